@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/nearfar/nearfar.h version_line REGEX "define NF_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(nearfar VERSION ${version} LANGUAGES C)
+
+option(NEARFAR_CUDA "Build the CUDA module if nvcc is found" ON)
+option(NEARFAR_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(NEARFAR_WERROR "Treat warnings as errors" OFF)
+set(NEARFAR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/flags.cmake)
+include(cmake/simd.cmake)
+
+# The libraries, the CUDA module and the command lie side by side at the top of the build folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_subdirectory(src)
+foreach(part cli python)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+        add_subdirectory(${part})
+    endif()
+endforeach()
+if(NEARFAR_TESTS)
+    enable_testing()
+    foreach(part tests/checker tests/unit bench examples)
+        if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+            add_subdirectory(${part})
+        endif()
+    endforeach()
+endif()

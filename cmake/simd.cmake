@@ -1,0 +1,27 @@
+# Keep these lists in step with NF_EACH_ISA in src/core/isa.h.
+set(nearfar_isas BASELINE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND nearfar_isas AVX2 AVX512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    list(APPEND nearfar_isas NEON)
+endif()
+set(nearfar_flags_AVX2 -mavx2 -mfma)
+set(nearfar_flags_AVX512 ${nearfar_flags_AVX2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+
+# Compiles SIMD templates once for each instruction set and precision, with NF_SIMD_<ISA>,
+# NF_SIMD_NAME and NF_REAL_BITS defined, and lists the objects in `result`.
+function(nearfar_compile_simd name result)
+    set(objects)
+    foreach(isa IN LISTS nearfar_isas)
+        foreach(bits 32 64)
+            set(target ${name}_${isa}_${bits})
+            add_library(${target} OBJECT ${ARGN})
+            target_link_libraries(${target} PRIVATE nearfar_internal_headers)
+            target_compile_options(${target} PRIVATE ${nearfar_flags_${isa}})
+            target_compile_definitions(${target} PRIVATE
+                NF_SIMD_${isa} NF_SIMD_NAME=${isa} NF_REAL_BITS=${bits})
+            list(APPEND objects $<TARGET_OBJECTS:${target}>)
+        endforeach()
+    endforeach()
+    set(${result} ${objects} PARENT_SCOPE)
+endfunction()

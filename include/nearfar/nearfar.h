@@ -1,0 +1,315 @@
+/* nearfar: what is near and what is far in data, exactly, on the CPU or the GPU.
+ *
+ * Every job has the form  nf_status nf_job(context, inputs, options, outputs).
+ * - Indices start at 0, and ties go to the lowest index.
+ * - A job returns when its outputs are complete. After a failure they hold nothing of use, the
+ *   context holds the reason, and it can serve the next call.
+ * - Start an option struct from its NF_..._INIT macro, or pass NULL for the defaults.
+ * - The library never prints or exits, and keeps no mutable global state.
+ */
+#ifndef NEARFAR_H
+#define NEARFAR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NF_VERSION "0.1.0"
+#define NF_API __attribute__((visibility("default")))
+
+/* The version of the library in use; NF_VERSION is that of the header. */
+NF_API const char *nf_version(void);
+
+typedef enum nf_status {
+    NF_OK = 0,
+    NF_ERROR_VALUE = 1,  /* a bad value, shape, option or file content */
+    NF_ERROR_TYPE = 2,   /* an element type that the call cannot take */
+    NF_ERROR_MEMORY = 3, /* too little memory; the message gives the size needed */
+    NF_ERROR_DEVICE = 4, /* no usable GPU, or a fault on it */
+    NF_ERROR_IO = 5,     /* a file could not be opened or read */
+    NF_CANCELLED = 6     /* the progress callback asked to stop */
+} nf_status;
+
+/* ---- Context ---- */
+
+/* Settings, scratch memory and messages. It serves one call at a time, so give each thread its
+ * own. Reusing it saves the GPU's start-up. */
+typedef struct nf_context nf_context;
+
+/* Returns NULL when out of memory. Reads NEARFAR_ISA (baseline, avx2, avx512 or neon), which caps
+ * the instruction set. */
+NF_API nf_context *nf_context_create(void);
+NF_API void nf_context_free(nf_context *context);
+
+/* "auto" (the default), "cpu", "cuda" or "cuda:N". "auto" takes the GPU when the data is there, or
+ * when the job repays start-up and upload. With "cuda", a job fails if no GPU is usable. */
+NF_API nf_status nf_context_set_device(nf_context *context, const char *device);
+
+/* 0, the default, means every CPU in the affinity mask. Threads live for one call. */
+NF_API nf_status nf_context_set_threads(nf_context *context, int32_t threads);
+
+/* The cudaStream_t on which GPU work is queued. NULL is CUDA's legacy default stream. */
+NF_API void nf_context_set_stream(nf_context *context, void *stream);
+
+/* Caps the working memory of a call, in bytes, on the device that computes; 0 means what is free.
+ * nf_distances and nf_neighbors take larger data in blocks. */
+NF_API nf_status nf_context_set_memory_limit(nf_context *context, int64_t bytes);
+
+/* Runs on the calling thread, about 20 times a second, and never in a shorter call. `unit` names
+ * what is counted, such as "pairs"; `total` is 0 when unknown. Return non-zero to cancel. */
+typedef int (*nf_progress_callback)(void *user, const char *unit, double done, double total);
+NF_API void nf_context_set_progress(nf_context *context, nf_progress_callback callback, void *user);
+
+/* Texts about the latest call, valid until the next: why it failed, its warnings (one a line),
+ * and where it ran ("cpu" or "cuda:N"). They may be empty, but are never NULL. */
+NF_API const char *nf_context_error(const nf_context *context);
+NF_API const char *nf_context_warning(const nf_context *context);
+NF_API const char *nf_context_device_used(const nf_context *context);
+
+/* Fails with NF_ERROR_MEMORY, naming `what` and both sizes, if the host cannot hold `bytes` more.
+ * Ask before allocating a large output: the system grants memory that it cannot back. */
+NF_API nf_status nf_require_memory(nf_context *context, double bytes, const char *what);
+
+/* Texts are valid until the context's next call. */
+typedef struct nf_system_info {
+    uint64_t struct_size;
+    const char *isa;         /* the instruction set in use */
+    const char *gpu_problem; /* why there is no GPU; empty if there is one */
+    int32_t threads;
+    int32_t gpu_count;
+} nf_system_info;
+#define NF_SYSTEM_INFO_INIT                                                                        \
+    { sizeof(nf_system_info), NULL, NULL, 0, 0 }
+
+typedef struct nf_gpu_info {
+    uint64_t struct_size;
+    char name[256];
+    int64_t memory;     /* bytes */
+    int32_t capability; /* 90 for compute capability 9.0 */
+    int32_t multiprocessors;
+} nf_gpu_info;
+#define NF_GPU_INFO_INIT                                                                           \
+    { sizeof(nf_gpu_info), {0}, 0, 0, 0 }
+
+/* What this machine offers. Having no GPU is no error for nf_info. */
+NF_API nf_status nf_info(nf_context *context, nf_system_info *info);
+NF_API nf_status nf_info_gpu(nf_context *context, int32_t index, nf_gpu_info *info);
+
+/* ---- Arrays ---- */
+
+/* A job computes in float32 if all its inputs are float32, and otherwise in float64. That is its
+ * working type, and the type of the distances that it returns. */
+typedef enum nf_dtype {
+    NF_FLOAT32 = 1,
+    NF_FLOAT64 = 2,
+    NF_INT8 = 3,
+    NF_INT16 = 4,
+    NF_INT32 = 5,
+    NF_INT64 = 6,
+    NF_UINT8 = 7,
+    NF_UINT16 = 8,
+    NF_UINT32 = 9,
+    NF_UINT64 = 10,
+    NF_FLOAT16 = 11,
+    NF_BFLOAT16 = 12
+} nf_dtype;
+
+/* Bytes an element; 0 for an unknown type. */
+NF_API size_t nf_dtype_size(int32_t dtype);
+
+typedef enum nf_device { NF_CPU = 0, NF_CUDA = 1 } nf_device;
+
+#define NF_MAX_DIMS 4
+
+/* A view of the caller's memory, aligned to its element size. Inputs may have any strides.
+ * Outputs are C-contiguous, and lie on the host or on the GPU that computes. */
+typedef struct nf_array {
+    void *data;
+    int32_t dtype; /* nf_dtype */
+    int32_t ndim;
+    int32_t device;       /* nf_device */
+    int32_t device_index; /* which GPU */
+    int64_t shape[NF_MAX_DIMS];
+    int64_t strides[NF_MAX_DIMS]; /* bytes */
+} nf_array;
+
+/* C-contiguous views of host memory. */
+NF_API nf_array nf_array_1d(const void *data, nf_dtype dtype, int64_t length);
+NF_API nf_array nf_array_2d(const void *data, nf_dtype dtype, int64_t rows, int64_t columns);
+NF_API nf_array nf_array_3d(const void *data, nf_dtype dtype, int64_t count, int64_t length,
+                            int64_t channels);
+
+/* A series is an array of shape (length) or (length, channels), with 1 to 2^30 finite samples.
+ *
+ * Without offsets, a collection's values have shape (n, length) or (n, length, channels), and
+ * `count` is not read. With them, the values have shape (total) or (total, channels), and series
+ * i is the samples from offsets[i] up to offsets[i + 1]. */
+typedef struct nf_collection {
+    nf_array values;
+    const int64_t *offsets; /* count + 1 numbers in host memory, or NULL */
+    int64_t count;
+} nf_collection;
+
+/* Outputs whose size is not known beforehand: named arrays and lists of texts, in host memory. */
+typedef struct nf_result nf_result;
+
+/* These return NULL if the result has no such part. Parts live as long as the result. */
+NF_API const nf_array *nf_result_array(const nf_result *result, const char *name);
+NF_API const char *const *nf_result_texts(const nf_result *result, const char *name,
+                                          int64_t *count);
+NF_API void nf_result_free(nf_result *result);
+
+/* ---- Dynamic time warping ---- */
+
+typedef enum nf_metric { NF_METRIC_DTW = 0, NF_METRIC_EUCLIDEAN = 1 } nf_metric;
+typedef enum nf_cost { NF_COST_SQUARED = 0, NF_COST_ABSOLUTE = 1 } nf_cost;
+typedef enum nf_normalize { NF_NORMALIZE_NONE = 0, NF_NORMALIZE_Z = 1 } nf_normalize;
+
+#define NF_NO_RADIUS (-1)
+
+/* How two series x (n samples, index i) and y (m samples, index j) are compared. Each cell is
+ *     best = min(diagonal, min(up, left) + penalty)
+ * and then, for each channel in turn, best = fma(d, d, best) or best + |d|, with d = x[i] - y[j].
+ * This order defines the bits, which are the same on every instruction set, thread count and GPU.
+ * A distance that would be returned but overflows is an NF_ERROR_VALUE. */
+typedef struct nf_measure {
+    uint64_t struct_size;
+    int64_t radius;    /* the band -r - max(0, n-m) <= j-i <= r + max(0, m-n), or NF_NO_RADIUS */
+    double penalty;    /* not negative; added for each step off the diagonal */
+    int32_t metric;    /* nf_metric; Euclidean takes only the diagonal, and needs equal lengths */
+    int32_t cost;      /* nf_cost */
+    int32_t root;      /* with squared cost, return the square root */
+    int32_t normalize; /* nf_normalize; z: each series and channel to mean 0 and deviation 1 */
+    int32_t open_ends; /* all of x matches any stretch of y; refused with a radius */
+    int32_t reserved;  /* 0 */
+} nf_measure;
+#define NF_MEASURE_INIT                                                                            \
+    { sizeof(nf_measure), NF_NO_RADIUS, 0.0, NF_METRIC_DTW, NF_COST_SQUARED, 1, 0, 0, 0 }
+
+/* The distance between two series. Takes time in step with the cells in the band, and memory in
+ * step with the lengths. (Sakoe and Chiba, 1978) */
+NF_API nf_status nf_dtw(nf_context *context, const nf_array *x, const nf_array *y,
+                        const nf_measure *measure, double *distance);
+
+/* The best warping path, traced from its end. Of equal ways into a cell it takes the diagonal,
+ * then (1,0), then (0,1); with open ends it stops at the first best place in y. The result holds
+ * "path", int64 (steps, 2), and "distance", float64 (1). Runs on the CPU whatever the device, and
+ * recomputes from checkpoints, so that memory stays in step with the lengths. */
+NF_API nf_status nf_align(nf_context *context, const nf_array *x, const nf_array *y,
+                          const nf_measure *measure, nf_result **result);
+
+typedef struct nf_distances_options {
+    uint64_t struct_size;
+    const nf_measure *measure; /* NULL for the default */
+    int64_t condensed;         /* only the pairs i < j, row by row; refused with Y or open ends */
+} nf_distances_options;
+#define NF_DISTANCES_OPTIONS_INIT                                                                  \
+    { sizeof(nf_distances_options), NULL, 0 }
+
+/* The distance from each series of X to each of Y, or of X itself if Y is NULL. `distances` has
+ * the working type, and shape (len(X), len(Y)), or (n (n - 1) / 2) if condensed. */
+NF_API nf_status nf_distances(nf_context *context, const nf_collection *X, const nf_collection *Y,
+                              const nf_distances_options *options, const nf_array *distances);
+
+typedef struct nf_neighbors_options {
+    uint64_t struct_size;
+    const nf_measure *measure; /* NULL for the default */
+    int64_t k;
+} nf_neighbors_options;
+#define NF_NEIGHBORS_OPTIONS_INIT                                                                  \
+    { sizeof(nf_neighbors_options), NULL, 1 }
+
+/* For each series of X, its k nearest in Y, nearest first; if Y is NULL, in X without itself.
+ * `indices` (int64) and `distances` (the working type) have shape (len(X), k). The whole matrix is
+ * never held, and pruning never changes the answer. */
+NF_API nf_status nf_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,
+                              const nf_neighbors_options *options, const nf_array *indices,
+                              const nf_array *distances);
+
+/* ---- Farthest-point selection ---- */
+
+typedef enum nf_rule {
+    NF_RULE_DEFAULT = 0, /* chain with a threshold, max-min without one */
+    NF_RULE_CHAIN = 1,   /* of the candidates left, pick the farthest from the latest pick */
+    NF_RULE_MAXMIN = 2   /* pick the farthest from its nearest pick (Gonzalez, 1985) */
+} nf_rule;
+
+/* Give a count, a threshold or both. */
+typedef struct nf_sample_options {
+    uint64_t struct_size;
+    const nf_measure *measure; /* NULL for the default; open ends are refused */
+    int64_t count;             /* the most picks, starting ones included; 0 for no limit */
+    double threshold;          /* candidates nearer than this to a pick are dropped */
+    const int64_t *start;      /* the first picks, the latest last; NULL starts from series 0 */
+    int64_t start_count;
+    int32_t has_threshold;
+    int32_t rule; /* nf_rule */
+} nf_sample_options;
+#define NF_SAMPLE_OPTIONS_INIT                                                                     \
+    { sizeof(nf_sample_options), NULL, 0, 0.0, NULL, 0, 0, NF_RULE_DEFAULT }
+
+/* Selects well-separated series, until `count` is reached or no candidate is left. The result
+ * holds "indices", int64 (picks), and "distances", working type (picks): the distance that won
+ * each pick, and infinity for a starting one. All of X must fit on the device that computes. */
+NF_API nf_status nf_sample(nf_context *context, const nf_collection *X,
+                           const nf_sample_options *options, nf_result **result);
+
+/* ---- Reading files ---- */
+
+typedef enum nf_header { NF_HEADER_GUESS = 0, NF_HEADER_YES = 1, NF_HEADER_NO = 2 } nf_header;
+
+typedef enum nf_layout {
+    NF_LAYOUT_DEFAULT = 0, /* rows; but a file with a time column is refused */
+    NF_LAYOUT_ROWS = 1,    /* a series is a row */
+    NF_LAYOUT_COLUMNS = 2, /* a series is a column */
+    NF_LAYOUT_LONG = 3     /* a series is the rows that share id_column, ordered by time_column */
+} nf_layout;
+
+typedef enum nf_content {
+    NF_CONTENT_COLLECTION = 0,
+    NF_CONTENT_SERIES = 1 /* one series: a single row, or a column for each channel */
+} nf_content;
+
+/* Columns are given by name or by number from 0 (-1 is the last); lists take commas and ranges,
+ * as in "0,2-5". A NULL text leaves the option unset. */
+typedef struct nf_load_options {
+    uint64_t struct_size;
+    const char *columns;
+    const char *ignore_columns;
+    const char *label_column; /* a column, or "none" */
+    const char *id_column;
+    const char *time_column;
+    const char *names;       /* a file with a name a line, or FASTA, for the series */
+    const char *file_prefix; /* of a folder, read only PREFIX_0.txt, PREFIX_1.txt, ... */
+    int32_t dtype;           /* NF_FLOAT32 or NF_FLOAT64; 0 is float64, but for float32 files */
+    int32_t header;          /* nf_header */
+    int32_t layout;          /* nf_layout */
+    int32_t content;         /* nf_content */
+    int32_t drop_missing;    /* drop rows with a missing cell in a column in use */
+    int32_t reserved;        /* 0 */
+} nf_load_options;
+#define NF_LOAD_OPTIONS_INIT                                                                       \
+    { sizeof(nf_load_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0 }
+
+/* Reads .npy, delimited text, UCR .ts and .tsv, or a folder with one series a file; "-" is
+ * standard input. The result holds the arrays
+ *   "data"     the values of an nf_collection, or the series
+ *   "offsets"  int64 (n + 1), if lengths differ
+ *   "rows"     int64 (n), the input's row numbers, with drop_missing
+ * and the texts
+ *   "summary"  one line that says what was read
+ *   "labels", "names"  one for each series, where the input has them */
+NF_API nf_status nf_load(nf_context *context, const char *path, const nf_load_options *options,
+                         nf_result **result);
+
+/* A view of the collection that nf_load read. */
+NF_API nf_collection nf_result_collection(const nf_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,36 @@
+find_package(Threads REQUIRED)
+
+add_library(nearfar_internal_headers INTERFACE)
+target_include_directories(nearfar_internal_headers INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+
+add_library(nearfar_objects OBJECT
+    core/array.c core/context.c core/device.c core/error.c core/info.c core/isa.c core/memory.c
+    core/progress.c core/result.c core/threads.c
+    series/cpu.c series/set.c series/source.c)
+target_link_libraries(nearfar_objects PRIVATE nearfar_internal_headers)
+
+# Each folder adds its sources to nearfar_objects, and to these lists.
+set(nearfar_simd_templates)
+set(nearfar_system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
+include(dtw/sources.cmake)
+include(sample/sources.cmake)
+include(io/sources.cmake OPTIONAL)
+if(nearfar_simd_templates)
+    nearfar_compile_simd(nearfar_simd simd_objects ${nearfar_simd_templates})
+endif()
+
+foreach(kind shared static)
+    string(TOUPPER ${kind} KIND)
+    add_library(nearfar_${kind} ${KIND} $<TARGET_OBJECTS:nearfar_objects> ${simd_objects})
+    set_target_properties(nearfar_${kind} PROPERTIES OUTPUT_NAME nearfar LINKER_LANGUAGE C)
+    target_include_directories(nearfar_${kind} PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(nearfar_${kind} PRIVATE ${nearfar_system_libraries})
+endforeach()
+if(NOT SKBUILD) # a wheel cannot hold the links to a versioned file
+    set_target_properties(nearfar_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+endif()
+
+if(NEARFAR_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+    add_subdirectory(cuda)
+endif()

@@ -1,0 +1,78 @@
+/* Checking the caller's array views, and reading their elements. */
+#ifndef NF_CORE_ARRAY_H
+#define NF_CORE_ARRAY_H
+
+#include <math.h>
+#include <string.h>
+
+#include "core/context.h"
+
+NF_BEGIN_C
+
+const char *nf_dtype_name(int32_t dtype);
+
+/* A C-contiguous view of host memory. */
+nf_array nf_array_of(const void *data, nf_dtype dtype, int ndim, const int64_t *shape);
+
+/* That the view is well formed; its elements are not read. */
+nf_status nf_check_array(nf_context *context, const char *name, const nf_array *array);
+
+/* That `array` is a C-contiguous view with the type and shape of `wanted`. */
+nf_status nf_check_output(nf_context *context, const char *name, const nf_array *array,
+                          nf_array wanted);
+
+/* That the device chosen for the call can write to `array`. */
+nf_status nf_check_output_device(nf_context *context, const char *name, const nf_array *array);
+
+NF_INLINE double nf_half_to_double(uint16_t bits) {
+    const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
+    const double size = exponent == 0    ? fraction * 0x1p-24
+                        : exponent == 31 ? (fraction ? (double)NAN : (double)INFINITY)
+                                         : (1024 + fraction) * 0x1p-25 * (1 << exponent);
+    return bits >> 15 ? -size : size;
+}
+
+NF_INLINE double nf_bfloat_to_double(uint16_t bits) {
+    const uint32_t wide = (uint32_t)bits << 16;
+    float value;
+    memcpy(&value, &wide, sizeof value);
+    return value;
+}
+
+NF_INLINE double nf_element(const void *at, nf_dtype dtype) {
+    switch (dtype) {
+    case NF_FLOAT32: return *(const float *)at;
+    case NF_FLOAT64: return *(const double *)at;
+    case NF_INT8: return *(const int8_t *)at;
+    case NF_INT16: return *(const int16_t *)at;
+    case NF_INT32: return *(const int32_t *)at;
+    case NF_INT64: return (double)*(const int64_t *)at;
+    case NF_UINT8: return *(const uint8_t *)at;
+    case NF_UINT16: return *(const uint16_t *)at;
+    case NF_UINT32: return *(const uint32_t *)at;
+    case NF_UINT64: return (double)*(const uint64_t *)at;
+    case NF_FLOAT16: return nf_half_to_double(*(const uint16_t *)at);
+    case NF_BFLOAT16: return nf_bfloat_to_double(*(const uint16_t *)at);
+    }
+    return NAN;
+}
+
+/* Items of a buffer of the working type, for code outside the inner loops. */
+NF_INLINE size_t nf_real_size(nf_dtype dtype) {
+    return dtype == NF_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
+NF_INLINE double nf_get_real(const void *reals, nf_dtype dtype, int64_t at) {
+    return dtype == NF_FLOAT32 ? (double)((const float *)reals)[at] : ((const double *)reals)[at];
+}
+
+NF_INLINE void nf_set_real(void *reals, nf_dtype dtype, int64_t at, double value) {
+    if (dtype == NF_FLOAT32)
+        ((float *)reals)[at] = (float)value;
+    else
+        ((double *)reals)[at] = value;
+}
+
+NF_END_C
+
+#endif

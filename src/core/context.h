@@ -1,0 +1,72 @@
+/* The context, the frame round every public call, and errors. */
+#ifndef NF_CORE_CONTEXT_H
+#define NF_CORE_CONTEXT_H
+
+#include "core/base.h"
+#include "core/isa.h"
+
+NF_BEGIN_C
+
+enum { NF_MESSAGE_SIZE = 1024, NF_DEVICE_AUTO = -1, NF_ANY_GPU = -1 };
+
+struct nf_context {
+    /* Settings. */
+    int wanted_device; /* nf_device or NF_DEVICE_AUTO */
+    int wanted_gpu;    /* an index or NF_ANY_GPU */
+    int wanted_threads;
+    int64_t memory_limit;
+    void *stream;
+    nf_progress_callback callback;
+    void *callback_user;
+    nf_isa isa;
+    char unknown_isa[32]; /* NEARFAR_ISA, if it names none */
+
+    /* The call in progress. */
+    int depth;
+    nf_device device; /* where it computes */
+    int threads;      /* 0 until first asked for */
+    struct nf_team *team;
+    struct nf_allocation *allocations;
+    int64_t allocated[2]; /* bytes, by nf_device */
+    int failure;          /* the first nf_status other than NF_OK; atomic */
+    struct {
+        const char *unit;
+        double done; /* atomic */
+        double total;
+        double due; /* when the callback runs next */
+    } progress;
+
+    /* The GPU, kept between calls. */
+    const struct nf_cuda_module *cuda;
+    struct nf_gpu *gpu;
+    int gpu_index;
+    char gpu_problem[NF_MESSAGE_SIZE / 2];
+
+    char device_used[24];
+    char error[NF_MESSAGE_SIZE];
+    char warning[NF_MESSAGE_SIZE];
+};
+
+/* A public function is:  NF_TRY(nf_call_begin(context)); return nf_call_end(context, work(...));
+ * Calls nest. The outermost end joins the threads and frees all memory from nf_alloc. */
+nf_status nf_call_begin(nf_context *context);
+nf_status nf_call_end(nf_context *context, nf_status status);
+
+/* Any thread may fail; the first message stays. The macro lets analysers see what it returns. */
+void nf_record_failure(nf_context *context, nf_status status, const char *format, ...) NF_PRINTF(3);
+#define nf_fail(context, status, ...) (nf_record_failure(context, status, __VA_ARGS__), (status))
+
+/* Adds a line to the warnings. Calling thread only. */
+void nf_warn(nf_context *context, const char *format, ...) NF_PRINTF(2);
+
+/* Copies the caller's option struct, which may be NULL or from another release, over `options`,
+ * which holds the defaults. `first_size` is the struct's size in the release that brought it. */
+nf_status nf_read_options(nf_context *context, const char *name, const void *given,
+                          size_t first_size, void *options);
+
+/* The size of a struct that ends with `member`. */
+#define NF_SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
+
+NF_END_C
+
+#endif

@@ -1,0 +1,42 @@
+/* What libnearfar_cuda.so offers the core. The two share private structs, so they must come from
+ * one build: the entry point checks that. */
+#ifndef NF_CORE_CUDA_MODULE_H
+#define NF_CORE_CUDA_MODULE_H
+
+#include "core/context.h"
+
+NF_BEGIN_C
+
+#define NF_CUDA_MODULE_FILE "libnearfar_cuda.so"
+#define NF_CUDA_ENTRY_NAME "nf_cuda_entry"
+
+/* Raise the last number with any change to a struct that both sides see. */
+#define NF_CUDA_INTERFACE NF_VERSION "/1"
+
+typedef struct nf_cuda_module {
+    /* These two explain a failure in context->gpu_problem, and leave the call's status alone. */
+    int (*count_gpus)(nf_context *context);
+    bool (*enter)(nf_context *context, int index); /* opens context->gpu, and makes it current */
+
+    nf_status (*leave)(nf_context *context); /* waits for the stream; restores the caller's GPU */
+    void (*close)(nf_context *context);
+    nf_status (*describe)(nf_context *context, int index, nf_gpu_info *info);
+
+    void *(*alloc)(nf_context *context, int64_t bytes); /* NULL when short */
+    void (*release)(nf_context *context, void *data);
+    double (*memory_free)(nf_context *context);
+    nf_status (*copy)(nf_context *context, nf_device to_device, void *to, nf_device from_device,
+                      const void *from, int64_t bytes);
+    nf_status (*fill)(nf_context *context, void *to, int64_t count, const void *item, size_t size);
+
+    const struct nf_series_steps *series;
+    const struct nf_dtw_steps *dtw;
+    const struct nf_sample_steps *sample;
+} nf_cuda_module;
+
+/* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE. */
+typedef const nf_cuda_module *(*nf_cuda_entry_point)(const char *interface);
+
+NF_END_C
+
+#endif

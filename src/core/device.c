@@ -1,0 +1,131 @@
+#include "core/device.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/cuda_module.h"
+#include "core/memory.h"
+#include "core/threads.h"
+
+static const double GPU_START_SECONDS = 0.4;
+static const double GPU_CALL_SECONDS = 200e-6;
+static const double TRANSFER_BYTES_A_SECOND = 10e9;
+
+/* Finds the file that holds this code, library or program, in the process's own map. Unlike
+ * dladdr's, its paths are absolute, so the working directory plays no part. */
+static bool own_folder(char *folder, size_t size) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps) return false;
+    const uintptr_t here = (uintptr_t)&own_folder;
+    char line[PATH_MAX + 128];
+    bool found = false;
+    while (!found && fgets(line, sizeof line, maps)) {
+        char *rest;
+        const uintptr_t low = strtoull(line, &rest, 16);
+        if (*rest != '-' || here < low || here >= strtoull(rest + 1, NULL, 16)) continue;
+        const char *path = strchr(line, '/');
+        if (!path) break;
+        found = snprintf(folder, size, "%.*s", (int)(strrchr(path, '/') - path), path) < (int)size;
+    }
+    (void)fclose(maps);
+    return found;
+}
+
+static void note_problem(nf_context *context, const char *problem, const char *detail) {
+    (void)snprintf(context->gpu_problem, sizeof context->gpu_problem, "%s%.400s", problem, detail);
+}
+
+/* The module stays loaded for good: the CUDA runtime inside it cannot be unloaded safely. */
+static void load_module(nf_context *context) {
+    char folder[PATH_MAX], path[PATH_MAX + sizeof NF_CUDA_MODULE_FILE];
+    if (!own_folder(folder, sizeof folder)) {
+        note_problem(context, "/proc does not tell where to look for ", NF_CUDA_MODULE_FILE);
+        return;
+    }
+    (void)snprintf(path, sizeof path, "%s/%s", folder, NF_CUDA_MODULE_FILE);
+    if (access(path, F_OK) != 0) {
+        note_problem(context, "nearfar was built without CUDA: there is no ", path);
+        return;
+    }
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *symbol = library ? dlsym(library, NF_CUDA_ENTRY_NAME) : NULL;
+    if (!symbol) {
+        const char *reason = dlerror();
+        note_problem(context, "the CUDA module did not load: ", reason ? reason : path);
+        return;
+    }
+    nf_cuda_entry_point entry;
+    memcpy(&entry, &symbol, sizeof entry);
+    context->cuda = entry(NF_CUDA_INTERFACE);
+    if (!context->cuda) note_problem(context, "the CUDA module is from another release: ", path);
+}
+
+int nf_gpu_count(nf_context *context) {
+    if (!context->cuda && !context->gpu_problem[0]) load_module(context);
+    return context->cuda ? context->cuda->count_gpus(context) : 0;
+}
+
+static bool enter_gpu(nf_context *context, int index) {
+    if (context->gpu && context->gpu_index != index) nf_gpu_close(context);
+    if (!context->gpu && nf_gpu_count(context) == 0) return false;
+    context->gpu_index = index;
+    return context->cuda->enter(context, index);
+}
+
+nf_status nf_gpu_leave(nf_context *context) {
+    return context->gpu ? context->cuda->leave(context) : NF_OK;
+}
+
+void nf_gpu_close(nf_context *context) {
+    if (context->gpu) context->cuda->close(context);
+    context->gpu = NULL;
+}
+
+void nf_use_cpu(nf_context *context) {
+    context->device = NF_CPU;
+    memcpy(context->device_used, "cpu", sizeof "cpu");
+}
+
+static void use_gpu(nf_context *context) {
+    context->device = NF_CUDA;
+    (void)snprintf(context->device_used, sizeof context->device_used, "cuda:%d",
+                   context->gpu_index);
+}
+
+static bool gpu_repays(nf_context *context, nf_job_size size) {
+    const double on_gpu = (context->gpu ? GPU_CALL_SECONDS : GPU_START_SECONDS) + size.gpu_seconds +
+                          size.moved_bytes / TRANSFER_BYTES_A_SECOND;
+    return on_gpu < size.core_seconds && on_gpu * nf_thread_count(context) < size.core_seconds;
+}
+
+nf_status nf_choose_device(nf_context *context, const nf_array *const *arrays, size_t count,
+                           nf_job_size size) {
+    int index = context->wanted_gpu;
+    bool data_on_gpu = false;
+    for (size_t at = 0; at < count; at++) {
+        if (!arrays[at] || arrays[at]->device != NF_CUDA) continue;
+        if (index != NF_ANY_GPU && index != arrays[at]->device_index)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "an array is on cuda:%d, but the call uses cuda:%d",
+                           arrays[at]->device_index, index);
+        index = arrays[at]->device_index;
+        data_on_gpu = true;
+    }
+    if (index == NF_ANY_GPU) index = 0;
+
+    nf_use_cpu(context);
+    if (data_on_gpu || context->wanted_device == NF_CUDA) {
+        if (!enter_gpu(context, index))
+            return nf_fail(context, NF_ERROR_DEVICE, "cannot use cuda:%d: %s", index,
+                           context->gpu_problem);
+        if (context->wanted_device != NF_CPU) use_gpu(context);
+    } else if (context->wanted_device == NF_DEVICE_AUTO && gpu_repays(context, size) &&
+               enter_gpu(context, index) && nf_memory_fits(context, NF_CUDA, size.resident_bytes)) {
+        use_gpu(context);
+    }
+    return NF_OK;
+}

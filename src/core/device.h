@@ -1,0 +1,32 @@
+/* Choosing where a call computes, and loading the CUDA module. */
+#ifndef NF_CORE_DEVICE_H
+#define NF_CORE_DEVICE_H
+
+#include "core/context.h"
+
+NF_BEGIN_C
+
+/* Rough figures, for device "auto". */
+typedef struct nf_job_size {
+    double core_seconds; /* on one CPU core */
+    double gpu_seconds;
+    double moved_bytes;    /* to and from the GPU */
+    double resident_bytes; /* what must fit on the GPU at once */
+} nf_job_size;
+
+/* Sets context->device. `arrays` are the call's inputs and outputs, NULLs allowed. If any lies on
+ * a GPU, that GPU is open afterwards, whichever device computes. */
+nf_status nf_choose_device(nf_context *context, const nf_array *const *arrays, size_t count,
+                           nf_job_size size);
+
+void nf_use_cpu(nf_context *context);
+
+/* 0 leaves the reason in context->gpu_problem. */
+int nf_gpu_count(nf_context *context);
+
+nf_status nf_gpu_leave(nf_context *context);
+void nf_gpu_close(nf_context *context);
+
+NF_END_C
+
+#endif

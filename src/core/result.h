@@ -1,0 +1,30 @@
+/* Building an nf_result. Its parts outlive the call, so they do not come from nf_alloc. */
+#ifndef NF_CORE_RESULT_H
+#define NF_CORE_RESULT_H
+
+#include "core/context.h"
+
+NF_BEGIN_C
+
+/* Like nf_call_begin and nf_call_end, for a call that returns a result: the first creates
+ * `*result`, and the second frees it and sets it to NULL if the call failed. */
+nf_status nf_result_call_begin(nf_context *context, nf_result **result);
+nf_status nf_result_call_end(nf_context *context, nf_result **result, nf_status status);
+
+/* Names are string literals. */
+
+/* Adds a copy of the C-contiguous host array `array`. */
+nf_status nf_result_copy_array(nf_context *context, nf_result *result, const char *name,
+                               nf_array array);
+
+/* Adds `array` itself. `release(owner)` runs when the result is freed, or at once on failure. */
+nf_status nf_result_adopt_array(nf_context *context, nf_result *result, const char *name,
+                                nf_array array, void (*release)(void *), void *owner);
+
+/* Adds copies of `count` strings. */
+nf_status nf_result_copy_texts(nf_context *context, nf_result *result, const char *name,
+                               const char *const *texts, int64_t count);
+
+NF_END_C
+
+#endif

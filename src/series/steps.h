@@ -1,0 +1,38 @@
+/* Passes over a source. Each runs on the device that holds the source. */
+#ifndef NF_SERIES_STEPS_H
+#define NF_SERIES_STEPS_H
+
+#include "core/cuda_module.h"
+#include "series/source.h"
+
+NF_BEGIN_C
+
+typedef struct nf_scan {
+    int64_t first_not_finite; /* an element, or -1 */
+    double magnitude;         /* if all are finite, none is larger in size */
+} nf_scan;
+
+/* Series `first` to `first + count - 1`, to be written contiguously in the working type. */
+typedef struct nf_gather {
+    const nf_source *source;
+    int64_t first, count;
+    nf_dtype dtype;
+    bool normalize;
+    void *values;
+} nf_gather;
+
+typedef struct nf_series_steps {
+    nf_status (*scan)(nf_context *context, const nf_source *source, nf_scan *scan);
+    nf_status (*gather)(nf_context *context, const nf_gather *gather);
+} nf_series_steps;
+
+extern const nf_series_steps nf_series_cpu_steps;
+
+static inline const nf_series_steps *nf_series_steps_on(const nf_context *context,
+                                                        nf_device device) {
+    return device == NF_CUDA ? context->cuda->series : &nf_series_cpu_steps;
+}
+
+NF_END_C
+
+#endif
