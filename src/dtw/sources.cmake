@@ -1,3 +1,3 @@
 target_sources(nearfar_objects PRIVATE
-    dtw/distances.c dtw/job.c dtw/measure.c dtw/neighbors.c dtw/reference.c
-    dtw/cpu/steps.c)
+    dtw/align.c dtw/distances.c dtw/job.c dtw/measure.c dtw/neighbors.c dtw/reference.c
+    dtw/cpu/steps.c dtw/cpu/sweep.c)

@@ -1,0 +1,203 @@
+/* nf_align. The path is traced from its end. A region too large to hold is halved: a sweep of the
+ * first half gives the border of the second, where the path is traced first. Every sum is the one
+ * that a full matrix would hold, so ties fall the same way. */
+#include "core/device.h"
+#include "core/memory.h"
+#include "core/progress.h"
+#include "core/result.h"
+#include "dtw/cpu/sweep.h"
+#include "dtw/job.h"
+
+enum { LEAF_SIDE = 48 };
+
+typedef struct tracer {
+    nf_context *context;
+    const nf_dtw_measure *measure;
+    const char *x, *y;
+    nf_band band;
+    double progress_a_cell;
+    void *leaf;
+    int64_t i, j;       /* the cell that the path has come back to */
+    int64_t (*step)[2]; /* the earliest step so far; the path grows downwards in memory */
+    double sum;         /* at the path's end; NaN until known */
+} tracer;
+
+/* The sums that border the cells from (i, j) on. */
+typedef struct border {
+    int64_t i, j;
+    double corner;
+    char *top, *left;
+} border;
+
+static int64_t bytes_of(const tracer *path, int64_t reals) {
+    return reals * (int64_t)nf_real_size(path->measure->dtype);
+}
+
+/* From the border to the path's cell. */
+static nf_dtw_region region_of(const tracer *path, border from) {
+    const int64_t channels = path->measure->channels, shift = from.j - from.i;
+    return (nf_dtw_region){
+        .measure = path->measure,
+        .x = path->x + bytes_of(path, from.i * channels),
+        .y = path->y + bytes_of(path, from.j * channels),
+        .rows = path->i - from.i + 1,
+        .columns = path->j - from.j + 1,
+        .band = {path->band.low - shift, path->band.high - shift},
+        .corner = from.corner,
+        .top = from.top,
+        .left = from.left,
+    };
+}
+
+static bool is_inside(const tracer *path, border from) {
+    return path->i >= from.i && path->j >= from.j && !isinf(path->sum);
+}
+
+static void trace_leaf(tracer *path, border from) {
+    const nf_dtw_region region = region_of(path, from);
+    const nf_dtype dtype = path->measure->dtype;
+    const int64_t pitch = region.columns + 1;
+    nf_dtw_fill(path->context, &region, path->leaf);
+    if (isnan(path->sum)) path->sum = nf_get_real(path->leaf, dtype, (region.rows + 1) * pitch - 1);
+    while (is_inside(path, from)) {
+        path->step--;
+        (*path->step)[0] = path->i;
+        (*path->step)[1] = path->j;
+        const int64_t at = (path->i - from.i) * pitch + path->j - from.j;
+        const double diagonal = nf_get_real(path->leaf, dtype, at);
+        const double up = nf_get_real(path->leaf, dtype, at + 1);
+        const double left = nf_get_real(path->leaf, dtype, at + pitch);
+        const double aside = (up < left ? up : left) + path->measure->penalty;
+        const bool straight = diagonal <= (dtype == NF_FLOAT32 ? (float)aside : aside);
+        path->i -= straight || up <= left;
+        path->j -= straight || up > left;
+    }
+}
+
+static nf_status copy_sums(const tracer *path, void **sums, int64_t count) {
+    const void *from = *sums;
+    NF_TRY(nf_alloc(path->context, NF_CPU, bytes_of(path, count), 1, "a checkpoint", sums));
+    memcpy(*sums, from, (size_t)bytes_of(path, count));
+    return NF_OK;
+}
+
+/* Sweeps copies of the region's borders, in the current scope. */
+static nf_status sweep_copy(const tracer *path, nf_dtw_region *region) {
+    NF_TRY(copy_sums(path, &region->top, region->columns));
+    NF_TRY(copy_sums(path, &region->left, region->rows));
+    return nf_dtw_sweep(path->context, region, path->progress_a_cell);
+}
+
+/* Halves the longer side. */
+static nf_status find_second_half(const tracer *path, border from, border *second) {
+    const nf_dtype dtype = path->measure->dtype;
+    nf_dtw_region first = region_of(path, from);
+    if (first.rows >= first.columns) {
+        first.rows /= 2;
+        NF_TRY(sweep_copy(path, &first));
+        *second =
+            (border){from.i + first.rows, from.j, nf_get_real(from.left, dtype, first.rows - 1),
+                     first.top, from.left + bytes_of(path, first.rows)};
+    } else {
+        first.columns /= 2;
+        NF_TRY(sweep_copy(path, &first));
+        *second = (border){from.i, from.j + first.columns,
+                           nf_get_real(from.top, dtype, first.columns - 1),
+                           from.top + bytes_of(path, first.columns), first.left};
+    }
+    return NF_OK;
+}
+
+/* Follows the path until it crosses the border. Each level halves a side, so there are at most 60.
+ * NOLINTNEXTLINE(misc-no-recursion) */
+static nf_status trace(tracer *path, border from) {
+    while (is_inside(path, from)) {
+        if (path->i - from.i < LEAF_SIDE && path->j - from.j < LEAF_SIDE) {
+            trace_leaf(path, from);
+            break;
+        }
+        const nf_scope scope = nf_scope_open(path->context);
+        border second;
+        NF_TRY(find_second_half(path, from, &second));
+        NF_TRY(trace(path, second));
+        nf_scope_close(path->context, scope);
+    }
+    return NF_OK;
+}
+
+static nf_status find_open_end(tracer *path, border start) {
+    const nf_dtype dtype = path->measure->dtype;
+    const nf_scope scope = nf_scope_open(path->context);
+    nf_dtw_region all = region_of(path, start);
+    NF_TRY(sweep_copy(path, &all));
+    path->j = 0;
+    for (int64_t j = 1; j < all.columns; j++)
+        if (nf_get_real(all.top, dtype, j) < nf_get_real(all.top, dtype, path->j)) path->j = j;
+    nf_scope_close(path->context, scope);
+    return NF_OK;
+}
+
+static nf_status even_sums(const tracer *path, int64_t count, double sum, char **sums) {
+    NF_TRY(nf_alloc(path->context, NF_CPU, bytes_of(path, count), 1, "a checkpoint", sums));
+    for (int64_t at = 0; at < count; at++) nf_set_real(*sums, path->measure->dtype, at, sum);
+    return NF_OK;
+}
+
+static nf_status prepare(nf_context *context, nf_source *source, const nf_dtw_measure *measure,
+                         const char **values) {
+    nf_series_set set;
+    NF_TRY(nf_source_check_values(context, source));
+    NF_TRY(nf_set_prepare(context, source, 0, 1, nf_dtw_form(measure, NF_CPU), &set));
+    *values = set.values;
+    return NF_OK;
+}
+
+static nf_status align(nf_context *context, const nf_array *x, const nf_array *y,
+                       const nf_measure *given, nf_result *result) {
+    nf_dtw_job job;
+    NF_TRY(nf_dtw_job_of_pair(context, x, y, given, &job));
+    /* As a job of no size, this opens a GPU only if it was asked for or holds an input. */
+    const nf_array *const arrays[] = {x, y};
+    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), (nf_job_size){0, 0, 0, 0}));
+    nf_use_cpu(context);
+
+    const nf_dtw_measure *measure = &job.measure;
+    const int64_t n = job.x.longest, m = job.y.longest;
+    const double typical_sweeps = measure->open_ends ? 2.5 : 1.5;
+    tracer path = {
+        .context = context,
+        .measure = measure,
+        .band = nf_dtw_band(measure->radius, n, m),
+        .progress_a_cell = 1 / (typical_sweeps * nf_dtw_cells(measure->radius, n, m)),
+        .i = n - 1,
+        .j = m - 1,
+        .sum = NAN,
+    };
+    NF_TRY(prepare(context, &job.x, measure, &path.x));
+    NF_TRY(prepare(context, &job.y, measure, &path.y));
+    NF_TRY(nf_alloc(context, NF_CPU, (nf_min(n, LEAF_SIDE) + 1) * (nf_min(m, LEAF_SIDE) + 1),
+                    nf_real_size(measure->dtype), "a part of the matrix", &path.leaf));
+    NF_TRY(nf_alloc(context, NF_CPU, n + m - 1, sizeof *path.step, "the path", &path.step));
+    path.step += n + m - 1;
+    int64_t(*const end)[2] = path.step;
+
+    border start = {.corner = 0};
+    NF_TRY(even_sums(&path, m, measure->open_ends ? 0 : INFINITY, &start.top));
+    NF_TRY(even_sums(&path, n, INFINITY, &start.left));
+    nf_progress_start(context, "pairs", 1);
+    if (measure->open_ends) NF_TRY(find_open_end(&path, start));
+    NF_TRY(trace(&path, start));
+    if (isinf(path.sum)) return nf_dtw_fail_overflow(context, measure, &job.x, 0, &job.y, 0);
+
+    double distance = measure->root ? sqrt(path.sum) : path.sum;
+    if (measure->dtype == NF_FLOAT32) distance = (float)distance;
+    NF_TRY(nf_result_copy_array(context, result, "path",
+                                nf_array_2d(path.step, NF_INT64, end - path.step, 2)));
+    return nf_result_copy_array(context, result, "distance", nf_array_1d(&distance, NF_FLOAT64, 1));
+}
+
+nf_status nf_align(nf_context *context, const nf_array *x, const nf_array *y,
+                   const nf_measure *measure, nf_result **result) {
+    NF_TRY(nf_result_call_begin(context, result));
+    return nf_result_call_end(context, result, align(context, x, y, measure, *result));
+}
