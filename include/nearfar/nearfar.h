@@ -290,18 +290,28 @@ typedef struct nf_load_options {
     int32_t content;         /* nf_content */
     int32_t drop_missing;    /* drop rows with a missing cell in a column in use */
     int32_t reserved;        /* 0 */
+    const char *separator;   /* one character, "tab" or "blanks"; overrides the guess */
+    const char *decimal;     /* "." or ","; overrides the guess */
 } nf_load_options;
 #define NF_LOAD_OPTIONS_INIT                                                                       \
-    { sizeof(nf_load_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0 }
+    {                                                                                              \
+        sizeof(nf_load_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, NULL, \
+            NULL                                                                                   \
+    }
 
 /* Reads .npy, delimited text, UCR .ts and .tsv, or a folder with one series a file; "-" is
  * standard input. The result holds the arrays
- *   "data"     the values of an nf_collection, or the series
+ *   "data"     the values of an nf_collection, or the series: float32 or float64, with any
+ *              strides; a large .npy file is mapped, and must not change while the result lives
  *   "offsets"  int64 (n + 1), if lengths differ
  *   "rows"     int64 (n), the input's row numbers, with drop_missing
  * and the texts
  *   "summary"  one line that says what was read
- *   "labels", "names"  one for each series, where the input has them */
+ *   "labels", "names"  one for each series, where the input has them
+ *   "carried_headings", "carried"  further columns that were set aside, and their cells, n for
+ *              each column in turn
+ * Texts from the file are UTF-8. Messages count lines from 1 and columns from 0, and put options
+ * between backticks. */
 NF_API nf_status nf_load(nf_context *context, const char *path, const nf_load_options *options,
                          nf_result **result);
 

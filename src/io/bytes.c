@@ -1,0 +1,91 @@
+#include "io/bytes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/memory.h"
+#include "io/encoding.h"
+
+nf_status nf_bytes_reserve(nf_context *context, nf_bytes *bytes, double more) {
+    const double needed = (double)bytes->size + more;
+    if (bytes->data && needed <= (double)bytes->capacity) return NF_OK;
+    const double capacity = fmax(fmax(needed, 256), 1.5 * (double)bytes->capacity);
+    NF_TRY(nf_check_host_memory(context, capacity - (double)bytes->size, "the data being read"));
+    char *grown = capacity < 0x1p52 ? realloc(bytes->data, (size_t)capacity) : NULL;
+    if (!grown)
+        return nf_fail(context, NF_ERROR_MEMORY, "%s of memory is needed for the data being read",
+                       nf_format_size(capacity).text);
+    bytes->data = grown;
+    bytes->capacity = (size_t)capacity;
+    return NF_OK;
+}
+
+nf_status nf_bytes_append(nf_context *context, nf_bytes *bytes, const void *from, size_t size) {
+    if (size == 0) return NF_OK;
+    NF_TRY(nf_bytes_reserve(context, bytes, (double)size));
+    memcpy(bytes->data + bytes->size, from, size);
+    bytes->size += size;
+    return NF_OK;
+}
+
+nf_status nf_bytes_append_int64(nf_context *context, nf_bytes *bytes, int64_t value) {
+    return nf_bytes_append(context, bytes, &value, sizeof value);
+}
+
+void nf_bytes_shrink(nf_bytes *bytes, size_t size) {
+    bytes->size = size;
+    char *smaller = size > 0 && size < bytes->capacity ? realloc(bytes->data, size) : NULL;
+    if (!smaller) return;
+    bytes->data = smaller;
+    bytes->capacity = size;
+}
+
+void nf_bytes_free(nf_bytes *bytes) {
+    if (bytes->mapped)
+        (void)munmap(bytes->data, bytes->capacity);
+    else
+        free(bytes->data);
+    *bytes = (nf_bytes){0};
+}
+
+void nf_bytes_move(nf_bytes *to, nf_bytes *from) {
+    nf_bytes_free(to);
+    *to = *from;
+    *from = (nf_bytes){0};
+}
+
+void nf_bytes_done_with(const nf_bytes *bytes, const char *from, const char *to) {
+    if (!bytes->mapped) return;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t first = (size_t)(from - bytes->data) / page * page;
+    (void)madvise(bytes->data + first, (size_t)(to - bytes->data) - first, MADV_DONTNEED);
+}
+
+nf_status nf_texts_add(nf_context *context, nf_texts *texts, const char *text, size_t length) {
+    NF_TRY(nf_bytes_reserve(context, &texts->chars, 3 * (double)length + 1));
+    char *to = texts->chars.data + texts->chars.size;
+    const size_t written = nf_copy_as_utf8(to, text, length);
+    to[written] = '\0';
+    texts->chars.size += written + 1;
+    texts->count++;
+    return NF_OK;
+}
+
+nf_status nf_texts_add_string(nf_context *context, nf_texts *texts, const char *text) {
+    return nf_texts_add(context, texts, text, strlen(text));
+}
+
+nf_status nf_texts_index(nf_context *context, const nf_texts *texts, const char ***items) {
+    NF_TRY(nf_alloc(context, NF_CPU, texts->count, sizeof **items, "the names", items));
+    const char *next = texts->chars.data;
+    for (int64_t at = 0; at < texts->count; at++, next += strlen(next) + 1) (*items)[at] = next;
+    return NF_OK;
+}
+
+void nf_texts_free(nf_texts *texts) {
+    nf_bytes_free(&texts->chars);
+    texts->count = 0;
+}

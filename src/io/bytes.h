@@ -1,0 +1,41 @@
+/* Growing buffers and lists of texts. Unlike nf_alloc's, any thread may grow one, and it may
+ * outlive the call, so its holder frees it. A zeroed struct is empty. */
+#ifndef NF_IO_BYTES_H
+#define NF_IO_BYTES_H
+
+#include "core/context.h"
+
+typedef struct nf_bytes {
+    char *data;
+    size_t size, capacity;
+    bool mapped; /* a private mapping of a file, which cannot grow */
+} nf_bytes;
+
+/* Makes room for `more` bytes after `size`. */
+nf_status nf_bytes_reserve(nf_context *context, nf_bytes *bytes, double more);
+nf_status nf_bytes_append(nf_context *context, nf_bytes *bytes, const void *from, size_t size);
+nf_status nf_bytes_append_int64(nf_context *context, nf_bytes *bytes, int64_t value);
+void nf_bytes_shrink(nf_bytes *bytes, size_t size);
+void nf_bytes_free(nf_bytes *bytes);
+
+/* Frees `to`, gives it what `from` held, and leaves `from` empty. */
+void nf_bytes_move(nf_bytes *to, nf_bytes *from);
+
+/* Lets the system drop the pages of a mapped file that have been read. They stay readable. */
+void nf_bytes_done_with(const nf_bytes *bytes, const char *from, const char *to);
+
+/* UTF-8 strings, one after another, each with its terminator. */
+typedef struct nf_texts {
+    nf_bytes chars;
+    int64_t count;
+} nf_texts;
+
+/* Text that is not valid UTF-8 is taken as Windows-1252, which covers Latin-1. */
+nf_status nf_texts_add(nf_context *context, nf_texts *texts, const char *text, size_t length);
+nf_status nf_texts_add_string(nf_context *context, nf_texts *texts, const char *text);
+
+/* Pointers to the strings, from nf_alloc. They hold until `texts` grows. */
+nf_status nf_texts_index(nf_context *context, const nf_texts *texts, const char ***items);
+void nf_texts_free(nf_texts *texts);
+
+#endif
