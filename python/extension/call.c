@@ -1,0 +1,127 @@
+/* The life of a call: its context, the GIL, progress, errors and warnings. */
+#include "binding.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOST_IDLE = 16 };
+
+/* A context keeps the GPU's start-up and staging buffers, so calls hand them on. A context in use
+ * is not in here, which makes threads and calls from a callback safe. The GIL guards this. */
+static struct {
+    nf_context *idle[MOST_IDLE];
+    int count;
+    long generation; /* rises when the earlier contexts are of no more use */
+    pid_t process;
+    char isa[32];
+} pool;
+
+static nf_context *take_context(void) {
+    const pid_t process = getpid();
+    if (process != pool.process) { /* GPU state does not survive a fork, even to be freed */
+        pool.process = process;
+        pool.count = 0;
+        pool.generation++;
+    }
+    const char *isa = getenv("NEARFAR_ISA"); /* a context reads it only once */
+    if (!isa) isa = "";
+    if (strncmp(isa, pool.isa, sizeof pool.isa - 1) != 0) {
+        (void)snprintf(pool.isa, sizeof pool.isa, "%s", isa);
+        while (pool.count > 0) nf_context_free(pool.idle[--pool.count]);
+        pool.generation++;
+    }
+    return pool.count > 0 ? pool.idle[--pool.count] : nf_context_create();
+}
+
+static void give_back_context(const library_call *call) {
+    nf_context_set_stream(call->context, NULL); /* its owner may now destroy it */
+    if (call->generation == pool.generation && pool.count < MOST_IDLE)
+        pool.idle[pool.count++] = call->context;
+    else
+        nf_context_free(call->context);
+}
+
+static int report_progress(void *user, const char *unit, double done, double total) {
+    library_call *call = user;
+    /* Only the main thread handles signals, so the others need not queue for the GIL. */
+    if (!call->progress && syscall(SYS_gettid) != getpid()) return 0;
+    PyEval_RestoreThread(call->thread);
+    bool stop = PyErr_CheckSignals() < 0;
+    if (!stop && call->progress) {
+        PyObject *answer = PyObject_CallFunction(call->progress, "dds", done, total, unit);
+        stop = !answer;
+        Py_XDECREF(answer);
+    }
+    call->thread = PyEval_SaveThread();
+    return stop;
+}
+
+bool call_begin(library_call *call, const char *function, PyObject *options, PyObject *stream,
+                nf_measure *measure) {
+    run_settings settings;
+    if (!read_options(function, options, &settings, measure)) return false;
+    void *address = stream ? PyLong_AsVoidPtr(stream) : NULL;
+    if (PyErr_Occurred()) return false;
+
+    nf_context *context = call->context = take_context();
+    if (!context) {
+        PyErr_NoMemory();
+        return false;
+    }
+    call->generation = pool.generation;
+    call->progress = settings.progress;
+    nf_context_set_stream(context, address);
+    nf_context_set_progress(context, report_progress, call);
+    return call_check(call, nf_context_set_device(context, settings.device)) &&
+           call_check(call, nf_context_set_threads(context, (int32_t)settings.threads)) &&
+           call_check(call, nf_context_set_memory_limit(context, settings.memory_limit));
+}
+
+static PyObject *exception_for(nf_status status) {
+    switch (status) {
+    case NF_ERROR_VALUE: return PyExc_ValueError;
+    case NF_ERROR_TYPE: return PyExc_TypeError;
+    case NF_ERROR_MEMORY: return PyExc_MemoryError;
+    case NF_ERROR_IO: return PyExc_OSError;
+    default: return PyExc_RuntimeError;
+    }
+}
+
+bool call_check(library_call *call, nf_status status) {
+    if (PyErr_Occurred()) return false; /* from a signal handler or the progress callable */
+    if (status == NF_OK) return true;
+    PyErr_Format(exception_for(status), "%s", nf_context_error(call->context));
+    return false;
+}
+
+static bool pass_on_warnings(const char *lines) {
+    enum { USERS_FRAME = 3 }; /* above Call.run and the public function */
+    while (*lines) {
+        const size_t length = strcspn(lines, "\n");
+        PyObject *line = PyUnicode_DecodeUTF8(lines, (Py_ssize_t)length, "replace");
+        const bool warned =
+            line && PyErr_WarnFormat(PyExc_UserWarning, USERS_FRAME, "%U", line) == 0;
+        Py_XDECREF(line);
+        if (!warned) return false;
+        lines += length + (lines[length] != '\0');
+    }
+    return true;
+}
+
+void call_detach(library_call *call) {
+    call->thread = PyEval_SaveThread();
+}
+
+bool call_attach(library_call *call, nf_status status) {
+    PyEval_RestoreThread(call->thread);
+    return call_check(call, status) && pass_on_warnings(nf_context_warning(call->context));
+}
+
+PyObject *call_end(library_call *call, PyObject *value) {
+    if (call->context) give_back_context(call);
+    while (call->buffer_count > 0) PyBuffer_Release(&call->buffers[--call->buffer_count]);
+    return value;
+}

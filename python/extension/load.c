@@ -1,0 +1,35 @@
+/* Reading files. */
+#include "binding.h"
+
+static bool read_header(PyObject *value, int32_t *header) {
+    if (value == Py_None) return true;
+    if (!read_flag("header", value, header)) return false;
+    *header = *header ? NF_HEADER_YES : NF_HEADER_NO;
+    return true;
+}
+
+PyObject *core_load(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    static const char *const precisions[] = {"", [NF_FLOAT32] = "single", [NF_FLOAT64] = "double",
+                                             NULL};
+    static const char *const layouts[] = {"", "rows", "columns", "long", NULL};
+    static const char *const contents[] = {"collection", "series", NULL};
+    PyObject *options, *stream, *precision, *header, *layout, *content, *drop_missing;
+    const char *path;
+    library_call call = {0};
+    nf_load_options job = NF_LOAD_OPTIONS_INIT;
+    if (!PyArg_ParseTuple(arguments, "O!OyzzzzzzzzzOOOOO", &PyDict_Type, &options, &stream, &path,
+                          &job.columns, &job.ignore_columns, &job.label_column, &job.id_column,
+                          &job.time_column, &job.names, &job.file_prefix, &job.separator,
+                          &job.decimal, &precision, &header, &layout, &content, &drop_missing) ||
+        !call_begin(&call, "load", options, stream, NULL) ||
+        !read_choice("precision", precision, precisions, &job.dtype) ||
+        !read_header(header, &job.header) || !read_choice("layout", layout, layouts, &job.layout) ||
+        !read_choice("content", content, contents, &job.content) ||
+        !read_flag("drop_missing", drop_missing, &job.drop_missing))
+        return call_end(&call, NULL);
+
+    nf_result *result = NULL;
+    call_detach(&call);
+    const bool done = call_attach(&call, nf_load(call.context, path, &job, &result));
+    return call_end(&call, wrap_result(done, result));
+}

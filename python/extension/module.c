@@ -1,0 +1,77 @@
+/* The module, and its questions about the machine. */
+#include "binding.h"
+
+static PyObject *core_version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    return decode_text(nf_version());
+}
+
+static PyObject *core_require_memory(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *options;
+    double bytes;
+    const char *what;
+    library_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "ds", &bytes, &what) || !(options = PyDict_New())) return NULL;
+    const bool fits = call_begin(&call, "require_memory", options, NULL, NULL) &&
+                      call_check(&call, nf_require_memory(call.context, bytes, what));
+    Py_DECREF(options);
+    return call_end(&call, fits ? Py_NewRef(Py_None) : NULL);
+}
+
+static PyObject *list_gpus(library_call *call, int32_t count) {
+    PyObject *gpus = PyList_New(count);
+    for (int32_t index = 0; gpus && index < count; index++) {
+        nf_gpu_info gpu = NF_GPU_INFO_INIT;
+        PyObject *entry = NULL;
+        if (call_check(call, nf_info_gpu(call->context, index, &gpu)))
+            entry = Py_BuildValue("{s:N,s:L,s:(ii),s:i}", "name", decode_text(gpu.name), "memory",
+                                  (long long)gpu.memory, "capability", gpu.capability / 10,
+                                  gpu.capability % 10, "multiprocessors", gpu.multiprocessors);
+        if (!entry || PyList_SetItem(gpus, index, entry) < 0) Py_CLEAR(gpus);
+    }
+    return gpus;
+}
+
+static PyObject *core_info(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *options, *stream;
+    library_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O!O", &PyDict_Type, &options, &stream) ||
+        !call_begin(&call, "info", options, stream, NULL))
+        return call_end(&call, NULL);
+
+    nf_system_info system = NF_SYSTEM_INFO_INIT;
+    call_detach(&call);
+    if (!call_attach(&call, nf_info(call.context, &system))) return call_end(&call, NULL);
+    PyObject *info = Py_BuildValue(
+        "{s:s,s:s,s:i,s:N}", "version", nf_version(), "isa", system.isa, "threads", system.threads,
+        "gpu_problem", system.gpu_count ? Py_NewRef(Py_None) : decode_text(system.gpu_problem));
+    PyObject *gpus = info ? list_gpus(&call, system.gpu_count) : NULL;
+    if (!gpus || PyDict_SetItemString(info, "gpus", gpus) < 0) Py_CLEAR(info);
+    Py_XDECREF(gpus);
+    return call_end(&call, info);
+}
+
+static PyMethodDef functions[] = {
+    {"align", core_align, METH_VARARGS, NULL},
+    {"distances", core_distances, METH_VARARGS, NULL},
+    {"dtw", core_dtw, METH_VARARGS, NULL},
+    {"info", core_info, METH_VARARGS, NULL},
+    {"load", core_load, METH_VARARGS, NULL},
+    {"neighbors", core_neighbors, METH_VARARGS, NULL},
+    {"require_memory", core_require_memory, METH_VARARGS, NULL},
+    {"result_array", core_result_array, METH_VARARGS, NULL},
+    {"result_texts", core_result_texts, METH_VARARGS, NULL},
+    {"sample", core_sample, METH_VARARGS, NULL},
+    {"version", core_version, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "nearfar._core",
+    .m_doc = "The C library behind nearfar. Private.",
+    .m_methods = functions,
+};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    return PyModuleDef_Init(&definition);
+}

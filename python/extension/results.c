@@ -1,0 +1,67 @@
+/* An nf_result as a capsule, and its parts. */
+#include "binding.h"
+
+#include <string.h>
+
+static const char CAPSULE_NAME[] = "nearfar.result";
+
+static void free_result(PyObject *capsule) {
+    nf_result_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
+}
+
+PyObject *wrap_result(bool succeeded, nf_result *result) {
+    PyObject *capsule = succeeded ? PyCapsule_New(result, CAPSULE_NAME, free_result) : NULL;
+    if (!capsule) nf_result_free(result);
+    return capsule;
+}
+
+PyObject *decode_text(const char *text) {
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape");
+}
+
+static const nf_result *read_request(PyObject *arguments, const char **name) {
+    PyObject *capsule;
+    if (!PyArg_ParseTuple(arguments, "Os", &capsule, name)) return NULL;
+    return PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+}
+
+static PyObject *tuple_of(const int64_t *numbers, int count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int at = 0; tuple && at < count; at++) {
+        PyObject *number = PyLong_FromLongLong(numbers[at]);
+        if (!number || PyTuple_SetItem(tuple, at, number) < 0) Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    static const char *const typestrs[] = {
+        [NF_FLOAT16] = "=f2", [NF_FLOAT32] = "=f4", [NF_FLOAT64] = "=f8", [NF_BFLOAT16] = "|V2",
+        [NF_INT8] = "=i1",    [NF_INT16] = "=i2",   [NF_INT32] = "=i4",   [NF_INT64] = "=i8",
+        [NF_UINT8] = "=u1",   [NF_UINT16] = "=u2",  [NF_UINT32] = "=u4",  [NF_UINT64] = "=u8",
+    };
+    const char *name;
+    const nf_result *result = read_request(arguments, &name);
+    if (!result) return NULL;
+    const nf_array *array = nf_result_array(result, name);
+    if (!array) return Py_NewRef(Py_None);
+    return Py_BuildValue("{s:i,s:(NO),s:s,s:N,s:N}", "version", 3, "data",
+                         PyLong_FromVoidPtr(array->data), Py_False, "typestr",
+                         typestrs[array->dtype], "shape", tuple_of(array->shape, array->ndim),
+                         "strides", tuple_of(array->strides, array->ndim));
+}
+
+PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *name;
+    const nf_result *result = read_request(arguments, &name);
+    if (!result) return NULL;
+    int64_t count;
+    const char *const *texts = nf_result_texts(result, name, &count);
+    if (!texts) return Py_NewRef(Py_None);
+    PyObject *list = PyList_New(count);
+    for (int64_t at = 0; list && at < count; at++) {
+        PyObject *text = decode_text(texts[at]);
+        if (!text || PyList_SetItem(list, at, text) < 0) Py_CLEAR(list);
+    }
+    return list;
+}

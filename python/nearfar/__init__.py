@@ -1,0 +1,38 @@
+"""What is near and what is far in data, exactly, on the CPU or the GPU.
+
+A series has shape (length,) or (length, channels). A collection has shape (n, length) or
+(n, length, channels), or is a list of series of any lengths. A call computes in float32 if all its
+inputs are float32, and otherwise in float64. CuPy and PyTorch GPU arrays are read in place, and
+results return as the same kind of array. Indices start at 0, and ties go to the lowest index.
+
+`Options` describes the keywords that choose the measure, and `RunOptions` those of every call.
+"""
+
+from . import _core
+from ._dtw import Alignment, Neighbors, align, distances, dtw, neighbors
+from ._info import info
+from ._load import Dataset, load
+from ._options import Options, RunOptions
+from ._sample import Selection, sample
+
+__version__ = _core.version()
+
+__all__ = [
+    "Alignment",
+    "Dataset",
+    "Neighbors",
+    "Options",
+    "RunOptions",
+    "Selection",
+    "align",
+    "distances",
+    "dtw",
+    "info",
+    "load",
+    "neighbors",
+    "sample",
+]
+
+# Pickles then name nearfar.Neighbors and the like, whichever private module defines them.
+for _result in (Alignment, Dataset, Neighbors, Selection):
+    _result.__module__ = __name__

@@ -1,0 +1,19 @@
+"""Starts the nearfar command, which a wheel keeps beside the libraries."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    command = Path(__file__).with_name("nearfar")
+    if not command.exists():
+        sys.exit(f"nearfar: there is no {command}; in a build folder, the command is at the top")
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execv(command, ["nearfar", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The C extension. Jobs take the keyword options and the address of a CUDA stream first.
+
+An array is a native, aligned NumPy array, or a DLPack capsule of GPU memory. A collection pairs
+one with its int64 offsets, or with None.
+"""
+
+from typing import Any, NewType, TypeAlias
+
+Result = NewType("Result", object)
+_Options: TypeAlias = dict[str, Any]
+_Collection: TypeAlias = tuple[object, object]
+
+def version() -> str: ...
+def require_memory(size: float, what: str, /) -> None: ...
+def result_array(result: Result, name: str, /) -> dict[str, Any] | None: ...
+def result_texts(result: Result, name: str, /) -> list[str] | None: ...
+def info(options: _Options, stream: int, /) -> dict[str, Any]: ...
+def dtw(options: _Options, stream: int, x: object, y: object, /) -> float: ...
+def align(options: _Options, stream: int, x: object, y: object, /) -> Result: ...
+def distances(
+    options: _Options,
+    stream: int,
+    X: _Collection,
+    Y: _Collection | None,
+    condensed: bool,
+    distances: object,
+    /,
+) -> None: ...
+def neighbors(
+    options: _Options,
+    stream: int,
+    X: _Collection,
+    Y: _Collection | None,
+    k: int,
+    indices: object,
+    distances: object,
+    /,
+) -> None: ...
+def sample(
+    options: _Options,
+    stream: int,
+    X: _Collection,
+    count: int | None,
+    threshold: float | None,
+    rule: str | None,
+    start: object,
+    /,
+) -> Result: ...
+def load(
+    options: _Options,
+    stream: int,
+    path: bytes,
+    columns: str | None,
+    ignore_columns: str | None,
+    label_column: str | None,
+    id_column: str | None,
+    time_column: str | None,
+    names: str | None,
+    file_prefix: str | None,
+    separator: str | None,
+    decimal: str | None,
+    precision: str | None,
+    header: bool | None,
+    layout: str | None,
+    content: str,
+    drop_missing: bool,
+    /,
+) -> Result: ...

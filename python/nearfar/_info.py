@@ -1,0 +1,19 @@
+"""What this machine offers."""
+
+from typing import Any, Unpack
+
+from . import _core
+from ._call import Call
+from ._options import RunOptions
+
+
+def info(**options: Unpack[RunOptions]) -> dict[str, Any]:
+    """Describes the library and the machine.
+
+    version      of the library
+    isa          the instruction set in use, which NEARFAR_ISA caps
+    threads      how many a call uses
+    gpus         a dict for each: name, memory (bytes), capability (major, minor), multiprocessors
+    gpu_problem  why there is no GPU, or None
+    """
+    return Call(options).run(_core.info)

@@ -1,0 +1,68 @@
+"""Farthest-point selection."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._call import Array, Call, result_array
+from ._options import Options
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The picks in order: their `indices` (int64), and the `distances` that won them.
+
+    A starting pick's distance is infinity.
+    """
+
+    indices: Array
+    distances: Array
+
+
+def sample(
+    X: Any,
+    *,
+    count: int | None = None,
+    threshold: float | None = None,
+    rule: Literal["chain", "maxmin"] | None = None,
+    start: ArrayLike = 0,
+    **options: Unpack[Options],
+) -> Selection:
+    """Selects well-separated series of X. Give `count`, `threshold` or both.
+
+    It stops at `count` picks, or when no candidate is `threshold` or more away from every pick.
+
+    rule="chain", the default with a threshold, picks the candidate farthest from the latest pick.
+    rule="maxmin", the default without one, picks the candidate farthest from its nearest pick.
+    `start` is the first pick, or a list of picks to extend, the latest last; they count as picks.
+    See `Options` for the other keywords.
+
+    >>> sample([[0], [0], [1], [1]], count=4).indices.tolist()
+    [0, 2, 1, 3]
+    """
+    call = Call(options)
+    candidates = call.collection("X", X)
+    first_picks = _first_picks(start, candidates.size)
+    result = call.run(_core.sample, candidates.view, count, threshold, rule, first_picks)
+    return Selection(
+        call.deliver(result_array(result, "indices")),
+        call.deliver(result_array(result, "distances")),
+    )
+
+
+def _first_picks(start: Any, size: int) -> NDArray[np.int64]:
+    # tolist also fetches from a GPU, where an earlier Selection may lie.
+    given = start.tolist() if hasattr(start, "tolist") else start
+    items = given if isinstance(given, list | tuple | range) else [given]
+    picks = [item.tolist() if hasattr(item, "tolist") else item for item in items]
+    if not picks:
+        raise ValueError("start holds no pick")
+    for pick in picks:
+        if type(pick) is not int:
+            raise TypeError(f"start must be an index or a list of indices, but holds {pick!r}")
+        if abs(pick) >= 2**63:
+            raise ValueError(f"start holds {pick}, but X has series 0 to {size - 1}")
+    return np.array(picks, dtype=np.int64)
