@@ -19,7 +19,8 @@ struct nf_context {
     nf_progress_callback callback;
     void *callback_user;
     nf_isa isa;
-    char unknown_isa[32]; /* NEARFAR_ISA, if it names none */
+    bool plan_for_full_gpu; /* lets the checker reach, with small jobs, the kernels of large ones */
+    char unknown_isa[32];   /* NEARFAR_ISA, if it names none */
 
     /* The call in progress. */
     int depth;

@@ -8,4 +8,10 @@
 double nf_dtw_reference(const nf_dtw_measure *measure, const void *x, int64_t n, const void *y,
                         int64_t m, double *row);
 
+/* Its parts. row[j + 1] is column j: the first sets it to row -1, and the second turns row i - 1
+ * into row i. */
+void nf_dtw_reference_border(const nf_dtw_measure *measure, int64_t m, double *row);
+void nf_dtw_reference_row(const nf_dtw_measure *measure, const void *x, int64_t i, const void *y,
+                          int64_t m, nf_band band, double *row);
+
 #endif

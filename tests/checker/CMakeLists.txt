@@ -1,0 +1,2 @@
+add_executable(nearfar-check buffer.c dtw_case.c dtw_check.c dtw_expected.c dtw_suite.c main.c)
+target_link_libraries(nearfar-check PRIVATE nearfar_static nearfar_internal_headers m)

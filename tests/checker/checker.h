@@ -1,0 +1,49 @@
+/* The kernel checker: runs jobs on every back end, and compares their bits with the plain
+ * reference. It needs nothing but the library. */
+#ifndef CHECKER_H
+#define CHECKER_H
+
+#include "core/context.h"
+
+/* An instruction set, or the GPU. */
+typedef struct backend {
+    const char *name;
+    nf_context *context;
+    nf_device device;
+    int64_t passed, failed;
+} backend;
+
+typedef struct checker {
+    backend backends[NF_ISA_COUNT + 1];
+    int backend_count;
+    nf_context *gpu_memory; /* an open call that lends GPU memory, or NULL */
+    uint64_t random_state;
+    bool quick;
+} checker;
+
+/* From `low` to `high`, both included. */
+int64_t random_between(checker *run, int64_t low, int64_t high);
+bool one_in(checker *run, int64_t odds);
+#define RANDOM_OF(run, array) ((array)[random_between(run, 0, (int64_t)NF_COUNT_OF(array) - 1)])
+
+/* These end the program if they fail. */
+void *allocate(int64_t count, size_t size);
+void require(nf_context *context, nf_status status);
+
+/* Memory between guard zones, with a twin on the GPU if asked for. It starts as all NaN. */
+typedef struct buffer {
+    void *host; /* the contents */
+    void *data; /* what a job is given: the same, or the twin */
+    nf_device device;
+    int64_t bytes, guard;
+} buffer;
+
+buffer buffer_open(checker *run, nf_device device, int64_t bytes);
+void buffer_send(const checker *run, const buffer *memory);
+/* Fetches the twin, and returns whether the guard zones are whole. */
+bool buffer_fetch(const checker *run, const buffer *memory);
+void buffer_close(const buffer *memory); /* the twin goes with its scope */
+
+void check_dtw(checker *run);
+
+#endif

@@ -1,0 +1,141 @@
+/* The shapes on which the DTW kernels are checked. */
+#include "dtw_case.h"
+
+/* Random options for series of about `length` samples. */
+static dtw_shape random_options(checker *run, int64_t length) {
+    static const int64_t channels[] = {2, 2, 3, 4, 5, 6, 7, 9, 13, 17, 35};
+    static const double penalties[] = {0.1, 1, 25};
+    dtw_shape shape = {
+        .channels = one_in(run, 4) ? RANDOM_OF(run, channels) : 1,
+        .dtype = one_in(run, 2) ? NF_FLOAT32 : NF_FLOAT64,
+        .measure = NF_MEASURE_INIT,
+        .data = one_in(run, 2) ? WALKS : (data_kind)random_between(run, 0, DATA_KINDS - 1),
+    };
+    nf_measure *measure = &shape.measure;
+    measure->cost = one_in(run, 2) ? NF_COST_SQUARED : NF_COST_ABSOLUTE;
+    measure->root = !one_in(run, 4);
+    measure->penalty = one_in(run, 3) ? RANDOM_OF(run, penalties) : 0;
+    measure->normalize = one_in(run, 5) ? NF_NORMALIZE_Z : NF_NORMALIZE_NONE;
+    if (one_in(run, 6))
+        measure->open_ends = true;
+    else if (one_in(run, 2))
+        measure->radius = random_between(run, 0, one_in(run, 2) ? 5 : length);
+    return shape;
+}
+
+/* Just round a power of two, or anything. */
+static int64_t awkward(checker *run, int64_t most) {
+    int64_t power = 1;
+    for (int64_t doublings = random_between(run, 0, 12); doublings > 0 && 2 * power < most;
+         doublings--)
+        power *= 2;
+    return one_in(run, 2) ? nf_max(1, power + random_between(run, -1, 1))
+                          : random_between(run, 1, most);
+}
+
+static side_shape random_side(checker *run, int64_t count, int64_t length) {
+    side_shape sizes = {awkward(run, count), 0, awkward(run, length)};
+    sizes.shortest = one_in(run, 3) ? random_between(run, 1, sizes.longest) : sizes.longest;
+    return sizes;
+}
+
+static void check_random(checker *run, int64_t x_count, int64_t y_count, int64_t length,
+                         double most_cells) {
+    dtw_shape shape;
+    double cells;
+    do {
+        shape = random_options(run, length);
+        shape.x = random_side(run, x_count, length);
+        shape.y = random_side(run, y_count, length);
+        if (one_in(run, 2)) {
+            shape.y.shortest = shape.x.shortest;
+            shape.y.longest = shape.x.longest;
+        }
+        if (one_in(run, 8)) {
+            shape.measure.metric = NF_METRIC_EUCLIDEAN;
+            shape.measure.open_ends = false;
+            shape.x.shortest = shape.y.shortest = shape.y.longest = shape.x.longest;
+        }
+        if (x_count == y_count && one_in(run, 2)) shape.y = (side_shape){0, 0, 0};
+        const side_shape *y = shape.y.count ? &shape.y : &shape.x;
+        cells = (double)(shape.x.count * y->count * shape.channels) *
+                nf_dtw_cells(shape.measure.radius, shape.x.longest, y->longest);
+    } while (cells > most_cells);
+    check_dtw_shape(run, shape);
+}
+
+/* Narrow bands on series far longer than any tile. */
+static void check_long_band(checker *run) {
+    dtw_shape shape = random_options(run, 300);
+    shape.channels = nf_min(shape.channels, 2);
+    shape.measure.open_ends = false;
+    shape.measure.radius = awkward(run, 100);
+    const int64_t length = random_between(run, 3000, 13000);
+    shape.x = (side_shape){random_between(run, 1, 2), length - 40, length};
+    shape.y = (side_shape){random_between(run, 1, 2), length - 40, length};
+    check_dtw_shape(run, shape);
+}
+
+/* Enough candidates in a band for lower bounds to be used. */
+static void check_pruning(checker *run) {
+    dtw_shape shape = random_options(run, 12);
+    const int64_t length = random_between(run, 30, 70);
+    shape.channels = nf_min(shape.channels, 2);
+    shape.measure.open_ends = false;
+    shape.measure.radius = random_between(run, 1, 8);
+    shape.x =
+        (side_shape){random_between(run, 1, 12), one_in(run, 5) ? length - 3 : length, length};
+    shape.y = (side_shape){random_between(run, 600, 1500), shape.x.shortest, length};
+    if (one_in(run, 6)) {
+        shape.x.count = random_between(run, 130, 200);
+        shape.y.count = 0;
+    }
+    check_dtw_shape(run, shape);
+}
+
+/* The GPU has a kernel for each count of columns or diagonals a lane, so sweep the widths. */
+static void check_gpu_widths(checker *run) {
+    for (int64_t width = 1; width < 2700; width += 1 + width / (run->quick ? 6 : 60)) {
+        for (int repeat = 0; repeat < (run->quick ? 2 : 12); repeat++) {
+            dtw_shape shape = random_options(run, width);
+            const bool banded = repeat % 2 && width < 1200;
+            const int64_t count = 2 + 150 / width;
+            shape.gpu_only = true;
+            shape.measure.open_ends &= !banded;
+            shape.measure.radius = banded ? width / 2 : NF_NO_RADIUS;
+            shape.x = (side_shape){3, 1, 40};
+            shape.y = (side_shape){count, width, width};
+            if (banded) {
+                const int64_t length = width / 2 + random_between(run, 3, 40);
+                shape.x = (side_shape){width > 200 ? 1 : 5, length - one_in(run, 2), length};
+                shape.y = (side_shape){count, length, length};
+            }
+            check_dtw_shape(run, shape);
+        }
+    }
+}
+
+void check_dtw(checker *run) {
+    static const struct {
+        int cases;
+        int64_t x_count, y_count, length;
+        double most_cells;
+    } families[] = {
+        {600, 5, 5, 12, 1e5},    /* shorter than a pass, fewer than a vector */
+        {400, 40, 40, 40, 1e6},  /* round the sizes of vectors and passes */
+        {60, 300, 300, 10, 4e6}, /* several blocks and slices; long selections */
+        {60, 2, 200, 200, 3e6},  /* one against many */
+        {60, 200, 2, 200, 3e6},  /* many against one */
+        {60, 20, 20, 400, 6e6},  /* middling */
+        {60, 2, 2, 3500, 1.2e7}, /* few and long: wavefronts */
+        {6, 1500, 1500, 3, 1e7}, /* very many */
+    };
+    const int divisor = run->quick ? 8 : 1;
+    for (size_t at = 0; at < NF_COUNT_OF(families); at++)
+        for (int repeat = 0; repeat < families[at].cases / divisor; repeat++)
+            check_random(run, families[at].x_count, families[at].y_count, families[at].length,
+                         families[at].most_cells / (run->quick ? 3 : 1));
+    for (int repeat = 0; repeat < 16 / divisor; repeat++) check_long_band(run);
+    for (int repeat = 0; repeat < 40 / divisor; repeat++) check_pruning(run);
+    check_gpu_widths(run);
+}
