@@ -102,6 +102,9 @@ def load(
         drop_missing,
     )
     data, offsets = result_array(result, "data"), result_array(result, "offsets")
+    if _is_npy(path):  # it may be mapped, and would then be lost if saved over its own file
+        _core.require_memory(data.nbytes, "the data")
+        data = data.copy(order="K")
     if offsets is not None:
         data = [data[begin:end] for begin, end in pairwise(offsets.tolist())]
     return Dataset(
@@ -121,6 +124,13 @@ def _existing(name: str, path: Any) -> str:
     if text != "-":
         os.stat(text)  # for FileNotFoundError and its kin, which the library's status cannot tell
     return text
+
+
+def _is_npy(path: _Path) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(6) == b"\x93NUMPY"
 
 
 def _text(name: str, text: Any) -> str | None:

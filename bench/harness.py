@@ -1,0 +1,142 @@
+"""What a row of the benchmark is, and how it is timed, checked and printed."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+import nearfar as nf
+
+_Value = TypeVar("_Value")
+
+
+class WrongResult(Exception):
+    pass
+
+
+class Unavailable(Exception):
+    """The row cannot run on this machine."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    build: Path
+    data: Path
+    threads: int
+    repeats: int
+    with_peers: bool
+
+
+@dataclass
+class Figure:
+    """`target` is a least value for GCUPS, and a greatest one otherwise."""
+
+    value: float
+    unit: str
+    peers: dict[str, float] = field(default_factory=dict)
+    ceiling: float | None = None
+    target: float | None = None
+    note: str = ""
+
+    @property
+    def is_rate(self) -> bool:
+        return self.unit == "GCUPS"
+
+    def verdict(self) -> str:
+        if self.target is None:
+            return ""
+        met = self.value >= self.target if self.is_rate else self.value <= self.target
+        return "met" if met else "MISSED"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    device: str
+    measure: Callable[[Bench], Figure]
+
+
+def median_time(call: Callable[[], _Value], repeats: int) -> tuple[float, _Value]:
+    """The median seconds after a warm-up, and the last result. Slow calls are repeated less."""
+    seconds, result = timed(call)
+    if seconds > 10:  # start-up is lost in that
+        return seconds, result
+    times: list[float] = []
+    while len(times) < repeats and (len(times) < 3 or sum(times) < 3):
+        del result  # so that allocators can hand out the same memory again
+        seconds, result = timed(call)
+        times.append(seconds)
+    return statistics.median(times), result
+
+
+def timed(call: Callable[[], _Value]) -> tuple[float, _Value]:
+    started = time.perf_counter()
+    result = call()
+    return time.perf_counter() - started, result
+
+
+def require_equal(what: str, found: Any, wanted: Any) -> None:
+    if not np.array_equal(found, wanted):
+        raise WrongResult(f"{what}: {np.ravel(found)[:6]} against {np.ravel(wanted)[:6]}")
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+
+
+def _print_line(*cells: str) -> None:
+    print("{:<38}{:>9} {:<6}{:>8}{:>8}  {:<8}{}".format(*cells).rstrip(), flush=True)
+
+
+def _print_figure(name: str, figure: Figure) -> None:
+    remarks = [figure.note] if figure.note else []
+    if figure.ceiling:
+        remarks.append(f"{figure.value / figure.ceiling:.0%} of the ceiling")
+    if figure.peers:
+        ratios = [figure.value / peer for peer in figure.peers.values()]
+        times = min(ratios) if figure.is_rate else 1 / max(ratios)
+        peers = ", ".join(f"{peer} {_number(value)}" for peer, value in figure.peers.items())
+        remarks.append(f"{_number(times)} times the fastest of {peers}")
+    numbers = _number(figure.value), figure.unit, _number(figure.ceiling), _number(figure.target)
+    _print_line(name, *numbers, figure.verdict(), "; ".join(remarks))
+
+
+def _describe_machine(bench: Bench, with_gpu: bool) -> None:
+    info = nf.info()
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next((line.split(":")[1].strip() for line in lines if "model name" in line), "CPU")
+    print(f"nearfar {info['version']} on {model}, {info['isa']}, {bench.threads} threads")
+    if with_gpu and info["gpus"]:
+        print(f"GPU: {info['gpus'][0]['name']}; the targets are those of an H100")
+    elif with_gpu:
+        print(f"The GPU rows are left out: {info['gpu_problem']}")
+
+
+def run_rows(bench: Bench, rows: Sequence[Row]) -> int:
+    """Returns the exit status: 1 if a result was wrong or nothing ran. A missed target is 0."""
+    _describe_machine(bench, any(row.device == "cuda" for row in rows))
+    if not nf.info()["gpus"]:
+        rows = [row for row in rows if row.device == "cpu"]
+    print()
+    _print_line("row", "nearfar", "", "ceiling", "target", "", "")
+    verdicts = []
+    for row in rows:
+        try:
+            figure = row.measure(bench)
+        except Unavailable as reason:
+            print(f"{row.name:<38}not run: {reason}", flush=True)
+        except (WrongResult, RuntimeError, MemoryError) as error:
+            print(f"{row.name:<38}FAILED: {error}", flush=True)
+            verdicts.append("FAILED")
+        else:
+            _print_figure(row.name, figure)
+            verdicts.append(figure.verdict())
+    met, missed, failed = map(verdicts.count, ("met", "MISSED", "FAILED"))
+    print(f"\n{met} targets met, {missed} missed; {failed} rows failed")
+    return int(failed > 0 or not verdicts)

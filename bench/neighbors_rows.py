@@ -1,0 +1,71 @@
+"""`neighbors` on z-normalised random walks. It may prune, so the figure is a time."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import nearfar as nf
+import peers
+from harness import Bench, Figure, Row, median_time, require_equal
+from machine import on_host, other_kernels, resident
+from workloads import DTYPES, band_cells, random_walks
+
+LENGTH = 177
+
+
+@dataclass(frozen=True)
+class Search:
+    """With no queries, the candidates are searched for each other."""
+
+    device: str
+    precision: str
+    queries: int | None
+    candidates: int
+    k: int
+    radius: int | None = None
+
+    def row(self) -> Row:
+        shape = f"{self.queries or 'self'}x{self.candidates}"
+        band = "" if self.radius is None else f"-r{self.radius}"
+        name = f"neighbors-{self.device}-{self.precision}-{shape}-k{self.k}{band}"
+        return Row(name, self.device, self.measure)
+
+    def measure(self, bench: Bench) -> Figure:
+        dtype = DTYPES[self.precision]
+        Y = random_walks(self.candidates, LENGTH, dtype, seed=2)
+        X = random_walks(self.queries, LENGTH, dtype, seed=1) if self.queries else Y
+        inputs = [resident(self.device, data) for data in ([X, Y] if self.queries else [X])]
+        options: Any = {"radius": self.radius, "threads": bench.threads}
+        seconds, found = median_time(
+            lambda: nf.neighbors(*inputs, k=self.k, device=self.device, **options), bench.repeats
+        )
+
+        some = [0, len(X) // 2, len(X) - 1]
+        with other_kernels(self.device):
+            matrix = nf.distances(X[some], Y, device="cpu", **options)
+        if not self.queries:
+            matrix[range(len(some)), some] = np.inf
+        wanted = np.argsort(matrix, axis=1, kind="stable")[:, : self.k]
+        require_equal("neighbours", on_host(found.indices)[some], wanted)
+        nearest = np.take_along_axis(matrix, wanted, axis=1)
+        require_equal("their distances", on_host(found.distances)[some], nearest)
+
+        pairs = len(X) * len(Y) / (1 if self.queries else 2)
+        rate = pairs * band_cells(LENGTH, self.radius) / seconds / 1e9
+        figure = Figure(seconds, "s", note=f"as fast as {rate:,.0f} GCUPS unpruned")
+        if self.device == "cpu" and self.precision == "f64":
+            figure.peers = peers.neighbor_times(bench, X, Y, self.k, self.radius)
+        return figure
+
+
+def rows() -> list[Row]:
+    searches = [
+        Search("cuda", "f32", 1000, 20_000, k=1),
+        Search("cuda", "f32", 10_000, 20_000, k=1, radius=10),
+        Search("cuda", "f32", None, 10_000, k=10),
+        Search("cpu", "f64", 200, 5000, k=1),
+        Search("cpu", "f64", 1000, 5000, k=1, radius=10),
+        Search("cpu", "f32", None, 2000, k=10),
+    ]
+    return [search.row() for search in searches]

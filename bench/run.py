@@ -1,0 +1,67 @@
+"""Times nearfar beside its peers, the ceiling and the target. `./dev bench` starts this."""
+
+import argparse
+import os
+import sys
+from fnmatch import fnmatch
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+JOBS = ("dtw", "neighbors", "sample")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"{', '.join(JOBS)}; default: all")
+    parser.add_argument("--device", choices=("cpu", "cuda"), help="only this device's rows")
+    parser.add_argument(
+        "--rows",
+        metavar="PATTERNS",
+        help="only rows whose name holds one of these, as in 'f32-177,ragged*absolute'",
+    )
+    parser.add_argument("--list", action="store_true", help="name the rows, and run none")
+    parser.add_argument("--no-peers", action="store_true", help="time nearfar alone")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--repeats", type=int, default=5, help="timed runs a row; default: 5")
+    arguments = parser.parse_args()
+    for job in arguments.jobs:
+        if job not in JOBS:
+            parser.error(f"there is no job {job}; choose from {', '.join(JOBS)}")
+    if arguments.threads < 1 or arguments.repeats < 1:
+        parser.error("--threads and --repeats must be 1 or more")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    build = Path(os.environ.get("NEARFAR_BUILD", ROOT / "build")).resolve()
+    data = Path(os.environ.get("NEARFAR_DATA", ROOT.parent / "shared" / "data")).resolve()
+    sys.path[:0] = [str(build / "python"), str(ROOT / "tools")]
+    # The peers read these as they are imported.
+    os.environ["OMP_NUM_THREADS"] = os.environ["NUMBA_NUM_THREADS"] = str(arguments.threads)
+
+    import dtw_rows
+    import neighbors_rows
+    import sample_rows
+    from harness import Bench, run_rows
+
+    tables = {"dtw": dtw_rows, "neighbors": neighbors_rows, "sample": sample_rows}
+    patterns = (arguments.rows or "").split(",")
+    rows = [
+        row
+        for job in arguments.jobs or JOBS
+        for row in tables[job].rows()
+        if arguments.device in (None, row.device)
+        and any(fnmatch(row.name, f"*{pattern}*") for pattern in patterns)
+    ]
+    if not rows:
+        sys.exit("no row matches; --list names them")
+    if arguments.list:
+        print(*(row.name for row in rows), sep="\n")
+        return 0
+    bench = Bench(build, data, arguments.threads, arguments.repeats, not arguments.no_peers)
+    return run_rows(bench, rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,73 @@
+"""Makes up the data of the demo and the benchmarks. It needs only the standard library."""
+
+import argparse
+import math
+import operator
+import random
+import struct
+from array import array
+from pathlib import Path
+
+BASES = 24
+KMER = 6
+SIGNAL_LENGTH = 177
+
+
+def write_signals(path: Path, count: int, names: Path | None = None) -> None:
+    """Nanopore-like signals of random barcodes as int16 .npy, and the barcodes, one a line.
+
+    The pore is invented: each 6-mer holds a level, set mostly by its middle bases, for a while.
+    """
+    rng = random.Random(0)
+    pull = [[rng.gauss(0, weight) for _ in range(4)] for weight in (8, 20, 55, 45, 20, 8)]
+    levels = [
+        round(520 + rng.gauss(0, 15) + sum(pull[at][kmer >> 2 * at & 3] for at in range(KMER)))
+        for kmer in range(4**KMER)
+    ]
+    steps = BASES - KMER + 1
+    edges = [round(at * SIGNAL_LENGTH / steps + rng.uniform(-2, 2)) for at in range(1, steps)]
+    hold = operator.itemgetter(*(sum(at >= edge for edge in edges) for at in range(SIGNAL_LENGTH)))
+    noise = [round(rng.gauss(0, 6)) for _ in range(1 << 16)]
+
+    barcodes = [rng.getrandbits(2 * BASES) for _ in range(count)]
+    values = array("h")
+    for barcode in barcodes:
+        currents = hold([levels[(barcode >> 2 * at) % 4**KMER] for at in range(steps)])
+        first = rng.randrange(len(noise) - SIGNAL_LENGTH)
+        values.extend(map(operator.add, currents, noise[first : first + SIGNAL_LENGTH]))
+
+    header = f"{{'descr': '<i2', 'fortran_order': False, 'shape': ({count}, {SIGNAL_LENGTH})}}"
+    padded = header.ljust(117).encode() + b"\n"
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(padded)) + padded + values.tobytes())
+    if names:
+        spelled = ("".join("ACGT"[code >> 2 * at & 3] for at in range(BASES)) for code in barcodes)
+        names.write_text("".join(f"{barcode}\n" for barcode in spelled))
+
+
+def write_shapes(path: Path, count: int, seed: int) -> None:
+    """A labelled set in the UCR layout: noisy plateaus, rises and falls, anywhere in a series."""
+    rng = random.Random(seed)
+    heights = {"plateau": lambda _: 1.0, "rise": math.sqrt, "fall": lambda at: math.sqrt(1 - at)}
+    lines = []
+    for _ in range(count):
+        label = rng.choice(sorted(heights))
+        first, width = rng.randrange(5, 60), rng.randrange(30, 64)
+        series = [rng.gauss(0, 0.1) for _ in range(128)]
+        for at in range(width):
+            series[first + at] += heights[label](at / width)
+        lines.append("\t".join([label, *(f"{value:.3f}" for value in series)]) + "\n")
+    path.write_text("".join(lines))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    folder.mkdir(parents=True, exist_ok=True)
+    write_signals(folder / "signals.npy", 5000, folder / "barcodes.txt")
+    write_shapes(folder / "shapes_TRAIN.tsv", 30, seed=1)
+    write_shapes(folder / "shapes_TEST.tsv", 300, seed=2)
+
+
+if __name__ == "__main__":
+    main()
