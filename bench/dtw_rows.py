@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,11 @@ class Matrix:
         X, Y, cells = self.inputs(bench.threads)
         options: Any = {"cost": self.cost, "threads": bench.threads, **self.options}
         rows, columns = resident(self.device, X), resident(self.device, Y)
+        if self.variant == "list":  # each call has to join the series
+            rows, columns = (
+                [ragged.values[begin:end] for begin, end in pairwise(ragged.offsets.tolist())]
+                for ragged in (rows, columns)
+            )
         seconds, matrix = median_time(
             lambda: nf.distances(rows, columns, device=self.device, **options), bench.repeats
         )
@@ -123,6 +129,7 @@ def _cases() -> Iterator[Matrix | Pair]:
             yield from (Matrix("cuda", "f32", length, cost, gpu_target=target) for cost in COSTS)
     yield from (Matrix("cuda", "f32", 1000, c, "radius50", band, gpu_target=3500) for c in COSTS)
     yield from (Matrix("cuda", "f64", 177, cost, gpu_target=2000) for cost in COSTS)
+    yield Matrix("cuda", "f32", None, variant="list")
     yield from _variants("cuda")
     yield from (Pair("cuda", "f32", 20_000), Pair("cuda", "f32", 100_000))
 

@@ -38,13 +38,12 @@ def gpu_ceiling() -> float | None:
 
 
 def resident(device: str, data: Any) -> Any:
-    """An array, or a list of series, in the memory of `device`."""
+    """The data in the memory of `device`; on a GPU, a list of series becomes one Ragged."""
     if device == "cpu":
         return data
     if isinstance(data, list):
-        values = resident(device, np.concatenate(data))
-        ends = np.cumsum([len(series) for series in data]).tolist()
-        return [values[end - len(series) : end] for series, end in zip(data, ends, strict=True)]
+        offsets = np.cumsum([0, *map(len, data)])
+        return nf.Ragged(resident(device, np.concatenate(data)), offsets)
     if find_spec("cupy"):
         import cupy
 

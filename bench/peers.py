@@ -57,7 +57,8 @@ def _matrix_methods(peer: str, cost: str, radius: int | None, threads: int) -> l
 
     def aeon(X: Series, Y: Series) -> Any:
         window = None if radius is None else (radius + 0.5) / X.shape[1]
-        return np.sqrt(module.dtw_pairwise_distance(X, Y, window=window, n_jobs=threads))
+        with warnings.catch_warnings(action="ignore"):  # from its compiler
+            return np.sqrt(module.dtw_pairwise_distance(X, Y, window=window, n_jobs=threads))
 
     def tslearn(X: Series, Y: Series, jobs: int) -> Any:
         return module.cdist_dtw(X, Y, sakoe_chiba_radius=radius, n_jobs=jobs)

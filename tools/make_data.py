@@ -1,7 +1,6 @@
 """Makes up the data of the demo and the benchmarks. It needs only the standard library."""
 
 import argparse
-import math
 import operator
 import random
 import struct
@@ -47,14 +46,15 @@ def write_signals(path: Path, count: int, names: Path | None = None) -> None:
 def write_shapes(path: Path, count: int, seed: int) -> None:
     """A labelled set in the UCR layout: noisy plateaus, rises and falls, anywhere in a series."""
     rng = random.Random(seed)
-    heights = {"plateau": lambda _: 1.0, "rise": math.sqrt, "fall": lambda at: math.sqrt(1 - at)}
+    ends = {"plateau": (1, 1), "rise": (0, 1), "fall": (1, 0)}
     lines = []
     for _ in range(count):
-        label = rng.choice(sorted(heights))
+        label = rng.choice(sorted(ends))
+        low, high = ends[label]
         first, width = rng.randrange(5, 60), rng.randrange(30, 64)
         series = [rng.gauss(0, 0.1) for _ in range(128)]
         for at in range(width):
-            series[first + at] += heights[label](at / width)
+            series[first + at] += low + (high - low) * at / width
         lines.append("\t".join([label, *(f"{value:.3f}" for value in series)]) + "\n")
     path.write_text("".join(lines))
 

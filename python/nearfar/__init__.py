@@ -13,6 +13,7 @@ from ._dtw import Alignment, Neighbors, align, distances, dtw, neighbors
 from ._info import info
 from ._load import Dataset, load
 from ._options import Options, RunOptions
+from ._ragged import Ragged
 from ._sample import Selection, sample
 
 __version__ = _core.version()
@@ -22,6 +23,7 @@ __all__ = [
     "Dataset",
     "Neighbors",
     "Options",
+    "Ragged",
     "RunOptions",
     "Selection",
     "align",
@@ -34,5 +36,5 @@ __all__ = [
 ]
 
 # Pickles then name nearfar.Neighbors and the like, whichever private module defines them.
-for _result in (Alignment, Dataset, Neighbors, Selection):
-    _result.__module__ = __name__
+for _public in (Alignment, Dataset, Neighbors, Ragged, Selection):
+    _public.__module__ = __name__

@@ -78,7 +78,10 @@ class CupyGpu(Gpu):
 
     def concatenate(self, arrays: Sequence[Any], dtype: str) -> Any:
         with self._current():
-            return self.library.concatenate([array.astype(dtype, copy=False) for array in arrays])
+            wanted = self.library.dtype(dtype)
+            return self.library.concatenate(
+                [array if array.dtype == wanted else array.astype(wanted) for array in arrays]
+            )
 
 
 class TorchGpu(Gpu):
@@ -115,7 +118,10 @@ class TorchGpu(Gpu):
         return self.library.from_numpy(array).to(f"cuda:{self.index}")
 
     def concatenate(self, arrays: Sequence[Any], dtype: str) -> Any:
-        return self.library.cat([array.to(getattr(self.library, dtype)) for array in arrays])
+        wanted = getattr(self.library, dtype)
+        return self.library.cat(
+            [array if array.dtype == wanted else array.to(wanted) for array in arrays]
+        )
 
 
 def gpu_of(data: Any) -> Gpu | None:

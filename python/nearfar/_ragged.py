@@ -1,0 +1,117 @@
+"""Collections whose series differ in length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._gpu import Gpu, gpu_of
+from ._host import host_array
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """A collection stored end to end: series i is values[offsets[i]:offsets[i + 1]].
+
+    `values` has shape (total,) or (total, channels). It is read in place, on the host or the GPU,
+    whereas a list of series is joined anew by each call.
+    """
+
+    values: Any
+    offsets: Any
+
+
+def readable(name: str, data: Any) -> tuple[Any, Gpu | None]:
+    """An array that the library can read, and its GPU, if it lies on one."""
+    gpu = None if type(data) is np.ndarray else gpu_of(data)
+    return (host_array(name, data) if gpu is None else gpu.readable(name, data)), gpu
+
+
+def is_single(array: Any) -> bool:
+    dtype = array.dtype
+    return bool(
+        dtype == np.float32 if isinstance(dtype, np.dtype) else str(dtype) == "torch.float32"
+    )
+
+
+def is_list(data: Any) -> bool:
+    if isinstance(data, Sequence):
+        return not isinstance(data, str | bytes | memoryview)
+    # A NumPy array or pandas column of series.
+    return getattr(data, "ndim", 0) == 1 and getattr(data, "dtype", None) == np.dtype(object)
+
+
+def not_a_collection(name: str, problem: str) -> ValueError:
+    return ValueError(
+        f"{name} must have shape (n, length) or (n, length, channels), or be a list of series, "
+        f"but {problem}; pass one series as [series]"
+    )
+
+
+def read_offsets(name: str, given: Any) -> NDArray[np.int64]:
+    offsets = host_array(f"{name}.offsets", given if gpu_of(given) is None else given.tolist())
+    if offsets.ndim != 1 or len(offsets) < 2:
+        raise ValueError(
+            f"{name}.offsets must list 2 or more numbers, but has shape {offsets.shape}"
+        )
+    if offsets.dtype.kind not in "iu":
+        raise TypeError(f"{name}.offsets must hold whole numbers, not {offsets.dtype}")
+    return offsets.astype(np.int64)  # a copy, so that it cannot change once it is checked
+
+
+def join(name: str, items: list[Any]) -> Ragged:
+    if not items:
+        raise ValueError(f"{name} holds no series")
+    parts = items if _alike(items) else _checked_parts(name, items)
+    offsets = np.cumsum([0, *(part.shape[0] for part in parts)], dtype=np.int64)
+    dtype = "float32" if all(map(is_single, parts[:1] if parts is items else parts)) else "float64"
+    gpu = gpu_of(parts[0])
+    if gpu is not None:
+        return Ragged(gpu.concatenate(parts, dtype), offsets)
+    size = int(offsets[-1]) * parts[0][:1].size * np.dtype(dtype).itemsize
+    _core.require_memory(size, f"joining the series of {name}")
+    return Ragged(np.concatenate(parts, dtype=dtype), offsets)
+
+
+def _alike(items: list[Any]) -> bool:
+    """The common case, told quickly: float vectors of one kind, in one place."""
+    first = items[0]
+    on_host = type(first) is np.ndarray
+    if not on_host and gpu_of(first) is None:
+        return False
+    if first.ndim != 1 or not str(first.dtype).endswith(("float32", "float64")):
+        return False
+    traits = attrgetter("__class__", "dtype", "ndim", *(() if on_host else ("device",)))
+    wanted = traits(first)
+    try:
+        return all(traits(item) == wanted for item in items)
+    except AttributeError:
+        return False
+
+
+def _checked_parts(name: str, items: list[Any]) -> list[Any]:
+    parts = []
+    home: Gpu | None = None
+    channels = 0
+    for index, item in enumerate(items):
+        place = f"{name}: series {index}"
+        part, gpu = readable(place, item)
+        if part.ndim not in (1, 2):
+            raise not_a_collection(name, f"item {index} has shape {tuple(part.shape)}")
+        if len(part) == 0:
+            raise ValueError(f"{place} is empty")
+        width = part.shape[1] if part.ndim == 2 else 1
+        if index == 0:
+            home, channels = gpu, width
+        elif gpu != home:
+            raise ValueError(
+                f"{place} is in {gpu or 'host memory'}, but series 0 in {home or 'host memory'}"
+            )
+        elif width != channels:
+            raise ValueError(f"{place} has {width} channels, but series 0 has {channels}")
+        parts.append(part[:, 0] if part.ndim == 2 and width == 1 else part)
+    return parts
