@@ -57,7 +57,7 @@ static void trace_leaf(tracer *path, border from) {
     const nf_dtw_region region = region_of(path, from);
     const nf_dtype dtype = path->measure->dtype;
     const int64_t pitch = region.columns + 1;
-    nf_dtw_fill(path->context, &region, path->leaf);
+    nf_wave_kernels_for(path->context->isa, dtype)->fill(&region, path->leaf);
     if (isnan(path->sum)) path->sum = nf_get_real(path->leaf, dtype, (region.rows + 1) * pitch - 1);
     while (is_inside(path, from)) {
         path->step--;

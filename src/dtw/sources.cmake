@@ -1,3 +1,5 @@
 target_sources(nearfar_objects PRIVATE
     dtw/align.c dtw/distances.c dtw/job.c dtw/measure.c dtw/neighbors.c dtw/reference.c
-    dtw/cpu/steps.c dtw/cpu/sweep.c)
+    dtw/cpu/block.c dtw/cpu/lines.c dtw/cpu/meter.c dtw/cpu/shortlist.c dtw/cpu/steps.c
+    dtw/cpu/sweep.c)
+list(APPEND nearfar_simd_templates dtw/cpu/diagonal.c dtw/cpu/lanes.c dtw/cpu/wave.c)

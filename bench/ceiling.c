@@ -1,0 +1,82 @@
+/* nearfar-ceiling: the most that the CPU could do with a kernel's mix of instructions. */
+#include "ceiling.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/progress.h"
+#include "core/threads.h"
+
+NF_DEFINE_DISPATCH(ceiling_loops, ceiling_loops_for)
+
+enum { TRIALS = 3, TURNS = 20000 };
+static const double TRIAL_SECONDS = 0.1;
+
+typedef struct trial {
+    const ceiling_loops *loops;
+    int shape;
+    bool absolute;
+    double end;
+    double cells[NF_MAX_THREADS];
+} trial;
+
+static nf_status run_until_end(void *argument, int64_t task, int worker) {
+    (void)worker;
+    trial *job = argument;
+    double cells = 0;
+    while (nf_now() < job->end) cells += job->loops->dtw(job->shape, job->absolute, TURNS);
+    job->cells[task] = cells;
+    return NF_OK;
+}
+
+/* The best rate of any shape and trial, in cells a second. */
+static nf_status find_ceiling(nf_context *context, trial *job, double *best) {
+    const int threads = nf_thread_count(context);
+    for (int turn = 0; turn < TRIALS * job->loops->shapes; turn++) {
+        const double start = nf_now();
+        job->shape = turn % job->loops->shapes;
+        job->end = start + TRIAL_SECONDS;
+        NF_TRY(nf_parallel_for(context, threads, threads, run_until_end, job));
+        const double seconds = nf_now() - start;
+        double cells = 0;
+        for (int task = 0; task < threads; task++) cells += job->cells[task];
+        if (cells / seconds > *best) *best = cells / seconds;
+    }
+    return NF_OK;
+}
+
+static nf_status measure(nf_context *context, nf_dtype dtype, bool absolute, int32_t threads,
+                         double *best) {
+    trial job = {.loops = ceiling_loops_for(context->isa, dtype), .absolute = absolute};
+    NF_TRY(nf_context_set_threads(context, threads));
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, find_ceiling(context, &job, best));
+}
+
+static bool is_either(const char *word, const char *one, const char *other) {
+    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
+}
+
+int main(int count, char **words) {
+    char *rest = NULL;
+    const long threads = count == 5 ? strtol(words[4], &rest, 10) : 0;
+    if (threads < 1 || threads > NF_MAX_THREADS || *rest || strcmp(words[1], "dtw") != 0 ||
+        !is_either(words[2], "float32", "float64") || !is_either(words[3], "squared", "absolute")) {
+        (void)fputs("usage: nearfar-ceiling dtw float32|float64 squared|absolute THREADS\n"
+                    "Prints the GCUPS of all threads together.\n",
+                    stderr);
+        return 2;
+    }
+    nf_context *context = nf_context_create();
+    double best = 0;
+    const bool measured =
+        context && measure(context, strcmp(words[2], "float32") == 0 ? NF_FLOAT32 : NF_FLOAT64,
+                           strcmp(words[3], "absolute") == 0, (int32_t)threads, &best) == NF_OK;
+    if (measured)
+        (void)printf("%.2f\n", best / 1e9);
+    else
+        (void)fprintf(stderr, "nearfar-ceiling: %s\n", nf_context_error(context));
+    nf_context_free(context);
+    return measured ? 0 : 1;
+}

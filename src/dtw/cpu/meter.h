@@ -1,0 +1,57 @@
+/* A worker's means of measuring up to a vector of pairs, by whichever kernel is cheaper. */
+#ifndef NF_DTW_CPU_METER_H
+#define NF_DTW_CPU_METER_H
+
+#include "dtw/cpu/kernels.h"
+
+typedef struct nf_meter {
+    nf_pairs pairs; /* fill its groups, and then run the meter */
+    const nf_lane_kernels *lanes;
+    const nf_wave_kernels *wave;
+    int64_t x_room, y_room; /* the longest series that can be packed */
+    void *borders, *wave_scratch;
+} nf_meter;
+
+typedef struct nf_meters {
+    int workers;
+    int lanes;
+    char *memory;
+    int64_t bytes_each;
+} nf_meters;
+
+/* Allocates meters for series up to these lengths, in the current scope. Short of memory, they are
+ * slower or fewer than `workers`. Without `in_lanes`, they take one pair at a time. */
+nf_status nf_meters_open(nf_context *context, const nf_dtw_measure *measure, int64_t x_longest,
+                         int64_t y_longest, bool in_lanes, int workers, double progress_a_pair,
+                         nf_meters *meters);
+
+static inline nf_meter *nf_meter_of(const nf_meters *meters, int worker) {
+    return (nf_meter *)(void *)(meters->memory + worker * meters->bytes_each);
+}
+
+/* As nf_lane_kernels.measure. */
+nf_status nf_meter_run(nf_meter *meter, void *distances, int64_t stride);
+
+/* Of a vector of n x m pairs, in the units of sweep.h. */
+double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_t m);
+
+/* A cutoff for n x m pairs: if a sum, or a lower bound on it, is larger, then so is the distance
+ * larger than `distance`, however they were rounded. */
+typedef struct nf_margin {
+    double factor, addend;
+    bool root;
+} nf_margin;
+
+nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m);
+
+static inline double nf_cutoff(const nf_margin *margin, double distance) {
+    return (margin->root ? distance * distance : distance) * margin->factor + margin->addend;
+}
+
+/* Room for the distances of one run. */
+typedef union nf_lane_distances {
+    float float32[NF_MOST_LANES];
+    double float64[NF_MOST_LANES];
+} nf_lane_distances;
+
+#endif

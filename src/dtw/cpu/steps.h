@@ -1,0 +1,20 @@
+/* The CPU's steps, which src/dtw/steps.h describes. */
+#ifndef NF_DTW_CPU_STEPS_H
+#define NF_DTW_CPU_STEPS_H
+
+#include "dtw/steps.h"
+
+nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block);
+nf_status nf_dtw_cpu_place(nf_context *context, const nf_dtw_block *block,
+                           const nf_dtw_matrix *matrix);
+nf_status nf_dtw_cpu_merge(nf_context *context, const nf_dtw_block *block,
+                           const nf_dtw_nearest *nearest);
+bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *x,
+                                const nf_source *y, int64_t k);
+nf_status nf_dtw_cpu_prune(nf_context *context, const nf_dtw_block *block,
+                           const nf_dtw_nearest *nearest);
+
+/* Such a block is still in the caches when it is placed or merged. */
+enum { NF_CPU_BLOCK_PAIRS = 1 << 20 };
+
+#endif

@@ -1,0 +1,32 @@
+/* The tile sizes of the DTW templates. A -D flag overrides each, for trials. */
+#ifndef NF_DTW_CPU_TUNING_H
+#define NF_DTW_CPU_TUNING_H
+
+/* The rows that advance together: 2 to 8. They hide the latency of a cell, and take three
+ * registers each. */
+#ifndef NF_DTW_ROWS
+#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
+#define NF_DTW_ROWS 8
+#elif defined(NF_SIMD_AVX2)
+#define NF_DTW_ROWS 4
+#else
+#define NF_DTW_ROWS 2
+#endif
+#endif
+
+/* How many of a cell's two minima are taken on integers. Those are quicker, and leave the
+ * multipliers free; but Intel runs them on one port only at 512 bits. */
+#ifndef NF_DTW_INTEGER_MINIMA
+#if defined(NF_SIMD_AVX512)
+#define NF_DTW_INTEGER_MINIMA 1
+#else
+#define NF_DTW_INTEGER_MINIMA 2
+#endif
+#endif
+
+/* The series that meet one packed group at a time under the Euclidean metric. */
+#ifndef NF_DTW_DIAGONAL_ROWS
+#define NF_DTW_DIAGONAL_ROWS 8
+#endif
+
+#endif

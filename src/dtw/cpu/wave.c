@@ -1,0 +1,273 @@
+/* Template: DTW of one pair. A strip's rows are dealt to the lanes in runs of `height`, and row k
+ * is at column t - k in step t. So each lane is a front, which follows the one before it, and
+ * only one sum a step changes lanes. */
+#include "core/threads.h"
+#include "dtw/cpu/cell.h"
+#include "dtw/cpu/kernels.h"
+
+enum { LOW_ROWS = 2, HIGH_ROWS = NF_DTW_ROWS };
+
+/* The steps between two looks at the strip above. Their y vectors stay in the first-level cache. */
+static int64_t steps_a_leg(int64_t channels) {
+    return nf_max(HIGH_ROWS, 256 / channels);
+}
+
+static int64_t scratch_bytes(int64_t channels) {
+    return (2 * (int64_t)HIGH_ROWS + steps_a_leg(channels)) * channels * (int64_t)sizeof(nf_vec);
+}
+
+/* A strip under way. Its columns are those that meet the band, counted from the first. */
+typedef struct wave {
+    nf_vec latest[HIGH_ROWS], diagonal[HIGH_ROWS];
+    nf_vec row_numbers; /* of each lane's first row */
+    const nf_dtw_measure *measure;
+    int height;
+    int64_t rows, columns;
+    nf_band band;
+    const nf_real *y;
+    nf_real *top;
+    nf_vec *packed_x;
+    nf_vec *packed_y; /* for the next step, after those of the `height` steps before it */
+} wave;
+
+/* Rows outside the band become infinite. Those outside the columns hold their sums, which are the
+ * left border before they enter, and the last column afterwards. */
+NF_ALWAYS_INLINE void mend_edges(const wave *strip, front *rows, const nf_vec *before, int64_t t) {
+    const nf_vec numbers = strip->row_numbers;
+    if (t > strip->band.high || t - 2 * (strip->rows - 1) < strip->band.low) {
+        /* Rounding moves only the bounds that are far beyond the rows. */
+        const nf_vec first = nf_vec_splat((nf_real)(t - strip->band.high) / 2);
+        const nf_vec last = nf_vec_splat((nf_real)(t - strip->band.low) / 2);
+        EACH_ROW(row, 0, rows->height) {
+            rows->latest[row] = nf_vec_within(numbers + (nf_real)row, first, last,
+                                              rows->latest[row], nf_vec_splat(NF_REAL_INFINITY));
+        }
+    }
+    if (t < strip->rows - 1 || t >= strip->columns) {
+        const nf_vec first = nf_vec_splat((nf_real)(t - strip->columns + 1));
+        const nf_vec last = nf_vec_splat((nf_real)t);
+        EACH_ROW(row, 0, rows->height) {
+            rows->latest[row] =
+                nf_vec_within(numbers + (nf_real)row, first, last, rows->latest[row], before[row]);
+        }
+    }
+}
+
+NF_ALWAYS_INLINE void run_steps(flavor kind, bool absolute, int height, bool at_edge, wave *strip,
+                                int64_t from, int64_t to) {
+    front rows = {
+        .height = height,
+        .absolute = absolute,
+        .penalized = kind != PLAIN,
+        .channels = kind == GENERAL ? strip->measure->channels : 1,
+        .penalty = nf_vec_splat((nf_real)strip->measure->penalty),
+    };
+    const int64_t channels = rows.channels, last_row = strip->rows - 1;
+    const int last_lane = (int)(last_row / height), last_of_lane = (int)(last_row % height);
+    const nf_vec *x = strip->packed_x;
+    const nf_real *samples = strip->y;
+    nf_vec *y = strip->packed_y;
+    nf_real *top = strip->top;
+    EACH_ROW(row, 0, height) {
+        rows.x[row] = x[row * channels];
+        rows.latest[row] = strip->latest[row];
+        rows.diagonal[row] = strip->diagonal[row];
+    }
+    _Pragma("GCC unroll 2") for (int64_t t = from; t < to; t++, y += channels) {
+        const int64_t column = at_edge ? nf_min(t, strip->columns - 1) : t;
+        for (int64_t at = 0; at < channels; at++)
+            y[at] = nf_vec_shift_in(y[at - height * channels], samples[column * channels + at]);
+        nf_vec before[HIGH_ROWS];
+        EACH_ROW(row, 0, height) before[row] = rows.latest[row];
+        /* Past the last column, `top` belongs to the strip below. */
+        const nf_real above = column == t ? top[t] : NF_REAL_INFINITY;
+        advance(&rows, 0, height, nf_vec_shift_in(rows.latest[height - 1], above), x, y);
+        if (at_edge) mend_edges(strip, &rows, before, t);
+        if (at_edge && t < last_row) continue;
+        EACH_ROW(row, 0, height) {
+            if (row == last_of_lane) top[t - last_row] = rows.latest[row][last_lane];
+        }
+    }
+    strip->packed_y = y;
+    EACH_ROW(row, 0, height) {
+        strip->latest[row] = rows.latest[row];
+        strip->diagonal[row] = rows.diagonal[row];
+    }
+}
+
+#define DEFINE_STEPS(kind, absolute, height, at_edge)                                              \
+    static void steps_##kind##_##absolute##_##height##_##at_edge(wave *strip, int64_t from,        \
+                                                                 int64_t to) {                     \
+        run_steps(kind, absolute, (height) ? HIGH_ROWS : LOW_ROWS, at_edge, strip, from, to);      \
+    }
+#define NAME_STEPS(kind, absolute, height, at_edge)                                                \
+    [kind][absolute][height][at_edge] = steps_##kind##_##absolute##_##height##_##at_edge,
+#define EACH_SHAPE(F, ...)                                                                         \
+    F(__VA_ARGS__, 0, 0) F(__VA_ARGS__, 0, 1) F(__VA_ARGS__, 1, 0) F(__VA_ARGS__, 1, 1)
+#define EACH_COST(F, kind) EACH_SHAPE(F, kind, 0) EACH_SHAPE(F, kind, 1)
+#define EACH_STEPS(F) EACH_COST(F, PLAIN) EACH_COST(F, PENALIZED) EACH_COST(F, GENERAL)
+
+EACH_STEPS(DEFINE_STEPS)
+
+/* By flavor, absolute cost, high rows and edge. */
+typedef void (*steps_function)(wave *strip, int64_t from, int64_t to);
+static const steps_function steps[FLAVOR_COUNT][2][2][2] = {EACH_STEPS(NAME_STEPS)};
+
+static void run_leg(wave *strip, int64_t from, int64_t to) {
+    const nf_dtw_measure *measure = strip->measure;
+    const flavor kind = measure->channels > 1 ? GENERAL : measure->penalty > 0 ? PENALIZED : PLAIN;
+    const steps_function *by_edge = steps[kind][measure->absolute][strip->height > LOW_ROWS];
+    const int64_t clear_from = nf_max(strip->rows - 1, strip->band.low + 2 * (strip->rows - 1));
+    const int64_t clear_to = nf_min(strip->columns, strip->band.high + 1);
+    nf_vec *const start = strip->packed_y;
+    for (int64_t t = from, end; t < to; t = end) {
+        const bool clear = t >= clear_from && t < clear_to;
+        end = nf_min(to, clear ? clear_to : t < clear_from ? clear_from : to);
+        by_edge[!clear](strip, t, end);
+    }
+    const int64_t kept = strip->height * measure->channels;
+    memmove(start - kept, strip->packed_y - kept, (size_t)kept * sizeof(nf_vec));
+    strip->packed_y = start;
+}
+
+static nf_status await_above(const nf_strip *strip, int64_t columns, nf_pace *pace) {
+    for (int64_t turn = 0; strip->above; turn++) {
+        if (atomic_load_explicit(strip->above, memory_order_acquire) >= columns) break;
+        NF_TRY(nf_progress_add(pace->context, pace->worker, 0));
+        nf_relax(turn);
+    }
+    return NF_OK;
+}
+
+static void load_rows(wave *state, const nf_strip *strip, const nf_real *left) {
+    const int64_t channels = state->measure->channels;
+    const nf_real *x = (const nf_real *)strip->region->x + strip->first_row * channels;
+    const int height = state->height;
+    state->packed_x = strip->scratch;
+    state->packed_y = state->packed_x + 2 * channels * height;
+    memset(state->packed_x, 0, (size_t)(2 * channels * height) * sizeof(nf_vec));
+    for (int row = 0; row < height; row++)
+        state->latest[row] = state->diagonal[row] = nf_vec_splat(NF_REAL_INFINITY);
+    for (int lane = 0; lane < NF_LANES; lane++) {
+        state->row_numbers[lane] = (nf_real)(lane * height);
+        for (int row = 0, i = lane * height; row < height && i < state->rows; row++, i++) {
+            if (left) state->latest[row][lane] = left[i];
+            for (int64_t at = 0; at < channels; at++)
+                state->packed_x[row * channels + at][lane] = x[i * channels + at];
+        }
+    }
+}
+
+static nf_status sweep_lanes(const nf_strip *strip, int64_t first, int64_t last, nf_pace *pace) {
+    const nf_dtw_region *region = strip->region;
+    const int64_t channels = region->measure->channels, shift = strip->first_row - first;
+    nf_real *left = (nf_real *)region->left + strip->first_row;
+    wave state;
+    state.measure = region->measure;
+    state.height = strip->rows > (int64_t)NF_LANES * LOW_ROWS ? HIGH_ROWS : LOW_ROWS;
+    state.rows = strip->rows;
+    state.columns = last - first + 1;
+    state.band = (nf_band){region->band.low + shift, region->band.high + shift};
+    state.y = (const nf_real *)region->y + first * channels;
+    state.top = (nf_real *)region->top + first;
+    load_rows(&state, strip, first == 0 ? left : NULL);
+    NF_TRY(await_above(strip, first, pace));
+    state.diagonal[0][0] = first == 0 ? (nf_real)strip->corner : state.top[-1];
+
+    const int64_t total = state.columns + state.rows - 1;
+    const int64_t width = nf_min(state.columns, state.band.high - state.band.low + 1);
+    const double progress_a_step =
+        strip->progress_a_cell * (double)(state.rows * width) / (double)total;
+    for (int64_t from = 0, to; from < total; from = to) {
+        to = nf_min(total, from + steps_a_leg(channels));
+        NF_TRY(await_above(strip, first + to, pace));
+        run_leg(&state, from, to);
+        if (strip->done)
+            atomic_store_explicit(strip->done, first + to - state.rows + 1, memory_order_release);
+        NF_TRY(nf_pace_add(pace, (to - from) * state.height * channels,
+                           (double)(to - from) * progress_a_step));
+    }
+    for (int lane = 0, i = 0; i < state.rows; lane++)
+        for (int row = 0; row < state.height && i < state.rows; row++)
+            left[i++] = state.latest[row][lane];
+    return NF_OK;
+}
+
+static nf_real lesser(nf_real a, nf_real b) {
+    return a < b ? a : b;
+}
+
+/* The plain loop over columns `first` to `last` of row `i`. `above` may be `sums`. */
+static void fill_row(const nf_dtw_region *region, int64_t i, int64_t first, int64_t last,
+                     nf_real diagonal, nf_real left, const nf_real *above, nf_real *sums) {
+    const int64_t channels = region->measure->channels;
+    const nf_real *x = (const nf_real *)region->x + i * channels, *y = region->y;
+    const nf_real penalty = (nf_real)region->measure->penalty;
+    const bool absolute = region->measure->absolute;
+    const nf_band band = region->band;
+    for (int64_t j = first; j <= last; j++) {
+        const nf_real up = above[j];
+        nf_real best = NF_REAL_INFINITY;
+        if (j - i >= band.low && j - i <= band.high) {
+            best = lesser(diagonal, lesser(up, left) + penalty);
+            for (int64_t at = 0; at < channels; at++) {
+                const nf_real d = x[at] - y[j * channels + at];
+                best = absolute ? best + NF_BY_PRECISION(fabsf, fabs)(d)
+                                : NF_BY_PRECISION(fmaf, fma)(d, d, best);
+            }
+        }
+        diagonal = up;
+        sums[j] = left = best;
+    }
+}
+
+static nf_status sweep_plainly(const nf_strip *strip, int64_t first, int64_t last, nf_pace *pace) {
+    const nf_dtw_region *region = strip->region;
+    const int64_t leg = nf_ceil_div(1 << 16, region->measure->channels);
+    nf_real *top = region->top, *left = region->left;
+    nf_real corner = first == 0 ? (nf_real)strip->corner : top[first - 1];
+    for (int64_t i = strip->first_row; i < strip->first_row + strip->rows; i++) {
+        nf_real diagonal = corner;
+        corner = first == 0 ? left[i] : NF_REAL_INFINITY;
+        for (int64_t from = first; from <= last; from += leg) {
+            const int64_t to = nf_min(last, from + leg - 1), cells = to - from + 1;
+            const nf_real next_diagonal = top[to];
+            fill_row(region, i, from, to, diagonal, from == first ? corner : top[from - 1], top,
+                     top);
+            diagonal = next_diagonal;
+            NF_TRY(nf_pace_add(pace, cells * region->measure->channels,
+                               (double)cells * strip->progress_a_cell));
+        }
+        left[i] = top[last];
+    }
+    return NF_OK;
+}
+
+static nf_status sweep(const nf_strip *strip, nf_pace *pace) {
+    const nf_dtw_region *region = strip->region;
+    const int64_t end = strip->first_row + strip->rows;
+    const int64_t first = nf_max(0, strip->first_row + region->band.low);
+    const int64_t last = nf_min(region->columns - 1, end - 1 + region->band.high);
+    if (first <= last)
+        NF_TRY((strip->scratch ? sweep_lanes : sweep_plainly)(strip, first, last, pace));
+    if (first > last || last < region->columns - 1)
+        for (int64_t i = strip->first_row; i < end; i++)
+            ((nf_real *)region->left)[i] = NF_REAL_INFINITY;
+    if (strip->done) atomic_store_explicit(strip->done, INT64_MAX, memory_order_release);
+    return NF_OK;
+}
+
+static void fill(const nf_dtw_region *region, void *sums) {
+    const int64_t pitch = region->columns + 1;
+    nf_real *row = sums;
+    row[0] = (nf_real)region->corner;
+    memcpy(row + 1, region->top, (size_t)region->columns * sizeof *row);
+    for (int64_t i = 0; i < region->rows; i++, row += pitch) {
+        row[pitch] = ((const nf_real *)region->left)[i];
+        fill_row(region, i, 0, region->columns - 1, row[0], row[pitch], row + 1, row + pitch + 1);
+    }
+}
+
+const nf_wave_kernels NF_VARIANT(nf_wave_kernels_for) = {
+    NF_LANES, LOW_ROWS, HIGH_ROWS, scratch_bytes, sweep, fill,
+};
