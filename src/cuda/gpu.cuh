@@ -1,0 +1,126 @@
+/* What all GPU code shares: the context's GPU state, errors, launches and waiting. */
+#ifndef NF_CUDA_GPU_CUH
+#define NF_CUDA_GPU_CUH
+
+#include <cuda_runtime.h>
+
+#include "core/cuda_module.h"
+#include "core/memory.h"
+
+struct nf_gpu {
+    int multiprocessors;
+    cudaMemPool_t pool;
+
+    /* Set when a call fails or is cancelled. Long kernels read it before each task, so that the
+     * work still queued drains at once. */
+    int *abandoned;
+    cudaStream_t side_stream;
+
+    /* Pinned buffers that large transfers take in turn; allocated on first use. */
+    char *staging;
+    cudaEvent_t staging_free[2];
+
+    bool entered;
+    void *callers_context; /* the CUcontext to restore */
+};
+
+namespace nf {
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = ~0U;
+
+nf_status check(nf_context *context, cudaError_t error);
+
+/* Waits for the stream, and meanwhile runs the progress callback. */
+nf_status wait(nf_context *context);
+
+nf_status copy(nf_context *context, nf_device to_device, void *to, nf_device from_device,
+               const void *from, int64_t bytes);
+nf_status fill(nf_context *context, void *to, int64_t count, const void *item, size_t size);
+
+inline cudaStream_t stream_of(const nf_context *context) {
+    return static_cast<cudaStream_t>(context->stream);
+}
+
+template <class... Parameters, class... Arguments>
+nf_status launch(nf_context *context, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
+                 const Arguments &...arguments) {
+    kernel<<<blocks, threads, 0, stream_of(context)>>>(arguments...);
+    return check(context, cudaGetLastError());
+}
+
+/* For kernels that loop over `count` items from first_item() in steps of item_stride(). */
+constexpr int ITEM_THREADS = 256;
+
+inline unsigned item_blocks(const nf_context *context, int64_t count) {
+    const int64_t enough = 16 * int64_t(context->gpu->multiprocessors);
+    return unsigned(nf_max(1, nf_min(nf_ceil_div(count, ITEM_THREADS), enough)));
+}
+
+template <class... Parameters, class... Arguments>
+nf_status launch_items(nf_context *context, void (*kernel)(Parameters...), int64_t count,
+                       const Arguments &...arguments) {
+    return launch(context, kernel, item_blocks(context, count), ITEM_THREADS, arguments...);
+}
+
+__device__ inline int64_t first_item() {
+    return int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t item_stride() {
+    return int64_t(gridDim.x) * blockDim.x;
+}
+
+__device__ inline int lane_id() {
+    return int(threadIdx.x % WARP);
+}
+
+template <class T>
+__device__ T warp_max(T value) {
+    for (int apart = WARP / 2; apart > 0; apart /= 2)
+        value = max(value, __shfl_xor_sync(ALL_LANES, value, apart));
+    return value;
+}
+
+/* Gives each lane that `keeps` its own place in a list of `*length` items, with one atomic a warp.
+ * All lanes call it. */
+__device__ inline int append_place(int *length, bool keeps) {
+    const unsigned keepers = __ballot_sync(ALL_LANES, keeps);
+    int first = 0;
+    if (lane_id() == 0 && keepers) first = atomicAdd(length, __popc(keepers));
+    return __shfl_sync(ALL_LANES, first, 0) + __popc(keepers & ((1U << lane_id()) - 1));
+}
+
+/* GPU memory that is freed with the current scope. */
+template <class T>
+nf_status allocate(nf_context *context, int64_t count, const char *what, T **data) {
+    return nf_alloc(context, NF_CUDA, count, sizeof(T), what, data);
+}
+
+class scope {
+  public:
+    explicit scope(nf_context *context) : context_(context), mark_(nf_scope_open(context)) {}
+    scope(const scope &) = delete;
+    ~scope() {
+        nf_scope_close(context_, mark_);
+    }
+
+  private:
+    nf_context *context_;
+    nf_scope mark_;
+};
+
+/* Calls `work` with a value of the working type. */
+template <class Work>
+auto with_real(nf_dtype dtype, Work work) {
+    return dtype == NF_FLOAT32 ? work(float{}) : work(double{});
+}
+
+/* Each job's table, defined in its folder. */
+const nf_series_steps *series_steps();
+const nf_dtw_steps *dtw_steps();
+const nf_sample_steps *sample_steps();
+
+} // namespace nf
+
+#endif

@@ -1,0 +1,344 @@
+/* The streaming kernel; stream.cuh tells how it works. */
+#ifndef NF_DTW_CUDA_STREAM_KERNEL_CUH
+#define NF_DTW_CUDA_STREAM_KERNEL_CUH
+
+#include <limits.h>
+
+#include "dtw/cuda/cell.cuh"
+#include "dtw/cuda/stream.cuh"
+
+namespace nf {
+
+/* A lane's K column samples and the current two rows, with C channels in registers. Columns past
+ * the end are minus infinity, which is infinitely far from separators too. */
+template <class Rule, int C, int K>
+struct lane_samples {
+    using T = typename Rule::real;
+    T y[K][C];
+    two_rows<T> x[C], next[C];
+
+    __device__ void load_columns(const T *from, int count, int channels) {
+#pragma unroll
+        for (int k = 0; k < K; k++)
+#pragma unroll
+            for (int c = 0; c < C; c++)
+                y[k][c] = k < count && (C == 1 || c < channels)
+                              ? __ldg(from + k * (C == 1 ? 1 : channels) + c)
+                              : T(c == 0 ? -INFINITY : 0);
+    }
+
+    __device__ void advance(const two_rows<T> *following, int64_t plane) {
+#pragma unroll
+        for (int c = 0; c < C; c++) {
+            x[c] = next[c];
+            next[c] = following[c * plane];
+        }
+    }
+
+    __device__ T add_costs(T sum, bool second_row, int k) const {
+#pragma unroll
+        for (int c = 0; c < C; c++)
+            sum = Rule::add_cost(sum, (second_row ? x[c].b : x[c].a) - y[k][c]);
+        return sum;
+    }
+};
+
+/* The same for any number of channels, read from memory for each cell. */
+template <class Rule, int K>
+struct lane_samples<Rule, 0, K> {
+    using T = typename Rule::real;
+    const T *y;
+    const two_rows<T> *rows;
+    int64_t plane;
+    int count, channels;
+    two_rows<T> x[1], next[1];
+
+    __device__ void load_columns(const T *from, int columns, int all_channels) {
+        y = from;
+        count = columns;
+        channels = all_channels;
+    }
+
+    __device__ void advance(const two_rows<T> *following, int64_t stream_plane) {
+        x[0] = next[0];
+        next[0] = *following;
+        rows = following - 1;
+        plane = stream_plane;
+    }
+
+    __device__ T add_costs(T sum, bool second_row, int k) const {
+        if (k >= count) return T(INFINITY);
+        const T *row = second_row ? &rows->b : &rows->a, *column = y + k * channels;
+#pragma unroll 4
+        for (int c = 0; c < channels; c++)
+            sum = Rule::add_cost(sum, __ldg(row + 2 * c * plane) - __ldg(column + c));
+        return sum;
+    }
+};
+
+/* Which cells of a step lie in the band: column k of the first row, if offset + k <= span. */
+struct band_mask {
+    unsigned offset, span;
+
+    __device__ bool holds(int k, bool second_row) const {
+        return offset + unsigned(k) - unsigned(second_row) <= span;
+    }
+};
+
+/* One lane's share of a task: some row series against one column series. */
+template <class Rule, int C, int K>
+struct stream_lane {
+    using T = typename Rule::real;
+    const stream_job &job;
+    const Rule rule;
+    lane_samples<Rule, C, K> samples = {};
+    T sums[K];
+    T diagonal = T(INFINITY);
+    two_rows<T> right = {T(INFINITY), T(INFINITY)};
+    const two_rows<T> *following;
+    int column, row, end_row;
+    int columns_left; /* from this lane's first to the series' end */
+
+    __device__ stream_lane(const stream_job &of, int at_column, int first_row, int past_rows,
+                           int first_sample, int first_step)
+        : job(of), rule{T(of.pairs.measure.penalty)}, column(at_column), row(first_row),
+          end_row(past_rows) {
+        const batch_side &columns = job.pairs.columns;
+        const nf_slot slot = columns.slot(column);
+        columns_left = int(slot.length) - first_sample;
+        samples.load_columns(columns.values<T>(slot) + first_sample * columns.set.channels,
+                             columns_left, int(columns.set.channels));
+#pragma unroll
+        for (int k = 0; k < K; k++) sums[k] = T(INFINITY);
+        following = static_cast<const two_rows<T> *>(job.stream) + first_step;
+        samples.advance(following++, job.plane);
+    }
+
+    __device__ two_rows<T> take_left(bool first_lane, two_rows<T> edge) {
+        samples.advance(following++, job.plane);
+        const two_rows<T> passed = {__shfl_up_sync(ALL_LANES, right.a, 1),
+                                    __shfl_up_sync(ALL_LANES, right.b, 1)};
+        return first_lane ? edge : passed;
+    }
+
+    template <bool MASKED>
+    __device__ T cell(T from_diagonal, T up, T left, bool second_row, int k, band_mask mask) const {
+        const T sum = samples.add_costs(rule.best_of(from_diagonal, up, left), second_row, k);
+        return MASKED && !mask.holds(k, second_row) ? T(INFINITY) : sum;
+    }
+
+    /* The second row runs one column behind the first, and so frees the register that it fills. */
+    template <bool MASKED>
+    __device__ void step(two_rows<T> left, band_mask mask = {}) {
+        T before = left.a, b = left.b;
+        T a = cell<MASKED>(diagonal, sums[0], before, false, 0, mask);
+#pragma unroll
+        for (int k = 0; k < K; k++) {
+            const T ahead =
+                k + 1 < K ? cell<MASKED>(sums[k], sums[(k + 1) % K], a, false, (k + 1) % K, mask)
+                          : a;
+            sums[k] = b = cell<MASKED>(before, a, b, true, k, mask);
+            before = a;
+            a = ahead;
+        }
+        diagonal = left.b;
+        right = {a, b};
+    }
+
+    __device__ bool near_separator() const {
+        return fmax(samples.x[0].a, samples.next[0].a) == T(INFINITY);
+    }
+
+    /* After a step that held a separator or comes before one. `own_rows` is false while the lane
+     * is still short of its task's first step. */
+    __device__ void turn_series(bool own_rows) {
+        const bool open_ends = job.pairs.measure.open_ends;
+        if (open_ends && samples.x[0].a == T(INFINITY)) start_anywhere();
+        if (samples.next[0].a != T(INFINITY) || !own_rows || row >= end_row) return;
+        T *distance = job.pairs.distance<T>(row++, column);
+        if (columns_left < 1) return;
+        if (open_ends) {
+            T best = sums[0];
+#pragma unroll
+            for (int k = 1; k < K; k++) best = least(best, sums[k]);
+            lower_to(distance, job.pairs.finished(best));
+        } else if (columns_left <= K) {
+            *distance = job.pairs.finished(register_at(sums, columns_left - 1));
+        }
+    }
+
+    __device__ void start_anywhere() {
+        const bool both_separators = samples.x[0].b == T(INFINITY);
+        /* This changes no sample. But if the compiler saw that, it would hold on to every
+         * difference of every step, for use here. */
+        for (two_rows<T> &channel : samples.x) channel.b = fmin(channel.b, largest_finite(T{}));
+#pragma unroll
+        for (int k = 0; k < K; k++) sums[k] = both_separators ? 0 : samples.add_costs(0, true, k);
+        right.b = sums[K - 1];
+    }
+};
+
+/* Left of the first column all is infinite, but for the 0 from which each series starts. */
+template <class T>
+__device__ two_rows<T> border_beside(two_rows<T> x) {
+    return {x.a == T(INFINITY) ? 0 : T(INFINITY), x.b == T(INFINITY) ? 0 : T(INFINITY)};
+}
+
+struct task_rows {
+    int first, end;   /* row series */
+    int start, steps; /* in the stream */
+
+    __device__ task_rows(const stream_job &job, int task, int column) {
+        first = task * job.rows_a_task;
+        end = min(first + job.rows_a_task, job.pairs.rows_needed(column));
+        start = steps = 0;
+        if (first >= end) return;
+        start = job.start_of(first);
+        steps = job.start_of(end - 1) - start + steps_of(job.pairs.rows.slot(end - 1).length);
+    }
+};
+
+template <class Rule, int C, int K>
+__global__ void __launch_bounds__(STREAM_THREADS)
+    stream_groups(const __grid_constant__ stream_job job) {
+    const int columns = job.pairs.live_columns(), groups = WARP / job.group_lanes;
+    const int warp = int(first_item() / WARP), in_group = lane_id() % job.group_lanes;
+    if (warp * groups >= columns * job.tasks_a_column) return;
+    const int group = lane_id() / job.group_lanes, id = warp * groups + group;
+    const int column = id % columns;
+    const task_rows rows(job, group < groups ? id / columns : job.tasks_a_column, column);
+    const int steps = warp_max(rows.steps ? rows.steps + in_group : 0);
+    if (steps == 0) return;
+
+    stream_lane<Rule, C, K> lane(job, column, rows.first, rows.end, in_group * K,
+                                 rows.start - in_group);
+    auto border = border_beside(lane.samples.next[0]);
+#pragma unroll 2
+    for (int step = 0; step < (steps + 1 & ~1); step++) {
+        lane.template step<false>(lane.take_left(in_group == 0, border));
+        if (lane.near_separator()) {
+            lane.turn_series(step >= in_group);
+            border = border_beside(lane.samples.next[0]);
+        }
+    }
+}
+
+/* The steps of a task that a strip runs, and its band, in steps from the task's start. */
+struct strip_extent {
+    int begin, end;
+    unsigned span = UINT_MAX, origin = 0;
+
+    __device__ strip_extent(const stream_job &job, const task_rows &rows, int m, int first_sample,
+                            int samples, bool banded)
+        : begin(0), end(rows.steps) {
+        if (!banded) return;
+        const int n = int(job.pairs.rows.slot(rows.first).length), separators = 2 - n % 2;
+        const nf_band band = nf_dtw_band(job.pairs.measure.radius, n, m);
+        /* One row early, for the first cell's diagonal. */
+        begin = int(nf_max(0, first_sample - band.high - 1 + separators) / 2);
+        end = int((nf_min(n - 1, first_sample + samples - 1 - band.low) + separators) / 2 + 1);
+        span = unsigned(band.high - band.low);
+        origin = unsigned(separators - band.low);
+    }
+
+    __device__ band_mask mask(int step, int sample) const {
+        return {origin + unsigned(sample) - 2 * unsigned(step), span};
+    }
+};
+
+/* Edges pass between warps that run at the same time, so these go round the L1 cache. */
+__device__ inline void await_steps(const int *passed, int steps) {
+    while (*static_cast<const volatile int *>(passed) < steps) __nanosleep(100);
+    __threadfence();
+}
+
+__device__ inline void announce_steps(int *passed, int steps) {
+    __threadfence();
+    __syncwarp();
+    if (lane_id() == 0) *static_cast<volatile int *>(passed) = steps;
+}
+
+template <class Rule, int C, int K, bool BANDED>
+__global__ void __launch_bounds__(STREAM_THREADS)
+    stream_strips(const __grid_constant__ stream_job job) {
+    using T = typename Rule::real;
+    __shared__ two_rows<T> all_edges[STREAM_THREADS / WARP][2][WARP];
+    two_rows<T> *incoming = all_edges[threadIdx.x / WARP][0];
+    two_rows<T> *outgoing = all_edges[threadIdx.x / WARP][1];
+    const int me = lane_id();
+
+    /* Tickets go out in order of starting, so the strip that a warp waits for is running. */
+    int ticket = 0;
+    if (me == 0) ticket = atomicAdd(job.counters, 1);
+    ticket = __shfl_sync(ALL_LANES, ticket, 0);
+    const int tasks = job.pairs.columns.count * job.tasks_a_column;
+    const int strip = ticket / tasks, column = ticket % job.pairs.columns.count;
+    if (strip >= job.strips) return;
+    int *passed = job.counters + 1 + ticket;
+    const task_rows rows(job, ticket % tasks / job.pairs.columns.count, column);
+    const bool needed = __all_sync(ALL_LANES, column < job.pairs.live_columns()) && rows.steps > 0;
+    const int m = needed ? int(job.pairs.columns.slot(column).length) : 0;
+    const int first_sample = strip * WARP * K;
+    if (first_sample >= m) return announce_steps(passed, INT_MAX);
+
+    const bool banded = BANDED && job.pairs.measure.radius != NF_NO_RADIUS;
+    const strip_extent extent(job, rows, m, first_sample, WARP * K, banded);
+    const auto *stream = static_cast<const two_rows<T> *>(job.stream) + rows.start;
+    auto *edges = static_cast<two_rows<T> *>(job.edges) + column * job.edge_pitch + rows.start;
+    stream_lane<Rule, C, K> lane(job, column, rows.first, rows.end, first_sample + me * K,
+                                 rows.start + extent.begin - me);
+
+    for (int round = extent.begin; round < extent.end + WARP - 1; round += WARP) {
+        const int mine = round + me;
+        two_rows<T> edge = {T(INFINITY), T(INFINITY)};
+        if (strip == 0) {
+            edge = border_beside(stream[mine]);
+        } else if (round < extent.end) {
+            await_steps(passed - tasks, min(round + WARP, extent.end));
+            const band_mask mask = extent.mask(mine, first_sample - 1);
+            if (mine < extent.end && mask.holds(0, false)) edge.a = __ldcg(&edges[mine].a);
+            if (mine < extent.end && mask.holds(0, true)) edge.b = __ldcg(&edges[mine].b);
+        }
+        incoming[me] = edge;
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(stream + mine + WARP));
+        __syncwarp();
+
+        const int steps = min(WARP, extent.end + WARP - round) & ~1;
+#pragma unroll 2
+        for (int at = 0; at < steps; at++) {
+            const two_rows<T> left = lane.take_left(me == 0, incoming[at]);
+            const band_mask mask = extent.mask(round + at - me, first_sample + me * K);
+            if (BANDED && __any_sync(ALL_LANES, !mask.holds(0, true) || !mask.holds(K - 1, false)))
+                lane.template step<true>(left, mask);
+            else
+                lane.template step<false>(left);
+            if (lane.near_separator()) lane.turn_series(round + at >= me);
+            if (me == WARP - 1) outgoing[at] = lane.right;
+        }
+        __syncwarp();
+
+        if (first_sample + WARP * K >= m) continue;
+        const int done = mine - (WARP - 1);
+        if (done >= extent.begin && done < extent.end) edges[done] = outgoing[me];
+        announce_steps(passed, round + 1 < extent.end ? round + 1 : INT_MAX);
+    }
+}
+
+template <class Rule, int K, int C = 1>
+constexpr stream_variant groups() {
+    return {stream_groups<Rule, C, K>, stream_mode::groups, K, C, Rule::penalised};
+}
+
+template <class Rule, int K>
+constexpr stream_variant strips() {
+    return {stream_strips<Rule, 1, K, false>, stream_mode::strips, K, 1, Rule::penalised};
+}
+
+template <class Rule, int K, int C = 1>
+constexpr stream_variant banded_strips() {
+    return {stream_strips<Rule, C, K, true>, stream_mode::banded_strips, K, C, Rule::penalised};
+}
+
+} // namespace nf
+
+#endif
