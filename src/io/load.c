@@ -1,38 +1,147 @@
 /* nf_load. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "core/array.h"
 #include "core/result.h"
-#include "io/npy.h"
+#include "io/loaded.h"
+
+static nf_status check_options(nf_context *context, const nf_load_options *options) {
+    const char *unknown = options->dtype < 0 || options->dtype > NF_FLOAT64              ? "dtype"
+                          : options->header < 0 || options->header > NF_HEADER_NO        ? "header"
+                          : options->layout < 0 || options->layout > NF_LAYOUT_LONG      ? "layout"
+                          : options->content < 0 || options->content > NF_CONTENT_SERIES ? "content"
+                          : options->reserved != 0 ? "reserved"
+                                                   : NULL;
+    if (unknown) return nf_fail(context, NF_ERROR_VALUE, "`%s` has an unknown value", unknown);
+    if (options->decimal && strcmp(options->decimal, ".") != 0 &&
+        strcmp(options->decimal, ",") != 0)
+        return nf_fail(context, NF_ERROR_VALUE, "`decimal` must be . or ,");
+    return NF_OK;
+}
+
+/* Names that the file itself gave become a carried column. */
+static nf_status carry_own_names(nf_context *context, nf_loaded *loaded) {
+    if (loaded->names.count == 0) return NF_OK;
+    NF_TRY(nf_texts_add_string(context, &loaded->carried_headings, "source_name"));
+    NF_TRY(nf_bytes_append(context, &loaded->carried.chars, loaded->names.chars.data,
+                           loaded->names.chars.size));
+    loaded->carried.count += loaded->names.count;
+    nf_texts_free(&loaded->names);
+    return NF_OK;
+}
+
+static nf_status apply_names(nf_context *context, const char *name, const char *path,
+                             nf_texts *names, nf_loaded *loaded) {
+    NF_TRY(nf_read_names(context, path, names));
+    const int64_t count = loaded->is_series ? 1 : nf_loaded_count(loaded);
+    const int64_t *rows = loaded->is_series ? NULL : (const int64_t *)loaded->rows.data;
+    const int64_t needed = rows ? loaded->rows_before_dropping : count;
+    if (names->count != needed)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`names`: %s has %" PRId64 " names, but %s has %" PRId64 " series", path,
+                       names->count, name, needed);
+    NF_TRY(carry_own_names(context, loaded));
+    const char **items;
+    NF_TRY(nf_texts_index(context, names, &items));
+    for (int64_t at = 0; at < count; at++)
+        NF_TRY(nf_texts_add_string(context, &loaded->names, items[rows ? rows[at] : at]));
+    nf_remark(loaded, "; names from %s", path);
+    return NF_OK;
+}
+
+static nf_status add_summary(nf_context *context, const char *name, const nf_loaded *loaded,
+                             nf_result *result) {
+    const nf_array *data = &loaded->data;
+    const int64_t *offsets = (const int64_t *)loaded->offsets.data;
+    const int64_t count = loaded->is_series ? 1 : nf_loaded_count(loaded);
+    const int axis = loaded->is_series || offsets ? 0 : 1;
+    int64_t shortest = data->shape[axis], longest = offsets ? 0 : shortest;
+    for (int64_t at = 0; offsets && at < count; at++) {
+        shortest = nf_min(shortest, offsets[at + 1] - offsets[at]);
+        longest = nf_max(longest, offsets[at + 1] - offsets[at]);
+    }
+    char from[32] = "", channels[48] = "", summary[4 * NF_MESSAGE_SIZE];
+    if (shortest < longest) (void)snprintf(from, sizeof from, "%" PRId64 " to ", shortest);
+    if (data->ndim > axis + 1 && data->shape[axis + 1] > 1)
+        (void)snprintf(channels, sizeof channels, ", %" PRId64 " channels", data->shape[axis + 1]);
+    (void)snprintf(summary, sizeof summary,
+                   "%s: %" PRId64 " series of %s%" PRId64 " sample%s%s, %s%s", name, count, from,
+                   longest, longest == 1 ? "" : "s", channels, nf_dtype_name(data->dtype),
+                   loaded->remarks);
+    return nf_result_copy_texts(context, result, "summary", (const char *const[]){summary}, 1);
+}
 
 static void release(void *owner) {
     nf_bytes_free(owner);
     free(owner);
 }
 
+static nf_status add_array(nf_context *context, nf_result *result, const char *name, nf_array array,
+                           nf_bytes *storage) {
+    if (!storage->data) return NF_OK;
+    nf_bytes *owner = calloc(1, sizeof *owner);
+    if (!owner) return nf_fail(context, NF_ERROR_MEMORY, "out of memory for the %s", name);
+    nf_bytes_move(owner, storage);
+    return nf_result_adopt_array(context, result, name, array, release, owner);
+}
+
+static nf_status add_numbers(nf_context *context, nf_result *result, const char *name,
+                             nf_bytes *numbers) {
+    const int64_t count = (int64_t)(numbers->size / sizeof(int64_t));
+    return add_array(context, result, name, nf_array_1d(numbers->data, NF_INT64, count), numbers);
+}
+
+static nf_status add_texts(nf_context *context, nf_result *result, const char *name,
+                           const nf_texts *texts) {
+    if (texts->count == 0) return NF_OK;
+    const char **items;
+    NF_TRY(nf_texts_index(context, texts, &items));
+    return nf_result_copy_texts(context, result, name, items, texts->count);
+}
+
+static nf_status hand_over(nf_context *context, const char *name, nf_loaded *loaded,
+                           nf_result *result) {
+    NF_TRY(add_summary(context, name, loaded, result));
+    NF_TRY(add_array(context, result, "data", loaded->data, &loaded->storage));
+    NF_TRY(add_numbers(context, result, "offsets", &loaded->offsets));
+    NF_TRY(add_numbers(context, result, "rows", &loaded->rows));
+    NF_TRY(add_texts(context, result, "labels", &loaded->labels));
+    NF_TRY(add_texts(context, result, "names", &loaded->names));
+    NF_TRY(add_texts(context, result, "carried_headings", &loaded->carried_headings));
+    return add_texts(context, result, "carried", &loaded->carried);
+}
+
 static nf_status load(nf_context *context, const char *path, const nf_load_options *given,
-                      nf_input *input, nf_result *result) {
+                      nf_loaded *loaded, nf_result *result) {
     nf_load_options options = NF_LOAD_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, sizeof options, &options));
+    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_load_options, decimal),
+                           &options));
+    NF_TRY(check_options(context, &options));
     if (!path) return nf_fail(context, NF_ERROR_VALUE, "path is NULL");
-    NF_TRY(nf_input_open(context, path, input));
-    if (!nf_is_npy(input)) return nf_fail(context, NF_ERROR_VALUE, "%s is not .npy", input->name);
-    nf_bytes *storage = calloc(1, sizeof *storage);
-    if (!storage) return nf_fail(context, NF_ERROR_MEMORY, "out of memory");
-    nf_array data;
-    const nf_status status = nf_read_npy(context, input, options.dtype, &data, storage);
-    if (status != NF_OK) {
-        release(storage);
-        return status;
+    const bool standard = strcmp(path, "-") == 0;
+    const char *name = standard ? "standard input" : path;
+    struct stat facts;
+    if (options.file_prefix || (!standard && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)))
+        NF_TRY(nf_read_folder(context, path, &options, loaded));
+    else
+        NF_TRY(nf_read_file(context, path, &options, loaded));
+    if (options.names) {
+        nf_texts names = {0};
+        const nf_status status = apply_names(context, name, options.names, &names, loaded);
+        nf_texts_free(&names);
+        NF_TRY(status);
     }
-    NF_TRY(nf_result_adopt_array(context, result, "data", data, release, storage));
-    return nf_result_copy_texts(context, result, "summary", &input->name, 1);
+    return hand_over(context, name, loaded, result);
 }
 
 nf_status nf_load(nf_context *context, const char *path, const nf_load_options *options,
                   nf_result **result) {
     NF_TRY(nf_result_call_begin(context, result));
-    nf_input input = {0};
-    const nf_status status = load(context, path, options, &input, *result);
-    nf_bytes_free(&input.bytes);
+    nf_loaded loaded = {0};
+    const nf_status status = load(context, path, options, &loaded, *result);
+    nf_loaded_free(&loaded);
     return nf_result_call_end(context, result, status);
 }

@@ -1,5 +1,27 @@
 target_sources(nearfar_objects PRIVATE
-    io/bytes.c io/encoding.c io/gzip.c io/input.c io/load.c io/npy.c)
+    io/bytes.c io/cells.c io/chunks.c io/columns.c io/delimited.c io/dialect.c io/encoding.c
+    io/file.c io/folder.c io/gzip.c io/head.c io/input.c io/layout.c io/layout_long.c io/listing.c
+    io/load.c io/loaded.c io/marks.c io/names.c io/npy.c io/table.c io/ts.c io/unnamed.c
+    io/values.c)
+
+option(NEARFAR_FAST_FLOAT "Parse numbers with fast_float if it is installed" ON)
+if(NEARFAR_FAST_FLOAT AND NOT CMAKE_CROSSCOMPILING)
+    find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h)
+    include(CheckLanguage)
+    if(FAST_FLOAT_INCLUDE_DIR)
+        check_language(CXX)
+    endif()
+endif()
+if(NEARFAR_FAST_FLOAT AND FAST_FLOAT_INCLUDE_DIR AND CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    set(scanner io/scan_fast_float.cpp)
+    set_source_files_properties(${scanner} PROPERTIES
+        COMPILE_OPTIONS "-fno-exceptions;-fno-rtti;-fno-sanitize=vptr")
+    target_include_directories(nearfar_objects SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
+else()
+    set(scanner io/scan.c)
+endif()
+target_sources(nearfar_objects PRIVATE ${scanner})
 
 find_package(ZLIB)
 if(ZLIB_FOUND)

@@ -1,0 +1,156 @@
+#include "io/cells.h"
+
+#include <string.h>
+
+const char *nf_line_end(const char *at, const char *end) {
+    while (at < end && !nf_is_line_end(*at)) at++;
+    return at;
+}
+
+const char *nf_next_line(const char *at, const char *end) {
+    at = nf_line_end(at, end);
+    if (end - at >= 2 && at[0] == '\r' && at[1] == '\n') return at + 2;
+    return at < end ? at + 1 : end;
+}
+
+int64_t nf_line_number(const nf_input *input, const char *at) {
+    int64_t line = 1;
+    for (const char *before = input->begin; before < at; before++)
+        line +=
+            *before == '\n' || (*before == '\r' && (before + 1 == input->end || before[1] != '\n'));
+    return line;
+}
+
+static bool starts_with(const char *at, const char *end, const char *prefix) {
+    const size_t length = strlen(prefix);
+    return (size_t)(end - at) >= length && memcmp(at, prefix, length) == 0;
+}
+
+bool nf_is_comment(const char *row, const char *end, char separator, nf_comments comments) {
+    static const char *const spreadsheet_errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
+                                                     "#NAME?", "#NUM!",   "#NULL!"};
+    while (row < end && *row == ' ') row++;
+    if (comments == NF_COMMENTS_KEPT || row == end || *row != '#') return false;
+    for (size_t at = 0; at < NF_COUNT_OF(spreadsheet_errors); at++)
+        if (starts_with(row, end, spreadsheet_errors[at])) return false;
+    if (comments == NF_COMMENTS_SKIPPED || row + 1 == end || row[1] == ' ') return true;
+    for (; row < end && !nf_is_line_end(*row); row++)
+        if (*row == separator || (separator == NF_BLANKS && *row == '\t')) return false;
+    return true;
+}
+
+static bool is_empty_row(const nf_cursor *cursor) {
+    const char *at = cursor->at;
+    while (at < cursor->end) {
+        if (*at == cursor->separator || nf_is_blank(*at))
+            at++;
+        else if (*at == '"' && starts_with(at, cursor->end, "\"\""))
+            at += 2;
+        else
+            break;
+    }
+    /* A lone "" is how a file of one column writes a missing cell. */
+    const bool lone_cell = at == cursor->at + 2 && *cursor->at == '"';
+    return !lone_cell && (at == cursor->end || nf_is_line_end(*at));
+}
+
+bool nf_next_row(nf_cursor *cursor) {
+    while (cursor->in_row) (void)nf_next_cell(cursor);
+    for (; cursor->at < cursor->end; cursor->at = nf_next_line(cursor->at, cursor->end)) {
+        if (is_empty_row(cursor)) {
+            cursor->empty_rows++;
+        } else if (!nf_is_comment(cursor->at, cursor->end, cursor->separator, cursor->comments)) {
+            cursor->in_row = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+nf_cell nf_trimmed(const char *begin, const char *end) {
+    static const char no_break_space[] = "\xC2\xA0";
+    for (;;) {
+        if (begin < end && nf_is_blank(*begin))
+            begin++;
+        else if (begin < end && nf_is_blank(end[-1]))
+            end--;
+        else if (starts_with(begin, end, no_break_space))
+            begin += 2;
+        else if (end - begin >= 2 && starts_with(end - 2, end, no_break_space))
+            end -= 2;
+        else
+            return (nf_cell){begin, end, false, false};
+    }
+}
+
+static const char *skip_padding(const nf_cursor *cursor, const char *at) {
+    while (at < cursor->end && (*at == ' ' || (*at == '\t' && cursor->separator != '\t'))) at++;
+    return at;
+}
+
+static bool ends_cell(const nf_cursor *cursor, const char *at) {
+    return at == cursor->end || *at == cursor->separator || nf_is_line_end(*at) ||
+           (*at == '\t' && cursor->separator == NF_BLANKS);
+}
+
+static const char *closing_quote(const char *at, const char *end) {
+    for (;; at += 2) {
+        at = memchr(at, '"', (size_t)(end - at));
+        if (!at || at + 1 == end || at[1] != '"') return at;
+    }
+}
+
+static void step_past_cell(nf_cursor *cursor, const char *at) {
+    if (cursor->separator == NF_BLANKS) at = skip_padding(cursor, at);
+    cursor->in_row = at < cursor->end && !nf_is_line_end(*at);
+    if (!cursor->in_row)
+        cursor->at = nf_next_line(at, cursor->end);
+    else
+        cursor->at = cursor->separator == NF_BLANKS ? at : at + 1;
+}
+
+nf_cell nf_next_cell(nf_cursor *cursor) {
+    const char *begin = skip_padding(cursor, cursor->at);
+    bool unclosed = false;
+    if (begin < cursor->end && *begin == '"') {
+        const char *close = closing_quote(begin + 1, cursor->end);
+        unclosed = !close;
+        const char *after = close ? close + 1 : begin;
+        if (cursor->separator != NF_BLANKS) after = skip_padding(cursor, after);
+        if (close && ends_cell(cursor, after)) {
+            nf_cell cell = nf_trimmed(begin + 1, close);
+            cell.quoted = true;
+            step_past_cell(cursor, after);
+            return cell;
+        }
+    }
+    const char *end = begin;
+    while (!ends_cell(cursor, end)) end++;
+    nf_cell cell = nf_trimmed(begin, end);
+    cell.unclosed = unclosed;
+    step_past_cell(cursor, end);
+    return cell;
+}
+
+bool nf_cell_is_one_of(nf_cell cell, const char *const *words) {
+    for (; *words; words++) {
+        const char *word = *words, *at = cell.begin;
+        /* Not strncasecmp, which follows the locale. */
+        while (*word && at < cell.end && (*at >= 'A' && *at <= 'Z' ? *at + 32 : *at) == *word)
+            word++, at++;
+        if (!*word && at == cell.end) return true;
+    }
+    return false;
+}
+
+nf_status nf_texts_add_cell(nf_context *context, nf_texts *texts, nf_cell cell) {
+    const size_t start = texts->chars.size;
+    NF_TRY(nf_texts_add(context, texts, cell.begin, (size_t)(cell.end - cell.begin)));
+    if (!cell.quoted) return NF_OK;
+    char *to = texts->chars.data + start;
+    for (const char *from = to; *from; from += from[0] == '"' && from[1] == '"' ? 2 : 1)
+        *to++ = *from;
+    *to++ = '\0';
+    texts->chars.size = (size_t)(to - texts->chars.data);
+    return NF_OK;
+}

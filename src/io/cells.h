@@ -1,0 +1,61 @@
+/* Walking the rows and cells of delimited text (RFC 4180, with any separator and line end). */
+#ifndef NF_IO_CELLS_H
+#define NF_IO_CELLS_H
+
+#include "io/input.h"
+
+enum { NF_BLANKS = ' ' }; /* as a separator: any run of spaces and tabs */
+
+/* Without its padding and quotes. */
+typedef struct nf_cell {
+    const char *begin, *end;
+    bool quoted;
+    bool unclosed; /* its quote never closes */
+} nf_cell;
+
+typedef enum nf_comments {
+    NF_COMMENTS_KEPT,      /* every line is a row */
+    NF_COMMENTS_SKIPPED,   /* lines that start with # */
+    NF_COMMENTS_AMID_NAMES /* the same, unless a name such as #7 starts a row of cells */
+} nf_comments;
+
+typedef struct nf_cursor {
+    const char *at, *end;
+    char separator;
+    nf_comments comments;
+    bool in_row;        /* the row has another cell */
+    int64_t empty_rows; /* skipped so far */
+} nf_cursor;
+
+static inline bool nf_is_line_end(char character) {
+    return character == '\n' || character == '\r';
+}
+
+static inline bool nf_is_blank(char character) {
+    return character == ' ' || character == '\t';
+}
+
+/* Where the line holding `at` ends, and where the next starts. */
+const char *nf_line_end(const char *at, const char *end);
+const char *nf_next_line(const char *at, const char *end);
+
+/* The number, from 1, of the line holding `at`. It reads all that comes before. */
+int64_t nf_line_number(const nf_input *input, const char *at);
+
+bool nf_is_comment(const char *row, const char *end, char separator, nf_comments comments);
+
+/* Moves to the next row, past comments and rows without content. False at the end. */
+bool nf_next_row(nf_cursor *cursor);
+
+/* Call while cursor->in_row. */
+nf_cell nf_next_cell(nf_cursor *cursor);
+
+nf_cell nf_trimmed(const char *begin, const char *end);
+
+/* Whether the cell is one of `words`, which are in lower case and end with NULL, in any case. */
+bool nf_cell_is_one_of(nf_cell cell, const char *const *words);
+
+/* Adds the cell's text, with doubled quotes made single. */
+nf_status nf_texts_add_cell(nf_context *context, nf_texts *texts, nf_cell cell);
+
+#endif

@@ -1,0 +1,24 @@
+/* Working out how a delimited file is written, from its first rows. */
+#ifndef NF_IO_DIALECT_H
+#define NF_IO_DIALECT_H
+
+#include "io/columns.h"
+#include "io/values.h"
+
+typedef struct nf_dialect {
+    char separator;
+    nf_notation notation;
+    nf_comments comments;
+    const char *body;   /* the first row of data */
+    int64_t title_rows; /* above it, other than the header and comments */
+} nf_dialect;
+
+/* Fills `dialect`, and the count, kinds and headings of `columns`. */
+nf_status nf_find_dialect(nf_context *context, const nf_input *input,
+                          const nf_load_options *options, nf_dialect *dialect, nf_columns *columns);
+
+/* Its first step: the separator and the notation. */
+nf_status nf_find_marks(nf_context *context, const nf_input *input, const nf_load_options *options,
+                        nf_dialect *dialect);
+
+#endif

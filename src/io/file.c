@@ -1,0 +1,98 @@
+/* Reading one file, whose content tells its format. */
+#include <inttypes.h>
+
+#include "core/array.h"
+#include "io/encoding.h"
+#include "io/loaded.h"
+#include "io/npy.h"
+
+typedef struct scratch {
+    nf_input input;
+    nf_table table;
+} scratch;
+
+static bool needs_table(const nf_load_options *options) {
+    return options->columns || options->ignore_columns || options->id_column ||
+           options->time_column || options->drop_missing || options->layout == NF_LAYOUT_LONG ||
+           (options->label_column && strcmp(options->label_column, "none") != 0);
+}
+
+static void swap_first_axes(nf_array *array) {
+    const nf_array before = *array;
+    for (int axis = 0; axis < 2; axis++) {
+        array->shape[axis] = before.shape[1 - axis];
+        array->strides[axis] = before.strides[1 - axis];
+    }
+}
+
+static nf_status read_array(nf_context *context, const nf_load_options *options, scratch *file,
+                            nf_loaded *loaded) {
+    nf_array *data = &loaded->data;
+    const char *name = file->input.name;
+    NF_TRY(nf_read_npy(context, &file->input, options->dtype, data, &loaded->storage));
+    if (data->ndim == 3) {
+        if (options->drop_missing)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "`drop_missing` does not apply to %s, which has 3 dimensions", name);
+        return nf_refuse_table_options(context, name, "an array of 3 dimensions", options);
+    }
+    if (needs_table(options)) {
+        nf_load_options own = *options;
+        if (data->ndim == 1) own.layout = NF_LAYOUT_COLUMNS;
+        NF_TRY(nf_table_of_array(context, name, data, &own, &file->table));
+        nf_bytes_free(&loaded->storage);
+        return nf_lay_out(context, &file->table, &own, loaded);
+    }
+    loaded->is_series = options->content == NF_CONTENT_SERIES &&
+                        (data->ndim == 1 || (data->shape[0] > 1 && !nf_wants_rows(options)));
+    if (loaded->is_series) return NF_OK;
+    if (data->ndim == 1)
+        *data = nf_array_2d(data->data, (nf_dtype)data->dtype, 1, data->shape[0]);
+    else if (options->layout == NF_LAYOUT_COLUMNS)
+        swap_first_axes(data);
+    return NF_OK;
+}
+
+static nf_status take_only_series(nf_context *context, const char *name, nf_loaded *loaded) {
+    if (nf_loaded_count(loaded) != 1)
+        return nf_fail(context, NF_ERROR_VALUE, "%s holds %" PRId64 " series, but one is needed",
+                       name, nf_loaded_count(loaded));
+    nf_array *data = &loaded->data;
+    data->ndim--;
+    loaded->is_series = true;
+    for (int axis = 0; axis + 1 < NF_MAX_DIMS; axis++) {
+        data->shape[axis] = data->shape[axis + 1];
+        data->strides[axis] = data->strides[axis + 1];
+    }
+    nf_bytes_free(&loaded->rows);
+    return NF_OK;
+}
+
+static nf_status read_file(nf_context *context, const char *path, const nf_load_options *options,
+                           scratch *file, nf_loaded *loaded) {
+    nf_input *input = &file->input;
+    NF_TRY(nf_input_open(context, path, input));
+    if (nf_is_npy(input)) {
+        NF_TRY(read_array(context, options, file, loaded));
+    } else {
+        NF_TRY(nf_decode_text(context, input));
+        if (nf_is_ts(input)) {
+            NF_TRY(nf_read_ts(context, input, options, loaded));
+        } else {
+            const bool keep_cells = nf_wants_rows(options) || options->layout == NF_LAYOUT_LONG;
+            NF_TRY(nf_read_table(context, input, options, keep_cells, &file->table));
+            NF_TRY(nf_lay_out(context, &file->table, options, loaded));
+        }
+    }
+    if (options->content != NF_CONTENT_SERIES || loaded->is_series) return NF_OK;
+    return take_only_series(context, input->name, loaded);
+}
+
+nf_status nf_read_file(nf_context *context, const char *path, const nf_load_options *options,
+                       nf_loaded *loaded) {
+    scratch file = {0};
+    const nf_status status = read_file(context, path, options, &file, loaded);
+    nf_table_free(&file.table);
+    nf_bytes_free(&file.input.bytes);
+    return status;
+}

@@ -1,0 +1,38 @@
+/* The first rows of a delimited file, split into cells, for the guesses made about it. */
+#ifndef NF_IO_HEAD_H
+#define NF_IO_HEAD_H
+
+#include "io/dialect.h"
+
+typedef struct nf_head_cell {
+    nf_cell text;
+    nf_cell_kind kind;
+    double value;
+} nf_head_cell;
+
+typedef struct nf_head_row {
+    const char *begin;
+    const nf_head_cell *cells;
+    int64_t count; /* of cells */
+    int64_t width; /* the same, without the empty ones at its end */
+    int64_t numbers, words;
+    bool after_gap; /* an empty row comes before it */
+} nf_head_row;
+
+typedef struct nf_head {
+    nf_head_row *rows;
+    int64_t count;
+    int64_t widest;
+} nf_head;
+
+/* Reads at most `most` rows from `begin` on; fewer if they are long. Memory is from nf_alloc. */
+nf_status nf_read_head(nf_context *context, const char *begin, const char *end,
+                       const nf_dialect *dialect, int64_t most, nf_head *head);
+
+/* Sets `head->widest` kinds, by the rows from `first` on that hold a number. */
+void nf_head_kinds(const nf_head *head, int64_t first, nf_column_kind *kinds);
+
+/* Whether a column runs n, n + 1, ... from row `first` on. */
+bool nf_head_counts_up(const nf_head *head, int64_t first, int64_t column);
+
+#endif

@@ -1,0 +1,284 @@
+/* From a table to series: by rows, by columns, or as one series; and what missing cells mean. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/array.h"
+#include "io/encoding.h"
+#include "io/loaded.h"
+
+typedef struct arrangement {
+    nf_context *context;
+    nf_table *table;
+    nf_loaded *loaded;
+    int64_t width;
+    size_t size;         /* of a value */
+    const int64_t *rows; /* those kept; NULL for all */
+    int64_t count;
+} arrangement;
+
+static int64_t row_at(const arrangement *job, int64_t at) {
+    return job->rows ? job->rows[at] : at;
+}
+
+static double value_at(const arrangement *job, int64_t row, int64_t place) {
+    return nf_get_real(job->table->values.data, job->table->dtype, row * job->width + place);
+}
+
+static nf_status fail_at_gap(const arrangement *job, int64_t row, int64_t place) {
+    const nf_table *table = job->table;
+    const double value = value_at(job, row, place);
+    return nf_fail(
+        job->context, NF_ERROR_VALUE, "%s: %s",
+        nf_table_place(table, row, nf_column_in_place(&table->columns, NF_ROLE_VALUE, place)).text,
+        !isinf(value)                ? "the value is missing; `drop_missing` drops such rows"
+        : table->dtype == NF_FLOAT32 ? "the value is infinite, or too large for float32"
+                                     : "the value is infinite");
+}
+
+/* With `ragged`, cells past the end of a row are not missing. */
+static nf_status drop_rows(arrangement *job, bool ragged) {
+    nf_bytes *kept = &job->loaded->rows;
+    for (int64_t row = 0; row < job->table->rows; row++) {
+        bool whole = true;
+        for (int64_t at = 0; job->table->has_gaps && whole && at < job->width; at++) {
+            const double value = value_at(job, row, at);
+            whole = !isnan(value) || (ragged && signbit(value) && at > 0);
+        }
+        if (whole) NF_TRY(nf_bytes_append_int64(job->context, kept, row));
+    }
+    job->loaded->rows_before_dropping = job->table->rows;
+    job->rows = (const int64_t *)kept->data;
+    job->count = (int64_t)(kept->size / sizeof *job->rows);
+    if (job->count == 0)
+        return nf_fail(job->context, NF_ERROR_VALUE,
+                       "%s: every row has a missing cell, so `drop_missing` leaves none",
+                       job->table->name);
+    nf_remark(job->loaded, "; rows dropped for missing cells: %" PRId64,
+              job->table->rows - job->count);
+    return NF_OK;
+}
+
+static nf_status refuse_gaps(const arrangement *job) {
+    for (int64_t at = 0; job->table->has_gaps && at < job->count; at++)
+        for (int64_t place = 0; place < job->width; place++)
+            if (!isfinite(value_at(job, row_at(job, at), place)))
+                return fail_at_gap(job, row_at(job, at), place);
+    return NF_OK;
+}
+
+/* Missing cells at the end of a row make a shorter series. */
+static nf_status measure_row(const arrangement *job, int64_t row, int64_t *length) {
+    *length = job->width;
+    if (!job->table->has_gaps) return NF_OK;
+    while (*length > 1 && isnan(value_at(job, row, *length - 1))) --*length;
+    for (int64_t at = 0; at < *length; at++)
+        if (!isfinite(value_at(job, row, at))) return fail_at_gap(job, row, at);
+    return NF_OK;
+}
+
+static nf_status copy_column(const arrangement *job, int64_t column, nf_texts *to) {
+    const nf_columns *columns = &job->table->columns;
+    const char **cells = job->table->cells + nf_place_of_column(columns, column);
+    for (int64_t at = 0; at < job->count; at++)
+        NF_TRY(
+            nf_texts_add_string(job->context, to, cells[row_at(job, at) * columns->carried_count]));
+    return NF_OK;
+}
+
+static nf_status add_heading(const arrangement *job, int64_t column, const char *prefix,
+                             nf_texts *to) {
+    const char **headings = job->table->columns.headings;
+    char number[32];
+    (void)snprintf(number, sizeof number, "%s%" PRId64, prefix, column);
+    return nf_texts_add_string(job->context, to,
+                               headings && *headings[column] ? headings[column] : number);
+}
+
+/* The id column, or else the first of words, or else the first carried at all. */
+static int64_t choose_name_column(const nf_columns *columns) {
+    int64_t chosen = columns->id;
+    for (int pass = 0; pass < 2; pass++)
+        for (int64_t at = 0; chosen == NF_NO_COLUMN && at < columns->kind_count; at++)
+            if (columns->roles[at] == NF_ROLE_CARRIED && at != columns->label &&
+                (pass == 1 || columns->kinds[at] == NF_COLUMN_WORDS ||
+                 columns->kinds[at] == NF_COLUMN_MIXED))
+                chosen = at;
+    return chosen;
+}
+
+static nf_status carry_cells(const arrangement *job) {
+    static const char *const totals[] = {"total", "totals", "sum", "mean", "average", NULL};
+    const nf_columns *columns = &job->table->columns;
+    nf_loaded *loaded = job->loaded;
+    if (!job->table->cells) return NF_OK;
+    const int64_t name = choose_name_column(columns);
+    for (int64_t at = 0; at < columns->count; at++) {
+        if (columns->roles[at] != NF_ROLE_CARRIED) continue;
+        if (at == columns->label) NF_TRY(copy_column(job, at, &loaded->labels));
+        if (at == name) NF_TRY(copy_column(job, at, &loaded->names));
+        if (at == columns->label || at == name) continue;
+        NF_TRY(add_heading(job, at, "column_", &loaded->carried_headings));
+        NF_TRY(copy_column(job, at, &loaded->carried));
+    }
+    if (columns->carried_count == 0) return NF_OK;
+    const int64_t last = row_at(job, job->count - 1);
+    const char *cell = job->table->cells[last * columns->carried_count];
+    if (nf_cell_is_one_of(nf_trimmed(cell, cell + strlen(cell)), totals))
+        nf_warn(job->context, "%s: the row '%s' is read as a series like the others",
+                nf_table_place(job->table, last, NF_NO_COLUMN).text, cell);
+    return NF_OK;
+}
+
+static nf_status lay_out_rows(const arrangement *job) {
+    nf_table *table = job->table;
+    nf_loaded *loaded = job->loaded;
+    if (!table->has_gaps) {
+        loaded->data = nf_array_2d(table->values.data, table->dtype, job->count, job->width);
+        nf_bytes_move(&loaded->storage, &table->values);
+        return carry_cells(job);
+    }
+    int64_t total = 0;
+    NF_TRY(nf_bytes_append_int64(job->context, &loaded->offsets, total));
+    for (int64_t at = 0, length; at < job->count; at++) {
+        NF_TRY(measure_row(job, row_at(job, at), &length));
+        memmove(table->values.data + (size_t)total * job->size,
+                table->values.data + (size_t)(row_at(job, at) * job->width) * job->size,
+                (size_t)length * job->size);
+        total += length;
+        NF_TRY(nf_bytes_append_int64(job->context, &loaded->offsets, total));
+    }
+    nf_bytes_move(&loaded->storage, &table->values);
+    nf_shape_collection(loaded, table->dtype, 1);
+    return carry_cells(job);
+}
+
+static nf_status lay_out_columns(const arrangement *job) {
+    const nf_table *table = job->table;
+    nf_loaded *loaded = job->loaded;
+    NF_TRY(nf_bytes_reserve(job->context, &loaded->storage, (double)table->values.size));
+    int64_t total = 0;
+    NF_TRY(nf_bytes_append_int64(job->context, &loaded->offsets, total));
+    for (int64_t column = 0, place = 0; column < table->columns.count; column++) {
+        if (table->columns.roles[column] != NF_ROLE_VALUE) continue;
+        int64_t length = job->count;
+        while (length > 1 && isnan(value_at(job, row_at(job, length - 1), place))) length--;
+        for (int64_t at = 0; at < length; at++) {
+            const double value = value_at(job, row_at(job, at), place);
+            if (!isfinite(value)) return fail_at_gap(job, row_at(job, at), place);
+            nf_set_real(loaded->storage.data, table->dtype, total++, value);
+        }
+        NF_TRY(nf_bytes_append_int64(job->context, &loaded->offsets, total));
+        if (table->columns.headings) NF_TRY(add_heading(job, column, "", &loaded->names));
+        place++;
+    }
+    nf_shape_collection(loaded, table->dtype, 1);
+    nf_bytes_free(&loaded->rows);
+    return NF_OK;
+}
+
+/* A column for each channel. */
+static nf_status lay_out_series(const arrangement *job) {
+    nf_table *table = job->table;
+    NF_TRY(refuse_gaps(job));
+    const size_t size = (size_t)job->width * job->size;
+    for (int64_t at = 0; job->count < table->rows && at < job->count; at++)
+        memmove(table->values.data + (size_t)at * size,
+                table->values.data + (size_t)row_at(job, at) * size, size);
+    job->loaded->data = nf_array_of(table->values.data, table->dtype, job->width > 1 ? 2 : 1,
+                                    (const int64_t[]){job->count, job->width});
+    job->loaded->is_series = true;
+    nf_bytes_move(&job->loaded->storage, &table->values);
+    if (job->width > job->count)
+        nf_warn(job->context,
+                "%s is read as one series of %" PRId64 " samples, with a channel for each of its "
+                "%" PRId64 " columns",
+                table->name, job->count, job->width);
+    return NF_OK;
+}
+
+static void remark_on_column(nf_loaded *loaded, const nf_columns *columns, const char *before,
+                             int64_t column) {
+    if (columns->headings && *columns->headings[column])
+        nf_remark(loaded, "%s%s", before, nf_excerpt_of_string(columns->headings[column]).text);
+    else
+        nf_remark(loaded, "%s%" PRId64, before, column);
+}
+
+/* Lists the value columns, or the others but for the labels. */
+static void remark_on_columns(nf_loaded *loaded, const nf_columns *columns, const char *title,
+                              bool values) {
+    enum { MOST_LISTED = 6, SHORTEST_RANGE = 5 };
+    int listed = 0;
+    for (int64_t first = 0, end; first < columns->count; first = end) {
+        end = first + 1;
+        if ((columns->roles[first] == NF_ROLE_VALUE) != values || first == columns->label) continue;
+        if (listed == MOST_LISTED) {
+            nf_remark(loaded, ", ...");
+            return;
+        }
+        while (end < columns->count && end != columns->label &&
+               (columns->roles[end] == NF_ROLE_VALUE) == values)
+            end++;
+        if (end - first < (columns->headings ? SHORTEST_RANGE : 2)) end = first + 1;
+        remark_on_column(loaded, columns, listed++ ? ", " : title, first);
+        if (end > first + 1)
+            remark_on_column(loaded, columns, columns->headings ? " to " : "-", end - 1);
+    }
+}
+
+static void remark_on_table(nf_loaded *loaded, const nf_table *table) {
+    const nf_columns *columns = &table->columns;
+    remark_on_columns(loaded, columns, columns->value_count > 1 ? "; columns " : "; column ", true);
+    if (columns->label != NF_NO_COLUMN)
+        remark_on_column(loaded, columns, "; labels from column ", columns->label);
+    remark_on_columns(loaded, columns, "; set aside ", false);
+    if (table->input) nf_remark(loaded, columns->headings ? "; header" : "; no header");
+    if (table->dialect.notation.decimal == ',') nf_remark(loaded, "; decimal commas");
+    if (table->dialect.title_rows > 0)
+        nf_remark(loaded, "; lines skipped above the data: %" PRId64, table->dialect.title_rows);
+    if (table->empty_rows > 0)
+        nf_remark(loaded, "; empty rows skipped: %" PRId64, table->empty_rows);
+}
+
+static nf_status check_layout(nf_context *context, const nf_table *table,
+                              const nf_load_options *options) {
+    const nf_columns *columns = &table->columns;
+    if (options->content == NF_CONTENT_SERIES) return NF_OK;
+    if (options->layout == NF_LAYOUT_DEFAULT && columns->time != NF_NO_COLUMN)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "%s has times in %s, so its rows may not be series; give "
+                       "`layout=\"columns\"`, `layout=\"long\"` or `layout=\"rows\"`",
+                       table->name, nf_name_column(columns, columns->time).text);
+    if (options->layout == NF_LAYOUT_COLUMNS && columns->label != NF_NO_COLUMN &&
+        options->label_column)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`label_column` does not apply to `layout=\"columns\"`");
+    if (options->layout == NF_LAYOUT_DEFAULT && columns->value_count == 1 && table->rows > 1)
+        nf_warn(context,
+                "%s has one column of values, so each series has one sample; if the column is a "
+                "series, give `layout=\"columns\"`",
+                table->name);
+    return NF_OK;
+}
+
+nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options *options,
+                     nf_loaded *loaded) {
+    arrangement job = {
+        context, table,      loaded, table->columns.value_count, nf_real_size(table->dtype),
+        NULL,    table->rows};
+    NF_TRY(check_layout(context, table, options));
+    NF_TRY(nf_check_unnamed_columns(context, table, options));
+    remark_on_table(loaded, table);
+    const bool one_series = options->content == NF_CONTENT_SERIES;
+    const bool labelled_rows = table->columns.label == 0 && !table->columns.headings;
+    const bool by_rows = nf_wants_rows(options) || (options->layout == NF_LAYOUT_DEFAULT &&
+                                                    (table->rows == 1 || labelled_rows));
+    if (options->drop_missing) NF_TRY(drop_rows(&job, by_rows && !table->columns.headings));
+    if (by_rows) return lay_out_rows(&job);
+    if (options->layout != NF_LAYOUT_LONG)
+        return one_series ? lay_out_series(&job) : lay_out_columns(&job);
+    NF_TRY(refuse_gaps(&job));
+    NF_TRY(nf_lay_out_long(context, table, job.rows, job.count, loaded));
+    nf_bytes_free(&loaded->rows);
+    return NF_OK;
+}

@@ -1,0 +1,145 @@
+/* The long layout: a series is the rows that share an id, in order of time. */
+#include <stdlib.h>
+
+#include "core/array.h"
+#include "core/memory.h"
+#include "core/progress.h"
+#include "io/encoding.h"
+#include "io/loaded.h"
+
+typedef struct sample {
+    int64_t series, row;
+    nf_instant time;
+} sample;
+
+typedef struct grouping {
+    nf_context *context;
+    const nf_table *table;
+    const char **ids, **times, **labels; /* row 0's cells; NULL without the column */
+    sample *samples;
+    int64_t count;
+} grouping;
+
+static const char **first_cell(const nf_table *table, int64_t column) {
+    if (column == NF_NO_COLUMN) return NULL;
+    return table->cells + nf_place_of_column(&table->columns, column);
+}
+
+static const char *cell_of(const grouping *job, const char **column, const sample *item) {
+    return column[item->row * job->table->columns.carried_count];
+}
+
+static uint64_t hash_of(const char *text) {
+    uint64_t hash = 0xCBF29CE484222325; /* FNV-1a */
+    for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 0x100000001B3;
+    return hash ^ hash >> 32;
+}
+
+/* Each sample's series becomes the place of the first sample with its id. */
+static nf_status number_series(const grouping *job) {
+    const uint64_t size = 2 * (uint64_t)job->count;
+    const sample **firsts;
+    NF_TRY(nf_alloc(job->context, NF_CPU, (int64_t)size, sizeof(void *), "the ids", &firsts));
+    memset((void *)firsts, 0, size * sizeof(void *));
+    for (sample *item = job->samples; item < job->samples + job->count; item++) {
+        const char *id = cell_of(job, job->ids, item);
+        if (!*id)
+            return nf_fail(job->context, NF_ERROR_VALUE, "%s: the id is missing",
+                           nf_table_place(job->table, item->row, job->table->columns.id).text);
+        uint64_t slot = hash_of(id) % size;
+        while (firsts[slot] && strcmp(cell_of(job, job->ids, firsts[slot]), id) != 0)
+            slot = (slot + 1) % size;
+        if (!firsts[slot]) firsts[slot] = item;
+        item->series = firsts[slot] - job->samples;
+    }
+    return NF_OK;
+}
+
+static nf_status read_time(const grouping *job, sample *item) {
+    item->time = (nf_instant){item->row, 0};
+    if (!job->times) return NF_OK;
+    const char *time = cell_of(job, job->times, item);
+    if (nf_read_instant(nf_trimmed(time, time + strlen(time)), job->table->dialect.notation,
+                        &item->time))
+        return NF_OK;
+    return nf_fail(job->context, NF_ERROR_VALUE,
+                   "%s: '%s' is neither a number nor a time such as 2024-01-31 23:59; to keep the "
+                   "file's order, put the column in `ignore_columns`",
+                   nf_table_place(job->table, item->row, job->table->columns.time).text,
+                   nf_excerpt_of_string(time).text);
+}
+
+static int compare_times(const sample *a, const sample *b) {
+    if (a->time.whole != b->time.whole) return a->time.whole < b->time.whole ? -1 : 1;
+    return (a->time.rest > b->time.rest) - (a->time.rest < b->time.rest);
+}
+
+static int compare_samples(const void *first, const void *second) {
+    const sample *a = first, *b = second;
+    if (a->series != b->series) return a->series < b->series ? -1 : 1;
+    const int by_time = compare_times(a, b);
+    return by_time != 0 ? by_time : (a->row > b->row) - (a->row < b->row);
+}
+
+static nf_status check_successor(const grouping *job, const sample *item) {
+    const nf_columns *columns = &job->table->columns;
+    const bool same_time = compare_times(item - 1, item) == 0;
+    if (!same_time && (!job->labels || strcmp(cell_of(job, job->labels, item - 1),
+                                              cell_of(job, job->labels, item)) == 0))
+        return NF_OK;
+    return nf_fail(
+        job->context, NF_ERROR_VALUE, "%s: the series '%s' has %s",
+        nf_table_place(job->table, item->row, same_time ? columns->time : columns->label).text,
+        nf_excerpt_of_string(cell_of(job, job->ids, item)).text,
+        same_time ? "this time twice" : "another label in an earlier row");
+}
+
+static nf_status gather(const grouping *job, nf_loaded *loaded) {
+    nf_context *context = job->context;
+    const nf_table *table = job->table;
+    const size_t size = (size_t)table->columns.value_count * nf_real_size(table->dtype);
+    NF_TRY(nf_bytes_reserve(context, &loaded->storage, (double)job->count * (double)size));
+    for (int64_t at = 0; at < job->count; at++) {
+        const sample *item = &job->samples[at];
+        memcpy(loaded->storage.data + (size_t)at * size,
+               table->values.data + (size_t)item->row * size, size);
+        if (at > 0 && item[-1].series == item->series) {
+            NF_TRY(check_successor(job, item));
+            continue;
+        }
+        NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, at));
+        NF_TRY(nf_texts_add_string(context, &loaded->names, cell_of(job, job->ids, item)));
+        if (job->labels)
+            NF_TRY(nf_texts_add_string(context, &loaded->labels, cell_of(job, job->labels, item)));
+    }
+    NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, job->count));
+    nf_shape_collection(loaded, table->dtype, table->columns.value_count);
+    return NF_OK;
+}
+
+nf_status nf_lay_out_long(nf_context *context, const nf_table *table, const int64_t *rows,
+                          int64_t count, nf_loaded *loaded) {
+    const nf_columns *columns = &table->columns;
+    if (columns->id == NF_NO_COLUMN)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`layout=\"long\"` needs `id_column`, as %s has no column headed id",
+                       table->name);
+    grouping job = {context,
+                    table,
+                    first_cell(table, columns->id),
+                    first_cell(table, columns->time),
+                    first_cell(table, columns->label),
+                    NULL,
+                    count};
+    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *job.samples, "the rows", &job.samples));
+    for (int64_t at = 0; at < count; at++) {
+        job.samples[at].row = rows ? rows[at] : at;
+        NF_TRY(read_time(&job, &job.samples[at]));
+    }
+    NF_TRY(number_series(&job));
+    NF_TRY(nf_progress_add(context, 0, 0));
+    qsort(job.samples, (size_t)count, sizeof *job.samples, compare_samples);
+    nf_remark(loaded, "; ordered by %s",
+              job.times ? nf_name_column(columns, columns->time).text : "row");
+    return gather(&job, loaded);
+}

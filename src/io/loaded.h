@@ -1,0 +1,56 @@
+/* What a reader produces, and the readers. */
+#ifndef NF_IO_LOADED_H
+#define NF_IO_LOADED_H
+
+#include "io/table.h"
+
+/* The parts of nf_load's result; see there. A zeroed struct is empty. */
+typedef struct nf_loaded {
+    nf_array data;  /* lies in `storage` */
+    bool is_series; /* not a collection */
+    nf_bytes storage, offsets, rows;
+    int64_t rows_before_dropping;
+    nf_texts labels, names, carried_headings, carried;
+    char remarks[NF_MESSAGE_SIZE / 2]; /* for the summary */
+} nf_loaded;
+
+void nf_loaded_free(nf_loaded *loaded);
+
+/* Adds to the remarks. */
+void nf_remark(nf_loaded *loaded, const char *format, ...) NF_PRINTF(2);
+
+/* Sets `data` from the storage and the offsets, and drops the offsets if all lengths are equal. */
+void nf_shape_collection(nf_loaded *loaded, nf_dtype dtype, int64_t channels);
+
+/* The series of a collection. */
+int64_t nf_loaded_count(const nf_loaded *loaded);
+
+/* Fails if an option for tables is set; `what` is the kind of input, such as "a .ts file". */
+nf_status nf_refuse_table_options(nf_context *context, const char *name, const char *what,
+                                  const nf_load_options *options);
+
+/* Any one file. */
+nf_status nf_read_file(nf_context *context, const char *path, const nf_load_options *options,
+                       nf_loaded *loaded);
+
+nf_status nf_read_folder(nf_context *context, const char *path, const nf_load_options *options,
+                         nf_loaded *loaded);
+
+bool nf_is_ts(const nf_input *input);
+nf_status nf_read_ts(nf_context *context, const nf_input *input, const nf_load_options *options,
+                     nf_loaded *loaded);
+
+/* A name a line, or FASTA. */
+nf_status nf_read_names(nf_context *context, const char *path, nf_texts *names);
+
+/* Turns a table into series, as the layout says. It may take the table's values. */
+nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options *options,
+                     nf_loaded *loaded);
+nf_status nf_lay_out_long(nf_context *context, const nf_table *table, const int64_t *rows,
+                          int64_t count, nf_loaded *loaded);
+
+/* Stops at a column of a headerless table that seems to hold labels or row numbers. */
+nf_status nf_check_unnamed_columns(nf_context *context, const nf_table *table,
+                                   const nf_load_options *options);
+
+#endif

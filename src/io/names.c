@@ -1,0 +1,60 @@
+/* Files of names: one a line, or FASTA, where the names are the sequences. */
+#include <inttypes.h>
+
+#include "io/encoding.h"
+#include "io/loaded.h"
+
+static nf_status read_lines(nf_context *context, const nf_input *input, nf_texts *names) {
+    const char *gap = NULL;
+    for (const char *at = input->begin; at < input->end; at = nf_next_line(at, input->end)) {
+        const nf_cell name = nf_trimmed(at, nf_line_end(at, input->end));
+        if (name.begin == name.end) {
+            if (!gap && names->count > 0) gap = at;
+            continue;
+        }
+        if (gap)
+            return nf_fail(context, NF_ERROR_VALUE, "%s, line %" PRId64 ": the name is missing",
+                           input->name, nf_line_number(input, gap));
+        NF_TRY(nf_texts_add_cell(context, names, name));
+    }
+    return NF_OK;
+}
+
+static nf_status read_fasta(nf_context *context, const nf_input *input, const char *record,
+                            nf_texts *names) {
+    while (record < input->end) {
+        const int64_t before = names->count;
+        const char *at = nf_next_line(record, input->end);
+        for (; at < input->end && *at != '>'; at = nf_next_line(at, input->end)) {
+            const nf_cell piece = nf_trimmed(at, nf_line_end(at, input->end));
+            if (piece.begin == piece.end || *at == ';') continue;
+            /* A further line of the sequence goes over the terminator. */
+            if (names->count > before) names->chars.size--;
+            NF_TRY(nf_texts_add_cell(context, names, piece));
+            names->count = before + 1;
+        }
+        if (names->count == before)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "%s, line %" PRId64 ": the record has no sequence", input->name,
+                           nf_line_number(input, record));
+        record = at;
+    }
+    return NF_OK;
+}
+
+static nf_status read_names(nf_context *context, const char *path, nf_input *input,
+                            nf_texts *names) {
+    NF_TRY(nf_input_open(context, path, input));
+    NF_TRY(nf_decode_text(context, input));
+    const char *first = input->begin;
+    while (first < input->end && (nf_is_line_end(*first) || nf_is_blank(*first))) first++;
+    if (first < input->end && *first == '>') return read_fasta(context, input, first, names);
+    return read_lines(context, input, names);
+}
+
+nf_status nf_read_names(nf_context *context, const char *path, nf_texts *names) {
+    nf_input input = {0};
+    const nf_status status = read_names(context, path, &input, names);
+    nf_bytes_free(&input.bytes);
+    return status;
+}

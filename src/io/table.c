@@ -1,0 +1,69 @@
+#include "io/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/array.h"
+
+void nf_table_free(nf_table *table) {
+    nf_texts_free(&table->columns.heading_texts);
+    nf_texts_free(&table->cell_texts);
+    nf_bytes_free(&table->values);
+}
+
+nf_place nf_table_place(const nf_table *table, int64_t row, int64_t column) {
+    const nf_dialect *dialect = &table->dialect;
+    int64_t number = row;
+    if (table->input) {
+        nf_cursor cursor = {
+            dialect->body, table->input->end, dialect->separator, dialect->comments, false, 0};
+        for (int64_t at = 0; at <= row; at++) (void)nf_next_row(&cursor);
+        number = nf_line_number(table->input, cursor.at);
+    }
+    nf_place place;
+    (void)snprintf(place.text, sizeof place.text, "%.500s, %s %" PRId64 "%s%s", table->name,
+                   table->input ? "line" : "row", number, column == NF_NO_COLUMN ? "" : ", ",
+                   column == NF_NO_COLUMN ? "" : nf_name_column(&table->columns, column).text);
+    return place;
+}
+
+static nf_status add_as_text(nf_context *context, nf_texts *texts, double value) {
+    char text[40];
+    for (int digits = 6; digits <= 17; digits++) {
+        (void)snprintf(text, sizeof text,
+                       value == floor(value) && fabs(value) < 1e18 ? "%.*f" : "%.*g",
+                       value == floor(value) && fabs(value) < 1e18 ? 0 : digits, value);
+        char *comma = strchr(text, ','); /* the locale's */
+        if (comma) *comma = '.';
+        double read;
+        (void)nf_read_cell(nf_trimmed(text, text + strlen(text)), NF_POINT_NOTATION, NF_FLOAT64,
+                           &read);
+        if (read == value) break;
+    }
+    return nf_texts_add_string(context, texts, text);
+}
+
+nf_status nf_table_of_array(nf_context *context, const char *name, const nf_array *array,
+                            const nf_load_options *options, nf_table *table) {
+    *table = (nf_table){.name = name, .rows = array->shape[0], .dtype = (nf_dtype)array->dtype};
+    table->dialect.notation = NF_POINT_NOTATION;
+    nf_columns *columns = &table->columns;
+    columns->count = array->ndim > 1 ? array->shape[1] : 1;
+    NF_TRY(nf_assign_roles(context, name, options, columns));
+    const size_t bytes = (size_t)(table->rows * columns->value_count) * nf_real_size(table->dtype);
+    NF_TRY(nf_bytes_reserve(context, &table->values, (double)bytes));
+    table->values.size = bytes;
+    for (int64_t row = 0, filled = 0; row < table->rows; row++) {
+        for (int64_t at = 0; at < columns->count; at++) {
+            const double value = nf_element((const char *)array->data + row * array->strides[0] +
+                                                at * array->strides[1],
+                                            table->dtype);
+            if (columns->roles[at] == NF_ROLE_CARRIED)
+                NF_TRY(add_as_text(context, &table->cell_texts, value));
+            if (columns->roles[at] != NF_ROLE_VALUE) continue;
+            nf_set_real(table->values.data, table->dtype, filled++, isnan(value) ? NAN : value);
+            table->has_gaps |= !isfinite(value);
+        }
+    }
+    return nf_texts_index(context, &table->cell_texts, &table->cells);
+}

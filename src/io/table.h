@@ -1,0 +1,38 @@
+/* A table of numbers, with the text cells that go with its rows. */
+#ifndef NF_IO_TABLE_H
+#define NF_IO_TABLE_H
+
+#include "io/dialect.h"
+
+typedef struct nf_table {
+    const char *name;
+    const nf_input *input; /* NULL unless it was read from text */
+    nf_dialect dialect;
+    nf_columns columns;
+    int64_t rows;
+    int64_t empty_rows; /* skipped among them */
+
+    /* (rows, columns.value_count). A missing cell is NaN, and one past the end of its row -NaN. */
+    nf_dtype dtype;
+    nf_bytes values;
+    bool has_gaps; /* some value is not finite */
+
+    /* (rows, columns.carried_count), or NULL if they were not asked for. */
+    const char **cells;
+    nf_texts cell_texts;
+} nf_table;
+
+/* Free the table afterwards, whether or not these fail. */
+nf_status nf_read_table(nf_context *context, const nf_input *input, const nf_load_options *options,
+                        bool keep_cells, nf_table *table);
+nf_status nf_table_of_array(nf_context *context, const char *name, const nf_array *array,
+                            const nf_load_options *options, nf_table *table);
+void nf_table_free(nf_table *table);
+
+/* Such as "a.csv, line 7, column 2 (mass)". It reads the file again, so it is for errors. */
+typedef struct nf_place {
+    char text[NF_MESSAGE_SIZE / 2 + 200];
+} nf_place;
+nf_place nf_table_place(const nf_table *table, int64_t row, int64_t column);
+
+#endif
