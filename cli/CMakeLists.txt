@@ -1,0 +1,32 @@
+find_package(Threads REQUIRED)
+
+add_executable(nearfar_command
+    main.c arguments.c help.c options.c session.c terminal.c wording.c
+    digits.c report.c sink.c write_delimited.c write_json.c write_npy.c
+    align.c distances.c dtw.c info.c neighbors.c picks.c sample.c
+    compat/compat.c compat/distance_matrix.c compat/fps_threshold.c compat/signals.c)
+target_include_directories(nearfar_command PRIVATE .)
+target_link_libraries(nearfar_command PRIVATE nearfar_shared Threads::Threads m)
+set_target_properties(nearfar_command PROPERTIES OUTPUT_NAME nearfar)
+
+# The links and the library path are relative, so that the build and the installed tree can move.
+set(drop_ins FpsCudaDTWThreshold CalDTWDistMatrixMN CalDTWDistMatrixMNSigroot)
+set(built_links ${PROJECT_BINARY_DIR}/libexec/nearfar)
+file(MAKE_DIRECTORY ${built_links})
+foreach(name ${drop_ins})
+    file(CREATE_LINK ../../nearfar ${built_links}/${name} SYMBOLIC)
+endforeach()
+
+if(NOT SKBUILD)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(nearfar_command PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+    install(TARGETS nearfar_command)
+
+    file(RELATIVE_PATH to_command
+        ${CMAKE_INSTALL_FULL_LIBEXECDIR}/nearfar ${CMAKE_INSTALL_FULL_BINDIR}/nearfar)
+    foreach(name ${drop_ins})
+        file(CREATE_LINK ${to_command} ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
+        install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}
+            DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/nearfar)
+    endforeach()
+endif()

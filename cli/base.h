@@ -1,0 +1,26 @@
+/* What every part of the command needs. It uses the library's public API alone. */
+#ifndef CLI_BASE_H
+#define CLI_BASE_H
+
+#include <stdbool.h>
+
+#include "nearfar/nearfar.h"
+
+/* The exit status. A function that returns another than DONE has printed why. */
+typedef enum outcome { DONE = 0, FAILED = 1, MISUSED = 2, INTERRUPTED = 130 } outcome;
+
+#define TRY(expression)                                                                            \
+    do {                                                                                           \
+        const outcome tried = (expression);                                                        \
+        if (tried != DONE) return tried;                                                           \
+    } while (0)
+
+#define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* One element of a float32 or float64 array. */
+static inline double real_at(const void *reals, int32_t dtype, int64_t at) {
+    return dtype == NF_FLOAT32 ? (double)((const float *)reals)[at] : ((const double *)reals)[at];
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* nearfar info. */
+#include <stdio.h>
+
+#include "session.h"
+
+static outcome run(session *job) {
+    nf_system_info machine = NF_SYSTEM_INFO_INIT;
+    if (nf_info(job->context, &machine) != NF_OK)
+        return fail(FAILED, "%s", nf_context_error(job->context));
+    printf("version: %s\nisa: %s\nthreads: %d\n", nf_version(), machine.isa, machine.threads);
+    if (machine.gpu_count == 0) printf("gpu: none (%s)\n", machine.gpu_problem);
+    for (int32_t index = 0; index < machine.gpu_count; index++) {
+        nf_gpu_info gpu = NF_GPU_INFO_INIT;
+        if (nf_info_gpu(job->context, index, &gpu) != NF_OK)
+            return fail(FAILED, "%s", nf_context_error(job->context));
+        printf("gpu: cuda:%d, %s, %.1f GB, compute capability %d.%d, %d multiprocessors\n", index,
+               gpu.name, (double)gpu.memory / 1e9, gpu.capability / 10, gpu.capability % 10,
+               gpu.multiprocessors);
+    }
+    return DONE;
+}
+
+const command INFO_COMMAND = {
+    .name = "info",
+    .operands = "",
+    .groups = FOR_ALL,
+    .summary = "the version, instruction set, threads and GPUs",
+    .details = "Shows the version, the instruction set and threads in use, and each GPU, or why "
+               "there is none.",
+    .run = run,
+};

@@ -1,0 +1,90 @@
+/* The commands and their options, as tables from which parsing and help both come. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "base.h"
+
+enum { MOST_INPUTS = 2 };
+
+typedef struct settings {
+    const char *inputs[MOST_INPUTS];
+    int input_count;
+    int32_t help;
+    const char *device;
+    int64_t threads;
+    int32_t quiet;
+    const char *output;
+    nf_measure measure;
+    nf_load_options reading;
+    int32_t condensed;
+    int64_t k, count;
+    double threshold; /* NaN if not given */
+    int32_t rule;
+    const char *start;
+} settings;
+
+extern const settings DEFAULT_SETTINGS;
+
+typedef enum option_group {
+    FOR_DISTANCES = 1,
+    FOR_NEIGHBORS = 2,
+    FOR_SAMPLE = 4,
+    FOR_MEASURE = 8,
+    FOR_READING = 16,
+    FOR_OUTPUT = 32,
+    FOR_ALL = 64
+} option_group;
+
+typedef enum option_kind {
+    SWITCH, /* sets an int32_t to `number` */
+    CHOICE, /* sets an int32_t to `number` plus the word's place in `value`, which is "a|b" */
+    WHOLE,  /* an int64_t of at least `number` */
+    REAL,   /* a double, not negative unless `number` is */
+    TEXT,
+    PATH
+} option_kind;
+
+typedef struct option {
+    option_group group;
+    char letter; /* or 0 */
+    const char *name;
+    const char *value; /* what stands for it in help */
+    option_kind kind;
+    int32_t number;
+    size_t offset; /* in settings */
+    const char *help;
+} option;
+
+extern const option OPTIONS[];
+extern const size_t OPTION_COUNT;
+
+struct session;
+
+typedef struct command {
+    const char *name;
+    const char *operands;
+    int least_inputs, most_inputs;
+    unsigned groups; /* option_groups */
+    const char *summary, *details;
+    /* Checks the settings as a whole, before anything is read; may be NULL. */
+    outcome (*check)(const settings *given);
+    outcome (*run)(struct session *job);
+} command;
+
+extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, ALIGN_COMMAND,
+    DTW_COMMAND, INFO_COMMAND;
+
+/* The option with this name, spelt with - or _; or NULL. */
+const option *find_option(const char *name, size_t length);
+
+/* `arguments` follow the command's name, and end with NULL. */
+outcome parse_arguments(const command *chosen, char **arguments, settings *given);
+
+/* For the drop-ins too. `flag` names the option in the error. */
+outcome parse_whole(const char *flag, const char *text, int64_t least, int64_t *value);
+outcome parse_real(const char *flag, const char *text, double *value);
+
+void print_overview(const command *const *commands, size_t count);
+void print_help(const command *chosen);
+
+#endif

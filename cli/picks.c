@@ -1,0 +1,60 @@
+#include "picks.h"
+
+#include <math.h>
+#include <string.h>
+
+int64_t series_start(const nf_collection *series, int64_t index) {
+    return series->offsets ? series->offsets[index] : index * series->values.shape[1];
+}
+
+int64_t series_length(const nf_collection *series, int64_t index) {
+    return series_start(series, index + 1) - series_start(series, index);
+}
+
+static outcome gather(session *job, const nf_array *picks, nf_collection *picked) {
+    const nf_collection *all = &job->inputs[0].series;
+    const nf_array *values = &all->values;
+    const int64_t *indices = picks->data, count = picks->shape[0];
+    const int axis = all->offsets ? 0 : 1;
+    const int64_t channels = values->ndim > axis + 1 ? values->shape[axis + 1] : 1;
+    const size_t size = nf_dtype_size(values->dtype);
+
+    int64_t *offsets;
+    TRY(allocate(job, (double)count + 1, sizeof *offsets, "the picks", &offsets));
+    offsets[0] = 0;
+    for (int64_t at = 0; at < count; at++)
+        offsets[at + 1] = offsets[at] + series_length(all, indices[at]);
+    char *to;
+    TRY(allocate(job, (double)(offsets[count] * channels), size, "the picks", &to));
+    *picked = (nf_collection){nf_array_2d(to, (nf_dtype)values->dtype, offsets[count], channels),
+                              offsets, count};
+    for (int64_t at = 0; at < count; at++) {
+        const char *from =
+            (const char *)values->data +
+            (all->offsets ? all->offsets[indices[at]] : indices[at]) * values->strides[0];
+        for (int64_t sample = offsets[at]; sample < offsets[at + 1]; sample++) {
+            for (int64_t channel = 0; channel < channels; channel++)
+                to = mempcpy(to, from + channel * values->strides[axis + 1], size);
+            from += values->strides[axis];
+        }
+    }
+    return DONE;
+}
+
+outcome least_distance(session *job, const nf_array *picks, double *least) {
+    const int64_t count = picks->shape[0];
+    *least = INFINITY;
+    if (count < 2) return DONE;
+    nf_collection picked;
+    TRY(gather(job, picks, &picked));
+    nf_array nearest = nf_array_2d(NULL, NF_INT64, count, 1);
+    nf_array distances = nf_array_2d(NULL, (nf_dtype)picked.values.dtype, count, 1);
+    TRY(allocate(job, (double)count, sizeof(int64_t), "the picks", &nearest.data));
+    TRY(allocate(job, (double)count, sizeof(double), "the picks", &distances.data));
+    nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
+    options.measure = &job->given.measure;
+    TRY(check_job(job, nf_neighbors(job->context, &picked, NULL, &options, &nearest, &distances)));
+    for (int64_t at = 0; at < count; at++)
+        *least = fmin(*least, real_at(distances.data, distances.dtype, at));
+    return DONE;
+}

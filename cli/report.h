@@ -1,0 +1,50 @@
+/* A result, and writing it as CSV, TSV, JSON or .npy. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "sink.h"
+
+typedef enum format { FORMAT_CSV, FORMAT_TSV, FORMAT_JSON, FORMAT_NPY } format;
+
+enum { TEXTS = 0 }; /* as a column's dtype */
+
+typedef struct column {
+    const char *heading;
+    int32_t dtype;       /* NF_INT64, NF_FLOAT32, NF_FLOAT64 or TEXTS */
+    const void *items;   /* row r shows item r * stride, */
+    const int64_t *pick; /* or with this, item pick[r] */
+    int64_t stride;      /* 0 is taken as 1 */
+} column;
+
+/* Rows of a matrix, of columns, or of a matrix and then further columns. */
+typedef struct report {
+    int64_t rows;
+    const char *matrix_name;            /* its key in JSON */
+    const nf_array *matrix;             /* C-contiguous, with 0 to 2 dimensions; or NULL */
+    const char *const *matrix_headings; /* or NULL */
+    column *columns;
+    int64_t column_count;
+} report;
+
+/* By the extension. */
+outcome choose_format(const char *path, format *chosen);
+
+outcome write_report(sink *out, format form, const report *result);
+
+/* The writers. */
+void write_delimited(sink *out, char separator, const report *result);
+void write_json(sink *out, const report *result);
+void write_npy(sink *out, const report *result);
+
+static inline int64_t item_of(const column *source, int64_t row) {
+    return source->pick ? source->pick[row] : source->stride ? row * source->stride : row;
+}
+
+static inline int64_t matrix_width(const report *result) {
+    return !result->matrix ? 0 : result->matrix->ndim == 2 ? result->matrix->shape[1] : 1;
+}
+
+/* Shows the progress of a long write to a file. False once writing has failed. */
+bool keep_writing(const sink *out, int64_t row, const report *result);
+
+#endif

@@ -1,0 +1,189 @@
+#include "session.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "wording.h"
+
+typedef struct block {
+    struct block *earlier;
+    void *data;
+} block;
+
+outcome create_context(const settings *given, nf_context **context) {
+    *context = nf_context_create();
+    if (!*context) return fail(FAILED, "out of memory");
+    const int32_t threads = given->threads > INT32_MAX ? INT32_MAX : (int32_t)given->threads;
+    if (nf_context_set_device(*context, given->device) != NF_OK ||
+        nf_context_set_threads(*context, threads) != NF_OK)
+        return fail(MISUSED, "--%s", nf_context_error(*context));
+    nf_context_set_progress(*context, show_progress, NULL);
+    return DONE;
+}
+
+static outcome protect_input(const sink *out, const char *path) {
+    if (!path || !out->target[0]) return DONE;
+    if (same_file(out->target, strcmp(path, "-") == 0 ? "/dev/stdin" : path))
+        return fail(MISUSED, "--output %s would overwrite an input", out->path);
+    if (lies_in(out->target, path) || lies_in(out->path, path))
+        return fail(MISUSED, "--output %s lies in %s, all of whose files are input", out->path,
+                    path);
+    return DONE;
+}
+
+outcome open_session(session *job) {
+    const settings *given = &job->given;
+    set_quiet(given->quiet);
+    TRY(create_context(given, &job->context));
+    TRY(choose_format(given->output, &job->form));
+    TRY(sink_prepare(&job->out, given->output));
+    for (int at = 0; at < given->input_count; at++)
+        TRY(protect_input(&job->out, given->inputs[at]));
+    return protect_input(&job->out, given->reading.names);
+}
+
+void close_session(session *job) {
+    clear_progress();
+    while (job->blocks) {
+        block *gone = job->blocks;
+        job->blocks = gone->earlier;
+        free(gone->data);
+        free(gone);
+    }
+    for (int at = 0; at < MOST_INPUTS; at++) nf_result_free(job->inputs[at].loaded);
+    nf_result_free(job->result);
+    nf_context_free(job->context);
+}
+
+outcome allocate(session *job, double count, size_t size, const char *what, void *address) {
+    const double bytes = count * (double)size;
+    if (nf_require_memory(job->context, bytes, what) != NF_OK)
+        return fail(FAILED, "%s", nf_context_error(job->context));
+    block *added = malloc(sizeof *added);
+    void *data = added && bytes < 0x1p52 ? malloc((size_t)bytes + 1) : NULL;
+    if (!data) {
+        free(added);
+        return fail(FAILED, "%.1f GB of memory is needed for %s, and the system refuses it",
+                    bytes / 1e9, what);
+    }
+    *added = (block){job->blocks, data};
+    job->blocks = added;
+    memcpy(address, (const void *)&data, sizeof data);
+    return DONE;
+}
+
+static void print_warnings(const char *lines) {
+    while (*lines) {
+        const size_t length = strcspn(lines, "\n");
+        complain("warning", "%.*s", (int)length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+outcome read_input(session *job, int index, const nf_load_options *options) {
+    input *source = &job->inputs[index];
+    const char *path = job->given.inputs[index];
+    source->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    if (nf_load(job->context, path, options, &source->loaded) != NF_OK)
+        return fail(FAILED, "%s",
+                    reword_reading(nf_context_error(job->context), !job->is_drop_in).text);
+    source->series = nf_result_collection(source->loaded);
+    tell("%s", *nf_result_texts(source->loaded, "summary", NULL));
+    print_warnings(reword_reading(nf_context_warning(job->context), !job->is_drop_in).text);
+    job->job_started = seconds_now();
+    return DONE;
+}
+
+outcome read_inputs(session *job, nf_content content) {
+    nf_load_options options = job->given.reading;
+    options.content = (int32_t)content;
+    for (int at = 0; at < job->given.input_count; at++) {
+        TRY(read_input(job, at, &options));
+        options.names = NULL;
+    }
+    return DONE;
+}
+
+const input *last_input(const session *job) {
+    return &job->inputs[job->given.input_count - 1];
+}
+
+int32_t working_type(const session *job) {
+    return job->inputs[0].series.values.dtype == NF_FLOAT32 ? last_input(job)->series.values.dtype
+                                                            : NF_FLOAT64;
+}
+
+outcome check_job(session *job, nf_status status) {
+    const char *first = job->inputs[0].name, *second = last_input(job)->name;
+    const char *error = nf_context_error(job->context);
+    clear_progress();
+    if (status != NF_OK)
+        return fail(FAILED, "%s",
+                    status == NF_ERROR_VALUE ? reword_job(error, first, second).text : error);
+    print_warnings(reword_job(nf_context_warning(job->context), first, second).text);
+    if (job->device_used[0]) return DONE; /* later calls only serve the summary */
+    job->job_seconds = seconds_now() - job->job_started;
+    (void)snprintf(job->device_used, sizeof job->device_used, "%s",
+                   nf_context_device_used(job->context));
+    return DONE;
+}
+
+effort_text describe_effort(const session *job) {
+    effort_text effort;
+    (void)snprintf(effort.text, sizeof effort.text, "on %s in %.*f s", job->device_used,
+                   job->job_seconds < 1 ? 3 : 1, job->job_seconds);
+    return effort;
+}
+
+static bool has_heading(const report *result, const char *heading) {
+    for (int64_t at = 0; at < result->column_count; at++)
+        if (strcmp(result->columns[at].heading, heading) == 0) return true;
+    return result->matrix &&
+           (strcmp(heading, result->matrix_name) == 0 || strcmp(heading, "columns") == 0);
+}
+
+static outcome prefix_heading(session *job, const char *prefix, const char **heading) {
+    char *joined;
+    TRY(allocate(job, (double)(strlen(prefix) + strlen(*heading) + 1), 1, "a heading", &joined));
+    (void)stpcpy(stpcpy(joined, prefix), *heading);
+    *heading = joined;
+    return DONE;
+}
+
+outcome add_column(session *job, report *result, column added) {
+    while (has_heading(result, added.heading)) TRY(prefix_heading(job, "input_", &added.heading));
+    const int64_t count = result->column_count;
+    if ((count & (count - 1)) == 0) { /* the room doubles */
+        column *columns;
+        TRY(allocate(job, 2 * (double)count + 1, sizeof *columns, "the columns", &columns));
+        if (count > 0) memcpy(columns, result->columns, (size_t)count * sizeof *columns);
+        result->columns = columns;
+    }
+    result->columns[result->column_count++] = added;
+    return DONE;
+}
+
+static outcome add_prefixed(session *job, report *result, const char *prefix, column added) {
+    if (!added.items) return DONE;
+    TRY(prefix_heading(job, prefix, &added.heading));
+    return add_column(job, result, added);
+}
+
+outcome add_input_columns(session *job, report *result, const input *source, const char *prefix,
+                          const int64_t *pick) {
+    const nf_result *loaded = source->loaded;
+    const nf_array *rows = nf_result_array(loaded, "rows");
+    const column own[] = {{"name", TEXTS, nf_result_texts(loaded, "names", NULL), pick, 0},
+                          {"label", TEXTS, nf_result_texts(loaded, "labels", NULL), pick, 0},
+                          {"row", NF_INT64, rows ? rows->data : NULL, pick, 0}};
+    for (size_t at = 0; at < COUNT_OF(own); at++) TRY(add_prefixed(job, result, prefix, own[at]));
+    int64_t count;
+    const char *const *headings = nf_result_texts(loaded, "carried_headings", &count);
+    const char *const *cells = nf_result_texts(loaded, "carried", NULL);
+    for (int64_t at = 0; at < count; at++)
+        TRY(add_prefixed(
+            job, result, prefix,
+            (column){headings[at], TEXTS, cells + at * source->series.count, pick, 0}));
+    return DONE;
+}

@@ -1,0 +1,65 @@
+/* One run of a command: its context, inputs, memory and output. */
+#ifndef CLI_SESSION_H
+#define CLI_SESSION_H
+
+#include "options.h"
+#include "report.h"
+#include "terminal.h"
+
+typedef struct input {
+    const char *name; /* for messages */
+    nf_result *loaded;
+    nf_collection series; /* of one series, only the values */
+} input;
+
+/* Start it zeroed, and close it whatever happens. */
+typedef struct session {
+    settings given;
+    bool is_drop_in;
+    nf_context *context;
+    input inputs[MOST_INPUTS];
+    nf_result *result; /* of the job, if it has one */
+    struct block *blocks;
+    double job_started, job_seconds;
+    char device_used[24];
+    format form;
+    sink out;
+} session;
+
+/* A context with the device and threads that were given. */
+outcome create_context(const settings *given, nf_context **context);
+
+/* Creates the context, and checks the output path. */
+outcome open_session(session *job);
+void close_session(session *job);
+
+/* Sets the pointer at `address` to memory that lasts as long as the session. */
+outcome allocate(session *job, double count, size_t size, const char *what, void *address);
+
+/* Reads one input, or all that were given, and tells what they held. */
+outcome read_input(session *job, int index, const nf_load_options *options);
+outcome read_inputs(session *job, nf_content content);
+
+/* The second input, or the first if there is only one. */
+const input *last_input(const session *job);
+
+/* The type of the distances. */
+int32_t working_type(const session *job);
+
+/* Reports a library call's warnings or error in the command's words, and notes time and device. */
+outcome check_job(session *job, nf_status status);
+
+/* Such as "on cpu in 0.25 s". */
+typedef struct effort_text {
+    char text[64];
+} effort_text;
+effort_text describe_effort(const session *job);
+
+outcome add_column(session *job, report *result, column added);
+
+/* Adds the names, labels, row numbers and other carried columns of an input's series `pick`, or of
+ * all in order if that is NULL. Their headings start with `prefix`. */
+outcome add_input_columns(session *job, report *result, const input *source, const char *prefix,
+                          const int64_t *pick);
+
+#endif

@@ -1,0 +1,27 @@
+/* Standard error: messages, and the progress line that they replace. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include "base.h"
+
+/* The name that errors start with. */
+void set_program_name(const char *name);
+void set_quiet(bool quiet);
+
+/* A line of the summary. */
+void tell(const char *format, ...) PRINTF(1);
+
+/* These print even when quiet. The macro lets analysers see what it returns. */
+void complain(const char *kind, const char *format, ...) PRINTF(2);
+#define fail(status, ...) (complain("error", __VA_ARGS__), (status))
+
+/* An nf_progress_callback. It draws on a terminal only, and never cancels. */
+int show_progress(void *user, const char *unit, double done, double total);
+void clear_progress(void);
+
+/* The same, for a signal handler. */
+void clear_progress_in_handler(void);
+
+double seconds_now(void);
+
+#endif
