@@ -5,7 +5,7 @@ import numpy as np
 import nearfar as nf
 
 rng = np.random.default_rng(0)
-signals = rng.normal(size=(2000, 12)).repeat(5, axis=1).astype(np.float32)
+signals = rng.normal(size=(500, 12)).repeat(5, axis=1).astype(np.float32)
 
 picks = nf.sample(signals, threshold=25, cost="absolute", normalize="z")
 barcodes = signals[picks.indices]

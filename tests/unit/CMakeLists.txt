@@ -1,0 +1,19 @@
+add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+    -DLIBRARY=$<TARGET_FILE:nearfar_shared> -DHEADER=${PROJECT_SOURCE_DIR}/include/nearfar/nearfar.h
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake)
+
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_LIBRARY)
+    message(STATUS "nearfar: no cmocka, so no tests of the C API")
+    return()
+endif()
+
+add_library(nearfar_unit_objects OBJECT arrays.c context.c main.c options.c)
+target_include_directories(nearfar_unit_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_executable(nearfar-unit)
+add_executable(nearfar-unit-static)
+target_link_libraries(nearfar-unit PRIVATE nearfar_unit_objects nearfar_shared ${CMOCKA_LIBRARY})
+target_link_libraries(nearfar-unit-static PRIVATE
+    nearfar_unit_objects nearfar_static ${CMOCKA_LIBRARY})
+add_test(NAME api-shared COMMAND nearfar-unit)
+add_test(NAME api-static COMMAND nearfar-unit-static)

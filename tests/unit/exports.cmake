@@ -1,0 +1,15 @@
+# The shared library exports what the header declares, and nothing else.
+execute_process(COMMAND ${NM} --dynamic --defined-only --format=posix ${LIBRARY}
+    OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE " [^\n]*" "" table "${table}")
+string(REGEX MATCHALL "[^\n]+" exported "${table}")
+
+file(READ ${HEADER} header)
+string(REGEX MATCHALL "\nNF_API [^(]*" declared "${header}")
+list(TRANSFORM declared REPLACE ".*[ *\n](nf_[a-z0-9_]+)$" "\\1")
+
+list(SORT exported)
+list(SORT declared)
+if(NOT declared OR NOT exported STREQUAL declared)
+    message(FATAL_ERROR "exported: ${exported}\ndeclared: ${declared}")
+endif()
