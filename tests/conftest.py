@@ -22,6 +22,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-gpu", action="store_true", help="fail, rather than skip, if there is no GPU"
     )
+    parser.addoption(
+        "--require-peers", action="store_true", help="likewise without dtaidistance or tslearn"
+    )
 
 
 @functools.cache

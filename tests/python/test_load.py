@@ -1,0 +1,93 @@
+"""How load passes options in and results out. The readers have tests of their own."""
+
+import gc
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+from support import assert_same, walks
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="table.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+def test_labels_names_and_summary(write):
+    table = write("a,b,kind\n1,2,7\n3,4,8\n")
+    loaded = nf.load(table, label_column="kind", names=write("één\ntwee\n", "names.txt"))
+    assert_same(loaded.data, np.array([[1.0, 2], [3, 4]]))
+    assert loaded.labels.tolist() == ["7", "8"]
+    assert loaded.names.tolist() == ["één", "twee"]
+    assert loaded.rows is None
+    assert "kind" in loaded.summary
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        ({"columns": "a,2"}, [[1, 3], [4, 6]]),
+        ({"columns": ["a", -1]}, [[1, 3], [4, 6]]),
+        ({"columns": np.arange(2)}, [[1, 2], [4, 5]]),
+        ({"ignore_columns": 0}, [[2, 3], [5, 6]]),
+        ({"label_column": -1}, [[1, 2], [4, 5]]),
+        ({"layout": "columns"}, [[1, 4], [2, 5], [3, 6]]),
+        ({"content": "series", "columns": "b"}, [2, 5]),
+    ],
+    ids=str,
+)
+def test_columns_and_layouts(write, options, wanted):
+    assert nf.load(write("a,b,c\n1,2,3\n4,5,6\n"), **options).data.tolist() == wanted
+
+
+def test_guesses_can_be_overridden(write):
+    table = write("1;2\n1,5;2,5\n")
+    loaded = nf.load(table, header=True, separator=";", decimal=",")
+    assert loaded.data.tolist() == [[1.5, 2.5]]
+
+
+def test_dropped_rows_and_carried_columns(write):
+    table = write("name,town,a,b\np,x,1,2\nq,y,NA,3\nr,z,4,5\n")
+    loaded = nf.load(table, drop_missing=True)
+    assert loaded.rows.tolist() == [0, 2]
+    assert loaded.carried["town"].tolist() == ["x", "z"]
+
+
+def test_ragged_series_come_as_a_list_that_outlives_the_dataset(write):
+    table = write("id,t,v\na,2,5\nb,1,7\na,1,4\n")
+    data = nf.load(table, layout="long", id_column="id", time_column="t").data
+    gc.collect()
+    assert [series.tolist() for series in data] == [[4, 5], [7]]
+
+
+@pytest.mark.parametrize("options", [{"dtype": np.float32}, {"precision": "single"}])
+def test_precision(write, options):
+    assert_same(nf.load(write("0.1,0.2\n"), **options).data, np.float32([[0.1, 0.2]]))
+
+
+def test_an_array_can_be_saved_over_its_own_file(tmp_path):
+    path, X = tmp_path / "walks.npy", np.asfortranarray(walks(3000, 400))
+    np.save(path, X)
+    np.save(path, nf.load(path).data)
+    assert_same(np.load(path), X)
+
+
+def test_errors(write, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent\.csv"):
+        nf.load(tmp_path / "absent.csv")
+    table = write("a,b\n1,2\n3,4\n5,oops\n")
+    with pytest.raises(ValueError, match=r"table\.csv.*line 4"):
+        nf.load(table)
+    with pytest.raises(ValueError, match="layout must be"):
+        nf.load(table, layout="wide")
+    with pytest.raises(ValueError, match="dtype must be"):
+        nf.load(table, dtype=int)
+    with pytest.raises(TypeError, match="columns takes"):
+        nf.load(table, columns=[0.5])
+    with pytest.raises(TypeError, match="unexpected keyword argument 'radius'"):
+        nf.load(table, radius=1)

@@ -1,0 +1,53 @@
+"""neighbors against sorting the whole matrix."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nearfar as nf
+import reference
+from support import assert_same, collections, measures, ragged_walks, seeded, walks
+
+
+def check(device, X, Y, k, measure):
+    indices, distances = reference.neighbors(
+        nf.distances(X, Y, device="cpu", **measure), k, skip_diagonal=Y is None
+    )
+    found = nf.neighbors(X, Y, k=k, device=device, **measure)
+    assert_same(found.indices, indices)
+    assert_same(found.distances, distances)
+
+
+@seeded
+@given(collections(st.integers(2, 70), groups=2), measures(), st.booleans(), st.data())
+def test_ties_go_to_the_lowest_index(device, inputs, measure, within, data):
+    X, Y = inputs
+    k = data.draw(st.integers(1, len(X) - 1 if within else len(Y)))
+    check(device, X, None if within else Y, k, measure)
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        {},
+        {"radius": 4},
+        {"radius": 4, "cost": "absolute", "normalize": "z"},
+        {"radius": 9, "penalty": 0.3},
+        {"open_ends": True},
+        {"metric": "euclidean"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_searches_large_enough_to_prune(device, dtype, measure):
+    X, Y = walks(40, 96, dtype, seed=1), walks(2500, 96, dtype, seed=2)
+    Y[2000:2020] = Y[100:120] = X[:20]
+    check(device, X, Y, 1, measure)
+    check(device, X, Y, 7, measure)
+    check(device, Y[:500], None, 2, measure)
+
+
+def test_a_large_ragged_search_with_channels(device):
+    X, Y = (ragged_walks(n, 60, np.float32, seed=n, channels=2) for n in (30, 1500))
+    check(device, X, Y, 3, {"radius": 5})

@@ -1,0 +1,84 @@
+"""The package's surface, and the examples in its docstrings, the manual and examples/."""
+
+import dataclasses
+import doctest
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+from support import assert_same, walks
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def test_results_are_named_not_tuples_and_pickle(tmp_path):
+    X = walks(5, 8)
+    np.save(tmp_path / "X.npy", X)
+    results = (
+        nf.align(X[0], X[1]),
+        nf.neighbors(X),
+        nf.sample(X, count=2),
+        nf.load(tmp_path / "X.npy"),
+    )
+    for result in results:
+        with pytest.raises(TypeError, match="not iterable"):
+            iter(result)
+        stored = pickle.dumps(result)
+        assert b"nearfar._" not in stored
+        copy = pickle.loads(stored)
+        for field in dataclasses.fields(result):
+            assert_same(getattr(copy, field.name), getattr(result, field.name))
+
+
+def test_a_distance_is_a_plain_float():
+    x = np.float32([1, 2])
+    assert type(nf.dtw(x, x)) is type(nf.align(x, x).distance) is float
+
+
+def test_info():
+    info = nf.info()
+    assert info["version"] == nf.__version__
+    assert info["threads"] == len(os.sched_getaffinity(0))
+    assert bool(info["gpus"]) == (info["gpu_problem"] is None)
+
+
+@pytest.mark.gpu
+def test_info_describes_the_gpu():
+    gpu = nf.info()["gpus"][0]
+    assert gpu["name"]
+    assert gpu["capability"] >= (7, 5)
+    assert gpu["memory"] > 1e9
+    assert gpu["multiprocessors"] > 0
+
+
+@pytest.mark.parametrize("module", [nf._dtw, nf._sample])
+def test_docstrings(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted > 0
+    assert failed == 0
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / "python.md").read_text().replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted > 0
+    assert failed == 0
+
+
+def test_the_python_example():
+    output = subprocess.check_output([sys.executable, ROOT / "examples" / "barcodes.py"], text=True)
+    assert "at least 25." in output
+    assert output.endswith("is nearest to pick 3\n")
+
+
+def test_the_c_example(build_dir):
+    output = subprocess.check_output([build_dir / "nearfar-example"], text=True)
+    assert output == "nearest: series 1, at 1\npath: (0,0) (1,1) (2,2) (2,3) (3,4)\n"

@@ -1,0 +1,68 @@
+"""Both rules of sample against their definitions."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nearfar as nf
+import reference
+from support import assert_same, collections, measures, ragged_walks, seeded, walks
+
+RULES = ["chain", "maxmin"]
+
+
+def check(found, matrix, **request):
+    indices, distances = reference.sample(matrix, **request)
+    assert_same(found.indices, indices)
+    assert_same(found.distances, distances)
+
+
+@seeded
+@given(collections(st.integers(1, 60)), measures(symmetric=True), st.sampled_from(RULES), st.data())
+def test_ties_thresholds_and_starts(device, inputs, measure, rule, data):
+    (X,) = inputs
+    matrix = nf.distances(X, device="cpu", **measure)
+    start = data.draw(st.lists(st.integers(0, len(X) - 1), min_size=1, max_size=4, unique=True))
+    # A threshold equal to a distance keeps that candidate.
+    threshold = data.draw(st.sampled_from([None, -1.0, *np.unique(matrix).tolist()[:12]]))
+    counts = st.integers(len(start), len(X))
+    count = data.draw(counts if threshold is None else st.none() | counts)
+    request = {"count": count, "threshold": threshold, "rule": rule, "start": start}
+    check(nf.sample(X, device=device, **request, **measure), matrix, **request)
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("make", [walks, ragged_walks])
+@pytest.mark.parametrize("measure", [{"cost": "absolute"}, {"radius": 3}], ids=str)
+def test_many_rounds(device, rule, make, measure):
+    X = make(1500, 30, np.float32)
+    matrix = nf.distances(X, device="cpu", **measure)
+    threshold = float(np.quantile(matrix, 0.02))
+    request = {"count": None, "threshold": threshold, "rule": rule, "start": [700]}
+    found = nf.sample(X, device=device, **request, **measure)
+    assert len(found.indices) > 64
+    check(found, matrix, **request)
+
+
+def test_the_default_rule_follows_the_threshold(device):
+    X = walks(200, 20)
+    chain, maxmin = (nf.sample(X, count=9, rule=rule, device=device).indices for rule in RULES)
+    assert chain.tolist() != maxmin.tolist()
+    assert_same(nf.sample(X, count=9, threshold=0, device=device).indices, chain)
+    assert_same(nf.sample(X, count=9, device=device).indices, maxmin)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_selection_can_be_extended(device, rule):
+    X, options = walks(300, 20), {"threshold": 3, "rule": rule, "device": device}
+    first = nf.sample(X, count=10, **options)
+    assert_same(
+        nf.sample(X, start=first.indices, **options).indices, nf.sample(X, **options).indices
+    )
+
+
+def test_a_count_beyond_the_series_warns_at_the_callers_line(device):
+    with pytest.warns(UserWarning, match="count is 5, but there are only 2") as caught:
+        assert nf.sample([[0], [1]], count=5, device=device).indices.tolist() == [0, 1]
+    assert caught[0].filename == __file__
