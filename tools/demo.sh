@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# The main jobs, on made-up data.
+
+# show ARGUMENT... prints a nearfar command, and runs it.
+show() {
+    printf '\n$ nearfar %s\n' "$*"
+    "$NEARFAR_BUILD/nearfar" "$@"
+}
+
+show_head() {
+    printf '$ head -4 %s\n' "$1"
+    head -4 "$1"
+}
+
+build_command() {
+    need_compiler
+    configure "$NEARFAR_BUILD"
+    local targets=(nearfar_command)
+    # The CUDA module takes longest to build, so it is left out where it cannot run.
+    if has_gpu && grep -q nearfar_cuda "$NEARFAR_BUILD/compile_commands.json"; then
+        targets+=(nearfar_cuda)
+    fi
+    compile "$NEARFAR_BUILD" "${targets[@]}"
+}
+
+command_demo() {
+    need_packages python3
+    prebuilt || build_command
+    local folder=$NEARFAR_BUILD/demo
+    say "Making up 5,000 barcode signals and a labelled set in ${folder#"$PWD/"}"
+    python3 tools/make_data.py "$folder"
+    (
+        cd "$folder" || exit
+        show info
+        printf '\n# Select barcodes whose signals are all at least 45 apart.'
+        show sample signals.npy --names barcodes.txt --threshold 45 --cost absolute --normalize z \
+            --precision single -o picks.csv
+        show_head picks.csv
+        printf '\n# Classify shapes by their nearest neighbour: with warping, and then without.'
+        show neighbors shapes_TEST.tsv shapes_TRAIN.tsv -o nearest.csv
+        show_head nearest.csv
+        show neighbors shapes_TEST.tsv shapes_TRAIN.tsv --metric euclidean -o euclidean.csv
+    )
+    echo
+    say "The command is ${NEARFAR_BUILD#"$PWD/"}/nearfar; try --help"
+}
