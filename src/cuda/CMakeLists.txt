@@ -40,7 +40,7 @@ add_library(nearfar_cuda MODULE
     ../dtw/cuda/band.cu ../dtw/cuda/batch.cu ../dtw/cuda/diagonal.cu ../dtw/cuda/merge.cu
     ../dtw/cuda/prune.cu ../dtw/cuda/steps.cu ../dtw/cuda/stream.cu
     ../dtw/cuda/stream_f32.cu ../dtw/cuda/stream_f64.cu
-    ../sample/cuda.cu)
+    ../sample/cuda/levels.cu ../sample/cuda/rounds.cu)
 set_target_properties(nearfar_cuda PROPERTIES
     CUDA_STANDARD 17 CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY Static)
 target_compile_options(nearfar_cuda PRIVATE

@@ -15,13 +15,13 @@ constexpr int BAND_THREADS = 64;
 struct band_job {
     batch pairs;
     const int2 *chosen;
-    const int *chosen_count;
+    int chosen_count;
     int group_lanes;
     int rows_abreast; /* neighbouring groups share rows as well as columns, and so cache lines */
 
     __device__ unsigned count(int columns) const {
         if (columns <= 0) return 0;
-        if (chosen) return unsigned(*chosen_count);
+        if (chosen) return unsigned(chosen_count);
         return unsigned(columns) * unsigned(nf_round_up(pairs.rows.count, rows_abreast));
     }
 
@@ -130,14 +130,12 @@ __global__ void __launch_bounds__(BAND_THREADS) band_groups(const __grid_constan
     const int columns = __shfl_sync(ALL_LANES, job.pairs.live_columns(), 0);
     const unsigned count = job.count(columns), groups = WARP / job.group_lanes;
     const unsigned group = lane_id() / job.group_lanes;
-    for (unsigned id = unsigned(first_item() / WARP) * groups; id < count;
-         id += unsigned(item_stride() / WARP) * groups) {
-        const bool exists = group < groups && id + group < count;
-        const int2 pair = exists ? job.pair(id + group, columns) : int2{};
-        const bool wanted = exists && pair.x < job.pairs.rows_needed(pair.y);
-        if (__any_sync(ALL_LANES, wanted))
-            sweep_band<Rule, C, K>(job, pair, wanted, lane_id() % job.group_lanes);
-    }
+    const unsigned id = unsigned(first_item() / WARP) * groups + group;
+    const bool exists = group < groups && id < count;
+    const int2 pair = exists ? job.pair(id, columns) : int2{};
+    const bool wanted = exists && pair.x < job.pairs.rows_needed(pair.y);
+    if (__any_sync(ALL_LANES, wanted))
+        sweep_band<Rule, C, K>(job, pair, wanted, lane_id() % job.group_lanes);
 }
 
 struct band_variant {
@@ -188,14 +186,14 @@ band_variants variants_for(const nf_dtw_measure &measure) {
     });
 }
 
-double estimate(const nf_context *context, const batch &pairs, const band_variant &variant,
-                int lanes) {
+double estimate(const nf_context *context, const batch &pairs, int64_t count,
+                const band_variant &variant, int lanes) {
     const cell_cost cell(pairs.measure.dtype == NF_FLOAT32, variant.channels, variant.penalised);
     const int k = variant.diagonals_a_lane;
-    const double instructions = k * cell.instructions + (k / 4.0 + 6) * variant.channels + 12;
+    const double instructions = k * cell.instructions + (k / 4.0 + 12) * variant.channels + 20;
     const double rows = double(nf_min(pairs.rows.set.longest, pairs.columns.set.longest));
-    return estimate_cycles(context, double(pairs.rows.count) * pairs.columns.count / (WARP / lanes),
-                           rows + lanes + 4, instructions, k * cell.latency + 60);
+    return estimate_cycles(context, double(count) / (WARP / lanes), rows + lanes + 4, instructions,
+                           k * cell.latency + 60);
 }
 
 } // namespace
@@ -214,26 +212,25 @@ bool band_fits(const nf_dtw_measure &measure, int64_t width) {
 }
 
 nf_status measure_banded(nf_context *context, const batch &pairs, const int2 *chosen,
-                         const int *chosen_count) {
+                         int chosen_count) {
     const int64_t width = band_width(pairs);
     const band_variants all = variants_for(pairs.measure);
     band_job job = {pairs, chosen, chosen_count, 0, pairs.rows.count >= 32 ? 4 : 1};
+    const int64_t count =
+        chosen ? chosen_count
+               : nf_round_up(pairs.rows.count, job.rows_abreast) * pairs.columns.count;
     const band_variant *best = nullptr;
     double best_cycles = INFINITY;
     for (const band_variant *variant = all.first; variant < all.past; variant++) {
         if (!variant->takes(pairs.measure, width)) continue;
         const int lanes = int(nf_ceil_div(width, variant->diagonals_a_lane));
-        const double cycles = estimate(context, pairs, *variant, lanes);
+        const double cycles = estimate(context, pairs, count, *variant, lanes);
         if (cycles >= best_cycles) continue;
         best = variant;
         best_cycles = cycles;
         job.group_lanes = lanes;
     }
-    const int64_t count = nf_round_up(pairs.rows.count, job.rows_abreast) * pairs.columns.count;
-    int64_t blocks = nf_ceil_div(count, WARP / job.group_lanes * (BAND_THREADS / WARP));
-    /* Few of the pairs are chosen, and starting a block for each of the others would take longer.
-     */
-    if (chosen) blocks = nf_min(blocks, 256 * context->gpu->multiprocessors);
+    const int64_t blocks = nf_ceil_div(count, WARP / job.group_lanes * (BAND_THREADS / WARP));
     return launch(context, best->kernel, unsigned(blocks), BAND_THREADS, job);
 }
 

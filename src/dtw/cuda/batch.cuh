@@ -24,7 +24,7 @@ struct batch_side {
 };
 
 /* Every row against every column. Lists and `live` are on the GPU, so that one kernel can choose
- * the work of the next without the host; a list of rows has one item. */
+ * the work of the next without the host. */
 struct batch {
     nf_dtw_measure measure;
     batch_side rows, columns;
@@ -78,11 +78,11 @@ double estimate_cycles(const nf_context *context, double warps, double steps, do
 nf_status measure_streamed(nf_context *context, const batch &pairs);
 
 /* Lanes keep the diagonals of a band, if it is narrow enough. With `chosen`, only the
- * `*chosen_count` pairs listed there as (row, column) are measured. */
+ * `chosen_count` pairs listed there as (row, column) are measured. */
 bool band_fits(const nf_dtw_measure &measure, int64_t width);
 int64_t band_width(const batch &pairs);
 nf_status measure_banded(nf_context *context, const batch &pairs, const int2 *chosen = nullptr,
-                         const int *chosen_count = nullptr);
+                         int chosen_count = 0);
 
 /* Equal lengths and radius 0. Given the least and greatest values that each element of a row can
  * meet, the same kernel yields lower bounds instead (Keogh and Ratanamahatana, 2005). */

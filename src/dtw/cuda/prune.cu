@@ -62,7 +62,13 @@ struct pruner {
         NF_TRY(check(context, cudaMemsetAsync(chosen_count, 0, sizeof(int), stream_of(context))));
         NF_TRY(launch_items(context, choose_pairs<T>, run.rows.count * run.columns.count, pairs,
                             nearest, chosen, chosen_count));
-        NF_TRY(measure_banded(context, pairs, chosen, chosen_count));
+        int count;
+        NF_TRY(copy(context, NF_CPU, &count, NF_CUDA, chosen_count, sizeof count));
+        if (count == 0) return NF_OK;
+        /* Scattered pairs share no cache lines, and so cost up to twice as much each. */
+        NF_TRY(2 * int64_t(count) > run.rows.count * run.columns.count
+                   ? measure_banded(context, pairs)
+                   : measure_banded(context, pairs, chosen, count));
         return merge(context, &run, &nearest);
     }
 
@@ -83,7 +89,7 @@ struct pruner {
             run.columns =
                 nf_set_slice(&block.columns, first, nf_min(wanted, block.columns.count - first));
             NF_TRY(search_run(context, run, nearest));
-            if (context->callback) NF_TRY(wait(context));
+
             NF_TRY(nf_progress_add(context, 0, double(run.rows.count * run.columns.count)));
         }
         return NF_OK;

@@ -5,7 +5,7 @@
 namespace nf {
 namespace {
 
-/* The stream, and the edges of strips, each stay under this; larger batches go in parts. */
+/* Scratch for the rows, and for the columns, each stays under this; larger batches go in parts. */
 constexpr double SCRATCH_BYTES = 256e6;
 
 struct stream_plan {
@@ -46,16 +46,19 @@ stream_plan plan_with(const nf_context *context, const batch &pairs,
     const double row_steps =
         banded ? fmin(all_row_steps, double(band_width(pairs) + WARP * k) / 2) : all_row_steps;
     const double idle_steps = plan.group_lanes + 3;
-    if (!banded) plan.rows_a_task = rows_a_task(context, pairs, warps_a_row, row_steps, idle_steps);
+    /* The lengths of listed rows are not known here, so they cannot be laid back to back. */
+    const bool gaps = pairs.rows.list && pairs.rows.set.shortest < pairs.rows.set.longest;
+    if (!banded && !gaps)
+        plan.rows_a_task = rows_a_task(context, pairs, warps_a_row, row_steps, idle_steps);
 
     /* Reading channels from memory costs about as much as several more of them. */
     const cell_cost cell(measure.dtype == NF_FLOAT32,
-                         variant->channels ? variant->channels : 8 * measure.channels + 16,
+                         variant->channels ? variant->channels : 4 * measure.channels + 32,
                          variant->penalised);
     const double instructions = 2 * k * cell.instructions + 3 * variant->channels +
-                                (grouped                                ? 12
-                                 : variant->mode == stream_mode::strips ? 18
-                                                                        : 26);
+                                (grouped                                ? 24
+                                 : variant->mode == stream_mode::strips ? 32
+                                                                        : 42);
     const double latency = fmax(instructions, (k + 1) * cell.latency) + 50;
     const double steps = plan.rows_a_task * row_steps + idle_steps;
     const double warps = warps_a_row * double(nf_ceil_div(pairs.rows.count, plan.rows_a_task));
@@ -111,6 +114,23 @@ __global__ void write_stream(stream_job job, two_rows<T> *stream, int channels) 
 }
 
 template <class T>
+__global__ void turn_columns(batch pairs, T *turned) {
+    const int64_t pitch = pairs.columns.set.longest, channels = pairs.measure.channels;
+    for (int64_t at = first_item(); at < pairs.live_columns() * channels * pitch;
+         at += item_stride()) {
+        const nf_slot slot = pairs.columns.slot(int(at / pitch / channels));
+        const int64_t sample = at % pitch, channel = at / pitch % channels;
+        if (sample < slot.length)
+            turned[at] = pairs.columns.values<T>(slot)[sample * channels + channel];
+    }
+}
+
+int64_t turned_values(const batch &pairs, const stream_plan &plan) {
+    if (plan.variant->channels != 0) return 0;
+    return pairs.columns.count * pairs.measure.channels * pairs.columns.set.longest;
+}
+
+template <class T>
 __global__ void make_infinite(batch pairs) {
     const int columns = pairs.columns.count;
     for (int64_t at = first_item(); at < int64_t(pairs.rows.count) * columns; at += item_stride())
@@ -121,7 +141,7 @@ __global__ void make_infinite(batch pairs) {
 nf_status lay_out_rows(nf_context *context, stream_job *job) {
     const batch_side &rows = job->pairs.rows;
     job->edge_pitch = int64_t(rows.count) * steps_of(rows.set.longest);
-    if (rows.count == 1 || rows.set.shortest == rows.set.longest) return NF_OK;
+    if (rows.list || rows.set.shortest == rows.set.longest) return NF_OK;
     int *starts, *on_gpu;
     NF_TRY(nf_alloc(context, NF_CPU, rows.count + 1, sizeof(int), "the lengths", &starts));
     NF_TRY(allocate(context, rows.count + 1, "the lengths", &on_gpu));
@@ -149,6 +169,12 @@ nf_status run_plan(nf_context *context, const batch &pairs, const stream_plan &p
     NF_TRY(allocate(context, job.plane * channels, "the stream of series", &stream));
     job.stream = stream + WARP;
     NF_TRY(launch_items(context, write_stream<T>, job.plane, job, stream, channels));
+    if (const int64_t count = turned_values(pairs, plan)) {
+        T *turned;
+        NF_TRY(allocate(context, count, "the stream of series", &turned));
+        NF_TRY(launch_items(context, turn_columns<T>, count, pairs, turned));
+        job.turned_columns = turned;
+    }
     if (pairs.measure.open_ends)
         NF_TRY(launch_items(context, make_infinite<T>,
                             int64_t(pairs.rows.count) * pairs.columns.count, pairs));
@@ -178,17 +204,23 @@ nf_status measure_streamed(nf_context *context, const batch &pairs) {
 
     const double step_bytes = 2 * double(nf_real_size(pairs.measure.dtype));
     const double steps = double(pairs.rows.count) * double(row_steps);
-    const double stream_bytes = (steps + double(slack_steps)) * channels * step_bytes;
+    const double row_bytes = (steps + double(slack_steps)) * channels * step_bytes +
+                             sizeof(int) * (pairs.rows.count + 8.0);
     const double edge_bytes =
         plan.variant->mode == stream_mode::groups
             ? 0
-            : pairs.columns.count * ((plan.strips > 1) * steps * step_bytes +
-                                     4.0 * pairs.rows.count / plan.rows_a_task * plan.strips);
+            : pairs.columns.count *
+                  ((plan.strips > 1) * steps * step_bytes +
+                   sizeof(int) * ceil(1.0 * pairs.rows.count / plan.rows_a_task) * plan.strips);
+    const double column_bytes = edge_bytes + double(turned_values(pairs, plan)) * step_bytes / 2;
     const bool too_large =
-        fmax(stream_bytes, edge_bytes) > SCRATCH_BYTES ||
-        !nf_memory_fits(context, NF_CUDA, stream_bytes + edge_bytes + 4.0 * pairs.rows.count + 16);
-    const bool halve_columns = pairs.columns.count > 1 && edge_bytes > stream_bytes &&
-                               pairs.columns.count >= pairs.rows.count;
+        fmax(pairs.rows.count > 1 ? row_bytes : 0, column_bytes) > SCRATCH_BYTES ||
+        !nf_memory_fits(context, NF_CUDA, row_bytes + column_bytes);
+    const bool halve_columns =
+        pairs.columns.count > 1 &&
+        (pairs.rows.count == 1
+             ? column_bytes > 0
+             : column_bytes > row_bytes && pairs.columns.count >= pairs.rows.count);
     if (too_large && halve_columns) {
         const int half = pairs.columns.count / 2;
         NF_TRY(measure_streamed(context, pairs.with_columns(0, half)));

@@ -36,7 +36,9 @@ struct stream_job {
 
     const void *stream; /* two_rows; WARP steps before it, and a task's worth after, are readable */
     int64_t plane;      /* steps from one channel to the next */
-    const int *starts;  /* each row series' first step; NULL if all have room for the longest */
+    const int *starts;  /* each row series' first step; NULL gives each room for the longest */
+
+    const void *turned_columns; /* (columns, channels, longest), for any number of channels */
 
     int group_lanes;
     int rows_a_task, tasks_a_column;

@@ -17,7 +17,9 @@ struct lane_samples {
     T y[K][C];
     two_rows<T> x[C], next[C];
 
-    __device__ void load_columns(const T *from, int count, int channels) {
+    __device__ void load_columns(const stream_job &job, int, nf_slot slot, int first) {
+        const int channels = int(job.pairs.measure.channels), count = int(slot.length) - first;
+        const T *from = job.pairs.columns.values<T>(slot) + int64_t(first) * channels;
 #pragma unroll
         for (int k = 0; k < K; k++)
 #pragma unroll
@@ -43,20 +45,22 @@ struct lane_samples {
     }
 };
 
-/* The same for any number of channels, read from memory for each cell. */
+/* The same for any number of channels, read for each cell from where neighbouring lanes find
+ * neighbouring values. */
 template <class Rule, int K>
 struct lane_samples<Rule, 0, K> {
     using T = typename Rule::real;
     const T *y;
     const two_rows<T> *rows;
     int64_t plane;
-    int count, channels;
+    int count, channels, pitch;
     two_rows<T> x[1], next[1];
 
-    __device__ void load_columns(const T *from, int columns, int all_channels) {
-        y = from;
-        count = columns;
-        channels = all_channels;
+    __device__ void load_columns(const stream_job &job, int column, nf_slot slot, int first) {
+        channels = int(job.pairs.measure.channels);
+        pitch = int(job.pairs.columns.set.longest);
+        count = int(slot.length) - first;
+        y = static_cast<const T *>(job.turned_columns) + int64_t(column) * channels * pitch + first;
     }
 
     __device__ void advance(const two_rows<T> *following, int64_t stream_plane) {
@@ -68,10 +72,10 @@ struct lane_samples<Rule, 0, K> {
 
     __device__ T add_costs(T sum, bool second_row, int k) const {
         if (k >= count) return T(INFINITY);
-        const T *row = second_row ? &rows->b : &rows->a, *column = y + k * channels;
-#pragma unroll 4
-        for (int c = 0; c < channels; c++)
-            sum = Rule::add_cost(sum, __ldg(row + 2 * c * plane) - __ldg(column + c));
+        const T *row = second_row ? &rows->b : &rows->a, *column = y + k;
+#pragma unroll 8
+        for (int c = 0; c < channels; c++, row += 2 * plane, column += pitch)
+            sum = Rule::add_cost(sum, __ldg(row) - __ldg(column));
         return sum;
     }
 };
@@ -103,11 +107,9 @@ struct stream_lane {
                            int first_sample, int first_step)
         : job(of), rule{T(of.pairs.measure.penalty)}, column(at_column), row(first_row),
           end_row(past_rows) {
-        const batch_side &columns = job.pairs.columns;
-        const nf_slot slot = columns.slot(column);
+        const nf_slot slot = job.pairs.columns.slot(column);
         columns_left = int(slot.length) - first_sample;
-        samples.load_columns(columns.values<T>(slot) + first_sample * columns.set.channels,
-                             columns_left, int(columns.set.channels));
+        samples.load_columns(job, column, slot, first_sample);
 #pragma unroll
         for (int k = 0; k < K; k++) sums[k] = T(INFINITY);
         following = static_cast<const two_rows<T> *>(job.stream) + first_step;

@@ -6,53 +6,10 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "dtw/cuda/batch.cuh"
-#include "sample/steps.h"
+#include "sample/cuda/state.cuh"
 
-namespace nf {
+namespace nf::sample {
 namespace {
-
-constexpr int MOST_ROUNDS = 32;
-constexpr int MOST_CLASSES = 32;
-
-struct contender {
-    double score; /* negative for none */
-    int64_t index;
-    int position;
-
-    __device__ void meet(const contender &other) {
-        if (other.score > score || (other.score == score && other.index < index)) *this = other;
-    }
-};
-
-/* What the host reads after its rounds. Round r reads live[r % 2], and fills the other. */
-struct standing {
-    int live[2][MOST_CLASSES];
-    int picked;
-    int blocks_done;
-    contender latest[MOST_ROUNDS]; /* the pick that round r made is at r % MOST_ROUNDS */
-};
-
-/* Candidates fall into classes of similar length, which are runs of positions. Lists hold
- * positions from the start of their class, and lie at that start, as do their distances. */
-struct arena {
-    nf_series_set set;
-    int classes, class_start[MOST_CLASSES + 1];
-    int *lists[2];
-    void *distances;
-    void *nearest; /* by position: the distance to the nearest pick; negative for a pick */
-    int *picks;
-    contender *block_best;
-    standing *status;
-    double threshold;
-    bool chain;
-};
-
-struct state {
-    arena on_gpu;
-    standing seen;
-    int64_t rounds;
-};
 
 template <class T>
 __global__ void list_everyone(arena all) {
@@ -91,14 +48,19 @@ __device__ contender sift_class(const arena &all, int round) {
     contender best = {-1, 0, 0};
     for (int64_t at = first_item(); at - lane_id() < live; at += item_stride()) {
         const int position = at < live ? first + all.lists[round % 2][first + at] : 0;
-        const T distance = at < live ? static_cast<const T *>(all.distances)[first + at] : 0;
-        const bool stays = at < live && nearest[position] >= 0 && distance >= all.threshold;
+        T score = -1;
+        if (at < live && nearest[position] >= 0) {
+            score = static_cast<const T *>(all.distances)[first + at];
+            if (!all.chain) {
+                score = nearest[position] = fmin(nearest[position], score);
+                all.applied[position] = round + 1;
+            }
+        }
+        const bool stays = score >= all.level;
         const int place = append_place(&all.status->live[1 - round % 2][blockIdx.y], stays);
         if (!stays) continue;
         all.lists[1 - round % 2][first + place] = position - first;
-        if (!all.chain) nearest[position] = fmin(nearest[position], distance);
-        best.meet({all.chain ? distance : nearest[position], nf_set_slot(&all.set, position).index,
-                   position});
+        best.meet({score, nf_set_slot(&all.set, position).index, position});
     }
     return best;
 }
@@ -168,7 +130,8 @@ nf_status begin(nf_context *context, nf_selection *selection) {
     *own = {};
     arena &all = own->on_gpu;
     all.set = selection->set;
-    all.threshold = selection->threshold;
+    all.level = selection->threshold;
+    own->starting_picks = selection->picked;
     all.chain = selection->chain;
     divide_into_classes(context, *selection, &all);
 
@@ -176,6 +139,7 @@ nf_status begin(nf_context *context, nf_selection *selection) {
     for (int *&list : all.lists) NF_TRY(allocate(context, n, "the candidates", &list));
     NF_TRY(nf_alloc(context, NF_CUDA, n, real_size, "the candidates", &all.distances));
     NF_TRY(nf_alloc(context, NF_CUDA, n, real_size, "the candidates", &all.nearest));
+    if (!all.chain) NF_TRY(allocate(context, n, "the candidates", &all.applied));
     NF_TRY(allocate(context, selection->limit, "the picks", &all.picks));
     NF_TRY(allocate(context, item_blocks(context, n) * all.classes, "the picks", &all.block_best));
     NF_TRY(allocate(context, 1, "the picks", &all.status));
@@ -201,15 +165,7 @@ nf_status queue_round(nf_context *context, const nf_selection &selection, const 
     for (int at = 0; at < all.classes; at++) {
         if (live[at] == 0) continue;
         most_live = max(most_live, live[at]);
-        const int first = all.class_start[at];
-        nf_dtw_block block = {};
-        block.measure = &selection.measure;
-        block.rows = all.set;
-        block.columns = nf_set_slice(&all.set, first, all.class_start[at + 1] - first);
-        block.distances = static_cast<char *>(all.distances) + first * nf_real_size(all.set.dtype);
-        batch pairs = batch_of(context, block);
-        pairs.rows = {block.rows, all.picks + round, 1};
-        pairs.columns = {block.columns, all.lists[round % 2] + first, live[at]};
+        batch pairs = batch_for_class(context, selection, at, round % 2, live[at], round, 1);
         pairs.live = &all.status->live[round % 2][at];
         NF_TRY(measure_batch(context, pairs));
     }
@@ -224,7 +180,7 @@ nf_status advance(nf_context *context, nf_selection *selection) {
     const arena &all = own->on_gpu;
     /* Look often at first, when the candidates thin fastest. */
     const int64_t rounds =
-        nf_min(nf_min(MOST_ROUNDS, 2 + own->rounds), selection->limit - 1 - own->rounds);
+        nf_min(nf_min(MOST_ROUNDS, 2 + own->rounds / 8), selection->limit - 1 - own->rounds);
     const int *live = own->seen.live[own->rounds % 2];
     for (int64_t at = 0; at < rounds; at++)
         NF_TRY(queue_round(context, *selection, all, live, int(own->rounds++)));
@@ -237,14 +193,31 @@ nf_status advance(nf_context *context, nf_selection *selection) {
     }
     selection->live = 0;
     for (int count : own->seen.live[own->rounds % 2]) selection->live += count;
-    return NF_OK;
+    const bool may_sleep = !all.chain && selection->limit < all.set.count;
+    return may_sleep && selection->picked < selection->limit ? adjust_level(context, selection)
+                                                             : NF_OK;
 }
 
 } // namespace
 
-const nf_sample_steps *sample_steps() {
-    static const nf_sample_steps steps = {begin, advance};
-    return &steps;
+batch batch_for_class(const nf_context *context, const nf_selection &selection, int of_class,
+                      int parity, int listed, int first_pick, int picks) {
+    const arena &all = static_cast<const state *>(selection.state)->on_gpu;
+    const int first = all.class_start[of_class];
+    nf_dtw_block block = {};
+    block.measure = &selection.measure;
+    block.rows = all.set;
+    block.columns = nf_set_slice(&all.set, first, all.class_start[of_class + 1] - first);
+    block.distances = static_cast<char *>(all.distances) + first * nf_real_size(all.set.dtype);
+    batch pairs = batch_of(context, block);
+    pairs.rows = {block.rows, all.picks + first_pick, picks};
+    pairs.columns = {block.columns, all.lists[parity] + first, listed};
+    return pairs;
 }
 
-} // namespace nf
+} // namespace nf::sample
+
+const nf_sample_steps *nf::sample_steps() {
+    static const nf_sample_steps steps = {sample::begin, sample::advance};
+    return &steps;
+}
