@@ -17,7 +17,14 @@ NF_ALWAYS_INLINE nf_vec nf_vec_max(nf_vec a, nf_vec b) {
 }
 
 NF_ALWAYS_INLINE nf_vec nf_vec_min_bits(nf_vec a, nf_vec b) {
-    return NF_BY_PRECISION((nf_vec)_mm256_min_epi32((__m256i)a, (__m256i)b), nf_vec_min(a, b));
+#if NF_REAL_BITS == 32
+    /* Given the intrinsic's casts, GCC keeps a value in two registers, one for each type. */
+    nf_vec least;
+    __asm__("vpminsd %2, %1, %0" : "=x"(least) : "x"(a), "x"(b));
+    return least;
+#else
+    return nf_vec_min(a, b);
+#endif
 }
 
 NF_ALWAYS_INLINE nf_vec nf_vec_fma(nf_vec a, nf_vec b, nf_vec c) {

@@ -37,17 +37,22 @@ static int64_t runs_a_task(const block_job *job, int64_t runs) {
 
 /* ---- As a grid ---- */
 
-static nf_status measure_diagonals(const block_job *job, const nf_series_set *singles,
+static nf_status measure_diagonals(const block_job *job, int64_t first_single, int count,
                                    const nf_group *group, void *distances, nf_pace *pace) {
     const nf_dtw_measure *measure = job->block->measure;
     const int64_t pitch = job->block->columns.count;
+    const void *singles[NF_MOST_DIAGONALS];
+    for (int at = 0; at < count; at++)
+        singles[at] = nf_span_at(job->singles, first_single + at).values;
     const nf_diagonal_tile tile = {
-        measure,
-        singles,
-        group,
-        distances,
-        job->packs_rows ? 1 : pitch,
-        job->packs_rows ? pitch : 1,
+        .measure = measure,
+        .many = singles,
+        .count = count,
+        .group = group,
+        .distances = distances,
+        .many_stride = job->packs_rows ? 1 : pitch,
+        .lane_stride = job->packs_rows ? pitch : 1,
+        .progress_a_pair = 1,
     };
     return nf_diagonal_kernels_for(job->context->isa, measure->dtype)->measure(&tile, pace);
 }
@@ -61,9 +66,8 @@ static nf_status measure_group(const block_job *job, int worker, int64_t first_s
     if (!job->meters.memory) {
         nf_group group;
         nf_group_take(&group, job->grouped, first, count);
-        const nf_series_set singles =
-            nf_set_slice(job->singles, first_single, end_single - first_single);
-        return measure_diagonals(job, &singles, &group, distances, pace);
+        return measure_diagonals(job, first_single, (int)(end_single - first_single), &group,
+                                 distances, pace);
     }
     /* Ragged lanes cost least as y, and only open ends tell x from y. */
     nf_meter *meter = nf_meter_of(&job->meters, worker);
@@ -255,7 +259,7 @@ static nf_status measure_warped(block_job *job) {
 }
 
 static nf_status measure_unwarped(block_job *job) {
-    enum { GRID_SINGLES = 128, BATCH = 8 };
+    enum { BATCH = 8 };
     const nf_dtw_measure *measure = job->block->measure;
     const int64_t runs = orient_grid(job), elements = job->block->rows.longest * measure->channels;
     /* A lone series cannot share the packing or hide the latency. */
@@ -263,7 +267,7 @@ static nf_status measure_unwarped(block_job *job) {
     const double cost = (double)runs * (cost_an_element * (double)elements + 10);
     job->workers =
         nf_workers_for(job->context, runs, nf_cost_in_seconds(job->context, measure, cost));
-    return measure_as_grid(job, GRID_SINGLES, BATCH * runs_a_task(job, runs / BATCH));
+    return measure_as_grid(job, NF_MOST_DIAGONALS, BATCH * runs_a_task(job, runs / BATCH));
 }
 
 nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block) {

@@ -4,14 +4,14 @@
 #include "dtw/cpu/pack.h"
 
 /* A packed piece and the running sums share the first-level cache. */
-enum { PIECE = 256, MOST_SERIES = 128 };
+enum { PIECE = 256 };
 
-NF_ALWAYS_INLINE void add_piece(bool absolute, int height, const nf_real *const *series,
-                                int64_t first, int64_t count, const nf_vec *piece, nf_vec *sums) {
+NF_ALWAYS_INLINE void add_piece(bool absolute, int height, const void *const *series, int64_t first,
+                                int64_t count, const nf_vec *piece, nf_vec *sums) {
     const nf_real *values[NF_DTW_DIAGONAL_ROWS];
     nf_vec running[NF_DTW_DIAGONAL_ROWS];
     NF_UNROLL for (int row = 0; row < height; row++) {
-        values[row] = series[row] + first;
+        values[row] = (const nf_real *)series[row] + first;
         running[row] = first == 0 ? nf_vec_splat(0) : sums[row];
     }
     for (int64_t at = 0; at < count; at++) {
@@ -22,7 +22,7 @@ NF_ALWAYS_INLINE void add_piece(bool absolute, int height, const nf_real *const 
     NF_UNROLL for (int row = 0; row < height; row++) sums[row] = running[row];
 }
 
-NF_ALWAYS_INLINE void add_piece_to_all(bool absolute, int rows, const nf_real *const *series,
+NF_ALWAYS_INLINE void add_piece_to_all(bool absolute, int rows, const void *const *series,
                                        int64_t first, int64_t count, const nf_vec *piece,
                                        nf_vec *sums) {
     int row = 0;
@@ -31,15 +31,12 @@ NF_ALWAYS_INLINE void add_piece_to_all(bool absolute, int rows, const nf_real *c
     for (; row < rows; row++) add_piece(absolute, 1, series + row, first, count, piece, sums + row);
 }
 
-static nf_status measure_some(const nf_diagonal_tile *tile, int64_t first_row, int rows,
-                              nf_pace *pace) {
+static nf_status sum_tile(const nf_diagonal_tile *tile, nf_pace *pace, nf_vec *sums) {
     const nf_group *group = tile->group;
     const int64_t elements = group->longest * tile->measure->channels;
-    const nf_real *series[MOST_SERIES];
-    nf_vec piece[PIECE], sums[MOST_SERIES];
-    for (int row = 0; row < rows; row++)
-        series[row] = nf_span_at(tile->many, first_row + row).values;
-
+    const void *const *series = tile->many;
+    const int rows = tile->count;
+    nf_vec piece[PIECE];
     int64_t first = 0;
     do {
         const int64_t count = nf_min(PIECE, elements - first);
@@ -49,21 +46,29 @@ static nf_status measure_some(const nf_diagonal_tile *tile, int64_t first_row, i
         else
             add_piece_to_all(false, rows, series, first, count, piece, sums);
         NF_TRY(nf_pace_add(pace, rows * count,
-                           (double)(count * rows * group->count) / (double)elements));
+                           tile->progress_a_pair * (double)(count * rows * group->count) /
+                               (double)elements));
         first += count;
     } while (first < elements);
-
-    for (int row = 0; row < rows; row++)
-        store_distances(sums[row], tile->measure->root, group->count,
-                        (nf_real *)tile->distances + (first_row + row) * tile->many_stride,
-                        tile->lane_stride);
     return NF_OK;
 }
 
-static nf_status measure_tile(const nf_diagonal_tile *tile, nf_pace *pace) {
-    for (int64_t row = 0; row < tile->many->count; row += MOST_SERIES)
-        NF_TRY(measure_some(tile, row, (int)nf_min(MOST_SERIES, tile->many->count - row), pace));
+static nf_status measure(const nf_diagonal_tile *tile, nf_pace *pace) {
+    nf_vec sums[NF_MOST_DIAGONALS];
+    NF_TRY(sum_tile(tile, pace, sums));
+    for (int row = 0; row < tile->count; row++)
+        store_distances(sums[row], tile->measure->root, tile->group->count,
+                        (nf_real *)tile->distances + row * tile->many_stride, tile->lane_stride);
     return NF_OK;
 }
 
-const nf_diagonal_kernels NF_VARIANT(nf_diagonal_kernels_for) = {measure_tile};
+static nf_status measure_least(const nf_diagonal_tile *tile, nf_pace *pace) {
+    nf_vec sums[NF_MOST_DIAGONALS], least = nf_vec_splat(NF_REAL_INFINITY);
+    NF_TRY(sum_tile(tile, pace, sums));
+    for (int row = 0; row < tile->count; row++) least = nf_vec_min_bits(least, sums[row]);
+    store_distances(least, tile->measure->root, tile->group->count, tile->distances,
+                    tile->lane_stride);
+    return NF_OK;
+}
+
+const nf_diagonal_kernels NF_VARIANT(nf_diagonal_kernels_for) = {measure, measure_least};

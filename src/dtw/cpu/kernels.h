@@ -92,19 +92,62 @@ const nf_lane_kernels *nf_lane_kernels_for(nf_isa isa, nf_dtype dtype);
 
 /* ---- The diagonal alone (diagonal.c) ---- */
 
+enum { NF_MOST_DIAGONALS = 128 };
+
 /* Each of `many` against each of `group`, which need not be packed. All have one length. */
 typedef struct nf_diagonal_tile {
     const nf_dtw_measure *measure;
-    const nf_series_set *many;
+    const void *const *many; /* values */
+    int count;               /* of those; at most NF_MOST_DIAGONALS */
     const nf_group *group;
     void *distances;
     int64_t many_stride, lane_stride; /* in reals */
+    double progress_a_pair;
 } nf_diagonal_tile;
 
 typedef struct nf_diagonal_kernels {
     nf_status (*measure)(const nf_diagonal_tile *tile, nf_pace *pace);
+    /* Writes only the least distance of each lane. */
+    nf_status (*measure_least)(const nf_diagonal_tile *tile, nf_pace *pace);
 } nf_diagonal_kernels;
 const nf_diagonal_kernels *nf_diagonal_kernels_for(nf_isa isa, nf_dtype dtype);
+
+/* ---- Lower bounds on the sums of one query against a group (bounds.c) ---- */
+
+enum { NF_LARGEST_CORNER = 16 };
+
+/* For each sample of another series, the range of the group's samples that it can meet. */
+typedef struct nf_envelope {
+    void *lower, *upper; /* (samples, channels) vectors */
+} nf_envelope;
+
+typedef struct nf_bounding {
+    const nf_dtw_measure *measure;
+    int64_t corner; /* the side of the squares at both ends; at most half of any length */
+    nf_band band;   /* holds that of every pair */
+
+    nf_span query;
+    nf_envelope query_envelope; /* its own lies in one lane */
+    int query_lane;
+
+    const nf_group *group;       /* packed */
+    void *tail;                  /* scratch for (corner, channels) vectors */
+    nf_envelope envelope;        /* scratch, as long as the query */
+    int64_t envelope_rows;       /* of the longest query that the group will meet */
+    bool has_tail, has_envelope; /* clear these for each new group */
+} nf_bounding;
+
+typedef struct nf_bound_kernels {
+    /* The envelope of a packed group over `count` samples j, which meet j - before to j + after. */
+    void (*envelop)(const nf_group *group, int64_t channels, int64_t before, int64_t after,
+                    int64_t count, nf_envelope envelope);
+    /* Writes a real for each lane, unless it finds that all exceed the cutoff. Returns the work
+     * done, negated in that case. */
+    int64_t (*bound)(nf_bounding *pairs, double cutoff, void *bounds);
+    /* Writes nf_pairs.ahead. */
+    void (*look_ahead)(nf_bounding *pairs, void *ahead);
+} nf_bound_kernels;
+const nf_bound_kernels *nf_bound_kernels_for(nf_isa isa, nf_dtype dtype);
 
 /* ---- One pair, as a wavefront across the lanes (wave.c) ---- */
 

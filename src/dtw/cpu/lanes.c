@@ -68,6 +68,7 @@ static void start(matrices *all, nf_pairs *pairs) {
         find_own_bands(all);
     all->tallest = (int)nf_min(all->kind == GENERAL ? GENERAL_ROWS : NF_DTW_ROWS,
                                (all->band.high - all->band.low + 1) / 2 + 1);
+    while (!has_pass(all->kind, all->tallest, true)) all->tallest--;
     all->alive = 0;
     all->job.y = y->packed;
     all->job.sums = pairs->row;
@@ -105,6 +106,21 @@ static int plan_pass(matrices *all, int64_t i, int64_t rows_left) {
                             job->last - job->first + 1 >= least_width(height, job->left_slants)))
             return height;
     }
+}
+
+/* How often a planned pass keeps its shape, and may run without a look at cutoffs or progress. */
+static int64_t count_repeats(const matrices *all, int height, int64_t rows_left) {
+    enum { WIDE = 1024, ROWS_BETWEEN_REPORTS = 256, ROWS_BETWEEN_TRIMS = 8 };
+    const pass *job = &all->job;
+    if (height < all->tallest || (job->left_slants && !job->right_slants) ||
+        (job->last - job->first) * job->channels > WIDE)
+        return 1;
+    int64_t rows = all->pairs->cutoffs ? ROWS_BETWEEN_TRIMS : ROWS_BETWEEN_REPORTS;
+    if (!job->left_slants) rows = nf_min(rows, all->alive - all->band.low - job->first_row + 1);
+    if (job->right_slants) rows = nf_min(rows, all->pairs->y.longest - 1 - job->last);
+    if (rows_left > rows) return nf_max(1, (int)rows / height);
+    /* Leftover rows share with the last pass. */
+    return nf_max(1, (int)rows_left / height - ((int)rows_left % height != 0));
 }
 
 /* Drops the leading columns of row `i` that every lane has given up. False if that is all. */
@@ -146,29 +162,22 @@ static int64_t collect(matrices *all, int64_t rows) {
 
 static nf_status run_passes(matrices *all) {
     nf_pairs *pairs = all->pairs;
-    const pass *job = &all->job;
+    pass *job = &all->job;
     const pass_function *by_height = passes[all->kind][pairs->measure->absolute];
     const int64_t rows = pairs->x.longest;
     for (int64_t i = 0, stop = pairs->x.shortest; i < rows;) {
         const int height = plan_pass(all, i, stop - i);
+        job->repeats = count_repeats(all, height, stop - i);
         by_height[height](job);
-        job->sums[-1] = nf_vec_splat(NF_REAL_INFINITY);
-        i += height;
+        const int64_t done = height * job->repeats;
+        i += done;
         if (i == stop) stop = collect(all, i);
-        NF_TRY(nf_pace_add(&pairs->pace, height * (job->last - job->first + 1) * job->channels,
-                           height * all->progress_a_row));
+        NF_TRY(nf_pace_add(&pairs->pace, done * (job->last - job->first + 1) * job->channels,
+                           (double)done * all->progress_a_row));
         if (pairs->cutoffs && i < rows && !trim(all, i - 1))
             return nf_pace_add(&pairs->pace, 0, (double)(rows - i) * all->progress_a_row);
     }
     return NF_OK;
-}
-
-static nf_vec sum_diagonal(const nf_pairs *pairs, int64_t elements) {
-    const nf_vec *x = pairs->x.packed, *y = pairs->y.packed;
-    nf_vec sums = nf_vec_splat(0);
-    for (int64_t at = 0; at < elements; at++)
-        sums = add_cost(pairs->measure->absolute, sums, x[at] - y[at]);
-    return sums;
 }
 
 static nf_status measure_pairs(nf_pairs *pairs, void *distances, int64_t stride) {
@@ -177,11 +186,6 @@ static nf_status measure_pairs(nf_pairs *pairs, void *distances, int64_t stride)
     const int count = (int)nf_max(x->count, y->count);
     pack(x, measure->channels, false);
     pack(y, measure->channels, measure->radius != NF_NO_RADIUS);
-    if (measure->radius == 0 && x->shortest == y->longest && x->longest == y->shortest) {
-        const int64_t elements = x->longest * measure->channels;
-        store_distances(sum_diagonal(pairs, elements), measure->root, count, distances, stride);
-        return nf_pace_add(&pairs->pace, elements, pairs->progress_a_pair * count);
-    }
     matrices all;
     start(&all, pairs);
     NF_TRY(run_passes(&all));

@@ -116,6 +116,7 @@ static bool lanes_are_cheaper(const nf_meter *meter, int count) {
         x->longest <= 2 * x->shortest)
         return true;
     double cost = nf_lanes_cost(measure, meter->lanes->lanes, x->longest, y->longest);
+    if (meter->pairs.cutoffs) cost /= 2; /* only lanes give up early */
     for (int lane = 0; lane < count && cost > 0; lane++) {
         const int64_t n = nf_group_lane(x, lane).length, m = nf_group_lane(y, lane).length;
         cost -=
@@ -149,5 +150,5 @@ nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m) {
     const double steps = (double)(n + m) * (double)(measure->channels + 1) + 8;
     const double exponent = 2 * steps * (narrow ? FLT_EPSILON : DBL_EPSILON);
     return (nf_margin){fmin(exp(exponent), DBL_MAX), steps * (narrow ? FLT_MIN : DBL_MIN),
-                       measure->root};
+                       narrow ? FLT_MAX : DBL_MAX, measure->root};
 }

@@ -39,13 +39,16 @@ double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_
  * larger than `distance`, however they were rounded. */
 typedef struct nf_margin {
     double factor, addend;
+    double largest; /* a bound may overflow where the sum does not */
     bool root;
 } nf_margin;
 
 nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m);
 
 static inline double nf_cutoff(const nf_margin *margin, double distance) {
-    return (margin->root ? distance * distance : distance) * margin->factor + margin->addend;
+    const double sum = margin->root ? distance * distance : distance;
+    const double cutoff = sum * margin->factor + margin->addend;
+    return cutoff < margin->largest ? cutoff : INFINITY;
 }
 
 /* Room for the distances of one run. */

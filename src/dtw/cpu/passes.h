@@ -12,6 +12,7 @@ typedef struct pass {
     nf_vec *sums;        /* those of the row above, which those of the last row replace */
     int64_t first, last; /* the first row's columns */
     bool left_slants, right_slants;
+    int64_t repeats; /* passes of this shape, each below the last */
     int64_t channels;
     nf_real penalty;
 
@@ -76,7 +77,6 @@ NF_ALWAYS_INLINE void leave(flavor kind, const pass *job, front *rows, cursor *a
 }
 
 NF_ALWAYS_INLINE void run_pass(flavor kind, bool absolute, int height, const pass *job) {
-    if (!has_pass(kind, height, false)) return;
     front rows = {
         .height = height,
         .absolute = absolute,
@@ -111,16 +111,30 @@ NF_ALWAYS_INLINE void run_pass(flavor kind, bool absolute, int height, const pas
         leave(kind, job, &rows, &at, 1);
 }
 
+NF_ALWAYS_INLINE void repeat_pass(flavor kind, bool absolute, int height, const pass *first) {
+    if (!has_pass(kind, height, false)) return;
+    pass job = *first;
+    do {
+        run_pass(kind, absolute, height, &job);
+        job.sums[-1] = nf_vec_splat(NF_REAL_INFINITY); /* only the first row has a corner */
+        job.x += height * (kind == GENERAL ? job.channels : 1);
+        job.first_row += height;
+        job.first += job.left_slants ? height : 0;
+        job.last += job.right_slants ? height : 0;
+    } while (--job.repeats > 0);
+}
+
 #define DEFINE_PASS(kind, absolute, height)                                                        \
     static void pass_##kind##_##absolute##_##height(const pass *job) {                             \
-        run_pass(kind, absolute, height, job);                                                     \
+        repeat_pass(kind, absolute, height, job);                                                  \
     }
 #define NAME_PASS(kind, absolute, height)                                                          \
     [kind][absolute][height] = pass_##kind##_##absolute##_##height,
 #define EACH_HEIGHT(F, ...)                                                                        \
     F(__VA_ARGS__, 1)                                                                              \
-    F(__VA_ARGS__, 2) F(__VA_ARGS__, 3) F(__VA_ARGS__, 4) F(__VA_ARGS__, 5) F(__VA_ARGS__, 6)      \
-        F(__VA_ARGS__, 7) F(__VA_ARGS__, 8)
+    F(__VA_ARGS__, 2)                                                                              \
+    F(__VA_ARGS__, 3) F(__VA_ARGS__, 4) F(__VA_ARGS__, 5) F(__VA_ARGS__, 6) F(__VA_ARGS__, 7)      \
+        F(__VA_ARGS__, 8)
 #define EACH_COST(F, kind) EACH_HEIGHT(F, kind, 0) EACH_HEIGHT(F, kind, 1)
 #define EACH_PASS(F) EACH_COST(F, PLAIN) EACH_COST(F, PENALIZED) EACH_COST(F, GENERAL)
 

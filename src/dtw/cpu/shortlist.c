@@ -29,9 +29,8 @@ void nf_shortlist_begin(nf_shortlist *list, int64_t query) {
     list->bar = entry(list, list->nearest->k - 1);
 }
 
-/* A merge sort without branches on the data; qsort takes several times as long. Returns whichever
- * of the two buffers holds the result. */
-static const nf_neighbor *sort(nf_neighbor *from, nf_neighbor *to, int64_t count) {
+/* A merge sort without branches on the data; qsort takes several times as long. */
+const nf_neighbor *nf_sort_neighbors(nf_neighbor *from, nf_neighbor *to, int64_t count) {
     for (int64_t run = 1; run < count; run *= 2) {
         for (int64_t start = 0; start < count; start += 2 * run) {
             const int64_t middle = nf_min(start + run, count), end = nf_min(middle + run, count);
@@ -68,7 +67,8 @@ static int64_t entries_in_use(const nf_shortlist *list) {
 
 void nf_shortlist_merge(nf_shortlist *list) {
     if (list->waiting == 0) return;
-    const nf_neighbor *batch = sort(list->batch, list->batch + list->batch_size, list->waiting);
+    const nf_neighbor *batch =
+        nf_sort_neighbors(list->batch, list->batch + list->batch_size, list->waiting);
     /* From the far end, so that it works in place. */
     for (int64_t held = entries_in_use(list), waiting = list->waiting; waiting > 0;) {
         const int64_t rank = held + waiting - 1;

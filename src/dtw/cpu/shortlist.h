@@ -24,6 +24,9 @@ static inline bool nf_is_nearer(nf_neighbor a, nf_neighbor b) {
     return (a.distance < b.distance) | ((a.distance == b.distance) & (a.index < b.index));
 }
 
+/* Nearest first. Returns whichever of the two buffers holds the result. */
+const nf_neighbor *nf_sort_neighbors(nf_neighbor *from, nf_neighbor *to, int64_t count);
+
 /* A batch size for `workers` shortlists, each offered up to `offers` candidates. */
 int64_t nf_shortlist_batch_size(nf_context *context, int64_t k, int64_t offers, int workers);
 

@@ -3,6 +3,7 @@
 
 #include "dtw/cpu/kernels.h"
 
+NF_DEFINE_DISPATCH(nf_bound_kernels, nf_bound_kernels_for)
 NF_DEFINE_DISPATCH(nf_diagonal_kernels, nf_diagonal_kernels_for)
 NF_DEFINE_DISPATCH(nf_lane_kernels, nf_lane_kernels_for)
 NF_DEFINE_DISPATCH(nf_wave_kernels, nf_wave_kernels_for)
@@ -11,13 +12,8 @@ static int64_t block_pairs(nf_context *context, const nf_dtw_measure *measure, d
     (void)context, (void)measure, (void)work;
     return NF_CPU_BLOCK_PAIRS;
 }
-bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *x,
-                                const nf_source *y, int64_t k) {
-    (void)measure, (void)x, (void)y, (void)k;
-    return false;
-}
 
 const nf_dtw_steps nf_dtw_cpu_steps = {
     block_pairs,      nf_dtw_cpu_measure,         nf_dtw_cpu_place,
-    nf_dtw_cpu_merge, nf_dtw_cpu_prefers_pruning, NULL,
+    nf_dtw_cpu_merge, nf_dtw_cpu_prefers_pruning, nf_dtw_cpu_prune,
 };

@@ -25,14 +25,21 @@ static nf_sweep_plan plan_for_height(int lanes, int height, int64_t rows, int64_
                            nf_max(1, nf_min(strips, steps / (edge_rows / 2 + STEPS_BEHIND)))};
 }
 
+static nf_sweep_plan cheaper(nf_sweep_plan a, nf_sweep_plan b) {
+    return a.cost <= b.cost ? a : b;
+}
+
 nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
                             nf_band band, int64_t channels) {
+    enum { PLAIN_ROW_COST = 14 };
+    const double width = (double)nf_min(columns, band.high - band.low + 1);
+    const nf_sweep_plan plain = {
+        1, (double)rows * (width * (2 + 2 * (double)channels) + PLAIN_ROW_COST), 1};
     const nf_sweep_plan low =
         plan_for_height(kernels->lanes, kernels->low_rows, rows, columns, band, channels);
-    if (low.strip_rows == rows) return low;
-    const nf_sweep_plan high =
-        plan_for_height(kernels->lanes, kernels->high_rows, rows, columns, band, channels);
-    return low.cost < high.cost ? low : high;
+    if (low.strip_rows == rows) return cheaper(plain, low);
+    return cheaper(cheaper(plain, low), plan_for_height(kernels->lanes, kernels->high_rows, rows,
+                                                        columns, band, channels));
 }
 
 static void fill_sums(void *sums, nf_dtype dtype, int64_t count, double sum) {
@@ -51,7 +58,7 @@ nf_status nf_dtw_sweep_alone(const nf_wave_kernels *kernels, const nf_dtw_region
                                              region->measure->channels);
     nf_strip strip = {.region = region,
                       .corner = region->corner,
-                      .scratch = scratch,
+                      .scratch = plan.strip_rows > 1 ? scratch : NULL,
                       .progress_a_cell = progress_a_cell};
     for (; strip.first_row < region->rows; strip.first_row += strip.rows) {
         strip.rows = nf_min(scratch ? plan.strip_rows : 1, region->rows - strip.first_row);

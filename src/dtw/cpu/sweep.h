@@ -8,7 +8,7 @@
 double nf_cost_in_seconds(const nf_context *context, const nf_dtw_measure *measure, double cost);
 
 typedef struct nf_sweep_plan {
-    int64_t strip_rows;
+    int64_t strip_rows; /* 1 takes the plain loop */
     double cost;
     int64_t most_workers; /* that the wavefront can keep busy */
 } nf_sweep_plan;

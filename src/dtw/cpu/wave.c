@@ -53,6 +53,32 @@ NF_ALWAYS_INLINE void mend_edges(const wave *strip, front *rows, const nf_vec *b
     }
 }
 
+/* Away from the edges, every row is in use, in the band and within the columns. */
+NF_ALWAYS_INLINE void step(bool at_edge, const wave *strip, front *rows, int64_t t, nf_vec *y,
+                           const nf_real *samples, nf_real *top) {
+    const int height = rows->height;
+    const int64_t channels = rows->channels, column = at_edge ? nf_min(t, strip->columns - 1) : t;
+    for (int64_t at = 0; at < channels; at++)
+        y[at] = nf_vec_shift_in(y[at - height * channels], samples[column * channels + at]);
+    nf_vec before[HIGH_ROWS];
+    EACH_ROW(row, 0, height) before[row] = rows->latest[row];
+    /* Past the last column, `top` is not this strip's to read. */
+    const nf_real above = column == t ? top[t] : NF_REAL_INFINITY;
+    advance(rows, 0, height, nf_vec_shift_in(rows->latest[height - 1], above), strip->packed_x, y);
+    if (!at_edge) {
+        top[t + 1 - (int64_t)NF_LANES * height] = rows->latest[height - 1][NF_LANES - 1];
+        return;
+    }
+    mend_edges(strip, rows, before, t);
+    const int64_t last_row = strip->rows - 1;
+    if (t < last_row) return;
+    nf_vec last = rows->latest[0];
+    EACH_ROW(row, 1, height) {
+        if (row == last_row % height) last = rows->latest[row];
+    }
+    top[t - last_row] = last[last_row / height];
+}
+
 NF_ALWAYS_INLINE void run_steps(flavor kind, bool absolute, int height, bool at_edge, wave *strip,
                                 int64_t from, int64_t to) {
     front rows = {
@@ -62,32 +88,21 @@ NF_ALWAYS_INLINE void run_steps(flavor kind, bool absolute, int height, bool at_
         .channels = kind == GENERAL ? strip->measure->channels : 1,
         .penalty = nf_vec_splat((nf_real)strip->measure->penalty),
     };
-    const int64_t channels = rows.channels, last_row = strip->rows - 1;
-    const int last_lane = (int)(last_row / height), last_of_lane = (int)(last_row % height);
-    const nf_vec *x = strip->packed_x;
     const nf_real *samples = strip->y;
     nf_vec *y = strip->packed_y;
     nf_real *top = strip->top;
     EACH_ROW(row, 0, height) {
-        rows.x[row] = x[row * channels];
+        rows.x[row] = strip->packed_x[row * rows.channels];
         rows.latest[row] = strip->latest[row];
         rows.diagonal[row] = strip->diagonal[row];
     }
-    _Pragma("GCC unroll 2") for (int64_t t = from; t < to; t++, y += channels) {
-        const int64_t column = at_edge ? nf_min(t, strip->columns - 1) : t;
-        for (int64_t at = 0; at < channels; at++)
-            y[at] = nf_vec_shift_in(y[at - height * channels], samples[column * channels + at]);
-        nf_vec before[HIGH_ROWS];
-        EACH_ROW(row, 0, height) before[row] = rows.latest[row];
-        /* Past the last column, `top` belongs to the strip below. */
-        const nf_real above = column == t ? top[t] : NF_REAL_INFINITY;
-        advance(&rows, 0, height, nf_vec_shift_in(rows.latest[height - 1], above), x, y);
-        if (at_edge) mend_edges(strip, &rows, before, t);
-        if (at_edge && t < last_row) continue;
-        EACH_ROW(row, 0, height) {
-            if (row == last_of_lane) top[t - last_row] = rows.latest[row][last_lane];
-        }
+    int64_t t = from;
+    /* In two steps the registers swap roles and swap back, so none is copied. */
+    for (; kind != GENERAL && !at_edge && t + 1 < to; t += 2, y += 2) {
+        step(false, strip, &rows, t, y, samples, top);
+        step(false, strip, &rows, t + 1, y + 1, samples, top);
     }
+    for (; t < to; t++, y += rows.channels) step(at_edge, strip, &rows, t, y, samples, top);
     strip->packed_y = y;
     EACH_ROW(row, 0, height) {
         strip->latest[row] = rows.latest[row];
@@ -118,7 +133,8 @@ static void run_leg(wave *strip, int64_t from, int64_t to) {
     const flavor kind = measure->channels > 1 ? GENERAL : measure->penalty > 0 ? PENALIZED : PLAIN;
     const steps_function *by_edge = steps[kind][measure->absolute][strip->height > LOW_ROWS];
     const int64_t clear_from = nf_max(strip->rows - 1, strip->band.low + 2 * (strip->rows - 1));
-    const int64_t clear_to = nf_min(strip->columns, strip->band.high + 1);
+    const bool full = strip->rows == (int64_t)NF_LANES * strip->height;
+    const int64_t clear_to = full ? nf_min(strip->columns, strip->band.high + 1) : 0;
     nf_vec *const start = strip->packed_y;
     for (int64_t t = from, end; t < to; t = end) {
         const bool clear = t >= clear_from && t < clear_to;
@@ -223,7 +239,7 @@ static void fill_row(const nf_dtw_region *region, int64_t i, int64_t first, int6
 
 static nf_status sweep_plainly(const nf_strip *strip, int64_t first, int64_t last, nf_pace *pace) {
     const nf_dtw_region *region = strip->region;
-    const int64_t leg = nf_ceil_div(1 << 16, region->measure->channels);
+    const int64_t leg = region->measure->channels > 1024 ? 1 : 1024;
     nf_real *top = region->top, *left = region->left;
     nf_real corner = first == 0 ? (nf_real)strip->corner : top[first - 1];
     for (int64_t i = strip->first_row; i < strip->first_row + strip->rows; i++) {
