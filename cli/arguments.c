@@ -105,7 +105,10 @@ static outcome check_settings(const command *chosen, const settings *given) {
     if (readers > 1) return fail(MISUSED, "standard input can be read only once");
     if (given->measure.open_ends && given->measure.radius != NF_NO_RADIUS)
         return fail(MISUSED, "--open-ends cannot be combined with --radius");
-    const char *decimal = given->reading.decimal;
+    const char *separator = given->reading.separator, *decimal = given->reading.decimal;
+    if (separator && separator[1] && strcmp(separator, "tab") != 0 &&
+        strcmp(separator, "\\t") != 0 && strcmp(separator, "blanks") != 0)
+        return fail(MISUSED, "--separator must be one mark, tab or blanks, not '%s'", separator);
     if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
         return fail(MISUSED, "--decimal must be . or , but is '%s'", decimal);
     return chosen->check ? chosen->check(given) : DONE;

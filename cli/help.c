@@ -89,5 +89,5 @@ void print_overview(const command *const *commands, size_t count) {
            "  nearfar distances series.csv --normalize z --radius 10 -o matrix.npy\n"
            "  nearfar neighbors GunPoint_TEST.ts GunPoint_TRAIN.ts\n"
            "  nearfar sample signals.npy --threshold 20 --names barcodes.txt\n\n"
-           "nearfar COMMAND --help lists its options, and nearfar --version gives the version.\n");
+           "nearfar COMMAND --help lists its options; nearfar --version gives the version.\n");
 }

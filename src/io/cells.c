@@ -30,7 +30,7 @@ bool nf_is_comment(const char *row, const char *end, char separator, nf_comments
     static const char *const spreadsheet_errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
                                                      "#NAME?", "#NUM!",   "#NULL!"};
     while (row < end && *row == ' ') row++;
-    if (comments == NF_COMMENTS_KEPT || row == end || *row != '#') return false;
+    if (row == end || *row != '#') return starts_with(row, end, "```"); /* as pasted Markdown has */
     for (size_t at = 0; at < NF_COUNT_OF(spreadsheet_errors); at++)
         if (starts_with(row, end, spreadsheet_errors[at])) return false;
     if (comments == NF_COMMENTS_SKIPPED || row + 1 == end || row[1] == ' ') return true;

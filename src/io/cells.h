@@ -14,7 +14,7 @@ typedef struct nf_cell {
 } nf_cell;
 
 typedef enum nf_comments {
-    NF_COMMENTS_KEPT,      /* every line is a row */
+
     NF_COMMENTS_SKIPPED,   /* lines that start with # */
     NF_COMMENTS_AMID_NAMES /* the same, unless a name such as #7 starts a row of cells */
 } nf_comments;

@@ -24,8 +24,7 @@ typedef enum fault {
 typedef struct share {
     int64_t first_row, rows, empty_rows;
     int64_t widest;
-    int64_t short_rows;
-    const char *short_row; /* the first */
+    const char *first_short_row, *last_row;
     bool has_gaps;
     nf_texts cells;
     fault fault;
@@ -90,7 +89,7 @@ static nf_status fill_row(const parsing *job, share *part, const char *row, int6
                           char *to) {
     const nf_columns *columns = &job->table->columns;
     const nf_cell nothing = {.begin = row, .end = row};
-    if (part->short_rows++ == 0) part->short_row = row;
+    if (!part->first_short_row) part->first_short_row = row;
     for (int64_t filled = 0; column < columns->count; column++) {
         if (column == columns->label || column == columns->id)
             note_fault(part, LACKS_LABEL, nothing, column);
@@ -107,7 +106,7 @@ static nf_status read_row(const parsing *job, share *part, nf_cursor *cursor, ch
     const nf_table *table = job->table;
     const nf_columns *columns = &table->columns;
     const size_t size = nf_real_size(table->dtype);
-    const char *row = cursor->at;
+    const char *row = part->last_row = cursor->at;
     int64_t column = 0;
     for (; cursor->in_row; column++) {
         const int64_t run = column < columns->count
@@ -228,7 +227,7 @@ static nf_status read_chunks(parsing *job, int64_t *widest) {
 static nf_status check_short_rows(const parsing *job) {
     const nf_table *table = job->table;
     const char *first = NULL;
-    for (int64_t at = 0; !first && at < job->count; at++) first = job->shares[at].short_row;
+    for (int64_t at = 0; !first && at < job->count; at++) first = job->shares[at].first_short_row;
     if (!first) return NF_OK;
     if (nf_line_end(first, table->input->end) == table->input->end && table->rows > 2)
         return nf_fail(job->context, NF_ERROR_VALUE,
@@ -252,6 +251,8 @@ static nf_status join_shares(parsing *job) {
             memmove(table->values.data + (size_t)table->rows * size,
                     table->values.data + (size_t)part->first_row * size, (size_t)part->rows * size);
         table->rows += part->rows;
+        nf_cursor last = {.at = part->last_row, table->input->end, table->dialect.separator};
+        if (last.at) table->last_row_start = nf_next_cell(&last);
         table->empty_rows += part->empty_rows;
         table->has_gaps |= part->has_gaps;
         NF_TRY(nf_bytes_append(job->context, &table->cell_texts.chars, part->cells.chars.data,

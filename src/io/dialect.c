@@ -99,8 +99,33 @@ static bool header_follows(const survey *file, int64_t index) {
     return false;
 }
 
+/* Such as (3.5), 1.5x or #DIV/0!. */
+static bool is_spoilt_number(nf_cell cell) {
+    const size_t length = (size_t)(cell.end - cell.begin);
+    return nf_resembles_number(cell) || (*cell.begin == '#' && cell.end[-1] == '!') ||
+           ((nf_is_digit(*cell.begin) || *cell.begin == '-') && memchr(cell.begin, '.', length) &&
+            !nf_resembles_time(cell));
+}
+
+/* A first row of data with faults in it must give an error, not pass for a title. */
+static bool is_faulty_data(const survey *file, const nf_head_row *row) {
+    if (row->count != file->typical && row->width != file->typical) return false;
+    int64_t spoilt = 0;
+    for (int64_t at = 0; at < row->width; at++) {
+        const nf_head_cell *cell = &row->cells[at];
+        if (cell->kind != NF_CELL_WORD) continue;
+        if (file->kinds[at] == NF_COLUMN_TIMES && nf_resembles_time(cell->text)) return true;
+        spoilt += file->kinds[at] == NF_COLUMN_NUMBERS && is_spoilt_number(cell->text);
+    }
+    if (spoilt > 0) return spoilt == words_over_numbers(file, row);
+    return row > file->head.rows && words_over_numbers(file, row) == 0 && row->count > 1 &&
+           row[-1].numbers == 0 && row[-1].width == file->typical &&
+           words_over_numbers(file, row - 1) > 0;
+}
+
 static bool lies_above_data(const survey *file, int64_t index) {
     const nf_head_row *row = &file->head.rows[index];
+    if (is_faulty_data(file, row)) return false;
     const bool misplaced = words_over_numbers(file, row) > 0;
     if (row->numbers == 0) return row->words > 0 && (misplaced || row->width != file->typical);
     if (row->cells[0].kind != NF_CELL_WORD || nf_resembles_time(row->cells[0].text)) return false;
@@ -227,7 +252,15 @@ static nf_status find_header(survey *file) {
         file->header = NO_ROW;
         return NF_OK;
     }
-    if (file->header != NO_ROW) return NF_OK;
+    if (file->header != NO_ROW) {
+        const char *last = file->head.rows[file->body - 1].begin;
+        if (file->header < file->body - 1)
+            nf_warn(file->context,
+                    "%s, line %" PRId64 ": '%s' lies below the header, and is skipped as units",
+                    file->input->name, nf_line_number(file->input, last),
+                    nf_excerpt_of(last, nf_line_end(last, file->input->end)).text);
+        return NF_OK;
+    }
     NF_TRY(refuse_misfit_header(file));
     bool is_header = file->wanted == NF_HEADER_YES;
     if (!is_header) NF_TRY(judge_first_row(file, &is_header));

@@ -1,6 +1,7 @@
 /* From a table to series: by rows, by columns, or as one series; and what missing cells mean. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "core/array.h"
 #include "io/encoding.h"
@@ -94,8 +95,12 @@ static nf_status add_heading(const arrangement *job, int64_t column, const char 
                                headings && *headings[column] ? headings[column] : number);
 }
 
-/* The id column, or else the first of words, or else the first carried at all. */
+/* The column headed name, the id column, the first of words, or the first carried at all. */
 static int64_t choose_name_column(const nf_columns *columns) {
+    for (int64_t at = 0; columns->headings && at < columns->count; at++)
+        if (columns->roles[at] == NF_ROLE_CARRIED && at != columns->label &&
+            strcasecmp(columns->headings[at], "name") == 0)
+            return at;
     int64_t chosen = columns->id;
     for (int pass = 0; pass < 2; pass++)
         for (int64_t at = 0; chosen == NF_NO_COLUMN && at < columns->kind_count; at++)
@@ -107,7 +112,7 @@ static int64_t choose_name_column(const nf_columns *columns) {
 }
 
 static nf_status carry_cells(const arrangement *job) {
-    static const char *const totals[] = {"total", "totals", "sum", "mean", "average", NULL};
+
     const nf_columns *columns = &job->table->columns;
     nf_loaded *loaded = job->loaded;
     if (!job->table->cells) return NF_OK;
@@ -120,12 +125,6 @@ static nf_status carry_cells(const arrangement *job) {
         NF_TRY(add_heading(job, at, "column_", &loaded->carried_headings));
         NF_TRY(copy_column(job, at, &loaded->carried));
     }
-    if (columns->carried_count == 0) return NF_OK;
-    const int64_t last = row_at(job, job->count - 1);
-    const char *cell = job->table->cells[last * columns->carried_count];
-    if (nf_cell_is_one_of(nf_trimmed(cell, cell + strlen(cell)), totals))
-        nf_warn(job->context, "%s: the row '%s' is read as a series like the others",
-                nf_table_place(job->table, last, NF_NO_COLUMN).text, cell);
     return NF_OK;
 }
 
@@ -240,6 +239,18 @@ static void remark_on_table(nf_loaded *loaded, const nf_table *table) {
         nf_remark(loaded, "; empty rows skipped: %" PRId64, table->empty_rows);
 }
 
+static nf_status check_total_row(nf_context *context, const nf_table *table, bool by_rows) {
+    static const char *const totals[] = {"total", "totals",  "grand total", "sum",
+                                         "mean",  "average", NULL};
+    if (!table->input || !nf_cell_is_one_of(table->last_row_start, totals)) return NF_OK;
+    const nf_place place = nf_table_place(table, table->rows - 1, NF_NO_COLUMN);
+    if (!by_rows && table->columns.id != 0)
+        return nf_fail(context, NF_ERROR_VALUE, "%s: the row sums up the others; remove it",
+                       place.text);
+    nf_warn(context, "%s: the row seems to sum up the others, but is read as data", place.text);
+    return NF_OK;
+}
+
 static nf_status check_layout(nf_context *context, const nf_table *table,
                               const nf_load_options *options) {
     const nf_columns *columns = &table->columns;
@@ -273,6 +284,7 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
     const bool labelled_rows = table->columns.label == 0 && !table->columns.headings;
     const bool by_rows = nf_wants_rows(options) || (options->layout == NF_LAYOUT_DEFAULT &&
                                                     (table->rows == 1 || labelled_rows));
+    NF_TRY(check_total_row(context, table, by_rows));
     if (options->drop_missing) NF_TRY(drop_rows(&job, by_rows && !table->columns.headings));
     if (by_rows) return lay_out_rows(&job);
     if (options->layout != NF_LAYOUT_LONG)

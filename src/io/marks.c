@@ -14,6 +14,7 @@ typedef struct trial {
     int64_t digits;                 /* in cells that are numbers */
     int64_t split_digits;           /* of those, in rows of several cells */
     int64_t split_rows, whole_rows; /* rows with numbers, of several cells and of one */
+    int64_t words;                  /* in those rows */
     int64_t lone_words;             /* rows of one word */
     int64_t points, commas;         /* numbers that only this decimal mark explains */
     nf_cell either_with_point, either_with_comma; /* 1.234 and 1,234 */
@@ -40,7 +41,7 @@ static trial try_separator(const nf_input *input, char separator) {
     const char *limit = cursor.at + nf_min(cursor.end - cursor.at, INSPECTED_BYTES);
     for (int64_t row = 0; row < INSPECTED_ROWS && (cursor.at < limit || row < 4); row++) {
         const char *begin = cursor.at;
-        int64_t cells = 0, digits = 0;
+        int64_t cells = 0, digits = 0, words = 0;
         for (; cursor.in_row && cursor.at - begin < INSPECTED_BYTES; cells++) {
             const nf_cell cell = nf_next_cell(&cursor);
             double value;
@@ -48,11 +49,13 @@ static trial try_separator(const nf_input *input, char separator) {
                 nf_read_cell(cell, (nf_notation){'.', true}, NF_FLOAT64, &value) == NF_CELL_NUMBER;
             const bool by_comma =
                 nf_read_cell(cell, (nf_notation){',', true}, NF_FLOAT64, &value) == NF_CELL_NUMBER;
+            words += !by_point && !by_comma;
             if (!by_point && !by_comma) continue;
             for (const char *at = cell.begin; at < cell.end; at++) digits += nf_is_digit(*at);
             weigh_number(cell, by_point, by_comma, &seen);
         }
         seen.digits += digits;
+        seen.words += digits > 0 ? words : 0;
         seen.split_digits += cells > 1 ? digits : 0;
         seen.split_rows += digits > 0 && cells > 1;
         seen.whole_rows += digits > 0 && cells == 1;
@@ -96,7 +99,11 @@ static nf_status guess_separator(nf_context *context, const nf_input *input,
     if (best->separator == ',' && by_blanks.split_rows == 0 && by_blanks.digits >= best->digits &&
         comma_inside)
         return settle_lone_comma(context, input, options, &by_blanks, best);
-    if (best->split_digits == 0 || by_blanks.digits > best->digits) *best = by_blanks;
+    /* Blanks also find numbers within cells, such as 1 Jan 2024, but then leave more words. */
+    const bool rare = 2 * best->split_rows < by_blanks.split_rows + by_blanks.whole_rows;
+    if (best->split_digits == 0 ||
+        (by_blanks.digits > best->digits && (rare || by_blanks.words < best->words)))
+        *best = by_blanks;
     return NF_OK;
 }
 

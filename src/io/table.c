@@ -29,10 +29,9 @@ nf_place nf_table_place(const nf_table *table, int64_t row, int64_t column) {
 
 static nf_status add_as_text(nf_context *context, nf_texts *texts, double value) {
     char text[40];
+    const bool whole = value == floor(value) && fabs(value) < 1e18;
     for (int digits = 6; digits <= 17; digits++) {
-        (void)snprintf(text, sizeof text,
-                       value == floor(value) && fabs(value) < 1e18 ? "%.*f" : "%.*g",
-                       value == floor(value) && fabs(value) < 1e18 ? 0 : digits, value);
+        (void)snprintf(text, sizeof text, whole ? "%.*f" : "%.*g", whole ? 0 : digits, value);
         char *comma = strchr(text, ','); /* the locale's */
         if (comma) *comma = '.';
         double read;

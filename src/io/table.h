@@ -11,6 +11,7 @@ typedef struct nf_table {
     nf_columns columns;
     int64_t rows;
     int64_t empty_rows; /* skipped among them */
+    nf_cell last_row_start;
 
     /* (rows, columns.value_count). A missing cell is NaN, and one past the end of its row -NaN. */
     nf_dtype dtype;
