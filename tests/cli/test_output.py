@@ -1,0 +1,187 @@
+"""Output formats; files appear whole or not at all; progress and Ctrl-C."""
+
+import csv
+import json
+import os
+import pty
+import resource
+import select
+import signal
+import subprocess
+import time
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def small(cli):
+    return cli.write("a.csv", "name,x,y,z\np,0,0,0\nq,3,0,4\n")
+
+
+@pytest.fixture
+def slow(cli):
+    """Hours of work for one thread."""
+    cli.write("slow.npy", np.random.default_rng(0).normal(size=(4000, 2000)).astype(np.float16))
+    return [cli.path, "distances", "slow.npy", "--device", "cpu", "--threads", "1"]
+
+
+def test_formats(cli, small):
+    for name in ("o.csv", "o.TSV", "o.json", "o.npy"):
+        assert cli("sample", small, "--count", 2, "--radius", 0, "-o", name).stdout == ""
+    assert (cli.folder / "o.csv").read_text() == "index,distance,name\n0,inf,p\n1,5,q\n"
+    assert (cli.folder / "o.TSV").read_text() == "index\tdistance\tname\n0\tinf\tp\n1\t5\tq\n"
+    assert json.loads((cli.folder / "o.json").read_text()) == {
+        "index": [0, 1],
+        "distance": [None, 5],
+        "name": ["p", "q"],
+    }
+    assert np.load(cli.folder / "o.npy").tolist() == [[0, np.inf], [1, 5]]
+
+
+@pytest.mark.parametrize(
+    ("line", "wanted"),
+    [
+        (
+            "distances a.csv",
+            {"distances": [[0, 5], [5, 0]], "columns": ["p", "q"], "name": ["p", "q"]},
+        ),
+        ("distances a.csv --condensed", {"distances": [5]}),
+        ("dtw a.csv a.csv", {"distance": 0}),
+        ("align a.csv a.csv", {"i": [0, 1], "j": [0, 1]}),
+    ],
+)
+@pytest.mark.usefixtures("small")
+def test_json_and_npy_agree(cli, line, wanted):
+    cli(*line.split(), "--radius", 0, "-o", "o.json")
+    assert json.loads((cli.folder / "o.json").read_text()) == wanted
+    numbers = [[0, 0], [1, 1]] if "i" in wanted else next(iter(wanted.values()))
+    assert cli.array(*line.split(), "--radius", 0).tolist() == numbers
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [(np.float32, np.uint32), (np.float64, np.uint64)])
+def test_numbers_have_the_fewest_digits(cli, dtype, bits):
+    rng, limits = np.random.default_rng(3), np.finfo(dtype)
+    powers = np.ldexp(dtype(1), np.arange(limits.minexp - limits.nmant, limits.maxexp - 1))
+    values = np.concatenate(
+        [
+            rng.integers(0, int(np.array(limits.max / 4, dtype).view(bits)), 3000, bits).view(
+                dtype
+            ),
+            (10 ** rng.uniform(-16, 18, 20000)).astype(dtype),
+            (rng.integers(0, 10**6, 3000) / 10.0 ** rng.integers(-3, 9, 3000)).astype(dtype),
+            powers,
+            np.nextafter(powers, dtype(0)),
+        ]
+    )
+    cli.write("values.npy", values[:, None])
+    cli.write("zero.npy", np.zeros((1, 1), dtype))
+    printed = cli("distances", "values.npy", "zero.npy", "--cost", "absolute").stdout.split()
+    wanted = [Decimal(np.format_float_scientific(value)) for value in values]
+    assert [Decimal(text) for text in printed] == wanted
+
+
+def test_names_stay_text(cli):
+    names = ["=1+1", "@SUM(A1)", "-2+3", "-1", 'a "b", c', "back\\slash\x01", "é中"]
+    cli.write("a.npy", np.arange(7.0)[:, None])
+    cli.write("names.txt", "\n".join(names))
+    line = ["neighbors", "a.npy", "--names", "names.txt"]
+    assert cli.table(*line)["name"] == ["'" + name for name in names[:3]] + names[3:]
+    cli(*line, "-o", "o.json")
+    assert json.loads((cli.folder / "o.json").read_bytes())["name"] == names
+    cli(*line, "-o", "o.tsv")
+    rows = csv.reader((cli.folder / "o.tsv").read_bytes().decode().splitlines(), delimiter="\t")
+    assert [row[4] for row in rows][4:] == names[3:]
+
+
+def test_headings_stay_distinct(cli):
+    cli.write("a.csv", "name,index,x,y\np,7,0,0\nq,8,3,4\n")
+    picks = cli.table("sample", "a.csv", "--count", 2)
+    assert (picks["index"], picks["input_index"]) == (["0", "1"], ["7", "8"])
+
+
+def test_an_input_is_never_overwritten(cli, small):
+    before = (cli.folder / small).read_text()
+    (cli.folder / "link.csv").symlink_to(small)
+    cli.write("names.txt", "a\nb\n")
+    cli.write("folder/1.txt", "1\n")
+    for line in (
+        "a.csv -o ./a.csv",
+        "a.csv -o link.csv",
+        "a.csv --names names.txt -o names.txt",
+        "folder -o folder/1.txt",
+    ):
+        assert "input" in cli.error("distances", *line.split(), status=2)
+    with (cli.folder / small).open() as file:
+        assert "input" in cli.error("distances", "-", "-o", small, status=2, stdin=file)
+    assert (cli.folder / small).read_text() == before
+
+
+def test_an_unwritable_path_is_found_before_reading(cli):
+    assert "cannot write no/o.csv" in cli.error("distances", "gone.csv", "-o", "no/o.csv")
+
+
+def test_a_failed_write_leaves_the_earlier_file(cli):
+    cli.write("a.npy", np.random.default_rng(0).normal(size=(100, 3)))
+    cli.write("o.csv", "earlier")
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    said = cli.error("distances", "a.npy", "-o", "o.csv", preexec_fn=limit_file_size)
+    assert "cannot write o.csv: File too large" in said
+    assert (cli.folder / "o.csv").read_text() == "earlier"
+    assert sorted(path.name for path in cli.folder.iterdir()) == ["a.npy", "o.csv"]
+
+
+def test_replacing_keeps_the_link_and_mode(cli, small):
+    target = cli.folder / cli.write("target.csv", "earlier")
+    target.chmod(0o600)
+    (cli.folder / "link.csv").symlink_to("target.csv")
+    cli("distances", small, "-o", "link.csv")
+    assert target.read_text().startswith("p,q,name\n")
+    assert target.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("line", ["distances a.csv", "info", "--help"])
+@pytest.mark.usefixtures("small")
+def test_a_failure_of_standard_output_is_reported(cli, line):
+    with (cli.folder / cli.write("read-only", "")).open() as closed_for_writing:
+        said = cli.error(*line.split(), stdout=closed_for_writing)
+    assert "cannot write to standard output" in said
+
+
+def test_progress_on_a_terminal_and_ctrl_c(cli, slow):
+    cli.write("o.csv", "earlier")
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([*slow, "-o", "o.csv"], cwd=cli.folder, stderr=terminal) as process:
+        shown, deadline = b"", time.monotonic() + 60
+        while b" pairs" not in shown and time.monotonic() < deadline:
+            shown += os.read(screen, 4096) if select.select([screen], [], [], 1)[0] else b""
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == 130
+    os.close(screen)
+    os.close(terminal)
+    assert b"% of 7998000 pairs" in shown
+    assert (cli.folder / "o.csv").read_text() == "earlier"
+
+
+def test_ctrl_c_while_writing_leaves_nothing(cli):
+    cli.write("a.npy", np.random.default_rng(0).normal(size=(3000, 1)))
+    line = [cli.path, "distances", "a.npy", "-o", "out/o.csv", "-q", "--device", "cpu"]
+    folder = cli.folder / "out"
+    folder.mkdir()
+
+    def is_writing():
+        try:
+            return any(path.stat().st_size for path in folder.iterdir())
+        except FileNotFoundError:
+            return False
+
+    with subprocess.Popen(line, cwd=cli.folder) as process:
+        while process.poll() is None and not is_writing():
+            time.sleep(0.001)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == 130
+    assert list(folder.iterdir()) == []

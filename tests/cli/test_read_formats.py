@@ -1,0 +1,171 @@
+""".npy, .ts, folders, names, gzip and standard input."""
+
+import gzip
+import io
+
+import numpy as np
+import pytest
+
+VALUES = np.array([[1, 0, 1], [0, 0, 1]])
+TS = (
+    "# about\n@problemName T\n@univariate false\n@dimensions 2\n@equalLength false\n"
+    "@classLabel true up down\n@data\n1,2,3:4,5,6:up\n1.5,2,?:3,-4,?:down\n"
+)
+TS_SERIES = [[[1, 4], [2, 5], [3, 6]], [[1.5, 3], [2, -4]]]
+
+
+def npy_bytes(array, version=None):
+    file = io.BytesIO()
+    np.lib.format.write_array(file, array, version)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize(
+    "code", ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "e", "f", "d", "g"]
+)
+def test_npy_types(cli, order, code):
+    dtype = np.dtype(order + code)
+    values = (VALUES * {"b": 1, "u": 200, "i": -100, "f": -0.375}[dtype.kind]).astype(dtype)
+    cli.assert_reads(cli.write("a.npy", values), values.astype(float))
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("dtype", [np.int16, np.float64])
+def test_npy_versions_in_fortran_order(cli, version, dtype):
+    values = np.asfortranarray(np.arange(24, dtype=dtype).reshape(2, 4, 3) ** 2)
+    cli.assert_reads(cli.write("a.npy", npy_bytes(values, version)), values)
+
+
+def test_npy_shapes_and_table_options(cli):
+    cli.assert_reads(cli.write("a.npy", np.arange(3.0)), [[0, 1, 2]])
+    values = np.array([[1, 0.5, 2.5], [2, np.nan, 1], [-1, 4, 8]])
+    cli.write("a.npy", values)
+    picks = cli.table("sample", "a.npy", "--count", 2, "--label-column", 0, "--drop-missing")
+    assert (picks["label"], picks["row"]) == (["1", "-1"], ["0", "2"])
+    cli.write("rows.npy", values[::2].T.copy())
+    np.testing.assert_array_equal(
+        cli.array("distances", "rows.npy", "--layout", "columns"),
+        cli.array("distances", "a.npy", "--drop-missing"),
+    )
+
+
+def test_a_mapped_npy(cli):
+    values = np.random.default_rng(0).normal(size=(100_000, 1))
+    cli.write("zero.npy", np.zeros((1, 1)))
+    found = cli.array("distances", cli.write("a.npy", values), "zero.npy", "--cost", "absolute")
+    np.testing.assert_array_equal(found, abs(values))
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (npy_bytes(VALUES)[:-1], "is cut off: its header promises 48 bytes"),
+        (npy_bytes(VALUES)[:40], "damaged .npy header"),
+        (npy_bytes(VALUES) * 2, "more than one array"),
+        (npy_bytes(VALUES).replace(b"(2, 3), }" + b" " * 20, b"(" + b"9" * 26 + b")}"), "shape"),
+        (npy_bytes(VALUES).replace(b"NUMPY\1", b"NUMPY\4"), "version 4"),
+        (npy_bytes(VALUES * 1j), "complex numbers"),
+        (npy_bytes(VALUES.astype(object)), "pickled Python objects"),
+        (npy_bytes(np.zeros(2, [("a", "f4")])), "holds records"),
+        (npy_bytes(np.zeros((0, 3))), "is empty"),
+        (npy_bytes(np.zeros((1, 1, 1, 1))), "4 dimensions"),
+        (npy_bytes(np.array([[1e300]])), "value 0 is too large for float32"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_npy_errors(cli, content, said):
+    error = cli.error("distances", cli.write("a.npy", content), "--precision", "single")
+    assert "a.npy" in error
+    assert said in error
+
+
+def test_ts(cli):
+    cli.assert_reads(cli.write("a.ts", TS), TS_SERIES)
+    cli.assert_reads(cli.write("b", TS.upper().replace("\n", " \r\n")), TS_SERIES)
+    cli.assert_reads("a.ts", TS_SERIES[:1], "--drop-missing")
+    assert cli.table("distances", "a.ts")["label"] == ["up", "down"]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (TS.replace("5,6", "x,6"), "line 8, channel 1, position 1: 'x' is not a finite"),
+        (TS.replace("5,6", "?,6"), "line 8, channel 1, position 1: the value is missing"),
+        (TS.replace("5,6", "5"), "line 8: channel 1 has 2 samples, and channel 0 has 3"),
+        (TS.replace(":4,5,6", ""), "line 8: the series has 1 channels, not 2"),
+        (TS[:-3], "line 9: the label 'do' is not among"),
+        (TS.replace("@equalLength false", "@equalLength true\n@seriesLength 4"), "all have 4"),
+        (TS.replace("@data\n", ""), "line 7: data comes before @data"),
+        (TS.split("1,2,3", maxsplit=1)[0], "holds no series"),
+        ("@timeStamps true\n@data\n(0,1),(1,2)\n", "time stamps are not read"),
+        ("% about\n@relation r\n@data\n1,2\n", "this is ARFF"),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_ts_errors(cli, content, said):
+    assert said in cli.error("distances", cli.write("a.ts", content))
+
+
+def test_a_folder_in_natural_order(cli):
+    cli.write("in/s10.txt", "5\r\n6\r\n7")
+    cli.write("in/s2.csv", "time,value\n0,1.5\n1,2.5\n")
+    cli.write("in/s1.npy", np.float32([0.5, 1, 4]))
+    cli.write("in/s03.txt", "8, 9, 10\n")
+    cli.write("in/.hidden", "words")
+    cli.write("in/deeper/s4.txt", "1\n")
+    cli.assert_reads("in", [[0.5, 1, 4], [1.5, 2.5], [8, 9, 10], [5, 6, 7]])
+    assert cli.table("distances", "in/")["name"] == ["s1.npy", "s2.csv", "s03.txt", "s10.txt"]
+
+
+def test_a_folder_of_many_files_reports_its_first_fault(cli):
+    series = [[[index, 1], [2, -index], [0.5, 3]] for index in range(300)]
+    for index, values in enumerate(series):
+        cli.write(f"in/{index}.txt", "".join(f"{x} {y}\n" for x, y in values))
+    cli.assert_reads("in", series, "--threads", 4)
+    cli.write("in/7.txt", "1\n2\n")
+    assert "0.txt has 2 and 7.txt has 1" in cli.error("distances", "in")
+    for index in (140, 150, 299):
+        cli.write(f"in/{index}.txt", "1\n2\nx\n")
+    assert "in/140.txt, line 3, column 0: 'x'" in cli.error("distances", "in", "--threads", 4)
+
+
+def test_one_series_is_needed(cli):
+    assert "a.ts holds 2 series, but one" in cli.error("dtw", cli.write("a.ts", TS), "a.ts")
+    assert "is a folder" in cli.error("dtw", ".", "a.ts")
+    cli.write("one.ts", TS.rsplit("1.5", 1)[0])
+    cli.write("one.csv", "time,x,y\n0,1,4\n1,2,5\n2,3,8\n")
+    assert cli("dtw", "one.ts", "one.csv").stdout == "2\n"
+
+
+@pytest.mark.parametrize("names", ["ACGT\r\nTT\r\nGG\r\n\r\n", ">1\nAC\nGT\n\n>2 x\nTT\n>3\nGG"])
+def test_names_follow_their_rows(cli, names):
+    cli.write("a.csv", "1,2,3\n4,NA,6\n7,8,9\n")
+    cli.write("names", names)
+    picks = cli.table("sample", "a.csv", "--count", 2, "--names", "names", "--drop-missing")
+    assert picks["name"] == ["ACGT", "GG"]
+
+
+@pytest.mark.parametrize(
+    ("names", "said"),
+    [
+        ("a\n", "--names: names has 1 names, but a.npy has 2 series"),
+        ("a\n\nb\n", "names, line 2: the name is missing"),
+        (">a\n>b\nAC\n", "names, line 1: the record has no sequence"),
+    ],
+)
+def test_names_errors(cli, names, said):
+    cli.write("names", names)
+    assert said in cli.error("distances", cli.write("a.npy", VALUES), "--names", "names")
+
+
+@pytest.mark.parametrize("content", [b"1,0,1\n0,0,1\n", npy_bytes(VALUES)], ids=["text", "npy"])
+def test_standard_input_and_gzip(cli, content):
+    cli.assert_reads("-", VALUES, input=content)
+    packed = gzip.compress(content[:7]) + gzip.compress(content[7:])
+    said = cli.error("distances", cli.write("cut.gz", packed[:-5]))
+    if "built without zlib" in said:
+        pytest.skip("built without zlib")
+    assert "cut.gz is a damaged gzip file: it is cut off" in said
+    cli.assert_reads(cli.write("a.gz", packed), VALUES)
+    cli.assert_reads("-", VALUES, input=packed)
