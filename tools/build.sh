@@ -20,7 +20,7 @@ configure() {
         rm -rf "$folder/CMakeFiles"
         options+=(-G Ninja)
     fi
-    cmake -S . -B "$folder" --log-level=WARNING "${options[@]}" >/dev/null
+    cmake -S . -B "$folder" --log-level=WARNING --no-warn-unused-cli "${options[@]}" >/dev/null
 }
 
 # compile FOLDER [TARGET...] shows progress on a terminal, and elsewhere only what went wrong.

@@ -32,8 +32,8 @@ command_demo() {
     (
         cd "$folder" || exit
         show info
-        printf '\n# Select barcodes whose signals are all at least 45 apart.'
-        show sample signals.npy --names barcodes.txt --threshold 45 --cost absolute --normalize z \
+        printf '\n# Select barcodes whose signals are all at least 55 apart.'
+        show sample signals.npy --names barcodes.txt --threshold 55 --cost absolute --normalize z \
             --precision single -o picks.csv
         show_head picks.csv
         printf '\n# Classify shapes by their nearest neighbour: with warping, and then without.'

@@ -5,6 +5,7 @@ import operator
 import random
 import struct
 from array import array
+from itertools import accumulate
 from pathlib import Path
 
 BASES = 24
@@ -16,6 +17,8 @@ def write_signals(path: Path, count: int, names: Path | None = None) -> None:
     """Nanopore-like signals of random barcodes as int16 .npy, and the barcodes, one a line.
 
     The pore is invented: each 6-mer holds a level, set mostly by its middle bases, for a while.
+    The sensor lags, by as much as leaves the signals about as far apart as real ones.
+
     """
     rng = random.Random(0)
     pull = [[rng.gauss(0, weight) for _ in range(4)] for weight in (8, 20, 55, 45, 20, 8)]
@@ -26,12 +29,13 @@ def write_signals(path: Path, count: int, names: Path | None = None) -> None:
     steps = BASES - KMER + 1
     edges = [round(at * SIGNAL_LENGTH / steps + rng.uniform(-2, 2)) for at in range(1, steps)]
     hold = operator.itemgetter(*(sum(at >= edge for edge in edges) for at in range(SIGNAL_LENGTH)))
-    noise = [round(rng.gauss(0, 6)) for _ in range(1 << 16)]
+    noise = [round(rng.gauss(0, 3)) for _ in range(1 << 16)]
 
     barcodes = [rng.getrandbits(2 * BASES) for _ in range(count)]
     values = array("h")
     for barcode in barcodes:
-        currents = hold([levels[(barcode >> 2 * at) % 4**KMER] for at in range(steps)])
+        held = hold([levels[(barcode >> 2 * at) % 4**KMER] for at in range(steps)])
+        currents = accumulate(held, lambda last, level: last + (level - last) * 2 // 7)
         first = rng.randrange(len(noise) - SIGNAL_LENGTH)
         values.extend(map(operator.add, currents, noise[first : first + SIGNAL_LENGTH]))
 

@@ -83,7 +83,11 @@ command_test() {
     need_compiler
     need_packages "${optional_packages[@]:?}" "${packages[@]}"
     need_python_packages "${testers[@]}" "${peers[@]}" "${linters[@]:?}" scikit-build-core
-    build_all -DNEARFAR_WERROR=ON
+        local options=(-DNEARFAR_WERROR=ON)
+    # Code that cannot run here need not be assembled for more than one kind of GPU.
+    has_gpu || options+=(-DNEARFAR_GPUS=90)
+    build_all "${options[@]}"
+
     run_steps test "${steps[@]}"
 }
 

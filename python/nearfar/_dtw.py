@@ -4,8 +4,11 @@ import operator
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+import numpy as np
+
 from . import _core
 from ._call import Array, Call, Collection, result_array
+from ._host import host_array
 from ._options import Options
 
 
@@ -33,6 +36,9 @@ def dtw(x: Any, y: Any, **options: Unpack[Options]) -> float:
     >>> dtw([0, 3, 1, 4, 1, 5, 2], [2, 0, 0, 5, 1], cost="absolute")
     9.0
     """
+            # Small pairs come in loops, where setting up a Call would cost as much as the work.
+    if type(x) is type(y) is np.ndarray and "progress" not in options:  
+        return _core.dtw(options, 0, host_array("x", x), host_array("y", y))
     call = Call(options)
     return call.run(_core.dtw, call.series("x", x), call.series("y", y))
 
