@@ -36,8 +36,8 @@ def dtw(x: Any, y: Any, **options: Unpack[Options]) -> float:
     >>> dtw([0, 3, 1, 4, 1, 5, 2], [2, 0, 0, 5, 1], cost="absolute")
     9.0
     """
-            # Small pairs come in loops, where setting up a Call would cost as much as the work.
-    if type(x) is type(y) is np.ndarray and "progress" not in options:  
+    # Small pairs come in loops, where setting up a Call would cost as much as the work.
+    if type(x) is type(y) is np.ndarray and "progress" not in options:
         return _core.dtw(options, 0, host_array("x", x), host_array("y", y))
     call = Call(options)
     return call.run(_core.dtw, call.series("x", x), call.series("y", y))
