@@ -136,11 +136,19 @@ typedef struct nf_array {
     int64_t strides[NF_MAX_DIMS]; /* bytes */
 } nf_array;
 
+/* Tells GCC that making a view does not read the memory, which may be a fresh output. */
+#if __GNUC__ >= 11 && !defined(__clang__)
+#define NF_VIEW_ONLY __attribute__((access(none, 1)))
+#else
+#define NF_VIEW_ONLY
+#endif
+
 /* C-contiguous views of host memory. */
-NF_API nf_array nf_array_1d(const void *data, nf_dtype dtype, int64_t length);
-NF_API nf_array nf_array_2d(const void *data, nf_dtype dtype, int64_t rows, int64_t columns);
+NF_API nf_array nf_array_1d(const void *data, nf_dtype dtype, int64_t length) NF_VIEW_ONLY;
+NF_API nf_array nf_array_2d(const void *data, nf_dtype dtype, int64_t rows,
+                            int64_t columns) NF_VIEW_ONLY;
 NF_API nf_array nf_array_3d(const void *data, nf_dtype dtype, int64_t count, int64_t length,
-                            int64_t channels);
+                            int64_t channels) NF_VIEW_ONLY;
 
 /* A series is an array of shape (length) or (length, channels), with 1 to 2^30 finite samples.
  *
