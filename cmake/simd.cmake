@@ -8,6 +8,10 @@ endif()
 set(nearfar_flags_AVX2 -mavx2 -mfma)
 set(nearfar_flags_AVX512 ${nearfar_flags_AVX2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
 
+if(NEARFAR_SANITIZE)
+    set(nearfar_simd_flags -O1 -DNF_SIMD_SANITIZED)
+endif()
+
 # Compiles SIMD templates once for each instruction set and precision, with NF_SIMD_<ISA>,
 # NF_SIMD_NAME and NF_REAL_BITS defined, and lists the objects in `result`.
 function(nearfar_compile_simd name result)
@@ -17,7 +21,7 @@ function(nearfar_compile_simd name result)
             set(target ${name}_${isa}_${bits})
             add_library(${target} OBJECT ${ARGN})
             target_link_libraries(${target} PRIVATE nearfar_internal_headers)
-            target_compile_options(${target} PRIVATE ${nearfar_flags_${isa}})
+            target_compile_options(${target} PRIVATE ${nearfar_flags_${isa}} ${nearfar_simd_flags})
             target_compile_definitions(${target} PRIVATE
                 NF_SIMD_${isa} NF_SIMD_NAME=${isa} NF_REAL_BITS=${bits})
             list(APPEND objects $<TARGET_OBJECTS:${target}>)

@@ -18,8 +18,18 @@
 
 #include "core/base.h"
 
+/* NF_UNROLL is for a loop of up to 16 turns, whose count is known once it is inlined. Given a
+ * number, Clang would unroll before that, and take minutes. So would sanitizers on the result. */
+#if defined(NF_SIMD_SANITIZED)
+#define NF_ALWAYS_INLINE static __attribute__((unused))
+#define NF_UNROLL
+#elif defined(__clang__)
+#define NF_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NF_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define NF_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NF_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 #define NF_VARIANT_JOIN(name, isa, bits) name##_##isa##_##bits
 #define NF_VARIANT_OF(name, isa, bits) NF_VARIANT_JOIN(name, isa, bits)

@@ -43,7 +43,6 @@ typedef enum flavor { PLAIN, PENALIZED, GENERAL, FLAVOR_COUNT } flavor;
 /* Each row of a front runs one column behind the row above it, so the cells of one step do not
  * depend on each other. Once inlined, a front lives in registers. */
 typedef struct front {
-    int height;
     bool absolute, penalized;
     int64_t channels;
     nf_vec penalty;
@@ -52,17 +51,15 @@ typedef struct front {
     nf_vec diagonal[NF_DTW_ROWS]; /* the sum above that */
 } front;
 
-/* The constant bound lets every compiler unroll. */
-#define EACH_ROW(row, from, to)                                                                    \
-    NF_UNROLL for (int row = NF_DTW_ROWS - 1; (row) >= 0;                                          \
-                   (row)--) if ((row) >= (from) && (row) < (to))
+/* From the last up, so that a row still finds the sums of the one above as they were. */
+#define EACH_ROW(row, height) NF_UNROLL for (int row = (height)-1; (row) >= 0; (row)--)
 
 /* Moves rows `from` to `to - 1` on by a cell; the others' sums become infinite. `above` is the sum
  * over row 0's cell, and `y` that cell's column. `x` holds all channels of the rows. */
-NF_ALWAYS_INLINE void advance(front *rows, int from, int to, nf_vec above, const nf_vec *x,
-                              const nf_vec *y) {
+NF_ALWAYS_INLINE void advance(front *rows, int height, int from, int to, nf_vec above,
+                              const nf_vec *x, const nf_vec *y) {
     const int64_t channels = rows->channels;
-    EACH_ROW(row, 0, rows->height) {
+    EACH_ROW(row, height) {
         const nf_vec up = row > 0 ? rows->latest[row - 1] : above;
         const nf_vec diagonal = rows->diagonal[row], left = rows->latest[row];
         rows->diagonal[row] = up;
@@ -73,7 +70,8 @@ NF_ALWAYS_INLINE void advance(front *rows, int from, int to, nf_vec above, const
         rows->latest[row] = add_cost(rows->absolute, best, rows->x[row] - y[-row * channels]);
     }
     for (int64_t channel = 1; channel < channels; channel++) {
-        EACH_ROW(row, from, to) {
+        EACH_ROW(row, height) {
+            if (row < from || row >= to) continue;
             rows->latest[row] = add_cost(rows->absolute, rows->latest[row],
                                          x[row * channels + channel] - y[channel - row * channels]);
         }

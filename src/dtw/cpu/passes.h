@@ -42,43 +42,45 @@ typedef struct cursor {
     nf_vec *sums;
 } cursor;
 
-NF_ALWAYS_INLINE void keep_to_own_bands(const pass *job, front *rows, int from, int to,
+NF_ALWAYS_INLINE void keep_to_own_bands(const pass *job, front *rows, int height, int from, int to,
                                         int64_t column) {
     const int64_t offset = column - job->first_row; /* j - i; it falls by 2 a row */
     if (offset - 2 * (int64_t)(to - 1) >= job->shared.low && offset <= job->shared.high) return;
     const nf_vec offsets = nf_vec_splat((nf_real)offset);
-    EACH_ROW(row, from, to) {
+    EACH_ROW(row, height) {
+        if (row < from || row >= to) continue;
         rows->latest[row] = nf_vec_within(offsets - (nf_real)(2 * row), job->low, job->high,
                                           rows->latest[row], nf_vec_splat(NF_REAL_INFINITY));
     }
 }
 
-NF_ALWAYS_INLINE void step(flavor kind, const pass *job, front *rows, cursor *at, int from,
-                           int to) {
-    advance(rows, from, to, from == 0 ? *at->sums : nf_vec_splat(NF_REAL_INFINITY), job->x, at->y);
-    if (kind == GENERAL) keep_to_own_bands(job, rows, from, to, at->sums - job->sums);
-    if (to == rows->height) at->sums[1 - to] = rows->latest[to - 1];
+NF_ALWAYS_INLINE void step(flavor kind, const pass *job, front *rows, int height, cursor *at,
+                           int from, int to) {
+    advance(rows, height, from, to, from == 0 ? *at->sums : nf_vec_splat(NF_REAL_INFINITY), job->x,
+            at->y);
+    if (kind == GENERAL) keep_to_own_bands(job, rows, height, from, to, at->sums - job->sums);
+    if (to == height) at->sums[1 - to] = rows->latest[to - 1];
     at->y += rows->channels;
     at->sums++;
 }
 
 /* Rows join, and later leave, one every `gap` steps. */
-NF_ALWAYS_INLINE void enter(flavor kind, const pass *job, front *rows, cursor *at, int gap) {
-    NF_UNROLL for (int turn = 0; turn < 2 * (NF_DTW_ROWS - 1); turn++) {
-        if (turn < (rows->height - 1) * gap) step(kind, job, rows, at, 0, turn / gap + 1);
+NF_ALWAYS_INLINE void enter(flavor kind, const pass *job, front *rows, int height, cursor *at,
+                            int gap) {
+    NF_UNROLL for (int turn = 0; turn < (height - 1) * gap; turn++) {
+        step(kind, job, rows, height, at, 0, turn / gap + 1);
     }
 }
 
-NF_ALWAYS_INLINE void leave(flavor kind, const pass *job, front *rows, cursor *at, int gap) {
-    NF_UNROLL for (int turn = 0; turn < 2 * (NF_DTW_ROWS - 1); turn++) {
-        if (turn < (rows->height - 1) * gap)
-            step(kind, job, rows, at, turn / gap + 1, rows->height);
+NF_ALWAYS_INLINE void leave(flavor kind, const pass *job, front *rows, int height, cursor *at,
+                            int gap) {
+    NF_UNROLL for (int turn = 0; turn < (height - 1) * gap; turn++) {
+        step(kind, job, rows, height, at, turn / gap + 1, height);
     }
 }
 
 NF_ALWAYS_INLINE void run_pass(flavor kind, bool absolute, int height, const pass *job) {
     front rows = {
-        .height = height,
         .absolute = absolute,
         .penalized = kind != PLAIN,
         .channels = kind == GENERAL ? job->channels : 1,
@@ -86,29 +88,29 @@ NF_ALWAYS_INLINE void run_pass(flavor kind, bool absolute, int height, const pas
     };
     cursor at = {job->y + job->first * rows.channels, job->sums + job->first};
     const nf_vec *const last = job->sums + job->last;
-    EACH_ROW(row, 0, height) {
+    EACH_ROW(row, height) {
         rows.x[row] = job->x[row * rows.channels];
         rows.latest[row] = rows.diagonal[row] = nf_vec_splat(NF_REAL_INFINITY);
     }
     rows.diagonal[0] = at.sums[-1];
 
     if (IS_MAIN_HEIGHT(height) && job->left_slants)
-        enter(kind, job, &rows, &at, 2);
+        enter(kind, job, &rows, height, &at, 2);
     else
-        enter(kind, job, &rows, &at, 1);
+        enter(kind, job, &rows, height, &at, 1);
     /* In two steps the registers swap roles and swap back, so none is copied. */
     while (kind != GENERAL && at.sums < last) {
-        step(kind, job, &rows, &at, 0, height);
-        step(kind, job, &rows, &at, 0, height);
+        step(kind, job, &rows, height, &at, 0, height);
+        step(kind, job, &rows, height, &at, 0, height);
     }
     while (at.sums <= last) {
-        step(kind, job, &rows, &at, 0, height);
+        step(kind, job, &rows, height, &at, 0, height);
         if (kind != GENERAL) break;
     }
     if (IS_MAIN_HEIGHT(height) && job->right_slants)
-        leave(kind, job, &rows, &at, 2);
+        leave(kind, job, &rows, height, &at, 2);
     else
-        leave(kind, job, &rows, &at, 1);
+        leave(kind, job, &rows, height, &at, 1);
 }
 
 NF_ALWAYS_INLINE void repeat_pass(flavor kind, bool absolute, int height, const pass *first) {
@@ -133,8 +135,8 @@ NF_ALWAYS_INLINE void repeat_pass(flavor kind, bool absolute, int height, const 
 #define EACH_HEIGHT(F, ...)                                                                        \
     F(__VA_ARGS__, 1)                                                                              \
     F(__VA_ARGS__, 2)                                                                              \
-    F(__VA_ARGS__, 3) F(__VA_ARGS__, 4) F(__VA_ARGS__, 5) F(__VA_ARGS__, 6) F(__VA_ARGS__, 7)      \
-        F(__VA_ARGS__, 8)
+    F(__VA_ARGS__, 3)                                                                              \
+    F(__VA_ARGS__, 4) F(__VA_ARGS__, 5) F(__VA_ARGS__, 6) F(__VA_ARGS__, 7) F(__VA_ARGS__, 8)
 #define EACH_COST(F, kind) EACH_HEIGHT(F, kind, 0) EACH_HEIGHT(F, kind, 1)
 #define EACH_PASS(F) EACH_COST(F, PLAIN) EACH_COST(F, PENALIZED) EACH_COST(F, GENERAL)
 

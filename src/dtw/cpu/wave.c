@@ -32,13 +32,14 @@ typedef struct wave {
 
 /* Rows outside the band become infinite. Those outside the columns hold their sums, which are the
  * left border before they enter, and the last column afterwards. */
-NF_ALWAYS_INLINE void mend_edges(const wave *strip, front *rows, const nf_vec *before, int64_t t) {
+NF_ALWAYS_INLINE void mend_edges(const wave *strip, front *rows, int height, const nf_vec *before,
+                                 int64_t t) {
     const nf_vec numbers = strip->row_numbers;
     if (t > strip->band.high || t - 2 * (strip->rows - 1) < strip->band.low) {
         /* Rounding moves only the bounds that are far beyond the rows. */
         const nf_vec first = nf_vec_splat((nf_real)(t - strip->band.high) / 2);
         const nf_vec last = nf_vec_splat((nf_real)(t - strip->band.low) / 2);
-        EACH_ROW(row, 0, rows->height) {
+        EACH_ROW(row, height) {
             rows->latest[row] = nf_vec_within(numbers + (nf_real)row, first, last,
                                               rows->latest[row], nf_vec_splat(NF_REAL_INFINITY));
         }
@@ -46,7 +47,7 @@ NF_ALWAYS_INLINE void mend_edges(const wave *strip, front *rows, const nf_vec *b
     if (t < strip->rows - 1 || t >= strip->columns) {
         const nf_vec first = nf_vec_splat((nf_real)(t - strip->columns + 1));
         const nf_vec last = nf_vec_splat((nf_real)t);
-        EACH_ROW(row, 0, rows->height) {
+        EACH_ROW(row, height) {
             rows->latest[row] =
                 nf_vec_within(numbers + (nf_real)row, first, last, rows->latest[row], before[row]);
         }
@@ -54,26 +55,26 @@ NF_ALWAYS_INLINE void mend_edges(const wave *strip, front *rows, const nf_vec *b
 }
 
 /* Away from the edges, every row is in use, in the band and within the columns. */
-NF_ALWAYS_INLINE void step(bool at_edge, const wave *strip, front *rows, int64_t t, nf_vec *y,
-                           const nf_real *samples, nf_real *top) {
-    const int height = rows->height;
+NF_ALWAYS_INLINE void step(bool at_edge, const wave *strip, front *rows, int height, int64_t t,
+                           nf_vec *y, const nf_real *samples, nf_real *top) {
     const int64_t channels = rows->channels, column = at_edge ? nf_min(t, strip->columns - 1) : t;
     for (int64_t at = 0; at < channels; at++)
         y[at] = nf_vec_shift_in(y[at - height * channels], samples[column * channels + at]);
     nf_vec before[HIGH_ROWS];
-    EACH_ROW(row, 0, height) before[row] = rows->latest[row];
+    EACH_ROW(row, height) before[row] = rows->latest[row];
     /* Past the last column, `top` is not this strip's to read. */
     const nf_real above = column == t ? top[t] : NF_REAL_INFINITY;
-    advance(rows, 0, height, nf_vec_shift_in(rows->latest[height - 1], above), strip->packed_x, y);
+    advance(rows, height, 0, height, nf_vec_shift_in(rows->latest[height - 1], above),
+            strip->packed_x, y);
     if (!at_edge) {
         top[t + 1 - (int64_t)NF_LANES * height] = rows->latest[height - 1][NF_LANES - 1];
         return;
     }
-    mend_edges(strip, rows, before, t);
+    mend_edges(strip, rows, height, before, t);
     const int64_t last_row = strip->rows - 1;
     if (t < last_row) return;
     nf_vec last = rows->latest[0];
-    EACH_ROW(row, 1, height) {
+    EACH_ROW(row, height) {
         if (row == last_row % height) last = rows->latest[row];
     }
     top[t - last_row] = last[last_row / height];
@@ -82,7 +83,6 @@ NF_ALWAYS_INLINE void step(bool at_edge, const wave *strip, front *rows, int64_t
 NF_ALWAYS_INLINE void run_steps(flavor kind, bool absolute, int height, bool at_edge, wave *strip,
                                 int64_t from, int64_t to) {
     front rows = {
-        .height = height,
         .absolute = absolute,
         .penalized = kind != PLAIN,
         .channels = kind == GENERAL ? strip->measure->channels : 1,
@@ -91,7 +91,7 @@ NF_ALWAYS_INLINE void run_steps(flavor kind, bool absolute, int height, bool at_
     const nf_real *samples = strip->y;
     nf_vec *y = strip->packed_y;
     nf_real *top = strip->top;
-    EACH_ROW(row, 0, height) {
+    EACH_ROW(row, height) {
         rows.x[row] = strip->packed_x[row * rows.channels];
         rows.latest[row] = strip->latest[row];
         rows.diagonal[row] = strip->diagonal[row];
@@ -99,12 +99,12 @@ NF_ALWAYS_INLINE void run_steps(flavor kind, bool absolute, int height, bool at_
     int64_t t = from;
     /* In two steps the registers swap roles and swap back, so none is copied. */
     for (; kind != GENERAL && !at_edge && t + 1 < to; t += 2, y += 2) {
-        step(false, strip, &rows, t, y, samples, top);
-        step(false, strip, &rows, t + 1, y + 1, samples, top);
+        step(false, strip, &rows, height, t, y, samples, top);
+        step(false, strip, &rows, height, t + 1, y + 1, samples, top);
     }
-    for (; t < to; t++, y += rows.channels) step(at_edge, strip, &rows, t, y, samples, top);
+    for (; t < to; t++, y += rows.channels) step(at_edge, strip, &rows, height, t, y, samples, top);
     strip->packed_y = y;
-    EACH_ROW(row, 0, height) {
+    EACH_ROW(row, height) {
         strip->latest[row] = rows.latest[row];
         strip->diagonal[row] = rows.diagonal[row];
     }
