@@ -27,7 +27,7 @@ static void describe_default(const option *known, char *text, size_t size) {
     const void *field = (const char *)&DEFAULT_SETTINGS + known->offset;
     if (known->kind == SWITCH && *(const int32_t *)field == known->number) {
         (void)snprintf(text, size, " (default)");
-    } else if (known->kind == CHOICE && *(const int32_t *)field >= known->number) {
+    } else if (known->kind == CHOICE && known->value && *(const int32_t *)field >= known->number) {
         const char *word = known->value;
         for (int32_t at = known->number; at < *(const int32_t *)field; at++)
             word += strcspn(word, "|") + 1;

@@ -52,6 +52,7 @@ static flag_values collect(const drop_in *program, char **arguments) {
 
 /* Whether it is named like the numbered files of an input folder, and lies in one. */
 static bool is_input(const drop_in *program, const flag_values *values, const char *path) {
+    if (!path) return false;
     const char *number = strrchr(path, '_'), *slash = strrchr(path, '/');
     const size_t digits = number ? strspn(number + 1, "0123456789") : 0;
     if (digits == 0 || strcmp(number + 1 + digits, ".txt") != 0) return false;

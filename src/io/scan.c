@@ -39,7 +39,9 @@ static bool convert_exactly(const decimal_number *number, nf_dtype dtype, double
                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     const uint64_t half_a_float = 1U << 28;
-    if (number->count > 19 || number->whole >> 53 || llabs(number->exponent) > 22) return false;
+    if (number->count > 19 || number->whole >> 53 || number->exponent < -22 ||
+        number->exponent > 22)
+        return false;
     const double whole = (double)(int64_t)number->whole;
     *size = number->exponent < 0 ? whole / tens[-number->exponent] : whole * tens[number->exponent];
     uint64_t bits;

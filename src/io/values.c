@@ -40,7 +40,10 @@ static size_t undress(const char *at, const char *end, nf_notation notation, cha
          at += mark + 3, length += 3)
         memcpy(plain + length, at + mark, 3);
     const bool has_point = at < end && *at == notation.decimal;
-    for (; at < end; at++) plain[length++] = has_point && (*at == 'D' || *at == 'd') ? 'e' : *at;
+    for (; at < end; at++, length++) {
+        plain[length] = *at;
+        if (has_point && (*at == 'D' || *at == 'd')) plain[length] = 'e';
+    }
     return length;
 }
 
