@@ -1,5 +1,6 @@
 /* nf_distances, and nf_dtw as its smallest case. */
 #include "core/memory.h"
+#include "dtw/cpu/steps.h"
 #include "dtw/job.h"
 
 typedef struct target {
@@ -25,6 +26,11 @@ static nf_status place_block(nf_context *context, const nf_dtw_block *block, voi
     return NF_OK;
 }
 
+static nf_status measure_in_place(nf_context *context, const nf_dtw_block *block, void *state) {
+    const target *to = state;
+    return nf_dtw_cpu_measure_in_place(context, block, &to->matrix);
+}
+
 static nf_status refuse_overflow(nf_context *context, const nf_dtw_job *job,
                                  const nf_dtw_matrix *matrix, const nf_array *distances) {
     int64_t at = -1;
@@ -45,7 +51,9 @@ static nf_status fill_matrix(nf_context *context, nf_dtw_job *job, bool condense
     NF_TRY(nf_check_output_device(context, "distances", distances));
     target to = {
         job->steps, {distances->data, job->y.count, condensed}, (nf_device)distances->device};
-    NF_TRY(nf_dtw_job_run(context, job, true, place_block, &to));
+    const bool in_place =
+        context->device == NF_CPU && !condensed && !job->x.offsets && !job->y.offsets;
+    NF_TRY(nf_dtw_job_run(context, job, !in_place, in_place ? measure_in_place : place_block, &to));
     return refuse_overflow(context, job, &to.matrix, distances);
 }
 

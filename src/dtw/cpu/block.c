@@ -11,6 +11,7 @@ enum { TASKS_A_WORKER = 32, MOST_RUNS_A_TASK = 256 };
 typedef struct block_job {
     nf_context *context;
     const nf_dtw_block *block;
+    int64_t pitch; /* between rows of distances */
     int lanes;
     int workers;
     nf_meters meters;
@@ -20,14 +21,15 @@ typedef struct block_job {
     bool packs_rows;
     const nf_series_set *singles, *grouped;
     int64_t singles_a_task, grouped_a_task;
+    int64_t tiles_down, leap;
 
     /* As a list of pairs, row by row. */
     int64_t pairs, pairs_a_run, pairs_a_task;
 } block_job;
 
-static void *distance_at(const nf_dtw_block *block, int64_t row, int64_t column) {
-    return (char *)block->distances +
-           (size_t)(row * block->columns.count + column) * nf_real_size(block->measure->dtype);
+static void *distance_at(const block_job *job, int64_t row, int64_t column) {
+    return (char *)job->block->distances +
+           (size_t)(row * job->pitch + column) * nf_real_size(job->block->measure->dtype);
 }
 
 static int64_t runs_a_task(const block_job *job, int64_t runs) {
@@ -40,7 +42,7 @@ static int64_t runs_a_task(const block_job *job, int64_t runs) {
 static nf_status measure_diagonals(const block_job *job, int64_t first_single, int count,
                                    const nf_group *group, void *distances, nf_pace *pace) {
     const nf_dtw_measure *measure = job->block->measure;
-    const int64_t pitch = job->block->columns.count;
+    const int64_t pitch = job->pitch;
     const void *singles[NF_MOST_DIAGONALS];
     for (int at = 0; at < count; at++)
         singles[at] = nf_span_at(job->singles, first_single + at).values;
@@ -60,9 +62,9 @@ static nf_status measure_diagonals(const block_job *job, int64_t first_single, i
 static nf_status measure_group(const block_job *job, int worker, int64_t first_single,
                                int64_t end_single, int64_t first, int64_t count, nf_pace *pace) {
     const nf_dtw_block *block = job->block;
-    const int64_t pitch = block->columns.count, size = (int64_t)nf_real_size(block->measure->dtype);
-    char *distances = job->packs_rows ? distance_at(block, first, first_single)
-                                      : distance_at(block, first_single, first);
+    const int64_t pitch = job->pitch, size = (int64_t)nf_real_size(block->measure->dtype);
+    char *distances = job->packs_rows ? distance_at(job, first, first_single)
+                                      : distance_at(job, first_single, first);
     if (!job->meters.memory) {
         nf_group group;
         nf_group_take(&group, job->grouped, first, count);
@@ -74,6 +76,8 @@ static nf_status measure_group(const block_job *job, int worker, int64_t first_s
     const bool grouped_is_x = job->packs_rows && block->measure->open_ends;
     nf_group_take(grouped_is_x ? &meter->pairs.x : &meter->pairs.y, job->grouped, first, count);
     for (int64_t single = first_single; single < end_single; single++) {
+        __builtin_prefetch(distances, 1);
+        __builtin_prefetch(distances + (count - 1) * size, 1);
         nf_group_take(grouped_is_x ? &meter->pairs.y : &meter->pairs.x, job->singles, single, 1);
         NF_TRY(nf_meter_run(meter, distances, job->packs_rows ? pitch : 1));
         distances += job->packs_rows ? size : pitch * size;
@@ -84,9 +88,9 @@ static nf_status measure_group(const block_job *job, int worker, int64_t first_s
 static nf_status measure_tile(void *argument, int64_t task, int worker) {
     const block_job *job = argument;
     const int64_t tile = job->tasks - 1 - task; /* the longest series first */
-    const int64_t tiles_down = nf_ceil_div(job->singles->count, job->singles_a_task);
-    const int64_t first_single = tile % tiles_down * job->singles_a_task;
-    const int64_t first_grouped = tile / tiles_down * job->grouped_a_task;
+    const int64_t first_single =
+        tile % job->tiles_down * job->leap % job->tiles_down * job->singles_a_task;
+    const int64_t first_grouped = tile / job->tiles_down * job->grouped_a_task;
     const int64_t end_grouped = nf_min(job->grouped->count, first_grouped + job->grouped_a_task);
     nf_pace pace = {.context = job->context, .worker = worker};
     for (int64_t first = first_grouped; first < end_grouped; first += job->lanes) {
@@ -116,11 +120,26 @@ static int64_t orient_grid(block_job *job) {
     return (job->lanes * groups * (groups - 1)) / 2 + job->singles->count - groups;
 }
 
+/* Tasks that run together leap apart, so that they do not wait for the same fresh page. A leap
+ * without a factor in common with the count still reaches every tile. */
+static int64_t choose_leap(int64_t tiles, int workers) {
+    for (int64_t leap = nf_max(1, tiles / workers % tiles);; leap++) {
+        int64_t a = leap, b = tiles;
+        while (b > 0) {
+            const int64_t rest = a % b;
+            a = b;
+            b = rest;
+        }
+        if (a == 1) return leap;
+    }
+}
+
 static nf_status measure_as_grid(block_job *job, int64_t most_singles, int64_t runs) {
     job->singles_a_task = nf_min(job->singles->count, nf_min(most_singles, runs));
     job->grouped_a_task = runs / job->singles_a_task * job->lanes;
-    job->tasks = nf_ceil_div(job->singles->count, job->singles_a_task) *
-                 nf_ceil_div(job->grouped->count, job->grouped_a_task);
+    job->tiles_down = nf_ceil_div(job->singles->count, job->singles_a_task);
+    job->leap = job->singles->slots ? 1 : choose_leap(job->tiles_down, job->workers);
+    job->tasks = job->tiles_down * nf_ceil_div(job->grouped->count, job->grouped_a_task);
     return nf_parallel_for(job->context, job->workers, job->tasks, measure_tile, job);
 }
 
@@ -134,16 +153,26 @@ static pair next_pair(const nf_dtw_block *block, pair at, int64_t steps) {
     if (!block->upper)
         return (pair){at.row + (at.column + steps) / block->columns.count,
                       (at.column + steps) % block->columns.count};
-    for (at.column += steps; at.column >= block->columns.count && at.row < block->rows.count;)
-        at.column -= block->columns.count - ++at.row - 1;
-    return at;
+    if (at.column + steps < block->columns.count) return (pair){at.row, at.column + steps};
+    const nf_dtw_matrix triangle = {NULL, block->columns.count, true};
+    const int64_t wanted = nf_dtw_matrix_at(&triangle, at.row, at.column) + steps;
+    int64_t low = at.row, high = block->rows.count - 1;
+    while (low < high) {
+        const int64_t middle = high - (high - low) / 2;
+        if (nf_dtw_matrix_at(&triangle, middle, middle + 1) <= wanted)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return (pair){low, low + 1 + wanted - nf_dtw_matrix_at(&triangle, low, low + 1)};
 }
 
 static pair first_pair(const nf_dtw_block *block) {
     return (pair){0, block->upper ? 1 : 0};
 }
 
-static nf_status measure_run(const nf_dtw_block *block, nf_meter *meter, pair *at, int64_t count) {
+static nf_status measure_run(const block_job *job, nf_meter *meter, pair *at, int64_t count) {
+    const nf_dtw_block *block = job->block;
     const size_t size = nf_real_size(block->measure->dtype);
     void *places[NF_MOST_LANES];
     nf_lane_distances distances;
@@ -152,7 +181,7 @@ static nf_status measure_run(const nf_dtw_block *block, nf_meter *meter, pair *a
     for (int64_t lane = 0; lane < count; lane++, *at = next_pair(block, *at, 1)) {
         nf_group_add(&meter->pairs.x, nf_span_at(&block->rows, at->row));
         nf_group_add(&meter->pairs.y, nf_span_at(&block->columns, at->column));
-        places[lane] = distance_at(block, at->row, at->column);
+        places[lane] = distance_at(job, at->row, at->column);
     }
     NF_TRY(nf_meter_run(meter, &distances, 1));
     for (int64_t lane = 0; lane < count; lane++)
@@ -166,7 +195,7 @@ static nf_status measure_stretch(void *argument, int64_t task, int worker) {
     pair at = next_pair(job->block, first_pair(job->block), first);
     for (int64_t left = nf_min(job->pairs_a_task, job->pairs - first); left > 0;
          left -= job->pairs_a_run)
-        NF_TRY(measure_run(job->block, nf_meter_of(&job->meters, worker), &at,
+        NF_TRY(measure_run(job, nf_meter_of(&job->meters, worker), &at,
                            nf_min(left, job->pairs_a_run)));
     return NF_OK;
 }
@@ -192,7 +221,7 @@ static nf_status measure_in_turn(const block_job *job) {
                               nf_span_at(&block->columns, at.column), borders);
         NF_TRY(nf_dtw_sweep(job->context, &region,
                             1 / nf_dtw_cells(measure->radius, region.rows, region.columns)));
-        nf_set_real(distance_at(block, at.row, at.column), measure->dtype, 0,
+        nf_set_real(distance_at(job, at.row, at.column), measure->dtype, 0,
                     nf_region_distance(&region));
     }
     return NF_OK;
@@ -235,8 +264,9 @@ static nf_status measure_warped(block_job *job) {
                               (double)(COST_A_PACKED_SAMPLE * (n + m) * measure->channels);
     const int64_t grid_runs = orient_grid(job), list_runs = nf_ceil_div(job->pairs, job->lanes);
     const double least_cost = fmin((double)list_runs * run, (double)job->pairs * sweep.cost);
-    job->workers = nf_workers_for(job->context, job->pairs * sweep.most_workers,
-                                  nf_cost_in_seconds(job->context, measure, least_cost));
+    job->workers =
+        nf_workers_for(job->context, nf_min(job->pairs, NF_MAX_THREADS) * sweep.most_workers,
+                       nf_cost_in_seconds(job->context, measure, least_cost));
 
     const bool even = block->rows.shortest == block->rows.longest &&
                       block->columns.shortest == block->columns.longest;
@@ -270,11 +300,12 @@ static nf_status measure_unwarped(block_job *job) {
     return measure_as_grid(job, NF_MOST_DIAGONALS, BATCH * runs_a_task(job, runs / BATCH));
 }
 
-nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block) {
+static nf_status measure_block(nf_context *context, const nf_dtw_block *block, int64_t pitch) {
     const int64_t rows = block->rows.count;
     block_job job = {
         .context = context,
         .block = block,
+        .pitch = pitch,
         .lanes = nf_lane_kernels_for(context->isa, block->measure->dtype)->lanes,
         .pairs = block->upper ? rows * (rows - 1) / 2 : rows * block->columns.count,
     };
@@ -285,4 +316,19 @@ nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block) {
     NF_TRY(measure_warped(&job));
     nf_scope_close(context, scope);
     return NF_OK;
+}
+
+nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block) {
+    return measure_block(context, block, block->columns.count);
+}
+
+nf_status nf_dtw_cpu_measure_in_place(nf_context *context, const nf_dtw_block *block,
+                                      const nf_dtw_matrix *matrix) {
+    const int64_t first =
+        nf_dtw_matrix_at(matrix, block->rows.first_index, block->columns.first_index);
+    nf_dtw_block placed = *block;
+    placed.distances =
+        (char *)matrix->distances + (size_t)first * nf_real_size(block->measure->dtype);
+    NF_TRY(measure_block(context, &placed, matrix->columns));
+    return block->mirrored ? nf_dtw_cpu_mirror(context, &placed, matrix) : NF_OK;
 }

@@ -91,20 +91,25 @@ static void start(matrices *all, nf_pairs *pairs) {
 static int plan_pass(matrices *all, int64_t i, int64_t rows_left) {
     pass *job = &all->job;
     const int64_t last_column = all->pairs->y.longest - 1;
+    const int64_t last = nf_min(i + all->band.high, last_column);
+    const bool right_slants = last < last_column;
     job->first_row = i;
     job->x = (const nf_vec *)all->pairs->x.packed + i * job->channels;
-    job->right_slants = i + all->band.high < last_column;
-    job->last = nf_min(i + all->band.high, last_column);
+    job->right_slants = right_slants;
+    job->last = last;
     /* Two middling passes hide more latency than a tall one and a low one. */
     int height = (int)nf_min(rows_left, all->tallest);
     if (all->kind == PLAIN && rows_left > height && rows_left < 2 * (int64_t)height)
         height = (int)(rows_left + 1) / 2;
     for (;; height--) {
-        job->left_slants = i + height - 1 + all->band.low > all->alive;
-        job->first = job->left_slants ? i + all->band.low : all->alive;
-        if (height == 1 || (has_pass(all->kind, height, job->left_slants || job->right_slants) &&
-                            job->last - job->first + 1 >= least_width(height, job->left_slants)))
-            return height;
+        const bool left_slants = i + height - 1 + all->band.low > all->alive;
+        const int64_t first = left_slants ? i + all->band.low : all->alive;
+        if (height > 1 && (!has_pass(all->kind, height, left_slants || right_slants) ||
+                           last - first + 1 < least_width(height, left_slants)))
+            continue;
+        job->left_slants = left_slants;
+        job->first = first;
+        return height;
     }
 }
 

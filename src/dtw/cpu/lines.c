@@ -6,7 +6,7 @@
 #include "dtw/cpu/steps.h"
 
 /* A task takes the series of one cache line of a mirrored block. */
-enum { MOST_SERIES_A_TASK = 16, LONGEST_LINE = 1 << 14 };
+enum { MOST_SERIES_A_TASK = 16, LONGEST_LINE = 1 << 11 };
 
 typedef struct line {
     int64_t index; /* of the series */
@@ -20,6 +20,7 @@ typedef struct delivery {
     const nf_dtw_matrix *matrix; /* or else: */
     const nf_dtw_nearest *nearest;
     bool by_columns;
+    bool rows_in_place; /* the block lies within the matrix */
     int64_t series_a_task, row_tasks;
     int64_t turned_bytes, batch_size, scratch_bytes;
     char *scratch; /* for each worker: columns turned into lines, then a batch */
@@ -94,17 +95,22 @@ static void deliver_line(const delivery *job, int worker, line from) {
         merge_line(job, worker, from);
 }
 
+static int64_t pitch_of(const delivery *job) {
+    return job->rows_in_place ? job->matrix->columns : job->block->columns.count;
+}
+
 static void deliver_rows(const delivery *job, int worker, int64_t first, int64_t end) {
     const nf_dtw_block *block = job->block;
     const nf_dtype dtype = block->measure->dtype;
-    const int64_t pitch = block->columns.count;
+    const int64_t pitch = pitch_of(job);
     for (int64_t row = first; row < end; row++) {
         const int64_t index = nf_set_slot(&block->rows, row).index;
         const int64_t column = block->upper ? row + 1 : 0;
         const char *distances =
             (const char *)block->distances + (size_t)(row * pitch + column) * nf_real_size(dtype);
-        deliver_line(job, worker,
-                     (line){index, &block->columns, column, pitch - column, distances});
+        if (!job->rows_in_place)
+            deliver_line(job, worker,
+                         (line){index, &block->columns, column, pitch - column, distances});
         if (block->upper && job->matrix && !job->matrix->condensed)
             nf_set_real(job->matrix->distances, dtype, nf_dtw_matrix_at(job->matrix, index, index),
                         0);
@@ -134,7 +140,7 @@ static inline void turn(const char *from, int64_t pitch, int64_t rows, int64_t c
 
 static void deliver_columns(const delivery *job, int worker, int64_t first, int64_t end) {
     const nf_dtw_block *block = job->block;
-    const int64_t size = (int64_t)nf_real_size(block->measure->dtype), pitch = block->columns.count;
+    const int64_t size = (int64_t)nf_real_size(block->measure->dtype), pitch = pitch_of(job);
     const int64_t line_pitch = job->turned_bytes / job->series_a_task / size;
     const int64_t all_rows = block->upper ? end - 1 : block->rows.count;
     char *lines = job->scratch + worker * job->scratch_bytes;
@@ -218,6 +224,12 @@ nf_status nf_dtw_cpu_place(nf_context *context, const nf_dtw_block *block,
     /* In a condensed matrix a pair belongs to its lower index, which without slots is the row. */
     const bool by_columns = block->mirrored && (!matrix->condensed || block->rows.slots);
     delivery job = {.block = block, .matrix = matrix, .by_columns = by_columns};
+    return deliver(context, &job, 1e-9);
+}
+
+nf_status nf_dtw_cpu_mirror(nf_context *context, const nf_dtw_block *block,
+                            const nf_dtw_matrix *matrix) {
+    delivery job = {.block = block, .matrix = matrix, .by_columns = true, .rows_in_place = true};
     return deliver(context, &job, 1e-9);
 }
 

@@ -126,6 +126,7 @@ NF_ALWAYS_INLINE void repeat_pass(flavor kind, bool absolute, int height, const 
     } while (--job.repeats > 0);
 }
 
+/* clang-format off */
 #define DEFINE_PASS(kind, absolute, height)                                                        \
     static void pass_##kind##_##absolute##_##height(const pass *job) {                             \
         repeat_pass(kind, absolute, height, job);                                                  \
@@ -133,12 +134,11 @@ NF_ALWAYS_INLINE void repeat_pass(flavor kind, bool absolute, int height, const 
 #define NAME_PASS(kind, absolute, height)                                                          \
     [kind][absolute][height] = pass_##kind##_##absolute##_##height,
 #define EACH_HEIGHT(F, ...)                                                                        \
-    F(__VA_ARGS__, 1)                                                                              \
-    F(__VA_ARGS__, 2)                                                                              \
-    F(__VA_ARGS__, 3)                                                                              \
-    F(__VA_ARGS__, 4) F(__VA_ARGS__, 5) F(__VA_ARGS__, 6) F(__VA_ARGS__, 7) F(__VA_ARGS__, 8)
+    F(__VA_ARGS__, 1) F(__VA_ARGS__, 2) F(__VA_ARGS__, 3) F(__VA_ARGS__, 4)                        \
+    F(__VA_ARGS__, 5) F(__VA_ARGS__, 6) F(__VA_ARGS__, 7) F(__VA_ARGS__, 8)
 #define EACH_COST(F, kind) EACH_HEIGHT(F, kind, 0) EACH_HEIGHT(F, kind, 1)
 #define EACH_PASS(F) EACH_COST(F, PLAIN) EACH_COST(F, PENALIZED) EACH_COST(F, GENERAL)
+/* clang-format on */
 
 EACH_PASS(DEFINE_PASS)
 

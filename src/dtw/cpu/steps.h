@@ -14,7 +14,16 @@ bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *
 nf_status nf_dtw_cpu_prune(nf_context *context, const nf_dtw_block *block,
                            const nf_dtw_nearest *nearest);
 
-/* Such a block is still in the caches when it is placed or merged. */
+/* Measures a block of any size straight into a matrix that is not condensed. Neither set may have
+ * slots. The first touch of the matrix's pages then overlaps with the work of other threads. */
+nf_status nf_dtw_cpu_measure_in_place(nf_context *context, const nf_dtw_block *block,
+                                      const nf_dtw_matrix *matrix);
+
+/* The rest of `place`, for such a block. Its distances point into the matrix. */
+nf_status nf_dtw_cpu_mirror(nf_context *context, const nf_dtw_block *block,
+                            const nf_dtw_matrix *matrix);
+
+/* A block of this size is still in the caches when it is placed or merged. */
 enum { NF_CPU_BLOCK_PAIRS = 1 << 20 };
 
 #endif
