@@ -58,7 +58,7 @@ static void find_own_bands(matrices *all) {
 
 static void start(matrices *all, nf_pairs *pairs) {
     const nf_dtw_measure *measure = pairs->measure;
-    const nf_group *x = &pairs->x, *y = &pairs->y;
+    nf_group *x = &pairs->x, *y = &pairs->y;
     all->pairs = pairs;
     all->kind = measure->channels > 1 ? GENERAL : measure->penalty > 0 ? PENALIZED : PLAIN;
     all->band = all->job.shared = nf_band_over(measure->radius, x, y);
@@ -70,6 +70,9 @@ static void start(matrices *all, nf_pairs *pairs) {
                                (all->band.high - all->band.low + 1) / 2 + 1);
     while (!has_pass(all->kind, all->tallest, true)) all->tallest--;
     all->alive = 0;
+    all->job.lone_x = all->kind != GENERAL && x->count == 1 ? x->series[0].values : NULL;
+    if (!all->job.lone_x) pack(x, measure->channels, false);
+    if (!y->is_packed) pack(y, measure->channels, measure->radius != NF_NO_RADIUS);
     all->job.y = y->packed;
     all->job.sums = pairs->row;
     all->job.channels = measure->channels;
@@ -83,6 +86,7 @@ static void start(matrices *all, nf_pairs *pairs) {
     nf_vec *sums = pairs->row;
     const nf_vec top = nf_vec_splat(measure->open_ends ? 0 : NF_REAL_INFINITY);
     const int64_t margin = measure->radius == NF_NO_RADIUS ? 0 : NF_LANE_MARGIN;
+
     for (int64_t j = -margin, end = y->longest + margin; j < end; j++) sums[j] = top;
     sums[-1] = nf_vec_splat(0);
 }
@@ -186,15 +190,11 @@ static nf_status run_passes(matrices *all) {
 }
 
 static nf_status measure_pairs(nf_pairs *pairs, void *distances, int64_t stride) {
-    const nf_dtw_measure *measure = pairs->measure;
-    nf_group *x = &pairs->x, *y = &pairs->y;
-    const int count = (int)nf_max(x->count, y->count);
-    pack(x, measure->channels, false);
-    pack(y, measure->channels, measure->radius != NF_NO_RADIUS);
+    const int count = (int)nf_max(pairs->x.count, pairs->y.count);
     matrices all;
     start(&all, pairs);
     NF_TRY(run_passes(&all));
-    store_distances(all.results, measure->root, count, distances, stride);
+    store_distances(all.results, pairs->measure->root, count, distances, stride);
     return NF_OK;
 }
 

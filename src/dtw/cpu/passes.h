@@ -7,7 +7,9 @@
 
 /* An edge of a pass is upright, or slants with the band by a column a row. */
 typedef struct pass {
-    const nf_vec *x;     /* the first row's sample */
+    const nf_vec *x;       /* the first row's sample */
+    const nf_real *lone_x; /* or, with one channel, a whole series that serves every lane */
+    int64_t first_row;
     const nf_vec *y;     /* column 0; a slanting edge reaches into the infinite margins */
     nf_vec *sums;        /* those of the row above, which those of the last row replace */
     int64_t first, last; /* the first row's columns */
@@ -17,7 +19,6 @@ typedef struct pass {
     nf_real penalty;
 
     /* For GENERAL alone, whose lanes may have bands of their own. */
-    int64_t first_row;
     nf_band shared; /* inside the band of every lane */
     nf_vec low, high;
 } pass;
@@ -88,8 +89,12 @@ NF_ALWAYS_INLINE void run_pass(flavor kind, bool absolute, int height, const pas
     };
     cursor at = {job->y + job->first * rows.channels, job->sums + job->first};
     const nf_vec *const last = job->sums + job->last;
+    if (kind != GENERAL && job->lone_x) {
+        EACH_ROW(row, height) rows.x[row] = nf_vec_splat(job->lone_x[job->first_row + row]);
+    } else {
+        EACH_ROW(row, height) rows.x[row] = job->x[row * rows.channels];
+    }
     EACH_ROW(row, height) {
-        rows.x[row] = job->x[row * rows.channels];
         rows.latest[row] = rows.diagonal[row] = nf_vec_splat(NF_REAL_INFINITY);
     }
     rows.diagonal[0] = at.sums[-1];

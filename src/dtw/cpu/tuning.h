@@ -3,12 +3,12 @@
 #define NF_DTW_CPU_TUNING_H
 
 /* The rows that advance together: 2 to 8. They hide the latency of a cell, and take three
- * registers each. */
+ * registers each; on AVX2 a few spills of x cost less than the latency would. */
 #ifndef NF_DTW_ROWS
 #if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
 #define NF_DTW_ROWS 8
 #elif defined(NF_SIMD_AVX2)
-#define NF_DTW_ROWS 4
+#define NF_DTW_ROWS 6
 #else
 #define NF_DTW_ROWS 2
 #endif
