@@ -7,10 +7,17 @@
 namespace {
 
 template <typename Real>
-const char *scan(const char *at, const char *end, char decimal, Real *to) {
+__attribute__((flatten)) const char *scan(const char *at, const char *end, char decimal, Real *to) {
     const fast_float::parse_options options{fast_float::chars_format::general, decimal};
-    const auto outcome = fast_float::from_chars_advanced(at, end, *to, options);
-    return outcome.ec != std::errc::invalid_argument && std::isfinite(*to) ? outcome.ptr : nullptr;
+    // Signs come at random in real data, so they are taken without a branch.
+    static const Real signs[] = {1, -1};
+    const bool negative = at < end && *at == '-';
+    at += negative;
+    if (at == end || *at == '-') return nullptr;
+    Real size = 0;
+    const auto outcome = fast_float::from_chars_advanced(at, end, size, options);
+    *to = signs[negative] * size;
+    return outcome.ec != std::errc::invalid_argument && std::isfinite(size) ? outcome.ptr : nullptr;
 }
 
 } // namespace
