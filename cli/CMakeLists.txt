@@ -20,7 +20,10 @@ endforeach()
 if(NOT SKBUILD)
     file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
     set_target_properties(nearfar_command PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
-    install(TARGETS nearfar_command)
+    install(TARGETS nearfar_command nearfar_shared)
+    if(TARGET nearfar_cuda) # the library looks for it beside itself
+        install(TARGETS nearfar_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})
+    endif()
 
     file(RELATIVE_PATH to_command
         ${CMAKE_INSTALL_FULL_LIBEXECDIR}/nearfar ${CMAKE_INSTALL_FULL_BINDIR}/nearfar)
