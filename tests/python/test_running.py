@@ -171,7 +171,7 @@ def test_calls_leak_no_objects():
     X = walks(4, 5)
 
     def call_often():
-        for _ in range(300):
+        for _ in range(600):
             nf.dtw(X[0], X[1], radius=1, progress=print)
             nf.align(X[0], X[1])
             nf.distances(list(X), X)
@@ -191,5 +191,5 @@ def test_calls_leak_no_objects():
         kept, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert kept < 300 * 24  # less than the smallest object a round
+    assert kept < 600 * 24  # less than the smallest object a round
     assert sys.getrefcount(X) == references
