@@ -16,13 +16,14 @@ from pathlib import Path
 SETTINGS = Path(__file__).resolve().parent.parent / ".clang-tidy"
 
 
-def check(program: str, compilation: dict[str, str]) -> bool:
+def check(program: str, compilation: dict[str, str]) -> list[str]:
+    """The findings, without the analyzer's long trails."""
     flags = shlex.split(compilation["command"])[1:]
     object_file = Path(compilation["directory"], flags[flags.index("-o") + 1])
     stamp = object_file.with_suffix(".tidy")
     changed = max(path.stat().st_mtime for path in (object_file, SETTINGS))
     if stamp.exists() and stamp.stat().st_mtime > changed:
-        return True
+        return []
     flags.remove(compilation["file"])
     process = subprocess.run(
         [program, "--quiet", compilation["file"], "--", *flags, "-Wno-unknown-warning-option"],
@@ -33,9 +34,9 @@ def check(program: str, compilation: dict[str, str]) -> bool:
     )
     if process.returncode == 0:
         stamp.touch()
-    else:
-        print(process.stdout or process.stderr, flush=True)
-    return process.returncode == 0
+        return []
+    findings = [line for line in process.stdout.splitlines() if ": error: " in line]
+    return findings or [f"{compilation['file']}: {process.stdout}{process.stderr}"]
 
 
 def main() -> int:
@@ -46,9 +47,13 @@ def main() -> int:
         if compilation["file"].endswith((".c", ".cpp"))
     ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(partial(check, program), compilations))
-    print(f"{sum(passed)} of {len(passed)} compilations are clean")
-    return 0 if passed and all(passed) else 1
+        reports = list(pool.map(partial(check, program), compilations))
+    # A header's finding comes once for each file and instruction set that includes it.
+    findings = sorted({finding for report in reports for finding in report})
+    print(*findings, f"{reports.count([])} of {len(reports)} compilations are clean", sep="\n")
+    if findings:
+        print(f"For the reasoning, run {program} -p {build} FILE")
+    return 0 if reports and not findings else 1
 
 
 if __name__ == "__main__":
