@@ -23,7 +23,7 @@ static nf_status run_seats(const nf_pool *pool, nf_meter *meter, const seats *se
     const nf_selection *selection = pool->selection;
     nf_pairs *pairs = &meter->pairs;
     nf_candidate *owners[NF_MOST_LANES];
-    int64_t picks[NF_MOST_LANES];
+    int64_t picks[NF_MOST_LANES] = {0};
     double cutoffs[NF_MOST_LANES];
     int lanes = 0, spare = meter->lanes->lanes - seated->count;
     bool one_pick = true;

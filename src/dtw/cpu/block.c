@@ -73,14 +73,17 @@ static nf_status measure_group(const block_job *job, int worker, int64_t first_s
     }
     /* Ragged lanes cost least as y, and only open ends tell x from y. */
     nf_meter *meter = nf_meter_of(&job->meters, worker);
+    const int64_t single_stride = job->packs_rows ? 1 : pitch,
+                  lane_stride = job->packs_rows ? pitch : 1;
     const bool grouped_is_x = job->packs_rows && block->measure->open_ends;
     nf_group_take(grouped_is_x ? &meter->pairs.x : &meter->pairs.y, job->grouped, first, count);
     for (int64_t single = first_single; single < end_single; single++) {
-        __builtin_prefetch(distances, 1);
-        __builtin_prefetch(distances + (count - 1) * size, 1);
         nf_group_take(grouped_is_x ? &meter->pairs.y : &meter->pairs.x, job->singles, single, 1);
-        NF_TRY(nf_meter_run(meter, distances, job->packs_rows ? pitch : 1));
-        distances += job->packs_rows ? size : pitch * size;
+        if (!grouped_is_x && !job->singles->slots && nf_meter_takes_lanes(meter))
+            return meter->lanes->measure_each(&meter->pairs, end_single - single, distances,
+                                              single_stride, lane_stride);
+        NF_TRY(nf_meter_run(meter, distances, lane_stride));
+        distances += single_stride * size;
     }
     return NF_OK;
 }
@@ -251,7 +254,7 @@ static double time_for(const block_job *job, int64_t runs, double cost_a_run) {
 }
 
 static nf_status measure_warped(block_job *job) {
-    enum { GRID_SINGLES = 32, COST_A_LISTED_PAIR = 20, COST_A_PACKED_SAMPLE = 3 };
+    enum { GRID_SINGLES = 64, COST_A_LISTED_PAIR = 20, COST_A_PACKED_SAMPLE = 3 };
     const nf_dtw_block *block = job->block;
     const nf_dtw_measure *measure = block->measure;
     const int64_t n = mean_length(&block->rows), m = mean_length(&block->columns);

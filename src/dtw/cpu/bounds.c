@@ -69,8 +69,8 @@ static void pack_tail(nf_bounding *pairs) {
     const int64_t channels = pairs->measure->channels;
     nf_group tails;
     nf_group_clear(&tails);
-    for (int lane = 0; lane < pairs->group->count; lane++) {
-        const nf_span series = pairs->group->series[lane];
+    for (int lane = 0; lane < NF_LANES; lane++) {
+        const nf_span series = nf_group_lane(pairs->group, lane);
         const nf_real *end = (const nf_real *)series.values + series.length * channels;
         nf_group_add(&tails, (nf_span){end - pairs->corner * channels, pairs->corner});
     }

@@ -52,6 +52,7 @@ typedef struct front {
 } front;
 
 /* From the last up, so that a row still finds the sums of the one above as they were. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `row` is a name */
 #define EACH_ROW(row, height) NF_UNROLL for (int row = (height)-1; (row) >= 0; (row)--)
 
 /* Moves rows `from` to `to - 1` on by a cell; the others' sums become infinite. `above` is the sum

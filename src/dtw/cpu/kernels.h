@@ -87,6 +87,9 @@ typedef struct nf_lane_kernels {
     void (*pack)(nf_group *group, int64_t channels, bool is_y);
     /* Writes as many distances as the larger group has series, `stride` reals apart. */
     nf_status (*measure)(nf_pairs *pairs, void *distances, int64_t stride);
+    /* The same without cutoffs, for a lone x and those of its length that follow it in memory. */
+    nf_status (*measure_each)(nf_pairs *pairs, int64_t count, void *distances, int64_t x_stride,
+                              int64_t lane_stride);
 } nf_lane_kernels;
 const nf_lane_kernels *nf_lane_kernels_for(nf_isa isa, nf_dtype dtype);
 

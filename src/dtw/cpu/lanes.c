@@ -82,12 +82,13 @@ static void start(matrices *all, nf_pairs *pairs) {
     all->progress_a_row = pairs->progress_a_pair * count / (double)x->longest;
     for (int lane = 0; pairs->cutoffs && lane < NF_LANES; lane++)
         all->cutoffs[lane] = (nf_real)pairs->cutoffs[nf_min(lane, count - 1)];
+}
 
+static void write_top_border(const nf_pairs *pairs) {
     nf_vec *sums = pairs->row;
-    const nf_vec top = nf_vec_splat(measure->open_ends ? 0 : NF_REAL_INFINITY);
-    const int64_t margin = measure->radius == NF_NO_RADIUS ? 0 : NF_LANE_MARGIN;
-
-    for (int64_t j = -margin, end = y->longest + margin; j < end; j++) sums[j] = top;
+    const nf_vec top = nf_vec_splat(pairs->measure->open_ends ? 0 : NF_REAL_INFINITY);
+    const int64_t margin = pairs->measure->radius == NF_NO_RADIUS ? 0 : NF_LANE_MARGIN;
+    for (int64_t j = -margin, end = pairs->y.longest + margin; j < end; j++) sums[j] = top;
     sums[-1] = nf_vec_splat(0);
 }
 
@@ -174,6 +175,7 @@ static nf_status run_passes(matrices *all) {
     pass *job = &all->job;
     const pass_function *by_height = passes[all->kind][pairs->measure->absolute];
     const int64_t rows = pairs->x.longest;
+    write_top_border(pairs);
     for (int64_t i = 0, stop = pairs->x.shortest; i < rows;) {
         const int height = plan_pass(all, i, stop - i);
         job->repeats = count_repeats(all, height, stop - i);
@@ -198,4 +200,64 @@ static nf_status measure_pairs(nf_pairs *pairs, void *distances, int64_t stride)
     return NF_OK;
 }
 
-const nf_lane_kernels NF_VARIANT(nf_lane_kernels_for) = {NF_LANES, pack, measure_pairs};
+/* Planning the passes of a small matrix takes a good part of the time that running them does. */
+enum { MOST_KEPT_PASSES = 12 };
+
+typedef struct kept_passes {
+    pass jobs[MOST_KEPT_PASSES];
+    pass_function functions[MOST_KEPT_PASSES];
+    int count;
+    int64_t work;
+} kept_passes;
+
+static bool keep_passes(matrices *all, kept_passes *kept) {
+    enum { MOST_WORK = 1 << 18 };
+    const int64_t rows = all->pairs->x.longest;
+    pass *job = &all->job;
+    kept->count = 0;
+    kept->work = 0;
+    for (int64_t i = 0; i < rows; kept->count++) {
+        if (kept->count == MOST_KEPT_PASSES) return false;
+        const int height = plan_pass(all, i, rows - i);
+        job->repeats = count_repeats(all, height, rows - i);
+        kept->jobs[kept->count] = *job;
+        kept->functions[kept->count] = passes[all->kind][all->pairs->measure->absolute][height];
+        kept->work += height * job->repeats * (job->last - job->first + 1);
+        i += height * job->repeats;
+    }
+    return kept->work < MOST_WORK;
+}
+
+static nf_status measure_each(nf_pairs *pairs, int64_t count, void *distances, int64_t x_stride,
+                              int64_t lane_stride) {
+    const nf_span first = pairs->x.series[0];
+    const nf_group *y = &pairs->y;
+    matrices all;
+    kept_passes kept;
+    start(&all, pairs);
+    const bool reuse = count > 1 && all.job.lone_x && keep_passes(&all, &kept);
+    for (int64_t at = 0; at < count; at++) {
+        const nf_real *x = (const nf_real *)first.values + at * first.length * all.job.channels;
+        nf_real *to = (nf_real *)distances + at * x_stride;
+        __builtin_prefetch(to, 1);
+        __builtin_prefetch(to + (y->count - 1) * lane_stride, 1);
+        if (!reuse) {
+            pairs->x.series[0].values = x;
+            pairs->x.is_packed &= at == 0;
+            NF_TRY(measure_pairs(pairs, to, lane_stride));
+            continue;
+        }
+        write_top_border(pairs);
+        for (int turn = 0; turn < kept.count; turn++) {
+            kept.jobs[turn].lone_x = x;
+            kept.functions[turn](&kept.jobs[turn]);
+        }
+        (void)collect(&all, first.length);
+        store_distances(all.results, pairs->measure->root, y->count, to, lane_stride);
+        NF_TRY(nf_pace_add(&pairs->pace, kept.work, pairs->progress_a_pair * y->count));
+    }
+    return NF_OK;
+}
+
+const nf_lane_kernels NF_VARIANT(nf_lane_kernels_for) = {NF_LANES, pack, measure_pairs,
+                                                         measure_each};

@@ -107,10 +107,11 @@ double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_
     return cells * cell_cost + (double)n * ROW_COST + (double)(n + m) * channels + RUN_COST;
 }
 
-static bool lanes_are_cheaper(const nf_meter *meter, int count) {
+bool nf_meter_takes_lanes(const nf_meter *meter) {
     enum { SURELY_CACHED = 1000 };
     const nf_dtw_measure *measure = meter->pairs.measure;
     const nf_group *x = &meter->pairs.x, *y = &meter->pairs.y;
+    const int count = (int)nf_max(x->count, y->count);
     if (x->longest > meter->x_room || y->longest > meter->y_room) return false;
     if (count == meter->lanes->lanes && y->longest <= nf_min(SURELY_CACHED, 2 * y->shortest) &&
         x->longest <= 2 * x->shortest)
@@ -129,7 +130,7 @@ static bool lanes_are_cheaper(const nf_meter *meter, int count) {
 nf_status nf_meter_run(nf_meter *meter, void *distances, int64_t stride) {
     nf_pairs *pairs = &meter->pairs;
     const int count = (int)nf_max(pairs->x.count, pairs->y.count);
-    if (lanes_are_cheaper(meter, count)) return meter->lanes->measure(pairs, distances, stride);
+    if (nf_meter_takes_lanes(meter)) return meter->lanes->measure(pairs, distances, stride);
     const nf_dtw_measure *measure = pairs->measure;
     for (int lane = 0; lane < count; lane++) {
         const nf_dtw_region region =

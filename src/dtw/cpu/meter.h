@@ -29,6 +29,9 @@ static inline nf_meter *nf_meter_of(const nf_meters *meters, int worker) {
     return (nf_meter *)(void *)(meters->memory + worker * meters->bytes_each);
 }
 
+/* Whether the present groups would go to nf_lane_kernels. */
+bool nf_meter_takes_lanes(const nf_meter *meter);
+
 /* As nf_lane_kernels.measure. */
 nf_status nf_meter_run(nf_meter *meter, void *distances, int64_t stride);
 

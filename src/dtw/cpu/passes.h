@@ -7,20 +7,21 @@
 
 /* An edge of a pass is upright, or slants with the band by a column a row. */
 typedef struct pass {
+    /* For GENERAL alone, whose lanes may have bands of their own. */
+    nf_vec low, high;
+    nf_band shared; /* inside the band of every lane */
+
     const nf_vec *x;       /* the first row's sample */
     const nf_real *lone_x; /* or, with one channel, a whole series that serves every lane */
     int64_t first_row;
     const nf_vec *y;     /* column 0; a slanting edge reaches into the infinite margins */
     nf_vec *sums;        /* those of the row above, which those of the last row replace */
     int64_t first, last; /* the first row's columns */
-    bool left_slants, right_slants;
-    int64_t repeats; /* passes of this shape, each below the last */
+    int64_t repeats;     /* passes of this shape, each below the last */
     int64_t channels;
     nf_real penalty;
+    bool left_slants, right_slants;
 
-    /* For GENERAL alone, whose lanes may have bands of their own. */
-    nf_band shared; /* inside the band of every lane */
-    nf_vec low, high;
 } pass;
 
 /* Edges are unrolled, so only some heights have code for slanting ones, or for every flavor. */

@@ -86,7 +86,7 @@ static nf_status bound_chunk(nf_sieve *sieve, int64_t first, int64_t count, int6
     const nf_dtw_block *block = sieve->block;
     nf_pairs *pairs = &sieve->meter->pairs;
     const int lanes = sieve->meter->lanes->lanes;
-    double cutoffs[NF_MOST_LANES];
+    double cutoffs[NF_MOST_LANES] = {0};
     for (int query = 0; query < sieve->queries.count; query++)
         cutoffs[query] = offer(sieve, query, NULL, 0, NULL);
     for (int64_t at = 0; at < count; at += lanes) {
