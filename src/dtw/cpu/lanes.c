@@ -70,8 +70,9 @@ static void start(matrices *all, nf_pairs *pairs) {
                                (all->band.high - all->band.low + 1) / 2 + 1);
     while (!has_pass(all->kind, all->tallest, true)) all->tallest--;
     all->alive = 0;
-    all->job.lone_x = all->kind != GENERAL && x->count == 1 ? x->series[0].values : NULL;
-    if (!all->job.lone_x) pack(x, measure->channels, false);
+    const bool lone = all->kind != GENERAL && x->count == 1;
+    all->job.lone_x = lone ? x->series[0].values : NULL;
+    if (!lone) pack(x, measure->channels, false);
     if (!y->is_packed) pack(y, measure->channels, measure->radius != NF_NO_RADIUS);
     all->job.y = y->packed;
     all->job.sums = pairs->row;
