@@ -19,8 +19,10 @@ struct nf_context {
     nf_progress_callback callback;
     void *callback_user;
     nf_isa isa;
-    bool plan_for_full_gpu; /* lets the checker reach, with small jobs, the kernels of large ones */
-    char unknown_isa[32];   /* NEARFAR_ISA, if it names none */
+    /* These let the checker reach, with small jobs, the code of large ones. */
+    bool plan_for_full_gpu;
+    int64_t longest_chunk; /* of a search, in windows; 0 for no limit */
+    char unknown_isa[32];  /* NEARFAR_ISA, if it names none */
 
     /* The call in progress. */
     int depth;

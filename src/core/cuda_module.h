@@ -11,7 +11,7 @@ NF_BEGIN_C
 #define NF_CUDA_ENTRY_NAME "nf_cuda_entry"
 
 /* Raise the last number with any change to a struct that both sides see. */
-#define NF_CUDA_INTERFACE NF_VERSION "/1"
+#define NF_CUDA_INTERFACE NF_VERSION "/2"
 
 typedef struct nf_cuda_module {
     /* These two explain a failure in context->gpu_problem, and leave the call's status alone. */
@@ -32,6 +32,7 @@ typedef struct nf_cuda_module {
     const struct nf_series_steps *series;
     const struct nf_dtw_steps *dtw;
     const struct nf_sample_steps *sample;
+    const struct nf_search_steps *search;
 } nf_cuda_module;
 
 /* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE. */

@@ -40,7 +40,8 @@ add_library(nearfar_cuda MODULE
     ../dtw/cuda/band.cu ../dtw/cuda/batch.cu ../dtw/cuda/diagonal.cu ../dtw/cuda/merge.cu
     ../dtw/cuda/prune.cu ../dtw/cuda/steps.cu ../dtw/cuda/stream.cu
     ../dtw/cuda/stream_f32.cu ../dtw/cuda/stream_f64.cu
-    ../sample/cuda/levels.cu ../sample/cuda/rounds.cu)
+    ../sample/cuda/levels.cu ../sample/cuda/rounds.cu
+    ../search/cuda/exact.cu ../search/cuda/filter.cu ../search/cuda/steps.cu)
 set_target_properties(nearfar_cuda PROPERTIES
     CUDA_STANDARD 17 CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY Static)
 target_compile_options(nearfar_cuda PRIVATE

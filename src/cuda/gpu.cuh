@@ -9,6 +9,7 @@
 
 struct nf_gpu {
     int multiprocessors;
+    int most_shared_bytes; /* for a block that asks for them */
     cudaMemPool_t pool;
 
     /* Set when a call fails or is cancelled. Long kernels read it before each task, so that the
@@ -97,6 +98,25 @@ nf_status allocate(nf_context *context, int64_t count, const char *what, T **dat
     return nf_alloc(context, NF_CUDA, count, sizeof(T), what, data);
 }
 
+/* A copy on the GPU of `count` items on the host. */
+template <class T>
+nf_status upload(nf_context *context, const T *items, int64_t count, const char *what, T **copied) {
+    NF_TRY(allocate(context, count, what, copied));
+    return copy(context, NF_CUDA, *copied, NF_CPU, items, count * int64_t(sizeof(T)));
+}
+
+template <class T>
+nf_status download(nf_context *context, T *to, const T *from, int64_t count) {
+    return count == 0 ? NF_OK
+                      : copy(context, NF_CPU, to, NF_CUDA, from, count * int64_t(sizeof(T)));
+}
+
+template <class T>
+nf_status allocate_zeros(nf_context *context, int64_t count, const char *what, T **data) {
+    NF_TRY(allocate(context, count, what, data));
+    return check(context, cudaMemsetAsync(*data, 0, size_t(count) * sizeof(T), stream_of(context)));
+}
+
 class scope {
   public:
     explicit scope(nf_context *context) : context_(context), mark_(nf_scope_open(context)) {}
@@ -120,6 +140,7 @@ auto with_real(nf_dtype dtype, Work work) {
 const nf_series_steps *series_steps();
 const nf_dtw_steps *dtw_steps();
 const nf_sample_steps *sample_steps();
+const nf_search_steps *search_steps();
 
 } // namespace nf
 

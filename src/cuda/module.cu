@@ -74,6 +74,9 @@ cudaError_t open_gpu(nf_gpu *gpu, int index) {
     uint64_t kept = KEPT_BYTES;
     cudaError_t error =
         cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, index);
+    if (!error)
+        error = cudaDeviceGetAttribute(&gpu->most_shared_bytes,
+                                       cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
     if (!error) error = cudaMemPoolCreate(&gpu->pool, &properties);
     if (!error) error = cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &kept);
     if (!error) error = cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking);
@@ -188,7 +191,7 @@ extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
     using namespace nf;
     static const nf_cuda_module module = {
         count_gpus,  enter, leave, close_gpu,      describe,    alloc,          release,
-        memory_free, copy,  fill,  series_steps(), dtw_steps(), sample_steps(),
+        memory_free, copy,  fill,  series_steps(), dtw_steps(), sample_steps(), search_steps(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

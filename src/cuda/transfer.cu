@@ -40,7 +40,7 @@ struct piece {
     }
 };
 
-nf_status upload(nf_context *context, char *to, const char *from, int64_t bytes) {
+nf_status upload_staged(nf_context *context, char *to, const char *from, int64_t bytes) {
     for (int64_t index = 0; index < nf_ceil_div(bytes, STAGE_BYTES); index++) {
         const piece next(context->gpu, index, bytes);
         NF_TRY(next.copy_on_host(context, next.stage, from + next.at));
@@ -49,7 +49,7 @@ nf_status upload(nf_context *context, char *to, const char *from, int64_t bytes)
     return NF_OK;
 }
 
-nf_status download(nf_context *context, char *to, const char *from, int64_t bytes) {
+nf_status download_staged(nf_context *context, char *to, const char *from, int64_t bytes) {
     const int64_t pieces = nf_ceil_div(bytes, STAGE_BYTES);
     for (int64_t index = 0; index <= pieces; index++) {
         if (index < pieces) {
@@ -82,8 +82,8 @@ nf_status copy(nf_context *context, nf_device to_device, void *to, nf_device fro
                const void *from, int64_t bytes) {
     if (to_device == NF_CPU) NF_TRY(wait(context));
     if (to_device != from_device && bytes >= LEAST_STAGED_BYTES && has_staging(context->gpu))
-        return (to_device == NF_CUDA ? upload : download)(context, static_cast<char *>(to),
-                                                          static_cast<const char *>(from), bytes);
+        return (to_device == NF_CUDA ? upload_staged : download_staged)(
+            context, static_cast<char *>(to), static_cast<const char *>(from), bytes);
     NF_TRY(check(context,
                  cudaMemcpyAsync(to, from, size_t(bytes), cudaMemcpyDefault, stream_of(context))));
     return to_device == NF_CPU ? check(context, cudaStreamSynchronize(stream_of(context))) : NF_OK;

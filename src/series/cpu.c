@@ -46,6 +46,12 @@ static int32_t largest_rank_of_doubles(const double *values, int64_t count) {
 /* Converts `count` elements from `first` on, without a division for each. */
 static void convert(const nf_source *source, int64_t first, int64_t count, void *to,
                     nf_dtype dtype) {
+    if (source->dtype == NF_FLOAT32 && dtype == NF_FLOAT64 &&
+        nf_source_is_contiguous(source, sizeof(float))) {
+        const float *floats = (const float *)source->data + first;
+        for (int64_t at = 0; at < count; at++) ((double *)to)[at] = floats[at];
+        return;
+    }
     int64_t sample = first / source->channels, channel = first % source->channels;
     int64_t left_in_run = source->run_length - sample % source->run_length;
     const char *from = nf_source_sample(source, sample);

@@ -34,11 +34,10 @@ __global__ void scan_elements(nf_source source, int64_t size, findings *found) {
 nf_status scan(nf_context *context, const nf_source *source, nf_scan *scanned) {
     const scope held(context);
     findings *on_gpu, found;
-    NF_TRY(allocate(context, 1, "checking the values", &on_gpu));
-    NF_TRY(check(context, cudaMemsetAsync(on_gpu, 0, sizeof found, stream_of(context))));
+    NF_TRY(allocate_zeros(context, 1, "checking the values", &on_gpu));
     NF_TRY(launch_items(context, scan_elements, source->samples * source->channels, *source,
                         int64_t(nf_dtype_size(source->dtype)), on_gpu));
-    NF_TRY(copy(context, NF_CPU, &found, NF_CUDA, on_gpu, sizeof found));
+    NF_TRY(download(context, &found, on_gpu, 1));
     scanned->first_not_finite = int64_t(~found.inverted_first_bad);
     memcpy(&scanned->magnitude, &found.largest_size, sizeof(double));
     return NF_OK;
@@ -78,11 +77,9 @@ nf_status gather(nf_context *context, const nf_gather *what) {
     }
     const scope held(context);
     int64_t *starts = nullptr;
-    if (source->offsets) {
-        NF_TRY(allocate(context, what->count + 1, "the offsets", &starts));
-        NF_TRY(copy(context, NF_CUDA, starts, NF_CPU, source->offsets + what->first,
-                    (what->count + 1) * int64_t(sizeof *starts)));
-    }
+    if (source->offsets)
+        NF_TRY(upload(context, source->offsets + what->first, what->count + 1, "the offsets",
+                      &starts));
     return launch_items(context, normalize, what->count * source->channels, *source, *what, starts,
                         origin);
 }

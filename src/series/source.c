@@ -86,8 +86,8 @@ nf_status nf_source_of_collection(nf_context *context, const char *name,
     return check_sizes(context, source);
 }
 
-nf_status nf_source_of_series(nf_context *context, const char *name, const nf_array *series,
-                              nf_source *source) {
+nf_status nf_source_of_recording(nf_context *context, const char *name, const nf_array *series,
+                                 nf_source *source) {
     NF_TRY(nf_check_array(context, name, series));
     if (series->ndim != 1 && series->ndim != 2)
         return nf_fail(context, NF_ERROR_VALUE,
@@ -95,7 +95,21 @@ nf_status nf_source_of_series(nf_context *context, const char *name, const nf_ar
                        name, series->ndim);
     *source = describe(name, series, 0);
     source->is_series = true;
+    return NF_OK;
+}
+
+nf_status nf_source_of_series(nf_context *context, const char *name, const nf_array *series,
+                              nf_source *source) {
+    NF_TRY(nf_source_of_recording(context, name, series, source));
     return check_sizes(context, source);
+}
+
+nf_source nf_source_channel(const nf_source *recording, int64_t channel) {
+    nf_source one = *recording;
+    one.data += channel * recording->channel_stride;
+    one.count = recording->samples;
+    one.channels = one.shortest = one.longest = 1;
+    return one;
 }
 
 static nf_status fail_at_element(nf_context *context, const nf_source *source, int64_t element) {

@@ -29,6 +29,13 @@ nf_status nf_source_of_collection(nf_context *context, const char *name,
 nf_status nf_source_of_series(nf_context *context, const char *name, const nf_array *series,
                               nf_source *source);
 
+/* A series of any length, whose values may be anything. */
+nf_status nf_source_of_recording(nf_context *context, const char *name, const nf_array *series,
+                                 nf_source *source);
+
+/* One channel of a recording, with each sample as a series, so that any stretch can be a set. */
+nf_source nf_source_channel(const nf_source *recording, int64_t channel);
+
 /* Refuses NaN and infinity, naming the first. Call nf_choose_device before it. */
 nf_status nf_source_check_values(nf_context *context, nf_source *source);
 

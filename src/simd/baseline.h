@@ -46,8 +46,11 @@ NF_ALWAYS_INLINE nf_vec nf_vec_shift_in(nf_vec value, nf_real first) {
 }
 
 static inline void nf_vec_transpose(const nf_real *const *from, int64_t at, nf_vec *to) {
-    for (int k = 0; k < NF_TRANSPOSE_RUN; k++)
-        for (int lane = 0; lane < NF_LANES; lane++) to[k][lane] = from[lane][at + k];
+    for (int k = 0; k < NF_TRANSPOSE_RUN; k++) {
+        nf_vec across = {0};
+        for (int lane = 0; lane < NF_LANES; lane++) across[lane] = from[lane][at + k];
+        to[k] = across;
+    }
 }
 
 #endif

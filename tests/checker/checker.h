@@ -3,7 +3,7 @@
 #ifndef CHECKER_H
 #define CHECKER_H
 
-#include "core/context.h"
+#include "core/memory.h"
 
 /* An instruction set, or the GPU. */
 typedef struct backend {
@@ -44,6 +44,28 @@ void buffer_send(const checker *run, const buffer *memory);
 bool buffer_fetch(const checker *run, const buffer *memory);
 void buffer_close(const buffer *memory); /* the twin goes with its scope */
 
+/* One case on one back end, with settings chosen at random. A job's own struct starts with it. */
+typedef struct trial {
+    checker *run;
+    backend *on;
+    void (*print_case)(const struct trial *);
+    nf_scope gpu_scope;
+} trial;
+
+trial trial_open(checker *run, backend *on, void (*print_case)(const trial *));
+void trial_close(const trial *it);
+void count_check(const trial *it, bool ok);
+
+/* Where a caller of this back end might keep an array. The second points `view` at a new buffer. */
+nf_device random_place(const trial *it);
+buffer open_output(const trial *it, nf_array *view);
+
+/* These print what is wrong, with the case, and then return false. */
+bool succeeded(const trial *it, const char *job, nf_status status);
+bool same(const trial *it, const char *what, int64_t i, int64_t j, double got, double expected);
+bool intact(const trial *it, const char *what, const buffer *memory);
+
 void check_dtw(checker *run);
+void check_search(checker *run);
 
 #endif

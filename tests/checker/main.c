@@ -80,9 +80,10 @@ static int report(checker *run) {
 }
 
 int main(int argc, char **argv) {
-    static const char usage[] = "usage: nearfar-check [--device cpu|cuda] [--quick] [--seed N]";
+    static const char usage[] =
+        "usage: nearfar-check [--device cpu|cuda] [--job dtw|search] [--quick] [--seed N]";
     checker run = {.random_state = 1};
-    const char *device = NULL;
+    const char *device = NULL, *job = NULL;
     for (int at = 1; at < argc; at++) {
         if (strcmp(argv[at], "--quick") == 0)
             run.quick = true;
@@ -90,15 +91,19 @@ int main(int argc, char **argv) {
             run.random_state = strtoull(argv[++at], NULL, 10);
         else if (strcmp(argv[at], "--device") == 0 && at + 1 < argc)
             device = argv[++at];
+        else if (strcmp(argv[at], "--job") == 0 && at + 1 < argc)
+            job = argv[++at];
         else
             give_up(usage);
     }
     const bool cpu = !device || strcmp(device, "cpu") == 0;
     const bool cuda = !device || strcmp(device, "cuda") == 0;
-    if (!cpu && !cuda) give_up(usage);
+    const bool dtw = !job || strcmp(job, "dtw") == 0, search = !job || strcmp(job, "search") == 0;
+    if ((!cpu && !cuda) || (!dtw && !search)) give_up(usage);
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     if (cpu) add_instruction_sets(&run);
     if (cuda) add_gpu(&run, !cpu);
-    check_dtw(&run);
+    if (dtw) check_dtw(&run);
+    if (search) check_search(&run);
     return report(&run);
 }

@@ -144,13 +144,14 @@ nf_status lay_out_rows(nf_context *context, stream_job *job) {
     if (rows.list || rows.set.shortest == rows.set.longest) return NF_OK;
     int *starts, *on_gpu;
     NF_TRY(nf_alloc(context, NF_CPU, rows.count + 1, sizeof(int), "the lengths", &starts));
-    NF_TRY(allocate(context, rows.count + 1, "the lengths", &on_gpu));
+
     starts[0] = 0;
     for (int row = 0; row < rows.count; row++)
         starts[row + 1] = starts[row] + steps_of(nf_set_host_slot(&rows.set, row).length);
+    NF_TRY(upload(context, starts, rows.count + 1, "the lengths", &on_gpu));
     job->starts = on_gpu;
     job->edge_pitch = starts[rows.count];
-    return copy(context, NF_CUDA, on_gpu, NF_CPU, starts, (rows.count + 1) * int64_t(sizeof(int)));
+    return NF_OK;
 }
 
 template <class T>
@@ -184,9 +185,7 @@ nf_status run_plan(nf_context *context, const batch &pairs, const stream_plan &p
         NF_TRY(nf_alloc(context, NF_CUDA,
                         plan.strips > 1 ? pairs.columns.count * job.edge_pitch : 0,
                         sizeof(two_rows<T>), "the edges of strips", &job.edges));
-        NF_TRY(allocate(context, tasks + 1, "the edges of strips", &job.counters));
-        NF_TRY(check(context, cudaMemsetAsync(job.counters, 0, size_t(tasks + 1) * sizeof(int),
-                                              stream_of(context))));
+        NF_TRY(allocate_zeros(context, tasks + 1, "the edges of strips", &job.counters));
     }
     const int64_t warps = nf_ceil_div(tasks, WARP / plan.group_lanes);
     return launch(context, plan.variant->kernel,

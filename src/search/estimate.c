@@ -1,0 +1,82 @@
+/* Runs the filter over a chunk, and again over the runs of windows that came out vague. On its own,
+ * such a run is rid of the spike, step or gap that drowned it. */
+#include "core/memory.h"
+#include "search/scan.h"
+
+/* Fewer windows than this are measured sooner than filtered. */
+static int32_t least_run(int64_t length) {
+    return (int32_t)(8 + 1024 / length);
+}
+
+static nf_status run_filter(nf_context *context, const nf_search_steps *steps,
+                            const nf_filter *filter, bool *any_vague) {
+    if (filter->transform.segments == 1) return steps->filter(context, filter, any_vague);
+    nf_filter one = *filter;
+    one.pattern_count = 1;
+    for (int at = 0; at < filter->pattern_count; at++) {
+        one.patterns[0] = filter->patterns[at];
+        one.estimates[0] = filter->estimates[at];
+        NF_TRY(steps->filter(context, &one, any_vague));
+    }
+    return NF_OK;
+}
+
+static nf_status cut_runs(nf_context *context, const nf_range *runs, int64_t count, int64_t longest,
+                          nf_filter *filter) {
+    nf_range *ranges;
+    filter->range_count = 0;
+    for (int64_t at = 0; at < count; at++)
+        filter->range_count += nf_ceil_div(runs[at].count, longest);
+    NF_TRY(nf_alloc(context, NF_CPU, filter->range_count, sizeof *ranges, "the filter", &ranges));
+    filter->ranges = ranges;
+    for (const nf_range *run = runs; run < runs + count; run++) {
+        const int32_t even = (int32_t)nf_ceil_div(run->count, nf_ceil_div(run->count, longest));
+        for (int32_t done = 0; done < run->count; done += even)
+            *ranges++ = (nf_range){run->first + done, (int32_t)nf_min(even, run->count - done)};
+    }
+    filter->range_count = ranges - filter->ranges;
+    return NF_OK;
+}
+
+static nf_status filter_vague_runs(nf_context *context, const nf_search_steps *steps,
+                                   nf_filter filter, int64_t full_range) {
+    const int64_t length = filter.patterns[0]->probe.length;
+    const int32_t least = least_run(length);
+    const nf_pages pages = {filter.estimates[0], filter.dtype, filter.windows, (int32_t)full_range};
+    const int64_t room = filter.windows / nf_max(least, nf_min(length, 64)) + 16;
+    nf_range *runs;
+    NF_TRY(nf_alloc(context, NF_CPU, room, sizeof *runs, "the filter", &runs));
+    /* A run that stays vague drowns itself, so after two tries it is halved each time. */
+    bool any_vague = true;
+    for (int64_t round = 0, longest = full_range; any_vague && longest >= least; round++) {
+        int64_t count, windows = 0;
+        NF_TRY(steps->find_vague(context, &pages, least, runs, room, &count));
+        if (count == 0) break;
+        for (int64_t at = 0; at < count; at++) windows += runs[at].count;
+        filter.transform = steps->choose_transform(context, filter.dtype, length, windows,
+                                                   nf_min(longest, windows / count));
+        longest = nf_min(longest, 2 * (int64_t)nf_half_range(filter.transform));
+        const nf_scope scope = nf_scope_open(context);
+        NF_TRY(cut_runs(context, runs, count, longest, &filter));
+        NF_TRY(run_filter(context, steps, &filter, &any_vague));
+        nf_scope_close(context, scope);
+        if (round > 0) longest = nf_min(longest, windows / count) / 2;
+    }
+    return NF_OK;
+}
+
+nf_status nf_estimate_windows(nf_context *context, const nf_search_steps *steps, nf_filter filter) {
+    const int64_t length = filter.patterns[0]->probe.length;
+    filter.transform =
+        steps->choose_transform(context, filter.dtype, length, filter.windows, filter.windows);
+    const int64_t full_range = 2 * (int64_t)nf_half_range(filter.transform);
+    filter.ranges = NULL;
+    filter.range_count = nf_ceil_div(filter.windows, full_range);
+    bool any_vague;
+    NF_TRY(run_filter(context, steps, &filter, &any_vague));
+    if (!any_vague) return NF_OK;
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(filter_vague_runs(context, steps, filter, full_range));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}

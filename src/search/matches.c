@@ -1,0 +1,147 @@
+#include "search/matches.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+
+static int by_rank(const void *a, const void *b) {
+    const nf_match *one = a, *other = b;
+    return (int)nf_match_precedes(*other, *one) - (int)nf_match_precedes(*one, *other);
+}
+
+static int by_position(const void *a, const void *b) {
+    const nf_match *one = a, *other = b;
+    return (one->position > other->position) - (one->position < other->position);
+}
+
+void nf_sort_matches(nf_match *matches, int64_t count) {
+    if (count > 1) qsort(matches, (size_t)count, sizeof *matches, by_rank);
+}
+
+/* The positions taken, hashed by their stretch of `width` positions, which holds one at most. */
+typedef struct taken_set {
+    int64_t *slots; /* -1 if free */
+    int64_t width;
+    int bits;
+} taken_set;
+
+static int64_t *slot_of(const taken_set *set, int64_t stretch) {
+    const uint64_t mask = ((uint64_t)1 << set->bits) - 1;
+    uint64_t at = (uint64_t)stretch * 0x9e3779b97f4a7c15U >> (64 - set->bits);
+    while (set->slots[at] >= 0 && set->slots[at] / set->width != stretch) at = (at + 1) & mask;
+    return &set->slots[at];
+}
+
+static bool is_barred(const taken_set *set, int64_t position) {
+    const int64_t own = position / set->width;
+    for (int64_t stretch = nf_max(0, own - 1); stretch <= own + 1; stretch++) {
+        const int64_t taken = *slot_of(set, stretch);
+        if (taken >= 0 && llabs(taken - position) < set->width) return true;
+    }
+    return false;
+}
+
+/* With `moved`, those taken also go there. `*last` is the last one taken. */
+static nf_status take(nf_context *context, const nf_match *matches, int64_t *count, int64_t most,
+                      int64_t apart, nf_match *moved, int64_t *last) {
+    taken_set set = {.width = apart + 1, .bits = 2};
+    while ((int64_t)1 << set.bits < 2 * nf_min(most, *count)) set.bits++;
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(nf_alloc(context, NF_CPU, (int64_t)1 << set.bits, sizeof(int64_t), "the matches",
+                    &set.slots));
+    memset(set.slots, -1, sizeof(int64_t) << set.bits);
+    int64_t taken = 0;
+    for (int64_t at = 0; at < *count && taken < most; at++) {
+        if (is_barred(&set, matches[at].position)) continue;
+        *slot_of(&set, matches[at].position / set.width) = matches[at].position;
+        if (moved) moved[taken] = matches[at];
+        taken++;
+        *last = at;
+    }
+    *count = taken;
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+nf_status nf_take_greedily(nf_context *context, nf_match *matches, int64_t *count, int64_t most,
+                           int64_t apart) {
+    int64_t last;
+    return take(context, matches, count, most, apart, matches, &last);
+}
+
+/* A match bars at most one of k windows that lie more than twice the exclusion apart. So the k-th
+ * match is no worse than the last of them, whatever else turns up. */
+static nf_status tighten(nf_context *context, nf_matches *matches) {
+    if (matches->count < matches->k) return NF_OK;
+    nf_sort_matches(matches->held, matches->count);
+    int64_t found = matches->count, last = 0;
+    NF_TRY(take(context, matches->held, &found, matches->k, 2 * matches->exclusion, NULL, &last));
+    if (found < matches->k) return NF_OK;
+    matches->cutoff = matches->held[last];
+    matches->count = last + 1;
+    return NF_OK;
+}
+
+static nf_status make_room(nf_context *context, nf_matches *matches) {
+    const int64_t room = 2 * matches->room + 64;
+    NF_TRY(nf_check_host_memory(context, (double)room * sizeof(nf_match), "the matches"));
+    nf_match *held = realloc(matches->held, (size_t)room * sizeof *held);
+    if (!held) return nf_fail(context, NF_ERROR_MEMORY, "out of memory for the matches");
+    matches->held = held;
+    matches->room = room;
+    return NF_OK;
+}
+
+nf_status nf_matches_offer(nf_context *context, nf_matches *matches, int64_t first,
+                           const int32_t *windows, const double *distances, int64_t count) {
+    const int64_t before = matches->count;
+    for (int64_t at = 0; at < count; at++) {
+        const nf_match offered = {distances[at], first + windows[at]};
+        if (!nf_match_precedes(offered, matches->cutoff)) continue;
+        if (matches->count == matches->room) NF_TRY(make_room(context, matches));
+        matches->held[matches->count++] = offered;
+    }
+    return matches->count > before ? tighten(context, matches) : NF_OK;
+}
+
+/* One pass in order of position. A window better than all within the exclusion is a match. */
+static void drop_barred(nf_matches *matches, int64_t frontier) {
+    nf_match *held = matches->held;
+    const int64_t count = matches->count, exclusion = matches->exclusion;
+    int64_t kept = 0;
+    for (int64_t at = 0, after; at < count; at = after) {
+        const nf_match own = held[at];
+        for (after = at + 1; after < count && held[after].position - own.position <= exclusion &&
+                             !nf_match_precedes(held[after], own);)
+            after++;
+        bool sure = own.position + exclusion < frontier &&
+                    (after == count || held[after].position - own.position > exclusion);
+        int64_t before = kept;
+        for (; sure && before > 0 && own.position - held[before - 1].position <= exclusion;
+             before--)
+            sure = !nf_match_precedes(held[before - 1], own);
+        if (sure) kept = before;
+        const int64_t staying = sure ? 1 : after - at;
+        memmove(held + kept, held + at, (size_t)staying * sizeof *held);
+        kept += staying;
+    }
+    matches->count = kept;
+}
+
+void nf_matches_thin(nf_matches *matches, int64_t frontier) {
+    if (matches->count < 2 * matches->count_when_thinned + 1024) return;
+    qsort(matches->held, (size_t)matches->count, sizeof *matches->held, by_position);
+    int64_t before;
+    do {
+        before = matches->count;
+        drop_barred(matches, frontier);
+    } while (matches->count < before - before / 16);
+    matches->count_when_thinned = matches->count;
+}
+
+nf_status nf_matches_finish(nf_context *context, nf_matches *matches) {
+    nf_sort_matches(matches->held, matches->count);
+    return nf_take_greedily(context, matches->held, &matches->count, matches->k,
+                            matches->exclusion);
+}

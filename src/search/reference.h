@@ -1,0 +1,128 @@
+/* The plain loops that define the distance from a query to a window, for one channel. */
+#ifndef NF_SEARCH_REFERENCE_H
+#define NF_SEARCH_REFERENCE_H
+
+#include <float.h>
+#include <math.h>
+
+#include "core/base.h"
+
+/* On the GPU a thread walks a window alone, so it asks for its samples well ahead. */
+#ifdef __CUDA_ARCH__
+#define NF_EACH_SAMPLE(i, window, length)                                                          \
+    for (int64_t run = 0; run < (length); run += 16)                                               \
+        if (nf_fetch_ahead((window) + run, (length)-run), true)                                    \
+    _Pragma("unroll") for (int64_t i = run; i < run + 16; i++) if (i < (length))
+static inline __device__ void nf_fetch_ahead(const double *from, int64_t left) {
+    for (int ahead = 96; ahead < 112 && ahead < left; ahead += 4)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(from + ahead));
+}
+#else
+#define NF_EACH_SAMPLE(i, window, length) for (int64_t i = 0; i < (length); i++)
+#endif
+
+/* Sums of squares in this range have neither overflowed nor lost digits. */
+#define NF_LEAST_SQUARES 0x1p-700
+#define NF_MOST_SQUARES 0x1p700
+
+/* How to normalise a window. Scales are powers of two, and change no digits. */
+typedef struct nf_window_form {
+    double scale, origin, mean, factor;
+    bool constant; /* only ever under z */
+} nf_window_form;
+
+NF_INLINE double nf_normalized(nf_window_form form, double value) {
+    return (value * form.scale - form.origin - form.mean) * form.factor;
+}
+
+NF_INLINE nf_window_form nf_centring_form(const double *window, int64_t length, double scale) {
+    nf_window_form form = {scale, window[0] * scale, 0, 1, false};
+    double sum = 0;
+    NF_EACH_SAMPLE(i, window, length) sum += window[i] * scale - form.origin;
+    form.mean = sum / (double)length;
+    return form;
+}
+
+NF_INLINE double nf_sum_of_squares(nf_window_form form, const double *window, int64_t length) {
+    double squares = 0;
+    NF_EACH_SAMPLE(i, window, length) {
+        const double off = nf_normalized(form, window[i]);
+        squares = fma(off, off, squares);
+    }
+    return squares;
+}
+
+/* `scale` is the query's, and plays no part under z. */
+NF_INLINE nf_window_form nf_form_of_window(const double *window, int64_t length,
+                                           nf_normalize normalize, double scale) {
+    nf_window_form form = {scale, 0, 0, 1, false};
+    if (normalize == NF_NORMALIZE_NONE) return form;
+    if (normalize == NF_NORMALIZE_MEAN) return nf_centring_form(window, length, scale);
+    form = nf_centring_form(window, length, 1);
+    double squares = nf_sum_of_squares(form, window, length);
+    if (!(squares >= NF_LEAST_SQUARES && squares <= NF_MOST_SQUARES)) {
+        form.constant = squares == 0;
+        for (int64_t i = 1; form.constant && i < length; i++)
+            form.constant = window[i] == window[0];
+        if (form.constant) return form;
+        form = nf_centring_form(window, length, squares < 1 ? 0x1p600 : 0x1p-600);
+        squares = nf_sum_of_squares(form, window, length);
+    }
+    form.factor = 1 / sqrt(squares / (double)length); /* NaN if the window has a gap */
+    return form;
+}
+
+/* Without z, the scale for a query whose largest value has this size. */
+NF_INLINE double nf_scale_for(double largest) {
+    return largest > 0x1p400 ? 0x1p-600 : largest > 0 && largest < 0x1p-400 ? 0x1p600 : 1;
+}
+
+/* One channel of a query, as the reference sees it. */
+typedef struct nf_probe {
+    const double *values; /* normalised */
+    int64_t length;
+    nf_normalize normalize;
+    bool constant; /* only ever under z */
+    double scale;  /* 1 under z; otherwise it keeps the squares of extreme queries in range */
+} nf_probe;
+
+/* Whether a convention gives the distance under either metric, and which. */
+NF_INLINE bool nf_settled_by_convention(const nf_probe *probe, nf_window_form form,
+                                        double *distance) {
+    *distance = probe->constant && form.constant ? 0 : sqrt((double)probe->length);
+    if (isnan(form.mean) || isnan(form.factor)) *distance = INFINITY;
+    return probe->constant || form.constant || isinf(*distance);
+}
+
+NF_INLINE double nf_distance_of_sum(const nf_probe *probe, double sum) {
+    return sum <= DBL_MAX ? sqrt(sum) / probe->scale : (double)INFINITY;
+}
+
+NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window) {
+    const nf_window_form form =
+        nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
+    double distance, sum = 0;
+    if (nf_settled_by_convention(probe, form, &distance)) return distance;
+    NF_EACH_SAMPLE(i, window, probe->length) {
+        const double d = probe->values[i] - nf_normalized(form, window[i]);
+        sum = fma(d, d, sum);
+    }
+    return nf_distance_of_sum(probe, sum);
+}
+
+/* Whether the window's distance under DTW takes the cells, after normalising by `*form`. If not,
+ * it is set. */
+NF_INLINE bool nf_needs_dtw(const nf_probe *probe, const double *window, nf_window_form *form,
+                            double *distance) {
+    *form = nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
+    if (nf_settled_by_convention(probe, *form, distance)) return false;
+    bool finite = true;
+    if (probe->normalize != NF_NORMALIZE_Z) {
+        NF_EACH_SAMPLE(i, window, probe->length)
+        finite &= fabs(nf_normalized(*form, window[i])) <= DBL_MAX;
+    }
+    *distance = INFINITY;
+    return finite;
+}
+
+#endif

@@ -1,0 +1,147 @@
+#include "search/sift.h"
+
+#include "core/memory.h"
+#include "core/progress.h"
+
+/* Measures the windows, and offers them as matches. */
+static nf_status decide(nf_context *context, const nf_sifting *it, const int32_t *windows,
+                        int64_t count) {
+    const double channels = (double)it->channels;
+    const nf_scope scope = nf_scope_open(context);
+    double *sums, *part;
+    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *sums, "windows", &sums));
+    NF_TRY(nf_alloc(context, NF_CPU, it->channels > 1 ? count : 0, sizeof *part, "windows", &part));
+    for (int64_t channel = 0; channel < it->channels; channel++) {
+        const nf_window_list list = {&it->patterns[channel],
+                                     it->chunk->channels[channel],
+                                     windows,
+                                     count,
+                                     it->matches->cutoff.distance * channels * (1 + 1e-9) + DBL_MIN,
+                                     channel == 0 ? sums : part};
+        NF_TRY(nf_measure_windows(context, it->steps, &list));
+        for (int64_t at = 0; channel > 0 && at < count; at++) sums[at] += part[at];
+    }
+    for (int64_t at = 0; it->channels > 1 && at < count; at++) sums[at] /= channels;
+    NF_TRY(nf_matches_offer(context, it->matches, it->chunk->first, windows, sums, count));
+    nf_scope_close(context, scope);
+    return nf_progress_add(context, 0, 0);
+}
+
+/* The greatest bound that does not put a window beyond `distance`, or with `strictly` at it. */
+static float greatest_bound(double distance, double unit, bool strictly) {
+    if (strictly && distance == 0) return -INFINITY;
+    uint32_t low = 0, high = 0x7f7fffff; /* the bits of 0 and FLT_MAX */
+    float bound;
+    while (low < high) {
+        const uint32_t middle = high - (high - low) / 2;
+        memcpy(&bound, &middle, sizeof bound);
+        if (strictly ? bound * unit < distance : bound * unit <= distance)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    memcpy(&bound, &low, sizeof bound);
+    return bound;
+}
+
+/* After the cut-off's own position, a tie with it loses. */
+static nf_sieve sieve_of(const nf_sifting *it) {
+    const nf_match cutoff = it->matches->cutoff;
+    return (nf_sieve){greatest_bound(cutoff.distance, it->unit, false),
+                      greatest_bound(cutoff.distance, it->unit, true),
+                      (int32_t)nf_max(-1, nf_min(cutoff.position - it->chunk->first, INT32_MAX))};
+}
+
+typedef struct book {
+    nf_pages pages;
+    int64_t count;
+    nf_page_summary *summaries;
+    nf_match *ranking; /* scratch: bounds as distances, and windows as positions */
+    int32_t *named;    /* scratch */
+} book;
+
+/* Keeps the best `most` of an unsorted list, or somewhat more, without sorting all of it. */
+static int64_t keep_best(nf_match *list, int64_t count, int64_t most) {
+    int64_t kept = 0;
+    nf_match worst = {INFINITY, 0};
+    for (int64_t at = 0; at < count; at++) {
+        if (!nf_match_precedes(list[at], worst)) continue;
+        list[kept++] = list[at];
+        if (kept < 2 * most) continue;
+        nf_sort_matches(list, kept);
+        kept = most;
+        worst = list[most - 1];
+    }
+    nf_sort_matches(list, kept);
+    return kept;
+}
+
+/* A few promising windows that lie well apart give a cut-off close to the final one. */
+static nf_status measure_seeds(nf_context *context, const nf_sifting *it, const book *own) {
+    const nf_matches *matches = it->matches;
+    if (matches->k > own->count) return NF_OK;
+    const nf_sieve sieve = sieve_of(it);
+    int64_t count = 0;
+    for (const nf_page_summary *page = own->summaries; page < own->summaries + own->count; page++)
+        if (nf_sieve_keeps(sieve, page->where, page->best))
+            own->ranking[count++] = (nf_match){page->best, page->where};
+    /* A good cut-off is in place if so few pages get past it. */
+    if (count < matches->k) return NF_OK;
+    const int64_t seeds = (it->patterns->dtw ? 8 : 2) * matches->k;
+    const int64_t pages_a_seed = nf_min(own->count, 2 + 4 * matches->exclusion / own->pages.size);
+    count = keep_best(own->ranking, count, seeds * pages_a_seed);
+    NF_TRY(nf_take_greedily(context, own->ranking, &count, seeds, 2 * matches->exclusion));
+    for (int64_t at = 0; at < count; at++) own->named[at] = (int32_t)own->ranking[at].position;
+    return decide(context, it, own->named, count);
+}
+
+/* Most promising first, in growing batches, so that the cut-off tightens on the way. */
+static nf_status measure_pages(nf_context *context, const nf_sifting *it, const book *own) {
+    const int32_t size = own->pages.size;
+    nf_sieve sieve = sieve_of(it);
+    int64_t count = 0;
+    for (int64_t page = 0; page < own->count; page++)
+        if (nf_sieve_keeps(sieve, (int32_t)(page * size), own->summaries[page].least))
+            own->ranking[count++] = (nf_match){own->summaries[page].least, page * size};
+    nf_sort_matches(own->ranking, count);
+
+    int64_t most = nf_min(count, (context->device == NF_CUDA ? 1 << 22 : 1 << 20) / size);
+    while (most > 1 && !nf_memory_fits(context, context->device, 64.0 * (double)(most * size)))
+        most /= 2;
+    int32_t *windows;
+    NF_TRY(nf_alloc(context, NF_CPU, most * size, sizeof *windows, "windows", &windows));
+    for (int64_t next = 0, batch = nf_min(64, most); next < count;
+         batch = nf_min(4 * batch, most)) {
+        sieve = sieve_of(it);
+        int64_t named = 0, selected;
+        for (; next < count && named < batch; next++) {
+            const int32_t first = (int32_t)own->ranking[next].position;
+            if (nf_sieve_keeps(sieve, first, (float)own->ranking[next].distance))
+                own->named[named++] = first / size;
+        }
+        if (named == 0) break;
+        NF_TRY(
+            it->steps->select(context, &own->pages, own->named, named, sieve, windows, &selected));
+        NF_TRY(decide(context, it, windows, selected));
+    }
+    return NF_OK;
+}
+
+nf_status nf_sift(nf_context *context, const nf_sifting *it) {
+    book own = {.pages = {it->bounds, NF_FLOAT32, it->windows, 4096}};
+    /* Seeds come one from a page, so there must be pages to spare. */
+    while (it->matches->k < it->windows && own.pages.size > 32 &&
+           it->windows / own.pages.size / 16 < it->matches->k)
+        own.pages.size /= 2;
+    own.count = nf_ceil_div(it->windows, own.pages.size);
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(nf_alloc(context, NF_CPU, own.count, sizeof *own.summaries, "pages", &own.summaries));
+    NF_TRY(nf_alloc(context, NF_CPU, own.count, sizeof *own.ranking, "pages", &own.ranking));
+    NF_TRY(nf_alloc(context, NF_CPU, own.count, sizeof *own.named, "pages", &own.named));
+    NF_TRY(it->steps->summarize(context, &own.pages, own.summaries));
+    NF_TRY(measure_seeds(context, it, &own));
+    NF_TRY(measure_pages(context, it, &own));
+    nf_scope_close(context, scope);
+    nf_matches_thin(it->matches, it->chunk->first + it->windows);
+    return NF_OK;
+}

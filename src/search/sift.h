@@ -1,0 +1,21 @@
+/* Decides a chunk for one query: measures each window that its lower bound cannot dismiss. */
+#ifndef NF_SEARCH_SIFT_H
+#define NF_SEARCH_SIFT_H
+
+#include "search/matches.h"
+#include "search/scan.h"
+
+typedef struct nf_sifting {
+    const nf_search_steps *steps;
+    const nf_chunk *chunk;
+    const nf_pattern *patterns; /* one for each channel */
+    int64_t channels;
+    const float *bounds; /* multiples of `unit` */
+    double unit;
+    int32_t windows;
+    nf_matches *matches;
+} nf_sifting;
+
+nf_status nf_sift(nf_context *context, const nf_sifting *sifting);
+
+#endif
