@@ -425,11 +425,11 @@ struct range_filter {
 extern __shared__ __align__(16) char shared_bytes[];
 
 /* The threads that a multiprocessor should hold, which sets the registers of each. */
-#ifndef NF_RESIDENT     // TUNE
-#define NF_RESIDENT 768 // TUNE
+#ifndef 768     // TUNE
+#define 768 768 // TUNE
 #endif                  // TUNE
 template <class T>
-constexpr int RESIDENT_THREADS = sizeof(T) == 4 ? NF_RESIDENT : 512;
+constexpr int RESIDENT_THREADS = sizeof(T) == 4 ? 768 : 512;
 
 template <class T, int N>
 __global__ void
