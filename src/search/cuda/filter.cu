@@ -82,7 +82,6 @@ nf_transform choose_transform(nf_context *context, nf_dtype dtype, int64_t lengt
             candidate.shared_bytes + OTHER_SHARED_BYTES <=
                 size_t(context->gpu->most_shared_bytes) &&
             nf_memory_fits(context, NF_CUDA, 16.0 * candidate.size * (transform.segments + 12));
-        if (getenv("NF_N") && atoi(getenv("NF_N")) == candidate.size) return transform; // TUNE
         if (best.size != 0 && (!fits || cost >= least_cost)) continue;
         best = transform;
         least_cost = cost;

@@ -425,9 +425,6 @@ struct range_filter {
 extern __shared__ __align__(16) char shared_bytes[];
 
 /* The threads that a multiprocessor should hold, which sets the registers of each. */
-#ifndef 768     // TUNE
-#define 768 768 // TUNE
-#endif                  // TUNE
 template <class T>
 constexpr int RESIDENT_THREADS = sizeof(T) == 4 ? 768 : 512;
 
