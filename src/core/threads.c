@@ -138,12 +138,20 @@ static void grow(nf_team *team, int size) {
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    /* The C library keeps small stacks for the next call, and maps large ones anew. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 20);
     for (; team->size < size; team->size++) {
         member *joiner = &team->members[team->size];
         joiner->team = team;
         joiner->worker = team->size + 1;
-        if (pthread_create(&joiner->thread, NULL, serve, joiner) != 0) break;
+        if (pthread_create(&joiner->thread, &attributes, serve, joiner) != 0 &&
+            pthread_create(&joiner->thread, NULL, serve, joiner) !=
+                0) /* thread-local data may need more */
+            break;
     }
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

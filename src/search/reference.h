@@ -7,19 +7,38 @@
 
 #include "core/base.h"
 
-/* On the GPU a thread walks a window alone, so it asks for its samples well ahead. */
+/* Runs `statement` for each sample i in order. On the GPU a thread walks a window alone, so it asks
+ * for its samples well ahead, and reads 16 at once. */
 #ifdef __CUDA_ARCH__
-#define NF_EACH_SAMPLE(i, window, length)                                                          \
-    for (int64_t run = 0; run < (length); run += 16)                                               \
-        if (nf_fetch_ahead((window) + run, (length)-run), true)                                    \
-    _Pragma("unroll") for (int64_t i = run; i < run + 16; i++) if (i < (length))
+#define NF_EACH_SAMPLE(window, length, statement)                                                  \
+    do {                                                                                           \
+        int64_t i = 0;                                                                             \
+        while (i + 16 <= (length)) {                                                               \
+            nf_fetch_ahead((window) + i, (length)-i);                                              \
+            _Pragma("unroll") for (int k = 0; k < 16; k++, i++) {                                  \
+                statement;                                                                         \
+            }                                                                                      \
+        }                                                                                          \
+        for (; i < (length); i++) {                                                                \
+            statement;                                                                             \
+        }                                                                                          \
+    } while (0)
+
 static inline __device__ void nf_fetch_ahead(const double *from, int64_t left) {
-    for (int ahead = 96; ahead < 112 && ahead < left; ahead += 4)
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(from + ahead));
+#pragma unroll
+    for (int ahead = 96; ahead < 112; ahead += 4)
+        if (left > 112) asm volatile("prefetch.global.L1 [%0];" ::"l"(from + ahead));
 }
 #else
-#define NF_EACH_SAMPLE(i, window, length) for (int64_t i = 0; i < (length); i++)
+#define NF_EACH_SAMPLE(window, length, statement)                                                  \
+    for (int64_t i = 0; i < (length); i++) {                                                       \
+        statement;                                                                                 \
+    }
 #endif
+
+NF_INLINE double nf_add_square(double sum, double value) {
+    return fma(value, value, sum);
+}
 
 /* Sums of squares in this range have neither overflowed nor lost digits. */
 #define NF_LEAST_SQUARES 0x1p-700
@@ -38,17 +57,15 @@ NF_INLINE double nf_normalized(nf_window_form form, double value) {
 NF_INLINE nf_window_form nf_centring_form(const double *window, int64_t length, double scale) {
     nf_window_form form = {scale, window[0] * scale, 0, 1, false};
     double sum = 0;
-    NF_EACH_SAMPLE(i, window, length) sum += window[i] * scale - form.origin;
+    NF_EACH_SAMPLE(window, length, sum += window[i] * scale - form.origin);
     form.mean = sum / (double)length;
     return form;
 }
 
 NF_INLINE double nf_sum_of_squares(nf_window_form form, const double *window, int64_t length) {
     double squares = 0;
-    NF_EACH_SAMPLE(i, window, length) {
-        const double off = nf_normalized(form, window[i]);
-        squares = fma(off, off, squares);
-    }
+    NF_EACH_SAMPLE(window, length,
+                   squares = nf_add_square(squares, nf_normalized(form, window[i])));
     return squares;
 }
 
@@ -103,10 +120,8 @@ NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window)
         nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
     double distance, sum = 0;
     if (nf_settled_by_convention(probe, form, &distance)) return distance;
-    NF_EACH_SAMPLE(i, window, probe->length) {
-        const double d = probe->values[i] - nf_normalized(form, window[i]);
-        sum = fma(d, d, sum);
-    }
+    NF_EACH_SAMPLE(window, probe->length,
+                   sum = nf_add_square(sum, probe->values[i] - nf_normalized(form, window[i])));
     return nf_distance_of_sum(probe, sum);
 }
 
@@ -118,8 +133,8 @@ NF_INLINE bool nf_needs_dtw(const nf_probe *probe, const double *window, nf_wind
     if (nf_settled_by_convention(probe, *form, distance)) return false;
     bool finite = true;
     if (probe->normalize != NF_NORMALIZE_Z) {
-        NF_EACH_SAMPLE(i, window, probe->length)
-        finite &= fabs(nf_normalized(*form, window[i])) <= DBL_MAX;
+        NF_EACH_SAMPLE(window, probe->length,
+                       finite &= fabs(nf_normalized(*form, window[i])) <= DBL_MAX);
     }
     *distance = INFINITY;
     return finite;

@@ -108,10 +108,12 @@ static nf_status measure_pages(nf_context *context, const nf_sifting *it, const 
     int64_t most = nf_min(count, (context->device == NF_CUDA ? 1 << 22 : 1 << 20) / size);
     while (most > 1 && !nf_memory_fits(context, context->device, 64.0 * (double)(most * size)))
         most /= 2;
+    /* Bounds of DTW are loose, so its seeds leave more to gain. */
+    const int64_t first_batch = it->patterns->dtw && context->device == NF_CPU ? 6 : 64;
     int32_t *windows;
     NF_TRY(nf_alloc(context, NF_CPU, most * size, sizeof *windows, "windows", &windows));
-    for (int64_t next = 0, batch = nf_min(64, most); next < count;
-         batch = nf_min(4 * batch, most)) {
+    for (int64_t next = 0, batch = nf_min(first_batch, most); next < count;
+         batch = nf_min(3 * batch, most)) {
         sieve = sieve_of(it);
         int64_t named = 0, selected;
         for (; next < count && named < batch; next++) {

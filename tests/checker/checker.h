@@ -50,6 +50,7 @@ typedef struct trial {
     backend *on;
     void (*print_case)(const struct trial *);
     nf_scope gpu_scope;
+    bool may_run_short; /* a memory error is then not printed */
 } trial;
 
 trial trial_open(checker *run, backend *on, void (*print_case)(const trial *));

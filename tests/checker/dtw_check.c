@@ -162,6 +162,15 @@ static void run_trial(dtw_trial *it) {
     context->memory_limit = one_in(it->base.run, 3) ? small_memory_limit(made) : 0;
     count_check(&it->base, check_distances(it));
     if (made->y.count > made->self) count_check(&it->base, check_neighbors(it));
+    if (one_in(it->base.run, 4)) {
+        /* A limit that may be too low must give the right answer or a memory error. */
+        context->memory_limit = random_between(it->base.run, 1000, 80000);
+        it->base.may_run_short = true;
+        const bool ok = made->y.count > made->self && one_in(it->base.run, 2) ? check_neighbors(it)
+                                                                              : check_distances(it);
+        if (context->failure != NF_ERROR_MEMORY) count_check(&it->base, ok);
+        it->base.may_run_short = false;
+    }
     context->memory_limit = 0;
     if (made->self && !made->measure.open_ends) count_check(&it->base, check_sample(it));
     count_check(&it->base, check_pair(it));

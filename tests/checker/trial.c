@@ -9,7 +9,8 @@ trial trial_open(checker *run, backend *on, void (*print_case)(const trial *)) {
     static const int threads[] = {1, 2, 3, 7};
     require(on->context, nf_context_set_threads(on->context, RANDOM_OF(run, threads)));
     on->context->plan_for_full_gpu = one_in(run, 2);
-    return (trial){run, on, print_case, run->gpu_memory ? nf_scope_open(run->gpu_memory) : NULL};
+    return (trial){run, on, print_case, run->gpu_memory ? nf_scope_open(run->gpu_memory) : NULL,
+                   false};
 }
 
 void trial_close(const trial *it) {
@@ -37,6 +38,7 @@ static NF_PRINTF(2) bool fail(const trial *it, const char *format, ...) {
 }
 
 bool succeeded(const trial *it, const char *job, nf_status status) {
+    if (status == NF_ERROR_MEMORY && it->may_run_short) return false;
     return status == NF_OK || fail(it, "%s: %s", job, nf_context_error(it->on->context));
 }
 

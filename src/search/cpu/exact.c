@@ -1,6 +1,7 @@
 /* The CPU's steps that measure listed windows. */
 #include <string.h>
 
+#include "core/memory.h"
 #include "core/threads.h"
 #include "search/cpu/kernels.h"
 
@@ -12,7 +13,9 @@ typedef struct exact_job {
     int64_t per_task;
     double *rows;
     int32_t *kept;
-    int64_t kept_count; /* atomic */
+    int64_t kept_count;     /* atomic */
+    double *scratch;        /* NULL skips the second bound */
+    int64_t scratch_values; /* a worker */
 } exact_job;
 
 /* Points a group at the windows named by `places`; spare lanes repeat the last. */
@@ -74,11 +77,32 @@ static void keep_for_dtw(exact_job *job, int64_t place, const double *window, nf
     job->kernels->normalize(window, length, form, job->rows + row * length);
 }
 
+/* Windows that passed the first bound, until there is a group of them for the second. */
+typedef struct waiting {
+    int64_t places[NF_MOST_LANES];
+    nf_window_form forms[NF_MOST_LANES];
+    int count;
+} waiting;
+
+static void refine_waiting(exact_job *job, waiting *group, int worker) {
+    const nf_window_list *list = job->list;
+    const double *windows[NF_MOST_LANES];
+    double bounds[NF_MOST_LANES] = {0};
+    point_at(job, group->places, group->count, windows);
+    if (job->scratch)
+        job->kernels->refine(list->pattern, windows, group->forms,
+                             job->scratch + worker * job->scratch_values, bounds);
+    for (int lane = 0; lane < group->count; lane++)
+        if (bounds[lane] <= list->limit)
+            keep_for_dtw(job, group->places[lane], windows[lane], group->forms[lane]);
+    group->count = 0;
+}
+
 static nf_status extract_task(void *argument, int64_t task, int worker) {
-    (void)worker;
     exact_job *job = argument;
     const nf_window_list *list = job->list;
     const int64_t end = nf_min(list->count, (task + 1) * job->per_task);
+    waiting passed = {.count = 0};
     for (int64_t first = task * job->per_task; first < end; first += job->kernels->group) {
         const int64_t count = nf_min(job->kernels->group, end - first);
         int64_t places[NF_MOST_LANES];
@@ -89,14 +113,19 @@ static nf_status extract_task(void *argument, int64_t task, int worker) {
         point_at(job, places, count, windows);
         job->kernels->bound(list->pattern, windows, list->limit, bounds, forms);
         for (int lane = 0; lane < count; lane++) {
-            double *distance = &list->distances[first + lane];
+            double *distance = &list->distances[places[lane]];
             *distance = INFINITY;
-            if (bounds[lane] > list->limit) continue;
-            if (!isnan(bounds[lane]) ||
-                nf_needs_dtw(&list->pattern->probe, windows[lane], &forms[lane], distance))
-                keep_for_dtw(job, first + lane, windows[lane], forms[lane]);
+            if (bounds[lane] <= list->limit) {
+                passed.places[passed.count] = places[lane];
+                passed.forms[passed.count++] = forms[lane];
+                if (passed.count == job->kernels->group) refine_waiting(job, &passed, worker);
+            } else if (isnan(bounds[lane]) &&
+                       nf_needs_dtw(&list->pattern->probe, windows[lane], &forms[lane], distance)) {
+                keep_for_dtw(job, places[lane], windows[lane], forms[lane]);
+            }
         }
     }
+    if (passed.count > 0) refine_waiting(job, &passed, worker);
     return NF_OK;
 }
 
@@ -110,7 +139,15 @@ static nf_status run_tasks(nf_context *context, exact_job *job, nf_task task) {
     const int64_t tasks = nf_ceil_div(count, job->per_task);
     const int workers =
         nf_workers_for(context, tasks, 1e-9 * (double)count * (double)(length + 10));
-    return nf_parallel_for(context, workers, tasks, task, job);
+    job->scratch_values = 3 * length * job->kernels->group;
+    const double scratch_bytes = (double)(workers * job->scratch_values) * sizeof(double);
+    const nf_scope scope = nf_scope_open(context);
+    if (job->rows && scratch_bytes < 64e6 && nf_memory_fits(context, NF_CPU, scratch_bytes))
+        NF_TRY(nf_alloc(context, NF_CPU, workers * job->scratch_values, sizeof(double), "windows",
+                        &job->scratch));
+    NF_TRY(nf_parallel_for(context, workers, tasks, task, job));
+    nf_scope_close(context, scope);
+    return NF_OK;
 }
 
 nf_status nf_search_cpu_measure(nf_context *context, const nf_window_list *list) {

@@ -46,7 +46,7 @@ int64_t nf_search_cpu_chunk(nf_context *context, nf_dtype dtype, int64_t length)
     const int64_t many = (int64_t)1 << 40, threads = nf_min(nf_thread_count(context), 64);
     const nf_transform transform = nf_search_cpu_transform(context, dtype, length, many, many);
     const int64_t batch = lanes_of(context, dtype) * 2 * nf_half_range(transform);
-    const int64_t wanted = nf_max(1 << 20, threads << 18);
+    const int64_t wanted = nf_max(nf_max(1 << 20, threads << 18), 512 * length);
     return nf_round_up(wanted, batch * threads);
 }
 

@@ -46,6 +46,9 @@ typedef struct nf_window_kernels {
      * NaN means that the window needs the plain loops. */
     void (*bound)(const nf_pattern *pattern, const double *const *windows, double limit,
                   double *bounds, nf_window_form *forms);
+    /* Tighter and dearer bounds, for ordinary windows. `scratch` is (length, 3, group). */
+    void (*refine)(const nf_pattern *pattern, const double *const *windows,
+                   const nf_window_form *forms, double *scratch, double *bounds);
     void (*normalize)(const double *window, int64_t length, nf_window_form form, double *to);
 } nf_window_kernels;
 const nf_window_kernels *nf_window_kernels_for(nf_isa isa, nf_dtype dtype); /* float64 only */

@@ -45,14 +45,20 @@ static nf_survey survey(const double *samples, int64_t count) {
     return found;
 }
 
+/* A sample moved into the query's envelope, and the extremes of such from it to its block's end. */
+typedef struct projected {
+    nf_vec value[VECTORS], low[VECTORS], high[VECTORS];
+} projected;
+
 typedef struct group {
     const double *const *windows;
     int64_t length;
     double scale;
     nf_vec origin[VECTORS], mean[VECTORS], factor[VECTORS], sum[VECTORS];
+    struct projected *projection;
 } group;
 
-typedef enum pass { SUM, SQUARES, DISTANCE, ENVELOPE } pass;
+typedef enum pass { SUM, SQUARES, DISTANCE, ENVELOPE, PROJECTION } pass;
 
 NF_ALWAYS_INLINE void take_sample(group *own, pass kind, int vector, nf_vec sample,
                                   const double *lows, const double *highs, int64_t at) {
@@ -64,8 +70,12 @@ NF_ALWAYS_INLINE void take_sample(group *own, pass kind, int vector, nf_vec samp
     value -= own->mean[vector];
     if (kind != SQUARES) value *= own->factor[vector];
     if (kind == DISTANCE) value = lows[at] - value;
-    if (kind == ENVELOPE)
-        value -= nf_vec_min(nf_vec_max(value, nf_vec_splat(lows[at])), nf_vec_splat(highs[at]));
+    if (kind == ENVELOPE || kind == PROJECTION) {
+        const nf_vec inside =
+            nf_vec_min(nf_vec_max(value, nf_vec_splat(lows[at])), nf_vec_splat(highs[at]));
+        if (kind == PROJECTION) own->projection[at].value[vector] = inside;
+        value -= inside;
+    }
     own->sum[vector] = nf_vec_fma(value, value, own->sum[vector]);
 }
 
@@ -95,7 +105,7 @@ NF_ALWAYS_INLINE void run_pass(group *kept, pass kind, const double *lows, const
 
 /* As nf_form_of_window. Where that would take its slow path, the factor is NaN. */
 static group normalize_group(const nf_probe *probe, const double *const *windows) {
-    group own = {windows, probe->length, probe->scale, {{0}}, {{0}}, {{0}}, {{0}}};
+    group own = {windows, probe->length, probe->scale, .projection = NULL};
     for (int vector = 0; vector < VECTORS; vector++) own.factor[vector] = nf_vec_splat(1);
     if (probe->normalize == NF_NORMALIZE_NONE) return own;
     for (int at = 0; at < GROUP; at++)
@@ -160,12 +170,68 @@ static void bound(const nf_pattern *pattern, const double *const *windows, doubl
     }
 }
 
+/* Blocks are as long as the band is wide, so a band's extremes are those of one block's end and
+ * the next one's start (van Herk, 1992). Block k starts at sample k * width - radius. */
+static void add_second_bound(group *own, const nf_pattern *pattern) {
+    const int64_t length = own->length, radius = pattern->radius, width = 2 * radius + 1;
+    projected *samples = own->projection;
+    const nf_vec far = nf_vec_splat(INFINITY);
+    nf_vec low[VECTORS], high[VECTORS], sum[VECTORS];
+    memcpy(sum, own->sum, sizeof sum);
+    for (int64_t first = 0; first < length; first += width) {
+        const int64_t start = nf_max(0, first - radius), end = nf_min(length, first + radius + 1);
+        NF_UNROLL for (int v = 0; v < VECTORS; v++) low[v] = far, high[v] = -far;
+        for (int64_t at = end - 1; at >= start; at--) {
+            NF_UNROLL for (int v = 0; v < VECTORS; v++) {
+                samples[at].low[v] = low[v] = nf_vec_min(low[v], samples[at].value[v]);
+                samples[at].high[v] = high[v] = nf_vec_max(high[v], samples[at].value[v]);
+            }
+        }
+        NF_UNROLL for (int v = 0; v < VECTORS; v++) low[v] = far, high[v] = -far;
+        for (int64_t at = first; at < nf_min(length, first + width); at++) {
+            const projected *from = &samples[nf_max(0, at - radius)];
+            const projected *to = &samples[nf_min(length - 1, at + radius)];
+            const nf_vec query = nf_vec_splat(pattern->probe.values[at]);
+            NF_UNROLL for (int v = 0; v < VECTORS; v++) {
+                low[v] = nf_vec_min(low[v], to->value[v]);
+                high[v] = nf_vec_max(high[v], to->value[v]);
+                const nf_vec outside =
+                    query - nf_vec_min(nf_vec_max(query, nf_vec_min(low[v], from->low[v])),
+                                       nf_vec_max(high[v], from->high[v]));
+                sum[v] = nf_vec_fma(outside, outside, sum[v]);
+            }
+        }
+    }
+    memcpy(own->sum, sum, sizeof sum);
+}
+
+/* The window's distance from the query's envelope, plus the query's from the envelope of the window
+ * moved into its own (Lemire, 2009). This sum runs in another order than DTW's, so it has a margin.
+ */
+static void refine(const nf_pattern *pattern, const double *const *windows,
+                   const nf_window_form *forms, double *scratch, double *bounds) {
+    group own = {windows, pattern->probe.length, pattern->probe.scale,
+                 .projection = (projected *)scratch};
+    for (int at = 0; at < GROUP; at++) {
+        own.origin[at / NF_LANES][at % NF_LANES] = forms[at].origin;
+        own.mean[at / NF_LANES][at % NF_LANES] = forms[at].mean;
+        own.factor[at / NF_LANES][at % NF_LANES] = forms[at].factor;
+    }
+    run_pass(&own, PROJECTION, pattern->lows, pattern->highs, 0, own.length);
+    add_second_bound(&own, pattern);
+    const double margin = 1 - 0x1p-49 * (double)own.length;
+    for (int at = 0; at < GROUP; at++) {
+        const double sum = fmin(own.sum[at / NF_LANES][at % NF_LANES], DBL_MAX);
+        bounds[at] = nf_distance_of_sum(&pattern->probe, fmax(0, sum * margin - DBL_MIN));
+    }
+}
+
 static void normalize(const double *restrict window, int64_t length, nf_window_form form,
                       double *restrict to) {
     for (int64_t at = 0; at < length; at++) to[at] = nf_normalized(form, window[at]);
 }
 
-const nf_window_kernels NF_VARIANT(nf_window_kernels_for) = {GROUP, survey, measure, bound,
-                                                             normalize};
+const nf_window_kernels NF_VARIANT(nf_window_kernels_for) = {GROUP, survey, measure,
+                                                             bound, refine, normalize};
 
 #endif
