@@ -52,6 +52,7 @@ static PyObject *core_info(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static PyMethodDef functions[] = {
     {"align", core_align, METH_VARARGS, NULL},
+    {"distance_profile", core_distance_profile, METH_VARARGS, NULL},
     {"distances", core_distances, METH_VARARGS, NULL},
     {"dtw", core_dtw, METH_VARARGS, NULL},
     {"info", core_info, METH_VARARGS, NULL},
@@ -61,6 +62,8 @@ static PyMethodDef functions[] = {
     {"result_array", core_result_array, METH_VARARGS, NULL},
     {"result_texts", core_result_texts, METH_VARARGS, NULL},
     {"sample", core_sample, METH_VARARGS, NULL},
+    {"search", core_search, METH_VARARGS, NULL},
+    {"search_many", core_search_many, METH_VARARGS, NULL},
     {"version", core_version, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

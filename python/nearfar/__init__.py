@@ -2,8 +2,9 @@
 
 A series has shape (length,) or (length, channels). A collection has shape (n, length) or
 (n, length, channels), or is a list of series of any lengths. A call computes in float32 if all its
-inputs are float32, and otherwise in float64. CuPy and PyTorch GPU arrays are read in place, and
-results return as the same kind of array. Indices start at 0, and ties go to the lowest index.
+inputs are float32, and otherwise in float64; a search always does in float64. CuPy and PyTorch GPU
+arrays are read in place, and results return as the same kind of array. Indices start at 0, and ties
+go to the lowest index.
 
 `Options` describes the keywords that choose the measure, and `RunOptions` those of every call.
 """
@@ -15,26 +16,31 @@ from ._load import Dataset, load
 from ._options import Options, RunOptions
 from ._ragged import Ragged
 from ._sample import Selection, sample
+from ._search import Matches, distance_profile, search, search_many
 
 __version__ = _core.version()
 
 __all__ = [
     "Alignment",
     "Dataset",
+    "Matches",
     "Neighbors",
     "Options",
     "Ragged",
     "RunOptions",
     "Selection",
     "align",
+    "distance_profile",
     "distances",
     "dtw",
     "info",
     "load",
     "neighbors",
     "sample",
+    "search",
+    "search_many",
 ]
 
 # Pickles then name nearfar.Neighbors and the like, whichever private module defines them.
-for _public in (Alignment, Dataset, Neighbors, Ragged, Selection):
+for _public in (Alignment, Dataset, Matches, Neighbors, Ragged, Selection):
     _public.__module__ = __name__

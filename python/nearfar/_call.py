@@ -44,6 +44,10 @@ class Call:
             return host_array(name, data)
         return self._view(*readable(name, data))
 
+    def series_and_length(self, name: str, data: Any) -> tuple[object, int]:
+        values, gpu = readable(name, data)
+        return self._view(values, gpu), len(values) if values.ndim else 0
+
     def collection(self, name: str, data: Any) -> Collection:
         if is_list(data):
             data = join(name, list(data))

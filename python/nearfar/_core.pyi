@@ -10,6 +10,8 @@ from typing import Any, NewType, TypeAlias
 Result = NewType("Result", object)
 _Options: TypeAlias = dict[str, Any]
 _Collection: TypeAlias = tuple[object, object]
+_SearchTerms: TypeAlias = tuple[int | None, float | None, int | None, str | None, str, int | None]
+"""k, max_distance, exclusion, normalize, metric and radius."""
 
 def version() -> str: ...
 def require_memory(size: float, what: str, /) -> None: ...
@@ -47,6 +49,27 @@ def sample(
     start: object,
     /,
 ) -> Result: ...
+def search(
+    options: _Options,
+    stream: int,
+    query: object,
+    series: object,
+    terms: _SearchTerms,
+    query_at: int | None,
+    /,
+) -> Result: ...
+def search_many(
+    options: _Options, stream: int, queries: _Collection, series: object, terms: _SearchTerms, /
+) -> Result: ...
+def distance_profile(
+    options: _Options,
+    stream: int,
+    query: object,
+    series: object,
+    normalize: str | None,
+    distances: object,
+    /,
+) -> None: ...
 def load(
     options: _Options,
     stream: int,
