@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-JOBS = ("dtw", "neighbors", "sample")
+JOBS = ("dtw", "neighbors", "sample", "search")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -43,9 +43,15 @@ def main() -> int:
     import dtw_rows
     import neighbors_rows
     import sample_rows
+    import search_rows
     from harness import Bench, run_rows
 
-    tables = {"dtw": dtw_rows, "neighbors": neighbors_rows, "sample": sample_rows}
+    tables = {
+        "dtw": dtw_rows,
+        "neighbors": neighbors_rows,
+        "sample": sample_rows,
+        "search": search_rows,
+    }
     patterns = (arguments.rows or "").split(",")
     rows = [
         row

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 DTYPES = {"f32": "float32", "f64": "float64"}
+RECORDINGS = ("walk", "sine", "repeating", "flat", "spiky")
 
 
 def random_walks(count: int, length: int, dtype: str, seed: int, channels: int = 1) -> NDArray[Any]:
@@ -26,3 +27,25 @@ def band_cells(length: int, radius: int | None) -> int:
     """Cells inside the band, for two series of this length."""
     outside = 0 if radius is None else max(0, length - 1 - radius)
     return length * length - outside * (outside + 1)
+
+
+def recording(arrays: Any, kind: str, points: int, seed: int) -> Any:
+    """A float64 series of one of RECORDINGS, made by `arrays`: NumPy or CuPy.
+
+    sine       period 97.3, with noise of 1% of the amplitude
+    repeating  the same 100 values over and over, so that a hundredth of the windows tie
+    flat       constant, but for 200 samples of a walk in every 4,000
+    spiky      a walk in which one sample in 1,000 is off by about 10^6
+    """
+    rng, at = arrays.random.default_rng(seed), arrays.arange(points)
+    if kind == "repeating":
+        return rng.standard_normal(100).cumsum()[at % 100]
+    steps = rng.standard_normal(points)
+    if kind == "sine":
+        return arrays.sin(at * (2 * np.pi / 97.3)) + 0.01 * steps
+    if kind == "flat":
+        return steps.cumsum()[arrays.minimum(at, at - at % 4000 + 199)]
+    walk = steps.cumsum()
+    if kind == "spiky":
+        walk += 1e6 * rng.standard_normal(points) * (rng.random(points) < 0.001)
+    return walk

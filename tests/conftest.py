@@ -23,7 +23,7 @@ def pytest_addoption(parser):
         "--require-gpu", action="store_true", help="fail, rather than skip, if there is no GPU"
     )
     parser.addoption(
-        "--require-peers", action="store_true", help="likewise without dtaidistance or tslearn"
+        "--require-peers", action="store_true", help="likewise without a peer, such as STUMPY"
     )
 
 

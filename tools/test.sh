@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The steps of ./dev test and ./dev gpu.
 
-peers=(dtaidistance tslearn)
+peers=(dtaidistance tslearn stumpy)
 testers=(numpy pytest hypothesis)
 
 # check_steps PREFIX [STEP...]
@@ -83,7 +83,7 @@ command_test() {
     need_compiler
     need_packages "${optional_packages[@]:?}" "${packages[@]}"
     need_python_packages "${testers[@]}" "${peers[@]}" "${linters[@]:?}" scikit-build-core
-        local options=(-DNEARFAR_WERROR=ON)
+    local options=(-DNEARFAR_WERROR=ON)
     # Code that cannot run here need not be assembled for more than one kind of GPU.
     has_gpu || options+=(-DNEARFAR_GPUS=90)
     build_all "${options[@]}"
