@@ -17,6 +17,10 @@ def walks(count, length, dtype=np.float64, seed=0, channels=None):
     return np.random.default_rng(seed).standard_normal(shape).cumsum(axis=1).astype(dtype)
 
 
+def walk(length, seed=0, channels=None):
+    return walks(1, length, seed=seed, channels=channels)[0]
+
+
 def ragged_walks(count, longest, dtype=np.float64, seed=0, channels=None):
     lengths = np.random.default_rng(seed).integers(1, longest + 1, count)
     full = walks(count, longest, dtype, seed, channels)

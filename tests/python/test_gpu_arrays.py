@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nearfar as nf
-from support import assert_same, ragged_walks, walks
+from support import assert_same, ragged_walks, walk, walks
 
 pytestmark = pytest.mark.gpu
 
@@ -93,6 +93,22 @@ def test_every_job_returns_the_same_kind(gpu, where, dtype):
     ]:
         assert_same(gpu.get(found.indices), wanted.indices)
         assert_same(gpu.get(pickle.loads(pickle.dumps(found)).distances), wanted.distances)
+
+
+@pytest.mark.parametrize("where", ["auto", "cpu"])
+@pytest.mark.parametrize(("dtype", "channels"), [(np.float64, None), (np.float32, 2)])
+def test_searches_return_the_same_kind(gpu, where, dtype, channels):
+    queries, series = walks(3, 40, dtype, 1, channels), walk(9000, 2, channels).astype(dtype)
+    A, B = gpu.put(queries), gpu.put(series)
+    for options in {"k": 4}, {"max_distance": 0}:
+        found = nf.search_many(A, B, device=where, **options)
+        found += [nf.search(query, B, device=where, **options) for query in (A[0], queries[1])]
+        wanted = nf.search_many(queries, series, device="cpu", **options)
+        for ours, plain in zip(found, wanted + wanted[:2], strict=True):
+            assert_same(gpu.get(ours.positions), plain.positions)
+            assert_same(gpu.get(ours.distances), plain.distances)
+    profile = gpu.get(nf.distance_profile(A[0], B[1::2], device=where))
+    np.testing.assert_allclose(profile, nf.distance_profile(queries[0], series[1::2]), rtol=2e-6)
 
 
 def test_one_input_on_the_gpu_is_enough(gpu):

@@ -24,6 +24,7 @@ def test_results_are_named_not_tuples_and_pickle(tmp_path):
         nf.align(X[0], X[1]),
         nf.neighbors(X),
         nf.sample(X, count=2),
+        nf.search(X[0, :3], X[1], k=2),
         nf.load(tmp_path / "X.npy"),
     )
     for result in results:
@@ -57,7 +58,7 @@ def test_info_describes_the_gpu():
     assert gpu["multiprocessors"] > 0
 
 
-@pytest.mark.parametrize("module", [nf._dtw, nf._sample])
+@pytest.mark.parametrize("module", [nf._dtw, nf._sample, nf._search])
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > 0

@@ -1,5 +1,6 @@
-"""The same answers as dtaidistance and tslearn, under the documented conventions."""
+"""The same answers as dtaidistance, tslearn and STUMPY, under the documented conventions."""
 
+import functools
 import importlib
 import math
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import nearfar as nf
-from support import ragged_walks, walks
+from support import ragged_walks, walk, walks
 
 pytestmark = pytest.mark.filterwarnings("ignore:h5py not installed")
 
@@ -54,3 +55,26 @@ def test_tslearn_with_open_ends(peer, device):
         path, distance = metrics.dtw_subsequence_path(x, y)
         assert nf.dtw(x, y, open_ends=True, device=device) == pytest.approx(distance, rel=1e-12)
         assert nf.align(x, y, open_ends=True).path.tolist() == [list(step) for step in path]
+
+
+@pytest.mark.parametrize("normalize", ["z", None])
+def test_stumpy_mass(peer, device, normalize):
+    series = walk(5000)
+    series[1000:1200], series[3000] = 4, np.nan
+    for query in walk(64, 1), np.ones(64):
+        wanted = peer("stumpy").mass(query, series, normalize=normalize == "z")
+        found = nf.distance_profile(query, series, normalize=normalize, device=device)
+        np.testing.assert_allclose(found, wanted, rtol=2e-6)
+
+
+@pytest.mark.parametrize("normalize", ["z", None])
+@pytest.mark.parametrize("channels", [None, 3])
+def test_stumpy_match(peer, device, normalize, channels):
+    query, series = walk(50, 1, channels), walk(5000, 2, channels)
+    theirs = functools.partial(peer("stumpy").match, query.T, series.T, normalize=normalize == "z")
+    best = theirs(max_distance=np.inf, max_matches=25)
+    limit = best[10:12, 0].mean()
+    for choice, wanted in ({"k": 25}, best), ({"max_distance": limit}, theirs(max_distance=limit)):
+        found = nf.search(query, series, normalize=normalize, device=device, **choice)
+        assert found.positions.tolist() == wanted[:, 1].tolist()
+        np.testing.assert_allclose(found.distances, wanted[:, 0].astype(float), rtol=1e-7)

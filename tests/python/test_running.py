@@ -83,6 +83,8 @@ def test_ctrl_c_stops_every_job(device):
             (nf.distances, [X], {}),
             (nf.neighbors, [X], {}),
             (nf.sample, [X], {"count": 4000, "rule": "chain"}),
+            (nf.search, [x[:4000], y], {"metric": "dtw"}),
+            (nf.search_many, [X, y], {"metric": "dtw"}),
         ]:
             threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
             try:
@@ -92,8 +94,23 @@ def test_ctrl_c_stops_every_job(device):
         """,
         device,
     )
-    jobs = ["dtw", "align", "distances", "neighbors", "sample"]
+    jobs = ["dtw", "align", "distances", "neighbors", "sample", "search", "search_many"]
     assert output.splitlines() == [f"{job} 3.0" for job in jobs]
+
+
+def test_a_search_reports_progress_and_can_be_cancelled(device):
+    endless, seen = np.broadcast_to(1.0, 10**12), []
+
+    def watch(done, total, unit):
+        seen.append((total, unit))
+        if done > 0:
+            raise Enough
+
+    with pytest.raises(Enough):
+        nf.search([1, 2, 4], endless, device=device, progress=watch)
+    assert seen[-1] == (10**12, "samples")
+    with pytest.raises(MemoryError, match="the profile"):
+        nf.distance_profile([1, 2, 4], endless, device=device)
 
 
 def test_other_threads_run_meanwhile(device):
@@ -177,6 +194,9 @@ def test_calls_leak_no_objects():
             nf.distances(list(X), X)
             nf.neighbors(X)
             nf.sample(X, count=2)
+            nf.search(X[0], X[1], k=2, query_at=0)
+            nf.search_many(X, X[1])
+            nf.distance_profile(X[0], X[1])
             nf.info()
             with pytest.raises(ValueError, match="channels"):
                 nf.dtw(X, X[0])

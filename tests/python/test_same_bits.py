@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nearfar as nf
-from support import assert_same, ragged_walks, walks
+from support import assert_same, ragged_walks, walk, walks
 
 ISAS = ["baseline", "neon", "avx2", "avx512"]
 WORKLOADS = {
@@ -43,7 +43,27 @@ def baseline_answers(workload, dtype):
         return answers(workload, dtype, device="cpu", threads=1)
 
 
+def matches(**run):
+    found = []
+    for m, channels in (7, None), (100, 2), (700, None):
+        query, series = walk(m, 1, channels), walk(40_000, 2, channels)
+        series[[500, 9000]], series[20_000:22_000] = 1e12, 0.3
+        for normalize in "z", "mean", None:
+            for measure in {}, {"metric": "dtw", "radius": 3}:
+                best = nf.search(query, series, k=8, normalize=normalize, **measure, **run)
+                found += [best.positions, best.distances]
+    return found
+
+
+@functools.cache
+def baseline_matches():
+    with mock.patch.dict(os.environ, NEARFAR_ISA="baseline"):
+        return matches(device="cpu", threads=1)
+
+
 def check(**run):
+    for pair in zip(matches(**run), baseline_matches(), strict=True):
+        assert_same(*pair)
     for workload in WORKLOADS:
         for dtype in np.float32, np.float64:
             wanted = baseline_answers(workload, dtype)

@@ -8,7 +8,7 @@ if(NOT CMOCKA_LIBRARY)
     return()
 endif()
 
-add_library(nearfar_unit_objects OBJECT arrays.c context.c main.c options.c)
+add_library(nearfar_unit_objects OBJECT arrays.c context.c main.c options.c search.c)
 target_include_directories(nearfar_unit_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_executable(nearfar-unit)
 add_executable(nearfar-unit-static)
@@ -17,3 +17,4 @@ target_link_libraries(nearfar-unit-static PRIVATE
     nearfar_unit_objects nearfar_static ${CMOCKA_LIBRARY})
 add_test(NAME api-shared COMMAND nearfar-unit)
 add_test(NAME api-static COMMAND nearfar-unit-static)
+add_test(NAME api-long COMMAND nearfar-unit long)

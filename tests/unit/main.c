@@ -10,6 +10,8 @@ int close_context(void **state) {
     return 0;
 }
 
-int main(void) {
-    return test_arrays() + test_context() + test_options() > 0;
+/* The long test takes seconds, and is run only when asked for. */
+int main(int count, char **arguments) {
+    if (count > 1 && strcmp(arguments[1], "long") == 0) return test_long_search() > 0;
+    return test_arrays() + test_context() + test_options() + test_search() > 0;
 }

@@ -30,5 +30,7 @@ int close_context(void **state);
 int test_arrays(void);
 int test_context(void);
 int test_options(void);
+int test_search(void);
+int test_long_search(void);
 
 #endif
