@@ -7,34 +7,44 @@
 
 #include "core/base.h"
 
-/* Runs `statement` for each sample i in order. On the GPU a thread walks a window alone, so it asks
- * for its samples well ahead, and reads 16 at once. */
+/* sum = add(sum, term) for each sample i, in order. On the GPU a whole warp takes a window: its
+ * lanes find the terms together, and then each adds them all. Zeros past the end change nothing. */
 #ifdef __CUDA_ARCH__
-#define NF_EACH_SAMPLE(window, length, statement)                                                  \
-    do {                                                                                           \
-        int64_t i = 0;                                                                             \
-        while (i + 16 <= (length)) {                                                               \
-            nf_fetch_ahead((window) + i, (length)-i);                                              \
-            _Pragma("unroll") for (int k = 0; k < 16; k++, i++) {                                  \
-                statement;                                                                         \
-            }                                                                                      \
-        }                                                                                          \
-        for (; i < (length); i++) {                                                                \
-            statement;                                                                             \
-        }                                                                                          \
-    } while (0)
+#define NF_FOLD(sum, add, length, term)                                                            \
+    nf_fold_in_warp(                                                                               \
+        &(sum), length, [](double a, double b) { return add(a, b); },                              \
+        [&](int64_t i) { return term; })
 
-static inline __device__ void nf_fetch_ahead(const double *from, int64_t left) {
+template <class Add, class Term>
+static inline __device__ void nf_fold_in_warp(double *sum, int64_t length, Add add, Term term) {
+    constexpr int LANES = 32, RUN = 4 * LANES; /* a block is one warp */
+    __shared__ __align__(16) double terms[RUN];
+    double ahead[RUN / LANES], total = *sum;
+    for (int64_t first = 0; first < length + RUN; first += RUN) {
 #pragma unroll
-    for (int ahead = 96; ahead < 112; ahead += 4)
-        if (left > 112) asm volatile("prefetch.global.L1 [%0];" ::"l"(from + ahead));
+        for (int k = 0; k < RUN / LANES; k++) {
+            const int64_t i = first + k * LANES + threadIdx.x;
+            ahead[k] = i < length ? term(i) : 0;
+        }
+        if (first > 0) {
+#pragma unroll 32
+            for (int at = 0; at < RUN; at++) total = add(total, terms[at]);
+        }
+        __syncwarp();
+#pragma unroll
+        for (int k = 0; k < RUN / LANES; k++) terms[k * LANES + threadIdx.x] = ahead[k];
+        __syncwarp();
+    }
+    *sum = total;
 }
 #else
-#define NF_EACH_SAMPLE(window, length, statement)                                                  \
-    for (int64_t i = 0; i < (length); i++) {                                                       \
-        statement;                                                                                 \
-    }
+#define NF_FOLD(sum, add, length, term)                                                            \
+    for (int64_t i = 0; i < (length); i++) (sum) = add(sum, term)
 #endif
+
+NF_INLINE double nf_add(double sum, double value) {
+    return sum + value;
+}
 
 NF_INLINE double nf_add_square(double sum, double value) {
     return fma(value, value, sum);
@@ -57,15 +67,14 @@ NF_INLINE double nf_normalized(nf_window_form form, double value) {
 NF_INLINE nf_window_form nf_centring_form(const double *window, int64_t length, double scale) {
     nf_window_form form = {scale, window[0] * scale, 0, 1, false};
     double sum = 0;
-    NF_EACH_SAMPLE(window, length, sum += window[i] * scale - form.origin);
+    NF_FOLD(sum, nf_add, length, window[i] * scale - form.origin);
     form.mean = sum / (double)length;
     return form;
 }
 
 NF_INLINE double nf_sum_of_squares(nf_window_form form, const double *window, int64_t length) {
     double squares = 0;
-    NF_EACH_SAMPLE(window, length,
-                   squares = nf_add_square(squares, nf_normalized(form, window[i])));
+    NF_FOLD(squares, nf_add_square, length, nf_normalized(form, window[i]));
     return squares;
 }
 
@@ -120,8 +129,7 @@ NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window)
         nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
     double distance, sum = 0;
     if (nf_settled_by_convention(probe, form, &distance)) return distance;
-    NF_EACH_SAMPLE(window, probe->length,
-                   sum = nf_add_square(sum, probe->values[i] - nf_normalized(form, window[i])));
+    NF_FOLD(sum, nf_add_square, probe->length, probe->values[i] - nf_normalized(form, window[i]));
     return nf_distance_of_sum(probe, sum);
 }
 
@@ -131,13 +139,12 @@ NF_INLINE bool nf_needs_dtw(const nf_probe *probe, const double *window, nf_wind
                             double *distance) {
     *form = nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
     if (nf_settled_by_convention(probe, *form, distance)) return false;
-    bool finite = true;
+    double zero = 0; /* or NaN, if a value is not finite */
     if (probe->normalize != NF_NORMALIZE_Z) {
-        NF_EACH_SAMPLE(window, probe->length,
-                       finite &= fabs(nf_normalized(*form, window[i])) <= DBL_MAX);
+        NF_FOLD(zero, nf_add, probe->length, 0 * nf_normalized(*form, window[i]));
     }
     *distance = INFINITY;
-    return finite;
+    return zero == 0;
 }
 
 #endif

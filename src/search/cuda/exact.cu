@@ -1,27 +1,26 @@
-/* The GPU's steps that measure listed windows: the reference's own loops, a thread a window. */
+/* The GPU's steps that measure listed windows: the reference's own loops, a warp a window. */
 #include "search/cuda/steps.cuh"
 
 namespace nf::search {
 namespace {
 
-/* Few windows take as long as one, so they spread over as many multiprocessors as they can. */
-constexpr int THREADS = WARP;
-
 __global__ void measure_windows(nf_probe probe, nf_window_list list, const int *abandoned) {
-    const int64_t at = first_item();
-    if (at < list.count && !*abandoned)
-        list.distances[at] = nf_window_distance(&probe, list.samples + list.windows[at]);
+    if (__any_sync(ALL_LANES, *abandoned)) return;
+    const double distance = nf_window_distance(&probe, list.samples + list.windows[blockIdx.x]);
+    if (lane_id() == 0) list.distances[blockIdx.x] = distance;
 }
 
 __global__ void choose_rows(nf_probe probe, nf_window_list list, nf_window_form *forms,
                             int32_t *kept, int *kept_count) {
-    const int64_t at = first_item();
     nf_window_form form;
-    const bool keeps = at < list.count && nf_needs_dtw(&probe, list.samples + list.windows[at],
-                                                       &form, &list.distances[at]);
-    const int row = append_place(kept_count, keeps);
+    double distance;
+    const bool keeps =
+        nf_needs_dtw(&probe, list.samples + list.windows[blockIdx.x], &form, &distance);
+    if (lane_id() != 0) return;
+    list.distances[blockIdx.x] = distance;
     if (!keeps) return;
-    kept[row] = int32_t(at);
+    const int row = atomicAdd(kept_count, 1);
+    kept[row] = int32_t(blockIdx.x);
     forms[row] = form;
 }
 
@@ -41,17 +40,13 @@ nf_status list_on_gpu(nf_context *context, const nf_window_list &list, nf_window
     return allocate(context, list.count, "windows", &copied->distances);
 }
 
-unsigned blocks_for(const nf_window_list &list) {
-    return unsigned(nf_ceil_div(list.count, THREADS));
-}
-
 } // namespace
 
 nf_status measure(nf_context *context, const nf_window_list *list) {
     const scope held(context);
     nf_window_list on_gpu;
     NF_TRY(list_on_gpu(context, *list, &on_gpu));
-    NF_TRY(launch(context, measure_windows, blocks_for(*list), THREADS, list->pattern->probe,
+    NF_TRY(launch(context, measure_windows, unsigned(list->count), WARP, list->pattern->probe,
                   on_gpu, context->gpu->abandoned));
     return download(context, list->distances, on_gpu.distances, list->count);
 }
@@ -68,7 +63,7 @@ nf_status extract(nf_context *context, const nf_window_list *list, double *rows,
     NF_TRY(allocate(context, list->count, "windows", &forms));
     NF_TRY(allocate(context, list->count, "windows", &kept_on_gpu));
     NF_TRY(allocate_zeros(context, 1, "windows", &count_on_gpu));
-    NF_TRY(launch(context, choose_rows, blocks_for(*list), THREADS, probe, on_gpu, forms,
+    NF_TRY(launch(context, choose_rows, unsigned(list->count), WARP, probe, on_gpu, forms,
                   kept_on_gpu, count_on_gpu));
     NF_TRY(launch_items(context, write_rows, list->count * probe.length, on_gpu, probe.length,
                         forms, kept_on_gpu, count_on_gpu, rows));
