@@ -73,7 +73,9 @@ def _matrix_methods(peer: str, cost: str, radius: int | None, threads: int) -> l
 
 
 def _require_close(peer: str, found: Any, wanted: Any) -> None:
-    if not np.allclose(found, wanted, rtol=1e-9):
+    # dtaidistance's pruning loses a few pairs in a million to infinity. Its time still counts.
+    lost = np.isinf(found)
+    if lost.mean() > 1e-3 or not np.allclose(np.where(lost, wanted, found), wanted, rtol=1e-9):
         raise WrongResult(f"{peer} and nearfar disagree")
 
 
