@@ -405,6 +405,61 @@ NF_API nf_status nf_load(nf_context *context, const char *path, const nf_load_op
 /* A view of the collection that nf_load read. */
 NF_API nf_collection nf_result_collection(const nf_result *result);
 
+/* One series, read piece by piece in bounded memory: delimited text, .npy or raw numbers, any of
+ * them gzipped. Missing cells are NaN, and keep their positions. To feed a search from it, give
+ * its calls another context than the search's. After a failed call, only close it. */
+typedef struct nf_stream nf_stream;
+
+/* Whether the caller will go back. If so, a pipe is first copied to a file in TMPDIR. */
+typedef enum nf_revisit {
+    NF_REVISIT_NEVER = 0,
+    NF_REVISIT_FOR_TIMES = 1, /* if the series has a time column */
+    NF_REVISIT_ALWAYS = 2
+} nf_revisit;
+
+typedef struct nf_stream_options {
+    uint64_t struct_size;
+    /* NULL for the defaults. Only columns, ignore_columns, time_column, header, separator and
+     * decimal are read. */
+    const nf_load_options *reading;
+    int64_t channels; /* that take turns in a raw file; 0 means 1 */
+    int32_t raw;      /* NF_FLOAT32 or NF_FLOAT64; with 0, only *.f32 and *.f64 files are raw */
+    int32_t revisit;  /* nf_revisit */
+} nf_stream_options;
+#define NF_STREAM_OPTIONS_INIT { sizeof(nf_stream_options), NULL, 0, 0, NF_REVISIT_NEVER }
+
+typedef struct nf_stream_info {
+    uint64_t struct_size;
+    const char *summary; /* one line that says what has been read; valid until the next call */
+    int64_t channels;
+    int64_t length;          /* in samples; -1 until it is known */
+    int64_t expected_length; /* a guess; 0 if there is none */
+    int64_t has_times;
+} nf_stream_info;
+#define NF_STREAM_INFO_INIT { sizeof(nf_stream_info), NULL, 0, 0, 0, 0 }
+
+/* "-" is standard input. A binary file of no known format is an NF_ERROR_TYPE. */
+NF_API nf_status nf_stream_open(nf_context *context, const char *path,
+                                const nf_stream_options *options, nf_stream **stream);
+NF_API void nf_stream_close(nf_stream *stream);
+NF_API nf_status nf_stream_describe(nf_context *context, nf_stream *stream, nf_stream_info *info);
+
+/* Writes the next samples, as (samples, channels). `*count` is less than `room` only at the end.
+ * The call that first meets the end of the file warns of uneven time steps. */
+NF_API nf_status nf_stream_read(nf_context *context, nf_stream *stream, double *samples,
+                                int64_t room, int64_t *count);
+
+/* Makes `position` the next sample; past the end there is none. Going back in a gzip file unpacks
+ * it again, so visit positions in rising order. */
+NF_API nf_status nf_stream_seek(nf_context *context, nf_stream *stream, int64_t position);
+
+/* The next sample's time as the file spells it, valid until the next call; NULL at the end. */
+NF_API nf_status nf_stream_time(nf_context *context, nf_stream *stream, const char **time);
+
+/* Seeks the first sample whose time has this spelling or value, and fails if there is none. */
+NF_API nf_status nf_stream_find_time(nf_context *context, nf_stream *stream, const char *time,
+                                     int64_t *position);
+
 #ifdef __cplusplus
 }
 #endif

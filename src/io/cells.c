@@ -14,7 +14,7 @@ const char *nf_next_line(const char *at, const char *end) {
 }
 
 int64_t nf_line_number(const nf_input *input, const char *at) {
-    int64_t line = 1;
+    int64_t line = 1 + input->lines_before;
     for (const char *before = input->begin; before < at; before++)
         line +=
             *before == '\n' || (*before == '\r' && (before + 1 == input->end || before[1] != '\n'));

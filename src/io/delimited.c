@@ -77,8 +77,14 @@ static void note_fault(share *part, fault kind, nf_cell cell, int64_t column) {
     part->faulty_column = column;
 }
 
+static nf_stamp *stamp_at(const nf_table *table, int64_t row) {
+    return (nf_stamp *)table->stamps.data + row;
+}
+
 static nf_status keep_cell(const parsing *job, share *part, nf_cell cell, int64_t column) {
     const nf_table *table = job->table;
+    if (table->wants_stamps && column == table->columns.time)
+        *stamp_at(table, part->first_row + part->rows) = nf_stamp_of(table, cell);
     if (!job->keep_cells) return NF_OK;
     if (column != table->columns.label) return nf_texts_add_cell(job->context, &part->cells, cell);
     return nf_texts_add_label(job->context, &part->cells, cell, table->dialect.notation);
@@ -143,6 +149,31 @@ static size_t row_bytes(const nf_table *table) {
     return (size_t)table->columns.value_count * nf_real_size(table->dtype);
 }
 
+static char *next_values(const nf_table *table, const share *part) {
+    return table->values.data + (size_t)(part->first_row + part->rows) * row_bytes(table);
+}
+
+/* The lines from `line` up to `end` were passed over for having no content. */
+static void add_gaps(const nf_table *table, share *part, const char *line, const char *end) {
+    for (; line < end; line = nf_next_line(line, end)) {
+        if (!nf_is_gap(table, line, end)) continue;
+        for (int64_t at = 0; at < table->columns.value_count; at++)
+            nf_set_real(next_values(table, part), table->dtype, at, NAN);
+        if (table->wants_stamps)
+            *stamp_at(table, part->first_row + part->rows) = (nf_stamp){.text = line};
+        part->rows++;
+        part->empty_rows--;
+        part->has_gaps = true;
+    }
+}
+
+static bool next_row(const nf_table *table, share *part, nf_cursor *cursor) {
+    const char *from = cursor->at;
+    const bool found = nf_next_row(cursor);
+    if (cursor->at != from) add_gaps(table, part, from, cursor->at);
+    return found;
+}
+
 static nf_status read_chunk(void *argument, int64_t index, int worker) {
     enum { REPORT_BYTES = 2 << 20 };
     parsing *job = argument;
@@ -157,15 +188,15 @@ static nf_status read_chunk(void *argument, int64_t index, int worker) {
     for (bool more = true; more && status == NF_OK && part.fault == NO_FAULT;) {
         const char *from = cursor.at;
         while (status == NF_OK && part.fault == NO_FAULT && cursor.at - from < REPORT_BYTES &&
-               (more = nf_next_row(&cursor)))
-            status = read_row(job, &part, &cursor,
-                              table->values.data +
-                                  (size_t)(part.first_row + part.rows++) * row_bytes(table));
+               (more = next_row(table, &part, &cursor))) {
+            status = read_row(job, &part, &cursor, next_values(table, &part));
+            part.rows++;
+        }
         nf_bytes_done_with(&table->input->bytes, from, cursor.at);
         if (status == NF_OK)
             status = nf_progress_add(job->context, worker, (double)(cursor.at - from));
     }
-    part.empty_rows = cursor.empty_rows;
+    part.empty_rows += cursor.empty_rows;
     job->shares[index] = part;
     if (part.fault != NO_FAULT) atomic_store(&job->first_faulty, index);
     return status;
@@ -173,8 +204,10 @@ static nf_status read_chunk(void *argument, int64_t index, int worker) {
 
 static nf_status report_fault(nf_context *context, const nf_table *table, const share *part) {
     const nf_cell cell = part->faulty_cell;
-    const int64_t line = nf_line_number(table->input, cell.begin);
-    const nf_column_text column = nf_name_column(&table->columns, part->faulty_column);
+    const int64_t counted = nf_line_number(table->input, cell.begin);
+    const int64_t line = table->turned_line ? table->turned_line : counted;
+    const nf_column_text column =
+        nf_name_column(&table->columns, table->turned_line ? counted - 1 : part->faulty_column);
     if (part->fault == TOO_MANY_CELLS)
         return nf_fail(context, NF_ERROR_VALUE,
                        "%s, line %" PRId64 ": the row has %" PRId64 " cells, but %s %" PRId64,
@@ -210,7 +243,9 @@ static nf_status read_chunks(parsing *job, int64_t *widest) {
     const nf_chunk *last = &job->chunks[job->count - 1];
     const double bytes = (double)(last->end - job->chunks->begin);
     const int64_t lines = job->shares[job->count - 1].first_row + last->lines;
-    nf_bytes_free(&table->values);
+    table->values.size = 0;
+    if (table->wants_stamps)
+        NF_TRY(nf_bytes_reserve(context, &table->stamps, (double)lines * sizeof(nf_stamp)));
     NF_TRY(nf_bytes_reserve(context, &table->values, (double)lines * (double)row_bytes(table)));
     atomic_store(&job->first_faulty, job->count);
     nf_progress_start(context, "bytes", bytes);
@@ -225,7 +260,7 @@ static nf_status read_chunks(parsing *job, int64_t *widest) {
 }
 
 static nf_status check_short_rows(const parsing *job) {
-    const nf_table *table = job->table;
+    nf_table *table = job->table;
     const char *first = NULL;
     for (int64_t at = 0; !first && at < job->count; at++) first = job->shares[at].first_short_row;
     if (!first) return NF_OK;
@@ -234,11 +269,12 @@ static nf_status check_short_rows(const parsing *job) {
                        "%s, line %" PRId64 ": the last row is short and has no line end, so the "
                        "file seems cut off",
                        table->name, nf_line_number(table->input, first));
-    if (table->columns.headings)
+    if (table->columns.headings && !table->warned_of_short_rows)
         nf_warn(job->context,
                 "%s, line %" PRId64 ": the row has fewer cells than the header; its last are taken "
                 "as missing",
                 table->name, nf_line_number(table->input, first));
+    table->warned_of_short_rows = true;
     return NF_OK;
 }
 
@@ -250,6 +286,9 @@ static nf_status join_shares(parsing *job) {
         if (part->first_row != table->rows)
             memmove(table->values.data + (size_t)table->rows * size,
                     table->values.data + (size_t)part->first_row * size, (size_t)part->rows * size);
+        if (table->wants_stamps && part->first_row != table->rows)
+            memmove(stamp_at(table, table->rows), stamp_at(table, part->first_row),
+                    (size_t)part->rows * sizeof(nf_stamp));
         table->rows += part->rows;
         nf_cursor last = {.at = part->last_row, table->input->end, table->dialect.separator};
         if (last.at) table->last_row_start = nf_next_cell(&last);
@@ -260,7 +299,7 @@ static nf_status join_shares(parsing *job) {
         table->cell_texts.count += part->cells.count;
         nf_texts_free(&part->cells);
     }
-    nf_bytes_shrink(&table->values, (size_t)table->rows * size);
+    table->values.size = (size_t)table->rows * size;
     NF_TRY(check_short_rows(job));
     return job->keep_cells ? nf_texts_index(job->context, &table->cell_texts, &table->cells)
                            : NF_OK;
@@ -275,13 +314,30 @@ static nf_status read_rows(parsing *job, const nf_load_options *options) {
     }
 }
 
-/* The end of the last line that has content. */
-static const char *end_of_body(const nf_input *input, const nf_dialect *dialect) {
-    const char *end = input->end;
-    while (end > dialect->body &&
-           (nf_is_line_end(end[-1]) || nf_is_blank(end[-1]) || end[-1] == dialect->separator))
-        end--;
-    return nf_next_line(end, input->end);
+static nf_status cut_shares(parsing *job, const char *end) {
+    const nf_table *table = job->table;
+    NF_TRY(nf_cut_chunks(job->context, table->input, table->dialect.body, end, &job->chunks,
+                         &job->count));
+    NF_TRY(nf_alloc(job->context, NF_CPU, job->count, sizeof *job->shares, "the chunks",
+                    &job->shares));
+    memset(job->shares, 0, (size_t)job->count * sizeof *job->shares);
+    return NF_OK;
+}
+
+nf_status nf_read_block(nf_context *context, nf_table *table, const char *end, int64_t *lines) {
+    *lines = table->rows = table->empty_rows = 0;
+    table->has_gaps = false;
+    table->last_row_start = (nf_cell){.begin = end, .end = end};
+    if (end == table->dialect.body) return NF_OK;
+    const nf_scope scope = nf_scope_open(context);
+    parsing job = {.context = context, .table = table};
+    int64_t widest;
+    NF_TRY(cut_shares(&job, end));
+    NF_TRY(read_chunks(&job, &widest));
+    NF_TRY(join_shares(&job));
+    for (int64_t at = 0; at < job.count; at++) *lines += job.chunks[at].lines;
+    nf_scope_close(context, scope);
+    return NF_OK;
 }
 
 nf_status nf_read_table(nf_context *context, const nf_input *input, const nf_load_options *options,
@@ -291,11 +347,9 @@ nf_status nf_read_table(nf_context *context, const nf_input *input, const nf_loa
     NF_TRY(nf_find_dialect(context, input, options, &table->dialect, &table->columns));
     parsing job = {.context = context, .table = table, .keep_cells = keep_cells};
     job.may_widen = !table->columns.headings && nf_wants_rows(options);
-    NF_TRY(nf_cut_chunks(context, input, table->dialect.body, end_of_body(input, &table->dialect),
-                         &job.chunks, &job.count));
-    NF_TRY(nf_alloc(context, NF_CPU, job.count, sizeof *job.shares, "the chunks", &job.shares));
-    memset(job.shares, 0, (size_t)job.count * sizeof *job.shares);
+    NF_TRY(cut_shares(&job, nf_end_of_body(&table->dialect, input->end)));
     const nf_status status = read_rows(&job, options);
     clear_shares(&job);
+    nf_bytes_shrink(&table->values, table->values.size);
     return status;
 }

@@ -10,7 +10,7 @@
 #include "io/head.h"
 #include "io/scan.h"
 
-enum { HEAD_ROWS = 500, MOST_TITLES = 100, NO_ROW = -1 };
+enum { HEAD_ROWS = 500, MOST_HEAD_ROWS = 50000, MOST_TITLES = 100, NO_ROW = -1 };
 
 typedef struct survey {
     nf_context *context;
@@ -28,10 +28,19 @@ static int compare_widths(const void *a, const void *b) {
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
+static bool has_numbers(const nf_head *head) {
+    for (int64_t at = 0; at < head->count; at++)
+        if (head->rows[at].numbers > 0) return true;
+    return false;
+}
+
 static nf_status read_head(survey *file) {
     const nf_input *input = file->input;
     NF_TRY(nf_read_head(file->context, input->begin, input->end, file->dialect, HEAD_ROWS,
                         &file->head));
+    if (!has_numbers(&file->head)) /* a recording may start with a long gap */
+        NF_TRY(nf_read_head(file->context, input->begin, input->end, file->dialect, MOST_HEAD_ROWS,
+                            &file->head));
     int64_t *widths, count = 0;
     NF_TRY(nf_alloc(file->context, NF_CPU, file->head.count, sizeof *widths, "the rows", &widths));
     for (int64_t at = 0; at < file->head.count; at++)

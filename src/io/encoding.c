@@ -67,14 +67,12 @@ nf_excerpt nf_excerpt_of_string(const char *text) {
     return nf_excerpt_of(text, text + strlen(text));
 }
 
-static nf_status convert_utf16(nf_context *context, nf_input *input, int high_byte) {
-    const unsigned char *from = (const unsigned char *)input->begin;
-    const size_t size = (size_t)(input->end - input->begin);
+static nf_status append_utf16(nf_context *context, const char *name, int high_byte,
+                              const char *text, size_t size, nf_bytes *utf8) {
+    const unsigned char *from = (const unsigned char *)text;
     if (size % 2 != 0)
-        return nf_fail(context, NF_ERROR_VALUE, "%s is cut off within a UTF-16 character",
-                       input->name);
-    nf_bytes utf8 = {0};
-    NF_TRY(nf_bytes_reserve(context, &utf8, 1.5 * (double)size));
+        return nf_fail(context, NF_ERROR_VALUE, "%s is cut off within a UTF-16 character", name);
+    NF_TRY(nf_bytes_reserve(context, utf8, 1.5 * (double)size));
     for (size_t at = 0; at < size; at += 2) {
         const unsigned char *unit = from + at;
         uint32_t code = (uint32_t)unit[high_byte] << 8 | unit[1 - high_byte];
@@ -85,14 +83,30 @@ static nf_status convert_utf16(nf_context *context, nf_input *input, int high_by
         } else if ((code & 0xF800) == 0xD800) {
             code = REPLACEMENT;
         }
-        utf8.size += put_utf8(utf8.data + utf8.size, code);
+        utf8->size += put_utf8(utf8->data + utf8->size, code);
     }
+    return NF_OK;
+}
+
+nf_status nf_convert_utf16_piece(nf_context *context, const char *name, int high_byte, bool last,
+                                 nf_bytes *from, nf_bytes *to) {
+    const bool half_a_pair = !last && (from->data[from->size - 2 + (size_t)high_byte] & 0xFC) == 0xD8;
+    const size_t size = from->size - (half_a_pair ? 2 : 0);
+    NF_TRY(append_utf16(context, name, high_byte, from->data, size, to));
+    from->size -= size;
+    memmove(from->data, from->data + size, from->size);
+    return NF_OK;
+}
+
+static nf_status convert_utf16(nf_context *context, nf_input *input, int high_byte) {
+    nf_bytes utf8 = {0};
+    NF_TRY(append_utf16(context, input->name, high_byte, input->begin,
+                        (size_t)(input->end - input->begin), &utf8));
     nf_input_replace(input, &utf8);
     return NF_OK;
 }
 
-/* Which byte of each UTF-16 unit is the high one, or -1 if the text is not UTF-16. */
-static int find_high_byte(const nf_input *input) {
+int nf_find_high_byte(const nf_input *input) {
     if (nf_input_starts_with(input, "\xFF\xFE")) return 1;
     if (nf_input_starts_with(input, "\xFE\xFF")) return 0;
     const char *text = input->begin;
@@ -102,16 +116,16 @@ static int find_high_byte(const nf_input *input) {
 }
 
 nf_status nf_decode_text(nf_context *context, nf_input *input) {
-    enum { INSPECTED = 4096, DOS_END_MARK = 26 };
+    enum { INSPECTED = 4096 };
     if (nf_input_starts_with(input, "PK\3\4"))
         return nf_fail(context, NF_ERROR_VALUE,
                        "%s is a zip archive, as .npz and .xlsx files are; unpack it, or save the "
                        "data as .npy or CSV",
                        input->name);
-    const int high_byte = find_high_byte(input);
+    const int high_byte = nf_find_high_byte(input);
     if (high_byte >= 0) NF_TRY(convert_utf16(context, input, high_byte));
     while (nf_input_starts_with(input, "\xEF\xBB\xBF")) input->begin += 3;
-    if (input->end > input->begin && input->end[-1] == DOS_END_MARK) input->end--;
+    if (input->end > input->begin && input->end[-1] == NF_DOS_END_MARK) input->end--;
     if (memchr(input->begin, 0, (size_t)nf_min(input->end - input->begin, INSPECTED)))
         return nf_fail(context, NF_ERROR_VALUE, "%s is neither text nor a .npy file", input->name);
     return NF_OK;

@@ -4,8 +4,17 @@
 
 #include "io/input.h"
 
+enum { NF_DOS_END_MARK = 26 };
+
 /* Steps over a byte-order mark, converts UTF-16, and refuses files that are not text. */
 nf_status nf_decode_text(nf_context *context, nf_input *input);
+
+/* Which byte of each UTF-16 unit is the high one, or -1 if the text is not UTF-16. */
+int nf_find_high_byte(const nf_input *input);
+
+/* Moves the whole characters of `from`, which is empty only if `last`, onto the end of `to`. */
+nf_status nf_convert_utf16_piece(nf_context *context, const char *name, int high_byte, bool last,
+                                 nf_bytes *from, nf_bytes *to);
 
 /* Copies valid UTF-8 as it is, and converts anything else from Windows-1252. The copy holds no
  * NUL. `to` has room for 3 * length bytes; returns how many were written. */

@@ -2,12 +2,13 @@
 #ifndef NF_IO_INPUT_H
 #define NF_IO_INPUT_H
 
-#include "io/bytes.h"
+#include "io/source.h"
 
 typedef struct nf_input {
     const char *name;        /* for messages */
     const char *begin, *end; /* the content, within `bytes` */
     nf_bytes bytes;
+    int64_t lines_before; /* if the content is a part of the file */
 } nf_input;
 
 /* Large files are mapped. Free `bytes` afterwards, whether or not this fails. */
@@ -17,11 +18,5 @@ nf_status nf_input_open(nf_context *context, const char *path, nf_input *input);
 void nf_input_replace(nf_input *input, nf_bytes *bytes);
 
 bool nf_input_starts_with(const nf_input *input, const char *prefix);
-
-/* Fails with the system's reason for `error`, an errno value. */
-nf_status nf_fail_to_read(nf_context *context, const char *name, int error);
-
-/* Appends the unpacked content to `to`. */
-nf_status nf_gunzip(nf_context *context, const nf_input *input, nf_bytes *to);
 
 #endif

@@ -225,7 +225,7 @@ static void remark_on_columns(nf_loaded *loaded, const nf_columns *columns, cons
     }
 }
 
-static void remark_on_table(nf_loaded *loaded, const nf_table *table) {
+void nf_remark_on_table(nf_loaded *loaded, const nf_table *table) {
     const nf_columns *columns = &table->columns;
     remark_on_columns(loaded, columns, columns->value_count > 1 ? "; columns " : "; column ", true);
     if (columns->label != NF_NO_COLUMN)
@@ -239,7 +239,7 @@ static void remark_on_table(nf_loaded *loaded, const nf_table *table) {
         nf_remark(loaded, "; empty rows skipped: %" PRId64, table->empty_rows);
 }
 
-static nf_status check_total_row(nf_context *context, const nf_table *table, bool by_rows) {
+nf_status nf_check_total_row(nf_context *context, const nf_table *table, bool by_rows) {
     static const char *const totals[] = {"total", "totals",  "grand total", "sum",
                                          "mean",  "average", NULL};
     if (!table->input || !nf_cell_is_one_of(table->last_row_start, totals)) return NF_OK;
@@ -279,12 +279,12 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
         NULL,    table->rows};
     NF_TRY(check_layout(context, table, options));
     NF_TRY(nf_check_unnamed_columns(context, table, options));
-    remark_on_table(loaded, table);
+    nf_remark_on_table(loaded, table);
     const bool one_series = options->content == NF_CONTENT_SERIES;
     const bool labelled_rows = table->columns.label == 0 && !table->columns.headings;
     const bool by_rows = nf_wants_rows(options) || (options->layout == NF_LAYOUT_DEFAULT &&
                                                     (table->rows == 1 || labelled_rows));
-    NF_TRY(check_total_row(context, table, by_rows));
+    NF_TRY(nf_check_total_row(context, table, by_rows));
     if (options->drop_missing) NF_TRY(drop_rows(&job, by_rows && !table->columns.headings));
     if (by_rows) return lay_out_rows(&job);
     if (options->layout != NF_LAYOUT_LONG)

@@ -8,7 +8,11 @@
 #include "core/result.h"
 #include "io/loaded.h"
 
-static nf_status check_options(nf_context *context, const nf_load_options *options) {
+nf_status nf_read_load_options(nf_context *context, const nf_load_options *given,
+                               nf_load_options *options) {
+    *options = (nf_load_options)NF_LOAD_OPTIONS_INIT;
+    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_load_options, decimal),
+                           options));
     const char *unknown = options->dtype < 0 || options->dtype > NF_FLOAT64              ? "dtype"
                           : options->header < 0 || options->header > NF_HEADER_NO        ? "header"
                           : options->layout < 0 || options->layout > NF_LAYOUT_LONG      ? "layout"
@@ -116,10 +120,8 @@ static nf_status hand_over(nf_context *context, const char *name, nf_loaded *loa
 
 static nf_status load(nf_context *context, const char *path, const nf_load_options *given,
                       nf_loaded *loaded, nf_result *result) {
-    nf_load_options options = NF_LOAD_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_load_options, decimal),
-                           &options));
-    NF_TRY(check_options(context, &options));
+    nf_load_options options;
+    NF_TRY(nf_read_load_options(context, given, &options));
     if (!path) return nf_fail(context, NF_ERROR_VALUE, "path is NULL");
     const bool standard = strcmp(path, "-") == 0;
     const char *name = standard ? "standard input" : path;

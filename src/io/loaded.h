@@ -29,6 +29,10 @@ int64_t nf_loaded_count(const nf_loaded *loaded);
 nf_status nf_refuse_table_options(nf_context *context, const char *name, const char *what,
                                   const nf_load_options *options);
 
+/* Copies and checks the caller's options. */
+nf_status nf_read_load_options(nf_context *context, const nf_load_options *given,
+                               nf_load_options *options);
+
 /* Any one file. */
 nf_status nf_read_file(nf_context *context, const char *path, const nf_load_options *options,
                        nf_loaded *loaded);
@@ -48,6 +52,12 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
                      nf_loaded *loaded);
 nf_status nf_lay_out_long(nf_context *context, const nf_table *table, const int64_t *rows,
                           int64_t count, nf_loaded *loaded);
+
+/* Remarks on its columns and how it is written. */
+void nf_remark_on_table(nf_loaded *loaded, const nf_table *table);
+
+/* Stops at, or warns of, a last row that sums up the others. */
+nf_status nf_check_total_row(nf_context *context, const nf_table *table, bool by_rows);
 
 /* Stops at a column of a headerless table that seems to hold labels or row numbers. */
 nf_status nf_check_unnamed_columns(nf_context *context, const nf_table *table,

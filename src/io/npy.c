@@ -8,16 +8,7 @@
 #include "core/threads.h"
 #include "io/encoding.h"
 
-enum { MAGIC_SIZE = 6, MOST_AXES = 3, LONG_DOUBLE = -1 };
-
-typedef struct header {
-    int dtype; /* nf_dtype or LONG_DOUBLE */
-    size_t item_size;
-    bool swapped, fortran;
-    int ndim;
-    int64_t shape[MOST_AXES];
-    const char *values;
-} header;
+enum { MAGIC_SIZE = 6, LONG_DOUBLE = -1 };
 
 bool nf_is_npy(const nf_input *input) {
     return nf_input_starts_with(input, "\x93NUMPY");
@@ -40,7 +31,7 @@ static const char *find_value(const char *at, const char *end, const char *key) 
 }
 
 static nf_status parse_type(nf_context *context, const nf_input *input, const char *at,
-                            const char *end, header *parsed) {
+                            const char *end, nf_npy_header *parsed) {
     static const struct {
         const char *code;
         int dtype;
@@ -73,7 +64,7 @@ static nf_status parse_type(nf_context *context, const nf_input *input, const ch
 }
 
 static nf_status parse_shape(nf_context *context, const nf_input *input, const char *at,
-                             const char *end, header *parsed) {
+                             const char *end, nf_npy_header *parsed) {
     if (at == end || *at != '(') return fail_header(context, input, "no shape");
     for (at = skip_any(at + 1, end, " "); at < end && *at >= '0' && *at <= '9';
          at = skip_any(at, end, "L, ")) {
@@ -83,16 +74,16 @@ static nf_status parse_shape(nf_context *context, const nf_input *input, const c
             size = 10 * size + (*at - '0');
         }
         if (size == 0) return nf_fail(context, NF_ERROR_VALUE, "%s is empty", input->name);
-        if (parsed->ndim < MOST_AXES) parsed->shape[parsed->ndim] = size;
+        if (parsed->ndim < NF_NPY_MOST_AXES) parsed->shape[parsed->ndim] = size;
         parsed->ndim++;
     }
     if (at == end || *at != ')') return fail_header(context, input, "no shape");
-    if (parsed->ndim >= 1 && parsed->ndim <= MOST_AXES) return NF_OK;
+    if (parsed->ndim >= 1 && parsed->ndim <= NF_NPY_MOST_AXES) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "%s has %d dimensions; it needs 1 to %d", input->name,
-                   parsed->ndim, MOST_AXES);
+                   parsed->ndim, NF_NPY_MOST_AXES);
 }
 
-static nf_status parse_header(nf_context *context, const nf_input *input, header *parsed) {
+nf_status nf_read_npy_header(nf_context *context, const nf_input *input, nf_npy_header *parsed) {
     const unsigned char *bytes = (const unsigned char *)input->begin;
     const int64_t size = input->end - input->begin;
     if (size < MAGIC_SIZE + 6) return fail_header(context, input, "it is cut off");
@@ -120,13 +111,13 @@ enum { PIECE = 1 << 16 };
 typedef struct conversion {
     nf_context *context;
     const nf_input *input;
-    const header *from;
+    const nf_npy_header *from;
     nf_dtype dtype;
     void *to;
     int64_t count;
 } conversion;
 
-static double read_item(const header *from, int64_t index) {
+double nf_npy_item(const nf_npy_header *from, int64_t index) {
     union {
         char bytes[16];
         long double extended;
@@ -145,7 +136,7 @@ static nf_status convert_piece(void *argument, int64_t piece, int worker) {
     const conversion *job = argument;
     const int64_t first = piece * PIECE, end = nf_min(job->count, first + PIECE);
     for (int64_t at = first; at < end; at++) {
-        const double value = read_item(job->from, at);
+        const double value = nf_npy_item(job->from, at);
         if (job->dtype == NF_FLOAT32 && fabs(value) > FLT_MAX && isfinite(value))
             return nf_fail(job->context, NF_ERROR_VALUE,
                            "%s: value %" PRId64 " is too large for float32", job->input->name, at);
@@ -166,19 +157,26 @@ static nf_status convert(nf_context *context, conversion job, nf_bytes *storage)
                            pieces, convert_piece, &job);
 }
 
+static double count_items(const nf_npy_header *header) {
+    double count = 1;
+    for (int axis = 0; axis < header->ndim; axis++) count *= (double)header->shape[axis];
+    return count;
+}
+
+nf_status nf_check_npy_size(nf_context *context, const char *name, const nf_npy_header *header,
+                            int64_t held) {
+    const double needed = count_items(header) * (double)header->item_size;
+    if (needed == (double)held) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "%s %s: its header promises %.0f bytes of values, and it holds %" PRId64, name,
+                   needed > (double)held ? "is cut off" : "has more than one array", needed, held);
+}
+
 nf_status nf_read_npy(nf_context *context, nf_input *input, int32_t dtype, nf_array *array,
                       nf_bytes *storage) {
-    header parsed = {0};
-    NF_TRY(parse_header(context, input, &parsed));
-    double count = 1;
-    for (int axis = 0; axis < parsed.ndim; axis++) count *= (double)parsed.shape[axis];
-    const double needed = count * (double)parsed.item_size;
-    const double held = (double)(input->end - parsed.values);
-    if (needed != held)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "%s %s: its header promises %.0f bytes of values, and it holds %.0f",
-                       input->name, needed > held ? "is cut off" : "has more than one array",
-                       needed, held);
+    nf_npy_header parsed = {0};
+    NF_TRY(nf_read_npy_header(context, input, &parsed));
+    NF_TRY(nf_check_npy_size(context, input->name, &parsed, input->end - parsed.values));
 
     if (dtype == 0) dtype = parsed.dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
     const char *values = parsed.values;
@@ -186,7 +184,7 @@ nf_status nf_read_npy(nf_context *context, nf_input *input, int32_t dtype, nf_ar
         ((uintptr_t)values & (parsed.item_size - 1)) == 0) {
         nf_bytes_move(storage, &input->bytes);
     } else {
-        const conversion job = {context, input, &parsed, (nf_dtype)dtype, NULL, (int64_t)count};
+        const conversion job = {context, input, &parsed, (nf_dtype)dtype, NULL, (int64_t)count_items(&parsed)};
         NF_TRY(convert(context, job, storage));
         values = storage->data;
     }

@@ -9,6 +9,32 @@ void nf_table_free(nf_table *table) {
     nf_texts_free(&table->columns.heading_texts);
     nf_texts_free(&table->cell_texts);
     nf_bytes_free(&table->values);
+    nf_bytes_free(&table->stamps);
+}
+
+const char *nf_end_of_body(const nf_dialect *dialect, const char *end) {
+    const char *last = end;
+    while (last > dialect->body &&
+           (nf_is_line_end(last[-1]) || nf_is_blank(last[-1]) || last[-1] == dialect->separator))
+        last--;
+    return last == dialect->body ? last : nf_next_line(last, end);
+}
+
+bool nf_is_gap(const nf_table *table, const char *line, const char *end) {
+    const nf_dialect *dialect = &table->dialect;
+    if (table->gap_rule == NF_GAPS_NEVER ||
+        nf_is_comment(line, end, dialect->separator, dialect->comments))
+        return false;
+    return table->gap_rule == NF_GAPS_ALWAYS ||
+           (dialect->separator != NF_BLANKS &&
+            memchr(line, dialect->separator, (size_t)(nf_line_end(line, end) - line)));
+}
+
+nf_stamp nf_stamp_of(const nf_table *table, nf_cell cell) {
+    nf_stamp stamp = {.text = cell.begin, (int32_t)nf_min(cell.end - cell.begin, INT32_MAX)};
+    stamp.understood = (table->has_compact_dates && nf_read_compact_date(cell, &stamp.instant)) ||
+                       nf_read_instant(cell, table->dialect.notation, &stamp.instant);
+    return stamp;
 }
 
 nf_place nf_table_place(const nf_table *table, int64_t row, int64_t column) {

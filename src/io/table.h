@@ -4,6 +4,17 @@
 
 #include "io/dialect.h"
 
+/* The cell of a row's time. */
+typedef struct nf_stamp {
+    const char *text; /* in the input */
+    int32_t length;
+    bool understood;
+    nf_instant instant;
+} nf_stamp;
+
+/* Which rows without content are kept, as missing values. */
+typedef enum nf_gap_rule { NF_GAPS_NEVER, NF_GAPS_WITH_SEPARATORS, NF_GAPS_ALWAYS } nf_gap_rule;
+
 typedef struct nf_table {
     const char *name;
     const nf_input *input; /* NULL unless it was read from text */
@@ -21,7 +32,25 @@ typedef struct nf_table {
     /* (rows, columns.carried_count), or NULL if they were not asked for. */
     const char **cells;
     nf_texts cell_texts;
+
+    /* For a table that is read in blocks. */
+    nf_gap_rule gap_rule;
+    bool wants_stamps, has_compact_dates;
+    nf_bytes stamps; /* one for each row */
+    bool warned_of_short_rows;
+    int64_t turned_line; /* the line, if a single row's cells were put one a line; or 0 */
 } nf_table;
+
+/* Replaces the rows with those from dialect.body up to `end`. The columns have their roles. */
+nf_status nf_read_block(nf_context *context, nf_table *table, const char *end, int64_t *lines);
+
+/* The end of the last line before `end` that has content. */
+const char *nf_end_of_body(const nf_dialect *dialect, const char *end);
+
+/* Whether a line without content stands for a row of missing values. */
+bool nf_is_gap(const nf_table *table, const char *line, const char *end);
+
+nf_stamp nf_stamp_of(const nf_table *table, nf_cell cell);
 
 /* Free the table afterwards, whether or not these fail. */
 nf_status nf_read_table(nf_context *context, const nf_input *input, const nf_load_options *options,

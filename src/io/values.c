@@ -142,16 +142,30 @@ static bool take_field(nf_cell *rest, char mark, int64_t most, int64_t *field) {
     return true;
 }
 
+static int64_t count_days(int64_t year, int64_t month, int64_t day) {
+    /* Years that start in March have their leap day last. */
+    year -= month < 3;
+    month = (month + 9) % 12;
+    return 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day;
+}
+
+bool nf_read_compact_date(nf_cell cell, nf_instant *instant) {
+    int64_t year, month, day;
+    if (cell.end - cell.begin != 8 || !take_field(&cell, 0, 4, &year) ||
+        !take_field(&cell, 0, 2, &month) || !take_field(&cell, 0, 2, &day) ||
+        cell.begin != cell.end || month < 1 || month > 12 || day < 1 || day > 31)
+        return false;
+    *instant = (nf_instant){86400 * count_days(year, month, day), 0};
+    return true;
+}
+
 static bool take_date(nf_cell *rest, int64_t *days) {
     int64_t year = 0, month = 0, day = 1;
     if (count_digits(rest->begin, rest->end) != 4 || !take_field(rest, 0, 4, &year)) return false;
     const char mark = rest->begin < rest->end && *rest->begin == '/' ? '/' : '-';
     if (!take_field(rest, mark, 2, &month) || month < 1 || month > 12) return false;
     (void)take_field(rest, mark, 2, &day);
-    /* Years that start in March have their leap day last. */
-    year -= month < 3;
-    month = (month + 9) % 12;
-    *days = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day;
+    *days = count_days(year, month, day);
     return true;
 }
 
@@ -177,7 +191,8 @@ static bool take_clock(nf_cell *rest, nf_instant *instant) {
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
     *instant = (nf_instant){0, 0};
     double number;
-    if (nf_read_cell(cell, notation, NF_FLOAT64, &number) == NF_CELL_NUMBER) {
+    if (!nf_resembles_time(cell) &&
+        nf_read_cell(cell, notation, NF_FLOAT64, &number) == NF_CELL_NUMBER) {
         if (!(fabs(number) < 9e18)) return false;
         *instant = (nf_instant){(int64_t)floor(number), number - floor(number)};
         /* Counts of nanoseconds have more digits than a double. */

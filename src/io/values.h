@@ -21,12 +21,15 @@ bool nf_resembles_number(nf_cell cell);
 
 bool nf_resembles_time(nf_cell cell);
 
-/* Reads a number, an ISO 8601 date and time, or a time of day. Only the order is meant. */
+/* Reads a number, an ISO 8601 date and time, or a time of day. Times count seconds. */
 typedef struct nf_instant {
     int64_t whole;
     double rest;
 } nf_instant;
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant);
+
+/* Reads a date such as 19580329. */
+bool nf_read_compact_date(nf_cell cell, nf_instant *instant);
 
 /* Adds a label. 1.0 and 1.0e+00 become 1, so that the labels of two files compare. */
 nf_status nf_texts_add_label(nf_context *context, nf_texts *texts, nf_cell cell,

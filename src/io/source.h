@@ -1,0 +1,54 @@
+/* The content of a file or of standard input, read in pieces, and unpacked if it is gzip. */
+#ifndef NF_IO_SOURCE_H
+#define NF_IO_SOURCE_H
+
+#include "io/bytes.h"
+
+enum { NF_UNKNOWN = -1 };
+
+typedef struct nf_source {
+    const char *name; /* for messages */
+    int file;
+    bool owns_file;
+    int64_t start, size; /* of a regular file; a pipe's size is NF_UNKNOWN */
+    int64_t taken;       /* from the file, by reads in order */
+    int64_t given;       /* the content that those made */
+    struct nf_inflater *inflater;
+    nf_bytes head; /* the start of the content */
+    bool head_is_all;
+} nf_source;
+
+/* Reads up to `head_size` bytes of content. Close it afterwards, whether or not this fails. */
+nf_status nf_source_open(nf_context *context, const char *path, int64_t head_size,
+                         nf_source *source);
+void nf_source_close(nf_source *source);
+
+/* Gives fewer than `size` bytes only at the end. Past its head, a pipe cannot go back, and a gzip
+ * file does so by starting again. */
+nf_status nf_source_read(nf_context *context, nf_source *source, int64_t offset, void *to,
+                         int64_t size, int64_t *got);
+
+/* The same, onto the end of `to`. */
+nf_status nf_source_append(nf_context *context, nf_source *source, int64_t offset, int64_t size,
+                           nf_bytes *to, bool *ended);
+
+/* The size of the content, or NF_UNKNOWN; and a guess at it, or 0. */
+int64_t nf_source_size(const nf_source *source);
+double nf_source_expected_size(const nf_source *source);
+
+/* Copies the content to a nameless temporary file, and reads that from then on. UTF-16, which
+ * has a `high_byte` of 0 or 1, becomes UTF-8 on the way. */
+nf_status nf_source_spool(nf_context *context, nf_source *source, int high_byte);
+
+/* Fails with the system's reason for `error`, an errno value. */
+nf_status nf_fail_to_read(nf_context *context, const char *name, int error);
+
+/* Between source.c and gzip.c. The inflater starts on the `packed` bytes, and takes them over. */
+nf_status nf_source_take(nf_context *context, nf_source *source, char *to, int64_t size,
+                         int64_t *got);
+nf_status nf_inflater_open(nf_context *context, nf_source *source, nf_bytes *packed);
+nf_status nf_inflate(nf_context *context, nf_source *source, char *to, int64_t size, int64_t *got);
+int64_t nf_inflater_backlog(const struct nf_inflater *inflater);
+void nf_inflater_close(nf_source *source);
+
+#endif

@@ -1,0 +1,245 @@
+/* nf_stream's public calls. */
+#include "io/stream.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "core/array.h"
+
+nf_input nf_stream_head(const nf_stream *stream) {
+    const nf_bytes *head = &stream->source.head;
+    return (nf_input){.name = stream->source.name, head->data, head->data + head->size};
+}
+
+static int32_t raw_type_by_name(const char *path) {
+    size_t length = strlen(path);
+    if (length > 3 && strcasecmp(path + length - 3, ".gz") == 0) length -= 3;
+    if (length < 4) return 0;
+    if (strncasecmp(path + length - 4, ".f64", 4) == 0) return NF_FLOAT64;
+    return strncasecmp(path + length - 4, ".f32", 4) == 0 ? NF_FLOAT32 : 0;
+}
+
+static nf_status read_stream_options(nf_context *context, const nf_stream_options *given,
+                                     nf_stream_options *options, nf_load_options *reading) {
+    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_stream_options, revisit),
+                           options));
+    const char *unknown = options->raw < 0 || options->raw > NF_FLOAT64                  ? "raw"
+                          : options->revisit < 0 || options->revisit > NF_REVISIT_ALWAYS ? "revisit"
+                          : options->channels < 0 || options->channels > 1 << 20 ? "channels"
+                                                                                 : NULL;
+    if (unknown) return nf_fail(context, NF_ERROR_VALUE, "`%s` is out of range", unknown);
+    nf_load_options all;
+    NF_TRY(nf_read_load_options(context, options->reading, &all));
+    *reading = (nf_load_options){.struct_size = sizeof *reading,
+                                 .columns = all.columns,
+                                 .ignore_columns = all.ignore_columns,
+                                 .time_column = all.time_column,
+                                 .header = all.header,
+                                 .content = NF_CONTENT_SERIES,
+                                 .separator = all.separator,
+                                 .decimal = all.decimal};
+    return NF_OK;
+}
+
+static nf_status open_stream(nf_context *context, const char *path, const nf_stream_options *given,
+                             nf_stream **opened) {
+    enum { HEAD_SIZE = 1 << 20 };
+    nf_stream_options options = NF_STREAM_OPTIONS_INIT;
+    nf_load_options reading;
+    NF_TRY(read_stream_options(context, given, &options, &reading));
+    if (!path) return nf_fail(context, NF_ERROR_VALUE, "path is NULL");
+    nf_stream *stream = *opened = calloc(1, sizeof *stream);
+    if (stream) stream->path = strdup(path);
+    if (!stream || !stream->path) return nf_fail(context, NF_ERROR_MEMORY, "out of memory");
+    stream->length = NF_UNKNOWN;
+    nf_source *source = &stream->source;
+    NF_TRY(nf_source_open(context, stream->path, HEAD_SIZE, source));
+    if (source->head.size == 0) return nf_fail(context, NF_ERROR_VALUE, "%s is empty", source->name);
+
+    const nf_input head = nf_stream_head(stream);
+    const int32_t raw = options.raw ? options.raw : raw_type_by_name(path);
+    stream->is_text = !raw && !nf_is_npy(&head);
+    if (raw)
+        NF_TRY(nf_open_raw_stream(context, stream, &reading, (nf_dtype)raw,
+                                  nf_max(1, options.channels)));
+    else if (stream->is_text)
+        NF_TRY(nf_find_stream_dialect(context, stream, &reading));
+    else
+        NF_TRY(nf_open_npy_stream(context, stream, &reading));
+
+    const bool revisits = options.revisit == NF_REVISIT_ALWAYS ||
+                          (options.revisit == NF_REVISIT_FOR_TIMES && stream->text.table.wants_stamps);
+    if (revisits && source->size == NF_UNKNOWN && !source->head_is_all)
+        NF_TRY(nf_source_spool(context, source, -1));
+    return stream->is_text ? nf_open_text_stream(context, stream, &reading) : NF_OK;
+}
+
+nf_status nf_stream_open(nf_context *context, const char *path, const nf_stream_options *options,
+                         nf_stream **stream) {
+    if (stream) *stream = NULL;
+    NF_TRY(nf_call_begin(context));
+    if (!stream) return nf_call_end(context, nf_fail(context, NF_ERROR_VALUE, "stream is NULL"));
+    const nf_status status = nf_call_end(context, open_stream(context, path, options, stream));
+    if (status == NF_OK) return NF_OK;
+    nf_stream_close(*stream);
+    *stream = NULL;
+    return status;
+}
+
+void nf_stream_close(nf_stream *stream) {
+    if (!stream) return;
+    nf_source_close(&stream->source);
+    nf_table_free(&stream->text.table);
+    nf_bytes_free(&stream->text.input.bytes);
+    nf_bytes_free(&stream->text.landmarks);
+    nf_bytes_free(&stream->text.roles);
+    nf_bytes_free(&stream->text.headings);
+    nf_texts_free(&stream->text.time);
+    nf_bytes_free(&stream->binary.picks);
+    nf_bytes_free(&stream->binary.scratch);
+    free(stream->path);
+    free(stream);
+}
+
+static nf_status check_pointers(nf_context *context, const nf_stream *stream, const void *output) {
+    if (stream && output) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "%s is NULL", stream ? "an argument" : "stream");
+}
+
+static void summarize(nf_stream *stream) {
+    char length[48] = "a series", channels[48] = "", gaps[48] = "", skipped[48] = "";
+    if (stream->length != NF_UNKNOWN)
+        (void)snprintf(length, sizeof length, "%" PRId64 " sample%s", stream->length,
+                       stream->length == 1 ? "" : "s");
+    if (stream->channels > 1)
+        (void)snprintf(channels, sizeof channels, ", %" PRId64 " channels", stream->channels);
+    if (stream->text.gaps > 0)
+        (void)snprintf(gaps, sizeof gaps, "; gaps: %" PRId64, stream->text.gaps);
+    if (stream->text.empty_rows > 0)
+        (void)snprintf(skipped, sizeof skipped, "; empty rows skipped: %" PRId64,
+                       stream->text.empty_rows);
+    (void)snprintf(stream->summary, sizeof stream->summary, "%s: %s%s%s%s%s", stream->source.name,
+                   length, channels, stream->notes.remarks, gaps, skipped);
+}
+
+static nf_status describe(nf_context *context, nf_stream *stream, nf_stream_info *info) {
+    NF_TRY(check_pointers(context, stream, info));
+    if (info->struct_size < NF_SIZE_THROUGH(nf_stream_info, has_times))
+        return nf_fail(context, NF_ERROR_VALUE, "start info from NF_STREAM_INFO_INIT");
+    summarize(stream);
+    info->summary = stream->summary;
+    info->channels = stream->channels;
+    info->length = stream->length;
+    info->expected_length = stream->length != NF_UNKNOWN ? stream->length : stream->expected_length;
+    info->has_times = stream->text.table.wants_stamps;
+    return NF_OK;
+}
+
+nf_status nf_stream_describe(nf_context *context, nf_stream *stream, nf_stream_info *info) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, describe(context, stream, info));
+}
+
+static nf_status read_samples(nf_context *context, nf_stream *stream, double *to, int64_t room,
+                              int64_t *count) {
+    NF_TRY(check_pointers(context, stream, to ? count : NULL));
+    if (room < 0) return nf_fail(context, NF_ERROR_VALUE, "room is negative");
+    *count = 0;
+    if (!stream->is_text) return nf_read_binary_stream(context, stream, to, room, count);
+    const nf_table *table = &stream->text.table;
+    for (int64_t row; *count < room;) {
+        NF_TRY(nf_reach_text_row(context, stream, &row));
+        if (row == NF_UNKNOWN) break;
+        const int64_t taken = nf_min(room - *count, table->rows - row);
+        memcpy(to + *count * stream->channels,
+               (const double *)table->values.data + row * stream->channels,
+               (size_t)(taken * stream->channels) * sizeof *to);
+        *count += taken;
+        stream->position += taken;
+    }
+    return NF_OK;
+}
+
+nf_status nf_stream_read(nf_context *context, nf_stream *stream, double *samples, int64_t room,
+                         int64_t *count) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, read_samples(context, stream, samples, room, count));
+}
+
+static nf_status seek(nf_context *context, nf_stream *stream, int64_t position) {
+    NF_TRY(check_pointers(context, stream, stream));
+    if (position < 0) return nf_fail(context, NF_ERROR_VALUE, "position is negative");
+    stream->position = position;
+    return NF_OK;
+}
+
+nf_status nf_stream_seek(nf_context *context, nf_stream *stream, int64_t position) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, seek(context, stream, position));
+}
+
+static nf_status require_times(nf_context *context, const nf_stream *stream) {
+    if (stream->text.table.wants_stamps) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "%s has no time column%s", stream->source.name,
+                   stream->is_text ? "; name one with `time_column`" : "");
+}
+
+static const nf_stamp *stamp_at(const nf_stream *stream, int64_t row) {
+    return (const nf_stamp *)stream->text.table.stamps.data + row;
+}
+
+static nf_status next_time(nf_context *context, nf_stream *stream, const char **time) {
+    NF_TRY(check_pointers(context, stream, (const void *)time));
+    NF_TRY(require_times(context, stream));
+    *time = NULL;
+    int64_t row;
+    NF_TRY(nf_reach_text_row(context, stream, &row));
+    if (row == NF_UNKNOWN) return NF_OK;
+    nf_texts *copy = &stream->text.time;
+    copy->chars.size = 0;
+    NF_TRY(nf_texts_add(context, copy, stamp_at(stream, row)->text,
+                        (size_t)stamp_at(stream, row)->length));
+    *time = copy->chars.data;
+    return NF_OK;
+}
+
+nf_status nf_stream_time(nf_context *context, nf_stream *stream, const char **time) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, next_time(context, stream, time));
+}
+
+static nf_status find_time(nf_context *context, nf_stream *stream, const char *time,
+                           int64_t *position) {
+    NF_TRY(check_pointers(context, stream, time ? position : NULL));
+    NF_TRY(require_times(context, stream));
+    const nf_stamp wanted = nf_stamp_of(&stream->text.table, nf_trimmed(time, time + strlen(time)));
+    nf_excerpt nearest = {""};
+    double least = INFINITY;
+    for (stream->position = 0;; stream->position++) {
+        int64_t row;
+        NF_TRY(nf_reach_text_row(context, stream, &row));
+        if (row == NF_UNKNOWN) break;
+        const nf_stamp *stamp = stamp_at(stream, row);
+        const double apart = wanted.understood && stamp->understood
+                                 ? fabs(nf_time_between(wanted.instant, stamp->instant))
+                                 : INFINITY;
+        *position = stream->position;
+        if (apart == 0 || (stamp->length == wanted.length &&
+                           memcmp(stamp->text, wanted.text, (size_t)wanted.length) == 0))
+            return NF_OK;
+        if (apart >= least && stream->position > 0) continue;
+        least = apart;
+        nearest = nf_excerpt_of(stamp->text, stamp->text + stamp->length);
+    }
+    return nf_fail(context, NF_ERROR_VALUE, "%s has no time '%s'; %s '%s'", stream->source.name,
+                   nf_excerpt_of_string(time).text,
+                   isinf(least) ? "its times are spelt like" : "the nearest is", nearest.text);
+}
+
+nf_status nf_stream_find_time(nf_context *context, nf_stream *stream, const char *time,
+                              int64_t *position) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, find_time(context, stream, time, position));
+}
