@@ -4,13 +4,15 @@ add_executable(nearfar_command
     main.c arguments.c help.c options.c session.c terminal.c wording.c
     digits.c report.c sink.c write_delimited.c write_json.c write_npy.c
     align.c distances.c dtw.c info.c neighbors.c picks.c sample.c
-    compat/compat.c compat/distance_matrix.c compat/fps_threshold.c compat/signals.c)
+    profile.c queries.c recording.c search.c
+    compat/compat.c compat/distance_matrix.c compat/fps_threshold.c compat/gpu_ed.c
+    compat/signals.c)
 target_include_directories(nearfar_command PRIVATE .)
 target_link_libraries(nearfar_command PRIVATE nearfar_shared Threads::Threads m)
 set_target_properties(nearfar_command PROPERTIES OUTPUT_NAME nearfar)
 
 # The links and the library path are relative, so that the build and the installed tree can move.
-set(drop_ins FpsCudaDTWThreshold CalDTWDistMatrixMN CalDTWDistMatrixMNSigroot)
+set(drop_ins FpsCudaDTWThreshold CalDTWDistMatrixMN CalDTWDistMatrixMNSigroot GPU-ED)
 set(built_links ${PROJECT_BINARY_DIR}/libexec/nearfar)
 file(MAKE_DIRECTORY ${built_links})
 foreach(name ${drop_ins})

@@ -9,18 +9,18 @@
 #include "options.h"
 #include "terminal.h"
 
-const option *find_option(const char *name, size_t length) {
+const option *find_option(const char *name, size_t length, unsigned groups) {
     for (const option *known = OPTIONS; known < OPTIONS + OPTION_COUNT; known++) {
         size_t at = 0;
         while (at < length && known->name[at] == (name[at] == '_' ? '-' : name[at])) at++;
-        if (at == length && !known->name[at]) return known;
+        if (at == length && !known->name[at] && (known->group & groups)) return known;
     }
     return NULL;
 }
 
-static const option *find_letter(char letter) {
+static const option *find_letter(char letter, unsigned groups) {
     for (const option *known = OPTIONS; known < OPTIONS + OPTION_COUNT; known++)
-        if (known->letter == letter) return known;
+        if (known->letter == letter && (known->group & groups)) return known;
     return NULL;
 }
 
@@ -74,10 +74,9 @@ static outcome take_option(const command *chosen, char ***next, settings *given)
     const char *argument = **next;
     const bool is_long = argument[1] == '-';
     const size_t length = is_long ? strcspn(argument, "=") : 2;
-    const option *known =
-        is_long ? find_option(argument + 2, length - 2) : find_letter(argument[1]);
-    if (!known || !(known->group & chosen->groups) ||
-        (!is_long && known->kind == SWITCH && argument[2]))
+    const option *known = is_long ? find_option(argument + 2, length - 2, chosen->groups)
+                                  : find_letter(argument[1], chosen->groups);
+    if (!known || (!is_long && known->kind == SWITCH && argument[2]))
         return fail(MISUSED, "%s has no option %.*s; see nearfar %s --help", chosen->name,
                     (int)strcspn(argument, "="), argument, chosen->name);
     char flag[32];

@@ -88,6 +88,7 @@ void print_overview(const command *const *commands, size_t count) {
     printf("\nExamples:\n"
            "  nearfar distances series.csv --normalize z --radius 10 -o matrix.npy\n"
            "  nearfar neighbors GunPoint_TEST.ts GunPoint_TRAIN.ts\n"
-           "  nearfar sample signals.npy --threshold 20 --names barcodes.txt\n\n"
+           "  nearfar sample signals.npy --threshold 20 --names barcodes.txt\n"
+           "  nearfar search heartbeat.txt recording.csv -k 10\n\n"
            "nearfar COMMAND --help lists its options; nearfar --version gives the version.\n");
 }

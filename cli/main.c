@@ -5,7 +5,8 @@
 #include "compat/compat.h"
 
 static const command *const COMMANDS[] = {&DISTANCES_COMMAND, &NEIGHBORS_COMMAND, &SAMPLE_COMMAND,
-                                          &ALIGN_COMMAND,     &DTW_COMMAND,       &INFO_COMMAND};
+                                          &SEARCH_COMMAND,    &ALIGN_COMMAND,     &DTW_COMMAND,
+                                          &INFO_COMMAND};
 
 static const command *find_command(const char *name) {
     for (size_t at = 0; name && at < COUNT_OF(COMMANDS); at++)

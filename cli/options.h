@@ -21,6 +21,10 @@ typedef struct settings {
     double threshold; /* NaN if not given */
     int32_t rule;
     const char *start;
+    nf_search_options search; /* its max_distance is NaN if not given */
+    const char *query_at;
+    int64_t length, channels;
+    int32_t many, profile, raw;
 } settings;
 
 extern const settings DEFAULT_SETTINGS;
@@ -32,7 +36,8 @@ typedef enum option_group {
     FOR_MEASURE = 8,
     FOR_READING = 16,
     FOR_OUTPUT = 32,
-    FOR_ALL = 64
+    FOR_ALL = 64,
+    FOR_SEARCH = 128
 } option_group;
 
 typedef enum option_kind {
@@ -71,11 +76,11 @@ typedef struct command {
     outcome (*run)(struct session *job);
 } command;
 
-extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, ALIGN_COMMAND,
-    DTW_COMMAND, INFO_COMMAND;
+extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARCH_COMMAND,
+    ALIGN_COMMAND, DTW_COMMAND, INFO_COMMAND;
 
-/* The option with this name, spelt with - or _; or NULL. */
-const option *find_option(const char *name, size_t length);
+/* The option of these groups with this name, spelt with - or _; or NULL. */
+const option *find_option(const char *name, size_t length, unsigned groups);
 
 /* `arguments` follow the command's name, and end with NULL. */
 outcome parse_arguments(const command *chosen, char **arguments, settings *given);

@@ -26,19 +26,23 @@ outcome choose_format(const char *path, format *chosen) {
 
 bool keep_writing(const sink *out, int64_t row, const report *result) {
     enum { MANY = 1024 };
-    if (out->target[0] && (row % MANY == 0 || matrix_width(result) >= MANY))
+    if (out->target[0] && !result->continues && (row % MANY == 0 || matrix_width(result) >= MANY))
         (void)show_progress(NULL, "rows written", (double)row, (double)result->rows);
     return row < result->rows && !out->error;
 }
 
-outcome write_report(sink *out, format form, const report *result) {
-    TRY(sink_open(out));
+void write_rows(sink *out, format form, const report *result) {
     switch (form) {
     case FORMAT_CSV: write_delimited(out, ',', result); break;
     case FORMAT_TSV: write_delimited(out, '\t', result); break;
     case FORMAT_JSON: write_json(out, result); break;
     case FORMAT_NPY: write_npy(out, result); break;
     }
+}
+
+outcome write_report(sink *out, format form, const report *result) {
+    TRY(sink_open(out));
+    write_rows(out, form, result);
     clear_progress();
     return sink_finish(out);
 }

@@ -24,6 +24,7 @@ typedef struct report {
     const char *const *matrix_headings; /* or NULL */
     column *columns;
     int64_t column_count;
+    bool continues; /* an earlier report, so it has no header */
 } report;
 
 /* By the extension. */
@@ -31,10 +32,14 @@ outcome choose_format(const char *path, format *chosen);
 
 outcome write_report(sink *out, format form, const report *result);
 
+/* The same to a sink that is open, and stays so. */
+void write_rows(sink *out, format form, const report *result);
+
 /* The writers. */
 void write_delimited(sink *out, char separator, const report *result);
 void write_json(sink *out, const report *result);
 void write_npy(sink *out, const report *result);
+void write_npy_header(sink *out, int32_t dtype, int ndim, const int64_t *shape);
 
 static inline int64_t item_of(const column *source, int64_t row) {
     return source->pick ? source->pick[row] : source->stride ? row * source->stride : row;

@@ -73,7 +73,7 @@ outcome allocate(session *job, double count, size_t size, const char *what, void
     return DONE;
 }
 
-static void print_warnings(const char *lines) {
+void print_warnings(const char *lines) {
     while (*lines) {
         const size_t length = strcspn(lines, "\n");
         complain("warning", "%.*s", (int)length, lines);

@@ -36,6 +36,8 @@ void close_session(session *job);
 /* Sets the pointer at `address` to memory that lasts as long as the session. */
 outcome allocate(session *job, double count, size_t size, const char *what, void *address);
 
+void print_warnings(const char *lines);
+
 /* Reads one input, or all that were given, and tells what they held. */
 outcome read_input(session *job, int index, const nf_load_options *options);
 outcome read_inputs(session *job, nf_content content);

@@ -164,6 +164,17 @@ outcome sink_finish(sink *out) {
     return out->error ? fail_to_write(out->path, out->error) : DONE;
 }
 
+void sink_abandon(sink *out) {
+    if (!out->target[0]) drain(out); /* so that a stream ends in a whole row */
+    if (out->path) (void)close(out->file);
+    remove_draft();
+}
+
+void sink_rewind(sink *out) {
+    drain(out);
+    if (!out->error && lseek(out->file, 0, SEEK_SET) != 0) out->error = errno;
+}
+
 outcome flush_standard_output(void) {
     return fflush(stdout) == 0 && !ferror(stdout) ? DONE : fail_to_write(NULL, errno);
 }

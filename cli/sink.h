@@ -40,6 +40,12 @@ void sink_advance(sink *out, const char *end);
 /* Puts the file in place, or removes what was written of it. */
 outcome sink_finish(sink *out);
 
+/* Removes what was written of a file, after a failure that has been reported. */
+void sink_abandon(sink *out);
+
+/* Goes back to write over the start. */
+void sink_rewind(sink *out);
+
 /* Checks what went through stdio. */
 outcome flush_standard_output(void);
 

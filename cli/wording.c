@@ -25,7 +25,7 @@ static void add_flag(message *to, const option *known) {
 /* `text` is what lies between the backticks. */
 static bool add_setting(message *to, const char *text, size_t length) {
     const size_t name_length = strcspn(text, "=`");
-    const option *known = find_option(text, name_length);
+    const option *known = find_option(text, name_length, ~0U);
     if (!known) return false;
     const char *value = text + name_length + 1;
     if (known->kind == SWITCH && name_length < length && *value == 'F') {
@@ -69,7 +69,7 @@ message reword_job(const char *text, const char *first, const char *second) {
         while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
         /* Elsewhere in a sentence, count or radius may be a plain word. */
         const option *known =
-            at == text || memchr(at, '_', length) ? find_option(at, length) : NULL;
+            at == text || memchr(at, '_', length) ? find_option(at, length, ~0U) : NULL;
         if (length == 1 && strchr("XxYy", *at)) {
             add_string(&reworded, *at == 'X' || *at == 'x' ? first : second);
         } else if (known) {

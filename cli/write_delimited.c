@@ -58,7 +58,8 @@ static void put_header(sink *out, char separator, const report *result) {
 
 void write_delimited(sink *out, char separator, const report *result) {
     const int64_t width = matrix_width(result);
-    if (result->column_count > 0 || result->matrix_headings) put_header(out, separator, result);
+    if ((result->column_count > 0 || result->matrix_headings) && !result->continues)
+        put_header(out, separator, result);
     for (int64_t row = 0; keep_writing(out, row, result); row++) {
         for (int64_t at = 0; at < width; at++)
             put_item(out, result->matrix->data, result->matrix->dtype, row * width + at,

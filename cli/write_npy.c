@@ -5,7 +5,7 @@
 
 #include "report.h"
 
-static void put_header(sink *out, int32_t dtype, int ndim, const int64_t *shape) {
+void write_npy_header(sink *out, int32_t dtype, int ndim, const int64_t *shape) {
     /* Version 1.0, padded so that the values start at 128. */
     enum { TEXT_SIZE = 118 };
     static const char start[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, TEXT_SIZE, 0};
@@ -30,7 +30,7 @@ static void put_columns(sink *out, const report *result) {
         shape[1] += source->dtype != TEXTS;
         whole &= source->dtype == TEXTS || source->dtype == NF_INT64;
     }
-    put_header(out, whole ? NF_INT64 : NF_FLOAT64, 2, shape);
+    write_npy_header(out, whole ? NF_INT64 : NF_FLOAT64, 2, shape);
     for (int64_t row = 0; keep_writing(out, row, result); row++) {
         for (const column *source = result->columns; source < end; source++) {
             if (source->dtype == TEXTS) continue;
@@ -49,7 +49,7 @@ void write_npy(sink *out, const report *result) {
         put_columns(out, result);
         return;
     }
-    put_header(out, matrix->dtype, matrix->ndim, matrix->shape);
+    write_npy_header(out, matrix->dtype, matrix->ndim, matrix->shape);
     sink_write(out, matrix->data,
                (size_t)(result->rows * matrix_width(result)) * nf_dtype_size(matrix->dtype));
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static const drop_in *const PROGRAMS[] = {&FPS_THRESHOLD, &DISTANCE_MATRIX,
-                                          &DISTANCE_MATRIX_SIGROOT};
+                                          &DISTANCE_MATRIX_SIGROOT, &GPU_ED};
 
 const drop_in *find_drop_in(const char *name) {
     for (size_t at = 0; at < COUNT_OF(PROGRAMS); at++)
@@ -28,19 +28,23 @@ typedef struct flag_values {
 } flag_values;
 
 static const char **value_of(const drop_in *program, const char *flag, flag_values *values) {
+    if (strcmp(flag, "--device") == 0) return &values->device;
+    if (strcmp(flag, "--threads") == 0) return &values->threads;
+    if (program->by_position) return NULL;
     for (int at = 0; at < MOST_FLAGS && program->flags[at]; at++)
         if (strcmp(flag, program->flags[at]) == 0) return &values->own[at];
-    if (strcmp(flag, "-o") == 0) return &values->output;
-    if (strcmp(flag, "--device") == 0) return &values->device;
-    return strcmp(flag, "--threads") == 0 ? &values->threads : NULL;
+    return strcmp(flag, "-o") == 0 ? &values->output : NULL;
 }
 
 /* Reads on past a fault, since a stale output must go even then. */
 static flag_values collect(const drop_in *program, char **arguments) {
     flag_values values = {.device = DEFAULT_SETTINGS.device};
+    int operands = 0;
     for (char **next = arguments; *next; next++) {
         const char **value = value_of(program, *next, &values);
-        if (!value)
+        if (!value && program->by_position && operands < MOST_FLAGS && strncmp(*next, "--", 2) != 0)
+            values.own[operands++] = *next;
+        else if (!value)
             values.unknown = values.unknown ? values.unknown : *next;
         else if (!next[1] || value_of(program, next[1], &values))
             values.bare = values.bare ? values.bare : *next;
@@ -79,7 +83,7 @@ static outcome prepare_output(session *job, const drop_in *program, const flag_v
 }
 
 static outcome check_flags(const drop_in *program, const flag_values *values) {
-    const char *missing = values->output ? NULL : "-o";
+    const char *missing = values->output || program->by_position ? NULL : "-o";
     for (int at = MOST_FLAGS - 1; at >= 0; at--)
         if (program->flags[at] && !values->own[at]) missing = program->flags[at];
     if (!values->unknown && !values->bare && !missing) return DONE;

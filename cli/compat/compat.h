@@ -12,11 +12,12 @@ typedef struct drop_in {
     /* All are required, as is -o. The first `folders` of them name the input folders. */
     const char *flags[MOST_FLAGS];
     int folders;
+    bool by_position; /* `flags` name operands, and there is no -o */
     /* `values` go with `flags`. The session has its context, inputs' paths and sink. */
     outcome (*run)(session *job, const char *const *values);
 } drop_in;
 
-extern const drop_in FPS_THRESHOLD, DISTANCE_MATRIX, DISTANCE_MATRIX_SIGROOT;
+extern const drop_in FPS_THRESHOLD, DISTANCE_MATRIX, DISTANCE_MATRIX_SIGROOT, GPU_ED;
 
 const drop_in *find_drop_in(const char *name);
 

@@ -426,7 +426,8 @@ typedef struct nf_stream_options {
     int32_t raw;      /* NF_FLOAT32 or NF_FLOAT64; with 0, only *.f32 and *.f64 files are raw */
     int32_t revisit;  /* nf_revisit */
 } nf_stream_options;
-#define NF_STREAM_OPTIONS_INIT { sizeof(nf_stream_options), NULL, 0, 0, NF_REVISIT_NEVER }
+#define NF_STREAM_OPTIONS_INIT                                                                     \
+    { sizeof(nf_stream_options), NULL, 0, 0, NF_REVISIT_NEVER }
 
 typedef struct nf_stream_info {
     uint64_t struct_size;
@@ -436,7 +437,8 @@ typedef struct nf_stream_info {
     int64_t expected_length; /* a guess; 0 if there is none */
     int64_t has_times;
 } nf_stream_info;
-#define NF_STREAM_INFO_INIT { sizeof(nf_stream_info), NULL, 0, 0, 0, 0 }
+#define NF_STREAM_INFO_INIT                                                                        \
+    { sizeof(nf_stream_info), NULL, 0, 0, 0, 0 }
 
 /* "-" is standard input. A binary file of no known format is an NF_ERROR_TYPE. */
 NF_API nf_status nf_stream_open(nf_context *context, const char *path,

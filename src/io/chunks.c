@@ -56,9 +56,10 @@ static int64_t join_quoted(nf_chunk *chunks, int64_t count) {
 nf_status nf_cut_chunks(nf_context *context, const nf_input *input, const char *begin,
                         const char *end, nf_chunk **chunks, int64_t *count) {
     const double bytes = (double)(end - begin);
-    const int64_t size = nf_max(SMALLEST_CHUNK, nf_min(LARGEST_CHUNK, (end - begin) / CHUNKS_WANTED));
-    NF_TRY(nf_alloc(context, NF_CPU, (end - begin) / size + 1, sizeof **chunks, "the chunks",
-                    chunks));
+    const int64_t size =
+        nf_max(SMALLEST_CHUNK, nf_min(LARGEST_CHUNK, (end - begin) / CHUNKS_WANTED));
+    NF_TRY(
+        nf_alloc(context, NF_CPU, (end - begin) / size + 1, sizeof **chunks, "the chunks", chunks));
     for (*count = 0; begin < end; ++*count) {
         const char *cut = nf_next_line(begin + nf_min(end - begin, size), end);
         (*chunks)[*count] = (nf_chunk){.begin = begin, .end = cut};

@@ -90,7 +90,8 @@ static nf_status append_utf16(nf_context *context, const char *name, int high_by
 
 nf_status nf_convert_utf16_piece(nf_context *context, const char *name, int high_byte, bool last,
                                  nf_bytes *from, nf_bytes *to) {
-    const bool half_a_pair = !last && (from->data[from->size - 2 + (size_t)high_byte] & 0xFC) == 0xD8;
+    const bool half_a_pair =
+        !last && (from->data[from->size - 2 + (size_t)high_byte] & 0xFC) == 0xD8;
     const size_t size = from->size - (half_a_pair ? 2 : 0);
     NF_TRY(append_utf16(context, name, high_byte, from->data, size, to));
     from->size -= size;

@@ -184,7 +184,8 @@ nf_status nf_read_npy(nf_context *context, nf_input *input, int32_t dtype, nf_ar
         ((uintptr_t)values & (parsed.item_size - 1)) == 0) {
         nf_bytes_move(storage, &input->bytes);
     } else {
-        const conversion job = {context, input, &parsed, (nf_dtype)dtype, NULL, (int64_t)count_items(&parsed)};
+        const conversion job = {context,         input, &parsed,
+                                (nf_dtype)dtype, NULL,  (int64_t)count_items(&parsed)};
         NF_TRY(convert(context, job, storage));
         values = storage->data;
     }

@@ -147,7 +147,8 @@ void nf_source_close(nf_source *source) {
 
 static nf_status start_again(nf_context *context, nf_source *source) {
     if (source->size == NF_UNKNOWN)
-        return nf_fail(context, NF_ERROR_IO, "%s is a pipe, and cannot be read twice", source->name);
+        return nf_fail(context, NF_ERROR_IO, "%s is a pipe, and cannot be read twice",
+                       source->name);
     nf_inflater_close(source);
     source->taken = source->given = 0;
     return nf_inflater_open(context, source, &(nf_bytes){0});
@@ -156,7 +157,8 @@ static nf_status start_again(nf_context *context, nf_source *source) {
 static nf_status pass_over(nf_context *context, nf_source *source, int64_t offset) {
     char waste[16 << 10];
     for (int64_t got = 1; got > 0 && source->given < offset;)
-        NF_TRY(read_next(context, source, waste, nf_min(sizeof waste, offset - source->given), &got));
+        NF_TRY(
+            read_next(context, source, waste, nf_min(sizeof waste, offset - source->given), &got));
     return NF_OK;
 }
 

@@ -56,7 +56,8 @@ static nf_status open_stream(nf_context *context, const char *path, const nf_str
     stream->length = NF_UNKNOWN;
     nf_source *source = &stream->source;
     NF_TRY(nf_source_open(context, stream->path, HEAD_SIZE, source));
-    if (source->head.size == 0) return nf_fail(context, NF_ERROR_VALUE, "%s is empty", source->name);
+    if (source->head.size == 0)
+        return nf_fail(context, NF_ERROR_VALUE, "%s is empty", source->name);
 
     const nf_input head = nf_stream_head(stream);
     const int32_t raw = options.raw ? options.raw : raw_type_by_name(path);
@@ -69,8 +70,9 @@ static nf_status open_stream(nf_context *context, const char *path, const nf_str
     else
         NF_TRY(nf_open_npy_stream(context, stream, &reading));
 
-    const bool revisits = options.revisit == NF_REVISIT_ALWAYS ||
-                          (options.revisit == NF_REVISIT_FOR_TIMES && stream->text.table.wants_stamps);
+    const bool revisits =
+        options.revisit == NF_REVISIT_ALWAYS ||
+        (options.revisit == NF_REVISIT_FOR_TIMES && stream->text.table.wants_stamps);
     if (revisits && source->size == NF_UNKNOWN && !source->head_is_all)
         NF_TRY(nf_source_spool(context, source, -1));
     return stream->is_text ? nf_open_text_stream(context, stream, &reading) : NF_OK;

@@ -49,7 +49,8 @@ struct nf_stream {
 /* A view of the source's head. */
 nf_input nf_stream_head(const nf_stream *stream);
 
-nf_status nf_open_npy_stream(nf_context *context, nf_stream *stream, const nf_load_options *options);
+nf_status nf_open_npy_stream(nf_context *context, nf_stream *stream,
+                             const nf_load_options *options);
 nf_status nf_open_raw_stream(nf_context *context, nf_stream *stream, const nf_load_options *options,
                              nf_dtype dtype, int64_t channels);
 nf_status nf_read_binary_stream(nf_context *context, nf_stream *stream, double *to, int64_t room,

@@ -154,9 +154,9 @@ static nf_status widen_rows(void *argument, int64_t task, int worker) {
     }
     for (int64_t row = first; row < end; row++)
         for (int64_t channel = 0; channel < channels; channel++)
-            job->to[row * channels + channel] =
-                nf_npy_item(&file->format, file->format.fortran ? picks[channel] * job->rows + row
-                                                                : row * file->width + picks[channel]);
+            job->to[row * channels + channel] = nf_npy_item(
+                &file->format, file->format.fortran ? picks[channel] * job->rows + row
+                                                    : row * file->width + picks[channel]);
     return NF_OK;
 }
 
@@ -169,9 +169,9 @@ static nf_status read_converted(nf_context *context, nf_stream *stream, double *
                                 : fetch_rows(context, stream, file->scratch.data, rows));
     widening job = {stream, *rows, to};
     const int64_t tasks = nf_ceil_div(*rows, TASK_ROWS);
-    return nf_parallel_for(context,
-                           nf_workers_for(context, tasks, 1e-9 * (double)(*rows * stream->channels)),
-                           tasks, widen_rows, &job);
+    return nf_parallel_for(
+        context, nf_workers_for(context, tasks, 1e-9 * (double)(*rows * stream->channels)), tasks,
+        widen_rows, &job);
 }
 
 nf_status nf_read_binary_stream(nf_context *context, nf_stream *stream, double *to, int64_t room,

@@ -29,7 +29,8 @@ static nf_status decode_head(nf_context *context, nf_stream *stream, nf_input *h
                        head->name);
     NF_TRY(nf_decode_text(context, head));
     if (nf_is_ts(head))
-        return nf_fail(context, NF_ERROR_VALUE, "%s is a .ts collection, not one series", head->name);
+        return nf_fail(context, NF_ERROR_VALUE, "%s is a .ts collection, not one series",
+                       head->name);
     if (stream->source.head_is_all) return NF_OK;
     const char *end = head->end;
     while (end > head->begin && !nf_is_line_end(end[-1])) end--;

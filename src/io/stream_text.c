@@ -151,7 +151,8 @@ static nf_status take_block(nf_context *context, nf_stream *stream, int64_t bloc
     if (block == blocks_met(text))
         NF_TRY(take_note(context, stream, next, last));
     else if (next.position != landmark_at(text, block + 1)->position)
-        return nf_fail(context, NF_ERROR_IO, "%s changed while it was being read", text->table.name);
+        return nf_fail(context, NF_ERROR_IO, "%s changed while it was being read",
+                       text->table.name);
     text->block = block;
     return NF_OK;
 }

@@ -46,8 +46,9 @@ void nf_watch_steps(nf_time_steps *steps, const nf_table *table, int64_t positio
         if (steps->has_latest)
             add_step(steps, stamp, position + row);
         else
-            steps->in_seconds = table->has_compact_dates ||
-                                nf_resembles_time(nf_trimmed(stamp->text, stamp->text + stamp->length));
+            steps->in_seconds =
+                table->has_compact_dates ||
+                nf_resembles_time(nf_trimmed(stamp->text, stamp->text + stamp->length));
         steps->has_latest = true;
         steps->latest = stamp->instant;
         steps->latest_position = position + row;
@@ -64,7 +65,8 @@ static step_text describe(const nf_time_steps *steps, double step) {
         const char *name;
     } units[] = {{DAY, " d"}, {3600, " h"}, {60, " min"}, {1, " s"}};
     size_t unit = 0;
-    while (unit + 1 < NF_COUNT_OF(units) && (!steps->in_seconds || fabs(step) < units[unit].seconds))
+    while (unit + 1 < NF_COUNT_OF(units) &&
+           (!steps->in_seconds || fabs(step) < units[unit].seconds))
         unit++;
     step_text described;
     (void)snprintf(described.text, sizeof described.text, "%.4g%s", step / units[unit].seconds,

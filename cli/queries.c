@@ -1,0 +1,161 @@
+/* The queries of a search: a file, a collection, or a stretch of the series itself. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "search.h"
+#include "wording.h"
+
+/* Reads on, up to `most` samples. */
+static outcome take_samples(searching *search, recording *file, int64_t most, int64_t *length) {
+    enum { PIECE = 1 << 14 };
+    const int64_t channels = file->info.channels;
+    *length = 0;
+    for (int64_t room = 0, count = 0; count == room && *length < most; *length += count) {
+        room = most - *length < PIECE / channels + 1 ? most - *length : PIECE / channels + 1;
+        TRY(grow(search->job, &search->query, (double)(*length + room) * (double)channels,
+                 sizeof(double)));
+        TRY(read_recording(file, (double *)search->query.data + *length * channels, room, &count));
+    }
+    input *query = &search->job->inputs[0];
+    query->name = file->name;
+    query->series = (nf_collection){
+        .values = nf_array_3d(search->query.data, NF_FLOAT64, 1, *length, channels), .count = 1};
+    return DONE;
+}
+
+/* A whole number is a position if the series has it. Sets -1 for a time. */
+static outcome take_position(searching *search, const char *text, int64_t *position,
+                             int64_t *length) {
+    recording *series = &search->series;
+    char *end;
+    errno = 0;
+    *position = strtoll(text, &end, 10);
+    const bool whole = *text && !*end && errno == 0 && *position >= 0;
+    if (whole) {
+        TRY(seek_recording(series, *position));
+        TRY(take_samples(search, series, search->job->given.length, length));
+        if (*length > 0) return DONE;
+    }
+    *position = -1;
+    TRY(describe_recording(series));
+    if (series->info.has_times) return DONE;
+    if (whole)
+        return fail(FAILED, "--query-at is %s, but %s has only %" PRId64 " samples", text,
+                    series->name, series->info.length);
+    return fail(FAILED, "--query-at '%s' is no position, and %s has no time column", text,
+                series->name);
+}
+
+static outcome cut_query(searching *search) {
+    static const char forced[] = "time=";
+    const settings *given = &search->job->given;
+    recording *series = &search->series;
+    const char *text = given->query_at, *time = NULL;
+    int64_t position = -1, length = 0;
+    if (strncmp(text, forced, strlen(forced)) == 0)
+        text += strlen(forced);
+    else
+        TRY(take_position(search, text, &position, &length));
+    if (position < 0) {
+        TRY(check_recording(series,
+                            nf_stream_find_time(series->context, series->stream, text, &position)));
+        TRY(take_samples(search, series, given->length, &length));
+    }
+    if (length < given->length)
+        return fail(FAILED,
+                    "--length is %" PRId64 ", but %s has only %" PRId64
+                    " samples from position %" PRId64 " on",
+                    given->length, series->name, length, position);
+    TRY(check_query(series, &search->job->inputs[0].series.values, position));
+    search->options.own_position = position;
+    TRY(seek_recording(series, position));
+    if (series->info.has_times)
+        TRY(check_recording(series, nf_stream_time(series->context, series->stream, &time)));
+    tell("query: positions %" PRId64 " to %" PRId64 "%s%s", position, position + length - 1,
+         time ? ", from time " : "", time ? time : "");
+    return DONE;
+}
+
+/* Makes standard input a file in memory, which each attempt reads from its start. */
+static outcome hold_standard_input(void) {
+    char piece[1 << 16];
+    const int file = memfd_create("query", 0);
+    ssize_t got = file < 0 ? -1 : 1;
+    while (got > 0)
+        if ((got = read(STDIN_FILENO, piece, sizeof piece)) > 0 &&
+            write(file, piece, (size_t)got) != got)
+            got = -1;
+    const bool held = got == 0 && lseek(file, 0, SEEK_SET) == 0 && dup2(file, STDIN_FILENO) >= 0;
+    const int error = errno;
+    if (file > STDIN_FILENO) (void)close(file);
+    return held ? DONE : fail(FAILED, "cannot read standard input: %s", strerror(error));
+}
+
+static nf_load_options without_columns(nf_load_options options) {
+    options.columns = options.ignore_columns = options.time_column = NULL;
+    return options;
+}
+
+/* A query is often a bare list of numbers, whatever columns or raw type the series has. */
+static outcome open_query(searching *search, const char *path) {
+    const settings *given = &search->job->given;
+    recording *file = &search->query_file;
+    if (strcmp(path, "-") == 0) TRY(hold_standard_input());
+    TRY(prepare_recording(search->job, path, file));
+    nf_stream_options options = stream_options(given);
+    options.raw = 0;
+    nf_status status = try_recording(file, path, &options);
+    if (status != NF_OK) {
+        const message first = reword_reading(nf_context_error(file->context), true);
+        const nf_load_options bare = without_columns(given->reading);
+        if (status == NF_ERROR_TYPE && given->raw)
+            options.raw = given->raw;
+        else
+            options.reading = &bare;
+        status = try_recording(file, path, &options);
+        if (status != NF_OK && !options.raw) return fail(FAILED, "%s", first.text);
+    }
+    TRY(check_recording(file, status));
+    return describe_recording(file);
+}
+
+static outcome read_query(searching *search) {
+    recording *file = &search->query_file;
+    int64_t length;
+    TRY(open_query(search, search->job->given.inputs[0]));
+    TRY(take_samples(search, file, INT64_MAX, &length));
+    TRY(describe_recording(file));
+    tell("%s", file->info.summary);
+    if (length == 0) return fail(FAILED, "%s is empty", file->name);
+    return check_query(file, &search->job->inputs[0].series.values, 0);
+}
+
+static outcome read_collection(session *job) {
+    nf_load_options options = job->given.reading;
+    /* In rows, the columns are samples, not the series' channels. */
+    if (options.layout <= NF_LAYOUT_ROWS) options = without_columns(options);
+    options.dtype = NF_FLOAT64;
+    return read_input(job, 0, &options);
+}
+
+outcome read_queries(searching *search) {
+    session *job = search->job;
+    if (job->given.query_at) return cut_query(search);
+    TRY(job->given.many ? read_collection(job) : read_query(search));
+    const nf_collection *queries = &job->inputs[0].series;
+    const int axis = queries->offsets ? 1 : 2;
+    const int64_t channels = queries->values.ndim > axis ? queries->values.shape[axis] : 1;
+    if (channels == search->series.info.channels) return DONE;
+    tell("%s", search->series.info.summary);
+    return fail(FAILED,
+                "%s has %" PRId64 " channel%s, but %s has %" PRId64 "; choose with --columns%s",
+                job->inputs[0].name, channels, channels == 1 ? "" : "s", search->series.name,
+                search->series.info.channels,
+                channels > search->series.info.channels && !job->given.many
+                    ? ", or give --many if each row is a query"
+                    : "");
+}

@@ -1,0 +1,22 @@
+/* The parts of nearfar search. */
+#ifndef CLI_SEARCH_H
+#define CLI_SEARCH_H
+
+#include "recording.h"
+
+typedef struct searching {
+    session *job; /* its first input holds the queries */
+    recording series, query_file;
+    buffer query;
+    nf_search_options options;
+} searching;
+
+/* How the settings say to read the series. */
+nf_stream_options stream_options(const settings *given);
+
+/* From their own file or from the series, which is open. */
+outcome read_queries(searching *search);
+
+outcome write_profile(searching *search);
+
+#endif

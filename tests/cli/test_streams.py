@@ -1,0 +1,163 @@
+"""The formats of a searched series. Most files here span several blocks of the reader."""
+
+import gzip
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+COUNT = 200_000
+VALUES = np.random.default_rng(3).integers(1, 1 << 20, COUNT) / 8
+VALUES[np.random.default_rng(4).integers(3, COUNT - 1, COUNT // 10)] = np.nan
+CELLS = ["" if np.isnan(value) else repr(value) for value in VALUES.tolist()]
+PAIRS = np.c_[VALUES, np.arange(COUNT)]
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def read(cli, *arguments, channels=1, **options):
+    """The size of each sample, as its distance from 0; gaps are infinite."""
+    cli.write("zero.npy", np.zeros((1, 1, channels)))
+    search = ["search", "zero.npy", *arguments, "--profile", "--normalize", "none"]
+    return cli.array(*search, "--threads", 2, **options)
+
+
+def assert_same(found, wanted):
+    np.testing.assert_allclose(found, np.nan_to_num(wanted, nan=np.inf), rtol=1e-6, atol=1e-6)
+
+
+def timed():
+    return "timestamp,value\r\n" + "".join(f"{at}.5,{cell}\r\n" for at, cell in enumerate(CELLS))
+
+
+FORMATS = {
+    "column": lambda: ("\n".join(CELLS) + "\n\n\n", []),
+    "returns": lambda: ("\ufeff# note\rv\r" + "\r".join(CELLS), []),
+    "utf16": lambda: (timed().encode("utf-16"), []),
+    "times": lambda: (timed(), []),
+    "quotes": lambda: ("a,b\n" + "".join(f'"x\ny\nz",{cell}\n' for cell in CELLS), []),
+    "commas": lambda: ("a;b\n" + "".join(f"{c};{c}\n" for c in CELLS).replace(".", ","), ["a"]),
+    "row": lambda: ("name," + ",".join(CELLS) + "\n", []),
+    "row of blanks": lambda: ("  ".join(cell or "NaN" for cell in CELLS) + " \n", []),
+    "npy": lambda: (npy(VALUES), []),
+    "npy row": lambda: (npy(VALUES[None].astype(">f4")), []),
+    "npy table": lambda: (npy(PAIRS), ["0"]),
+    "npy fortran": lambda: (npy(np.asfortranarray(PAIRS[:, ::-1])), ["1"]),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_formats_keep_positions(cli, name):
+    content, columns = FORMATS[name]()
+    content = content.encode() if isinstance(content, str) else content
+    options = ["--columns", *columns] if columns else []
+    packed = gzip.compress(content[:999], 1) + gzip.compress(content[999:], 1)
+    if name == "npy table":
+        options = ["--ignore-columns", "1"]
+    for data in content, packed:
+        assert_same(read(cli, cli.write("s", data), *options), VALUES)
+        assert_same(read(cli, "-", *options, input=data), VALUES)
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_raw(cli, bits):
+    raw, flag = PAIRS.astype(f"float{bits}").tobytes(), ["--raw", f"float{bits}"]
+    assert_same(read(cli, cli.write(f"s.f{bits}", raw)), PAIRS.ravel())
+    assert_same(read(cli, cli.write(f"s.f{bits}.gz", gzip.compress(raw, 1))), PAIRS.ravel())
+    assert_same(read(cli, "-", *flag, "--channels", 2, channels=2, input=raw), PAIRS.mean(1))
+    search = ["search", cli.write("q.bin", raw[:bits]), cli.write("s.bin", raw)]
+    assert cli.table(*search, *flag)["position"] == ["0"]
+    assert "s.bin is neither text nor a .npy file; if it holds raw" in cli.error(*search)
+    cli.write("s.bin", raw[:-1])
+    assert "s.bin ends in part of a number" in cli.error(*search, *flag)
+    assert "input ends in part of a number" in cli.error(*search[:2], "-", *flag, input=raw[:-1])
+    cli.write("s.bin", "1.5\n2.5\n")
+    assert "s.bin is text, not raw" in cli.error(*search, *flag)
+
+
+@pytest.mark.parametrize("route", ["file", "gzip", "pipe"])
+def test_times_of_matches(cli, route):
+    text = timed().encode()
+    path = (
+        "-"
+        if route == "pipe"
+        else cli.write("s", gzip.compress(text, 1) if route == "gzip" else text)
+    )
+    start = next(at for at in range(190_000, COUNT) if all(CELLS[at : at + 8]))
+    options = {"input": text} if route == "pipe" else {}
+    own = cli.table("search", path, "--query-at", f"{start}.50", "--length", 8, "-k", 30, **options)
+    cli.write("q.npy", VALUES[start : start + 8])
+    found = cli.table("search", "q.npy", path, "-k", 31, **options)
+    assert found["position"] == [str(start), *own["position"]]
+    assert found["time"] == [f"{position}.5" for position in found["position"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("v\n\n1\nNA\n\n2\n", [np.nan, 1, np.nan, np.nan, 2]),
+        ("1\r\r\n2\r\r\n3\r\r\n", [1, 2, 3]),
+        ("1\n# pause\n\n2\n3", [1, np.nan, 2, 3]),
+        ("time,v\n1,5\n\n,\n3,6\n", [5, np.nan, 6]),
+        ("time,v\n" + "1,\n" * 600 + "2,7\n", [np.nan] * 600 + [7]),
+        ("1.5,,3\n", [1.5, np.nan, 3]),
+        (",0,1,2\n0,4.5,5.5,6.5\n", [4.5, 5.5, 6.5]),
+    ],
+    ids=range(7),
+)
+def test_small_files(cli, text, wanted):
+    assert_same(read(cli, cli.write("s.csv", text)), wanted)
+
+
+@pytest.mark.parametrize(
+    ("times", "warning"),
+    [
+        ("2024-01-01 2024-02-01 2024-03-01", None),
+        ("20240227 20240305 20240312", None),
+        ("10:00 10:05 12:05", "from 5 min to 2 h, first at position 2 (12:05)"),
+        ("3 2 1", "run backwards"),
+        ("1/2/2024 1/3/2024 1/4/2024", "steps are not checked"),
+    ],
+)
+def test_time_steps(cli, times, warning):
+    cli.write("s.csv", "date,v\n" + "".join(f"{time},1.5\n" for time in times.split()))
+    told = cli("search", "s.csv", "--query-at", 0, "--length", 1, "-q").stderr
+    assert warning in told if warning else told == ""
+
+
+def test_faults_far_into_a_file(cli):
+    query = cli.write("q.txt", "1\n2\n")
+    for content, message in [
+        (timed() + "9,x\r\n", f"s, line {COUNT + 2}, column 1 (value): 'x' is not a number"),
+        (",".join([*CELLS, "x"]), f"s, line 1, column {COUNT}: 'x' is not a number"),
+        (",".join(CELLS) + "\n1,2\n", "more rows follow"),
+        (gzip.compress(timed().encode(), 1)[:-9], "s is a damaged gzip file"),
+        (gzip.compress(npy(VALUES)[:-8], 1), "s is cut off"),
+        (gzip.compress(npy(VALUES) * 2, 1), "s has more than one array"),
+    ]:
+        assert message in cli.error("search", query, cli.write("s", content))
+
+
+def test_memory_does_not_grow_with_the_file(cli):
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    walk = np.random.default_rng(5).normal(size=1 << 20).cumsum().tobytes()
+    peaks = []
+    for copies in 16, 40:
+        with (cli.folder / "s.f64").open("wb") as file:
+            file.writelines([walk] * copies)
+        search = [cli.path, "search", "s.f64", "--query-at", "9", "--length", "64", "--device=cpu"]
+        done = subprocess.run(
+            [sys.executable, "-c", script, *search], cwd=cli.folder, capture_output=True, check=True
+        )
+        peaks.append(int(done.stdout.split()[-1]))
+    (cli.folder / "s.f64").unlink()
+    assert peaks[1] - peaks[0] < 50_000
