@@ -57,7 +57,7 @@ static void the_default_is_the_best_match_under_z(void **state) {
     assert_part(result, "distances", (double[]){0}, 1);
     nf_result_free(result);
 
-    double profile[4];
+    double profile[4] = {0, 0, 0, 1};
     nf_array output = nf_array_1d(profile, NF_FLOAT64, 4);
     ASSERT_OK(nf_distance_profile(*state, &query, &series, NULL, &output));
     assert_true(profile[3] <= 1e-6 && profile[0] > 0.1);
