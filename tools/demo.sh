@@ -27,7 +27,7 @@ command_demo() {
     need_packages python3
     prebuilt || build_command
     local folder=$NEARFAR_BUILD/demo
-    say "Making up 5,000 barcode signals and a labelled set in ${folder#"$PWD/"}"
+    say "Making up 5,000 barcode signals, a labelled set and a recording in ${folder#"$PWD/"}"
     python3 tools/make_data.py "$folder"
     (
         cd "$folder" || exit
@@ -40,6 +40,8 @@ command_demo() {
         show neighbors shapes_TEST.tsv shapes_TRAIN.tsv -o nearest.csv
         show_head nearest.csv
         show neighbors shapes_TEST.tsv shapes_TRAIN.tsv --metric euclidean -o euclidean.csv
+        printf '\n# Find a pattern in a day of readings that have a large offset, a spike and a gap.'
+        show search pattern.txt meter.csv -k 4
     )
     echo
     say "The command is ${NEARFAR_BUILD#"$PWD/"}/nearfar; try --help"

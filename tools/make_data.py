@@ -1,10 +1,12 @@
 """Makes up the data of the demo and the benchmarks. It needs only the standard library."""
 
 import argparse
+import math
 import operator
 import random
 import struct
 from array import array
+from datetime import datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
 
@@ -63,6 +65,25 @@ def write_shapes(path: Path, count: int, seed: int) -> None:
     path.write_text("".join(lines))
 
 
+def write_recording(path: Path, pattern_path: Path) -> None:
+    """A meter read each second, with a large offset, a spike and a gap, and a pattern.
+
+    The pattern is in it at 01:00, 07:30 and 21:15, at different sizes.
+    """
+    rng = random.Random(3)
+    pattern = [math.sin(at * at / 500) * math.exp(-at / 90) for at in range(128)]
+    values = [1e9 + level for level in accumulate(rng.gauss(0, 0.2) for _ in range(86_400))]
+    for first, size in (3600, 80), (27_000, 30), (76_500, 12):
+        for at, value in enumerate(pattern, first):
+            values[at] += size * value
+    cells = [f"{value:.2f}" for value in values]
+    cells[20_000], cells[50_000:50_060] = "9.97e36", [""] * 60
+    times = (datetime(2024, 3, 1) + timedelta(seconds=at) for at in range(len(cells)))
+    rows = (f"{time},{cell}\n" for time, cell in zip(times, cells, strict=True))
+    path.write_text("timestamp,reading\n" + "".join(rows))
+    pattern_path.write_text("".join(f"{value:.4f}\n" for value in pattern))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -71,6 +92,7 @@ def main() -> None:
     write_signals(folder / "signals.npy", 5000, folder / "barcodes.txt")
     write_shapes(folder / "shapes_TRAIN.tsv", 30, seed=1)
     write_shapes(folder / "shapes_TEST.tsv", 300, seed=2)
+    write_recording(folder / "meter.csv", folder / "pattern.txt")
 
 
 if __name__ == "__main__":
