@@ -72,7 +72,7 @@ nf_status nf_estimate_windows(nf_context *context, const nf_search_steps *steps,
     const int64_t full_range = 2 * (int64_t)nf_half_range(filter.transform);
     filter.ranges = NULL;
     filter.range_count = nf_ceil_div(filter.windows, full_range);
-    bool any_vague;
+    bool any_vague = false;
     NF_TRY(run_filter(context, steps, &filter, &any_vague));
     if (!any_vague) return NF_OK;
     const nf_scope scope = nf_scope_open(context);

@@ -1,13 +1,8 @@
 /* From a window's statistics to its estimate; range.h derives the error. Written once for the CPU's
  * vectors and the GPU's scalars, so the including file first defines NF_FORMULA, which opens a
- * function over `nf_number`, and nf_lesser, nf_greater, nf_root and nf_choose. NF_TERMS is a struct
- * with the members
- *     norm          U
- *     gain, offset  nf_gain and nf_offset
- *     size          the pattern's
- *     root_length   sqrt(m)
- *     linear, quadratic
- *     zero, huge    0, and NF_HUGE_ for the precision
+ * function over `nf_number`, and nf_lesser, nf_greater, nf_root, nf_fused and nf_choose. NF_TERMS
+ * is a struct with the members norm          U gain, offset  nf_gain and nf_offset size the
+ * pattern's root_length   sqrt(m) linear, quadratic zero, huge    0, and NF_HUGE_ for the precision
  *     tolerance, one   the profile's, and the distance 1 in units
  *     normalize, constant   the probe's
  * A window's `inverse` is 1 / b, or 0 if it is vague, and `mean` is its scaled mean. */
@@ -73,7 +68,7 @@ NF_FORMULA nf_number nf_step_intercept(const NF_TERMS *terms, nf_number inverse,
 
 NF_FORMULA nf_number nf_add_step(nf_number sum, nf_number value, nf_number low, nf_number high) {
     const nf_number outside = value - nf_lesser(nf_greater(value, low), high);
-    return sum + outside * outside;
+    return nf_fused(outside, outside, sum);
 }
 
 /* `outside` is the sum over the steps, times their length. */
@@ -82,7 +77,7 @@ NF_FORMULA nf_number nf_estimate_dtw(const NF_TERMS *terms, nf_number outside, n
     const nf_number sizes =
         terms->size + nf_window_size(terms, inverse) + nf_window_gap(terms, mean);
     const nf_number capped =
-        nf_choose(outside > 0, nf_lesser(nf_root(outside), terms->huge), terms->zero);
+        nf_choose(outside > 0, nf_root(nf_lesser(outside, terms->huge * terms->huge)), terms->zero);
     const nf_number bound = capped - nf_correlation_error(terms, inverse) * sizes - 1 / terms->huge;
     return nf_unless_vague(terms, inverse, nf_choose(bound > 0, bound, terms->zero));
 }

@@ -67,17 +67,19 @@ static void average_steps(const nf_pattern *pattern, const double *envelope, dou
 
 /* Where the arrays lie in one allocation. */
 typedef struct arrays {
-    double *values, *shape, *lows, *highs, *step_lows, *step_highs;
+    double *values, *shape, *lows, *highs, *step_lows, *step_highs, *step_means;
 } arrays;
 
 static arrays arrays_in(double *all, int64_t length, bool dtw) {
     if (!dtw) return (arrays){.values = all, .shape = all + length};
+    double *steps = all + 4 * length;
     return (arrays){all,
                     all + length,
                     all + 2 * length,
                     all + 3 * length,
-                    all + 4 * length,
-                    all + 4 * length + NF_MOST_STEPS};
+                    steps,
+                    steps + NF_MOST_STEPS,
+                    steps + 2 * (int64_t)NF_MOST_STEPS};
 }
 
 static nf_status fill_arrays(nf_context *context, const double *query, int64_t stride,
@@ -99,6 +101,7 @@ static nf_status fill_arrays(nf_context *context, const double *query, int64_t s
     find_envelope(own.values, length, pattern->radius, -1, queue, own.highs);
     average_steps(pattern, own.lows, own.step_lows);
     average_steps(pattern, own.highs, own.step_highs);
+    average_steps(pattern, own.values, own.step_means);
     return NF_OK;
 }
 
@@ -114,7 +117,7 @@ nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t l
     pattern->dtw = options->metric == NF_METRIC_DTW && options->radius != 0;
     pattern->steps = (int)(length / pattern->step_length);
 
-    const int64_t count = pattern->dtw ? 4 * length + 2 * (int64_t)NF_MOST_STEPS : 2 * length;
+    const int64_t count = pattern->dtw ? 4 * length + 3 * (int64_t)NF_MOST_STEPS : 2 * length;
     double *kept, *made;
     NF_TRY(nf_alloc(context, context->device, count, sizeof *kept, "the query", &kept));
     const nf_scope scope = nf_scope_open(context);
@@ -130,5 +133,6 @@ nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t l
     pattern->highs = own.highs;
     pattern->step_lows = own.step_lows;
     pattern->step_highs = own.step_highs;
+    pattern->step_means = own.step_means;
     return NF_OK;
 }

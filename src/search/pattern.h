@@ -23,8 +23,9 @@ typedef struct nf_pattern {
     bool dtw;
     int64_t radius;
     const double *lows, *highs; /* the least and greatest of probe.values within the radius */
-    /* Their means over runs of `step_length` samples, in units and from the query's mean. */
-    const double *step_lows, *step_highs;
+    /* The means of those and of the values, over runs of `step_length` samples, in units and from
+     * the query's mean. */
+    const double *step_lows, *step_highs, *step_means;
     int steps, step_length;
 } nf_pattern;
 

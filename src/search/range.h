@@ -6,8 +6,8 @@
  *
  * Each level of a transform of size N errs by under 6u: in norm for the two forward transforms,
  * and so by Cauchy-Schwarz in each product; term by term for the inverse. Rounding the inputs and
- * the formulas adds under 32u, and each segment u. A product therefore errs by under
- *     (18 log2 N + 32 + segments) u U.
+ * the formulas adds under 64u, and each segment u. A product therefore errs by under
+ *     (18 log2 N + 64 + segments) u U.
  * Sums over windows slide in float64, so b^2 errs by under 8 (m + N) 2^-53 U^2; that also covers
  * the reference's own rounding. With r = U / b, a window's correlation errs by under linear r +
  * quadratic r^2. Where r is too large for that to be of use, the window is vague. It gets another
@@ -33,7 +33,7 @@ static inline nf_error_bound nf_error_bound_of(const nf_filter *filter) {
     const bool single = filter->dtype == NF_FLOAT32;
     const double size = filter->transform.size, length = (double)filter->patterns[0]->probe.length;
     const double quadratic = 8 * (length + size) * 0x1p-53;
-    const nf_error_bound bound = {(18 * log2(size) + 32 + filter->transform.segments) *
+    const nf_error_bound bound = {(18 * log2(size) + 64 + filter->transform.segments) *
                                       (single ? 0x1p-24 : 0x1p-53),
                                   quadratic, fmax(single ? 4e-6 : 2e-5, 100 * quadratic)};
     return bound;
@@ -55,6 +55,10 @@ NF_INLINE nf_range_form nf_form_of_range(nf_survey survey) {
     const double scale = ldexp(1.0, -(int)nf_min(ilogb(spread), 1022));
     const nf_range_form form = {centre, scale, -centre * scale};
     return form;
+}
+
+NF_INLINE bool nf_needs_means(const nf_pattern *pattern) {
+    return pattern->dtw || pattern->probe.normalize == NF_NORMALIZE_NONE;
 }
 
 /* What turns scaled samples into a pattern's units, measured from the query's mean. */

@@ -112,39 +112,47 @@ typedef struct nf_probe {
     double scale;  /* 1 under z; otherwise it keeps the squares of extreme queries in range */
 } nf_probe;
 
-/* Whether a convention gives the distance under either metric, and which. */
+/* Under z, whether a convention gives the distance under either metric, and which. */
 NF_INLINE bool nf_settled_by_convention(const nf_probe *probe, nf_window_form form,
                                         double *distance) {
     *distance = probe->constant && form.constant ? 0 : sqrt((double)probe->length);
-    if (isnan(form.mean) || isnan(form.factor)) *distance = INFINITY;
-    return probe->constant || form.constant || isinf(*distance);
+    if (isnan(form.factor)) *distance = INFINITY;
+    return probe->constant || form.constant || isnan(form.factor);
 }
 
 NF_INLINE double nf_distance_of_sum(const nf_probe *probe, double sum) {
-    return sum <= DBL_MAX ? sqrt(sum) / probe->scale : (double)INFINITY;
+    return sqrt(sum) / probe->scale;
 }
 
+/* A sum that overflows is taken again at a smaller scale. */
 NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window) {
-    const nf_window_form form =
-        nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
-    double distance, sum = 0;
-    if (nf_settled_by_convention(probe, form, &distance)) return distance;
-    NF_FOLD(sum, nf_add_square, probe->length, probe->values[i] - nf_normalized(form, window[i]));
-    return nf_distance_of_sum(probe, sum);
+    double scale = probe->scale, shrink = 1;
+    for (;;) {
+        const nf_window_form form =
+            nf_form_of_window(window, probe->length, probe->normalize, scale);
+        double distance, sum = 0;
+        if (nf_settled_by_convention(probe, form, &distance)) return distance;
+        NF_FOLD(sum, nf_add_square, probe->length,
+                probe->values[i] * shrink - nf_normalized(form, window[i]));
+        if (sum <= DBL_MAX) return sqrt(sum) / scale;
+        if (scale < 1) return INFINITY;
+        scale *= 0x1p-600;
+        shrink *= 0x1p-600;
+    }
 }
 
 /* Whether the window's distance under DTW takes the cells, after normalising by `*form`. If not,
- * it is set. */
+ * it is set. A window so large that its cells might overflow dwarfs the query, and so no warping
+ * brings it nearer. */
 NF_INLINE bool nf_needs_dtw(const nf_probe *probe, const double *window, nf_window_form *form,
                             double *distance) {
     *form = nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
     if (nf_settled_by_convention(probe, *form, distance)) return false;
-    double zero = 0; /* or NaN, if a value is not finite */
-    if (probe->normalize != NF_NORMALIZE_Z) {
-        NF_FOLD(zero, nf_add, probe->length, 0 * nf_normalized(*form, window[i]));
-    }
-    *distance = INFINITY;
-    return zero == 0;
+    if (probe->normalize == NF_NORMALIZE_Z ||
+        nf_sum_of_squares(*form, window, probe->length) <= 0x1p1000)
+        return true;
+    *distance = nf_window_distance(probe, window);
+    return false;
 }
 
 #endif

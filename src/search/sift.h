@@ -16,6 +16,6 @@ typedef struct nf_sifting {
     nf_matches *matches;
 } nf_sifting;
 
-nf_status nf_sift(nf_context *context, const nf_sifting *sifting);
+nf_status nf_sift(nf_context *context, const nf_sifting *it);
 
 #endif

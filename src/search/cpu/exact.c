@@ -59,7 +59,7 @@ static nf_status measure_task(void *argument, int64_t task, int worker) {
     const int64_t count = find_originals(job, task, places, &end);
     places[count] = end;
     for (int64_t first = 0; first < count; first += job->kernels->group) {
-        const double *windows[NF_MOST_LANES];
+        const double *windows[NF_MOST_LANES] = {NULL};
         double distances[NF_MOST_LANES];
         point_at(job, places + first, count - first, windows);
         job->kernels->measure(&job->list->pattern->probe, windows, distances);
@@ -86,7 +86,7 @@ typedef struct waiting {
 
 static void refine_waiting(exact_job *job, waiting *group, int worker) {
     const nf_window_list *list = job->list;
-    const double *windows[NF_MOST_LANES];
+    const double *windows[NF_MOST_LANES] = {NULL};
     double bounds[NF_MOST_LANES] = {0};
     point_at(job, group->places, group->count, windows);
     if (job->scratch)
@@ -106,7 +106,7 @@ static nf_status extract_task(void *argument, int64_t task, int worker) {
     for (int64_t first = task * job->per_task; first < end; first += job->kernels->group) {
         const int64_t count = nf_min(job->kernels->group, end - first);
         int64_t places[NF_MOST_LANES];
-        const double *windows[NF_MOST_LANES];
+        const double *windows[NF_MOST_LANES] = {NULL};
         double bounds[NF_MOST_LANES];
         nf_window_form forms[NF_MOST_LANES];
         for (int lane = 0; lane < NF_MOST_LANES; lane++) places[lane] = first + lane;

@@ -4,7 +4,7 @@
 #ifndef NF_SEARCH_CPU_FFT_H
 #define NF_SEARCH_CPU_FFT_H
 
-#include "simd/simd.h"
+#include "simd/rough.h"
 
 typedef struct complex_number {
     nf_real re, im;
@@ -13,15 +13,6 @@ typedef struct complex_number {
 typedef struct complex_vec {
     nf_vec re, im;
 } complex_vec;
-
-/* The bits of a transform are not promised, so the baseline need not call libm to fuse. */
-NF_ALWAYS_INLINE nf_vec multiply_add(nf_vec a, nf_vec b, nf_vec c) {
-#ifdef NF_SIMD_BASELINE
-    return a * b + c;
-#else
-    return nf_vec_fma(a, b, c);
-#endif
-}
 
 NF_ALWAYS_INLINE complex_vec plus(complex_vec a, complex_vec b) {
     return (complex_vec){a.re + b.re, a.im + b.im};
@@ -34,8 +25,10 @@ NF_ALWAYS_INLINE complex_vec minus(complex_vec a, complex_vec b) {
 NF_ALWAYS_INLINE complex_vec times(complex_vec a, complex_number by, bool conjugate) {
     const nf_vec re = nf_vec_splat(by.re), im = nf_vec_splat(by.im);
     if (conjugate)
-        return (complex_vec){multiply_add(a.im, im, a.re * re), multiply_add(-a.re, im, a.im * re)};
-    return (complex_vec){multiply_add(-a.im, im, a.re * re), multiply_add(a.re, im, a.im * re)};
+        return (complex_vec){nf_vec_multiply_add(a.im, im, a.re * re),
+                             nf_vec_multiply_add(-a.re, im, a.im * re)};
+    return (complex_vec){nf_vec_multiply_add(-a.im, im, a.re * re),
+                         nf_vec_multiply_add(a.re, im, a.im * re)};
 }
 
 NF_ALWAYS_INLINE void butterfly(complex_vec *x, bool inverse) {

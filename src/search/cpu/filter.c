@@ -31,7 +31,7 @@ nf_transform nf_search_cpu_transform(nf_context *context, nf_dtype dtype, int64_
         const int64_t batches = nf_ceil_div(pieces * nf_ceil_div(windows, run), lanes);
         const double cost = ((double)batches + 0.5) * /* the half is for the spectra */
                             batch_cost(context, transform, (double)run / (double)pieces);
-        const double bytes = 64.0 * size * (double)(lanes + transform.segments);
+        const double bytes = 16.0 * size * (double)(6 * lanes + 4 * transform.segments);
         if (cost >= least_cost ||
             (context->memory_limit && !nf_memory_fits(context, NF_CPU, bytes)))
             continue;
@@ -58,9 +58,9 @@ static void make_twiddles(void *twiddles, nf_dtype dtype, int size) {
     for (int at = 0; at < FINE; at++) sincos(step * at, &fine[at][1], &fine[at][0]);
     for (int first = 0; first < size; first += FINE) {
         /* Angles stay within a quarter turn, where they have more digits. */
-        const int turns = first / (size / 4);
+        const int turns = first / (size / 4), within = first % (size / 4);
         double re, im;
-        sincos(step * (first - turns * (size / 4)), &im, &re);
+        sincos(step * within, &im, &re);
         for (int turn = 0; turn < turns; turn++) {
             const double was = re;
             re = im;

@@ -138,10 +138,11 @@ static void measure(const nf_probe *probe, const double *const *windows, double 
     if (!probe->constant) run_pass(&own, DISTANCE, probe->values, NULL, 0, own.length);
     for (int at = 0; at < GROUP; at++) {
         const nf_window_form form = form_of_lane(&own, at);
-        if (isnan(form.factor))
+        const double sum = own.sum[at / NF_LANES][at % NF_LANES];
+        if (isnan(form.factor) || !isfinite(sum))
             distances[at] = nf_window_distance(probe, windows[at]);
         else if (!nf_settled_by_convention(probe, form, &distances[at]))
-            distances[at] = nf_distance_of_sum(probe, own.sum[at / NF_LANES][at % NF_LANES]);
+            distances[at] = nf_distance_of_sum(probe, sum);
     }
 }
 
@@ -164,7 +165,7 @@ static void bound(const nf_pattern *pattern, const double *const *windows, doubl
     for (int lane = 0; lane < GROUP; lane++) {
         const double sum = own.sum[lane / NF_LANES][lane % NF_LANES];
         forms[lane] = form_of_lane(&own, lane);
-        bounds[lane] = isfinite(sum) && !pattern->probe.constant
+        bounds[lane] = sum <= NF_MOST_SQUARES && !pattern->probe.constant
                            ? nf_distance_of_sum(&pattern->probe, sum)
                            : NAN;
     }
@@ -221,7 +222,7 @@ static void refine(const nf_pattern *pattern, const double *const *windows,
     add_second_bound(&own, pattern);
     const double margin = 1 - 0x1p-49 * (double)own.length;
     for (int at = 0; at < GROUP; at++) {
-        const double sum = fmin(own.sum[at / NF_LANES][at % NF_LANES], DBL_MAX);
+        const double sum = own.sum[at / NF_LANES][at % NF_LANES];
         bounds[at] = nf_distance_of_sum(&pattern->probe, fmax(0, sum * margin - DBL_MIN));
     }
 }

@@ -18,6 +18,7 @@ struct nf_scalar_terms {
 #define nf_lesser fmin
 #define nf_greater fmax
 #define nf_root nf::search::rough_root
+#define nf_fused fma
 #define nf_choose(condition, a, b) ((condition) ? (a) : (b))
 
 namespace nf::search {
@@ -154,7 +155,7 @@ struct range_filter {
     }
 
     __device__ bool needs_means() const {
-        return job.patterns[0].dtw || job.patterns[0].probe.normalize == NF_NORMALIZE_NONE;
+        return nf_needs_means(job.patterns);
     }
 
     __device__ nf_survey survey() const {
