@@ -62,6 +62,8 @@ static outcome write_matches(searching *search) {
     if (search->series.info.has_times) TRY(add_times(search, &result, positions->data));
     if (queries) TRY(add_input_columns(job, &result, &job->inputs[0], "", queries));
     TRY(write_report(&job->out, job->form, &result));
+    if (result.rows == 0 && !search->options.has_max_distance && !job->given.query_at)
+        complain("warning", "every window of %s holds a gap or infinity", search->series.name);
     tell("%" PRId64 " match%s, %s", result.rows, result.rows == 1 ? "" : "es",
          describe_effort(job).text);
     return DONE;

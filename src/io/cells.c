@@ -56,6 +56,10 @@ static bool is_empty_row(const nf_cursor *cursor) {
 
 bool nf_next_row(nf_cursor *cursor) {
     while (cursor->in_row) (void)nf_next_cell(cursor);
+    /* Nearly all rows start with a number. */
+    cursor->in_row = cursor->at < cursor->end && *cursor->at >= '-' && *cursor->at <= '9' &&
+                     *cursor->at != cursor->separator;
+    if (cursor->in_row) return true;
     for (; cursor->at < cursor->end; cursor->at = nf_next_line(cursor->at, cursor->end)) {
         if (is_empty_row(cursor)) {
             cursor->empty_rows++;
@@ -109,6 +113,17 @@ static void step_past_cell(nf_cursor *cursor, const char *at) {
         cursor->at = cursor->separator == NF_BLANKS ? at : at + 1;
 }
 
+/* Steps 8 bytes at a time while they hold neither the separator nor a tab or line end. */
+static const char *skip_plain_words(const nf_cursor *cursor, const char *at) {
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word; cursor->end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        const uint64_t unlike = word ^ (ones * (unsigned char)cursor->separator);
+        if ((((unlike - ones) & ~unlike) | ((word - ones * ('\r' + 1)) & ~word)) & ones << 7) break;
+    }
+    return at;
+}
+
 nf_cell nf_next_cell(nf_cursor *cursor) {
     const char *begin = skip_padding(cursor, cursor->at);
     bool unclosed = false;
@@ -124,7 +139,7 @@ nf_cell nf_next_cell(nf_cursor *cursor) {
             return cell;
         }
     }
-    const char *end = begin;
+    const char *end = skip_plain_words(cursor, begin);
     while (!ends_cell(cursor, end)) end++;
     nf_cell cell = nf_trimmed(begin, end);
     cell.unclosed = unclosed;

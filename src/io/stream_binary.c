@@ -92,7 +92,7 @@ nf_status nf_open_raw_stream(nf_context *context, nf_stream *stream, const nf_lo
     const nf_input head = nf_stream_head(stream);
     if (nf_is_npy(&head) || looks_like_text(&head))
         return nf_fail(context, NF_ERROR_VALUE, "%s is %s, not raw %s", head.name,
-                       nf_is_npy(&head) ? "a .npy file" : "text", nf_dtype_name(dtype));
+                       nf_is_npy(&head) ? "a .npy file" : "text", nf_dtype_name((int32_t)dtype));
     stream->binary = (nf_binary_stream){
         .format = {.dtype = (int)dtype, nf_real_size(dtype)}, .is_raw = true, .width = channels};
     return open_values(context, stream, options);

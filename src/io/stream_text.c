@@ -164,6 +164,12 @@ nf_status nf_open_text_stream(nf_context *context, nf_stream *stream,
     text->block_size = nf_min((int64_t)nf_thread_count(context) * BYTES_A_THREAD, LARGEST_BLOCK);
     text->block = NF_UNKNOWN;
     NF_TRY(take_block(context, stream, 0));
+    const nf_table *table = &text->table;
+    const nf_stamp *first = (const nf_stamp *)table->stamps.data;
+    if (first && table->rows > 1 && !first[0].understood && first[1].understood &&
+        isnan(*(const double *)table->values.data))
+        nf_warn(context, "%s: its first row has neither time nor value, and counts as position 0",
+                table->name);
     return nf_check_unnamed_columns(context, &text->table, options);
 }
 

@@ -188,7 +188,30 @@ static bool take_clock(nf_cell *rest, nf_instant *instant) {
     return rest->begin == rest->end;
 }
 
+static int64_t two_digits(const char *at) {
+    return 10 * (at[0] - '0') + (at[1] - '0');
+}
+
+/* 2024-01-31 23:59:59, which long recordings have in every row. */
+static bool read_common_time(nf_cell cell, nf_instant *instant) {
+    static const unsigned char least[] = "0000-00-00 00:00:00", most[] = "9999-19-39T29:59:69";
+    const char *at = cell.begin;
+    if (cell.end - at != sizeof least - 1) return false;
+    bool fits = at[10] == ' ' || at[10] == 'T';
+    for (size_t place = 0; place < sizeof least - 1; place++)
+        fits &= (unsigned char)(at[place] - least[place]) <= most[place] - least[place];
+    const int64_t month = two_digits(at + 5);
+    if (!fits || month < 1 || month > 12) return false;
+    const int64_t days =
+        count_days(100 * two_digits(at) + two_digits(at + 2), month, two_digits(at + 8));
+    *instant = (nf_instant){86400 * days + 3600 * two_digits(at + 11) + 60 * two_digits(at + 14) +
+                                two_digits(at + 17),
+                            0};
+    return true;
+}
+
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
+    if (read_common_time(cell, instant)) return true;
     *instant = (nf_instant){0, 0};
     double number;
     if (!nf_resembles_time(cell) &&

@@ -121,6 +121,7 @@ def test_small_files(cli, text, wanted):
         ("2024-01-01 2024-02-01 2024-03-01", None),
         ("20240227 20240305 20240312", None),
         ("10:00 10:05 12:05", "from 5 min to 2 h, first at position 2 (12:05)"),
+        ("2023-12-31T23:59:59 2024-01-01T00:00:00 2024-01-01T01:00:01+01:00", None),
         ("3 2 1", "run backwards"),
         ("1/2/2024 1/3/2024 1/4/2024", "steps are not checked"),
     ],
@@ -129,6 +130,14 @@ def test_time_steps(cli, times, warning):
     cli.write("s.csv", "date,v\n" + "".join(f"{time},1.5\n" for time in times.split()))
     told = cli("search", "s.csv", "--query-at", 0, "--length", 1, "-q").stderr
     assert warning in told if warning else told == ""
+
+
+def test_doubtful_gaps_are_told(cli):
+    search = ["search", cli.write("q.txt", "1\n2\n"), "s.csv", "-q"]
+    cli.write("s.csv", "time,v\n,-\n1,5\n2,\n3,6\n")
+    told = cli(*search).stderr
+    assert "neither time nor value, and counts as position 0" in told
+    assert "every window of s.csv holds a gap" in told
 
 
 def test_faults_far_into_a_file(cli):
