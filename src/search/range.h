@@ -21,8 +21,11 @@
 #define NF_HUGE_FLOAT32 1e15F
 #define NF_HUGE_FLOAT64 1e100
 
-/* Of one channel's distance, relative to max(1, d). The mean over channels is within twice this. */
-#define NF_PROFILE_TOLERANCE 4e-7
+/* Of one channel's distance, relative to max(1, d). The mean over channels is within twice this.
+ * Only the reference can tell whether the distances from a vast query overflow. */
+NF_INLINE double nf_profile_tolerance(const nf_pattern *pattern) {
+    return pattern->unit < 1e150 ? 4e-7 : 0;
+}
 
 typedef struct nf_error_bound {
     double linear, quadratic;
@@ -78,7 +81,7 @@ NF_INLINE double nf_estimate_constant(const nf_pattern *pattern, double level, b
                            ? sqrt((double)pattern->probe.length) * nf_offset(pattern, level)
                            : 0;
     const double distance = hypot(pattern->size, gap);
-    if (!(distance < NF_HUGE_FLOAT64)) return NF_UNKNOWN;
+    if (!(distance < NF_HUGE_FLOAT64) || nf_profile_tolerance(pattern) == 0) return NF_UNKNOWN;
     return bound ? fmax(0.0, fmin(distance, (double)NF_HUGE_FLOAT32) * (1 - 1e-6) - 1e-30)
                  : distance;
 }

@@ -70,8 +70,11 @@ static nf_status prepare_patterns(nf_context *context, nf_scan_job *job,
 }
 
 static void size_chunks(nf_context *context, nf_scan_job *job, int64_t bytes_a_window) {
-    /* On a GPU, this much stays with the context between calls. */
-    const double most_bytes = context->device == NF_CUDA ? 450e6 : 100e6;
+    /* On a GPU, one query's share stays with the context between calls. Several get more, because
+     * each chunk costs every query a few round trips. */
+    const double most_bytes = context->device == NF_CUDA
+                                  ? 450e6 * (double)nf_min(job->queries.count, NF_MOST_PATTERNS)
+                                  : 100e6;
     const int64_t length = job->queries.longest, channels = job->queries.channels;
     if (job->feed.read) {
         bytes_a_window += (int64_t)sizeof(double) * channels * (channels > 1 ? 2 : 1);

@@ -8,9 +8,11 @@ static nf_status decide(nf_context *context, const nf_sifting *it, const int32_t
                         int64_t count) {
     const double channels = (double)it->channels;
     const nf_scope scope = nf_scope_open(context);
-    double *sums, *part;
+    double *sums, *part, *shares; /* the shares serve where the sum overflows */
     NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *sums, "windows", &sums));
     NF_TRY(nf_alloc(context, NF_CPU, it->channels > 1 ? count : 0, sizeof *part, "windows", &part));
+    NF_TRY(nf_alloc(context, NF_CPU, it->channels > 1 ? count : 0, sizeof *shares, "windows",
+                    &shares));
     for (int64_t channel = 0; channel < it->channels; channel++) {
         const nf_window_list list = {&it->patterns[channel],
                                      it->chunk->channels[channel],
@@ -19,9 +21,13 @@ static nf_status decide(nf_context *context, const nf_sifting *it, const int32_t
                                      it->matches->cutoff.distance * channels * (1 + 1e-9) + DBL_MIN,
                                      channel == 0 ? sums : part};
         NF_TRY(nf_measure_windows(context, it->steps, &list));
-        for (int64_t at = 0; channel > 0 && at < count; at++) sums[at] += part[at];
+        for (int64_t at = 0; channel > 0 && at < count; at++) {
+            shares[at] = (channel > 1 ? shares[at] : sums[at] / channels) + part[at] / channels;
+            sums[at] += part[at];
+        }
     }
-    for (int64_t at = 0; it->channels > 1 && at < count; at++) sums[at] /= channels;
+    for (int64_t at = 0; it->channels > 1 && at < count; at++)
+        sums[at] = isinf(sums[at]) ? shares[at] : sums[at] / channels;
     NF_TRY(nf_matches_offer(context, it->matches, it->chunk->first, windows, sums, count));
     nf_scope_close(context, scope);
     return nf_progress_add(context, 0, 0);

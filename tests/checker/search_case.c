@@ -65,7 +65,8 @@ static void make_query(checker *run, search_case *made, int64_t query) {
     }
 }
 
-static void add_channel(const search_case *made, int64_t query, int64_t channel, double *profile) {
+static void add_channel(const search_case *made, int64_t query, int64_t channel, double *sums,
+                        double *shares) {
     const int64_t m = query_length(made, query), channels = made->channels;
     double *values = allocate(3 * m + 1 + made->samples, sizeof *values);
     double *normalized = values + m, *row = normalized + m, *series = row + m + 1;
@@ -92,17 +93,20 @@ static void add_channel(const search_case *made, int64_t query, int64_t channel,
             distance = nf_distance_of_sum(
                 &probe, nf_dtw_reference(&measure, values, m, normalized, m, row));
         }
-        profile[at] += distance;
+        sums[at] += distance;
+        shares[at] += distance / (double)channels;
     }
     free(values);
 }
 
 static double *make_profile(const search_case *made, int64_t query) {
     double *profile = allocate(window_count(made, query), sizeof *profile);
+    double *shares = allocate(window_count(made, query), sizeof *shares);
     for (int64_t channel = 0; channel < made->channels; channel++)
-        add_channel(made, query, channel, profile);
+        add_channel(made, query, channel, profile, shares);
     for (int64_t at = 0; at < window_count(made, query); at++)
-        profile[at] /= (double)made->channels;
+        profile[at] = isinf(profile[at]) ? shares[at] : profile[at] / (double)made->channels;
+    free(shares);
     return profile;
 }
 

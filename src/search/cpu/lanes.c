@@ -102,7 +102,7 @@ static lane_terms terms_for(const workspace *own, const nf_pattern *pattern) {
         .linear = nf_vec_splat((nf_real)bound.linear),
         .quadratic = nf_vec_splat((nf_real)bound.quadratic),
         .huge = nf_vec_splat(NF_BY_PRECISION(NF_HUGE_FLOAT32, NF_HUGE_FLOAT64)),
-        .tolerance = nf_vec_splat((nf_real)NF_PROFILE_TOLERANCE),
+        .tolerance = nf_vec_splat((nf_real)nf_profile_tolerance(pattern)),
         .one = nf_vec_splat((nf_real)(1 / pattern->unit)),
         .normalize = pattern->probe.normalize,
         .constant = pattern->probe.constant,

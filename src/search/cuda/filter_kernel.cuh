@@ -299,7 +299,7 @@ struct range_filter {
                 T(job.bound.quadratic),
                 0,
                 T(sizeof(T) == 4 ? NF_HUGE_FLOAT32 : NF_HUGE_FLOAT64),
-                T(NF_PROFILE_TOLERANCE),
+                T(nf_profile_tolerance(&pattern)),
                 T(1) / T(pattern.unit),
                 pattern.probe.normalize,
                 pattern.probe.constant};
