@@ -1,5 +1,6 @@
 /* nearfar sample. */
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -64,6 +65,9 @@ static outcome run(session *job) {
     options.threshold = options.has_threshold ? given->threshold : 0;
 
     TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+    /* A distance that was printed must read back as the same threshold. */
+    if (job->inputs[0].series.values.dtype == NF_FLOAT32 && fabs(options.threshold) <= FLT_MAX)
+        options.threshold = (float)options.threshold;
     TRY(check_job(job, nf_sample(job->context, &job->inputs[0].series, &options, &job->result)));
 
     const nf_array *picks = nf_result_array(job->result, "indices");

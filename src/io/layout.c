@@ -128,6 +128,31 @@ static nf_status carry_cells(const arrangement *job) {
     return NF_OK;
 }
 
+/* Rows that look ragged, but may be meant otherwise. In one series, a missing end is no padding. */
+static nf_status question_ragged_rows(const arrangement *job, bool one_series) {
+    int64_t padded = 0, first_padded = 0, first_length = 0, total = 0;
+    for (int64_t at = 0, length; at < job->count; at++) {
+        const int64_t row = row_at(job, at);
+        NF_TRY(measure_row(job, row, &length));
+        total += length;
+        if (at == 0) first_length = length;
+        if (length == job->width || signbit(value_at(job, row, length))) continue;
+        if (one_series) return fail_at_gap(job, row, length);
+        if (padded++ == 0) first_padded = row;
+    }
+    if (padded > 0)
+        nf_warn(
+            job->context,
+            "%s: the row ends in missing cells, so its series is shorter; rows like it: %" PRId64,
+            nf_table_place(job->table, first_padded, NF_NO_COLUMN).text, padded);
+    if (first_length == 2 && total > 2 &&
+        value_at(job, row_at(job, 0), 0) * value_at(job, row_at(job, 0), 1) == (double)(total - 2))
+        nf_warn(job->context,
+                "%s seems to start with the shape of a table, but that is read as a series",
+                job->table->name);
+    return NF_OK;
+}
+
 static nf_status lay_out_rows(const arrangement *job) {
     nf_table *table = job->table;
     nf_loaded *loaded = job->loaded;
@@ -286,6 +311,7 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
                                                     (table->rows == 1 || labelled_rows));
     NF_TRY(nf_check_total_row(context, table, by_rows));
     if (options->drop_missing) NF_TRY(drop_rows(&job, by_rows && !table->columns.headings));
+    if (by_rows && table->has_gaps) NF_TRY(question_ragged_rows(&job, one_series));
     if (by_rows) return lay_out_rows(&job);
     if (options->layout != NF_LAYOUT_LONG)
         return one_series ? lay_out_series(&job) : lay_out_columns(&job);

@@ -174,3 +174,10 @@ def test_help_version_and_info(cli):
         assert f"\n  {name} " in overview
         assert cli(name, "--help").stdout.startswith(f"Usage: nearfar {name}")
     assert re.search(r"-k N .*\(default: 1\)", cli("neighbors", "-h").stdout)
+
+
+def test_a_printed_distance_serves_as_the_threshold(cli):
+    rows = cli.write("a.npy", np.float32([[0], [0.7]]))
+    picks = cli("sample", rows, "--count", 2, "--cost", "absolute").stdout
+    assert picks.splitlines()[-1] == "1,0.7"
+    assert cli("sample", rows, "--threshold", 0.7, "--cost", "absolute").stdout == picks

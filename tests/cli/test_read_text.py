@@ -234,3 +234,18 @@ def test_numbers_are_rounded_once(cli):
     # Just above a tie between two floats: by way of a double, these would round down.
     cli.write("a.txt", "1.00000005960464478\n16777217.000000001\n")
     assert cli.array(*line, "--precision", "single").ravel().tolist() == [1 + 2**-23, 16777218]
+
+
+def test_a_missing_end_is_never_dropped_silently(cli):
+    rows = cli.write("a.csv", "1.5,2,3\n4,5.5,nan\n7,8,9.5\n1,2.5,NA\n")
+    warning = cli("distances", rows).stderr
+    assert "line 2: the row ends in missing cells" in warning
+    assert "rows like it: 2" in warning
+    assert "missing cells" not in cli("distances", cli.write("b.csv", "1.5,2,3\n4,5.5\n")).stderr
+    series = cli.write("c.csv", "1.5,2,nan\n")
+    assert "line 1, column 2: the value is missing" in cli("align", series, series, status=1).stderr
+
+
+def test_a_leading_shape_is_pointed_out(cli):
+    table = cli.write("a.txt", "2 3\n0.5 1.5 2.5 3.5 4.5 5.5\n")
+    assert "seems to start with the shape" in cli("distances", table).stderr
