@@ -8,7 +8,7 @@ namespace {
 
 /* The driver moves ordinary memory at a fifth of the link's speed, through one thread. Large
  * copies go through two pinned buffers: the team works on one while the other is on the link. */
-constexpr int64_t STAGE_BYTES = 8 << 20;
+constexpr int64_t STAGE_BYTES = 16 << 20;
 constexpr int64_t LEAST_STAGED_BYTES = 4 << 20;
 
 bool has_staging(nf_gpu *gpu) {
