@@ -145,7 +145,7 @@ static nf_status question_ragged_rows(const arrangement *job, bool one_series) {
             job->context,
             "%s: the row ends in missing cells, so its series is shorter; rows like it: %" PRId64,
             nf_table_place(job->table, first_padded, NF_NO_COLUMN).text, padded);
-    if (first_length == 2 && total > 2 &&
+    if (first_length == 2 && job->width > 2 && !job->table->columns.headings &&
         value_at(job, row_at(job, 0), 0) * value_at(job, row_at(job, 0), 1) == (double)(total - 2))
         nf_warn(job->context,
                 "%s seems to start with the shape of a table, but that is read as a series",
