@@ -47,7 +47,7 @@ build_all() {
 
 command_build() {
     need_compiler
-    need_packages "${optional_packages[@]}"
+    (need_packages "${optional_packages[@]}") || say "Going on without that: it is optional"
     use_system_python
     build_all "$@"
 }
