@@ -146,9 +146,9 @@ static void grow(nf_team *team, int size) {
         member *joiner = &team->members[team->size];
         joiner->team = team;
         joiner->worker = team->size + 1;
+        /* A program with much thread-local data needs the larger default stack. */
         if (pthread_create(&joiner->thread, &attributes, serve, joiner) != 0 &&
-            pthread_create(&joiner->thread, NULL, serve, joiner) !=
-                0) /* thread-local data may need more */
+            pthread_create(&joiner->thread, NULL, serve, joiner) != 0)
             break;
     }
     pthread_attr_destroy(&attributes);

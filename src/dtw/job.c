@@ -47,11 +47,15 @@ static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
     };
 }
 
+const nf_dtw_steps *nf_dtw_steps_of(const nf_context *context) {
+    return context->device == NF_CUDA ? context->cuda->dtw : &nf_dtw_cpu_steps;
+}
+
 nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array *output,
                            const nf_array *second_output) {
     const nf_array *const arrays[] = {job->x.array, job->y.array, output, second_output};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, job, output)));
-    job->steps = context->device == NF_CUDA ? context->cuda->dtw : &nf_dtw_cpu_steps;
+    job->steps = nf_dtw_steps_of(context);
     NF_TRY(nf_source_check_values(context, &job->x));
     job->y.magnitude = job->x.magnitude;
     return job->self ? NF_OK : nf_source_check_values(context, &job->y);

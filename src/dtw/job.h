@@ -20,6 +20,9 @@ nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
 nf_status nf_dtw_job_of_pair(nf_context *context, const nf_array *x, const nf_array *y,
                              const nf_measure *measure, nf_dtw_job *job);
 
+/* The table of the device that computes. */
+const nf_dtw_steps *nf_dtw_steps_of(const nf_context *context);
+
 /* Chooses the device and checks the values. The outputs may be NULL. */
 nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array *output,
                            const nf_array *second_output);

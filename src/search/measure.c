@@ -1,8 +1,7 @@
 /* Measures listed windows. Under DTW they are normalised into rows for the DTW kernels. */
-#include "core/cuda_module.h"
 #include "core/memory.h"
 #include "core/progress.h"
-#include "dtw/steps.h"
+#include "dtw/job.h"
 #include "search/scan.h"
 
 typedef struct dtw_scratch {
@@ -34,9 +33,8 @@ static nf_status warp_windows(nf_context *context, const nf_search_steps *steps,
                                 .rows = set_of(probe->values, 1, probe->length),
                                 .columns = set_of(scratch.rows, count, probe->length),
                                 .distances = scratch.sums};
-    const nf_dtw_steps *dtw = context->device == NF_CUDA ? context->cuda->dtw : &nf_dtw_cpu_steps;
     const double samples_done = context->progress.done; /* the step counts pairs */
-    NF_TRY(dtw->measure(context, &block));
+    NF_TRY(nf_dtw_steps_of(context)->measure(context, &block));
     context->progress.done = samples_done;
     NF_TRY(nf_copy(context, NF_CPU, scratch.host_sums, context->device, scratch.sums,
                    count * (int64_t)sizeof(double)));

@@ -7,9 +7,9 @@
 
 #include "dtw/cpu/pace.h"
 #include "dtw/measure.h"
+#include "simd/widths.h"
 
 enum {
-    NF_MOST_LANES = 16,
     NF_LANE_MARGIN = 8,        /* samples of room before and after a packed y, and a row of sums */
     NF_LONGEST_LANE = 1 << 22, /* column numbers must be exact in float32 */
 };

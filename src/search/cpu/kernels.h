@@ -4,8 +4,7 @@
 
 #include "core/isa.h"
 #include "search/range.h"
-
-enum { NF_MOST_LANES = 16 };
+#include "simd/widths.h"
 
 /* ---- The filter, one range a lane (lanes.c) ---- */
 
