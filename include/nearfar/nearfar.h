@@ -12,6 +12,7 @@
 
 #include "core.h"
 #include "dtw.h"
+#include "embed.h"
 #include "files.h"
 #include "kmeans.h"
 #include "linalg.h"

@@ -77,7 +77,8 @@ PyObject *decode_text(const char *text);
 
 /* ---- The module's functions, which _core.pyi describes ---- */
 
-extern PyMethodDef kmeans_functions[], paths_functions[], linalg_functions[];
+extern PyMethodDef kmeans_functions[], paths_functions[], linalg_functions[], embed_functions[],
+    partial_functions[];
 
 PyObject *core_dtw(PyObject *module, PyObject *arguments);
 PyObject *core_align(PyObject *module, PyObject *arguments);

@@ -81,7 +81,8 @@ static PyModuleDef definition = {
 };
 
 PyMODINIT_FUNC PyInit__core(void) {
-    PyMethodDef *const jobs[] = {kmeans_functions, paths_functions, linalg_functions};
+    PyMethodDef *const jobs[] = {kmeans_functions, paths_functions, linalg_functions,
+                                 embed_functions, partial_functions};
     PyObject *module = PyModule_Create(&definition);
     for (size_t at = 0; module && at < sizeof jobs / sizeof jobs[0]; at++)
         if (PyModule_AddFunctions(module, jobs[at]) < 0) Py_CLEAR(module);

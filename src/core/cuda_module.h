@@ -11,7 +11,7 @@ NF_BEGIN_C
 #define NF_CUDA_ENTRY_NAME "nf_cuda_entry"
 
 /* Raise the last number with any change to a struct that both sides see. */
-#define NF_CUDA_INTERFACE NF_VERSION "/3"
+#define NF_CUDA_INTERFACE NF_VERSION "/4"
 
 typedef struct nf_cuda_module {
     /* These two explain a failure in context->gpu_problem, and leave the call's status alone. */
@@ -36,6 +36,8 @@ typedef struct nf_cuda_module {
     const struct nf_kmeans_steps *kmeans;
     const struct nf_paths_steps *paths;
     const struct nf_linalg_steps *linalg;
+    const struct nf_barycenter_steps *barycenter;
+    const struct nf_embed_steps *embed;
 } nf_cuda_module;
 
 /* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE. */

@@ -181,6 +181,8 @@ const nf_search_steps *search_steps();
 const nf_kmeans_steps *kmeans_steps();
 const nf_paths_steps *paths_steps();
 const nf_linalg_steps *linalg_steps();
+const nf_barycenter_steps *barycenter_steps();
+const nf_embed_steps *embed_steps();
 
 } // namespace nf
 

@@ -198,9 +198,13 @@ double memory_free(nf_context *context) {
 extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
     using namespace nf;
     static const nf_cuda_module module = {
-        count_gpus,     enter,          leave,          close_gpu,     describe,       alloc,
-        release,        memory_free,    copy,           fill,          series_steps(), dtw_steps(),
-        sample_steps(), search_steps(), kmeans_steps(), paths_steps(), linalg_steps(),
+        count_gpus,     enter,          leave,
+        close_gpu,      describe,       alloc,
+        release,        memory_free,    copy,
+        fill,           series_steps(), dtw_steps(),
+        sample_steps(), search_steps(), kmeans_steps(),
+        paths_steps(),  linalg_steps(), barycenter_steps(),
+        embed_steps(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

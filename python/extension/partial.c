@@ -1,0 +1,3 @@
+#include "binding.h"
+
+PyMethodDef partial_functions[] = {{NULL, NULL, 0, NULL}};

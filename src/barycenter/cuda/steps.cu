@@ -1,0 +1,3 @@
+#include "cuda/gpu.cuh"
+
+const nf_barycenter_steps *nf::barycenter_steps() { return nullptr; }

@@ -1,0 +1,1 @@
+list(APPEND nearfar_cuda_sources embed/cuda/steps.cu)
