@@ -29,7 +29,7 @@ if(SKBUILD)
         endif()
     endforeach()
 else()
-    file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/nearfar
+    file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/nearfar
         nearfar/*.py nearfar/*.pyi nearfar/py.typed)
     foreach(name IN LISTS names)
         set(source ${CMAKE_CURRENT_SOURCE_DIR}/nearfar/${name})
