@@ -127,7 +127,7 @@ nf_scope nf_scope_open(const nf_context *context) {
 }
 
 void nf_scope_close(nf_context *context, nf_scope scope) {
-    while (context->allocations != scope) {
+    while (context->allocations && context->allocations != scope) {
         nf_allocation *record = context->allocations;
         context->allocations = record->earlier;
         context->allocated[record->device] -= record->bytes;
@@ -135,6 +135,30 @@ void nf_scope_close(nf_context *context, nf_scope scope) {
             free(record->data);
         else
             context->cuda->release(context, record->data);
+        free(record);
+    }
+}
+
+nf_allocation *nf_disown_memory(nf_context *context) {
+    nf_allocation *disowned = NULL;
+    for (nf_allocation **link = &context->allocations, *record; (record = *link);) {
+        if (record->device != context->device) {
+            link = &record->earlier;
+            continue;
+        }
+        *link = record->earlier;
+        record->earlier = disowned;
+        disowned = record;
+    }
+    context->allocated[context->device] = 0;
+    return disowned;
+}
+
+void nf_free_disowned(nf_allocation *memory, void (*free_data)(void *data)) {
+    while (memory) {
+        nf_allocation *record = memory;
+        memory = record->earlier;
+        free_data(record->data);
         free(record);
     }
 }

@@ -22,6 +22,10 @@ typedef struct nf_allocation *nf_scope;
 nf_scope nf_scope_open(const nf_context *context);
 void nf_scope_close(nf_context *context, nf_scope scope);
 
+/* Takes all memory on the device that computes away from a call that has failed. */
+struct nf_allocation *nf_disown_memory(nf_context *context);
+void nf_free_disowned(struct nf_allocation *memory, void (*free_data)(void *data));
+
 /* Whether nf_alloc can be expected to grant `bytes` more. Cheap for small sizes. */
 bool nf_memory_fits(nf_context *context, nf_device device, double bytes);
 

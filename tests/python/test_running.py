@@ -66,6 +66,38 @@ def test_a_callback_may_call_nearfar(device):
     assert_same(found, np.stack([wanted, wanted]))
 
 
+def test_a_cancel_leaves_a_direct_solve_behind(device):
+    if not nf.info()["lapack" if device == "cpu" else "cusolver"]:
+        pytest.skip("there is no direct solver")
+    # The child then solves again and exits normally, while the first solve is still running.
+    output = run_python(
+        """
+        import os, sys
+        import nearfar as nf, numpy as np
+
+        device = sys.argv[1]
+        n = 1800 if device == "cpu" else 4000
+        A = np.random.default_rng(0).random((n, n))
+        nf.svd(A[:300, :300], solver="direct", device=device)
+        polls = []
+
+        def cancel(*_):
+            polls.append(set(os.listdir("/proc/self/task")))
+            if len(polls) == 6:
+                raise KeyboardInterrupt
+
+        before = set(os.listdir("/proc/self/task"))
+        try:
+            nf.svd(A, solver="direct", device=device, threads=1, progress=cancel)
+        except KeyboardInterrupt:
+            print("running:", bool((polls[-1] - before) & set(os.listdir("/proc/self/task"))))
+        print(nf.eigh([[2, 1], [1, 2]], solver="direct", device=device)[0].round(9).tolist())
+        """,
+        device,
+    )
+    assert output.splitlines() == ["running: True", "[1.0, 3.0]"]
+
+
 def test_ctrl_c_stops_every_job(device):
     output = run_python(
         """

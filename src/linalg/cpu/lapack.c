@@ -1,8 +1,9 @@
 /* The direct solvers of LAPACK, which is loaded on first use. */
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "core/foreign.h"
 #include "linalg/cpu/steps.h"
 
 /* Its integers have 32 or 64 bits. On a little-endian machine a small int64_t serves as both. */
@@ -86,7 +87,7 @@ typedef struct request {
     int64_t info;
 } request;
 
-static void *call(void *argument) {
+static void call(void *argument) {
     request *it = argument;
     const int64_t m = it->matrix.columns, n = it->matrix.rows;
     double *a = nf_matrix_row(&it->matrix, 0);
@@ -96,17 +97,6 @@ static void *call(void *argument) {
     else
         it->library.dsyevd("V", "L", &n, a, &n, it->values, it->work, &it->work_size, it->integers,
                            &it->integer_count, &it->info, 1, 1);
-    return NULL;
-}
-
-/* OpenMP ties its team to the calling thread, and hangs if a forked child inherits one. The team of
- * a thread of our own ends with it. */
-static void call_on_own_thread(request *it) {
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, call, it) == 0)
-        (void)pthread_join(thread, NULL);
-    else
-        (void)call(it);
 }
 
 static nf_status solve(nf_context *context, request *it) {
@@ -126,16 +116,20 @@ static nf_status solve(nf_context *context, request *it) {
     query.work = &size;
     query.integers = &unused;
     query.work_size = query.integer_count = -1;
-    (void)call(&query);
+    call(&query);
 
     const nf_scope scope = nf_scope_open(context);
     it->work_size = (int64_t)size + 1;
     it->integer_count = 8 * n + 3;
     NF_TRY(nf_alloc(context, NF_CPU, it->work_size, sizeof *it->work, "LAPACK", &it->work));
     NF_TRY(nf_alloc(context, NF_CPU, it->integer_count, sizeof(int64_t), "LAPACK", &it->integers));
-    call_on_own_thread(it);
+    /* Its own thread also suits OpenMP, which ties a team to the calling thread, and hangs if a
+     * forked child inherits one. */
+    bool left_behind;
+    NF_TRY(
+        nf_run_foreign(context, (nf_foreign_work){call, NULL, free}, it, sizeof *it, &left_behind));
     nf_scope_close(context, scope);
-    if (it->info == 0) return nf_progress_add(context, 0, 0);
+    if (it->info == 0) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "LAPACK did not converge (info %d)", (int)it->info);
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "core/foreign.h"
 #include "linalg/cuda/steps.cuh"
 
 #if CUDART_VERSION >= 13000
@@ -19,6 +20,7 @@ constexpr int WITH_VECTORS = 1, LOWER_HALF = 0;
 /* The context keeps it, as making a handle takes milliseconds. Functions return 0 on success. */
 struct cusolver {
     void *handle;
+    cudaStream_t stream; /* its own, so that a cancelled call need not wait for it */
     int (*create)(void **handle);
     int (*destroy)(void *handle);
     int (*set_stream)(void *handle, cudaStream_t stream);
@@ -34,8 +36,15 @@ struct cusolver {
 
 void close_cusolver(void *kept) {
     cusolver *library = static_cast<cusolver *>(kept);
-    (void)library->destroy(library->handle);
+    if (library->handle) (void)library->destroy(library->handle);
+    if (library->stream) (void)cudaStreamDestroy(library->stream);
     free(library);
+}
+
+bool start(cusolver *library) {
+    return cudaStreamCreateWithFlags(&library->stream, cudaStreamNonBlocking) == cudaSuccess &&
+           library->create(&library->handle) == 0 &&
+           library->set_stream(library->handle, library->stream) == 0;
 }
 
 bool find_functions(void *file, cusolver *found) {
@@ -49,20 +58,20 @@ bool find_functions(void *file, cusolver *found) {
 }
 
 /* NULL if it is missing or does not start. Like the CUDA module, it stays loaded for good. */
-const cusolver *load(nf_context *context, nf_library_path *path) {
+cusolver *load(nf_context *context, nf_library_path *path) {
     nf_gpu *gpu = context->gpu;
-    if (gpu->kept || !find_cusolver(path)) return static_cast<const cusolver *>(gpu->kept);
+    if (gpu->kept || !find_cusolver(path)) return static_cast<cusolver *>(gpu->kept);
     void *file = dlopen(path->text, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!file) return nullptr;
-    cusolver *library = static_cast<cusolver *>(malloc(sizeof(cusolver)));
-    if (library && find_functions(file, library) && library->create(&library->handle) == 0) {
+    cusolver *library = static_cast<cusolver *>(calloc(1, sizeof(cusolver)));
+    if (library && find_functions(file, library) && start(library)) {
         gpu->kept = library;
         gpu->close_kept = close_cusolver;
-    } else {
-        free(library);
+    } else if (library) {
+        close_cusolver(library);
     }
     dlclose(file);
-    return static_cast<const cusolver *>(gpu->kept);
+    return static_cast<cusolver *>(gpu->kept);
 }
 
 /* Its integers have 32 bits, and the size of the workspace must fit in one. */
@@ -75,12 +84,39 @@ nf_status check_status(nf_context *context, int status) {
     return nf_fail(context, NF_ERROR_DEVICE, "cuSOLVER failed with status %d", status);
 }
 
+template <class Solve>
+struct solving {
+    Solve solve;
+    cusolver *library;
+    int gpu;
+    double *values, *work;
+    int work_size, *info;
+    int status;
+    cudaError_t error;
+
+    static void run(void *argument) {
+        solving *it = static_cast<solving *>(argument);
+        it->error = cudaSetDevice(it->gpu);
+        if (it->error) return;
+        it->status = it->solve(*it->library, it->values, it->work, it->work_size, it->info);
+        it->error = cudaStreamSynchronize(it->library->stream);
+    }
+
+    static void discard(void *argument) {
+        close_cusolver(static_cast<solving *>(argument)->library);
+    }
+
+    static void free_data(void *data) {
+        (void)cudaFree(data);
+    }
+};
+
 /* `size(library, &work_size)` and `solve(library, values, work, work_size, info)` call it. */
 template <class Size, class Solve>
 nf_status run(nf_context *context, const nf_matrix &matrix, double *values, Size size,
               Solve solve) {
     nf_library_path path = {};
-    const cusolver *library = load(context, &path);
+    cusolver *library = load(context, &path);
     if (!library)
         return nf_fail(context, NF_ERROR_DEVICE,
                        "solver direct needs cuSOLVER, and %s %s; install it, or give its path in "
@@ -91,18 +127,25 @@ nf_status run(nf_context *context, const nf_matrix &matrix, double *values, Size
         return nf_fail(context, NF_ERROR_VALUE,
                        "the matrix is too large for the 32-bit integers of cuSOLVER");
     const scope held(context);
-    int work_size = 0, info, *info_on_gpu;
-    double *work, *on_gpu;
-    NF_TRY(check_status(context, library->set_stream(library->handle, stream_of(context))));
-    NF_TRY(check_status(context, size(*library, &work_size)));
-    NF_TRY(allocate(context, work_size, "cuSOLVER", &work));
-    NF_TRY(allocate(context, matrix.rows, "cuSOLVER", &on_gpu));
-    NF_TRY(allocate(context, 1, "cuSOLVER", &info_on_gpu));
-    NF_TRY(check_status(context, solve(*library, on_gpu, work, work_size, info_on_gpu)));
-    NF_TRY(download(context, &info, info_on_gpu, 1));
+    using job = solving<Solve>;
+    job it = {solve, library, context->gpu_index, nullptr, nullptr, 0, nullptr, 0, cudaSuccess};
+    NF_TRY(check_status(context, size(*library, &it.work_size)));
+    NF_TRY(allocate(context, it.work_size, "cuSOLVER", &it.work));
+    NF_TRY(allocate(context, matrix.rows, "cuSOLVER", &it.values));
+    NF_TRY(allocate(context, 1, "cuSOLVER", &it.info));
+    NF_TRY(wait(context));
+    bool left_behind;
+    const nf_status status = nf_run_foreign(context, {job::run, job::discard, job::free_data}, &it,
+                                            sizeof it, &left_behind);
+    if (left_behind) context->gpu->kept = nullptr;
+    NF_TRY(status);
+    NF_TRY(check_status(context, it.status));
+    NF_TRY(check(context, it.error));
+    int info;
+    NF_TRY(download(context, &info, it.info, 1));
     if (info != 0)
         return nf_fail(context, NF_ERROR_VALUE, "cuSOLVER did not converge (info %d)", info);
-    return download(context, values, on_gpu, matrix.rows);
+    return download(context, values, it.values, matrix.rows);
 }
 
 } // namespace
