@@ -38,6 +38,28 @@ static bool convert_exactly(const decimal_number *number, nf_dtype dtype, double
            number->exponent <= 22 && nf_scale_exactly(number->whole, number->exponent, dtype, size);
 }
 
+/* Up to 19 digits and 27 places, as when every digit of a double is written. The quotient has 62
+ * bits or more, and its last also tells of a remainder, so it rounds as the number does. */
+static bool convert_by_division(const decimal_number *number, nf_dtype dtype, double *size) {
+    enum { MOST_PLACES = 27, SHIFT = 62 };
+    int64_t count = number->count;
+    for (const char *at = number->digits; count > 19 && (*at == '0' || !nf_is_digit(*at)); at++)
+        count -= *at == '0';
+    const int64_t places = -number->exponent;
+    if (count > 19 || number->whole == 0 || places < 0 || places > MOST_PLACES) return false;
+    uint64_t divisor = 1, square = 5;
+    for (int64_t left = places; left > 0; left /= 2, square *= square)
+        divisor *= left % 2 ? square : 1;
+    const int above = __builtin_clzll(number->whole), below = __builtin_clzll(divisor);
+    const __uint128_t dividend = (__uint128_t)(number->whole << above) << SHIFT;
+    divisor <<= below;
+    const int64_t quotient = (int64_t)(dividend / divisor);
+    const int64_t marked = quotient | ((__uint128_t)quotient * divisor != dividend);
+    *size = ldexp(dtype == NF_FLOAT32 ? (double)(float)marked : (double)marked,
+                  below - above - SHIFT - (int)places);
+    return true;
+}
+
 /* Written without a point, the number reads the same in every locale. */
 static double convert_by_libc(const decimal_number *number, nf_dtype dtype) {
     enum { DIGITS_THAT_MATTER = 780 };
@@ -70,7 +92,8 @@ const char *nf_scan_real(const char *at, const char *end, char decimal, nf_dtype
     number.digits_end = at;
     at = take_exponent(at, end, &number);
     double size;
-    if (!convert_exactly(&number, dtype, &size)) size = convert_by_libc(&number, dtype);
+    if (!convert_exactly(&number, dtype, &size) && !convert_by_division(&number, dtype, &size))
+        size = convert_by_libc(&number, dtype);
     nf_set_real(to, dtype, 0, number.negative ? -size : size);
     return isfinite(size) ? at : NULL;
 }
