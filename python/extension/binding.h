@@ -90,6 +90,7 @@ PyObject *core_search_many(PyObject *module, PyObject *arguments);
 PyObject *core_distance_profile(PyObject *module, PyObject *arguments);
 PyObject *core_load(PyObject *module, PyObject *arguments);
 PyObject *core_result_array(PyObject *module, PyObject *arguments);
+PyObject *core_result_ascii(PyObject *module, PyObject *arguments);
 PyObject *core_result_texts(PyObject *module, PyObject *arguments);
 
 #endif

@@ -66,6 +66,7 @@ static PyMethodDef functions[] = {
     {"neighbors", core_neighbors, METH_VARARGS, NULL},
     {"require_memory", core_require_memory, METH_VARARGS, NULL},
     {"result_array", core_result_array, METH_VARARGS, NULL},
+    {"result_ascii", core_result_ascii, METH_VARARGS, NULL},
     {"result_texts", core_result_texts, METH_VARARGS, NULL},
     {"sample", core_sample, METH_VARARGS, NULL},
     {"search", core_search, METH_VARARGS, NULL},

@@ -51,6 +51,32 @@ PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
                          "strides", tuple_of(array->strides, array->ndim));
 }
 
+/* The items of a NumPy array of str, and their width; None unless the texts are all ASCII. A list
+ * of str takes several times the time and memory. */
+PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *name;
+    const nf_result *result = read_request(arguments, &name);
+    if (!result) return NULL;
+    int64_t count;
+    const char *const *texts = nf_result_texts(result, name, &count);
+    Py_ssize_t width = 1;
+    unsigned char bits = 0;
+    for (int64_t at = 0; at < count; at++) {
+        Py_ssize_t length = 0;
+        for (; texts[at][length]; length++) bits |= (unsigned char)texts[at][length];
+        if (length > width) width = length;
+    }
+    if (!texts || bits > 127) return Py_NewRef(Py_None);
+    PyObject *items = PyByteArray_FromStringAndSize(NULL, count * width * 4);
+    if (!items) return NULL;
+    uint32_t *to = (uint32_t *)PyByteArray_AsString(items);
+    for (int64_t at = 0; at < count; at++) {
+        const char *from = texts[at];
+        for (const uint32_t *end = to + width; to < end; from += *from != 0) *to++ = (uint8_t)*from;
+    }
+    return Py_BuildValue("Nn", items, width);
+}
+
 PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
     const nf_result *result = read_request(arguments, &name);

@@ -233,6 +233,8 @@ def _column_list(name: str, columns: Any) -> str | None:
 
 
 def _texts(result: "_core.Result", name: str) -> NDArray[np.str_] | None:
+    if plain := _core.result_ascii(result, name):
+        return np.frombuffer(plain[0], np.dtype((np.str_, plain[1])))
     texts = _core.result_texts(result, name)
     return None if texts is None else np.array(texts, dtype=np.str_)
 

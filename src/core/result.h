@@ -25,6 +25,11 @@ nf_status nf_result_adopt_array(nf_context *context, nf_result *result, const ch
 nf_status nf_result_copy_texts(nf_context *context, nf_result *result, const char *name,
                                const char *const *texts, int64_t count);
 
+/* Adds `count` strings that follow one another in `*chars`, which is from malloc. Once it has
+ * taken that block, it sets `*chars` to NULL. */
+nf_status nf_result_adopt_texts(nf_context *context, nf_result *result, const char *name,
+                                char **chars, int64_t count);
+
 NF_END_C
 
 #endif

@@ -57,12 +57,17 @@ static nf_status make_columns(reader *file) {
     columns->kinds = kinds;
     NF_TRY(nf_texts_index(context, &columns->heading_texts, &columns->headings));
     NF_TRY(nf_assign_roles(context, file->table.name, options, columns));
-    /* By custom the class comes last. */
-    const int64_t last = count - 1;
-    if (!options->label_column && columns->label == NF_NO_COLUMN &&
-        options->layout <= NF_LAYOUT_ROWS && type_at(file, last) == NF_ARFF_NOMINAL &&
-        columns->roles[last] == NF_ROLE_CARRIED && last != columns->id && last != columns->weight)
-        columns->label = last;
+    if (options->label_column || columns->label != NF_NO_COLUMN || options->layout > NF_LAYOUT_ROWS)
+        return NF_OK;
+    /* By custom the class comes last, unless its name says otherwise. */
+    int64_t label = count - 1;
+    for (int64_t at = 0; at < count; at++)
+        if (type_at(file, at) == NF_ARFF_NOMINAL &&
+            nf_cell_is(nf_cell_of(columns->headings[at]), "class"))
+            label = at;
+    if (type_at(file, label) == NF_ARFF_NOMINAL && columns->roles[label] == NF_ROLE_CARRIED &&
+        label != columns->id && label != columns->weight)
+        columns->label = label;
     return NF_OK;
 }
 
@@ -122,6 +127,17 @@ static nf_status read_channels(reader *file, nf_cell rows) {
     return NF_OK;
 }
 
+/* The attribute that `label_column` names, or else the last. One option serves both files of a
+ * command, so it need not name one. */
+static int64_t choose_label(const reader *file, int64_t series) {
+    const char *wanted = file->text.options.label_column;
+    for (int64_t at = 0; wanted && at < file->outer.count; at++)
+        if (at != series &&
+            nf_cells_match(nf_arff_attribute_at(&file->outer, at)->name, nf_cell_of(wanted)))
+            return at;
+    return file->outer.count - 1;
+}
+
 /* An attribute before the series names it, and one after it is the label. */
 static nf_status read_relational(reader *file) {
     nf_tagged_file *text = &file->text;
@@ -129,17 +145,18 @@ static nf_status read_relational(reader *file) {
     const int64_t last = file->outer.count - 1;
     int64_t series = 0;
     while (type_at(file, series) != NF_ARFF_RELATIONAL) series++;
+    const int64_t labels = choose_label(file, series);
     NF_TRY(nf_start_tagged_series(text, "relational ARFF"));
     while (nf_next_tagged_line(text)) {
         NF_TRY(nf_split_arff_row(text, text->line, &file->outer));
         NF_TRY(read_channels(file, row[series]));
-        nf_cell label = series < last ? row[last] : (nf_cell){0};
+        nf_cell label = labels != series ? row[labels] : (nf_cell){0};
         if (label.begin) NF_TRY(nf_unescape_arff(text->context, &file->scratch, &label));
         bool kept;
         NF_TRY(nf_end_series(text, label, &kept));
         if (kept && series > 0) NF_TRY(add_text(file, &text->loaded->names, row[0], false));
     }
-    const int64_t unused = last - (series > 0) - (series < last);
+    const int64_t unused = last - (series > 0) - (labels != series && labels > 0);
     if (unused > 0) nf_remark(text->loaded, "; attributes left out: %" PRId64, unused);
     return nf_finish_tagged_series(text);
 }
@@ -147,6 +164,7 @@ static nf_status read_relational(reader *file) {
 static nf_status read_file(reader *file) {
     nf_tagged_file *text = &file->text;
     NF_TRY(nf_read_arff_header(text, &file->outer, &file->inner));
+    text->hash_is_data = type_at(file, 0) == NF_ARFF_STRING || type_at(file, 0) == NF_ARFF_NOMINAL;
     NF_TRY(check_sparse_rows(file));
     nf_remark(text->loaded, "; ARFF");
     NF_TRY(file->inner.count > 0 ? read_relational(file) : read_flat(file));

@@ -28,14 +28,27 @@ static bool starts_with(const char *at, const char *end, const char *prefix) {
     return (size_t)(end - at) >= length && memcmp(at, prefix, length) == 0;
 }
 
+/* Spreadsheets translate these, but keep their form. */
+bool nf_starts_with_sheet_error(const char *at, const char *end) {
+    static const char *const unavailable[] = {"#n/a", "#na", "#nv", "#n/d", "#n/b", "#i/t", NULL};
+    if (at == end || *at != '#') return false;
+    nf_cell word = {.begin = at, .end = at + 1};
+    while (word.end < end && !strchr(",;|\t\r\n !?", *word.end)) word.end++;
+    if (nf_cell_is_one_of(word, unavailable)) return true;
+    bool capitals = word.end - at > 2, hashes = capitals;
+    for (at++; at < word.end; at++) {
+        capitals &= *at != '#' && (*at < 'a' || *at > 'z');
+        hashes &= *at == '#'; /* a cell too narrow for its number */
+    }
+    if (word.end == end) return false;
+    return *word.end == '!' || *word.end == '?' ? capitals : hashes && strchr(",;", *word.end);
+}
+
 bool nf_is_comment(const char *row, const char *end, char separator, nf_comments comments) {
-    static const char *const spreadsheet_errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
-                                                     "#NAME?", "#NUM!",   "#NULL!"};
     while (row < end && *row == ' ') row++;
     if (row < end && *row == '%') return comments == NF_COMMENTS_OR_PERCENT;
     if (row == end || *row != '#') return starts_with(row, end, "```"); /* as pasted Markdown has */
-    for (size_t at = 0; at < NF_COUNT_OF(spreadsheet_errors); at++)
-        if (starts_with(row, end, spreadsheet_errors[at])) return false;
+    if (nf_starts_with_sheet_error(row, end)) return false;
     if (comments != NF_COMMENTS_AMID_NAMES || row + 1 == end || row[1] == ' ') return true;
     for (; row < end && !nf_is_line_end(*row); row++)
         if (*row == separator || (separator == NF_BLANKS && *row == '\t')) return false;

@@ -42,6 +42,9 @@ const char *nf_next_line(const char *at, const char *end);
 /* The number, from 1, of the line holding `at`. It reads all that comes before. */
 int64_t nf_line_number(const nf_input *input, const char *at);
 
+/* Such as #N/A or #DIV/0!. */
+bool nf_starts_with_sheet_error(const char *at, const char *end);
+
 bool nf_is_comment(const char *row, const char *end, char separator, nf_comments comments);
 
 /* Moves to the next row, past comments and rows without content. False at the end. */

@@ -12,7 +12,7 @@
 nf_meaning nf_heading_meaning(nf_cell heading) {
     static const char *const times[] = {"date", "time", "timestamp", "year", NULL};
     static const char *const ids[] = {"id", NULL};
-    static const char *const indices[] = {"index", "row", "unnamed: 0", NULL};
+    static const char *const indices[] = {"index", "row", "unnamed: 0", "unnamed: 0.1", NULL};
     static const char *const labels[] = {"label", NULL};
     static const char *const doubtful[] = {"class", "target", "name", "labels", "datetime", NULL};
     static const char *const id_endings[] = {"_id", " id", NULL};
@@ -154,9 +154,18 @@ static nf_column_kind kind_of(const nf_columns *columns, int64_t column) {
 static nf_meaning meaning_of(const nf_columns *columns, int64_t column) {
     if (!columns->headings) return NF_HEADING_PLAIN;
     const char *heading = columns->headings[column];
-    /* pandas and R leave their index without a heading. */
-    if (column == 0 && !*heading && columns->count > 1) return NF_HEADING_INDEX;
+    /* pandas and R leave their index, which may have several levels, without headings. */
+    enum { MOST_LEVELS = 8 };
+    int64_t levels = 0;
+    while (levels < nf_min(columns->count, MOST_LEVELS) && !*columns->headings[levels]) levels++;
+    if (column < levels && (levels < columns->count || (column == 0 && levels > 1)))
+        return NF_HEADING_INDEX;
     return nf_heading_meaning(nf_cell_of(heading));
+}
+
+static bool holds_times(const nf_columns *columns, int64_t column) {
+    return meaning_of(columns, column) == NF_HEADING_TIME ||
+           kind_of(columns, column) == NF_COLUMN_TIMES;
 }
 
 static nf_role default_role(const nf_columns *columns, int64_t column) {
@@ -173,6 +182,22 @@ static nf_role default_role(const nf_columns *columns, int64_t column) {
         return NF_ROLE_VALUE;
     if (kind == NF_COLUMN_EMPTY && meaning == NF_HEADING_DOUBTFUL) return NF_ROLE_CARRIED;
     return kind == NF_COLUMN_NUMBERS || kind == NF_COLUMN_EMPTY ? NF_ROLE_VALUE : NF_ROLE_CARRIED;
+}
+
+nf_status nf_find_wordy_columns(nf_context *context, const nf_columns *columns, bool **wordy) {
+    NF_TRY(nf_alloc(context, NF_CPU, columns->count, sizeof **wordy, "the columns", wordy));
+    for (int64_t at = 0; at < columns->count; at++)
+        (*wordy)[at] = nf_holds_words(kind_of(columns, at)) &&
+                       meaning_of(columns, at) == NF_HEADING_PLAIN && at != columns->label &&
+                       at != columns->id && at != columns->time && at != columns->weight;
+    return NF_OK;
+}
+
+bool nf_has_several_times(const nf_columns *columns) {
+    int64_t count = 0;
+    for (int64_t at = 0; at < columns->count; at++)
+        count += columns->roles[at] == NF_ROLE_CARRIED && holds_times(columns, at);
+    return count > 1;
 }
 
 bool nf_is_ucr_split(const char *path, bool any_case) {
@@ -213,8 +238,7 @@ static nf_status find_special_columns(const assignment *file, const nf_load_opti
             columns->label = at;
         else if (meaning == NF_HEADING_ID && columns->id == NF_NO_COLUMN)
             columns->id = at;
-        else if (columns->time == NF_NO_COLUMN &&
-                 (meaning == NF_HEADING_TIME || kind_of(columns, at) == NF_COLUMN_TIMES))
+        else if (columns->time == NF_NO_COLUMN && holds_times(columns, at))
             columns->time = at;
     }
     const bool by_rows = options->layout == NF_LAYOUT_DEFAULT || options->layout == NF_LAYOUT_ROWS;

@@ -10,8 +10,8 @@
 #include "io/chunks.h"
 #include "io/encoding.h"
 #include "io/head.h"
+#include "io/oddities.h"
 #include "io/scan_short.h"
-#include "io/table.h"
 
 typedef enum fault {
     NO_FAULT,
@@ -29,6 +29,7 @@ typedef struct share {
     const char *first_short_row, *last_row;
     bool has_gaps;
     nf_texts cells;
+    nf_oddities oddities;
     fault fault;
     nf_cell faulty_cell;
     int64_t faulty_column;
@@ -39,6 +40,7 @@ typedef struct parsing {
     nf_table *table;
     bool keep_cells;
     bool may_widen; /* a longer row is a longer series, not a fault */
+    bool *wordy;    /* for each column, or NULL: whether only its words set it aside */
     nf_chunk *chunks;
     share *shares;
     int64_t count;
@@ -90,6 +92,8 @@ static nf_status keep_cell(const parsing *job, share *part, nf_cell cell, int64_
     const nf_table *table = job->table;
     if (table->wants_stamps && column == table->columns.time)
         *stamp_at(table, part->first_row + part->rows) = nf_stamp_of(table, cell);
+    if (job->wordy && job->wordy[column])
+        nf_note_text_cell(&part->oddities, &table->dialect, cell, column);
     if (!job->keep_cells) return NF_OK;
     if (column != table->columns.label) return nf_texts_add_cell(job->context, &part->cells, cell);
     return nf_texts_add_label(job->context, &part->cells, cell, table->dialect.notation);
@@ -160,24 +164,35 @@ static char *next_values(const nf_table *table, const share *part) {
 }
 
 /* The lines from `line` up to `end` were passed over for having no content. */
-static void add_gaps(const nf_table *table, share *part, const char *line, const char *end) {
+static nf_status add_gaps(const parsing *job, share *part, const char *line, const char *end) {
+    const nf_table *table = job->table;
     for (; line < end; line = nf_next_line(line, end)) {
-        if (!nf_is_gap(table, line, end)) continue;
+        if (!nf_is_gap(table, line, end)) {
+            nf_note_skipped_line(&part->oddities, &table->dialect, line, end);
+            continue;
+        }
         for (int64_t at = 0; at < table->columns.value_count; at++)
             nf_set_real(next_values(table, part), table->dtype, at, NAN);
+        for (int64_t at = 0; job->keep_cells && at < table->columns.carried_count; at++)
+            NF_TRY(nf_texts_add_string(job->context, &part->cells, ""));
         if (table->wants_stamps)
             *stamp_at(table, part->first_row + part->rows) = (nf_stamp){.text = line};
         part->rows++;
         part->empty_rows--;
         part->has_gaps = true;
     }
+    return NF_OK;
 }
 
-static bool next_row(const nf_table *table, share *part, nf_cursor *cursor) {
+/* `more` becomes false at the end of the chunk. */
+static nf_status read_next_row(const parsing *job, share *part, nf_cursor *cursor, bool *more) {
     const char *from = cursor->at;
-    const bool found = nf_next_row(cursor);
-    if (cursor->at != from) add_gaps(table, part, from, cursor->at);
-    return found;
+    *more = nf_next_row(cursor);
+    if (cursor->at != from) NF_TRY(add_gaps(job, part, from, cursor->at));
+    if (!*more) return NF_OK;
+    NF_TRY(read_row(job, part, cursor, next_values(job->table, part)));
+    part->rows++;
+    return NF_OK;
 }
 
 static nf_status read_chunk(void *argument, int64_t index, int worker) {
@@ -193,11 +208,8 @@ static nf_status read_chunk(void *argument, int64_t index, int worker) {
     nf_status status = NF_OK;
     for (bool more = true; more && status == NF_OK && part.fault == NO_FAULT;) {
         const char *from = cursor.at;
-        while (status == NF_OK && part.fault == NO_FAULT && cursor.at - from < REPORT_BYTES &&
-               (more = next_row(table, &part, &cursor))) {
-            status = read_row(job, &part, &cursor, next_values(table, &part));
-            part.rows++;
-        }
+        while (more && status == NF_OK && part.fault == NO_FAULT && cursor.at - from < REPORT_BYTES)
+            status = read_next_row(job, &part, &cursor, &more);
         nf_bytes_done_with(&table->input->bytes, from, cursor.at);
         if (status == NF_OK)
             status = nf_progress_add(job->context, worker, (double)(cursor.at - from));
@@ -293,7 +305,9 @@ static nf_status join_shares(parsing *job) {
     nf_table *table = job->table;
     const size_t size = row_bytes(table);
     nf_cursor last = {.end = table->input->end, table->dialect.separator};
+    nf_oddities oddities = {0};
     for (share *part = job->shares; part < job->shares + job->count; part++) {
+        nf_add_oddities(&oddities, &part->oddities);
         if (part->first_row != table->rows)
             memmove(table->values.data + (size_t)table->rows * size,
                     table->values.data + (size_t)part->first_row * size, (size_t)part->rows * size);
@@ -312,6 +326,8 @@ static nf_status join_shares(parsing *job) {
     table->values.size = (size_t)table->rows * size;
     if (last.at) table->last_row_start = nf_next_cell(&last);
     NF_TRY(check_short_rows(job));
+    if (!table->warned_of_oddities) NF_TRY(nf_report_oddities(job->context, table, &oddities));
+    table->warned_of_oddities |= oddities.commented_rows.count + oddities.bare_rows.count > 0;
     return job->keep_cells ? nf_texts_index(job->context, &table->cell_texts, &table->cells)
                            : NF_OK;
 }
@@ -320,6 +336,8 @@ static nf_status read_rows(parsing *job, const nf_load_options *options) {
     nf_table *table = job->table;
     for (int64_t widest = table->columns.count;; table->columns.count = widest) {
         NF_TRY(nf_assign_roles(job->context, table->name, options, &table->columns));
+        if (!options->columns)
+            NF_TRY(nf_find_wordy_columns(job->context, &table->columns, &job->wordy));
         NF_TRY(read_chunks(job, &widest));
         if (widest == table->columns.count) return join_shares(job);
     }
@@ -356,6 +374,9 @@ nf_status nf_read_table(nf_context *context, const nf_input *input, const nf_loa
     *table = (nf_table){.name = input->name, .input = input};
     table->dtype = options->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
     NF_TRY(nf_find_dialect(context, input, options, &table->dialect, &table->columns));
+    table->dialect.body = table->dialect.below_header;
+    /* pandas writes a row of missing values so, and the rows that stay keep their numbers. */
+    if (options->drop_missing) table->gap_rule = NF_GAPS_WITH_SEPARATORS;
     parsing job = {.context = context, .table = table, .keep_cells = keep_cells};
     job.may_widen =
         !table->columns.headings && nf_wants_rows(options) && options->content != NF_CONTENT_TABLE;

@@ -83,7 +83,7 @@ static bool lacks_index_heading(const survey *file, const nf_head_row *row, int6
             return false;
     return body < file->head.count && (row->count > 1 || row->cells[0].text.quoted) &&
            (file->kinds[0] != NF_COLUMN_NUMBERS || file->head.rows[body].cells[0].text.quoted ||
-            nf_head_counts_up(&file->head, body, 0));
+            nf_head_is_index(&file->head, body, 0, row->count > 1));
 }
 
 /* Whether a row of words has the width to head the rows from `body` on. */
@@ -174,15 +174,23 @@ static bool is_plain_whole(const nf_head_cell *cell) {
     return cell->kind == NF_CELL_NUMBER;
 }
 
-/* How many numbers the row has, if they run n, n + 1, ... as headings do; otherwise 0. */
-static int64_t counting_run(const nf_head_row *row, double *first) {
-    int64_t count = 0;
+/* The numbers of a row, if they are whole and rise evenly as headings do; otherwise none. */
+typedef struct progression {
+    int64_t count;
+    double first, step;
+} progression;
+
+static progression progression_of(const nf_head_row *row) {
+    progression run = {0, 0, 1};
     for (const nf_head_cell *cell = row->cells; cell < row->cells + row->width; cell++) {
         if (cell->kind != NF_CELL_NUMBER) continue;
-        if (count == 0) *first = cell->value;
-        if (!is_plain_whole(cell) || cell->value != *first + (double)count++) return 0;
+        if (run.count == 0) run.first = cell->value;
+        if (run.count == 1) run.step = cell->value - run.first;
+        if (!is_plain_whole(cell) || run.step <= 0 ||
+            cell->value != run.first + run.step * (double)run.count++)
+            return (progression){0, 0, 0};
     }
-    return count;
+    return run;
 }
 
 /* Whether the rows below write decimal marks under most of this row's numbers. */
@@ -196,23 +204,66 @@ static bool decimals_below(const survey *file, int64_t index) {
     return balance > 0;
 }
 
+/* Writers that quote only text quote numbers that are headings. */
+static bool is_alone_in_quotes(const nf_head_row *row) {
+    for (int below = 0; below < 2; below++)
+        for (const nf_head_cell *cell = row[below].cells;
+             cell < row[below].cells + row[below].width; cell++)
+            if (cell->kind == NF_CELL_NUMBER &&
+                (below ? cell->text.quoted : !cell->text.quoted || !is_plain_whole(cell)))
+                return false;
+    return row[1].numbers > 0;
+}
+
+enum { FIRST_YEAR = 1000, LAST_YEAR = 2200 };
+
+/* For a first row that is taken as data. With good reason to doubt that it asks, and with some it
+ * warns. */
+static nf_status question_first_row(const survey *file, progression run) {
+    enum { LONG_RUN = 8, ROWS_TO_TELL = 10 };
+    const nf_head_row *row = &file->head.rows[file->body];
+    const int64_t below = file->head.count - file->body - 1;
+    const bool unlike = decimals_below(file, file->body), counts = run.step == 1;
+    const bool years = run.first >= FIRST_YEAR && row->words > 0;
+    if (run.count == 0 || (run.count > 1 && progression_of(row + 1).count == run.count &&
+                           progression_of(row + 1).step == run.step))
+        return NF_OK;
+    const int64_t line = nf_line_number(file->input, row->begin);
+    if ((run.count >= LONG_RUN && ((counts && run.first == 0) || unlike)) ||
+        (run.count >= 3 && counts && years))
+        return nf_fail(file->context, NF_ERROR_VALUE,
+                       "%s, line %" PRId64 ": its numbers count up, as headings do; give "
+                       "`header=True` or `header=False`",
+                       file->input->name, line);
+    const bool numbers_columns =
+        counts && run.first <= 1 && run.first >= 0 && (run.count > 3 || (unlike && run.first == 0));
+    if ((run.count > 1 && years && run.first <= LAST_YEAR) ||
+        ((numbers_columns || (unlike && run.count > 3)) && (below >= ROWS_TO_TELL || row->words)))
+        nf_warn(file->context,
+                "%s, line %" PRId64 ": '%s' is read as data; if it is a header, give `header=True`",
+                file->input->name, line,
+                nf_excerpt_of(row->begin, nf_line_end(row->begin, file->input->end)).text);
+    return NF_OK;
+}
+
 /* The first row with numbers may be a header: pandas numbers the columns, and people use years. */
 static nf_status judge_first_row(const survey *file, bool *is_header) {
-    enum { LONG_RUN = 8, FIRST_YEAR = 1000 };
     const nf_head_row *row = &file->head.rows[file->body];
     *is_header = false;
     if (file->body + 1 == file->head.count || row->numbers == 0) return NF_OK;
     nf_head_kinds(&file->head, file->body + 1, file->kinds);
     const int64_t misplaced = words_over_numbers(file, row);
-    double first = 0;
-    const int64_t run = counting_run(row, &first);
-    const bool numbered = run >= 2 && decimals_below(file, file->body);
-    const bool blank_corner =
-        row->cells[0].text.begin == row->cells[0].text.end && file->kinds[0] != NF_COLUMN_EMPTY &&
-        (file->kinds[0] != NF_COLUMN_NUMBERS || nf_head_counts_up(&file->head, file->body + 1, 0) ||
-         (run >= 2 && first == 0));
+    const progression run = progression_of(row);
+    const bool counts = run.count >= 2 && run.step == 1;
+    const bool numbered = counts && decimals_below(file, file->body);
+    const bool blank_corner = nf_cell_is_empty(row->cells[0].text) &&
+                              file->kinds[0] != NF_COLUMN_EMPTY &&
+                              (file->kinds[0] != NF_COLUMN_NUMBERS || (counts && run.first == 0) ||
+                               nf_head_is_index(&file->head, file->body + 1, 0, run.count >= 3));
     *is_header = blank_corner || count_known_headings(row) > 0 || misplaced > row->numbers ||
-                 (numbered && (misplaced > 0 || (run >= 3 && (first == 0 || first >= FIRST_YEAR))));
+                 is_alone_in_quotes(row) ||
+                 (numbered && (misplaced > 0 ||
+                               (run.count >= 3 && (run.first == 0 || run.first >= FIRST_YEAR))));
     if (*is_header) return NF_OK;
 
     const int64_t line = nf_line_number(file->input, row->begin);
@@ -225,14 +276,7 @@ static nf_status judge_first_row(const survey *file, bool *is_header) {
                            ": '%s' is not a number; if the line is a header, give `header=True`",
                            file->input->name, line, at, nf_excerpt_of(cell.begin, cell.end).text);
     }
-    double second;
-    const bool suspect = (run >= LONG_RUN && (first == 0 || numbered)) ||
-                         (run >= 3 && first >= FIRST_YEAR && row->words > 0);
-    if (!suspect || counting_run(row + 1, &second) == run) return NF_OK;
-    return nf_fail(file->context, NF_ERROR_VALUE,
-                   "%s, line %" PRId64 ": its numbers count up, as headings do; give `header=True` "
-                   "or `header=False`",
-                   file->input->name, line);
+    return question_first_row(file, run);
 }
 
 /* Passing over such a row would make a column of times or labels part of the data. */
@@ -246,6 +290,16 @@ static nf_status refuse_misfit_header(const survey *file) {
                    "%" PRId64 "; if it is a title, give `header=False`",
                    file->input->name, nf_line_number(file->input, row->begin), row->width,
                    row[1].width);
+}
+
+/* Among named rows, a name and empty cells may be a row whose values are missing. */
+static void question_title(const survey *file) {
+    if (file->body == 0 || file->typical < 2 || !nf_holds_words(file->kinds[0])) return;
+    const nf_head_row *row = &file->head.rows[file->body - 1];
+    if (row->count != file->typical || row[1].after_gap) return;
+    nf_warn(file->context, "%s, line %" PRId64 ": '%s' is skipped as a title", file->input->name,
+            nf_line_number(file->input, row->begin),
+            nf_excerpt_of(row->begin, nf_line_end(row->begin, file->input->end)).text);
 }
 
 static nf_status find_header(survey *file) {
@@ -270,6 +324,7 @@ static nf_status find_header(survey *file) {
     bool is_header = file->wanted == NF_HEADER_YES;
     if (!is_header) NF_TRY(judge_first_row(file, &is_header));
     if (is_header) file->header = file->body++;
+    if (!is_header) question_title(file);
     if (file->body < file->head.count) return NF_OK;
     return nf_fail(file->context, NF_ERROR_VALUE, "%s has a header and no data", file->input->name);
 }
@@ -280,10 +335,14 @@ static nf_status find_commented_header(const survey *file, const nf_head_row **h
     for (const char *line = file->input->begin; line < body; line = nf_next_line(line, body))
         comment = *line == '#' ? line + 1 : NULL;
     if (!comment) return NF_OK;
+    nf_dialect own = *file->dialect;
+    if (own.separator == NF_BLANKS && memchr(comment, ',', (size_t)(body - comment)))
+        own.separator = ',';
     nf_head line;
-    NF_TRY(nf_read_head(file->context, file->input, comment, body, file->dialect, 1, &line));
+    NF_TRY(nf_read_head(file->context, file->input, comment, body, &own, 1, &line));
+    /* The mark may itself be the heading of the row numbers. */
     if (line.count == 1 && line.rows->width == file->typical &&
-        line.rows->words == line.rows->width)
+        line.rows->words == line.rows->width - nf_cell_is_empty(line.rows->cells[0].text))
         *header = line.rows;
     return NF_OK;
 }
@@ -299,20 +358,41 @@ static nf_status name_columns(const survey *file, const nf_head_row *header, nf_
     return nf_texts_index(file->context, &columns->heading_texts, &columns->headings);
 }
 
+static const char *end_of_row(const survey *file, int64_t index) {
+    const nf_head_row *row = &file->head.rows[index];
+    return nf_next_line(row->cells[row->count - 1].text.end, file->input->end);
+}
+
+/* A # starts a name, as in #1001, if the first column holds names without those rows; or, below a
+ * header, with them. */
+static nf_status choose_comments(survey *file) {
+    nf_dialect *dialect = file->dialect;
+    dialect->comments = NF_COMMENTS_AMID_NAMES;
+    NF_TRY(read_head(file));
+    bool marked = false;
+    for (int64_t at = 0; at < file->head.count; at++) marked |= *file->head.rows[at].begin == '#';
+    const nf_head_row *top = file->head.rows;
+    if (nf_holds_words(file->kinds[0]) && (!marked || (top->numbers == 0 && *top->begin != '#')))
+        return NF_OK;
+    dialect->comments = NF_COMMENTS_SKIPPED;
+    if (!marked) return NF_OK;
+    NF_TRY(read_head(file));
+    if (!nf_holds_words(file->kinds[0])) return NF_OK;
+    dialect->comments = NF_COMMENTS_AMID_NAMES;
+    return read_head(file);
+}
+
 nf_status nf_find_dialect(nf_context *context, const nf_input *input,
                           const nf_load_options *options, nf_dialect *dialect,
                           nf_columns *columns) {
     survey file = {context, input, (nf_header)options->header, dialect, .header = NO_ROW};
     NF_TRY(nf_find_marks(context, input, options, dialect));
-    dialect->comments = NF_COMMENTS_SKIPPED;
-    NF_TRY(read_head(&file));
-    if (nf_holds_words(file.kinds[0])) {
-        dialect->comments = NF_COMMENTS_AMID_NAMES;
-        NF_TRY(read_head(&file));
-    }
+    NF_TRY(choose_comments(&file));
     NF_TRY(find_header(&file));
     nf_head_kinds(&file.head, file.body, file.kinds);
     dialect->body = file.head.rows[file.body].begin;
+    dialect->below_header = dialect->body;
+    if (file.header != NO_ROW) dialect->below_header = end_of_row(&file, file.body - 1);
     dialect->title_rows = file.body - (file.header != NO_ROW);
 
     const nf_head_row *header = file.header == NO_ROW ? NULL : &file.head.rows[file.header];

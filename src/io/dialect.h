@@ -9,8 +9,9 @@ typedef struct nf_dialect {
     char separator;
     nf_notation notation;
     nf_comments comments;
-    const char *body;   /* the first row of data */
-    int64_t title_rows; /* above it, other than the header and comments */
+    const char *body;         /* the first row of data */
+    const char *below_header; /* the same, or comments and empty rows before it */
+    int64_t title_rows;       /* above it, other than the header and comments */
 } nf_dialect;
 
 /* Fills `dialect`, and the count, kinds and headings of `columns`. */

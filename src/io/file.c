@@ -26,6 +26,13 @@ static bool has_gaps(const nf_array *data) {
     return found;
 }
 
+static bool is_padded(const nf_array *data) {
+    const char *last = (const char *)data->data + (data->shape[1] - 1) * data->strides[1];
+    for (int64_t row = 0; row < data->shape[0]; row++)
+        if (isnan(nf_element(last + row * data->strides[0], (nf_dtype)data->dtype))) return true;
+    return false;
+}
+
 static void swap_first_axes(nf_array *array) {
     const nf_array before = *array;
     for (int axis = 0; axis < 2; axis++) {
@@ -43,12 +50,20 @@ static nf_status arrange_array(nf_context *context, const nf_load_options *optio
     if (is_table && data->ndim == 1)
         *data = nf_array_2d(data->data, (nf_dtype)data->dtype, data->shape[0], 1);
     if (data->ndim == 3) {
+        if (data->shape[2] > data->shape[1])
+            nf_warn(
+                context,
+                "%s has more channels than samples; if its shape is (series, channels, length), "
+                "as in aeon and sktime, swap the last two axes",
+                name);
         if (options->drop_missing)
             return nf_fail(context, NF_ERROR_VALUE,
                            "`drop_missing` does not apply to %s, which has 3 dimensions", name);
         return nf_refuse_table_options(context, name, "an array of 3 dimensions", options);
     }
-    if (needs_table(options) || (is_table && has_gaps(data))) {
+    const bool of_rows = options->content == NF_CONTENT_COLLECTION && nf_wants_rows(options);
+    if (needs_table(options) || (is_table && has_gaps(data)) ||
+        (of_rows && data->ndim == 2 && is_padded(data))) {
         nf_load_options own = *options;
         if (data->ndim == 1) own.layout = NF_LAYOUT_COLUMNS;
         NF_TRY(nf_table_of_array(context, name, data, &own, &file->table));
@@ -115,7 +130,9 @@ static nf_status read_file(nf_context *context, const char *path, const nf_load_
     NF_TRY(nf_input_open(context, path, options->kind == NF_KIND_SHAPED, input));
     if (options->content == NF_CONTENT_GRAPH) return nf_read_graph(context, input, options, loaded);
     if (nf_is_npy(input)) {
-        NF_TRY(nf_read_npy(context, input, options->dtype, &loaded->data, &loaded->storage));
+        /* Ids and labels become text before the values are narrowed. */
+        NF_TRY(nf_read_npy(context, input, needs_table(options) ? 0 : options->dtype, &loaded->data,
+                           &loaded->storage));
         NF_TRY(arrange_array(context, options, file, loaded));
     } else {
         NF_TRY(nf_decode_text(context, input));

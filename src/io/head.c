@@ -75,7 +75,8 @@ static nf_column_kind kind_of(const nf_head *head, int64_t first, int64_t column
         filled += cell->text.begin < cell->text.end;
         if (row->numbers == 0 || cell->kind == NF_CELL_MISSING) continue;
         const bool time = cell->kind == NF_CELL_WORD && nf_resembles_time(cell->text);
-        if (cell->kind == NF_CELL_NUMBER || (!time && nf_resembles_number(cell->text)))
+        if (cell->kind == NF_CELL_NUMBER || (!time && nf_resembles_number(cell->text)) ||
+            nf_starts_with_sheet_error(cell->text.begin, cell->text.end))
             numbers++;
         else
             words++;
@@ -91,11 +92,17 @@ void nf_head_kinds(const nf_head *head, int64_t first, nf_column_kind *kinds) {
         kinds[column] = kind_of(head, first, column);
 }
 
-bool nf_head_counts_up(const nf_head *head, int64_t first, int64_t column) {
+bool nf_head_is_index(const nf_head *head, int64_t first, int64_t column, bool any_order) {
+    enum { LEAST_ROWS = 3, COMPARED_ROWS = 50 };
+    bool counts_up = true;
     for (int64_t at = first; at < head->count; at++) {
         if (column >= head->rows[at].width) return false;
-        const double value = head->rows[at].cells[column].value;
-        if (value != head->rows[first].cells[column].value + (double)(at - first)) return false;
+        const nf_head_cell *cell = &head->rows[at].cells[column];
+        int64_t unused;
+        counts_up &= cell->value == head->rows[first].cells[column].value + (double)(at - first);
+        if (!counts_up && !(any_order && nf_read_count(cell->text, &unused))) return false;
+        for (int64_t earlier = nf_max(first, at - COMPARED_ROWS); earlier < at; earlier++)
+            if (head->rows[earlier].cells[column].value == cell->value) return false;
     }
-    return first < head->count;
+    return head->count - first >= (counts_up ? 1 : LEAST_ROWS);
 }

@@ -35,7 +35,7 @@ nf_status nf_fail_too_wide(nf_context *context, const nf_input *input, const cha
 /* Sets `head->widest` kinds, by the rows from `first` on that hold a number. */
 void nf_head_kinds(const nf_head *head, int64_t first, nf_column_kind *kinds);
 
-/* Whether a column runs n, n + 1, ... from row `first` on. */
-bool nf_head_counts_up(const nf_head *head, int64_t first, int64_t column);
+/* Whether a column holds row numbers from row `first` on: n, n + 1, ..., or any that differ. */
+bool nf_head_is_index(const nf_head *head, int64_t first, int64_t column, bool any_order);
 
 #endif

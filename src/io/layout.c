@@ -111,6 +111,11 @@ static nf_status measure_row(const arrangement *job, int64_t row, int64_t *lengt
 static nf_status copy_column(const arrangement *job, int64_t column, nf_texts *to) {
     const nf_columns *columns = &job->table->columns;
     const char **cells = job->table->cells + nf_place_of_column(columns, column);
+    if (columns->carried_count == 1 && job->count == job->table->rows && to->count == 0) {
+        nf_bytes_move(&to->chars, &job->table->cell_texts.chars);
+        to->count = job->count;
+        return NF_OK;
+    }
     for (int64_t at = 0; at < job->count; at++) {
         NF_TRY(
             nf_texts_add_string(job->context, to, cells[row_at(job, at) * columns->carried_count]));
@@ -227,12 +232,13 @@ static nf_status lay_out_columns(const arrangement *job) {
     const nf_table *table = job->table;
     nf_loaded *loaded = job->loaded;
     NF_TRY(nf_bytes_reserve(job->context, &loaded->storage, (double)table->values.size));
-    int64_t total = 0;
+    int64_t total = 0, padded = 0, first_padded = 0;
     NF_TRY(nf_bytes_append_int64(job->context, &loaded->offsets, total));
     for (int64_t column = 0, place = 0; column < table->columns.count; column++) {
         if (table->columns.roles[column] != NF_ROLE_VALUE) continue;
         int64_t length = job->count;
         while (length > 1 && isnan(value_at(job, row_at(job, length - 1), place))) length--;
+        if (length < job->count && padded++ == 0) first_padded = column;
         for (int64_t at = 0; at < length; at++) {
             const double value = value_at(job, row_at(job, at), place);
             if (!isfinite(value)) return fail_at_gap(job, row_at(job, at), place);
@@ -243,6 +249,10 @@ static nf_status lay_out_columns(const arrangement *job) {
         if (table->columns.headings) NF_TRY(add_heading(job, column, "", &loaded->names));
         place++;
     }
+    if (padded > 0)
+        nf_warn(job->context,
+                "%s: %s ends in missing cells, so its series is shorter; columns like it: %" PRId64,
+                table->name, nf_name_column(&table->columns, first_padded).text, padded);
     nf_shape_collection(loaded, table->dtype, 1);
     nf_bytes_free(&loaded->rows);
     return NF_OK;
@@ -333,7 +343,7 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
     if (options->layout != NF_LAYOUT_LONG)
         return one_series ? lay_out_series(&job) : lay_out_columns(&job);
     NF_TRY(refuse_gaps(&job));
-    NF_TRY(nf_lay_out_long(context, table, job.rows, job.count, loaded));
+    NF_TRY(nf_lay_out_long(context, table, options, job.rows, job.count, loaded));
     nf_bytes_free(&loaded->rows);
     return NF_OK;
 }

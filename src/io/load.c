@@ -131,11 +131,10 @@ static nf_status add_numbers(nf_context *context, nf_result *result, const char 
 }
 
 static nf_status add_texts(nf_context *context, nf_result *result, const char *name,
-                           const nf_texts *texts) {
+                           nf_texts *texts) {
     if (texts->count == 0) return NF_OK;
-    const char **items;
-    NF_TRY(nf_texts_index(context, texts, &items));
-    return nf_result_copy_texts(context, result, name, items, texts->count);
+    nf_bytes_shrink(&texts->chars, texts->chars.size);
+    return nf_result_adopt_texts(context, result, name, &texts->chars.data, texts->count);
 }
 
 static nf_status hand_over(nf_context *context, const char *name, int32_t content,

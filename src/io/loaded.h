@@ -64,8 +64,9 @@ nf_status nf_read_names(nf_context *context, const char *path, nf_texts *names);
 /* Turns a table into series, as the layout says. It may take the table's values. */
 nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options *options,
                      nf_loaded *loaded);
-nf_status nf_lay_out_long(nf_context *context, const nf_table *table, const int64_t *rows,
-                          int64_t count, nf_loaded *loaded);
+nf_status nf_lay_out_long(nf_context *context, const nf_table *table,
+                          const nf_load_options *options, const int64_t *rows, int64_t count,
+                          nf_loaded *loaded);
 
 /* Adds `before`, and the column's heading or number. */
 void nf_remark_on_column(nf_loaded *loaded, const nf_columns *columns, const char *before,

@@ -120,6 +120,23 @@ static nf_status parse_separator(nf_context *context, const char *text, char *se
     return NF_OK;
 }
 
+/* After whole numbers, a late 1.500 would pass for a fraction. */
+static trial try_first_points(const nf_input *input) {
+    enum { PIECE = 4 << 20 };
+    nf_input rest = *input;
+    for (const char *at = input->begin, *end; at < input->end; at = end) {
+        end = at + nf_min(input->end - at, PIECE);
+        for (; (at = memchr(at, '.', (size_t)(end - at))); at++) {
+            if (at == input->begin || !nf_is_digit(at[-1])) continue;
+            while (at > input->begin && !nf_is_line_end(at[-1])) at--;
+            rest.begin = at;
+            return try_separator(&rest, ';');
+        }
+        nf_bytes_done_with(&input->bytes, end - nf_min(end - input->begin, PIECE), end);
+    }
+    return (trial){.separator = ';'};
+}
+
 nf_status nf_find_marks(nf_context *context, const nf_input *input, const nf_load_options *options,
                         nf_dialect *dialect) {
     trial seen;
@@ -134,6 +151,9 @@ nf_status nf_find_marks(nf_context *context, const nf_input *input, const nf_loa
         dialect->notation = (nf_notation){*options->decimal, true};
         return NF_OK;
     }
+    if (dialect->separator == ';' && seen.commas + seen.points == 0 &&
+        !seen.either_with_comma.begin && !seen.either_with_point.begin)
+        seen = try_first_points(input);
     dialect->notation = (nf_notation){seen.commas > seen.points ? ',' : '.', true};
     if (seen.commas + seen.points > 0) return NF_OK;
 

@@ -49,16 +49,26 @@ nf_stamp nf_stamp_of(const nf_table *table, nf_cell cell) {
     return stamp;
 }
 
-nf_place nf_table_place(const nf_table *table, int64_t row, int64_t column) {
+static const char *find_row(const nf_table *table, int64_t row) {
     const nf_dialect *dialect = &table->dialect;
+    nf_cursor cursor = {
+        dialect->body, table->input->end, dialect->separator, dialect->comments, false, 0};
+    for (;;) {
+        const char *line = cursor.at;
+        const bool found = nf_next_row(&cursor);
+        for (; line < cursor.at; line = nf_next_line(line, cursor.at))
+            if (nf_is_gap(table, line, cursor.at) && row-- == 0) return line;
+        if (!found || row-- == 0) return cursor.at;
+        while (cursor.in_row) (void)nf_next_cell(&cursor);
+    }
+}
+
+nf_place nf_table_place(const nf_table *table, int64_t row, int64_t column) {
     int64_t number = row;
     if (table->row_starts.data) {
         number = nf_line_number(table->input, ((const char **)table->row_starts.data)[row]);
     } else if (table->input) {
-        nf_cursor cursor = {
-            dialect->body, table->input->end, dialect->separator, dialect->comments, false, 0};
-        for (int64_t at = 0; at <= row; at++) (void)nf_next_row(&cursor);
-        number = nf_line_number(table->input, cursor.at);
+        number = nf_line_number(table->input, find_row(table, row));
     }
     nf_place place;
     (void)snprintf(place.text, sizeof place.text, "%.500s, %s %" PRId64 "%s%s", table->name,
@@ -83,7 +93,8 @@ static nf_status add_as_text(nf_context *context, nf_texts *texts, double value)
 
 nf_status nf_table_of_array(nf_context *context, const char *name, const nf_array *array,
                             const nf_load_options *options, nf_table *table) {
-    *table = (nf_table){.name = name, .rows = array->shape[0], .dtype = (nf_dtype)array->dtype};
+    *table = (nf_table){.name = name, .rows = array->shape[0]};
+    table->dtype = (nf_dtype)(options->dtype ? options->dtype : array->dtype);
     table->dialect.notation = NF_POINT_NOTATION;
     nf_columns *columns = &table->columns;
     columns->count = array->ndim > 1 ? array->shape[1] : 1;
@@ -95,13 +106,17 @@ nf_status nf_table_of_array(nf_context *context, const char *name, const nf_arra
         for (int64_t at = 0; at < columns->count; at++) {
             const double value = nf_element((const char *)array->data + row * array->strides[0] +
                                                 at * array->strides[1],
-                                            table->dtype);
+                                            (nf_dtype)array->dtype);
+            if ((at == columns->id || at == columns->label) && fabs(value) >= 0x1p53)
+                return nf_fail(context, NF_ERROR_VALUE,
+                               "%s: from 2^53 on, ids and labels are not kept exactly",
+                               nf_table_place(table, row, at).text);
             NF_TRY(nf_poll(context, row * columns->count + at));
             if (columns->roles[at] == NF_ROLE_CARRIED)
                 NF_TRY(add_as_text(context, &table->cell_texts, value));
             if (columns->roles[at] != NF_ROLE_VALUE) continue;
-            nf_set_real(table->values.data, table->dtype, filled++, isnan(value) ? NAN : value);
-            table->has_gaps |= !isfinite(value);
+            nf_set_real(table->values.data, table->dtype, filled, isnan(value) ? NAN : value);
+            table->has_gaps |= !isfinite(nf_get_real(table->values.data, table->dtype, filled++));
         }
     }
     return nf_texts_index(context, &table->cell_texts, &table->cells);

@@ -34,11 +34,12 @@ typedef struct nf_table {
     const char **cells;
     nf_texts cell_texts;
 
-    /* For a table that is read in blocks. */
     nf_gap_rule gap_rule;
+
+    /* For a table that is read in blocks. */
     bool wants_stamps, has_compact_dates;
     nf_bytes stamps; /* one for each row */
-    bool warned_of_short_rows;
+    bool warned_of_short_rows, warned_of_oddities;
     int64_t turned_line; /* the line, if a single row's cells were put one a line; or 0 */
 } nf_table;
 

@@ -49,7 +49,8 @@ bool nf_next_tagged_line(nf_tagged_file *file) {
         const char *end = nf_line_end(file->next, file->input->end);
         const nf_cell line = file->line = nf_trimmed(file->next, end);
         file->next = nf_next_line(end, file->input->end);
-        if (!nf_cell_is_empty(line) && *line.begin != '#' && *line.begin != '%') return true;
+        if (nf_cell_is_empty(line) || *line.begin == '%') continue;
+        if (*line.begin != '#' || file->hash_is_data) return true;
     }
     return false;
 }
@@ -187,6 +188,8 @@ nf_status nf_end_series(nf_tagged_file *file, nf_cell label, bool *kept) {
     int64_t length;
     NF_TRY(trim_missing(file, &length));
     *kept = length > 0;
+    if (*kept && length < file->length && file->padded++ == 0)
+        file->first_padded = file->line.begin;
     if (*kept) NF_TRY(add_series(file, label, length));
     file->seen++;
     file->channel = 0;
@@ -199,6 +202,11 @@ nf_status nf_finish_tagged_series(nf_tagged_file *file) {
     if (file->samples == 0)
         return nf_fail(file->context, NF_ERROR_VALUE, "%s holds no series%s", file->input->name,
                        file->seen > 0 ? " without a missing value" : "");
+    if (file->padded > 0)
+        nf_warn(file->context,
+                "%s, line %" PRId64 ": the series ends in missing values, so it is shorter; series "
+                "like it: %" PRId64,
+                file->input->name, nf_line_number(file->input, file->first_padded), file->padded);
     loaded->rows_before_dropping = file->seen;
     nf_shape_collection(loaded, file->dtype, file->channels);
     if (loaded->labels.count > 0) nf_remark(loaded, "; labels");

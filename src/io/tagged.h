@@ -14,6 +14,9 @@ typedef struct nf_tagged_file {
     const char *next, *reported;
     int64_t channels;      /* of every series; 0 until it is known */
     int64_t seen, samples; /* in the lines before */
+    int64_t padded;
+    const char *first_padded;
+    bool hash_is_data; /* # starts no comment */
     /* The series being read. */
     nf_bytes values;
     int64_t channel, length;

@@ -11,7 +11,7 @@
 typedef struct reader {
     nf_tagged_file text;
     int64_t length; /* 0 where the tags do not say */
-    bool labelled, equal_length, stamped;
+    bool labelled, equal_length, stamped, ragged;
     nf_cell classes;
     nf_bytes times; /* the cells of the line's channel 0 */
 } reader;
@@ -23,9 +23,14 @@ bool nf_is_ts(const nf_input *input) {
     return nf_starts_with_tag(input, tags);
 }
 
-static int64_t count_in(nf_cell word) {
+static double number_in(nf_cell word) {
     double value;
     (void)nf_read_cell(word, NF_POINT_NOTATION, NF_FLOAT64, &value);
+    return value;
+}
+
+static int64_t count_in(nf_cell word) {
+    const double value = number_in(word);
     return value >= 1 && value < 0x1p53 ? (int64_t)value : 0;
 }
 
@@ -114,15 +119,20 @@ static nf_status read_stamped_channels(reader *file, nf_cell rest) {
     }
 }
 
+/* Longer lists go unchecked, since each series would search them. */
 static bool is_declared(const reader *file, nf_cell label) {
-    const size_t length = (size_t)(label.end - label.begin);
+    enum { LONGEST_LIST = 1000 };
     const nf_cell classes = file->classes;
-    if (classes.begin == classes.end) return true;
-    for (const char *at = classes.begin; (size_t)(classes.end - at) >= length; at++)
+    if (nf_cell_is_empty(classes) || classes.end - classes.begin > LONGEST_LIST) return true;
+    for (const char *at = classes.begin; classes.end - at >= label.end - label.begin; at++) {
+        const nf_cell word = {.begin = at, .end = at + (label.end - label.begin)};
         if ((at == classes.begin || nf_is_blank(at[-1])) &&
-            (at + length == classes.end || nf_is_blank(at[length])) &&
-            nf_compare_caseless(at, label.begin, length) == 0)
+            (word.end == classes.end || nf_is_blank(*word.end)) &&
+            nf_compare_caseless(at, label.begin, (size_t)(word.end - at)) == 0)
             return true;
+    }
+    for (nf_cell rest = classes; !nf_cell_is_empty(rest);)
+        if (number_in(nf_take_word(&rest)) == number_in(label)) return true;
     return false;
 }
 
@@ -142,12 +152,18 @@ static nf_status read_series(reader *file) {
     nf_tagged_file *text = &file->text;
     nf_cell line = text->line, label = {0};
     if (file->labelled) NF_TRY(take_label(file, &line, &label));
+    if (!file->labelled && line.end[-1] == ':') line.end--; /* as aeon writes it */
     NF_TRY(file->stamped ? read_stamped_channels(file, line) : read_plain_channels(text, line));
     if (file->length == 0) file->length = text->length;
     if (file->equal_length && text->length != file->length)
         return nf_fail_in_line(
             text, ": the series has %" PRId64 " samples, but by the tags all have %" PRId64,
             text->length, file->length);
+    const bool lacks_end = text->line.end == text->input->end && line.end == text->line.end;
+    if (lacks_end && !file->ragged && text->seen > 1 && text->length < file->length)
+        return nf_fail_in_line(
+            text, ": the last series is short and has no line end, so the file seems cut off");
+    file->ragged |= text->length != file->length;
     bool kept;
     return nf_end_series(text, label, &kept);
 }
