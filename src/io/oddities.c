@@ -5,7 +5,7 @@
 #include "io/encoding.h"
 #include "io/scan.h"
 
-static void add(nf_tally *sum, nf_tally later) {
+static void add(nf_sightings *sum, nf_sightings later) {
     if (sum->count == 0) sum->first = later.first;
     sum->count += later.count;
 }
@@ -26,9 +26,9 @@ static bool resembles_row(const nf_dialect *dialect, const char *line, const cha
 void nf_note_skipped_line(nf_oddities *seen, const nf_dialect *dialect, const char *line,
                           const char *end) {
     if (resembles_row(dialect, line, end))
-        add(&seen->commented_rows, (nf_tally){1, line});
+        add(&seen->commented_rows, (nf_sightings){1, line});
     else if (*line == dialect->separator && *line != NF_BLANKS)
-        add(&seen->bare_rows, (nf_tally){1, line});
+        add(&seen->bare_rows, (nf_sightings){1, line});
 }
 
 void nf_note_text_cell(nf_oddities *seen, const nf_dialect *dialect, nf_cell cell, int64_t column) {
@@ -38,7 +38,7 @@ void nf_note_text_cell(nf_oddities *seen, const nf_dialect *dialect, nf_cell cel
         nf_read_cell(cell, dialect->notation, NF_FLOAT64, &value) != NF_CELL_NUMBER)
         return;
     seen->text_column = column;
-    add(&seen->numbers, (nf_tally){1, cell.begin});
+    add(&seen->numbers, (nf_sightings){1, cell.begin});
 }
 
 void nf_add_oddities(nf_oddities *sum, const nf_oddities *later) {
@@ -48,7 +48,7 @@ void nf_add_oddities(nf_oddities *sum, const nf_oddities *later) {
     if (sum->text_column == later->text_column) add(&sum->numbers, later->numbers);
 }
 
-static void warn_of_lines(nf_context *context, const nf_table *table, nf_tally lines,
+static void warn_of_lines(nf_context *context, const nf_table *table, nf_sightings lines,
                           const char *why) {
     if (lines.count == 0) return;
     nf_warn(context, "%s, line %" PRId64 ": '%s' is skipped %s; lines like it: %" PRId64,

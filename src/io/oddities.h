@@ -5,14 +5,14 @@
 
 #include "io/table.h"
 
-typedef struct nf_tally {
+typedef struct nf_sightings {
     int64_t count;
     const char *first; /* in the input */
-} nf_tally;
+} nf_sightings;
 
 typedef struct nf_oddities {
-    nf_tally commented_rows, bare_rows;
-    nf_tally numbers; /* in the first column of text that has any */
+    nf_sightings commented_rows, bare_rows;
+    nf_sightings numbers; /* in the first column of text that has any */
     int64_t text_column;
 } nf_oddities;
 

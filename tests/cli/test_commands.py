@@ -150,7 +150,7 @@ def test_wrong_usage(cli, line, said):
     ("line", "said"),
     [
         ("distances gone.csv", "cannot read gone.csv: No such file"),
-        ("distances a.npy nan.npy", "nan.npy: series 1 has NaN at position 2"),
+        ("distances a.npy nan.npy", "nan.npy: series 1 has NaN at position 1"),
         ("distances a.npy b.npy --metric euclidean", "series 0 of b.npy has 12"),
         ("neighbors a.npy -k 4", "-k is 4, but a.npy has only 3 other series"),
         ("sample a.npy --count 2 --start 7", "--start holds 7, but a.npy has series 0 to 3"),
@@ -160,7 +160,7 @@ def test_wrong_usage(cli, line, said):
     ],
 )
 def test_errors_name_the_file_and_flag(cli, line, said):
-    cli.write("nan.npy", np.array([[0, 0, 0], [0, 0, np.nan]]))
+    cli.write("nan.npy", np.array([[0, 0, 0], [0, np.nan, 0]]))
     cli.write("huge.npy", np.float32([[1e30], [-1e30]]))
     cli.write("many.npy", np.zeros((1_000_000, 1), np.int8))
     assert said in cli.error(*line.split())
