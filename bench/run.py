@@ -8,7 +8,18 @@ from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-JOBS = ("dtw", "neighbors", "sample", "search", "kmeans", "paths", "pca", "embed", "io", "distributed")
+JOBS = (
+    "dtw",
+    "neighbors",
+    "sample",
+    "search",
+    "kmeans",
+    "paths",
+    "pca",
+    "embed",
+    "io",
+    "distributed",
+)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,6 +1,7 @@
 """Fixtures for all tests. They run the package and the command straight from the build folder."""
 
 import functools
+import importlib
 import os
 import sys
 from pathlib import Path
@@ -38,6 +39,11 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and gpu_problem():
         stop = pytest.fail if item.config.getoption("--require-gpu") else pytest.skip
         stop(f"no GPU: {gpu_problem()}")
+
+
+@pytest.fixture
+def peer(request):
+    return importlib.import_module if request.config.option.require_peers else pytest.importorskip
 
 
 @pytest.fixture(scope="session")

@@ -30,8 +30,8 @@ typedef struct nf_embed_options {
  * the max-min picks of nf_sample; the other series are placed by their geodesics to those (de Silva
  * and Tenenbaum, 2003). The outputs, in the result unless `place` takes them, are:
  *
- *   "coordinates"  (n, dims)  working type; columns follow the sign rule of nf_pca
- *   "eigenvalues"  (dims)     float64, descending; a column is 0 where its value is not positive
+ *   "coordinates"  (n, dims)  working type; columns have mean 0 and the sign rule of nf_pca
+ *   "eigenvalues"  (dims)     float64, descending; the columns' sums of squares
  *   "labels"       (n)        int64; only with `clusters`
  *   "landmarks"    (l)        int64; only if there are fewer than n
  *   "geodesics"    (l, n)     working type; only if asked for. Without landmarks, l is n */

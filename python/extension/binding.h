@@ -17,6 +17,7 @@ bool fail_type(const char *name, const char *wanted, PyObject *value);
 bool read_flag(const char *name, PyObject *value, int32_t *flag);
 bool read_real(const char *name, PyObject *value, double *real);
 bool read_whole(const char *name, PyObject *value, int64_t least, int64_t *whole);
+bool read_seed(PyObject *value, uint64_t *seed);
 bool read_text(const char *name, PyObject *value, const char **text);
 
 /* `choices` ends with NULL. An empty one stands for None. */
@@ -72,6 +73,13 @@ bool view_collection(library_call *call, PyObject *object, nf_collection *collec
 
 /* Wraps the result in a capsule that owns it; frees it instead unless `succeeded`. */
 PyObject *wrap_result(bool succeeded, nf_result *result);
+
+/* An nf_place_callback, and its user. */
+typedef struct placing {
+    library_call *call;
+    PyObject *place; /* from an output's name, shape and type to an array that it keeps alive */
+} placing;
+nf_status place_output(void *user, const char *name, nf_array *array);
 
 PyObject *decode_text(const char *text);
 

@@ -1,18 +1,6 @@
 /* k-means. Each function takes the keyword options and a CUDA stream first. */
 #include "binding.h"
 
-static bool read_seed(PyObject *value, uint64_t *seed) {
-    int64_t clamped;
-    if (!read_whole("seed", value, 0, &clamped)) return false;
-    PyObject *number = PyNumber_Index(value);
-    if (!number) return false;
-    *seed = PyLong_AsUnsignedLongLong(number);
-    Py_DECREF(number);
-    if (!PyErr_Occurred()) return true;
-    PyErr_Format(PyExc_ValueError, "seed must be below 2**64, not %S", value);
-    return false;
-}
-
 static bool read_terms(PyObject *terms, int64_t *k, nf_kmeans_options *job) {
     static const char *const starts[] = {
         [NF_INIT_PLUS_PLUS] = "k-means++", [NF_INIT_RANDOM] = "random", NULL};

@@ -47,24 +47,6 @@ static PyObject *core_svd(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return finish(&call, nf_svd(call.context, &views[0], &job, &views[1], &views[2], &views[3]));
 }
 
-typedef struct placing {
-    library_call *call;
-    PyObject *place; /* from an output's name, shape and type to an array that it keeps alive */
-} placing;
-
-static nf_status place_output(void *user, const char *name, nf_array *array) {
-    const placing *it = user;
-    const char *dtype = array->dtype == NF_FLOAT32 ? "float32" : "float64";
-    PyEval_RestoreThread(it->call->thread);
-    PyObject *made =
-        PyObject_CallFunction(it->place, array->ndim == 1 ? "ss(L)" : "ss(LL)", name, dtype,
-                              (long long)array->shape[0], (long long)array->shape[1]);
-    const bool placed = made && view_array(it->call, made, array);
-    Py_XDECREF(made);
-    call_detach(it->call);
-    return placed ? NF_OK : NF_ERROR_MEMORY;
-}
-
 /* The library takes 0 for "not given". */
 static bool read_retain(PyObject *value, double *retain) {
     if (!read_real("retain", value, retain)) return false;

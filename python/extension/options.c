@@ -37,6 +37,18 @@ bool read_whole(const char *name, PyObject *value, int64_t least, int64_t *whole
     return false;
 }
 
+bool read_seed(PyObject *value, uint64_t *seed) {
+    int64_t clamped;
+    if (!read_whole("seed", value, 0, &clamped)) return false;
+    PyObject *number = PyNumber_Index(value);
+    if (!number) return false;
+    *seed = PyLong_AsUnsignedLongLong(number);
+    Py_DECREF(number);
+    if (!PyErr_Occurred()) return true;
+    PyErr_Format(PyExc_ValueError, "seed must be below 2**64, not %S", value);
+    return false;
+}
+
 bool read_text(const char *name, PyObject *value, const char **text) {
     if (!PyUnicode_Check(value)) return fail_type(name, "a str", value);
     Py_ssize_t size;

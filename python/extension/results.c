@@ -15,6 +15,21 @@ PyObject *wrap_result(bool succeeded, nf_result *result) {
     return capsule;
 }
 
+nf_status place_output(void *user, const char *name, nf_array *array) {
+    const placing *it = user;
+    const char *dtype = array->dtype == NF_FLOAT32 ? "float32"
+                        : array->dtype == NF_INT64 ? "int64"
+                                                   : "float64";
+    PyEval_RestoreThread(it->call->thread);
+    PyObject *made =
+        PyObject_CallFunction(it->place, array->ndim == 1 ? "ss(L)" : "ss(LL)", name, dtype,
+                              (long long)array->shape[0], (long long)array->shape[1]);
+    const bool placed = made && view_array(it->call, made, array);
+    Py_XDECREF(made);
+    call_detach(it->call);
+    return placed ? NF_OK : NF_ERROR_MEMORY;
+}
+
 PyObject *decode_text(const char *text) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape");
 }

@@ -11,6 +11,7 @@ array. Indices start at 0, and ties go to the lowest index.
 
 from . import _core
 from ._dtw import Alignment, Neighbors, align, distances, dtw, neighbors
+from ._embed import Embedding, embed
 from ._info import info
 from ._kmeans import Clustering, assign, kmeans
 from ._linalg import eigh, svd
@@ -28,6 +29,7 @@ __all__ = [
     "Alignment",
     "Clustering",
     "Dataset",
+    "Embedding",
     "Matches",
     "Neighbors",
     "Options",
@@ -43,6 +45,7 @@ __all__ = [
     "distances",
     "dtw",
     "eigh",
+    "embed",
     "info",
     "kmeans",
     "load",

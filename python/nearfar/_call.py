@@ -104,6 +104,21 @@ class Call:
         return gpu.capsule(array)
 
 
+class Placed:
+    """Outputs that the library asks for by name, once it knows their shapes."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._outputs: dict[str, Output] = {}
+
+    def place(self, name: str, dtype: str, shape: tuple[int, ...]) -> object:
+        self._outputs[name] = self._call.output(f"the {name}", shape, dtype)
+        return self._outputs[name].view
+
+    def deliver(self) -> dict[str, Array]:
+        return {name: self._call.deliver(output.array) for name, output in self._outputs.items()}
+
+
 class _ResultPart:
     """Keeps a result alive for the arrays that view it."""
 

@@ -44,6 +44,14 @@ def neighbors(
     distances: object,
     /,
 ) -> None: ...
+def embed(
+    options: _Options,
+    stream: int,
+    X: _Collection,
+    terms: tuple[int, int, int | None, int | None, int, bool],
+    place: Callable[[str, str, tuple[int, ...]], object],
+    /,
+) -> None: ...
 def sample(
     options: _Options,
     stream: int,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from . import _core
-from ._call import Array, Call, Output
+from ._call import Array, Call, Placed
 from ._options import RunOptions
 from ._ragged import is_single, readable
 
@@ -92,12 +92,7 @@ def pca(
     ([[0.6, 0.8]], [25.0])
     """
     call = Call(options)
-    outputs: dict[str, Output] = {}
-
-    def place(name: str, dtype: str, shape: tuple[int, ...]) -> object:
-        outputs[name] = call.output(f"the {name}", shape, dtype)
-        return outputs[name].view
-
-    call.run(_core.pca, call.series("X", X), (k, retain, center, scale, whiten, solver), place)
-    arrays = {name: call.deliver(output.array) for name, output in outputs.items()}
-    return PrincipalComponents(**arrays, whiten=bool(whiten))
+    outputs = Placed(call)
+    terms = (k, retain, center, scale, whiten, solver)
+    call.run(_core.pca, call.series("X", X), terms, outputs.place)
+    return PrincipalComponents(**outputs.deliver(), whiten=bool(whiten))

@@ -37,7 +37,6 @@ typedef struct nf_cuda_module {
     const struct nf_paths_steps *paths;
     const struct nf_linalg_steps *linalg;
     const struct nf_barycenter_steps *barycenter;
-    const struct nf_embed_steps *embed;
 } nf_cuda_module;
 
 /* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE. */

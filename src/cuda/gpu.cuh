@@ -182,7 +182,6 @@ const nf_kmeans_steps *kmeans_steps();
 const nf_paths_steps *paths_steps();
 const nf_linalg_steps *linalg_steps();
 const nf_barycenter_steps *barycenter_steps();
-const nf_embed_steps *embed_steps();
 
 } // namespace nf
 

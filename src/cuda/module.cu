@@ -204,7 +204,6 @@ extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
         fill,           series_steps(), dtw_steps(),
         sample_steps(), search_steps(), kmeans_steps(),
         paths_steps(),  linalg_steps(), barycenter_steps(),
-        embed_steps(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

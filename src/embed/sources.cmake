@@ -1,1 +1,2 @@
-list(APPEND nearfar_cuda_sources embed/cuda/steps.cu)
+target_sources(nearfar_objects PRIVATE
+    embed/embed.c embed/graph.c embed/nearest.c embed/scaling.c)

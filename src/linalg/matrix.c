@@ -57,6 +57,11 @@ nf_status nf_matrix_add(nf_context *context, nf_matrix to, double alpha, nf_matr
                         (nf_transfer){.to = to, .from = from, .alpha = alpha, .adds = true});
 }
 
+nf_status nf_matrix_square(nf_context *context, nf_matrix to, double alpha, nf_matrix from) {
+    return run_transfer(context,
+                        (nf_transfer){.to = to, .from = from, .alpha = alpha, .squares = true});
+}
+
 nf_status nf_matrix_gather(nf_context *context, nf_matrix to, nf_matrix from, const int64_t *rows,
                            const int64_t *columns) {
     const nf_scope scope = nf_scope_open(context);

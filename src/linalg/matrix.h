@@ -148,6 +148,9 @@ nf_status nf_matrix_rescale(nf_context *context, nf_matrix *matrix, double unit)
 nf_status nf_matrix_copy(nf_context *context, nf_matrix to, double alpha, nf_matrix from);
 nf_status nf_matrix_add(nf_context *context, nf_matrix to, double alpha, nf_matrix from);
 
+/* to[i][j] = alpha from[i][j]^2. The two may be one. */
+nf_status nf_matrix_square(nf_context *context, nf_matrix to, double alpha, nf_matrix from);
+
 /* to[i][j] = from[rows[i]][columns[j]]. The lists are on the host; NULL keeps the order. */
 nf_status nf_matrix_gather(nf_context *context, nf_matrix to, nf_matrix from, const int64_t *rows,
                            const int64_t *columns);

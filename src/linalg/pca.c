@@ -148,33 +148,10 @@ static nf_status find_components(nf_context *context, analysis *job, nf_spectrum
     return nf_find_spectrum(context, &request, spectrum);
 }
 
-static nf_status keep_in_result(nf_context *context, const analysis *job, const char *name,
-                                nf_array *array) {
-    const size_t bytes = (size_t)(array->shape[0] * array->strides[0]);
-    NF_TRY(nf_check_host_memory(context, (double)bytes, name));
-    array->data = nf_host_block(bytes);
-    if (!array->data)
-        return nf_fail(context, NF_ERROR_MEMORY, "%s of memory is needed for the %s",
-                       nf_format_size((double)bytes).text, name);
-    return nf_result_adopt_array(context, job->result, name, *array, free, array->data);
-}
-
-/* Finds room for the output of the shape `wanted`: the caller's, or else in the result. */
-static nf_status place(nf_context *context, const analysis *job, const char *name, nf_array wanted,
+static nf_status place(nf_context *context, const analysis *job, const char *name, nf_array array,
                        nf_matrix *output) {
-    nf_array array = wanted;
-    const nf_status status =
-        job->options.place ? job->options.place(job->options.place_user, name, &array) : NF_OK;
-    if (status != NF_OK) return nf_fail(context, status, "no place was found for the %s", name);
-    if (!array.data) {
-        array = wanted;
-        NF_TRY(keep_in_result(context, job, name, &array));
-    }
-    NF_TRY(nf_check_output(context, name, &array, wanted));
-    if (array.device == NF_CUDA &&
-        (context->device != NF_CUDA || array.device_index != context->gpu_index))
-        return nf_fail(context, NF_ERROR_VALUE, "%s is on cuda:%d, but the call computes on %s",
-                       name, array.device_index, context->device_used);
+    const nf_placing outputs = {job->options.place, job->options.place_user, job->result};
+    NF_TRY(nf_place_output(context, &outputs, name, &array));
     *output = nf_matrix_of(&array);
     return NF_OK;
 }

@@ -22,6 +22,7 @@ typedef struct nf_transfer {
     double alpha;
     const int64_t *row_order, *column_order; /* of `from`; on the device, or NULL */
     bool adds;
+    bool squares; /* each entry of `from` first */
 } nf_transfer;
 
 /* to = alpha left right, or to += alpha left right. On a GPU, the types are float32 or float64. */

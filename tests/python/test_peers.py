@@ -1,7 +1,6 @@
 """The same answers as dtaidistance, tslearn and STUMPY, under the documented conventions."""
 
 import functools
-import importlib
 import math
 
 import numpy as np
@@ -11,11 +10,6 @@ import nearfar as nf
 from support import ragged_walks, walk, walks
 
 pytestmark = pytest.mark.filterwarnings("ignore:h5py not installed")
-
-
-@pytest.fixture
-def peer(request):
-    return importlib.import_module if request.config.option.require_peers else pytest.importorskip
 
 
 @pytest.mark.parametrize("radius", [None, 0, 1, 7])

@@ -29,6 +29,7 @@ static nf_status transfer_patch(void *argument, int64_t patch, int worker) {
                 run[at] = nf_matrix_get(&what->from, from, what->column_order[left + at]);
         else
             job->kernels->read(&what->from, from, left, count, run);
+        for (int64_t at = 0; what->squares && at < count; at++) run[at] *= run[at];
         job->kernels->write(&what->to, row, left, count, what->alpha, what->adds, run);
     }
     return NF_OK;

@@ -14,7 +14,8 @@ __global__ void transfer_entries(const __grid_constant__ nf_transfer job, int64_
         if (row >= job.to.rows || column >= job.to.columns) continue;
         const double value = nf_matrix_get(&job.from, job.row_order ? job.row_order[row] : row,
                                            job.column_order ? job.column_order[column] : column);
-        nf_matrix_set(&job.to, row, column, job.alpha * value, job.adds);
+        nf_matrix_set(&job.to, row, column, job.alpha * (job.squares ? value * value : value),
+                      job.adds);
     }
 }
 

@@ -1,0 +1,63 @@
+/* What the stages of nf_embed share. They only call the other jobs, so none has a kernel. */
+#ifndef NF_EMBED_JOB_H
+#define NF_EMBED_JOB_H
+
+#include "dtw/job.h"
+#include "linalg/solvers.h"
+#include "nearfar/embed.h"
+#include "nearfar/paths.h"
+
+typedef struct nf_embed_job {
+    const nf_collection *X;
+    nf_embed_options options;
+    nf_dtw_job pairs;
+    int64_t n;
+    nf_dtype dtype;
+    const int64_t *landmarks; /* on the host; NULL if every series is one */
+    nf_matrix geodesics;      /* (landmarks, n), on the device that computes */
+    bool holds_distances;     /* until the paths are found, `geodesics` holds all distances */
+} nf_embed_job;
+
+static inline nf_array nf_array_of_matrix(const nf_context *context, nf_matrix matrix) {
+    nf_array array = nf_array_2d(matrix.data, matrix.dtype, matrix.rows, matrix.columns);
+    array.device = (int32_t)matrix.device;
+    array.device_index = matrix.device == NF_CUDA ? context->gpu_index : 0;
+    return array;
+}
+
+/* ---- nearest.c: answers lie on the host, in the current scope ---- */
+
+typedef struct nf_embed_nearest {
+    int64_t *indices;
+    void *distances; /* of the working type */
+} nf_embed_nearest;
+
+/* Each series' neighbours, of shape (n, options.neighbors). */
+nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_nearest *found);
+
+/* The series in another order, ready for the next function. */
+typedef struct nf_embed_lineup {
+    const int64_t *order;
+    nf_collection copy; /* on the host; unused if the job holds the distances */
+} nf_embed_lineup;
+nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
+                           nf_embed_lineup *lineup);
+
+/* For each place before `first`, the nearest of the `count` from there on, counted from `first`. */
+nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
+                              const nf_embed_lineup *lineup, int64_t first, int64_t count,
+                              nf_embed_nearest *found);
+
+/* ---- graph.c ---- */
+
+/* Fills job->geodesics. It may leave the call on the CPU. */
+nf_status nf_embed_geodesics(nf_context *context, nf_embed_job *job);
+
+/* ---- scaling.c ---- */
+
+/* Classical scaling, which destroys the geodesics. `axes` has a row of length 1 for each dimension,
+ * and `lengths`, on the host, are those of the coordinates: 0 where there is no spread. */
+nf_status nf_embed_scale(nf_context *context, const nf_embed_job *job, nf_matrix axes,
+                         double *lengths);
+
+#endif

@@ -1,0 +1,131 @@
+/* Nearest series. Parts of the graph are joined by a second search, which would measure most pairs
+ * again. So where the first measures them all anyway, they stay in the geodesics' memory. */
+#include <inttypes.h>
+
+#include "core/progress.h"
+#include "embed/job.h"
+
+static nf_status open_lists(nf_context *context, const nf_embed_job *job, nf_device device,
+                            int64_t count, nf_embed_nearest *lists) {
+    NF_TRY(nf_alloc(context, device, count, sizeof(int64_t), "the neighbours", &lists->indices));
+    return nf_alloc(context, device, count, nf_real_size(job->dtype), "the neighbours",
+                    &lists->distances);
+}
+
+static nf_status search(nf_context *context, const nf_embed_job *job, const nf_collection *X,
+                        const nf_collection *Y, int64_t rows, int64_t k, nf_embed_nearest found) {
+    nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
+    options.measure = job->options.measure;
+    options.k = k;
+    const nf_array indices = nf_array_2d(found.indices, NF_INT64, rows, k);
+    const nf_array distances = nf_array_2d(found.distances, job->dtype, rows, k);
+    return nf_neighbors(context, X, Y, &options, &indices, &distances);
+}
+
+/* The same from the distances held. Without `order` it takes all, and else the places before `rows`
+ * against the next `columns`. */
+static nf_status look_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
+                         int64_t rows, int64_t columns, int64_t k, nf_embed_nearest found) {
+    enum { BAND_ENTRIES = 1 << 23 };
+    const nf_device device = context->device;
+    const size_t size = nf_real_size(job->dtype);
+    const int64_t step = nf_min(rows, nf_max(1, BAND_ENTRIES / columns)), no_index = INT64_MAX;
+    const float far32 = INFINITY;
+    const double far64 = INFINITY;
+    nf_embed_nearest lists;
+    void *gathered = NULL;
+    NF_TRY(open_lists(context, job, device, rows * k, &lists));
+    NF_TRY(nf_fill(context, device, lists.indices, rows * k, &no_index, sizeof no_index));
+    NF_TRY(nf_fill(context, device, lists.distances, rows * k,
+                   job->dtype == NF_FLOAT32 ? (const void *)&far32 : (const void *)&far64, size));
+    if (order) NF_TRY(nf_alloc(context, device, step * columns, size, "the distances", &gathered));
+    const nf_dtw_nearest nearest = {lists.distances, lists.indices, k, !order};
+    for (int64_t first = 0; first < rows; first += step) {
+        const int64_t count = nf_min(step, rows - first);
+        const nf_dtw_block band = {
+            .measure = &job->pairs.measure,
+            .rows = {.count = count, .first_index = first},
+            .columns = {.count = columns},
+            .distances = order ? gathered : nf_matrix_at(&job->geodesics, first, 0),
+        };
+        if (order)
+            NF_TRY(nf_matrix_gather(context, nf_dense(gathered, job->dtype, device, count, columns),
+                                    job->geodesics, order + first, order + rows));
+        NF_TRY(nf_dtw_steps_of(context)->merge(context, &band, &nearest));
+        NF_TRY(nf_progress_add(context, 0, 0));
+    }
+    NF_TRY(nf_copy(context, NF_CPU, found.indices, device, lists.indices,
+                   rows * k * (int64_t)sizeof(int64_t)));
+    return nf_copy(context, NF_CPU, found.distances, device, lists.distances,
+                   rows * k * (int64_t)size);
+}
+
+static bool repays_holding(const nf_context *context, const nf_embed_job *job) {
+    enum { LEAST_WORK = 256 }; /* below it, measuring a pair costs no more than storing it */
+    const nf_dtw_job *pairs = &job->pairs;
+    return !job->landmarks &&
+           nf_dtw_work_a_pair(&pairs->measure, &pairs->x, &pairs->x) >= LEAST_WORK &&
+           !nf_dtw_steps_of(context)->prefers_pruning(&pairs->measure, &pairs->x, &pairs->x,
+                                                      job->options.neighbors);
+}
+
+nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_nearest *found) {
+    const int64_t n = job->n, k = job->options.neighbors;
+    NF_TRY(open_lists(context, job, NF_CPU, n * k, found));
+    const nf_scope scope = nf_scope_open(context);
+    job->holds_distances = repays_holding(context, job);
+    if (job->holds_distances) {
+        nf_distances_options options = NF_DISTANCES_OPTIONS_INIT;
+        options.measure = job->options.measure;
+        const nf_array all = nf_array_of_matrix(context, job->geodesics);
+        NF_TRY(nf_distances(context, job->X, NULL, &options, &all));
+        NF_TRY(look_up(context, job, NULL, n, n, k, *found));
+    } else {
+        NF_TRY(search(context, job, job->X, NULL, n, k, *found));
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
+                           nf_embed_lineup *lineup) {
+    *lineup = (nf_embed_lineup){.order = order};
+    if (job->holds_distances) return NF_OK;
+    const nf_source *source = &job->pairs.x;
+    const int64_t size = source->channels * (int64_t)nf_real_size(job->dtype);
+    int64_t *offsets;
+    char *values;
+    NF_TRY(nf_alloc(context, NF_CPU, job->n + 1, sizeof *offsets, "a copy of X", &offsets));
+    NF_TRY(nf_alloc(context, NF_CPU, source->samples, (size_t)size, "a copy of X", &values));
+    const nf_scope scope = nf_scope_open(context);
+    nf_series_set set;
+    NF_TRY(
+        nf_set_prepare(context, source, 0, job->n, (nf_set_form){NF_CPU, job->dtype, false}, &set));
+    offsets[0] = 0;
+    for (int64_t at = 0; at < job->n; at++) {
+        const int64_t start = nf_source_start(source, order[at]);
+        const int64_t length = nf_source_start(source, order[at] + 1) - start;
+        memcpy(values + offsets[at] * size, (const char *)set.values + start * size,
+               (size_t)(length * size));
+        offsets[at + 1] = offsets[at] + length;
+    }
+    nf_scope_close(context, scope);
+    lineup->copy = (nf_collection){
+        nf_array_2d(values, job->dtype, source->samples, source->channels), offsets, job->n};
+    return NF_OK;
+}
+
+nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
+                              const nf_embed_lineup *lineup, int64_t first, int64_t count,
+                              nf_embed_nearest *found) {
+    NF_TRY(open_lists(context, job, NF_CPU, first, found));
+    if (job->holds_distances) return look_up(context, job, lineup->order, first, count, 1, *found);
+    const nf_collection before = {lineup->copy.values, lineup->copy.offsets, first};
+    const nf_collection part = {lineup->copy.values, lineup->copy.offsets + first, count};
+    const nf_status status = search(context, job, &before, &part, first, 1, *found);
+    if (status != NF_ERROR_VALUE) return status;
+    context->failure = NF_OK; /* its message counts the series of the copy */
+    return nf_fail(context, status,
+                   "the distance from series %" PRId64 " of X to another overflows; scale X",
+                   lineup->order[first]);
+}
