@@ -1,8 +1,8 @@
-/* k-means. Part of nearfar.h. */
+/* k-means, of tables and of series. Part of nearfar.h. */
 #ifndef NEARFAR_KMEANS_H
 #define NEARFAR_KMEANS_H
 
-#include "core.h"
+#include "dtw.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -59,6 +59,41 @@ typedef struct nf_assign_options {
  * loop  sum += (x[j] - c[j]) * (x[j] - c[j]),  in order and unfused, on every device. */
 NF_API nf_status nf_assign(nf_context *context, const nf_array *X, const nf_array *centers,
                            const nf_assign_options *options, const nf_array *labels);
+
+/* ---- Series ---- */
+
+/* An iteration averages each cluster, in several passes, and labels the series again. A run stops
+ * when no label changes and the averages have settled, at max_iter, or when an iteration lowers the
+ * inertia by at most tol of it. One that raises the inertia is discarded, and ends the run. */
+typedef struct nf_kmeans_series_options {
+    uint64_t struct_size;
+    const nf_measure *measure;  /* NULL for the default; squared cost, no open ends, root unread */
+    const nf_collection *start; /* k centres of any lengths in place of `init`, or NULL */
+    const nf_array *weights;    /* (n), not negative, or NULL; weight 0 only gets a label */
+    int64_t n_init;             /* runs, of which the least inertia wins; 1 with `start` */
+    int64_t max_iter;
+    int64_t passes; /* the most in an iteration; 0 takes as many as pay */
+    double tol;
+    uint64_t seed;
+    int32_t init;     /* nf_init */
+    int32_t reserved; /* 0 */
+} nf_kmeans_series_options;
+#define NF_KMEANS_SERIES_OPTIONS_INIT                                                              \
+    { sizeof(nf_kmeans_series_options), NULL, NULL, NULL, 1, 300, 0, 1e-4, 0, NF_INIT_PLUS_PLUS, 0 }
+
+/* Clusters the series of X under DTW, by barycentre averaging (Petitjean, Ketterlin and Gancarski,
+ * 2011) along the paths of nf_align(series, centre). Each centre keeps the length that it starts
+ * with. X alone sets the working type, and must fit on the device that computes.
+ *
+ * `centers` gets a collection, which nf_result_collection views: "data" of the working type, with a
+ * channel axis if X has one, and "offsets" if the start, or without one X, has several lengths.
+ * `labels` is int64 (n), and is what nf_neighbors gives for X and those centres, with k 1 and no
+ * root; the inertia is the weighted sum of those distances. So if the measure normalises, the
+ * centres are normalised too. `summary` may be NULL. A seed gives the same bits on every
+ * instruction set, thread count and GPU. */
+NF_API nf_status nf_kmeans_series(nf_context *context, const nf_collection *X, int64_t k,
+                                  const nf_kmeans_series_options *options, const nf_array *labels,
+                                  nf_result **centers, nf_kmeans_summary *summary);
 
 #ifdef __cplusplus
 }

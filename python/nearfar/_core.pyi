@@ -116,6 +116,17 @@ def kmeans(
     centers: object,
     /,
 ) -> tuple[float, int, bool]: ...
+def kmeans_series(
+    options: _Options,
+    stream: int,
+    X: _Collection,
+    terms: _KmeansTerms,
+    passes: int | None,
+    start: _Collection | None,
+    weights: object,
+    labels: object,
+    /,
+) -> tuple[Result, tuple[float, int, bool]]: ...
 def assign(
     options: _Options, stream: int, X: object, centers: object, labels: object, /
 ) -> None: ...

@@ -1,12 +1,15 @@
-"""k-means."""
+"""k-means, of tables and of series."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal, Unpack
 
 from . import _core
-from ._call import Array, Call
-from ._dtw import _places
-from ._options import RunOptions
+from ._call import Array, Call, result_array
+from ._dtw import _places, neighbors
+from ._options import Options, RunOptions
 from ._ragged import is_single, readable
 
 __all__ = ["Clustering", "assign", "kmeans"]
@@ -17,7 +20,7 @@ class Clustering:
     """What `kmeans` found.
 
     labels      int64 (n,): each row's nearest centre
-    centers     (k, d)
+    centers     (k, d); of series, (k, length[, channels]), or a list if the start was ragged
     inertia     the weighted sum of squared distances to those centres
     iterations  of the winning run, with those of its refinement
     converged   False if `max_iter` ended that run
@@ -41,63 +44,94 @@ def kmeans(
     weights: Any = None,
     seed: int = 0,
     refine: bool = False,
-    metric: Literal["euclidean"] = "euclidean",
-    **options: Unpack[RunOptions],
+    passes: int | None = None,
+    **options: Unpack[Options],
 ) -> Clustering:
     """Clusters the rows of the table X, of shape (n, d), by Lloyd's method.
 
+    With `metric="dtw"`, in place of the default "euclidean", it clusters the series of a collection
+    by barycentre averaging, and takes `radius`, `penalty` and `normalize`. Each centre keeps the
+    length that it starts with.
+
     init
-        "k-means++" (greedy), "random" (k different rows), or centres of shape (k, d).
+        "k-means++" (greedy), "random" (k different rows), or k centres.
     n_init
         Runs from different starts, of which the least inertia wins.
     max_iter, tol
         A run stops when no label changes, at `max_iter`, or when the centres' summed squared shift
         is at most `tol` times the mean variance of the columns. `max_iter=0` returns the start,
-        with any empty clusters filled.
+        with any empty clusters filled. Under DTW, `tol` is the least share of the inertia that an
+        iteration must gain.
     weights
         One for each row, none negative. Rows of weight 0 get a label and take no other part.
     seed
         It gives the same bits on every run and thread count.
     refine
-        Afterwards, move the least useful centres to the worst clusters while inertia falls.
+        Afterwards, move the least useful centres to the worst clusters while inertia falls. Not
+        under DTW.
+    passes
+        Under DTW, the most averaging passes in an iteration. By default, as many as pay.
 
-    See `RunOptions` for the other keywords.
+    See `Options` for the other keywords.
 
     >>> kmeans([[0], [1], [10], [11]], 2, init=[[0], [1]]).centers.tolist()
     [[0.5], [10.5]]
+    >>> kmeans([[0, 0, 2], [0, 4, 4, 4]], 1, metric="dtw", init=[[0, 1]]).centers.tolist()
+    [[0.0, 3.5]]
     """
-    _check_metric(metric)
-    call = Call(options)
+    named = isinstance(init, str)
+    terms = (k, init if named else None, n_init, max_iter, tol, seed, refine)
+    if _warps(options):
+        return _cluster_series(Call(options), X, terms, passes, init, weights)
+    if passes is not None:
+        raise TypeError("passes needs metric='dtw'")
+    call = _table_call(options)
     table = _table("X", X)
     view = call.series("X", table)
-    named = isinstance(init, str)
     start = None if named else call.series("init", _table("init", init))
     weighed = None if weights is None else call.series("weights", weights)
     rows, columns = table.shape
     labels = call.output("the labels", (rows,), "int64")
     dtype = "float32" if is_single(table) else "float64"
     centers = call.output("the centres", (_places(k, rows), columns), dtype)
-    terms = (k, init if named else None, n_init, max_iter, tol, seed, refine)
     summary = call.run(_core.kmeans, view, terms, start, weighed, labels.view, centers.view)
     return Clustering(call.deliver(labels.array), call.deliver(centers.array), *summary)
 
 
-def assign(
-    X: Any,
-    centers: Any,
-    *,
-    metric: Literal["euclidean"] = "euclidean",
-    **options: Unpack[RunOptions],
-) -> Array:
+def _cluster_series(
+    call: Call, X: Any, terms: "_core._KmeansTerms", passes: int | None, init: Any, weights: Any
+) -> Clustering:
+    series = call.collection("X", X)
+    start = None if isinstance(init, str) else call.collection("init", init).view
+    weighed = None if weights is None else call.series("weights", weights)
+    labels = call.output("the labels", (series.size,), "int64")
+    result, summary = call.run(
+        _core.kmeans_series, series.view, terms, passes, start, weighed, labels.view
+    )
+    centers, offsets = call.deliver(result_array(result, "data")), result_array(result, "offsets")
+    if offsets is not None:
+        centers = [centers[first:end] for first, end in pairwise(offsets.tolist())]
+    return Clustering(call.deliver(labels.array), centers, *summary)
+
+
+def assign(X: Any, centers: Any, **options: Unpack[Options]) -> Array:
     """For each row of X, the number of the nearest row of `centers`: int64, of shape (n,).
 
-    Nearest is by a direct float64 sum, on every device. See `RunOptions` for the other keywords.
+    Nearest is by a direct float64 sum, on every device. With `metric="dtw"`, in place of the
+    default "euclidean", both are collections of series, and nearest is by the distance without its
+    root. See `Options` for the keywords.
 
     >>> assign([[0], [5], [9]], [[0], [10]]).tolist()
     [0, 0, 1]
     """
-    _check_metric(metric)
-    call = Call(options)
+    if _warps(options):
+        options["root"] = False
+        try:
+            return neighbors(X, centers, **options).indices[:, 0]
+        except (TypeError, ValueError) as error:
+            error.args = tuple(_as_of_assign(part) for part in error.args)
+            raise
+    call = _table_call(options)
     table = _table("X", X)
     views = call.series("X", table), call.series("centers", _table("centers", centers))
     labels = call.output("the labels", (len(table),), "int64")
@@ -105,9 +139,25 @@ def assign(
     return call.deliver(labels.array)
 
 
-def _check_metric(metric: object) -> None:
-    if not (isinstance(metric, str) and metric == "euclidean"):
-        raise ValueError(f"metric must be 'euclidean', the only one of k-means, not {metric!r}")
+def _as_of_assign(message: object) -> object:
+    if not isinstance(message, str):
+        return message
+    return re.sub(r"\bY\b", "centers", message).replace("neighbors()", "assign()")
+
+
+def _warps(options: Mapping[str, object]) -> bool:
+    metric = options.get("metric", "euclidean")
+    if not (isinstance(metric, str) and metric in ("euclidean", "dtw")):
+        raise ValueError(f"metric must be 'euclidean' or 'dtw', not {metric!r}")
+    return metric == "dtw"
+
+
+def _table_call(options: Mapping[str, object]) -> Call:
+    run = {name: value for name, value in options.items() if name != "metric"}
+    for name in run:
+        if name in Options.__annotations__ and name not in RunOptions.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}: it needs metric='dtw'")
+    return Call(run)
 
 
 def _table(name: str, data: Any) -> Any:

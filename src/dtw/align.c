@@ -1,6 +1,8 @@
 /* nf_align. The path is traced from its end. A region too large to hold is halved: a sweep of the
  * first half gives the border of the second, where the path is traced first. Every sum is the one
  * that a full matrix would hold, so ties fall the same way. */
+#include "dtw/align.h"
+
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/progress.h"
@@ -143,12 +145,42 @@ static nf_status even_sums(const tracer *path, int64_t count, double sum, char *
     return NF_OK;
 }
 
+nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_span x, nf_span y,
+                       nf_dtw_path *found) {
+    const int64_t n = x.length, m = y.length;
+    const double typical_sweeps = measure->open_ends ? 2.5 : 1.5;
+    tracer path = {
+        .context = context,
+        .measure = measure,
+        .x = x.values,
+        .y = y.values,
+        .band = nf_dtw_band(measure->radius, n, m),
+        .progress_a_cell = 1 / (typical_sweeps * nf_dtw_cells(measure->radius, n, m)),
+        .i = n - 1,
+        .j = m - 1,
+        .sum = NAN,
+    };
+    NF_TRY(nf_alloc(context, NF_CPU, (nf_min(n, LEAF_SIDE) + 1) * (nf_min(m, LEAF_SIDE) + 1),
+                    nf_real_size(measure->dtype), "a part of the matrix", &path.leaf));
+    NF_TRY(nf_alloc(context, NF_CPU, n + m - 1, sizeof *path.step, "the path", &path.step));
+    path.step += n + m - 1;
+    int64_t(*const end)[2] = path.step;
+
+    border start = {.corner = 0};
+    NF_TRY(even_sums(&path, m, measure->open_ends ? 0 : INFINITY, &start.top));
+    NF_TRY(even_sums(&path, n, INFINITY, &start.left));
+    if (measure->open_ends) NF_TRY(find_open_end(&path, start));
+    NF_TRY(trace(&path, start));
+    *found = (nf_dtw_path){path.step, end - path.step, path.sum};
+    return NF_OK;
+}
+
 static nf_status prepare(nf_context *context, nf_source *source, const nf_dtw_measure *measure,
-                         const char **values) {
+                         nf_span *series) {
     nf_series_set set;
     NF_TRY(nf_source_check_values(context, source));
     NF_TRY(nf_set_prepare(context, source, 0, 1, nf_dtw_form(measure, NF_CPU), &set));
-    *values = set.values;
+    *series = nf_span_at(&set, 0);
     return NF_OK;
 }
 
@@ -162,37 +194,18 @@ static nf_status align(nf_context *context, const nf_array *x, const nf_array *y
     nf_use_cpu(context);
 
     const nf_dtw_measure *measure = &job.measure;
-    const int64_t n = job.x.longest, m = job.y.longest;
-    const double typical_sweeps = measure->open_ends ? 2.5 : 1.5;
-    tracer path = {
-        .context = context,
-        .measure = measure,
-        .band = nf_dtw_band(measure->radius, n, m),
-        .progress_a_cell = 1 / (typical_sweeps * nf_dtw_cells(measure->radius, n, m)),
-        .i = n - 1,
-        .j = m - 1,
-        .sum = NAN,
-    };
-    NF_TRY(prepare(context, &job.x, measure, &path.x));
-    NF_TRY(prepare(context, &job.y, measure, &path.y));
-    NF_TRY(nf_alloc(context, NF_CPU, (nf_min(n, LEAF_SIDE) + 1) * (nf_min(m, LEAF_SIDE) + 1),
-                    nf_real_size(measure->dtype), "a part of the matrix", &path.leaf));
-    NF_TRY(nf_alloc(context, NF_CPU, n + m - 1, sizeof *path.step, "the path", &path.step));
-    path.step += n + m - 1;
-    int64_t(*const end)[2] = path.step;
-
-    border start = {.corner = 0};
-    NF_TRY(even_sums(&path, m, measure->open_ends ? 0 : INFINITY, &start.top));
-    NF_TRY(even_sums(&path, n, INFINITY, &start.left));
+    nf_span first, second;
+    nf_dtw_path path;
+    NF_TRY(prepare(context, &job.x, measure, &first));
+    NF_TRY(prepare(context, &job.y, measure, &second));
     nf_progress_start(context, "pairs", 1);
-    if (measure->open_ends) NF_TRY(find_open_end(&path, start));
-    NF_TRY(trace(&path, start));
+    NF_TRY(nf_dtw_trace(context, measure, first, second, &path));
     if (isinf(path.sum)) return nf_dtw_fail_overflow(context, measure, &job.x, 0, &job.y, 0);
 
     double distance = measure->root ? sqrt(path.sum) : path.sum;
     if (measure->dtype == NF_FLOAT32) distance = (float)distance;
     NF_TRY(nf_result_copy_array(context, result, "path",
-                                nf_array_2d(path.step, NF_INT64, end - path.step, 2)));
+                                nf_array_2d(path.steps, NF_INT64, path.count, 2)));
     return nf_result_copy_array(context, result, "distance", nf_array_1d(&distance, NF_FLOAT64, 1));
 }
 
