@@ -23,6 +23,7 @@ include(paths/sources.cmake)
 include(linalg/sources.cmake)
 include(barycenter/sources.cmake)
 include(embed/sources.cmake)
+include(partial/sources.cmake)
 include(io/sources.cmake)
 nearfar_compile_simd(nearfar_simd simd_objects ${nearfar_simd_templates}
     FLOAT32_ONLY ${nearfar_simd_float32_templates})

@@ -83,6 +83,45 @@ def distance_profile(
     distances: object,
     /,
 ) -> None: ...
+def partial(
+    options: _Options, stream: int, step: str, arrays: tuple[object, ...], /
+) -> Result: ...
+def partial_neighbors(
+    options: _Options,
+    stream: int,
+    X: _Collection,
+    Y: _Collection | None,
+    indices: object,
+    distances: object,
+    /,
+) -> None: ...
+def partial_search(
+    options: _Options,
+    stream: int,
+    query: object,
+    part: object,
+    first: int,
+    terms: tuple[int, bool, float, int, int, int, int, int],
+    /,
+) -> Result: ...
+def remote_kmeans(
+    options: _Options,
+    stream: int,
+    table: object,
+    stand_in: object,
+    terms: tuple[int, bool, int, int, float, int, bool],
+    start: object,
+    centers: object,
+    /,
+) -> tuple[float, int, bool]: ...
+def remote_pca(
+    options: _Options,
+    stream: int,
+    table: object,
+    stand_in: object,
+    terms: tuple[int | None, float, bool, bool, bool, int],
+    /,
+) -> Result: ...
 def load(
     options: _Options,
     stream: int,

@@ -28,7 +28,7 @@ static nf_status check_options(nf_context *context, const nf_kmeans_options *opt
     return NF_OK;
 }
 
-static nf_status check_k(nf_context *context, int64_t k, int64_t rows, const char *kind) {
+nf_status nf_check_k(nf_context *context, int64_t k, int64_t rows, const char *kind) {
     if (k < 1 || k > MOST_CLUSTERS)
         return nf_fail(context, NF_ERROR_VALUE, "k must be from 1 to %d, not %" PRId64,
                        MOST_CLUSTERS, k);
@@ -45,11 +45,10 @@ static nf_status read_centers(nf_context *context, const char *name, const nf_ar
     if (centers->longest != x->longest)
         return nf_fail(context, NF_ERROR_VALUE, "%s has %" PRId64 " columns, but X has %" PRId64,
                        name, centers->longest, x->longest);
-    return check_k(context, centers->count, MOST_CLUSTERS, "");
+    return nf_check_k(context, centers->count, MOST_CLUSTERS, "");
 }
 
-/* `passes` label all rows, and `rounds` of k-means++ read them. */
-static nf_job_size estimate(const nf_source *x, int64_t k, double passes, double rounds) {
+nf_job_size nf_kmeans_size(const nf_source *x, int64_t k, double passes, double rounds) {
     const double n = (double)x->count, d = (double)x->longest, pairs = n * (double)k;
     const double bytes = n * d * (x->dtype == NF_FLOAT32 ? 4 : 8);
     return (nf_job_size){
@@ -65,13 +64,12 @@ static nf_job_size estimate_fit(const nf_source *x, int64_t k, const nf_fit *fit
     enum { USUAL_ITERATIONS = 30, USUAL_REFINING_RUNS = 8 };
     const nf_kmeans_options *options = &fit->options;
     const double runs = (double)options->n_init * (options->refine ? USUAL_REFINING_RUNS : 1);
-    return estimate(x, k, runs * (double)(nf_min(options->max_iter, USUAL_ITERATIONS) + 1),
-                    fit->table.is_seeded ? (double)options->n_init * (double)k : 0);
+    return nf_kmeans_size(x, k, runs * (double)(nf_min(options->max_iter, USUAL_ITERATIONS) + 1),
+                          fit->table.is_seeded ? (double)options->n_init * (double)k : 0);
 }
 
-static nf_status open_fit(nf_context *context, nf_fit *fit, nf_source *start) {
+nf_status nf_equip_fit(nf_context *context, nf_fit *fit) {
     const nf_kmeans_job *job = &fit->table.job;
-    NF_TRY(nf_kmeans_table_open(context, &fit->table, start));
     NF_TRY(nf_alloc(context, context->device, nf_center_bytes(job), 1, "the centres", &fit->means));
     NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof(nf_cluster), "the clusters", &fit->clusters));
     return nf_alloc(context, NF_CPU, nf_tiles_of(job->n), sizeof(nf_tile_errors), "the inertia",
@@ -125,8 +123,9 @@ static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome ou
         nf_warn(context,
                 "k is %" PRId64 ", but X has only %" PRId64 " distinct row%s%s, so %" PRId64
                 " cluster%s empty",
-                k, filled, filled == 1 ? "" : "s", fit->table.weights.values ? " with weight" : "",
-                k - filled, k - filled == 1 ? " is" : "s are");
+                k, filled, filled == 1 ? "" : "s",
+                nf_has_weights(&fit->table.weights) ? " with weight" : "", k - filled,
+                k - filled == 1 ? " is" : "s are");
     if (!summary) return NF_OK;
     summary->inertia = inertia;
     summary->iterations = outcome.iterations;
@@ -134,43 +133,61 @@ static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome ou
     return NF_OK;
 }
 
+nf_status nf_describe_fit(nf_context *context, const nf_array *X, int64_t k,
+                          const nf_kmeans_options *given, nf_fit *fit, nf_source *start) {
+    *fit = (nf_fit){.table.job = {.k = k, .keeps_sums = true},
+                    .options = NF_KMEANS_OPTIONS_INIT,
+                    .least_shift = -1,
+                    .draw_rows = nf_draw_rows,
+                    .reseed = nf_reseed};
+    const nf_kmeans_options *options = &fit->options;
+    nf_source *x = &fit->table.source;
+    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_kmeans_options, refine),
+                           &fit->options));
+    NF_TRY(check_options(context, options));
+    NF_TRY(nf_source_of_table(context, "X", X, x));
+    NF_TRY(nf_check_k(context, k, x->count, ""));
+    if (options->start) NF_TRY(read_centers(context, "init", options->start, x, start));
+    if (options->start && start->count != k)
+        return nf_fail(context, NF_ERROR_VALUE, "init has %" PRId64 " rows, but k is %" PRId64,
+                       start->count, k);
+    fit->table.is_seeded = !options->start && options->init == NF_INIT_PLUS_PLUS;
+    return NF_OK;
+}
+
+nf_status nf_run_fit(nf_context *context, nf_fit *fit, const nf_array *labels,
+                     const nf_array *centers, nf_kmeans_summary *summary) {
+    nf_outcome outcome = {0};
+    NF_TRY(run_all(context, fit, &outcome));
+    if (labels) NF_TRY(nf_write_labels(context, &fit->table, labels));
+    NF_TRY(write_centers(context, &fit->table.job, centers));
+    return summarise(context, fit, outcome, summary);
+}
+
 static nf_status cluster(nf_context *context, const nf_array *X, int64_t k,
                          const nf_kmeans_options *given, const nf_array *labels,
                          const nf_array *centers, nf_kmeans_summary *summary) {
-    nf_fit fit = {.options = NF_KMEANS_OPTIONS_INIT, .least_shift = -1};
+    nf_fit fit;
     const nf_kmeans_options *options = &fit.options;
     nf_kmeans_table *table = &fit.table;
     nf_source *x = &table->source, start;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_kmeans_options, refine),
-                           &fit.options));
-    NF_TRY(check_options(context, options));
     if (summary && summary->struct_size < NF_SIZE_THROUGH(nf_kmeans_summary, converged))
         return nf_fail(context, NF_ERROR_VALUE, "summary must start from NF_KMEANS_SUMMARY_INIT");
-    NF_TRY(nf_source_of_table(context, "X", X, x));
-    NF_TRY(check_k(context, k, x->count, ""));
-    if (options->start) NF_TRY(read_centers(context, "init", options->start, x, &start));
-    if (options->start && start.count != k)
-        return nf_fail(context, NF_ERROR_VALUE, "init has %" PRId64 " rows, but k is %" PRId64,
-                       start.count, k);
+    NF_TRY(nf_describe_fit(context, X, k, given, &fit, &start));
     const nf_dtype dtype = x->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));
     NF_TRY(nf_check_output(context, "centers", centers, nf_array_2d(NULL, dtype, k, x->longest)));
 
-    table->job = (nf_kmeans_job){.k = k, .keeps_sums = true};
-    table->is_seeded = !options->start && options->init == NF_INIT_PLUS_PLUS;
     const nf_array *arrays[] = {X, options->start, options->weights, labels, centers};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate_fit(x, k, &fit)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     NF_TRY(nf_check_output_device(context, "centers", centers));
     NF_TRY(nf_read_weights(context, options->weights, x->count, &table->weights));
-    NF_TRY(check_k(context, k, table->weights.positive, " with weight"));
+    NF_TRY(nf_check_k(context, k, table->weights.positive, " with weight"));
 
-    nf_outcome outcome = {0};
-    NF_TRY(open_fit(context, &fit, options->start ? &start : NULL));
-    NF_TRY(run_all(context, &fit, &outcome));
-    NF_TRY(nf_write_labels(context, table, labels));
-    NF_TRY(write_centers(context, &table->job, centers));
-    return summarise(context, &fit, outcome, summary);
+    NF_TRY(nf_kmeans_table_open(context, table, options->start ? &start : NULL));
+    NF_TRY(nf_equip_fit(context, &fit));
+    return nf_run_fit(context, &fit, labels, centers, summary);
 }
 
 nf_status nf_kmeans(nf_context *context, const nf_array *X, int64_t k,
@@ -192,8 +209,8 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));
 
     const nf_array *arrays[] = {X, given_centers, labels};
-    NF_TRY(
-        nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(x, centers.count, 1, 0)));
+    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays),
+                            nf_kmeans_size(x, centers.count, 1, 0)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     NF_TRY(nf_read_weights(context, NULL, x->count, &table.weights));
     table.job.k = centers.count;

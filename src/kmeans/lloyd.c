@@ -87,7 +87,7 @@ nf_status nf_run_lloyd(nf_context *context, nf_fit *fit, nf_outcome *outcome) {
     for (;;) {
         int64_t moved, reseeded = 0;
         NF_TRY(nf_regroup(context, fit, &moved));
-        if (nf_count_empty(fit) > 0) NF_TRY(nf_reseed(context, fit, &reseeded));
+        if (nf_count_empty(fit) > 0) NF_TRY(fit->reseed(context, fit, &reseeded));
         const bool out_of_turns = outcome->iterations == fit->options.max_iter;
         if (reseeded == 0 && (outcome->converged || out_of_turns)) break;
         outcome->converged = false;

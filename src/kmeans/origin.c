@@ -63,24 +63,33 @@ static nf_status take_sample(nf_context *context, const nf_kmeans_table *table, 
     return NF_OK;
 }
 
+int64_t nf_origin_rows(const nf_kmeans_job *job) {
+    return nf_min(nf_min(job->n, MOST_SAMPLED_ROWS),
+                  nf_max(MEDIAN_ROWS, MOST_SAMPLED_VALUES / job->d));
+}
+
+void nf_find_origin(const nf_kmeans_job *job, const double *sample, int64_t count, double *origin) {
+    sampled_row rows[MOST_SAMPLED_ROWS] = {{0}};
+    for (int64_t at = 0; at < count; at++) rows[at].values = sample + at * job->d;
+    find_middle(rows, count, job->d, origin);
+    for (int64_t column = 0; column < job->d; column++)
+        origin[column] = nf_rounded_to(job->dtype, origin[column] * job->frame.scale);
+}
+
 nf_status nf_place_origin(nf_context *context, nf_kmeans_table *table) {
     nf_kmeans_job *job = &table->job;
-    const int64_t d = job->d, wanted = nf_max(MEDIAN_ROWS, MOST_SAMPLED_VALUES / d);
-    const int64_t count = nf_min(nf_min(job->n, MOST_SAMPLED_ROWS), wanted);
+    const int64_t d = job->d, count = nf_origin_rows(job), bytes = d * (int64_t)sizeof(double);
     double *origin, *values;
-    NF_TRY(nf_alloc(context, context->device, d, sizeof *origin, "the origin", &origin));
+    NF_TRY(nf_alloc(context, context->device, bytes, 1, "the origin", &origin));
     job->frame.origin = origin;
+    if (table->plan)
+        return nf_copy(context, context->device, origin, NF_CPU, table->plan->origin, bytes);
 
     const nf_scope scope = nf_scope_open(context);
-    sampled_row rows[MOST_SAMPLED_ROWS] = {{0}};
     NF_TRY(nf_alloc(context, NF_CPU, (count + 1) * d, sizeof *values, "the origin", &values));
     NF_TRY(take_sample(context, table, count, values));
-    for (int64_t at = 0; at < count; at++) rows[at].values = values + at * d;
-    double *middle = values + count * d;
-    find_middle(rows, count, d, middle);
-    for (int64_t column = 0; column < d; column++)
-        middle[column] = nf_rounded_to(job->dtype, middle[column] * job->frame.scale);
-    NF_TRY(nf_copy(context, context->device, origin, NF_CPU, middle, d * (int64_t)sizeof *origin));
+    nf_find_origin(job, values, count, values + count * d);
+    NF_TRY(nf_copy(context, context->device, origin, NF_CPU, values + count * d, bytes));
     nf_scope_close(context, scope);
     return NF_OK;
 }

@@ -19,8 +19,14 @@ static int exponent_above(double size) {
 }
 
 /* Brings the heaviest to between 1/2 and 1, unless all are subnormal. */
-static double weight_scale_of(const nf_weights *weights) {
-    return weights->values ? ldexp(1, (int)nf_min(1023, -exponent_above(weights->extent.most))) : 1;
+double nf_weight_scale(double heaviest) {
+    return ldexp(1, (int)nf_min(1023, -exponent_above(heaviest)));
+}
+
+void nf_warn_of_light_weights(nf_context *context, const nf_weights *weights) {
+    const nf_sum_grid grid = {.weight_scale = nf_weight_scale(weights->extent.most)};
+    if (nf_has_weights(weights) && nf_grid_weight(&grid, weights->extent.least) == 0)
+        nf_warn(context, "weights below about 1e-120 times the largest count as 0");
 }
 
 nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t rows,
@@ -58,11 +64,10 @@ nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t ro
     if (extent.most == 0) return nf_fail(context, NF_ERROR_VALUE, "weights are all 0");
     weights->extent = extent;
 
-    const nf_sum_grid grid = {.weight_scale = weight_scale_of(weights)};
+    const nf_sum_grid grid = {.weight_scale = nf_weight_scale(extent.most)};
     for (int64_t row = 0; row < rows; row++)
         weights->positive -= nf_grid_weight(&grid, values[row]) == 0;
-    if (nf_grid_weight(&grid, extent.least) == 0)
-        nf_warn(context, "weights below about 1e-120 times the largest count as 0");
+    nf_warn_of_light_weights(context, weights);
     return NF_OK;
 }
 
@@ -113,22 +118,26 @@ static nf_sum_grid grid_for(const nf_kmeans_table *table, nf_extent extent) {
         (int)nf_min(WIDEST_LIMB, SUM_BITS - exponent_above((double)weights->positive));
     int bits = extent.most > 0 ? top - exponent_above(extent.least) : 0;
     bits += table->job.dtype == NF_FLOAT32 ? FLT_MANT_DIG : DBL_MANT_DIG;
-    if (weights->values)
+    if (nf_has_weights(weights))
         bits += exponent_above(weights->extent.most) - exponent_above(weights->extent.least) +
                 DBL_MANT_DIG;
     return (nf_sum_grid){.value_scale = ldexp(1, (int)nf_min(1023, -top)),
-                         .weight_scale = weight_scale_of(weights),
+                         .weight_scale = nf_weight_scale(weights->extent.most),
                          .limb_unit = ldexp(1, -limb_bits),
                          .limbs = (int)nf_ceil_div(nf_min(bits, NF_MOST_SUM_BITS), limb_bits)};
 }
 
-nf_status nf_find_ranges(nf_context *context, nf_kmeans_table *table, double center_size) {
+nf_status nf_find_extent(nf_context *context, nf_kmeans_table *table, nf_extent *extent) {
+    *extent = (nf_extent){.least = INFINITY};
+    NF_TRY(nf_visit_all(context, table, (nf_visit){scan_rows, extent, NF_NO_STATE}));
+    if (!isfinite(extent->most)) NF_TRY(nf_source_check_values(context, &table->source));
+    return check_size(context, &table->source, extent->most);
+}
+
+nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent extent,
+                        double center_size) {
     enum { SQUARE_BITS = 112, LARGEST_FLOAT_SCALE = 120 };
-    nf_extent extent = {.least = INFINITY};
-    NF_TRY(nf_visit_all(context, table, (nf_visit){scan_rows, &extent, NF_NO_STATE}));
-    if (!isfinite(extent.most)) NF_TRY(nf_source_check_values(context, &table->source));
     const double size = fmax(extent.most, center_size);
-    NF_TRY(check_size(context, &table->source, extent.most));
     if (size > 0 && size < SMALLEST_SIZE)
         return nf_fail(context, NF_ERROR_VALUE,
                        "all values of X are below " TEXT(SMALLEST_SIZE) ", so squared distances "
@@ -139,5 +148,5 @@ nf_status nf_find_ranges(nf_context *context, nf_kmeans_table *table, double cen
     job->frame.scale =
         ldexp(1, job->dtype == NF_FLOAT32 ? (int)nf_min(exponent, LARGEST_FLOAT_SCALE) : exponent);
     job->grid = grid_for(table, extent);
-    return nf_place_origin(context, table);
+    return NF_OK;
 }

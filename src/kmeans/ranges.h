@@ -8,13 +8,23 @@
 nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t rows,
                           nf_weights *weights);
 
+double nf_weight_scale(double heaviest);
+void nf_warn_of_light_weights(nf_context *context, const nf_weights *weights);
+
 /* Sets the job's dtype. It checks the values of `centers`, which may be NULL. */
 nf_status nf_choose_row_type(nf_context *context, nf_kmeans_table *table, nf_source *centers);
 
-/* Sets the job's frame and grid, for rows and for centres up to `center_size`. */
-nf_status nf_find_ranges(nf_context *context, nf_kmeans_table *table, double center_size);
+/* Checks the rows' values on the way. */
+nf_status nf_find_extent(nf_context *context, nf_kmeans_table *table, nf_extent *extent);
 
-/* origin.c: completes a frame that has its scale. */
+/* Sets the job's grid and its frame's scale, for rows and for centres up to `center_size`. */
+nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent extent,
+                        double center_size);
+
+/* origin.c: completes a frame that has its scale, from the plan or from a sample of so many rows.
+ */
 nf_status nf_place_origin(nf_context *context, nf_kmeans_table *table);
+int64_t nf_origin_rows(const nf_kmeans_job *job);
+void nf_find_origin(const nf_kmeans_job *job, const double *sample, int64_t count, double *origin);
 
 #endif

@@ -62,6 +62,14 @@ static nf_status find_farthest(nf_context *context, reseeding *it) {
     }
 }
 
+static nf_status take_farthest(nf_context *context, reseeding *it) {
+    NF_TRY(find_farthest(context, it));
+    if (it->error == 0) return NF_OK;
+    NF_TRY(nf_visit_tile(context, &it->fit->table, it->row / NF_TILE_ROWS,
+                         (nf_visit){hand_over, it, NF_LABELS}));
+    return nf_progress_add(context, 0, 0);
+}
+
 nf_status nf_reseed(nf_context *context, nf_fit *fit, int64_t *count) {
     nf_kmeans_table *table = &fit->table;
     reseeding it = {.fit = fit, .measuring = {.tiles = fit->tiles}};
@@ -69,12 +77,25 @@ nf_status nf_reseed(nf_context *context, nf_fit *fit, int64_t *count) {
     NF_TRY(nf_visit_all(context, table, (nf_visit){nf_measure_block, &it.measuring, NF_LABELS}));
     for (; it.cluster < table->job.k; it.cluster++) {
         if (fit->clusters[it.cluster].mass > 0) continue;
-        NF_TRY(find_farthest(context, &it));
+        NF_TRY(take_farthest(context, &it));
         if (it.error == 0) break;
-        NF_TRY(nf_visit_tile(context, table, it.row / NF_TILE_ROWS,
-                             (nf_visit){hand_over, &it, NF_LABELS}));
-        NF_TRY(nf_progress_add(context, 0, 0));
         ++*count;
+    }
+    return NF_OK;
+}
+
+nf_status nf_list_farthest(nf_context *context, nf_fit *fit, nf_farthest *list) {
+    const int64_t wanted = list->count;
+    reseeding it = {.fit = fit, .measuring = {.tiles = fit->tiles, .too_far = list->too_far}};
+    NF_TRY(
+        nf_visit_all(context, &fit->table, (nf_visit){nf_measure_block, &it.measuring, NF_LABELS}));
+    for (list->count = 0; list->count < wanted; list->count++) {
+        it.cluster = (int32_t)list->clusters[list->count];
+        it.error = 0; /* so that no row counts as a copy */
+        NF_TRY(take_farthest(context, &it));
+        if (it.error == 0) break;
+        list->rows[list->count] = it.row;
+        list->errors[list->count] = it.error;
     }
     return NF_OK;
 }

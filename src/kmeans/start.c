@@ -34,10 +34,13 @@ static int64_t row_at_share(const urn *it, double share) {
     return low;
 }
 
-static int64_t draw_row(urn *it) {
+int64_t nf_urn_patience(const nf_kmeans_table *table) {
     enum { ROWS_SUMMED_IN_A_DRAW = 64, LEAST_PATIENCE = 1024 };
-    const int64_t patience =
-        LEAST_PATIENCE + it->fit->table.weights.positive / ROWS_SUMMED_IN_A_DRAW;
+    return LEAST_PATIENCE + table->weights.positive / ROWS_SUMMED_IN_A_DRAW;
+}
+
+static int64_t draw_row(urn *it) {
+    const int64_t patience = nf_urn_patience(&it->fit->table);
     for (;;) {
         const int64_t row = row_at_share(it, nf_random_share(it->fit));
         if (!it->taken[row]) {
@@ -48,7 +51,7 @@ static int64_t draw_row(urn *it) {
     }
 }
 
-static nf_status draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to) {
+nf_status nf_draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to) {
     const nf_kmeans_table *table = &fit->table;
     const int64_t n = table->job.n;
     const nf_scope scope = nf_scope_open(context);
@@ -73,14 +76,18 @@ static nf_status try_on_block(nf_context *context, const nf_kmeans_table *table,
     return table->steps->try_candidates(context, &table->job, rows, seeding);
 }
 
+nf_status nf_try_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding) {
+    return nf_visit_all(context, table, (nf_visit){try_on_block, seeding, NF_CLOSEST});
+}
+
 static nf_status draw_from_block(nf_context *context, const nf_kmeans_table *table, nf_rows *rows,
                                  void *seeding) {
     return table->steps->draw(context, &table->job, rows, seeding);
 }
 
 /* With the rows at hand, the host looks in only now and then, so that a cancel is seen soon. */
-static nf_status draw_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
-                                 int64_t round) {
+nf_status nf_draw_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
+                             int64_t round) {
     enum { ROUNDS_QUEUED = 32 };
     const nf_visit visit = {draw_from_block, seeding, NF_CLOSEST};
     nf_draw draws[NF_MOST_TRIALS];
@@ -93,9 +100,13 @@ static nf_status draw_candidates(nf_context *context, nf_kmeans_table *table, nf
     return NF_OK;
 }
 
-static nf_status open_seeding(nf_context *context, const nf_kmeans_job *job, nf_seeding *seeding) {
+nf_status nf_open_seeding(nf_context *context, const nf_kmeans_table *table, int trials,
+                          nf_seeding *seeding) {
+    static const float far = INFINITY;
+    const nf_kmeans_job *job = &table->job;
     const nf_device device = context->device;
-    const int trials = 2 + (int)log((double)job->k);
+    NF_TRY(nf_fill(context, nf_table_streams(table) ? NF_CPU : device, table->whole.closest, job->n,
+                   &far, sizeof far));
     *seeding = (nf_seeding){.trials = trials};
     NF_TRY(nf_alloc(context, device, (1 + trials) * job->d, sizeof(double), "the start",
                     &seeding->points));
@@ -106,27 +117,24 @@ static nf_status open_seeding(nf_context *context, const nf_kmeans_job *job, nf_
 }
 
 static nf_status seed_greedily(nf_context *context, nf_fit *fit) {
-    static const float far = INFINITY;
     nf_kmeans_table *table = &fit->table;
     const nf_kmeans_job *job = &table->job;
     const nf_device device = context->device;
     const nf_scope scope = nf_scope_open(context);
     nf_seeding seeding;
-    NF_TRY(open_seeding(context, job, &seeding));
-    NF_TRY(nf_fill(context, nf_table_streams(table) ? NF_CPU : device, table->whole.closest, job->n,
-                   &far, sizeof far));
+    NF_TRY(nf_open_seeding(context, table, 2 + (int)log((double)job->k), &seeding));
 
     /* In the first round every candidate is the same random row. */
-    NF_TRY(draw_rows(context, fit, 1, seeding.points));
+    NF_TRY(fit->draw_rows(context, fit, 1, seeding.points));
     for (int trial = 1; trial <= seeding.trials; trial++)
         NF_TRY(nf_copy(context, device, seeding.points + trial * job->d, device, seeding.points,
                        job->d * (int64_t)sizeof(double)));
     for (int64_t round = 0; round < job->k; round++) {
         for (int trial = 0; trial < seeding.trials; trial++)
             seeding.shares[trial] = nf_random_share(fit);
-        NF_TRY(nf_visit_all(context, table, (nf_visit){try_on_block, &seeding, NF_CLOSEST}));
+        NF_TRY(nf_try_candidates(context, table, &seeding));
         NF_TRY(table->steps->choose(context, job, &seeding, job->centers + round * job->d));
-        if (round + 1 < job->k) NF_TRY(draw_candidates(context, table, &seeding, round));
+        if (round + 1 < job->k) NF_TRY(nf_draw_candidates(context, table, &seeding, round));
         NF_TRY(nf_progress_add(context, 0, 1));
     }
     nf_scope_close(context, scope);
@@ -137,5 +145,5 @@ nf_status nf_start_centers(nf_context *context, nf_fit *fit) {
     const nf_kmeans_job *job = &fit->table.job;
     nf_progress_start(context, "starting centres", (double)job->k);
     return fit->table.is_seeded ? seed_greedily(context, fit)
-                                : draw_rows(context, fit, job->k, job->centers);
+                                : fit->draw_rows(context, fit, job->k, job->centers);
 }

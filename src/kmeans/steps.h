@@ -129,6 +129,9 @@ typedef struct nf_kmeans_steps {
     nf_status (*average)(nf_context *context, const nf_kmeans_job *job, double *means,
                          nf_cluster *clusters, int64_t *moved);
 
+    /* Gives the clusters' sums, (k, limbs, d + 1). */
+    nf_status (*sums)(nf_context *context, const nf_kmeans_job *job, const uint64_t **sums);
+
     nf_status (*measure)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                          const nf_measuring *measuring);
 

@@ -135,16 +135,19 @@ static nf_status place_rows(nf_context *context, nf_kmeans_table *table) {
     return nf_fill(context, home, whole->labels, n, &no_label, sizeof no_label);
 }
 
-nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
+nf_status nf_kmeans_table_place(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
     nf_kmeans_job *job = &table->job;
     table->steps = context->device == NF_CUDA ? context->cuda->kmeans : &nf_kmeans_cpu_steps;
     job->n = table->source.count;
     job->d = table->source.longest;
     NF_TRY(nf_choose_row_type(context, table, centers));
-    NF_TRY(place_rows(context, table));
+    return place_rows(context, table);
+}
+
+nf_status nf_kmeans_table_begin(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
+    nf_kmeans_job *job = &table->job;
     NF_TRY(nf_alloc(context, context->device, job->k, (size_t)job->d * sizeof(double),
                     "the centres", &job->centers));
-    NF_TRY(nf_find_ranges(context, table, centers ? centers->magnitude : 0));
     NF_TRY(table->steps->begin(context, job));
     if (!centers) return NF_OK;
 
@@ -160,4 +163,18 @@ nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_s
     NF_TRY(nf_fetch_rows(context, &source, 0, job->k, context->device, job->centers));
     nf_scope_close(context, scope);
     return NF_OK;
+}
+
+nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
+    NF_TRY(nf_kmeans_table_place(context, table, centers));
+    if (table->plan) {
+        table->job.frame.scale = table->plan->scale;
+        table->job.grid = table->plan->grid;
+    } else {
+        nf_extent extent;
+        NF_TRY(nf_find_extent(context, table, &extent));
+        NF_TRY(nf_fit_ranges(context, table, extent, centers ? centers->magnitude : 0));
+    }
+    NF_TRY(nf_place_origin(context, table));
+    return nf_kmeans_table_begin(context, table, centers);
 }

@@ -10,15 +10,29 @@ typedef struct nf_weights {
     const double *values; /* on the host; NULL if every row weighs 1 */
     nf_source source;
     int64_t positive; /* rows */
-    nf_extent extent;
+    nf_extent extent; /* 0 if every row weighs 1 */
 } nf_weights;
+
+static inline bool nf_has_weights(const nf_weights *weights) {
+    return weights->extent.most > 0;
+}
+
+/* What the chunks of a table on several machines have in common. */
+typedef struct nf_kmeans_plan {
+    double scale; /* of the frame */
+    nf_sum_grid grid;
+    double origin[];
+} nf_kmeans_plan;
+
+enum { NF_PLAN_FIGURES = sizeof(nf_kmeans_plan) / sizeof(double) }; /* before the origin */
 
 typedef struct nf_kmeans_table {
     nf_kmeans_job job;
     const nf_kmeans_steps *steps;
     nf_source source;
     nf_weights weights;
-    bool is_seeded; /* by k-means++, which needs `closest` */
+    const nf_kmeans_plan *plan; /* NULL unless the table is such a chunk */
+    bool is_seeded;             /* by k-means++, which needs `closest` */
     int64_t block_rows;
     nf_rows whole; /* if the table streams, only labels and closest, and on the host */
 } nf_kmeans_table;
@@ -26,6 +40,10 @@ typedef struct nf_kmeans_table {
 /* Completes a table that has its source, weights and is_seeded, and the job's k and keeps_sums.
  * `centers`, which may be NULL, become the job's. */
 nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_source *centers);
+
+/* Its parts before and after the job gets its frame and grid. */
+nf_status nf_kmeans_table_place(nf_context *context, nf_kmeans_table *table, nf_source *centers);
+nf_status nf_kmeans_table_begin(nf_context *context, nf_kmeans_table *table, nf_source *centers);
 
 static inline bool nf_table_streams(const nf_kmeans_table *table) {
     return table->block_rows < table->job.n;

@@ -9,6 +9,7 @@
 
 typedef struct analysis {
     nf_pca_options options;
+    const nf_table_passes *passes;
     nf_source source;
     nf_result *result;
     nf_dtype dtype;
@@ -56,9 +57,9 @@ static nf_status open_table(nf_context *context, const nf_array *X, analysis *jo
 static nf_status find_means(nf_context *context, analysis *job) {
     nf_matrix shifted = job->table;
     nf_tally *tallies;
-    NF_TRY(nf_matrix_read(context, nf_rows(job->table, 0, 1), &job->mean));
+    NF_TRY(job->passes->first_row(context, job->table, &job->mean));
     NF_TRY(nf_share(context, job->mean, job->d, &shifted.shift));
-    NF_TRY(nf_table_tally(context, shifted, &tallies));
+    NF_TRY(job->passes->tally(context, shifted, &tallies));
     NF_TRY(nf_doubles(context, job->d, &job->low));
     NF_TRY(nf_doubles(context, job->d, &job->reach));
     for (int64_t at = 0; at < job->d; at++) {
@@ -67,7 +68,7 @@ static nf_status find_means(nf_context *context, analysis *job) {
         job->low[at] = (first - job->mean[at]) + further;
         job->reach[at] = tallies[at].largest;
         if (isfinite(job->mean[at])) continue;
-        NF_TRY(nf_source_check_values(context, &job->source));
+        if (!job->passes->remote) NF_TRY(nf_source_check_values(context, &job->source));
         return nf_fail(context, NF_ERROR_VALUE,
                        "the sum of column %" PRId64 " of X is too large for float64", at);
     }
@@ -87,7 +88,7 @@ static nf_status find_scales(nf_context *context, analysis *job) {
     nf_tally *tallies;
     NF_TRY(nf_share(context, job->mean, job->d, &centred.shift));
     NF_TRY(nf_share(context, job->scale, job->d, &centred.factor));
-    NF_TRY(nf_table_tally(context, centred, &tallies));
+    NF_TRY(job->passes->tally(context, centred, &tallies));
     for (int64_t at = 0; at < job->d; at++) {
         const nf_tally column = tallies[at];
         const double squares = column.squares - column.sum * column.sum / (double)job->n;
@@ -129,7 +130,8 @@ static nf_status spread_low(nf_context *context, const analysis *job, nf_matrix 
 }
 
 static nf_status find_components(nf_context *context, analysis *job, nf_spectrum *spectrum) {
-    nf_spectrum_request request = {.k = job->options.k,
+    nf_spectrum_request request = {.passes = job->passes,
+                                   .k = job->options.k,
                                    .retain = job->options.retain,
                                    .most_rank = job->n - (job->options.center != 0),
                                    .options = nf_options_for(job->options.solver),
@@ -220,9 +222,9 @@ static nf_status deliver_all(nf_context *context, const analysis *job,
     return deliver(context, job, "scale", job->scale, job->d);
 }
 
-static nf_status pca(nf_context *context, const nf_array *X, const nf_pca_options *options,
-                     nf_result *result) {
-    analysis job = {.result = result};
+nf_status nf_analyse(nf_context *context, const nf_array *X, const nf_table_passes *passes,
+                     const nf_pca_options *options, nf_result *result) {
+    analysis job = {.passes = passes, .result = result};
     NF_TRY(nf_source_of_table(context, "X", X, &job.source));
     job.n = X->shape[0];
     job.d = X->shape[1];
@@ -240,5 +242,6 @@ static nf_status pca(nf_context *context, const nf_array *X, const nf_pca_option
 nf_status nf_pca(nf_context *context, const nf_array *X, const nf_pca_options *options,
                  nf_result **result) {
     NF_TRY(nf_result_call_begin(context, result));
-    return nf_result_call_end(context, result, pca(context, X, options, *result));
+    return nf_result_call_end(context, result,
+                              nf_analyse(context, X, &nf_local_passes, options, *result));
 }

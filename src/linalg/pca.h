@@ -27,13 +27,37 @@ nf_status nf_table_settle(nf_context *context, nf_matrix *table, double spare_by
 nf_status nf_table_tally(nf_context *context, nf_matrix table, nf_tally **tallies);
 
 /* gram = table^T table, and the upper triangle R of the table's QR. Both are contiguous. */
-nf_status nf_table_gram(nf_context *context, nf_matrix table, const nf_matrix *low, nf_matrix gram);
-nf_status nf_table_triangle(nf_context *context, nf_matrix table, const nf_matrix *low,
-                            nf_matrix R);
+typedef nf_status nf_square_pass(nf_context *context, nf_matrix table, const nf_matrix *low,
+                                 nf_matrix square);
+nf_square_pass nf_table_gram, nf_table_triangle;
+
+/* sums = weights table^T */
+nf_status nf_table_combine(nf_context *context, nf_matrix table, const nf_matrix *low,
+                           nf_matrix weights, nf_matrix sums);
+
+/* All that finding the components does with the table, which may lie on other machines. */
+typedef struct nf_table_passes {
+    nf_status (*first_row)(nf_context *context, nf_matrix table, double **values);
+    nf_status (*tally)(nf_context *context, nf_matrix table, nf_tally **tallies);
+    nf_square_pass *gram, *triangle;
+    nf_status (*combine)(nf_context *context, nf_matrix table, const nf_matrix *low,
+                         nf_matrix weights, nf_matrix sums);
+    bool remote;
+} nf_table_passes;
+
+extern const nf_table_passes nf_local_passes;
+
+enum { NF_TALLY_FIGURES = sizeof(nf_tally) / sizeof(double) };
+
+/* ---- pca.c ---- */
+
+nf_status nf_analyse(nf_context *context, const nf_array *X, const nf_table_passes *passes,
+                     const nf_pca_options *options, nf_result *result);
 
 /* ---- spectrum.c ---- */
 
 typedef struct nf_spectrum_request {
+    const nf_table_passes *passes;
     nf_matrix tall;       /* the centred table, or its transpose if that is taller */
     const nf_matrix *low; /* for that; NULL without centring */
     bool low_shows;       /* even in the Gram matrix, where it is squared */

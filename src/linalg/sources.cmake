@@ -1,7 +1,7 @@
 target_sources(nearfar_objects PRIVATE
     linalg/arguments.c linalg/cholesky.c linalg/eigen.c linalg/jacobi.c linalg/largest.c
-    linalg/library.c linalg/matrix.c linalg/pca.c linalg/project.c linalg/qr.c linalg/signs.c
-    linalg/spectrum.c linalg/svd.c linalg/table.c linalg/outputs.c
+    linalg/library.c linalg/matrix.c linalg/outputs.c linalg/partial.c linalg/pca.c linalg/project.c
+    linalg/qr.c linalg/remote.c linalg/signs.c linalg/spectrum.c linalg/svd.c linalg/table.c
     linalg/cpu/entries.c linalg/cpu/factors.c linalg/cpu/lapack.c linalg/cpu/multiply.c
     linalg/cpu/steps.c)
 list(APPEND nearfar_simd_templates linalg/cpu/kernels.c)

@@ -28,7 +28,7 @@ static nf_status open_search(nf_context *context, search *state) {
     const int64_t size = state->request->tall.columns;
     NF_TRY(nf_matrix_new(context, size, size, "the covariance", &state->gram));
     NF_TRY(nf_doubles(context, size, &state->values));
-    NF_TRY(nf_table_gram(context, state->request->tall, state->low, state->gram));
+    NF_TRY(state->request->passes->gram(context, state->request->tall, state->low, state->gram));
     NF_TRY(nf_matrix_read(context, nf_diagonal(state->gram), &state->squares));
     for (int64_t at = 0; at < size; at++) {
         state->total += state->squares[at];
@@ -137,25 +137,15 @@ static nf_status try_jacobi(nf_context *context, search *state, bool *accurate) 
     return NF_OK;
 }
 
-typedef struct combination {
-    nf_matrix weights, sums;
-} combination;
-
-static nf_status combine_rows(nf_context *context, nf_matrix columns, int64_t first, void *job) {
-    const combination *mix = job;
-    return nf_multiply(context, nf_part(mix->sums, 0, mix->sums.rows, first, columns.rows),
-                       mix->weights, nf_transposed(columns));
-}
-
 /* The eigenvectors for a wide table say how to mix its rows into the components. */
 static nf_status widen(nf_context *context, const search *state, nf_matrix *vectors) {
-    const nf_matrix tall = state->request->tall;
-    combination mix = {.weights = *vectors};
-    NF_TRY(nf_matrix_new(context, mix.weights.rows, tall.rows, "the components", vectors));
+    const nf_matrix tall = state->request->tall, weights = *vectors;
+    nf_matrix sums;
+    NF_TRY(nf_matrix_new(context, weights.rows, tall.rows, "the components", vectors));
     const nf_scope scope = nf_scope_open(context);
-    NF_TRY(nf_matrix_new(context, mix.weights.rows, tall.rows, "the components", &mix.sums));
-    NF_TRY(nf_table_pass(context, tall, state->low, 0, combine_rows, &mix));
-    NF_TRY(nf_orthonormalize(context, mix.sums, *vectors));
+    NF_TRY(nf_matrix_new(context, weights.rows, tall.rows, "the components", &sums));
+    NF_TRY(state->request->passes->combine(context, tall, state->low, weights, sums));
+    NF_TRY(nf_orthonormalize(context, sums, *vectors));
     nf_scope_close(context, scope);
     return NF_OK;
 }
@@ -171,7 +161,7 @@ static nf_status clear_noise(nf_context *context, search *state) {
     double *squares = state->squares;
     nf_tally *columns, *references;
     if (request->transposed) {
-        NF_TRY(nf_table_tally(context, nf_transposed(request->tall), &columns));
+        NF_TRY(request->passes->tally(context, nf_transposed(request->tall), &columns));
         NF_TRY(nf_doubles(context, request->tall.rows, &squares));
         for (int64_t at = 0; at < request->tall.rows; at++) squares[at] = columns[at].squares;
     }
@@ -189,14 +179,14 @@ static nf_status go_through_qr(nf_context *context, search *state) {
     const nf_matrix tall = request->tall, none = {.data = NULL};
     NF_TRY(make_room_for_all(context, state));
     const bool whole =
-        request->transposed &&
+        request->transposed && !request->passes->remote &&
         nf_memory_fits(context, context->device,
                        5 * (double)tall.rows * (double)tall.columns * sizeof(double));
     const nf_scope scope = nf_scope_open(context);
     nf_matrix factor = state->gram;
     state->low = request->low;
     NF_TRY(whole ? nf_table_block(context, tall, state->low, 0, tall.rows, &factor)
-                 : nf_table_triangle(context, tall, state->low, factor));
+                 : request->passes->triangle(context, tall, state->low, factor));
     nf_progress_start(context, "sweeps", 0);
     NF_TRY(nf_singular(context, request->options, factor, state->values, none, state->vectors));
     for (int64_t at = 0; at < tall.columns; at++) state->values[at] *= state->values[at];

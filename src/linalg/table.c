@@ -99,3 +99,25 @@ nf_status nf_table_triangle(nf_context *context, nf_matrix table, const nf_matri
     NF_TRY(nf_matrix_clear(context, R));
     return nf_table_pass(context, table, low, table.columns, add_triangle, &R);
 }
+
+typedef struct combination {
+    nf_matrix weights, sums;
+} combination;
+
+static nf_status combine_rows(nf_context *context, nf_matrix columns, int64_t first, void *job) {
+    const combination *mix = job;
+    return nf_multiply(context, nf_part(mix->sums, 0, mix->sums.rows, first, columns.rows),
+                       mix->weights, nf_transposed(columns));
+}
+
+nf_status nf_table_combine(nf_context *context, nf_matrix table, const nf_matrix *low,
+                           nf_matrix weights, nf_matrix sums) {
+    return nf_table_pass(context, table, low, 0, combine_rows, &(combination){weights, sums});
+}
+
+static nf_status read_first_row(nf_context *context, nf_matrix table, double **values) {
+    return nf_matrix_read(context, nf_rows(table, 0, 1), values);
+}
+
+const nf_table_passes nf_local_passes = {read_first_row,    nf_table_tally,   nf_table_gram,
+                                         nf_table_triangle, nf_table_combine, false};

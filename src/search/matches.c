@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/result.h"
 
 static int by_rank(const void *a, const void *b) {
     const nf_match *one = a, *other = b;
@@ -72,7 +73,7 @@ nf_status nf_take_greedily(nf_context *context, nf_match *matches, int64_t *coun
 
 /* A match bars at most one of k windows that lie more than twice the exclusion apart. So the k-th
  * match is no worse than the last of them, whatever else turns up. */
-static nf_status tighten(nf_context *context, nf_matches *matches) {
+nf_status nf_matches_tighten(nf_context *context, nf_matches *matches) {
     if (matches->count < matches->k) return NF_OK;
     nf_sort_matches(matches->held, matches->count);
     int64_t found = matches->count, last = 0;
@@ -102,7 +103,7 @@ nf_status nf_matches_offer(nf_context *context, nf_matches *matches, int64_t fir
         if (matches->count == matches->room) NF_TRY(make_room(context, matches));
         matches->held[matches->count++] = offered;
     }
-    return matches->count > before ? tighten(context, matches) : NF_OK;
+    return matches->count > before ? nf_matches_tighten(context, matches) : NF_OK;
 }
 
 /* One pass in order of position. A window better than all within the exclusion is a match. */
@@ -115,7 +116,8 @@ static void drop_barred(nf_matches *matches, int64_t frontier) {
         for (after = at + 1; after < count && held[after].position - own.position <= exclusion &&
                              !nf_match_precedes(held[after], own);)
             after++;
-        bool sure = own.position + exclusion < frontier &&
+        bool sure = (matches->first == 0 || own.position - exclusion >= matches->first) &&
+                    own.position + exclusion < frontier &&
                     (after == count || held[after].position - own.position > exclusion);
         int64_t before = kept;
         for (; sure && before > 0 && own.position - held[before - 1].position <= exclusion;
@@ -144,4 +146,28 @@ nf_status nf_matches_finish(nf_context *context, nf_matches *matches) {
     nf_sort_matches(matches->held, matches->count);
     return nf_take_greedily(context, matches->held, &matches->count, matches->k,
                             matches->exclusion);
+}
+
+nf_status nf_matches_report(nf_context *context, const nf_matches *matches, int64_t queries,
+                            nf_result *result) {
+    int64_t *offsets, *positions;
+    double *distances;
+    NF_TRY(nf_alloc(context, NF_CPU, queries + 1, sizeof *offsets, "the matches", &offsets));
+    offsets[0] = 0;
+    for (int64_t at = 0; at < queries; at++) offsets[at + 1] = offsets[at] + matches[at].count;
+    const int64_t total = offsets[queries];
+    NF_TRY(nf_alloc(context, NF_CPU, total, sizeof *positions, "the matches", &positions));
+    NF_TRY(nf_alloc(context, NF_CPU, total, sizeof *distances, "the matches", &distances));
+    for (int64_t at = 0; at < queries; at++) {
+        for (int64_t rank = 0; rank < matches[at].count; rank++) {
+            positions[offsets[at] + rank] = matches[at].held[rank].position;
+            distances[offsets[at] + rank] = matches[at].held[rank].distance;
+        }
+    }
+    NF_TRY(nf_result_copy_array(context, result, "offsets",
+                                nf_array_1d(offsets, NF_INT64, queries + 1)));
+    NF_TRY(nf_result_copy_array(context, result, "positions",
+                                nf_array_1d(positions, NF_INT64, total)));
+    return nf_result_copy_array(context, result, "distances",
+                                nf_array_1d(distances, NF_FLOAT64, total));
 }

@@ -23,6 +23,7 @@ nf_status nf_take_greedily(nf_context *context, nf_match *matches, int64_t *coun
 
 typedef struct nf_matches {
     int64_t k, exclusion;
+    int64_t first;   /* nothing is known of the windows before this position */
     nf_match cutoff; /* no match comes after it */
     nf_match *held;  /* from malloc: it outlives the scopes of chunks */
     int64_t count, room;
@@ -33,11 +34,18 @@ typedef struct nf_matches {
 nf_status nf_matches_offer(nf_context *context, nf_matches *matches, int64_t first,
                            const int32_t *windows, const double *distances, int64_t count);
 
+/* Lowers the cut-off as far as those held allow, and drops what lies beyond it. */
+nf_status nf_matches_tighten(nf_context *context, nf_matches *matches);
+
 /* Once every position before `frontier` was offered or dismissed: if many are held, drops some
  * that are sure to be barred. */
 void nf_matches_thin(nf_matches *matches, int64_t frontier);
 
 /* Leaves the matches in `held`, best first. */
 nf_status nf_matches_finish(nf_context *context, nf_matches *matches);
+
+/* Adds what the queries hold to the result, as "offsets", "positions" and "distances". */
+nf_status nf_matches_report(nf_context *context, const nf_matches *matches, int64_t queries,
+                            nf_result *result);
 
 #endif

@@ -1,9 +1,10 @@
-/* nf_search, nf_search_many and nf_search_feed. */
+/* nf_search, nf_search_many, nf_search_feed and nf_partial_search. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "core/memory.h"
 #include "core/result.h"
+#include "partial/partial.h"
 #include "search/sift.h"
 
 /* Farther than any two positions lie, with room to be doubled. */
@@ -16,6 +17,8 @@ typedef struct entry {
 typedef struct search {
     nf_scan_job job;
     nf_search_options options;
+    bool is_part;  /* of a longer series, */
+    int64_t first; /* where it starts at this position */
     entry *by_length;
     nf_matches *matches; /* by index */
     float *bounds[NF_MOST_PATTERNS], *of_channel[NF_MOST_PATTERNS];
@@ -90,6 +93,8 @@ static nf_status search_chunk(nf_context *context, const nf_chunk *chunk, void *
     const search *own = state;
     const int64_t channels = own->job.queries.channels;
     const entry *end = own->by_length + own->job.queries.count;
+    nf_chunk placed = *chunk;
+    placed.first += own->first;
     int count;
     for (const entry *group = own->by_length; group < end; group += count) {
         for (count = 1; count < NF_MOST_PATTERNS && group + count < end &&
@@ -100,7 +105,7 @@ static nf_status search_chunk(nf_context *context, const nf_chunk *chunk, void *
         NF_TRY(bound_group(context, own, chunk, group, count, windows));
         for (int at = 0; at < count; at++) {
             const nf_pattern *patterns = patterns_of(own, &group[at]);
-            const nf_sifting sifting = {own->job.steps,  chunk,
+            const nf_sifting sifting = {own->job.steps,  &placed,
                                         patterns,        channels,
                                         own->bounds[at], largest_unit(patterns, channels),
                                         windows,         &own->matches[group[at].index]};
@@ -146,6 +151,7 @@ static nf_status start(nf_context *context, search *own) {
                              : nf_min(options->exclusion, FAR_APART),
             .cutoff = {options->has_max_distance ? fmin(options->max_distance, DBL_MAX) : DBL_MAX,
                        INT64_MAX},
+            .first = own->first,
         };
     }
     qsort(own->by_length, (size_t)queries->count, sizeof(entry), by_length);
@@ -153,30 +159,12 @@ static nf_status start(nf_context *context, search *own) {
 }
 
 static nf_status report(nf_context *context, const search *own, nf_result *result) {
-    const int64_t queries = own->job.queries.count;
-    int64_t *offsets, *positions;
-    double *distances;
-    NF_TRY(nf_alloc(context, NF_CPU, queries + 1, sizeof *offsets, "the matches", &offsets));
-    offsets[0] = 0;
-    for (int64_t at = 0; at < queries; at++) {
+    const int64_t rule[] = {own->matches->k, own->matches->exclusion};
+    if (own->is_part)
+        NF_TRY(nf_result_copy_array(context, result, "rule", nf_array_1d(rule, NF_INT64, 2)));
+    for (int64_t at = 0; !own->is_part && at < own->job.queries.count; at++)
         NF_TRY(nf_matches_finish(context, &own->matches[at]));
-        offsets[at + 1] = offsets[at] + own->matches[at].count;
-    }
-    const int64_t total = offsets[queries];
-    NF_TRY(nf_alloc(context, NF_CPU, total, sizeof *positions, "the matches", &positions));
-    NF_TRY(nf_alloc(context, NF_CPU, total, sizeof *distances, "the matches", &distances));
-    for (int64_t at = 0; at < queries; at++) {
-        for (int64_t rank = 0; rank < own->matches[at].count; rank++) {
-            positions[offsets[at] + rank] = own->matches[at].held[rank].position;
-            distances[offsets[at] + rank] = own->matches[at].held[rank].distance;
-        }
-    }
-    NF_TRY(nf_result_copy_array(context, result, "offsets",
-                                nf_array_1d(offsets, NF_INT64, queries + 1)));
-    NF_TRY(nf_result_copy_array(context, result, "positions",
-                                nf_array_1d(positions, NF_INT64, total)));
-    return nf_result_copy_array(context, result, "distances",
-                                nf_array_1d(distances, NF_FLOAT64, total));
+    return nf_matches_report(context, own->matches, own->job.queries.count, result);
 }
 
 /* The job's queries, and its series or feed, are set. */
@@ -193,14 +181,25 @@ static nf_status run(nf_context *context, search *own, const nf_search_options *
     return status;
 }
 
-nf_status nf_search(nf_context *context, const nf_array *query, const nf_array *series,
-                    const nf_search_options *options, nf_result **result) {
+static nf_status search_one(nf_context *context, search own, const nf_array *query,
+                            const nf_array *series, const nf_search_options *options,
+                            nf_result **result) {
     NF_TRY(nf_result_call_begin(context, result));
-    search own = {.by_length = NULL};
     nf_status status = nf_source_of_series(context, "query", query, &own.job.queries);
     if (status == NF_OK) status = nf_scan_set_series(context, &own.job, series);
     if (status == NF_OK) status = run(context, &own, options, *result);
     return nf_result_call_end(context, result, status);
+}
+
+nf_status nf_search(nf_context *context, const nf_array *query, const nf_array *series,
+                    const nf_search_options *options, nf_result **result) {
+    return search_one(context, (search){.is_part = false}, query, series, options, result);
+}
+
+nf_status nf_partial_search(nf_context *context, const nf_array *query, const nf_array *part,
+                            int64_t first, const nf_search_options *options, nf_result **result) {
+    return search_one(context, (search){.is_part = true, .first = first}, query, part, options,
+                      result);
 }
 
 nf_status nf_search_many(nf_context *context, const nf_collection *queries, const nf_array *series,

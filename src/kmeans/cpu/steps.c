@@ -140,6 +140,25 @@ static nf_status scan(nf_context *context, const void *values, nf_dtype dtype, i
     return NF_OK;
 }
 
+/* Merging into the first copy reads the others in order. */
+static const uint64_t *merge_copies(const nf_kmeans_job *job, int64_t at) {
+    const nf_kmeans_cpu *cpu = job->state;
+    const int64_t size = nf_sums_a_cluster(&job->grid, job->d);
+    uint64_t *sums = cpu->sums + at * size;
+    for (int copy = 1; copy < cpu->copies; copy++) {
+        uint64_t *other = sums + copy * job->k * size;
+        for (int64_t limb = 0; limb < size; limb++) sums[limb] += other[limb];
+        memset(other, 0, (size_t)size * sizeof *other);
+    }
+    return sums;
+}
+
+static nf_status merged_sums(nf_context *context, const nf_kmeans_job *job, const uint64_t **sums) {
+    (void)context;
+    for (int64_t at = job->k - 1; at >= 0; at--) *sums = merge_copies(job, at);
+    return NF_OK;
+}
+
 typedef struct average_job {
     const nf_kmeans_job *job;
     double *means;
@@ -150,16 +169,8 @@ static nf_status average_cluster(void *argument, int64_t at, int worker) {
     (void)worker;
     const average_job *it = argument;
     const nf_kmeans_job *job = it->job;
-    const nf_kmeans_cpu *cpu = job->state;
-    const int64_t d = job->d, size = nf_sums_a_cluster(&job->grid, d);
-
-    /* Merging into the first copy reads the others in order. */
-    uint64_t *sums = cpu->sums + at * size;
-    for (int copy = 1; copy < cpu->copies; copy++) {
-        uint64_t *other = sums + copy * job->k * size;
-        for (int64_t limb = 0; limb < size; limb++) sums[limb] += other[limb];
-        memset(other, 0, (size_t)size * sizeof *other);
-    }
+    const int64_t d = job->d;
+    const uint64_t *sums = merge_copies(job, at);
     const nf_long_real mass = nf_read_sum(&job->grid, d, sums + d);
     const double *center = job->centers + at * d;
     double *mean = it->means + at * d, shift = 0;
@@ -258,6 +269,7 @@ const nf_kmeans_steps nf_kmeans_cpu_steps = {
     .label = nf_cpu_label,
     .reseed = nf_cpu_reseed,
     .average = average,
+    .sums = merged_sums,
     .measure = measure,
     .widen_labels = widen_labels,
     .try_candidates = nf_cpu_try_candidates,

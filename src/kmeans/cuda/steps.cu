@@ -173,6 +173,11 @@ nf_status measure(nf_context *context, const nf_kmeans_job *job, const nf_rows *
     return download(context, measuring->tiles + rows->first / NF_TILE_ROWS, on_gpu.tiles, tiles);
 }
 
+nf_status give_sums(nf_context *, const nf_kmeans_job *job, const uint64_t **sums) {
+    *sums = state_of(job).sums;
+    return NF_OK;
+}
+
 __global__ void widen(const int32_t *labels, int64_t count, int64_t *to) {
     for (int64_t at = first_item(); at < count; at += item_stride()) to[at] = labels[at];
 }
@@ -187,8 +192,8 @@ nf_status widen_labels(nf_context *context, const nf_rows *rows, int64_t *to) {
 
 const nf_kmeans_steps *nf::kmeans_steps() {
     using namespace kmeans;
-    static const nf_kmeans_steps steps = {needs,        scan,           begin,   aim,
-                                          label,        reseed,         average, measure,
-                                          widen_labels, try_candidates, choose,  draw};
+    static const nf_kmeans_steps steps = {needs,          scan,    begin,     aim,     label,
+                                          reseed,         average, give_sums, measure, widen_labels,
+                                          try_candidates, choose,  draw};
     return &steps;
 }

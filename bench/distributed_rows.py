@@ -1,0 +1,83 @@
+"""`nearfar.distributed.neighbors` on local clusters of one-thread worker processes."""
+
+import logging
+import os
+from typing import Any
+
+import numpy as np
+
+import nearfar as nf
+from harness import Bench, Figure, Row, Unavailable, require_equal, timed
+from workloads import random_walks
+
+LENGTH, K, CHUNKS, SECONDS, LEAST_SPEED_UP = 177, 5, 8, 20, 1.7
+
+
+def _walks(count: int) -> Any:
+    return random_walks(count, LENGTH, "float32", seed=1)
+
+
+def _on_one_thread(X: Any) -> tuple[float, nf.Neighbors]:
+    return timed(lambda: nf.neighbors(X, k=K, device="cpu", threads=1))
+
+
+def _count_for(seconds: float) -> int:
+    """So many series take one thread about this long."""
+    count = 500
+    while (taken := _on_one_thread(_walks(count))[0]) < seconds / 16:
+        count *= 2
+    return int(count * (seconds / taken) ** 0.5)
+
+
+def _on_workers(bench: Bench, workers: int, X: Any) -> tuple[float, Any]:
+    """The seconds from chunks in the workers' memory to the neighbours there, and their indices."""
+    try:
+        import dask.array as da
+        import distributed
+
+        import nearfar.distributed
+    except ImportError as error:
+        raise Unavailable(str(error)) from None
+    with (
+        distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            env={"PYTHONPATH": str(bench.build / "python")},
+            silence_logs=logging.ERROR,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        chunks = client.persist(da.from_array(X, chunks=(-(-len(X) // CHUNKS), -1)))
+        nearfar.distributed.neighbors(chunks[:, :2], device="cpu")  # the workers load nearfar
+        seconds, found = timed(lambda: nearfar.distributed.neighbors(chunks, k=K, device="cpu"))
+        return seconds, found.indices.compute()
+
+
+def _two_workers(bench: Bench) -> Figure:
+    if len(os.sched_getaffinity(0)) < 2:
+        raise Unavailable("it needs two CPUs")
+    X = _walks(_count_for(SECONDS))
+    (one, wanted), (two, found) = (_on_workers(bench, workers, X) for workers in (1, 2))
+    require_equal("neighbours on two workers", found, wanted)
+    some = np.arange(0, len(X), len(X) // 20)
+    require_equal("neighbours", found[some], nf.neighbors(X[some], X, k=K + 1).indices[:, 1:])
+    note = f"{one / two:.2f} times as fast as one worker's {one:.1f} s; {len(X):,} series"
+    return Figure(two, "s", target=one / LEAST_SPEED_UP, note=note)
+
+
+def _overhead(bench: Bench) -> Figure:
+    X = _walks(_count_for(SECONDS / 4))
+    (alone, wanted), (seconds, found) = _on_one_thread(X), _on_workers(bench, 1, X)
+    require_equal("neighbours", found, wanted.indices)
+    note = f"{seconds / alone:.2f} times the {alone:.1f} s of nearfar.neighbors; {len(X):,} series"
+    return Figure(seconds, "s", note=note)
+
+
+def rows() -> list[Row]:
+    return [
+        Row("distributed-neighbors-two-workers", "cpu", _two_workers),
+        Row("distributed-neighbors-one-worker", "cpu", _overhead),
+    ]

@@ -1,0 +1,27 @@
+"""nearfar's jobs over Dask arrays, on the current `dask.distributed` client.
+
+Each function takes what its namesake in `nearfar` takes, and returns the same class. Outputs with
+a row for each row of the input are Dask arrays, and the others NumPy arrays. `device`, `threads`
+and `memory_limit` hold for each task; by default a worker's tasks share its threads.
+"""
+
+try:
+    import dask.array
+    import distributed
+except ImportError as error:
+    raise ImportError(
+        f"nearfar.distributed needs Dask, but: {error}. "
+        "Install it with: pip install 'dask[array,distributed]'"
+    ) from error
+
+from ._distances import distances
+from ._kmeans import kmeans
+from ._neighbors import neighbors
+from ._paths import shortest_paths
+from ._pca import pca
+from ._sample import sample
+from ._search import search
+
+del dask, distributed
+
+__all__ = ["distances", "kmeans", "neighbors", "pca", "sample", "search", "shortest_paths"]

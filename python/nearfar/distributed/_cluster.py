@@ -1,0 +1,133 @@
+"""One job's tasks on the user's client. Each is a pure function, so Dask can compute it again."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, Self, TypeAlias
+from weakref import WeakSet
+
+import distributed
+
+from .._progress import ProgressLine
+
+Future: TypeAlias = Any
+Keywords: TypeAlias = dict[str, Any]
+
+FAN_IN = 8  # summaries that one task, or the client, merges
+
+
+def for_tasks(options: Mapping[str, Any], threads: int = 1) -> Keywords:
+    """The options of a task that may have `threads` of its worker."""
+    wanted = options.get("threads")
+    return {**options, "progress": False, "threads": threads if wanted is None else wanted}
+
+
+def for_client(options: Mapping[str, Any]) -> Keywords:
+    """The options of a small call on the client, which need have no GPU."""
+    device = options.get("device", "auto")
+    known = isinstance(device, str) and device.partition(":")[0] in ("auto", "cuda")
+    return {**options, "device": "cpu" if known else device}
+
+
+class Cluster:
+    """A context: a job that fails or is interrupted withdraws its tasks."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        try:
+            self.client = distributed.get_client()
+        except ValueError:
+            raise RuntimeError(
+                "nearfar.distributed needs a client: create a dask.distributed.Client first"
+            ) from None
+        self.options = options
+        self.threads: dict[str, int] = self.client.nthreads()
+        while not self.threads:  # an adaptive cluster starts workers only for a task
+            self.client.submit(int, pure=False).result()
+            self.threads = self.client.nthreads()
+        self.all_threads = sum(self.threads.values())
+        progress = options.get("progress")
+        self._line = ProgressLine() if progress is True else None
+        self.progress = self._line or progress or False
+        self._futures: WeakSet[Future] = WeakSet()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if self._line:
+            self._line.finish(kind is None)
+        if kind is not None and self.client.status == "running":
+            self.client.cancel(list(self._futures))
+
+    def report(self, done: float, total: float, unit: str) -> None:
+        if callable(self.progress):
+            self.progress(float(done), float(total), unit)
+
+    def share(self, worker: str, tasks: int) -> Keywords:
+        """The options of each of so many tasks on a worker."""
+        return for_tasks(self.options, max(1, self.threads.get(worker, 1) // tasks))
+
+    def largest_worker(self) -> str:
+        return max(self.threads, key=self.threads.__getitem__)
+
+    def submit(
+        self, task: Callable[..., Any], *inputs: Any, worker: str | None = None, priority: int = 0
+    ) -> Future:
+        """`worker` is a wish, so that the task outlives it."""
+        wish = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        future = self.client.submit(task, *inputs, pure=False, priority=priority, **wish)
+        self._futures.add(future)
+        return future
+
+    def map(
+        self, task: Callable[..., Any], homes: Sequence[str], *columns: Sequence[Any], **shared: Any
+    ) -> list[Future]:
+        """Runs task(columns[0][i], ..., options=..., **shared) on the worker homes[i]."""
+        places = defaultdict(list)
+        for at, home in enumerate(homes):
+            places[home].append(at)
+        futures: dict[int, Future] = {}
+        for home, own in places.items():
+            made = self.client.map(
+                partial(task, options=self.share(home, len(own))),
+                *([column[at] for at in own] for column in columns),
+                workers=[home],
+                allow_other_workers=True,
+                pure=False,
+                **shared,
+            )
+            futures.update(zip(own, made, strict=True))
+        self._futures.update(futures.values())
+        return [futures[at] for at in range(len(homes))]
+
+    def compute(self, lazy: Sequence[Any]) -> list[Future]:
+        futures: list[Future] = self.client.compute(list(lazy))
+        self._futures.update(futures)
+        return futures
+
+    def wait(self, futures: Sequence[Future], unit: str = "") -> None:
+        """Raises the error of the first that fails, as one machine would name the first bad row."""
+        if not (unit and self.progress):
+            distributed.wait(futures)
+        for done, future in enumerate(futures, 1):
+            if not future.done():
+                distributed.wait(future)
+            if future.status in ("error", "cancelled"):
+                future.result()
+            if unit:
+                self.report(done, len(futures), unit)
+
+    def gather(self, futures: Sequence[Future]) -> list[Any]:
+        self.wait(futures)
+        return list(self.client.gather(list(futures)))
+
+    def tree(self, merge: Callable[..., Any], futures: Sequence[Future]) -> Sequence[Future]:
+        """Merges neighbours on the workers, until at most FAN_IN are left."""
+        while len(futures) > FAN_IN:
+            starts = range(0, len(futures), FAN_IN)
+            futures = [self.submit(merge, *futures[at : at + FAN_IN], priority=1) for at in starts]
+        return futures
+
+    def reduce(self, merge: Callable[..., Any], futures: Sequence[Future]) -> Any:
+        futures = self.tree(merge, futures)  # which lets go of the leaves
+        return merge(*self.client.gather(list(futures)))

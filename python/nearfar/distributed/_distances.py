@@ -1,0 +1,99 @@
+"""Distances, as a lazy array of tiles."""
+
+from functools import partial
+from typing import Any, Unpack
+
+import dask.array as da
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+
+from .. import _dtw
+from .._options import Options
+from ._arrays import CHUNK_BYTES, DaskArray, cut, firsts, meta_like, unique_name, working_type
+from ._chunks import renumbered
+from ._cluster import Keywords, for_client, for_tasks
+from ._series import Collection
+
+TILE_PAIRS, TILE_SIDE = CHUNK_BYTES // 8, 4096
+
+
+def distances(
+    X: Any, Y: Any = None, *, condensed: bool = False, **options: Unpack[Options]
+) -> DaskArray:
+    """`nearfar.distances` as a lazy Dask array. Bad values raise when their tile is computed."""
+    x = Collection.of("X", X)
+    y = x if Y is None else Collection.of("Y", Y)
+    trial = for_client(options)
+    others = None if Y is None else y.stand_in(1, trial)
+    _dtw.distances(x.stand_in(1, trial), others, condensed=condensed, **trial)
+    if options.get("progress"):
+        raise ValueError(
+            "distances is lazy, so it has no progress; use dask.distributed.progress on its result"
+        )
+    meta = meta_like([x.array, y.array], 1 if condensed else 2, working_type(x, y))
+    if condensed:
+        return _condensed(x, meta, for_tasks(options))
+    return _matrix(x, y, meta, for_tasks(options))
+
+
+def _keys(array: DaskArray) -> list[tuple[Any, int, int]]:
+    """Each chunk's key, first row and size."""
+    keys = [(array.name, *index) for index in np.ndindex(*array.numblocks)]
+    return list(zip(keys, firsts(array.chunks[0]), array.chunks[0], strict=True))
+
+
+def _lazy(name: str, graph: Any, inputs: list[DaskArray], chunks: Any, meta: Any) -> DaskArray:
+    return da.Array(HighLevelGraph.from_collections(name, graph, inputs), name, chunks, meta=meta)
+
+
+def _matrix(x: Collection, y: Collection, meta: Any, options: Keywords) -> DaskArray:
+    rows = cut(x.array, longest=max(TILE_SIDE, TILE_PAIRS // len(y)))
+    columns = rows if y is x else cut(y.array, longest=max(TILE_SIDE, TILE_PAIRS // len(x)))
+    mirrored = y is x and not options.get("open_ends")
+    name, column_keys = unique_name("distances"), _keys(columns)
+    graph: dict[Any, Any] = {}
+    for i, (row, first, _) in enumerate(_keys(rows)):
+        for j, (column, other_first, _) in enumerate(column_keys):
+            measure = partial(_tile, first, y.name, other_first, options)
+            if mirrored and j < i:
+                graph[name, i, j] = np.transpose, (name, j, i)
+            else:
+                graph[name, i, j] = measure, row, None if y is x and i == j else column
+    return _lazy(name, graph, [rows, columns], (rows.chunks[0], columns.chunks[0]), meta)
+
+
+def _condensed(x: Collection, meta: Any, options: Keywords) -> DaskArray:
+    """A chunk holds a strip of rows, each measured against the series after the strip's first."""
+    n = len(x)
+    if n == 1:
+        return da.from_array(meta, chunks=-1)
+    least_strips = 16  # the half of a strip's own square is measured in vain
+    rows = cut(x.array, longest=max(1, min(TILE_PAIRS // n, max(64, n // least_strips))))
+    columns = cut(x.array)
+    name, tile_name, column_keys = unique_name("condensed"), unique_name("strip"), _keys(columns)
+    graph: dict[Any, Any] = {}
+    lengths = []
+    for i, (row, first, height) in enumerate(_keys(rows)):
+        tiles = []
+        for j, (column, other_first, width) in enumerate(column_keys):
+            passed = max(0, first + 1 - other_first)
+            if passed < width:
+                tiles.append((tile_name, i, j))
+                measure = partial(_tile, first, "X", other_first, options, passed=passed)
+                graph[tiles[-1]] = measure, row, column
+        if tiles:
+            graph[name, i] = _upper_part, *tiles
+            lengths.append(height * (n - 1 - first) - height * (height - 1) // 2)
+    return _lazy(name, graph, [rows, columns], (tuple(lengths),), meta)
+
+
+def _tile(
+    first: int, name: str, other_first: int, options: Keywords, X: Any, Y: Any, passed: int = 0
+) -> Any:
+    with renumbered(X=("X", first), Y=(name, other_first + passed)):
+        return _dtw.distances(X, Y[passed:] if passed else Y, **options)
+
+
+def _upper_part(*tiles: Any) -> Any:
+    strip = np.concatenate(tiles, axis=1)
+    return np.concatenate([row[at:] for at, row in enumerate(strip)])

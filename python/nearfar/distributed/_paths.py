@@ -1,0 +1,91 @@
+"""Shortest paths, split by source. Each worker gets the whole graph, and keeps its rows."""
+
+from functools import partial
+from operator import attrgetter
+from typing import Any, Literal, Unpack
+
+import dask
+import dask.array as da
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _paths
+from .._load import Dataset
+from .._options import RunOptions
+from .._paths import Paths
+from ._arrays import CHUNK_BYTES, as_dask, even_parts, firsts, meta_like
+from ._cluster import Cluster, Keywords, for_client, for_tasks
+
+PART_BYTES = 4 * CHUNK_BYTES  # each part surveys the graph anew, so they are large
+
+
+def shortest_paths(
+    graph: Any,
+    *,
+    directed: bool = True,
+    method: Literal["auto", "floyd-warshall", "dijkstra"] = "auto",
+    sources: ArrayLike | None = None,
+    unweighted: bool = False,
+    missing: float | None = None,
+    predecessors: bool = False,
+    **options: Unpack[RunOptions],
+) -> Paths:
+    """`nearfar.shortest_paths`. `distances` and `predecessors` are Dask arrays.
+
+    Each worker computes one part at once. If the result needs more parts, the others are lazy.
+    Floyd-Warshall does not split by source: asked for by name, it runs on one worker.
+    """
+    with Cluster(options) as cluster:
+        terms: Keywords = {"directed": directed, "method": method, "unweighted": unweighted}
+        terms |= {"missing": missing, "predecessors": predecessors}
+        _paths.shortest_paths([[1.0]], **terms, **for_client(options))
+        whole, size = _as_one_piece(graph.data if isinstance(graph, Dataset) else graph)
+        nodes = None if sources is None else _checked_sources(sources, size)
+        rows = size if nodes is None else len(nodes)
+
+        workers = sorted(cluster.threads, key=cluster.threads.__getitem__, reverse=True)
+        count = max(len(workers), -(-rows * size * 8 // PART_BYTES))
+        sizes = even_parts(rows, 1 if method == "floyd-warshall" else max(1, min(count, rows)))
+        every = np.arange(size) if nodes is None else nodes
+        parts = [nodes] if len(sizes) == 1 else np.split(every, firsts(sizes)[1:])
+
+        (held,), homes = cluster.compute([whole]), workers[: len(parts)]
+        solve = partial(_solve, terms=terms)
+        solved = cluster.map(solve, homes, [held] * len(homes), parts)
+        cluster.wait(solved, "parts")
+        used, dtype = cluster.submit(_describe, solved[0]).result()
+        later = dask.delayed(partial(solve, options=for_tasks(options)), pure=False)
+        solved += [later(held, part) for part in parts[len(homes) :]]
+
+        def output(name: str, kind: str) -> Any:
+            take, meta = dask.delayed(attrgetter(name), pure=False), meta_like([graph], 2, kind)
+            pieces = zip(map(take, solved), sizes, strict=True)
+            return da.concatenate([da.from_delayed(one, (n, size), meta=meta) for one, n in pieces])
+
+        trees = output("predecessors", "int32") if predecessors else None
+        return Paths(output("distances", dtype), trees, nodes, used)
+
+
+def _as_one_piece(graph: Any) -> tuple[Any, int]:
+    if not isinstance(graph, da.Array):
+        return dask.delayed(graph, traverse=False), _paths._parts_of(graph).size
+    array = as_dask("graph", graph)
+    size = _paths._side(array.shape)
+    return array.rechunk(-1, method="tasks").to_delayed()[0, 0], size
+
+
+def _checked_sources(sources: Any, size: int) -> NDArray[np.int64]:
+    nodes = _paths._source_nodes(sources.compute() if isinstance(sources, da.Array) else sources)
+    for at in np.flatnonzero((nodes < 0) | (nodes >= size))[:1]:
+        raise ValueError(
+            f"`sources` holds {nodes[at]} at position {at}, but the nodes are 0 to {size - 1}"
+        )
+    return nodes
+
+
+def _solve(graph: Any, sources: Any, terms: Keywords, options: Keywords) -> Paths:
+    return _paths.shortest_paths(graph, sources=sources, **terms, **options)
+
+
+def _describe(part: Paths) -> tuple[str, str]:
+    return part.method, str(part.distances.dtype)

@@ -1,0 +1,122 @@
+"""Subsequence search. A chunk takes the windows that start in it, and passes on those that may be
+matches whatever its neighbours hold. The greedy choice is then made once, among all of those."""
+
+import operator
+from functools import partial
+from typing import Any, Literal, NamedTuple, Unpack
+
+import dask
+import dask.array as da
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core, _search
+from .._call import Call
+from .._options import RunOptions
+from .._ragged import readable
+from .._search import Matches
+from ._arrays import DaskArray, as_dask, cut, firsts, stand_in
+from ._chunks import LARGEST_WHOLE, Parts, on_host, step
+from ._cluster import Cluster, Keywords, for_client, for_tasks
+
+_NOT_GIVEN = -1
+
+
+class _Candidates(NamedTuple):
+    positions: NDArray[np.int64]
+    distances: NDArray[np.float64]
+    rule: NDArray[np.int64]  # k and the exclusion, with their defaults filled in
+
+
+def search(
+    query: Any,
+    series: Any,
+    *,
+    k: int | None = None,
+    max_distance: float | None = None,
+    exclusion: int | None = None,
+    normalize: Literal["z", "mean"] | None = "z",
+    metric: Literal["euclidean", "dtw"] = "euclidean",
+    radius: int | None = None,
+    query_at: int | None = None,
+    **options: Unpack[RunOptions],
+) -> Matches:
+    """`nearfar.search`. `positions` and `distances` are NumPy arrays. The series is read once."""
+    with Cluster(options) as cluster:
+        given = query.compute() if isinstance(query, da.Array) else query
+        pattern, recording = on_host(readable("query", given)[0]), as_dask("series", series)
+        terms: Keywords = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
+        terms |= {"normalize": normalize, "metric": metric, "radius": radius}
+        _check_arguments(pattern, recording, query_at, terms | for_client(options))
+        coded = (
+            _whole(k, 0),
+            max_distance is not None,
+            float(max_distance or 0),
+            _whole(exclusion),
+            (None, "z", "mean").index(normalize),
+            ("dtw", "euclidean").index(metric),
+            _whole(radius),
+            _whole(query_at),
+        )
+        chunks = cut(recording, threads=cluster.all_threads)
+        # Not held by the workers, so that a series larger than their memory streams through.
+        found = cluster.compute(_tasks(chunks, pattern, coded, for_tasks(options)))
+        if cluster.progress:
+            cluster.wait(found, "chunks")
+        found = list(cluster.tree(partial(_merge, "narrow_matches"), found))
+        matches = cluster.submit(partial(_merge, "finish_matches"), *found).result()
+        return Matches(matches.positions, matches.distances)
+
+
+def _whole(value: int | None, default: int = _NOT_GIVEN) -> int:
+    return default if value is None else min(operator.index(value), LARGEST_WHOLE)
+
+
+def _check_arguments(query: Any, series: DaskArray, query_at: Any, options: Keywords) -> None:
+    """On one window; or on all, if they are refused before any work."""
+    whole = stand_in(series)
+    if query.ndim == 0 or whole.ndim == 0:
+        _search.search(query, whole, **options)
+    is_index = hasattr(query_at, "__index__") and not isinstance(query_at, bool)
+    if query_at is not None and not (is_index and 0 <= query_at <= len(whole) - len(query)):
+        _search.search(query, whole, query_at=query_at, **options)
+    # A window of NaN is never measured.
+    window = whole[: len(query)]
+    _search.search(query, window + np.nan if window.dtype.kind in "fiu" else window, **options)
+
+
+def _tasks(chunks: DaskArray, query: Any, terms: Any, options: Keywords) -> list[Any]:
+    overlap, sizes = len(query) - 1, chunks.chunks[0]
+    pieces = chunks.to_delayed().ravel()
+    heads = [dask.delayed(_head)(piece, overlap) for piece in pieces]
+    pattern, tasks = dask.delayed(query), []
+    for at, first in enumerate(firsts(sizes)):
+        if first + overlap >= len(chunks):
+            break
+        end, reach = at + 1, 0
+        while end < len(sizes) and reach < overlap:
+            end, reach = end + 1, reach + sizes[end]
+        task = partial(_search_chunk, first=first, terms=terms, options=options)
+        tasks.append(dask.delayed(task, pure=False)(pattern, pieces[at], *heads[at + 1 : end]))
+    return tasks
+
+
+def _head(chunk: Any, samples: int) -> Any:
+    return chunk[:samples].copy()
+
+
+def _search_chunk(
+    query: Any, chunk: Any, *heads: Any, first: int, terms: Any, options: Keywords
+) -> _Candidates:
+    part = np.concatenate([chunk, *heads])[: len(chunk) + len(query) - 1] if heads else chunk
+    call = Call(options)
+    inputs = call.series("query", query), call.series("series", part)
+    found = Parts(call.run(_core.partial_search, *inputs, first, terms))
+    return _Candidates(*(found[name] for name in _Candidates._fields))
+
+
+def _merge(how: str, *parts: _Candidates) -> _Candidates:
+    positions = np.concatenate([part.positions for part in parts])
+    distances = np.concatenate([part.distances for part in parts])
+    found = step(how, {}, positions, distances, parts[0].rule)
+    return _Candidates(found["positions"], found["distances"], parts[0].rule)

@@ -1,0 +1,1 @@
+target_sources(nearfar_objects PRIVATE partial/neighbors.c partial/partial.c)

@@ -1,0 +1,428 @@
+"""nearfar.distributed gives what one machine gives, however the input is cut."""
+
+import dataclasses
+import inspect
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+from distributed_support import chunked, da, local_client, objects
+from support import assert_same, ragged_walks, walk, walks
+
+nd = pytest.importorskip("nearfar.distributed")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    with local_client(2) as client:
+        yield client
+
+
+def rng():
+    return np.random.default_rng(1)
+
+
+def few_values(*shape):
+    """Full of ties."""
+    return rng().integers(0, 3, shape).astype(np.float32)
+
+
+def local(value):
+    return value.compute() if isinstance(value, da.Array) else value
+
+
+def both(job, *inputs, **options):
+    """The result on the cluster, and on this machine."""
+    found = getattr(nd, job)(*inputs, **options)
+    inputs = [data.compute(scheduler="sync") if hasattr(data, "dask") else data for data in inputs]
+    return found, getattr(nf, job)(*inputs, **{key: local(v) for key, v in options.items()})
+
+
+def assert_agree(job, *inputs, rounded=(), **options):
+    found, wanted = both(job, *inputs, **options)
+    assert type(found) is type(wanted)
+    for name in (field.name for field in dataclasses.fields(wanted)):
+        if name in rounded:
+            assert getattr(found, name) == pytest.approx(getattr(wanted, name), rel=1e-12)
+        else:
+            assert_same(local(getattr(found, name)), getattr(wanted, name))
+    return found
+
+
+def test_the_signatures_are_those_of_one_machine():
+    for job in nd.__all__:
+        ours, theirs = (inspect.signature(getattr(side, job)).parameters for side in (nd, nf))
+        assert [(p.name, p.kind, p.default) for p in ours.values()] == [
+            (p.name, p.kind, p.default) for p in theirs.values()
+        ]
+
+
+def test_the_manuals_example_runs():
+    page = Path(__file__).resolve().parents[2] / "docs" / "distributed.md"
+    names = {}
+    exec(page.read_text().split("```python")[2].split("```")[0], names)
+    assert isinstance(names["near"].indices, da.Array)
+
+
+# ---- Distances and neighbours ----
+
+RAGGED = objects(ragged_walks(23, 9, np.float32))
+MIXED = objects([*RAGGED[:22], np.arange(4.0)])
+PAIRS = {
+    "ties": ([chunked(few_values(40, 3), 1, 0, 17, 2)], {}),
+    "channels": (
+        [chunked(walks(25, 8, channels=2), 9, 1, across=1)[:, :3]],
+        {"cost": "absolute", "penalty": 0.5, "normalize": "z", "radius": 1},
+    ),
+    "open": ([chunked(few_values(20, 5), 7, 3)], {"open_ends": True, "root": False}),
+    "two": ([chunked(few_values(9, 4), 1, 5), chunked(walks(30, 6).astype(np.int16), 2, 11)], {}),
+    "local": ([few_values(5, 4), chunked(few_values(30, 4), 3, 3)], {"metric": "euclidean"}),
+    "ragged": ([chunked(RAGGED, 1, 9)], {}),
+    "mixed": ([chunked(MIXED, 4, 9)], {}),
+    "list": ([list(RAGGED[:3]), chunked(RAGGED, 9)], {}),
+}
+
+
+@pytest.mark.parametrize("case", PAIRS)
+def test_distances_and_neighbours(case, device):
+    inputs, options = PAIRS[case]
+    found, wanted = both("distances", *inputs, device=device, **options)
+    assert found.dtype == wanted.dtype
+    assert_same(found.compute(), wanted)
+    near = assert_agree("neighbors", *inputs, k=12, device=device, **options)
+    assert isinstance(near.indices, da.Array)
+
+
+@pytest.mark.parametrize("sizes", [(1,), (1, 1), (1, 0, 150, 8, 1)])
+def test_condensed(sizes):
+    found, wanted = both("distances", chunked(walks(sum(sizes), 5), *sizes[:-1]), condensed=True)
+    assert found.shape == wanted.shape
+    assert_same(found.compute(), wanted)
+
+
+def test_distances_are_lazy():
+    found = nd.distances(da.zeros((10**5, 50), chunks=(50_000, 50)))
+    assert found.shape == (10**5, 10**5)
+    assert np.prod(found.chunksize) * 8 <= 128 << 20
+    assert_same(found[-1, :2].shape, (2,))
+
+
+@pytest.mark.parametrize("radius", [3, None])
+def test_neighbours_that_are_pruned(radius, device):
+    X = np.repeat(walks(700, 40, np.float32).round(), 2, axis=0)[rng().permutation(1400)]
+    assert_agree("neighbors", chunked(X, 300, 600), k=3, radius=radius, device=device)
+
+
+def test_unknown_chunk_sizes_and_very_many_chunks():
+    X = da.from_array(few_values(60, 3), chunks=(1, 3))
+    assert_agree("neighbors", X[:9][X[:9, 0] > 0], X, k=59)
+
+
+# ---- Sampling ----
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"count": 40},
+        {"threshold": 3.2, "cost": "absolute"},
+        {"threshold": 1.5, "rule": "maxmin", "start": [150, 3, 77]},
+        {"threshold": 2, "start": [150, 3, 77], "normalize": "z", "metric": "euclidean"},
+        {"count": 5, "rule": "chain", "radius": 1},
+        {"count": 2, "start": [9, 0]},
+    ],
+)
+@pytest.mark.parametrize("moves", [False, True])
+def test_sample(options, moves, device, monkeypatch):
+    monkeypatch.setattr(nd._sample, "TINY_BYTES", 0)
+    monkeypatch.setattr(nd._sample, "SMALL_BYTES", 10**6 * moves)
+    monkeypatch.setattr(nd._sample, "ROUNDS_REMEMBERED", 3)
+    monkeypatch.setattr(nd._sample, "ROWS_A_LEADER", 4)
+    X = chunked(few_values(200, 6), 1, 0, 90)
+    assert_agree("sample", X, device=device, **options)
+
+
+def test_sample_takes_all_of_a_ragged_collection():
+    with pytest.warns(UserWarning, match="count is 30, but there are only 23 series"):
+        assert_agree("sample", chunked(MIXED, 4, 9), count=30)
+
+
+def test_max_min_takes_many_picks_a_round():
+    rounds = []
+    X = chunked(rng().random((40_000, 4)), 15_000)
+    found = nd.sample(X, count=500, metric="euclidean", progress=lambda *at: rounds.append(at))
+    assert_same(found.indices, nf.sample(local(X), count=500, metric="euclidean").indices)
+    assert rounds[-1] == (500, 500, "picks")
+    assert len(rounds) < 60
+
+
+# ---- Search ----
+
+
+def gappy(length, channels=None):
+    series = walk(length, channels=channels)
+    series[[50, 400]] = np.nan
+    return series
+
+
+@pytest.mark.parametrize(
+    ("series", "options"),
+    [
+        (gappy(600), {}),
+        (gappy(600), {"k": 500, "exclusion": 40}),
+        (gappy(600), {"k": 6, "query_at": 100, "normalize": "mean"}),
+        (gappy(600).astype(np.float32), {"max_distance": 4, "exclusion": 0}),
+        (gappy(600, 2), {"k": 9, "metric": "dtw", "radius": 2, "normalize": None}),
+        # Each match bars the next border's best, whichever way the chain runs.
+        (np.zeros(9000), {"max_distance": 0, "exclusion": 7}),
+        (np.arange(9000.0), {"max_distance": np.inf, "normalize": None}),
+        (np.arange(9000.0)[::-1] ** 2, {"k": 3000, "normalize": None, "exclusion": 4}),
+        (walk(30_000), {"max_distance": 6}),
+    ],
+)
+def test_search(series, options, device):
+    sizes = 3, 0, 99, 1, 1, 2, 5, 9, 40, len(series) // 3, len(series) // 3, 4
+    pieces = chunked(series, *sizes, len(series) - sum(sizes) - 10)
+    found = assert_agree("search", series[100:120], pieces, device=device, **options)
+    assert len(found.positions) > 0
+
+
+# ---- k-means ----
+
+
+def blobs(rows=900, columns=3):
+    return rng().normal(size=(rows, columns)) + 6 * rng().normal(size=(30, columns)).repeat(
+        rows // 30, axis=0
+    )
+
+
+def some_weights():
+    weights = rng().random(900) * (rng().random(900) > 0.3)
+    weights[:301] = weights[-20:] = 0
+    return weights
+
+
+SPLIT = np.float32([-1e4, -1e4 + 1, 1e4, 1e4 + 1]).repeat(225)[:, None]
+KMEANS = {
+    "seeded": (blobs(), 5, {"seed": 3}),
+    "wide": (blobs(columns=20).astype(np.float32), 4, {"tol": 0, "seed": 2**64 - 1}),
+    "runs": (blobs(), 3, {"init": "random", "n_init": 3, "max_iter": 2}),
+    "weights": (blobs(), 4, {"weights": chunked(some_weights(), 500), "max_iter": 3}),
+    "skewed": (
+        blobs(),
+        3,
+        {
+            "weights": 0.5 ** (20 * (np.arange(900) % 9) + 40 * (np.arange(900) > 2)),
+            "init": "random",
+            "max_iter": 0,
+        },
+    ),
+    "refined": (blobs(), 3, {"init": blobs()[:3], "refine": True, "tol": 0.1}),
+    "offset": ((blobs() * 0.003 + 40.75).astype(np.float32), 4, {"max_iter": 3}),
+    "split": (SPLIT + np.float32(rng().normal(0, 0.05, (900, 1))), 4, {}),
+    "huge": ((blobs() * 1e19).astype(np.float32), 3, {"max_iter": 2}),
+    "empty": (few_values(900, 2), 7, {"init": np.full((7, 2), 9), "weights": some_weights()}),
+    "streamed": (blobs(9000, 8).astype(np.int32), 3, {"memory_limit": 2e5, "max_iter": 2}),
+}
+
+
+@pytest.mark.parametrize("case", KMEANS)
+def test_kmeans(case, device):
+    X, k, options = KMEANS[case]
+    pieces = chunked(X, 1, 0, 300, across=-(-X.shape[1] // (1 + (case == "wide"))))
+    found = assert_agree("kmeans", pieces, k, rounded=["inertia"], device=device, **options)
+    assert isinstance(found.labels, da.Array)
+
+
+def test_kmeans_with_too_few_distinct_rows():
+    X = chunked(np.array([[4], [2], [2], [3], [4]]), 1, 1, 1)
+    assert assert_agree("kmeans", X, 3, init=[[5], [2], [0]]).inertia == 0
+    with pytest.warns(UserWarning, match="k is 4, but X has only 3 distinct rows") as caught:
+        nd.kmeans(X, 4)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+# ---- PCA ----
+
+
+def normal(rows, scales):
+    return rng().normal(size=(rows, len(scales))) * scales
+
+
+def collinear():
+    turn = np.linalg.qr(rng().normal(size=(6, 6)))[0]
+    return normal(500, np.logspace(0, -7, 6)) @ turn
+
+
+PCA = {
+    "large mean": (normal(500, [3, 2, 1]) + 1.7e9, {}, 1e-12),
+    "float32": ((normal(500, [3, 2, 1]) + 1e4).astype(np.float32), {"k": 2}, 1e-6),
+    "ten decades": (normal(500, np.logspace(5, -5, 8)), {"whiten": True}, 1e-12),
+    "by Jacobi": (normal(500, np.logspace(-5, 5, 8)), {"solver": "jacobi"}, 1e-12),
+    "through QR": (collinear(), {"whiten": True}, 1e-7),
+    "scaled": (normal(500, [1e9, 0, 1, 2]) + 5, {"scale": True, "retain": 0.9}, 1e-12),
+    "not centred": (few_values(500, 4).astype(np.int8), {"center": False}, 1e-12),
+    "wide": (normal(20, np.linspace(1, 3, 90)) + 1e6, {"k": 5}, 1e-12),
+    "wide decades": (normal(20, rng().permutation(np.logspace(5, -10, 30))), {"k": 19}, 1e-8),
+}
+
+
+@pytest.mark.parametrize("case", PCA)
+def test_pca(case, device):
+    X, options, error = PCA[case]
+    pieces = chunked(X, 1, 0, 2, *[1] * (8 if case == "through QR" else 0), across=X.shape[1] // 2)
+    found, wanted = both("pca", pieces, device=device, **options)
+    for name in ("variances", "variance_ratios", "mean", "scale"):
+        spread = X.std() if name == "mean" else 0
+        np.testing.assert_allclose(
+            getattr(found, name), getattr(wanted, name), error, error * spread
+        )
+    assert found.components.dtype == found.scores.dtype == wanted.scores.dtype
+    np.testing.assert_allclose(found.components, wanted.components, atol=100 * error)
+    sizes = wanted.scores.std(axis=0)
+    np.testing.assert_allclose(
+        found.scores.compute() / sizes, wanted.scores / sizes, atol=1e3 * error
+    )
+
+
+# ---- Shortest paths ----
+
+
+def roads():
+    return np.where(rng().random((40, 40)) < 0.1, rng().integers(1, 99, (40, 40)), 0)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "dijkstra"},
+        {"method": "floyd-warshall", "directed": False},
+        {"sources": [7, 39, 7], "unweighted": True},
+    ],
+)
+def test_shortest_paths(options, device, monkeypatch):
+    monkeypatch.setattr(nd._paths, "PART_BYTES", 3000)
+    graph = chunked(roads().astype(np.float32), 1, 12, across=25)
+    options = {"missing": 0, "predecessors": True, "device": device, **options}
+    found, wanted = both("shortest_paths", graph, **options)
+    assert_same(found.distances.compute(), wanted.distances)
+    assert_same(found.sources, wanted.sources)
+    assert found.method == wanted.method or "method" not in options
+    route = found.path(7, 20)
+    assert (route[0], route[-1]) == (7, 20)
+    assert found.distances.numblocks[0] > 1 or wanted.method == "floyd-warshall"
+
+
+def test_shortest_paths_of_a_sparse_matrix():
+    graph = pytest.importorskip("scipy.sparse").csr_array(roads())
+    found, wanted = both("shortest_paths", graph)
+    assert_same(found.distances.compute(), wanted.distances)
+    assert found.predecessors is None
+
+
+# ---- Errors ----
+
+
+def spoilt(value, shape=(30, 4), rows=(17, 25)):
+    X = rng().random(shape)
+    X[list(rows), -2] = value
+    return chunked(X, 5, 6, 9, across=-(-shape[1] // 2))
+
+
+GOOD = spoilt(0)
+ERRORS = [
+    ("distances", [spoilt(np.nan, rows=[17])], {}),
+    ("distances", [GOOD, spoilt(np.inf, rows=[17])], {}),
+    ("distances", [spoilt(np.nan, rows=[17])], {"condensed": True}),
+    ("distances", [GOOD], {"condensed": True, "open_ends": True}),
+    ("distances", [GOOD, GOOD[:, :3]], {"metric": "euclidean"}),
+    ("distances", [GOOD[:, 0]], {}),
+    ("distances", [GOOD[:0]], {}),
+    ("distances", [GOOD * 1j], {}),
+    ("neighbors", [spoilt(np.nan)], {}),
+    ("neighbors", [GOOD, spoilt(np.inf)], {}),
+    ("neighbors", [spoilt(1e200, rows=[17])], {}),
+    ("neighbors", [GOOD], {"k": 30}),
+    ("neighbors", [GOOD], {"k": 1.5}),
+    ("neighbors", [GOOD], {"radios": 3}),
+    ("neighbors", [chunked(objects([*RAGGED, []]), 9)], {}),
+    ("sample", [spoilt(np.nan)], {"count": 3}),
+    ("sample", [spoilt(1e200)], {"count": 3}),
+    ("sample", [GOOD], {"count": 3, "start": [4, 30]}),
+    ("sample", [GOOD], {"count": 1, "start": [4, 5]}),
+    ("sample", [GOOD], {}),
+    ("search", [[1, np.nan], GOOD[:, 0]], {}),
+    ("search", [np.arange(31), GOOD[:, 0]], {}),
+    ("search", [[1, 2], GOOD], {}),
+    ("search", [[1, 2], GOOD[:, 0]], {"query_at": 29}),
+    ("kmeans", [spoilt(np.nan), 2], {}),
+    ("kmeans", [spoilt(1e200), 2], {}),
+    ("kmeans", [GOOD, 31], {}),
+    ("kmeans", [GOOD, 2], {"weights": spoilt(-1)[:, 2]}),
+    ("kmeans", [GOOD, 2], {"weights": np.zeros(30)}),
+    ("kmeans", [GOOD, 2], {"weights": np.eye(30)[20]}),
+    ("kmeans", [GOOD, 2], {"weights": np.ones(29)}),
+    ("kmeans", [GOOD, 2], {"init": np.ones((2, 3))}),
+    ("kmeans", [GOOD, 2], {"tol": -1}),
+    ("pca", [spoilt(np.inf)], {}),
+    ("pca", [spoilt(np.nan, (30, 40))], {}),
+    ("pca", [GOOD], {"k": 5}),
+    ("pca", [GOOD], {"k": 1, "retain": 0.5}),
+    ("shortest_paths", [spoilt(0, (30, 30))], {}),
+    ("shortest_paths", [spoilt(1, (30, 30))], {"sources": [0, 1, 30]}),
+    ("shortest_paths", [GOOD], {}),
+]
+
+
+@pytest.mark.parametrize(("job", "inputs", "options"), ERRORS)
+def test_errors_are_those_of_one_machine(job, inputs, options):
+    with pytest.raises((TypeError, ValueError)) as wanted:
+        getattr(nf, job)(
+            *(data.compute(scheduler="sync") if hasattr(data, "dask") else data for data in inputs),
+            **options,
+        )
+    with pytest.raises(wanted.type) as found:
+        local(getattr(nd, job)(*inputs, **options))
+    assert str(found.value) == str(wanted.value)
+
+
+def test_each_worker_takes_the_device():
+    if nf.info()["gpus"]:
+        device, problem = "cuda:99", "cannot use cuda:99"
+    else:
+        device, problem = "cuda", "cannot use cuda:0"
+    for job, inputs in ("neighbors", [GOOD]), ("kmeans", [GOOD, 2]), ("pca", [GOOD]):
+        with pytest.raises(RuntimeError, match=problem):
+            getattr(nd, job)(*inputs, device=device)
+
+
+@pytest.mark.gpu
+def test_chunks_on_the_gpu_give_results_there():
+    cupy = pytest.importorskip("cupy")
+    X = walks(600, 12, np.float32)
+    there = chunked(X, 1, 280).map_blocks(cupy.asarray)
+    graph = chunked(roads(), 9).map_blocks(cupy.asarray)
+    weights = np.arange(600) % 3
+    for found, wanted in (
+        (nd.distances(there), nf.distances(X)),
+        (nd.distances(there, condensed=True), nf.distances(X, condensed=True)),
+        (nd.neighbors(there, k=4).indices, nf.neighbors(X, k=4).indices),
+        (
+            nd.kmeans(there, 3, weights=cupy.asarray(weights)).labels,
+            nf.kmeans(X, 3, weights=weights).labels,
+        ),
+        (nd.kmeans(there, 3, init=X[[0, 0, 0]]).labels, nf.kmeans(X, 3, init=X[[0, 0, 0]]).labels),
+        (nd.pca(there, k=2).scores, nf.pca(X, k=2).scores),
+        (nd.pca(there.T, k=2).scores, nf.pca(X.T, k=2).scores),
+        (
+            nd.shortest_paths(graph, missing=0).distances,
+            nf.shortest_paths(roads(), missing=0).distances,
+        ),
+    ):
+        assert isinstance(found._meta, cupy.ndarray)
+        np.testing.assert_allclose(found.compute().get(), wanted, atol=1e-4)
+    assert_same(nd.sample(there, count=9).indices, nf.sample(X, count=9).indices)
+    found = nd.search(X[:9, 0], there[:, 0], k=5)
+    assert_same(found.positions, nf.search(X[:9, 0], X[:, 0], k=5).positions)

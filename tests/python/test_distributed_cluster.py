@@ -1,0 +1,136 @@
+"""What nearfar.distributed does to a cluster: what workers hold, and the loss of one."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+from distributed_support import da, distributed, local_client
+from support import assert_same, run_python, walks
+
+nd = pytest.importorskip("nearfar.distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_client(2) as client:
+        yield client
+
+
+def made_on_the_workers(rows, columns, chunks):
+    return da.random.default_rng(0).normal(size=(rows, columns), chunks=(rows // chunks, columns))
+
+
+def peaks(client, job):
+    """While the job runs: the most bytes that a worker held, and the most tasks on the books."""
+
+    class Watch(distributed.SchedulerPlugin):
+        name, held, tasks = "watch", 0, 0
+
+        def transition(self, *_, **__):
+            self.held = max(self.held, *(worker.nbytes for worker in scheduler.workers.values()))
+            self.tasks = max(self.tasks, len(scheduler.tasks))
+
+    scheduler, watch = client.cluster.scheduler, Watch()
+    scheduler.add_plugin(watch)
+    try:
+        job()
+    finally:
+        scheduler.remove_plugin("watch")
+    return watch.held, watch.tasks
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda X: nd.neighbors(X, metric="euclidean"),
+        lambda X: nd.sample(X, count=4, metric="euclidean"),
+        lambda X: nd.search(np.arange(9), X[:, 0]),
+        lambda X: nd.kmeans(X, 2, init="random", max_iter=1),
+        lambda X: nd.pca(X, k=1),
+    ],
+    ids=["neighbors", "sample", "search", "kmeans", "pca"],
+)
+def test_no_worker_holds_the_whole_input(client, job):
+    X = client.persist(made_on_the_workers(6400, 40, 16))
+    distributed.wait(X)
+    client.rebalance()
+    held, _ = peaks(client, lambda: job(X))
+    assert X.nbytes / 2 <= held < X.nbytes
+
+
+def test_the_graph_does_not_grow_with_the_rounds(client, monkeypatch):
+    monkeypatch.setattr(nd._sample, "ROUNDS_REMEMBERED", 4)
+    X = made_on_the_workers(8000, 20, 2)
+    assert peaks(client, lambda: nd.kmeans(X, 9, init="random", tol=0, max_iter=25))[1] < 25
+    assert peaks(client, lambda: nd.sample(X, count=25, rule="chain", radius=0))[1] < 25
+
+
+def test_raising_in_progress_cancels_the_job(client):
+    def stop(*_):
+        raise KeyError("enough")
+
+    X = made_on_the_workers(4000, 20, 4)
+    with pytest.raises(KeyError, match="enough"):
+        nd.neighbors(X, progress=stop)
+    with pytest.raises(KeyError, match="enough"):
+        nd.kmeans(X, 50, progress=stop)
+
+
+class Killer:
+    """A progress callable. Part of the way, it kills the worker that holds most results."""
+
+    def __init__(self, client, after):
+        self.client, self.after = client, after
+        self.reports, self.lost = [], ()
+
+    def __call__(self, done, total, unit):
+        self.reports.append((done, total))
+        if len(self.reports) != self.after:
+            return
+        worker, self.lost = max(self.client.has_what().items(), key=lambda item: len(item[1]))
+        os.kill(self.client.run(os.getpid, workers=[worker])[worker], signal.SIGKILL)
+
+    def struck_in_mid_job(self):
+        return len(self.lost) > 0 and len(self.reports) > self.after
+
+
+@pytest.mark.parametrize("job", ["neighbors", "sample", "kmeans"])
+def test_a_killed_worker_changes_nothing(client, job):
+    client.wait_for_workers(2)
+    X = walks(1500, 100, np.float32)
+    inputs, options, after, part = {
+        "neighbors": ([], {"k": 3, "radius": 2}, 5, "indices"),
+        "sample": ([], {"count": 12, "radius": 2, "rule": "chain"}, 5, "indices"),
+        "kmeans": ([8], {"max_iter": 4}, 2, "labels"),
+    }[job]
+    killer, workers = Killer(client, after), set(client.nthreads())
+    pieces = da.from_array(X.astype(float), chunks=(290, 100))
+    found = getattr(nd, job)(pieces, *inputs, progress=killer, **options)
+    assert killer.struck_in_mid_job()
+    assert len(workers - set(client.nthreads())) == 1
+    wanted = getattr(nf, job)(X.astype(float), *inputs, **options)
+    assert_same(np.asarray(getattr(found, part)), getattr(wanted, part))
+
+
+def test_dask_is_optional_and_a_client_is_needed():
+    output = run_python("""
+        import sys
+        import nearfar
+        assert "dask" not in sys.modules
+        sys.modules["distributed"] = None
+        try:
+            import nearfar.distributed
+        except ImportError as error:
+            print(error)
+        del sys.modules["distributed"]
+        import nearfar.distributed
+        try:
+            nearfar.distributed.pca([[1]])
+        except RuntimeError as error:
+            print(error)
+    """)
+    assert "pip install 'dask[array,distributed]'" in output
+    assert "needs a client" in output
