@@ -183,12 +183,12 @@ def test_threads_change_no_bit():
 @pytest.mark.parametrize(
     ("X", "options", "error"),
     [
-        (walks(8, 5), {}, "neighbors is 10, but X has only 8 series; give at most 7"),
+        (walks(8, 5), {}, "`neighbors` is 10, but X has only 8 series; give at most 7"),
         (walks(1, 5), {}, "needs 2 series or more"),
-        (walks(20, 5), {"dims": 21}, "dims is 21"),
+        (walks(20, 5), {"dims": 21}, "`dims` is 21"),
         (walks(20, 5), {"dims": 0}, "dims must be 1 or more"),
-        (walks(20, 5), {"clusters": 21}, "clusters is 21"),
-        (walks(20, 5), {"landmarks": 2}, "landmarks must be 3 or more"),
+        (walks(20, 5), {"clusters": 21}, "`clusters` is 21"),
+        (walks(20, 5), {"landmarks": 2}, "`landmarks` must be 3 or more"),
         (walks(20, 5), {"open_ends": True}, "open_ends"),
         (ragged_walks(20, 9), {"metric": "euclidean"}, "length"),
         (np.where(np.eye(20, 5, -17), np.nan, 0), {}, "series 17 has NaN at position 0"),
