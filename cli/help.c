@@ -1,12 +1,31 @@
-/* --help, from the tables. */
+#include "help.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "options.h"
-
 enum { HELP_COLUMN = 30, LINE_WIDTH = 80 };
+
+const char ABOUT_INPUTS[] =
+    "An input is a .npy file, delimited text, a UCR .ts file, a folder with one series a file, or "
+    "- for standard input. A graph is an edge list, a square matrix, Matrix Market or DIMACS. "
+    "Files may be gzipped.";
+
+const char EXAMPLES[] =
+    "  nearfar distances series.csv --normalize z --radius 10 -o matrix.npy\n"
+    "  nearfar neighbors GunPoint_TEST.ts GunPoint_TRAIN.ts\n"
+    "  nearfar sample signals.npy --threshold 20 --names barcodes.txt\n"
+    "  nearfar search heartbeat.txt recording.csv -k 10\n"
+    "  nearfar kmeans penguins.csv -k 3 --scale --drop-missing --centers centers.csv\n"
+    "  nearfar paths flights.csv --unweighted --from ABE --to LAX\n"
+    "  nearfar pca digits.csv --label-column -1 --retain 0.9 -o scores.csv\n";
+
+const option *next_option(const command *chosen, const option *known) {
+    for (known = known ? known + 1 : OPTIONS; known < OPTIONS + OPTION_COUNT; known++)
+        if (known->group & chosen->groups) return known;
+    return NULL;
+}
 
 /* Prints from `column` on, and wraps to `indent`. */
 static void print_wrapped(const char *text, int column, int indent) {
@@ -41,22 +60,28 @@ static void describe_default(const option *known, char *text, size_t size) {
     }
 }
 
-static void print_option(const option *known) {
-    int column = printf("  ");
-    if (known->letter) column += printf("-%c%s", known->letter, known->name[1] ? ", " : "");
-    if (known->name[1]) column += printf("--%s", known->name);
-    if (known->value) column += printf(" %s", known->value);
-    column += printf("%*s", column < HELP_COLUMN ? HELP_COLUMN - column : 1, "");
-    char otherwise[64] = "", text[256];
+help_text spell_option(const option *known) {
+    const bool is_long = known->name[1];
+    char letter[] = {'-', known->letter, is_long ? ',' : '\0', ' ', '\0'};
+    help_text spelt;
+    (void)snprintf(spelt.text, sizeof spelt.text, "%s%s%s%s%s", known->letter ? letter : "",
+                   is_long ? "--" : "", is_long ? known->name : "", known->value ? " " : "",
+                   known->value ? known->value : "");
+    return spelt;
+}
+
+help_text explain_option(const option *known) {
+    char otherwise[64] = "";
     describe_default(known, otherwise, sizeof otherwise);
-    (void)snprintf(text, sizeof text, "%s%s", known->help, otherwise);
-    print_wrapped(text, column, HELP_COLUMN);
+    help_text explained;
+    (void)snprintf(explained.text, sizeof explained.text, "%s%s", known->help, otherwise);
+    return explained;
 }
 
 static const char *title_of(unsigned group) {
     if (group & FOR_MEASURE) return "Measure";
     if (group & ANY_READING) return "Reading";
-    return group & (FOR_OUTPUT | FOR_ALL) ? "General" : "Options";
+    return group & (FOR_OUTPUT | FOR_ALL | FOR_HELP) ? "General" : "Options";
 }
 
 void print_help(const command *chosen) {
@@ -64,32 +89,23 @@ void print_help(const command *chosen) {
            chosen->operands);
     print_wrapped(chosen->details, 0, 0);
     const char *title = "";
-    for (const option *known = OPTIONS; known < OPTIONS + OPTION_COUNT; known++) {
-        if (!(known->group & chosen->groups)) continue;
+    for (const option *known = next_option(chosen, NULL); known;
+         known = next_option(chosen, known)) {
         if (strcmp(title, title_of(known->group)) != 0) printf("\n%s:\n", title_of(known->group));
         title = title_of(known->group);
-        print_option(known);
+        const int column = printf("  %-*s ", HELP_COLUMN - 3, spell_option(known).text);
+        print_wrapped(explain_option(known).text, column, HELP_COLUMN);
     }
 }
 
-void print_overview(const command *const *commands, size_t count) {
+void print_overview(void) {
     printf("nearfar finds what is near and what is far in data, exactly, on the CPU or GPU.\n\n"
            "Usage: nearfar COMMAND [OPTIONS]\n\n");
-    for (size_t at = 0; at < count; at++)
-        printf("  %-11s%s\n", commands[at]->name, commands[at]->summary);
-    printf("  %-11s%s\n\n", "compat", "stand in for an older program");
-    print_wrapped(
-        "An input is a .npy file, delimited text, a UCR .ts file, a folder with one "
-        "series a file, or - for standard input. A graph is an edge list, a square matrix, "
-        "Matrix Market or DIMACS. Files may be gzipped.",
-        0, 0);
-    printf("\nExamples:\n"
-           "  nearfar distances series.csv --normalize z --radius 10 -o matrix.npy\n"
-           "  nearfar neighbors GunPoint_TEST.ts GunPoint_TRAIN.ts\n"
-           "  nearfar sample signals.npy --threshold 20 --names barcodes.txt\n"
-           "  nearfar search heartbeat.txt recording.csv -k 10\n"
-           "  nearfar kmeans penguins.csv -k 3 --scale --drop-missing --centers centers.csv\n"
-           "  nearfar paths flights.csv --unweighted --from ABE --to LAX\n"
-           "  nearfar pca digits.csv --label-column -1 --retain 0.9 -o scores.csv\n\n"
-           "nearfar COMMAND --help lists its options; nearfar --version gives the version.\n");
+    for (const command *const *each = COMMANDS; *each; each++)
+        printf("  %-12s%s\n", (*each)->name, (*each)->summary);
+    printf("\n");
+    print_wrapped(ABOUT_INPUTS, 0, 0);
+    printf("\nExamples:\n%s\n"
+           "nearfar COMMAND --help lists its options; nearfar --version gives the version.\n",
+           EXAMPLES);
 }

@@ -3,15 +3,16 @@
 #include <string.h>
 
 #include "compat/compat.h"
+#include "help.h"
 
-static const command *const COMMANDS[] = {&DISTANCES_COMMAND, &NEIGHBORS_COMMAND, &SAMPLE_COMMAND,
-                                          &SEARCH_COMMAND,    &ALIGN_COMMAND,     &DTW_COMMAND,
-                                          &KMEANS_COMMAND,    &ASSIGN_COMMAND,    &PATHS_COMMAND,
-                                          &PCA_COMMAND,       &INFO_COMMAND};
+const command *const COMMANDS[] = {
+    &DISTANCES_COMMAND, &NEIGHBORS_COMMAND, &SAMPLE_COMMAND, &SEARCH_COMMAND,     &ALIGN_COMMAND,
+    &DTW_COMMAND,       &KMEANS_COMMAND,    &ASSIGN_COMMAND, &PATHS_COMMAND,      &PCA_COMMAND,
+    &INFO_COMMAND,      &COMPAT_COMMAND,    &MANUAL_COMMAND, &COMPLETION_COMMAND, NULL};
 
 static const command *find_command(const char *name) {
-    for (size_t at = 0; name && at < COUNT_OF(COMMANDS); at++)
-        if (strcmp(COMMANDS[at]->name, name) == 0) return COMMANDS[at];
+    for (const command *const *each = COMMANDS; name && *each; each++)
+        if (strcmp((*each)->name, name) == 0) return *each;
     return NULL;
 }
 
@@ -29,8 +30,8 @@ static outcome dispatch(session *job, char **arguments) {
     const char *name = arguments[0];
     if (!name) return fail(MISUSED, "a command is missing; see nearfar --help");
     const command *chosen = find_command(name);
+    if (chosen == &COMPAT_COMMAND) return run_compat(job, arguments + 1);
     if (chosen) return run_command(job, chosen, arguments + 1);
-    if (strcmp(name, "compat") == 0) return run_compat(job, arguments + 1);
     if (strcmp(name, "--version") == 0) {
         printf("nearfar %s\n", nf_version());
         return DONE;
@@ -41,7 +42,7 @@ static outcome dispatch(session *job, char **arguments) {
     if (chosen)
         print_help(chosen);
     else
-        print_overview(COMMANDS, COUNT_OF(COMMANDS));
+        print_overview();
     return DONE;
 }
 

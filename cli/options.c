@@ -188,7 +188,7 @@ const option OPTIONS[] = {
      "double, unless all inputs are float32 files"},
     {FOR_ALL, 'q', "quiet", NULL, SWITCH, 1, AT(quiet),
      "no progress and no summary"},
-    {FOR_ALL, 'h', "help", NULL, SWITCH, 1, AT(help),
+    {FOR_ALL | FOR_HELP, 'h', "help", NULL, SWITCH, 1, AT(help),
      "show this help"},
 };
 // clang-format on

@@ -51,7 +51,9 @@ typedef enum option_group {
     FOR_PATHS = 512,
     FOR_PCA = 1024,
     FOR_GRAPH_READING = 2048,
-    ANY_READING = FOR_READING | FOR_GRAPH_READING
+    FOR_HELP = 4096, /* of a command that takes no other option */
+    ANY_READING = FOR_READING | FOR_GRAPH_READING,
+    SHARED_GROUPS = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL | FOR_HELP
 } option_group;
 
 typedef enum option_kind {
@@ -82,6 +84,7 @@ struct session;
 typedef struct command {
     const char *name;
     const char *operands;
+    const char *choices; /* the words that the first operand may be; NULL for a file */
     int least_inputs, most_inputs;
     unsigned groups; /* option_groups */
     const char *summary, *details;
@@ -92,7 +95,10 @@ typedef struct command {
 
 extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARCH_COMMAND,
     ALIGN_COMMAND, DTW_COMMAND, KMEANS_COMMAND, ASSIGN_COMMAND, PATHS_COMMAND, PCA_COMMAND,
-    INFO_COMMAND;
+    INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND, COMPLETION_COMMAND;
+
+/* Ends with NULL. */
+extern const command *const COMMANDS[];
 
 /* The option of these groups with this name, spelt with - or _; or NULL. */
 const option *find_option(const char *name, size_t length, unsigned groups);
@@ -106,8 +112,5 @@ const char *init_file(const settings *given);
 /* For the drop-ins too. `flag` names the option in the error. */
 outcome parse_whole(const char *flag, const char *text, int64_t least, int64_t *value);
 outcome parse_real(const char *flag, const char *text, double *value);
-
-void print_overview(const command *const *commands, size_t count);
-void print_help(const command *chosen);
 
 #endif

@@ -45,6 +45,7 @@ has_package() {
     python3-venv) python_runs 'import ensurepip' ;;
     gcc-aarch64-linux-gnu) has aarch64-linux-gnu-gcc ;;
     libc6-dev-arm64-cross) [[ -e /usr/aarch64-linux-gnu/include/stdio.h ]] ;;
+    groff-base) has groff ;;
     locales) [[ -d /usr/share/i18n/locales ]] ;;
     qemu-user) has qemu-aarch64 ;;
     libclang-rt-dev) compgen -G "$("$(clang_tool clang)" -print-runtime-dir)/libclang_rt.fuzzer*" >/dev/null ;;

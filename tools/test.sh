@@ -1,38 +1,8 @@
 # shellcheck shell=bash
 # The steps of ./dev test and ./dev gpu.
 
-peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath)
-testers=(numpy pytest hypothesis)
-
-# check_steps PREFIX [STEP...]
-check_steps() {
-    local step
-    for step in "${@:2}"; do
-        declare -F "$1_$step" >/dev/null || die "$1 has no step $step; see ./dev help"
-    done
-}
-
-# run_steps PREFIX STEP... goes on after a failure, and sums up at the end.
-run_steps() {
-    local step started status summary=() failed=0
-    for step in "${@:2}"; do
-        say "$step"
-        started=$SECONDS
-        # Inside a condition, bash would ignore set -e.
-        set +e
-        (
-            set -e
-            "$1_$step"
-        )
-        status=$?
-        set -e
-        if ((status == 0)); then status=passed; else status=FAILED failed=1; fi
-        summary+=("$(printf '%-12s%-8s%4d s' "$step" "$status" $((SECONDS - started)))")
-    done
-    say "Summary, after $SECONDS s"
-    printf '%s\n' "${summary[@]}"
-    return "$failed"
-}
+peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon dask distributed)
+testers=(numpy pytest pytest-xdist hypothesis)
 
 test_unit() { ctest --test-dir "$NEARFAR_BUILD" --output-on-failure --no-tests=error; }
 
@@ -71,25 +41,27 @@ test_neon() {
     qemu-aarch64 -L /usr/aarch64-linux-gnu "$folder/nearfar-check" --device cpu --quick
 }
 
-test_pytest() { "${python:?}" -m pytest -q --require-peers; }
-
-# Without CUDA, which would double the time of the first run.
-test_wheel() {
-    local folder=$NEARFAR_BUILD-wheel
-    rm -rf "$folder/site"
-    "$python" -m pip install . --quiet --disable-pip-version-check --no-build-isolation --no-deps \
-        --target "$folder/site" --config-settings "build-dir=$folder/cmake" \
-        --config-settings cmake.define.NEARFAR_CUDA=OFF
-    PYTHONPATH=$folder/site "$python" examples/barcodes.py
-    PYTHONPATH=$folder/site "$folder/site/bin/nearfar" info
+test_clang() {
+    local folder=$NEARFAR_BUILD-clang
+    CC=$(clang_tool clang) CXX=$(clang_tool clang++) CUDACXX=no-nvcc \
+        configure "$folder" -DNEARFAR_WERROR=ON "-DPython_EXECUTABLE=${python:?}"
+    compile "$folder"
+    "$folder/nearfar" info | grep 'built without CUDA'
+    "$folder/nearfar-unit"
+    "$folder/nearfar-check" --quick
+    NEARFAR_BUILD=$folder "$python" -m pytest -q -p no:cacheprovider tests/cli/test_commands.py
 }
 
-test_demo() { command_demo; }
+test_pytest() { "$python" -m pytest -q --require-peers -n auto --maxprocesses 8 --dist worksteal; }
+
+test_demo() { NEARFAR_PREBUILT=1 command_demo; }
 
 command_test() {
-    local steps=(unit checker faults sanitizers races fuzz neon pytest wheel demo)
-    steps+=(format tidy ruff mypy shellcheck)
+    # The long ones come first, so that no core is left idle at the end.
+    local steps=(pytest tidy races sanitizers clang neon fuzz wheel checker install)
+    steps+=(faults unit mypy demo format ruff shellcheck)
     local packages=(libcmocka-dev clang-format clang-tidy shellcheck locales "${fuzz_packages[@]:?}")
+    packages+=(pkg-config groff-base zsh fish)
     check_steps test "$@"
     if (($#)); then steps=("$@"); fi
     if [[ $(uname -m) != aarch64 ]]; then
@@ -97,13 +69,14 @@ command_test() {
     fi
     need_compiler
     need_packages "${optional_packages[@]:?}" "${packages[@]}"
-    need_python_packages "${testers[@]}" "${peers[@]}" "${linters[@]:?}" scikit-build-core
-    local options=(-DNEARFAR_WERROR=ON)
+    need_python_packages "${testers[@]}" "${peers[@]}" "${linters[@]:?}" "${packagers[@]:?}"
+    use_ccache
+    local options=(-DNEARFAR_WERROR=ON "${cached[@]:?}")
     # Code that cannot run here need not be assembled for more than one kind of GPU.
     has_gpu || options+=(-DNEARFAR_GPUS=90)
     build_all "${options[@]}"
 
-    run_steps test "${steps[@]}"
+    run_steps test 2 "${steps[@]}"
 }
 
 gpu_checker() { "$NEARFAR_BUILD/nearfar-check" --device cuda; }
@@ -132,5 +105,5 @@ command_gpu() {
         need_python_packages "${testers[@]}"
     fi
     build_all -DNEARFAR_CUDA=ON
-    run_steps gpu "${steps[@]}"
+    run_steps gpu 1 "${steps[@]}"
 }

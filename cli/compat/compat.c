@@ -135,3 +135,13 @@ outcome run_compat(session *job, char **arguments) {
     if (program) return run_drop_in(job, program, arguments + 1);
     return fail(MISUSED, "there is no drop-in '%s'; see nearfar compat --help", arguments[0]);
 }
+
+/* It parses its own arguments, so this only describes it. */
+const command COMPAT_COMMAND = {
+    .name = "compat",
+    .operands = "NAME FLAGS",
+    .choices = "FpsCudaDTWThreshold CalDTWDistMatrixMN CalDTWDistMatrixMNSigroot GPU-ED pca",
+    .summary = "stand in for an older program",
+    .details = "Stands in for an older program, as does a link to nearfar called NAME. nearfar "
+               "compat --help lists them, with their flags.",
+};

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# ./dev wheel, and the steps of ./dev test that install.
+
+packagers=(scikit-build-core build auditwheel patchelf)
+
+# build_wheel FOLDER [CMAKE OPTION...] leaves an sdist there, and the repaired wheel made from it.
+build_wheel() {
+    local work=$NEARFAR_BUILD-wheel
+    rm -rf "$work" "$1"/nearfar-*.{whl,tar.gz}
+    mkdir -p "$work"
+    local options=(-DNEARFAR_COMPLETE=ON "${cached[@]:?}" "${@:2}")
+    say "Building a wheel in ${work#"$PWD/"}"
+    # The sdist is unpacked in TMPDIR. With its own folder `build`, the compiler's arguments are
+    # those of the main build, which the cache knows.
+    TMPDIR=$work CC=${CC:-cc} CXX=${CXX:-c++} CMAKE_ARGS="${options[*]}" \
+        "${python:?}" -m build --no-isolation --outdir "$work" -Cbuild-dir=build . &>"$work/log" || {
+        tail -40 "$work/log"
+        die "the wheel did not build; see $work/log"
+    }
+    PATH=$(dirname "$python"):$PATH "$python" -m auditwheel repair --wheel-dir "$1" "$work"/*.whl \
+        &>>"$work/log" || die "auditwheel failed; see $work/log"
+    mv "$work"/*.tar.gz "$1"
+    ls "$1"
+}
+
+command_wheel() {
+    need_compiler
+    need_packages "${optional_packages[@]:?}"
+    need_python_packages "${packagers[@]}"
+    use_ccache
+    build_wheel "$PWD/dist" '-DNEARFAR_GPUS=80;90' "$@"
+}
+
+main_setting() { sed -n "s/^$1:[A-Z]*=//p" "$NEARFAR_BUILD/CMakeCache.txt"; }
+
+test_wheel() {
+    local options=(-DNEARFAR_WERROR=ON -DNEARFAR_CUDA=OFF)
+    if [[ -e $NEARFAR_BUILD/libnearfar_cuda.so ]]; then
+        options=(-DNEARFAR_WERROR=ON "-DNEARFAR_GPUS=$(main_setting NEARFAR_GPUS)")
+    fi
+    build_wheel "$NEARFAR_BUILD-wheel/dist" "${options[@]}"
+    "$python" -m pytest -q -p no:cacheprovider tests/install/check_wheel.py
+}
+
+test_install() { "$python" -m pytest -q -p no:cacheprovider tests/install/check_tree.py; }
