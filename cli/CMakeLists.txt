@@ -5,7 +5,10 @@ add_executable(nearfar_command
     digits.c report.c sink.c write_delimited.c write_json.c write_npy.c
     align.c distances.c dtw.c info.c neighbors.c picks.c sample.c
     profile.c queries.c recording.c search.c
-    centers.c kmeans.c scaling.c paths.c pca.c
+    centers.c kmeans.c kmeans_series.c scaling.c paths.c pca.c embed.c
+    plot/axes.c plot/classes.c plot/figure.c plot/gallery.c plot/outline.c plot/scatter.c plot/text.c
+    plot/clusters.c plot/heat_map.c plot/map.c plot/matches.c plot/neighbors.c
+    plot/route.c plot/scores.c plot/selection.c plot/warping.c
     compat/compat.c compat/distance_matrix.c compat/fps_threshold.c compat/gpu_ed.c
     compat/pca.c compat/signals.c)
 target_include_directories(nearfar_command PRIVATE .)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "digits.h"
-#include "session.h"
+#include "plot/plot.h"
 
 /* After --drop-missing, the rows of the file that the path's samples came from. */
 static outcome add_rows(session *job, report *result, const nf_array *path, int side) {
@@ -29,7 +29,7 @@ static outcome run(session *job) {
     const double distance = *(const double *)nf_result_array(job->result, "distance")->data;
     tell("a path of %" PRId64 " steps, %s", result.rows, describe_effort(job).text);
     tell("distance: %s", shortest_text(distance, working_type(job)).text);
-    return DONE;
+    return job->given.plot ? plot_warping(job) : DONE;
 }
 
 const command ALIGN_COMMAND = {

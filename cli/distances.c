@@ -1,7 +1,7 @@
 /* nearfar distances. */
 #include <inttypes.h>
 
-#include "session.h"
+#include "plot/plot.h"
 
 static outcome check(const settings *given) {
     if (!given->condensed) return DONE;
@@ -36,7 +36,7 @@ static outcome run(session *job) {
     TRY(write_report(&job->out, job->form, &result));
     tell("%" PRId64 " x %" PRId64 " distances%s, %s", rows, columns, condensed ? ", condensed" : "",
          describe_effort(job).text);
-    return DONE;
+    return job->given.plot ? plot_distances(job, &matrix) : DONE;
 }
 
 const command DISTANCES_COMMAND = {

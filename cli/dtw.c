@@ -1,5 +1,5 @@
 /* nearfar dtw. */
-#include "session.h"
+#include "plot/plot.h"
 
 static outcome run(session *job) {
     TRY(read_inputs(job, NF_CONTENT_SERIES));
@@ -15,7 +15,10 @@ static outcome run(session *job) {
     const report result = {.rows = 1, .matrix_name = "distance", .matrix = &number};
     TRY(write_report(&job->out, job->form, &result));
     tell("1 distance, %s", describe_effort(job).text);
-    return DONE;
+    if (!job->given.plot) return DONE;
+    TRY(check_job(job, nf_align(job->context, &job->inputs[0].series.values,
+                                &job->inputs[1].series.values, &job->given.measure, &job->result)));
+    return plot_warping(job);
 }
 
 const command DTW_COMMAND = {

@@ -13,6 +13,7 @@ const char ABOUT_INPUTS[] =
     "Files may be gzipped.";
 
 const char EXAMPLES[] =
+    "  nearfar embed recordings.ts --clusters 5 --plot map.svg\n"
     "  nearfar distances series.csv --normalize z --radius 10 -o matrix.npy\n"
     "  nearfar neighbors GunPoint_TEST.ts GunPoint_TRAIN.ts\n"
     "  nearfar sample signals.npy --threshold 20 --names barcodes.txt\n"

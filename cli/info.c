@@ -10,6 +10,9 @@ static outcome run(session *job) {
     if (nf_info(job->context, &machine) != NF_OK)
         return fail(FAILED, "%s", nf_context_error(job->context));
     printf("version: %s\nisa: %s\nthreads: %d\n", nf_version(), machine.isa, machine.threads);
+    printf("gzip: %s\n", machine.has_zlib ? "zlib" : "none (built without zlib)");
+    printf("numbers: %s\n",
+           machine.has_fast_float ? "fast_float" : "own parser (built without fast_float)");
     printf("lapack: %s\n", *machine.lapack ? machine.lapack : NO_LIBRARY);
     if (machine.gpu_count > 0)
         printf("cusolver: %s\n", *machine.cusolver ? machine.cusolver : NO_LIBRARY);
@@ -30,8 +33,7 @@ const command INFO_COMMAND = {
     .operands = "",
     .groups = FOR_ALL,
     .summary = "the version, instruction set, threads, libraries and GPUs",
-    .details = "Shows the version, the instruction set and threads in use, the libraries of the "
-               "direct solvers, and each GPU, or why "
-               "there is none.",
+    .details = "Shows the version, the instruction set and threads in use, the optional libraries, "
+               "and each GPU, or why there is none.",
     .run = run,
 };

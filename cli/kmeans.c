@@ -4,18 +4,20 @@
 #include <string.h>
 
 #include "centers.h"
+#include "clustering.h"
 #include "digits.h"
+#include "plot/plot.h"
 #include "scaling.h"
 
-static outcome read_table(session *job, nf_array *labels) {
+outcome read_rows(session *job, nf_content content, nf_array *labels) {
     nf_load_options options = job->given.reading;
-    options.content = NF_CONTENT_TABLE;
+    options.content = (int32_t)content;
     TRY(read_input(job, 0, &options));
     *labels = nf_array_1d(NULL, NF_INT64, job->inputs[0].series.count);
     return allocate_array(job, "the labels", labels);
 }
 
-static outcome write_labels(session *job, const nf_array *labels) {
+outcome write_labels(session *job, const nf_array *labels) {
     if (job->form == FORMAT_NPY)
         return write_report(&job->out, job->form, &(report){labels->shape[0], .matrix = labels});
     report result = {.rows = labels->shape[0]};
@@ -24,28 +26,52 @@ static outcome write_labels(session *job, const nf_array *labels) {
     return write_report(&job->out, job->form, &result);
 }
 
-static outcome tell_sizes(session *job, const nf_array *labels, int64_t k) {
-    double *sizes;
-    TRY(allocate(job, (double)k, sizeof *sizes, "the clusters", &sizes));
-    memset(sizes, 0, (size_t)k * sizeof *sizes);
-    for (int64_t row = 0; row < labels->shape[0]; row++)
-        sizes[((const int64_t *)labels->data)[row]]++;
-    tell_numbers("sizes", sizes, k);
+static bool warps(const settings *given) {
+    return given->center_metric == NF_METRIC_DTW;
+}
+
+static outcome check_measure(const settings *given) {
+    const nf_measure *measure = &given->measure;
+    const char *flag = measure->radius != NF_NO_RADIUS ? "--radius"
+                       : measure->penalty > 0          ? "--penalty"
+                       : measure->normalize            ? "--normalize"
+                       : given->passes                 ? "--passes"
+                                                       : NULL;
+    if (!warps(given)) return flag ? fail(MISUSED, "%s needs --metric dtw", flag) : DONE;
+    if (given->scale)
+        return fail(MISUSED,
+                    "--scale is for the columns of a table; under --metric dtw, use --normalize z");
+    if (given->kmeans.refine)
+        return fail(MISUSED, "--refine needs means that can be merged, which --metric dtw lacks");
+    if (given->reading.weight_column)
+        return fail(MISUSED, "--weight-column is for the rows of a table, not for --metric dtw");
     return DONE;
 }
 
 static outcome check(const settings *given) {
+    TRY(check_measure(given));
     if (!init_file(given)) return given->parts ? DONE : fail(MISUSED, "kmeans needs -k");
     if (given->kmeans.n_init == 1) return DONE;
     return fail(MISUSED, "--n-init cannot be combined with --init FILE, whose runs are all alike");
 }
 
-static outcome read_start(session *job, nf_array *start, int64_t *k) {
-    TRY(read_centers(job, init_file(&job->given), start));
-    if (*k == 0) *k = start->shape[0];
-    if (*k == start->shape[0]) return DONE;
-    return fail(FAILED, "-k is %" PRId64 ", but %s has %" PRId64 " centre%s", *k,
-                job->inputs[1].name, start->shape[0], plural(start->shape[0]));
+outcome settle_k(const session *job, int64_t start_count, int64_t *k) {
+    const input *source = &job->inputs[0];
+    const int64_t count = source->series.count;
+    *k = job->given.parts ? job->given.parts : start_count;
+    if (start_count > 0 && *k != start_count)
+        return fail(FAILED, "-k is %" PRId64 ", but %s has %" PRId64 " centre%s", *k,
+                    job->inputs[1].name, start_count, plural(start_count));
+    if (*k <= count) return DONE;
+    return fail(FAILED, "-k is %" PRId64 ", but %s has only %" PRId64 " %s", *k, source->name,
+                count,
+                warps(&job->given) ? "series"
+                : count == 1       ? "row"
+                                   : "rows");
+}
+
+nf_init init_method(const settings *given) {
+    return strcmp(given->init, "random") == 0 ? NF_INIT_RANDOM : NF_INIT_PLUS_PLUS;
 }
 
 static outcome write_centers(session *job, const nf_array *centers) {
@@ -56,7 +82,7 @@ static outcome write_centers(session *job, const nf_array *centers) {
     return write_report(&job->model_out, job->model_form, &result);
 }
 
-static void tell_fit(const session *job, int64_t k, const nf_kmeans_summary *summary) {
+void tell_fit(const session *job, int64_t k, const nf_kmeans_summary *summary) {
     if (!summary->converged && job->given.kmeans.max_iter > 0)
         complain("warning", "the centres were still moving at --max-iter %" PRId64,
                  job->given.kmeans.max_iter);
@@ -69,18 +95,17 @@ static void tell_fit(const session *job, int64_t k, const nf_kmeans_summary *sum
 static outcome run_kmeans(session *job) {
     const settings *given = &job->given;
     const input *source = &job->inputs[0];
-    nf_array labels, start;
-    TRY(read_table(job, &labels));
+    if (warps(given)) return cluster_series(job);
+    nf_array labels, start = {0};
+    TRY(read_rows(job, NF_CONTENT_TABLE, &labels));
     nf_array table = source->series.values;
     nf_kmeans_options options = given->kmeans;
     options.weights = nf_result_array(source->loaded, "weights");
-    options.init = strcmp(given->init, "random") == 0 ? NF_INIT_RANDOM : NF_INIT_PLUS_PLUS;
+    options.init = (int32_t)init_method(given);
     options.start = init_file(given) ? &start : NULL;
-    int64_t k = given->parts;
-    if (options.start) TRY(read_start(job, &start, &k));
-    if (k > table.shape[0])
-        return fail(FAILED, "-k is %" PRId64 ", but %s has only %" PRId64 " row%s", k, source->name,
-                    table.shape[0], plural(table.shape[0]));
+    int64_t k;
+    if (options.start) TRY(read_centers(job, init_file(given), &start));
+    TRY(settle_k(job, start.shape[0], &k));
 
     scaling scales = {NULL, NULL};
     if (given->scale) {
@@ -92,6 +117,7 @@ static outcome run_kmeans(session *job) {
     TRY(allocate_array(job, "the centres", &centers));
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
     TRY(check_job(job, nf_kmeans(job->context, &table, k, &options, &labels, &centers, &summary)));
+    if (given->plot) TRY(plot_clusters(job, &table, &labels, &centers));
     if (scales.means) unscale_table(scales, &centers);
 
     if (given->model_output) TRY(write_centers(job, &centers));
@@ -101,8 +127,9 @@ static outcome run_kmeans(session *job) {
 }
 
 static outcome run_assign(session *job) {
+    if (warps(&job->given)) return assign_series(job);
     nf_array labels, centers;
-    TRY(read_table(job, &labels));
+    TRY(read_rows(job, NF_CONTENT_TABLE, &labels));
     TRY(read_centers(job, job->given.inputs[1], &centers));
     const nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
     TRY(check_job(
@@ -110,7 +137,9 @@ static outcome run_assign(session *job) {
     TRY(write_labels(job, &labels));
     tell("the nearest of %" PRId64 " centre%s for each row, %s", centers.shape[0],
          plural(centers.shape[0]), describe_effort(job).text);
-    return tell_sizes(job, &labels, centers.shape[0]);
+    TRY(tell_sizes(job, &labels, centers.shape[0]));
+    return job->given.plot ? plot_clusters(job, &job->inputs[0].series.values, &labels, &centers)
+                           : DONE;
 }
 
 const command KMEANS_COMMAND = {
@@ -118,11 +147,12 @@ const command KMEANS_COMMAND = {
     .operands = "TABLE -k N",
     .least_inputs = 1,
     .most_inputs = 1,
-    .groups = FOR_KMEANS | FOR_READING | FOR_OUTPUT | FOR_ALL,
-    .summary = "cluster the rows of a table",
+    .groups = FOR_KMEANS | FOR_CENTERS | FOR_READING | FOR_OUTPUT | FOR_ALL,
+    .summary = "cluster the rows of a table, or series under DTW",
     .details =
         "Writes cluster, from 0, for each row of TABLE, and then the row's names, labels and "
-        "other text. The summary gives the inertia and the clusters' sizes.",
+        "other text. The summary gives the inertia and the clusters' sizes. With --metric dtw, "
+        "TABLE is a collection of series, and a centre is their average along the warping paths.",
     .check = check,
     .run = run_kmeans,
 };
@@ -132,11 +162,12 @@ const command ASSIGN_COMMAND = {
     .operands = "TABLE CENTERS",
     .least_inputs = 2,
     .most_inputs = 2,
-    .groups = FOR_READING | FOR_OUTPUT | FOR_ALL,
-    .summary = "the nearest centre to each row of a table",
+    .groups = FOR_CENTERS | FOR_READING | FOR_OUTPUT | FOR_ALL,
+    .summary = "the nearest centre to each row or series",
     .details =
         "Writes cluster: for each row of TABLE, the nearest row of CENTERS, from 0. Distances "
         "are in the files' own units, so centres found with --scale may get other rows. The "
         "reading options apply to TABLE alone.",
+    .check = check_measure,
     .run = run_assign,
 };

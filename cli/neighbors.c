@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "session.h"
+#include "plot/plot.h"
 
 static void tell_error_rate(const session *job, const int64_t *neighbors) {
     int64_t count, wrong = 0;
@@ -59,7 +59,7 @@ static outcome run(session *job) {
     tell("%" PRId64 " neighbour%s for each of %" PRId64 " series, %s", k, k == 1 ? "" : "s", count,
          describe_effort(job).text);
     tell_error_rate(job, indices.data);
-    return DONE;
+    return job->given.plot ? plot_neighbors(job, &indices, &distances) : DONE;
 }
 
 const command NEIGHBORS_COMMAND = {

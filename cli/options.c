@@ -18,9 +18,11 @@ const settings DEFAULT_SETTINGS = {
                .normalize = NF_NORMALIZE_Z},
     .kmeans = NF_KMEANS_OPTIONS_INIT,
     .init = "k-means++",
+    .center_metric = NF_METRIC_EUCLIDEAN,
     .center = 1,
     .retain = NAN,
     .paths = NF_PATHS_OPTIONS_INIT,
+    .embed = NF_EMBED_OPTIONS_INIT,
 };
 
 #define AT(member) offsetof(settings, member)
@@ -79,7 +81,10 @@ const option OPTIONS[] = {
     {FOR_KMEANS, 0, "max-iter", "N", WHOLE, 0, AT(kmeans.max_iter),
      "iterations a run, at most"},
     {FOR_KMEANS, 0, "tol", "T", REAL, 0, AT(kmeans.tol),
-     "stop when the centres' summed squared shift is at most T times the mean column variance"},
+     "stop when the centres' summed squared shift is at most T times the mean column variance; "
+     "under dtw, when the inertia falls by at most T of it"},
+    {FOR_KMEANS, 0, "passes", "N", WHOLE, 1, AT(passes),
+     "under dtw, the most averaging passes in an iteration; by default as many as pay"},
     {FOR_KMEANS, 0, "seed", "N", WHOLE, 0, AT(kmeans.seed),
      "of the start"},
     {FOR_KMEANS, 0, "refine", NULL, SWITCH, 1, AT(kmeans.refine),
@@ -88,6 +93,15 @@ const option OPTIONS[] = {
      "weighs each row; one of weight 0 only gets a label"},
     {FOR_KMEANS, 0, "centers", "FILE", PATH, 0, AT(model_output),
      "also write the centres, in the input's units"},
+
+    {FOR_CENTERS, 0, "metric", "dtw|euclidean", CHOICE, NF_METRIC_DTW, AT(center_metric),
+     "dtw takes series, of any lengths and channels"},
+    {FOR_CENTERS, 0, "radius", "R", WHOLE, 0, AT(measure.radius),
+     "under dtw, warp by at most R samples, beyond the difference in length"},
+    {FOR_CENTERS, 0, "penalty", "P", REAL, 0, AT(measure.penalty),
+     "under dtw, added for each step off the diagonal"},
+    {FOR_CENTERS, 0, "normalize", "none|z", CHOICE, NF_NORMALIZE_NONE, AT(measure.normalize),
+     "under dtw, z brings each series and centre to mean 0 and deviation 1"},
 
     {FOR_PATHS, 0, "from", "NODE", TEXT, 0, AT(from),
      "write only the route from this node,"},
@@ -123,6 +137,17 @@ const option OPTIONS[] = {
      "auto takes the fastest that keeps the components accurate"},
     {FOR_PCA, 0, "components", "FILE", PATH, 0, AT(model_output),
      "also write the components, one a row"},
+
+    {FOR_EMBED, 0, "dims", "N", WHOLE, 1, AT(embed.dims),
+     "of the map"},
+    {FOR_EMBED, 0, "neighbors", "N", WHOLE, 1, AT(embed.neighbors),
+     "of each series in the graph; fewer follow curves more closely, but may leave it in parts"},
+    {FOR_EMBED, 0, "clusters", "N", WHOLE, 1, AT(embed.clusters),
+     "also run k-means on the map"},
+    {FOR_EMBED, 0, "landmarks", "N", WHOLE, 1, AT(embed.landmarks),
+     "lay out N series that lie far apart, and place the rest by them; by default all, if they fit"},
+    {FOR_EMBED, 0, "seed", "N", WHOLE, 0, AT(embed.seed),
+     "of k-means"},
 
     {FOR_MEASURE, 0, "metric", "dtw|euclidean", CHOICE, NF_METRIC_DTW, AT(measure.metric),
      "euclidean does not warp, and needs equal lengths"},
@@ -179,6 +204,8 @@ const option OPTIONS[] = {
 
     {FOR_OUTPUT, 'o', "output", "FILE", PATH, 0, AT(output),
      "write .csv, .tsv, .json or .npy, not CSV to standard output"},
+    {FOR_OUTPUT, 0, "plot", "FILE.svg", PATH, 0, AT(plot),
+     "also draw the result"},
 
     {FOR_ALL, 0, "device", "auto|cpu|cuda[:N]", TEXT, 0, AT(device),
      "auto takes the GPU when the job repays its start"},

@@ -13,7 +13,7 @@ typedef struct settings {
     const char *device;
     int64_t threads;
     int32_t quiet;
-    const char *output;
+    const char *output, *plot;
     nf_measure measure;
     nf_load_options reading;
     int32_t condensed;
@@ -29,11 +29,14 @@ typedef struct settings {
     int64_t parts;            /* clusters or components; 0 if not given */
     nf_kmeans_options kmeans;
     const char *init;
+    int64_t passes;
+    int32_t center_metric; /* of kmeans and assign, which have another default than `measure` */
     int32_t scale, whiten, center, solver;
     double retain; /* NaN if not given */
     nf_paths_options paths;
     const char *from, *to, *sources, *missing;
     int32_t kind;
+    nf_embed_options embed;
 } settings;
 
 extern const settings DEFAULT_SETTINGS;
@@ -52,6 +55,8 @@ typedef enum option_group {
     FOR_PCA = 1024,
     FOR_GRAPH_READING = 2048,
     FOR_HELP = 4096, /* of a command that takes no other option */
+    FOR_EMBED = 8192,
+    FOR_CENTERS = 16384,
     ANY_READING = FOR_READING | FOR_GRAPH_READING,
     SHARED_GROUPS = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL | FOR_HELP
 } option_group;
@@ -95,7 +100,7 @@ typedef struct command {
 
 extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARCH_COMMAND,
     ALIGN_COMMAND, DTW_COMMAND, KMEANS_COMMAND, ASSIGN_COMMAND, PATHS_COMMAND, PCA_COMMAND,
-    INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND, COMPLETION_COMMAND;
+    EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND, COMPLETION_COMMAND;
 
 /* Ends with NULL. */
 extern const command *const COMMANDS[];

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "digits.h"
-#include "session.h"
+#include "plot/plot.h"
 
 typedef struct search {
     session *job;
@@ -151,7 +151,7 @@ static outcome run_route(search *paths) {
     tell("from %s to %s: %s, over %" PRId64 " edge%s", from, to,
          shortest_text(cell_at(&paths->distances, 0, target), paths->distances.dtype).text,
          route->shape[0] - 1, plural(route->shape[0] - 1));
-    return DONE;
+    return job->given.plot ? plot_route(job, route, &paths->distances) : DONE;
 }
 
 /* Of the ordered pairs of different nodes. */
@@ -189,7 +189,7 @@ static outcome run_matrix(search *paths) {
     TRY(write_report(&job->out, job->form, &result));
     tell_work(paths);
     if (!job->given.quiet) tell_reach(paths);
-    return DONE;
+    return job->given.plot ? plot_paths(job, &paths->distances, paths->sources) : DONE;
 }
 
 static outcome run(session *job) {

@@ -1,9 +1,8 @@
 /* nearfar pca. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
-#include "session.h"
+#include "plot/plot.h"
 
 static outcome check(const settings *given) {
     if ((given->parts == 0) == (bool)isnan(given->retain))
@@ -15,18 +14,9 @@ static outcome check(const settings *given) {
 }
 
 static outcome write_scores(session *job) {
-    enum { HEADING_SIZE = 24 };
     const nf_array *scores = nf_result_array(job->result, "scores");
-    const int64_t k = scores->shape[1];
-    char(*texts)[HEADING_SIZE];
-    const char **headings;
-    TRY(allocate(job, (double)k, sizeof *texts, "the headings", &texts));
-    TRY(allocate(job, (double)k, sizeof *headings, "the headings", &headings));
-    for (int64_t at = 0; at < k; at++) {
-        (void)snprintf(texts[at], sizeof *texts, "pc%" PRId64, at);
-        headings[at] = texts[at];
-    }
-    report result = {.rows = scores->shape[0], "scores", scores, headings};
+    report result = {.rows = scores->shape[0], "scores", scores};
+    TRY(number_headings(job, "pc", scores->shape[1], &result.matrix_headings));
     TRY(add_input_columns(job, &result, &job->inputs[0], "", NULL));
     return write_report(&job->out, job->form, &result);
 }
@@ -75,7 +65,7 @@ static outcome run(session *job) {
     if (given->model_output) TRY(write_components(job));
     TRY(write_scores(job));
     tell_summary(job);
-    return DONE;
+    return given->plot ? plot_scores(job, &options) : DONE;
 }
 
 const command PCA_COMMAND = {

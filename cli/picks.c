@@ -11,13 +11,28 @@ int64_t series_length(const nf_collection *series, int64_t index) {
     return series_start(series, index + 1) - series_start(series, index);
 }
 
+nf_array with_channels(nf_array series) {
+    if (series.ndim == 1) series.shape[1] = 1;
+    series.ndim = 2;
+    return series;
+}
+
+nf_array series_view(const nf_collection *series, int64_t index) {
+    const nf_array *values = &series->values;
+    const int axis = series->offsets ? 0 : 1;
+    return with_channels(
+        (nf_array){.data = cell_of(values, series->offsets ? series->offsets[index] : index, 0),
+                   .dtype = values->dtype,
+                   .ndim = values->ndim - axis,
+                   .shape = {series_length(series, index), values->shape[axis + 1]},
+                   .strides = {values->strides[axis], values->strides[axis + 1]}});
+}
+
 static outcome gather(session *job, const nf_array *picks, nf_collection *picked) {
     const nf_collection *all = &job->inputs[0].series;
-    const nf_array *values = &all->values;
     const int64_t *indices = picks->data, count = picks->shape[0];
-    const int axis = all->offsets ? 0 : 1;
-    const int64_t channels = values->ndim > axis + 1 ? values->shape[axis + 1] : 1;
-    const size_t size = nf_dtype_size(values->dtype);
+    const int64_t channels = series_view(all, 0).shape[1];
+    const size_t size = nf_dtype_size(all->values.dtype);
 
     int64_t *offsets;
     TRY(allocate(job, (double)count + 1, sizeof *offsets, "the picks", &offsets));
@@ -26,17 +41,13 @@ static outcome gather(session *job, const nf_array *picks, nf_collection *picked
         offsets[at + 1] = offsets[at] + series_length(all, indices[at]);
     char *to;
     TRY(allocate(job, (double)(offsets[count] * channels), size, "the picks", &to));
-    *picked = (nf_collection){nf_array_2d(to, (nf_dtype)values->dtype, offsets[count], channels),
-                              offsets, count};
+    *picked = (nf_collection){
+        nf_array_2d(to, (nf_dtype)all->values.dtype, offsets[count], channels), offsets, count};
     for (int64_t at = 0; at < count; at++) {
-        const char *from =
-            (const char *)values->data +
-            (all->offsets ? all->offsets[indices[at]] : indices[at]) * values->strides[0];
-        for (int64_t sample = offsets[at]; sample < offsets[at + 1]; sample++) {
+        const nf_array from = series_view(all, indices[at]);
+        for (int64_t sample = 0; sample < from.shape[0]; sample++)
             for (int64_t channel = 0; channel < channels; channel++)
-                to = mempcpy(to, from + channel * values->strides[axis + 1], size);
-            from += values->strides[axis];
-        }
+                to = mempcpy(to, cell_of(&from, sample, channel), size);
     }
     return DONE;
 }

@@ -1,4 +1,4 @@
-/* Measuring how far apart the picks of a selection lie. */
+/* Single series of a collection, and how far apart the picks of a selection lie. */
 #ifndef CLI_PICKS_H
 #define CLI_PICKS_H
 
@@ -7,6 +7,10 @@
 /* Where series `index` starts among the samples, and its length. */
 int64_t series_start(const nf_collection *series, int64_t index);
 int64_t series_length(const nf_collection *series, int64_t index);
+
+/* A series as (length, channels), and one of a collection likewise. */
+nf_array with_channels(nf_array series);
+nf_array series_view(const nf_collection *series, int64_t index);
 
 /* The least distance between two of the first input's series `picks`; infinity if there is one. */
 outcome least_distance(session *job, const nf_array *picks, double *least);

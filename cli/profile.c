@@ -96,6 +96,7 @@ static outcome write_pieces(searching *search, piece *held) {
         const int64_t windows = held->count - length + 1;
         if (windows <= 0 || job->out.error) return DONE;
         TRY(measure(search, held, windows));
+        if (search->distances) extend_outline(search->distances, held->distances.data, windows);
         TRY(write_piece(job, held, windows));
         held->first += windows;
         held->count -= windows;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "picks.h"
+#include "plot/outline.h"
 #include "wording.h"
 
 outcome prepare_recording(const session *job, const char *path, recording *file) {
@@ -51,7 +52,9 @@ outcome seek_recording(recording *file, int64_t position) {
 }
 
 outcome read_recording(recording *file, double *samples, int64_t room, int64_t *count) {
-    return check_recording(file, nf_stream_read(file->context, file->stream, samples, room, count));
+    TRY(check_recording(file, nf_stream_read(file->context, file->stream, samples, room, count)));
+    if (file->shape) extend_outline(file->shape, samples, *count);
+    return DONE;
 }
 
 outcome check_query(const recording *file, const nf_array *query, int64_t first) {

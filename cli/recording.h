@@ -11,6 +11,7 @@ typedef struct recording {
     nf_context *context;
     nf_stream *stream;
     nf_stream_info info;
+    struct outline *shape; /* if set, all that is read is added to it */
 } recording;
 
 /* Sets the name and the context. */

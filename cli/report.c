@@ -5,6 +5,11 @@
 
 #include "terminal.h"
 
+const char *extension_of(const char *path) {
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    return extension && !strchr(extension, '/') ? extension : NULL;
+}
+
 outcome choose_format(const char *flag, const char *path, format *chosen) {
     static const struct {
         const char *extension;
@@ -15,8 +20,8 @@ outcome choose_format(const char *flag, const char *path, format *chosen) {
                  {".json", FORMAT_JSON},
                  {".npy", FORMAT_NPY}};
     *chosen = FORMAT_CSV;
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    if (!extension || strchr(extension, '/')) return DONE;
+    const char *extension = extension_of(path);
+    if (!extension) return DONE;
     for (size_t at = 0; at < COUNT_OF(known); at++) {
         *chosen = known[at].form;
         if (strcasecmp(extension, known[at].extension) == 0) return DONE;

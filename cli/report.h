@@ -19,13 +19,16 @@ typedef struct column {
 /* Rows of a matrix, of columns, or of a matrix and then further columns. */
 typedef struct report {
     int64_t rows;
-    const char *matrix_name;            /* its key in JSON */
-    const nf_array *matrix;             /* C-contiguous, with 0 to 2 dimensions; or NULL */
+    const char *matrix_name; /* its key in JSON */
+    const nf_array *matrix;  /* C-contiguous, with 0 to 2 dimensions (.npy: 3); or NULL */
     const char *const *matrix_headings; /* or NULL */
     column *columns;
     int64_t column_count;
     bool continues; /* an earlier report, so it has no header */
 } report;
+
+/* With its dot; NULL if there is none, or no path. */
+const char *extension_of(const char *path);
 
 /* By the extension. `flag` names the option in the error. */
 outcome choose_format(const char *flag, const char *path, format *chosen);

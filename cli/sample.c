@@ -7,6 +7,7 @@
 
 #include "digits.h"
 #include "picks.h"
+#include "plot/plot.h"
 
 /* Counts the indices of --start, and stores them unless `indices` is NULL. */
 static outcome parse_start(const char *list, int64_t *indices, int64_t *count) {
@@ -77,7 +78,8 @@ static outcome run(session *job) {
     TRY(add_column(job, &result, (column){.heading = "distance", won->dtype, won->data}));
     TRY(add_input_columns(job, &result, &job->inputs[0], "", picks->data));
     TRY(write_report(&job->out, job->form, &result));
-    return tell_summary(job, &options);
+    TRY(tell_summary(job, &options));
+    return given->plot ? plot_picks(job) : DONE;
 }
 
 const command SAMPLE_COMMAND = {

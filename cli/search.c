@@ -69,22 +69,33 @@ static outcome write_matches(searching *search) {
     return DONE;
 }
 
+static outcome find_matches(searching *search) {
+    TRY(search_recording(search->job, &search->series, 0, &search->options));
+    tell("%s", search->series.info.summary);
+    return write_matches(search);
+}
+
 static outcome search_file(searching *search) {
     session *job = search->job;
     const settings *given = &job->given;
     if (given->reading.dtype == NF_FLOAT32)
         complain("warning", "--precision single has no effect: a search decides in float64");
     nf_stream_options options = stream_options(given);
-    options.revisit = given->query_at  ? NF_REVISIT_ALWAYS
-                      : given->profile ? NF_REVISIT_NEVER
-                                       : NF_REVISIT_FOR_TIMES;
+    options.revisit = given->query_at || given->plot ? NF_REVISIT_ALWAYS
+                      : given->profile               ? NF_REVISIT_NEVER
+                                                     : NF_REVISIT_FOR_TIMES;
     TRY(open_recording(job, given->inputs[given->input_count - 1], &options, &search->series));
     job->inputs[given->input_count - 1].name = search->series.name;
     TRY(read_queries(search));
-    if (given->profile) return write_profile(search);
-    TRY(search_recording(job, &search->series, 0, &search->options));
-    tell("%s", search->series.info.summary);
-    return write_matches(search);
+    if (given->plot) TRY(create_outline(job, search->series.info.channels, &search->series.shape));
+    if (given->plot && given->profile) TRY(create_outline(job, 1, &search->distances));
+    TRY(given->profile ? write_profile(search) : find_matches(search));
+    if (!given->plot) return DONE;
+    const outline *shape = search->series.shape;
+    const int64_t own = search->options.own_position;
+    search->series.shape = NULL;
+    return given->profile ? plot_profile(job, &search->series, shape, search->distances, own)
+                          : plot_matches(job, &search->series, shape, own);
 }
 
 static outcome run(session *job) {

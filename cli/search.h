@@ -2,13 +2,14 @@
 #ifndef CLI_SEARCH_H
 #define CLI_SEARCH_H
 
-#include "recording.h"
+#include "plot/plot.h"
 
 typedef struct searching {
     session *job; /* its first input holds the queries */
     recording series, query_file;
     buffer query;
     nf_search_options options;
+    outline *distances; /* of the profile, for its plot */
 } searching;
 
 /* How the settings say to read the series. */

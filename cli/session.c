@@ -1,8 +1,10 @@
 #include "session.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "wording.h"
 
@@ -36,8 +38,7 @@ static outcome protect_input(const char *flag, const sink *out, const char *path
 }
 
 static outcome prepare_output(const settings *given, const char *flag, const char *path,
-                              format *form, sink *out) {
-    TRY(choose_format(flag, path, form));
+                              sink *out) {
     TRY(sink_prepare(out, path));
     for (int at = 0; at < given->input_count; at++)
         TRY(protect_input(flag, out, given->inputs[at]));
@@ -45,16 +46,31 @@ static outcome prepare_output(const settings *given, const char *flag, const cha
     return protect_input(flag, out, given->reading.names);
 }
 
+static outcome keep_apart(const char *flag, const sink *out, const char *other_flag,
+                          const sink *other) {
+    if (!same_sink(out, other)) return DONE;
+    return fail(MISUSED, "--%s and --%s must be different files", flag, other_flag);
+}
+
 outcome open_session(session *job, const command *chosen) {
     const settings *given = &job->given;
+    const char *flag = chosen->groups & FOR_PCA ? "components" : "centers";
     set_quiet(given->quiet);
     TRY(create_context(given, &job->context));
-    TRY(prepare_output(given, "output", given->output, &job->form, &job->out));
-    if (!given->model_output) return DONE;
-    const char *flag = chosen->groups & FOR_PCA ? "components" : "centers";
-    TRY(prepare_output(given, flag, given->model_output, &job->model_form, &job->model_out));
-    if (!same_sink(&job->out, &job->model_out)) return DONE;
-    return fail(MISUSED, "--%s and --output must be different files", flag);
+    TRY(choose_format("output", given->output, &job->form));
+    TRY(prepare_output(given, "output", given->output, &job->out));
+    if (given->model_output) {
+        TRY(choose_format(flag, given->model_output, &job->model_form));
+        TRY(prepare_output(given, flag, given->model_output, &job->model_out));
+        TRY(keep_apart(flag, &job->model_out, "output", &job->out));
+    }
+    if (!given->plot) return DONE;
+    const char *extension = extension_of(given->plot);
+    if (extension && strcasecmp(extension, ".svg") != 0)
+        return fail(MISUSED, "--plot must end in .svg, not %s", extension);
+    TRY(prepare_output(given, "plot", given->plot, &job->plot_out));
+    TRY(keep_apart("plot", &job->plot_out, "output", &job->out));
+    return given->model_output ? keep_apart("plot", &job->plot_out, flag, &job->model_out) : DONE;
 }
 
 void close_session(session *job) {
@@ -67,6 +83,7 @@ void close_session(session *job) {
     }
     for (int at = 0; at < MOST_INPUTS; at++) nf_result_free(job->inputs[at].loaded);
     nf_result_free(job->result);
+    nf_result_free(job->plotted);
     nf_context_free(job->context);
 }
 
@@ -162,6 +179,31 @@ effort_text describe_effort(const session *job) {
     (void)snprintf(effort.text, sizeof effort.text, "on %s in %.*f s", job->device_used,
                    job->job_seconds < 1 ? 3 : 1, job->job_seconds);
     return effort;
+}
+
+outcome tell_sizes(session *job, const nf_array *labels, int64_t k) {
+    double *sizes;
+    TRY(allocate(job, (double)k, sizeof *sizes, "the clusters", &sizes));
+    memset(sizes, 0, (size_t)k * sizeof *sizes);
+    for (int64_t row = 0; row < labels->shape[0]; row++)
+        sizes[((const int64_t *)labels->data)[row]]++;
+    tell_numbers("sizes", sizes, k);
+    return DONE;
+}
+
+outcome number_headings(session *job, const char *start, int64_t count,
+                        const char *const **headings) {
+    enum { HEADING_SIZE = 32 };
+    char(*texts)[HEADING_SIZE];
+    const char **listed;
+    TRY(allocate(job, (double)count, sizeof *texts, "the headings", &texts));
+    TRY(allocate(job, (double)count, sizeof *listed, "the headings", &listed));
+    for (int64_t at = 0; at < count; at++) {
+        (void)snprintf(texts[at], sizeof *texts, "%s%" PRId64, start, at);
+        listed[at] = texts[at];
+    }
+    *headings = listed;
+    return DONE;
 }
 
 static bool has_heading(const report *result, const char *heading) {

@@ -18,12 +18,14 @@ typedef struct session {
     bool is_drop_in;
     nf_context *context;
     input inputs[MOST_INPUTS];
-    nf_result *result; /* of the job, if it has one */
+    nf_result *result;  /* of the job, if it has one */
+    nf_result *plotted; /* of a further call, for the plot alone */
     struct block *blocks;
     double job_started, job_seconds;
     char device_used[24];
     format form, model_form;
     sink out, model_out; /* the second is for --centers and --components */
+    sink plot_out;
 } session;
 
 /* A context with the device and threads that were given. */
@@ -66,6 +68,13 @@ effort_text describe_effort(const session *job);
 
 /* Sets the data of the C-contiguous `array` to memory that lasts as long as the session. */
 outcome allocate_array(session *job, const char *what, nf_array *array);
+
+/* Such as pc0, pc1, ... */
+outcome number_headings(session *job, const char *start, int64_t count,
+                        const char *const **headings);
+
+/* A line of the summary: how many of the int64 `labels` are 0, 1, ..., k - 1. */
+outcome tell_sizes(session *job, const nf_array *labels, int64_t k);
 
 outcome add_column(session *job, report *result, column added);
 

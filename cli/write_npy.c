@@ -9,9 +9,10 @@ void write_npy_header(sink *out, int32_t dtype, int ndim, const int64_t *shape) 
     /* Version 1.0, padded so that the values start at 128. */
     enum { TEXT_SIZE = 118 };
     static const char start[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, TEXT_SIZE, 0};
-    char sizes[48] = "", text[TEXT_SIZE + 1];
-    if (ndim == 1) (void)snprintf(sizes, sizeof sizes, "%" PRId64 ",", shape[0]);
-    if (ndim == 2) (void)snprintf(sizes, sizeof sizes, "%" PRId64 ", %" PRId64, shape[0], shape[1]);
+    char sizes[64] = "", text[TEXT_SIZE + 1];
+    for (int axis = 0; axis < ndim; axis++)
+        (void)snprintf(sizes + strlen(sizes), sizeof sizes - strlen(sizes), "%s%" PRId64 "%s",
+                       axis > 0 ? ", " : "", shape[axis], ndim == 1 ? "," : "");
     const int length =
         snprintf(text, sizeof text, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%s), }",
                  __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>',
@@ -50,6 +51,7 @@ void write_npy(sink *out, const report *result) {
         return;
     }
     write_npy_header(out, matrix->dtype, matrix->ndim, matrix->shape);
-    sink_write(out, matrix->data,
-               (size_t)(result->rows * matrix_width(result)) * nf_dtype_size(matrix->dtype));
+    size_t size = nf_dtype_size(matrix->dtype);
+    for (int axis = 0; axis < matrix->ndim; axis++) size *= (size_t)matrix->shape[axis];
+    sink_write(out, matrix->data, size);
 }

@@ -27,7 +27,7 @@ command_demo() {
     need_packages python3
     prebuilt || build_command
     local folder=$NEARFAR_BUILD/demo
-    say "Making up 5,000 barcode signals, a labelled set, a recording, a table and a graph in ${folder#"$PWD/"}"
+    say "Making up 5,000 barcode signals, labelled sets, a recording, a table and a graph in ${folder#"$PWD/"}"
     python3 tools/make_data.py "$folder"
     (
         cd "$folder" || exit
@@ -48,7 +48,10 @@ command_demo() {
         show paths streets.csv --undirected --from A1 --to D4
         printf '\n# Keep the components that hold 95%% of the variance.'
         show pca fruit.csv --scale --retain 0.95 -o scores.csv
+        printf '\n# See what kinds of recordings there are.'
+        show embed recordings.ts --clusters 5 --plot map.svg -o map.csv
     )
     echo
+    say "Open ${folder#"$PWD/"}/map.svg to see the map"
     say "The command is ${NEARFAR_BUILD#"$PWD/"}/nearfar; try --help"
 }

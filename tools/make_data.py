@@ -6,6 +6,7 @@ import operator
 import random
 import struct
 from array import array
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from itertools import accumulate, product
 from pathlib import Path
@@ -66,6 +67,30 @@ def write_shapes(path: Path, count: int, seed: int) -> None:
     path.write_text("".join(lines))
 
 
+def write_recordings(path: Path, count: int) -> None:
+    """Five kinds of event, each at its own time, pace and size, as a labelled .ts file."""
+    rng = random.Random(6)
+
+    def bump(time: float, middle: float, width: float) -> float:
+        return math.exp(-(((time - middle) / width) ** 2))
+
+    kinds: dict[str, Callable[[float], float]] = {
+        "pulse": lambda t: bump(t, 0.5, 0.12),
+        "echo": lambda t: bump(t, 0.33, 0.08) + 0.8 * bump(t, 0.67, 0.08),
+        "swing": lambda t: bump(t, 0.38, 0.1) - 0.7 * bump(t, 0.62, 0.1),
+        "dip": lambda t: -0.9 * bump(t, 0.5, 0.14),
+        "step": lambda t: 0.4 + 0.4 * math.tanh((t - 0.5) * 12),
+    }
+    lines = [f"@classLabel true {' '.join(kinds)}\n@data\n"]
+    for label in list(kinds) * (count // len(kinds)):
+        other, blend = kinds[rng.choice(list(kinds))], 0.5 * rng.random() ** 3
+        pace, size = math.exp(rng.gauss(0, 0.2)), rng.gauss(1, 0.1)
+        times = ((at / 63) ** pace for at in range(64))
+        values = (size * ((1 - blend) * kinds[label](t) + blend * other(t)) for t in times)
+        lines.append(",".join(f"{v + rng.gauss(0, 0.02):.3f}" for v in values) + f":{label}\n")
+    path.write_text("".join(lines))
+
+
 def write_recording(path: Path, pattern_path: Path) -> None:
     """A meter read each second, with a large offset, a spike and a gap, and a pattern.
 
@@ -118,6 +143,7 @@ def main() -> None:
     write_shapes(folder / "shapes_TRAIN.tsv", 30, seed=1)
     write_shapes(folder / "shapes_TEST.tsv", 300, seed=2)
     write_recording(folder / "meter.csv", folder / "pattern.txt")
+    write_recordings(folder / "recordings.ts", 600)
     write_fruit(folder / "fruit.csv")
     write_streets(folder / "streets.csv")
 

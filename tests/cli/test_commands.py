@@ -172,7 +172,7 @@ def test_help_version_and_info(cli):
     assert re.search(r"\nlapack: \S", cli("info").stdout)
     overview = cli("--help").stdout
     on_series = "distances", "neighbors", "sample", "align", "dtw"
-    for name in (*on_series, "kmeans", "assign", "paths", "pca", "info", "compat"):
+    for name in (*on_series, "kmeans", "assign", "paths", "pca", "embed", "info", "compat"):
         assert f"\n  {name} " in overview
         assert cli(name, "--help").stdout.startswith(f"Usage: nearfar {name}")
     assert re.search(r"-k N .*\(default: 1\)", cli("neighbors", "-h").stdout)

@@ -1,0 +1,223 @@
+#include "plot/classes.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static outcome allocate_zeros(session *job, int64_t count, int64_t **numbers) {
+    TRY(allocate(job, (double)count, sizeof **numbers, "the plot", numbers));
+    memset(*numbers, 0, (size_t)count * sizeof **numbers);
+    return DONE;
+}
+
+static outcome list_members(session *job, int64_t rows, classes *all) {
+    for (uint8_t style = 0; style < STYLES; style++) all->styles[style] = style;
+    TRY(allocate_zeros(job, rows, &all->members));
+    TRY(allocate_zeros(job, all->count + 2, &all->starts));
+    for (int64_t row = 0; row < rows; row++) all->starts[all->of[row] + 2]++;
+    for (int64_t at = 2; at < all->count + 2; at++) all->starts[at] += all->starts[at - 1];
+    for (int64_t row = 0; row < rows; row++) all->members[all->starts[all->of[row] + 1]++] = row;
+    return DONE;
+}
+
+outcome classes_by_cluster(session *job, const nf_array *labels, int64_t k, classes *found) {
+    *found = (classes){.title = "cluster", .count = k, .of = labels->data};
+    return list_members(job, labels->shape[0], found);
+}
+
+/* Numbers rise, and come before words. */
+static int compare_names(const void *a, const void *b) {
+    const char *texts[] = {*(const char *const *)a, *(const char *const *)b};
+    double values[2];
+    for (int at = 0; at < 2; at++) {
+        char *end;
+        values[at] = strtod(texts[at], &end);
+        if (end == texts[at] || *end || isnan(values[at])) values[at] = INFINITY;
+    }
+    if (values[0] != values[1]) return values[0] < values[1] ? -1 : 1;
+    return strverscmp(texts[0], texts[1]);
+}
+
+typedef struct slot {
+    const char *name;
+    int64_t rank;
+} slot;
+
+static slot *find_slot(slot *slots, uint64_t count, const char *name) {
+    uint64_t hash = 0;
+    for (const char *at = name; *at; at++) hash = (hash + (unsigned char)*at) * 0x9E3779B97F4A7C15;
+    uint64_t at = (hash >> 24) % count;
+    while (slots[at].name && strcmp(slots[at].name, name) != 0) at = (at + 1) % count;
+    return &slots[at];
+}
+
+/* Leaves `found` and `of` alone unless the texts have from `least` to `most` values. */
+static outcome try_texts(session *job, const char *title, const char *const *texts, int64_t rows,
+                         int64_t least, int64_t most, int64_t *of, classes *found) {
+    const uint64_t slot_count = 2 * (uint64_t)most + 3;
+    slot *slots;
+    const char **names;
+    TRY(allocate(job, (double)slot_count, sizeof *slots, "the plot", &slots));
+    TRY(allocate(job, (double)most + 1, sizeof *names, "the plot", (void *)&names));
+    memset(slots, 0, slot_count * sizeof *slots);
+    int64_t count = 0;
+    for (int64_t row = 0; row < rows && count <= most; row++) {
+        slot *own = find_slot(slots, slot_count, texts[row]);
+        if (!own->name) own->name = names[count++] = texts[row];
+    }
+    if (count < least || count > most) return DONE;
+    qsort((void *)names, (size_t)count, sizeof *names, compare_names);
+    for (int64_t at = 0; at < count; at++) find_slot(slots, slot_count, names[at])->rank = at;
+    for (int64_t row = 0; row < rows; row++)
+        of[row] = find_slot(slots, slot_count, texts[row])->rank;
+    *found = (classes){.title = title, .count = count, .of = of, .names = names};
+    return DONE;
+}
+
+outcome classes_by_label(session *job, const input *source, int64_t rows, classes *found) {
+    enum { MOST_IN_CARRIED = 12 };
+    int64_t *of, carried_count;
+    TRY(allocate_zeros(job, rows, &of));
+    *found = (classes){.count = 1, .of = of};
+    const char *const *labels = nf_result_texts(source->loaded, "labels", NULL);
+    if (labels) TRY(try_texts(job, "label", labels, rows, 1, rows, of, found));
+    const char *const *headings =
+        nf_result_texts(source->loaded, "carried_headings", &carried_count);
+    const char *const *cells = nf_result_texts(source->loaded, "carried", NULL);
+    const int64_t most = rows / 2 < MOST_IN_CARRIED ? rows / 2 : MOST_IN_CARRIED;
+    for (int64_t at = 0; at < carried_count && !found->title; at++)
+        TRY(try_texts(job, headings[at], cells + at * rows, rows, 2, most, of, found));
+    return list_members(job, rows, found);
+}
+
+void match_styles(classes *labels, const classes *clusters) {
+    int64_t shared[STYLES][STYLES] = {{0}};
+    for (int64_t row = 0; row < labels->starts[labels->count]; row++)
+        shared[labels->of[row] % STYLES][clusters->of[row] % STYLES]++;
+    for (int turn = 0; turn < STYLES; turn++) {
+        int label = 0, style = 0;
+        for (int at = 0; at < STYLES * STYLES; at++) {
+            if (shared[at / STYLES][at % STYLES] <= shared[label][style]) continue;
+            label = at / STYLES;
+            style = at % STYLES;
+        }
+        labels->styles[label] = (uint8_t)style;
+        for (int at = 0; at < STYLES; at++) shared[label][at] = shared[at][style] = -1;
+    }
+}
+
+phrase class_name(const classes *all, int64_t which) {
+    if (!all->names) return compose("%" PRId64, which);
+    return brief(*all->names[which] ? all->names[which] : "(empty)");
+}
+
+int spread_rows(const classes *all, int most, int64_t *rows) {
+    /* Each class gives `depth` rows if it has them, and the first `extra` one more. */
+    int64_t depth = 0, extra = most;
+    for (;; depth++) {
+        int64_t giving = 0;
+        for (int64_t at = 0; at < all->count; at++) giving += class_size(all, at) > depth;
+        if (giving == 0 || giving > extra) break;
+        extra -= giving;
+    }
+    int count = 0;
+    for (int64_t at = 0; at < all->count; at++) {
+        const int64_t size = class_size(all, at);
+        const int64_t given = size <= depth ? size : depth + (extra-- > 0);
+        for (int64_t taken = 0; taken < given; taken++)
+            rows[count++] = all->members[all->starts[at] + taken * size / given];
+    }
+    return count;
+}
+
+/* A label that is a number needs a word before it. */
+static bool is_word(const char *label) {
+    return !strchr("+-.0123456789", *label);
+}
+
+outcome describe_members(session *job, const classes *all, int64_t which, const classes *labels,
+                         phrase *described) {
+    *described = (phrase){""};
+    if (!labels->title || class_size(all, which) == 0) return DONE;
+    int64_t *counts, best = 0;
+    TRY(allocate_zeros(job, labels->count, &counts));
+    for (int64_t at = all->starts[which]; at < all->starts[which + 1]; at++) {
+        const int64_t label = labels->of[all->members[at]];
+        if (++counts[label] > counts[best]) best = label;
+    }
+    const phrase name = class_name(labels, best);
+    *described = compose("%" PRId64 "%% %s%s", 100 * counts[best] / class_size(all, which),
+                         is_word(name.text) ? "" : "label ", name.text);
+    return DONE;
+}
+
+static phrase key_text(const classes *all, int64_t which, double ems) {
+    const phrase size = compose(" (%s)", grouped(class_size(all, which)).text);
+    const char *name = all->names && *all->names[which] ? all->names[which] : NULL;
+    const double room = fmax(ems - text_width(size.text), 3);
+    return compose("%s%s", (name ? fit_text(name, room) : class_name(all, which)).text, size.text);
+}
+
+void add_class_keys(legend *keys, const classes *all, bool shapes) {
+    if (!all->title) return;
+    const int64_t distinct = shapes ? STYLES : COLOURS;
+    const int64_t listed = all->count < STYLES ? all->count : STYLES;
+    double ems = 22, widest = 0, total = 0;
+    for (int64_t at = 0; at < listed; at++) {
+        const double width = text_width(key_text(all, at, ems).text);
+        widest = fmax(widest, width);
+        total += width;
+    }
+    if (!keys_fit(keys, listed, total)) ems = fmin(ems, set_columns(keys, widest));
+    for (int64_t at = 0; at < listed; at++) {
+        if (shapes)
+            add_shape_key(keys, all->styles[at], key_text(all, at, ems).text);
+        else
+            add_box_key(keys, (ink){colour_of(at), 0, 1}, key_text(all, at, ems).text);
+    }
+    if (all->count > STYLES)
+        (void)add_key(keys, compose("and %s more", grouped(all->count - STYLES).text).text);
+    if (all->count > distinct)
+        add_note(keys->fig, compose("%s repeat after %" PRId64 " classes.",
+                                    shapes ? "Markers" : "Colours", distinct)
+                                .text);
+}
+
+phrase row_name(const input *source, int64_t row, double ems) {
+    const char *const *names = nf_result_texts(source->loaded, "names", NULL);
+    const char *const *labels = nf_result_texts(source->loaded, "labels", NULL);
+    const phrase number = compose("#%" PRId64, row);
+    const char *name = names ? names[row] : number.text;
+    if (!labels) return fit_text(name, ems);
+    const phrase label =
+        compose(" (%s%s)", is_word(labels[row]) ? "" : "label ",
+                fit_text(labels[row], fmax(ems - text_width(name), ems / 2) - 1).text);
+    return compose("%s%s", fit_text(name, fmax(ems - text_width(label.text), 5)).text, label.text);
+}
+
+phrase file_name(const char *path) {
+    const char *name = path;
+    for (const char *at = path; *at; at++)
+        if (at[0] == '/' && at[1] && at[1] != '/') name = at + 1;
+    return brief(name);
+}
+
+phrase measure_name(const nf_measure *measure) {
+    const bool warps = measure->metric == NF_METRIC_DTW;
+    const bool absolute = measure->cost == NF_COST_ABSOLUTE;
+    return compose(
+        "%s%s%s%s%s%s",
+        warps      ? "DTW"
+        : absolute ? "No warping"
+                   : "Euclidean distance",
+        absolute        ? ", absolute cost"
+        : measure->root ? ""
+                        : ", squared",
+        warps && measure->radius >= 0 ? compose(", radius %" PRId64, measure->radius).text : "",
+        warps && measure->penalty > 0 ? compose(", penalty %g", measure->penalty).text : "",
+        measure->open_ends ? ", open ends" : "",
+        measure->normalize == NF_NORMALIZE_Z      ? ", z-normalised"
+        : measure->normalize == NF_NORMALIZE_MEAN ? ", means removed"
+                                                  : "");
+}

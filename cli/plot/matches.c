@@ -1,0 +1,218 @@
+/* search: the recording with its matches marked, and the best of them laid over their query. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "picks.h"
+#include "plot/gallery.h"
+#include "plot/outline.h"
+#include "plot/plot.h"
+
+enum { MOST_MARKED = 500, MOST_NUMBERED = 10, MOST_OVERLAID = 8, NUMBER_ROOM = 14 };
+static const ink SIGNAL = {"#555555", 0.8, 1}, OWN_PLACE = {BLACK, 0, 0.25};
+
+typedef struct marks {
+    const int64_t *positions, *offsets; /* of query q, from offsets[q] up to offsets[q + 1] */
+    const double *distances;
+    const nf_collection *queries;
+    int64_t own_position;
+} marks;
+
+static const char *colour_of_query(const marks *found, int64_t query) {
+    return colour_of(found->queries->count == 1 ? 5 : query);
+}
+
+static void mark_place(const panel *in, int64_t position, int64_t length, ink with) {
+    const double from = x_at(in, (double)position), to = x_at(in, (double)(position + length - 1));
+    const double width = fmax(to - from, 3);
+    put_box(in->fig, (from + to - width) / 2, in->top, width, in->height, with);
+}
+
+/* Rank by rank, so that each query's best are marked before any query's worse. */
+static void mark_matches(const panel *in, const marks *found, bool numbered) {
+    const int64_t queries = found->queries->count, total = found->offsets[queries];
+    double taken[MOST_MARKED];
+    int count = 0, numbers = 0;
+    if (found->own_position >= 0)
+        mark_place(in, found->own_position, series_length(found->queries, 0), OWN_PLACE);
+    for (int64_t rank = 0; count < MOST_MARKED && count < total; rank++) {
+        for (int64_t query = 0; query < queries && count < MOST_MARKED; query++) {
+            if (found->offsets[query] + rank >= found->offsets[query + 1]) continue;
+            const int64_t position = found->positions[found->offsets[query] + rank];
+            const int64_t length = series_length(found->queries, query);
+            mark_place(in, position, length, (ink){colour_of_query(found, query), 0, 0.45});
+            count++;
+            const double x = x_at(in, (double)position + (double)(length - 1) / 2);
+            bool is_free = numbered && queries == 1 && rank < MOST_NUMBERED;
+            for (int at = 0; at < numbers; at++) is_free &= fabs(taken[at] - x) > 8;
+            if (!is_free) continue;
+            put_text(in->fig, x, in->top - 4, MIDDLE | SMALL, 20, grouped(rank).text);
+            taken[numbers++] = x;
+        }
+    }
+    if (count < total)
+        add_note(in->fig, compose("Thinned: the best %d matches are marked.", count).text);
+}
+
+static outcome draw_times(const panel *in, recording *series) {
+    enum { TIME_ROOM = 150 };
+    figure *fig = in->fig;
+    const bool has_times = series->info.has_times;
+    const ticks places = choose_ticks(in->x, in->width, has_times ? TIME_ROOM : 70, true);
+    const double y = in->top + in->height + 30;
+    draw_x_ticks(in, &places);
+    for (int at = 0; has_times && at < places.count; at++) {
+        const char *time;
+        if (places.values[at] < 0) continue;
+        TRY(seek_recording(series, (int64_t)places.values[at]));
+        TRY(check_recording(series, nf_stream_time(series->context, series->stream, &time)));
+        if (!time) continue;
+        const double half = fmin(SMALL_FONT * text_width(time), TIME_ROOM - 10) / 2;
+        put_text(fig, fmin(x_at(in, places.values[at]), fig->width - half - 4), y,
+                 MIDDLE | SMALL | FAINT, TIME_ROOM - 10, time);
+    }
+    fig->bottom = y + (has_times ? 17 : 3);
+    put_text(fig, in->left + in->width / 2, fig->bottom, MIDDLE, in->width,
+             has_times ? "position and time" : "position");
+    fig->bottom += 9;
+    return DONE;
+}
+
+/* Leaves the last panel in `in`, without an x axis. */
+static void draw_recording(figure *fig, const outline *shape, const marks *found, panel *in) {
+    const int64_t shown = channels_shown(fig, shape->channels, OUTLINE_CHANNELS);
+    fig->bottom += 6;
+    for (int64_t channel = 0; channel < shown; channel++) {
+        if (channel > 0) draw_x_ticks(in, NULL);
+        *in = wide_panel(fig, shown > 1 ? 100 : 190, counting(shape->length), NO_RANGE);
+        scale_to_outline(in, shape, channel);
+        mark_matches(in, found, channel == 0);
+        draw_y_axis(in, value_name(channel, shape->channels, NF_NORMALIZE_NONE).text, false);
+        draw_outline(in, shape, channel, SIGNAL);
+        fig->bottom += in->height + NUMBER_ROOM;
+    }
+}
+
+typedef struct window {
+    int64_t position;
+    nf_array samples;
+} window;
+
+static int compare_windows(const void *a, const void *b) {
+    const int64_t first = ((const window *)a)->position, second = ((const window *)b)->position;
+    return (first > second) - (first < second);
+}
+
+/* In rising order, since a gzip file is unpacked again to go back. */
+static outcome read_windows(recording *series, window *windows, size_t count) {
+    qsort(windows, count, sizeof *windows, compare_windows);
+    for (const window *next = windows; next < windows + count; next++) {
+        int64_t read;
+        TRY(seek_recording(series, next->position));
+        TRY(read_recording(series, next->samples.data, next->samples.shape[0], &read));
+        if (read < next->samples.shape[0])
+            return fail(FAILED, "%s has become shorter during the search", series->name);
+    }
+    return DONE;
+}
+
+static outcome draw_overlays(figure *fig, recording *series, const marks *found) {
+    session *job = fig->job;
+    window windows[MOST_TILES * MOST_OVERLAID];
+    size_t count = 0;
+    gallery *tiles;
+    TRY(create_gallery(job, found->queries, job->given.search.normalize, &tiles));
+    for (int64_t query = 0; query < found->queries->count && query < tiles->tile_room; query++) {
+        const int64_t first = found->offsets[query], matches = found->offsets[query + 1] - first;
+        const phrase caption = matches ? compose("best: %.3g at %" PRId64, found->distances[first],
+                                                 found->positions[first])
+                                       : compose("no match");
+        const phrase title = job->given.many ? row_name(&job->inputs[0], query, TITLE_EMS)
+                                             : compose("The query and its matches");
+        tile *own = add_tile(tiles, title.text, caption.text);
+        const nf_array pattern = series_view(found->queries, query);
+        add_strand(tiles, own, pattern, (ink){BLACK, 1.6, 1});
+        for (int64_t rank = 0; rank < matches && rank < MOST_OVERLAID; rank++) {
+            nf_array samples = nf_array_2d(NULL, NF_FLOAT64, pattern.shape[0], pattern.shape[1]);
+            TRY(allocate_array(job, "the plot", &samples));
+            windows[count++] = (window){found->positions[first + rank], samples};
+            add_strand(tiles, own, samples,
+                       (ink){colour_of_query(found, query), rank ? 0.9 : 1.6, rank ? 0.45 : 1});
+        }
+        if (matches > MOST_OVERLAID)
+            add_note(fig,
+                     compose("Thinned: the best %d matches are overlaid.", MOST_OVERLAID).text);
+    }
+    if (tiles->count < found->queries->count)
+        add_note(fig, compose("Thinned: the first %d queries have a panel.", tiles->count).text);
+    TRY(read_windows(series, windows, count));
+    draw_gallery(fig, tiles);
+    return DONE;
+}
+
+static phrase describe_search(const session *job, const recording *series) {
+    const nf_search_options *search = &job->given.search;
+    nf_measure measure = NF_MEASURE_INIT;
+    measure.metric = search->metric;
+    measure.radius = search->radius;
+    measure.normalize = search->normalize;
+    return compose("%s; %s samples", measure_name(&measure).text,
+                   grouped(series->info.length).text);
+}
+
+outcome plot_matches(session *job, recording *series, const outline *shape, int64_t own_position) {
+    const marks found = {nf_result_array(job->result, "positions")->data,
+                         nf_result_array(job->result, "offsets")->data,
+                         nf_result_array(job->result, "distances")->data, &job->inputs[0].series,
+                         own_position};
+    const int64_t queries = found.queries->count, total = found.offsets[queries];
+    figure fig;
+    panel in;
+    TRY(open_figure(job, &fig));
+    fig.title = compose("%s match%s%s%s in %s", grouped(total).text, total == 1 ? "" : "es",
+                        own_position < 0 ? " of " : "",
+                        own_position < 0 ? file_name(job->inputs[0].name).text : "",
+                        file_name(series->name).text);
+    fig.subtitle = describe_search(job, series);
+    draw_recording(&fig, shape, &found, &in);
+    TRY(draw_times(&in, series));
+    TRY(draw_overlays(&fig, series, &found));
+    legend keys = open_wide_legend(&fig);
+    const char *colour = colour_of_query(&found, 0);
+    add_line_key(&keys, (ink){BLACK, 1.6, 1}, "query");
+    if (total > 0) add_line_key(&keys, (ink){colour, 1.6, 1}, "best match");
+    if (total > queries) add_line_key(&keys, (ink){colour, 0.9, 0.45}, "next matches");
+    if (total > 0)
+        add_box_key(&keys, (ink){colour, 0, 0.45},
+                    queries == 1 ? "place of a match, with its rank"
+                                 : "place of a match, in its query's colour");
+    if (own_position >= 0) add_box_key(&keys, OWN_PLACE, "place of the query");
+    close_legend(&keys);
+    return write_figure(&fig);
+}
+
+outcome plot_profile(session *job, recording *series, const outline *shape,
+                     const outline *distances, int64_t own_position) {
+    const int64_t none[] = {0, 0};
+    const marks found = {.offsets = none, .queries = &job->inputs[0].series, own_position};
+    const ink curve = {colour_of(0), 0.9, 1};
+    figure fig;
+    panel in;
+    TRY(open_figure(job, &fig));
+    fig.title = compose("Distance from %s at each position of %s",
+                        own_position < 0 ? file_name(job->inputs[0].name).text : "the query",
+                        file_name(series->name).text);
+    fig.subtitle = describe_search(job, series);
+    draw_recording(&fig, shape, &found, &in);
+    draw_x_ticks(&in, NULL);
+    in = wide_panel(&fig, 190, in.x, NO_RANGE);
+    scale_to_outline(&in, distances, 0);
+    draw_y_axis(&in, "distance", false);
+    draw_outline(&in, distances, 0, curve);
+    TRY(draw_times(&in, series));
+    legend keys = open_wide_legend(&fig);
+    add_line_key(&keys, SIGNAL, "series");
+    add_line_key(&keys, curve, "distance to the window that starts here");
+    if (own_position >= 0) add_box_key(&keys, OWN_PLACE, "place of the query");
+    close_legend(&keys);
+    return write_figure(&fig);
+}

@@ -1,0 +1,24 @@
+/* What a plot needs of a streamed series, in fixed memory: the range of each stretch. */
+#ifndef CLI_PLOT_OUTLINE_H
+#define CLI_PLOT_OUTLINE_H
+
+#include "plot/axes.h"
+
+enum { OUTLINE_BINS = 4096, OUTLINE_CHANNELS = 4 };
+
+typedef struct outline {
+    int64_t channels, length;
+    int shift; /* a bin holds 2^shift samples */
+    range bins[OUTLINE_CHANNELS][OUTLINE_BINS];
+} outline;
+
+outcome create_outline(session *job, int64_t channels, outline **made);
+
+/* Appends (count, channels) samples. */
+void extend_outline(outline *shape, const double *samples, int64_t count);
+
+/* Sets the panel's y. Spikes that would flatten the rest run off the scale, with a note. */
+void scale_to_outline(panel *in, const outline *shape, int64_t channel);
+void draw_outline(const panel *in, const outline *shape, int64_t channel, ink with);
+
+#endif

@@ -1,0 +1,91 @@
+/* align and dtw: the two series with their matched samples joined, and the path. */
+#include "digits.h"
+#include "picks.h"
+#include "plot/gallery.h"
+#include "plot/plot.h"
+
+enum { SQUARE = 290, SERIES_HEIGHT = 110, MOST_LINKS = 90, MOST_CHANNELS = 3 };
+static const ink LINK = {"#999999", 0.7, 0.7};
+
+static void draw_pair(figure *fig, const nf_array *series, int64_t channel, const nf_array *path,
+                      double width) {
+    const int32_t normalize = fig->job->given.measure.normalize;
+    const int64_t longest = series[series[1].shape[0] > series[0].shape[0]].shape[0];
+    const int64_t *steps = path->data, count = path->shape[0];
+    track lines[2];
+    panel panels[2];
+    for (int side = 0; side < 2; side++) {
+        lines[side] = track_of(series[side], channel, normalize);
+        panel *in = &panels[side];
+        *in = wide_panel(fig, SERIES_HEIGHT, counting(longest), NO_RANGE);
+        in->width = width;
+        in->top += side * (SQUARE - SERIES_HEIGHT);
+        include_track(&in->y, &lines[side]);
+        in->y = padded(in->y, 0.05);
+        draw_y_axis(in, value_name(channel, series->shape[1], normalize).text, false);
+    }
+    draw_x_axis(&panels[1], "sample", true);
+    const int64_t links = count < MOST_LINKS ? count : MOST_LINKS;
+    for (int64_t link = 0; link < links; link++) {
+        const int64_t *step = steps + 2 * (link ? link * (count - 1) / (links - 1) : 0);
+        put_line(fig, x_at(&panels[0], (double)step[0]),
+                 y_at(&panels[0], track_at(&lines[0], step[0])), x_at(&panels[1], (double)step[1]),
+                 y_at(&panels[1], track_at(&lines[1], step[1])), LINK);
+    }
+    if (links < count)
+        add_note(fig, compose("Thinned: %d of the %s matches are joined.", MOST_LINKS,
+                              grouped(count).text)
+                          .text);
+    for (int side = 0; side < 2; side++)
+        draw_track(&panels[side], &lines[side], (ink){colour_of(side), 1.6, 1});
+    fig->bottom += SQUARE + BOTTOM_ROOM + 6;
+}
+
+static void draw_band(const panel *in, double n, double m, double radius, ink with) {
+    const double below = radius + fmax(0, n - m), above = radius + fmax(0, m - n);
+    const double corners[][2] = {
+        {0, 0},    {below, 0}, {n - 1, n - 1 - below}, {n - 1, m - 1}, {m - 1 - above, m - 1},
+        {0, above}};
+    put(in->fig, "<polygon fill=\"%s\" fill-opacity=\"%g\" points=\"", with.colour, with.opacity);
+    for (size_t at = 0; at < COUNT_OF(corners); at++)
+        put(in->fig, "%.1f,%.1f ", x_at(in, corners[at][0]), y_at(in, corners[at][1]));
+    put(in->fig, "\"/>\n");
+}
+
+outcome plot_warping(session *job) {
+    const nf_measure *measure = &job->given.measure;
+    const nf_array *path = nf_result_array(job->result, "path");
+    const double distance = *(const double *)nf_result_array(job->result, "distance")->data;
+    const ink best = {BLACK, 1.6, 1}, band = {LIGHT_GREY, 0, 0.4};
+    const nf_array series[] = {with_channels(job->inputs[0].series.values),
+                               with_channels(job->inputs[1].series.values)};
+    const phrase names[] = {file_name(job->inputs[0].name), file_name(job->inputs[1].name)};
+    const int64_t n = series[0].shape[0], m = series[1].shape[0], *steps = path->data;
+    figure fig;
+    TRY(open_figure(job, &fig));
+    fig.title = compose("Warping of %s onto %s", names[0].text, names[1].text);
+    fig.subtitle = compose("%s; distance %.6g", measure_name(measure).text, distance);
+
+    const panel in = {
+        &fig, fig.width - MARGIN - SQUARE, fig.bottom, SQUARE, SQUARE, counting(n), counting(m)};
+    const bool has_band = measure->radius >= 0 && measure->metric == NF_METRIC_DTW;
+    if (has_band) draw_band(&in, (double)n, (double)m, (double)measure->radius, band);
+    draw_x_axis(&in, compose("i, in %s", names[0].text).text, true);
+    draw_y_axis(&in, compose("j, in %s", names[1].text).text, true);
+    pen line = start_line(&in, best);
+    for (int64_t at = 0; at < path->shape[0]; at++)
+        extend_line(&line, (double)steps[2 * at], (double)steps[2 * at + 1]);
+    end_line(&line);
+    const int64_t shown = channels_shown(&fig, series->shape[1], MOST_CHANNELS);
+    for (int64_t channel = 0; channel < shown; channel++)
+        draw_pair(&fig, series, channel, path, in.left - 2 * LEFT_ROOM - MARGIN - 16);
+
+    legend keys = open_wide_legend(&fig);
+    for (int side = 0; side < 2; side++)
+        add_line_key(&keys, (ink){colour_of(side), 1.6, 1}, names[side].text);
+    add_line_key(&keys, LINK, "matched samples");
+    add_line_key(&keys, best, "path");
+    if (has_band) add_box_key(&keys, band, "band");
+    close_legend(&keys);
+    return write_figure(&fig);
+}
