@@ -8,14 +8,6 @@ prebuilt() { [[ -n ${NEARFAR_PREBUILT:-} ]]; }
 
 need_compiler() { prebuilt || need_packages gcc libc6-dev cmake ninja-build; }
 
-# Lets a wheel, which is built from an unpacked sdist, reuse the objects of the main build.
-use_ccache() {
-    need_packages ccache
-    export CCACHE_DIR=${CCACHE_DIR:-$NEARFAR_BUILD-ccache} CCACHE_BASEDIR=$PWD
-    export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
-    cached=(-DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache)
-}
-
 # configure FOLDER [CMAKE OPTION...] keeps the folder's other settings.
 configure() {
     local folder=$1 options=("${@:2}")

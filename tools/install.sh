@@ -3,6 +3,14 @@
 
 packagers=(scikit-build-core build auditwheel patchelf)
 
+# Lets a wheel, which is built from an unpacked sdist, reuse the objects of the main build.
+use_ccache() {
+    need_packages ccache
+    export CCACHE_DIR=${CCACHE_DIR:-$NEARFAR_BUILD-ccache} CCACHE_BASEDIR=$PWD
+    export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
+    cached=(-DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache)
+}
+
 # build_wheel FOLDER [CMAKE OPTION...] leaves an sdist there, and the repaired wheel made from it.
 build_wheel() {
     local work=$NEARFAR_BUILD-wheel
@@ -31,14 +39,12 @@ command_wheel() {
     build_wheel "$PWD/dist" '-DNEARFAR_GPUS=80;90' "$@"
 }
 
-main_setting() { sed -n "s/^$1:[A-Z]*=//p" "$NEARFAR_BUILD/CMakeCache.txt"; }
+main_setting() { sed -n "s/^$1:[A-Z]*=/-D$1=/p" "$NEARFAR_BUILD/CMakeCache.txt"; }
 
 test_wheel() {
-    local options=(-DNEARFAR_WERROR=ON -DNEARFAR_CUDA=OFF)
-    if [[ -e $NEARFAR_BUILD/libnearfar_cuda.so ]]; then
-        options=(-DNEARFAR_WERROR=ON "-DNEARFAR_GPUS=$(main_setting NEARFAR_GPUS)")
-    fi
-    build_wheel "$NEARFAR_BUILD-wheel/dist" "${options[@]}"
+    local cuda=-DNEARFAR_CUDA=OFF
+    if [[ -e $NEARFAR_BUILD/libnearfar_cuda.so ]]; then cuda=$(main_setting NEARFAR_GPUS); fi
+    build_wheel "$NEARFAR_BUILD-wheel/dist" "$cuda" "$(main_setting NEARFAR_WERROR)"
     "$python" -m pytest -q -p no:cacheprovider tests/install/check_wheel.py
 }
 
