@@ -2,8 +2,10 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from workloads import DTYPES, random_walks
 
 NEIGHBORS = 10
 KINDS = 5
+PEER_SERIES = 400
 GPU_SECONDS = 4
 CPU_SPEED_UP = 25
 
@@ -31,11 +34,18 @@ def recordings(shape: str, count: int, length: int, dtype: str) -> NDArray[Any]:
 
 
 def _peer_map(bench: Bench, X: NDArray[Any]) -> tuple[float, Any] | None:
+    """dtaidistance is timed on a part of the series, at the better of its settings."""
     if not (bench.with_peers and find_spec("dtaidistance") and find_spec("sklearn")):
         return None
     dtw, manifold = import_module("dtaidistance.dtw"), import_module("sklearn.manifold")
     isomap = manifold.Isomap(n_neighbors=NEIGHBORS, metric="precomputed", n_jobs=bench.threads)
-    return timed(lambda: isomap.fit_transform(dtw.distance_matrix_fast(X, parallel=True)))
+    part, distances = X[:PEER_SERIES], nf.distances(X)
+    measuring = min(
+        timed(partial(dtw.distance_matrix_fast, part, parallel=True, use_pruning=pruning))[0]
+        for pruning in (False, True)
+    )
+    scaling, coordinates = timed(lambda: isomap.fit_transform(distances))
+    return measuring * comb(len(X), 2) / comb(len(part), 2) + scaling, coordinates
 
 
 @dataclass(frozen=True)
