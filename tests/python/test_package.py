@@ -59,17 +59,18 @@ def test_info_describes_the_gpu():
     assert gpu["multiprocessors"] > 0
 
 
-@pytest.mark.parametrize("module", [nf._dtw, nf._kmeans, nf._paths, nf._sample, nf._search])
+@pytest.mark.parametrize("module", [nf._dtw, nf._embed, nf._kmeans, nf._paths, nf._sample, nf._search])
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > 0
     assert failed == 0
 
 
-def test_the_manual(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["python.md", "embed.md"])
+def test_the_manual(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs" / "python.md").read_text().replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0)
+    text = (ROOT / "docs" / page).read_text().replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted > 0
     assert failed == 0
@@ -85,12 +86,20 @@ def test_a_pages_example_runs(page):
     assert names["nf"] is nf
 
 
-def test_the_python_example():
-    output = subprocess.check_output([sys.executable, ROOT / "examples" / "barcodes.py"], text=True)
-    assert "at least 25." in output
-    assert output.endswith("is nearest to pick 3\n")
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("barcodes", ["at least 25.", "is nearest to pick 3\n"]),
+        ("kinds", ["map: [50 50 50]", "DTW: [50 50 50]", "near sample 70000\n"]),
+    ],
+)
+def test_the_python_examples(name, lines):
+    output = subprocess.check_output([sys.executable, ROOT / "examples" / f"{name}.py"], text=True)
+    assert all(line in output for line in lines), output
 
 
-def test_the_c_example(build_dir):
+def test_the_c_examples(build_dir):
     output = subprocess.check_output([build_dir / "nearfar-example"], text=True)
     assert output == "nearest: series 1, at 1\npath: (0,0) (1,1) (2,2) (2,3) (3,4)\n"
+    output = subprocess.check_output([build_dir / "example-map"], text=True)
+    assert output == "".join(f"cluster {at}: 30 series\n" for at in range(3))
