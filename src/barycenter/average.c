@@ -49,13 +49,12 @@ static void sort_members(const averages *it, nf_member *members) {
 static nf_status open_averages(nf_context *context, nf_series_fit *fit, averages *it) {
     const char *what = "averaging";
     const int64_t n = fit->x.count, k = fit->centers.count;
-    nf_member *members;
+    nf_member *members = fit->members;
     *it = (averages){.fit = fit};
     NF_TRY(nf_alloc(context, NF_CPU, k, sizeof(cluster), what, &it->clusters));
     NF_TRY(
         nf_alloc(context, NF_CPU, n / NF_BATCH_MEMBERS + k, sizeof(nf_batch), what, &it->batches));
     NF_TRY(nf_alloc(context, NF_CPU, k + 1, sizeof(int64_t), what, &it->first_batch));
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *members, what, &members));
     sort_members(it, members);
     it->job = (nf_averaging){.measure = &fit->measure,
                              .series = fit->series,
@@ -122,7 +121,7 @@ static nf_status run_pass(nf_context *context, averages *it) {
         nf_alloc(context, NF_CPU, job->clusters * pitch, sizeof(double), "averaging", &job->sums));
     NF_TRY(nf_alloc(context, NF_CPU, pitch, sizeof(double), "averaging", &it->moved));
     bool done = false;
-    if (steps && !fit->may_overflow) NF_TRY(steps->sum(context, job, &done));
+    if (!fit->may_overflow) NF_TRY(steps->sum(context, job, &done));
     if (!done) NF_TRY(nf_sum_pair_by_pair(context, job));
 
     const double least_gain = fit->options.passes > 0 ? 0 : LEAST_GAIN;

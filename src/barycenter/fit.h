@@ -28,6 +28,10 @@ typedef struct nf_series_fit {
     double *errors; /* each series' distance from its centre */
     double inertia; /* under the scaled weights */
     int64_t empty;  /* clusters without weight */
+
+    /* Room for a series each, kept because fresh pages cost more than a GPU's pass. */
+    int64_t *new_labels;
+    nf_member *members;
 } nf_series_fit;
 
 static inline int64_t nf_sample_bytes(const nf_series_fit *fit) {

@@ -143,6 +143,8 @@ static nf_status open_fit(nf_context *context, request *it) {
                           &fit->series));
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->errors, "the labels", &fit->errors));
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->labels, "the labels", &fit->labels));
+    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->labels, "the labels", &fit->new_labels));
+    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->members, "the clusters", &fit->members));
     memset(fit->labels, 0, (size_t)n * sizeof *fit->labels);
     NF_TRY(nf_centers_open(context, fit, it->k, samples, &fit->centers));
     NF_TRY(nf_centers_open(context, fit, it->k, samples, &it->earlier));

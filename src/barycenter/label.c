@@ -39,39 +39,43 @@ nf_status nf_nearest_centers(nf_context *context, const nf_series_fit *fit,
     const size_t size = nf_real_size(dtype);
     const nf_scope scope = nf_scope_open(context);
     nf_dtw_nearest nearest = {.k = k};
-    void *reals;
-    NF_TRY(nf_alloc(context, NF_CPU, count, size, "the labels", &reals));
     NF_TRY(nf_alloc(context, device, count, size, "the labels", &nearest.distances));
     NF_TRY(nf_alloc(context, device, count, sizeof no_index, "the labels", &nearest.indices));
-    nf_set_real(reals, dtype, 0, INFINITY);
-    NF_TRY(nf_fill(context, device, nearest.distances, count, reals, size));
+    const float far32 = INFINITY;
+    const double far64 = INFINITY;
+    NF_TRY(nf_fill(context, device, nearest.distances, count,
+                   dtype == NF_FLOAT32 ? (const void *)&far32 : (const void *)&far64, size));
     NF_TRY(nf_fill(context, device, nearest.indices, count, &no_index, sizeof no_index));
     NF_TRY(offer_centers(context, fit, centers, &nearest));
     NF_TRY(nf_copy(context, NF_CPU, indices, device, nearest.indices,
                    count * (int64_t)sizeof no_index));
-    NF_TRY(nf_copy(context, NF_CPU, reals, device, nearest.distances, count * (int64_t)size));
-    for (int64_t at = 0; at < count; at++) distances[at] = nf_get_real(reals, dtype, at);
+    NF_TRY(nf_copy(context, NF_CPU, distances, device, nearest.distances, count * (int64_t)size));
+    /* Widens in place, from the end. */
+    for (int64_t at = dtype == NF_FLOAT32 ? count : 0; at-- > 0;) {
+        float single;
+        memcpy(&single, (const char *)distances + (size_t)at * sizeof single, sizeof single);
+        distances[at] = single;
+    }
     nf_scope_close(context, scope);
     return NF_OK;
 }
 
 typedef struct labelling {
-    int64_t *found;
     bool *filled; /* by cluster */
     bool moved;
 } labelling;
 
 static nf_status relabel(nf_context *context, nf_series_fit *fit, labelling *it) {
-    NF_TRY(nf_nearest_centers(context, fit, &fit->centers, 1, it->found, fit->errors));
+    NF_TRY(nf_nearest_centers(context, fit, &fit->centers, 1, fit->new_labels, fit->errors));
     memset(it->filled, 0, (size_t)fit->centers.count * sizeof *it->filled);
     double inertia = 0;
     for (int64_t at = 0; at < fit->x.count; at++) {
         if (isinf(fit->errors[at]))
             return nf_dtw_fail_overflow(context, &fit->measure, &fit->x, at, &fit->x, -1);
         const bool counts = fit->weights[at] > 0;
-        it->moved |= counts && fit->labels[at] != it->found[at];
-        fit->labels[at] = it->found[at];
-        if (counts) it->filled[it->found[at]] = true;
+        it->moved |= counts && fit->labels[at] != fit->new_labels[at];
+        fit->labels[at] = fit->new_labels[at];
+        if (counts) it->filled[fit->new_labels[at]] = true;
         inertia += fit->weights[at] * fit->errors[at];
     }
     fit->inertia = inertia;
@@ -112,7 +116,6 @@ static nf_status reseed(nf_context *context, nf_series_fit *fit, labelling *it, 
 nf_status nf_label_series(nf_context *context, nf_series_fit *fit, bool *moved) {
     const nf_scope scope = nf_scope_open(context);
     labelling it = {0};
-    NF_TRY(nf_alloc(context, NF_CPU, fit->x.count, sizeof *it.found, "the labels", &it.found));
     NF_TRY(nf_alloc(context, NF_CPU, fit->centers.count, sizeof(bool), "the labels", &it.filled));
     NF_TRY(relabel(context, fit, &it));
     for (bool helped = true; helped && fit->empty > 0;) NF_TRY(reseed(context, fit, &it, &helped));

@@ -35,6 +35,18 @@ static void fill_series(checker *run, const dtw_case *made, const side *into, in
     }
 }
 
+void dtw_side_compare(const dtw_case *made, const side *own) {
+    const nf_dtype dtype = made->shape.dtype;
+    const int64_t channels = made->shape.channels, size = (int64_t)nf_real_size(dtype);
+    memcpy(own->compared, own->values, (size_t)(own->offsets[own->count] * channels * size));
+    for (int64_t at = 0; made->shape.measure.normalize && at < own->count; at++)
+        for (int64_t channel = 0; channel < channels; channel++)
+            nf_normalize_channel((char *)side_series(made, own, own->values, at) + channel * size,
+                                 dtype, channels * size, side_length(own, at),
+                                 (char *)side_series(made, own, own->compared, at) + channel * size,
+                                 dtype, channels);
+}
+
 static side make_side(checker *run, const dtw_case *made, side_shape sizes) {
     const nf_dtype dtype = made->shape.dtype;
     const int64_t channels = made->shape.channels, size = (int64_t)nf_real_size(dtype);
@@ -45,13 +57,7 @@ static side make_side(checker *run, const dtw_case *made, side_shape sizes) {
     own.values = allocate(elements, (size_t)size);
     own.compared = allocate(elements, (size_t)size);
     for (int64_t at = 0; at < own.count; at++) fill_series(run, made, &own, at);
-    memcpy(own.compared, own.values, (size_t)(elements * size));
-    for (int64_t at = 0; made->shape.measure.normalize && at < own.count; at++)
-        for (int64_t channel = 0; channel < channels; channel++)
-            nf_normalize_channel((char *)side_series(made, &own, own.values, at) + channel * size,
-                                 dtype, channels * size, side_length(&own, at),
-                                 (char *)side_series(made, &own, own.compared, at) + channel * size,
-                                 dtype, channels);
+    dtw_side_compare(made, &own);
     return own;
 }
 

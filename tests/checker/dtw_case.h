@@ -40,6 +40,9 @@ dtw_case dtw_case_make(checker *run, dtw_shape shape);
 void dtw_case_free(const dtw_case *made);
 void dtw_case_print(const dtw_case *made);
 
+/* Fills a side's compared values. */
+void dtw_side_compare(const dtw_case *made, const side *own);
+
 /* A side as a caller might hold it, with strides or offsets chosen at random. */
 typedef struct laid_out {
     buffer memory;

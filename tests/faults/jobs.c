@@ -156,6 +156,30 @@ static nf_status run_kmeans(nf_context *context, int variant, double *digest) {
                          digest);
 }
 
+static nf_status run_kmeans_series(nf_context *context, int variant, double *digest) {
+    enum { K = 3 };
+    /* Sizes at which a distance might overflow take nf_align's method. */
+    static const double far_start[K * 2] = {0, 1, 0, 1, 1e153, 1e153};
+    int64_t members[SERIES];
+    nf_collection X = collection_of(variant);
+    if (variant == PLAIN) X.values.shape[0] = K + 2;
+    const int64_t n = variant == PLAIN ? K + 2 : SERIES;
+    const nf_collection start = {.values = nf_array_2d(far_start, NF_FLOAT64, K, 2)};
+    const nf_array labels = nf_array_1d(members, NF_INT64, n),
+                   weights = nf_array_1d(sizes, NF_FLOAT64, n);
+    const nf_measure measure = measure_of(variant);
+    nf_kmeans_series_options options = NF_KMEANS_SERIES_OPTIONS_INIT;
+    options.measure = &measure;
+    options.max_iter = options.passes = 1;
+    options.start = variant == PLAIN ? &start : NULL;
+    options.weights = variant == RAGGED ? &weights : NULL;
+    options.init = variant == BANDED ? NF_INIT_RANDOM : NF_INIT_PLUS_PLUS;
+    options.n_init = variant == BANDED ? 2 : 1;
+    nf_result *result;
+    return digest_result(nf_kmeans_series(context, &X, K, &options, &labels, &result, NULL),
+                         &result, "data", digest);
+}
+
 enum { DENSE, SPARSE, UNWEIGHTED, NEGATIVE };
 
 static nf_status run_paths(nf_context *context, int variant, double *digest) {
@@ -255,6 +279,9 @@ const scenario job_scenarios[] = {
     {"refined kmeans", run_kmeans, REFINED},
     {"reseeded kmeans", run_kmeans, FROM_EQUAL_CENTERS},
     {"assign", run_kmeans, ASSIGNED},
+    {"seeded dtw kmeans", run_kmeans_series, RAGGED},
+    {"banded dtw kmeans", run_kmeans_series, BANDED},
+    {"reseeded dtw kmeans", run_kmeans_series, PLAIN},
     {"floyd-warshall", run_paths, DENSE},
     {"dijkstra", run_paths, SPARSE},
     {"breadth-first", run_paths, UNWEIGHTED},
