@@ -135,7 +135,7 @@ double add_key(legend *keys, const char *text) {
     }
     const double middle = keys->x + SYMBOL_WIDTH / 2.0;
     put_text(keys->fig, keys->x + SYMBOL_WIDTH + 4, keys->y + 4, START, width, fitted.text);
-    keys->x += keys->pitch ? keys->pitch * ceil((width + 1) / keys->pitch) : width + KEY_GAP;
+    keys->x += keys->pitch > 0 ? keys->pitch * ceil((width + 1) / keys->pitch) : width + KEY_GAP;
     return middle;
 }
 

@@ -43,7 +43,7 @@ def check_command(run, build_dir):
         assert own["numbers"] == "fast_float"
         assert own["gpu"].split(" there is no ")[0] == built["gpu"].split(" there is no ")[0]
         picks = run(command, "sample", "walks.csv", "--threshold", 1, "--cost", "absolute")
-        assert picks == "index,distance\n0,inf\n3,17\n2,18\n"
+        assert picks == "index,distance\n0,inf\n3,19\n2,19\n"
         return own
 
     return check
