@@ -12,7 +12,7 @@ static outcome allocate_zeros(session *job, int64_t count, int64_t **numbers) {
 }
 
 static outcome list_members(session *job, int64_t rows, classes *all) {
-    for (uint8_t style = 0; style < STYLES; style++) all->styles[style] = style;
+    for (int style = 0; style < STYLES; style++) all->styles[style] = (uint8_t)style;
     TRY(allocate_zeros(job, rows, &all->members));
     TRY(allocate_zeros(job, all->count + 2, &all->starts));
     for (int64_t row = 0; row < rows; row++) all->starts[all->of[row] + 2]++;
@@ -76,12 +76,12 @@ static outcome try_texts(session *job, const char *title, const char *const *tex
 }
 
 outcome classes_by_label(session *job, const input *source, int64_t rows, classes *found) {
-    enum { MOST_IN_CARRIED = 12 };
+    enum { MOST_LABELS = 100000, MOST_IN_CARRIED = 12 };
     int64_t *of, carried_count;
     TRY(allocate_zeros(job, rows, &of));
     *found = (classes){.count = 1, .of = of};
     const char *const *labels = nf_result_texts(source->loaded, "labels", NULL);
-    if (labels) TRY(try_texts(job, "label", labels, rows, 1, rows, of, found));
+    if (labels) TRY(try_texts(job, "label", labels, rows, 1, MOST_LABELS, of, found));
     const char *const *headings =
         nf_result_texts(source->loaded, "carried_headings", &carried_count);
     const char *const *cells = nf_result_texts(source->loaded, "carried", NULL);

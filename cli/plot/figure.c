@@ -177,9 +177,11 @@ static void put_head(figure *fig) {
 }
 
 outcome write_figure(figure *fig) {
-    for (int at = 0; at < fig->note_count; at++, fig->bottom += 15)
+    for (int at = 0; at < fig->note_count; at++) {
         put_text(fig, MARGIN, fig->bottom + 9, SMALL | FAINT, fig->width - 2 * MARGIN,
                  fig->notes[at].text);
+        fig->bottom += 15;
+    }
     put(fig, "</svg>\n");
     const size_t body_size = fig->used;
     put_head(fig);

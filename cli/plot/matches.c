@@ -11,7 +11,8 @@ enum { MOST_MARKED = 500, MOST_NUMBERED = 10, MOST_OVERLAID = 8, NUMBER_ROOM = 1
 static const ink SIGNAL = {"#555555", 0.8, 1}, OWN_PLACE = {BLACK, 0, 0.25};
 
 typedef struct marks {
-    const int64_t *positions, *offsets; /* of query q, from offsets[q] up to offsets[q + 1] */
+    const int64_t *positions; /* or NULL, for a profile */
+    const int64_t *offsets;   /* query q has those from offsets[q] up to offsets[q + 1] */
     const double *distances;
     const nf_collection *queries;
     int64_t own_position;
@@ -29,7 +30,8 @@ static void mark_place(const panel *in, int64_t position, int64_t length, ink wi
 
 /* Rank by rank, so that each query's best are marked before any query's worse. */
 static void mark_matches(const panel *in, const marks *found, bool numbered) {
-    const int64_t queries = found->queries->count, total = found->offsets[queries];
+    const int64_t queries = found->queries->count;
+    const int64_t total = found->positions ? found->offsets[queries] : 0;
     double taken[MOST_MARKED];
     int count = 0, numbers = 0;
     if (found->own_position >= 0)
@@ -166,7 +168,7 @@ outcome plot_matches(session *job, recording *series, const outline *shape, int6
                          own_position};
     const int64_t queries = found.queries->count, total = found.offsets[queries];
     figure fig;
-    panel in;
+    panel in = {0};
     TRY(open_figure(job, &fig));
     fig.title = compose("%s match%s%s%s in %s", grouped(total).text, total == 1 ? "" : "es",
                         own_position < 0 ? " of " : "",
@@ -192,11 +194,10 @@ outcome plot_matches(session *job, recording *series, const outline *shape, int6
 
 outcome plot_profile(session *job, recording *series, const outline *shape,
                      const outline *distances, int64_t own_position) {
-    const int64_t none[] = {0, 0};
-    const marks found = {.offsets = none, .queries = &job->inputs[0].series, own_position};
+    const marks found = {.queries = &job->inputs[0].series, own_position};
     const ink curve = {colour_of(0), 0.9, 1};
     figure fig;
-    panel in;
+    panel in = {0};
     TRY(open_figure(job, &fig));
     fig.title = compose("Distance from %s at each position of %s",
                         own_position < 0 ? file_name(job->inputs[0].name).text : "the query",

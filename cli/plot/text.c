@@ -72,7 +72,7 @@ phrase fit_text(const char *text, double ems) {
     char *to = fitted.text;
     bool elided = false;
     double width = 0;
-    for (glyph next; *text; text += next.consumed, width += next.width) {
+    for (glyph next; *text; text += next.consumed) {
         next = next_glyph(text);
         if (width + next.width <= head || width >= tail) {
             to = mempcpy(to, next.bytes, next.size);
@@ -80,6 +80,7 @@ phrase fit_text(const char *text, double ems) {
             to = stpcpy(to, ELLIPSIS);
             elided = true;
         }
+        width += next.width;
     }
     *to = '\0';
     return fitted;

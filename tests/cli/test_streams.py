@@ -161,12 +161,15 @@ def test_memory_does_not_grow_with_the_file(cli):
     )
     walk = np.random.default_rng(5).normal(size=1 << 20).cumsum().tobytes()
     peaks = []
-    for copies in 16, 40:
+    for copies, more in (16, []), (40, ["--plot", "s.svg"]):
         with (cli.folder / "s.f64").open("wb") as file:
             file.writelines([walk] * copies)
         search = [cli.path, "search", "s.f64", "--query-at", "9", "--length", "64", "--device=cpu"]
         done = subprocess.run(
-            [sys.executable, "-c", script, *search], cwd=cli.folder, capture_output=True, check=True
+            [sys.executable, "-c", script, *search, *more],
+            cwd=cli.folder,
+            capture_output=True,
+            check=True,
         )
         peaks.append(int(done.stdout.split()[-1]))
     (cli.folder / "s.f64").unlink()
