@@ -53,9 +53,9 @@ static bool ends_shortly(errand *it) {
 }
 
 /* OpenBLAS and CUDA release their buffers at exit, which would crash a run in progress. */
-static void join_at_exit(void *argument) {
+static void wait_at_exit(void *argument) {
     errand *it = argument;
-    if (it->process == getpid()) (void)pthread_join(it->thread, NULL);
+    while (it->process == getpid() && sem_wait(&it->ended) != 0) continue;
     free(it);
 }
 
@@ -63,7 +63,8 @@ static void join_at_exit(void *argument) {
 static bool await(nf_context *context, errand *it) {
     for (int grace = POLLS_OF_GRACE; grace > 0; grace -= nf_progress_add(context, 0, 0) != NF_OK)
         if (ends_shortly(it)) return true;
-    if (__cxa_atexit(join_at_exit, it, &__dso_handle) != 0) return true;
+    if (__cxa_atexit(wait_at_exit, it, &__dso_handle) != 0) return true;
+    (void)pthread_detach(it->thread);
     it->memory = nf_disown_memory(context);
     leave(it);
     return false;

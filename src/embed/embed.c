@@ -36,7 +36,8 @@ static nf_status check_call(nf_context *context, const nf_embed_options *given, 
     NF_TRY(check_count(context, job, "neighbors", options->neighbors, 1, job->n - 1));
     NF_TRY(check_count(context, job, "clusters", options->clusters, 0, job->n));
     if (options->landmarks == 0 || options->landmarks >= job->n) return NF_OK;
-    return check_count(context, job, "landmarks", options->landmarks, options->dims + 1, job->n);
+    return check_count(context, job, "landmarks", options->landmarks,
+                       nf_min(options->dims + 1, job->n), job->n);
 }
 
 /* Every stage then runs on that device, if it can. */
@@ -65,16 +66,23 @@ static double geodesic_bytes(const nf_embed_job *job, int64_t rows) {
     return (double)rows * (double)job->n * (double)nf_real_size(job->dtype);
 }
 
+/* Roughly: the geodesics with the paths' scratch, the graph, and the matrices of the scaling. */
+static double needed_bytes(const nf_embed_job *job, int64_t rows) {
+    const nf_embed_options *options = &job->options;
+    const int64_t doubles_a_series = 6 * options->neighbors + 3 * options->dims;
+    const int64_t doubles_a_row =
+        32 * nf_largest_width(options->dims) + (rows < job->n ? 2 * rows : 0);
+    return (options->geodesics ? 2.25 : 1.25) * geodesic_bytes(job, rows) +
+           sizeof(double) *
+               ((double)job->n * (double)doubles_a_series + (double)rows * (double)doubles_a_row);
+}
+
 static int64_t count_landmarks(nf_context *context, const nf_embed_job *job) {
     enum { USUAL_LANDMARKS = 2048, FEWEST_LANDMARKS = 16 };
     if (job->options.landmarks) return nf_min(job->options.landmarks, job->n);
-    /* The stages need some memory beside the geodesics. */
-    const double copies = job->options.geodesics ? 2.25 : 1.25;
     const int64_t fewest = FEWEST_LANDMARKS * job->options.dims;
     int64_t count = job->n;
-    while (count > fewest &&
-           !nf_memory_fits(context, context->device,
-                           (count < job->n ? 2 : 1) * copies * geodesic_bytes(job, count)))
+    while (count > fewest && !nf_memory_fits(context, context->device, needed_bytes(job, count)))
         count = nf_max(fewest, nf_min(count / 2, USUAL_LANDMARKS));
     if (count < job->n)
         nf_warn(context,

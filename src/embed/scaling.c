@@ -3,12 +3,6 @@
 #include "core/progress.h"
 #include "embed/job.h"
 
-/* Residuals, and eigenvalues that count as 0, relative to the largest. Those of float32 lie a
- * little above the rounding of the geodesics, which also leaves them not quite symmetric. */
-static double tolerance_of(nf_dtype dtype) {
-    return dtype == NF_FLOAT32 ? 1e-6 : 1e-12;
-}
-
 /* In units of a power of two that keeps the squares in range. */
 static nf_status square(nf_context *context, nf_matrix geodesics, double *unit) {
     /* No geodesic is longer than twice the longest from one series. */
@@ -34,41 +28,70 @@ static nf_status find_means(nf_context *context, nf_matrix matrix, double **mean
     return NF_OK;
 }
 
-/* The rows lose their means in memory, and the columns theirs as they are read. */
-static nf_status center(nf_context *context, nf_matrix *squares) {
-    const int64_t n = squares->rows;
-    double *means, *rest, overall;
-    NF_TRY(find_means(context, *squares, &means, &overall));
-    nf_matrix by_row = nf_dense(NULL, NF_FLOAT64, context->device, n, n);
-    by_row.row_step = sizeof(double);
-    by_row.column_step = 0;
-    NF_TRY(nf_share(context, means, n, &by_row.data));
-    NF_TRY(nf_matrix_add(context, *squares, -1, by_row));
-    NF_TRY(nf_doubles(context, n, &rest));
-    for (int64_t at = 0; at < n; at++) rest[at] = means[at] - overall;
-    return nf_share(context, rest, n, &squares->shift);
+/* A path is summed in another order from each end, and the eigensolver stalls on the difference. */
+static nf_status symmetrize(nf_context *context, nf_matrix matrix) {
+    enum { FEWEST_BANDS = 16 };
+    const int64_t n = matrix.rows, band_entries = context->device == NF_CUDA ? 1 << 24 : 1 << 19;
+    const int64_t step = nf_max(1, nf_min(n / FEWEST_BANDS, nf_max(NF_PANEL, band_entries / n)));
+    const nf_scope scope = nf_scope_open(context);
+    nf_matrix room;
+    NF_TRY(nf_matrix_new(context, step, n, "the scaling", &room));
+    for (int64_t first = 0; first < n; first += step) {
+        const int64_t rows = nf_min(step, n - first), columns = n - first;
+        const nf_matrix mean = nf_part(room, 0, rows, 0, columns);
+        const nf_matrix upper = nf_part(matrix, first, rows, first, columns);
+        const nf_matrix lower = nf_part(nf_transposed(matrix), first, rows, first, columns);
+        NF_TRY(nf_matrix_copy(context, mean, 0.5, upper));
+        NF_TRY(nf_matrix_add(context, mean, 0.5, lower));
+        NF_TRY(nf_matrix_copy(context, upper, 1, mean));
+        NF_TRY(nf_matrix_copy(context, lower, 1, mean));
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
 }
 
-static nf_status find_axes(nf_context *context, const nf_embed_job *job, nf_matrix centered,
+/* Each entry loses its row's and its column's share at once, so that rounding keeps the symmetry.
+ */
+static nf_status center(nf_context *context, nf_matrix squares) {
+    const int64_t n = squares.rows;
+    double *shares, *negated, overall;
+    NF_TRY(find_means(context, squares, &shares, &overall));
+    NF_TRY(nf_doubles(context, n, &negated));
+    for (int64_t at = 0; at < n; at++) negated[at] = -(shares[at] -= overall / 2);
+    nf_matrix both = nf_dense(NULL, NF_FLOAT64, context->device, n, n);
+    both.row_step = sizeof(double);
+    both.column_step = 0;
+    NF_TRY(nf_share(context, shares, n, &both.data));
+    NF_TRY(nf_share(context, negated, n, &both.shift));
+    return nf_matrix_add(context, squares, -1, both);
+}
+
+static nf_status center_rows(nf_context *context, nf_matrix rows) {
+    double *means, unused;
+    NF_TRY(find_means(context, nf_transposed(rows), &means, &unused));
+    nf_matrix centered = rows;
+    centered.by_row = true;
+    NF_TRY(nf_share(context, means, rows.rows, &centered.shift));
+    return nf_matrix_copy(context, rows, 1, centered);
+}
+
+static nf_status find_axes(nf_context *context, const nf_embed_job *job, nf_matrix squares,
                            double *values, nf_matrix axes) {
-    enum { MOST_COPIED = 1024 }; /* smaller matrices may be solved whole, which needs symmetry */
+    static const double FLOAT32_TOLERANCE = 1e-8;
     nf_largest_options options = NF_LARGEST_OPTIONS_INIT;
-    options.tol = tolerance_of(job->dtype);
-    if (centered.rows <= MOST_COPIED) {
-        const nf_matrix given = centered;
-        NF_TRY(nf_matrix_new(context, given.rows, given.rows, "the scaling", &centered));
-        NF_TRY(nf_matrix_symmetrize(context, centered, given));
-        options.tol = tolerance_of(NF_FLOAT64);
-    }
+    if (job->dtype == NF_FLOAT32) options.tol = FLOAT32_TOLERANCE;
     double residual;
     nf_progress_start(context, "sweeps", 0);
-    NF_TRY(nf_largest(context, &options, centered, values, axes, &residual));
-    if (residual <= options.tol) return NF_OK;
+    NF_TRY(symmetrize(context, squares));
+    NF_TRY(center(context, squares));
+    NF_TRY(nf_largest(context, &options, squares, values, axes, &residual));
+    if (residual <= options.tol) return center_rows(context, axes);
     return nf_fail(context, NF_ERROR_VALUE, "the scaling did not converge");
 }
 
+/* Values as small as the rounding of the geodesics count as 0. */
 static void take_roots(const nf_embed_job *job, double *values) {
-    const double noise = tolerance_of(job->dtype) * values[0];
+    const double noise = (job->dtype == NF_FLOAT32 ? 1e-5 : 1e-12) * values[0];
     for (int64_t at = 0; at < job->options.dims; at++)
         values[at] = values[at] > noise && values[at] > 0 ? sqrt(values[at]) : 0;
 }
@@ -87,12 +110,9 @@ static nf_status turn_to_own_axes(nf_context *context, const nf_embed_job *job, 
                                   nf_matrix axes, double *lengths) {
     const int64_t dims = map.rows;
     nf_matrix gram, rotation;
-    double *means, unused;
     NF_TRY(nf_matrix_new(context, dims, dims, "the scaling", &gram));
     NF_TRY(nf_matrix_new(context, dims, dims, "the scaling", &rotation));
-    NF_TRY(find_means(context, nf_transposed(map), &means, &unused));
-    map.by_row = true;
-    NF_TRY(nf_share(context, means, dims, &map.shift));
+    NF_TRY(center_rows(context, map));
     NF_TRY(nf_gram(context, gram, nf_transposed(map)));
     NF_TRY(nf_eigen(context, nf_options_for(NF_SOLVER_JACOBI), gram, lengths, rotation));
     take_roots(job, lengths);
@@ -107,7 +127,6 @@ static nf_status scale_by_landmarks(nf_context *context, const nf_embed_job *job
     NF_TRY(nf_matrix_new(context, axes.rows, squares.rows, "the scaling", &own_axes));
     NF_TRY(nf_matrix_new(context, axes.rows, job->n, "the map", &map));
     NF_TRY(nf_matrix_gather(context, among, squares, NULL, job->landmarks));
-    NF_TRY(center(context, &among));
     NF_TRY(find_axes(context, job, among, lengths, own_axes));
     take_roots(job, lengths);
     NF_TRY(divide_rows(context, lengths, &own_axes));
@@ -117,9 +136,7 @@ static nf_status scale_by_landmarks(nf_context *context, const nf_embed_job *job
 
 static nf_status scale_whole(nf_context *context, const nf_embed_job *job, nf_matrix axes,
                              double *lengths) {
-    nf_matrix squares = job->geodesics;
-    NF_TRY(center(context, &squares));
-    NF_TRY(find_axes(context, job, squares, lengths, axes));
+    NF_TRY(find_axes(context, job, job->geodesics, lengths, axes));
     take_roots(job, lengths);
     return NF_OK;
 }

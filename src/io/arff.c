@@ -59,15 +59,18 @@ static nf_status make_columns(reader *file) {
     NF_TRY(nf_assign_roles(context, file->table.name, options, columns));
     if (options->label_column || columns->label != NF_NO_COLUMN || options->layout > NF_LAYOUT_ROWS)
         return NF_OK;
-    /* By custom the class comes last, unless its name says otherwise. */
-    int64_t label = count - 1;
-    for (int64_t at = 0; at < count; at++)
-        if (type_at(file, at) == NF_ARFF_NOMINAL &&
-            nf_cell_is(nf_cell_of(columns->headings[at]), "class"))
-            label = at;
-    if (type_at(file, label) == NF_ARFF_NOMINAL && columns->roles[label] == NF_ROLE_CARRIED &&
-        label != columns->id && label != columns->weight)
-        columns->label = label;
+    /* By custom the class comes last. */
+    const int64_t last = count - 1;
+    if (type_at(file, last) != NF_ARFF_NOMINAL || columns->roles[last] != NF_ROLE_CARRIED ||
+        last == columns->id || last == columns->weight)
+        return NF_OK;
+    columns->label = last;
+    for (int64_t at = 0; at < last; at++)
+        if (nf_cell_is(nf_cell_of(columns->headings[at]), "class"))
+            nf_warn(context,
+                    "%s: the labels come from the last attribute; for the one named class, give "
+                    "`label_column`",
+                    file->table.name);
     return NF_OK;
 }
 

@@ -34,6 +34,8 @@ bool nf_starts_with_sheet_error(const char *at, const char *end) {
     if (at == end || *at != '#') return false;
     nf_cell word = {.begin = at, .end = at + 1};
     while (word.end < end && !strchr(",;|\t\r\n !?", *word.end)) word.end++;
+    const char *next = word.end + (word.end < end && strchr("!?", *word.end));
+    if (end - next > 1 && *next == ' ' && next[1] >= 'A') return false; /* a sentence */
     if (nf_cell_is_one_of(word, unavailable)) return true;
     bool capitals = word.end - at > 2, hashes = capitals;
     for (at++; at < word.end; at++) {

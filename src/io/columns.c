@@ -154,18 +154,13 @@ static nf_column_kind kind_of(const nf_columns *columns, int64_t column) {
 static nf_meaning meaning_of(const nf_columns *columns, int64_t column) {
     if (!columns->headings) return NF_HEADING_PLAIN;
     const char *heading = columns->headings[column];
-    /* pandas and R leave their index, which may have several levels, without headings. */
-    enum { MOST_LEVELS = 8 };
-    int64_t levels = 0;
-    while (levels < nf_min(columns->count, MOST_LEVELS) && !*columns->headings[levels]) levels++;
-    if (column < levels && (levels < columns->count || (column == 0 && levels > 1)))
-        return NF_HEADING_INDEX;
+    /* pandas and R leave their index without a heading; and pandas its further levels. */
+    if (column == 0 && !*heading && columns->count > 1) return NF_HEADING_INDEX;
+    if (column == 1 && !*heading && !*columns->headings[0] && columns->count > 2 &&
+        *columns->headings[2] && kind_of(columns, 0) != NF_COLUMN_EMPTY &&
+        kind_of(columns, 1) == NF_COLUMN_NUMBERS)
+        return NF_HEADING_DOUBTFUL;
     return nf_heading_meaning(nf_cell_of(heading));
-}
-
-static bool holds_times(const nf_columns *columns, int64_t column) {
-    return meaning_of(columns, column) == NF_HEADING_TIME ||
-           kind_of(columns, column) == NF_COLUMN_TIMES;
 }
 
 static nf_role default_role(const nf_columns *columns, int64_t column) {
@@ -191,13 +186,6 @@ nf_status nf_find_wordy_columns(nf_context *context, const nf_columns *columns, 
                        meaning_of(columns, at) == NF_HEADING_PLAIN && at != columns->label &&
                        at != columns->id && at != columns->time && at != columns->weight;
     return NF_OK;
-}
-
-bool nf_has_several_times(const nf_columns *columns) {
-    int64_t count = 0;
-    for (int64_t at = 0; at < columns->count; at++)
-        count += columns->roles[at] == NF_ROLE_CARRIED && holds_times(columns, at);
-    return count > 1;
 }
 
 bool nf_is_ucr_split(const char *path, bool any_case) {
@@ -238,7 +226,8 @@ static nf_status find_special_columns(const assignment *file, const nf_load_opti
             columns->label = at;
         else if (meaning == NF_HEADING_ID && columns->id == NF_NO_COLUMN)
             columns->id = at;
-        else if (columns->time == NF_NO_COLUMN && holds_times(columns, at))
+        else if (columns->time == NF_NO_COLUMN &&
+                 (meaning == NF_HEADING_TIME || kind_of(columns, at) == NF_COLUMN_TIMES))
             columns->time = at;
     }
     const bool by_rows = options->layout == NF_LAYOUT_DEFAULT || options->layout == NF_LAYOUT_ROWS;

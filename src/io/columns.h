@@ -56,8 +56,6 @@ nf_status nf_assign_roles(nf_context *context, const char *path, const nf_load_o
 /* For each column, whether only the words in its first rows set it aside. */
 nf_status nf_find_wordy_columns(nf_context *context, const nf_columns *columns, bool **wordy);
 
-bool nf_has_several_times(const nf_columns *columns);
-
 /* Whether the file is named *_TRAIN or *_TEST. */
 bool nf_is_ucr_split(const char *path, bool any_case);
 

@@ -41,6 +41,11 @@ static nf_status read_head(survey *file) {
     if (!has_numbers(&file->head)) /* a recording may start with a long gap */
         NF_TRY(nf_read_head(file->context, input, input->begin, input->end, file->dialect,
                             MOST_HEAD_ROWS, &file->head));
+    if (!has_numbers(&file->head) && file->head.count == 1) { /* names such as #1001 may follow */
+        file->dialect->comments = NF_COMMENTS_AMID_NAMES;
+        NF_TRY(nf_read_head(file->context, input, input->begin, input->end, file->dialect,
+                            HEAD_ROWS, &file->head));
+    }
     int64_t *widths, count = 0;
     NF_TRY(nf_alloc(file->context, NF_CPU, file->head.count, sizeof *widths, "the rows", &widths));
     for (int64_t at = 0; at < file->head.count; at++)
@@ -220,7 +225,7 @@ enum { FIRST_YEAR = 1000, LAST_YEAR = 2200 };
 /* For a first row that is taken as data. With good reason to doubt that it asks, and with some it
  * warns. */
 static nf_status question_first_row(const survey *file, progression run) {
-    enum { LONG_RUN = 8, ROWS_TO_TELL = 10 };
+    enum { LONG_RUN = 8, ROWS_TO_TELL = 10, DECADE = 10 };
     const nf_head_row *row = &file->head.rows[file->body];
     const int64_t below = file->head.count - file->body - 1;
     const bool unlike = decimals_below(file, file->body), counts = run.step == 1;
@@ -229,16 +234,17 @@ static nf_status question_first_row(const survey *file, progression run) {
                            progression_of(row + 1).step == run.step))
         return NF_OK;
     const int64_t line = nf_line_number(file->input, row->begin);
-    if ((run.count >= LONG_RUN && ((counts && run.first == 0) || unlike)) ||
-        (run.count >= 3 && counts && years))
+    if (counts &&
+        ((run.count >= LONG_RUN && (run.first == 0 || unlike)) || (run.count >= 3 && years)))
         return nf_fail(file->context, NF_ERROR_VALUE,
                        "%s, line %" PRId64 ": its numbers count up, as headings do; give "
                        "`header=True` or `header=False`",
                        file->input->name, line);
     const bool numbers_columns =
         counts && run.first <= 1 && run.first >= 0 && (run.count > 3 || (unlike && run.first == 0));
-    if ((run.count > 1 && years && run.first <= LAST_YEAR) ||
-        ((numbers_columns || (unlike && run.count > 3)) && (below >= ROWS_TO_TELL || row->words)))
+    if ((run.count > 1 && years && run.first <= LAST_YEAR && run.step <= DECADE) ||
+        ((numbers_columns || (unlike && run.count > 3)) &&
+         (below >= ROWS_TO_TELL || row->words || run.count >= LONG_RUN)))
         nf_warn(file->context,
                 "%s, line %" PRId64 ": '%s' is read as data; if it is a header, give `header=True`",
                 file->input->name, line,
@@ -363,31 +369,17 @@ static const char *end_of_row(const survey *file, int64_t index) {
     return nf_next_line(row->cells[row->count - 1].text.end, file->input->end);
 }
 
-/* A # starts a name, as in #1001, if the first column holds names without those rows; or, below a
- * header, with them. */
-static nf_status choose_comments(survey *file) {
-    nf_dialect *dialect = file->dialect;
-    dialect->comments = NF_COMMENTS_AMID_NAMES;
-    NF_TRY(read_head(file));
-    bool marked = false;
-    for (int64_t at = 0; at < file->head.count; at++) marked |= *file->head.rows[at].begin == '#';
-    const nf_head_row *top = file->head.rows;
-    if (nf_holds_words(file->kinds[0]) && (!marked || (top->numbers == 0 && *top->begin != '#')))
-        return NF_OK;
-    dialect->comments = NF_COMMENTS_SKIPPED;
-    if (!marked) return NF_OK;
-    NF_TRY(read_head(file));
-    if (!nf_holds_words(file->kinds[0])) return NF_OK;
-    dialect->comments = NF_COMMENTS_AMID_NAMES;
-    return read_head(file);
-}
-
 nf_status nf_find_dialect(nf_context *context, const nf_input *input,
                           const nf_load_options *options, nf_dialect *dialect,
                           nf_columns *columns) {
     survey file = {context, input, (nf_header)options->header, dialect, .header = NO_ROW};
     NF_TRY(nf_find_marks(context, input, options, dialect));
-    NF_TRY(choose_comments(&file));
+    dialect->comments = NF_COMMENTS_SKIPPED;
+    NF_TRY(read_head(&file));
+    if (dialect->comments == NF_COMMENTS_SKIPPED && nf_holds_words(file.kinds[0])) {
+        dialect->comments = NF_COMMENTS_AMID_NAMES;
+        NF_TRY(read_head(&file));
+    }
     NF_TRY(find_header(&file));
     nf_head_kinds(&file.head, file.body, file.kinds);
     dialect->body = file.head.rows[file.body].begin;

@@ -98,27 +98,28 @@ static const char *doubt_times(const grouping *job) {
     const nf_columns *columns = &job->table->columns;
     const nf_cell time = nf_cell_of(cell_of(job, job->times, job->samples));
     const char *colon = memchr(time.begin, ':', (size_t)(time.end - time.begin));
+    if (colon && colon - time.begin <= 2) return "it has no dates";
     const bool dated =
         (columns->headings && nf_cell_is(nf_cell_of(columns->headings[columns->time]), "date")) ||
         (columns->time < columns->kind_count && columns->kinds[columns->time] == NF_COLUMN_TIMES);
+    /* Such as 12.2020 or 31012020. */
     nf_instant unused;
-    if (nf_has_several_times(columns)) return "there are other times";
-    if (colon && colon - time.begin <= 2) return "it has no dates";
-    if (dated && !nf_resembles_time(time) && !nf_read_compact_date(time, &unused))
-        return "its dates are read as plain numbers";
-    return NULL;
+    const bool misread =
+        !nf_resembles_time(time) && !nf_read_compact_date(time, &unused) &&
+        (time.end - time.begin == 8 || memchr(time.begin, '.', (size_t)(time.end - time.begin)));
+    return dated && misread ? "its dates are read as plain numbers" : NULL;
 }
 
-static nf_status question_order(const grouping *job) {
+static void question_order(const grouping *job) {
     const char *doubt = doubt_times(job);
-    for (const sample *item = job->samples + 1; doubt && item < job->samples + job->count; item++)
-        if (item[-1].series == item->series && item[-1].row > item->row)
-            return nf_fail(job->context, NF_ERROR_VALUE,
-                           "%s: this time would move the row up, but %s; name the column in "
-                           "`time_column` to order by it, or in `ignore_columns`",
-                           nf_table_place(job->table, item[-1].row, job->table->columns.time).text,
-                           doubt);
-    return NF_OK;
+    for (const sample *item = job->samples + 1; doubt && item < job->samples + job->count; item++) {
+        if (item[-1].series != item->series || item[-1].row < item->row) continue;
+        nf_warn(job->context,
+                "%s: this time moves the row up, but %s; to keep the file's order, put the column "
+                "in `ignore_columns`",
+                nf_table_place(job->table, item[-1].row, job->table->columns.time).text, doubt);
+        return;
+    }
 }
 
 static nf_status gather(const grouping *job, nf_loaded *loaded) {
@@ -168,7 +169,7 @@ nf_status nf_lay_out_long(nf_context *context, const nf_table *table,
     }
     NF_TRY(number_series(&job));
     NF_TRY(nf_sort(context, job.samples, count, sizeof *job.samples, compare_samples));
-    if (job.times && !options->time_column) NF_TRY(question_order(&job));
+    if (job.times && !options->time_column) question_order(&job);
     nf_remark(loaded, "; ordered by %s",
               job.times ? nf_name_column(columns, columns->time).text : "row");
     return gather(&job, loaded);

@@ -13,6 +13,7 @@ static void add(nf_sightings *sum, nf_sightings later) {
 /* Such as #1001,2.5; but not # a remark, 2024. */
 static bool resembles_row(const nf_dialect *dialect, const char *line, const char *end) {
     if (end - line < 2 || *line != '#' || nf_is_blank(line[1])) return false;
+    if (dialect->separator == NF_BLANKS && !nf_is_digit(line[1]) && line[1] != '-') return false;
     nf_cursor cursor = {line, end, dialect->separator, dialect->comments, true, 0};
     (void)nf_next_cell(&cursor);
     double value;
@@ -75,14 +76,14 @@ static nf_cell find_word(const nf_table *table, int64_t column) {
 }
 
 nf_status nf_report_oddities(nf_context *context, const nf_table *table, const nf_oddities *seen) {
-    enum { ROWS_TO_A_STRAY_NUMBER = 10 };
+    enum { ROWS_TO_A_STRAY_NUMBER = 10, ROWS_TO_A_STRAY_WORD = 5 };
     warn_of_lines(context, table, seen->commented_rows,
                   "as a comment; if it is a row, put its first cell in quotes");
     warn_of_lines(context, table, seen->bare_rows, "as empty, so later rows move up");
     const int64_t numbers = seen->numbers.count;
     if (numbers == 0 || ROWS_TO_A_STRAY_NUMBER * numbers < table->rows) return NF_OK;
     const nf_column_text column = nf_name_column(&table->columns, seen->text_column);
-    if (2 * numbers <= table->rows) {
+    if (ROWS_TO_A_STRAY_WORD * (table->rows - numbers) > table->rows) {
         nf_warn(context, "%s: %s is set aside as text, but has numbers in %" PRId64 " of its rows",
                 table->name, column.text, numbers);
         return NF_OK;

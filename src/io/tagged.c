@@ -50,7 +50,8 @@ bool nf_next_tagged_line(nf_tagged_file *file) {
         const nf_cell line = file->line = nf_trimmed(file->next, end);
         file->next = nf_next_line(end, file->input->end);
         if (nf_cell_is_empty(line) || *line.begin == '%') continue;
-        if (*line.begin != '#' || file->hash_is_data) return true;
+        const bool joined = line.end - line.begin > 1 && !nf_is_blank(line.begin[1]);
+        if (*line.begin != '#' || (file->hash_is_data && joined)) return true;
     }
     return false;
 }

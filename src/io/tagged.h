@@ -16,7 +16,7 @@ typedef struct nf_tagged_file {
     int64_t seen, samples; /* in the lines before */
     int64_t padded;
     const char *first_padded;
-    bool hash_is_data; /* # starts no comment */
+    bool hash_is_data; /* # starts a comment only before a blank */
     /* The series being read. */
     nf_bytes values;
     int64_t channel, length;

@@ -51,7 +51,7 @@ static nf_status read_tags(reader *file) {
         if (nf_cell_is(tag, "@univariate") && yes) text->channels = 1;
         if (nf_cell_is(tag, "@dimensions") || nf_cell_is(tag, "@dimension"))
             text->channels = count_in(value);
-        if (nf_cell_is(tag, "@equallength")) file->equal_length = yes;
+        if (nf_cell_is(tag, "@equallength")) file->ragged = !(file->equal_length = yes);
         if (nf_cell_is(tag, "@serieslength")) file->length = count_in(value);
     }
     return nf_fail(text->context, NF_ERROR_VALUE, "%s has no @data line", text->input->name);
@@ -161,8 +161,9 @@ static nf_status read_series(reader *file) {
             text->length, file->length);
     const bool lacks_end = text->line.end == text->input->end && line.end == text->line.end;
     if (lacks_end && !file->ragged && text->seen > 1 && text->length < file->length)
-        return nf_fail_in_line(
-            text, ": the last series is short and has no line end, so the file seems cut off");
+        nf_warn(text->context,
+                "%s: the last series is short and has no line end, so the file may be cut off",
+                text->input->name);
     file->ragged |= text->length != file->length;
     bool kept;
     return nf_end_series(text, label, &kept);

@@ -172,6 +172,21 @@ def test_series_that_are_all_about_as_far_apart(device):
     np.testing.assert_allclose(found.eigenvalues, values, rtol=1e-5)
 
 
+@pytest.mark.parametrize("landmarks", [None, 300])
+def test_rounded_paths_add_no_dimension(device, landmarks):
+    X = np.float32(0.1 * np.arange(1500))[:, None]
+    with pytest.warns(match="spreads in 1 of its 3"):
+        found = nf.embed(X, dims=3, landmarks=landmarks, device=device)
+    assert_same_up_to_sign(found.coordinates[:, :1], X - X.mean(), 1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:the map rests")
+@pytest.mark.parametrize("megabytes", [2, 4, 8, 10, 12, 14, 16])
+def test_any_fair_memory_limit_serves(device, megabytes):
+    found = nf.embed(walks(1000, 8), memory_limit=megabytes * 10**6, device=device)
+    assert found.eigenvalues.all()
+
+
 def test_threads_change_no_bit():
     X = walks(400, 20)
     assert_same(

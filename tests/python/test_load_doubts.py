@@ -33,6 +33,7 @@ def test_a_spreadsheet_error_is_no_comment(read, error):
 
 
 def test_comments_stay_comments(read):
+    assert read("x y\n#run 1\n1.5 2\n#run 2\n#NA is gone\n#TODO! it\n3 4\n").data.shape == (2, 2)
     assert read("a,b\n1.5,2\n# see, 2024\n########\n#Really?\n3,4\n").data.shape == (2, 2)
 
 
@@ -40,7 +41,7 @@ def test_names_that_start_with_a_hash(read):
     table = read("order,a,b\n#1001,1.5,2\n#1002,2.5,3\n#1003,1,1\n")
     assert table.names.tolist() == ["#1001", "#1002", "#1003"]
     header = "@relation r\n@attribute n string\n@attribute a real\n@attribute b real\n@data\n"
-    assert read(header + "#1,2,3\nb,5,6\n").data.tolist() == [[2, 3], [5, 6]]
+    assert read(header + "#1,2,3\n# remark\nb,5,6\n").data.tolist() == [[2, 3], [5, 6]]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,11 @@ def test_names_that_start_with_a_hash(read):
         ("a,b\n1.5,.\n2.5,.\n3.5,7\n", {"content": "table"}, r"\(b\) is set aside as text"),
         ("a,b\n1.5,2.5\n9.5,4.5\n5.5,\n", {"layout": "columns"}, r"\(b\) ends in missing"),
         (TS + "@data\n1,2,3\n1,2,?\n", {}, "line 5: the series ends in missing values"),
+        ("s,400,402,404,406,408,410,412,414\n" + "x" + ",0.5" * 8 + "\n", {}, "read as data"),
+        ("id,time,v\na,23:59,1\na,00:00,2\n", {"layout": "long"}, "line 3.*it has no dates"),
+        ("id,date,v\na,2.2020,1\na,1.2021,2\n", {"layout": "long"}, "plain numbers"),
+        (TS + "@data\n1,2,3\n1,2,3\n1,2", {}, "may be cut off"),
+        (",,a,b\nu,100,1.5,2\nu,200,3,4.5\n", {}, "column 1 is computed on"),
         (np.zeros((3, 1, 50)), {}, "swap the last two axes"),
     ],
 )
@@ -67,18 +73,9 @@ def test_a_doubtful_reading_warns(read, text, options, warning):
 @pytest.mark.parametrize(
     ("text", "options", "error"),
     [
-        ("s,400,402,404,406,408,410,412,414\n" + "x" + ",0.5" * 8 + "\n", {}, "count up"),
-        ("a,b\n" + "1.5,ND\n" * 300 + "1.5,2\n" * 900, {}, r"line 2, column 1 \(b\): 'ND'"),
+        ("a,b\n" + "1.5,ND\n" * 300 + "1.5,2\n" * 2000, {}, r"line 2, column 1 \(b\): 'ND'"),
         ("a,b\n1.5,#DIV/0!\n2,#DIV/0!\n3,4\n", {}, "line 2, column 1"),
         ("a;b\n" + "1;2\n" * 600 + "1.500;2\n", {}, "line 602: the mark in '1.500'"),
-        ("id,time,v\na,23:59,1\na,00:00,2\n", {"layout": "long"}, "line 3.*it has no dates"),
-        ("id,date,v\na,2.2020,1\na,1.2021,2\n", {"layout": "long"}, "plain numbers"),
-        (
-            "id,time,date,v\na,10:00,2020-01-01,1\na,09:00,2020-01-02,2\n",
-            {"layout": "long"},
-            "there are other times",
-        ),
-        (TS + "@data\n1,2,3\n1,2,3\n1,2", {}, "line 6.*cut off"),
         (np.array([[2**53 + 1, 1], [2**53, 2]]), {"label_column": 0}, "not kept exactly"),
     ],
 )
@@ -99,7 +96,6 @@ def test_a_named_time_column_settles_the_order(read):
         "a b\n7 1.5 2\n3 3 4.5\n9 5 6\n",
         "a\tb\n7\t1.5\t2\n3\t3\t4.5\n9\t5\t6\n",
         "#,a,b\n1,1.5,2\n2,3,4.5\n2,5,6\n",
-        ",,a,b\nu,100,1.5,2\nu,200,3,4.5\nv,100,5,6\n",
         "Unnamed: 0.1,Unnamed: 0,a,b\n0,0,1.5,2\n1,1,3,4.5\n2,2,5,6\n",
         "# time, a, b\n10 1.5 2\n20 3 4.5\n30 5 6\n",
     ],
@@ -127,7 +123,8 @@ def test_ts_as_aeon_writes_it(read):
 
 def test_arff_labels_by_name(read):
     flat = "@relation r\n@attribute a real\n@attribute class {x,y}\n@attribute fold {1,2}\n"
-    assert read(flat + "@data\n1,y,2\n").labels.tolist() == ["y"]
+    with pytest.warns(UserWarning, match="the one named class"):
+        assert read(flat + "@data\n1,y,2\n").labels.tolist() == ["2"]
     bags = (
         "@relation r\n@attribute bag relational\n@attribute t real\n@end bag\n"
         "@attribute k {p,q}\n@attribute class {x,y}\n@data\n'1',q,x\n"

@@ -59,7 +59,9 @@ def test_info_describes_the_gpu():
     assert gpu["multiprocessors"] > 0
 
 
-@pytest.mark.parametrize("module", [nf._dtw, nf._embed, nf._kmeans, nf._paths, nf._sample, nf._search])
+@pytest.mark.parametrize(
+    "module", [nf._dtw, nf._embed, nf._kmeans, nf._paths, nf._sample, nf._search]
+)
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > 0
@@ -90,10 +92,12 @@ def test_a_pages_example_runs(page):
     ("name", "lines"),
     [
         ("barcodes", ["at least 25.", "is nearest to pick 3\n"]),
+        ("classify", ["radius 40: 100% right"]),
         ("kinds", ["map: [50 50 50]", "DTW: [50 50 50]", "near sample 70000\n"]),
     ],
 )
-def test_the_python_examples(name, lines):
+def test_the_python_examples(peer, name, lines):
+    peer("sklearn")
     output = subprocess.check_output([sys.executable, ROOT / "examples" / f"{name}.py"], text=True)
     assert all(line in output for line in lines), output
 

@@ -66,7 +66,8 @@ def test_a_callback_may_call_nearfar(device):
     assert_same(found, np.stack([wanted, wanted]))
 
 
-def test_a_cancel_leaves_a_direct_solve_behind(device):
+def test_a_cancel_leaves_a_direct_solve_behind(device, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     if not nf.info()["lapack" if device == "cpu" else "cusolver"]:
         pytest.skip("there is no direct solver")
     # The child then solves again and exits normally, while the first solve is still running.
@@ -76,14 +77,14 @@ def test_a_cancel_leaves_a_direct_solve_behind(device):
         import nearfar as nf, numpy as np
 
         device = sys.argv[1]
-        n = 1800 if device == "cpu" else 4000
+        n = 1500 if device == "cpu" else 4000
         A = np.random.default_rng(0).random((n, n))
         nf.svd(A[:300, :300], solver="direct", device=device)
         polls = []
 
         def cancel(*_):
             polls.append(set(os.listdir("/proc/self/task")))
-            if len(polls) == 6:
+            if len(polls) > 1 and polls[-2] - before:
                 raise KeyboardInterrupt
 
         before = set(os.listdir("/proc/self/task"))
