@@ -47,7 +47,7 @@ run_steps() {
     else
         for ((lane = 0; lane < $2; lane++)); do
             (
-                trap - INT # which bash would ignore in the background
+                trap - INT QUIT # which bash would ignore in the background
                 run_lane "$folder" "$1" "${@:3}"
             ) &
         done
