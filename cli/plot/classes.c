@@ -136,6 +136,11 @@ static bool is_word(const char *label) {
     return !strchr("+-.0123456789", *label);
 }
 
+phrase class_title(const classes *all, int64_t which) {
+    const phrase name = class_name(all, which);
+    return is_word(name.text) ? name : compose("%s %s", brief(all->title).text, name.text);
+}
+
 outcome describe_members(session *job, const classes *all, int64_t which, const classes *labels,
                          phrase *described) {
     *described = (phrase){""};
@@ -146,9 +151,8 @@ outcome describe_members(session *job, const classes *all, int64_t which, const 
         const int64_t label = labels->of[all->members[at]];
         if (++counts[label] > counts[best]) best = label;
     }
-    const phrase name = class_name(labels, best);
-    *described = compose("%" PRId64 "%% %s%s", 100 * counts[best] / class_size(all, which),
-                         is_word(name.text) ? "" : "label ", name.text);
+    *described = compose("%" PRId64 "%% %s", 100 * counts[best] / class_size(all, which),
+                         class_title(labels, best).text);
     return DONE;
 }
 

@@ -24,7 +24,9 @@ static inline int64_t class_size(const classes *all, int64_t which) {
 /* Gives each of `labels` the style of the cluster that holds most of it, if that is free. */
 void match_styles(classes *labels, const classes *clusters);
 
+/* Such as "3" and "Adelie"; and to stand alone, "cluster 3" and "Adelie". */
 phrase class_name(const classes *all, int64_t which);
+phrase class_title(const classes *all, int64_t which);
 
 /* Sets at most `most` rows, spread over the classes and within each, and returns their number. */
 int spread_rows(const classes *all, int most, int64_t *rows);

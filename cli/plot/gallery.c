@@ -176,7 +176,7 @@ outcome draw_class_tiles(figure *fig, gallery *tiles, const classes *all, const 
         phrase share = {""};
         if (labels) TRY(describe_members(fig->job, all, at, labels, &share));
         tile *own = add_tile(
-            tiles, compose("%s %s", brief(all->title).text, class_name(all, at).text).text,
+            tiles, class_title(all, at).text,
             compose("%s series%s%s", grouped(size).text, *share.text ? ", " : "", share.text).text);
         if (!pick || size > 0)
             add_strand(tiles, own, series_view(centers, pick ? pick[at] : at), center);

@@ -38,7 +38,7 @@ static int compare_reals(const void *a, const void *b) {
 }
 
 void scale_to_outline(panel *in, const outline *shape, int64_t channel) {
-    enum { RARE = 200, FLATTENING = 100 };
+    enum { RARE = 200, FLATTENING = 15 };
     double ends[2 * OUTLINE_BINS];
     size_t count = 0;
     for (const range *bin = shape->bins[channel]; bin < shape->bins[channel] + OUTLINE_BINS;
