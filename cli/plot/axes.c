@@ -57,8 +57,7 @@ static void name_ticks(ticks *marks, double step, bool whole) {
     }
 }
 
-ticks choose_ticks(range span, double pixels, double pixels_between, bool whole) {
-    const double parts = fmin(fmax(pixels / pixels_between, 4), MOST_TICKS - 1);
+static ticks divide(range span, double parts, bool whole) {
     const double step = fmax(round_step((span.high / 2 - span.low / 2) / (parts / 2)), whole);
     const double first = ceil(span.low / step - 1e-9), last = floor(span.high / step + 1e-9);
     ticks marks = {0};
@@ -66,6 +65,11 @@ ticks choose_ticks(range span, double pixels, double pixels_between, bool whole)
         marks.values[marks.count] = (first + marks.count) * step;
     if (marks.count > 0) name_ticks(&marks, step, whole);
     return marks;
+}
+
+ticks choose_ticks(range span, double pixels, double pixels_between, bool whole) {
+    const ticks marks = divide(span, fmin(fmax(pixels / pixels_between, 4), MOST_TICKS - 1), whole);
+    return marks.count > 1 ? marks : divide(span, 5, whole); /* one tick gives no scale */
 }
 
 panel wide_panel(figure *fig, double height, range x, range y) {
