@@ -137,7 +137,8 @@ nf_status nf_find_extent(nf_context *context, nf_kmeans_table *table, nf_extent 
 nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent extent,
                         double center_size) {
     enum { SQUARE_BITS = 112, LARGEST_FLOAT_SCALE = 120 };
-    const double size = fmax(extent.most, center_size);
+    /* The centres' size is a bound, and that of zeros is subnormal. */
+    const double size = fmax(extent.most, center_size < DBL_MIN ? 0 : center_size);
     if (size > 0 && size < SMALLEST_SIZE)
         return nf_fail(context, NF_ERROR_VALUE,
                        "all values of X are below " TEXT(SMALLEST_SIZE) ", so squared distances "

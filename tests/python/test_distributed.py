@@ -140,6 +140,7 @@ def test_sample(options, moves, device, monkeypatch):
     monkeypatch.setattr(nd._sample, "SMALL_BYTES", 10**6 * moves)
     monkeypatch.setattr(nd._sample, "ROUNDS_REMEMBERED", 3)
     monkeypatch.setattr(nd._sample, "ROWS_A_LEADER", 4)
+    monkeypatch.setattr(nd._sample, "MESSAGE_BYTES", 600)
     X = chunked(few_values(200, 6), 1, 0, 90)
     assert_agree("sample", X, device=device, **options)
 
