@@ -427,3 +427,8 @@ def test_chunks_on_the_gpu_give_results_there():
     assert_same(nd.sample(there, count=9).indices, nf.sample(X, count=9).indices)
     found = nd.search(X[:9, 0], there[:, 0], k=5)
     assert_same(found.positions, nf.search(X[:9, 0], X[:, 0], k=5).positions)
+
+
+def test_a_table_of_zeros_gets_labels(device):
+    assert_agree("kmeans", chunked(np.zeros((4, 2)), 1), 1, device=device)
+    assert nf.assign(np.zeros((2, 2)), np.zeros((2, 2)), device=device).tolist() == [0, 0]

@@ -20,10 +20,10 @@ from .._gpu import gpu_of
 from .._options import Options
 from ._arrays import Blocks, DaskArray, cut, meta_like, stack, working_type
 from ._chunks import renumbered
-from ._cluster import Cluster, Future, Keywords, for_client
+from ._cluster import FAN_IN, Cluster, Future, Keywords, for_client
 from ._series import FREE, Collection, Lists, check_values, fail_overflow, offer
 
-TILES_A_THREAD = 24  # in all, so that the workers finish together
+TILES_A_THREAD = 6  # at least, so that the workers finish together; small tiles prune less
 TILES_UNDER_WAY = 3  # for each thread: borrowing waits for the tile that the lender is at
 FEWEST_ROWS = 256  # chunks are not cut finer
 PROBED_ROWS = 16
@@ -71,7 +71,7 @@ class _Tile(NamedTuple):
 
 
 class _Merger:
-    """One chunk's lists. One merge runs at a time, and takes all tiles that came meanwhile."""
+    """One chunk's lists. One merge runs at a time, once there are enough tiles for it."""
 
     def __init__(self, cluster: Cluster, home: str) -> None:
         self._cluster, self._home = cluster, home
@@ -82,7 +82,8 @@ class _Merger:
 
     def add(self, tile: Future, side: int) -> None:
         self._waiting.append((tile, side))
-        if self._lists is None or self._lists.done():
+        is_due = len(self._waiting) >= min(self._merged, FAN_IN)
+        if is_due and (self._lists is None or self._lists.done()):
             self.seed()
             self.merge()
 
@@ -215,14 +216,14 @@ def _pruning_pays(X: Any, Y: Any, bounds: Any, options: Keywords) -> bool:
     """Whether searching each way beats measuring each pair once. Both give the same lists."""
     if min(len(X), len(Y)) < FEWEST_ROWS:
         return False
-    rows, share = max(PROBED_ROWS, len(X) // 128), 4
+    rows, share = max(PROBED_ROWS, len(X) // 128), 8
     some = Y[: len(Y) // share]
     free = np.full((rows + len(some), 1), np.inf, bounds.dtype)
-    started = time.perf_counter()
+    started = time.thread_time()
     offer(X[:rows], some, free, options)
-    measured = time.perf_counter()
+    measured = time.thread_time()
     offer(X[:rows], Y, bounds[:rows], options)
-    return 2 * (time.perf_counter() - measured) < share * (measured - started)
+    return 2 * (time.thread_time() - measured) < share * (measured - started)
 
 
 def _placed(found: Lists, first: int) -> Lists:
