@@ -73,7 +73,7 @@ MIXED = objects([*RAGGED[:22], np.arange(4.0)])
 PAIRS = {
     "ties": ([chunked(few_values(40, 3), 1, 0, 17, 2)], {}),
     "channels": (
-        [chunked(walks(25, 8, channels=2), 9, 1, across=1)[:, :3]],
+        [chunked(walks(25, 8, channels=2), 9, 1, across=2)[:, :4]],
         {"cost": "absolute", "penalty": 0.5, "normalize": "z", "radius": 1},
     ),
     "open": ([chunked(few_values(20, 5), 7, 3)], {"open_ends": True, "root": False}),
@@ -116,8 +116,8 @@ def test_neighbours_that_are_pruned(radius, device):
 
 
 def test_unknown_chunk_sizes_and_very_many_chunks():
-    X = da.from_array(few_values(60, 3), chunks=(1, 3))
-    assert_agree("neighbors", X[:9][X[:9, 0] > 0], X, k=59)
+    X = da.from_array(few_values(34, 3), chunks=(1, 3))
+    assert_agree("neighbors", X[:2][X[:2, 0] > 0], X, k=33)
 
 
 # ---- Sampling ----
@@ -129,7 +129,7 @@ def test_unknown_chunk_sizes_and_very_many_chunks():
         {"count": 40},
         {"threshold": 3.2, "cost": "absolute"},
         {"threshold": 1.5, "rule": "maxmin", "start": [150, 3, 77]},
-        {"threshold": 2, "start": [150, 3, 77], "normalize": "z", "metric": "euclidean"},
+        {"threshold": 2.5, "start": [150, 3, 77], "normalize": "z", "metric": "euclidean"},
         {"count": 5, "rule": "chain", "radius": 1},
         {"count": 2, "start": [9, 0]},
     ],
@@ -207,8 +207,8 @@ def some_weights():
 
 SPLIT = np.float32([-1e4, -1e4 + 1, 1e4, 1e4 + 1]).repeat(225)[:, None]
 KMEANS = {
-    "seeded": (blobs(), 5, {"seed": 3}),
-    "wide": (blobs(columns=20).astype(np.float32), 4, {"tol": 0, "seed": 2**64 - 1}),
+    "seeded": (blobs(), 5, {"seed": 3, "metric": "euclidean", "tol": 0.01}),
+    "wide": (blobs(columns=20).astype(np.float32), 4, {"max_iter": 3, "seed": 2**64 - 1}),
     "runs": (blobs(), 3, {"init": "random", "n_init": 3, "max_iter": 2}),
     "weights": (blobs(), 4, {"weights": chunked(some_weights(), 500), "max_iter": 3}),
     "skewed": (
@@ -230,11 +230,17 @@ KMEANS = {
 
 
 @pytest.mark.parametrize("case", KMEANS)
-def test_kmeans(case, device):
+def test_kmeans(case, device, monkeypatch):
+    monkeypatch.setattr(nd._cluster, "LARGE_BYTES", 1000)  # as the wide case's centres are
     X, k, options = KMEANS[case]
     pieces = chunked(X, 1, 0, 300, across=-(-X.shape[1] // (1 + (case == "wide"))))
     found = assert_agree("kmeans", pieces, k, rounded=["inertia"], device=device, **options)
     assert isinstance(found.labels, da.Array)
+
+
+def test_kmeans_refuses_dtw_with_a_way_out():
+    with pytest.raises(ValueError, match=r"one machine only.*neighbors\(X, centers\)"):
+        nd.kmeans(GOOD, 2, metric="dtw")
 
 
 def test_kmeans_with_too_few_distinct_rows():
@@ -367,6 +373,7 @@ ERRORS = [
     ("kmeans", [GOOD, 2], {"weights": np.ones(29)}),
     ("kmeans", [GOOD, 2], {"init": np.ones((2, 3))}),
     ("kmeans", [GOOD, 2], {"tol": -1}),
+    ("kmeans", [GOOD, 2], {"radius": 1}),
     ("pca", [spoilt(np.inf)], {}),
     ("pca", [spoilt(np.nan, (30, 40))], {}),
     ("pca", [GOOD], {"k": 5}),

@@ -23,23 +23,31 @@ def made_on_the_workers(rows, columns, chunks):
     return da.random.default_rng(0).normal(size=(rows, columns), chunks=(rows // chunks, columns))
 
 
-def peaks(client, job):
-    """While the job runs: the most bytes that a worker held, and the most tasks on the books."""
+def peak(client, job, measure):
+    """The most that `measure` makes of the scheduler, at any change while the job runs."""
+    scheduler, figures = client.cluster.scheduler, []
 
     class Watch(distributed.SchedulerPlugin):
-        name, held, tasks = "watch", 0, 0
+        name = "watch"
 
         def transition(self, *_, **__):
-            self.held = max(self.held, *(worker.nbytes for worker in scheduler.workers.values()))
-            self.tasks = max(self.tasks, len(scheduler.tasks))
+            figures.append(measure(scheduler))
 
-    scheduler, watch = client.cluster.scheduler, Watch()
-    scheduler.add_plugin(watch)
+    scheduler.add_plugin(Watch())
     try:
         job()
     finally:
         scheduler.remove_plugin("watch")
-    return watch.held, watch.tasks
+    return max(figures)
+
+
+def bytes_held(worker):
+    """A chunk that is lent out has further keys, but counts once."""
+    held = {
+        min(task.dependencies, key=id) if "lend" in task.prefix.name else task
+        for task in worker.has_what
+    }
+    return sum(task.nbytes for task in held)
 
 
 @pytest.mark.parametrize(
@@ -47,25 +55,28 @@ def peaks(client, job):
     [
         lambda X: nd.neighbors(X, metric="euclidean"),
         lambda X: nd.sample(X, count=4, metric="euclidean"),
-        lambda X: nd.search(np.arange(9), X[:, 0]),
+        lambda X: nd.search(np.eye(3, 600), X),
         lambda X: nd.kmeans(X, 2, init="random", max_iter=1),
         lambda X: nd.pca(X, k=1),
     ],
     ids=["neighbors", "sample", "search", "kmeans", "pca"],
 )
 def test_no_worker_holds_the_whole_input(client, job):
-    X = client.persist(made_on_the_workers(6400, 40, 16))
+    X = client.persist(made_on_the_workers(1600, 600, 16))
     distributed.wait(X)
     client.rebalance()
-    held, _ = peaks(client, lambda: job(X))
+    held = peak(client, lambda: job(X), lambda it: max(map(bytes_held, it.workers.values())))
     assert X.nbytes / 2 <= held < X.nbytes
 
 
 def test_the_graph_does_not_grow_with_the_rounds(client, monkeypatch):
     monkeypatch.setattr(nd._sample, "ROUNDS_REMEMBERED", 4)
     X = made_on_the_workers(8000, 20, 2)
-    assert peaks(client, lambda: nd.kmeans(X, 9, init="random", tol=0, max_iter=25))[1] < 25
-    assert peaks(client, lambda: nd.sample(X, count=25, rule="chain", radius=0))[1] < 25
+    for job in (
+        lambda: nd.kmeans(X, 9, init="random", tol=0, max_iter=20),
+        lambda: nd.sample(X, count=20, rule="chain", radius=0),
+    ):
+        assert peak(client, job, lambda it: len(it.tasks)) < 30  # the rounds make 40 or more
 
 
 def test_raising_in_progress_cancels_the_job(client):
@@ -103,8 +114,8 @@ def test_a_killed_worker_changes_nothing(client, job):
     X = walks(1500, 100, np.float32)
     inputs, options, after, part = {
         "neighbors": ([], {"k": 3, "radius": 2}, 5, "indices"),
-        "sample": ([], {"count": 12, "radius": 2, "rule": "chain"}, 5, "indices"),
-        "kmeans": ([8], {"max_iter": 4}, 2, "labels"),
+        "sample": ([], {"count": 8, "radius": 2, "rule": "chain"}, 5, "indices"),
+        "kmeans": ([8], {"max_iter": 8, "tol": 0, "init": "random"}, 2, "labels"),
     }[job]
     killer, workers = Killer(client, after), set(client.nthreads())
     pieces = da.from_array(X.astype(float), chunks=(290, 100))

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 
 import dask.array as da
 import numpy as np
+from dask.base import is_dask_collection
 from numpy.typing import NDArray
 
 from .._gpu import gpu_of
@@ -24,8 +25,10 @@ LEAST_CHUNKS, CHUNKS_A_THREAD = 16, 4  # small chunks beyond so many only cost t
 
 def as_dask(name: str, data: Any) -> DaskArray:
     """With known chunk sizes. Local data travels in the graph, which makes it safe from loss."""
-    if hasattr(data, "to_dask_array"):
+    if hasattr(data, "to_dask_array"):  # a frame
         data = data.to_dask_array(lengths=True)
+    elif is_dask_collection(data) and isinstance(getattr(data, "data", None), da.Array):  # xarray
+        data = data.data
     if not isinstance(data, da.Array):
         values, gpu = readable(name, data)
         if gpu is not None and gpu.library.__name__ != "cupy":

@@ -1,5 +1,6 @@
 """One job's tasks on the user's client. Each is a pure function, so Dask can compute it again."""
 
+import pickle
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any, Self, TypeAlias
 from weakref import WeakSet
 
 import distributed
+from dask.utils import funcname
 
 from .._progress import ProgressLine
 
@@ -14,6 +16,7 @@ Future: TypeAlias = Any
 Keywords: TypeAlias = dict[str, Any]
 
 FAN_IN = 8  # summaries that one task, or the client, merges
+LARGE_BYTES = 100_000  # what tasks share travels in each of them up to this size, and else once
 
 
 def for_tasks(options: Mapping[str, Any], threads: int = 1) -> Keywords:
@@ -27,6 +30,10 @@ def for_client(options: Mapping[str, Any]) -> Keywords:
     device = options.get("device", "auto")
     known = isinstance(device, str) and device.partition(":")[0] in ("auto", "cuda")
     return {**options, "device": "cpu" if known else device}
+
+
+def _call_with(task: Callable[..., Any], shared: Keywords | None, *inputs: Any) -> Any:
+    return task(*inputs, **shared or {})
 
 
 class Cluster:
@@ -86,15 +93,20 @@ class Cluster:
         places = defaultdict(list)
         for at, home in enumerate(homes):
             places[home].append(at)
+        # Client.map would put a large keyword under its bare name, a key that all rounds share.
+        is_large = len(pickle.dumps(shared)) > LARGE_BYTES
+        common = self.submit(partial(dict, **shared), priority=1) if is_large else None
         futures: dict[int, Future] = {}
         for home, own in places.items():
+            bound = partial(task, options=self.share(home, len(own)), **{} if is_large else shared)
             made = self.client.map(
-                partial(task, options=self.share(home, len(own))),
+                partial(_call_with, bound),
+                [common] * len(own),
                 *([column[at] for at in own] for column in columns),
+                key=funcname(task),
                 workers=[home],
                 allow_other_workers=True,
                 pure=False,
-                **shared,
             )
             futures.update(zip(own, made, strict=True))
         self._futures.update(futures.values())

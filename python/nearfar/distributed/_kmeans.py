@@ -15,7 +15,7 @@ from .. import _core, _kmeans
 from .._call import Call
 from .._dtw import _places
 from .._kmeans import Clustering
-from .._options import RunOptions
+from .._options import Options
 from ._arrays import DaskArray, meta_like, stack, stand_in, working_type
 from ._chunks import LARGEST_WHOLE, add, on_host, step
 from ._cluster import Cluster, Keywords, for_client
@@ -37,26 +37,28 @@ def kmeans(
     weights: Any = None,
     seed: int = 0,
     refine: bool = False,
-    metric: Literal["euclidean"] = "euclidean",
-    **options: Unpack[RunOptions],
+    passes: int | None = None,
+    **options: Unpack[Options],
 ) -> Clustering:
     """`nearfar.kmeans`. `labels` is a Dask array, held by the workers; `centers` is a NumPy array.
 
     A seed gives the start that it gives on one machine, unless a draw hangs on the last bit of a
-    sum. From the same start, the centres and labels are the same.
+    sum. From the same start, the centres and labels are the same. `metric="dtw"` is refused.
     """
-    if isinstance(metric, str) and metric != "euclidean":
+    if _kmeans._warps(options):
         raise ValueError(
-            f"on several machines metric must be 'euclidean', not {metric!r}: only its centres "
-            "follow from sums over the chunks"
+            "metric='dtw' runs on one machine only, where averaging keeps every series' error at "
+            "hand; cluster a sample with nearfar.kmeans, and then label all series with "
+            "nearfar.distributed.neighbors(X, centers)"
         )
+    options.pop("metric", None)
     with Cluster(options) as cluster:
         x, named = as_table(X), isinstance(init, str)
         here = {**for_client(options), "progress": cluster.progress}
         method = init if named else "random"
         rules: Keywords = {"n_init": n_init, "max_iter": max_iter, "tol": tol, "seed": seed}
         _kmeans.kmeans(
-            stand_in(x)[:1], 1, init=method, refine=refine, metric=metric, **rules, **here
+            stand_in(x)[:1], 1, init=method, refine=refine, passes=passes, **rules, **here
         )
 
         table, call = _Table(cluster, x, as_weights(weights, len(x)), int(seed)), Call(here)

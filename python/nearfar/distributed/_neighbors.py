@@ -27,6 +27,7 @@ TILES_A_THREAD = 6  # at least, so that the workers finish together; small tiles
 TILES_UNDER_WAY = 3  # for each thread: borrowing waits for the tile that the lender is at
 FEWEST_ROWS = 256  # chunks are not cut finer
 PROBED_ROWS = 16
+WAITING_CANDIDATES = 64  # for a row, before they are merged
 
 
 def neighbors(X: Any, Y: Any = None, *, k: int = 1, **options: Unpack[Options]) -> Neighbors:
@@ -73,8 +74,9 @@ class _Tile(NamedTuple):
 class _Merger:
     """One chunk's lists. One merge runs at a time, once there are enough tiles for it."""
 
-    def __init__(self, cluster: Cluster, home: str) -> None:
+    def __init__(self, cluster: Cluster, home: str, k: int) -> None:
         self._cluster, self._home = cluster, home
+        self._enough = min(FAN_IN, WAITING_CANDIDATES // k)
         self._lists: Future = None
         self._waiting: list[tuple[Future, int]] = []
         self._merged = self._seeded = 0
@@ -82,7 +84,7 @@ class _Merger:
 
     def add(self, tile: Future, side: int) -> None:
         self._waiting.append((tile, side))
-        is_due = len(self._waiting) >= min(self._merged, FAN_IN)
+        is_due = len(self._waiting) >= min(self._merged, self._enough)
         if is_due and (self._lists is None or self._lists.done()):
             self.seed()
             self.merge()
@@ -113,7 +115,7 @@ class _Join:
     def __init__(self, rows: Blocks, columns: Blocks, k: int, dtype: str) -> None:
         self._cluster, self._rows, self._columns = rows.cluster, rows, columns
         self._k, self._dtype = k, dtype
-        self._mergers = [_Merger(rows.cluster, home) for home in rows.homes]
+        self._mergers = [_Merger(rows.cluster, home, k) for home in rows.homes]
         self._queues: dict[str, deque[_Tile]] = {}
         for tile in self._tiles():
             larger = rows.sizes[tile.row] >= columns.sizes[tile.column]
