@@ -13,8 +13,12 @@ from workloads import random_walks
 LENGTH, K, CHUNKS, SECONDS, LEAST_SPEED_UP = 177, 5, 8, 20, 1.7
 
 
+def _chunk(count: int, seed: int) -> Any:
+    return random_walks(count // CHUNKS, LENGTH, "float32", seed)
+
+
 def _walks(count: int) -> Any:
-    return random_walks(count, LENGTH, "float32", seed=1)
+    return np.concatenate([_chunk(count, seed) for seed in range(CHUNKS)])
 
 
 def _on_one_thread(X: Any) -> tuple[float, nf.Neighbors]:
@@ -23,15 +27,16 @@ def _on_one_thread(X: Any) -> tuple[float, nf.Neighbors]:
 
 def _count_for(seconds: float) -> int:
     """So many series take one thread about this long."""
-    count = 500
+    count = 64 * CHUNKS
     while (taken := _on_one_thread(_walks(count))[0]) < seconds / 16:
         count *= 2
-    return int(count * (seconds / taken) ** 0.5)
+    return int(count * (seconds / taken) ** 0.5) // CHUNKS * CHUNKS
 
 
-def _on_workers(bench: Bench, workers: int, X: Any) -> tuple[float, Any]:
-    """The seconds from chunks in the workers' memory to the neighbours there, and their indices."""
+def _on_workers(bench: Bench, workers: int, count: int) -> tuple[float, Any]:
+    """The seconds from chunks that the workers made to the neighbours there, and their indices."""
     try:
+        import dask
         import dask.array as da
         import distributed
 
@@ -50,7 +55,9 @@ def _on_workers(bench: Bench, workers: int, X: Any) -> tuple[float, Any]:
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
-        chunks = client.persist(da.from_array(X, chunks=(-(-len(X) // CHUNKS), -1)))
+        made = [dask.delayed(_chunk)(count, seed) for seed in range(CHUNKS)]
+        shape = count // CHUNKS, LENGTH
+        chunks = client.persist(da.concatenate([da.from_delayed(one, shape, "f4") for one in made]))
         nearfar.distributed.neighbors(chunks[:, :2], device="cpu")  # the workers load nearfar
         seconds, found = timed(lambda: nearfar.distributed.neighbors(chunks, k=K, device="cpu"))
         return seconds, found.indices.compute()
@@ -59,8 +66,9 @@ def _on_workers(bench: Bench, workers: int, X: Any) -> tuple[float, Any]:
 def _two_workers(bench: Bench) -> Figure:
     if len(os.sched_getaffinity(0)) < 2:
         raise Unavailable("it needs two CPUs")
-    X = _walks(_count_for(SECONDS))
-    (one, wanted), (two, found) = (_on_workers(bench, workers, X) for workers in (1, 2))
+    count = _count_for(SECONDS)
+    (one, wanted), (two, found) = (_on_workers(bench, workers, count) for workers in (1, 2))
+    X = _walks(count)
     require_equal("neighbours on two workers", found, wanted)
     some = np.arange(0, len(X), len(X) // 20)
     require_equal("neighbours", found[some], nf.neighbors(X[some], X, k=K + 1).indices[:, 1:])
@@ -70,7 +78,7 @@ def _two_workers(bench: Bench) -> Figure:
 
 def _overhead(bench: Bench) -> Figure:
     X = _walks(_count_for(SECONDS / 4))
-    (alone, wanted), (seconds, found) = _on_one_thread(X), _on_workers(bench, 1, X)
+    (alone, wanted), (seconds, found) = _on_one_thread(X), _on_workers(bench, 1, len(X))
     require_equal("neighbours", found, wanted.indices)
     note = f"{seconds / alone:.2f} times the {alone:.1f} s of nearfar.neighbors; {len(X):,} series"
     return Figure(seconds, "s", note=note)
