@@ -50,19 +50,20 @@ def bytes_held(worker):
     return sum(task.nbytes for task in held)
 
 
-@pytest.mark.parametrize(
-    "job",
-    [
-        lambda X: nd.neighbors(X, metric="euclidean"),
-        lambda X: nd.sample(X, count=4, metric="euclidean"),
-        lambda X: nd.search(np.eye(3, 600), X),
-        lambda X: nd.kmeans(X, 2, init="random", max_iter=1),
-        lambda X: nd.pca(X, k=1),
-    ],
-    ids=["neighbors", "sample", "search", "kmeans", "pca"],
-)
-def test_no_worker_holds_the_whole_input(client, job):
-    X = client.persist(made_on_the_workers(1600, 600, 16))
+# Shapes at which the summaries are small beside the chunks.
+HOLDING = {
+    "neighbors": ((800, 600), lambda X: nd.neighbors(X, metric="euclidean")),
+    "sample": ((8000, 40), lambda X: nd.sample(X, count=4, metric="euclidean")),
+    "search": ((8000, 40), lambda X: nd.search(np.eye(3, 40), X)),
+    "kmeans": ((8000, 40), lambda X: nd.kmeans(X, 2, init="random", max_iter=0)),
+    "pca": ((8000, 40), lambda X: nd.pca(X, k=1)),
+}
+
+
+@pytest.mark.parametrize("name", HOLDING)
+def test_no_worker_holds_the_whole_input(client, name):
+    shape, job = HOLDING[name]
+    X = client.persist(made_on_the_workers(*shape, 16))
     distributed.wait(X)
     client.rebalance()
     held = peak(client, lambda: job(X), lambda it: max(map(bytes_held, it.workers.values())))

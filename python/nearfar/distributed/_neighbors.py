@@ -99,8 +99,11 @@ class _Merger:
             self._waiting = []
         return self._lists
 
+    def start_from(self, tile: Future) -> None:
+        self._seeds.append(tile)
+
     def seed(self) -> Future:
-        """Finished lists that bound a further tile, or None.
+        """Lists that bound a further tile, or None.
 
         They are renewed as their tiles double, and all are kept. So to compute a lost tile again,
         Dask need not compute those behind its seeds too.
@@ -168,13 +171,17 @@ class _Join:
             options=self._cluster.share(worker, tiles_a_worker),
         )
         itself = columns is rows and tile.row == tile.column
-        return self._cluster.submit(
+        future = self._cluster.submit(
             task,
             self._borrow(rows, tile.row, worker),
             None if itself else self._borrow(columns, tile.column, worker),
             *(self._mergers[chunk].seed() for chunk in tile[: 1 + tile.both_ways]),
             worker=worker,
         )
+        # A chunk's own tile is worth waiting for, if such tiles can keep all threads busy.
+        if itself and len(rows) >= 2 * self._cluster.all_threads:
+            self._mergers[tile.row].start_from(future)
+        return future
 
     def _borrow(self, blocks: Blocks, at: int, worker: str) -> Future:
         chunk, home = blocks.futures[at], blocks.homes[at]
