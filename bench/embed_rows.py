@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import barycenter_rows
 import nearfar as nf
 from harness import Bench, Figure, Row, WrongResult, median_time, timed
 from machine import on_host, resident
@@ -88,4 +89,5 @@ class Map:
 
 def rows() -> list[Row]:
     sizes = [("cuda", "f32", 20_000, 256), ("cpu", "f64", 2000, 128)]
-    return [Map(*size, shape).row() for size in sizes for shape in ("walks", "kinds")]
+    maps = [Map(*size, shape).row() for size in sizes for shape in ("walks", "kinds")]
+    return maps + barycenter_rows.rows()

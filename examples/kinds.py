@@ -15,7 +15,7 @@ recordings = [
 
 # With more neighbours than a kind has members, the graph is in one part.
 found = nf.embed(recordings, neighbors=55, clusters=3)
-print("clusters of the map:", np.bincount(found.labels))
+print("clusters of the map:", np.bincount(np.asarray(found.labels)))
 
 clusters = nf.kmeans(recordings, 3, metric="dtw", n_init=3)
 print("clusters under DTW:", np.bincount(clusters.labels))

@@ -5,7 +5,7 @@ target_include_directories(nearfar_internal_headers INTERFACE . ${PROJECT_SOURCE
 
 add_library(nearfar_objects OBJECT
     core/array.c core/context.c core/device.c core/error.c core/foreign.c core/isa.c
-    core/memory.c core/progress.c core/result.c core/threads.c
+    core/memory.c core/options.c core/progress.c core/result.c core/threads.c
     info.c series/cpu.c series/set.c series/source.c)
 target_link_libraries(nearfar_objects PRIVATE nearfar_internal_headers)
 

@@ -7,15 +7,10 @@
 #include "core/threads.h"
 #include "linalg/steps.h"
 
-/* Fills as much of the caller's struct as both releases know. */
 static nf_status hand_over(nf_context *context, void *to, const void *from, size_t first_size) {
-    uint64_t theirs = 0, ours;
-    if (to) memcpy(&theirs, to, sizeof theirs);
-    memcpy(&ours, from, sizeof ours);
-    if (!to || theirs < first_size)
-        return nf_fail(context, NF_ERROR_VALUE, "info must be started from its INIT macro");
-    memcpy(to, from, theirs < ours ? theirs : ours);
-    memcpy(to, &theirs, sizeof theirs);
+    if (!to) return nf_fail(context, NF_ERROR_VALUE, "info is NULL");
+    NF_TRY(nf_check_struct(context, "info", to, first_size));
+    nf_copy_struct(to, from);
     return NF_OK;
 }
 

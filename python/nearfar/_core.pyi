@@ -83,9 +83,7 @@ def distance_profile(
     distances: object,
     /,
 ) -> None: ...
-def partial(
-    options: _Options, stream: int, step: str, arrays: tuple[object, ...], /
-) -> Result: ...
+def partial(options: _Options, stream: int, step: str, arrays: tuple[object, ...], /) -> Result: ...
 def partial_neighbors(
     options: _Options,
     stream: int,

@@ -16,16 +16,10 @@ typedef struct request {
     nf_centers best;
 } request;
 
-static nf_status require_least(nf_context *context, const char *name, int64_t value, int least) {
-    if (value >= least) return NF_OK;
-    return nf_fail(context, NF_ERROR_VALUE, "%s must be %d or more, not %" PRId64, name, least,
-                   value);
-}
-
 static nf_status check_options(nf_context *context, const nf_kmeans_series_options *options) {
-    NF_TRY(require_least(context, "n_init", options->n_init, 1));
-    NF_TRY(require_least(context, "max_iter", options->max_iter, 0));
-    NF_TRY(require_least(context, "passes", options->passes, 0));
+    NF_TRY(nf_check_least(context, "n_init", options->n_init, 1));
+    NF_TRY(nf_check_least(context, "max_iter", options->max_iter, 0));
+    NF_TRY(nf_check_least(context, "passes", options->passes, 0));
     if (options->n_init > 1 && options->start)
         return nf_fail(context, NF_ERROR_VALUE,
                        "n_init is %" PRId64 ", but every run from given centres is the same",
@@ -39,7 +33,7 @@ static nf_status check_options(nf_context *context, const nf_kmeans_series_optio
 }
 
 static nf_status check_k(nf_context *context, int64_t k, int64_t series, const char *kind) {
-    NF_TRY(require_least(context, "k", k, 1));
+    NF_TRY(nf_check_least(context, "k", k, 1));
     if (k <= series) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "k is %" PRId64 ", but X has only %" PRId64 " series%s",
                    k, series, kind);
@@ -209,8 +203,8 @@ static nf_status write_centers(nf_context *context, const request *it, const nf_
 
 static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kmeans_summary best,
                            nf_kmeans_summary *summary) {
-    const double inertia = fit->inertia / fit->weight_scale;
-    if (isinf(inertia))
+    best.inertia = fit->inertia / fit->weight_scale;
+    if (isinf(best.inertia))
         return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the data%s down",
                        fit->options.weights ? " or the weights" : "");
     if (fit->empty > 0)
@@ -218,10 +212,7 @@ static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kme
                 "k is %" PRId64 ", but %" PRId64 " cluster%s empty: X has too few series that "
                 "differ under warping, or a centre's length suits none",
                 fit->centers.count, fit->empty, fit->empty == 1 ? " is" : "s are");
-    if (!summary) return NF_OK;
-    summary->inertia = inertia;
-    summary->iterations = best.iterations;
-    summary->converged = best.converged;
+    nf_copy_struct(summary, &best);
     return NF_OK;
 }
 
@@ -231,8 +222,8 @@ static nf_status cluster(nf_context *context, const nf_collection *X, int64_t k,
     request it = {.fit.options = NF_KMEANS_SERIES_OPTIONS_INIT, .k = k};
     const nf_series_fit *fit = &it.fit;
     NF_TRY(read_request(context, X, given, &it));
-    if (summary && summary->struct_size < NF_SIZE_THROUGH(nf_kmeans_summary, converged))
-        return nf_fail(context, NF_ERROR_VALUE, "summary must start from NF_KMEANS_SUMMARY_INIT");
+    NF_TRY(nf_check_struct(context, "summary", summary,
+                           NF_SIZE_THROUGH(nf_kmeans_summary, converged)));
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, fit->x.count)));
     const nf_array *arrays[] = {fit->x.array, it.start.array, fit->options.weights, labels};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, &it)));

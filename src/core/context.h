@@ -20,7 +20,7 @@ struct nf_context {
     void *callback_user;
     nf_isa isa;
     /* These let tests reach, with small jobs, the code of large ones. */
-    bool plan_for_full_gpu;
+    bool plan_for_large_job;
     bool plan_for_oldest_gpu;
     bool spares_no_thread;
     int64_t longest_chunk; /* windows of a search, or bytes of a text stream; 0 for no limit */
@@ -64,10 +64,19 @@ void nf_record_failure(nf_context *context, nf_status status, const char *format
 /* Adds a line to the warnings. Calling thread only. */
 void nf_warn(nf_context *context, const char *format, ...) NF_PRINTF(2);
 
-/* Copies the caller's option struct, which may be NULL or from another release, over `options`,
- * which holds the defaults. `first_size` is the struct's size in the release that brought it. */
+/* The caller's structs start with their size, and may be NULL or from another release. `first_size`
+ * is that in the release that brought the struct. */
+nf_status nf_check_struct(nf_context *context, const char *name, const void *given,
+                          size_t first_size);
+
+/* Copies as much as both know. `to` may be NULL. */
+void nf_copy_struct(void *to, const void *from);
+
+/* Both of those, for `options` that hold the defaults. */
 nf_status nf_read_options(nf_context *context, const char *name, const void *given,
                           size_t first_size, void *options);
+
+nf_status nf_check_least(nf_context *context, const char *name, int64_t value, int64_t least);
 
 /* The size of a struct that ends with `member`. */
 #define NF_SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/memory.h"
-#include "nearfar/files.h"
 
 typedef struct part {
     struct part *next;
@@ -110,14 +109,6 @@ const char *const *nf_result_texts(const nf_result *result, const char *name, in
     const nf_array *pointers = find(result, name, true);
     if (count) *count = pointers ? pointers->shape[0] : 0;
     return pointers ? pointers->data : NULL;
-}
-
-nf_collection nf_result_collection(const nf_result *result) {
-    const nf_array *data = nf_result_array(result, "data");
-    const nf_array *offsets = nf_result_array(result, "offsets");
-    if (!data) return (nf_collection){.count = 0};
-    if (!offsets) return (nf_collection){*data, NULL, data->shape[0]};
-    return (nf_collection){*data, offsets->data, offsets->shape[0] - 1};
 }
 
 void nf_result_free(nf_result *result) {

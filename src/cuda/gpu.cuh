@@ -9,7 +9,6 @@
 
 struct nf_gpu {
     int multiprocessors;
-    int capability;        /* 90 for 9.0 */
     int most_shared_bytes; /* for a block that asks for them */
     cudaMemPool_t pool;
 
@@ -120,13 +119,26 @@ __device__ T warp_max(T value) {
     return value;
 }
 
+/* The sum over aligned groups of `width` lanes, in each of them. */
+template <class T>
+__device__ T lanes_sum(T value, int width = WARP, unsigned lanes = ALL_LANES) {
+    for (int apart = width / 2; apart > 0; apart /= 2)
+        value += __shfl_xor_sync(lanes, value, apart);
+    return value;
+}
+
+/* How many of the lanes in `mask` come before this one. */
+__device__ inline int lanes_before(unsigned mask) {
+    return __popc(mask & ((1U << lane_id()) - 1));
+}
+
 /* Gives each lane that `keeps` its own place in a list of `*length` items, with one atomic a warp.
  * All lanes call it. */
 __device__ inline int append_place(int *length, bool keeps) {
     const unsigned keepers = __ballot_sync(ALL_LANES, keeps);
     int first = 0;
     if (lane_id() == 0 && keepers) first = atomicAdd(length, __popc(keepers));
-    return __shfl_sync(ALL_LANES, first, 0) + __popc(keepers & ((1U << lane_id()) - 1));
+    return __shfl_sync(ALL_LANES, first, 0) + lanes_before(keepers);
 }
 
 /* GPU memory that is freed with the current scope. */

@@ -74,7 +74,6 @@ int capability_of(int index) {
 }
 
 cudaError_t open_gpu(nf_gpu *gpu, int index) {
-    gpu->capability = capability_of(index);
     cudaMemPoolProps properties = {};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;

@@ -34,7 +34,7 @@ static nf_status close_lists(nf_context *context, const nf_array *output, const 
 static nf_status check_request(nf_context *context, const nf_dtw_job *job, int64_t k,
                                const nf_array *indices, const nf_array *distances) {
     const int64_t candidates = job->y.count - job->self;
-    if (k < 1) return nf_fail(context, NF_ERROR_VALUE, "k must be 1 or more, not %" PRId64, k);
+    NF_TRY(nf_check_least(context, "k", k, 1));
     if (k > candidates)
         return nf_fail(context, NF_ERROR_VALUE, "k is %" PRId64 ", but %s has only %" PRId64 " %s",
                        k, job->y.name, candidates, job->self ? "other series" : "series");

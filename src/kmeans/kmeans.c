@@ -11,16 +11,12 @@
 enum { MOST_CLUSTERS = 1 << 30 };
 
 static nf_status check_options(nf_context *context, const nf_kmeans_options *options) {
-    if (options->n_init < 1)
-        return nf_fail(context, NF_ERROR_VALUE, "n_init must be 1 or more, not %" PRId64,
-                       options->n_init);
+    NF_TRY(nf_check_least(context, "n_init", options->n_init, 1));
     if (options->n_init > 1 && options->start)
         return nf_fail(context, NF_ERROR_VALUE,
                        "n_init is %" PRId64 ", but every run from given centres is the same",
                        options->n_init);
-    if (options->max_iter < 0)
-        return nf_fail(context, NF_ERROR_VALUE, "max_iter must be 0 or more, not %" PRId64,
-                       options->max_iter);
+    NF_TRY(nf_check_least(context, "max_iter", options->max_iter, 0));
     if (!(options->tol >= 0) || isinf(options->tol))
         return nf_fail(context, NF_ERROR_VALUE, "tol must be finite, and 0 or more");
     if (options->init != NF_INIT_PLUS_PLUS && options->init != NF_INIT_RANDOM)
@@ -126,10 +122,8 @@ static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome ou
                 k, filled, filled == 1 ? "" : "s",
                 nf_has_weights(&fit->table.weights) ? " with weight" : "", k - filled,
                 k - filled == 1 ? " is" : "s are");
-    if (!summary) return NF_OK;
-    summary->inertia = inertia;
-    summary->iterations = outcome.iterations;
-    summary->converged = outcome.converged;
+    nf_copy_struct(summary, &(nf_kmeans_summary){sizeof *summary, inertia, outcome.iterations,
+                                                 outcome.converged});
     return NF_OK;
 }
 
@@ -171,8 +165,8 @@ static nf_status cluster(nf_context *context, const nf_array *X, int64_t k,
     const nf_kmeans_options *options = &fit.options;
     nf_kmeans_table *table = &fit.table;
     nf_source *x = &table->source, start;
-    if (summary && summary->struct_size < NF_SIZE_THROUGH(nf_kmeans_summary, converged))
-        return nf_fail(context, NF_ERROR_VALUE, "summary must start from NF_KMEANS_SUMMARY_INIT");
+    NF_TRY(nf_check_struct(context, "summary", summary,
+                           NF_SIZE_THROUGH(nf_kmeans_summary, converged)));
     NF_TRY(nf_describe_fit(context, X, k, given, &fit, &start));
     const nf_dtype dtype = x->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));

@@ -21,9 +21,7 @@ nf_status nf_read_solver_options(nf_context *context, const nf_solver_options *g
     *options = nf_options_for(NF_SOLVER_AUTO);
     NF_TRY(nf_read_options(context, "options", given,
                            NF_SIZE_THROUGH(nf_solver_options, max_sweeps), options));
-    if (options->max_sweeps < 1)
-        return nf_fail(context, NF_ERROR_VALUE, "max_sweeps must be 1 or more, not %d",
-                       options->max_sweeps);
+    NF_TRY(nf_check_least(context, "max_sweeps", options->max_sweeps, 1));
     return nf_check_solver(context, options->solver);
 }
 

@@ -164,9 +164,7 @@ static nf_status read_options(nf_context *context, const nf_largest_options *giv
                            options));
     if (!(options->tol > 0 && options->tol < 1))
         return nf_fail(context, NF_ERROR_VALUE, "tol must be above 0 and below 1");
-    if (options->max_iter < 1)
-        return nf_fail(context, NF_ERROR_VALUE, "max_iter must be 1 or more, not %" PRId64,
-                       options->max_iter);
+    NF_TRY(nf_check_least(context, "max_iter", options->max_iter, 1));
     return nf_check_solver(context, options->solver);
 }
 

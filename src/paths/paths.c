@@ -96,14 +96,9 @@ static nf_status find_paths(nf_context *context, const nf_graph *graph,
 static nf_status find_and_summarise(nf_context *context, const nf_graph *graph,
                                     const nf_paths_options *options, nf_paths_job *job,
                                     nf_paths_summary *summary) {
-    if (summary && summary->struct_size < NF_SIZE_THROUGH(nf_paths_summary, method))
-        return nf_fail(context, NF_ERROR_VALUE, "summary must start from NF_PATHS_SUMMARY_INIT");
+    NF_TRY(nf_check_struct(context, "summary", summary, NF_SIZE_THROUGH(nf_paths_summary, method)));
     const nf_status status = find_paths(context, graph, options, job);
-    if (summary) {
-        summary->edges = job->summary.edges;
-        summary->cycle_node = job->summary.cycle_node;
-        summary->method = job->summary.method;
-    }
+    nf_copy_struct(summary, &job->summary);
     return status;
 }
 

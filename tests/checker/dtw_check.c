@@ -155,7 +155,7 @@ static int64_t small_memory_limit(const dtw_case *made) {
 static void run_trial(dtw_trial *it) {
     const dtw_case *made = it->made;
     nf_context *context = it->base.on->context;
-    context->plan_for_full_gpu |= made->shape.gpu_only;
+    context->plan_for_large_job |= made->shape.gpu_only;
     it->x = dtw_lay_out(it->base.run, made, &made->x, random_place(&it->base));
     it->y = dtw_lay_out(it->base.run, made, &made->y, random_place(&it->base));
 

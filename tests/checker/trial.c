@@ -8,7 +8,7 @@
 trial trial_open(checker *run, backend *on, void (*print_case)(const trial *)) {
     static const int threads[] = {1, 2, 3, 7};
     require(on->context, nf_context_set_threads(on->context, RANDOM_OF(run, threads)));
-    on->context->plan_for_full_gpu = one_in(run, 2);
+    on->context->plan_for_large_job = one_in(run, 2);
     on->context->plan_for_oldest_gpu = one_in(run, 3);
     on->context->spares_no_thread = one_in(run, 4);
     return (trial){run, on, print_case, run->gpu_memory ? nf_scope_open(run->gpu_memory) : NULL,
@@ -29,7 +29,7 @@ bool fail(const trial *it, const char *format, ...) {
     if (it->on->failed >= MOST_SHOWN) return false;
     const nf_context *context = it->on->context;
     printf("FAIL %s (%d threads, memory limit %" PRId64 ", full GPU %d, oldest %d): ", it->on->name,
-           context->wanted_threads, context->memory_limit, context->plan_for_full_gpu,
+           context->wanted_threads, context->memory_limit, context->plan_for_large_job,
            context->plan_for_oldest_gpu);
     va_list arguments;
     va_start(arguments, format);

@@ -263,6 +263,18 @@ static nf_status run_projection(nf_context *context, int variant, double *digest
     return digest_output(nf_pca_inverse_transform(context, &scores, &model, &rows), &rows, digest);
 }
 
+/* One neighbour leaves the graph in parts. */
+static nf_status run_embed(nf_context *context, int landmarks, double *digest) {
+    enum { COUNT = 12 };
+    const nf_collection X = {.values = nf_array_2d(values, NF_FLOAT64, COUNT, LENGTH / 2)};
+    nf_embed_options options = NF_EMBED_OPTIONS_INIT;
+    options.neighbors = options.geodesics = 1;
+    options.landmarks = landmarks;
+    options.clusters = landmarks ? 0 : 1;
+    nf_result *result;
+    return digest_result(nf_embed(context, &X, &options, &result), &result, "coordinates", digest);
+}
+
 const scenario job_scenarios[] = {
     {"dtw", run_pair, 0},
     {"align", run_pair, 1},
@@ -294,5 +306,7 @@ const scenario job_scenarios[] = {
     {"tall pca", run_pca, 0},
     {"wide pca", run_pca, 1},
     {"projection", run_projection, 0},
+    {"map", run_embed, 0},
+    {"map by landmarks", run_embed, 4},
     {NULL, NULL, 0},
 };

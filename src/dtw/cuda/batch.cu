@@ -17,7 +17,7 @@ batch_side part_of(const batch_side &side, int64_t first, int64_t count) {
 int64_t part_from(const nf_context *context, const batch_side &side, int64_t end,
                   double cells_a_sample) {
     if (side.list) return 0;
-    const double least_samples = context->plan_for_full_gpu ? 0 : LEAST_CELLS / cells_a_sample;
+    const double least_samples = context->plan_for_large_job ? 0 : LEAST_CELLS / cells_a_sample;
     return similar_lengths_from(side.set, end, SIMILAR, least_samples);
 }
 
@@ -75,7 +75,7 @@ int64_t similar_lengths_from(const nf_series_set &set, int64_t end, double ratio
 double estimate_cycles(const nf_context *context, double warps, double steps, double instructions,
                        double latency) {
     const double schedulers = 4.0 * context->gpu->multiprocessors;
-    if (context->plan_for_full_gpu) return warps * steps * instructions / schedulers;
+    if (context->plan_for_large_job) return warps * steps * instructions / schedulers;
     return steps * hypot(ceil(warps / schedulers) * instructions, latency);
 }
 

@@ -79,7 +79,7 @@ struct pruner {
                             batch_of(context, block), lows, highs));
         /* A run smaller than this would leave the GPU idle. */
         const int64_t least_columns =
-            nf_max(FIRST_RUN, context->plan_for_full_gpu
+            nf_max(FIRST_RUN, context->plan_for_large_job
                                   ? 0
                                   : 128 * context->gpu->multiprocessors / block.rows.count);
         nf_dtw_block run = block;

@@ -17,7 +17,7 @@ struct stream_plan {
 /* Long tasks waste less on filling their lanes, and short ones less at the end of the launch. */
 int rows_a_task(const nf_context *context, const batch &pairs, double warps_a_row, double row_steps,
                 double idle_steps) {
-    if (context->plan_for_full_gpu) return min(pairs.rows.count, 4);
+    if (context->plan_for_large_job) return min(pairs.rows.count, 4);
     const double resident_warps = 20.0 * context->gpu->multiprocessors;
     const double steps_a_warp = warps_a_row * pairs.rows.count * row_steps / resident_warps;
     const double steps = fmin(sqrt(3 * idle_steps * steps_a_warp), steps_a_warp);

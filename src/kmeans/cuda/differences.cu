@@ -82,7 +82,7 @@ nf_status launch_wide(nf_context *context, const nf_kmeans_job *job, const nf_ro
     constexpr int BLOCKS_A_MULTIPROCESSOR = 8;
     const int64_t tiles = nf_tiles_of(wide.count);
     const int64_t wanted_shares =
-        context->plan_for_full_gpu
+        context->plan_for_large_job
             ? 1
             : BLOCKS_A_MULTIPROCESSOR * context->gpu->multiprocessors / tiles;
     wide.block_centers =

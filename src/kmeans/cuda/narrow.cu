@@ -265,7 +265,7 @@ nf_status label_narrow(nf_context *context, const nf_kmeans_job *job, nf_rows *r
         NF_TRY(nf_alloc(context, NF_CUDA, rows->count, sizeof(float), "the bounds", &rows->own));
     return with_point(job, [&](auto real, auto point) {
         using T = decltype(real);
-        const int64_t at_once = context->plan_for_full_gpu
+        const int64_t at_once = context->plan_for_large_job
                                     ? 1
                                     : LABEL_BLOCKS<decltype(point)> * context->gpu->multiprocessors;
         const int64_t blocks = nf_min(at_once, nf_ceil_div(nf_tiles_of(rows->count), LABEL_WARPS));

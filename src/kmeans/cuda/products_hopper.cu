@@ -255,7 +255,7 @@ nf_status launch_hopper_products(nf_context *context, const product_job &job) {
     /* Blocks see a cancel only as they start, so each takes no more than about 50 ms. */
     constexpr double MOST_BLOCK_OCTETS = 1e6;
     const int64_t tiles = nf_ceil_div(job.count, ROW_TILE);
-    const int64_t at_once = context->plan_for_full_gpu ? 2 : context->gpu->multiprocessors;
+    const int64_t at_once = context->plan_for_large_job ? 2 : context->gpu->multiprocessors;
     const double octets = double(tiles) * job.spans * (job.octets + SLOT_OCTETS);
     const int64_t waves = 1 + int64_t(octets / double(at_once) / MOST_BLOCK_OCTETS);
     return launch_shared(context, rank_on_hopper, unsigned(nf_min(tiles, waves * at_once)),

@@ -133,14 +133,6 @@ __device__ inline float4 operator-(float4 a, float4 b) {
     return {a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w};
 }
 
-/* The sum over aligned groups of `width` lanes, in each of them. */
-template <class T>
-__device__ T lanes_sum(T value, int width = WARP, unsigned lanes = ALL_LANES) {
-    for (int apart = width / 2; apart > 0; apart /= 2)
-        value += __shfl_xor_sync(lanes, value, apart);
-    return value;
-}
-
 /* The sum over a block of THREADS, in a fixed order, in every thread. Once a kernel. */
 __device__ inline double block_sum(double value) {
     __shared__ double warps[THREADS / WARP];

@@ -16,7 +16,7 @@ struct row_move {
 template <class Item>
 __device__ void enqueue(Item *queue, int &length, bool keeps, Item item) {
     const unsigned keepers = __ballot_sync(ALL_LANES, keeps);
-    if (keeps) queue[length + __popc(keepers & ((1U << lane_id()) - 1))] = item;
+    if (keeps) queue[length + lanes_before(keepers)] = item;
     length += __popc(keepers);
 }
 

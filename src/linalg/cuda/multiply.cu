@@ -237,7 +237,7 @@ bool takes_squares(const nf_context *context, const plan &job) {
     const int64_t depth = job.left.columns;
     const double terms = double(job.to.rows) * double(job.to.columns) * double(depth);
     return job.to.columns > 2 * NARROW && depth > 4 * DEPTH &&
-           (terms >= LEAST_TERMS || context->plan_for_full_gpu) &&
+           (terms >= LEAST_TERMS || context->plan_for_large_job) &&
            size_t(context->gpu->most_shared_bytes) >= shared_bytes(SQUARE);
 }
 

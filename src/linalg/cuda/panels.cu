@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(THREADS)
         double dot = 0;
         for (unsigned at = lane_id(); at < gridDim.x; at += WARP) dot += before.dots[row][at];
         const double head = before.heads[row];
-        dot = warp_sum(dot);
+        dot = lanes_sum(dot);
         if (lane_id() == 0) heads[row] = head, dots[row] = dot;
         __syncthreads();
         reflection = nf_reflection_for(heads[done], dots[done]);
@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(THREADS)
         for (int run = 0; run < RUNS && step < panel.rows.rows; run++)
             dot = fma(values[run], tail[run * WARP + lane_id()], dot);
     }
-    dot = warp_sum(dot);
+    dot = lanes_sum(dot);
     if (lane_id() == 0) now.dots[row][blockIdx.x] = dot;
     if (step > 0 && blockIdx.x == 0 && threadIdx.x < panel.rows.rows)
         nf_note_reflection(&panel, reflection, done, int(threadIdx.x), heads, overlaps);

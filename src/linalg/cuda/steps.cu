@@ -67,7 +67,7 @@ __global__ void merge_slices(nf_tally *parts, int64_t slices, int64_t columns) {
         nf_tally tally = {};
         for (int64_t slice = lane_id(); slice < slices; slice += WARP)
             nf_tally_merge(&tally, parts[slice * columns + column]);
-        tally = {warp_sum(tally.sum), warp_sum(tally.squares), warp_max(tally.largest)};
+        tally = {lanes_sum(tally.sum), lanes_sum(tally.squares), warp_max(tally.largest)};
         if (lane_id() == 0) parts[column] = tally;
     }
 }

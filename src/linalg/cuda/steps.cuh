@@ -24,12 +24,6 @@ inline nf_status keep_pace(nf_context *context, double terms) {
     return terms > LONG_WORK && context->callback ? wait(context) : NF_OK;
 }
 
-__device__ inline double warp_sum(double value) {
-    for (int apart = WARP / 2; apart > 0; apart /= 2)
-        value += __shfl_xor_sync(ALL_LANES, value, apart);
-    return value;
-}
-
 } // namespace nf::linalg
 
 #endif

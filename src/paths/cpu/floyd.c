@@ -133,7 +133,7 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
                              int64_t *cycle_node) {
     const nf_scope scope = nf_scope_open(context);
     const int64_t n = matrix->n;
-    const bool large = n >= LEAST_NODES_FOR_MOST_PIVOTS || context->plan_for_full_gpu;
+    const bool large = n >= LEAST_NODES_FOR_MOST_PIVOTS || context->plan_for_large_job;
     closing job = {
         .round = {.matrix = matrix, .block = large ? NF_MOST_PIVOTS : NF_PATCH},
         .kernels = nf_minplus_kernels_for(context->isa, matrix->dtype),

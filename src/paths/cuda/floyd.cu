@@ -21,7 +21,7 @@ schedule plan(const nf_context *context, const nf_paths_matrix *matrix) {
     constexpr int NARROW_CAPABILITY = 90;
     constexpr int64_t LEAST_FOR_LARGE_TILES = 2048, LEAST_FOR_LOOKING_AHEAD = 2816;
     constexpr int64_t LEAST_FOR_NARROW = 3712, NODES_A_ROUND = 3500, MOST_ROUNDS = 4;
-    const int64_t n = context->plan_for_full_gpu ? 2 * NODES_A_ROUND : matrix->n;
+    const int64_t n = context->plan_for_large_job ? 2 * NODES_A_ROUND : matrix->n;
     const bool narrow = matrix->may_narrow && n >= LEAST_FOR_NARROW &&
                         compiled_for(narrow_panels<float>) >= NARROW_CAPABILITY;
     return {BLOCK * int(nf_max(1, nf_min(n / NODES_A_ROUND, MOST_ROUNDS))),

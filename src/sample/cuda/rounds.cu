@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(ITEM_THREADS)
 
 void divide_into_classes(const nf_context *context, const nf_selection &selection, arena *all) {
     /* Each class costs launches in every round, so they are coarser than the parts of a block. */
-    const double least_samples = context->plan_for_full_gpu ? 0 : 1e9 / double(all->set.longest);
+    const double least_samples = context->plan_for_large_job ? 0 : 1e9 / double(all->set.longest);
     int ends[MOST_CLASSES];
     for (int64_t end = selection.set.count; end > 0; all->classes++) {
         ends[all->classes] = int(end);
