@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -19,7 +20,7 @@ ITERATIONS = 10
 SPEED_UP = 20
 INERTIA_MARGIN = 1.02
 CHECKED_SERIES = 1000
-WARM_UP_SERIES = 3 * K
+TRIAL_SERIES = 100
 
 
 def _tslearn(X: NDArray[Any], iterations: int, threads: int) -> Any:
@@ -42,10 +43,12 @@ PEERS: dict[str, Callable[[NDArray[Any], int, int], Any]] = {"tslearn": _tslearn
 
 
 def _run_peer(name: str, X: NDArray[Any], threads: int) -> tuple[float, float]:
-    """Its seconds after compiling, and the inertia of its centres."""
+    """Its seconds after compiling, on one thread or all, and the inertia of its centres."""
     with warnings.catch_warnings(action="ignore"):
-        PEERS[name](X[:WARM_UP_SERIES], 2, threads)
-        seconds, centers = timed(lambda: PEERS[name](X, ITERATIONS, threads))
+        PEERS[name](X[: 3 * K], 2, threads)
+        trials = {jobs: partial(PEERS[name], X[:TRIAL_SERIES], 2, jobs) for jobs in (1, threads)}
+        best = min(trials, key=lambda jobs: median_time(trials[jobs], 1)[0])
+        seconds, centers = timed(lambda: PEERS[name](X, ITERATIONS, best))
     return seconds, float(nf.neighbors(X, centers, root=False).distances.sum())
 
 

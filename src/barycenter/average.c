@@ -4,7 +4,7 @@
 #include "core/memory.h"
 
 /* Unless the passes are given, a cluster rests once one gains less than this of its inertia. */
-static const double LEAST_GAIN = 1e-3;
+static const double LEAST_GAIN = 3e-4;
 enum { USUAL_MOST_PASSES = 30 };
 
 typedef struct cluster {

@@ -68,17 +68,32 @@ static double largest_of(const dtw_case *data, const side *of) {
     return largest;
 }
 
-/* NULL if a cluster starts empty. */
+static bool keeps_every_cluster(const fit_case *made, const double *means) {
+    dtw_case after = made->data;
+    const int64_t values = after.y.offsets[after.y.count] * after.shape.channels;
+    after.y.compared = allocate(values, sizeof(double));
+    for (int64_t at = 0; at < values; at++)
+        nf_set_real(after.y.compared, after.shape.dtype, at, means[at]);
+    after.distances = expected_distances(&after);
+    uint64_t filled = 0;
+    for (int64_t series = 0; series < after.x.count; series++)
+        filled |= (uint64_t)(weight_of(made, series) > 0) << nearest_of(&after, series);
+    free(after.distances);
+    free(after.y.compared);
+    return __builtin_popcountll(filled) == after.y.count;
+}
+
+/* NULL if a cluster starts or ends empty, and so takes a series. */
 static double *expected_means(const fit_case *made) {
     const side *start = &made->data.y;
     const int64_t channels = made->data.shape.channels;
     double *means = allocate(start->offsets[start->count] * channels, sizeof *means);
-    for (int64_t cluster = 0; cluster < start->count; cluster++) {
-        if (expected_mean(made, cluster, means + start->offsets[cluster] * channels)) continue;
-        free(means);
-        return NULL;
-    }
-    return means;
+    bool filled = true;
+    for (int64_t cluster = 0; filled && cluster < start->count; cluster++)
+        filled = expected_mean(made, cluster, means + start->offsets[cluster] * channels);
+    if (filled && keeps_every_cluster(made, means)) return means;
+    free(means);
+    return NULL;
 }
 
 static bool has_means(const fit_trial *it, const nf_result *found, const double *means) {
