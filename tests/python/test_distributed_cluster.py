@@ -116,7 +116,7 @@ def test_a_killed_worker_changes_nothing(client, job):
     inputs, options, after, part = {
         "neighbors": ([], {"k": 3, "radius": 2}, 5, "indices"),
         "sample": ([], {"count": 8, "radius": 2, "rule": "chain"}, 5, "indices"),
-        "kmeans": ([8], {"max_iter": 8, "tol": 0, "init": "random"}, 2, "labels"),
+        "kmeans": ([8], {"max_iter": 8, "tol": 0, "init": "random"}, 1, "labels"),
     }[job]
     killer, workers = Killer(client, after), set(client.nthreads())
     pieces = da.from_array(X.astype(float), chunks=(290, 100))
