@@ -92,7 +92,7 @@ outcome cluster_series(session *job) {
     TRY(settle_k(job, options.start ? options.start->count : 0, &k));
     const nf_collection *model = options.start ? options.start : &source->series;
     if (given->model_output && job->model_form == FORMAT_NPY && model->offsets)
-        return fail(FAILED, "--centers must be .csv, .tsv or .json: the centres will differ in "
+        return fail(FAILED, "--centers must be .csv or .tsv: the centres will differ in "
                             "length, which a .npy file cannot hold");
     options.measure = &given->measure;
     options.n_init = given->kmeans.n_init;

@@ -107,6 +107,16 @@ void match_styles(classes *labels, const classes *clusters) {
     }
 }
 
+void share_styles(classes *labels, const classes *others) {
+    if (!labels->names || !others->names) return;
+    int64_t further = others->count;
+    for (int64_t at = 0; at < labels->count && at < STYLES; at++) {
+        const char *const *same = bsearch(&labels->names[at], others->names, (size_t)others->count,
+                                          sizeof *others->names, compare_names);
+        labels->styles[at] = (uint8_t)((same ? same - others->names : further++) % STYLES);
+    }
+}
+
 phrase class_name(const classes *all, int64_t which) {
     if (!all->names) return compose("%" PRId64, which);
     return brief(*all->names[which] ? all->names[which] : "(empty)");
@@ -178,7 +188,7 @@ void add_class_keys(legend *keys, const classes *all, bool shapes) {
         if (shapes)
             add_shape_key(keys, all->styles[at], key_text(all, at, ems).text);
         else
-            add_box_key(keys, (ink){colour_of(at), 0, 1}, key_text(all, at, ems).text);
+            add_box_key(keys, (ink){colour_of(all->styles[at]), 0, 1}, key_text(all, at, ems).text);
     }
     if (all->count > STYLES)
         (void)add_key(keys, compose("and %s more", grouped(all->count - STYLES).text).text);

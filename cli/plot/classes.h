@@ -24,6 +24,9 @@ static inline int64_t class_size(const classes *all, int64_t which) {
 /* Gives each of `labels` the style of the cluster that holds most of it, if that is free. */
 void match_styles(classes *labels, const classes *clusters);
 
+/* Gives each of `labels` the style that its name has among `others`, or else a further one. */
+void share_styles(classes *labels, const classes *others);
+
 /* Such as "3" and "Adelie"; and to stand alone, "cluster 3" and "Adelie". */
 phrase class_name(const classes *all, int64_t which);
 phrase class_title(const classes *all, int64_t which);

@@ -5,7 +5,7 @@
 #include "picks.h"
 
 track track_of(nf_array series, int64_t channel, int32_t normalize) {
-    track line = {series, channel, 0, 1};
+    track line = {series, channel, 0, 1, 0, series.shape[0]};
     if (normalize == NF_NORMALIZE_NONE) return line;
     const int64_t length = series.shape[0];
     for (int64_t at = 0; at < length; at++) line.mean += track_at(&line, at) / (double)(at + 1);
@@ -21,13 +21,13 @@ track track_of(nf_array series, int64_t channel, int32_t normalize) {
 }
 
 void include_track(range *span, const track *line) {
-    for (int64_t at = 0; at < line->series.shape[0]; at++) include(span, track_at(line, at));
+    for (int64_t at = line->first; at < line->end; at++) include(span, track_at(line, at));
 }
 
 void draw_track(const panel *in, const track *line, ink with) {
     if (line->series.shape[0] == 1) with.width *= 3; /* a dot */
     pen drawing = start_line(in, with);
-    for (int64_t at = 0; at < line->series.shape[0]; at++)
+    for (int64_t at = line->first; at < line->end; at++)
         extend_line(&drawing, (double)at, track_at(line, at));
     end_line(&drawing);
 }

@@ -10,6 +10,7 @@ typedef struct track {
     nf_array series; /* (length, channels) */
     int64_t channel;
     double mean, deviation;
+    int64_t first, end; /* the samples that are drawn */
 } track;
 
 track track_of(nf_array series, int64_t channel, int32_t normalize);

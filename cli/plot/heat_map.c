@@ -177,7 +177,7 @@ static void draw_side(const panel *map, const side *edge, bool below) {
     for (int64_t at = 0; order->title && at < order->count; at++) {
         const double from = each * (double)order->starts[at];
         const double size = fmax(each * (double)class_size(order, at), 1), middle = from + size / 2;
-        const ink with = {colour_of(at), 0, 1};
+        const ink with = {colour_of(order->styles[at % STYLES]), 0, 1};
         if (order->count > MOST_PIXELS && from < drawn) continue;
         drawn = from + size;
         if (below)
@@ -221,7 +221,8 @@ static void draw_keys(const panel *map, const side *rows, const side *columns, b
     }
     if (has_gaps) {
         legend keys = open_legend(fig, map->left, fig->width, fig->bottom, NULL);
-        add_box_key(&keys, NO_PATH, "no path");
+        add_box_key(&keys, NO_PATH,
+                    rows->block * columns->block > 1 ? "no path in the whole block" : "no path");
         close_legend(&keys);
     }
     if (rows->block * columns->block > 1)
@@ -284,6 +285,7 @@ outcome plot_distances(session *job, const nf_array *matrix) {
     if (first == last) rows.title = compose("series");
     TRY(lay_out(job, first, &rows));
     if (first != last) TRY(lay_out(job, last, &columns));
+    share_styles(&columns.order, &rows.order);
     return draw_map(&fig, matrix, &rows, first == last ? &rows : &columns, "distance");
 }
 

@@ -86,7 +86,7 @@ static void draw_recording(figure *fig, const outline *shape, const marks *found
     for (int64_t channel = 0; channel < shown; channel++) {
         if (channel > 0) draw_x_ticks(in, NULL);
         *in = wide_panel(fig, shown > 1 ? 100 : 190, counting(shape->length), NO_RANGE);
-        scale_to_outline(in, shape, channel);
+        scale_to_outline(in, shape, channel, false);
         mark_matches(in, found, channel == 0);
         draw_y_axis(in, value_name(channel, shape->channels, NF_NORMALIZE_NONE).text, false);
         draw_outline(in, shape, channel, SIGNAL);
@@ -206,7 +206,7 @@ outcome plot_profile(session *job, recording *series, const outline *shape,
     draw_recording(&fig, shape, &found, &in);
     draw_x_ticks(&in, NULL);
     in = wide_panel(&fig, 190, in.x, NO_RANGE);
-    scale_to_outline(&in, distances, 0);
+    scale_to_outline(&in, distances, 0, true);
     draw_y_axis(&in, "distance", false);
     draw_outline(&in, distances, 0, curve);
     TRY(draw_times(&in, series));

@@ -37,7 +37,7 @@ static int compare_reals(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-void scale_to_outline(panel *in, const outline *shape, int64_t channel) {
+void scale_to_outline(panel *in, const outline *shape, int64_t channel, bool keeps_lowest) {
     enum { RARE = 200, FLATTENING = 15 };
     double ends[2 * OUTLINE_BINS];
     size_t count = 0;
@@ -50,7 +50,7 @@ void scale_to_outline(panel *in, const outline *shape, int64_t channel) {
     in->y = padded(NO_RANGE, 0);
     if (count == 0) return;
     qsort(ends, count, sizeof *ends, compare_reals);
-    const range usual = {ends[count / RARE], ends[count - 1 - count / RARE]};
+    const range usual = {ends[keeps_lowest ? 0 : count / RARE], ends[count - 1 - count / RARE]};
     const range allowed = padded(usual, usual.low < usual.high ? FLATTENING : INFINITY);
     range shown = usual.low < usual.high ? usual : (range){ends[0], ends[count - 1]};
     for (size_t at = 0; at < count; at++)

@@ -17,8 +17,9 @@ outcome create_outline(session *job, int64_t channels, outline **made);
 /* Appends (count, channels) samples. */
 void extend_outline(outline *shape, const double *samples, int64_t count);
 
-/* Sets the panel's y. Spikes that would flatten the rest run off the scale, with a note. */
-void scale_to_outline(panel *in, const outline *shape, int64_t channel);
+/* Sets the panel's y. Spikes that would flatten the rest run off the scale, with a note;
+ * but with `keeps_lowest` only upwards. */
+void scale_to_outline(panel *in, const outline *shape, int64_t channel, bool keeps_lowest);
 void draw_outline(const panel *in, const outline *shape, int64_t channel, ink with);
 
 #endif

@@ -7,17 +7,38 @@
 enum { SQUARE = 290, SERIES_HEIGHT = 110, MOST_LINKS = 90, MOST_CHANNELS = 3 };
 static const ink LINK = {"#999999", 0.7, 0.7};
 
+/* The samples of the second series that are drawn: with open ends, the match and a margin. */
+typedef struct stretch {
+    int64_t first, end;
+} stretch;
+
+static stretch stretch_of(const nf_array *path, int64_t length) {
+    const int64_t *steps = path->data, first = steps[1], end = steps[2 * path->shape[0] - 1] + 1;
+    const int64_t margin = (end - first) / 4 + 2;
+    return (stretch){first > margin ? first - margin : 0,
+                     end + margin < length ? end + margin : length};
+}
+
+static range counting_from(int64_t first, int64_t count) {
+    const range span = counting(count);
+    return (range){span.low + (double)first, span.high + (double)first};
+}
+
 static void draw_pair(figure *fig, const nf_array *series, int64_t channel, const nf_array *path,
                       double width) {
     const int32_t normalize = fig->job->given.measure.normalize;
-    const int64_t longest = series[series[1].shape[0] > series[0].shape[0]].shape[0];
+    const stretch shown[] = {{0, series[0].shape[0]}, stretch_of(path, series[1].shape[0])};
+    const int64_t second = shown[1].end - shown[1].first;
+    const int64_t longest = second > shown[0].end ? second : shown[0].end;
     const int64_t *steps = path->data, count = path->shape[0];
     track lines[2];
     panel panels[2];
     for (int side = 0; side < 2; side++) {
         lines[side] = track_of(series[side], channel, normalize);
+        lines[side].first = shown[side].first;
+        lines[side].end = shown[side].end;
         panel *in = &panels[side];
-        *in = wide_panel(fig, SERIES_HEIGHT, counting(longest), NO_RANGE);
+        *in = wide_panel(fig, SERIES_HEIGHT, counting_from(shown[side].first, longest), NO_RANGE);
         in->width = width;
         in->top += side * (SQUARE - SERIES_HEIGHT);
         include_track(&in->y, &lines[side]);
@@ -66,8 +87,14 @@ outcome plot_warping(session *job) {
     fig.title = compose("Warping of %s onto %s", names[0].text, names[1].text);
     fig.subtitle = compose("%s; distance %.6g", measure_name(measure).text, distance);
 
-    const panel in = {
-        &fig, fig.width - MARGIN - SQUARE, fig.bottom, SQUARE, SQUARE, counting(n), counting(m)};
+    const stretch part = stretch_of(path, m);
+    const panel in = {&fig,
+                      fig.width - MARGIN - SQUARE,
+                      fig.bottom,
+                      SQUARE,
+                      SQUARE,
+                      counting(n),
+                      counting_from(part.first, part.end - part.first)};
     const bool has_band = measure->radius >= 0 && measure->metric == NF_METRIC_DTW;
     if (has_band) draw_band(&in, (double)n, (double)m, (double)measure->radius, band);
     draw_x_axis(&in, compose("i, in %s", names[0].text).text, true);

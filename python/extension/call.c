@@ -97,13 +97,35 @@ bool call_check(library_call *call, nf_status status) {
     return false;
 }
 
+static bool is_own(PyObject *frame) {
+    PyObject *globals = PyObject_GetAttrString(frame, "f_globals");
+    PyObject *name = globals ? PyDict_GetItemString(globals, "__name__") : NULL;
+    const char *text = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
+    const bool own = text && strncmp(text, "nearfar.", strlen("nearfar.")) == 0;
+    Py_XDECREF(globals);
+    PyErr_Clear();
+    return own;
+}
+
+/* The stack level of the first frame outside the package. */
+static Py_ssize_t users_level(void) {
+    Py_ssize_t level = 1;
+    PyObject *frame = Py_XNewRef((PyObject *)PyEval_GetFrame());
+    for (; frame && is_own(frame); level++) {
+        PyObject *outer = PyObject_GetAttrString(frame, "f_back");
+        Py_DECREF(frame);
+        frame = outer;
+    }
+    Py_XDECREF(frame);
+    return level;
+}
+
 static bool pass_on_warnings(const char *lines) {
-    enum { USERS_FRAME = 3 }; /* above Call.run and the public function */
     while (*lines) {
         const size_t length = strcspn(lines, "\n");
         PyObject *line = PyUnicode_DecodeUTF8(lines, (Py_ssize_t)length, "replace");
         const bool warned =
-            line && PyErr_WarnFormat(PyExc_UserWarning, USERS_FRAME, "%U", line) == 0;
+            line && PyErr_WarnFormat(PyExc_UserWarning, users_level(), "%U", line) == 0;
         Py_XDECREF(line);
         if (!warned) return false;
         lines += length + (lines[length] != '\0');

@@ -201,8 +201,23 @@ static nf_status write_centers(nf_context *context, const request *it, const nf_
                                 nf_array_1d(centers->offsets, NF_INT64, it->k + 1));
 }
 
+/* The squares of such values are 0, so that all series seem alike. */
+static bool has_vanished(const nf_series_fit *fit, double inertia) {
+    const double smallest = fit->measure.dtype == NF_FLOAT32 ? 1e-18 : 1e-150;
+    const nf_centers *centers = &fit->centers;
+    double largest = 0;
+    for (int64_t at = 0; at < centers->offsets[centers->count] * fit->measure.channels; at++)
+        largest = fmax(largest, fabs(nf_get_real(centers->values, fit->measure.dtype, at)));
+    return largest > 0 && largest < smallest &&
+           inertia < smallest * smallest * (double)fit->x.samples;
+}
+
 static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kmeans_summary best,
                            nf_kmeans_summary *summary) {
+    if (has_vanished(fit, fit->inertia))
+        return nf_fail(
+            context, NF_ERROR_VALUE,
+            "the values of X are so small that squared distances underflow; scale it up");
     best.inertia = fit->inertia / fit->weight_scale;
     if (isinf(best.inertia))
         return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the data%s down",

@@ -115,6 +115,10 @@ static nf_status read_text(nf_context *context, const nf_load_options *options, 
     if (nf_is_market(input) || nf_is_dimacs(input))
         return nf_fail(context, NF_ERROR_VALUE, "%s holds a graph, not series or a table",
                        input->name);
+    if (nf_input_starts_with(input, "{\n  \""))
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "%s is JSON, which nearfar does not read; save it as .csv or .npy",
+                       input->name);
     if (options->content == NF_CONTENT_TABLE)
         NF_TRY(nf_read_shaped(context, input, options, &loaded->data, &loaded->storage));
     if (loaded->data.data) {

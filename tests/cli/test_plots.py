@@ -341,3 +341,28 @@ def test_a_plot_changes_no_result_and_can_be_piped(cli):
     )
     assert cli(*line, "--plot", "a.svg").stdout == cli(*line).stdout
     assert cli(*line[:5], *line[7:], "--plot", "-").stdout == (cli.folder / "a.svg").read_text()
+
+
+def test_a_label_has_one_colour_in_both_files(cli, plot):
+    cli.write("few.csv", "label,x,y\nb,1,2\nc,3,4\n")
+    cli.write("all.csv", "label,x,y\na,0,1\nb,1,2\nc,3,4\n")
+    boxes = plot("distances", "few.csv", "all.csv").root.iter(SVG + "rect")
+    below = [box.get("fill") for box in boxes if box.get("height") in ("8", "8.0")]
+    assert below[1:3] == [BLUE, ORANGE]
+
+
+def test_a_profile_keeps_its_best_match_on_the_scale(cli, plot):
+    series = np.random.default_rng(0).normal(size=20_000)
+    series[9000:9004] += 500
+    cli.write("long.npy", series)
+    cli.write("short.npy", series[9000:9004])
+    figure = plot("search", "short.npy", "long.npy", "--profile", "--normalize", "none")
+    assert not any("l4-7h-8z" in path.get("d") for path in figure.root.iter(SVG + "path"))
+
+
+def test_open_ends_show_the_stretch_of_the_match(cli, plot):
+    series = np.random.default_rng(0).normal(size=5000).cumsum()
+    cli.write("long.npy", series)
+    cli.write("short.npy", series[3000:3040])
+    ((query,),) = plot("align", "short.npy", "long.npy", "--open-ends").lines(BLUE)
+    assert np.ptp(query[:, 0]) > 200

@@ -199,3 +199,15 @@ def test_errors_name_the_arguments():
         nf.kmeans(SERIES, 2, passes=3)
     with pytest.raises(TypeError, match="'radius': it needs metric='dtw'"):
         nf.assign(SERIES, SERIES, radius=3)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [(np.float32, 1e-25), (np.float64, 1e-170)])
+def test_values_that_underflow_are_refused(device, dtype, scale):
+    with pytest.raises(ValueError, match="underflow"):
+        cluster(walks(20, 8, dtype) * scale, 2, device=device)
+
+
+def test_a_warning_names_the_callers_line():
+    with pytest.warns(match="empty") as caught:
+        cluster(np.ones((4, 3)), 2)
+    assert caught[0].filename == __file__

@@ -271,3 +271,16 @@ def test_the_manual(ours, pytestconfig):
     names = {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["search"].best_score_ > 0.9
+
+
+def test_starts_of_series(ours):
+    X = ragged_walks(10, 12)
+    fitted = ours.TimeSeriesKMeans(2, init=lambda X, k, random_state: X[:k]).fit(X)
+    assert_same(fitted.labels_, ours.TimeSeriesKMeans(2, init=X[:2]).fit(X).labels_)
+    with pytest.raises(ValueError, match="init as long as the series"):
+        ours.TimeSeriesKMeans(2, metric="euclidean", init=walks(2, 5)).fit(walks(9, 12))
+
+
+def test_noise_beside_a_vast_component(ours):
+    X = np.random.default_rng(0).normal(size=(500, 6)) * [1e9, 1, 1, 1, 1, 1]
+    assert 0.9 < ours.PCA(2).fit(X).noise_variance_ < 1.1

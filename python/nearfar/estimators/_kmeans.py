@@ -58,7 +58,8 @@ class _Clusterer(ClusterMixin, Transformer, ABC):  # type: ignore[misc]
         options["weights"] = weights_of(sample_weight, size)
         random = check_random_state(self.random_state)
         if callable(self.init):
-            starts = (self.init(X, k, random_state=random) for _ in range(self._count_runs()))
+            given = np.split(X.values, X.offsets[1:-1]) if isinstance(X, Ragged) else X
+            starts = (self.init(given, k, random_state=random) for _ in range(self._count_runs()))
             fits = (kmeans(X, k, init=start, **options) for start in starts)
             found = min(fits, key=lambda fit: fit.inertia)
         else:
@@ -205,6 +206,9 @@ class TimeSeriesKMeans(_Clusterer):
         if self.metric == "euclidean":
             if isinstance(X, Ragged):
                 raise ValueError("the euclidean metric needs series of equal length")
+            named = isinstance(self.init, str) or callable(self.init)
+            if not named and any(len(center) != X.shape[1] for center in self.init):
+                raise ValueError("the euclidean metric needs init as long as the series")
             options.update(metric="dtw", radius=0)
         options["passes"] = None if passes is None else count_of(passes, "max_iter_barycenter")
         return options

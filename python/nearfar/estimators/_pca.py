@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from .._pca import PrincipalComponents, pca
 from ._base import Transformer, count_of, require_choice
 
+_CANCELLED = 1e-8  # a smaller share of the variance is lost in subtracting the rest
 _EXACT_ANYWAY = ("auto", "full", "covariance_eigh", "arpack", "randomized")
 
 
@@ -80,7 +81,9 @@ class PCA(Transformer):
         self.singular_values_ = np.sqrt(variances * (len(X) - 1))
         self.noise_variance_ = 0.0
         if len(variances) < most and ratios[0] > 0:
-            rest = max(0.0, variances[0] / ratios[0] - variances.sum())
+            rest = variances[0] / ratios[0] - variances.sum()
+            if rest < _CANCELLED * variances[0]:
+                rest = pca(X, solver=solver, **self._run()).variances[len(variances) :].sum()
             self.noise_variance_ = float(rest / (most - len(variances)))
         return found.scores
 
