@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def offer_lapack() -> None:
-    """The command loads neither NumPy nor SciPy, so it is told of the OpenBLAS in their wheels."""
+    """The command replaces this process, so it is told of NumPy's or SciPy's OpenBLAS."""
     for package in ("numpy", "scipy"):
         spec = find_spec(package)
         if spec is None or spec.origin is None:

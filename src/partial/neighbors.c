@@ -54,6 +54,8 @@ static nf_status offer_pairs(nf_context *context, const nf_collection *X, const 
                              const nf_array *distances) {
     nf_dtw_job job;
     NF_TRY(nf_dtw_job_of_collections(context, X, Y, measure, &job));
+    if (distances->dtype != (int32_t)job.measure.dtype)
+        return nf_fail(context, NF_ERROR_TYPE, "a chunk has another type than its Dask array");
     NF_TRY(nf_dtw_job_start(context, &job, indices, distances));
     void *nearest_indices, *nearest_distances;
     NF_TRY(open_lists(context, indices, &nearest_indices));

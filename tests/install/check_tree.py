@@ -53,6 +53,27 @@ def test_the_examples_through_find_package(tree, run, build_dir, tmp_path):
     assert str(tree) in run("ldd", tmp_path / "nearfar-example")
 
 
+def test_the_other_targets_of_the_package(tree, run, build_dir, tmp_path):
+    (tmp_path / "factors.c").write_text(
+        "#include <nearfar/compat.h>\n"
+        "int main(void) { double D[] = {3, 4}, *U, *S, *V, *H; int m, n, k;\n"
+        "SVD_and_PCA(2, 1, D, &U, &S, &V, &m, &n, &H, &k, 90); return (int)(S[0] + 0.5); }"
+    )
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.22)
+        project(user C)
+        find_package(nearfar 0.1 REQUIRED)
+        add_executable(nearest {ROOT}/examples/nearest.c)
+        target_link_libraries(nearest nearfar::static)
+        add_executable(factors factors.c)
+        target_link_libraries(factors nearfar::compat)
+    """)
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "b", "-GNinja", f"-DCMAKE_PREFIX_PATH={tree}")
+    run("cmake", "--build", tmp_path / "b")
+    assert run(tmp_path / "b" / "nearest") == run(build_dir / "nearfar-example")
+    run(tmp_path / "b" / "factors", status=5)
+
+
 @pytest.mark.parametrize("static", [False, True])
 def test_the_examples_through_pkg_config(libraries, run, build_dir, tmp_path, static):
     ask = ["pkg-config", "--cflags", "--libs", "nearfar", *["--static"] * static]

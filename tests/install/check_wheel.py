@@ -54,7 +54,9 @@ def test_the_direct_solver_runs_or_names_what_it_lacks(programs, run):
 
 
 def test_the_package_is_the_installed_one(programs, run):
-    found = run(programs / "python", "-c", "import nearfar; print(nearfar._core.__file__)")
+    found = run(
+        programs / "python", "-c", "import nearfar.distributed; print(nearfar._core.__file__)"
+    )
     assert Path(found.strip()).is_relative_to(programs.parent)
 
 

@@ -439,3 +439,44 @@ def test_chunks_on_the_gpu_give_results_there():
 def test_a_table_of_zeros_gets_labels(device):
     assert_agree("kmeans", chunked(np.zeros((4, 2)), 1), 1, device=device)
     assert nf.assign(np.zeros((2, 2)), np.zeros((2, 2)), device=device).tolist() == [0, 0]
+
+
+# ---- Arrays that are not what they seem ----
+
+
+@pytest.mark.parametrize(("job", "options"), [("neighbors", {"k": 2}), ("sample", {"count": 4})])
+def test_byte_swapped_chunks(job, options):
+    assert_agree(job, da.from_array(walks(30, 6).astype(">f4"), chunks=(10, 6)), **options)
+
+
+@pytest.mark.parametrize(("job", "inputs"), [("neighbors", []), ("kmeans", [2]), ("pca", [])])
+def test_chunks_of_another_type_than_declared(job, inputs):
+    X = da.from_array(walks(30, 6), chunks=(10, 6)).map_blocks(np.copy, dtype=np.float32)
+    with pytest.raises(ValueError, match=r"is float64 of shape .* declares float32"):
+        getattr(nd, job)(X, *inputs)
+
+
+def test_a_masked_value_is_named_in_the_whole_array():
+    X, series = np.ma.array(walks(30, 6)), np.ma.array(walk(100))
+    X[17, 2] = series[63] = np.ma.masked
+    with pytest.raises(ValueError, match=r"masked value at \[17, 2\]"):
+        nd.neighbors(da.from_array(X, chunks=(10, 6), asarray=False))
+    with pytest.raises(ValueError, match=r"masked value at \[63\]"):
+        nd.search(walk(8), da.from_array(series, chunks=40, asarray=False))
+
+
+@pytest.mark.parametrize(
+    ("odd", "error"),
+    [([9], "series 9 has 2 channels, but series 8"), (range(8, 12), "series 8 has 2")],
+)
+def test_ragged_chunks_with_other_channels(odd, error):
+    X = objects([np.ones((3 + at, 1 + (at in odd))) for at in range(12)])
+    with pytest.raises(ValueError, match=error):
+        nd.neighbors(da.from_array(X, chunks=4))
+
+
+def test_a_failed_job_leaves_the_users_graph(client):
+    graph = client.persist(da.from_array(1 - np.eye(8, k=1), chunks=-1) * 1)
+    with pytest.raises(ValueError, match="missing"):
+        nd.shortest_paths(graph)
+    assert nd.shortest_paths(graph, missing=0).distances[0, 1].compute() == 2

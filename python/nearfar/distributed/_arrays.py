@@ -34,6 +34,8 @@ def as_dask(name: str, data: Any) -> DaskArray:
         if gpu is not None and gpu.library.__name__ != "cupy":
             values = on_host(values)  # Dask cannot hold PyTorch's tensors
         return da.from_array(values, chunks="auto" if values.size else -1, name=False)
+    if not data.dtype.isnative:
+        data = data.astype(data.dtype.newbyteorder("="))
     return data.copy().compute_chunk_sizes() if math.isnan(sum(data.shape)) else data
 
 
@@ -83,6 +85,15 @@ def _joined(sizes: list[int], longest: float) -> list[int]:
     return joined
 
 
+def _check_chunk(chunk: Any, first: int, shape: tuple[int, ...], dtype: Any, options: Any) -> None:
+    """Dask takes both on trust, and the tasks size their buffers by them."""
+    if (chunk.shape, chunk.dtype) != (shape, dtype):
+        raise ValueError(
+            f"the chunk that starts at {first} is {chunk.dtype} of shape {chunk.shape}, but its "
+            f"Dask array declares {dtype} of shape {shape}"
+        )
+
+
 @dataclass(frozen=True)
 class Blocks:
     """The chunks of an array that is cut along one axis, in the workers' memory."""
@@ -102,7 +113,10 @@ class Blocks:
         holders, anyone = cluster.client.who_has(futures), [cluster.largest_worker()]
         homes = [min(holders.get(future.key) or anyone) for future in futures]
         sizes = [int(size) for size in array.chunks[axis]]
-        return cls(cluster, futures, homes, firsts(sizes), sizes)
+        blocks = cls(cluster, futures, homes, firsts(sizes), sizes)
+        shapes = [(*array.shape[:axis], size, *array.shape[axis + 1 :]) for size in sizes]
+        cluster.wait(blocks.map(_check_chunk, shapes, dtype=array.dtype))
+        return blocks
 
     def __len__(self) -> int:
         return len(self.futures)

@@ -52,6 +52,8 @@ _PLACES = (
     r"^(?P<name>[XY]): series (?P<at>\d+)",
     r"series (?P<at>\d+) of (?P<name>[XY])\b",
     r"^(?P<name>X) has .* in row (?P<at>\d+)",
+    r"^(?P<name>[XY]): .*, but series (?P<at>\d+)",
+    r"^(?P<name>[XY]|series) (has a masked value|must hold real numbers,.*) at \[(?P<at>\d+)",
     r"^(?P<name>weights) has .* at position (?P<at>\d+)",
 )
 _COLUMN = r"^(?P<name>X) has .*, column (?P<at>\d+)"

@@ -49,7 +49,8 @@ def shortest_paths(
         every = np.arange(size) if nodes is None else nodes
         parts = [nodes] if len(sizes) == 1 else np.split(every, firsts(sizes)[1:])
 
-        (held,), homes = cluster.compute([whole]), workers[: len(parts)]
+        # Never withdrawn: a graph of one chunk has the user's own key.
+        held, homes = cluster.client.compute(whole), workers[: len(parts)]
         solve = partial(_solve, terms=terms)
         solved = cluster.map(solve, homes, [held] * len(homes), parts)
         cluster.wait(solved, "parts")

@@ -16,7 +16,7 @@ from .._options import RunOptions
 from .._ragged import readable
 from .._search import Matches
 from ._arrays import DaskArray, as_dask, cut, firsts, stand_in
-from ._chunks import LARGEST_WHOLE, Parts, on_host, step
+from ._chunks import LARGEST_WHOLE, Parts, on_host, renumbered, step
 from ._cluster import Cluster, Keywords, for_client, for_tasks
 
 _NOT_GIVEN = -1
@@ -108,9 +108,11 @@ def _head(chunk: Any, samples: int) -> Any:
 def _search_chunk(
     query: Any, chunk: Any, *heads: Any, first: int, terms: Any, options: Keywords
 ) -> _Candidates:
-    part = np.concatenate([chunk, *heads])[: len(chunk) + len(query) - 1] if heads else chunk
+    join = np.ma.concatenate if any(map(np.ma.isMA, (chunk, *heads))) else np.concatenate
+    part = join([chunk, *heads])[: len(chunk) + len(query) - 1] if heads else chunk
     call = Call(options)
-    inputs = call.series("query", query), call.series("series", part)
+    with renumbered(series=("series", first)):
+        inputs = call.series("query", query), call.series("series", part)
     found = Parts(call.run(_core.partial_search, *inputs, first, terms))
     return _Candidates(*(found[name] for name in _Candidates._fields))
 

@@ -1,5 +1,6 @@
 """Collections of series on several machines. A ragged one is a 1-dimensional array of objects."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -41,6 +42,13 @@ class Collection:
         chunks = zip(array.to_delayed(), firsts(array.chunks[0]), array.chunks[0], strict=True)
         look = dask.delayed(_look_at)
         found = dask.compute(*(look(chunk, first, name) for chunk, first, size in chunks if size))
+        starts = firsts([size for size in array.chunks[0] if size])
+        counts = [math.prod(shape[1:]) for _, shape in found]
+        for first, count in zip(starts, counts, strict=True):
+            if count != counts[0]:
+                raise ValueError(
+                    f"{name}: series {first} has {count} channels, but series 0 has {counts[0]}"
+                )
         if all(single for single, _ in found):
             return cls(name, array, np.float32, found[0][1])
         return cls(name, array.map_blocks(_widened, meta=array._meta), np.float64, found[0][1])
