@@ -55,7 +55,7 @@ static nf_status filter_vague_runs(nf_context *context, const nf_search_steps *s
         for (int64_t at = 0; at < count; at++) windows += runs[at].count;
         filter.transform = steps->choose_transform(context, filter.dtype, length, windows,
                                                    nf_min(longest, windows / count));
-        longest = nf_min(longest, 2 * (int64_t)nf_half_range(filter.transform));
+        longest = nf_min(longest, 2 * (int64_t)filter.transform.half_range);
         const nf_scope scope = nf_scope_open(context);
         NF_TRY(cut_runs(context, runs, count, longest, &filter));
         NF_TRY(run_filter(context, steps, &filter, &any_vague));
@@ -69,7 +69,7 @@ nf_status nf_estimate_windows(nf_context *context, const nf_search_steps *steps,
     const int64_t length = filter.patterns[0]->probe.length;
     filter.transform =
         steps->choose_transform(context, filter.dtype, length, filter.windows, filter.windows);
-    const int64_t full_range = 2 * (int64_t)nf_half_range(filter.transform);
+    const int64_t full_range = 2 * (int64_t)filter.transform.half_range;
     filter.ranges = NULL;
     filter.range_count = nf_ceil_div(filter.windows, full_range);
     bool any_vague = false;

@@ -1,10 +1,16 @@
 /* From a window's statistics to its estimate; range.h derives the error. Written once for the CPU's
  * vectors and the GPU's scalars, so the including file first defines NF_FORMULA, which opens a
  * function over `nf_number`, and nf_lesser, nf_greater, nf_root, nf_fused and nf_choose. NF_TERMS
- * is a struct with the members norm          U gain, offset  nf_gain and nf_offset size the
- * pattern's root_length   sqrt(m) linear, quadratic zero, huge    0, and NF_HUGE_ for the precision
- *     tolerance, one   the profile's, and the distance 1 in units
- *     normalize, constant   the probe's
+ * is a struct with these members:
+ * - norm: U
+ * - gain, offset: nf_gain and nf_offset
+ * - size: the pattern's
+ * - root_length: sqrt(m)
+ * - linear, quadratic: the error bound's
+ * - zero, huge: 0, and NF_HUGE_ for the precision
+ * - tolerance, one: the profile's, and the distance 1 in units
+ * - normalize, constant: the probe's
+ *
  * A window's `inverse` is 1 / b, or 0 if it is vague, and `mean` is its scaled mean. */
 #ifndef NF_SEARCH_FORMULA_H
 #define NF_SEARCH_FORMULA_H
@@ -35,6 +41,12 @@ NF_FORMULA nf_number nf_unless_vague(const NF_TERMS *terms, nf_number inverse, n
 /* `product` is that of the scaled window and the query's shape. */
 NF_FORMULA nf_number nf_estimate_euclidean(const NF_TERMS *terms, bool bound, nf_number product,
                                            nf_number inverse, nf_number mean) {
+    if (bound && terms->normalize == NF_NORMALIZE_Z) { /* as below, in fewer steps */
+        const nf_number slack = nf_fused(inverse, terms->norm * terms->norm * terms->quadratic,
+                                         terms->norm * terms->linear);
+        const nf_number least = nf_fused(-2 * inverse, product + slack, terms->zero + 2);
+        return nf_unless_vague(terms, inverse, nf_root(nf_greater(least, terms->zero)));
+    }
     const nf_number error = nf_correlation_error(terms, inverse), correlation = product * inverse;
     nf_number squared = 2 - 2 * correlation, margin = 2 * error, total = terms->zero;
     if (terms->normalize != NF_NORMALIZE_Z) {

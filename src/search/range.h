@@ -47,7 +47,11 @@ typedef struct nf_survey {
     double low, high, mean;
 } nf_survey;
 
-/* A sample x becomes fma(x, scale, shift), at most 4 in size. */
+/* A sample x becomes fma(x, scale, shift). Those surveyed are then at most 4 in size. The bound
+ * holds for any centre, and for any scale that keeps U far from underflow and overflow. So the GPU
+ * surveys only a few samples, which puts U at 1 or more, unless U^2 then comes out above this. */
+#define NF_MOST_GUESSED_SQUARES 0x1p40
+
 typedef struct nf_range_form {
     double centre, scale, shift;
 } nf_range_form;

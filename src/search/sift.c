@@ -3,6 +3,9 @@
 #include "core/memory.h"
 #include "core/progress.h"
 
+/* One thread reads the summaries of all pages, so a long chunk gets larger ones. */
+enum { PAGE = 4096, MOST_PAGES = 8192 };
+
 /* Measures the windows, and offers them as matches. */
 static nf_status decide(nf_context *context, const nf_sifting *it, const int32_t *windows,
                         int64_t count) {
@@ -66,13 +69,15 @@ typedef struct book {
     int32_t *named;    /* scratch */
 } book;
 
-/* Keeps the best `most` of an unsorted list, or somewhat more, without sorting all of it. */
-static int64_t keep_best(nf_match *list, int64_t count, int64_t most) {
+/* Ranks the best `most` of the pages' best windows, or somewhat more, without sorting them all. */
+static int64_t rank_best(const book *own, nf_sieve sieve, int64_t most) {
+    nf_match *list = own->ranking, worst = {INFINITY, 0};
     int64_t kept = 0;
-    nf_match worst = {INFINITY, 0};
-    for (int64_t at = 0; at < count; at++) {
-        if (!nf_match_precedes(list[at], worst)) continue;
-        list[kept++] = list[at];
+    for (const nf_page_summary *page = own->summaries; page < own->summaries + own->count; page++) {
+        const nf_match best = {page->best, page->where};
+        if (!nf_match_precedes(best, worst) || !nf_sieve_keeps(sieve, page->where, page->best))
+            continue;
+        list[kept++] = best;
         if (kept < 2 * most) continue;
         nf_sort_matches(list, kept);
         kept = most;
@@ -86,16 +91,11 @@ static int64_t keep_best(nf_match *list, int64_t count, int64_t most) {
 static nf_status measure_seeds(nf_context *context, const nf_sifting *it, const book *own) {
     const nf_matches *matches = it->matches;
     if (matches->k > own->count) return NF_OK;
-    const nf_sieve sieve = sieve_of(it);
-    int64_t count = 0;
-    for (const nf_page_summary *page = own->summaries; page < own->summaries + own->count; page++)
-        if (nf_sieve_keeps(sieve, page->where, page->best))
-            own->ranking[count++] = (nf_match){page->best, page->where};
-    /* A good cut-off is in place if so few pages get past it. */
-    if (count < matches->k) return NF_OK;
     const int64_t seeds = (it->patterns->dtw ? 8 : 2) * matches->k;
     const int64_t pages_a_seed = nf_min(own->count, 2 + 4 * matches->exclusion / own->pages.size);
-    count = keep_best(own->ranking, count, seeds * pages_a_seed);
+    int64_t count = rank_best(own, sieve_of(it), seeds * pages_a_seed);
+    /* A good cut-off is in place if so few pages get past it. */
+    if (count < matches->k) return NF_OK;
     NF_TRY(nf_take_greedily(context, own->ranking, &count, seeds, 2 * matches->exclusion));
     for (int64_t at = 0; at < count; at++) own->named[at] = (int32_t)own->ranking[at].position;
     return decide(context, it, own->named, count);
@@ -115,7 +115,8 @@ static nf_status measure_pages(nf_context *context, const nf_sifting *it, const 
     while (most > 1 && !nf_memory_fits(context, context->device, 64.0 * (double)(most * size)))
         most /= 2;
     /* Bounds of DTW are loose, so its seeds leave more to gain. */
-    const int64_t first_batch = it->patterns->dtw && context->device == NF_CPU ? 6 : 64;
+    const int64_t first_batch =
+        it->patterns->dtw && context->device == NF_CPU ? 6 : 64 * PAGE / nf_max(size, PAGE);
     int32_t *windows;
     NF_TRY(nf_alloc(context, NF_CPU, most * size, sizeof *windows, "windows", &windows));
     for (int64_t next = 0, batch = nf_min(first_batch, most); next < count;
@@ -136,7 +137,8 @@ static nf_status measure_pages(nf_context *context, const nf_sifting *it, const 
 }
 
 nf_status nf_sift(nf_context *context, const nf_sifting *it) {
-    book own = {.pages = {it->bounds, NF_FLOAT32, it->windows, 4096}};
+    book own = {.pages = {it->bounds, NF_FLOAT32, it->windows, PAGE}};
+    while (it->windows / own.pages.size > MOST_PAGES) own.pages.size *= 2;
     /* Seeds come one from a page, so there must be pages to spare. */
     while (it->matches->k < it->windows && own.pages.size > 32 &&
            it->windows / own.pages.size / 16 < it->matches->k)

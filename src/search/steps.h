@@ -27,15 +27,13 @@ typedef struct nf_range {
  * query too long for the transform is cut into segments, whose products add up. */
 typedef struct nf_transform {
     int size, segment_length, segments;
+    int half_range; /* the most windows in a half */
 } nf_transform;
-
-NF_INLINE int nf_half_range(nf_transform transform) {
-    return transform.size - transform.segment_length + 1;
-}
 
 static inline nf_transform nf_transform_of_size(int size, int64_t length) {
     const int segments = length <= size / 4 * 3 ? 1 : (int)nf_ceil_div(length, size / 2);
-    const nf_transform transform = {size, (int)nf_ceil_div(length, segments), segments};
+    const int segment_length = (int)nf_ceil_div(length, segments);
+    const nf_transform transform = {size, segment_length, segments, size - segment_length + 1};
     return transform;
 }
 

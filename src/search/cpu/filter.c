@@ -27,7 +27,7 @@ nf_transform nf_search_cpu_transform(nf_context *context, nf_dtype dtype, int64_
     double least_cost = INFINITY;
     for (int size = SMALLEST_TRANSFORM; size <= LARGEST_TRANSFORM; size *= 2) {
         const nf_transform transform = nf_transform_of_size(size, length);
-        const int64_t pieces = nf_ceil_div(run, 2 * (int64_t)nf_half_range(transform));
+        const int64_t pieces = nf_ceil_div(run, 2 * (int64_t)transform.half_range);
         const int64_t batches = nf_ceil_div(pieces * nf_ceil_div(windows, run), lanes);
         const double cost = ((double)batches + 0.5) * /* the half is for the spectra */
                             batch_cost(context, transform, (double)run / (double)pieces);
@@ -45,7 +45,7 @@ nf_transform nf_search_cpu_transform(nf_context *context, nf_dtype dtype, int64_
 int64_t nf_search_cpu_chunk(nf_context *context, nf_dtype dtype, int64_t length) {
     const int64_t many = (int64_t)1 << 40, threads = nf_min(nf_thread_count(context), 64);
     const nf_transform transform = nf_search_cpu_transform(context, dtype, length, many, many);
-    const int64_t batch = lanes_of(context, dtype) * 2 * nf_half_range(transform);
+    const int64_t batch = lanes_of(context, dtype) * 2 * transform.half_range;
     const int64_t wanted = nf_max(nf_max(1 << 20, threads << 18), 512 * length);
     return nf_round_up(wanted, batch * threads);
 }
@@ -114,7 +114,7 @@ static nf_status estimate_batch(void *argument, int64_t batch, int worker) {
     bool any_busy = false, any_vague = false;
     for (int lane = 0; lane < nf_min(job->kernels->lanes, filter->range_count - first); lane++) {
         const nf_range range = nf_range_among(filter->ranges, first + lane, filter->windows,
-                                              2 * (int64_t)nf_half_range(filter->transform));
+                                              2 * (int64_t)filter->transform.half_range);
         const nf_survey survey =
             job->windows->survey(filter->samples + range.first, range.count + length - 1);
         if (isnan(survey.mean)) {

@@ -23,7 +23,7 @@ static int64_t lay_out(workspace *own, complex_vec *scratch) {
     const nf_filter *filter = own->filter;
     const nf_pattern *pattern = filter->patterns[0];
     const bool segmented = filter->transform.segments > 1;
-    const int64_t size = filter->transform.size, windows = nf_half_range(filter->transform);
+    const int64_t size = filter->transform.size, windows = filter->transform.half_range;
     const struct {
         complex_vec **array;
         int64_t count;

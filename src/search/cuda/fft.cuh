@@ -1,6 +1,6 @@
 /* Fourier transforms in shared memory, by a block of N / 16 threads that each hold 16 numbers.
  * The forward one leaves its result in registers, in a scrambled order from which the inverse
- * starts, so a product needs no trip through memory. */
+ * starts, so a product needs no trip through memory. The inverse ends in registers too. */
 #ifndef NF_SEARCH_CUDA_FFT_CUH
 #define NF_SEARCH_CUDA_FFT_CUH
 
@@ -33,11 +33,11 @@ template <class T>
 struct padded {
     complex<T> *numbers;
 
-    __device__ complex<T> &operator[](int at) const {
+    __device__ complex<T> &operator[](unsigned at) const {
         return numbers[at + at / HELD];
     }
 
-    static constexpr size_t bytes(int count) {
+    __host__ __device__ static constexpr size_t bytes(int count) {
         return (count + count / HELD) * sizeof(complex<T>);
     }
 };
@@ -101,22 +101,30 @@ __host__ __device__ constexpr int radix_for(int span) {
     return span <= HELD ? span : radix_for(span / HELD);
 }
 
+/* The outermost pass of the inverse leaves number threadIdx.x + k * N / 16 in `result[k]`. */
 template <int N, int SPAN, bool INVERSE, class T>
-__device__ void pass(padded<T> data, const complex<T> *twiddles) {
+__device__ void pass(padded<T> data, const complex<T> *twiddles, complex<T> (&result)[HELD]) {
     constexpr int RADIX = radix_for(SPAN), STRIDE = SPAN / RADIX;
 #pragma unroll
     for (int repeat = 0; repeat < HELD / RADIX; repeat++) {
         const unsigned index = threadIdx.x + repeat * (N / HELD), j = index % STRIDE;
-        complex<T> *first = &data[int(index / STRIDE * SPAN + j)], x[RADIX];
+        complex<T> *first = &data[index / STRIDE * SPAN + j], x[RADIX];
 #pragma unroll
         for (int k = 0; k < RADIX; k++) x[k] = first[k * (STRIDE + STRIDE / HELD)];
         if (INVERSE) apply_twiddles<SPAN, RADIX, true>(x, twiddles, int(j));
         butterfly<RADIX, INVERSE>(x);
         if (!INVERSE) apply_twiddles<SPAN, RADIX, false>(x, twiddles, int(j));
 #pragma unroll
-        for (int k = 0; k < RADIX; k++) first[k * (STRIDE + STRIDE / HELD)] = x[k];
+        for (int k = 0; k < RADIX; k++)
+            (INVERSE && SPAN == N ? result[repeat + k * (HELD / RADIX)]
+                                  : first[k * (STRIDE + STRIDE / HELD)]) = x[k];
     }
-    __syncthreads();
+}
+
+/* Between the pass over spans of this size and the next smaller. A warp holds short spans whole. */
+template <int SPAN>
+__device__ void hand_over() {
+    SPAN <= HELD *WARP ? __syncwarp() : __syncthreads();
 }
 
 /* A thread's own 16 consecutive numbers. */
@@ -125,10 +133,17 @@ __device__ complex<T> *own_numbers(padded<T> data) {
     return data.numbers + threadIdx.x * (HELD + 1);
 }
 
+/* Number threadIdx.x + k * N / 16. */
+template <int N, class T>
+__device__ complex<T> &spread_number(padded<T> data, int k) {
+    return (&data[threadIdx.x])[k * (N / HELD + N / HELD / HELD)];
+}
+
 template <int N, int SPAN = N, class T>
 __device__ void forward(padded<T> data, const complex<T> *twiddles, complex<T> (&x)[HELD]) {
     if constexpr (SPAN > HELD) {
-        pass<N, SPAN, false>(data, twiddles);
+        pass<N, SPAN, false>(data, twiddles, x);
+        hand_over<SPAN>();
         forward<N, SPAN / radix_for(SPAN)>(data, twiddles, x);
     } else {
 #pragma unroll
@@ -141,12 +156,12 @@ template <int N, int SPAN = N, class T>
 __device__ void inverse(padded<T> data, const complex<T> *twiddles, complex<T> (&x)[HELD]) {
     if constexpr (SPAN > HELD) {
         inverse<N, SPAN / radix_for(SPAN)>(data, twiddles, x);
-        pass<N, SPAN, true>(data, twiddles);
+        hand_over<SPAN>();
+        pass<N, SPAN, true>(data, twiddles, x);
     } else {
         butterfly<HELD, true>(x);
 #pragma unroll
         for (int k = 0; k < HELD; k++) own_numbers(data)[k] = x[k];
-        __syncthreads();
     }
 }
 

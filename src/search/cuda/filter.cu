@@ -19,7 +19,7 @@ constexpr variant variant_of(double cost) {
     return {sizeof(T) == 4 ? NF_FLOAT32 : NF_FLOAT64,
             N,
             cost,
-            padded<T>::bytes(N),
+            transform_bytes<T>(N),
             make_spectra<T, N>,
             filter_ranges<T, N>};
 }
@@ -34,22 +34,38 @@ const variant VARIANTS[] = {
 /* Beside the transform, a block's sums take up to this much. */
 constexpr size_t OTHER_SHARED_BYTES = 4096;
 
-nf_status count_blocks(nf_context *context, const variant &chosen, int64_t ranges,
-                       double bytes_a_block, int *blocks) {
-    for (const auto kernel : {chosen.make_spectra, chosen.filter})
-        NF_TRY(
-            check(context, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                int(chosen.shared_bytes))));
-    NF_TRY(check(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                              blocks, chosen.filter, chosen.size / HELD, chosen.shared_bytes)));
-    *blocks = int(nf_min(ranges, int64_t(max(*blocks, 1)) * context->gpu->multiprocessors));
-    while (*blocks > 1 && !nf_memory_fits(context, NF_CUDA, *blocks * bytes_a_block)) *blocks /= 2;
-    return NF_OK;
+/* The blocks that a multiprocessor holds. */
+nf_status count_resident(nf_context *context, const variant &chosen, size_t shared_bytes,
+                         int *blocks) {
+    *blocks = 0;
+    if (shared_bytes + OTHER_SHARED_BYTES > size_t(context->gpu->most_shared_bytes)) return NF_OK;
+    return check(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                              blocks, chosen.filter, chosen.size / HELD, shared_bytes));
 }
 
-nf_status launch_variant(nf_context *context, const variant &chosen, void (*kernel)(filter_job),
-                         int blocks, const filter_job &job) {
-    kernel<<<blocks, chosen.size / HELD, chosen.shared_bytes, stream_of(context)>>>(job);
+/* The inverses go to shared memory if that costs no block its place. */
+nf_status launch_filter(nf_context *context, const variant &chosen, filter_job *job) {
+    const size_t number_bytes = 2 * nf_dtype_size(chosen.dtype);
+    const size_t scratch_bytes = scratch_numbers(chosen.size) * number_bytes;
+    const size_t with_inverses =
+        chosen.shared_bytes + number_bytes * HELD * row_of_windows(job->transform);
+    const int most = context->gpu->most_shared_bytes - int(OTHER_SHARED_BYTES);
+    NF_TRY(check(context, cudaFuncSetAttribute(chosen.filter,
+                                               cudaFuncAttributeMaxDynamicSharedMemorySize, most)));
+    int blocks, blocks_with_inverses;
+    NF_TRY(count_resident(context, chosen, chosen.shared_bytes, &blocks));
+    NF_TRY(count_resident(context, chosen, with_inverses, &blocks_with_inverses));
+    blocks = max(blocks, 1);
+    job->inverses_shared = blocks_with_inverses >= blocks;
+
+    blocks = min(job->range_count, blocks * context->gpu->multiprocessors);
+    while (blocks > 1 && !nf_memory_fits(context, NF_CUDA, 2.0 * blocks * double(scratch_bytes)))
+        blocks /= 2;
+    NF_TRY(nf_alloc(context, NF_CUDA, blocks, scratch_bytes, "the filter", &job->scratch));
+    chosen
+        .filter<<<blocks, chosen.size / HELD,
+                  job->inverses_shared ? with_inverses : chosen.shared_bytes, stream_of(context)>>>(
+            *job);
     return check(context, cudaGetLastError());
 }
 
@@ -63,7 +79,8 @@ nf_status make_tables(nf_context *context, const variant &chosen, size_t array_b
         return launch_items(context, make_twiddles<T>, chosen.size,
                             static_cast<complex<T> *>(job->twiddles), chosen.size);
     }));
-    return launch_variant(context, chosen, chosen.make_spectra, spectra, *job);
+    return launch_shared(context, chosen.make_spectra, spectra, chosen.size / HELD,
+                         chosen.shared_bytes, *job);
 }
 
 } // namespace
@@ -75,9 +92,10 @@ nf_transform choose_transform(nf_context *context, nf_dtype dtype, int64_t lengt
     double least_cost = INFINITY;
     for (const variant &candidate : VARIANTS) {
         if (candidate.dtype != dtype) continue;
-        const nf_transform transform = nf_transform_of_size(candidate.size, length);
-        const double cost = double(nf_ceil_div(run, 2 * nf_half_range(transform))) *
-                            candidate.size * (transform.segments + 1) * candidate.cost;
+        nf_transform transform = nf_transform_of_size(candidate.size, length);
+        transform.half_range -= transform.half_range % HELD; /* whole threads, and aligned rows */
+        const double cost = double(nf_ceil_div(run, 2 * transform.half_range)) * candidate.size *
+                            (transform.segments + 1) * candidate.cost;
         const bool fits =
             candidate.shared_bytes + OTHER_SHARED_BYTES <=
                 size_t(context->gpu->most_shared_bytes) &&
@@ -97,6 +115,9 @@ nf_status filter(nf_context *context, const nf_filter *what, bool *any_vague) {
     job.windows = what->windows;
     job.transform = what->transform;
     job.bound = nf_error_bound_of(what);
+    const int64_t length = what->patterns[0]->probe.length;
+    job.share = 1 / double(length);
+    job.last_sample = int(length - 1) - (job.transform.segments - 1) * job.transform.segment_length;
     job.pattern_count = what->pattern_count;
     job.range_count = int(what->range_count);
     job.abandoned = context->gpu->abandoned;
@@ -112,13 +133,12 @@ nf_status filter(nf_context *context, const nf_filter *what, bool *any_vague) {
         NF_TRY(upload(context, what->ranges, what->range_count, "the filter", &ranges));
     job.ranges = ranges;
     NF_TRY(allocate_zeros(context, 1, "the filter", &job.any_vague));
-    int blocks;
-    NF_TRY(count_blocks(context, *chosen, what->range_count,
-                        double(array_bytes) * SCRATCH_ARRAYS * 2, &blocks));
+    NF_TRY(allocate(context, what->range_count, "the filter", &job.guesses));
+    NF_TRY(launch(context, guess_forms,
+                  unsigned(nf_ceil_div(what->range_count, ITEM_THREADS / WARP)), ITEM_THREADS,
+                  job));
     if (!job.patterns[0].dtw) NF_TRY(make_tables(context, *chosen, array_bytes, &job));
-    NF_TRY(nf_alloc(context, NF_CUDA, int64_t(blocks) * SCRATCH_ARRAYS, array_bytes, "the filter",
-                    &job.scratch));
-    NF_TRY(launch_variant(context, *chosen, chosen->filter, blocks, job));
+    NF_TRY(launch_filter(context, *chosen, &job));
     int vague;
     NF_TRY(download(context, &vague, job.any_vague, 1));
     *any_vague = vague != 0;

@@ -1,10 +1,10 @@
 /* The filter, with one range a block of threads. It stays in shared memory from the samples to the
- * estimates. A thread takes 16 consecutive windows of each half. */
+ * estimates. For the statistics, a thread takes 16 consecutive windows of each half. */
 #ifndef NF_SEARCH_CUDA_FILTER_KERNEL_CUH
 #define NF_SEARCH_CUDA_FILTER_KERNEL_CUH
 
 #include "nearfar/search.h"
-#include "search/cuda/fft.cuh"
+#include "search/cuda/filter_job.cuh"
 
 template <class T>
 struct nf_scalar_terms {
@@ -35,105 +35,27 @@ __device__ inline double rough_root(double value) {
     return sqrt(value);
 }
 
+__device__ inline float rough_inverse_root(float value) {
+    float root;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
+    return root;
+}
+
+__device__ inline double rough_inverse_root(double value) {
+    return rsqrt(value);
+}
+
 } // namespace nf::search
 
 #include "search/formula.h"
 
 namespace nf::search {
 
-struct filter_job {
-    const double *samples;
-    int32_t windows;
-    nf_transform transform;
-    nf_error_bound bound;
-    nf_pattern patterns[NF_MOST_PATTERNS];
-    void *estimates[NF_MOST_PATTERNS];
-    int pattern_count;
-    const nf_range *ranges;
-    int range_count;
-    void *twiddles, *spectra;
-    void *scratch; /* for each block, SCRATCH_ARRAYS arrays as large as the transform */
-    int *any_vague;
-    const int *abandoned;
-};
-
-constexpr int SCRATCH_ARRAYS = 3;
-
-/* An array in global memory of which each thread has its own 16 numbers. */
-template <class T, int N>
-struct private_numbers {
-    complex<T> *first;
-
-    __device__ private_numbers(void *arrays, int64_t index)
-        : first(static_cast<complex<T> *>(arrays) + index * N + threadIdx.x) {}
-
-    __device__ complex<T> &operator[](int k) const {
-        return first[k * (N / HELD)];
-    }
-};
-
-/* COUNT numbers, combined over a block. */
-template <int COUNT>
-struct tally {
-    double of[COUNT];
-
-    __device__ tally shifted_up(int lanes) const {
-        tally moved;
-#pragma unroll
-        for (int at = 0; at < COUNT; at++) moved.of[at] = __shfl_up_sync(ALL_LANES, of[at], lanes);
-        return moved;
-    }
-
-    __device__ tally operator+(const tally &other) const {
-        tally sum;
-#pragma unroll
-        for (int at = 0; at < COUNT; at++) sum.of[at] = of[at] + other.of[at];
-        return sum;
-    }
-};
-
-template <int LANES, class Tally, class Combine>
-__device__ Tally scan_lanes(Tally own, Combine combine) {
-#pragma unroll
-    for (int apart = 1; apart < LANES; apart *= 2) {
-        const Tally below = own.shifted_up(apart);
-        if (lane_id() >= apart) own = combine(own, below);
-    }
-    return own;
-}
-
-/* Leaves in of_warps[w] the combination of warps 0 to w, and returns that of the lanes up to this
- * one. A barrier must pass before `of_warps` is used again. */
-template <int WARPS, class Tally, class Combine>
-__device__ Tally scan_block(Tally own, Tally (&of_warps)[WARPS], Combine combine) {
-    own = scan_lanes<WARP>(own, combine);
-    if (lane_id() == WARP - 1) of_warps[threadIdx.x / WARP] = own;
-    __syncthreads();
-    if (threadIdx.x < WARP) {
-        const Tally all = scan_lanes<WARPS>(of_warps[lane_id() % WARPS], combine);
-        __syncwarp();
-        if (lane_id() < WARPS) of_warps[lane_id()] = all;
-    }
-    __syncthreads();
-    return own;
-}
-
-/* The sums and the sums of squares of both halves. */
-using moments = tally<4>;
-
-template <class T>
-__device__ moments with_sample(moments sums, complex<T> sample, double sign) {
-    const double re = sample.re, im = sample.im;
-    return {{sums.of[0] + sign * re, sums.of[1] + sign * im, fma(sign * re, re, sums.of[2]),
-             fma(sign * im, im, sums.of[3])}};
-}
-
 template <class T, int N>
 struct range_filter {
     static constexpr int THREADS = N / HELD, WARPS = THREADS / WARP;
     const filter_job &job;
     const padded<T> data;
-    const private_numbers<T, N> kept, inverses, means;
     const nf_range range;
     const int first_half; /* its windows; the second has as many or one fewer */
     const int length;
@@ -141,11 +63,26 @@ struct range_filter {
     bool gaps;
     T norm;
 
-    __device__ range_filter(const filter_job &of, complex<T> *shared, nf_range own)
-        : job(of), data{shared}, kept(of.scratch, int64_t(blockIdx.x) * SCRATCH_ARRAYS),
-          inverses(of.scratch, int64_t(blockIdx.x) * SCRATCH_ARRAYS + 1),
-          means(of.scratch, int64_t(blockIdx.x) * SCRATCH_ARRAYS + 2), range(own),
-          first_half((own.count + 1) / 2), length(int(of.patterns[0].probe.length)) {}
+    __device__ range_filter(const filter_job &of, complex<T> *shared, int at)
+        : job(of), data{shared}, range(of.range(at)), first_half((range.count + 1) / 2),
+          length(int(of.patterns[0].probe.length)), form(of.guesses[at]), gaps(false) {}
+
+    __device__ complex<T> *scratch() const {
+        return static_cast<complex<T> *>(job.scratch) + int64_t(blockIdx.x) * scratch_numbers(N);
+    }
+
+    __device__ private_numbers<T, N> kept() const {
+        return {scratch(), 0};
+    }
+
+    __device__ window_numbers<T, N> means() const {
+        return {scratch() + N, row_of_windows(job.transform)};
+    }
+
+    __device__ window_numbers<T, N> inverses() const {
+        return {job.inverses_shared ? &data[N + HELD] : scratch() + 2 * N + HELD,
+                row_of_windows(job.transform)};
+    }
 
     __device__ static int own_window(int k) {
         return int(threadIdx.x) * HELD + k;
@@ -160,93 +97,119 @@ struct range_filter {
     }
 
     __device__ nf_survey survey() const {
-        __shared__ tally<3> of_warps[WARPS];
+        __shared__ extent of_warps[WARPS];
         const double *samples = job.samples + range.first;
         const int count = range.count + length - 1;
-        /* The sum of shares cannot overflow, so only a gap makes it infinite or NaN. */
         const double share = 0.5 / count;
-        const auto combine = [](tally<3> a, tally<3> b) {
-            return tally<3>{{b.of[0] < a.of[0] ? b.of[0] : a.of[0],
-                             b.of[1] > a.of[1] ? b.of[1] : a.of[1], a.of[2] + b.of[2]}};
-        };
-        tally<3> own = {{INFINITY, -INFINITY, 0}};
+        extent own = {{INFINITY, -INFINITY, 0}};
 #pragma unroll 8
         for (int at = int(threadIdx.x); at < count; at += THREADS) {
             const double sample = __ldg(samples + at);
-            own = combine(own, {{sample, sample, sample * share}});
+            own = joined(own, {{sample, sample, sample * share}});
         }
-        scan_block(own, of_warps, combine);
-        const tally<3> all = of_warps[WARPS - 1];
-        return {all.of[0], all.of[1], isfinite(all.of[2]) ? 2 * all.of[2] : double(NAN)};
+        scan_block(own, of_warps, joined);
+        return survey_of(of_warps[WARPS - 1]);
     }
 
-    /* With gaps, a sample is 1 for a gap and 0 otherwise, so that the sums count them. */
-    __device__ T scaled(double sample) const {
-        return gaps ? T(!isfinite(sample)) : T(fma(sample, form.scale, form.shift));
-    }
-
-    /* Fills `data` with each half's samples from `offset` on, then zeros. Returns this thread's
-     * share of their squared norm. */
+    /* Fills `data` with each half's samples from `offset` on, then zeros. With gaps, a sample is 1
+     * for a gap and 0 otherwise, so that the sums count them. Returns this thread's share of their
+     * squared norm. PLAIN promises no gaps, and zeros only in each thread's last number. */
+    template <bool PLAIN>
     __device__ T load(int offset) const {
-        const double *samples = job.samples + range.first + offset + threadIdx.x;
+        const double *first = job.samples + range.first + offset + threadIdx.x;
+        const double *second = first + first_half;
         const int left = length - 1 - offset - int(threadIdx.x);
+        const auto scaled = [&](double sample) {
+            return !PLAIN && gaps ? T(!isfinite(sample)) : T(fma(sample, form.scale, form.shift));
+        };
         T squares = 0;
-#pragma unroll 8
-        for (int at = 0; at < N; at += THREADS) {
-            const double re = at < first_half + left ? __ldg(samples + at) : form.centre;
-            const double im = at < range.count - first_half + left
-                                  ? __ldg(samples + first_half + at)
-                                  : form.centre;
+#pragma unroll(PLAIN ? HELD : HELD / 2)
+        for (int k = 0; k < HELD; k++) {
+            const int at = k * THREADS;
+            const bool sure = PLAIN && k < HELD - 1;
+            const double re = sure || at < first_half + left ? __ldg(first + at) : form.centre;
+            const double im =
+                sure || at < range.count - first_half + left ? __ldg(second + at) : form.centre;
             const complex<T> both = {scaled(re), scaled(im)};
-            data[at + int(threadIdx.x)] = both;
+            spread_number<N>(data, k) = both;
             squares = fma(both.re, both.re, fma(both.im, both.im, squares));
         }
         __syncthreads();
         return squares;
     }
 
-    __device__ T inverse_norm(double sum, double squares, double least) const {
-        const double about_mean = fma(-sum * (1.0 / length), sum, squares);
-        return gaps ? T(sum > 0) : about_mean > least ? rsqrt(T(about_mean)) : 0;
+    /* The last sample of own window k, and its first. With segments, the first ones were put in
+     * `means`. From here on, PLAIN promises no segments, gaps or means. */
+    __device__ complex<T> entering(int k) const {
+        return padded<T>{own_numbers(data)}[job.last_sample + k];
     }
 
-    /* `before` is this thread's share of the first window but for its last sample, which lies at
-     * `entering`. The samples that leave are in `data`, or else were put in `means`. */
-    __device__ void find_statistics(moments before, T squares, int entering, bool segmented) {
-        __shared__ tally<9> of_warps[WARPS];
-        const auto leaving = [&](int k) { return segmented ? means[k] : own_numbers(data)[k]; };
-        const int count = min(HELD, first_half - own_window(0));
+    template <bool PLAIN>
+    __device__ complex<T> leaving(int k) const {
+        return !PLAIN && job.transform.segments > 1 ? means()[k] : own_numbers(data)[k];
+    }
+
+    /* How the sums change from this thread's windows to the next one's. */
+    template <bool PLAIN>
+    __device__ moments find_change() const {
         moments change = {};
-#pragma unroll 4
-        for (int k = 0; k < count; k++)
-            change =
-                with_sample(with_sample(change, data[entering + own_window(k)], 1), leaving(k), -1);
+        if (own_window(HELD) >= first_half) return change;
+#pragma unroll(PLAIN ? HELD : 4)
+        for (int k = 0; k < HELD; k++)
+            change = with_sample(with_sample(change, entering(k), 1), leaving<PLAIN>(k), -1);
+        return change;
+    }
+
+    /* `sums` are those of this thread's first window but for its last sample. */
+    template <bool PLAIN>
+    __device__ void slide(moments sums, T least) const {
+        const window_numbers<T, N> inverses = this->inverses();
+        const auto inverse_norm = [&](double sum, double squares) {
+            const T about_mean = T(fma(-sum * job.share, sum, squares));
+            if (!PLAIN && gaps) return T(sum > 0);
+            return about_mean > least ? rough_inverse_root(about_mean) : 0;
+        };
+        unsigned vague = 0; /* a bit for each window; the second half's are the upper 16 */
+#pragma unroll(PLAIN ? HELD : 4)
+        for (int k = 0; k < HELD; k++) {
+            const complex<T> out = leaving<PLAIN>(k);
+            sums = with_sample(sums, entering(k), 1);
+            const complex<T> inverse = {inverse_norm(sums.of[0], sums.of[2]),
+                                        inverse_norm(sums.of[1], sums.of[3])};
+            inverses[k] = inverse;
+            if (!PLAIN && needs_means())
+                means()[k] = {T(sums.of[0] * job.share), T(sums.of[1] * job.share)};
+            if (inverse.re == 0) vague |= 1U << k;
+            if (inverse.im == 0) vague |= 1U << HELD << k;
+            sums = with_sample(sums, out, -1);
+        }
+        const auto own_of = [](int count) { return (1U << min(HELD, count - own_window(0))) - 1; };
+        if (vague & (own_of(first_half) | own_of(range.count - first_half) << HELD))
+            *job.any_vague = 1;
+    }
+
+    /* `before` is this thread's share of the first window but for its last sample. Returns false if
+     * a guessed form does not fit. */
+    __device__ bool find_statistics(moments before, T squares, bool guessed) {
+        __shared__ tally<9> of_warps[WARPS];
+        const bool plain = job.transform.segments == 1 && !gaps && !needs_means();
+        const moments change = plain ? find_change<true>() : find_change<false>();
         const tally<9> own = {{change.of[0], change.of[1], change.of[2], change.of[3], before.of[0],
                                before.of[1], before.of[2], before.of[3], squares}};
         const tally<9> in_warp = scan_block(own, of_warps, [](auto a, auto b) { return a + b; });
         const tally<9> &all = of_warps[WARPS - 1];
+        if (guessed && !(all.of[8] <= NF_MOST_GUESSED_SQUARES)) return false;
+        norm = T(1.01) * rough_root(T(all.of[8]));
+        if (own_window(0) >= first_half) return true;
+
         moments sums;
 #pragma unroll
         for (int at = 0; at < 4; at++)
             sums.of[at] = all.of[4 + at] + (in_warp.of[at] - change.of[at]) +
                           (threadIdx.x < WARP ? 0 : of_warps[threadIdx.x / WARP - 1].of[at]);
-        norm = T(1.01) * rough_root(T(all.of[8]));
-
-        const double least = job.bound.least_share * all.of[8], share = 1.0 / length;
-        bool vague = false;
-#pragma unroll 4
-        for (int k = 0; k < count; k++) {
-            const complex<T> out = leaving(k);
-            sums = with_sample(sums, data[entering + own_window(k)], 1);
-            const complex<T> inverse = {inverse_norm(sums.of[0], sums.of[2], least),
-                                        inverse_norm(sums.of[1], sums.of[3], least)};
-            inverses[k] = inverse;
-            if (needs_means()) means[k] = {T(sums.of[0] * share), T(sums.of[1] * share)};
-            vague |=
-                inverse.re == 0 || (inverse.im == 0 && first_half + own_window(k) < range.count);
-            sums = with_sample(sums, out, -1);
-        }
-        if (vague) *job.any_vague = 1;
+        const T least = T(job.bound.least_share * all.of[8]);
+        plain ? slide<true>(sums, least) : slide<false>(sums, least);
+        return true;
     }
 
     __device__ void keep_step_means() const {
@@ -256,27 +219,30 @@ struct range_filter {
         for (int at = 0; at < step - 1; at++) sums = with_sample(sums, data[own_window(at)], 1);
         for (int k = 0; k < HELD && own_window(k) + step <= N; k++) {
             sums = with_sample(sums, data[own_window(k) + step - 1], 1);
-            kept[k] = {T(sums.of[0] * (1.0 / step)), T(sums.of[1] * (1.0 / step))};
+            kept()[k] = {T(sums.of[0] * (1.0 / step)), T(sums.of[1] * (1.0 / step))};
             sums = with_sample(sums, own_numbers(data)[k], -1);
         }
     }
 
     /* Finds the statistics. Leaves in `kept` the means over steps under DTW, or else the summed
-     * products of several segments; or in `data` the samples of a single one. */
-    __device__ void analyse() {
+     * products of several segments; or in `data` the samples of a single one. Returns false if a
+     * guessed form does not fit. */
+    __device__ bool analyse(bool guessed) {
         const nf_transform transform = job.transform;
         moments before = {};
         T squares = 0;
         for (int segment = 0; segment < transform.segments; segment++) {
             const int offset = segment * transform.segment_length;
             const bool last = segment == transform.segments - 1;
-            const int summed = last ? length - 1 - offset : transform.segment_length;
+            const int summed = last ? job.last_sample : transform.segment_length;
             if (segment > 0) __syncthreads();
-            squares += load(offset);
+            const bool full = range.count - first_half + length - 1 - offset >= N - THREADS;
+            squares += full && !gaps ? load<true>(offset) : load<false>(offset);
             for (int at = int(threadIdx.x); at < summed; at += THREADS)
                 before = with_sample(before, data[at], 1);
-            for (int k = 0; segment == 0 && !last && k < HELD; k++) means[k] = own_numbers(data)[k];
-            if (last) find_statistics(before, squares, summed, segment > 0);
+            if (segment == 0 && !last && own_window(0) < first_half)
+                for (int k = 0; k < HELD; k++) means()[k] = own_numbers(data)[k];
+            if (last && !find_statistics(before, squares, guessed)) return false;
             if (job.patterns[0].dtw && segment == 0) keep_step_means();
             __syncthreads();
             if (job.patterns[0].dtw || gaps || transform.segments == 1) continue;
@@ -285,8 +251,9 @@ struct range_filter {
             const private_numbers<T, N> spectrum(job.spectra, segment);
 #pragma unroll
             for (int k = 0; k < HELD; k++)
-                kept[k] = segment ? x[k] * spectrum[k] + kept[k] : x[k] * spectrum[k];
+                kept()[k] = segment ? x[k] * spectrum[k] + kept()[k] : x[k] * spectrum[k];
         }
+        return true;
     }
 
     __device__ nf_scalar_terms<T> terms_for(const nf_pattern &pattern) const {
@@ -312,26 +279,41 @@ struct range_filter {
             estimates[range.first + first_half + window] = both.im;
     }
 
-    /* `data` holds the products. */
-    __device__ void estimate_euclidean(const nf_pattern &pattern, T *estimates) const {
-        const nf_scalar_terms<T> terms = terms_for(pattern);
-        if (own_window(0) < first_half) {
-#pragma unroll 8
-            for (int k = 0; k < HELD; k++) {
-                const bool exists = own_window(k) < first_half;
-                complex<T> &both = own_numbers(data)[k];
-                const complex<T> inverse = exists ? inverses[k] : complex<T>{};
-                const complex<T> mean = exists && needs_means() ? means[k] : complex<T>{};
-                both = {
-                    nf_estimate_euclidean(&terms, sizeof(T) == 4, both.re, inverse.re, mean.re),
-                    nf_estimate_euclidean(&terms, sizeof(T) == 4, both.im, inverse.im, mean.im)};
+    /* Z promises z-normalisation, and a query that is not constant. */
+    template <bool Z>
+    __device__ void estimate_euclidean(const nf_pattern &pattern,
+                                       const complex<T> (&products)[HELD], T *estimates) const {
+        nf_scalar_terms<T> terms = terms_for(pattern);
+        if (Z) terms.normalize = NF_NORMALIZE_Z, terms.constant = false;
+        const window_numbers<T, N> inverses = this->inverses(), means = this->means();
+        T *first = estimates + range.first + threadIdx.x, *second = first + first_half;
+        const int in_first = first_half - int(threadIdx.x);
+        const int in_second = range.count - first_half - int(threadIdx.x);
+        constexpr int AT_ONCE = 4;
+        if (!Z) { /* the longer formula stays in a loop, which cannot index registers */
+#pragma unroll
+            for (int k = 0; k < HELD; k++) spread_number<N>(data, k) = products[k];
+        }
+#pragma unroll(Z ? HELD / AT_ONCE : 1)
+        for (int from = 0; from < HELD; from += AT_ONCE) {
+            if (from * THREADS >= in_first) break;
+            complex<T> inverse[AT_ONCE] = {}, mean[AT_ONCE] = {};
+#pragma unroll
+            for (int at = 0, k = from; at < AT_ONCE; at++, k++) {
+                if (k * THREADS < in_first) inverse[at] = inverses.of_product(k);
+                if (!Z && needs_means() && k * THREADS < in_first) mean[at] = means.of_product(k);
+            }
+#pragma unroll
+            for (int at = 0, k = from; at < AT_ONCE; at++, k++) {
+                const complex<T> product = Z ? products[k] : spread_number<N>(data, k);
+                const T re = nf_estimate_euclidean(&terms, sizeof(T) == 4, product.re,
+                                                   inverse[at].re, mean[at].re);
+                const T im = nf_estimate_euclidean(&terms, sizeof(T) == 4, product.im,
+                                                   inverse[at].im, mean[at].im);
+                if (k * THREADS < in_first) __stcs(first + k * THREADS, re);
+                if (k * THREADS < in_second) __stcs(second + k * THREADS, im);
             }
         }
-        __syncthreads();
-#pragma unroll 4
-        for (int at = int(threadIdx.x); at < first_half; at += THREADS)
-            store(estimates, at, data[at]);
-        __syncthreads();
     }
 
     /* `data` holds the means over steps. */
@@ -345,7 +327,7 @@ struct range_filter {
         __syncthreads();
         const nf_scalar_terms<T> terms = terms_for(pattern);
         for (int k = 0; k < HELD && own_window(k) < first_half; k++) {
-            const complex<T> inverse = inverses[k], mean = means[k];
+            const complex<T> inverse = inverses()[k], mean = means()[k];
             const complex<T> slope = {nf_step_slope(&terms, inverse.re),
                                       nf_step_slope(&terms, inverse.im)};
             const complex<T> intercept = {nf_step_intercept(&terms, inverse.re, mean.re),
@@ -369,7 +351,7 @@ struct range_filter {
     /* Windows that hold a gap are at infinity. The others get their turn in ranges without one. */
     __device__ void mark_gaps(T *estimates) const {
         for (int k = 0; k < HELD && own_window(k) < first_half; k++) {
-            const complex<T> holds = inverses[k];
+            const complex<T> holds = inverses()[k];
             store(estimates, own_window(k),
                   {holds.re > 0 ? T(INFINITY) : T(NF_VAGUE),
                    holds.im > 0 ? T(INFINITY) : T(NF_VAGUE)});
@@ -386,15 +368,19 @@ struct range_filter {
     }
 
     __device__ void run() {
-        const nf_survey found = survey();
-        gaps = isnan(found.mean);
-        if (!gaps && found.low == found.high) return fill_constant(found.low);
-        form = gaps ? nf_range_form{} : nf_form_of_range(found);
-        analyse();
+        for (bool guessed = form.scale != 0;; guessed = false) {
+            if (!guessed) {
+                const nf_survey found = survey();
+                gaps = isnan(found.mean);
+                if (!gaps && found.low == found.high) return fill_constant(found.low);
+                form = gaps ? nf_range_form{} : nf_form_of_range(found);
+            }
+            if (analyse(guessed)) break;
+        }
         if (gaps || job.patterns[0].dtw) {
             for (int k = 0; !gaps && k < HELD && own_window(k) + job.patterns[0].step_length <= N;
                  k++)
-                own_numbers(data)[k] = kept[k];
+                own_numbers(data)[k] = kept()[k];
             for (int at = 0; at < job.pattern_count; at++) {
                 T *estimates = static_cast<T *>(job.estimates[at]);
                 gaps ? mark_gaps(estimates) : estimate_dtw(job.patterns[at], estimates);
@@ -407,11 +393,12 @@ struct range_filter {
                 forward<N>(data, twiddles(), x);
                 if (job.pattern_count > 1) {
 #pragma unroll
-                    for (int k = 0; k < HELD; k++) kept[k] = x[k];
+                    for (int k = 0; k < HELD; k++) kept()[k] = x[k];
                 }
             } else {
 #pragma unroll
-                for (int k = 0; k < HELD; k++) x[k] = kept[k];
+                for (int k = 0; k < HELD; k++) x[k] = kept()[k];
+                __syncthreads();
             }
             const private_numbers<T, N> spectrum(job.spectra, at);
             if (job.transform.segments == 1) {
@@ -419,12 +406,15 @@ struct range_filter {
                 for (int k = 0; k < HELD; k++) x[k] = x[k] * spectrum[k];
             }
             inverse<N>(data, twiddles(), x);
-            estimate_euclidean(job.patterns[at], static_cast<T *>(job.estimates[at]));
+            const nf_pattern &pattern = job.patterns[at];
+            T *estimates = static_cast<T *>(job.estimates[at]);
+            if (pattern.probe.normalize == NF_NORMALIZE_Z && !pattern.probe.constant)
+                estimate_euclidean<true>(pattern, x, estimates);
+            else
+                estimate_euclidean<false>(pattern, x, estimates);
         }
     }
 };
-
-extern __shared__ __align__(16) char shared_bytes[];
 
 /* The threads that a multiprocessor should hold, which sets the registers of each. */
 template <class T>
@@ -435,31 +425,10 @@ __global__ void
 __launch_bounds__(N / HELD, N / HELD < RESIDENT_THREADS<T> ? RESIDENT_THREADS<T> / (N / HELD) : 1)
     filter_ranges(const __grid_constant__ filter_job job) {
     for (int at = int(blockIdx.x); at < job.range_count; at += int(gridDim.x)) {
-        if (__syncthreads_or(*static_cast<const volatile int *>(job.abandoned))) return;
-        range_filter<T, N>(
-            job, reinterpret_cast<complex<T> *>(shared_bytes),
-            nf_range_among(job.ranges, at, job.windows, 2 * nf_half_range(job.transform)))
-            .run();
+        range_filter<T, N> filter(job, reinterpret_cast<complex<T> *>(shared_bytes), at);
+        if (is_abandoned(job.abandoned)) return;
+        filter.run();
     }
-}
-
-/* One a block. Conjugated, which makes the product a correlation, and divided by the size for the
- * inverse. */
-template <class T, int N>
-__global__ void __launch_bounds__(N / HELD) make_spectra(const __grid_constant__ filter_job job) {
-    const padded<T> data = {reinterpret_cast<complex<T> *>(shared_bytes)};
-    const nf_pattern &pattern = job.patterns[blockIdx.x / job.transform.segments];
-    const int64_t offset =
-        blockIdx.x % job.transform.segments * int64_t(job.transform.segment_length);
-    const int64_t count = nf_min(job.transform.segment_length, pattern.probe.length - offset);
-    for (int at = int(threadIdx.x); at < N; at += N / HELD)
-        data[at] = {at < count ? T(pattern.shape[offset + at]) : 0, 0};
-    __syncthreads();
-    complex<T> x[HELD];
-    forward<N>(data, static_cast<const complex<T> *>(job.twiddles), x);
-    const private_numbers<T, N> spectrum(job.spectra, blockIdx.x);
-#pragma unroll
-    for (int k = 0; k < HELD; k++) spectrum[k] = {x[k].re * (T(1) / N), -x[k].im * (T(1) / N)};
 }
 
 } // namespace nf::search

@@ -15,11 +15,11 @@ nf_status launch_pages(nf_context *context, void (*kernel)(Parameters...), int64
                   arguments...);
 }
 
-/* Calls `visit(window, estimate)` in all lanes, with NaN past the page's end, which it passes. */
+/* Calls `visit(window, estimate)` in all lanes, with NaN past the last, which it passes. */
 template <class T, class Visit>
-__device__ void walk_page(const nf_pages &pages, int64_t page, Visit visit) {
+__device__ void walk(const nf_pages &pages, int64_t first, int32_t count, Visit visit) {
     constexpr int IN_FLIGHT = 8;
-    const int64_t first = page * pages.size, end = nf_min(pages.windows, first + pages.size);
+    const int64_t end = nf_min(pages.windows, first + count);
     for (int64_t at = first + lane_id(); at - lane_id() <= end; at += IN_FLIGHT * WARP) {
         T estimates[IN_FLIGHT];
 #pragma unroll
@@ -36,7 +36,7 @@ template <class T>
 __global__ void list_vague_runs(nf_pages pages, int32_t least, nf_range *runs, int room,
                                 int *count) {
     int32_t start = -1;
-    walk_page<T>(pages, first_item() / WARP, [&](int32_t window, T estimate) {
+    walk<T>(pages, first_item() / WARP * pages.size, pages.size, [&](int32_t window, T estimate) {
         const unsigned vague = __ballot_sync(ALL_LANES, estimate == NF_VAGUE);
         for (unsigned turns = vague ^ (vague << 1 | (start >= 0)); turns; turns &= turns - 1) {
             const int32_t at = window - lane_id() + __ffs(int(turns)) - 1;
@@ -99,7 +99,7 @@ __global__ void summarize_pages(nf_pages pages, nf_page_summary *summaries) {
         if (best < own.best || (best == own.best && where < own.where))
             own = {own.least, best, where};
     };
-    walk_page<float>(pages, page, [&](int32_t window, float estimate) {
+    walk<float>(pages, page * pages.size, pages.size, [&](int32_t window, float estimate) {
         own.least = fmin(own.least, estimate);
         if (estimate >= 0) meet(estimate, window);
     });
@@ -119,11 +119,17 @@ nf_status summarize(nf_context *context, const nf_pages *pages, nf_page_summary 
     return download(context, summaries, on_gpu, count);
 }
 
+/* Few pages are named as a rule, so each is shared among several warps. */
+constexpr int PART = 1024;
+
 template <class T>
 __global__ void list_kept(nf_pages pages, const int32_t *named, int64_t named_count, nf_sieve sieve,
                           int32_t *windows, int *count) {
-    if (first_item() / WARP >= named_count) return;
-    walk_page<T>(pages, named[first_item() / WARP], [&](int32_t window, T estimate) {
+    const int64_t parts = nf_ceil_div(pages.size, PART), part = first_item() / WARP;
+    if (part / parts >= named_count) return;
+    const int32_t skipped = int32_t(part % parts) * PART;
+    const int64_t first = int64_t(named[part / parts]) * pages.size + skipped;
+    walk<T>(pages, first, min(PART, pages.size - skipped), [&](int32_t window, T estimate) {
         const bool keeps = nf_sieve_keeps(sieve, window, float(estimate));
         const int place = append_place(count, keeps);
         if (keeps) windows[place] = window;
@@ -141,8 +147,8 @@ nf_status select_windows(nf_context *context, const nf_pages *pages, const int32
     NF_TRY(allocate_zeros(context, 1, "windows", &listed));
     const auto kernel =
         with_real(pages->dtype, [](auto real) { return list_kept<decltype(real)>; });
-    NF_TRY(launch_pages(context, kernel, named_count, *pages, named_on_gpu, named_count, sieve,
-                        on_gpu, listed));
+    NF_TRY(launch_pages(context, kernel, named_count * nf_ceil_div(pages->size, PART), *pages,
+                        named_on_gpu, named_count, sieve, on_gpu, listed));
     return download_list(context, on_gpu, listed, room, windows, count);
 }
 
