@@ -16,6 +16,7 @@ static nf_status run_filter(nf_context *context, const nf_search_steps *steps,
     for (int at = 0; at < filter->pattern_count; at++) {
         one.patterns[0] = filter->patterns[at];
         one.estimates[0] = filter->estimates[at];
+        one.leaders[0] = filter->leaders[at];
         NF_TRY(steps->filter(context, &one, any_vague));
     }
     return NF_OK;
@@ -42,7 +43,8 @@ static nf_status filter_vague_runs(nf_context *context, const nf_search_steps *s
                                    nf_filter filter, int64_t full_range) {
     const int64_t length = filter.patterns[0]->probe.length;
     const int32_t least = least_run(length);
-    const nf_pages pages = {filter.estimates[0], filter.dtype, filter.windows, (int32_t)full_range};
+    const nf_pages pages = {filter.estimates[0], filter.dtype, filter.windows, (int32_t)full_range,
+                            NULL};
     const int64_t room = filter.windows / nf_max(least, nf_min(length, 64)) + 16;
     nf_range *runs;
     NF_TRY(nf_alloc(context, NF_CPU, room, sizeof *runs, "the filter", &runs));

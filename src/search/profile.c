@@ -49,7 +49,7 @@ static nf_status profile_chunk(nf_context *context, const nf_chunk *chunk, void 
         const nf_filter filter = {
             chunk->channels[channel], windows,           NF_FLOAT64, {pattern},
             {own->estimates},         .pattern_count = 1};
-        const nf_pages pages = {own->estimates, NF_FLOAT64, windows, PAGE};
+        const nf_pages pages = {own->estimates, NF_FLOAT64, windows, PAGE, NULL};
         const nf_window_list list = {pattern, filter.samples, .limit = INFINITY};
         NF_TRY(nf_estimate_windows(context, job->steps, filter));
         NF_TRY(job->steps->accumulate(context, &pages, weight * pattern->unit, channel == 0, sums));

@@ -62,6 +62,9 @@ static nf_status prepare_patterns(nf_context *context, nf_scan_job *job,
     for (int64_t at = 0; at < set.count; at++) {
         const nf_slot slot = nf_set_slot(&set, at);
         const double *values = nf_set_values(&set, slot);
+        /* Looking at this copy first spares a GPU one round trip. */
+        for (int64_t i = 0; i < slot.length * channels; i++)
+            if (!isfinite(values[i])) return nf_source_check_values(context, &job->queries);
         for (int64_t channel = 0; channel < channels; channel++)
             NF_TRY(nf_pattern_prepare(context, values + channel, slot.length, channels, options,
                                       &job->patterns[slot.index * channels + channel]));
@@ -103,7 +106,6 @@ nf_status nf_scan_start(nf_context *context, nf_scan_job *job, const nf_search_o
     const nf_array *const arrays[] = {job->queries.array, job->series.array, output};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(job, options, output)));
     job->steps = context->device == NF_CUDA ? context->cuda->search : &nf_search_cpu_steps;
-    NF_TRY(nf_source_check_values(context, &job->queries));
     NF_TRY(prepare_patterns(context, job, options));
     size_chunks(context, job, bytes_a_window);
     return NF_OK;

@@ -22,6 +22,7 @@ typedef struct search {
     entry *by_length;
     nf_matches *matches; /* by index */
     float *bounds[NF_MOST_PATTERNS], *of_channel[NF_MOST_PATTERNS];
+    nf_leader *leaders[NF_MOST_PATTERNS];
 } search;
 
 static nf_status check_options(nf_context *context, const nf_search_options *options) {
@@ -63,13 +64,14 @@ static nf_status bound_group(nf_context *context, const search *own, const nf_ch
         for (int at = 0; at < count; at++) {
             filter.patterns[at] = patterns_of(own, &group[at]) + channel;
             filter.estimates[at] = channels > 1 ? own->of_channel[at] : own->bounds[at];
+            filter.leaders[at] = own->leaders[at];
         }
         NF_TRY(nf_estimate_windows(context, own->job.steps, filter));
         for (int at = 0; channels > 1 && at < count; at++) {
             const double share = filter.patterns[at]->unit / (double)channels /
                                  largest_unit(patterns_of(own, &group[at]), channels);
             const double margin = 1 - 0x1p-22 * (double)(channels + 2);
-            const nf_pages estimates = {own->of_channel[at], NF_FLOAT32, windows, 0};
+            const nf_pages estimates = {own->of_channel[at], NF_FLOAT32, windows, 0, NULL};
             NF_TRY(own->job.steps->accumulate(context, &estimates,
                                               share < 1e-15 ? 0 : share * margin, channel == 0,
                                               own->bounds[at]));
@@ -108,7 +110,8 @@ static nf_status search_chunk(nf_context *context, const nf_chunk *chunk, void *
             const nf_sifting sifting = {own->job.steps,  &placed,
                                         patterns,        channels,
                                         own->bounds[at], largest_unit(patterns, channels),
-                                        windows,         &own->matches[group[at].index]};
+                                        windows,         &own->matches[group[at].index],
+                                        own->leaders[at]};
             NF_TRY(bar_own_place(context, own, &sifting, own->bounds[at]));
             NF_TRY(nf_sift(context, &sifting));
         }
@@ -134,6 +137,13 @@ static nf_status start(nf_context *context, search *own) {
         NF_TRY(nf_alloc(context, context->device, nf_scan_most_windows(&own->job), sizeof(float),
                         "the bounds",
                         at < group ? &own->bounds[at] : &own->of_channel[at - group]));
+    /* Leaders hold only while the bounds stay as the filter wrote them. */
+    const bool led = own->job.chunk_windows > NF_LONG_CHUNK && queries->channels == 1 &&
+                     options->own_position == NF_NO_POSITION;
+    for (int64_t at = 0; led && at < group; at++)
+        NF_TRY(nf_alloc(context, context->device,
+                        nf_ceil_div(nf_scan_most_windows(&own->job), NF_LED_WINDOWS),
+                        sizeof(nf_leader), "the bounds", &own->leaders[at]));
 
     NF_TRY(
         nf_alloc(context, NF_CPU, queries->count, sizeof(entry), "the queries", &own->by_length));

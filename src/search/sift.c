@@ -3,8 +3,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 
-/* One thread reads the summaries of all pages, so a long chunk gets larger ones. */
-enum { PAGE = 4096, MOST_PAGES = 8192 };
+enum { PAGE = 4096, MOST_PAGES = NF_LONG_CHUNK / PAGE };
 
 /* Measures the windows, and offers them as matches. */
 static nf_status decide(nf_context *context, const nf_sifting *it, const int32_t *windows,
@@ -137,8 +136,8 @@ static nf_status measure_pages(nf_context *context, const nf_sifting *it, const 
 }
 
 nf_status nf_sift(nf_context *context, const nf_sifting *it) {
-    book own = {.pages = {it->bounds, NF_FLOAT32, it->windows, PAGE}};
-    while (it->windows / own.pages.size > MOST_PAGES) own.pages.size *= 2;
+    book own = {.pages = {it->bounds, NF_FLOAT32, it->windows, PAGE, it->leaders}};
+    while (nf_ceil_div(it->windows, own.pages.size) > MOST_PAGES) own.pages.size *= 2;
     /* Seeds come one from a page, so there must be pages to spare. */
     while (it->matches->k < it->windows && own.pages.size > 32 &&
            it->windows / own.pages.size / 16 < it->matches->k)

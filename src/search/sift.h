@@ -5,6 +5,10 @@
 #include "search/matches.h"
 #include "search/scan.h"
 
+/* One thread reads the summaries of all pages, so a chunk with more windows than this gets larger
+ * pages. Only those can use leaders. */
+enum { NF_LONG_CHUNK = 1 << 25 };
+
 typedef struct nf_sifting {
     const nf_search_steps *steps;
     const nf_chunk *chunk;
@@ -14,6 +18,7 @@ typedef struct nf_sifting {
     double unit;
     int32_t windows;
     nf_matches *matches;
+    const nf_leader *leaders; /* or NULL */
 } nf_sifting;
 
 nf_status nf_sift(nf_context *context, const nf_sifting *it);

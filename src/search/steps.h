@@ -37,6 +37,12 @@ static inline nf_transform nf_transform_of_size(int size, int64_t length) {
     return transform;
 }
 
+/* A stretch of this many windows may have a leader: the least float32 estimate in the ranges that
+ * touch it, or a mark. The filter finds them, so that `summarize` need not read every estimate.
+ * A device chooses their form, and may ignore them. */
+enum { NF_LED_WINDOWS = 8192 };
+typedef long long nf_leader;
+
 typedef struct nf_filter {
     const double *samples;
     int32_t windows;
@@ -47,6 +53,7 @@ typedef struct nf_filter {
     nf_transform transform;
     const nf_range *ranges; /* NULL for all windows, in full ranges */
     int64_t range_count;
+    nf_leader *leaders[NF_MOST_PATTERNS]; /* or NULL */
 } nf_filter;
 
 NF_INLINE nf_range nf_range_among(const nf_range *ranges, int64_t at, int32_t windows,
@@ -61,11 +68,12 @@ typedef struct nf_pages {
     const void *estimates;
     nf_dtype dtype;
     int32_t windows, size;
+    const nf_leader *leaders; /* or NULL */
 } nf_pages;
 
 typedef struct nf_page_summary {
-    float least;   /* marks count */
-    float best;    /* the least that is no mark, or infinity */
+    float least;   /* no estimate is less; marks count */
+    float best;    /* the least that is no mark, or a leader that lies in the page, or infinity */
     int32_t where; /* its first window */
 } nf_page_summary;
 

@@ -144,6 +144,30 @@ def test_positions_past_2_to_the_31():
     assert nf.search(query, series, k=2, device="cuda").positions.tolist() == places
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("m", [300, 14_000])
+@pytest.mark.parametrize("choice", [{}, {"normalize": None}, {"query_at": PLACE}], ids=str)
+def test_a_chunk_of_over_2_to_the_25_windows(m, choice):
+    """Only there does the filter tell each page its best window. The copies of the query lie at
+    the edges of pages, and beside a gap, a spike and a flat stretch."""
+    series = walk(36_000_000)
+    query = series[PLACE : PLACE + m].copy()
+    places = [2**20 - 1, 2**21, 5_000_001, 6_000_001, 7_000_000, len(series) - m]
+    series[5_000_000], series[6_000_000], series[6_900_000:7_000_000] = np.nan, 1e12, 0.3
+    for seed, place in enumerate(places):
+        series[place : place + m] = query + 0.01 * walk(m, seed + 1)
+    cupy = pytest.importorskip("cupy")
+    resident, options = cupy.asarray(series), {"k": 20, **choice}
+    wanted = nf.search(query, series, device="cpu", **options)
+    assert set(places) < set(wanted.positions.tolist())
+    found = [nf.search(query, resident, **options)]
+    if "query_at" not in choice:
+        found.append(nf.search_many([-query, query], resident, **options)[1])
+    for matches in found:
+        assert matches.positions.tolist() == wanted.positions.tolist()
+        assert matches.distances.tolist() == wanted.distances.tolist()
+
+
 def test_a_series_of_gaps_has_no_match(options):
     series = walk(3000)
     series[:: M - 1] = np.nan

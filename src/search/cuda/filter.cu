@@ -124,6 +124,11 @@ nf_status filter(nf_context *context, const nf_filter *what, bool *any_vague) {
     for (int at = 0; at < what->pattern_count; at++) {
         job.patterns[at] = *what->patterns[at];
         job.estimates[at] = what->estimates[at];
+        job.leaders[at] = what->leaders[at];
+        const nf_leader last = INT64_MAX;
+        if (job.leaders[at] && !what->ranges)
+            NF_TRY(fill(context, job.leaders[at], nf_ceil_div(job.windows, NF_LED_WINDOWS), &last,
+                        sizeof last));
     }
 
     const scope held(context);

@@ -3,6 +3,7 @@
 #ifndef NF_SEARCH_CUDA_FILTER_JOB_CUH
 #define NF_SEARCH_CUDA_FILTER_JOB_CUH
 
+#include "search/cuda/steps.cuh"
 #include "search/cuda/tally.cuh"
 
 namespace nf::search {
@@ -16,6 +17,7 @@ struct filter_job {
     int last_sample; /* of the first window, within the last segment */
     nf_pattern patterns[NF_MOST_PATTERNS];
     void *estimates[NF_MOST_PATTERNS];
+    nf_leader *leaders[NF_MOST_PATTERNS];
     int pattern_count;
     const nf_range *ranges;
     int range_count;
@@ -77,6 +79,15 @@ __host__ __device__ constexpr size_t transform_bytes(int size) {
 }
 
 extern __shared__ __align__(16) char shared_bytes[];
+
+/* All lanes call it. The least of their offers goes to each stretch that the range touches. */
+__device__ inline void offer_leader(nf_leader *leaders, nf_range range, nf_leader offer) {
+    if (!leaders) return;
+    const nf_leader least = ~warp_max(~offer);
+    const int stretch = range.first / NF_LED_WINDOWS + lane_id();
+    if (stretch <= (range.first + range.count - 1) / NF_LED_WINDOWS)
+        atomicMin(leaders + stretch, least);
+}
 
 /* A warp a range. Its form is guessed from 32 samples, which spares the filter a pass over all.
  * Steps of the golden ratio spread them evenly, yet fall in with no period. */

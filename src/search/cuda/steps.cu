@@ -91,6 +91,24 @@ nf_status accumulate(nf_context *context, const nf_pages *estimates, double weig
     });
 }
 
+/* Returns false if the page has no leaders, or a mark among them. */
+__device__ bool follow_leaders(const nf_pages &pages, int32_t first, nf_page_summary *summary) {
+    if (!pages.leaders || pages.size % NF_LED_WINDOWS != 0) return false;
+    const int32_t end = min(pages.windows, first + pages.size);
+    nf_page_summary own = *summary;
+    for (int32_t at = first; at < end; at += NF_LED_WINDOWS) {
+        const nf_leader leader = pages.leaders[at / NF_LED_WINDOWS];
+        if (leader < 0) return false;
+        const float estimate = estimate_of(leader);
+        const int32_t where = int32_t(leader);
+        own.least = fmin(own.least, estimate);
+        if (where >= first && where < end && estimate < own.best)
+            own = {own.least, estimate, where};
+    }
+    *summary = own;
+    return true;
+}
+
 __global__ void summarize_pages(nf_pages pages, nf_page_summary *summaries) {
     const int64_t page = first_item() / WARP;
     if (page * pages.size >= pages.windows) return;
@@ -99,10 +117,11 @@ __global__ void summarize_pages(nf_pages pages, nf_page_summary *summaries) {
         if (best < own.best || (best == own.best && where < own.where))
             own = {own.least, best, where};
     };
-    walk<float>(pages, page * pages.size, pages.size, [&](int32_t window, float estimate) {
-        own.least = fmin(own.least, estimate);
-        if (estimate >= 0) meet(estimate, window);
-    });
+    if (!follow_leaders(pages, own.where, &own))
+        walk<float>(pages, page * pages.size, pages.size, [&](int32_t window, float estimate) {
+            own.least = fmin(own.least, estimate);
+            if (estimate >= 0) meet(estimate, window);
+        });
     for (int apart = WARP / 2; apart > 0; apart /= 2)
         meet(__shfl_xor_sync(ALL_LANES, own.best, apart),
              __shfl_xor_sync(ALL_LANES, own.where, apart));

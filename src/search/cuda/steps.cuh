@@ -7,6 +7,16 @@
 
 namespace nf::search {
 
+/* An estimate's bits above its window. So leaders order as their estimates do, with marks first,
+ * and then by window. */
+__device__ inline nf_leader leader_of(float estimate, int32_t window) {
+    return __double_as_longlong(__hiloint2double(__float_as_int(estimate), window));
+}
+
+__device__ inline float estimate_of(nf_leader leader) {
+    return __int_as_float(int(leader >> 32));
+}
+
 nf_transform choose_transform(nf_context *context, nf_dtype dtype, int64_t length, int64_t windows,
                               int64_t run);
 nf_status filter(nf_context *context, const nf_filter *filter, bool *any_vague);
