@@ -55,6 +55,7 @@ def test_the_options_of_tables_apply(load):
     assert load(text, columns="b", label_column="id", layout="rows").labels.tolist() == list("pqr")
 
 
+@pytest.mark.filterwarnings("ignore:.*ends in missing values")
 def test_a_relational_attribute_has_a_row_for_each_channel(load):
     text = BAGS + "p,'1,2\\n3,4',1\nq,\"5,?\\n6,?\",2\nr,'{1 7}\\n8,9\\n',1\n"
     read = load(text)

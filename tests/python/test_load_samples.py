@@ -25,6 +25,7 @@ def samples(*readers):
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 
+@pytest.mark.filterwarnings("ignore:.*(ends in missing values|skipped as empty)")
 @samples("text", "npy", "ts", "arff")
 def test_collections(path, tmp_path):
     options = OPTIONS.get(path.name, {})

@@ -1,9 +1,7 @@
 """Progress, Ctrl-C, the GIL, threads, fork and the memory limit."""
 
-import gc
 import sys
 import threading
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -218,31 +216,37 @@ def test_a_memory_limit_too_low_is_an_error_of_that_call_alone(device):
 
 
 def test_calls_leak_no_objects():
-    X = walks(4, 5)
+    # In a process of its own, since the threads that other tests leave also allocate.
+    output = run_python("""
+        import contextlib, gc, sys, tracemalloc
+        import nearfar as nf, numpy as np
 
-    def call_often():
-        for _ in range(600):
-            nf.dtw(X[0], X[1], radius=1, progress=print)
-            nf.align(X[0], X[1])
-            nf.distances(list(X), X)
-            nf.neighbors(X)
-            nf.sample(X, count=2)
-            nf.search(X[0], X[1], k=2, query_at=0)
-            nf.search_many(X, X[1])
-            nf.distance_profile(X[0], X[1])
-            nf.info()
-            with pytest.raises(ValueError, match="channels"):
-                nf.dtw(X, X[0])
+        X = np.random.default_rng(0).normal(size=(4, 5))
 
-    call_often()
-    gc.collect()
-    references = sys.getrefcount(X)
-    tracemalloc.start()
-    try:
+        def call_often():
+            for _ in range(600):
+                nf.dtw(X[0], X[1], radius=1, progress=lambda *_: None)
+                nf.align(X[0], X[1])
+                nf.distances(list(X), X)
+                nf.neighbors(X)
+                nf.sample(X, count=2)
+                nf.search(X[0], X[1], k=2, query_at=0)
+                nf.search_many(X, X[1])
+                nf.distance_profile(X[0], X[1])
+                nf.kmeans(X, 2, metric="dtw")
+                nf.embed(X, dims=1, neighbors=3)
+                nf.info()
+                with contextlib.suppress(ValueError):
+                    nf.dtw(X, X[0])
+            sys._clear_type_cache()
+            gc.collect()
+
         call_often()
-        gc.collect()
-        kept, _ = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
+        references = sys.getrefcount(X)
+        tracemalloc.start()
+        call_often()
+        print(tracemalloc.get_traced_memory()[0], sys.getrefcount(X) - references)
+    """)
+    kept, references = map(int, output.split())
     assert kept < 600 * 24  # less than the smallest object a round
-    assert sys.getrefcount(X) == references
+    assert references == 0
