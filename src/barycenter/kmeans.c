@@ -206,8 +206,10 @@ static bool has_vanished(const nf_series_fit *fit, double inertia) {
     const double smallest = fit->measure.dtype == NF_FLOAT32 ? 1e-18 : 1e-150;
     const nf_centers *centers = &fit->centers;
     double largest = 0;
-    for (int64_t at = 0; at < centers->offsets[centers->count] * fit->measure.channels; at++)
-        largest = fmax(largest, fabs(nf_get_real(centers->values, fit->measure.dtype, at)));
+    for (int64_t at = 0; at < centers->offsets[centers->count] * fit->measure.channels; at++) {
+        const double size = fabs(nf_get_real(centers->values, fit->measure.dtype, at));
+        if (size > largest) largest = size; /* fmax here crashes GCC 12 for Arm */
+    }
     return largest > 0 && largest < smallest &&
            inertia < smallest * smallest * (double)fit->x.samples;
 }

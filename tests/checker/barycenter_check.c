@@ -63,8 +63,10 @@ static bool expected_mean(const fit_case *made, int64_t cluster, double *mean) {
 
 static double largest_of(const dtw_case *data, const side *of) {
     double largest = 0;
-    for (int64_t at = 0; at < of->offsets[of->count] * data->shape.channels; at++)
-        largest = fmax(largest, fabs(nf_get_real(of->values, data->shape.dtype, at)));
+    for (int64_t at = 0; at < of->offsets[of->count] * data->shape.channels; at++) {
+        const double size = fabs(nf_get_real(of->values, data->shape.dtype, at));
+        if (size > largest) largest = size; /* fmax here crashes GCC 12 for Arm */
+    }
     return largest;
 }
 
