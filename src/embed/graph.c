@@ -49,27 +49,69 @@ static nf_status find_parts(nf_context *context, const nf_embed_job *job, const 
     return NF_OK;
 }
 
-/* One for each two parts, between their closest series. */
+static nf_places places_of(const parts *all, int64_t part) {
+    return (nf_places){all->starts[part], all->starts[part + 1] - all->starts[part]};
+}
+
+/* The distance of a pair that is close to the closest, found by going to and fro between the parts.
+ * It lets the search give up on most others early. */
+static nf_status guess_gap(nf_context *context, const nf_embed_job *job,
+                           const nf_embed_lineup *lineup, nf_places a, nf_places b, double *gap) {
+    enum { HOPS = 3, LEAST_SIZE = 64 };
+    *gap = INFINITY;
+    if (job->holds_distances || nf_min(a.count, b.count) < LEAST_SIZE) return NF_OK;
+    const nf_scope scope = nf_scope_open(context);
+    nf_places from = {a.first, 1};
+    for (int hop = 0; hop < HOPS; hop++) {
+        const nf_places to = hop % 2 ? a : b;
+        nf_embed_nearest nearest;
+        NF_TRY(nf_embed_nearest_of(context, job, lineup, from, to, NULL, &nearest));
+        *gap = nf_get_real(nearest.distances, job->dtype, 0);
+        if (isinf(*gap)) break;
+        from.first = to.first + nearest.indices[0];
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+/* One from each earlier part, between their closest series. */
+static nf_status bridge_to(nf_context *context, const nf_embed_job *job, const parts *all,
+                           const nf_embed_lineup *lineup, int64_t part, bridge *bridges) {
+    const nf_places own = places_of(all, part), before = {0, own.first};
+    double *bounds;
+    NF_TRY(nf_doubles(context, before.count, &bounds));
+    for (int64_t earlier = 0; earlier < part; earlier++) {
+        double gap;
+        NF_TRY(guess_gap(context, job, lineup, places_of(all, earlier), own, &gap));
+        for (int64_t at = all->starts[earlier]; at < all->starts[earlier + 1]; at++)
+            bounds[at] = gap;
+    }
+    nf_embed_nearest nearest;
+    NF_TRY(nf_embed_nearest_of(context, job, lineup, before, own, bounds, &nearest));
+    for (int64_t earlier = 0; earlier < part; earlier++) {
+        bridge *best = &bridges[earlier];
+        best->length = INFINITY;
+        for (int64_t at = all->starts[earlier]; at < all->starts[earlier + 1]; at++) {
+            const double length = nf_get_real(nearest.distances, job->dtype, at);
+            if (length < best->length && nearest.indices[at] != INT64_MAX)
+                *best =
+                    (bridge){all->order[at], all->order[own.first + nearest.indices[at]], length};
+        }
+        if (isinf(best->length))
+            return nf_dtw_fail_overflow(context, &job->pairs.measure, &job->pairs.x,
+                                        all->order[own.first], &job->pairs.x, -1);
+    }
+    return NF_OK;
+}
+
 static nf_status find_bridges(nf_context *context, const nf_embed_job *job, const parts *all,
-                              bridge *next) {
+                              bridge *bridges) {
     const nf_scope outer = nf_scope_open(context);
     nf_embed_lineup lineup;
     NF_TRY(nf_embed_line_up(context, job, all->order, &lineup));
-    for (int64_t part = 1; part < all->count; part++) {
-        const int64_t first = all->starts[part];
+    for (int64_t part = 1; part < all->count; bridges += part++) {
         const nf_scope scope = nf_scope_open(context);
-        nf_embed_nearest nearest;
-        NF_TRY(nf_embed_nearest_of(context, job, &lineup, first, all->starts[part + 1] - first,
-                                   &nearest));
-        for (int64_t earlier = 0; earlier < part; earlier++, next++) {
-            next->length = INFINITY;
-            for (int64_t at = all->starts[earlier]; at < all->starts[earlier + 1]; at++) {
-                const double length = nf_get_real(nearest.distances, job->dtype, at);
-                if (length < next->length)
-                    *next =
-                        (bridge){all->order[at], all->order[first + nearest.indices[at]], length};
-            }
-        }
+        NF_TRY(bridge_to(context, job, all, &lineup, part, bridges));
         nf_scope_close(context, scope);
     }
     nf_scope_close(context, outer);

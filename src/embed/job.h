@@ -43,10 +43,15 @@ typedef struct nf_embed_lineup {
 nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
                            nf_embed_lineup *lineup);
 
-/* For each place before `first`, the nearest of the `count` from there on, counted from `first`. */
+typedef struct nf_places {
+    int64_t first, count;
+} nf_places;
+
+/* For each of `rows`, the nearest of `columns`, counted from their first. A row whose nearest is
+ * beyond its bound may get that bound and the index INT64_MAX. `bounds` may be NULL. */
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
-                              const nf_embed_lineup *lineup, int64_t first, int64_t count,
-                              nf_embed_nearest *found);
+                              const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
+                              const double *bounds, nf_embed_nearest *found);
 
 /* ---- graph.c ---- */
 

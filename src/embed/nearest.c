@@ -1,9 +1,8 @@
 /* Nearest series. Parts of the graph are joined by a second search, which would measure most pairs
  * again. So where the first measures them all anyway, they stay in the geodesics' memory. */
-#include <inttypes.h>
-
 #include "core/progress.h"
 #include "embed/job.h"
+#include "partial/partial.h"
 
 static nf_status open_lists(nf_context *context, const nf_embed_job *job, nf_device device,
                             int64_t count, nf_embed_nearest *lists) {
@@ -12,20 +11,19 @@ static nf_status open_lists(nf_context *context, const nf_embed_job *job, nf_dev
                     &lists->distances);
 }
 
-static nf_status search(nf_context *context, const nf_embed_job *job, const nf_collection *X,
-                        const nf_collection *Y, int64_t rows, int64_t k, nf_embed_nearest found) {
+static nf_status search(nf_context *context, const nf_embed_job *job, nf_embed_nearest found) {
     nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
     options.measure = job->options.measure;
-    options.k = k;
-    const nf_array indices = nf_array_2d(found.indices, NF_INT64, rows, k);
-    const nf_array distances = nf_array_2d(found.distances, job->dtype, rows, k);
-    return nf_neighbors(context, X, Y, &options, &indices, &distances);
+    options.k = job->options.neighbors;
+    const nf_array indices = nf_array_2d(found.indices, NF_INT64, job->n, options.k);
+    const nf_array distances = nf_array_2d(found.distances, job->dtype, job->n, options.k);
+    return nf_neighbors(context, job->X, NULL, &options, &indices, &distances);
 }
 
-/* The same from the distances held. Without `order` it takes all, and else the places before `rows`
- * against the next `columns`. */
+/* The same from the distances held, between the series listed; without lists, between all. */
 static nf_status look_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
-                         int64_t rows, int64_t columns, int64_t k, nf_embed_nearest found) {
+                         int64_t rows, const int64_t *column_order, int64_t columns, int64_t k,
+                         nf_embed_nearest found) {
     enum { BAND_ENTRIES = 1 << 23 };
     const nf_device device = context->device;
     const size_t size = nf_real_size(job->dtype);
@@ -50,7 +48,7 @@ static nf_status look_up(nf_context *context, const nf_embed_job *job, const int
         };
         if (order)
             NF_TRY(nf_matrix_gather(context, nf_dense(gathered, job->dtype, device, count, columns),
-                                    job->geodesics, order + first, order + rows));
+                                    job->geodesics, order + first, column_order));
         NF_TRY(nf_dtw_steps_of(context)->merge(context, &band, &nearest));
         NF_TRY(nf_progress_add(context, 0, 0));
     }
@@ -79,9 +77,9 @@ nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_ne
         options.measure = job->options.measure;
         const nf_array all = nf_array_of_matrix(context, job->geodesics);
         NF_TRY(nf_distances(context, job->X, NULL, &options, &all));
-        NF_TRY(look_up(context, job, NULL, n, n, k, *found));
+        NF_TRY(look_up(context, job, NULL, n, NULL, n, k, *found));
     } else {
-        NF_TRY(search(context, job, job->X, NULL, n, k, *found));
+        NF_TRY(search(context, job, *found));
     }
     nf_scope_close(context, scope);
     return NF_OK;
@@ -115,17 +113,23 @@ nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const i
     return NF_OK;
 }
 
+static nf_collection series_at(const nf_embed_lineup *lineup, nf_places places) {
+    return (nf_collection){lineup->copy.values, lineup->copy.offsets + places.first, places.count};
+}
+
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
-                              const nf_embed_lineup *lineup, int64_t first, int64_t count,
-                              nf_embed_nearest *found) {
-    NF_TRY(open_lists(context, job, NF_CPU, first, found));
-    if (job->holds_distances) return look_up(context, job, lineup->order, first, count, 1, *found);
-    const nf_collection before = {lineup->copy.values, lineup->copy.offsets, first};
-    const nf_collection part = {lineup->copy.values, lineup->copy.offsets + first, count};
-    const nf_status status = search(context, job, &before, &part, first, 1, *found);
-    if (status != NF_ERROR_VALUE) return status;
-    context->failure = NF_OK; /* its message counts the series of the copy */
-    return nf_fail(context, status,
-                   "the distance from series %" PRId64 " of X to another overflows; scale X",
-                   lineup->order[first]);
+                              const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
+                              const double *bounds, nf_embed_nearest *found) {
+    NF_TRY(open_lists(context, job, NF_CPU, rows.count, found));
+    if (job->holds_distances)
+        return look_up(context, job, lineup->order + rows.first, rows.count,
+                       lineup->order + columns.first, columns.count, 1, *found);
+    for (int64_t at = 0; at < rows.count; at++) {
+        found->indices[at] = INT64_MAX;
+        nf_set_real(found->distances, job->dtype, at, bounds ? bounds[at] : INFINITY);
+    }
+    const nf_collection X = series_at(lineup, rows), Y = series_at(lineup, columns);
+    const nf_array indices = nf_array_2d(found->indices, NF_INT64, rows.count, 1);
+    const nf_array distances = nf_array_2d(found->distances, job->dtype, rows.count, 1);
+    return nf_partial_neighbors(context, &X, &Y, job->options.measure, &indices, &distances);
 }
