@@ -29,19 +29,22 @@ static inline nf_array nf_array_of_matrix(const nf_context *context, nf_matrix m
 
 typedef struct nf_embed_nearest {
     int64_t *indices;
-    void *distances; /* of the working type */
+    void *distances; /* of the working type, or that of the lineup */
 } nf_embed_nearest;
 
 /* Each series' neighbours, of shape (n, options.neighbors). */
 nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_nearest *found);
 
-/* The series in another order, ready for the next function. */
+/* The series in another order, ready for the next function. A rough lineup of a float64 job is
+ * measured in float32. */
 typedef struct nf_embed_lineup {
     const int64_t *order;
-    nf_collection copy; /* on the host; unused if the job holds the distances */
+    nf_dtype dtype;
+    nf_measure measure;
+    nf_collection copy; /* on the host, as the measure sees it; unused if the job holds distances */
 } nf_embed_lineup;
 nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
-                           nf_embed_lineup *lineup);
+                           nf_dtype dtype, nf_embed_lineup *lineup);
 
 typedef struct nf_places {
     int64_t first, count;
@@ -52,6 +55,23 @@ typedef struct nf_places {
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
                               const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
                               const double *bounds, nf_embed_nearest *found);
+
+/* ---- bridges.c ---- */
+
+/* The series of part p are order[starts[p]] up to order[starts[p + 1]], and rise. */
+typedef struct nf_parts {
+    int64_t count;
+    int64_t *order, *starts;
+} nf_parts;
+
+typedef struct nf_edge {
+    int64_t from, to;
+    double length;
+} nf_edge;
+
+/* One for each two parts, between their closest series. */
+nf_status nf_embed_bridges(nf_context *context, const nf_embed_job *job, const nf_parts *parts,
+                           nf_edge *bridges);
 
 /* ---- graph.c ---- */
 

@@ -86,19 +86,21 @@ nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_ne
 }
 
 nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
-                           nf_embed_lineup *lineup) {
-    *lineup = (nf_embed_lineup){.order = order};
+                           nf_dtype dtype, nf_embed_lineup *lineup) {
+    *lineup = (nf_embed_lineup){.order = order, .dtype = dtype, .measure = NF_MEASURE_INIT};
+    if (job->options.measure) nf_copy_struct(&lineup->measure, job->options.measure);
+    lineup->measure.normalize = NF_NORMALIZE_NONE;
     if (job->holds_distances) return NF_OK;
     const nf_source *source = &job->pairs.x;
-    const int64_t size = source->channels * (int64_t)nf_real_size(job->dtype);
+    const int64_t size = source->channels * (int64_t)nf_real_size(dtype);
     int64_t *offsets;
     char *values;
     NF_TRY(nf_alloc(context, NF_CPU, job->n + 1, sizeof *offsets, "a copy of X", &offsets));
     NF_TRY(nf_alloc(context, NF_CPU, source->samples, (size_t)size, "a copy of X", &values));
     const nf_scope scope = nf_scope_open(context);
     nf_series_set set;
-    NF_TRY(
-        nf_set_prepare(context, source, 0, job->n, (nf_set_form){NF_CPU, job->dtype, false}, &set));
+    NF_TRY(nf_set_prepare(context, source, 0, job->n,
+                          (nf_set_form){NF_CPU, dtype, job->pairs.measure.normalize}, &set));
     offsets[0] = 0;
     for (int64_t at = 0; at < job->n; at++) {
         const int64_t start = nf_source_start(source, order[at]);
@@ -108,8 +110,8 @@ nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const i
         offsets[at + 1] = offsets[at] + length;
     }
     nf_scope_close(context, scope);
-    lineup->copy = (nf_collection){
-        nf_array_2d(values, job->dtype, source->samples, source->channels), offsets, job->n};
+    lineup->copy = (nf_collection){nf_array_2d(values, dtype, source->samples, source->channels),
+                                   offsets, job->n};
     return NF_OK;
 }
 
@@ -126,10 +128,10 @@ nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
                        lineup->order + columns.first, columns.count, 1, *found);
     for (int64_t at = 0; at < rows.count; at++) {
         found->indices[at] = INT64_MAX;
-        nf_set_real(found->distances, job->dtype, at, bounds ? bounds[at] : INFINITY);
+        nf_set_real(found->distances, lineup->dtype, at, bounds ? bounds[at] : INFINITY);
     }
     const nf_collection X = series_at(lineup, rows), Y = series_at(lineup, columns);
     const nf_array indices = nf_array_2d(found->indices, NF_INT64, rows.count, 1);
-    const nf_array distances = nf_array_2d(found->distances, job->dtype, rows.count, 1);
-    return nf_partial_neighbors(context, &X, &Y, job->options.measure, &indices, &distances);
+    const nf_array distances = nf_array_2d(found->distances, lineup->dtype, rows.count, 1);
+    return nf_partial_neighbors(context, &X, &Y, &lineup->measure, &indices, &distances);
 }

@@ -1,2 +1,2 @@
 target_sources(nearfar_objects PRIVATE
-    embed/embed.c embed/graph.c embed/nearest.c embed/scaling.c)
+    embed/bridges.c embed/embed.c embed/graph.c embed/nearest.c embed/scaling.c)

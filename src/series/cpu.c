@@ -148,12 +148,13 @@ static void normalize_series(const gather_job *job, int64_t index) {
         const char *from = nf_source_sample(source, start) + channel * source->channel_stride;
         void *to = gathered_at(job, start * channels + channel - job->first_element);
         /* Constant types take the switch out of the loops. */
-        if (job->what.dtype == NF_FLOAT32)
+        const nf_dtype dtype = job->what.dtype;
+        if (source->dtype == NF_FLOAT32 && dtype == NF_FLOAT32)
             nf_normalize_channel(from, NF_FLOAT32, stride, length, to, NF_FLOAT32, channels);
-        else if (source->dtype == NF_FLOAT64)
+        else if (source->dtype == NF_FLOAT64 && dtype == NF_FLOAT64)
             nf_normalize_channel(from, NF_FLOAT64, stride, length, to, NF_FLOAT64, channels);
         else
-            nf_normalize_channel(from, source->dtype, stride, length, to, NF_FLOAT64, channels);
+            nf_normalize_channel(from, source->dtype, stride, length, to, dtype, channels);
     }
 }
 

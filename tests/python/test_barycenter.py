@@ -211,3 +211,10 @@ def test_a_warning_names_the_callers_line():
     with pytest.warns(match="empty") as caught:
         cluster(np.ones((4, 3)), 2)
     assert caught[0].filename == __file__
+
+
+def test_a_float64_start_is_normalised_for_float32_series(device):
+    X, options = walks(20, 8, np.float32), {"normalize": "z", "device": device}
+    assert_same_fit(
+        cluster(X, 2, init=X[:2].astype(float), **options), cluster(X, 2, init=X[:2], **options)
+    )

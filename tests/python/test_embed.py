@@ -74,6 +74,7 @@ def joining(parts):
         (ragged_walks(90, 60, channels=2), 1, {"root": False}),
         (ragged_walks(40, 8, np.float32), 1, {}),
         (groups([70, 5, 90, 30], 32)[0], 4, {}),
+        (groups([70, 80], 32)[0], 4, {"normalize": "z"}),
         (groups([70, 5, 90, 30], 32, np.float32)[0][:, ::-1], 4, {"radius": 3}),
         (groups([70, 5, 90, 30], 300)[0], 4, {"metric": "euclidean"}),
         (groups([20, 30], 3)[0].astype(np.int16), 12, {"metric": "euclidean"}),
@@ -93,6 +94,22 @@ def test_the_map_is_that_of_the_reference(device, X, neighbors, measure):
     assert_same_up_to_sign(found.coordinates, coordinates, tolerance)
     assert_same(found.coordinates.max(axis=0), np.abs(found.coordinates).max(axis=0))
     assert found.labels is found.landmarks is None
+
+
+@pytest.mark.parametrize("measure", [{}, {"root": False}, {"cost": "absolute", "penalty": 0.5}])
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (1e7, 1), (0, 1e-30), (0, 1e30)])
+def test_float32_never_chooses_the_closest_pair(device, measure, offset, scale):
+    # In float32, the series of a group are all the same.
+    rng = np.random.default_rng(0)
+    levels = 30 * rng.standard_normal((3, 24))
+    X = scale * (offset + levels[np.arange(210) % 3] + 1e-6 * rng.standard_normal((210, 24)))
+    X[3::2] += scale * 1e-5 * rng.standard_normal((104, 24))
+    geodesics, parts = reference_geodesics(X, 8, **measure)
+    with joining(parts):
+        found = nf.embed(
+            X, dims=1, neighbors=8, landmarks=9, geodesics=True, device=device, **measure
+        )
+    np.testing.assert_allclose(found.geodesics, geodesics[found.landmarks], rtol=1e-12)
 
 
 @pytest.mark.filterwarnings("ignore")
