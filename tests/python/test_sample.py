@@ -45,6 +45,17 @@ def test_many_rounds(device, rule, make, measure):
     check(found, matrix, **request)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("length", [1, 2, 7, 45, 64, 91, 128, 177, 300, 513, 1024, 1440, 1441])
+def test_counts_that_fill_the_gpu_in_part_or_many_times(rule, length):
+    for count in (4_000_000 // (length + 8) // share for share in (1, 2, 5, 17)):
+        X = walks(count, length, np.float32)
+        found, expected = (nf.sample(X, count=6, rule=rule, device=on) for on in ("cuda", "cpu"))
+        assert_same(found.indices, expected.indices)
+        assert_same(found.distances, expected.distances)
+
+
 def test_the_default_rule_follows_the_threshold(device):
     X = walks(200, 20)
     chain, maxmin = (nf.sample(X, count=9, rule=rule, device=device).indices for rule in RULES)

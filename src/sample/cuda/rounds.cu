@@ -2,7 +2,8 @@
  *
  * The live candidates, the picks and their counts stay on the GPU. A round measures the live
  * candidates against a pick; then one kernel drops some, lists the rest anew, and makes the next
- * pick. The host queues many rounds, and looks only after them, to size the next ones. */
+ * pick. The host queues many rounds, and looks only after them, to size the next ones. Where
+ * it can, fused.cu runs them in one launch instead. */
 #include <inttypes.h>
 #include <limits.h>
 
@@ -44,18 +45,13 @@ __device__ contender best_in_block(contender own) {
 template <class T>
 __device__ contender sift_class(const arena &all, int round) {
     const int first = all.class_start[blockIdx.y], live = all.status->live[round % 2][blockIdx.y];
-    T *nearest = static_cast<T *>(all.nearest);
+    const T *nearest = static_cast<const T *>(all.nearest);
+    const T *distances = static_cast<const T *>(all.distances);
     contender best = {-1, 0, 0};
     for (int64_t at = first_item(); at - lane_id() < live; at += item_stride()) {
         const int position = at < live ? first + all.lists[round % 2][first + at] : 0;
-        T score = -1;
-        if (at < live && nearest[position] >= 0) {
-            score = static_cast<const T *>(all.distances)[first + at];
-            if (!all.chain) {
-                score = nearest[position] = fmin(nearest[position], score);
-                all.applied[position] = round + 1;
-            }
-        }
+        const T score =
+            at < live ? all.score(position, nearest[position], distances[first + at], round) : -1;
         const bool stays = score >= all.level;
         const int place = append_place(&all.status->live[1 - round % 2][blockIdx.y], stays);
         if (!stays) continue;
@@ -90,10 +86,7 @@ __global__ void __launch_bounds__(ITEM_THREADS)
     if (round + 1 < status.picked) return; /* starting picks are still to be applied */
     /* With nobody left, the rounds still queued need some series to measure nobody against. */
     all.picks[round + 1] = best.position;
-    if (best.score < 0) return;
-    static_cast<T *>(all.nearest)[best.position] = -1;
-    status.latest[round % MOST_ROUNDS] = best;
-    status.picked++;
+    if (best.score >= 0) all.record_pick<T>(best, round);
 }
 
 void divide_into_classes(const nf_context *context, const nf_selection &selection, arena *all) {
@@ -178,12 +171,20 @@ nf_status queue_round(nf_context *context, const nf_selection &selection, const 
 nf_status advance(nf_context *context, nf_selection *selection) {
     state *own = static_cast<state *>(selection->state);
     const arena &all = own->on_gpu;
-    /* Look often at first, when the candidates thin fastest. */
+    const bool fused = can_fuse(*selection);
+    const bool may_sleep = !all.chain && selection->limit < all.set.count;
+    /* Look often at first, when the candidates thin fastest, if that sizes launches or a level. */
+    const bool looks_often = !fused || (may_sleep && own->picked_at_level == 0);
     const int64_t rounds =
-        nf_min(nf_min(MOST_ROUNDS, 2 + own->rounds / 8), selection->limit - 1 - own->rounds);
+        nf_min(looks_often ? nf_min(MOST_ROUNDS, 2 + own->rounds / 8) : MOST_ROUNDS,
+               selection->limit - 1 - own->rounds);
     const int *live = own->seen.live[own->rounds % 2];
-    for (int64_t at = 0; at < rounds; at++)
-        NF_TRY(queue_round(context, *selection, all, live, int(own->rounds++)));
+    if (fused)
+        NF_TRY(queue_fused_rounds(context, *selection, int(own->rounds), int(rounds)));
+    else
+        for (int64_t at = 0; at < rounds; at++)
+            NF_TRY(queue_round(context, *selection, all, live, int(own->rounds + at)));
+    own->rounds += rounds;
     NF_TRY(copy(context, NF_CPU, &own->seen, NF_CUDA, all.status, sizeof own->seen));
 
     for (; selection->picked < own->seen.picked; selection->picked++) {
@@ -193,7 +194,6 @@ nf_status advance(nf_context *context, nf_selection *selection) {
     }
     selection->live = 0;
     for (int count : own->seen.live[own->rounds % 2]) selection->live += count;
-    const bool may_sleep = !all.chain && selection->limit < all.set.count;
     return may_sleep && selection->picked < selection->limit ? adjust_level(context, selection)
                                                              : NF_OK;
 }

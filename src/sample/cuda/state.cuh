@@ -42,6 +42,23 @@ struct arena {
     standing *status;
     double level; /* candidates below it leave the lists: the threshold, or more (levels.cu) */
     bool chain;
+
+    /* A candidate's score, from its `nearest` and its distance to the pick of `round`. */
+    template <class T>
+    __device__ T score(int position, T known, T distance, int round) const {
+        if (known < 0) return -1;
+        if (chain) return distance;
+        applied[position] = round + 1;
+        return static_cast<T *>(nearest)[position] = fmin(known, distance);
+    }
+
+    template <class T>
+    __device__ void record_pick(const contender &winner, int round) const {
+        picks[round + 1] = winner.position;
+        static_cast<T *>(nearest)[winner.position] = -1;
+        status->latest[round % MOST_ROUNDS] = winner;
+        status->picked = round + 2;
+    }
 };
 
 struct state {
@@ -57,6 +74,11 @@ struct state {
  * distances go to the class's place in the arena, which has room for one pick. */
 batch batch_for_class(const nf_context *context, const nf_selection &selection, int of_class,
                       int parity, int listed, int first_pick, int picks);
+
+/* Whether the selection is one whose rounds can share a launch (fused.cu). */
+bool can_fuse(const nf_selection &selection);
+nf_status queue_fused_rounds(nf_context *context, const nf_selection &selection, int first_round,
+                             int rounds);
 
 /* Under max-min with a count, moves the level after some rounds, and sets selection->live. */
 nf_status adjust_level(nf_context *context, nf_selection *selection);
