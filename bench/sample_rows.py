@@ -134,7 +134,7 @@ def _peak_memory(device: str, bench: Bench) -> Figure:
 def rows() -> list[Row]:
     part = functools.partial
     return [
-        Row("sample-cuda-barcodes-call", "cuda", part(_call, "cuda", "cpu", 0.15)),
+        Row("sample-cuda-barcodes-call", "cuda", part(_call, "cuda", "cpu", 0.07)),
         Row("sample-cuda-barcodes-resident", "cuda", part(_call, "cuda", "cuda", None)),
         Row("sample-cuda-barcodes-process", "cuda", _drop_in),
         Row("sample-cuda-maxmin-1000of100000", "cuda", part(_maxmin, "cuda", 100_000, 1000)),

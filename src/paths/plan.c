@@ -73,7 +73,12 @@ static double matrix_bytes(nf_device device, const nf_paths_job *job) {
     const double real = (double)nf_real_size(job->graph.dtype);
     const double routes = sizeof(int32_t) + (device == NF_CUDA ? real : 0);
     const double in_place = bytes_on(device, job->distances) + bytes_on(device, job->predecessors);
-    return cells * (real + (job->predecessors ? routes : 0)) - (job->sources ? 0 : in_place);
+    const double matrices = cells * (real + (job->predecessors ? routes : 0));
+    if (!job->sources) return matrices - in_place;
+    /* A search would serve too, so the panels and a copy of the graph must surely fit. */
+    const double panel_rows = 2048, bytes_an_edge = 16;
+    return matrices + fmin(cells, panel_rows * (double)job->graph.n) * real +
+           bytes_an_edge * (double)job->survey.edges;
 }
 
 static nf_job_size size_of_matrix_job(const nf_context *context, const nf_paths_job *job) {

@@ -149,7 +149,7 @@ def test_landmarks_serve_where_memory_is_short(device, dtype):
     X, options = roll(2000).astype(dtype), {"metric": "euclidean", "device": device}
     whole = nf.embed(X, **options)
     with pytest.warns(match=r"rests on \d+ landmarks, as all geodesics would take"):
-        found = nf.embed(X, memory_limit=2000 * 500 * X.itemsize, **options)
+        found = nf.embed(X, memory_limit=2000 * 500 * X.itemsize, threads=16, **options)
     assert 32 <= len(found.landmarks) <= 250
     assert_same_up_to_sign(found.coordinates, whole.coordinates, 0.05)
     assert nf.embed(X[:300], landmarks=300, **options).landmarks is None

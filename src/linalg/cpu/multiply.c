@@ -100,11 +100,13 @@ nf_status nf_cpu_multiply(nf_context *context, const nf_product *product) {
         (double)product->left.columns * (NF_SECONDS_A_TERM * (double)rows * (double)columns +
                                          NF_SECONDS_AN_ENTRY * (double)(rows + columns));
     const int64_t tasks = job.tiles * job.slices;
-    const int workers = nf_workers_for(context, tasks, seconds);
+    int workers = nf_workers_for(context, tasks, seconds);
 
     const nf_scope scope = nf_scope_open(context);
-    NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(scratch), "a product", &job.scratches));
     if (job.slices > 1) NF_TRY(nf_doubles(context, job.slices * rows * columns, &job.parts));
+    while (workers > 1 && !nf_memory_fits(context, NF_CPU, workers * (double)sizeof(scratch)))
+        workers /= 2;
+    NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(scratch), "a product", &job.scratches));
     NF_TRY(nf_parallel_for(context, workers, tasks, multiply_tile, &job));
     if (job.parts) NF_TRY(merge_parts(context, &job));
     nf_scope_close(context, scope);

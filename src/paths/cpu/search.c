@@ -93,9 +93,12 @@ static nf_status search_all(nf_context *context, searching *run) {
     const nf_paths_job *job = run->job;
     const bool bundled = nf_paths_in_bundles(job);
     const int64_t tasks = bundled ? nf_ceil_div(job->rows, NF_BUNDLE) : job->rows;
-    const int workers = nf_workers_for(context, tasks, nf_paths_search_seconds(job));
+    int workers = nf_workers_for(context, tasks, nf_paths_search_seconds(job));
     const int lanes = !bundled ? 0 : job->predecessors ? 2 : 1;
     if (bundled) NF_TRY(nf_order_for_bundles(context, job, &run->out, &run->order));
+    const double bytes_a_room =
+        (double)run->out.n * (64 + lanes * NF_BUNDLE * (double)sizeof(double));
+    while (workers > 1 && !nf_memory_fits(context, NF_CPU, workers * bytes_a_room)) workers /= 2;
     NF_TRY(nf_tree_rooms(context, &run->out, workers, lanes, &run->rooms));
     return nf_parallel_for(context, workers, tasks, bundled ? search_bundle : search_one, run);
 }
