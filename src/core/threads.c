@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/memory.h"
 #include "core/progress.h"
 
 /* Loops often follow each other within microseconds, so waiters spin before they sleep. */
@@ -49,6 +50,11 @@ int nf_thread_count(nf_context *context) {
         context->threads = (int)nf_max(1, nf_min(cpus, NF_MAX_THREADS));
     }
     return context->threads;
+}
+
+int nf_workers_with_room(nf_context *context, int workers, double bytes) {
+    while (workers > 1 && !nf_memory_fits(context, NF_CPU, workers * bytes)) workers /= 2;
+    return workers;
 }
 
 int nf_workers_for(nf_context *context, int64_t tasks, double seconds) {

@@ -14,6 +14,9 @@ int nf_thread_count(nf_context *context);
 /* How many workers repay their start, for `tasks` tasks that take one core `seconds` in all. */
 int nf_workers_for(nf_context *context, int64_t tasks, double seconds);
 
+/* `workers`, halved until each can have `bytes` of scratch on the host; at least 1. */
+int nf_workers_with_room(nf_context *context, int workers, double bytes);
+
 /* `worker` is below the loop's worker count, and picks the task's scratch memory. Worker 0 is the
  * calling thread. A task that fails does so through nf_fail. */
 typedef nf_status (*nf_task)(void *job, int64_t index, int worker);

@@ -104,8 +104,7 @@ nf_status nf_cpu_multiply(nf_context *context, const nf_product *product) {
 
     const nf_scope scope = nf_scope_open(context);
     if (job.slices > 1) NF_TRY(nf_doubles(context, job.slices * rows * columns, &job.parts));
-    while (workers > 1 && !nf_memory_fits(context, NF_CPU, workers * (double)sizeof(scratch)))
-        workers /= 2;
+    workers = nf_workers_with_room(context, workers, sizeof(scratch));
     NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(scratch), "a product", &job.scratches));
     NF_TRY(nf_parallel_for(context, workers, tasks, multiply_tile, &job));
     if (job.parts) NF_TRY(merge_parts(context, &job));

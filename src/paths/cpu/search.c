@@ -98,7 +98,7 @@ static nf_status search_all(nf_context *context, searching *run) {
     if (bundled) NF_TRY(nf_order_for_bundles(context, job, &run->out, &run->order));
     const double bytes_a_room =
         (double)run->out.n * (64 + lanes * NF_BUNDLE * (double)sizeof(double));
-    while (workers > 1 && !nf_memory_fits(context, NF_CPU, workers * bytes_a_room)) workers /= 2;
+    workers = nf_workers_with_room(context, workers, bytes_a_room);
     NF_TRY(nf_tree_rooms(context, &run->out, workers, lanes, &run->rooms));
     return nf_parallel_for(context, workers, tasks, bundled ? search_bundle : search_one, run);
 }

@@ -161,8 +161,7 @@ nf_status nf_search_cpu_filter(nf_context *context, const nf_filter *filter, boo
     const double seconds =
         0.3e-9 * (double)batches * batch_cost(context, transform, transform.size);
     int workers = nf_workers_for(context, batches, seconds);
-    while (workers > 1 && !nf_memory_fits(context, NF_CPU, (double)(workers * job.scratch_bytes)))
-        workers /= 2;
+    workers = nf_workers_with_room(context, workers, (double)job.scratch_bytes);
     NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)job.scratch_bytes, "the transform",
                     &job.scratch));
     if (spectra > 0) make_twiddles(job.tables.twiddles, filter->dtype, transform.size);
