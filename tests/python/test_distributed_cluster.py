@@ -1,7 +1,9 @@
 """What nearfar.distributed does to a cluster: what workers hold, and the loss of one."""
 
+import gc
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -70,6 +72,15 @@ def test_no_worker_holds_the_whole_input(client, name):
     assert X.nbytes / 2 <= held < X.nbytes
 
 
+def forget_earlier_tasks(client):
+    """Futures in reference cycles keep theirs until they are collected."""
+    for _ in range(100):
+        gc.collect()
+        if not client.cluster.scheduler.tasks:
+            return
+        time.sleep(0.05)
+
+
 def test_the_graph_does_not_grow_with_the_rounds(client, monkeypatch):
     monkeypatch.setattr(nd._sample, "ROUNDS_REMEMBERED", 4)
     X = made_on_the_workers(8000, 20, 2)
@@ -77,6 +88,7 @@ def test_the_graph_does_not_grow_with_the_rounds(client, monkeypatch):
         lambda: nd.kmeans(X, 9, init="random", tol=0, max_iter=20),
         lambda: nd.sample(X, count=20, rule="chain", radius=0),
     ):
+        forget_earlier_tasks(client)
         assert peak(client, job, lambda it: len(it.tasks)) < 30  # the rounds make 40 or more
 
 
