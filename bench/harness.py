@@ -87,7 +87,7 @@ def require_equal(what: str, found: Any, wanted: Any) -> None:
         raise WrongResult(f"{what}: {np.ravel(found)[:6]} against {np.ravel(wanted)[:6]}")
 
 
-def _number(value: float | None) -> str:
+def figure_text(value: float | None) -> str:
     if value is None:
         return ""
     return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
@@ -104,13 +104,18 @@ def _print_figure(name: str, figure: Figure) -> None:
     if figure.peers:
         ratios = [figure.value / peer for peer in figure.peers.values()]
         times = min(ratios) if figure.is_rate else 1 / max(ratios)
-        peers = ", ".join(f"{peer} {_number(value)}" for peer, value in figure.peers.items())
-        remarks.append(f"{_number(times)} times the fastest of {peers}")
-    numbers = _number(figure.value), figure.unit, _number(figure.ceiling), _number(figure.target)
+        peers = ", ".join(f"{peer} {figure_text(value)}" for peer, value in figure.peers.items())
+        remarks.append(f"{figure_text(times)} times the fastest of {peers}")
+    numbers = (
+        figure_text(figure.value),
+        figure.unit,
+        figure_text(figure.ceiling),
+        figure_text(figure.target),
+    )
     _print_line(name, *numbers, figure.verdict(), "; ".join(remarks))
 
 
-def _describe_machine(bench: Bench, with_gpu: bool) -> None:
+def describe_machine(bench: Bench, with_gpu: bool) -> None:
     info = nf.info()
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     model = next((line.split(":")[1].strip() for line in lines if "model name" in line), "CPU")
@@ -123,7 +128,7 @@ def _describe_machine(bench: Bench, with_gpu: bool) -> None:
 
 def run_rows(bench: Bench, rows: Sequence[Row]) -> int:
     """Returns the exit status: 1 if a result was wrong or nothing ran. A missed target is 0."""
-    _describe_machine(bench, any(row.device == "cuda" for row in rows))
+    describe_machine(bench, any(row.device == "cuda" for row in rows))
     if not nf.info()["gpus"]:
         rows = [row for row in rows if row.device == "cpu"]
     print()

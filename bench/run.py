@@ -5,7 +5,9 @@ import os
 import sys
 from fnmatch import fnmatch
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 JOBS = (
@@ -31,6 +33,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="PATTERNS",
         help="only rows whose name holds one of these, as in 'f32-177,ragged*absolute'",
     )
+    parser.add_argument(
+        "--cliffs", action="store_true", help="sweep awkward shapes, in place of the rows"
+    )
     parser.add_argument("--list", action="store_true", help="name the rows, and run none")
     parser.add_argument("--no-peers", action="store_true", help="time nearfar alone")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
@@ -44,6 +49,14 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def rows_of(job: str, device: str | None) -> list[Any]:
+    return [row for row in import_module(f"{job}_rows").rows() if device in (None, row.device)]
+
+
+def shapes_of(job: str) -> list[Any]:
+    return list(import_module(f"{job}_cliffs").shapes()) if find_spec(f"{job}_cliffs") else []
+
+
 def main() -> int:
     arguments = parse_arguments()
     build = Path(os.environ.get("NEARFAR_BUILD", ROOT / "build")).resolve()
@@ -52,15 +65,15 @@ def main() -> int:
     # The peers read these as they are imported.
     os.environ["OMP_NUM_THREADS"] = os.environ["NUMBA_NUM_THREADS"] = str(arguments.threads)
 
+    from cliffs import sweep
     from harness import Bench, run_rows
 
     patterns = (arguments.rows or "").split(",")
     rows = [
         row
         for job in arguments.jobs or JOBS
-        for row in import_module(f"{job}_rows").rows()
-        if arguments.device in (None, row.device)
-        and any(fnmatch(row.name, f"*{pattern}*") for pattern in patterns)
+        for row in (shapes_of(job) if arguments.cliffs else rows_of(job, arguments.device))
+        if any(fnmatch(row.name, f"*{pattern}*") for pattern in patterns)
     ]
     if not rows:
         sys.exit("no row matches; --list names them")
@@ -68,6 +81,8 @@ def main() -> int:
         print(*(row.name for row in rows), sep="\n")
         return 0
     bench = Bench(build, data, arguments.threads, arguments.repeats, not arguments.no_peers)
+    if arguments.cliffs:
+        return sweep(bench, rows, with_gpu=arguments.device != "cpu")
     return run_rows(bench, rows)
 
 
