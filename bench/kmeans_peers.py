@@ -1,35 +1,26 @@
 """Other k-means. Each takes the table, the start and the most iterations, and says how many ran."""
 
 import functools
-import importlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from cliffs import peer_module
 from harness import Bench, median_time
 
 TORCH_BLOCK = 2**28  # distances at a time
 
 
-@functools.cache
-def _module(name: str) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        print(f"The peer {name} is left out: {error}")
-        return None
-
-
 def _scikit_learn(algorithm: str, X: Any, start: Any, iterations: int) -> int:
-    model = _module("sklearn.cluster").KMeans(
+    model = peer_module("sklearn.cluster").KMeans(
         len(start), init=start, n_init=1, max_iter=iterations, tol=0, algorithm=algorithm
     )
     return int(model.fit(X).n_iter_)
 
 
 def _faiss(X: Any, start: Any, iterations: int) -> int:
-    model = _module("faiss").Kmeans(
+    model = peer_module("faiss").Kmeans(
         X.shape[1], len(start), niter=iterations, max_points_per_centroid=len(X)
     )
     model.train(X, init_centroids=start)
@@ -37,15 +28,15 @@ def _faiss(X: Any, start: Any, iterations: int) -> int:
 
 
 def _flash_kmeans(X: Any, start: Any, iterations: int) -> int:
-    *_, ran = _module("flash_kmeans").batch_kmeans_Euclid(
+    *_, ran = peer_module("flash_kmeans").batch_kmeans_Euclid(
         X[None], len(start), max_iters=iterations, tol=0.0, init_centroids=start.clone()
     )
-    _module("torch").cuda.synchronize()
+    peer_module("torch").cuda.synchronize()
     return int(ran)
 
 
 def _plain_torch(X: Any, centers: Any, iterations: int) -> int:
-    torch = _module("torch")
+    torch = peer_module("torch")
     blocks = X.split(TORCH_BLOCK // len(centers))
     for _ in range(iterations):
         norms = centers.square().sum(1)
@@ -73,13 +64,13 @@ def iteration_times(
     bench: Bench, device: str, X: Any, start: Any, iterations: int
 ) -> dict[str, float]:
     """Milliseconds an iteration, by peer. Lloyd and Elkan are those of scikit-learn."""
-    if not bench.with_peers or (device == "cuda" and not _module("torch")):
+    if not bench.with_peers or (device == "cuda" and not peer_module("torch")):
         return {}
     if device == "cuda":
-        X, start = map(_module("torch").from_dlpack, (X, start))
+        X, start = map(peer_module("torch").from_dlpack, (X, start))
     times = {}
     for name, module, fit in _PEERS[device]:
-        if _module(module):
+        if peer_module(module):
             call = functools.partial(fit, X, start, iterations)
             seconds, ran = median_time(call, min(3, bench.repeats))
             times[name] = 1000 * seconds / ran
@@ -88,8 +79,8 @@ def iteration_times(
 
 def start_times(bench: Bench, X: Any, k: int) -> dict[str, float]:
     """Milliseconds for the greedy k-means++ start."""
-    if not bench.with_peers or not isinstance(X, np.ndarray) or not _module("sklearn.cluster"):
+    if not bench.with_peers or not isinstance(X, np.ndarray) or not peer_module("sklearn.cluster"):
         return {}
-    choose = _module("sklearn.cluster").kmeans_plusplus
+    choose = peer_module("sklearn.cluster").kmeans_plusplus
     seconds, _ = median_time(lambda: choose(X, k, random_state=0), min(3, bench.repeats))
     return {"scikit-learn": 1000 * seconds}

@@ -1,36 +1,42 @@
 """Other ways to search: STUMPY on the CPU, and the FFT method in CuPy on the GPU."""
 
 import functools
-import importlib
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cliffs import peer_module
 from harness import Bench, WrongResult, median_time
 
-
-def take_greedily(profile: NDArray[np.float64], k: int, length: int) -> NDArray[np.int64]:
-    """The positions of the k best matches, under the default exclusion."""
-    left, reach, positions = profile.copy(), -(-length // 4), []
-    for _ in range(k):
-        positions.append(int(left.argmin()))
-        left[max(0, positions[-1] - reach) : positions[-1] + reach + 1] = np.inf
-    return np.array(positions)
+FEW_MATCHES = 20  # for more, sorting is faster than a pass for each
 
 
-@functools.cache
-def _stumpy() -> Any:
-    try:
-        return importlib.import_module("stumpy")
-    except ImportError as error:
-        print(f"The peer stumpy is left out: {error}")
-        return None
+def take_greedily(profile: NDArray[np.float64], k: int, reach: int) -> NDArray[np.int64]:
+    """The positions of up to k best matches, each of which bars those within `reach`."""
+    if k <= FEW_MATCHES:
+        left, best = profile.copy(), []
+        while len(best) < k and np.isfinite(left[at := int(left.argmin())]):
+            best.append(at)
+            left[max(0, at - reach) : at + reach + 1] = np.inf
+        return np.array(best)
+    most = k * (2 * reach + 1)
+    ranked = np.argpartition(profile, most)[:most] if most < len(profile) else None
+    ranked = profile.argsort() if ranked is None else ranked[profile[ranked].argsort()]
+    if reach == 0:
+        return ranked
+    barred, positions = np.zeros(len(profile), bool), []
+    for some in np.array_split(ranked, 1 + len(ranked) // 1024):
+        for position in some[~barred[some]].tolist():
+            if not barred[position]:
+                positions.append(position)
+                barred[max(0, position - reach) : position + reach + 1] = True
+    return np.array(positions[:k])
 
 
-def _window_statistics(series: NDArray[np.float64], length: int) -> tuple[Any, Any]:
+def window_statistics(series: NDArray[np.float64], length: int) -> tuple[Any, Any]:
     """From running sums over short stretches, as STUMPY's own take many seconds."""
-    means, deviations, stretch = [], [], 1 << 14
+    means, deviations, stretch = [], [], max(1 << 14, length)
     for first in range(0, len(series) - length + 1, stretch):
         part = series[first : first + stretch + length - 1] - series[first]
         sums, squares = (np.concatenate([[0], terms.cumsum()]) for terms in (part, part**2))
@@ -42,16 +48,17 @@ def _window_statistics(series: NDArray[np.float64], length: int) -> tuple[Any, A
 
 def stumpy_mass(bench: Bench, query: Any, series: Any) -> tuple[float, Any] | None:
     """The milliseconds and the profile. It is handed all three of its window statistics."""
-    if not bench.with_peers or _stumpy() is None:
+    if not bench.with_peers or peer_module("stumpy") is None:
         return None
     import scipy.fft
 
-    means, deviations = _window_statistics(series, len(query))
+    means, deviations = window_statistics(series, len(query))
     known = {"M_T": means, "Σ_T": deviations, "T_subseq_isconstant": deviations == 0}
     with scipy.fft.set_workers(bench.threads):
         # The warm-up that compiles it may take so long as to be the only run.
-        _stumpy().mass(query, series[: len(query)], **{key: known[key][:1] for key in known})
-        seconds, profile = median_time(lambda: _stumpy().mass(query, series, **known), repeats=3)
+        mass = peer_module("stumpy").mass
+        mass(query, series[: len(query)], **{key: known[key][:1] for key in known})
+        seconds, profile = median_time(lambda: mass(query, series, **known), repeats=3)
     return 1000 * seconds, profile
 
 

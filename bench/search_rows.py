@@ -114,7 +114,8 @@ class Search:
             figure.note = f"{figure.value / shorter:.2f} times the time at m = 128"
         if peer := stumpy_mass(bench, *self.inputs()):
             milliseconds, profile = peer
-            require_equal("STUMPY", found.positions, take_greedily(profile, K, self.length))
+            wanted = take_greedily(profile, K, -(-self.length // 4))
+            require_equal("STUMPY", found.positions, wanted)
             figure.peers["stumpy.mass (no top 10)"] = milliseconds
             figure.target = figure.target or milliseconds / 25
         return figure
@@ -162,7 +163,7 @@ class Search:
         once = replace(bench, repeats=1 if self.device == "cpu" else bench.repeats)
         unpruned, matrix = self.time(once, nf.distances, query[None], windows, **options)
         profile = on_host(matrix)[0]
-        positions = take_greedily(profile, K, self.length)
+        positions = take_greedily(profile, K, -(-self.length // 4))
         require_equal("the positions", on_host(found.positions), positions)
         _require_close("the distances", on_host(found.distances), profile[positions], 1e-9)
         target = unpruned / 20 if self.device == "cpu" else None

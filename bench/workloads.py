@@ -30,14 +30,17 @@ def band_cells(length: int, radius: int | None) -> int:
 
 
 def recording(arrays: Any, kind: str, points: int, seed: int) -> Any:
-    """A float64 series of one of RECORDINGS, made by `arrays`: NumPy or CuPy.
+    """A float64 series of one of RECORDINGS or a ramp, made by `arrays`: NumPy or CuPy.
 
     sine       period 97.3, with noise of 1% of the amplitude
     repeating  the same 100 values over and over, so that a hundredth of the windows tie
     flat       constant, but for 200 samples of a walk in every 4,000
     spiky      a walk in which one sample in 1,000 is off by about 10^6
+    ramp       a straight line, so that all windows tie but for rounding
     """
     rng, at = arrays.random.default_rng(seed), arrays.arange(points)
+    if kind == "ramp":
+        return 0.001 * at
     if kind == "repeating":
         return rng.standard_normal(100).cumsum()[at % 100]
     steps = rng.standard_normal(points)
