@@ -206,9 +206,13 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays),
                             nf_kmeans_size(x, centers.count, 1, 0)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
+    nf_progress_start(context, "passes", 1);
+    bool done = false;
+    if (context->device == NF_CPU)
+        NF_TRY(nf_label_few_rows(context, x, &centers, labels->data, &done));
+    if (done) return NF_OK;
     NF_TRY(nf_read_weights(context, NULL, x->count, &table.weights));
     table.job.k = centers.count;
-    nf_progress_start(context, "passes", 1);
     NF_TRY(nf_kmeans_table_open(context, &table, &centers));
     NF_TRY(nf_label_rows(context, &table));
     return nf_write_labels(context, &table, labels);

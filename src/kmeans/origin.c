@@ -6,7 +6,12 @@
 #include "kmeans/ranges.h"
 #include "kmeans/reference.h"
 
-enum { MOST_SAMPLED_ROWS = 256, MOST_SAMPLED_VALUES = 1 << 17, MEDIAN_ROWS = 15 };
+enum {
+    MOST_SAMPLED_ROWS = 256,
+    MOST_SAMPLED_VALUES = 1 << 17,
+    MEDIAN_ROWS = 15,
+    MEDIAN_COLUMNS = 32
+};
 
 typedef struct sampled_row {
     const double *values;
@@ -19,20 +24,28 @@ static int by_distance(const void *left, const void *right) {
     return a->values < b->values ? -1 : 1;
 }
 
-static double median_of(const sampled_row *rows, int64_t count, int64_t column) {
+/* Bubbles up the larger half, for several columns at once and without a branch. */
+static void find_medians(const sampled_row *rows, int64_t count, int64_t first, int64_t width,
+                         double *medians) {
     const int64_t used = nf_min(count, MEDIAN_ROWS);
-    double sorted[MEDIAN_ROWS] = {0};
-    for (int64_t next = 0; next < used; next++) {
-        const double value = rows[next * count / used].values[column];
-        int64_t at = next;
-        for (; at > 0 && sorted[at - 1] > value; at--) sorted[at] = sorted[at - 1];
-        sorted[at] = value;
+    double values[MEDIAN_ROWS][MEDIAN_COLUMNS] = {{0}};
+    for (int64_t at = 0; at < used; at++)
+        memcpy(values[at], rows[at * count / used].values + first, (size_t)width * sizeof(double));
+    for (int64_t last = used - 1; last >= used / 2; last--) {
+        for (int64_t at = 0; at < last; at++) {
+            for (int column = 0; column < MEDIAN_COLUMNS; column++) {
+                const double one = values[at][column], next = values[at + 1][column];
+                values[at][column] = one < next ? one : next;
+                values[at + 1][column] = one > next ? one : next;
+            }
+        }
     }
-    return sorted[used / 2];
+    memcpy(medians + first, values[used / 2], (size_t)width * sizeof(double));
 }
 
 static void find_middle(sampled_row *rows, int64_t count, int64_t d, double *middle) {
-    for (int64_t column = 0; column < d; column++) middle[column] = median_of(rows, count, column);
+    for (int64_t first = 0; first < d; first += MEDIAN_COLUMNS)
+        find_medians(rows, count, first, nf_min(MEDIAN_COLUMNS, d - first), middle);
     for (int64_t at = 0; at < count; at++)
         rows[at].distance = nf_squared_distance(rows[at].values, NF_FLOAT64, middle, d);
     qsort(rows, (size_t)count, sizeof *rows, by_distance);

@@ -6,9 +6,6 @@
 #include "core/memory.h"
 #include "series/set.h"
 
-/* Outside these sizes, float64 cannot hold the squared distances or their sum. */
-#define LARGEST_SIZE 1e140
-#define SMALLEST_SIZE 1e-120
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)
 
@@ -73,7 +70,7 @@ nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t ro
 
 static nf_status check_size(nf_context *context, const nf_source *source, double size) {
     enum { BLOCK_VALUES = 1 << 20 };
-    if (size <= LARGEST_SIZE) return NF_OK;
+    if (size <= NF_LARGEST_SIZE) return NF_OK;
     const int64_t d = source->longest, block = nf_ceil_div(BLOCK_VALUES, d);
     double *values;
     NF_TRY(nf_alloc(context, NF_CPU, block * d, sizeof *values, "checking the values", &values));
@@ -81,11 +78,11 @@ static nf_status check_size(nf_context *context, const nf_source *source, double
         const int64_t count = nf_min(block, source->count - first);
         NF_TRY(nf_fetch_rows(context, source, first, count, NF_CPU, values));
         for (int64_t at = 0; at < count * d; at++)
-            if (fabs(values[at]) > LARGEST_SIZE)
+            if (fabs(values[at]) > NF_LARGEST_SIZE)
                 return nf_fail(context, NF_ERROR_VALUE,
                                "%s has a value beyond " TEXT(
-                                   LARGEST_SIZE) " in row %" PRId64 ", column %" PRId64
-                                                 ", so squared distances overflow",
+                                   NF_LARGEST_SIZE) " in row %" PRId64 ", column %" PRId64
+                                                    ", so squared distances overflow",
                                source->name, first + at / d, at % d);
     }
     return NF_OK;
@@ -139,10 +136,11 @@ nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent e
     enum { SQUARE_BITS = 112, LARGEST_FLOAT_SCALE = 120 };
     /* The centres' size is a bound, and that of zeros is subnormal. */
     const double size = fmax(extent.most, center_size < DBL_MIN ? 0 : center_size);
-    if (size > 0 && size < SMALLEST_SIZE)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "all values of X are below " TEXT(SMALLEST_SIZE) ", so squared distances "
-                                                                        "underflow; scale it up");
+    if (size > 0 && size < NF_SMALLEST_SIZE)
+        return nf_fail(
+            context, NF_ERROR_VALUE,
+            "all values of X are below " TEXT(NF_SMALLEST_SIZE) ", so squared distances "
+                                                                "underflow; scale it up");
 
     nf_kmeans_job *job = &table->job;
     const int exponent = (SQUARE_BITS - exponent_above((double)job->d)) / 2 - exponent_above(size);

@@ -4,6 +4,10 @@
 
 #include "kmeans/table.h"
 
+/* Outside these sizes, float64 cannot hold the squared distances or their sum. */
+#define NF_LARGEST_SIZE 1e140
+#define NF_SMALLEST_SIZE 1e-120
+
 /* Checks the weights, which may be NULL, of `rows` rows. Call nf_choose_device before it. */
 nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t rows,
                           nf_weights *weights);

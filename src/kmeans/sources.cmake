@@ -1,7 +1,7 @@
 target_sources(nearfar_objects PRIVATE
     kmeans/kmeans.c kmeans/lloyd.c kmeans/origin.c kmeans/partial.c kmeans/ranges.c kmeans/refine.c
     kmeans/remote.c kmeans/reseed.c kmeans/start.c kmeans/table.c
-    kmeans/cpu/label.c kmeans/cpu/seeding.c kmeans/cpu/steps.c)
+    kmeans/cpu/few.c kmeans/cpu/label.c kmeans/cpu/seeding.c kmeans/cpu/steps.c)
 list(APPEND nearfar_simd_templates kmeans/cpu/rows.c)
 list(APPEND nearfar_simd_float32_templates kmeans/cpu/filter.c)
 list(APPEND nearfar_cuda_sources

@@ -48,15 +48,21 @@ NF_INLINE uint64_t nf_take_limb(double *rest, double rounder) {
     return with - without;
 }
 
+/* Each half of a limb is exact in float64. */
+NF_INLINE nf_long_real nf_plus_limb(nf_long_real sum, uint64_t limb, double unit) {
+    const int32_t upper = (int32_t)(limb >> 32), lower = (int32_t)((uint32_t)limb ^ 1U << 31);
+    nf_long_add(&sum, (double)upper * 0x1p32 * unit);
+    nf_long_add(&sum, ((double)lower + 0x1p31) * unit); /* signed numbers convert faster */
+    return sum;
+}
+
 /* A column's sum, whose first limb is at `sums`. */
 NF_INLINE nf_long_real nf_read_sum(const nf_sum_grid *grid, int64_t d, const uint64_t *sums) {
     nf_long_real sum = {0, 0};
     double unit = 1;
     for (int limb = 0; limb < grid->limbs; limb++) {
-        const uint64_t total = sums[limb * (d + 1)], lower_half = total & UINT32_MAX;
         unit *= grid->limb_unit;
-        nf_long_add(&sum, (double)(int64_t)(total - lower_half) * unit);
-        nf_long_add(&sum, (double)(int64_t)lower_half * unit);
+        sum = nf_plus_limb(sum, sums[limb * (d + 1)], unit);
     }
     return nf_long_tidy(sum);
 }

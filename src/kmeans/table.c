@@ -16,13 +16,19 @@ static nf_set_form form_of(const nf_context *context, nf_dtype dtype) {
 
 nf_status nf_fetch_rows(nf_context *context, const nf_source *source, int64_t first, int64_t count,
                         nf_device device, double *to) {
-    const nf_scope scope = nf_scope_open(context);
-    nf_series_set set;
-    NF_TRY(nf_set_prepare(context, source, first, count,
-                          (nf_set_form){.device = source->device, .dtype = NF_FLOAT64}, &set));
-    NF_TRY(nf_copy(context, device, to, source->device, set.values,
-                   count * source->longest * (int64_t)sizeof *to));
-    nf_scope_close(context, scope);
+    enum { CACHED_VALUES = 1 << 14 };
+    const int64_t d = source->longest;
+    const bool on_host = source->device == NF_CPU && device == NF_CPU;
+    const int64_t block = on_host ? nf_ceil_div(CACHED_VALUES, d) : count;
+    for (int64_t done = 0; done < count; done += block) {
+        const nf_scope scope = nf_scope_open(context);
+        nf_series_set set;
+        NF_TRY(nf_set_prepare(context, source, first + done, nf_min(block, count - done),
+                              (nf_set_form){.device = source->device, .dtype = NF_FLOAT64}, &set));
+        NF_TRY(nf_copy(context, device, to + done * d, source->device, set.values,
+                       set.count * d * (int64_t)sizeof *to));
+        nf_scope_close(context, scope);
+    }
     return NF_OK;
 }
 
@@ -150,13 +156,14 @@ nf_status nf_kmeans_table_begin(nf_context *context, nf_kmeans_table *table, nf_
                     "the centres", &job->centers));
     NF_TRY(table->steps->begin(context, job));
     if (!centers) return NF_OK;
+    if (!job->keeps_sums)
+        return nf_fetch_rows(context, centers, 0, job->k, context->device, job->centers);
 
     /* A fit's centres have the table's type from the start. */
     const nf_scope scope = nf_scope_open(context);
-    const nf_dtype dtype = job->keeps_sums ? job->dtype : NF_FLOAT64;
     nf_series_set set;
-    NF_TRY(nf_set_prepare(context, centers, 0, job->k, form_of(context, dtype), &set));
-    nf_array rounded = nf_array_2d(set.values, dtype, job->k, job->d);
+    NF_TRY(nf_set_prepare(context, centers, 0, job->k, form_of(context, job->dtype), &set));
+    nf_array rounded = nf_array_2d(set.values, job->dtype, job->k, job->d);
     rounded.device = (int32_t)context->device;
     nf_source source;
     NF_TRY(nf_source_of_table(context, centers->name, &rounded, &source));

@@ -67,6 +67,11 @@ nf_status nf_visit_tile(nf_context *context, nf_kmeans_table *table, int64_t til
 nf_status nf_fetch_rows(nf_context *context, const nf_source *source, int64_t first, int64_t count,
                         nf_device device, double *to);
 
+/* Labels on the CPU without opening a table. It leaves them not `done` if there are many rows, near
+ * ties, or values that may be invalid. */
+nf_status nf_label_few_rows(nf_context *context, const nf_source *x, const nf_source *centers,
+                            int64_t *labels, bool *done);
+
 /* Writes all labels to the caller's output. */
 nf_status nf_write_labels(nf_context *context, nf_kmeans_table *table, const nf_array *labels);
 

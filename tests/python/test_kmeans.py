@@ -25,7 +25,7 @@ def test_each_label_is_the_nearest_centre(device, dtype, n, d, k):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("d", [2, 16, 130])
+@pytest.mark.parametrize("d", [2, 16, 130, 520])
 def test_ties_and_near_ties(device, dtype, d):
     rng = np.random.default_rng(d)
     centers = rng.integers(0, 3, (40, d)).astype(dtype)  # few values, so that many rows tie
@@ -34,6 +34,16 @@ def test_ties_and_near_ties(device, dtype, d):
     for rows in midpoints, X:
         wanted = squared_distances(rows, centers).argmin(axis=1)
         assert_same(nf.assign(rows, centers, device=device), wanted)
+        for few in slice(0, 1), slice(1, 3), slice(3, 11):
+            assert_same(nf.assign(rows[few], centers, device=device), wanted[few])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16])
+def test_a_few_rows_against_many_centres(device, dtype):
+    rng = np.random.default_rng(0)
+    X, centers = rng.normal(0, 99, (8, 70)), rng.normal(0, 99, (70, 1000)).astype(dtype).T
+    wanted = squared_distances(X, centers).argmin(axis=1)
+    assert_same(nf.assign(X, centers, device=device), wanted)
 
 
 def test_float64_centres_are_not_rounded_for_a_float32_table(device):

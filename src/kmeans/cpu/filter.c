@@ -20,6 +20,18 @@ enum { VECTORS = NF_PANEL_VECTORS, PANEL_ROWS = VECTORS * NF_LANES };
 
 #define EACH_VECTOR NF_UNROLL for (int v = 0; v < VECTORS; v++)
 
+/* A bit for each lane in which a comparison holds. */
+NF_ALWAYS_INLINE unsigned lanes_set(nf_vec_bits holds) {
+#if defined(NF_SIMD_AVX512)
+    return _mm512_movepi32_mask((__m512i)holds);
+#elif defined(NF_SIMD_AVX2)
+    return (unsigned)_mm256_movemask_ps((nf_vec)holds);
+#else
+    holds &= (nf_vec_bits){1, 2, 4, 8};
+    return (unsigned)(holds[0] | holds[1] | holds[2] | holds[3]);
+#endif
+}
+
 /* The two least figures so far, and the centre of the first. */
 typedef struct podium {
     nf_vec best, second;
@@ -50,20 +62,20 @@ NF_ALWAYS_INLINE nf_vec panel_column(const float *panel, int64_t column, int v) 
     return nf_vec_load(panel + (column * VECTORS + v) * NF_LANES);
 }
 
-NF_ALWAYS_INLINE void find_squared_norms(const float *panel, int64_t d, nf_vec *squares) {
-    EACH_VECTOR squares[v] = (nf_vec){0};
-    for (int64_t column = 0; column < d; column++) {
-        EACH_VECTOR {
-            const nf_vec values = panel_column(panel, column, v);
-            squares[v] = nf_vec_multiply_add(values, values, squares[v]);
-        }
-    }
+/* Only each group's least figure is ranked, and the least at each place in a group. The best of
+ * both name the nearest centre, and the second nearest differs from it in one or the other. */
+NF_ALWAYS_INLINE podium join_podiums(podium groups, const nf_vec *by_place, int size) {
+    podium places = empty_podium();
+    NF_UNROLL
+    for (int at = 0; at < size; at++) enter(&places, by_place[at], at + (nf_vec_bits){0});
+    return (podium){groups.best, nf_vec_min(groups.second, places.second),
+                    groups.center + places.center};
 }
 
 NF_ALWAYS_INLINE void report(nf_verdicts *found, int64_t v, nf_vec_bits nearest,
                              nf_vec_bits doubtful, nf_vec gaps) {
     memcpy(found->nearest + v * NF_LANES, &nearest, sizeof nearest);
-    memcpy(found->doubtful + v * NF_LANES, &doubtful, sizeof doubtful);
+    found->doubtful = (v ? found->doubtful : 0) | lanes_set(doubtful) << v * NF_LANES;
     nf_vec_store(found->gaps + v * NF_LANES, gaps);
 }
 
@@ -89,15 +101,13 @@ NF_ALWAYS_INLINE void measure_group(const float *group, const float *panel, int6
     for (int64_t column = 1; column < d; column++) add_squares(group, panel, column, false, sums);
 }
 
-/* With `d` known, a vector of rows stays in registers. Only each group's least square is ranked,
- * and the least at each place in a group: the best of both name the nearest centre, and the second
- * nearest differs from it in one or the other. */
+/* With `d` known, a vector of rows stays in registers. */
 NF_ALWAYS_INLINE podium rank_by_differences(const nf_center_pack *centers, const nf_vec *row,
                                             int d) {
-    podium groups = empty_podium(), places = empty_podium();
+    podium groups = empty_podium();
     nf_vec by_place[NF_DIRECT_GROUP];
     NF_UNROLL
-    for (int at = 0; at < NF_DIRECT_GROUP; at++) by_place[at] = places.best;
+    for (int at = 0; at < NF_DIRECT_GROUP; at++) by_place[at] = groups.best;
     const float *values = centers->values;
     nf_vec_bits first = {0};
     _Pragma("GCC unroll 2") for (int64_t left = centers->k; left > 0;
@@ -117,11 +127,7 @@ NF_ALWAYS_INLINE podium rank_by_differences(const nf_center_pack *centers, const
         }
         enter(&groups, least, first);
     }
-    NF_UNROLL
-    for (int at = 0; at < NF_DIRECT_GROUP; at++)
-        enter(&places, by_place[at], at + (nf_vec_bits){0});
-    return (podium){groups.best, nf_vec_min(groups.second, places.second),
-                    groups.center + places.center};
+    return join_podiums(groups, by_place, NF_DIRECT_GROUP);
 }
 
 NF_ALWAYS_INLINE void by_differences_in(const nf_center_pack *centers, const float *panel, int d,
@@ -188,12 +194,14 @@ static void try_points(const nf_center_pack *points, const float *panel, const d
 
 /* ---- Products ---- */
 
-/* Not inlined, so that its sums get every register. The centres are negated. */
+/* Not inlined, so that its sums get every register. The centres are negated. Without `biases`, it
+ * adds to the scores. */
 static __attribute__((noinline)) void score_group(const float *group, const float *biases,
                                                   const float *panel, int64_t d, float *scores) {
     nf_vec sums[PRODUCT_GROUP][VECTORS];
     NF_UNROLL
-    for (int at = 0; at < PRODUCT_GROUP; at++) EACH_VECTOR sums[at][v] = nf_vec_splat(biases[at]);
+    for (int at = 0; at < PRODUCT_GROUP; at++)
+        EACH_VECTOR sums[at][v] = nf_vec_splat(biases ? biases[at] : 0);
     _Pragma("GCC unroll 2") for (int64_t column = 0; column < d; column++) {
         nf_vec values[VECTORS];
         EACH_VECTOR values[v] = panel_column(panel, column, v);
@@ -203,9 +211,52 @@ static __attribute__((noinline)) void score_group(const float *group, const floa
             EACH_VECTOR sums[at][v] = nf_vec_multiply_add(values[v], center, sums[at][v]);
         }
     }
+    if (!biases) {
+        NF_UNROLL
+        for (int at = 0; at < PRODUCT_GROUP; at++)
+            EACH_VECTOR sums[at][v] += panel_column(scores, at, v);
+    }
     NF_UNROLL
     for (int64_t at = 0; at < PRODUCT_GROUP; at++)
         EACH_VECTOR nf_vec_store(scores + (at * VECTORS + v) * NF_LANES, sums[at][v]);
+}
+
+static void add_products(const nf_center_pack *centers, const float *panel, nf_columns columns,
+                         float *scores) {
+    nf_vec squares[VECTORS] = {{0}};
+    for (int64_t column = 0; column < columns.count; column++) {
+        EACH_VECTOR {
+            const nf_vec values = panel_column(panel, column, v);
+            squares[v] = nf_vec_multiply_add(values, values, squares[v]);
+        }
+    }
+    if (columns.first > 0) EACH_VECTOR squares[v] += panel_column(scores, 0, v);
+    memcpy(scores, squares, sizeof squares);
+    for (int64_t first = 0; first < centers->k; first += PRODUCT_GROUP)
+        score_group(centers->values + first * centers->d + columns.first * PRODUCT_GROUP,
+                    columns.first > 0 ? NULL : centers->biases + first, panel, columns.count,
+                    scores + (1 + first) * PANEL_ROWS);
+}
+
+NF_ALWAYS_INLINE podium rank_scores(const float *scores, int64_t k, int v) {
+    enum { GROUP = 6 };
+    _Static_assert(PRODUCT_GROUP % GROUP == 0, "all that it reads have a score");
+    podium groups = empty_podium();
+    nf_vec by_place[GROUP];
+    NF_UNROLL
+    for (int at = 0; at < GROUP; at++) by_place[at] = groups.best;
+    nf_vec_bits center = {0};
+    for (int64_t first = 0; first < k; first += GROUP, center += GROUP) {
+        nf_vec least = {0};
+        NF_UNROLL
+        for (int at = 0; at < GROUP; at++) {
+            const nf_vec score = panel_column(scores, first + at, v);
+            least = at == 0 ? score : nf_vec_min(least, score);
+            by_place[at] = nf_vec_min(by_place[at], score);
+        }
+        enter(&groups, least, center);
+    }
+    return join_podiums(groups, by_place, GROUP);
 }
 
 /* A squared distance |x|^2 + 2 score is off by at most 8 error (|x|^2 + itself). */
@@ -219,31 +270,19 @@ NF_ALWAYS_INLINE nf_vec gaps_by_products(podium ranked, nf_vec squared_norm, flo
            NF_UNDERFLOW;
 }
 
-static void by_products(const nf_center_pack *centers, const float *panel, float *scores,
-                        nf_verdicts *found) {
-    const int64_t d = centers->d;
+static void by_products(const nf_center_pack *centers, const float *scores, nf_verdicts *found) {
     const float error = centers->error;
-    podium ranked[VECTORS];
-    nf_vec_bits center = {0};
-    EACH_VECTOR ranked[v] = empty_podium();
-    for (int64_t first = 0; first < centers->k; first += PRODUCT_GROUP) {
-        float *group_scores = scores + first * PANEL_ROWS;
-        score_group(centers->values + first * d, centers->biases + first, panel, d, group_scores);
-        NF_UNROLL
-        for (int at = 0; at < PRODUCT_GROUP; at++, center += 1)
-            EACH_VECTOR enter(&ranked[v], panel_column(group_scores, at, v), center);
-    }
-    nf_vec squares[VECTORS];
-    find_squared_norms(panel, d, squares);
     EACH_VECTOR {
-        const nf_vec norm = nf_vec_sqrt(squares[v]) * (1 + error) + NF_UNDERFLOW;
+        const podium ranked = rank_scores(scores + PANEL_ROWS, centers->k, v);
+        const nf_vec squares = panel_column(scores, 0, v);
+        const nf_vec norm = nf_vec_sqrt(squares) * (1 + error) + NF_UNDERFLOW;
         const nf_vec reach =
             nf_vec_min(2 * norm + centers->least_norm, nf_vec_splat(centers->most_norm));
-        const nf_vec limit = ranked[v].best + (error * reach * (2 * norm + reach) +
-                                               nf_reference_error(d) * norm * norm);
+        const nf_vec limit = ranked.best + (error * reach * (2 * norm + reach) +
+                                            nf_reference_error(centers->d) * norm * norm);
         nf_vec_store(found->limits + (int64_t)v * NF_LANES, limit);
-        report(found, v, ranked[v].center, ranked[v].second <= limit,
-               gaps_by_products(ranked[v], squares[v], error));
+        report(found, v, ranked.center, ranked.second <= limit,
+               gaps_by_products(ranked, squares, error));
     }
 }
 
@@ -265,17 +304,25 @@ static int64_t spend_gaps(const int32_t *labels, const float *losses, int64_t co
         picked += __builtin_popcount(spent);
     }
 #else
-    for (; at + NF_LANES <= count; at += NF_LANES) {
+    /* The lanes whose bits are set, for each four bits, and how many they are. */
+    typedef int32_t four __attribute__((vector_size(16)));
+    static const four lanes[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                   {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                   {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    for (four rows = {0}; at + NF_LANES <= count; at += NF_LANES) {
         nf_vec lost = {0};
         NF_UNROLL
         for (int lane = 0; lane < NF_LANES; lane++) lost[lane] = losses[labels[at + lane]];
-        nf_vec_store(gaps + at, (nf_vec_load(gaps + at) - lost) * rounded_down);
-    }
-    for (int32_t row = 0; row < at; row++) {
-        int32_t bits;
-        memcpy(&bits, gaps + row, sizeof bits);
-        picks[picked] = row;
-        picked += bits <= 0;
+        const nf_vec left = (nf_vec_load(gaps + at) - lost) * rounded_down;
+        nf_vec_store(gaps + at, left);
+        unsigned spent = ~lanes_set(left > 0);
+        NF_UNROLL
+        for (int first = 0; first < NF_LANES; first += 4, rows += 4, spent >>= 4) {
+            const four listed = rows + lanes[spent % 16];
+            memcpy(picks + picked, &listed, sizeof listed);
+            picked += counts[spent % 16];
+        }
     }
 #endif
     for (; at < count; at++) {
@@ -287,5 +334,6 @@ static int64_t spend_gaps(const int32_t *labels, const float *losses, int64_t co
 }
 
 const nf_panel_kernels NF_VARIANT(nf_panel_kernels_for) = {
-    PANEL_ROWS, PRODUCT_GROUP, DIRECT_COPIES, by_differences, by_products, try_points, spend_gaps,
+    PANEL_ROWS,   PRODUCT_GROUP, DIRECT_COPIES, by_differences,
+    add_products, by_products,   try_points,    spend_gaps,
 };

@@ -12,13 +12,16 @@ static const double ROUNDED_UP = 1 + 0x1p-20;
 double nf_pack_center(const nf_kmeans_job *job, const double *center, int64_t at, int group,
                       double sign, float *values) {
     float *to = values + at / group * group * job->d + at % group;
-    double squared_norm = 0;
-    for (int64_t column = 0; column < job->d; column++) {
-        const double framed = nf_framed(job->frame, center[column], column);
+    const nf_frame frame = job->frame;
+    double even = 0, odd = 0; /* two sums wait less */
+    for (int64_t column = 0, d = job->d; column < d; column++) {
+        const double framed = nf_framed(frame, center[column], column),
+                     sum = even + framed * framed;
         to[column * group] = (float)(sign * framed);
-        squared_norm += framed * framed;
+        even = odd;
+        odd = sum;
     }
-    return squared_norm;
+    return even + odd;
 }
 
 static double pack_with_copies(const nf_kmeans_job *job, const double *center, int64_t at) {
@@ -29,6 +32,14 @@ static double pack_with_copies(const nf_kmeans_job *job, const double *center, i
     for (int64_t place = 0; place < count; place++)
         cpu->centers.values[at * count + place] = framed[place / copies];
     return squared_norm;
+}
+
+static double drift_to(const nf_kmeans_job *job, const double *center, double *aimed) {
+    const nf_kmeans_cpu *cpu = job->state;
+    double squared;
+    cpu->center_kernels->errors(aimed, 1, job->d, center, NULL, &squared);
+    memcpy(aimed, center, (size_t)job->d * sizeof *center);
+    return sqrt(squared) * job->frame.scale;
 }
 
 enum { CENTERS_A_TASK = 48 }; /* whole groups of any filter */
@@ -46,11 +57,8 @@ static nf_status aim_at_some(void *argument, int64_t task, int worker) {
                                       cpu->centers.values)
                      : pack_with_copies(job, center, at);
         cpu->centers.biases[at] = (float)(squared_norm / 2);
-        cpu->drifts[2 * at] =
-            sqrt(nf_squared_distance(cpu->aimed + at * d, NF_FLOAT64, center, d)) *
-            job->frame.scale;
+        cpu->drifts[2 * at] = cpu->aimed ? drift_to(job, center, cpu->aimed + at * d) : 0;
         cpu->drifts[2 * at + 1] = sqrt(squared_norm);
-        memcpy(cpu->aimed + at * d, center, (size_t)d * sizeof *center);
     }
     return NF_OK;
 }
@@ -82,33 +90,31 @@ nf_status nf_cpu_aim(nf_context *context, const nf_kmeans_job *job) {
     return NF_OK;
 }
 
-/* Returns whether the row has weight. */
-static bool relabel(const nf_kmeans_job *job, const nf_rows *rows, int64_t at, int32_t label,
-                    int worker) {
+/* Makes the sums follow rows, numbered from `first`. Returns how many of them have weight. */
+static int64_t move_rows(const nf_kmeans_job *job, const nf_rows *rows, int64_t first,
+                         const nf_row_move *moves, int64_t count, int worker) {
     const nf_kmeans_cpu *cpu = job->state;
-    const int32_t earlier = rows->labels[at];
-    const double weight = nf_row_weight(job, rows, at);
-    rows->labels[at] = label;
-    if (!job->keeps_sums || weight == 0) return false;
-
-    const int64_t size = nf_sums_a_cluster(&job->grid, job->d);
-    const int64_t first = (cpu->locks ? worker % cpu->copies : worker) * job->k;
-    const void *row = nf_row_values(job, rows, at);
-    uint64_t *to = cpu->sums + (first + label) * size;
-    uint64_t *from = earlier == NF_NO_LABEL ? NULL : cpu->sums + (first + earlier) * size;
-    if (!cpu->locks) {
-        cpu->row_kernels->transfer(job, row, weight, to, from);
-        return true;
-    }
-    for (int side = 0; side < (from ? 2 : 1); side++) {
-        bool *lock = cpu->locks + first + (side == 0 ? label : earlier);
+    if (count == 0) return 0;
+    const int64_t clusters = worker % cpu->copies * job->k;
+    uint64_t *sums = cpu->sums + clusters * nf_sums_a_cluster(&job->grid, job->d);
+    const void *values = nf_row_values(job, rows, first);
+    const double *weights = rows->weights ? rows->weights + first : NULL;
+    if (!cpu->locks) cpu->row_kernels->transfer(job, values, weights, moves, count, sums);
+    for (int64_t side = 0; cpu->locks && side < 2 * count; side++) {
+        nf_row_move half = moves[side / 2];
+        *(side % 2 ? &half.to : &half.from) = NF_NO_LABEL;
+        const int32_t cluster = side % 2 ? half.from : half.to;
+        if (cluster == NF_NO_LABEL) continue;
+        bool *lock = cpu->locks + clusters + cluster;
         for (int64_t turn = 0; __atomic_test_and_set(lock, __ATOMIC_ACQUIRE); turn++)
             nf_relax(turn);
-        cpu->row_kernels->transfer(job, row, weight, side == 0 ? to : NULL,
-                                   side == 0 ? NULL : from);
+        cpu->row_kernels->transfer(job, values, weights, &half, 1, sums);
         __atomic_clear(lock, __ATOMIC_RELEASE);
     }
-    return true;
+    int64_t weightless = 0;
+    for (int64_t at = 0; weights && at < count; at++)
+        weightless += nf_row_weight(job, rows, first + moves[at].row) == 0;
+    return count - weightless;
 }
 
 nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
@@ -117,29 +123,38 @@ nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_
     float *gaps = rows->own;
     const int64_t at = row - rows->first;
     if (gaps) gaps[at] = 0;
-    (void)relabel(job, rows, at, label, 0);
+    (void)move_rows(job, rows, at, &(nf_row_move){0, rows->labels[at], label}, 1, 0);
+    rows->labels[at] = label;
     for (int64_t column = 0; column < job->d; column++)
         job->centers[label * job->d + column] =
             nf_get_real(rows->values, job->dtype, at * job->d + column);
     return NF_OK;
 }
 
-/* Asks the reference about each centre that the filter left in doubt. */
+/* Asks the reference about each centre that the filter left in doubt, unless quicker sums tell. */
 static int32_t settle_doubt(const nf_kmeans_job *job, const void *row, const float *scores,
                             float limit) {
     const nf_kmeans_cpu *cpu = job->state;
-    const int64_t panel_rows = cpu->filter->panel_rows;
+    const int64_t panel_rows = cpu->filter->panel_rows, d = job->d;
+    nf_quick_ranking quick = NF_EMPTY_RANKING;
+    for (int32_t at = 0; scores && at < job->k; at++) {
+        if (scores[at * panel_rows] > limit) continue;
+        double error;
+        cpu->row_kernels->errors(row, 1, d, job->centers + at * d, NULL, &error);
+        nf_rank_quickly(&quick, error, at);
+    }
+    if (nf_ranking_is_sure(quick, d)) return quick.center;
+
     nf_nearest nearest = {INFINITY, 0};
     for (int32_t at = 0; at < job->k; at++) {
         if (scores && scores[at * panel_rows] > limit) continue;
-        const double distance =
-            nf_squared_distance(row, job->dtype, job->centers + at * job->d, job->d);
+        const double distance = nf_squared_distance(row, job->dtype, job->centers + at * d, d);
         nearest = nf_nearer(nearest, (nf_nearest){distance, at});
     }
     return nearest.center;
 }
 
-enum { MOST_TASK_ROWS = 4096 };
+enum { MOST_TASK_ROWS = 4096, MOVES_A_BATCH = 256 };
 
 typedef struct labelling {
     const nf_kmeans_job *job;
@@ -148,35 +163,53 @@ typedef struct labelling {
     bool has_gaps;
 } labelling;
 
-/* Labels `count` picks, numbered from `first`. Returns how many rows with weight moved. */
-static int64_t label_panel(const labelling *it, int64_t first, const int32_t *picks, int64_t count,
-                           int worker) {
+static void rank_panel(const nf_kmeans_job *job, const void *values, const int32_t *picks,
+                       const nf_kmeans_worker *own, nf_verdicts *found) {
+    const nf_kmeans_cpu *cpu = job->state;
+    const bool products = nf_uses_products(job);
+    for (int64_t first = 0; first < job->d; first += NF_PRODUCT_COLUMNS) {
+        const nf_columns columns = {first, nf_min(NF_PRODUCT_COLUMNS, job->d - first)};
+        cpu->row_kernels->gather(job, values, picks, columns, own->panel);
+        if (products) cpu->filter->add_products(&cpu->centers, own->panel, columns, own->scores);
+    }
+    if (products)
+        cpu->filter->by_products(&cpu->centers, own->scores, found);
+    else
+        cpu->filter->by_differences(&cpu->centers, own->panel, found);
+}
+
+/* Labels `count` picks, numbered from `first`. Lists those that move, and returns their number. */
+static int64_t label_panel(const labelling *it, int64_t first, const int32_t *picks, int count,
+                           const nf_kmeans_worker *own, nf_row_move *moves) {
     const nf_kmeans_job *job = it->job;
     const nf_kmeans_cpu *cpu = job->state;
-    const nf_kmeans_worker *own = &cpu->workers[worker];
     const nf_rows *rows = it->rows;
     const bool products = nf_uses_products(job);
     nf_verdicts found;
-    cpu->row_kernels->gather(job, nf_row_values(job, rows, first), picks, own->panel);
-    if (products)
-        cpu->filter->by_products(&cpu->centers, own->panel, own->scores, &found);
-    else
-        cpu->filter->by_differences(&cpu->centers, own->panel, &found);
+    rank_panel(job, nf_row_values(job, rows, first), picks, own, &found);
+    for (unsigned left = found.doubtful; left && __builtin_ctz(left) < count; left &= left - 1) {
+        const int lane = __builtin_ctz(left);
+        found.nearest[lane] =
+            settle_doubt(job, nf_row_values(job, rows, first + picks[lane]),
+                         products ? own->scores + cpu->filter->panel_rows + lane : NULL,
+                         products ? found.limits[lane] : 0);
+        found.gaps[lane] = 0;
+    }
 
-    float *gaps = rows->own;
-    const int32_t *labels = rows->labels;
+    int32_t *labels = rows->labels + first;
+    if (!job->keeps_sums) {
+        for (int lane = 0; lane < count; lane++) labels[picks[lane]] = found.nearest[lane];
+        return 0;
+    }
+    /* No branch could foretell which rows move. */
+    float *gaps = (float *)rows->own + first;
     int64_t moved = 0;
-    for (int64_t lane = 0; lane < count; lane++) {
-        const int64_t at = first + picks[lane];
-        int32_t label = found.nearest[lane];
-        if (found.doubtful[lane]) {
-            label = settle_doubt(job, nf_row_values(job, rows, at),
-                                 products ? own->scores + lane : NULL,
-                                 products ? found.limits[lane] : 0);
-            found.gaps[lane] = 0;
-        }
-        if (gaps) gaps[at] = found.gaps[lane];
-        if (label != labels[at]) moved += relabel(job, rows, at, label, worker);
+    for (int lane = 0; lane < count; lane++) {
+        const nf_row_move move = {picks[lane], labels[picks[lane]], found.nearest[lane]};
+        gaps[move.row] = found.gaps[lane];
+        labels[move.row] = move.to;
+        moves[moved] = move;
+        moved += move.to != move.from;
     }
     return moved;
 }
@@ -186,7 +219,7 @@ static nf_status label_some(void *argument, int64_t task, int worker) {
     const nf_kmeans_cpu *cpu = it->job->state;
     const nf_rows *rows = it->rows;
     const int64_t first = task * it->task_rows, panel_rows = cpu->filter->panel_rows;
-    int32_t picks[MOST_TASK_ROWS + 2 * NF_MOST_PANEL_ROWS];
+    int32_t picks[MOST_TASK_ROWS + NF_SPARE_PICKS];
     int64_t count = nf_min(it->task_rows, rows->count - first), moved = 0;
     if (it->has_gaps)
         count = cpu->filter->spend_gaps(rows->labels + first, cpu->losses, count,
@@ -196,8 +229,15 @@ static nf_status label_some(void *argument, int64_t task, int worker) {
     if (count == 0) return NF_OK;
 
     for (int64_t at = count; at < count + 2 * panel_rows; at++) picks[at] = picks[count - 1];
-    for (int64_t done = 0; done < count; done += panel_rows)
-        moved += label_panel(it, first, picks + done, nf_min(panel_rows, count - done), worker);
+    /* Rows move in batches, but while they are still in a cache. */
+    nf_row_move moves[MOVES_A_BATCH + NF_MOST_PANEL_ROWS];
+    for (int64_t done = 0, listed = 0; done < count; done += panel_rows) {
+        listed += label_panel(it, first, picks + done, (int)nf_min(panel_rows, count - done),
+                              &cpu->workers[worker], moves + listed);
+        if (done + panel_rows < count && listed * it->job->d < MOVES_A_BATCH) continue;
+        moved += move_rows(it->job, rows, first, moves, listed, worker);
+        listed = 0;
+    }
     cpu->workers[worker].moved += moved;
     return NF_OK;
 }

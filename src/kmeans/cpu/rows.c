@@ -44,19 +44,20 @@ NF_ALWAYS_INLINE void store_framed(float *to, nf_vec values, nf_real scale, doub
 }
 
 static void gather(const nf_kmeans_job *job, const void *given, const int32_t *picks,
-                   float *panel) {
-    const nf_real *values = given, scale = (nf_real)job->frame.scale;
-    const double *origin = job->frame.origin;
+                   nf_columns columns, float *panel) {
+    const nf_real *values = (const nf_real *)given + columns.first;
+    const nf_real scale = (nf_real)job->frame.scale;
+    const double *origin = job->frame.origin + columns.first;
     const int64_t d = job->d;
     for (int first = 0; first < PANEL_ROWS; first += NF_LANES) {
         const nf_real *rows[NF_LANES];
         for (int lane = 0; lane < NF_LANES; lane++) rows[lane] = values + picks[first + lane] * d;
+        const int32_t *ahead = picks + PANEL_ROWS + first;
         int64_t column = 0;
-        for (; column + NF_TRANSPOSE_RUN <= d; column += NF_TRANSPOSE_RUN) {
+        for (; column + NF_TRANSPOSE_RUN <= columns.count; column += NF_TRANSPOSE_RUN) {
             if (column % LINE_VALUES == 0)
                 for (int lane = 0; lane < NF_LANES; lane++)
-                    __builtin_prefetch(values + picks[PANEL_ROWS + first + lane] * d + column, 0,
-                                       2);
+                    __builtin_prefetch(values + ahead[lane] * d + column, 0, 2);
             nf_vec run[NF_TRANSPOSE_RUN];
             nf_vec_transpose(rows, column, run);
             NF_UNROLL
@@ -64,7 +65,7 @@ static void gather(const nf_kmeans_job *job, const void *given, const int32_t *p
                 store_framed(panel + (column + at) * PANEL_ROWS + first, run[at], scale,
                              origin[column + at]);
         }
-        for (; column < d; column++) {
+        for (; column < columns.count; column++) {
             nf_vec lanes = {0};
             NF_UNROLL
             for (int lane = 0; lane < NF_LANES; lane++) lanes[lane] = rows[lane][column];
@@ -86,62 +87,129 @@ NF_ALWAYS_INLINE void add_limbs(uint64_t *sums, limb_vec limbs) {
     memcpy(sums, &held, sizeof held);
 }
 
-static void transfer_value(const nf_kmeans_job *job, nf_long_real value, int64_t at, uint64_t *to,
-                           uint64_t *from) {
-    double rounder = nf_first_rounder(&job->grid);
-    for (int limb = 0; limb < job->grid.limbs; limb++, at += job->d + 1) {
-        const uint64_t part =
-            nf_take_limb(&value.high, rounder) + nf_take_limb(&value.low, rounder);
-        if (to) to[at] += part;
-        if (from) from[at] -= part;
-        rounder *= job->grid.limb_unit;
+/* Either cluster's sums may be NULL. */
+typedef struct route {
+    nf_sum_grid grid;
+    int64_t d;
+    uint64_t *to, *from;
+} route;
+
+NF_ALWAYS_INLINE void transfer_value(route way, bool weighted, nf_long_real value, int64_t at) {
+    double rounder = nf_first_rounder(&way.grid);
+    for (int limb = 0; limb < way.grid.limbs; limb++, at += way.d + 1) {
+        uint64_t part = nf_take_limb(&value.high, rounder);
+        if (weighted) part += nf_take_limb(&value.low, rounder);
+        if (way.to) way.to[at] += part;
+        if (way.from) way.from[at] -= part;
+        rounder *= way.grid.limb_unit;
     }
 }
 
-static void transfer(const nf_kmeans_job *job, const void *given, double weight, uint64_t *to,
-                     uint64_t *from) {
-    const nf_real *row = given;
-    const nf_sum_grid grid = job->grid;
-    const int64_t d = job->d;
+NF_ALWAYS_INLINE void transfer_row(route way, bool weighted, const nf_real *row, double weight) {
     int64_t column = 0;
-    for (; column + WIDE_LANES <= d; column += WIDE_LANES) {
-        const nf_wide values = load_wide(row + column) * grid.value_scale;
+    for (; column + WIDE_LANES <= way.d; column += WIDE_LANES) {
+        const nf_wide values = load_wide(row + column) * way.grid.value_scale;
         nf_wide high = values * weight, low = {0};
-        if (weight != 1)
-            for (int lane = 0; lane < WIDE_LANES; lane++)
-                low[lane] = nf_exact_product(values[lane], weight).low;
-        double rounder = nf_first_rounder(&grid);
-        for (int64_t limb = 0, at = column; limb < grid.limbs; limb++, at += d + 1) {
+        for (int lane = 0; weighted && lane < WIDE_LANES; lane++)
+            low[lane] = nf_exact_product(values[lane], weight).low;
+        double rounder = nf_first_rounder(&way.grid);
+        for (int64_t limb = 0, at = column; limb < way.grid.limbs; limb++, at += way.d + 1) {
             limb_vec part = take_limbs(&high, rounder);
-            if (weight != 1) part += take_limbs(&low, rounder);
-            if (to) add_limbs(to + at, part);
-            if (from) add_limbs(from + at, -part);
-            rounder *= grid.limb_unit;
+            if (weighted) part += take_limbs(&low, rounder);
+            if (way.to) add_limbs(way.to + at, part);
+            if (way.from) add_limbs(way.from + at, -part);
+            rounder *= way.grid.limb_unit;
         }
     }
-    for (; column < d; column++)
-        transfer_value(job, nf_exact_product(row[column] * grid.value_scale, weight), column, to,
-                       from);
-    transfer_value(job, (nf_long_real){weight, 0}, d, to, from);
+    for (; column < way.d; column++) {
+        const double value = row[column] * way.grid.value_scale;
+        transfer_value(way, weighted,
+                       weighted ? nf_exact_product(value, weight) : (nf_long_real){value, 0},
+                       column);
+    }
+    if (!weighted) way.grid.limbs = 1; /* which holds a weight of 1 */
+    transfer_value(way, false, (nf_long_real){weight, 0}, way.d);
 }
 
-static double error(const void *given, const double *center, int64_t d) {
-    const nf_real *row = given;
+static void transfer(const nf_kmeans_job *job, const void *values, const double *weights,
+                     const nf_row_move *moves, int64_t count, uint64_t *sums) {
+    route way = {job->grid, job->d, NULL, NULL};
+    const int64_t size = nf_sums_a_cluster(&way.grid, way.d);
+    for (const nf_row_move *move = moves; move < moves + count; move++) {
+        const nf_real *row = (const nf_real *)values + move->row * way.d;
+        way.to = move->to == NF_NO_LABEL ? NULL : sums + move->to * size;
+        way.from = move->from == NF_NO_LABEL ? NULL : sums + move->from * size;
+        if (weights)
+            transfer_row(way, true, row, nf_grid_weight(&way.grid, weights[move->row]));
+        else
+            transfer_row(way, false, row, 1);
+    }
+}
+
+NF_ALWAYS_INLINE nf_wide add_squares(nf_wide sums, const nf_real *row, const double *center) {
+    nf_wide apart;
+    memcpy(&apart, center, sizeof apart);
+    apart -= load_wide(row);
+    return nf_wide_multiply_add(apart, apart, sums);
+}
+
+NF_ALWAYS_INLINE double error(const nf_real *row, const double *center, int64_t d) {
+    enum { CHAINS = 4, STEP = CHAINS * WIDE_LANES };
     double sum = 0;
     int64_t column = 0;
     if (d >= WIDE_LANES) {
-        nf_wide sums = {0};
-        for (; column + WIDE_LANES <= d; column += WIDE_LANES) {
-            nf_wide apart;
-            memcpy(&apart, center + column, sizeof apart);
-            apart -= load_wide(row + column);
-            sums += apart * apart;
+        nf_wide sums[CHAINS] = {{0}};
+        for (; column + STEP <= d; column += STEP) {
+            NF_UNROLL
+            for (int64_t at = 0; at < STEP; at += WIDE_LANES)
+                sums[at / WIDE_LANES] =
+                    add_squares(sums[at / WIDE_LANES], row + column + at, center + column + at);
         }
-        for (int lane = 0; lane < WIDE_LANES; lane++) sum += sums[lane];
+        sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        for (; column + WIDE_LANES <= d; column += WIDE_LANES)
+            sums[0] = add_squares(sums[0], row + column, center + column);
+        for (int lane = 0; lane < WIDE_LANES; lane++) sum += sums[0][lane];
     }
     for (; column < d; column++)
         sum += (row[column] - center[column]) * (row[column] - center[column]);
     return sum;
 }
 
-const nf_row_kernels NF_VARIANT(nf_row_kernels_for) = {scan, gather, transfer, error};
+static void errors(const void *values, int64_t count, int64_t d, const double *centers,
+                   const int32_t *labels, double *found) {
+    for (int64_t at = 0; at < count; at++)
+        found[at] =
+            error((const nf_real *)values + at * d, centers + (labels ? labels[at] : 0) * d, d);
+}
+
+/* nf_read_sum for several columns, in loops that the compiler turns into vectors. */
+static nf_cluster average(const nf_kmeans_job *job, const uint64_t *sums, const double *center,
+                          double *restrict mean) {
+    enum { RUN = 64 };
+    const nf_sum_grid grid = job->grid;
+    const int64_t d = job->d;
+    const nf_long_real mass = nf_read_sum(&grid, d, sums + d);
+    if (mass.high == 0) memcpy(mean, center, (size_t)d * sizeof *mean);
+    double shift = 0;
+    for (int64_t first = 0; mass.high > 0 && first < d; first += RUN) {
+        const int64_t count = nf_min(RUN, d - first);
+        double highs[RUN] = {0}, lows[RUN] = {0}, unit = 1;
+        for (int64_t limb = 0; limb < grid.limbs; limb++) {
+            unit *= grid.limb_unit;
+            for (int64_t at = 0; at < count; at++) {
+                const nf_long_real sum = nf_plus_limb((nf_long_real){highs[at], lows[at]},
+                                                      sums[limb * (d + 1) + first + at], unit);
+                highs[at] = sum.high;
+                lows[at] = sum.low;
+            }
+        }
+        for (int64_t at = 0; at < count; at++)
+            mean[first + at] =
+                (nf_real)nf_mean_of(&grid, nf_long_tidy((nf_long_real){highs[at], lows[at]}), mass);
+        for (int64_t at = first; at < first + count; at++)
+            shift += (mean[at] - center[at]) * (mean[at] - center[at]);
+    }
+    return (nf_cluster){mass.high, shift};
+}
+
+const nf_row_kernels NF_VARIANT(nf_row_kernels_for) = {scan, gather, transfer, errors, average};

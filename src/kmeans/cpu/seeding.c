@@ -35,7 +35,8 @@ static void try_tile(const round_job *it, int64_t tile, int worker, float *close
 
     float *panel = cpu->workers[worker].panel;
     for (int at = 0; at < count; at += panel_rows) {
-        cpu->row_kernels->gather(job, nf_row_values(job, rows, first), picks + at, panel);
+        cpu->row_kernels->gather(job, nf_row_values(job, rows, first), picks + at,
+                                 (nf_columns){0, job->d}, panel);
         cpu->filter->try_points(&cpu->points, panel, weights + at, closest + at, at > 0,
                                 potentials);
     }

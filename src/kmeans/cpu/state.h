@@ -12,14 +12,14 @@ typedef struct nf_kmeans_worker {
 } nf_kmeans_worker;
 
 typedef struct nf_kmeans_cpu {
-    const nf_row_kernels *row_kernels;
+    const nf_row_kernels *row_kernels, *center_kernels; /* the second in float64 */
     const nf_panel_kernels *filter;
     int worker_count;
     nf_kmeans_worker *workers;
 
     nf_center_pack centers;
     nf_center_pack points; /* of k-means++ */
-    double *aimed;         /* the centres of the latest pass */
+    double *aimed;         /* the centres of the latest pass; NULL for nf_assign */
     double *drifts;        /* how far each moved before it, and its norm: framed, (k, 2) */
     float *losses;         /* the most that those moves took from a gap, by label */
 

@@ -32,7 +32,7 @@ static int64_t padded_k(const nf_kmeans_job *job) {
 }
 
 static int64_t floats_a_worker(const nf_kmeans_job *job) {
-    return NF_MOST_PANEL_ROWS * (job->d + (nf_uses_products(job) ? padded_k(job) : 0));
+    return NF_MOST_PANEL_ROWS * (job->d + (nf_uses_products(job) ? 1 + padded_k(job) : 0));
 }
 
 static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
@@ -60,14 +60,15 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
     const bool products = nf_uses_products(job);
     nf_center_pack *pack = &cpu->centers;
     *pack = cpu->points = (nf_center_pack){.k = k, .d = d};
-    pack->error = products ? nf_error_of((double)d + 12) : nf_direct_error((double)d);
+    const int64_t additions = nf_min(d, NF_PRODUCT_COLUMNS) + (d - 1) / NF_PRODUCT_COLUMNS;
+    pack->error = products ? nf_error_of((double)additions + 12) : nf_direct_error((double)d);
     const int64_t values = padded * d * (products ? 1 : cpu->filter->direct_copies);
     NF_TRY(allocate_zeros(context, values, sizeof(float), what, &pack->values));
     NF_TRY(nf_alloc(context, NF_CPU, padded, sizeof(float), what, &pack->biases));
     for (int64_t at = 0; at < padded; at++) pack->biases[at] = INFINITY;
     for (int64_t at = 0; !products && at < values; at++) pack->values[at] = NF_FAR_AWAY;
 
-    NF_TRY(allocate_zeros(context, k * d, sizeof(double), what, &cpu->aimed));
+    if (job->keeps_sums) NF_TRY(allocate_zeros(context, k * d, sizeof(double), what, &cpu->aimed));
     NF_TRY(nf_alloc(context, NF_CPU, 2 * k, sizeof(double), what, &cpu->drifts));
     NF_TRY(nf_alloc(context, NF_CPU, k, sizeof(float), what, &cpu->losses));
     return nf_alloc(context, NF_CPU, (NF_MOST_TRIALS + 1) * d, sizeof(float), what,
@@ -79,6 +80,7 @@ static nf_status begin(nf_context *context, nf_kmeans_job *job) {
     NF_TRY(allocate_zeros(context, 1, sizeof *cpu, "k-means", &cpu));
     job->state = cpu;
     cpu->row_kernels = nf_row_kernels_for(context->isa, job->dtype);
+    cpu->center_kernels = nf_row_kernels_for(context->isa, NF_FLOAT64);
     cpu->filter = nf_panel_kernels_for(context->isa);
     cpu->worker_count = worker_count(context, job);
     NF_TRY(
@@ -169,18 +171,9 @@ static nf_status average_cluster(void *argument, int64_t at, int worker) {
     (void)worker;
     const average_job *it = argument;
     const nf_kmeans_job *job = it->job;
-    const int64_t d = job->d;
-    const uint64_t *sums = merge_copies(job, at);
-    const nf_long_real mass = nf_read_sum(&job->grid, d, sums + d);
-    const double *center = job->centers + at * d;
-    double *mean = it->means + at * d, shift = 0;
-    for (int64_t column = 0; column < d; column++) {
-        const nf_long_real sum = nf_read_sum(&job->grid, d, sums + column);
-        mean[column] = mass.high > 0 ? nf_rounded_to(job->dtype, nf_mean_of(&job->grid, sum, mass))
-                                     : center[column];
-        shift += (mean[column] - center[column]) * (mean[column] - center[column]);
-    }
-    it->clusters[at] = (nf_cluster){mass.high, shift};
+    const nf_kmeans_cpu *cpu = job->state;
+    it->clusters[at] = cpu->row_kernels->average(
+        job, merge_copies(job, at), job->centers + at * job->d, it->means + at * job->d);
     return NF_OK;
 }
 
@@ -190,7 +183,7 @@ static nf_status average(nf_context *context, const nf_kmeans_job *job, double *
     average_job it = {job, means, clusters};
     *moved = 0;
     for (int worker = 0; worker < cpu->worker_count; worker++) *moved += cpu->workers[worker].moved;
-    return run_tasks(context, job->k, (double)(job->k * job->d) * (20 + cpu->copies),
+    return run_tasks(context, job->k, (double)(job->k * job->d) * (8 + cpu->copies),
                      average_cluster, &it);
 }
 
@@ -205,13 +198,14 @@ static nf_tile_errors measure_tile(const measure_job *it, int64_t first) {
     const nf_kmeans_job *job = it->job;
     const nf_kmeans_cpu *cpu = job->state;
     const nf_measuring *how = it->measuring;
+    const int64_t count = nf_min(NF_TILE_ROWS, it->rows->count - first);
+    double by_row[NF_TILE_ROWS];
+    cpu->row_kernels->errors(nf_row_values(job, it->rows, first), count, job->d,
+                             how->common_center ? how->common_center : job->centers,
+                             how->common_center ? NULL : it->rows->labels + first, by_row);
     nf_tile_errors errors = {0};
-    for (int64_t at = first; at < nf_min(it->rows->count, first + NF_TILE_ROWS); at++) {
-        const int32_t label = it->rows->labels[at];
-        const double weight = nf_row_weight(job, it->rows, at);
-        const double error = cpu->row_kernels->error(
-            nf_row_values(job, it->rows, at),
-            how->common_center ? how->common_center : job->centers + label * job->d, job->d);
+    for (int64_t at = first; at < first + count; at++) {
+        const double weight = nf_row_weight(job, it->rows, at), error = by_row[at - first];
         errors.sum += weight * error;
         const bool competes = nf_may_be_farthest(how, weight, error);
         if (competes && error > errors.farthest)
@@ -219,7 +213,7 @@ static nf_tile_errors measure_tile(const measure_job *it, int64_t first) {
         else if (competes && error > errors.runner_up)
             errors.runner_up = error;
         if (how->cluster_errors)
-            __atomic_fetch_add(how->cluster_errors + label,
+            __atomic_fetch_add(how->cluster_errors + it->rows->labels[at],
                                (uint64_t)(weight * error / how->error_unit), __ATOMIC_RELAXED);
     }
     return errors;
