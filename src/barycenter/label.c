@@ -2,7 +2,7 @@
 #include "barycenter/fit.h"
 #include "core/memory.h"
 #include "core/progress.h"
-#include "dtw/job.h"
+#include "dtw/neighbors.h"
 
 static nf_status offer_centers(nf_context *context, const nf_series_fit *fit,
                                const nf_centers *centers, const nf_dtw_nearest *nearest) {
@@ -33,25 +33,14 @@ static nf_status offer_centers(nf_context *context, const nf_series_fit *fit,
 nf_status nf_nearest_centers(nf_context *context, const nf_series_fit *fit,
                              const nf_centers *centers, int64_t k, int64_t *indices,
                              double *distances) {
-    const nf_device device = context->device;
     const nf_dtype dtype = fit->measure.dtype;
-    const int64_t count = fit->x.count * k, no_index = INT64_MAX;
-    const size_t size = nf_real_size(dtype);
     const nf_scope scope = nf_scope_open(context);
-    nf_dtw_nearest nearest = {.k = k};
-    NF_TRY(nf_alloc(context, device, count, size, "the labels", &nearest.distances));
-    NF_TRY(nf_alloc(context, device, count, sizeof no_index, "the labels", &nearest.indices));
-    const float far32 = INFINITY;
-    const double far64 = INFINITY;
-    NF_TRY(nf_fill(context, device, nearest.distances, count,
-                   dtype == NF_FLOAT32 ? (const void *)&far32 : (const void *)&far64, size));
-    NF_TRY(nf_fill(context, device, nearest.indices, count, &no_index, sizeof no_index));
+    nf_dtw_nearest nearest;
+    NF_TRY(nf_dtw_nearest_open(context, dtype, fit->x.count, k, &nearest));
     NF_TRY(offer_centers(context, fit, centers, &nearest));
-    NF_TRY(nf_copy(context, NF_CPU, indices, device, nearest.indices,
-                   count * (int64_t)sizeof no_index));
-    NF_TRY(nf_copy(context, NF_CPU, distances, device, nearest.distances, count * (int64_t)size));
+    NF_TRY(nf_dtw_nearest_fetch(context, &nearest, dtype, fit->x.count, indices, distances));
     /* Widens in place, from the end. */
-    for (int64_t at = dtype == NF_FLOAT32 ? count : 0; at-- > 0;) {
+    for (int64_t at = dtype == NF_FLOAT32 ? fit->x.count * k : 0; at-- > 0;) {
         float single;
         memcpy(&single, (const char *)distances + (size_t)at * sizeof single, sizeof single);
         distances[at] = single;

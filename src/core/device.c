@@ -96,6 +96,18 @@ static void use_gpu(nf_context *context) {
                    context->gpu_index);
 }
 
+nf_device_wish nf_pin_device(nf_context *context) {
+    const nf_device_wish wish = {context->wanted_device, context->wanted_gpu};
+    context->wanted_device = (int)context->device;
+    if (context->device == NF_CUDA) context->wanted_gpu = context->gpu_index;
+    return wish;
+}
+
+void nf_unpin_device(nf_context *context, nf_device_wish wish) {
+    context->wanted_device = wish.device;
+    context->wanted_gpu = wish.gpu;
+}
+
 static bool gpu_repays(nf_context *context, nf_job_size size) {
     const double on_gpu = (context->gpu ? GPU_CALL_SECONDS : GPU_START_SECONDS) + size.gpu_seconds +
                           size.moved_bytes / TRANSFER_BYTES_A_SECOND;

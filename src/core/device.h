@@ -21,6 +21,14 @@ nf_status nf_choose_device(nf_context *context, const nf_array *const *arrays, s
 
 void nf_use_cpu(nf_context *context);
 
+/* Keeps nested calls on the device that computes now. Unpin with what it returns, also on failure.
+ */
+typedef struct nf_device_wish {
+    int device, gpu;
+} nf_device_wish;
+nf_device_wish nf_pin_device(nf_context *context);
+void nf_unpin_device(nf_context *context, nf_device_wish wish);
+
 /* 0 leaves the reason in context->gpu_problem. */
 int nf_gpu_count(nf_context *context);
 

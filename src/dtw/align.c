@@ -10,7 +10,7 @@
 #include "dtw/cpu/sweep.h"
 #include "dtw/job.h"
 
-enum { LEAF_SIDE = 48 };
+enum { LEAF_SIDE = 48, MOST_LEAF_SUMS = 1 << 16 };
 
 typedef struct tracer {
     nf_context *context;
@@ -19,6 +19,7 @@ typedef struct tracer {
     nf_band band;
     double progress_a_cell;
     void *leaf;
+    int64_t leaf_sums;
     int64_t i, j;       /* the cell that the path has come back to */
     int64_t (*step)[2]; /* the earliest step so far; the path grows downwards in memory */
     double sum;         /* at the path's end; NaN until known */
@@ -55,12 +56,25 @@ static bool is_inside(const tracer *path, border from) {
     return path->i >= from.i && path->j >= from.j && !isinf(path->sum);
 }
 
+static bool has_narrow_band(const tracer *path) {
+    return path->band.high - path->band.low < LEAF_SIDE;
+}
+
+/* Lanes gain little in a narrow band, so there a leaf is as long as it can be. */
+static bool is_leaf(const tracer *path, border from) {
+    const nf_dtw_region region = region_of(path, from);
+    if (region.rows <= LEAF_SIDE && region.columns <= LEAF_SIDE) return true;
+    return has_narrow_band(path) &&
+           region.rows * nf_region_pitch(&region) + region.columns < path->leaf_sums;
+}
+
 static void trace_leaf(tracer *path, border from) {
     const nf_dtw_region region = region_of(path, from);
     const nf_dtype dtype = path->measure->dtype;
-    const int64_t pitch = region.columns + 1;
+    const int64_t pitch = nf_region_pitch(&region);
     nf_wave_kernels_for(path->context->isa, dtype)->fill(&region, path->leaf);
-    if (isnan(path->sum)) path->sum = nf_get_real(path->leaf, dtype, (region.rows + 1) * pitch - 1);
+    if (isnan(path->sum))
+        path->sum = nf_get_real(path->leaf, dtype, region.rows * pitch + region.columns);
     while (is_inside(path, from)) {
         path->step--;
         (*path->step)[0] = path->i;
@@ -114,7 +128,7 @@ static nf_status find_second_half(const tracer *path, border from, border *secon
  * NOLINTNEXTLINE(misc-no-recursion) */
 static nf_status trace(tracer *path, border from) {
     while (is_inside(path, from)) {
-        if (path->i - from.i < LEAF_SIDE && path->j - from.j < LEAF_SIDE) {
+        if (is_leaf(path, from)) {
             trace_leaf(path, from);
             break;
         }
@@ -160,8 +174,13 @@ nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_sp
         .j = m - 1,
         .sum = NAN,
     };
-    NF_TRY(nf_alloc(context, NF_CPU, (nf_min(n, LEAF_SIDE) + 1) * (nf_min(m, LEAF_SIDE) + 1),
-                    nf_real_size(measure->dtype), "a part of the matrix", &path.leaf));
+    path.leaf_sums = (nf_min(n, LEAF_SIDE) + 1) * (nf_min(m, LEAF_SIDE) + 1);
+    const int64_t band_sums = nf_min(MOST_LEAF_SUMS, n * (LEAF_SIDE + 1) + m + 1);
+    if (has_narrow_band(&path) &&
+        nf_memory_fits(context, NF_CPU, (double)(bytes_of(&path, band_sums) + 64 * (n + m))))
+        path.leaf_sums = nf_max(path.leaf_sums, band_sums);
+    NF_TRY(nf_alloc(context, NF_CPU, path.leaf_sums, nf_real_size(measure->dtype),
+                    "a part of the matrix", &path.leaf));
     NF_TRY(nf_alloc(context, NF_CPU, n + m - 1, sizeof *path.step, "the path", &path.step));
     path.step += n + m - 1;
     int64_t(*const end)[2] = path.step;

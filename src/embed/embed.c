@@ -40,7 +40,6 @@ static nf_status check_call(nf_context *context, const nf_embed_options *given, 
                        nf_min(options->dims + 1, job->n), job->n);
 }
 
-/* Every stage then runs on that device, if it can. */
 static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
     static const double CORE_SECONDS_A_GEODESIC = 50e-9, GPU_RELAXATIONS = 10e12,
                         GPU_LATENCY = 0.01;
@@ -56,10 +55,7 @@ static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
         .moved_bytes =
             (double)(pairs->x.samples * pairs->x.channels) * (double)nf_real_size(job->dtype),
     };
-    NF_TRY(nf_choose_device(context, &pairs->x.array, 1, size));
-    context->wanted_device = (int)context->device;
-    if (context->device == NF_CUDA) context->wanted_gpu = context->gpu_index;
-    return NF_OK;
+    return nf_choose_device(context, &pairs->x.array, 1, size);
 }
 
 static double geodesic_bytes(const nf_embed_job *job, int64_t rows) {
@@ -173,34 +169,38 @@ static nf_status deliver_map(nf_context *context, const nf_embed_job *job,
     return job->options.clusters ? deliver_labels(context, job, outputs, &coordinates) : NF_OK;
 }
 
+static nf_status make_map(nf_context *context, nf_embed_job *job, nf_result *result) {
+    NF_TRY(nf_source_check_values(context, &job->pairs.x));
+    NF_TRY(find_geodesics(context, job));
+
+    const nf_placing outputs = {job->options.place, job->options.place_user, result};
+    if (job->landmarks)
+        NF_TRY(deliver(context, &outputs, "landmarks",
+                       nf_array_1d(job->landmarks, NF_INT64, job->geodesics.rows)));
+    if (job->options.geodesics)
+        NF_TRY(
+            deliver(context, &outputs, "geodesics", nf_array_of_matrix(context, job->geodesics)));
+    nf_matrix axes;
+    double *lengths;
+    NF_TRY(nf_matrix_new(context, job->options.dims, job->n, "the map", &axes));
+    NF_TRY(nf_doubles(context, axes.rows, &lengths));
+    NF_TRY(nf_embed_scale(context, job, axes, lengths));
+    return deliver_map(context, job, &outputs, axes, lengths);
+}
+
 static nf_status embed(nf_context *context, const nf_collection *X, const nf_embed_options *options,
                        nf_result *result) {
     nf_embed_job job = {.X = X};
     NF_TRY(check_call(context, options, &job));
     NF_TRY(choose_device(context, &job));
-    NF_TRY(nf_source_check_values(context, &job.pairs.x));
-    NF_TRY(find_geodesics(context, &job));
-
-    const nf_placing outputs = {job.options.place, job.options.place_user, result};
-    if (job.landmarks)
-        NF_TRY(deliver(context, &outputs, "landmarks",
-                       nf_array_1d(job.landmarks, NF_INT64, job.geodesics.rows)));
-    if (job.options.geodesics)
-        NF_TRY(deliver(context, &outputs, "geodesics", nf_array_of_matrix(context, job.geodesics)));
-    nf_matrix axes;
-    double *lengths;
-    NF_TRY(nf_matrix_new(context, job.options.dims, job.n, "the map", &axes));
-    NF_TRY(nf_doubles(context, axes.rows, &lengths));
-    NF_TRY(nf_embed_scale(context, &job, axes, lengths));
-    return deliver_map(context, &job, &outputs, axes, lengths);
+    const nf_device_wish wish = nf_pin_device(context);
+    const nf_status status = make_map(context, &job, result);
+    nf_unpin_device(context, wish);
+    return status;
 }
 
 nf_status nf_embed(nf_context *context, const nf_collection *X, const nf_embed_options *options,
                    nf_result **result) {
     NF_TRY(nf_result_call_begin(context, result));
-    const int wanted_device = context->wanted_device, wanted_gpu = context->wanted_gpu;
-    const nf_status status = embed(context, X, options, *result);
-    context->wanted_device = wanted_device;
-    context->wanted_gpu = wanted_gpu;
-    return nf_result_call_end(context, result, status);
+    return nf_result_call_end(context, result, embed(context, X, options, *result));
 }

@@ -1,13 +1,13 @@
 /* Nearest series. Parts of the graph are joined by a second search, which would measure most pairs
  * again. So where the first measures them all anyway, they stay in the geodesics' memory. */
 #include "core/progress.h"
+#include "dtw/neighbors.h"
 #include "embed/job.h"
-#include "partial/partial.h"
 
-static nf_status open_lists(nf_context *context, const nf_embed_job *job, nf_device device,
-                            int64_t count, nf_embed_nearest *lists) {
-    NF_TRY(nf_alloc(context, device, count, sizeof(int64_t), "the neighbours", &lists->indices));
-    return nf_alloc(context, device, count, nf_real_size(job->dtype), "the neighbours",
+static nf_status open_lists(nf_context *context, const nf_embed_job *job, int64_t count,
+                            nf_embed_nearest *lists) {
+    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof(int64_t), "the neighbours", &lists->indices));
+    return nf_alloc(context, NF_CPU, count, nf_real_size(job->dtype), "the neighbours",
                     &lists->distances);
 }
 
@@ -27,17 +27,12 @@ static nf_status look_up(nf_context *context, const nf_embed_job *job, const int
     enum { BAND_ENTRIES = 1 << 23 };
     const nf_device device = context->device;
     const size_t size = nf_real_size(job->dtype);
-    const int64_t step = nf_min(rows, nf_max(1, BAND_ENTRIES / columns)), no_index = INT64_MAX;
-    const float far32 = INFINITY;
-    const double far64 = INFINITY;
-    nf_embed_nearest lists;
+    const int64_t step = nf_min(rows, nf_max(1, BAND_ENTRIES / columns));
+    nf_dtw_nearest nearest;
     void *gathered = NULL;
-    NF_TRY(open_lists(context, job, device, rows * k, &lists));
-    NF_TRY(nf_fill(context, device, lists.indices, rows * k, &no_index, sizeof no_index));
-    NF_TRY(nf_fill(context, device, lists.distances, rows * k,
-                   job->dtype == NF_FLOAT32 ? (const void *)&far32 : (const void *)&far64, size));
+    NF_TRY(nf_dtw_nearest_open(context, job->dtype, rows, k, &nearest));
+    nearest.skip_self = !order;
     if (order) NF_TRY(nf_alloc(context, device, step * columns, size, "the distances", &gathered));
-    const nf_dtw_nearest nearest = {lists.distances, lists.indices, k, !order};
     for (int64_t first = 0; first < rows; first += step) {
         const int64_t count = nf_min(step, rows - first);
         const nf_dtw_block band = {
@@ -52,10 +47,8 @@ static nf_status look_up(nf_context *context, const nf_embed_job *job, const int
         NF_TRY(nf_dtw_steps_of(context)->merge(context, &band, &nearest));
         NF_TRY(nf_progress_add(context, 0, 0));
     }
-    NF_TRY(nf_copy(context, NF_CPU, found.indices, device, lists.indices,
-                   rows * k * (int64_t)sizeof(int64_t)));
-    return nf_copy(context, NF_CPU, found.distances, device, lists.distances,
-                   rows * k * (int64_t)size);
+    return nf_dtw_nearest_fetch(context, &nearest, job->dtype, rows, found.indices,
+                                found.distances);
 }
 
 static bool repays_holding(const nf_context *context, const nf_embed_job *job) {
@@ -69,7 +62,7 @@ static bool repays_holding(const nf_context *context, const nf_embed_job *job) {
 
 nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_nearest *found) {
     const int64_t n = job->n, k = job->options.neighbors;
-    NF_TRY(open_lists(context, job, NF_CPU, n * k, found));
+    NF_TRY(open_lists(context, job, n * k, found));
     const nf_scope scope = nf_scope_open(context);
     job->holds_distances = repays_holding(context, job);
     if (job->holds_distances) {
@@ -122,7 +115,7 @@ static nf_collection series_at(const nf_embed_lineup *lineup, nf_places places) 
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
                               const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
                               const double *bounds, nf_embed_nearest *found) {
-    NF_TRY(open_lists(context, job, NF_CPU, rows.count, found));
+    NF_TRY(open_lists(context, job, rows.count, found));
     if (job->holds_distances)
         return look_up(context, job, lineup->order + rows.first, rows.count,
                        lineup->order + columns.first, columns.count, 1, *found);
@@ -133,5 +126,5 @@ nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
     const nf_collection X = series_at(lineup, rows), Y = series_at(lineup, columns);
     const nf_array indices = nf_array_2d(found->indices, NF_INT64, rows.count, 1);
     const nf_array distances = nf_array_2d(found->distances, lineup->dtype, rows.count, 1);
-    return nf_partial_neighbors(context, &X, &Y, &lineup->measure, &indices, &distances);
+    return nf_dtw_improve_neighbors(context, &X, &Y, &lineup->measure, &indices, &distances);
 }

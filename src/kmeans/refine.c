@@ -2,6 +2,7 @@
  * largest errors, and a run of Lloyd's method tells whether that paid. */
 #include <stdlib.h>
 
+#include "core/device.h"
 #include "core/memory.h"
 #include "kmeans/fit.h"
 #include "nearfar/dtw.h"
@@ -51,13 +52,10 @@ static nf_status rank_by_use(nf_context *context, refining *it) {
     const nf_array indices = nf_array_2d(it->neighbors, NF_INT64, job->k, 1);
     const nf_array distances = nf_array_2d(squares, NF_FLOAT64, job->k, 1);
 
-    const int wanted_device = context->wanted_device, wanted_gpu = context->wanted_gpu;
     const nf_scope scope = nf_scope_open(context);
-    context->wanted_device = (int)context->device;
-    context->wanted_gpu = context->gpu_index;
+    const nf_device_wish wish = nf_pin_device(context);
     const nf_status status = nf_neighbors(context, &centers, NULL, &options, &indices, &distances);
-    context->wanted_device = wanted_device;
-    context->wanted_gpu = wanted_gpu;
+    nf_unpin_device(context, wish);
     NF_TRY(status);
     nf_scope_close(context, scope);
 

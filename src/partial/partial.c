@@ -1,6 +1,7 @@
-/* nf_partial. */
+/* nf_partial and nf_partial_neighbors. */
 #include <string.h>
 
+#include "dtw/neighbors.h"
 #include "partial/steps.h"
 
 static nf_status run_step(nf_context *context, const char *name, const nf_array *const *arrays,
@@ -34,4 +35,12 @@ nf_status nf_partial(nf_context *context, const char *step, const nf_array *cons
     const nf_status status = run_step(context, step, arrays, *result);
     context->warning[0] = '\0'; /* the driver warns, once */
     return nf_result_call_end(context, result, status);
+}
+
+nf_status nf_partial_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,
+                               const nf_measure *measure, const nf_array *indices,
+                               const nf_array *distances) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context,
+                       nf_dtw_improve_neighbors(context, X, Y, measure, indices, distances));
 }

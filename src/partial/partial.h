@@ -16,9 +16,7 @@ enum { NF_MOST_PARTIAL_ARRAYS = 8 };
 NF_API nf_status nf_partial(nf_context *context, const char *step, const nf_array *const *arrays,
                             nf_result **result);
 
-/* Offers the pairs of X and Y, or of X alone, to lists of neighbours on the host, which may hold
- * some already. Free places hold INT64_MAX. Lists beyond those of X are those of Y, whose series
- * then number on from X's. An overflow stays infinity. */
+/* nf_dtw_improve_neighbors of dtw/neighbors.h. Free places hold infinity and INT64_MAX. */
 NF_API nf_status nf_partial_neighbors(nf_context *context, const nf_collection *X,
                                       const nf_collection *Y, const nf_measure *measure,
                                       const nf_array *indices, const nf_array *distances);

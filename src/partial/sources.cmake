@@ -1,1 +1,1 @@
-target_sources(nearfar_objects PRIVATE partial/neighbors.c partial/partial.c)
+target_sources(nearfar_objects PRIVATE partial/partial.c)

@@ -93,6 +93,23 @@ static void check_pruning(checker *run) {
     check_dtw_shape(run, shape);
 }
 
+/* Enough points for the CPU's tree, or for its screen. */
+static void check_points(checker *run) {
+    dtw_shape shape = random_options(run, 1);
+    const bool for_tree = one_in(run, 2);
+    const int64_t length = random_between(run, 1, for_tree ? 3 : 40);
+    const bool absolute = shape.measure.cost == NF_COST_ABSOLUTE;
+    shape.channels = for_tree ? 1 : nf_min(shape.channels, 2);
+    shape.measure.metric = NF_METRIC_EUCLIDEAN;
+    shape.measure.open_ends = false;
+    if (!for_tree) shape.measure.cost = NF_COST_SQUARED;
+    const int64_t queries = for_tree ? (absolute ? 8 : 64) * (length + 2) * (length + 2) : 48;
+    shape.x = (side_shape){queries + random_between(run, 0, 60), length, length};
+    shape.y = (side_shape){random_between(run, 512, queries > 500 ? 700 : 2500), length, length};
+    if (queries > 500 && length == 1) shape.y.count = 0;
+    check_dtw_shape(run, shape);
+}
+
 /* The GPU has a kernel for each count of columns or diagonals a lane, so sweep the widths. */
 static void check_gpu_widths(checker *run) {
     for (int64_t width = 1; width < 2700; width += 1 + width / (run->quick ? 6 : 60)) {
@@ -137,5 +154,6 @@ void check_dtw(checker *run) {
                          families[at].most_cells / (run->quick ? 3 : 1));
     for (int repeat = 0; repeat < 16 / divisor; repeat++) check_long_band(run);
     for (int repeat = 0; repeat < 40 / divisor; repeat++) check_pruning(run);
+    for (int repeat = 0; repeat < 32 / divisor; repeat++) check_points(run);
     check_gpu_widths(run);
 }

@@ -99,6 +99,19 @@ static nf_status run_neighbors(nf_context *context, int variant, double *digest)
                          digest);
 }
 
+static nf_status run_points(nf_context *context, int width, double *digest) {
+    int64_t nearest[ROWS];
+    double apart[ROWS];
+    const nf_collection X = {.values = nf_array_2d(values, NF_FLOAT64, ROWS, width)};
+    nf_measure measure = NF_MEASURE_INIT;
+    measure.metric = NF_METRIC_EUCLIDEAN;
+    const nf_neighbors_options options = {sizeof options, &measure, 1};
+    const nf_array indices = nf_array_2d(nearest, NF_INT64, ROWS, 1),
+                   distances = nf_array_2d(apart, NF_FLOAT64, ROWS, 1);
+    return digest_output(nf_neighbors(context, &X, NULL, &options, &indices, &distances), &indices,
+                         digest);
+}
+
 static nf_status run_sample(nf_context *context, int variant, double *digest) {
     const nf_collection X = collection_of(variant);
     nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
@@ -282,6 +295,8 @@ const scenario job_scenarios[] = {
     {"ragged distances", run_distances, RAGGED},
     {"ragged neighbors", run_neighbors, RAGGED},
     {"banded neighbors", run_neighbors, BANDED},
+    {"neighbors in a tree", run_points, 1},
+    {"screened neighbors", run_points, COLUMNS},
     {"chain sample", run_sample, PLAIN},
     {"max-min sample", run_sample, RAGGED},
     {"search", run_search, NF_METRIC_EUCLIDEAN},

@@ -166,6 +166,11 @@ typedef struct nf_dtw_region {
     void *left;    /* `rows` sums, to its left */
 } nf_dtw_region;
 
+/* Rows may overlap where they are outside the band. */
+static inline int64_t nf_region_pitch(const nf_dtw_region *region) {
+    return nf_min(region->columns + 1, region->band.high - region->band.low + 2);
+}
+
 /* Some rows of a region. Sweeping them replaces their part of `left` by their last column, and
  * `top` by their last row, in the columns where they meet the band. */
 typedef struct nf_strip {
@@ -184,7 +189,8 @@ typedef struct nf_wave_kernels {
     int low_rows, high_rows; /* a lane; a strip has at most lanes * high_rows rows */
     int64_t (*scratch_bytes)(int64_t channels);
     nf_status (*sweep)(const nf_strip *strip, nf_pace *pace);
-    /* Writes the bordered matrix of a small region: (rows + 1, columns + 1) sums. */
+    /* Keeps the sums of a region whose last cell is in the band: those of the band, and those next
+     * to it. Cell (i, j) lies at (i + 1) nf_region_pitch + j + 1, so the borders are at -1. */
     void (*fill)(const nf_dtw_region *region, void *sums);
 } nf_wave_kernels;
 const nf_wave_kernels *nf_wave_kernels_for(nf_isa isa, nf_dtype dtype);

@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
+#include "dtw/cpu/points.h"
 #include "dtw/cpu/sieve.h"
 #include "dtw/cpu/steps.h"
 #include "dtw/cpu/sweep.h"
@@ -13,6 +14,9 @@ bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *
     enum { CANDIDATES_A_NEIGHBOR = 16 };
 
     const int64_t n = x->samples / x->count, m = y->samples / y->count;
+    if (measure->radius == 0 && x->shortest == y->longest && x->longest == y->shortest)
+        return nf_tree_may_pay(measure, x->count, y->count, n * measure->channels, k) ||
+               nf_screen_may_pay(measure, x->count, y->count, n * measure->channels, k);
     const double cells = nf_dtw_cells(measure->radius, n, m);
     /* With open ends, nearly every stretch of y is a good start, so bounds are weak. */
     return !measure->open_ends && cells >= LEAST_CELLS &&
@@ -68,7 +72,28 @@ static nf_status measure_rows_from(nf_context *context, const nf_dtw_block *bloc
     return measure_all(context, block->measure, &rest, &served, false, nearest);
 }
 
-/* ---- With it ---- */
+/* ---- Among points ---- */
+
+static nf_status prune_points(nf_context *context, const nf_dtw_block *block,
+                              const nf_dtw_nearest *nearest) {
+    const nf_dtw_measure *measure = block->measure;
+    const int64_t queries = block->rows.count, candidates = block->columns.count;
+    const int64_t width = block->rows.longest * measure->channels;
+    int64_t served = 0, screened = 0;
+    if (nf_tree_may_pay(measure, queries, candidates, width, nearest->k))
+        NF_TRY(nf_search_tree(context, block, nearest, &served));
+    if (!nf_screen_may_pay(measure, queries - served, candidates, width, nearest->k))
+        return measure_rows_from(context, block, served, nearest);
+
+    nf_dtw_block rest = *block;
+    rest.rows = nf_set_slice(&block->rows, served, queries - served);
+    NF_TRY(nf_screen(context, &rest, nearest, &screened));
+    if (screened == candidates) return NF_OK;
+    rest.columns = nf_set_slice(&block->columns, screened, candidates - screened);
+    return measure_rows_from(context, &rest, 0, nearest);
+}
+
+/* ---- By the bounds of DTW ---- */
 
 typedef struct search {
     nf_context *context;
@@ -180,6 +205,8 @@ static nf_status sift_while_it_pays(search *job, const nf_dtw_nearest *nearest, 
 nf_status nf_dtw_cpu_prune(nf_context *context, const nf_dtw_block *block,
                            const nf_dtw_nearest *nearest) {
     const nf_dtw_measure *measure = block->measure;
+    if (nf_dtw_is_diagonal(measure, &block->rows, &block->columns) && !block->columns.slots)
+        return prune_points(context, block, nearest);
     const int lanes = nf_lane_kernels_for(context->isa, measure->dtype)->lanes;
     const double cost = cost_in_full(block, lanes, block->rows.count, median_length(&block->rows));
     const double typical_share_left = 0.25;

@@ -2,11 +2,14 @@
 #include "dtw/cpu/steps.h"
 
 #include "dtw/cpu/kernels.h"
+#include "dtw/cpu/points.h"
 
 NF_DEFINE_DISPATCH(nf_bound_kernels, nf_bound_kernels_for)
+NF_DEFINE_DISPATCH(nf_box_kernels, nf_box_kernels_for)
 NF_DEFINE_DISPATCH(nf_diagonal_kernels, nf_diagonal_kernels_for)
 NF_DEFINE_DISPATCH(nf_lane_kernels, nf_lane_kernels_for)
 NF_DEFINE_DISPATCH(nf_wave_kernels, nf_wave_kernels_for)
+NF_DEFINE_FLOAT_DISPATCH(nf_product_kernels, nf_product_kernels_for)
 
 static int64_t block_pairs(nf_context *context, const nf_dtw_measure *measure, double work) {
     (void)context, (void)measure, (void)work;

@@ -31,7 +31,7 @@ static nf_sweep_plan cheaper(nf_sweep_plan a, nf_sweep_plan b) {
 
 nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
                             nf_band band, int64_t channels) {
-    enum { PLAIN_ROW_COST = 14 };
+    enum { PLAIN_ROW_COST = 6 };
     const double width = (double)nf_min(columns, band.high - band.low + 1);
     const nf_sweep_plan plain = {
         1, (double)rows * (width * (2 + 2 * (double)channels) + PLAIN_ROW_COST), 1};
@@ -61,7 +61,8 @@ nf_status nf_dtw_sweep_alone(const nf_wave_kernels *kernels, const nf_dtw_region
                       .scratch = plan.strip_rows > 1 ? scratch : NULL,
                       .progress_a_cell = progress_a_cell};
     for (; strip.first_row < region->rows; strip.first_row += strip.rows) {
-        strip.rows = nf_min(scratch ? plan.strip_rows : 1, region->rows - strip.first_row);
+        strip.rows =
+            nf_min(strip.scratch ? plan.strip_rows : region->rows, region->rows - strip.first_row);
         const double next_corner =
             nf_get_real(region->left, region->measure->dtype, strip.first_row + strip.rows - 1);
         NF_TRY(kernels->sweep(&strip, pace));

@@ -213,59 +213,67 @@ static nf_real lesser(nf_real a, nf_real b) {
     return a < b ? a : b;
 }
 
-/* The plain loop over columns `first` to `last` of row `i`. `above` may be `sums`. */
-static void fill_row(const nf_dtw_region *region, int64_t i, int64_t first, int64_t last,
-                     nf_real diagonal, nf_real left, const nf_real *above, nf_real *sums) {
-    const int64_t channels = region->measure->channels;
+/* The plain loop over columns `first` to `last` of row `i`, all in the band. `above` may be `sums`.
+ * Only a minimum and the cost wait for the cell before, unless there is a penalty. */
+NF_ALWAYS_INLINE void fill_row(bool is_plain, const nf_dtw_region *region, int64_t i, int64_t first,
+                               int64_t last, nf_real diagonal, nf_real left, const nf_real *above,
+                               nf_real *sums) {
+    const int64_t channels = is_plain ? 1 : region->measure->channels;
     const nf_real *x = (const nf_real *)region->x + i * channels, *y = region->y;
     const nf_real penalty = (nf_real)region->measure->penalty;
     const bool absolute = region->measure->absolute;
-    const nf_band band = region->band;
     for (int64_t j = first; j <= last; j++) {
         const nf_real up = above[j];
-        nf_real best = NF_REAL_INFINITY;
-        if (j - i >= band.low && j - i <= band.high) {
-            best = lesser(diagonal, lesser(up, left) + penalty);
-            for (int64_t at = 0; at < channels; at++) {
-                const nf_real d = x[at] - y[j * channels + at];
-                best = absolute ? best + NF_BY_PRECISION(fabsf, fabs)(d)
-                                : NF_BY_PRECISION(fmaf, fma)(d, d, best);
-            }
+        nf_real best = is_plain ? lesser(lesser(diagonal, up), left)
+                                : lesser(diagonal, lesser(up, left) + penalty);
+        for (int64_t at = 0; at < channels; at++) {
+            const nf_real d = x[at] - y[j * channels + at];
+            best = absolute ? best + NF_BY_PRECISION(fabsf, fabs)(d)
+                            : NF_BY_PRECISION(fmaf, fma)(d, d, best);
         }
         diagonal = up;
         sums[j] = left = best;
     }
 }
 
-static nf_status sweep_plainly(const nf_strip *strip, int64_t first, int64_t last, nf_pace *pace) {
-    const nf_dtw_region *region = strip->region;
-    const int64_t leg = region->measure->channels > 1024 ? 1 : 1024;
-    nf_real *top = region->top, *left = region->left;
-    nf_real corner = first == 0 ? (nf_real)strip->corner : top[first - 1];
-    for (int64_t i = strip->first_row; i < strip->first_row + strip->rows; i++) {
-        nf_real diagonal = corner;
-        corner = first == 0 ? left[i] : NF_REAL_INFINITY;
+NF_ALWAYS_INLINE nf_status sweep_plainly(bool is_plain, const nf_strip *strip, nf_pace *pace) {
+    const nf_dtw_region region = *strip->region;
+    const int64_t channels = region.measure->channels, leg = channels > 1024 ? 1 : 1024;
+    nf_real *top = region.top, *left = region.left, corner = (nf_real)strip->corner;
+    for (int64_t i = strip->first_row, cells = 0; i < strip->first_row + strip->rows; i++) {
+        const int64_t first = nf_max(0, i + region.band.low);
+        const int64_t last = nf_min(region.columns - 1, i + region.band.high);
+        nf_real diagonal = first > 0 && first <= last ? top[first - 1] : corner;
+        corner = left[i];
         for (int64_t from = first; from <= last; from += leg) {
-            const int64_t to = nf_min(last, from + leg - 1), cells = to - from + 1;
+            const int64_t to = nf_min(last, from + leg - 1);
             const nf_real next_diagonal = top[to];
-            fill_row(region, i, from, to, diagonal, from == first ? corner : top[from - 1], top,
-                     top);
+            const nf_real before = from > first ? top[from - 1] : first ? NF_REAL_INFINITY : corner;
+            fill_row(is_plain, &region, i, from, to, diagonal, before, top, top);
             diagonal = next_diagonal;
-            NF_TRY(nf_pace_add(pace, cells * region->measure->channels,
-                               (double)cells * strip->progress_a_cell));
+            cells += to - from + 1;
+            if (cells < leg) continue;
+            NF_TRY(nf_pace_add(pace, cells * channels, (double)cells * strip->progress_a_cell));
+            cells = 0;
         }
-        left[i] = top[last];
+        left[i] = first <= last && last == region.columns - 1 ? top[last] : NF_REAL_INFINITY;
     }
     return NF_OK;
 }
 
+static bool is_plain(const nf_dtw_measure *measure) {
+    return measure->channels == 1 && measure->penalty == 0;
+}
+
 static nf_status sweep(const nf_strip *strip, nf_pace *pace) {
     const nf_dtw_region *region = strip->region;
+    if (!strip->scratch)
+        return is_plain(region->measure) ? sweep_plainly(true, strip, pace)
+                                         : sweep_plainly(false, strip, pace);
     const int64_t end = strip->first_row + strip->rows;
     const int64_t first = nf_max(0, strip->first_row + region->band.low);
     const int64_t last = nf_min(region->columns - 1, end - 1 + region->band.high);
-    if (first <= last)
-        NF_TRY((strip->scratch ? sweep_lanes : sweep_plainly)(strip, first, last, pace));
+    if (first <= last) NF_TRY(sweep_lanes(strip, first, last, pace));
     if (first > last || last < region->columns - 1)
         for (int64_t i = strip->first_row; i < end; i++)
             ((nf_real *)region->left)[i] = NF_REAL_INFINITY;
@@ -274,13 +282,21 @@ static nf_status sweep(const nf_strip *strip, nf_pace *pace) {
 }
 
 static void fill(const nf_dtw_region *region, void *sums) {
-    const int64_t pitch = region->columns + 1;
-    nf_real *row = sums;
-    row[0] = (nf_real)region->corner;
-    memcpy(row + 1, region->top, (size_t)region->columns * sizeof *row);
-    for (int64_t i = 0; i < region->rows; i++, row += pitch) {
-        row[pitch] = ((const nf_real *)region->left)[i];
-        fill_row(region, i, 0, region->columns - 1, row[0], row[pitch], row + 1, row + pitch + 1);
+    const int64_t pitch = nf_region_pitch(region), columns = region->columns;
+    nf_real *row = (nf_real *)sums + 1;
+    row[-1] = (nf_real)region->corner;
+    memcpy(row, region->top, (size_t)columns * sizeof *row);
+    for (int64_t i = 0; i < region->rows; i++) {
+        const nf_real *above = row;
+        const int64_t first = nf_max(0, i + region->band.low);
+        const int64_t last = nf_max(-1, nf_min(columns - 1, i + region->band.high));
+        row += pitch;
+        row[first - 1] = first ? NF_REAL_INFINITY : ((const nf_real *)region->left)[i];
+        if (is_plain(region->measure))
+            fill_row(true, region, i, first, last, above[first - 1], row[first - 1], above, row);
+        else
+            fill_row(false, region, i, first, last, above[first - 1], row[first - 1], above, row);
+        if (last < columns - 1) row[last + 1] = NF_REAL_INFINITY;
     }
 }
 
