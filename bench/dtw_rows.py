@@ -19,7 +19,7 @@ GPU_CELLS, GPU_LEAST_SIDE = 4e11, 128
 CPU_CELLS_A_THREAD, CPU_LEAST_SIDE = 3e9, 64
 GPU_MOST_PAIRS, CPU_MOST_PAIRS = 4e8, 2e7
 RAGGED = 100, 300
-TIMES_THE_PEERS, TIMES_THE_PEERS_ON_A_PAIR, SHARE_OF_CEILING = 40, 10, 0.7
+TIMES_THE_PEERS, TIMES_THE_PEERS_ON_A_PAIR, SHARE_OF_CEILING = 40, 10, 0.85
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _variants(device: str) -> Iterator[Matrix]:
 
 def _cases() -> Iterator[Matrix | Pair]:
     band = {"radius": 50}
-    for lengths, target in ((64, 150, 177, 256, 1000), 6500), ((25, 2047, 10000, None), 5500):
+    for lengths, target in ((64, 150, 177, 256, 1000), 8500), ((25, 2047, 10000, None), 5500):
         for length in lengths:
             yield from (Matrix("cuda", "f32", length, cost, gpu_target=target) for cost in COSTS)
     yield from (Matrix("cuda", "f32", 1000, c, "radius50", band, gpu_target=3500) for c in COSTS)

@@ -5,11 +5,19 @@
 #include "dtw/cpu/tuning.h"
 #include "simd/simd.h"
 
+/* The compiler knows the infinities beyond a front's edges, but not that minima may drop them. */
+NF_ALWAYS_INLINE bool is_known_infinite(nf_vec sums) {
+    return __builtin_constant_p(sums[0]) && sums[0] == NF_REAL_INFINITY;
+}
+
 NF_ALWAYS_INLINE nf_vec first_minimum(nf_vec a, nf_vec b) {
+    if (is_known_infinite(a)) return b;
+    if (is_known_infinite(b)) return a;
     return NF_DTW_INTEGER_MINIMA > 1 ? nf_vec_min_bits(a, b) : nf_vec_min(a, b);
 }
 
 NF_ALWAYS_INLINE nf_vec second_minimum(nf_vec a, nf_vec b) {
+    if (is_known_infinite(b)) return a;
     return NF_DTW_INTEGER_MINIMA > 0 ? nf_vec_min_bits(a, b) : nf_vec_min(a, b);
 }
 

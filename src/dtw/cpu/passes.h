@@ -58,6 +58,8 @@ NF_ALWAYS_INLINE void keep_to_own_bands(const pass *job, front *rows, int height
 
 NF_ALWAYS_INLINE void step(flavor kind, const pass *job, front *rows, int height, cursor *at,
                            int from, int to) {
+    /* Otherwise GCC carries samples of y from step to step, and spills them. */
+    __asm__ volatile("" : "+r"(at->y));
     advance(rows, height, from, to, from == 0 ? *at->sums : nf_vec_splat(NF_REAL_INFINITY), job->x,
             at->y);
     if (kind == GENERAL) keep_to_own_bands(job, rows, height, from, to, at->sums - job->sums);

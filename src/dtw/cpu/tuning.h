@@ -8,7 +8,7 @@
 #if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
 #define NF_DTW_ROWS 8
 #elif defined(NF_SIMD_AVX2)
-#define NF_DTW_ROWS 6
+#define NF_DTW_ROWS 7
 #else
 #define NF_DTW_ROWS 2
 #endif
