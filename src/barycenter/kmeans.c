@@ -74,14 +74,15 @@ static nf_status read_request(nf_context *context, const nf_collection *X,
 }
 
 static nf_job_size estimate(const nf_context *context, const request *it) {
-    enum { USUAL_ITERATIONS = 20, USUAL_PASSES = 4, COST_OF_A_PASS = 3 };
+    enum { USUAL_ITERATIONS = 20, USUAL_PASSES = 4, COST_OF_A_PASS = 3, CELLS_A_SAMPLE = 40 };
     const double gpu_seconds_an_iteration = 1e-3;
     const nf_series_fit *fit = &it->fit;
     const double iterations =
         (double)fit->options.n_init * (double)(nf_min(fit->options.max_iter, USUAL_ITERATIONS) + 1);
     const double work = iterations * (double)fit->x.count *
                         (double)(it->k + (int64_t)USUAL_PASSES * COST_OF_A_PASS) *
-                        nf_dtw_work_a_pair(&fit->measure, &fit->x, &it->start);
+                        (nf_dtw_work_a_pair(&fit->measure, &fit->x, &it->start) +
+                         CELLS_A_SAMPLE * (double)fit->x.samples / (double)fit->x.count);
     const double bytes = (double)(fit->x.samples * nf_sample_bytes(fit));
     return (nf_job_size){
         .core_seconds = nf_dtw_core_seconds(context, &fit->measure, work),

@@ -13,6 +13,7 @@
 
 static const double GPU_START_SECONDS = 0.4;
 static const double GPU_CALL_SECONDS = 200e-6;
+static const double THREAD_START_SECONDS = 30e-6;
 static const double TRANSFER_BYTES_A_SECOND = 10e9;
 
 /* Finds the file that holds this code, library or program, in the process's own map. Unlike
@@ -108,10 +109,15 @@ void nf_unpin_device(nf_context *context, nf_device_wish wish) {
     context->wanted_gpu = wish.gpu;
 }
 
+static double seconds_on_cpu(nf_context *context, double core_seconds) {
+    const int workers = nf_workers_for(context, NF_MAX_THREADS, core_seconds);
+    return core_seconds / workers + (workers - 1) * THREAD_START_SECONDS;
+}
+
 static bool gpu_repays(nf_context *context, nf_job_size size) {
     const double on_gpu = (context->gpu ? GPU_CALL_SECONDS : GPU_START_SECONDS) + size.gpu_seconds +
                           size.moved_bytes / TRANSFER_BYTES_A_SECOND;
-    return on_gpu < size.core_seconds && on_gpu * nf_thread_count(context) < size.core_seconds;
+    return on_gpu < size.core_seconds && on_gpu < seconds_on_cpu(context, size.core_seconds);
 }
 
 nf_status nf_choose_device(nf_context *context, const nf_array *const *arrays, size_t count,

@@ -4,6 +4,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/progress.h"
+#include "dtw/cpu/points.h"
 
 nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
                                     const nf_collection *Y, const nf_measure *measure,
@@ -29,19 +30,34 @@ static double count_pairs(int64_t rows, int64_t columns, bool upper) {
     return (double)rows * (upper ? (double)(columns - 1) / 2 : (double)columns);
 }
 
+/* In so few dimensions, the tree's time hardly depends on the values. */
+static bool has_sure_tree(const nf_dtw_job *job) {
+    const int64_t width = job->y.longest * job->measure.channels;
+    return job->k > 0 && job->measure.radius == 0 && width <= 4 &&
+           nf_tree_may_pay(&job->measure, job->x.count, job->y.count, width, job->k);
+}
+
 static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
                             const nf_array *output) {
-    /* However few the pairs, a GPU takes about this long for each anti-diagonal. */
-    const double gpu_seconds_a_diagonal = 40e-9;
-    const double work = count_pairs(job->x.count, job->y.count, job->mirrored) *
-                        nf_dtw_work_a_pair(&job->measure, &job->x, &job->y);
+    /* However few the pairs, a GPU takes the first for each anti-diagonal. */
+    const double gpu_seconds_a_diagonal = 40e-9, gpu_seconds_a_pair = 15e-12;
+    const double core_seconds_a_pair = 1e-9, core_seconds_a_point = 300e-9;
+    const double core_seconds_a_place = 200e-9, gpu_seconds_a_place = job->k > 32 ? 40e-9 : 0;
+    const double pairs = count_pairs(job->x.count, job->y.count, job->mirrored);
+    const double work = pairs * nf_dtw_work_a_pair(&job->measure, &job->x, &job->y);
+    const double places = (double)job->x.count * (double)job->k;
+    const double measuring =
+        has_sure_tree(job)
+            ? core_seconds_a_point * (double)(job->x.count + job->y.count)
+            : nf_dtw_core_seconds(context, &job->measure, work) + core_seconds_a_pair * pairs;
     double reals =
         (double)(job->x.samples + (job->self ? 0 : job->y.samples)) * (double)job->measure.channels;
     if (output)
         reals += (double)output->shape[0] * (double)(output->ndim > 1 ? output->shape[1] : 1);
     return (nf_job_size){
-        .core_seconds = nf_dtw_core_seconds(context, &job->measure, work),
-        .gpu_seconds = nf_dtw_gpu_seconds(&job->measure, work) +
+        .core_seconds = measuring + core_seconds_a_place * places,
+        .gpu_seconds = nf_dtw_gpu_seconds(&job->measure, work) + gpu_seconds_a_pair * pairs +
+                       gpu_seconds_a_place * places +
                        gpu_seconds_a_diagonal * (double)(job->x.longest + job->y.longest),
         .moved_bytes = reals * (double)nf_real_size(job->measure.dtype),
     };

@@ -10,6 +10,7 @@ typedef struct nf_dtw_job {
     nf_dtw_measure measure;
     bool self;     /* no Y was given, so y is x */
     bool mirrored; /* measure each unordered pair once */
+    int64_t k;     /* of a search for neighbours; otherwise 0 */
     const nf_dtw_steps *steps;
 } nf_dtw_job;
 

@@ -101,12 +101,12 @@ double nf_dtw_core_seconds(const nf_context *context, const nf_dtw_measure *meas
     static const double float32_cells_a_second[NF_ISA_COUNT] = {[NF_ISA_BASELINE] = 0.5e9,
                                                                 [NF_ISA_NEON] = 5e9,
                                                                 [NF_ISA_AVX2] = 8e9,
-                                                                [NF_ISA_AVX512] = 20e9};
+                                                                [NF_ISA_AVX512] = 12e9};
     return work / float32_cells_a_second[context->isa] * (measure->dtype == NF_FLOAT32 ? 1 : 2);
 }
 
 double nf_dtw_gpu_seconds(const nf_dtw_measure *measure, double work) {
-    return work / (measure->dtype == NF_FLOAT32 ? 3000e9 : 500e9);
+    return work / (measure->dtype == NF_FLOAT32 ? 5000e9 : 1500e9);
 }
 
 bool nf_dtw_may_overflow(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {

@@ -97,7 +97,7 @@ static nf_status offer_block(nf_context *context, const nf_dtw_block *block, voi
 
 static nf_status offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_some,
                              const nf_array *indices, const nf_array *distances) {
-    const int64_t k = indices->shape[1];
+    const int64_t k = job->k = indices->shape[1];
     NF_TRY(nf_dtw_job_start(context, job, indices, distances));
     NF_TRY(nf_check_output_device(context, "indices", indices));
     NF_TRY(nf_check_output_device(context, "distances", distances));

@@ -42,14 +42,15 @@ static nf_status check_call(nf_context *context, const nf_embed_options *given, 
 
 static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
     static const double CORE_SECONDS_A_GEODESIC = 50e-9, GPU_RELAXATIONS = 10e12,
-                        GPU_LATENCY = 0.01;
+                        GPU_LATENCY = 0.002, CORE_SECONDS_AN_ENTRY_AND_DIM = 4e-9;
     const nf_dtw_job *pairs = &job->pairs;
     const double n = (double)job->n;
     const double work = n * n / 2 * nf_dtw_work_a_pair(&pairs->measure, &pairs->x, &pairs->x);
     const double geodesics = job->options.landmarks ? 0 : n * n;
     const double on_cpu = CORE_SECONDS_A_GEODESIC * geodesics;
     const nf_job_size size = {
-        .core_seconds = nf_dtw_core_seconds(context, &pairs->measure, work) + on_cpu,
+        .core_seconds = nf_dtw_core_seconds(context, &pairs->measure, work) + on_cpu +
+                        CORE_SECONDS_AN_ENTRY_AND_DIM * geodesics * (double)job->options.dims,
         .gpu_seconds = GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
                        fmin(geodesics * n / 2 / GPU_RELAXATIONS, on_cpu / nf_thread_count(context)),
         .moved_bytes =

@@ -104,7 +104,10 @@ double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_
     const double row_bytes =
         cells / (double)n * (channels + 1) * lanes * (double)nf_real_size(measure->dtype);
     const double cell_cost = (0.4 + 0.6 * channels) * (row_bytes > CACHED_BYTES ? 1.6 : 1);
-    return cells * cell_cost + (double)n * ROW_COST + (double)(n + m) * channels + RUN_COST;
+    /* Long series are packed into fresh pages. */
+    const double packed = (double)(n + m) * channels;
+    const bool cached = packed * lanes * (double)nf_real_size(measure->dtype) < 8 * CACHED_BYTES;
+    return cells * cell_cost + (double)n * ROW_COST + packed * (cached ? 1 : 8) + RUN_COST;
 }
 
 bool nf_meter_takes_lanes(const nf_meter *meter) {

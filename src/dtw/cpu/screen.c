@@ -10,7 +10,7 @@
 #include "dtw/cpu/shortlist.h"
 
 enum { WIDEST = 1 << 13, MOST_QUERIES_A_TASK = 96 };
-enum { SLAB_BYTES = 16 << 20, CHUNK_BYTES = 128 << 10, TASK_BYTES = 192 << 10 };
+enum { SLAB_BYTES = 8 << 20, CHUNK_BYTES = 128 << 10, TASK_BYTES = 192 << 10 };
 
 /* Products of larger points might overflow, so those pass the screen as zeros. */
 static const double LARGEST_SQUARE = 1e30;
@@ -77,17 +77,21 @@ static void find_frame(screen *job) {
  * infinity where those are too large. Past the set's end, its last point repeats. */
 static void pack(const screen *job, const nf_series_set *set, int64_t first, int pitch,
                  double scale, float *to, double *squares) {
-    const void *points[NF_WIDEST_PANEL];
-    for (int at = 0; at < pitch; at++) {
-        points[at] = nf_span_at(set, nf_min(first + at, set->count - 1)).values;
-        squares[at] = 0;
-    }
-    for (int64_t axis = 0; axis < job->width; axis++) {
-        float *row = to + axis * pitch;
-        const double center = job->center[axis];
-        for (int at = 0; at < pitch; at++)
-            row[at] = (float)((nf_get_real(points[at], set->dtype, axis) - center) * scale);
-        for (int at = 0; at < pitch; at++) squares[at] += (double)row[at] * row[at];
+    enum { PIECE = 256 };
+    for (int at = 0; at < pitch; at++) squares[at] = 0;
+    for (int64_t axis = 0; axis < job->width; axis += PIECE) {
+        const int64_t count = nf_min(PIECE, job->width - axis);
+        float piece[PIECE], *rows = to + axis * pitch;
+        for (int at = 0; at < pitch; at++) {
+            const void *point = nf_span_at(set, nf_min(first + at, set->count - 1)).values;
+            for (int64_t step = 0; step < count; step++)
+                piece[step] = (float)((nf_get_real(point, set->dtype, axis + step) -
+                                       job->center[axis + step]) *
+                                      scale);
+            for (int64_t step = 0; step < count; step++) rows[step * pitch + at] = piece[step];
+        }
+        for (const float *row = rows; row < rows + count * pitch; row += pitch)
+            for (int at = 0; at < pitch; at++) squares[at] += (double)row[at] * row[at];
     }
     for (int at = 0; at < pitch; at++) {
         squares[at] *= job->shrink;
@@ -212,7 +216,7 @@ static nf_status screen_queries(void *argument, int64_t task, int worker) {
 
 /* Returns the bytes that it takes. */
 static double plan(nf_context *context, screen *job) {
-    enum { TASKS_A_WORKER = 4 };
+    enum { TASKS_A_WORKER = 8 };
     const nf_dtw_block *block = job->block;
     const int64_t rows = job->products->rows, columns = job->products->columns;
     const int64_t bands = nf_ceil_div(block->rows.count, rows);
