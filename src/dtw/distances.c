@@ -51,6 +51,7 @@ static nf_status fill_matrix(nf_context *context, nf_dtw_job *job, bool condense
     NF_TRY(nf_check_output_device(context, "distances", distances));
     target to = {
         job->steps, {distances->data, job->y.count, condensed}, (nf_device)distances->device};
+    /* The host can spare the copy of each block, unless it must be scattered. */
     const bool in_place =
         context->device == NF_CPU && !condensed && !job->x.offsets && !job->y.offsets;
     NF_TRY(nf_dtw_job_run(context, job, !in_place, in_place ? measure_in_place : place_block, &to));

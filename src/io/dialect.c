@@ -7,7 +7,7 @@
 
 #include "core/memory.h"
 #include "io/encoding.h"
-#include "io/head.h"
+#include "io/first_row.h"
 #include "io/scan.h"
 
 enum { HEAD_ROWS = 500, MOST_HEAD_ROWS = 50000, MOST_TITLES = 100, NO_ROW = -1 };
@@ -67,13 +67,6 @@ static nf_status read_head(survey *file) {
     return NF_OK;
 }
 
-static int64_t words_over_numbers(const survey *file, const nf_head_row *row) {
-    int64_t count = 0;
-    for (int64_t at = 0; at < row->width; at++)
-        count += row->cells[at].kind == NF_CELL_WORD && file->kinds[at] == NF_COLUMN_NUMBERS;
-    return count;
-}
-
 static int64_t widest_from(const survey *file, int64_t first) {
     int64_t widest = 0;
     for (int64_t at = first; at < file->head.count; at++)
@@ -103,7 +96,7 @@ static bool may_head(const survey *file, const nf_head_row *row, int64_t body) {
 static bool header_follows(const survey *file, int64_t index) {
     for (int64_t at = index + 1; at < nf_min(file->head.count - 1, MOST_TITLES); at++) {
         const nf_head_row *row = &file->head.rows[at];
-        if (may_head(file, row, at + 1) && words_over_numbers(file, row) > 0) return true;
+        if (may_head(file, row, at + 1) && nf_words_over_numbers(row, file->kinds) > 0) return true;
         if (row->cells[0].kind != NF_CELL_WORD) return false;
     }
     return false;
@@ -127,16 +120,16 @@ static bool is_faulty_data(const survey *file, const nf_head_row *row) {
         if (file->kinds[at] == NF_COLUMN_TIMES && nf_resembles_time(cell->text)) return true;
         spoilt += file->kinds[at] == NF_COLUMN_NUMBERS && is_spoilt_number(cell->text);
     }
-    if (spoilt > 0) return spoilt == words_over_numbers(file, row);
-    return row > file->head.rows && words_over_numbers(file, row) == 0 && row->count > 1 &&
-           row[-1].numbers == 0 && row[-1].width == file->typical &&
-           words_over_numbers(file, row - 1) > 0;
+    if (spoilt > 0) return spoilt == nf_words_over_numbers(row, file->kinds);
+    return row > file->head.rows && nf_words_over_numbers(row, file->kinds) == 0 &&
+           row->count > 1 && row[-1].numbers == 0 && row[-1].width == file->typical &&
+           nf_words_over_numbers(row - 1, file->kinds) > 0;
 }
 
 static bool lies_above_data(const survey *file, int64_t index) {
     const nf_head_row *row = &file->head.rows[index];
     if (is_faulty_data(file, row)) return false;
-    const bool misplaced = words_over_numbers(file, row) > 0;
+    const bool misplaced = nf_words_over_numbers(row, file->kinds) > 0;
     if (row->numbers == 0) return row->words > 0 && (misplaced || row->width != file->typical);
     if (row->cells[0].kind != NF_CELL_WORD || nf_resembles_time(row->cells[0].text)) return false;
     /* Such as "Run 5 of 12", or "Rate,100". */
@@ -151,20 +144,13 @@ static bool lies_above_data(const survey *file, int64_t index) {
            header_follows(file, index);
 }
 
-static int64_t count_known_headings(const nf_head_row *row) {
-    int64_t count = 0;
-    for (int64_t at = 0; at < row->width; at++)
-        count += nf_heading_meaning(row->cells[at].text) != NF_HEADING_PLAIN;
-    return count;
-}
-
 /* Of the rows of words right above the data, such as groups, names and units, the names. */
 static void choose_header(survey *file) {
     int64_t best = 0;
     for (int64_t at = file->body - 1; at >= 0; at--) {
         const nf_head_row *row = &file->head.rows[at];
         const bool fits = may_head(file, row, file->body);
-        const int64_t score = count_known_headings(row) * file->head.widest + row->words;
+        const int64_t score = nf_count_known_headings(row) * file->head.widest + row->words;
         if (fits && score >= best) {
             best = score;
             file->header = at;
@@ -173,123 +159,11 @@ static void choose_header(survey *file) {
     }
 }
 
-static bool is_plain_whole(const nf_head_cell *cell) {
-    for (const char *at = cell->text.begin; at < cell->text.end; at++)
-        if (!nf_is_digit(*at) && *at != '-') return false;
-    return cell->kind == NF_CELL_NUMBER;
-}
-
-/* The numbers of a row, if they are whole and rise evenly as headings do; otherwise none. */
-typedef struct progression {
-    int64_t count;
-    double first, step;
-} progression;
-
-static progression progression_of(const nf_head_row *row) {
-    progression run = {0, 0, 1};
-    for (const nf_head_cell *cell = row->cells; cell < row->cells + row->width; cell++) {
-        if (cell->kind != NF_CELL_NUMBER) continue;
-        if (run.count == 0) run.first = cell->value;
-        if (run.count == 1) run.step = cell->value - run.first;
-        if (!is_plain_whole(cell) || run.step <= 0 ||
-            cell->value != run.first + run.step * (double)run.count++)
-            return (progression){0, 0, 0};
-    }
-    return run;
-}
-
-/* Whether the rows below write decimal marks under most of this row's numbers. */
-static bool decimals_below(const survey *file, int64_t index) {
-    const nf_head_row *top = &file->head.rows[index];
-    int64_t balance = 0;
-    for (const nf_head_row *row = top + 1; row < file->head.rows + file->head.count; row++)
-        for (int64_t at = 0; at < nf_min(row->width, top->width); at++)
-            if (top->cells[at].kind == NF_CELL_NUMBER && row->cells[at].kind == NF_CELL_NUMBER)
-                balance += is_plain_whole(&row->cells[at]) ? -3 : 1;
-    return balance > 0;
-}
-
-/* Writers that quote only text quote numbers that are headings. */
-static bool is_alone_in_quotes(const nf_head_row *row) {
-    for (int below = 0; below < 2; below++)
-        for (const nf_head_cell *cell = row[below].cells;
-             cell < row[below].cells + row[below].width; cell++)
-            if (cell->kind == NF_CELL_NUMBER &&
-                (below ? cell->text.quoted : !cell->text.quoted || !is_plain_whole(cell)))
-                return false;
-    return row[1].numbers > 0;
-}
-
-enum { FIRST_YEAR = 1000, LAST_YEAR = 2200 };
-
-/* For a first row that is taken as data. With good reason to doubt that it asks, and with some it
- * warns. */
-static nf_status question_first_row(const survey *file, progression run) {
-    enum { LONG_RUN = 8, ROWS_TO_TELL = 10, DECADE = 10 };
-    const nf_head_row *row = &file->head.rows[file->body];
-    const int64_t below = file->head.count - file->body - 1;
-    const bool unlike = decimals_below(file, file->body), counts = run.step == 1;
-    const bool years = run.first >= FIRST_YEAR && row->words > 0;
-    if (run.count == 0 || (run.count > 1 && progression_of(row + 1).count == run.count &&
-                           progression_of(row + 1).step == run.step))
-        return NF_OK;
-    const int64_t line = nf_line_number(file->input, row->begin);
-    if (counts &&
-        ((run.count >= LONG_RUN && (run.first == 0 || unlike)) || (run.count >= 3 && years)))
-        return nf_fail(file->context, NF_ERROR_VALUE,
-                       "%s, line %" PRId64 ": its numbers count up, as headings do; give "
-                       "`header=True` or `header=False`",
-                       file->input->name, line);
-    const bool numbers_columns =
-        counts && run.first <= 1 && run.first >= 0 && (run.count > 3 || (unlike && run.first == 0));
-    if ((run.count > 1 && years && run.first <= LAST_YEAR && run.step <= DECADE) ||
-        ((numbers_columns || (unlike && run.count > 3)) &&
-         (below >= ROWS_TO_TELL || row->words || run.count >= LONG_RUN)))
-        nf_warn(file->context,
-                "%s, line %" PRId64 ": '%s' is read as data; if it is a header, give `header=True`",
-                file->input->name, line,
-                nf_excerpt_of(row->begin, nf_line_end(row->begin, file->input->end)).text);
-    return NF_OK;
-}
-
-/* The first row with numbers may be a header: pandas numbers the columns, and people use years. */
-static nf_status judge_first_row(const survey *file, bool *is_header) {
-    const nf_head_row *row = &file->head.rows[file->body];
-    *is_header = false;
-    if (file->body + 1 == file->head.count || row->numbers == 0) return NF_OK;
-    nf_head_kinds(&file->head, file->body + 1, file->kinds);
-    const int64_t misplaced = words_over_numbers(file, row);
-    const progression run = progression_of(row);
-    const bool counts = run.count >= 2 && run.step == 1;
-    const bool numbered = counts && decimals_below(file, file->body);
-    const bool blank_corner = nf_cell_is_empty(row->cells[0].text) &&
-                              file->kinds[0] != NF_COLUMN_EMPTY &&
-                              (file->kinds[0] != NF_COLUMN_NUMBERS || (counts && run.first == 0) ||
-                               nf_head_is_index(&file->head, file->body + 1, 0, run.count >= 3));
-    *is_header = blank_corner || count_known_headings(row) > 0 || misplaced > row->numbers ||
-                 is_alone_in_quotes(row) ||
-                 (numbered && (misplaced > 0 ||
-                               (run.count >= 3 && (run.first == 0 || run.first >= FIRST_YEAR))));
-    if (*is_header) return NF_OK;
-
-    const int64_t line = nf_line_number(file->input, row->begin);
-    for (int64_t at = 0; at < row->width; at++) {
-        const nf_cell cell = row->cells[at].text;
-        if (row->cells[at].kind == NF_CELL_WORD && file->kinds[at] == NF_COLUMN_NUMBERS &&
-            !nf_resembles_number(cell))
-            return nf_fail(file->context, NF_ERROR_VALUE,
-                           "%s, line %" PRId64 ", column %" PRId64
-                           ": '%s' is not a number; if the line is a header, give `header=True`",
-                           file->input->name, line, at, nf_excerpt_of(cell.begin, cell.end).text);
-    }
-    return question_first_row(file, run);
-}
-
 /* Passing over such a row would make a column of times or labels part of the data. */
 static nf_status refuse_misfit_header(const survey *file) {
     if (file->body == 0 || file->typical < 2) return NF_OK;
     const nf_head_row *row = &file->head.rows[file->body - 1];
-    if (row->width < 2 || row->numbers > 0 || row[1].after_gap || count_known_headings(row) == 0)
+    if (row->width < 2 || row->numbers > 0 || row[1].after_gap || nf_count_known_headings(row) == 0)
         return NF_OK;
     return nf_fail(file->context, NF_ERROR_VALUE,
                    "%s, line %" PRId64 ": the header has %" PRId64 " cells, but the row below has "
@@ -328,7 +202,9 @@ static nf_status find_header(survey *file) {
     }
     NF_TRY(refuse_misfit_header(file));
     bool is_header = file->wanted == NF_HEADER_YES;
-    if (!is_header) NF_TRY(judge_first_row(file, &is_header));
+    if (!is_header)
+        NF_TRY(nf_judge_first_row(file->context, file->input, &file->head, file->body, file->kinds,
+                                  &is_header));
     if (is_header) file->header = file->body++;
     if (!is_header) question_title(file);
     if (file->body < file->head.count) return NF_OK;

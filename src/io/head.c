@@ -106,3 +106,17 @@ bool nf_head_is_index(const nf_head *head, int64_t first, int64_t column, bool a
     }
     return head->count - first >= (counts_up ? 1 : LEAST_ROWS);
 }
+
+int64_t nf_words_over_numbers(const nf_head_row *row, const nf_column_kind *kinds) {
+    int64_t count = 0;
+    for (int64_t at = 0; at < row->width; at++)
+        count += row->cells[at].kind == NF_CELL_WORD && kinds[at] == NF_COLUMN_NUMBERS;
+    return count;
+}
+
+int64_t nf_count_known_headings(const nf_head_row *row) {
+    int64_t count = 0;
+    for (int64_t at = 0; at < row->width; at++)
+        count += nf_heading_meaning(row->cells[at].text) != NF_HEADING_PLAIN;
+    return count;
+}

@@ -38,4 +38,7 @@ void nf_head_kinds(const nf_head *head, int64_t first, nf_column_kind *kinds);
 /* Whether a column holds row numbers from row `first` on: n, n + 1, ..., or any that differ. */
 bool nf_head_is_index(const nf_head *head, int64_t first, int64_t column, bool any_order);
 
+int64_t nf_words_over_numbers(const nf_head_row *row, const nf_column_kind *kinds);
+int64_t nf_count_known_headings(const nf_head_row *row);
+
 #endif

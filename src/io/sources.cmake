@@ -4,7 +4,7 @@ target_sources(nearfar_objects PRIVATE
     io/load.c io/loaded.c io/marks.c io/names.c io/npy.c io/source.c io/stream.c
     io/stream_binary.c io/stream_dialect.c io/stream_text.c io/table.c io/time_steps.c io/ts.c
     io/arff.c io/arff_syntax.c io/polling.c io/tagged.c io/unnamed.c io/values.c
-    io/oddities.c io/remarks.c io/shaped.c
+    io/first_row.c io/oddities.c io/remarks.c io/shaped.c
     io/graph/arcs.c io/graph/dimacs.c io/graph/edge_list.c io/graph/graph.c io/graph/market.c
     io/graph/nodes.c io/graph/records.c io/graph/square.c io/graph/survey.c
     io/graph/edge_columns.c io/graph/networkx.c)
