@@ -1,13 +1,18 @@
 """Clusters and chunked arrays for the tests of nearfar.distributed."""
 
 import contextlib
+import dataclasses
 import logging
 
 import numpy as np
 import pytest
 
+import nearfar as nf
+from support import assert_same
+
 da = pytest.importorskip("dask.array")
 distributed = pytest.importorskip("distributed")
+nd = pytest.importorskip("nearfar.distributed")
 
 
 @contextlib.contextmanager
@@ -37,3 +42,29 @@ def chunked(array, *sizes, across=-1):
 
 def objects(series):
     return np.fromiter(series, object, len(series))
+
+
+def rng():
+    return np.random.default_rng(1)
+
+
+def local(value):
+    return value.compute() if isinstance(value, da.Array) else value
+
+
+def both(job, *inputs, **options):
+    """The result on the cluster, and on this machine."""
+    found = getattr(nd, job)(*inputs, **options)
+    inputs = [data.compute(scheduler="sync") if hasattr(data, "dask") else data for data in inputs]
+    return found, getattr(nf, job)(*inputs, **{key: local(v) for key, v in options.items()})
+
+
+def assert_agree(job, *inputs, rounded=(), **options):
+    found, wanted = both(job, *inputs, **options)
+    assert type(found) is type(wanted)
+    for name in (field.name for field in dataclasses.fields(wanted)):
+        if name in rounded:
+            assert getattr(found, name) == pytest.approx(getattr(wanted, name), rel=1e-12)
+        else:
+            assert_same(local(getattr(found, name)), getattr(wanted, name))
+    return found

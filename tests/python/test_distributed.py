@@ -1,6 +1,5 @@
 """nearfar.distributed gives what one machine gives, however the input is cut."""
 
-import dataclasses
 import inspect
 from pathlib import Path
 
@@ -8,10 +7,18 @@ import numpy as np
 import pytest
 
 import nearfar as nf
-from distributed_support import chunked, da, local_client, objects
+from distributed_support import (
+    assert_agree,
+    both,
+    chunked,
+    da,
+    local,
+    local_client,
+    nd,
+    objects,
+    rng,
+)
 from support import assert_same, ragged_walks, walk, walks
-
-nd = pytest.importorskip("nearfar.distributed")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -20,35 +27,9 @@ def client():
         yield client
 
 
-def rng():
-    return np.random.default_rng(1)
-
-
 def few_values(*shape):
     """Full of ties."""
     return rng().integers(0, 3, shape).astype(np.float32)
-
-
-def local(value):
-    return value.compute() if isinstance(value, da.Array) else value
-
-
-def both(job, *inputs, **options):
-    """The result on the cluster, and on this machine."""
-    found = getattr(nd, job)(*inputs, **options)
-    inputs = [data.compute(scheduler="sync") if hasattr(data, "dask") else data for data in inputs]
-    return found, getattr(nf, job)(*inputs, **{key: local(v) for key, v in options.items()})
-
-
-def assert_agree(job, *inputs, rounded=(), **options):
-    found, wanted = both(job, *inputs, **options)
-    assert type(found) is type(wanted)
-    for name in (field.name for field in dataclasses.fields(wanted)):
-        if name in rounded:
-            assert getattr(found, name) == pytest.approx(getattr(wanted, name), rel=1e-12)
-        else:
-            assert_same(local(getattr(found, name)), getattr(wanted, name))
-    return found
 
 
 def test_the_signatures_are_those_of_one_machine():
@@ -240,7 +221,7 @@ def test_kmeans(case, device, monkeypatch):
 
 def test_kmeans_refuses_dtw_with_a_way_out():
     with pytest.raises(ValueError, match=r"one machine only.*neighbors\(X, centers\)"):
-        nd.kmeans(GOOD, 2, metric="dtw")
+        nd.kmeans(chunked(blobs(), 9), 2, metric="dtw")
 
 
 def test_kmeans_with_too_few_distinct_rows():
@@ -329,81 +310,7 @@ def test_shortest_paths_of_a_sparse_matrix():
     assert found.predecessors is None
 
 
-# ---- Errors ----
-
-
-def spoilt(value, shape=(30, 4), rows=(17, 25)):
-    X = rng().random(shape)
-    X[list(rows), -2] = value
-    return chunked(X, 5, 6, 9, across=-(-shape[1] // 2))
-
-
-GOOD = spoilt(0)
-ERRORS = [
-    ("distances", [spoilt(np.nan, rows=[17])], {}),
-    ("distances", [GOOD, spoilt(np.inf, rows=[17])], {}),
-    ("distances", [spoilt(np.nan, rows=[17])], {"condensed": True}),
-    ("distances", [GOOD], {"condensed": True, "open_ends": True}),
-    ("distances", [GOOD, GOOD[:, :3]], {"metric": "euclidean"}),
-    ("distances", [GOOD[:, 0]], {}),
-    ("distances", [GOOD[:0]], {}),
-    ("distances", [GOOD * 1j], {}),
-    ("neighbors", [spoilt(np.nan)], {}),
-    ("neighbors", [GOOD, spoilt(np.inf)], {}),
-    ("neighbors", [spoilt(1e200, rows=[17])], {}),
-    ("neighbors", [GOOD], {"k": 30}),
-    ("neighbors", [GOOD], {"k": 1.5}),
-    ("neighbors", [GOOD], {"radios": 3}),
-    ("neighbors", [chunked(objects([*RAGGED, []]), 9)], {}),
-    ("sample", [spoilt(np.nan)], {"count": 3}),
-    ("sample", [spoilt(1e200)], {"count": 3}),
-    ("sample", [GOOD], {"count": 3, "start": [4, 30]}),
-    ("sample", [GOOD], {"count": 1, "start": [4, 5]}),
-    ("sample", [GOOD], {}),
-    ("search", [[1, np.nan], GOOD[:, 0]], {}),
-    ("search", [np.arange(31), GOOD[:, 0]], {}),
-    ("search", [[1, 2], GOOD], {}),
-    ("search", [[1, 2], GOOD[:, 0]], {"query_at": 29}),
-    ("kmeans", [spoilt(np.nan), 2], {}),
-    ("kmeans", [spoilt(1e200), 2], {}),
-    ("kmeans", [GOOD, 31], {}),
-    ("kmeans", [GOOD, 2], {"weights": spoilt(-1)[:, 2]}),
-    ("kmeans", [GOOD, 2], {"weights": np.zeros(30)}),
-    ("kmeans", [GOOD, 2], {"weights": np.eye(30)[20]}),
-    ("kmeans", [GOOD, 2], {"weights": np.ones(29)}),
-    ("kmeans", [GOOD, 2], {"init": np.ones((2, 3))}),
-    ("kmeans", [GOOD, 2], {"tol": -1}),
-    ("kmeans", [GOOD, 2], {"radius": 1}),
-    ("pca", [spoilt(np.inf)], {}),
-    ("pca", [spoilt(np.nan, (30, 40))], {}),
-    ("pca", [GOOD], {"k": 5}),
-    ("pca", [GOOD], {"k": 1, "retain": 0.5}),
-    ("shortest_paths", [spoilt(0, (30, 30))], {}),
-    ("shortest_paths", [spoilt(1, (30, 30))], {"sources": [0, 1, 30]}),
-    ("shortest_paths", [GOOD], {}),
-]
-
-
-@pytest.mark.parametrize(("job", "inputs", "options"), ERRORS)
-def test_errors_are_those_of_one_machine(job, inputs, options):
-    with pytest.raises((TypeError, ValueError)) as wanted:
-        getattr(nf, job)(
-            *(data.compute(scheduler="sync") if hasattr(data, "dask") else data for data in inputs),
-            **options,
-        )
-    with pytest.raises(wanted.type) as found:
-        local(getattr(nd, job)(*inputs, **options))
-    assert str(found.value) == str(wanted.value)
-
-
-def test_each_worker_takes_the_device():
-    if nf.info()["gpus"]:
-        device, problem = "cuda:99", "cannot use cuda:99"
-    else:
-        device, problem = "cuda", "cannot use cuda:0"
-    for job, inputs in ("neighbors", [GOOD]), ("kmeans", [GOOD, 2]), ("pca", [GOOD]):
-        with pytest.raises(RuntimeError, match=problem):
-            getattr(nd, job)(*inputs, device=device)
+# ---- Devices ----
 
 
 @pytest.mark.gpu
@@ -439,44 +346,3 @@ def test_chunks_on_the_gpu_give_results_there():
 def test_a_table_of_zeros_gets_labels(device):
     assert_agree("kmeans", chunked(np.zeros((4, 2)), 1), 1, device=device)
     assert nf.assign(np.zeros((2, 2)), np.zeros((2, 2)), device=device).tolist() == [0, 0]
-
-
-# ---- Arrays that are not what they seem ----
-
-
-@pytest.mark.parametrize(("job", "options"), [("neighbors", {"k": 2}), ("sample", {"count": 4})])
-def test_byte_swapped_chunks(job, options):
-    assert_agree(job, da.from_array(walks(30, 6).astype(">f4"), chunks=(10, 6)), **options)
-
-
-@pytest.mark.parametrize(("job", "inputs"), [("neighbors", []), ("kmeans", [2]), ("pca", [])])
-def test_chunks_of_another_type_than_declared(job, inputs):
-    X = da.from_array(walks(30, 6), chunks=(10, 6)).map_blocks(np.copy, dtype=np.float32)
-    with pytest.raises(ValueError, match=r"is float64 of shape .* declares float32"):
-        getattr(nd, job)(X, *inputs)
-
-
-def test_a_masked_value_is_named_in_the_whole_array():
-    X, series = np.ma.array(walks(30, 6)), np.ma.array(walk(100))
-    X[17, 2] = series[63] = np.ma.masked
-    with pytest.raises(ValueError, match=r"masked value at \[17, 2\]"):
-        nd.neighbors(da.from_array(X, chunks=(10, 6), asarray=False))
-    with pytest.raises(ValueError, match=r"masked value at \[63\]"):
-        nd.search(walk(8), da.from_array(series, chunks=40, asarray=False))
-
-
-@pytest.mark.parametrize(
-    ("odd", "error"),
-    [([9], "series 9 has 2 channels, but series 8"), (range(8, 12), "series 8 has 2")],
-)
-def test_ragged_chunks_with_other_channels(odd, error):
-    X = objects([np.ones((3 + at, 1 + (at in odd))) for at in range(12)])
-    with pytest.raises(ValueError, match=error):
-        nd.neighbors(da.from_array(X, chunks=4))
-
-
-def test_a_failed_job_leaves_the_users_graph(client):
-    graph = client.persist(da.from_array(1 - np.eye(8, k=1), chunks=-1) * 1)
-    with pytest.raises(ValueError, match="missing"):
-        nd.shortest_paths(graph)
-    assert nd.shortest_paths(graph, missing=0).distances[0, 1].compute() == 2

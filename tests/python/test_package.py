@@ -79,12 +79,16 @@ def test_the_manual(tmp_path, monkeypatch, page):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/kmeans.md", "docs/paths.md", "docs/pca.md", "docs/search.md"]
+    "page",
+    [
+        "README.md",
+        *(f"docs/{job}.md" for job in ("dtw", "sample", "search", "kmeans", "paths", "pca")),
+    ],
 )
-def test_a_pages_example_runs(page):
-    code = (ROOT / page).read_text().split("```python")[1].split("```")[0]
+def test_a_pages_examples_run(page):
     names = {}
-    exec(code, names)
+    for block in (ROOT / page).read_text().split("```python")[1:]:
+        exec(block.split("```")[0], names)
     assert names["nf"] is nf
 
 
