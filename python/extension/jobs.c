@@ -17,6 +17,14 @@ PyObject *core_dtw(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_end(&call, done ? PyFloat_FromDouble(distance) : NULL);
 }
 
+/* For short series, viewing the result's parts would take longer than finding them. */
+static PyObject *copy_alignment(const nf_result *result) {
+    const nf_array *path = nf_result_array(result, "path");
+    return Py_BuildValue(
+        "Nd", PyByteArray_FromStringAndSize(path->data, path->shape[0] * path->strides[0]),
+        *(const double *)nf_result_array(result, "distance")->data);
+}
+
 PyObject *core_align(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second;
     library_call call = {0};
@@ -30,7 +38,9 @@ PyObject *core_align(PyObject *Py_UNUSED(module), PyObject *arguments) {
     nf_result *result = NULL;
     call_detach(&call);
     const bool done = call_attach(&call, nf_align(call.context, &x, &y, &measure, &result));
-    return call_end(&call, wrap_result(done, result));
+    PyObject *alignment = done ? copy_alignment(result) : NULL;
+    nf_result_free(result);
+    return call_end(&call, alignment);
 }
 
 PyObject *core_distances(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import _core
-from ._call import Array, Call, Collection, result_array
+from ._call import Array, Call, Collection
 from ._host import host_array
 from ._options import Options
 
@@ -53,9 +53,8 @@ def align(x: Any, y: Any, **options: Unpack[Options]) -> Alignment:
     [[0, 1], [1, 2], [2, 3]]
     """
     call = Call(options)
-    result = call.run(_core.align, call.series("x", x), call.series("y", y))
-    distance = result_array(result, "distance").item()
-    return Alignment(call.deliver(result_array(result, "path")), distance)
+    steps, distance = call.run(_core.align, call.series("x", x), call.series("y", y))
+    return Alignment(call.deliver(np.frombuffer(steps, np.int64).reshape(-1, 2)), distance)
 
 
 def distances(

@@ -7,6 +7,7 @@
 
 /* Enough tasks to even out the workers' ends, but none so long that its output leaves the cache. */
 enum { TASKS_A_WORKER = 32, MOST_RUNS_A_TASK = 256 };
+static const double LONGEST_TASK_SECONDS = 0.5e-3;
 
 typedef struct block_job {
     nf_context *context;
@@ -14,6 +15,7 @@ typedef struct block_job {
     int64_t pitch; /* between rows of distances */
     int lanes;
     int workers;
+    double seconds; /* on one core */
     nf_meters meters;
     int64_t tasks;
 
@@ -34,7 +36,8 @@ static void *distance_at(const block_job *job, int64_t row, int64_t column) {
 
 static int64_t runs_a_task(const block_job *job, int64_t runs) {
     if (job->workers == 1) return MOST_RUNS_A_TASK;
-    return nf_max(1, nf_min(MOST_RUNS_A_TASK, runs / ((int64_t)job->workers * TASKS_A_WORKER)));
+    const double tasks = fmax(job->workers * TASKS_A_WORKER, job->seconds / LONGEST_TASK_SECONDS);
+    return nf_max(1, nf_min(MOST_RUNS_A_TASK, (int64_t)((double)runs / tasks)));
 }
 
 /* ---- As a grid ---- */
@@ -267,9 +270,9 @@ static nf_status measure_warped(block_job *job) {
                               (double)(COST_A_PACKED_SAMPLE * (n + m) * measure->channels);
     const int64_t grid_runs = orient_grid(job), list_runs = nf_ceil_div(job->pairs, job->lanes);
     const double least_cost = fmin((double)list_runs * run, (double)job->pairs * sweep.cost);
-    job->workers =
-        nf_workers_for(job->context, nf_min(job->pairs, NF_MAX_THREADS) * sweep.most_workers,
-                       nf_cost_in_seconds(job->context, measure, least_cost));
+    job->seconds = nf_cost_in_seconds(job->context, measure, least_cost);
+    job->workers = nf_workers_for(
+        job->context, nf_min(job->pairs, NF_MAX_THREADS) * sweep.most_workers, job->seconds);
 
     const bool even = block->rows.shortest == block->rows.longest &&
                       block->columns.shortest == block->columns.longest;
