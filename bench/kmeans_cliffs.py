@@ -83,11 +83,17 @@ def _assign(work: Work, bench: Bench) -> Calls:
     def ours(device: str) -> Any:
         return nf.assign(X, centers, device=device, threads=bench.threads).mean()
 
-    peers: Peers = {
-        "scipy.cluster.vq": lambda: peer_module("scipy.cluster.vq").vq(X, centers, False)[0].mean()
-    }
+    def scipy() -> Any:
+        labels, _ = peer_module("scipy.cluster.vq").vq(X, centers, check_finite=False)
+        return labels.mean()
+
+    def faiss() -> Any:
+        _, labels = peer_module("faiss").knn(X, centers, 1)
+        return labels.mean()
+
+    peers: Peers = {"scipy.cluster.vq": scipy}
     if work.dtype == "float32":
-        peers["faiss"] = lambda: peer_module("faiss").knn(X, centers, 1)[1].mean()
+        peers["faiss"] = faiss
     if cluster := peer_module("sklearn.cluster"):
         model = cluster.KMeans(work.k, init=centers, n_init=1, max_iter=1).fit(centers)
         peers["sklearn.cluster"] = lambda: model.predict(X).mean()

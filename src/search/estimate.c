@@ -1,5 +1,6 @@
 /* Runs the filter over a chunk, and again over the runs of windows that came out vague. On its own,
  * such a run is rid of the spike, step or gap that drowned it. */
+#include "core/array.h"
 #include "core/memory.h"
 #include "search/scan.h"
 
@@ -67,7 +68,20 @@ static nf_status filter_vague_runs(nf_context *context, const nf_search_steps *s
     return NF_OK;
 }
 
+static nf_status mark_unknown(nf_context *context, const nf_filter *filter) {
+    static const float narrow = NF_UNKNOWN;
+    static const double wide = NF_UNKNOWN;
+    const void *mark = filter->dtype == NF_FLOAT32 ? (const void *)&narrow : &wide;
+    for (int at = 0; at < filter->pattern_count; at++)
+        NF_TRY(nf_fill(context, context->device, filter->estimates[at], filter->windows, mark,
+                       nf_real_size(filter->dtype)));
+    return NF_OK;
+}
+
 nf_status nf_estimate_windows(nf_context *context, const nf_search_steps *steps, nf_filter filter) {
+    enum { FEW_WINDOWS = 128 }; /* are measured sooner than a transform is set up */
+    if (filter.windows <= FEW_WINDOWS && !filter.patterns[0]->dtw && !context->plan_for_large_job)
+        return mark_unknown(context, &filter);
     const int64_t length = filter.patterns[0]->probe.length;
     filter.transform =
         steps->choose_transform(context, filter.dtype, length, filter.windows, filter.windows);

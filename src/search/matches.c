@@ -4,20 +4,47 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/random.h"
 #include "core/result.h"
-
-static int by_rank(const void *a, const void *b) {
-    const nf_match *one = a, *other = b;
-    return (int)nf_match_precedes(*other, *one) - (int)nf_match_precedes(*one, *other);
-}
 
 static int by_position(const void *a, const void *b) {
     const nf_match *one = a, *other = b;
     return (one->position > other->position) - (one->position < other->position);
 }
 
+/* Moves those before a pivot to the front, without a branch, and returns its place. */
+static int64_t partition(nf_match *matches, int64_t count) {
+    const int64_t chosen = (int64_t)(nf_random_at(0, (uint64_t)count) * (double)count);
+    const nf_match pivot = matches[chosen];
+    matches[chosen] = matches[count - 1];
+    int64_t before = 0;
+    for (int64_t at = 0; at < count - 1; at++) {
+        const nf_match own = matches[at];
+        matches[at] = matches[before];
+        matches[before] = own;
+        before += nf_match_precedes(own, pivot);
+    }
+    matches[count - 1] = matches[before];
+    matches[before] = pivot;
+    return before;
+}
+
+/* Quicksort; qsort takes four times as long, which a large k would feel. */
 void nf_sort_matches(nf_match *matches, int64_t count) {
-    if (count > 1) qsort(matches, (size_t)count, sizeof *matches, by_rank);
+    enum { FEW = 12 };
+    while (count > FEW) {
+        const int64_t before = partition(matches, count), after = count - before - 1;
+        nf_match *rest = matches + before + 1;
+        nf_sort_matches(before < after ? matches : rest, nf_min(before, after));
+        if (before < after) matches = rest;
+        count = nf_max(before, after);
+    }
+    for (int64_t next = 1, at; next < count; next++) {
+        const nf_match own = matches[next];
+        for (at = next; at > 0 && nf_match_precedes(own, matches[at - 1]); at--)
+            matches[at] = matches[at - 1];
+        matches[at] = own;
+    }
 }
 
 /* The positions taken, hashed by their stretch of `width` positions, which holds one at most. */
@@ -30,13 +57,15 @@ typedef struct taken_set {
 static int64_t *slot_of(const taken_set *set, int64_t stretch) {
     const uint64_t mask = ((uint64_t)1 << set->bits) - 1;
     uint64_t at = (uint64_t)stretch * 0x9e3779b97f4a7c15U >> (64 - set->bits);
-    while (set->slots[at] >= 0 && set->slots[at] / set->width != stretch) at = (at + 1) & mask;
+    while (set->slots[at] >= 0 &&
+           (uint64_t)(set->slots[at] - stretch * set->width) >= (uint64_t)set->width)
+        at = (at + 1) & mask;
     return &set->slots[at];
 }
 
 static bool is_barred(const taken_set *set, int64_t position) {
-    const int64_t own = position / set->width;
-    for (int64_t stretch = nf_max(0, own - 1); stretch <= own + 1; stretch++) {
+    const int64_t own = position / set->width, reach = set->width > 1;
+    for (int64_t stretch = nf_max(0, own - reach); stretch <= own + reach; stretch++) {
         const int64_t taken = *slot_of(set, stretch);
         if (taken >= 0 && llabs(taken - position) < set->width) return true;
     }
@@ -94,16 +123,15 @@ static nf_status make_room(nf_context *context, nf_matches *matches) {
     return NF_OK;
 }
 
-nf_status nf_matches_offer(nf_context *context, nf_matches *matches, int64_t first,
-                           const int32_t *windows, const double *distances, int64_t count) {
-    const int64_t before = matches->count;
+nf_status nf_matches_keep(nf_context *context, nf_matches *matches, int64_t first,
+                          const int32_t *windows, const double *distances, int64_t count) {
     for (int64_t at = 0; at < count; at++) {
         const nf_match offered = {distances[at], first + windows[at]};
         if (!nf_match_precedes(offered, matches->cutoff)) continue;
         if (matches->count == matches->room) NF_TRY(make_room(context, matches));
         matches->held[matches->count++] = offered;
     }
-    return matches->count > before ? nf_matches_tighten(context, matches) : NF_OK;
+    return NF_OK;
 }
 
 /* One pass in order of position. A window better than all within the exclusion is a match. */

@@ -11,7 +11,7 @@ typedef struct nf_match {
 } nf_match;
 
 static inline bool nf_match_precedes(nf_match a, nf_match b) {
-    return a.distance < b.distance || (a.distance == b.distance && a.position < b.position);
+    return (a.distance < b.distance) | ((a.distance == b.distance) & (a.position < b.position));
 }
 
 void nf_sort_matches(nf_match *matches, int64_t count);
@@ -30,9 +30,9 @@ typedef struct nf_matches {
     int64_t count_when_thinned;
 } nf_matches;
 
-/* Keeps those within the cut-off, and then tightens it. */
-nf_status nf_matches_offer(nf_context *context, nf_matches *matches, int64_t first,
-                           const int32_t *windows, const double *distances, int64_t count);
+/* Keeps those within the cut-off. */
+nf_status nf_matches_keep(nf_context *context, nf_matches *matches, int64_t first,
+                          const int32_t *windows, const double *distances, int64_t count);
 
 /* Lowers the cut-off as far as those held allow, and drops what lies beyond it. */
 nf_status nf_matches_tighten(nf_context *context, nf_matches *matches);

@@ -4,7 +4,8 @@
 
 static double scale_for(const double *query, int64_t length) {
     double largest = 0;
-    for (int64_t i = 0; i < length; i++) largest = fmax(largest, fabs(query[i]));
+    for (int64_t i = 0; i < length; i++)
+        if (fabs(query[i]) > largest) largest = fabs(query[i]);
     return nf_scale_for(largest);
 }
 

@@ -21,10 +21,20 @@
 #define NF_HUGE_FLOAT32 1e15F
 #define NF_HUGE_FLOAT64 1e100
 
-/* Of one channel's distance, relative to max(1, d). The mean over channels is within twice this.
- * Only the reference can tell whether the distances from a vast query overflow. */
+/* Of one channel's distance in float64, relative to max(1, d). The mean over channels is within
+ * twice this. */
+#define NF_TOLERANCE 4e-7
+
+/* Only the reference can tell whether the distances from a vast query overflow. */
 NF_INLINE double nf_profile_tolerance(const nf_pattern *pattern) {
-    return pattern->unit < 1e150 ? 4e-7 : 0;
+    return pattern->unit < 1e150 ? NF_TOLERANCE : 0;
+}
+
+/* The greater of `bound` and what follows from a float64 estimate, with room for its rounding. */
+NF_INLINE float nf_raised_bound(float bound, double estimate, double one) {
+    const double least = estimate * (1 - NF_TOLERANCE - 0x1p-23) - NF_TOLERANCE * one - 1e-30;
+    const float raised = least < (double)NF_HUGE_FLOAT32 ? (float)least : NF_HUGE_FLOAT32;
+    return least > 0 && raised > bound ? raised : bound;
 }
 
 typedef struct nf_error_bound {

@@ -71,7 +71,8 @@ static nf_status bound_group(nf_context *context, const search *own, const nf_ch
             const double share = filter.patterns[at]->unit / (double)channels /
                                  largest_unit(patterns_of(own, &group[at]), channels);
             const double margin = 1 - 0x1p-22 * (double)(channels + 2);
-            const nf_pages estimates = {own->of_channel[at], NF_FLOAT32, windows, 0, NULL};
+            const nf_pages estimates = {own->of_channel[at], NF_FLOAT32, windows, NF_USUAL_PAGE,
+                                        NULL};
             NF_TRY(own->job.steps->accumulate(context, &estimates,
                                               share < 1e-15 ? 0 : share * margin, channel == 0,
                                               own->bounds[at]));
@@ -107,11 +108,11 @@ static nf_status search_chunk(nf_context *context, const nf_chunk *chunk, void *
         NF_TRY(bound_group(context, own, chunk, group, count, windows));
         for (int at = 0; at < count; at++) {
             const nf_pattern *patterns = patterns_of(own, &group[at]);
-            const nf_sifting sifting = {own->job.steps,  &placed,
-                                        patterns,        channels,
-                                        own->bounds[at], largest_unit(patterns, channels),
-                                        windows,         &own->matches[group[at].index],
-                                        own->leaders[at]};
+            const nf_sifting sifting = {own->job.steps,   &placed,
+                                        patterns,         channels,
+                                        own->bounds[at],  largest_unit(patterns, channels),
+                                        windows,          &own->matches[group[at].index],
+                                        own->leaders[at], chunk->last && !own->is_part};
             NF_TRY(bar_own_place(context, own, &sifting, own->bounds[at]));
             NF_TRY(nf_sift(context, &sifting));
         }

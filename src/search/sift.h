@@ -14,13 +14,21 @@ typedef struct nf_sifting {
     const nf_chunk *chunk;
     const nf_pattern *patterns; /* one for each channel */
     int64_t channels;
-    const float *bounds; /* multiples of `unit` */
+    float *bounds; /* multiples of `unit` */
     double unit;
     int32_t windows;
     nf_matches *matches;
     const nf_leader *leaders; /* or NULL */
+    bool ends_series;         /* no window follows these, in any chunk or part */
 } nf_sifting;
 
 nf_status nf_sift(nf_context *context, const nf_sifting *it);
+
+/* The windows' mean distances over the channels. Those beyond the cut-off may be infinity. */
+nf_status nf_measure_listed(nf_context *context, const nf_sifting *it, const int32_t *windows,
+                            int64_t count, double *sums);
+
+/* The greatest bound that does not put a window beyond `distance`, or with `strictly` at it. */
+float nf_greatest_bound(double distance, double unit, bool strictly);
 
 #endif

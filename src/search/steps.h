@@ -63,6 +63,8 @@ NF_INLINE nf_range nf_range_among(const nf_range *ranges, int64_t at, int32_t wi
     return even;
 }
 
+enum { NF_USUAL_PAGE = 4096 };
+
 /* Estimates, cut into pages of equal size. */
 typedef struct nf_pages {
     const void *estimates;
@@ -119,6 +121,9 @@ typedef struct nf_search_steps {
     /* sums = (first ? 0 : sums) + weight * estimates, with marks as 0. */
     nf_status (*accumulate)(nf_context *context, const nf_pages *estimates, double weight,
                             bool first, void *sums);
+
+    /* Raises float32 bounds by float64 estimates. `one` is the distance 1 in their unit. */
+    nf_status (*raise)(nf_context *context, const nf_pages *estimates, double one, float *bounds);
 
     /* For float32 estimates. */
     nf_status (*summarize)(nf_context *context, const nf_pages *pages, nf_page_summary *summaries);

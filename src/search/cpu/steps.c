@@ -110,9 +110,21 @@ static void accumulate_page(const pass *job, int64_t page, int32_t first, int32_
 
 static nf_status accumulate(nf_context *context, const nf_pages *estimates, double weight,
                             bool first, void *sums) {
-    nf_pages pages = *estimates;
-    pages.size = 1 << 15;
-    pass job = {&pages, accumulate_page, .output = sums, .weight = weight, .first = first};
+    pass job = {estimates, accumulate_page, .output = sums, .weight = weight, .first = first};
+    return run_pass(context, &job);
+}
+
+static void raise_page(const pass *job, int64_t page, int32_t first, int32_t end) {
+    (void)page;
+    const double *estimates = job->pages->estimates, one = job->weight;
+    float *bounds = job->output;
+    for (int32_t at = first; at < end; at++)
+        bounds[at] = nf_raised_bound(bounds[at], estimates[at], one);
+}
+
+static nf_status raise_bounds(nf_context *context, const nf_pages *estimates, double one,
+                              float *bounds) {
+    pass job = {estimates, raise_page, .output = bounds, .weight = one};
     return run_pass(context, &job);
 }
 
@@ -162,6 +174,7 @@ const nf_search_steps nf_search_cpu_steps = {nf_search_cpu_transform,
                                              nf_search_cpu_filter,
                                              find_vague,
                                              accumulate,
+                                             raise_bounds,
                                              summarize,
                                              select_windows,
                                              nf_search_cpu_measure,

@@ -1,5 +1,6 @@
 /* The GPU's table of search steps, and its passes over estimates, with a warp a page. */
 #include "search/cuda/steps.cuh"
+#include "search/range.h"
 
 namespace nf::search {
 namespace {
@@ -89,6 +90,16 @@ nf_status accumulate(nf_context *context, const nf_pages *estimates, double weig
         return launch_items(context, add_weighed<T>, estimates->windows, *estimates, T(weight),
                             first, sums);
     });
+}
+
+__global__ void raise_all(nf_pages from, double one, float *bounds) {
+    for (int64_t at = first_item(); at < from.windows; at += item_stride())
+        bounds[at] =
+            nf_raised_bound(bounds[at], static_cast<const double *>(from.estimates)[at], one);
+}
+
+nf_status raise_bounds(nf_context *context, const nf_pages *estimates, double one, float *bounds) {
+    return launch_items(context, raise_all, estimates->windows, *estimates, one, bounds);
 }
 
 /* Returns false if the page has no leaders, or a mark among them. */
@@ -193,7 +204,7 @@ nf_status scatter(nf_context *context, const nf_window_list *list, double weight
 const nf_search_steps *nf::search_steps() {
     using namespace search;
     static const nf_search_steps steps = {
-        choose_transform, chunk_windows,  filter,  find_vague, accumulate,
+        choose_transform, chunk_windows,  filter,  find_vague, accumulate, raise_bounds,
         summarize,        select_windows, measure, extract,    scatter};
     return &steps;
 }
