@@ -128,10 +128,9 @@ static int64_t list_rivals(const claiming *own, int64_t first, int64_t *count) {
         const int32_t candidate = own->candidates[first];
         const stretch zone = round_about(own->it, candidate);
         if (*count + zone.end - zone.first > own->rival_room) break;
-        const float most =
-            nf_greatest_bound(fmin(own->distances[first], DBL_MAX), own->it->unit, false);
+        const double distance = fmin(own->distances[first], DBL_MAX), unit = own->it->unit;
         for (int64_t at = zone.first; at < zone.end; at++)
-            if (own->bounds[at] <= most && at != candidate) own->rivals[(*count)++] = (int32_t)at;
+            if (own->bounds[at] * unit <= distance && at != candidate) own->rivals[(*count)++] = (int32_t)at;
         own->ends[first] = *count;
     }
     return first;

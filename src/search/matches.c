@@ -100,16 +100,34 @@ nf_status nf_take_greedily(nf_context *context, nf_match *matches, int64_t *coun
     return take(context, matches, count, most, apart, matches, &last);
 }
 
+/* Sorts those that came since the last time, and merges them in from the back. */
+static nf_status sort_held(nf_context *context, nf_matches *matches) {
+    nf_match *held = matches->held, *fresh;
+    int64_t old = matches->sorted, added = matches->count - old;
+    matches->sorted = matches->count;
+    const bool merges = old > 0 && nf_memory_fits(context, NF_CPU, (double)added * sizeof *held);
+    nf_sort_matches(merges ? held + old : held, merges ? added : matches->count);
+    if (!merges) return NF_OK;
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(nf_alloc(context, NF_CPU, added, sizeof *fresh, "the matches", &fresh));
+    memcpy(fresh, held + old, (size_t)added * sizeof *fresh);
+    for (int64_t at = matches->count - 1; added > 0; at--)
+        held[at] = old > 0 && nf_match_precedes(fresh[added - 1], held[old - 1]) ? held[--old]
+                                                                                 : fresh[--added];
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
 /* A match bars at most one of k windows that lie more than twice the exclusion apart. So the k-th
  * match is no worse than the last of them, whatever else turns up. */
 nf_status nf_matches_tighten(nf_context *context, nf_matches *matches) {
     if (matches->count < matches->k) return NF_OK;
-    nf_sort_matches(matches->held, matches->count);
+    NF_TRY(sort_held(context, matches));
     int64_t found = matches->count, last = 0;
     NF_TRY(take(context, matches->held, &found, matches->k, 2 * matches->exclusion, NULL, &last));
     if (found < matches->k) return NF_OK;
     matches->cutoff = matches->held[last];
-    matches->count = last + 1;
+    matches->count = matches->sorted = last + 1;
     return NF_OK;
 }
 
@@ -160,7 +178,8 @@ static void drop_barred(nf_matches *matches, int64_t frontier) {
 }
 
 void nf_matches_thin(nf_matches *matches, int64_t frontier) {
-    if (matches->count < 2 * matches->count_when_thinned + 1024) return;
+    if (matches->exclusion == 0 || matches->count < 2 * matches->count_when_thinned + 1024) return;
+    matches->sorted = 0;
     qsort(matches->held, (size_t)matches->count, sizeof *matches->held, by_position);
     int64_t before;
     do {
@@ -171,7 +190,7 @@ void nf_matches_thin(nf_matches *matches, int64_t frontier) {
 }
 
 nf_status nf_matches_finish(nf_context *context, nf_matches *matches) {
-    nf_sort_matches(matches->held, matches->count);
+    NF_TRY(sort_held(context, matches));
     return nf_take_greedily(context, matches->held, &matches->count, matches->k,
                             matches->exclusion);
 }

@@ -27,6 +27,7 @@ typedef struct nf_matches {
     nf_match cutoff; /* no match comes after it */
     nf_match *held;  /* from malloc: it outlives the scopes of chunks */
     int64_t count, room;
+    int64_t sorted; /* the first so many are in order of rank */
     int64_t count_when_thinned;
 } nf_matches;
 

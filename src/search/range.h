@@ -46,9 +46,11 @@ static inline nf_error_bound nf_error_bound_of(const nf_filter *filter) {
     const bool single = filter->dtype == NF_FLOAT32;
     const double size = filter->transform.size, length = (double)filter->patterns[0]->probe.length;
     const double quadratic = 8 * (length + size) * 0x1p-53;
+    /* In float64, short queries can stand a far greater r within the tolerance. */
+    const double useful = single ? 4e-6 : fmin(2e-5, 4 * quadratic / NF_TOLERANCE);
     const nf_error_bound bound = {(18 * log2(size) + 64 + filter->transform.segments) *
                                       (single ? 0x1p-24 : 0x1p-53),
-                                  quadratic, fmax(single ? 4e-6 : 2e-5, 100 * quadratic)};
+                                  quadratic, fmax(useful, 100 * quadratic)};
     return bound;
 }
 

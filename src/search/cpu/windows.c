@@ -56,6 +56,7 @@ typedef struct group {
     double scale;
     nf_vec origin[VECTORS], mean[VECTORS], factor[VECTORS], sum[VECTORS];
     struct projected *projection;
+    bool consecutive; /* windows, which need no transposing */
 } group;
 
 typedef enum pass { SUM, SQUARES, DISTANCE, ENVELOPE, PROJECTION } pass;
@@ -84,6 +85,10 @@ NF_ALWAYS_INLINE void run_pass(group *kept, pass kind, const double *lows, const
                                int64_t first, int64_t end) {
     group own = *kept;
     int64_t at = first;
+    for (const double *samples = own.windows[0]; own.consecutive && at < end; at++) {
+        NF_UNROLL for (int vector = 0; vector < VECTORS; vector++)
+            take_sample(&own, kind, vector, nf_vec_load(samples + at + (int64_t)vector * NF_LANES), lows, highs, at);
+    }
     for (; at + NF_TRANSPOSE_RUN <= end; at += NF_TRANSPOSE_RUN) {
         NF_UNROLL for (int vector = 0; vector < VECTORS; vector++) {
             nf_vec run[NF_TRANSPOSE_RUN];
@@ -105,7 +110,8 @@ NF_ALWAYS_INLINE void run_pass(group *kept, pass kind, const double *lows, const
 
 /* As nf_form_of_window. Where that would take its slow path, the factor is NaN. */
 static group normalize_group(const nf_probe *probe, const double *const *windows) {
-    group own = {windows, probe->length, probe->scale, .projection = NULL};
+    group own = {windows, probe->length, probe->scale, .consecutive = true};
+    for (int at = 1; at < GROUP; at++) own.consecutive &= windows[at] == windows[0] + at;
     for (int vector = 0; vector < VECTORS; vector++) own.factor[vector] = nf_vec_splat(1);
     if (probe->normalize == NF_NORMALIZE_NONE) return own;
     for (int at = 0; at < GROUP; at++)
