@@ -130,7 +130,8 @@ static int64_t list_rivals(const claiming *own, int64_t first, int64_t *count) {
         if (*count + zone.end - zone.first > own->rival_room) break;
         const double distance = fmin(own->distances[first], DBL_MAX), unit = own->it->unit;
         for (int64_t at = zone.first; at < zone.end; at++)
-            if (own->bounds[at] * unit <= distance && at != candidate) own->rivals[(*count)++] = (int32_t)at;
+            if (own->bounds[at] * unit <= distance && at != candidate)
+                own->rivals[(*count)++] = (int32_t)at;
         own->ends[first] = *count;
     }
     return first;

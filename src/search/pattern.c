@@ -1,6 +1,7 @@
 #include "search/pattern.h"
 
 #include "core/memory.h"
+#include "dtw/envelope.h"
 
 static double scale_for(const double *query, int64_t length) {
     double largest = 0;
@@ -41,20 +42,6 @@ static void find_shape(const double *query, nf_pattern *pattern, double *shape) 
     pattern->size = norm / (pattern->unit * scale);
 }
 
-/* The least of sign * values within the radius, times sign, by a queue of rising values. */
-static void find_envelope(const double *values, int64_t length, int64_t radius, double sign,
-                          int64_t *queue, double *envelope) {
-    int64_t head = 0, tail = 0;
-    for (int64_t i = 0, next = 0; i < length; i++) {
-        for (; next < length && next <= i + radius; next++) {
-            while (tail > head && sign * values[queue[tail - 1]] >= sign * values[next]) tail--;
-            queue[tail++] = next;
-        }
-        if (queue[head] < i - radius) head++;
-        envelope[i] = values[queue[head]];
-    }
-}
-
 static void average_steps(const nf_pattern *pattern, const double *envelope, double *means) {
     const double scale = pattern->probe.scale;
     const bool raw = pattern->probe.normalize == NF_NORMALIZE_NONE;
@@ -83,8 +70,7 @@ static arrays arrays_in(double *all, int64_t length, bool dtw) {
                     steps + 2 * (int64_t)NF_MOST_STEPS};
 }
 
-static nf_status fill_arrays(nf_context *context, const double *query, int64_t stride,
-                             nf_pattern *pattern, arrays own) {
+static void fill_arrays(const double *query, int64_t stride, nf_pattern *pattern, arrays own) {
     nf_probe *probe = &pattern->probe;
     const int64_t length = probe->length;
     for (int64_t i = 0; i < length; i++) own.values[i] = query[i * stride];
@@ -94,16 +80,13 @@ static nf_status fill_arrays(nf_context *context, const double *query, int64_t s
         nf_form_of_window(own.values, length, probe->normalize, probe->scale);
     probe->constant = form.constant;
     for (int64_t i = 0; i < length; i++) own.values[i] = nf_normalized(form, own.values[i]);
-    if (!pattern->dtw) return NF_OK;
+    if (!pattern->dtw) return;
 
-    int64_t *queue;
-    NF_TRY(nf_alloc(context, NF_CPU, length, sizeof *queue, "the query", &queue));
-    find_envelope(own.values, length, pattern->radius, 1, queue, own.lows);
-    find_envelope(own.values, length, pattern->radius, -1, queue, own.highs);
+    const int64_t radius = pattern->radius;
+    nf_envelop(own.values, length, 1, radius, 2 * radius + 1, length, own.lows, own.highs);
     average_steps(pattern, own.lows, own.step_lows);
     average_steps(pattern, own.highs, own.step_highs);
     average_steps(pattern, own.values, own.step_means);
-    return NF_OK;
 }
 
 nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t length,
@@ -123,7 +106,7 @@ nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t l
     NF_TRY(nf_alloc(context, context->device, count, sizeof *kept, "the query", &kept));
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *made, "the query", &made));
-    NF_TRY(fill_arrays(context, query, stride, pattern, arrays_in(made, length, pattern->dtw)));
+    fill_arrays(query, stride, pattern, arrays_in(made, length, pattern->dtw));
     NF_TRY(nf_copy(context, context->device, kept, NF_CPU, made, count * (int64_t)sizeof *kept));
     nf_scope_close(context, scope);
 

@@ -3,41 +3,15 @@
  * every column, each time costing at least the gap to the other series' envelope (Keogh). */
 #include "dtw/cpu/cell.h"
 #include "dtw/cpu/pack.h"
-
-/* Windows are cut where they cross a multiple of their width, so that each is a suffix of one
- * block and a prefix of the next, whatever the width (van Herk). */
-static void envelop_channel(const nf_vec *samples, int64_t length, int64_t stride, int64_t before,
-                            int64_t width, int64_t count, nf_vec *lower, nf_vec *upper) {
-    for (int64_t block = 0; block < count; block += width) {
-        const int64_t end = nf_min(count, block + width);
-        nf_vec low = nf_vec_splat(NF_REAL_INFINITY), high = -low;
-        for (int64_t j = block + width - 1; j >= block; j--) {
-            const nf_vec sample = samples[nf_max(0, nf_min(j - before, length - 1)) * stride];
-            low = nf_vec_min(low, sample);
-            high = nf_vec_max(high, sample);
-            if (j >= end) continue;
-            lower[j * stride] = low;
-            upper[j * stride] = high;
-        }
-        low = nf_vec_splat(NF_REAL_INFINITY);
-        high = -low;
-        for (int64_t j = block + 1; j < end; j++) {
-            const nf_vec sample = samples[nf_min(j + width - 1 - before, length - 1) * stride];
-            low = nf_vec_min(low, sample);
-            high = nf_vec_max(high, sample);
-            lower[j * stride] = nf_vec_min(lower[j * stride], low);
-            upper[j * stride] = nf_vec_max(upper[j * stride], high);
-        }
-    }
-}
+#include "dtw/envelope.h"
 
 static void envelop(const nf_group *group, int64_t channels, int64_t before, int64_t after,
                     int64_t count, nf_envelope envelope) {
     before = nf_min(before, count);
     const int64_t width = before + nf_min(after, group->longest) + 1;
     for (int64_t at = 0; at < channels; at++)
-        envelop_channel((const nf_vec *)group->packed + at, group->longest, channels, before, width,
-                        count, (nf_vec *)envelope.lower + at, (nf_vec *)envelope.upper + at);
+        nf_envelop((const nf_vec *)group->packed + at, group->longest, channels, before, width,
+                   count, (nf_vec *)envelope.lower + at, (nf_vec *)envelope.upper + at);
 }
 
 /* The cheapest way from the corner at `x` and `y` to the far edges of its square. Samples are

@@ -1,4 +1,5 @@
 /* SIMD template: the filter, with one range a lane. */
+#include "dtw/envelope.h"
 #include "search/cpu/statistics.h"
 
 typedef nf_vec nf_number;
@@ -54,7 +55,9 @@ static void prepare_steps(const workspace *own, const nf_pattern *pattern) {
     const int64_t step_length = nf_min(pattern->step_length, own->size);
     average_steps(own->data, own->size, step_length, own->work);
     if (!own->lows) return;
-    find_envelope(*own, pattern->radius);
+    for (int half = 0; half < 2; half++)
+        nf_envelop(half_of(own->data, half), own->size, 2, pattern->radius, 2 * pattern->radius + 1,
+                   own->size, half_of(own->lows, half), half_of(own->highs, half));
     average_steps(own->lows, own->size, step_length, own->lows);
     average_steps(own->highs, own->size, step_length, own->highs);
 }

@@ -113,8 +113,20 @@ NF_ALWAYS_INLINE void slide(workspace own, sliding_sums sums, complex_vec *enter
     }
 }
 
+NF_ALWAYS_INLINE bool all_sharp(const workspace *own, nf_vec least) {
+    complex_vec lowest = own->inverses[0];
+    for (const complex_vec *at = own->inverses, *end = at + own->windows; at < end; at++)
+        lowest = (complex_vec){nf_vec_min(lowest.re, at->re), nf_vec_min(lowest.im, at->im)};
+    return nf_vec_all_above(nf_vec_min(lowest.re, lowest.im), least);
+}
+
 /* Turns the sums of squares into inverses of norms. Returns whether any window is vague. */
 static bool invert(const workspace *own, nf_vec least) {
+    if (all_sharp(own, least)) {
+        for (complex_vec *at = own->inverses, *end = at + own->windows; at < end; at++)
+            *at = (complex_vec){nf_vec_inverse_root(at->re), nf_vec_inverse_root(at->im)};
+        return false;
+    }
     nf_vec_bits left[2] = {{0}}, vague = {0};
     for (int lane = 0; lane < NF_LANES; lane++)
         for (int half = 0; half < 2; half++)
@@ -144,35 +156,6 @@ static void average_steps(complex_vec *from, int64_t size, int64_t step_length, 
                                 nf_wide_load(half_of(&from[at + step_length - 1], half), part);
             sums.sum[half][part] = sum - nf_wide_load(half_of(&from[at], half), part);
             nf_wide_store(half_of(&to[at], half), part, sum * share);
-        }
-    }
-}
-
-NF_ALWAYS_INLINE void widen_extremes(complex_vec *low, complex_vec *high, complex_vec by_low,
-                                     complex_vec by_high) {
-    *low = (complex_vec){nf_vec_min(low->re, by_low.re), nf_vec_min(low->im, by_low.im)};
-    *high = (complex_vec){nf_vec_max(high->re, by_high.re), nf_vec_max(high->im, by_high.im)};
-}
-
-/* The extremes of the samples within the radius. Blocks are as long as the band is wide, so they
- * are those of one block's end and the next one's start (van Herk, 1992). */
-static void find_envelope(workspace own, int64_t radius) {
-    const int64_t width = 2 * radius + 1, last = own.size - 1;
-    for (int64_t first = 0; first <= last; first += width) {
-        const complex_vec shared = own.data[nf_min(last, first + radius)];
-        complex_vec low = shared, high = shared;
-        for (int64_t at = first + width - 1; at >= first; at--) {
-            const complex_vec sample = own.data[nf_max(0, nf_min(last, at - radius))];
-            widen_extremes(&low, &high, sample, sample);
-            if (at > last) continue;
-            own.lows[at] = low;
-            own.highs[at] = high;
-        }
-        low = high = shared;
-        for (int64_t at = first; at < nf_min(own.size, first + width); at++) {
-            const complex_vec sample = own.data[nf_min(last, at + radius)];
-            widen_extremes(&low, &high, sample, sample);
-            widen_extremes(&own.lows[at], &own.highs[at], low, high);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* SIMD template, used in float64 only: passes over samples, and the reference with a window a
  * lane, in its own order of operations. */
+#include "dtw/envelope.h"
 #include "search/cpu/kernels.h"
 #include "simd/simd.h"
 
@@ -45,7 +46,7 @@ static nf_survey survey(const double *samples, int64_t count) {
     return found;
 }
 
-/* A sample moved into the query's envelope, and the extremes of such from it to its block's end. */
+/* A sample moved into the query's envelope, and the extremes of such within the radius. */
 typedef struct projected {
     nf_vec value[VECTORS], low[VECTORS], high[VECTORS];
 } projected;
@@ -87,7 +88,8 @@ NF_ALWAYS_INLINE void run_pass(group *kept, pass kind, const double *lows, const
     int64_t at = first;
     for (const double *samples = own.windows[0]; own.consecutive && at < end; at++) {
         NF_UNROLL for (int vector = 0; vector < VECTORS; vector++)
-            take_sample(&own, kind, vector, nf_vec_load(samples + at + (int64_t)vector * NF_LANES), lows, highs, at);
+            take_sample(&own, kind, vector, nf_vec_load(samples + at + (int64_t)vector * NF_LANES),
+                        lows, highs, at);
     }
     for (; at + NF_TRANSPOSE_RUN <= end; at += NF_TRANSPOSE_RUN) {
         NF_UNROLL for (int vector = 0; vector < VECTORS; vector++) {
@@ -177,36 +179,21 @@ static void bound(const nf_pattern *pattern, const double *const *windows, doubl
     }
 }
 
-/* Blocks are as long as the band is wide, so a band's extremes are those of one block's end and
- * the next one's start (van Herk, 1992). Block k starts at sample k * width - radius. */
 static void add_second_bound(group *own, const nf_pattern *pattern) {
-    const int64_t length = own->length, radius = pattern->radius, width = 2 * radius + 1;
+    const int64_t length = own->length, radius = pattern->radius;
     projected *samples = own->projection;
-    const nf_vec far = nf_vec_splat(INFINITY);
-    nf_vec low[VECTORS], high[VECTORS], sum[VECTORS];
-    memcpy(sum, own->sum, sizeof sum);
-    for (int64_t first = 0; first < length; first += width) {
-        const int64_t start = nf_max(0, first - radius), end = nf_min(length, first + radius + 1);
-        NF_UNROLL for (int v = 0; v < VECTORS; v++) low[v] = far, high[v] = -far;
-        for (int64_t at = end - 1; at >= start; at--) {
-            NF_UNROLL for (int v = 0; v < VECTORS; v++) {
-                samples[at].low[v] = low[v] = nf_vec_min(low[v], samples[at].value[v]);
-                samples[at].high[v] = high[v] = nf_vec_max(high[v], samples[at].value[v]);
-            }
-        }
-        NF_UNROLL for (int v = 0; v < VECTORS; v++) low[v] = far, high[v] = -far;
-        for (int64_t at = first; at < nf_min(length, first + width); at++) {
-            const projected *from = &samples[nf_max(0, at - radius)];
-            const projected *to = &samples[nf_min(length - 1, at + radius)];
-            const nf_vec query = nf_vec_splat(pattern->probe.values[at]);
-            NF_UNROLL for (int v = 0; v < VECTORS; v++) {
-                low[v] = nf_vec_min(low[v], to->value[v]);
-                high[v] = nf_vec_max(high[v], to->value[v]);
-                const nf_vec outside =
-                    query - nf_vec_min(nf_vec_max(query, nf_vec_min(low[v], from->low[v])),
-                                       nf_vec_max(high[v], from->high[v]));
-                sum[v] = nf_vec_fma(outside, outside, sum[v]);
-            }
+    nf_vec sum[VECTORS];
+    NF_UNROLL for (int v = 0; v < VECTORS; v++) {
+        nf_envelop(&samples->value[v], length, sizeof *samples / sizeof(nf_vec), radius,
+                   2 * radius + 1, length, &samples->low[v], &samples->high[v]);
+        sum[v] = own->sum[v];
+    }
+    for (int64_t at = 0; at < length; at++) {
+        const nf_vec query = nf_vec_splat(pattern->probe.values[at]);
+        NF_UNROLL for (int v = 0; v < VECTORS; v++) {
+            const nf_vec outside =
+                query - nf_vec_min(nf_vec_max(query, samples[at].low[v]), samples[at].high[v]);
+            sum[v] = nf_vec_fma(outside, outside, sum[v]);
         }
     }
     memcpy(own->sum, sum, sizeof sum);
