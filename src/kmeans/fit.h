@@ -49,7 +49,8 @@ nf_status nf_run_fit(nf_context *context, nf_fit *fit, const nf_array *labels,
 nf_status nf_check_k(nf_context *context, int64_t k, int64_t rows, const char *kind);
 
 /* `passes` label all rows, and `rounds` of k-means++ read them. */
-nf_job_size nf_kmeans_size(const nf_source *x, int64_t k, double passes, double rounds);
+nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, double passes,
+                           double rounds);
 
 /* start.c: sets the centres by options.init. */
 nf_status nf_start_centers(nf_context *context, nf_fit *fit);

@@ -4,6 +4,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/threads.h"
 #include "kmeans/fit.h"
 #include "kmeans/ranges.h"
 #include "series/set.h"
@@ -44,23 +45,27 @@ static nf_status read_centers(nf_context *context, const char *name, const nf_ar
     return nf_check_k(context, centers->count, MOST_CLUSTERS, "");
 }
 
-nf_job_size nf_kmeans_size(const nf_source *x, int64_t k, double passes, double rounds) {
+nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, double passes,
+                           double rounds) {
     const double n = (double)x->count, d = (double)x->longest, pairs = n * (double)k;
     const double bytes = n * d * (x->dtype == NF_FLOAT32 ? 4 : 8);
+    const double pass = pairs * (d + 8) / 40e9 + bytes / 5e9 + n * 6e-9, round = n * (d + 4) / 1e9;
+    const double idle = fmin(round, 40e-6) * nf_thread_count(context); /* through a short round */
     return (nf_job_size){
-        .core_seconds =
-            passes * (pairs * (d + 8) / 40e9 + bytes / 10e9) + rounds * n * (d + 4) / 1e9,
-        .gpu_seconds = passes * (pairs * (d + 100) / 200e12 + 100e-6) +
-                       (passes + rounds) * (bytes / 2e12 + 25e-6),
+        .core_seconds = passes * pass + rounds * (round + idle),
+        .gpu_seconds = passes * (pairs * (d + 100) / 200e12 + 60e-6) +
+                       (passes + rounds) * (bytes / 2e12 + d * 50e-9 + 25e-6),
         .moved_bytes = bytes + 8 * n,
     };
 }
 
-static nf_job_size estimate_fit(const nf_source *x, int64_t k, const nf_fit *fit) {
+static nf_job_size estimate_fit(nf_context *context, const nf_source *x, int64_t k,
+                                const nf_fit *fit) {
     enum { USUAL_ITERATIONS = 30, USUAL_REFINING_RUNS = 8 };
     const nf_kmeans_options *options = &fit->options;
     const double runs = (double)options->n_init * (options->refine ? USUAL_REFINING_RUNS : 1);
-    return nf_kmeans_size(x, k, runs * (double)(nf_min(options->max_iter, USUAL_ITERATIONS) + 1),
+    return nf_kmeans_size(context, x, k,
+                          runs * (double)(nf_min(options->max_iter, USUAL_ITERATIONS) + 1),
                           fit->table.is_seeded ? (double)options->n_init * (double)k : 0);
 }
 
@@ -173,7 +178,8 @@ static nf_status cluster(nf_context *context, const nf_array *X, int64_t k,
     NF_TRY(nf_check_output(context, "centers", centers, nf_array_2d(NULL, dtype, k, x->longest)));
 
     const nf_array *arrays[] = {X, options->start, options->weights, labels, centers};
-    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate_fit(x, k, &fit)));
+    NF_TRY(
+        nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate_fit(context, x, k, &fit)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     NF_TRY(nf_check_output_device(context, "centers", centers));
     NF_TRY(nf_read_weights(context, options->weights, x->count, &table->weights));
@@ -204,7 +210,7 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
 
     const nf_array *arrays[] = {X, given_centers, labels};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays),
-                            nf_kmeans_size(x, centers.count, 1, 0)));
+                            nf_kmeans_size(context, x, centers.count, 1, 0)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     nf_progress_start(context, "passes", 1);
     bool done = false;

@@ -24,8 +24,9 @@ static nf_status report_from(nf_context *context, nf_result *result, const char 
 static nf_status read_chunk(nf_context *context, const nf_array *const *arrays, double passes,
                             nf_kmeans_table *table) {
     NF_TRY(nf_source_of_table(context, "X", arrays[CHUNK], &table->source));
-    NF_TRY(nf_choose_device(context, arrays, 2,
-                            nf_kmeans_size(&table->source, table->job.k, passes, 1 - passes)));
+    NF_TRY(nf_choose_device(
+        context, arrays, 2,
+        nf_kmeans_size(context, &table->source, table->job.k, passes, 1 - passes)));
     table->plan = nf_data_of(arrays[PLAN]);
     return nf_read_weights(context, arrays[WEIGHTS], table->source.count, &table->weights);
 }

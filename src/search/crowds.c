@@ -52,10 +52,11 @@ static nf_status sharpen_piece(nf_context *context, const nf_sifting *it, int32_
 }
 
 nf_status nf_sharpen_bounds(nf_context *context, const nf_sifting *it) {
-    enum { USUAL_PIECE = 1 << 23, LEAST_PIECE = 1024, AMPLE_BYTES = 48 };
+    enum { USUAL_PIECE = 1 << 23, LEAST_PIECE = 1024, AMPLE_BYTES = 48, TRANSFORM_BYTES = 1 << 17 };
     const int64_t length = it->patterns->probe.length;
     int64_t piece = nf_min(it->windows, nf_max(USUAL_PIECE, 16 * length));
-    while (!nf_memory_fits(context, context->device, AMPLE_BYTES * (double)(piece + length))) {
+    while (!nf_memory_fits(context, context->device,
+                           AMPLE_BYTES * (double)(piece + length) + TRANSFORM_BYTES)) {
         if (piece <= LEAST_PIECE) return NF_OK;
         piece /= 2;
     }

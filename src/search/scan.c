@@ -39,14 +39,14 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
         (double)(job->feed.read ? job->feed.expected_length : job->series.samples) *
         (double)queries->channels;
     const double length = (double)queries->longest;
-    double core_seconds = 3e-9 * fmax(1, length / 30000) * (output ? 2 : 1);
+    double core_seconds = 5e-9 * (1 + length / 5000) * (output ? 3 : 1);
     if (options->metric == NF_METRIC_DTW) /* about one window in a hundred needs all its cells */
         core_seconds +=
             5e-9 + 2e-12 * length *
                        (options->radius < 0 ? length : fmin(length, 2.0 * (double)options->radius));
     core_seconds *= values * (double)queries->count;
     return (nf_job_size){.core_seconds = core_seconds,
-                         .gpu_seconds = core_seconds / 150 + 300e-6 * (double)queries->count,
+                         .gpu_seconds = core_seconds / 150 + 150e-6 * (double)queries->count,
                          .moved_bytes = values * (output ? 16 : 8)};
 }
 

@@ -115,6 +115,14 @@ def test_300_matches(device, query, series):
     assert_matches(found, reference.profile(query, series), M, k=300)
 
 
+@pytest.mark.parametrize("choice", [{"k": 10}, {"k": 10**6}, {"max_distance": 150}])
+def test_a_long_query_whose_matches_fill_the_series(device, choice):
+    query, series = walk(10_000, 1), walk(60_000, 2)
+    found = nf.search(query, series, device=device, **choice)
+    profile = nf.distance_profile(query, series, device=device)
+    assert_matches(found, profile, len(query), **choice)
+
+
 @pytest.mark.parametrize("normalize", ["z", "mean", None])
 @pytest.mark.parametrize("m", [1, 2, 3])
 def test_the_shortest_queries(device, normalize, m):

@@ -22,7 +22,8 @@ struct point {
     __device__ static point of_row(const framed_rows<T> &rows, int64_t row) {
         point it;
 #pragma unroll
-        for (int quad = 0; quad < QUADS; quad++) it.quads[quad] = rows.quad(row, quad);
+        for (int quad = 0; quad < QUADS; quad++)
+            it.quads[quad] = quad < 3 || rows.d > 12 ? rows.quad(row, quad) : float4{};
         return it;
     }
 
@@ -40,16 +41,19 @@ struct point {
         const float4 first = quads[0] - other.quads[0];
         float sum = fmaf(first.y, first.y, first.x * first.x);
         if constexpr (D > 2) sum = fmaf(first.w, first.w, fmaf(first.z, first.z, sum));
-        if constexpr (D > 4) sum = add_squares(quads[1] - other.quads[1], sum);
+#pragma unroll
+        for (int quad = 1; quad < QUADS; quad++)
+            sum = add_squares(quads[quad] - other.quads[quad], sum);
         return sum;
     }
 };
 
-template <class Work>
+template <int MOST_D = MOST_NARROW_D, class Work>
 nf_status with_point(const nf_kmeans_job *job, Work work) {
     return with_real(job->dtype, [&](auto real) {
         if (job->d <= 2) return work(real, point<2>{});
-        return job->d <= 4 ? work(real, point<4>{}) : work(real, point<MOST_NARROW_D>{});
+        if (job->d <= 4) return work(real, point<4>{});
+        return job->d <= 8 ? work(real, point<8>{}) : work(real, point<MOST_D>{});
     });
 }
 
@@ -184,7 +188,9 @@ constexpr int LABEL_WARPS = 4;
 
 /* As many as find registers on a multiprocessor. */
 template <class Point>
-constexpr int LABEL_BLOCKS = Point::QUADS == 1 ? 6 : 4;
+constexpr int LABEL_BLOCKS = Point::QUADS == 1   ? 6
+                             : Point::QUADS == 2 ? 4
+                                                 : 3;
 
 /* A warp works alone. Its queues keep all lanes busy, however few rows are spent or move. */
 template <class T, class Point>
@@ -280,7 +286,7 @@ nf_status label_narrow(nf_context *context, const nf_kmeans_job *job, nf_rows *r
 
 nf_status try_narrow(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                      const nf_seeding *seeding) {
-    return with_point(job, [&](auto real, auto point) {
+    return with_point<ALWAYS_NARROW_D>(job, [&](auto real, auto point) {
         using T = decltype(real);
         return launch(context, try_on_tiles<T, decltype(point)>,
                       unsigned(nf_ceil_div(nf_tiles_of(rows->count), THREADS / WARP)), THREADS,

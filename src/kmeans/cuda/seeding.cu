@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(THREADS) draw_row(round_job<T> it) {
 
 nf_status try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                          const nf_seeding *seeding) {
-    if (is_narrow(job)) return try_narrow(context, job, rows, seeding);
+    if (job->d <= ALWAYS_NARROW_D) return try_narrow(context, job, rows, seeding);
     return with_real(job->dtype, [&](auto real) {
         using T = decltype(real);
         return launch(context, try_on_tile<T>, unsigned(nf_tiles_of(rows->count)), THREADS,

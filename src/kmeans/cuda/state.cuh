@@ -17,11 +17,12 @@ namespace nf::kmeans {
 
 constexpr int THREADS = NF_TILE_ROWS;
 
-/* Up to here a row stays in registers. */
-constexpr int MOST_NARROW_D = 8;
+/* Narrow rows stay in registers. Products are faster for the widest of them, unless k is small. */
+constexpr int MOST_NARROW_D = 16, ALWAYS_NARROW_D = 8;
 
 inline bool is_narrow(const nf_kmeans_job *job) {
-    return job->d <= MOST_NARROW_D;
+    constexpr int MOST_K = 128;
+    return job->d <= (job->k <= MOST_K ? MOST_NARROW_D : ALWAYS_NARROW_D);
 }
 
 /* Centres are padded to whole tiles of the product filter, and columns to whole float4s. */

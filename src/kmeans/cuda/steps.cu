@@ -6,8 +6,10 @@
 namespace nf::kmeans {
 namespace {
 
-bool frames_centers(const nf_kmeans_job *job) {
-    return is_narrow(job) || uses_products(job);
+/* Of each framed centre. */
+int64_t framed_quads(const nf_kmeans_job *job) {
+    if (is_narrow(job) && job->d > ALWAYS_NARROW_D) return quads_of(MOST_NARROW_D);
+    return is_narrow(job) || uses_products(job) ? quads_of(job->d) : 0;
 }
 
 int64_t sums_in_all(const nf_kmeans_job *job) {
@@ -19,7 +21,7 @@ nf_memory_needs needs(nf_context *, const nf_kmeans_job *job) {
     const double centers = double(nf_round_up(job->k, CENTER_TILE));
     nf_memory_needs it = {8 * double(sums_in_all(job) + job->d) + 32 * centers + 256, 24,
                           MOST_ROWS};
-    if (frames_centers(job)) it.fixed += centers * double(quads_of(job->d)) * sizeof(float4);
+    it.fixed += centers * double(framed_quads(job)) * sizeof(float4);
     if (!uses_products(job)) return it;
     const double halves = double(octets_of(job->d)) * sizeof(uint4) + sizeof(half_row);
     it.fixed += (centers * MOST_PARTS + ROW_TILE) * halves;
@@ -46,8 +48,7 @@ nf_status begin(nf_context *context, nf_kmeans_job *job) {
     }));
     NF_TRY(allocate(context, 1, what, &it.figures));
     NF_TRY(allocate(context, 1, what, &it.lengths));
-    if (frames_centers(job))
-        NF_TRY(allocate_zeros(context, padded_k * quads_of(job->d), what, &it.framed));
+    NF_TRY(allocate_zeros(context, padded_k * framed_quads(job), what, &it.framed));
     if (is_narrow(job)) NF_TRY(allocate(context, padded_k, what, &it.drifts));
     if (uses_products(job)) {
         it.parts = 1;

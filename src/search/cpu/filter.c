@@ -20,17 +20,24 @@ static double batch_cost(const nf_context *context, nf_transform transform, doub
     return cost * (1 + 0.25 * fmax(0, log2(bytes / cache)));
 }
 
+static int workers_for(nf_context *context, int64_t batches, double cost) {
+    return nf_workers_for(context, batches, 0.3e-9 * (double)batches * cost);
+}
+
 nf_transform nf_search_cpu_transform(nf_context *context, nf_dtype dtype, int64_t length,
                                      int64_t windows, int64_t run) {
     const int64_t lanes = lanes_of(context, dtype);
     nf_transform best = nf_transform_of_size(SMALLEST_TRANSFORM, length);
     double least_cost = INFINITY;
-    for (int size = SMALLEST_TRANSFORM; size <= LARGEST_TRANSFORM; size *= 2) {
+    /* In a range far longer than the query, ordinary drift would drown many windows. */
+    const int64_t largest = nf_min(LARGEST_TRANSFORM, 16 * length);
+    for (int size = SMALLEST_TRANSFORM; size <= largest; size *= 2) {
         const nf_transform transform = nf_transform_of_size(size, length);
         const int64_t pieces = nf_ceil_div(run, 2 * (int64_t)transform.half_range);
         const int64_t batches = nf_ceil_div(pieces * nf_ceil_div(windows, run), lanes);
-        const double cost = ((double)batches + 0.5) * /* the half is for the spectra */
-                            batch_cost(context, transform, (double)run / (double)pieces);
+        const double each = batch_cost(context, transform, (double)run / (double)pieces);
+        const int64_t turns = nf_ceil_div(batches, workers_for(context, batches, each));
+        const double cost = ((double)turns + 0.5) * each; /* the half is for the spectra */
         const double bytes = 16.0 * size * (double)(6 * lanes + 4 * transform.segments);
         if (cost >= least_cost ||
             (context->memory_limit && !nf_memory_fits(context, NF_CPU, bytes)))
@@ -158,9 +165,7 @@ nf_status nf_search_cpu_filter(nf_context *context, const nf_filter *filter, boo
     NF_TRY(nf_alloc(context, NF_CPU, spectra, table_bytes, "the transform", &job.tables.spectra));
 
     const int64_t batches = nf_ceil_div(filter->range_count, job.kernels->lanes);
-    const double seconds =
-        0.3e-9 * (double)batches * batch_cost(context, transform, transform.size);
-    int workers = nf_workers_for(context, batches, seconds);
+    int workers = workers_for(context, batches, batch_cost(context, transform, transform.size));
     workers = nf_workers_with_room(context, workers, (double)job.scratch_bytes);
     NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)job.scratch_bytes, "the transform",
                     &job.scratch));

@@ -31,6 +31,8 @@ typedef struct nf_filter_kernels {
     /* Over `count` estimates. */
     nf_page_summary (*summarize)(const void *estimates, int32_t count);
     int32_t (*find_at_most)(const void *estimates, int32_t from, int32_t end, float bound);
+    void (*accumulate)(const void *estimates, int32_t from, int32_t end, double weight, bool first,
+                       void *sums);
 } nf_filter_kernels;
 const nf_filter_kernels *nf_filter_kernels_for(nf_isa isa, nf_dtype dtype);
 

@@ -164,8 +164,10 @@ static void bound_tile_by_steps(const workspace *own, const nf_pattern *pattern,
 }
 
 NF_ALWAYS_INLINE void estimate_tile(workspace own, lane_terms terms, nf_normalize normalize,
-                                    int64_t first, int64_t count, nf_vec tiles[2][TILE]) {
+                                    bool constant, int64_t first, int64_t count,
+                                    nf_vec tiles[2][TILE]) {
     terms.normalize = normalize;
+    terms.constant = constant;
     for (int64_t at = first; at < first + count; at++) {
         NF_UNROLL for (int half = 0; half < 2; half++) {
             const nf_vec mean =
@@ -210,10 +212,10 @@ static void write_estimates(const workspace *own, const nf_pattern *pattern, nf_
         const int64_t count = nf_min(TILE, own->windows - first);
         if (pattern->dtw)
             bound_tile_by_steps(own, pattern, &terms, first, count, tiles);
-        else if (terms.normalize == NF_NORMALIZE_Z)
-            estimate_tile(*own, terms, NF_NORMALIZE_Z, first, count, tiles);
+        else if (terms.normalize == NF_NORMALIZE_Z && !terms.constant)
+            estimate_tile(*own, terms, NF_NORMALIZE_Z, false, first, count, tiles);
         else
-            estimate_tile(*own, terms, terms.normalize, first, count, tiles);
+            estimate_tile(*own, terms, terms.normalize, terms.constant, first, count, tiles);
         for (int half = 0; half < 2; half++) store_tile(own, tiles[half], half, first, estimates);
     }
 }
@@ -301,5 +303,19 @@ static nf_page_summary summarize(const void *estimates, int32_t count) {
     return summary;
 }
 
-const nf_filter_kernels NF_VARIANT(nf_filter_kernels_for) = {NF_LANES, scratch_bytes, make_spectra,
-                                                             estimate, summarize,     find_at_most};
+static void accumulate(const void *estimates, int32_t from, int32_t end, double weight, bool first,
+                       void *sums) {
+    const nf_real *values = estimates, by = (nf_real)weight;
+    const nf_vec zero = {0};
+    nf_real *to = sums;
+    for (; from + NF_LANES <= end; from += NF_LANES) {
+        const nf_vec some = nf_vec_load(values + from);
+        const nf_vec weighed =
+            nf_choose(some == NF_REAL_INFINITY, some, nf_vec_max(some, zero) * by);
+        nf_vec_store(to + from, (first ? zero : nf_vec_load(to + from)) + weighed);
+    }
+    for (; from < end; from++) to[from] = (first ? 0 : to[from]) + NF_WEIGHED(values[from], by);
+}
+
+const nf_filter_kernels NF_VARIANT(nf_filter_kernels_for) = {
+    NF_LANES, scratch_bytes, make_spectra, estimate, summarize, find_at_most, accumulate};

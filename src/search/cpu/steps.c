@@ -94,18 +94,8 @@ static nf_status find_vague(nf_context *context, const nf_pages *pages, int32_t 
 
 static void accumulate_page(const pass *job, int64_t page, int32_t first, int32_t end) {
     (void)page;
-    const bool fresh = job->first;
-    if (job->pages->dtype == NF_FLOAT32) {
-        const float *from = job->pages->estimates, weight = (float)job->weight;
-        float *to = job->output;
-        for (int32_t at = first; at < end; at++)
-            to[at] = (fresh ? 0 : to[at]) + NF_WEIGHED(from[at], weight);
-    } else {
-        const double *from = job->pages->estimates, weight = job->weight;
-        double *to = job->output;
-        for (int32_t at = first; at < end; at++)
-            to[at] = (fresh ? 0 : to[at]) + NF_WEIGHED(from[at], weight);
-    }
+    job->kernels->accumulate(job->pages->estimates, first, end, job->weight, job->first,
+                             job->output);
 }
 
 static nf_status accumulate(nf_context *context, const nf_pages *estimates, double weight,

@@ -1,12 +1,34 @@
 /* The GPU's steps that measure listed windows: the reference's own loops, a warp a window. */
+#include <algorithm>
+
 #include "search/cuda/steps.cuh"
 
 namespace nf::search {
 namespace {
 
+/* Exactly periodic data lists masses of copies, and comparing is far cheaper than measuring. */
+constexpr double COPY_OF_FIRST = -1;
+
+__device__ bool are_copies(const double *one, const double *other, int64_t length) {
+    constexpr int IN_FLIGHT = 4;
+    for (int64_t first = 0; first < length; first += IN_FLIGHT * WARP) {
+        bool same = true;
+#pragma unroll
+        for (int k = 0; k < IN_FLIGHT; k++) {
+            const int64_t at = nf_min(first + k * WARP + lane_id(), length - 1);
+            same &= __double_as_longlong(one[at]) == __double_as_longlong(other[at]);
+        }
+        if (!__all_sync(ALL_LANES, same)) return false;
+    }
+    return true;
+}
+
 __global__ void measure_windows(nf_probe probe, nf_window_list list, const int *abandoned) {
     if (__any_sync(ALL_LANES, *abandoned)) return;
-    const double distance = nf_window_distance(&probe, list.samples + list.windows[blockIdx.x]);
+    const double *window = list.samples + list.windows[blockIdx.x];
+    const bool is_copy =
+        blockIdx.x > 0 && are_copies(window, list.samples + list.windows[0], probe.length);
+    const double distance = is_copy ? COPY_OF_FIRST : nf_window_distance(&probe, window);
     if (lane_id() == 0) list.distances[blockIdx.x] = distance;
 }
 
@@ -48,7 +70,10 @@ nf_status measure(nf_context *context, const nf_window_list *list) {
     NF_TRY(list_on_gpu(context, *list, &on_gpu));
     NF_TRY(launch(context, measure_windows, unsigned(list->count), WARP, list->pattern->probe,
                   on_gpu, context->gpu->abandoned));
-    return download(context, list->distances, on_gpu.distances, list->count);
+    NF_TRY(download(context, list->distances, on_gpu.distances, list->count));
+    std::replace(list->distances + 1, list->distances + list->count, COPY_OF_FIRST,
+                 list->distances[0]);
+    return NF_OK;
 }
 
 nf_status extract(nf_context *context, const nf_window_list *list, double *rows, int32_t *kept,
