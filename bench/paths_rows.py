@@ -57,7 +57,7 @@ def _cpu_rate(size: int, dtype: str, bench: Bench) -> Figure:
     seconds, paths = _time(bench, graph, "cpu")
     peers = floyd_warshall_seconds(bench, graph, paths.distances) if dtype == "float64" else {}
     rates = {peer: work / time for peer, time in peers.items()}
-    target = max([0.7 * ceiling, *(25 * rate for rate in rates.values())])
+    target = max([0.85 * ceiling, *(25 * rate for rate in rates.values())])
     return Figure(work / seconds, "G/s", rates, ceiling, target)
 
 

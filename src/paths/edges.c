@@ -34,11 +34,44 @@ static inline void append(const nf_edges *edges, int64_t from, int64_t to, doubl
     nf_set_real(edges->weights, edges->dtype, at, weight);
 }
 
+static inline double weight_at(const nf_edges *edges, int64_t at) {
+    return edges->weights ? nf_get_real(edges->weights, edges->dtype, at) : 1;
+}
+
+/* Sets the pointer at `address` to the list's items as `dtype`, copied only if they are not. */
+static nf_status borrow(nf_context *context, nf_array list, nf_dtype dtype, void *address) {
+    const size_t size = nf_dtype_size((int32_t)dtype);
+    void *items = list.data;
+    if (list.dtype != (int32_t)dtype || list.strides[0] != (int64_t)size)
+        NF_TRY(nf_alloc(context, NF_CPU, list.shape[0], size, "the edges", &items));
+    memcpy(address, &items, sizeof items);
+    for (int64_t at = 0; items != list.data && at < list.shape[0]; at++) {
+        if (at % (NF_NODES_A_POLL * NF_NODES_A_POLL) == 0) NF_TRY(nf_progress_add(context, 0, 0));
+        if (dtype == NF_INT32)
+            ((int32_t *)items)[at] = (int32_t)nf_index_at(&list, at);
+        else if (dtype == NF_INT64)
+            ((int64_t *)items)[at] = nf_index_at(&list, at);
+        else
+            nf_set_real(items, dtype, at,
+                        nf_element((char *)list.data + at * list.strides[0], (nf_dtype)list.dtype));
+    }
+    return NF_OK;
+}
+
+static nf_status borrow_lists(nf_context *context, const nf_paths_graph *graph, nf_edges *edges) {
+    *edges = (nf_edges){.n = graph->n, .dtype = graph->dtype};
+    NF_TRY(borrow(context, graph->offsets, NF_INT64, &edges->offsets));
+    NF_TRY(borrow(context, graph->targets, NF_INT32, &edges->nodes));
+    if (graph->unweighted) return NF_OK;
+    return borrow(context, graph->weights, graph->dtype, &edges->weights);
+}
+
 typedef struct listing {
     const nf_paths_graph *graph;
     const void *distances;
     const nf_tracing *tracing;
-    const nf_edges *edges;
+    nf_edges *edges;
+    nf_bands bands;
 } listing;
 
 static void list_row(const listing *job, int64_t from) {
@@ -56,12 +89,21 @@ static void list_row(const listing *job, int64_t from) {
     }
 }
 
-static nf_status list_band(void *argument, int64_t band, int worker) {
+static nf_status list_band(void *argument, int64_t index, int worker) {
     (void)worker;
     const listing *job = argument;
-    const int64_t end = nf_band_end(band, job->graph->n);
-    for (int64_t row = band * NF_BAND_ROWS; row < end; row++) list_row(job, row);
+    const nf_band band = nf_band_at(job->bands, index);
+    for (int64_t row = band.first; row < band.end; row++) list_row(job, row);
     return NF_OK;
+}
+
+static nf_status make_lists(nf_context *context, listing *job) {
+    const nf_paths_graph *graph = job->graph;
+    job->bands = nf_bands_of(context, graph->n, nf_graph_entries(graph));
+    NF_TRY(start_counting(context, graph->n, graph->dtype, job->edges));
+    NF_TRY(nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job));
+    NF_TRY(allocate_lists(context, job->edges));
+    return nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job);
 }
 
 static nf_status append_turned(nf_context *context, const nf_edges *edges, bool also_as_they_are,
@@ -69,7 +111,7 @@ static nf_status append_turned(nf_context *context, const nf_edges *edges, bool 
     for (int64_t from = 0; from < edges->n; from++) {
         if (from % NF_NODES_A_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
         for (int64_t at = edges->offsets[from]; at < edges->offsets[from + 1]; at++) {
-            const double weight = nf_get_real(edges->weights, edges->dtype, at);
+            const double weight = weight_at(edges, at);
             append(turned, edges->nodes[at], from, weight);
             if (also_as_they_are) append(turned, from, edges->nodes[at], weight);
         }
@@ -116,16 +158,11 @@ static nf_status merge_parallel(nf_context *context, const nf_edges *edges) {
 
 nf_status nf_edges_of_graph(nf_context *context, const nf_paths_graph *graph, const void *distances,
                             const nf_tracing *tracing, nf_edges *edges) {
-    const int workers = nf_band_workers(context, graph->n, nf_graph_entries(graph));
-    const int64_t bands = nf_bands(graph->n);
-    nf_edges stored;
-    listing job = {graph, distances, tracing, &stored};
-    NF_TRY(start_counting(context, graph->n, graph->dtype, &stored));
-    NF_TRY(nf_parallel_for(context, workers, bands, list_band, &job));
-    NF_TRY(allocate_lists(context, &stored));
-    NF_TRY(nf_parallel_for(context, workers, bands, list_band, &job));
-    *edges = stored;
+    listing job = {.graph = graph, .distances = distances, .tracing = tracing, .edges = edges};
+    NF_TRY(graph->sparse && !distances ? borrow_lists(context, graph, edges)
+                                       : make_lists(context, &job));
     if (graph->directed) return NF_OK;
+    const nf_edges stored = *edges;
     NF_TRY(turn(context, &stored, true, edges));
     return merge_parallel(context, edges);
 }

@@ -1,4 +1,4 @@
-/* A graph as lists of edges in the working type, without self-loops. */
+/* A graph as lists of edges in the working type. */
 #ifndef NF_PATHS_EDGES_H
 #define NF_PATHS_EDGES_H
 
@@ -12,11 +12,12 @@ typedef struct nf_edges {
     nf_dtype dtype;
     int64_t *offsets;
     int32_t *nodes; /* the other ends */
-    void *weights;
+    void *weights;  /* may be NULL if the graph is unweighted */
 } nf_edges;
 
 /* On the host, in the current scope: the edges out of each node, both ways if the graph is
- * undirected. Given the (n, n) `distances`, only those that `tracing` keeps. */
+ * undirected. Given the (n, n) `distances`, only those that `tracing` keeps, and no self-loops.
+ * Without them, the lists may be the graph's own arrays. */
 nf_status nf_edges_of_graph(nf_context *context, const nf_paths_graph *graph, const void *distances,
                             const nf_tracing *tracing, nf_edges *edges);
 

@@ -3,20 +3,8 @@
 #include <float.h>
 #include <inttypes.h>
 
-#include "core/memory.h"
 #include "core/progress.h"
 #include "core/threads.h"
-
-nf_status nf_check_indices(nf_context *context, const char *name, const nf_array *array) {
-    NF_TRY(nf_check_array(context, name, array));
-    if (array->dtype != NF_INT32 && array->dtype != NF_INT64)
-        return nf_fail(context, NF_ERROR_TYPE, "%s must be int32 or int64, not %s", name,
-                       nf_dtype_name(array->dtype));
-    if (array->ndim != 1)
-        return nf_fail(context, NF_ERROR_VALUE, "%s must have 1 dimension, not %d", name,
-                       array->ndim);
-    return NF_OK;
-}
 
 static nf_status describe_dense(nf_context *context, const nf_array *weights,
                                 nf_paths_graph *graph) {
@@ -92,7 +80,7 @@ nf_status nf_graph_describe(nf_context *context, const nf_graph *given,
     return NF_OK;
 }
 
-static nf_status check_offsets(nf_context *context, const nf_paths_graph *graph) {
+nf_status nf_graph_check_offsets(nf_context *context, const nf_paths_graph *graph) {
     if (nf_row_start(graph, 0) != 0 || nf_row_start(graph, graph->n) != graph->targets.shape[0])
         return nf_fail(context, NF_ERROR_VALUE,
                        "graph: offsets must run from 0 to the %" PRId64 " edges, not from %" PRId64
@@ -105,8 +93,7 @@ static nf_status check_offsets(nf_context *context, const nf_paths_graph *graph)
     return NF_OK;
 }
 
-nf_status nf_graph_check_sparse(nf_context *context, const nf_paths_graph *graph) {
-    NF_TRY(check_offsets(context, graph));
+nf_status nf_graph_check_edges(nf_context *context, const nf_paths_graph *graph) {
     for (int64_t row = 0; row < graph->n; row++) {
         if (row % NF_NODES_A_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
         for (int64_t at = nf_row_start(graph, row); at < nf_row_end(graph, row); at++) {
@@ -126,48 +113,17 @@ nf_status nf_graph_check_sparse(nf_context *context, const nf_paths_graph *graph
     return NF_OK;
 }
 
-/* The bytes that a view reaches, counted from its data. */
-typedef struct span {
-    int64_t low, high;
-} span;
-
-static span span_of(const nf_array *array) {
-    span reach = {0, (int64_t)nf_dtype_size(array->dtype)};
-    for (int axis = 0; axis < array->ndim; axis++) {
-        if (array->shape[axis] == 0) return (span){0, 0};
-        const int64_t last = (array->shape[axis] - 1) * array->strides[axis];
-        *(last < 0 ? &reach.low : &reach.high) += last;
-    }
-    return reach;
-}
-
-bool nf_arrays_overlap(const nf_array *a, const nf_array *b) {
-    const span of_a = span_of(a), of_b = span_of(b);
-    const int64_t apart = (int64_t)((uintptr_t)b->data - (uintptr_t)a->data);
-    return a->device == b->device &&
-           nf_max(of_a.low, apart + of_b.low) < nf_min(of_a.high, apart + of_b.high);
-}
-
-nf_status nf_array_move(nf_context *context, nf_device device, nf_array *array) {
-    const span reach = span_of(array);
-    const int64_t bytes = reach.high - reach.low;
-    if (array->device == (int32_t)device || bytes == 0) return NF_OK;
-    char *copy;
-    NF_TRY(nf_alloc(context, device, bytes, 1, "a copy of the input", &copy));
-    NF_TRY(nf_copy(context, device, copy, (nf_device)array->device,
-                   (const char *)array->data + reach.low, bytes));
-    array->data = copy - reach.low;
-    array->device = (int32_t)device;
-    return NF_OK;
-}
-
 nf_status nf_graph_move(nf_context *context, nf_device device, nf_paths_graph *graph) {
     NF_TRY(nf_array_move(context, device, &graph->weights));
     NF_TRY(nf_array_move(context, device, &graph->offsets));
     return nf_array_move(context, device, &graph->targets);
 }
 
-int nf_band_workers(nf_context *context, int64_t n, double entries) {
-    const double seconds_an_entry = 2e-9;
-    return nf_workers_for(context, nf_bands(n), seconds_an_entry * entries);
+nf_bands nf_bands_of(nf_context *context, int64_t n, double entries) {
+    const double seconds_an_entry = 2e-9, least_entries = 8192;
+    const double rows = least_entries * (double)n / (entries + (double)n);
+    nf_bands bands = {.n = n, .rows = nf_round_up(1 + (int64_t)rows, NF_BAND_GRAIN)};
+    bands.count = nf_ceil_div(n, bands.rows);
+    bands.workers = nf_workers_for(context, bands.count, seconds_an_entry * (entries + (double)n));
+    return bands;
 }

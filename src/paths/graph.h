@@ -2,8 +2,8 @@
 #ifndef NF_PATHS_GRAPH_H
 #define NF_PATHS_GRAPH_H
 
-#include "core/array.h"
 #include "nearfar/paths.h"
+#include "paths/views.h"
 
 NF_BEGIN_C
 
@@ -23,22 +23,13 @@ typedef struct nf_paths_graph {
 nf_status nf_graph_describe(nf_context *context, const nf_graph *given,
                             const nf_paths_options *options, nf_paths_graph *graph);
 
-/* Checks the elements of a sparse graph on the host. */
-nf_status nf_graph_check_sparse(nf_context *context, const nf_paths_graph *graph);
+/* These check the elements of a sparse graph on the host. The survey calls the second, once it has
+ * met an edge that is wrong. */
+nf_status nf_graph_check_offsets(nf_context *context, const nf_paths_graph *graph);
+nf_status nf_graph_check_edges(nf_context *context, const nf_paths_graph *graph);
 
-/* That `array` is a list of int32 or int64. */
-nf_status nf_check_indices(nf_context *context, const char *name, const nf_array *array);
-
-bool nf_arrays_overlap(const nf_array *a, const nf_array *b);
-
-/* These point the views at copies on `device`, in the current scope, unless they are there. */
-nf_status nf_array_move(nf_context *context, nf_device device, nf_array *array);
+/* nf_array_move for each of its arrays. */
 nf_status nf_graph_move(nf_context *context, nf_device device, nf_paths_graph *graph);
-
-NF_INLINE int64_t nf_index_at(const nf_array *indices, int64_t at) {
-    const char *item = (const char *)indices->data + at * indices->strides[0];
-    return indices->dtype == NF_INT32 ? *(const int32_t *)item : *(const int64_t *)item;
-}
 
 NF_INLINE int64_t nf_row_start(const nf_paths_graph *graph, int64_t row) {
     return graph->sparse ? nf_index_at(&graph->offsets, row) : 0;
@@ -72,16 +63,21 @@ NF_INLINE double nf_weight_of(const nf_paths_graph *graph, double entry) {
 /* A loop over nodes and their edges looks for a cancel after this many. */
 enum { NF_NODES_A_POLL = 1024 };
 
-/* A parallel pass over the rows gives each task a band of this many. */
-enum { NF_BAND_ROWS = 32 };
-int nf_band_workers(nf_context *context, int64_t n, double entries);
+/* A parallel pass over n rows gives each task a band of them. */
+enum { NF_BAND_GRAIN = 32 };
+typedef struct nf_bands {
+    int64_t n, rows, count;
+    int workers;
+} nf_bands;
+nf_bands nf_bands_of(nf_context *context, int64_t n, double entries);
 
-NF_INLINE int64_t nf_bands(int64_t n) {
-    return nf_ceil_div(n, NF_BAND_ROWS);
-}
+typedef struct nf_band {
+    int64_t first, end;
+} nf_band;
 
-NF_INLINE int64_t nf_band_end(int64_t band, int64_t n) {
-    return nf_min(n, (band + 1) * NF_BAND_ROWS);
+NF_INLINE nf_band nf_band_at(nf_bands bands, int64_t index) {
+    const nf_band band = {index * bands.rows, nf_min(bands.n, (index + 1) * bands.rows)};
+    return band;
 }
 
 /* How many entries the rows hold in all. */

@@ -13,6 +13,12 @@ typedef struct nf_paths_job {
     nf_paths_summary summary;
 } nf_paths_job;
 
+/* Where a method writes, on the device that computes. */
+typedef struct nf_paths_rows {
+    void *distances;
+    int32_t *predecessors; /* or NULL */
+} nf_paths_rows;
+
 static inline int32_t nf_source_of_row(const nf_paths_job *job, int64_t row) {
     return job->sources ? job->sources[row] : (int32_t)row;
 }
@@ -28,8 +34,8 @@ double nf_paths_search_seconds(const nf_paths_job *job);
 /* How long Floyd-Warshall's relaxations take one core. */
 double nf_paths_relaxing_seconds(const nf_context *context, nf_dtype dtype, double relaxations);
 
-/* The two families of methods. */
-nf_status nf_paths_by_matrix(nf_context *context, nf_paths_job *job);
-nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job);
+/* The two families of methods. The first fills a row for every node, whatever the sources. */
+nf_status nf_paths_by_matrix(nf_context *context, nf_paths_job *job, nf_paths_rows rows);
+nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job, nf_paths_rows rows);
 
 #endif

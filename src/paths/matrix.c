@@ -1,34 +1,10 @@
-/* Floyd-Warshall on either device. It works in the caller's outputs where it can. */
+/* Floyd-Warshall on either device. */
 #include <float.h>
 
 #include "core/cuda_module.h"
 #include "core/memory.h"
 #include "core/progress.h"
 #include "paths/job.h"
-
-static nf_status find_room(nf_context *context, const nf_paths_job *job, const nf_array *output,
-                           const char *what, void *address) {
-    if (job->sources || output->device != (int32_t)context->device)
-        return nf_alloc(context, context->device, job->graph.n * job->graph.n,
-                        nf_dtype_size(output->dtype), what, address);
-    memcpy(address, &output->data, sizeof output->data);
-    return NF_OK;
-}
-
-static nf_status deliver(nf_context *context, const nf_paths_job *job, const void *matrix,
-                         const nf_array *output) {
-    if (matrix == output->data) return NF_OK;
-    const int64_t row_bytes = job->graph.n * (int64_t)nf_dtype_size(output->dtype);
-    for (int64_t row = 0, count; row < job->rows; row += count) {
-        const int64_t source = nf_source_of_row(job, row);
-        for (count = 1; row + count < job->rows; count++)
-            if (nf_source_of_row(job, row + count) != source + count) break;
-        NF_TRY(nf_copy(context, (nf_device)output->device, (char *)output->data + row * row_bytes,
-                       context->device, (const char *)matrix + source * row_bytes,
-                       count * row_bytes));
-    }
-    return NF_OK;
-}
 
 static nf_status trace(nf_context *context, const nf_paths_steps *steps, const nf_paths_job *job,
                        const nf_paths_matrix *matrix, int32_t *predecessors) {
@@ -49,19 +25,16 @@ static nf_status trace(nf_context *context, const nf_paths_steps *steps, const n
     return steps->trace(context, &job->graph, matrix, &tracing, predecessors, &complete);
 }
 
-nf_status nf_paths_by_matrix(nf_context *context, nf_paths_job *job) {
+nf_status nf_paths_by_matrix(nf_context *context, nf_paths_job *job, nf_paths_rows rows) {
     const nf_paths_steps *steps =
         context->device == NF_CUDA ? context->cuda->paths : &nf_paths_cpu_steps;
     nf_paths_matrix matrix = {
+        .cells = rows.distances,
         .n = job->graph.n,
         .dtype = job->graph.dtype,
         .has_negative = job->survey.lightest < 0,
         .may_narrow = nf_may_narrow(&job->survey),
     };
-    int32_t *predecessors = NULL;
-    NF_TRY(find_room(context, job, job->distances, "all distances", &matrix.cells));
-    if (job->predecessors)
-        NF_TRY(find_room(context, job, job->predecessors, "all predecessors", &predecessors));
     if (job->predecessors && context->device == NF_CUDA)
         NF_TRY(nf_alloc(context, NF_CUDA, matrix.n * matrix.n, nf_real_size(matrix.dtype),
                         "tracing the routes", &matrix.spare));
@@ -72,9 +45,5 @@ nf_status nf_paths_by_matrix(nf_context *context, nf_paths_job *job) {
     NF_TRY(steps->close(context, &matrix, &cycle_node));
     if (cycle_node != NF_NO_NODE)
         return nf_fail_negative_cycle(context, cycle_node, &job->summary.cycle_node);
-    if (job->predecessors) {
-        NF_TRY(trace(context, steps, job, &matrix, predecessors));
-        NF_TRY(deliver(context, job, predecessors, job->predecessors));
-    }
-    return deliver(context, job, matrix.cells, job->distances);
+    return job->predecessors ? trace(context, steps, job, &matrix, rows.predecessors) : NF_OK;
 }

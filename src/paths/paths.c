@@ -69,13 +69,57 @@ static nf_status survey_graph(nf_context *context, nf_paths_job *job) {
     nf_paths_graph *graph = &job->graph;
     if (graph->sparse) {
         NF_TRY(nf_graph_move(context, NF_CPU, graph));
-        NF_TRY(nf_graph_check_sparse(context, graph));
+        NF_TRY(nf_graph_check_offsets(context, graph));
     }
     const bool on_gpu = !graph->sparse && graph->weights.device == NF_CUDA;
     const nf_paths_steps *steps = on_gpu ? context->cuda->paths : &nf_paths_cpu_steps;
     NF_TRY(steps->survey(context, graph, &job->survey));
     job->summary.edges = job->survey.edges;
     return nf_survey_judge(context, graph, &job->survey, &job->summary.cycle_node);
+}
+
+static bool has_spare_rows(const nf_paths_job *job) {
+    return job->sources && job->summary.method == NF_PATHS_FLOYD_WARSHALL;
+}
+
+/* Methods work in the caller's outputs where they can. */
+static nf_status find_room(nf_context *context, const nf_paths_job *job, const nf_array *output,
+                           const char *what, void *address) {
+    if (!output) return NF_OK;
+    if (has_spare_rows(job) || output->device != (int32_t)context->device)
+        return nf_alloc(context, context->device,
+                        (has_spare_rows(job) ? job->graph.n : job->rows) * job->graph.n,
+                        nf_dtype_size(output->dtype), what, address);
+    memcpy(address, &output->data, sizeof output->data);
+    return NF_OK;
+}
+
+static int64_t row_in_room(const nf_paths_job *job, int64_t row) {
+    return has_spare_rows(job) ? job->sources[row] : row;
+}
+
+static nf_status deliver(nf_context *context, const nf_paths_job *job, const void *room,
+                         const nf_array *output) {
+    if (!output || room == output->data) return NF_OK;
+    const int64_t row_bytes = job->graph.n * (int64_t)nf_dtype_size(output->dtype);
+    for (int64_t row = 0, count; row < job->rows; row += count) {
+        const int64_t first = row_in_room(job, row);
+        for (count = 1; row + count < job->rows; count++)
+            if (row_in_room(job, row + count) != first + count) break;
+        NF_TRY(nf_copy(context, (nf_device)output->device, (char *)output->data + row * row_bytes,
+                       context->device, (const char *)room + first * row_bytes, count * row_bytes));
+    }
+    return NF_OK;
+}
+
+static nf_status run_method(nf_context *context, nf_paths_job *job) {
+    nf_paths_rows rows = {NULL, NULL};
+    NF_TRY(find_room(context, job, job->distances, "all distances", &rows.distances));
+    NF_TRY(find_room(context, job, job->predecessors, "all predecessors", &rows.predecessors));
+    NF_TRY(job->summary.method == NF_PATHS_FLOYD_WARSHALL ? nf_paths_by_matrix(context, job, rows)
+                                                          : nf_paths_by_search(context, job, rows));
+    NF_TRY(deliver(context, job, rows.distances, job->distances));
+    return deliver(context, job, rows.predecessors, job->predecessors);
 }
 
 static nf_status find_paths(nf_context *context, const nf_graph *graph,
@@ -89,8 +133,7 @@ static nf_status find_paths(nf_context *context, const nf_graph *graph,
     NF_TRY(survey_graph(context, job));
     NF_TRY(nf_paths_plan(context, job, (nf_paths_method)options.method));
     if (context->device == NF_CPU) NF_TRY(nf_graph_move(context, NF_CPU, &job->graph));
-    return job->summary.method == NF_PATHS_FLOYD_WARSHALL ? nf_paths_by_matrix(context, job)
-                                                          : nf_paths_by_search(context, job);
+    return run_method(context, job);
 }
 
 static nf_status find_and_summarise(nf_context *context, const nf_graph *graph,

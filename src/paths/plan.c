@@ -9,10 +9,13 @@
 static const double CORE_RATES[NF_ISA_COUNT] = {
     [NF_ISA_BASELINE] = 1.8e9, [NF_ISA_NEON] = 3e9, [NF_ISA_AVX2] = 6e9, [NF_ISA_AVX512] = 13e9};
 static const double CORE_SECONDS_A_CELL = 3e-9; /* loading the matrix */
+static const double CORE_SECONDS_A_ROUTE = 10e-9;
+
+static const double SERIAL_SECONDS_A_PIVOT = 2e-6; /* what further cores cannot shorten */
 
 /* On an H100. */
 static const double GPU_RATE_FLOAT32 = 15e12, GPU_RATE_FLOAT64 = 4.7e12, GPU_RATE_NARROW = 28e12;
-static const double GPU_SECONDS_A_PIVOT = 0.5e-6;
+static const double GPU_PIVOT_SECONDS_FLOAT32 = 0.6e-6, GPU_PIVOT_SECONDS_FLOAT64 = 1.3e-6;
 static const double TRANSFER_BYTES_A_SECOND = 10e9;
 static const double NEGLIGIBLE_SECONDS = 2e-3; /* no reason to leave the GPU */
 
@@ -22,6 +25,7 @@ typedef struct search_cost {
 } search_cost;
 static const search_cost DIJKSTRA = {100e-9, 2.2e-9}, DIJKSTRA_BUNDLED = {25e-9, 1.1e-9};
 static const search_cost BREADTH_FIRST = {25e-9, 0.8e-9}, BREADTH_FIRST_BUNDLED = {15e-9, 0.1e-9};
+static const double FULL_DEGREE = 8;
 
 /* Making the lists of edges. */
 static const double SECONDS_AN_ENTRY = 3e-9, SECONDS_AN_EDGE = 12e-9;
@@ -46,8 +50,10 @@ double nf_paths_search_seconds(const nf_paths_job *job) {
                                  : (bundled ? DIJKSTRA_BUNDLED : DIJKSTRA);
     /* An undirected graph may store an edge once or twice. */
     const double edges = (double)job->survey.edges * (job->graph.directed ? 1 : 1.5);
+    /* Few edges keep the queue short. */
+    const double nodes = fmin((double)job->graph.n, ((double)job->graph.n + edges) / FULL_DEGREE);
     return SECONDS_AN_ENTRY * nf_graph_entries(&job->graph) + SECONDS_AN_EDGE * edges +
-           (double)job->rows * (cost.a_node * (double)job->graph.n + cost.an_edge * edges);
+           (double)job->rows * (cost.a_node * nodes + cost.an_edge * edges);
 }
 
 double nf_paths_relaxing_seconds(const nf_context *context, nf_dtype dtype, double relaxations) {
@@ -89,12 +95,23 @@ static nf_job_size size_of_matrix_job(const nf_context *context, const nf_paths_
         narrow ? nf_paths_relaxing_seconds(context, NF_FLOAT32, relaxations / narrow_gain)
                : nf_paths_relaxing_seconds(context, job->graph.dtype, relaxations);
     const double gpu_rate = narrow ? GPU_RATE_NARROW : single ? GPU_RATE_FLOAT32 : GPU_RATE_FLOAT64;
+    const double a_cell = CORE_SECONDS_A_CELL + (job->predecessors ? CORE_SECONDS_A_ROUTE : 0);
     return (nf_job_size){
-        .core_seconds = relaxing + CORE_SECONDS_A_CELL * n * n,
-        .gpu_seconds = relaxations / gpu_rate + GPU_SECONDS_A_PIVOT * n,
+        .core_seconds = relaxing + a_cell * n * n,
+        .gpu_seconds = relaxations / gpu_rate +
+                       n * (single ? GPU_PIVOT_SECONDS_FLOAT32 : GPU_PIVOT_SECONDS_FLOAT64),
         .moved_bytes = job_bytes_on(NF_CPU, job),
         .resident_bytes = matrix_bytes(NF_CUDA, job),
     };
+}
+
+/* Adds the time that the other cores wait for the method's serial part. */
+static nf_job_size with_waiting(nf_context *context, const nf_paths_job *job, bool matrix,
+                                nf_job_size size) {
+    const double serial = matrix ? SERIAL_SECONDS_A_PIVOT * (double)job->graph.n
+                                 : size.core_seconds / (double)nf_max(1, job->rows);
+    size.core_seconds += (nf_thread_count(context) - 1) * fmin(size.core_seconds, serial);
+    return size;
 }
 
 /* With the GPU open: whether Floyd-Warshall runs there. */
@@ -108,18 +125,19 @@ static bool stays_on_gpu(nf_context *context, const nf_paths_job *job, nf_job_si
     }
     const double on_gpu = size.gpu_seconds + size.moved_bytes / TRANSFER_BYTES_A_SECOND;
     if (asked || on_gpu < NEGLIGIBLE_SECONDS) return true;
-    const double threads = (double)nf_max(1, nf_min(job->rows, nf_thread_count(context)));
+    const double threads = nf_thread_count(context);
     return on_gpu <
            size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / TRANSFER_BYTES_A_SECOND;
 }
 
-/* The CPU's better method stands against Floyd-Warshall on the GPU. */
+/* The CPU's better method, whatever the threads, stands against Floyd-Warshall on the GPU. */
 static nf_status choose_method(nf_context *context, const nf_paths_job *job, bool *matrix) {
     nf_job_size size = size_of_matrix_job(context, job);
     const double searching = nf_paths_search_seconds(job);
     *matrix =
         size.core_seconds < searching && nf_memory_fits(context, NF_CPU, matrix_bytes(NF_CPU, job));
     if (!*matrix) size.core_seconds = searching;
+    size = with_waiting(context, job, *matrix, size);
     if (context->device == NF_CPU)
         NF_TRY(nf_choose_device(context, NULL, 0, size));
     else if (!stays_on_gpu(context, job, size))
@@ -133,7 +151,8 @@ nf_status nf_paths_plan(nf_context *context, nf_paths_job *job, nf_paths_method 
     if (wanted == NF_PATHS_AUTO)
         NF_TRY(choose_method(context, job, &matrix));
     else if (matrix && context->device == NF_CPU)
-        NF_TRY(nf_choose_device(context, NULL, 0, size_of_matrix_job(context, job)));
+        NF_TRY(nf_choose_device(
+            context, NULL, 0, with_waiting(context, job, true, size_of_matrix_job(context, job))));
     if (!matrix) nf_use_cpu(context);
     job->summary.method = matrix ? NF_PATHS_FLOYD_WARSHALL : kind_of_search(&job->survey);
     return NF_OK;

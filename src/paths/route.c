@@ -4,7 +4,8 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/result.h"
-#include "paths/graph.h"
+#include "nearfar/paths.h"
+#include "paths/views.h"
 
 static nf_status check_node(nf_context *context, const char *name, int64_t node, int64_t n) {
     if (node >= 0 && node < n) return NF_OK;

@@ -11,50 +11,52 @@ typedef struct pass {
     const nf_paths_graph *graph;
     const nf_paths_matrix *matrix;
     nf_survey *of_worker;
-    int workers;
-    atomic_bool lopsided;
+    nf_bands bands;
+    atomic_bool flawed, lopsided;
 } pass;
 
 static nf_status survey_band(void *argument, int64_t band, int worker) {
-    const pass *job = argument;
+    pass *job = argument;
     nf_survey survey = job->of_worker[worker];
-    for (int64_t row = band * NF_BAND_ROWS; row < nf_band_end(band, job->graph->n); row++)
-        job->kernels->survey_row(job->graph, row, &survey);
+    if (!job->kernels->survey(job->graph, nf_band_at(job->bands, band), &survey))
+        job->flawed = true;
     job->of_worker[worker] = survey;
     return NF_OK;
 }
 
 nf_status nf_paths_cpu_survey(nf_context *context, const nf_paths_graph *graph, nf_survey *survey) {
-    const int workers = nf_band_workers(context, graph->n, nf_graph_entries(graph));
-    pass job = {.kernels = nf_pass_kernels_for(context->isa, graph->dtype), .graph = graph};
+    pass job = {.kernels = nf_pass_kernels_for(context->isa, graph->dtype),
+                .graph = graph,
+                .bands = nf_bands_of(context, graph->n, nf_graph_entries(graph))};
+    const int workers = job.bands.workers;
     NF_TRY(
         nf_alloc(context, NF_CPU, workers, sizeof *survey, "checking the graph", &job.of_worker));
     *survey = nf_survey_of_nothing();
     for (int worker = 0; worker < workers; worker++) job.of_worker[worker] = *survey;
-    NF_TRY(nf_parallel_for(context, workers, nf_bands(graph->n), survey_band, &job));
+    NF_TRY(nf_parallel_for(context, workers, job.bands.count, survey_band, &job));
     for (int worker = 0; worker < workers; worker++)
         nf_survey_merge(survey, &job.of_worker[worker]);
-    return NF_OK;
+    return job.flawed ? nf_graph_check_edges(context, graph) : NF_OK;
 }
 
 /* Tasks that run at once take bands far apart, so that they do not wait for the same fresh page. */
 static nf_status load_band(void *argument, int64_t task, int worker) {
     (void)worker;
     const pass *job = argument;
-    const int64_t bands = nf_bands(job->graph->n), stretch = bands / job->workers;
+    const int64_t workers = job->bands.workers, stretch = job->bands.count / workers;
     const int64_t band =
-        task < stretch * job->workers ? task % job->workers * stretch + task / job->workers : task;
-    for (int64_t row = band * NF_BAND_ROWS; row < nf_band_end(band, job->graph->n); row++)
-        job->kernels->load_row(job->graph, row, job->matrix);
+        task < stretch * workers ? task % workers * stretch + task / workers : task;
+    job->kernels->load(job->graph, nf_band_at(job->bands, band), job->matrix);
     return NF_OK;
 }
 
-static nf_status pair_band(void *argument, int64_t band, int worker) {
+static nf_status pair_band(void *argument, int64_t index, int worker) {
     (void)worker;
     pass *job = argument;
+    const nf_band band = nf_band_at(job->bands, index);
     if (!job->graph->directed)
-        job->kernels->take_lesser(job->matrix, band * NF_BAND_ROWS);
-    else if (!job->lopsided && !job->kernels->is_symmetric(job->matrix, band * NF_BAND_ROWS))
+        job->kernels->take_lesser(job->matrix, band);
+    else if (!job->lopsided && !job->kernels->is_symmetric(job->matrix, band))
         job->lopsided = true;
     return NF_OK;
 }
@@ -62,15 +64,15 @@ static nf_status pair_band(void *argument, int64_t band, int worker) {
 static nf_status mirror_band(void *argument, int64_t band, int worker) {
     (void)worker;
     const pass *job = argument;
-    job->kernels->mirror(job->matrix, band * NF_BAND_ROWS);
+    job->kernels->mirror(job->matrix, nf_band_at(job->bands, band));
     return NF_OK;
 }
 
 static nf_status pass_over_matrix(nf_context *context, nf_task task, pass *job) {
     const int64_t n = job->matrix->n;
     job->kernels = nf_pass_kernels_for(context->isa, job->matrix->dtype);
-    job->workers = nf_band_workers(context, n, (double)(n * n));
-    return nf_parallel_for(context, job->workers, nf_bands(n), task, job);
+    job->bands = nf_bands_of(context, n, (double)(n * n));
+    return nf_parallel_for(context, job->bands.workers, job->bands.count, task, job);
 }
 
 nf_status nf_paths_cpu_load(nf_context *context, const nf_paths_graph *graph,

@@ -15,7 +15,7 @@ enum { LEAST_NODES_FOR_MOST_PIVOTS = 4096 };
 /* The strips of one task stay in the second cache. */
 enum { TASK_STRIP_BYTES = 160 << 10, TASKS_A_WORKER = 8 };
 
-/* Each worker starts on the same pieces of the update in every round, and then helps others. So it
+/* Each worker starts on the same columns in both loops of every round, and then helps others. So it
  * reuses its strips, and may still have its part of the matrix in its own cache. */
 typedef struct share {
     _Alignas(NF_ALIGNMENT) atomic_llong next;
@@ -37,17 +37,6 @@ static bool has_next(const nf_floyd_round *round) {
     return round->first + round->count < round->matrix->n;
 }
 
-static nf_status panel_task(void *argument, int64_t task, int worker) {
-    (void)worker;
-    closing *job = argument;
-    if (task > 0) {
-        if (!job->kernels->fill_panels(&job->round, (task - 1) * NF_SLAB)) job->narrow = false;
-    } else if (has_next(&job->round)) {
-        job->kernels->take_next(&job->round);
-    }
-    return NF_OK;
-}
-
 static void share_out(const closing *job, int64_t pieces) {
     for (int worker = 0; worker < job->workers; worker++) {
         job->shares[worker].next = pieces * worker / job->workers;
@@ -62,6 +51,17 @@ static int64_t claim_piece(const closing *job, int worker) {
         const int64_t piece = from->next < from->end ? from->next++ : from->end;
         if (piece < from->end) return piece;
     }
+}
+
+static nf_status panel_task(void *argument, int64_t task, int worker) {
+    closing *job = argument;
+    if (task > 0) {
+        const int64_t slab = claim_piece(job, worker);
+        if (!job->kernels->fill_panels(&job->round, slab * NF_SLAB)) job->narrow = false;
+    } else if (has_next(&job->round)) {
+        job->kernels->take_next(&job->round);
+    }
+    return NF_OK;
 }
 
 static nf_status update_task(void *argument, int64_t task, int worker) {
@@ -100,6 +100,11 @@ static nf_status allocate_round(nf_context *context, nf_floyd_round *round) {
     return NF_OK;
 }
 
+static int64_t pivots_a_round(const nf_context *context, int64_t n) {
+    if (n >= LEAST_NODES_FOR_MOST_PIVOTS || context->plan_for_large_job) return NF_MOST_PIVOTS;
+    return nf_min(NF_PATCH, nf_round_up(n, NF_SLAB));
+}
+
 static int64_t columns_a_task(const closing *job) {
     const nf_paths_matrix *matrix = job->round.matrix;
     const int64_t cached =
@@ -111,7 +116,7 @@ static int64_t columns_a_task(const closing *job) {
 static nf_status run_rounds(nf_context *context, closing *job) {
     nf_floyd_round *round = &job->round;
     const int64_t n = round->matrix->n, tasks = job->patches * nf_ceil_div(n, job->task_columns);
-    const int64_t slabs = job->patches * NF_PATCH / NF_SLAB;
+    const int64_t slabs = nf_round_up(n, nf_min(round->block, NF_PATCH)) / NF_SLAB;
     job->kernels->take_next(round);
     job->cycle_node = job->kernels->close_next(round);
     while (has_next(round) && job->cycle_node == NF_NO_NODE) {
@@ -121,8 +126,9 @@ static nf_status run_rounds(nf_context *context, closing *job) {
         round->first += round->count;
         round->count = nf_min(round->block, n - round->first);
         job->narrow = true;
-        share_out(job, tasks);
+        share_out(job, slabs);
         NF_TRY(nf_parallel_for(context, job->workers, 1 + slabs, panel_task, job));
+        share_out(job, tasks);
         NF_TRY(nf_parallel_for(context, job->workers, 1 + tasks, update_task, job));
         NF_TRY(nf_progress_add(context, 0, (double)round->count));
     }
@@ -133,9 +139,8 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
                              int64_t *cycle_node) {
     const nf_scope scope = nf_scope_open(context);
     const int64_t n = matrix->n;
-    const bool large = n >= LEAST_NODES_FOR_MOST_PIVOTS || context->plan_for_large_job;
     closing job = {
-        .round = {.matrix = matrix, .block = large ? NF_MOST_PIVOTS : NF_PATCH},
+        .round = {.matrix = matrix, .block = pivots_a_round(context, n)},
         .kernels = nf_minplus_kernels_for(context->isa, matrix->dtype),
         .patches = nf_ceil_div(n, NF_PATCH),
     };

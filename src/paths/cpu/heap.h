@@ -8,7 +8,7 @@
 
 enum { NF_HEAP_ARITY = 4, NF_NEVER_QUEUED = -1, NF_POPPED = -2 };
 
-/* Keys past the size are infinite, up to n + NF_HEAP_ARITY, so that every family is whole. */
+/* The NF_HEAP_ARITY keys past the size are infinite, so that every family is whole. */
 typedef struct nf_heap {
     double *keys;
     int32_t *nodes;
@@ -25,10 +25,12 @@ static inline void nf_heap_put(nf_heap *heap, int64_t at, int32_t node, double k
 /* Adds the node, or lowers its key if the new one is less. */
 static inline void nf_heap_offer(nf_heap *heap, int32_t node, double key) {
     int64_t at = heap->places[node];
-    if (at < 0)
+    if (at < 0) {
         at = heap->size++;
-    else if (key >= heap->keys[at])
+        heap->keys[at + NF_HEAP_ARITY] = INFINITY;
+    } else if (key >= heap->keys[at]) {
         return;
+    }
     while (at > 0) {
         const int64_t parent = (int64_t)((uint64_t)(at - 1) / NF_HEAP_ARITY);
         if (heap->keys[parent] <= key) break;

@@ -15,6 +15,14 @@ static inline nf_real *nf_cell_at(const nf_paths_matrix *matrix, int64_t row, in
     return (nf_real *)matrix->cells + row * matrix->n + column;
 }
 
+NF_ALWAYS_INLINE void nf_prefetch_to_write(const nf_real *cell) {
+#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_AVX2)
+    __asm__ volatile("prefetchw (%0)" : : "r"(cell)); /* the builtin needs a flag of its own */
+#else
+    __builtin_prefetch(cell, 1);
+#endif
+}
+
 typedef uint16_t nf_narrow __attribute__((vector_size(NF_VECTOR_BYTES)));
 typedef uint32_t nf_narrow_pairs __attribute__((vector_size(NF_VECTOR_BYTES)));
 enum { NF_NARROW_LANES = NF_VECTOR_BYTES / sizeof(uint16_t) };

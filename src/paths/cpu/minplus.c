@@ -3,18 +3,26 @@
 
 #include "paths/cpu/lanes.h"
 
-/* Twelve sums, two operands and a broadcast fit in 16 registers. */
-enum {
-    TILE_ROWS = 6,
-    TILE_VECTORS = 2,
-    WIDTH = TILE_VECTORS * NF_LANES,
-    NARROW_WIDTH = TILE_VECTORS * NF_NARROW_LANES,
-};
+/* The tile's sums fill the registers. Of the vectors that each row adds, HELD_VECTORS are loaded
+ * once, and the others are operands in memory: on Zen 1 a load into a register takes the place of
+ * an addition, and a broadcast that of two. */
+#if defined(NF_SIMD_AVX2)
+enum { TILE_ROWS = 3, TILE_VECTORS = 4, HELD_VECTORS = 1 };
+#else
+enum { TILE_ROWS = 6, TILE_VECTORS = 2, HELD_VECTORS = 2 };
+#endif
+enum { WIDTH = TILE_VECTORS * NF_LANES, NARROW_WIDTH = TILE_VECTORS * NF_NARROW_LANES };
 _Static_assert(NF_PATCH % TILE_ROWS == 0 && NF_SLAB % WIDTH == 0, "tiles divide a patch");
 _Static_assert(NF_WIDE_PATCH % NARROW_WIDTH == 0, "narrow tiles divide a wide patch");
 
 #define EACH_ROW(r) NF_UNROLL for (int(r) = 0; (r) < TILE_ROWS; (r)++)
 #define EACH_VECTOR(v) NF_UNROLL for (int(v) = 0; (v) < TILE_VECTORS; (v)++)
+
+/* The same address, but the compiler cannot share loads from it with earlier ones. */
+NF_ALWAYS_INLINE const void *anew(const void *address) {
+    if (HELD_VECTORS < TILE_VECTORS) __asm__ volatile("" : "+r"(address));
+    return address;
+}
 
 NF_ALWAYS_INLINE void lower(nf_real *cells, nf_vec values) {
     nf_vec_store(cells, nf_vec_min(values, nf_vec_load(cells)));
@@ -44,10 +52,13 @@ NF_ALWAYS_INLINE void relax_tile(const nf_floyd_round *round, const nf_real *lef
     EACH_ROW(r) EACH_VECTOR(v) least[r][v] = nf_vec_splat(NF_REAL_INFINITY);
     for (int64_t k = 0; k < depth; k++, right += WIDTH) {
         nf_vec onward[TILE_VECTORS];
-        EACH_VECTOR(v) onward[v] = nf_vec_load(right + v * NF_LANES);
         EACH_ROW(r) {
             const nf_vec there = nf_vec_splat(left[r * pitch + k]);
-            EACH_VECTOR(v) least[r][v] = nf_vec_min(least[r][v], there + onward[v]);
+            right = anew(right);
+            EACH_VECTOR(v) {
+                if (r == 0 || v >= HELD_VECTORS) onward[v] = nf_vec_load(right + v * NF_LANES);
+                least[r][v] = nf_vec_min(least[r][v], there + onward[v]);
+            }
         }
     }
     if (to.rows >= TILE_ROWS && to.columns >= WIDTH) {
@@ -79,9 +90,14 @@ NF_ALWAYS_INLINE void relax_narrow_tile(const nf_floyd_round *round, const uint3
     prefetch(to, NARROW_WIDTH);
     EACH_ROW(r) EACH_VECTOR(v) least[r][v] = (nf_narrow){0} + NF_NARROW_INFINITY;
     for (int64_t k = 0; k < depth; k++, right += TILE_VECTORS) {
+        nf_narrow onward[TILE_VECTORS];
         EACH_ROW(r) {
             const nf_narrow there = (nf_narrow)((nf_narrow_pairs){0} + left[r * pitch + k]);
-            EACH_VECTOR(v) least[r][v] = nf_narrow_min(least[r][v], there + right[v]);
+            right = anew(right);
+            EACH_VECTOR(v) {
+                if (r == 0 || v >= HELD_VECTORS) onward[v] = right[v];
+                least[r][v] = nf_narrow_min(least[r][v], there + onward[v]);
+            }
         }
     }
     uint16_t sums[TILE_ROWS][NARROW_WIDTH];
@@ -97,11 +113,11 @@ NF_ALWAYS_INLINE void relax_narrow_tile(const nf_floyd_round *round, const uint3
     }
 }
 
-/* A few rows of `left` stay in the first cache while the strips pass by. */
+/* A strip stays in the first cache while the rows of `left` pass by. */
 static void relax(const nf_floyd_round *round, const nf_real *left, const nf_real *right,
                   target to) {
-    for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
-        for (int64_t c = 0; c < to.columns; c += WIDTH)
+    for (int64_t c = 0; c < to.columns; c += WIDTH)
+        for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
             relax_tile(
                 round, left + r * round->block, right + c * round->block,
                 (target){to.cells + r * to.pitch + c, to.pitch, to.rows - r, to.columns - c});
@@ -109,8 +125,8 @@ static void relax(const nf_floyd_round *round, const nf_real *left, const nf_rea
 
 static void relax_narrow(const nf_floyd_round *round, const uint32_t *left, const uint16_t *right,
                          target to) {
-    for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
-        for (int64_t c = 0; c < to.columns; c += NARROW_WIDTH)
+    for (int64_t c = 0; c < to.columns; c += NARROW_WIDTH)
+        for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
             relax_narrow_tile(
                 round, left + r * round->block, (const nf_narrow *)(right + c * round->block),
                 (target){to.cells + r * to.pitch + c, to.pitch, to.rows - r, to.columns - c});
@@ -230,9 +246,29 @@ static void fill_strip(const nf_floyd_round *round, int64_t column) {
                    nf_min(WIDTH, matrix->n - column));
 }
 
+/* Other cores hold the cells of the panels, and stores would wait for one line after another. */
+static void claim_cells(target of) {
+    for (int64_t r = 0; r < of.rows; r++) {
+        const nf_real *line = of.cells + r * of.pitch;
+        for (int64_t c = 0; c < of.columns; c += NF_LINE) nf_prefetch_to_write(line + c);
+        nf_prefetch_to_write(line + of.columns - 1);
+    }
+}
+
+static void claim_slab(const nf_floyd_round *round, int64_t node) {
+    const nf_paths_matrix *matrix = round->matrix;
+    const int64_t start = node * round->block, size = NF_SLAB * round->block;
+    if (node < matrix->n && (!matrix->symmetric || node >= round->first))
+        claim_cells((target){nf_cell_at(matrix, round->first, node), matrix->n, round->count,
+                             nf_min(NF_SLAB, matrix->n - node)});
+    claim_cells((target){(nf_real *)round->to_pivots + start, 0, 1, size});
+    claim_cells((target){(nf_real *)round->from_pivots + start, 0, 1, size});
+}
+
 static bool fill_panels(const nf_floyd_round *round, int64_t node) {
     const int64_t block = round->block;
     nf_real *rows = (nf_real *)round->to_pivots + node * block;
+    claim_slab(round, node);
     if (node >= round->first && node < round->first + block)
         fill_infinity(rows, NF_SLAB * block); /* other tasks are writing those cells */
     else

@@ -15,7 +15,8 @@ enum { NF_SLAB = NF_PATCH / 3 };
 
 typedef struct nf_floyd_round {
     const nf_paths_matrix *matrix;
-    int64_t block;        /* pivots in a full round: a multiple of NF_PATCH */
+    int64_t
+        block; /* pivots in a full round: a multiple of NF_PATCH, or of NF_SLAB if that holds all */
     int64_t first, count; /* this round's */
     void *pivots;         /* (block, block), closed */
     void *next_pivots;

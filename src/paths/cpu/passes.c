@@ -24,11 +24,11 @@ static void survey_entries(const nf_paths_graph *graph, int64_t row, int64_t sta
                            nf_survey *survey) {
     nf_survey own = *survey;
     for (int64_t at = start; at < end; at++)
-        nf_survey_add(&own, graph, row, nf_entry_target(graph, at), nf_entry(graph, row, at));
+        nf_survey_add(&own, graph, row, at, nf_entry(graph, row, at));
     *survey = own;
 }
 
-static void survey_row(const nf_paths_graph *graph, int64_t row, nf_survey *survey) {
+static void survey_dense_row(const nf_paths_graph *graph, int64_t row, nf_survey *survey) {
     /* From here on all reals are whole, so adding it rounds. */
     const nf_vec rounder = nf_vec_splat(NF_BY_PRECISION(0x1p23F, 0x1p52));
     const nf_paths_graph own = *graph;
@@ -54,7 +54,25 @@ static void survey_row(const nf_paths_graph *graph, int64_t row, nf_survey *surv
     lanes.heaviest = -nf_vec_least(-heaviest);
     lanes.whole = !nf_vec_any(fractions);
     if (lanes.edges > 0) nf_survey_merge(survey, &lanes);
-    survey_entries(graph, row, nf_row_start(graph, row) + covered, nf_row_end(graph, row), survey);
+    survey_entries(graph, row, covered, own.n, survey);
+}
+
+static bool survey_band(const nf_paths_graph *graph, nf_band band, nf_survey *survey) {
+    if (!graph->sparse) {
+        for (int64_t row = band.first; row < band.end; row++) survey_dense_row(graph, row, survey);
+        return true;
+    }
+    nf_survey own = *survey;
+    for (int64_t row = band.first, at = nf_row_start(graph, row); row < band.end; row++) {
+        for (const int64_t end = nf_row_end(graph, row); at < end; at++) {
+            const int64_t to = nf_entry_target(graph, at);
+            const double entry = nf_entry(graph, row, at);
+            if (to < 0 || to >= graph->n || isinf(entry)) return false;
+            nf_survey_add(&own, graph, row, to, entry);
+        }
+    }
+    *survey = own;
+    return true;
 }
 
 static void load_row(const nf_paths_graph *graph, int64_t row, const nf_paths_matrix *matrix) {
@@ -74,13 +92,17 @@ static void load_row(const nf_paths_graph *graph, int64_t row, const nf_paths_ma
     cells[row] = 0;
 }
 
+static void load_band(const nf_paths_graph *graph, nf_band band, const nf_paths_matrix *matrix) {
+    for (int64_t row = band.first; row < band.end; row++) load_row(graph, row, matrix);
+}
+
 typedef enum pairing { COMPARE, TAKE_LESSER, MIRROR } pairing;
 
 /* Goes in squares of a cache line's side. Returns false at the first pair that compares unequal. */
-NF_ALWAYS_INLINE bool pair_up(const nf_paths_matrix *matrix, int64_t first_row, pairing how) {
-    const int64_t n = matrix->n, row_end = nf_min(n, first_row + NF_BAND_ROWS);
-    for (int64_t column = first_row; column < n; column += NF_LINE) {
-        for (int64_t r = first_row; r < row_end; r++) {
+NF_ALWAYS_INLINE bool pair_up(const nf_paths_matrix *matrix, nf_band band, pairing how) {
+    const int64_t n = matrix->n;
+    for (int64_t column = band.first; column < n; column += NF_LINE) {
+        for (int64_t r = band.first; r < band.end; r++) {
             for (int64_t c = nf_max(column, r + 1); c < nf_min(n, column + NF_LINE); c++) {
                 nf_real *upper = nf_cell_at(matrix, r, c), *image = nf_cell_at(matrix, c, r);
                 if (how == COMPARE && *upper != *image) return false;
@@ -92,17 +114,17 @@ NF_ALWAYS_INLINE bool pair_up(const nf_paths_matrix *matrix, int64_t first_row, 
     return true;
 }
 
-static bool is_symmetric(const nf_paths_matrix *matrix, int64_t row) {
-    return pair_up(matrix, row, COMPARE);
+static bool is_symmetric(const nf_paths_matrix *matrix, nf_band band) {
+    return pair_up(matrix, band, COMPARE);
 }
 
-static void take_lesser(const nf_paths_matrix *matrix, int64_t row) {
-    pair_up(matrix, row, TAKE_LESSER);
+static void take_lesser(const nf_paths_matrix *matrix, nf_band band) {
+    pair_up(matrix, band, TAKE_LESSER);
 }
 
-static void mirror(const nf_paths_matrix *matrix, int64_t row) {
-    pair_up(matrix, row, MIRROR);
+static void mirror(const nf_paths_matrix *matrix, nf_band band) {
+    pair_up(matrix, band, MIRROR);
 }
 
-const nf_pass_kernels NF_VARIANT(nf_pass_kernels_for) = {survey_row, load_row, is_symmetric,
+const nf_pass_kernels NF_VARIANT(nf_pass_kernels_for) = {survey_band, load_band, is_symmetric,
                                                          take_lesser, mirror};

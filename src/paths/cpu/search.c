@@ -13,8 +13,7 @@ typedef struct searching {
     nf_long_real *potentials;
     int64_t *order; /* of the rows, for bundles */
     nf_tree_room *rooms;
-    char *distances; /* on the host */
-    int32_t *predecessors;
+    nf_paths_rows rows;
 } searching;
 
 static nf_status allocate_room(nf_context *context, const nf_edges *edges, int lanes,
@@ -28,7 +27,7 @@ static nf_status allocate_room(nf_context *context, const nf_edges *edges, int l
     if (lanes > 0) NF_TRY(nf_alloc(context, NF_CPU, n, bundle, what, &room->labels));
     if (lanes > 0) NF_TRY(nf_alloc(context, NF_CPU, n, sizeof(nf_reached), what, &room->reached));
     if (lanes > 1) NF_TRY(nf_alloc(context, NF_CPU, n, bundle, what, &room->parents));
-    for (int64_t at = 0; at < keys; at++) room->heap.keys[at] = INFINITY;
+    for (int64_t at = 0; at < NF_HEAP_ARITY; at++) room->heap.keys[at] = INFINITY;
     return NF_OK;
 }
 
@@ -45,8 +44,8 @@ nf_status nf_tree_rooms(nf_context *context, const nf_edges *edges, int workers,
 static nf_tree tree_of_row(const searching *run, int64_t row) {
     const int64_t start = row * run->out.n;
     return (nf_tree){nf_source_of_row(run->job, row),
-                     run->distances + start * (int64_t)nf_real_size(run->out.dtype),
-                     run->predecessors ? run->predecessors + start : NULL};
+                     (char *)run->rows.distances + start * (int64_t)nf_real_size(run->out.dtype),
+                     run->rows.predecessors ? run->rows.predecessors + start : NULL};
 }
 
 static nf_status search_one(void *argument, int64_t row, int worker) {
@@ -54,7 +53,7 @@ static nf_status search_one(void *argument, int64_t row, int worker) {
     nf_tree_room *room = run->rooms + worker;
     const nf_tree tree = tree_of_row(run, row);
     NF_TRY(run->job->summary.method == NF_PATHS_BREADTH_FIRST
-               ? run->kernels->breadth_first(&run->out, tree, room)
+               ? run->kernels->breadth_first(&run->out, run->job->survey.lightest, tree, room)
                : run->kernels->dijkstra(&run->out, run->potentials, tree, room));
     return nf_progress_add(room->context, worker, 1);
 }
@@ -67,26 +66,10 @@ static nf_status search_bundle(void *argument, int64_t bundle, int worker) {
     for (int lane = 0; lane < count; lane++)
         trees[lane] = tree_of_row(run, run->order[bundle * NF_BUNDLE + lane]);
     NF_TRY(run->job->summary.method == NF_PATHS_BREADTH_FIRST
-               ? run->kernels->breadth_first_bundle(&run->out, trees, count, room)
+               ? run->kernels->breadth_first_bundle(&run->out, run->job->survey.lightest, trees,
+                                                    count, room)
                : run->kernels->dijkstra_bundle(&run->out, trees, count, room));
     return nf_progress_add(room->context, worker, count);
-}
-
-static int64_t bytes_of(const nf_array *output) {
-    return output->shape[0] * output->shape[1] * (int64_t)nf_dtype_size(output->dtype);
-}
-
-static nf_status find_host_room(nf_context *context, const nf_array *output, void *address) {
-    if (!output) return NF_OK;
-    if (output->device == NF_CUDA)
-        return nf_alloc(context, NF_CPU, bytes_of(output), 1, "the result on its way", address);
-    memcpy(address, &output->data, sizeof output->data);
-    return NF_OK;
-}
-
-static nf_status deliver(nf_context *context, const void *rows, const nf_array *output) {
-    if (!output || output->device == NF_CPU) return NF_OK;
-    return nf_copy(context, NF_CUDA, output->data, NF_CPU, rows, bytes_of(output));
 }
 
 static nf_status search_all(nf_context *context, searching *run) {
@@ -103,15 +86,12 @@ static nf_status search_all(nf_context *context, searching *run) {
     return nf_parallel_for(context, workers, tasks, bundled ? search_bundle : search_one, run);
 }
 
-nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job) {
-    searching run = {.job = job, .kernels = nf_tree_kernels_for(context->isa, job->graph.dtype)};
+nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job, nf_paths_rows rows) {
+    searching run = {
+        .job = job, .rows = rows, .kernels = nf_tree_kernels_for(context->isa, job->graph.dtype)};
     nf_progress_start(context, "sources", (double)job->rows);
-    NF_TRY(find_host_room(context, job->distances, &run.distances));
-    NF_TRY(find_host_room(context, job->predecessors, &run.predecessors));
     NF_TRY(nf_edges_of_graph(context, &job->graph, NULL, NULL, &run.out));
     if (job->summary.method == NF_PATHS_JOHNSON)
         NF_TRY(nf_find_potentials(context, &run.out, &run.potentials, &job->summary.cycle_node));
-    NF_TRY(search_all(context, &run));
-    NF_TRY(deliver(context, run.distances, job->distances));
-    return deliver(context, run.predecessors, job->predecessors);
+    return search_all(context, &run);
 }

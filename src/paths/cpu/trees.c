@@ -21,19 +21,34 @@ static void plant(nf_tree tree, int64_t n) {
     for (int64_t node = 0; node < n; node++) tree.predecessors[node] = NF_NO_NODE;
 }
 
-static nf_status breadth_first(const nf_edges *out, nf_tree tree, nf_tree_room *room) {
+/* For a node whose turn is near. Its offsets should have been fetched when it was found. */
+NF_ALWAYS_INLINE void prefetch_list(const nf_edges *out, int32_t node, bool with_weights) {
+    const int64_t first = out->offsets[node], end = out->offsets[node + 1];
+    __builtin_prefetch(out->nodes + first);
+    __builtin_prefetch(out->nodes + end);
+    if (!with_weights) return;
+    __builtin_prefetch((const nf_real *)out->weights + first);
+    __builtin_prefetch((const nf_real *)out->weights + (first + end) / 2);
+    __builtin_prefetch((const nf_real *)out->weights + end);
+}
+
+static nf_status breadth_first(const nf_edges *out, double weight, nf_tree tree,
+                               nf_tree_room *room) {
+    enum { NODES_AHEAD = 4 };
     nf_real *distances = tree.distances;
     int32_t *queue = room->heap.nodes;
     plant(tree, out->n);
     queue[0] = tree.source;
     for (int64_t head = 0, size = 1; head < size && size < out->n; head++) {
         const int32_t from = queue[head];
-        for (int64_t at = out->offsets[from]; at < out->offsets[from + 1]; at++) {
+        if (head + NODES_AHEAD < size) prefetch_list(out, queue[head + NODES_AHEAD], false);
+        for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++) {
             const int32_t to = out->nodes[at];
             if (distances[to] < NF_REAL_INFINITY) continue;
-            distances[to] = distances[from] + *(const nf_real *)out->weights;
+            distances[to] = distances[from] + (nf_real)weight;
             if (tree.predecessors) tree.predecessors[to] = from;
             queue[size++] = to;
+            __builtin_prefetch(out->offsets + to);
         }
         NF_TRY(poll(room, head + 1));
     }
@@ -58,6 +73,7 @@ static nf_status dijkstra(const nf_edges *out, const nf_long_real *potentials, n
     nf_real noise = 0;
     for (int64_t popped = 1; heap.size > 0; popped++) {
         const int32_t from = nf_heap_pop(&heap);
+        if (heap.size > 0) prefetch_list(out, heap.nodes[0], true);
         const nf_real here = distances[from], own_noise = cycle_error * (here < 0 ? -here : here);
         if (own_noise > noise) noise = own_noise;
         for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++) {
@@ -66,6 +82,7 @@ static nf_status dijkstra(const nf_edges *out, const nf_long_real *potentials, n
             if (there >= distances[to]) continue;
             if (heap.places[to] == NF_POPPED && distances[to] - there <= noise) continue;
             distances[to] = there;
+            __builtin_prefetch(out->offsets + to);
             if (tree.predecessors) tree.predecessors[to] = from;
             nf_heap_offer(&heap, to,
                           potentials
@@ -156,9 +173,8 @@ static int64_t spread(const nf_edges *out, int32_t from, level *next, const nf_t
     return set;
 }
 
-static nf_status breadth_first_bundle(const nf_edges *out, const nf_tree *trees, int count,
-                                      nf_tree_room *room) {
-    const nf_real weight = out->offsets[out->n] > 0 ? *(const nf_real *)out->weights : 0;
+static nf_status breadth_first_bundle(const nf_edges *out, double weight, const nf_tree *trees,
+                                      int count, nf_tree_room *room) {
     level now = {room->heap.nodes, 0, 0, 0};
     plant_lanes(room, trees, count, out->n);
     memset(room->reached, 0, (size_t)out->n * sizeof *room->reached);
@@ -166,7 +182,7 @@ static nf_status breadth_first_bundle(const nf_edges *out, const nf_tree *trees,
         join_level(&now, room->reached, trees[lane].source, 1U << lane);
     for (int64_t unset = count * (out->n - 1), scanned = 0; now.size > 0 && unset > 0;) {
         level next = {now.parity ? room->heap.nodes : room->heap.places, 0, !now.parity,
-                      now.distance + weight};
+                      now.distance + (nf_real)weight};
         for (int64_t at = 0; at < now.size && unset > 0; at++) {
             unset -= spread(out, now.nodes[at], &next, room);
             NF_TRY(poll(room, ++scanned));

@@ -37,16 +37,17 @@ nf_status nf_tree_rooms(nf_context *context, const nf_edges *edges, int workers,
 
 /* All stop early once the call is cancelled, which is the only way for them to fail. */
 typedef struct nf_tree_kernels {
-    /* For edges that all weigh the same. */
-    nf_status (*breadth_first)(const nf_edges *out, nf_tree tree, nf_tree_room *room);
+    /* For edges that all have that weight. */
+    nf_status (*breadth_first)(const nf_edges *out, double weight, nf_tree tree,
+                               nf_tree_room *room);
 
     /* With `potentials`, edges may be negative: nodes settle by distance minus potential. */
     nf_status (*dijkstra)(const nf_edges *out, const nf_long_real *potentials, nf_tree tree,
                           nf_tree_room *room);
 
     /* The same distances for `count` trees at once, without potentials. */
-    nf_status (*breadth_first_bundle)(const nf_edges *out, const nf_tree *trees, int count,
-                                      nf_tree_room *room);
+    nf_status (*breadth_first_bundle)(const nf_edges *out, double weight, const nf_tree *trees,
+                                      int count, nf_tree_room *room);
     nf_status (*dijkstra_bundle)(const nf_edges *out, const nf_tree *trees, int count,
                                  nf_tree_room *room);
 
