@@ -16,12 +16,15 @@ static nf_matrix upside_down(nf_matrix matrix) {
     return matrix;
 }
 
-nf_status nf_eigen_direct(nf_context *context, nf_matrix A, double *values, nf_matrix vectors) {
+nf_status nf_eigen_direct(nf_context *context, int32_t solver, nf_matrix A, double *values,
+                          nf_matrix vectors) {
+    const nf_linalg_steps *steps = nf_linalg(context);
     const nf_scope scope = nf_scope_open(context);
     nf_matrix ascending;
     NF_TRY(nf_matrix_new(context, A.rows, A.rows, "the eigenvectors", &ascending));
-    NF_TRY(nf_matrix_copy(context, ascending, 1, A));
-    NF_TRY(nf_linalg(context)->direct_eigen(context, ascending, values));
+    NF_TRY(nf_matrix_copy(context, ascending, 1, nf_is_row_major(&A) ? A : nf_transposed(A)));
+    NF_TRY((solver == NF_SOLVER_AUTO ? steps->quick_eigen : steps->direct_eigen)(context, ascending,
+                                                                                 values));
     NF_TRY(nf_matrix_copy(context, vectors, 1, upside_down(ascending)));
     reverse(values, A.rows);
     nf_scope_close(context, scope);
@@ -79,10 +82,11 @@ nf_status nf_eigen_jacobi(nf_context *context, nf_solver_options options, nf_mat
 }
 
 /* Jacobi is more accurate only on a definite matrix, and by at most the spread of its diagonal. */
-static nf_status is_graded(nf_context *context, nf_matrix A, bool *graded) {
+nf_status nf_is_graded(nf_context *context, nf_matrix A, bool *graded) {
     static const double HARMLESS_SPREAD = 64;
     const nf_scope scope = nf_scope_open(context);
     double *diagonal, least = INFINITY, most = 0;
+    A.factor = NULL; /* it is the same for all */
     NF_TRY(nf_matrix_read(context, nf_diagonal(A), &diagonal));
     for (int64_t at = 0; at < A.rows; at++) {
         if (diagonal[at] != 0) least = fmin(least, diagonal[at]);
@@ -97,22 +101,9 @@ nf_status nf_eigen(nf_context *context, nf_solver_options options, nf_matrix A, 
                    nf_matrix vectors) {
     bool by_jacobi = options.solver != NF_SOLVER_DIRECT, shifted;
     if (options.solver == NF_SOLVER_AUTO && nf_linalg(context)->direct_repays(context, A.rows))
-        NF_TRY(is_graded(context, A, &by_jacobi));
+        NF_TRY(nf_is_graded(context, A, &by_jacobi));
     return by_jacobi ? nf_eigen_jacobi(context, options, A, values, vectors, &shifted)
-                     : nf_eigen_direct(context, A, values, vectors);
-}
-
-static nf_status open_symmetric(nf_context *context, nf_source *source, nf_matrix symmetric,
-                                double *unit) {
-    const nf_scope scope = nf_scope_open(context);
-    nf_input input;
-    double asymmetry;
-    NF_TRY(nf_open_input(context, source, &input));
-    NF_TRY(nf_check_symmetry(context, source, &input, &asymmetry));
-    NF_TRY(nf_matrix_symmetrize(context, symmetric, input.matrix));
-    *unit = input.unit;
-    nf_scope_close(context, scope);
-    return NF_OK;
+                     : nf_eigen_direct(context, options.solver, A, values, vectors);
 }
 
 static nf_status eigh(nf_context *context, const nf_array *A, const nf_solver_options *given,
@@ -125,20 +116,19 @@ static nf_status eigh(nf_context *context, const nf_array *A, const nf_solver_op
     const nf_dtype dtype = nf_working_type(A->dtype);
     NF_TRY(nf_check_output(context, "w", w, nf_array_1d(NULL, dtype, n)));
     if (V) NF_TRY(nf_check_output(context, "V", V, nf_array_2d(NULL, dtype, n, n)));
-    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, w, V}, 1, 3,
-                                   nf_eigen_flops(options.solver, n),
-                                   6 * (double)n * (double)n * sizeof(double)));
+    const nf_linalg_work work = {0, n, options.solver, 6 * (double)n * (double)n * sizeof(double)};
+    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, w, V}, 1, 3, work));
 
-    nf_matrix symmetric, vectors;
-    double *values, unit;
+    nf_input input;
+    nf_matrix vectors;
+    double *values;
     nf_progress_start(context, "sweeps", 0);
-    NF_TRY(nf_matrix_new(context, n, n, "the matrix", &symmetric));
-    NF_TRY(open_symmetric(context, &source, symmetric, &unit));
+    NF_TRY(nf_open_symmetric(context, &source, 0, &input));
     NF_TRY(nf_matrix_new(context, n, n, "the eigenvectors", &vectors));
     NF_TRY(nf_doubles(context, n, &values));
-    NF_TRY(nf_eigen(context, options, symmetric, values, vectors));
+    NF_TRY(nf_eigen(context, options, input.matrix, values, vectors));
     reverse(values, n);
-    NF_TRY(nf_write_values(context, "an eigenvalue", values, unit, w));
+    NF_TRY(nf_write_values(context, "an eigenvalue", values, input.unit, w));
     if (!V) return NF_OK;
     return nf_matrix_export(context, nf_matrix_of(V), nf_transposed(upside_down(vectors)));
 }

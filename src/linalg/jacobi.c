@@ -11,10 +11,10 @@ typedef struct ranking {
     double *squares; /* by row */
     int64_t *order;
     int64_t live; /* rows that are not zero */
-    int latest;   /* the last sweep that rotated any */
+    int latest;   /* the last sweep that called for another */
 } ranking;
 
-/* The row after the padding holds the number of the last sweep that rotated. It comes back with the
+/* The row after the padding holds the number of that sweep. It comes back with the
  * rows' norms, which makes one round trip a sweep. */
 static int64_t note_row(int64_t n) {
     return nf_round_up(n, NF_PAIR);
@@ -51,7 +51,7 @@ static nf_status rotate_directly(nf_context *context, nf_matrix band) {
     NF_TRY(nf_matrix_new(context, band.rows, band.rows, "a rotation", &rotation));
     NF_TRY(nf_doubles(context, band.rows, &values));
     NF_TRY(nf_gram(context, rotation, nf_transposed(band)));
-    NF_TRY(nf_linalg(context)->direct_eigen(context, rotation, values));
+    NF_TRY(nf_linalg(context)->quick_eigen(context, rotation, values));
     NF_TRY(nf_matrix_new(context, band.rows, band.columns, "a rotation", &before));
     NF_TRY(nf_matrix_copy(context, before, 1, band));
     NF_TRY(nf_multiply(context, band, rotation, before));
@@ -63,13 +63,12 @@ static nf_status rotate_directly(nf_context *context, nf_matrix band) {
  * rows far shorter than the longest, so it takes them in bands, which pivoting has lined up. */
 static nf_status head_start(nf_context *context, nf_matrix rows) {
     static const double BAND_OF_SQUARES = 1e-10;
-    if (!nf_linalg(context)->direct_repays(context, rows.rows)) return NF_OK;
     ranking ranked;
     NF_TRY(rank_rows(context, rows, &ranked));
     for (int64_t first = 0, end; first < ranked.live; first = end) {
         const double least = BAND_OF_SQUARES * ranked.squares[first];
         for (end = first + 1; end < ranked.live && ranked.squares[end] > least;) end++;
-        if (nf_linalg(context)->direct_repays(context, end - first))
+        if (end - first > 1 && nf_linalg(context)->direct_repays(context, end - first))
             NF_TRY(rotate_directly(context, nf_rows(rows, first, end - first)));
     }
     return NF_OK;

@@ -112,7 +112,7 @@ static nf_status iterate(nf_context *context, double tol, int64_t k, int64_t *re
                          krylov *space, double *residual) {
     enum { PATIENCE = 16, LEAST_GAIN = 4 };
     double milestone = INFINITY;
-    for (int waited = 0; waited<PATIENCE && * restarts_left> 0; waited++) {
+    for (int waited = 0; (waited < PATIENCE) && *restarts_left > 0; waited++) {
         while (space->size < space->basis.rows) NF_TRY(extend(context, space));
         NF_TRY(restart(context, space));
         --*restarts_left;
@@ -168,19 +168,6 @@ static nf_status read_options(nf_context *context, const nf_largest_options *giv
     return nf_check_solver(context, options->solver);
 }
 
-/* The matrix may fill the memory, so it is copied only if its halves differ enough to keep the
- * residuals above the tolerance. */
-static nf_status open_symmetric(nf_context *context, nf_source *source, double tol,
-                                nf_input *input) {
-    double asymmetry;
-    NF_TRY(nf_open_input(context, source, input));
-    NF_TRY(nf_check_symmetry(context, source, input, &asymmetry));
-    const nf_matrix given = input->matrix;
-    if (4 * asymmetry * sqrt((double)given.rows) <= tol * input->magnitude) return NF_OK;
-    NF_TRY(nf_matrix_new(context, given.rows, given.rows, "the matrix", &input->matrix));
-    return nf_matrix_symmetrize(context, input->matrix, given);
-}
-
 static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
                               const nf_largest_options *given, const nf_array *w,
                               const nf_array *V) {
@@ -196,16 +183,19 @@ static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
     const nf_dtype dtype = nf_working_type(A->dtype);
     NF_TRY(nf_check_output(context, "w", w, nf_array_1d(NULL, dtype, k)));
     if (V) NF_TRY(nf_check_output(context, "V", V, nf_array_2d(NULL, dtype, n, k)));
-    NF_TRY(nf_linalg_choose_device(
-        context, (const nf_array *[]){A, w, V}, 1, 3,
-        2.0 * USUAL_STEPS * (double)n * (double)n * (double)nf_largest_width(k),
-        (double)n * (double)(2 * n + 3 * basis_size(nf_largest_width(k))) * sizeof(double)));
+    const int64_t width = nf_largest_width(k);
+    const nf_linalg_work work = {
+        .flops = 2.0 * USUAL_STEPS * (double)n * (double)n * (double)width,
+        .resident_bytes = (double)n * (double)(2 * n + 3 * basis_size(width)) * sizeof(double)};
+    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, w, V}, 1, 3, work));
 
     nf_input input;
     nf_matrix vectors;
     double *values, residual;
     nf_progress_start(context, "sweeps", 0);
-    NF_TRY(open_symmetric(context, &source, options.tol, &input));
+    /* The matrix may fill the memory, so it is copied only if its halves differ enough to keep the
+     * residuals above the tolerance. */
+    NF_TRY(nf_open_symmetric(context, &source, options.tol / (4 * sqrt((double)n)), &input));
     NF_TRY(nf_matrix_new(context, k, n, "the eigenvectors", &vectors));
     NF_TRY(nf_doubles(context, k, &values));
     NF_TRY(nf_largest(context, &options, input.matrix, values, vectors, &residual));

@@ -1,4 +1,5 @@
-/* Outputs that the caller places once their shape is known. */
+/* Handing over outputs, some of which the caller places once their shape is known. */
+#include <float.h>
 #include <stdlib.h>
 
 #include "core/result.h"
@@ -30,4 +31,17 @@ nf_status nf_place_output(nf_context *context, const nf_placing *outputs, const 
         return nf_fail(context, NF_ERROR_VALUE, "%s is on cuda:%d, but the call computes on %s",
                        name, array->device_index, context->device_used);
     return NF_OK;
+}
+
+nf_status nf_write_values(nf_context *context, const char *what, double *values, double unit,
+                          const nf_array *output) {
+    const int64_t count = output->shape[0];
+    for (int64_t at = 0; at < count; at++) {
+        values[at] /= unit;
+        if (fabs(values[at]) > (output->dtype == NF_FLOAT32 ? FLT_MAX : DBL_MAX))
+            return nf_fail(context, NF_ERROR_VALUE, "%s of A is too large for %s", what,
+                           nf_dtype_name(output->dtype));
+    }
+    return nf_matrix_export(context, nf_matrix_of(output),
+                            nf_dense(values, NF_FLOAT64, NF_CPU, 1, count));
 }

@@ -16,7 +16,8 @@ static nf_status share_vector(nf_context *context, const nf_array *vector, void 
 static nf_status open_chunk(nf_context *context, const nf_array *const *arrays,
                             double flops_a_value, chunk *it) {
     const int64_t n = arrays[CHUNK]->shape[0], d = arrays[CHUNK]->shape[1];
-    NF_TRY(nf_linalg_choose_device(context, arrays, 1, 1, (double)(n * d) * flops_a_value, 0));
+    NF_TRY(nf_linalg_choose_device(context, arrays, 1, 1,
+                                   (nf_linalg_work){.flops = (double)(n * d) * flops_a_value}));
     it->table = nf_matrix_of(arrays[CHUNK]);
     it->low_part = nf_dense(NULL, NF_FLOAT64, context->device, n, d);
     it->low_part.row_step = 0;

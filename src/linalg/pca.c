@@ -45,9 +45,11 @@ static nf_status read_options(nf_context *context, const nf_pca_options *given, 
 static nf_status open_table(nf_context *context, const nf_array *X, analysis *job) {
     const int64_t size = nf_min(job->n, job->d), k = job->options.k ? job->options.k : size / 2;
     const double needed = (double)(6 * size * size + 3 * k * job->d) * sizeof(double);
-    const double flops = (double)job->n * (double)job->d * (double)(size + 2 * k) +
-                         nf_eigen_flops(job->options.solver, size);
-    NF_TRY(nf_linalg_choose_device(context, &X, 1, 1, flops, needed));
+    /* QR makes a wide table's components orthonormal, at a fraction of a product's speed. */
+    const double widening = job->n < job->d ? 20 * (double)(k * k) * (double)job->d : 0;
+    const double flops = (double)job->n * (double)job->d * (double)(size + 2 * k) + widening;
+    NF_TRY(nf_linalg_choose_device(context, &X, 1, 1,
+                                   (nf_linalg_work){flops, size, job->options.solver, needed}));
     job->table = nf_matrix_of(X);
     return nf_table_settle(context, &job->table, needed);
 }

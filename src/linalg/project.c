@@ -144,8 +144,10 @@ static nf_status transform(nf_context *context, const nf_array *input, const nf_
     const nf_array *arrays[] = {input,       model.components, model.mean,
                                 model.scale, model.variances,  output};
     const double weights = (double)from * (double)to;
+    const nf_linalg_work work = {.flops = 2 * (double)n * weights,
+                                 .resident_bytes = 4 * weights * sizeof(double)};
     NF_TRY(nf_linalg_choose_device(context, arrays, NF_COUNT_OF(arrays) - 1, NF_COUNT_OF(arrays),
-                                   2 * (double)n * weights, 4 * weights * sizeof(double)));
+                                   work));
 
     nf_projection projection;
     bool finite;

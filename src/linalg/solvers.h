@@ -37,17 +37,21 @@ nf_status nf_jacobi(nf_context *context, nf_solver_options options, nf_matrix ro
 
 /* ---- eigen.c: `vectors` is contiguous, and A is left as it is ---- */
 
-nf_status nf_eigen_direct(nf_context *context, nf_matrix A, double *values, nf_matrix vectors);
+nf_status nf_eigen_direct(nf_context *context, int32_t solver, nf_matrix A, double *values,
+                          nf_matrix vectors);
 
 /* `shifted` tells that A was indefinite, so that small values are not relatively accurate. */
 nf_status nf_eigen_jacobi(nf_context *context, nf_solver_options options, nf_matrix A,
                           double *values, nf_matrix vectors, bool *shifted);
 
+/* Whether Jacobi may be much the more accurate. */
+nf_status nf_is_graded(nf_context *context, nf_matrix A, bool *graded);
+
 /* By whichever of those the options call for. */
 nf_status nf_eigen(nf_context *context, nf_solver_options options, nf_matrix A, double *values,
                    nf_matrix vectors);
 
-/* ---- svd.c ---- */
+/* ---- singular.c ---- */
 
 /* tall = left^T diag(values) right. Both are contiguous; `left` may have NULL as data. */
 nf_status nf_singular(nf_context *context, nf_solver_options options, nf_matrix tall,
@@ -80,6 +84,10 @@ typedef struct nf_placing {
 nf_status nf_place_output(nf_context *context, const nf_placing *outputs, const char *name,
                           nf_array *array);
 
+/* Divides the values by `unit`, and writes them. Fails if one is too large for the output. */
+nf_status nf_write_values(nf_context *context, const char *what, double *values, double unit,
+                          const nf_array *output);
+
 /* ---- arguments.c: what the public calls share ---- */
 
 nf_status nf_check_solver(nf_context *context, int64_t solver);
@@ -90,13 +98,20 @@ nf_solver_options nf_options_for(int64_t solver);
 /* nf_source_of_table for a square matrix. */
 nf_status nf_source_of_square(nf_context *context, const nf_array *A, nf_source *source);
 
-/* Chooses the device for about `flops` of products, and checks that it can reach the outputs.
- * `arrays` holds `inputs` inputs and then the outputs, `count` in all, with NULLs allowed. */
-nf_status nf_linalg_choose_device(nf_context *context, const nf_array *const *arrays, size_t inputs,
-                                  size_t count, double flops, double resident_bytes);
+/* A call's size, roughly. */
+typedef struct nf_linalg_work {
+    double flops;  /* of its products */
+    int64_t order; /* of the matrix that it finds all eigenpairs of, or 0 */
+    int64_t solver;
+    double resident_bytes;
+} nf_linalg_work;
 
-/* The flops that all eigenpairs of an (n, n) matrix are worth, for that choice. */
-double nf_eigen_flops(int64_t solver, int64_t n);
+/* Chooses the device, and checks that it can reach the outputs. `arrays` holds `inputs` inputs and
+ * then the outputs, `count` in all, with NULLs allowed. */
+nf_status nf_linalg_choose_device(nf_context *context, const nf_array *const *arrays, size_t inputs,
+                                  size_t count, nf_linalg_work work);
+
+/* ---- input.c ---- */
 
 /* The caller's matrix, finite, on the device that computes, and multiplied by `unit`. */
 typedef struct nf_input {
@@ -106,12 +121,9 @@ typedef struct nf_input {
 } nf_input;
 nf_status nf_open_input(nf_context *context, nf_source *source, nf_input *input);
 
-/* Refuses halves that differ by more than rounding. `worst` is the greatest difference. */
-nf_status nf_check_symmetry(nf_context *context, const nf_source *source, const nf_input *input,
-                            double *worst);
-
-/* Divides the values by `unit`, and writes them. Fails if one is too large for the output. */
-nf_status nf_write_values(nf_context *context, const char *what, double *values, double unit,
-                          const nf_array *output);
+/* The same for a symmetric matrix. It refuses halves that differ by more than rounding, and takes
+ * their mean if they differ by more than `harmless` times the largest entry. */
+nf_status nf_open_symmetric(nf_context *context, nf_source *source, double harmless,
+                            nf_input *input);
 
 #endif

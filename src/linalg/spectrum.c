@@ -3,7 +3,8 @@
  *
  *   1. The Gram matrix, by iteration or directly. Errors go with the largest value.
  *   2. The Gram matrix, by Jacobi. Errors go with the columns that make up each vector.
- *   3. QR of the table, then the singular values of R. That halves the digits lost. */
+ *   3. Refining the small pairs of either. That halves the digits lost, if they are not too many.
+ *   4. QR of the table, then the singular values of R. That always halves them. */
 #include "core/progress.h"
 #include "linalg/pca.h"
 
@@ -58,14 +59,18 @@ static double needed_share(const search *state) {
     return state->request->single ? SINGLE_SHARE : DOUBLE_SHARE;
 }
 
-/* The largest reference size under which the least wanted value passes. */
-static double tolerable_reference(const search *state) {
+static double least_wanted(const search *state) {
     static const double NEARLY_ALL = 1 - 1e-9;
     if (state->rank == 0) return INFINITY;
     const int64_t count = state->request->retain > NEARLY_ALL
                               ? state->rank
                               : nf_min(state->rank, count_wanted(state, state->values));
-    return state->values[count - 1] / needed_share(state);
+    return state->values[count - 1];
+}
+
+/* The largest reference size under which that value passes. */
+static double tolerable_reference(const search *state) {
+    return least_wanted(state) / needed_share(state);
 }
 
 /* For each vector v, the sum of v[i]^2 weights[i], as the tally's squares. */
@@ -106,18 +111,27 @@ static nf_status make_room_for_all(nf_context *context, search *state) {
     return nf_matrix_new(context, size, size, "the eigenvectors", &state->vectors);
 }
 
-static nf_status try_fastest(nf_context *context, search *state, bool *accurate) {
+/* Whether the values of a direct solve show that no column is small enough for Jacobi to pass. */
+static bool defeats_jacobi(const search *state) {
+    const double error = (double)state->gram.rows * NF_ROUNDOFF * state->values[0];
+    const double tolerable = (least_wanted(state) + error) / needed_share(state);
+    for (int64_t at = 0; at < state->gram.rows; at++)
+        if (state->squares[at] > 0 && state->squares[at] <= tolerable) return false;
+    return true;
+}
+
+static nf_status try_fastest(nf_context *context, search *state, bool *accurate, bool *by_jacobi) {
     const int32_t solver = state->request->options.solver;
-    bool found;
-    NF_TRY(try_iteration(context, state, &found));
-    if (!found && (solver == NF_SOLVER_DIRECT ||
-                   (solver == NF_SOLVER_AUTO &&
-                    nf_linalg(context)->direct_repays(context, state->gram.rows)))) {
-        NF_TRY(make_room_for_all(context, state));
-        NF_TRY(nf_eigen_direct(context, state->gram, state->values, state->vectors));
-        found = true;
-    }
-    *accurate = found && state->values[0] <= tolerable_reference(state);
+    NF_TRY(try_iteration(context, state, accurate));
+    *accurate = *accurate && state->values[0] <= tolerable_reference(state);
+    *by_jacobi = !*accurate && solver != NF_SOLVER_DIRECT;
+    if (*accurate || solver == NF_SOLVER_JACOBI ||
+        (solver == NF_SOLVER_AUTO && !nf_linalg(context)->direct_repays(context, state->gram.rows)))
+        return NF_OK;
+    NF_TRY(make_room_for_all(context, state));
+    NF_TRY(nf_eigen_direct(context, solver, state->gram, state->values, state->vectors));
+    *accurate = state->values[0] <= tolerable_reference(state);
+    *by_jacobi = *by_jacobi && !*accurate && !defeats_jacobi(state);
     return NF_OK;
 }
 
@@ -135,6 +149,17 @@ static nf_status try_jacobi(nf_context *context, search *state, bool *accurate) 
         *accurate &=
             references[at].squares <= fmax(tolerable, state->values[at] / needed_share(state));
     return NF_OK;
+}
+
+static nf_status try_refining(nf_context *context, search *state, bool *accurate) {
+    const nf_spectrum_request *request = state->request;
+    if (request->options.solver != NF_SOLVER_AUTO || request->passes->remote ||
+        !nf_can_refine(least_wanted(state), state->values[0]))
+        return NF_OK;
+    state->low = request->low;
+    const nf_refining job = {request->tall, state->low,    request->options,
+                             DOUBLE_SHARE,  state->values, state->vectors};
+    return nf_refine_small(context, &job, accurate);
 }
 
 /* The eigenvectors for a wide table say how to mix its rows into the components. */
@@ -214,11 +239,11 @@ static nf_status keep_wanted(nf_context *context, const search *state, nf_spectr
 nf_status nf_find_spectrum(nf_context *context, const nf_spectrum_request *request,
                            nf_spectrum *spectrum) {
     search state = {.request = request, .low = request->low_shows ? request->low : NULL};
-    bool accurate;
+    bool accurate, by_jacobi;
     NF_TRY(open_search(context, &state));
-    NF_TRY(try_fastest(context, &state, &accurate));
-    if (!accurate && request->options.solver != NF_SOLVER_DIRECT)
-        NF_TRY(try_jacobi(context, &state, &accurate));
+    NF_TRY(try_fastest(context, &state, &accurate, &by_jacobi));
+    if (by_jacobi) NF_TRY(try_jacobi(context, &state, &accurate));
+    if (!accurate) NF_TRY(try_refining(context, &state, &accurate));
     if (!accurate) NF_TRY(go_through_qr(context, &state));
     NF_TRY(keep_wanted(context, &state, spectrum));
     return accurate && request->transposed ? widen(context, &state, &spectrum->vectors) : NF_OK;

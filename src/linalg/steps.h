@@ -55,7 +55,7 @@ typedef struct nf_sweep {
     nf_matrix rows;       /* an even number of whole blocks, and whole grains of columns */
     const int64_t *order; /* on the device: the rows that make up the blocks */
     double tolerance;
-    double *latest; /* on the device; becomes `number` if any rows were rotated */
+    double *latest; /* on the device; becomes `number` if another sweep is needed */
     double number;
 } nf_sweep;
 
@@ -70,12 +70,17 @@ typedef struct nf_linalg_steps {
     /* LAPACK or cuSOLVER. The first loads nothing. Matrices are contiguous, and `values` are on
      * the host. */
     bool (*find_direct)(nf_library_path *path);
-    bool (*direct_repays)(nf_context *context, int64_t n); /* it is there, and beats Jacobi */
     /* The rows of `matrix` become its eigenvectors. Values ascend. */
     nf_status (*direct_eigen)(nf_context *context, nf_matrix matrix, double *values);
     /* wide = short_vectors diag(values) long_vectors, which destroys `wide`. Values descend. */
     nf_status (*direct_svd)(nf_context *context, nf_matrix wide, double *values,
                             nf_matrix short_vectors, nf_matrix long_vectors);
+
+    /* For "auto": whether a direct solver is there and beats Jacobi; and direct_eigen by that. */
+    bool (*direct_repays)(nf_context *context, int64_t n);
+    nf_status (*quick_eigen)(nf_context *context, nf_matrix matrix, double *values);
+    /* Whether direct_svd is there, and beats nf_singular's Jacobi. */
+    bool (*direct_svd_repays)(int64_t rows, int64_t columns);
 } nf_linalg_steps;
 
 extern const nf_linalg_steps nf_linalg_cpu_steps;

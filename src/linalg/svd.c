@@ -1,116 +1,92 @@
-/* The thin singular value decomposition. Jacobi runs on the R of a pivoted QR, after Drmac and
- * Veselic (2008). */
+/* nf_svd. Under "auto", it looks for a faster way than nf_singular's Jacobi. */
 #include "core/progress.h"
-#include "linalg/formula.h"
-#include "linalg/solvers.h"
+#include "linalg/table.h"
 
-/* QR keeps small rows accurate if the large ones come first. `order` stays NULL if all are about
- * alike, which saves sorting a long list. */
-static nf_status order_rows(nf_context *context, nf_matrix tall, int64_t **order) {
-    static const double ALIKE = 1e-3;
-    nf_tally *tallies;
-    double *sizes, least = INFINITY, most = 0;
-    NF_TRY(nf_tally_columns(context, nf_transposed(tall), &tallies));
-    NF_TRY(nf_doubles(context, tall.rows, &sizes));
-    for (int64_t at = 0; at < tall.rows; at++) {
-        sizes[at] = tallies[at].largest;
-        least = fmin(least, sizes[at]);
-        most = fmax(most, sizes[at]);
+/* The rows of `rough` are orthonormal but for errors whose squares do not show, so one step takes
+ * from each what it holds of the earlier ones. */
+static nf_status straighten(nf_context *context, nf_matrix rough, nf_matrix rows) {
+    const int64_t count = rough.rows;
+    nf_matrix step;
+    double *overlaps;
+    NF_TRY(nf_matrix_new(context, count, count, "the singular vectors", &step));
+    NF_TRY(nf_gram(context, step, nf_transposed(rough)));
+    NF_TRY(nf_matrix_read(context, step, &overlaps));
+    for (int64_t i = 0; i < count; i++) {
+        double *row = overlaps + i * count;
+        for (int64_t j = 0; j < count; j++)
+            row[j] = j < i ? -row[j] : j == i ? (3 - row[j]) / 2 : 0;
     }
-    *order = NULL;
-    return least >= ALIKE * most ? NF_OK : nf_order_descending(context, sizes, tall.rows, order);
+    NF_TRY(nf_matrix_export(context, step, nf_dense(overlaps, NF_FLOAT64, NF_CPU, count, count)));
+    return nf_multiply(context, rows, step, rough);
 }
 
-/* Reorders `pivots` as a pivoted QR would the columns of `block`. Cholesky of their Gram matrix
- * finds that order in matrix products. `scratch` has a row for each. */
-static nf_status pick_pivots(nf_context *context, nf_matrix block, nf_matrix scratch,
-                             int64_t *pivots) {
-    const int64_t count = block.columns;
-    const nf_scope scope = nf_scope_open(context);
+/* u = A v / s, which is off by eps times the spread of the squares. */
+static nf_status find_left(nf_context *context, nf_matrix tall, const double *values,
+                           nf_matrix left, nf_matrix right) {
+    static const double HARMLESS_SPREAD = 2;
+    const int64_t count = right.rows;
+    double *inverses;
+    nf_matrix weights, rough;
+    NF_TRY(nf_doubles(context, count, &inverses));
+    for (int64_t at = 0; at < count; at++) inverses[at] = 1 / values[at];
+    right.by_row = true;
+    NF_TRY(nf_share(context, inverses, count, &right.factor));
+    NF_TRY(nf_matrix_new(context, count, count, "the singular vectors", &weights));
+    NF_TRY(nf_matrix_copy(context, weights, 1, right));
+    if (values[0] <= HARMLESS_SPREAD * values[count - 1])
+        return nf_multiply(context, left, weights, nf_transposed(tall));
+    NF_TRY(nf_matrix_new(context, count, tall.rows, "the singular vectors", &rough));
+    NF_TRY(nf_multiply(context, rough, weights, nf_transposed(tall)));
+    return straighten(context, rough, left);
+}
+
+/* As nf_singular, unless the columns are graded or nearly dependent. */
+static nf_status try_gram(nf_context *context, nf_solver_options options, nf_matrix tall,
+                          double *values, nf_matrix left, nf_matrix right, bool *found) {
+    static const double SMALL_SHARE = 1e-2;
+    const int64_t count = tall.columns;
     nf_matrix gram;
-    int64_t *order, rank;
-    NF_TRY(nf_matrix_new(context, count, count, "the pivots", &gram));
-    NF_TRY(nf_gram(context, gram, block));
-    NF_TRY(nf_cholesky(context, gram, nf_part(scratch, 0, count, 0, count), &order, &rank));
-    for (int64_t at = 0; at < count; at++) order[at] = pivots[order[at]];
-    memcpy(pivots, order, (size_t)count * sizeof *order);
-    nf_scope_close(context, scope);
+    bool graded;
+    NF_TRY(nf_matrix_new(context, count, count, "the Gram matrix", &gram));
+    NF_TRY(nf_gram(context, gram, tall));
+    NF_TRY(nf_is_graded(context, gram, &graded));
+    if (graded) return NF_OK;
+    NF_TRY(nf_eigen(context, options, gram, values, right));
+    if (!nf_can_refine(values[count - 1], values[0])) return NF_OK;
+    NF_TRY(nf_refine_small(context, &(nf_refining){tall, NULL, options, SMALL_SHARE, values, right},
+                           found));
+    for (int64_t at = 0; at < count; at++) values[at] = sqrt(values[at]);
+    return *found && left.data ? find_left(context, tall, values, left, right) : NF_OK;
+}
+
+/* Clears `*alike` if scaling the columns could gain much in the condition number. */
+static nf_status compare_columns(nf_context *context, nf_matrix matrix, bool *alike) {
+    static const double HARMLESS_SPREAD = 64;
+    double least = INFINITY, most = 0;
+    nf_tally *tallies;
+    NF_TRY(nf_tally_columns(context, matrix, &tallies));
+    for (int64_t at = 0; at < matrix.columns; at++) {
+        if (tallies[at].largest > 0) least = fmin(least, tallies[at].largest);
+        most = fmax(most, tallies[at].largest);
+    }
+    *alike &= most <= HARMLESS_SPREAD * least;
     return NF_OK;
 }
 
-/* A Gram matrix sees only so far below its first pivot. Moves `sure` past the pivots within that.
- */
-static nf_status count_sure_pivots(nf_context *context, nf_matrix R, int64_t *sure) {
-    static const double IN_SIGHT = 1e-6;
-    double *diagonal;
-    NF_TRY(nf_matrix_read(context, nf_diagonal(R), &diagonal));
-    const double first = fabs(diagonal[*sure]);
-    while (*sure < R.rows &&
-           (first * first <= NF_NO_SQUARES || fabs(diagonal[*sure]) >= IN_SIGHT * first))
-        ++*sure;
-    return NF_OK;
-}
-
-/* Writes the R of a pivoted QR, with its columns back in their places. Small rows stay accurate
- * only if every pivot is right, so then the doubtful ones are picked again from the end of R. */
-static nf_status precondition(nf_context *context, nf_matrix tall, nf_matrix columns, nf_matrix R,
-                              nf_matrix rows) {
-    const int64_t n = tall.columns;
+/* Where neither rows nor columns are graded, a direct solve is about as accurate as Jacobi. */
+static nf_status decompose(nf_context *context, nf_solver_options options, nf_matrix tall,
+                           double *values, nf_matrix left, nf_matrix right) {
+    if (options.solver != NF_SOLVER_AUTO)
+        return nf_singular(context, options, tall, values, left, right);
     const nf_scope scope = nf_scope_open(context);
-    int64_t *row_order, *pivots, *places, sure = 0;
-    NF_TRY(order_rows(context, tall, &row_order));
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *pivots, "the pivots", &pivots));
-    for (int64_t at = 0; at < n; at++) pivots[at] = at;
-    do {
-        const nf_matrix open = sure == 0 ? tall : nf_part(R, sure, n - sure, sure, n - sure);
-        NF_TRY(pick_pivots(context, open, rows, pivots + sure));
-        NF_TRY(nf_matrix_gather(context, columns, nf_transposed(tall), pivots, row_order));
-        NF_TRY(nf_qr_triangle(context, columns, R));
-        if (row_order) NF_TRY(count_sure_pivots(context, R, &sure));
-    } while (row_order && sure < n - 1);
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *places, "the pivots", &places));
-    for (int64_t at = 0; at < n; at++) places[pivots[at]] = at;
-    NF_TRY(nf_matrix_gather(context, rows, R, NULL, places));
+    bool direct = nf_linalg(context)->direct_svd_repays(tall.rows, tall.columns), found = false;
+    if (direct) NF_TRY(compare_columns(context, tall, &direct));
+    if (direct) NF_TRY(compare_columns(context, nf_transposed(tall), &direct));
+    if (!direct || tall.rows >= 2 * tall.columns)
+        NF_TRY(try_gram(context, options, tall, values, left, right, &found));
     nf_scope_close(context, scope);
-    return NF_OK;
-}
-
-/* Here and below, `columns` is scratch of the transposed shape. */
-static nf_status by_jacobi(nf_context *context, nf_solver_options options, nf_matrix tall,
-                           nf_matrix columns, double *values, nf_matrix left, nf_matrix right) {
-    nf_matrix rows;
-    NF_TRY(nf_jacobi_matrix(context, tall.columns, &rows));
-    NF_TRY(precondition(context, tall, columns, right, rows));
-    NF_TRY(nf_jacobi(context, options, rows, values, right));
-    for (int64_t at = 0; at < tall.columns; at++) values[at] = sqrt(values[at]);
-    if (!left.data) return NF_OK;
-    /* A v = s u, but for errors of eps |A|. Orthonormalising from the largest s down moves no
-     * product by more than that, and costs far less than accumulating the rotations. */
-    NF_TRY(nf_multiply(context, columns, right, nf_transposed(tall)));
-    return nf_orthonormalize(context, columns, left);
-}
-
-static nf_status directly(nf_context *context, nf_matrix tall, nf_matrix columns, double *values,
-                          nf_matrix left, nf_matrix right) {
-    nf_matrix turned;
-    NF_TRY(nf_matrix_new(context, tall.columns, tall.columns, "the singular vectors", &turned));
-    if (!left.data)
-        NF_TRY(nf_matrix_new(context, tall.columns, tall.rows, "the singular vectors", &left));
-    NF_TRY(nf_matrix_copy(context, columns, 1, nf_transposed(tall)));
-    NF_TRY(nf_linalg(context)->direct_svd(context, columns, values, turned, left));
-    return nf_matrix_copy(context, right, 1, nf_transposed(turned));
-}
-
-nf_status nf_singular(nf_context *context, nf_solver_options options, nf_matrix tall,
-                      double *values, nf_matrix left, nf_matrix right) {
-    const nf_scope scope = nf_scope_open(context);
-    nf_matrix columns;
-    NF_TRY(nf_matrix_new(context, tall.columns, tall.rows, "a copy of the matrix", &columns));
-    NF_TRY(options.solver == NF_SOLVER_DIRECT
-               ? directly(context, tall, columns, values, left, right)
-               : by_jacobi(context, options, tall, columns, values, left, right));
-    nf_scope_close(context, scope);
-    return NF_OK;
+    if (direct) options.solver = NF_SOLVER_DIRECT;
+    return found ? NF_OK : nf_singular(context, options, tall, values, left, right);
 }
 
 static nf_status check_outputs(nf_context *context, const nf_array *A, const nf_array *U,
@@ -132,9 +108,9 @@ static nf_status svd(nf_context *context, const nf_array *A, const nf_solver_opt
     const bool wide = A->shape[0] < A->shape[1];
     const int64_t length = A->shape[wide], r = A->shape[!wide];
     const double entries = (double)r * (double)length;
-    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, U, s, Vt}, 1, 4,
-                                   12 * entries * (double)r + nf_eigen_flops(options.solver, r),
-                                   (3 * entries + 5 * (double)r * (double)r) * sizeof(double)));
+    const nf_linalg_work work = {12 * entries * (double)r, r, options.solver,
+                                 (3 * entries + 7 * (double)r * (double)r) * sizeof(double)};
+    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, U, s, Vt}, 1, 4, work));
 
     nf_input input;
     nf_matrix left = {.data = NULL}, right;
@@ -144,8 +120,8 @@ static nf_status svd(nf_context *context, const nf_array *A, const nf_solver_opt
     if (wide ? Vt : U) NF_TRY(nf_matrix_new(context, r, length, "the singular vectors", &left));
     NF_TRY(nf_matrix_new(context, r, r, "the singular vectors", &right));
     NF_TRY(nf_doubles(context, r, &values));
-    NF_TRY(nf_singular(context, options, wide ? nf_transposed(input.matrix) : input.matrix, values,
-                       left, right));
+    NF_TRY(decompose(context, options, wide ? nf_transposed(input.matrix) : input.matrix, values,
+                     left, right));
     NF_TRY(nf_write_values(context, "a singular value", values, input.unit, s));
     if (U) NF_TRY(nf_matrix_export(context, nf_matrix_of(U), nf_transposed(wide ? right : left)));
     return Vt ? nf_matrix_export(context, nf_matrix_of(Vt), wide ? left : right) : NF_OK;

@@ -1,6 +1,7 @@
 /* Passes over a table in blocks of rows. Each reduction is a sum of its blocks' parts. */
+#include "linalg/table.h"
+
 #include "core/progress.h"
-#include "linalg/pca.h"
 
 /* Blocks depend on the shape alone, unless memory is short. */
 static int64_t block_rows(nf_context *context, nf_matrix table, bool copied, int64_t spare) {

@@ -101,6 +101,31 @@ def test_auto_polishes_a_large_graded_matrix(device):
     np.testing.assert_allclose(nf.svd(B, device=device)[1], wanted, rtol=1e-13)
 
 
+@pytest.mark.parametrize("shape", [(40, 40), (900, 30), (150, 70), (70, 75)])
+@pytest.mark.parametrize("decades", [0.2, 3, 5.9, 9])
+def test_auto_is_as_accurate_by_each_of_its_ways(device, shape, decades):
+    count = min(shape)
+    wanted = np.logspace(0, -decades, count)
+    left, right = (np.linalg.qr(normal(side, count, seed=at))[0] for at, side in enumerate(shape))
+    A = (left * wanted) @ right.T
+    U, s, Vt = nf.svd(A, device=device)
+    np.testing.assert_allclose(s, wanted, rtol=0, atol=30 * EPS)
+    np.testing.assert_allclose((U * s) @ Vt, A, rtol=0, atol=30 * EPS)
+    assert_orthonormal(U.T)
+    assert_orthonormal(Vt)
+    deviations = np.sqrt(nf.pca(A, center=False, device=device).variances * (len(A) - 1))
+    np.testing.assert_allclose(deviations, wanted, rtol=0, atol=100 * EPS)
+
+
+@pytest.mark.parametrize("n", [30, 65, 192])
+@pytest.mark.parametrize("width", [EPS / 2, 4 * EPS, 1000 * EPS])
+def test_auto_resolves_a_tight_cluster(device, n, width):
+    A = np.eye(n) + width * (np.eye(n, k=1) + np.eye(n, k=-1))
+    w, V = nf.eigh(A, device=device)
+    np.testing.assert_allclose((V * w) @ V.T, A, rtol=0, atol=100 * EPS)
+    assert_orthonormal(V)
+
+
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_bases_are_whole_at_any_rank(device, solver):
     column = normal(40, 1)

@@ -8,9 +8,11 @@
 #include "linalg/cpu/product.h"
 #include "linalg/cpu/rotate.h"
 #include "linalg/cpu/runs.h"
+#include "linalg/cpu/tridiagonal.h"
 
 const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {
-    read_run, write_run, tally_run, tally_each, dot, add_scaled, pack, multiply_packed, rotate,
+    read_run, write_run, tally_run,       tally_each, dot,         add_scaled,
+    pack,     pack_left, multiply_packed, rotate,     solve_small,
 };
 
 #else

@@ -9,6 +9,15 @@ enum {
     NF_DEPTH = 128 /* from this many terms at a time */
 };
 
+/* tile (+)= left^T right, whose rows are NF_TILE apart. If the two are one block, the entries below
+ * the diagonal may be skipped. */
+typedef struct nf_packed_product {
+    const double *left, *right;
+    double *tile;
+    int64_t rows, columns, depth;
+    bool left_as_runs, adds;
+} nf_packed_product;
+
 /* Two blocks of rows in a sweep. */
 typedef struct nf_pair {
     double *rows[NF_PAIR];
@@ -17,7 +26,17 @@ typedef struct nf_pair {
     int64_t length;
     double tolerance;
     int round;
+    bool neighbors; /* in the order of norms; they have the largest angles, and meet twice */
 } nf_pair;
+
+/* Both matrices have n rows, of whole cache lines that end in zeros. */
+enum { NF_SMALL_EIGEN = 192 };
+typedef struct nf_small_eigen {
+    double *matrix;  /* symmetric, and is destroyed */
+    double *vectors; /* comes as zeros */
+    double *values;  /* in no order */
+    int64_t n, pitch;
+} nf_small_eigen;
 
 typedef struct nf_linalg_kernels {
     /* Entries of row `row` from `column` on: to = entries, and entries (+)= alpha from. */
@@ -34,13 +53,14 @@ typedef struct nf_linalg_kernels {
 
     /* Lays out up to (NF_DEPTH, NF_TILE) entries as `multiply` wants them. */
     void (*pack)(const nf_matrix *block, double *packed);
-    /* tile (+)= left^T right, whose rows are NF_TILE apart. If they are one block, it may skip the
-     * entries below the diagonal. */
-    void (*multiply)(const double *left, const double *right, int64_t rows, int64_t columns,
-                     int64_t depth, bool adds, double *tile);
+    void (*pack_left)(const nf_matrix *block, double *packed, bool *as_runs);
+    void (*multiply)(const nf_packed_product *product);
 
-    /* Returns whether any two rows needed it. */
+    /* Returns whether it calls for another sweep. */
     bool (*rotate)(const nf_pair *pair);
+
+    /* Returns whether it converged. */
+    bool (*solve_small)(const nf_small_eigen *problem);
 } nf_linalg_kernels;
 
 const nf_linalg_kernels *nf_linalg_kernels_for(nf_isa isa, nf_dtype dtype);

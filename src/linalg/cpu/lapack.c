@@ -68,12 +68,10 @@ static bool can_index(const lapack *library, int64_t n, int64_t entries) {
     return library->wide_integers || (5 * n * n < INT32_MAX && entries < INT32_MAX);
 }
 
-bool nf_lapack_repays(nf_context *context, int64_t n) {
-    enum { LEAST_SIZE = 65 };
-    (void)context;
+bool nf_lapack_repays(int64_t n, int64_t entries) {
     lapack library;
     nf_library_path path;
-    return n >= LEAST_SIZE && load(&library, &path) && library.tuned && can_index(&library, n, 0);
+    return load(&library, &path) && library.tuned && can_index(&library, n, entries);
 }
 
 /* Row-major matrices are their own transposes in Fortran's order. */
@@ -123,6 +121,7 @@ static nf_status solve(nf_context *context, request *it) {
     it->integer_count = 8 * n + 3;
     NF_TRY(nf_alloc(context, NF_CPU, it->work_size, sizeof *it->work, "LAPACK", &it->work));
     NF_TRY(nf_alloc(context, NF_CPU, it->integer_count, sizeof(int64_t), "LAPACK", &it->integers));
+    nf_team_dismiss(context); /* idle members spin, and would hold up LAPACK's threads */
     /* Its own thread also suits OpenMP, which ties a team to the calling thread, and hangs if a
      * forked child inherits one. */
     bool left_behind;

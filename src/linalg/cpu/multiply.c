@@ -3,6 +3,7 @@
 
 typedef struct scratch {
     double left[NF_DEPTH * NF_TILE], right[NF_DEPTH * NF_TILE], tile[NF_TILE * NF_TILE];
+    _Alignas(NF_ALIGNMENT) int64_t right_block; /* names what `right` holds */
 } scratch;
 
 typedef struct product_job {
@@ -37,6 +38,10 @@ static void store_tile(const product_job *job, nf_matrix to, const double *tile,
     const double alpha = job->parts ? 1 : job->product->alpha;
     const bool adds = !job->parts && job->product->adds;
     double run[NF_TILE];
+    if (!nf_walks_rows(&to)) {
+        to = nf_transposed(to);
+        mirrored = !mirrored;
+    }
     for (int64_t row = 0; row < to.rows; row++) {
         for (int64_t at = 0; mirrored && at < to.columns; at++) run[at] = tile[at * NF_TILE + row];
         job->kernels->write(&to, row, 0, to.columns, alpha, adds,
@@ -57,14 +62,21 @@ static nf_status multiply_tile(void *argument, int64_t task, int worker) {
 
     const int64_t start = slice * job->slice_depth;
     const int64_t end = nf_min(start + job->slice_depth, product->left.columns);
-    for (int64_t first = start; first < end; first += NF_DEPTH) {
-        const int64_t depth = nf_min(NF_DEPTH, end - first);
-        const nf_matrix from_left = nf_part(nf_transposed(product->left), first, depth, top, rows);
-        const nf_matrix from_right = nf_part(product->right, first, depth, left, columns);
-        if (!on_diagonal) job->kernels->pack(&from_left, own->left);
-        job->kernels->pack(&from_right, own->right);
-        job->kernels->multiply(on_diagonal ? own->right : own->left, own->right, rows, columns,
-                               depth, first > start, own->tile);
+    nf_packed_product step = {.left = on_diagonal ? own->right : own->left,
+                              .right = own->right,
+                              .tile = own->tile,
+                              .rows = rows,
+                              .columns = columns};
+    for (int64_t first = start; first < end; first += NF_DEPTH, step.adds = true) {
+        step.depth = nf_min(NF_DEPTH, end - first);
+        const nf_matrix from_left =
+            nf_part(nf_transposed(product->left), first, step.depth, top, rows);
+        const nf_matrix from_right = nf_part(product->right, first, step.depth, left, columns);
+        const int64_t right_block = first * job->across + place.column;
+        if (!on_diagonal) job->kernels->pack_left(&from_left, own->left, &step.left_as_runs);
+        if (own->right_block != right_block) job->kernels->pack(&from_right, own->right);
+        own->right_block = right_block;
+        job->kernels->multiply(&step);
         NF_TRY(nf_progress_add(job->context, worker, 0));
     }
 
@@ -106,6 +118,7 @@ nf_status nf_cpu_multiply(nf_context *context, const nf_product *product) {
     if (job.slices > 1) NF_TRY(nf_doubles(context, job.slices * rows * columns, &job.parts));
     workers = nf_workers_with_room(context, workers, sizeof(scratch));
     NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(scratch), "a product", &job.scratches));
+    for (int worker = 0; worker < workers; worker++) job.scratches[worker].right_block = -1;
     NF_TRY(nf_parallel_for(context, workers, tasks, multiply_tile, &job));
     if (job.parts) NF_TRY(merge_parts(context, &job));
     nf_scope_close(context, scope);

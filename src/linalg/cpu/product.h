@@ -1,5 +1,5 @@
-/* Matrix products. Both operands are packed alike, in panels of WIDTH columns, so that a Gram
- * matrix packs its table once. Part of kernels.c. */
+/* Matrix products. Operands are packed alike, in panels of WIDTH columns, so that a Gram matrix
+ * packs its table once; but a left one whose terms are contiguous stays so. Part of kernels.c. */
 #ifndef NF_LINALG_CPU_PRODUCT_H
 #define NF_LINALG_CPU_PRODUCT_H
 
@@ -17,9 +17,10 @@ enum { HEIGHT = 4, VECTORS = 2 };
 #endif
 enum { WIDTH = VECTORS * NF_LANES };
 
-/* sums[i][v] = the sum over k of left[k left_step + i] right[k WIDTH + v] */
-NF_ALWAYS_INLINE void sum_products(const double *left, int64_t left_step, const double *right,
-                                   int64_t depth, int vectors, nf_vec sums[HEIGHT][VECTORS]) {
+/* sums[i][v] = the sum over k of left[k left_step + i apart] right[k WIDTH + v] */
+NF_ALWAYS_INLINE void sum_products(const double *left, int64_t left_step, int64_t apart,
+                                   const double *right, int64_t depth, int vectors,
+                                   nf_vec sums[HEIGHT][VECTORS]) {
     NF_UNROLL
     for (int i = 0; i < HEIGHT; i++) {
         NF_UNROLL
@@ -31,7 +32,7 @@ NF_ALWAYS_INLINE void sum_products(const double *left, int64_t left_step, const 
         for (int v = 0; v < vectors; v++) terms[v] = nf_vec_load(right + v * NF_LANES);
         NF_UNROLL
         for (int i = 0; i < HEIGHT; i++) {
-            const nf_vec weight = nf_vec_splat(left[i]);
+            const nf_vec weight = nf_vec_splat(left[i * apart]);
             NF_UNROLL
             for (int v = 0; v < vectors; v++)
                 sums[i][v] = multiply_add(weight, terms[v], sums[i][v]);
@@ -90,37 +91,59 @@ static void pack(const nf_matrix *block, double *packed) {
     (nf_walks_rows(block) ? pack_rows : pack_columns)(block, packed);
 }
 
-NF_ALWAYS_INLINE void multiply_panel(const double *left, const double *panel, int64_t rows,
-                                     int64_t depth, int vectors, bool adds, double *tile) {
-    for (int64_t row = 0; row < rows; row += HEIGHT) {
-        nf_vec sums[HEIGHT][VECTORS];
-        sum_products(left + row / WIDTH * WIDTH * NF_DEPTH + row % WIDTH, WIDTH, panel, depth,
-                     vectors, sums);
+static void pack_left(const nf_matrix *block, double *packed, bool *as_runs) {
+    const nf_matrix turned = nf_transposed(*block);
+    *as_runs = !nf_walks_rows(block);
+    if (!*as_runs) {
+        pack_rows(block, packed);
+        return;
+    }
+    for (int64_t row = 0; row < turned.rows; row++) {
+        prefetch_row(&turned, row + ROWS_AHEAD);
+        read_run(&turned, row, 0, turned.columns, packed + row * NF_DEPTH);
+    }
+    for (int64_t row = turned.rows; row % HEIGHT != 0; row++)
+        memset(packed + row * NF_DEPTH, 0, (size_t)turned.columns * sizeof *packed);
+}
+
+/* HEIGHT rows of the tile, in `vectors` vectors that lie within one panel. */
+NF_ALWAYS_INLINE void multiply_patch(const nf_packed_product *it, int64_t row, const double *right,
+                                     int vectors, double *corner) {
+    nf_vec sums[HEIGHT][VECTORS];
+    if (it->left_as_runs)
+        sum_products(it->left + row * NF_DEPTH, 1, NF_DEPTH, right, it->depth, vectors, sums);
+    else
+        sum_products(it->left + row / WIDTH * WIDTH * NF_DEPTH + row % WIDTH, WIDTH, 1, right,
+                     it->depth, vectors, sums);
+    const bool adds = it->adds;
+    NF_UNROLL
+    for (int i = 0; i < HEIGHT; i++) {
         NF_UNROLL
-        for (int i = 0; i < HEIGHT; i++) {
-            NF_UNROLL
-            for (int v = 0; v < vectors; v++) {
-                double *to = tile + (row + i) * NF_TILE + v * NF_LANES;
-                nf_vec_store(to, adds ? nf_vec_load(to) + sums[i][v] : sums[i][v]);
-            }
+        for (int v = 0; v < vectors; v++) {
+            double *to = corner + i * NF_TILE + v * NF_LANES;
+            nf_vec_store(to, adds ? nf_vec_load(to) + sums[i][v] : sums[i][v]);
         }
     }
 }
 
-static void multiply_packed(const double *left, const double *right, int64_t rows, int64_t columns,
-                            int64_t depth, bool adds, double *tile) {
-    for (int64_t first = 0; first < columns; first += WIDTH) {
-        const double *panel = right + first * NF_DEPTH;
-        const int64_t needed = left == right ? nf_min(rows, first + WIDTH) : rows;
-        const int64_t vectors = nf_min(VECTORS, nf_ceil_div(columns - first, NF_LANES));
-        if (vectors == VECTORS)
-            multiply_panel(left, panel, needed, depth, VECTORS, adds, tile + first);
-        else if (vectors == 1)
-            multiply_panel(left, panel, needed, depth, 1, adds, tile + first);
-        else if (vectors == 2)
-            multiply_panel(left, panel, needed, depth, 2, adds, tile + first);
-        else
-            multiply_panel(left, panel, needed, depth, VECTORS - 1, adds, tile + first);
+static void multiply_packed(const nf_packed_product *it) {
+    for (int64_t first = 0; first < it->columns; first += WIDTH) {
+        const int64_t in_panel = nf_min(VECTORS, nf_ceil_div(it->columns - first, NF_LANES));
+        for (int64_t row = 0; row < it->rows; row += HEIGHT) {
+            const int64_t below = it->left == it->right ? nf_max(0, row - first) / NF_LANES : 0;
+            const int64_t vectors = in_panel - below;
+            if (vectors <= 0) break;
+            const double *right = it->right + first * NF_DEPTH + below * NF_LANES;
+            double *corner = it->tile + row * NF_TILE + first + below * NF_LANES;
+            if (vectors == VECTORS)
+                multiply_patch(it, row, right, VECTORS, corner);
+            else if (vectors == 1)
+                multiply_patch(it, row, right, 1, corner);
+            else if (vectors == 2)
+                multiply_patch(it, row, right, 2, corner);
+            else
+                multiply_patch(it, row, right, VECTORS - 1, corner);
+        }
     }
 }
 

@@ -104,13 +104,17 @@ static bool plan_turn(const square *gram, int turn, double tolerance, turning *p
     return true;
 }
 
-typedef struct two_rows {
-    nf_vec p, q;
-} two_rows;
-
-NF_ALWAYS_INLINE two_rows rotate_two(const double *p, const double *q, nf_vec c, nf_vec s) {
-    const nf_vec x = nf_vec_load(p), y = nf_vec_load(q);
-    return (two_rows){multiply_add(c, x, -s * y), multiply_add(c, y, s * x)};
+/* A rotation changes other cosines by their own size times its sine or the cosine that it removes.
+ * So after a sweep in which all of those are slight, none has grown by as much as a rounding. */
+static bool unsettles(const square *gram, int turn, const turning *plan) {
+    static const double SLIGHT = 1e-9;
+    for (int at = 0; at < NF_BLOCK; at++) {
+        const int p = plan->lower[at], q = p ^ turn;
+        if (fabs(plan->s[at]) > SLIGHT ||
+            nf_needs_rotation(gram->at[p][p], gram->at[q][q], gram->at[p][q], SLIGHT))
+            return true;
+    }
+    return false;
 }
 
 /* Rotates the Gram matrix from both sides, in two runs of columns that meet each other. The runs
@@ -160,7 +164,7 @@ NF_ALWAYS_INLINE void rotate_strip(const nf_pair *pair, const square *weights, i
     }
     for (int top = 0; top < NF_PAIR; top += HEIGHT) {
         nf_vec sums[HEIGHT][VECTORS];
-        sum_products((const double *)weights + top, NF_PAIR, before, NF_PAIR, vectors, sums);
+        sum_products((const double *)weights + top, NF_PAIR, 1, before, NF_PAIR, vectors, sums);
         NF_UNROLL
         for (int i = 0; i < HEIGHT; i++) {
             double *row = pair->rows[top + i] + first;
@@ -181,21 +185,33 @@ static void rotate_rows(const nf_pair *pair, const square *rotation) {
     for (; first < pair->length; first += NF_LANES) rotate_strip(pair, &weights, first, 1);
 }
 
+/* Returns whether any two rows needed it. */
+static bool take_turns(square *gram, square *rotation, int first, double tolerance,
+                       bool *unsettling) {
+    bool any = false;
+    for (int turn = first; turn < NF_PAIR; turn++) {
+        turning plan;
+        if (!plan_turn(gram, turn, tolerance, &plan)) continue;
+        *unsettling = *unsettling || unsettles(gram, turn, &plan);
+        apply_turn(gram, rotation, turn, &plan);
+        any = true;
+    }
+    return any;
+}
+
 static bool rotate(const nf_pair *pair) {
     square gram, rotation = {{{0}}};
     for (int at = 0; at < NF_PAIR; at++) rotation.at[at][at] = 1;
     measure(pair, &gram);
     if (pair->round > 0) exchange_own(pair, &gram, false);
-    bool any = false;
-    for (int turn = nf_first_turn(pair->round); turn < NF_PAIR; turn++) {
-        turning plan;
-        if (!plan_turn(&gram, turn, pair->tolerance, &plan)) continue;
-        apply_turn(&gram, &rotation, turn, &plan);
-        any = true;
-    }
+    bool unsettling = false;
+    const bool any =
+        take_turns(&gram, &rotation, nf_first_turn(pair->round), pair->tolerance, &unsettling);
+    if (unsettling && pair->neighbors)
+        (void)take_turns(&gram, &rotation, 1, pair->tolerance, &unsettling);
     exchange_own(pair, &gram, true);
     if (any) rotate_rows(pair, &rotation);
-    return any;
+    return unsettling;
 }
 
 #endif

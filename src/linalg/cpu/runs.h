@@ -21,6 +21,15 @@ NF_ALWAYS_INLINE double sum_of_lanes(nf_vec value) {
     return sum;
 }
 
+typedef struct two_rows {
+    nf_vec p, q;
+} two_rows;
+
+NF_ALWAYS_INLINE two_rows rotate_two(const double *p, const double *q, nf_vec c, nf_vec s) {
+    const nf_vec x = nf_vec_load(p), y = nf_vec_load(q);
+    return (two_rows){multiply_add(c, x, -s * y), multiply_add(c, y, s * x)};
+}
+
 /* The shifts are `shift_step` apart: 1, or 0 for one that serves all. */
 NF_ALWAYS_INLINE void widen(const char *from, int64_t step, nf_dtype dtype, int64_t count,
                             const double *shift, int64_t shift_step, double *restrict to) {

@@ -97,8 +97,9 @@ nf_status tally(nf_context *context, const nf_matrix *matrix, nf_tally *on_host)
 const nf_linalg_steps *nf::linalg_steps() {
     using namespace nf::linalg;
     static const nf_linalg_steps steps = {
-        transfer, multiply,      tally,           cholesky_panel, qr_panel,
-        sweep,    find_cusolver, cusolver_repays, cusolver_eigen, cusolver_svd,
+        transfer,     multiply,        tally,          cholesky_panel,
+        qr_panel,     sweep,           find_cusolver,  cusolver_eigen,
+        cusolver_svd, cusolver_repays, cusolver_eigen, [](int64_t, int64_t) { return false; },
     };
     return &steps;
 }
