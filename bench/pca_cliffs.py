@@ -1,0 +1,102 @@
+"""Awkward matrices for `pca`, `eigh` and `svd`. Peers find vectors too, and values are compared."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import nearfar as nf
+from cliffs import Calls, Shape, peer_module
+from harness import Bench
+
+
+def _table(rows: int, columns: int, dtype: str) -> NDArray[Any]:
+    """Normal columns with deviations from 1 to 3."""
+    values = np.random.default_rng(0).standard_normal((rows, columns), np.dtype(dtype))
+    values *= np.linspace(1, 3, columns, dtype=dtype)
+    return values
+
+
+def _tolerance(dtype: str) -> float:
+    return 1e-3 if dtype == "float32" else 1e-9
+
+
+def _pca(rows: int, columns: int, k: int | None, dtype: str, bench: Bench) -> Calls:
+    """scikit-learn's randomised solver is left out: it does not give these values."""
+    X = _table(rows, columns, dtype)
+
+    def by_scikit(solver: str) -> Any:
+        model = peer_module("sklearn.decomposition").PCA(k, svd_solver=solver)
+        model.fit_transform(X)
+        return model.explained_variance_
+
+    solvers = ["covariance_eigh"] if rows >= columns else ["full"]
+    if k and 50 * k < min(rows, columns):
+        solvers.append("arpack")
+    return Calls(
+        lambda device: nf.pca(X, k=k, device=device, threads=bench.threads).variances,
+        {f"scikit-learn's {solver}": partial(by_scikit, solver) for solver in solvers},
+        _tolerance(dtype),
+    )
+
+
+def _eigh(size: int, dtype: str, bench: Bench) -> Calls:
+    X = _table(2 * size, size, dtype)
+    A = X.T @ X
+    return Calls(
+        lambda device: nf.eigh(A, device=device, threads=bench.threads)[0],
+        {"NumPy": lambda: np.linalg.eigh(A)[0]},
+        _tolerance(dtype),
+    )
+
+
+def _svd(rows: int, columns: int, dtype: str, bench: Bench, rank: int | None = None) -> Calls:
+    A = _table(rows, rank or columns, dtype)
+    A = A @ _table(rank, columns, dtype) if rank else A
+    return Calls(
+        lambda device: nf.svd(A, device=device, threads=bench.threads)[1],
+        {"NumPy": lambda: np.linalg.svd(A, full_matrices=False)[1]},
+        _tolerance(dtype),
+    )
+
+
+def _after_a_rest(prepare: Callable[[Bench], Calls], bench: Bench) -> Calls:
+    """OpenBLAS's threads spin for about 0.1 s after a peer's call, on the cores that are timed."""
+    calls = prepare(bench)
+    time.sleep(0.15)
+    return calls
+
+
+def shapes() -> list[Shape]:
+    analyses = [
+        (10, 3, None, "float64"),
+        (2, 1000, 1, "float64"),
+        (1_000_000, 1, 1, "float64"),
+        (1_000_000, 3, 2, "float64"),
+        (2000, 65, None, "float64"),
+        (50_000, 145, 1, "float64"),
+        (50_000, 145, None, "float64"),
+        (200_000, 128, 8, "float32"),
+        (5000, 1025, 2, "float32"),
+        (600, 600, None, "float64"),
+        (100, 20_000, 1, "float64"),
+        (100, 20_000, None, "float32"),
+    ]
+    matrices = [(1, 1000), (100_000, 1), (3, 3), (33, 33), (129, 129), (600, 600), (100_000, 10)]
+    found = [
+        Shape(
+            f"pca-{rows}x{columns}-k{k or '-all'}-{dtype}", partial(_pca, rows, columns, k, dtype)
+        )
+        for rows, columns, k, dtype in analyses
+    ]
+    for size in (3, 16, 33, 65, 257, 1025):
+        found.append(Shape(f"eigh-{size}", partial(_eigh, size, "float64")))
+    for rows, columns in [*matrices, (65, 10_000)]:
+        found.append(Shape(f"svd-{rows}x{columns}", partial(_svd, rows, columns, "float64")))
+    found.append(Shape("eigh-513-float32", partial(_eigh, 513, "float32")))
+    found.append(Shape("svd-2000x257-float32", partial(_svd, 2000, 257, "float32")))
+    found.append(Shape("svd-400x400-rank-100", partial(_svd, 400, 400, "float64", rank=100)))
+    return [Shape(shape.name, partial(_after_a_rest, shape.prepare)) for shape in found]
