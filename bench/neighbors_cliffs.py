@@ -72,5 +72,6 @@ def shapes() -> list[Shape]:
         "euclidean-1000-in-10000-width-129-f32": partial(single, 1000, 10_000, 129, 10),
         "euclidean-500-in-5000-width-768-f32": partial(single, 500, 5000, 768, 10),
         "euclidean-500-in-5000-width-32-k1000": partial(_euclidean, 500, 5000, 32, 1000),
+        "euclidean-100-in-200000-width-16-k3000": partial(_euclidean, 100, 200_000, 16, 3000),
     }
     return [Shape(f"neighbors-{name}", make) for name, make in prepare.items()]

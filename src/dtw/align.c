@@ -130,7 +130,7 @@ static nf_status trace(tracer *path, border from) {
     while (is_inside(path, from)) {
         if (is_leaf(path, from)) {
             trace_leaf(path, from);
-            break;
+            return nf_progress_add(path->context, 0, 0);
         }
         const nf_scope scope = nf_scope_open(path->context);
         border second;
@@ -175,7 +175,8 @@ nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_sp
         .sum = NAN,
     };
     path.leaf_sums = (nf_min(n, LEAF_SIDE) + 1) * (nf_min(m, LEAF_SIDE) + 1);
-    const int64_t band_sums = nf_min(MOST_LEAF_SUMS, n * (LEAF_SIDE + 1) + m + 1);
+    const int64_t band_sums =
+        nf_min(MOST_LEAF_SUMS / measure->channels, n * (LEAF_SIDE + 1) + m + 1);
     if (has_narrow_band(&path) &&
         nf_memory_fits(context, NF_CPU, (double)(bytes_of(&path, band_sums) + 64 * (n + m))))
         path.leaf_sums = nf_max(path.leaf_sums, band_sums);

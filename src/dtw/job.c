@@ -4,7 +4,6 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/progress.h"
-#include "dtw/cpu/points.h"
 
 nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
                                     const nf_collection *Y, const nf_measure *measure,
@@ -30,16 +29,9 @@ static double count_pairs(int64_t rows, int64_t columns, bool upper) {
     return (double)rows * (upper ? (double)(columns - 1) / 2 : (double)columns);
 }
 
-/* In so few dimensions, the tree's time hardly depends on the values. */
-static bool has_sure_tree(const nf_dtw_job *job) {
-    const int64_t width = job->y.longest * job->measure.channels;
-    return job->k > 0 && job->measure.radius == 0 && width <= 4 &&
-           nf_tree_may_pay(&job->measure, job->x.count, job->y.count, width, job->k);
-}
-
 static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
                             const nf_array *output) {
-    /* However few the pairs, a GPU takes the first for each anti-diagonal. */
+    /* However few the pairs, a GPU takes each anti-diagonal in turn. */
     const double gpu_seconds_a_diagonal = 40e-9, gpu_seconds_a_pair = 15e-12;
     const double core_seconds_a_pair = 1e-9, core_seconds_a_point = 300e-9;
     const double core_seconds_a_place = 200e-9, gpu_seconds_a_place = job->k > 32 ? 40e-9 : 0;
@@ -47,7 +39,7 @@ static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
     const double work = pairs * nf_dtw_work_a_pair(&job->measure, &job->x, &job->y);
     const double places = (double)job->x.count * (double)job->k;
     const double measuring =
-        has_sure_tree(job)
+        job->has_tree
             ? core_seconds_a_point * (double)(job->x.count + job->y.count)
             : nf_dtw_core_seconds(context, &job->measure, work) + core_seconds_a_pair * pairs;
     double reals =

@@ -11,6 +11,7 @@ typedef struct nf_dtw_job {
     bool self;     /* no Y was given, so y is x */
     bool mirrored; /* measure each unordered pair once */
     int64_t k;     /* of a search for neighbours; otherwise 0 */
+    bool has_tree; /* that search would take one on the CPU */
     const nf_dtw_steps *steps;
 } nf_dtw_job;
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/memory.h"
+#include "dtw/cpu/steps.h"
 
 /* ---- Lists ---- */
 
@@ -98,6 +99,8 @@ static nf_status offer_block(nf_context *context, const nf_dtw_block *block, voi
 static nf_status offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_some,
                              const nf_array *indices, const nf_array *distances) {
     const int64_t k = job->k = indices->shape[1];
+    const bool both_ways = indices->shape[0] > job->x.count;
+    job->has_tree = !both_ways && nf_dtw_cpu_has_sure_tree(&job->measure, &job->x, &job->y, k);
     NF_TRY(nf_dtw_job_start(context, job, indices, distances));
     NF_TRY(nf_check_output_device(context, "indices", indices));
     NF_TRY(nf_check_output_device(context, "distances", distances));
@@ -106,7 +109,7 @@ static nf_status offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_so
     NF_TRY(borrow(context, distances, holds_some, &nearest_distances));
     offering it = {.job = job,
                    .nearest = {nearest_distances, nearest_indices, k, job->self},
-                   .both_ways = indices->shape[0] > job->x.count};
+                   .both_ways = both_ways};
     if (!holds_some) NF_TRY(free_places(context, &it.nearest, job->measure.dtype, job->x.count));
     it.prunes = !it.both_ways && job->steps->prefers_pruning(&job->measure, &job->x, &job->y, k);
     if (it.prunes) job->mirrored = false;

@@ -77,6 +77,7 @@ def test_points_enough_for_the_tree_and_the_screen(device, dtype, kind):
     few, many = (hard_points(kind, count, width, dtype) for count, width in [(1100, 2), (2700, 37)])
     check(device, few, None, 5, {"metric": "euclidean"})
     check(device, few[:150], few, 20, {"metric": "euclidean", "cost": "absolute"})
+    check(device, many[:1300], None, 2, {"metric": "euclidean"})
     check(device, many[::45], many, 3, {"metric": "euclidean"})
     check(device, many[:61], many[61:], 20, {"metric": "euclidean", "root": False})
 

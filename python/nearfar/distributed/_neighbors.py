@@ -27,6 +27,7 @@ TILES_A_THREAD = 6  # at least, so that the workers finish together; small tiles
 TILES_UNDER_WAY = 3  # for each thread: borrowing waits for the tile that the lender is at
 FEWEST_ROWS = 256  # chunks are not cut finer
 PROBED_ROWS = 16
+PROBED_POINTS = 192  # the Euclidean screen needs more to repay its packing
 WAITING_CANDIDATES = 64  # for a row, before they are merged
 
 
@@ -225,7 +226,8 @@ def _pruning_pays(X: Any, Y: Any, bounds: Any, options: Keywords) -> bool:
     """Whether searching each way beats measuring each pair once. Both give the same lists."""
     if min(len(X), len(Y)) < FEWEST_ROWS:
         return False
-    rows, share = max(PROBED_ROWS, len(X) // 128), 8
+    least = PROBED_POINTS if options.get("metric") == "euclidean" else PROBED_ROWS
+    rows, share = max(least, len(X) // 128), 8
     some = Y[: len(Y) // share]
     free = np.full((rows + len(some), 1), np.inf, bounds.dtype)
     started = time.thread_time()

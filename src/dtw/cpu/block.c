@@ -126,25 +126,13 @@ static int64_t orient_grid(block_job *job) {
     return (job->lanes * groups * (groups - 1)) / 2 + job->singles->count - groups;
 }
 
-/* Tasks that run together leap apart, so that they do not wait for the same fresh page. A leap
- * without a factor in common with the count still reaches every tile. */
-static int64_t choose_leap(int64_t tiles, int workers) {
-    for (int64_t leap = nf_max(1, tiles / workers % tiles);; leap++) {
-        int64_t a = leap, b = tiles;
-        while (b > 0) {
-            const int64_t rest = a % b;
-            a = b;
-            b = rest;
-        }
-        if (a == 1) return leap;
-    }
-}
-
 static nf_status measure_as_grid(block_job *job, int64_t most_singles, int64_t runs) {
     job->singles_a_task = nf_min(job->singles->count, nf_min(most_singles, runs));
     job->grouped_a_task = runs / job->singles_a_task * job->lanes;
     job->tiles_down = nf_ceil_div(job->singles->count, job->singles_a_task);
-    job->leap = job->singles->slots ? 1 : choose_leap(job->tiles_down, job->workers);
+    /* Tasks that run together leap apart, so that they do not wait for the same fresh page. */
+    job->leap =
+        job->singles->slots ? 1 : nf_leap_over(job->tiles_down, job->tiles_down / job->workers);
     job->tasks = job->tiles_down * nf_ceil_div(job->grouped->count, job->grouped_a_task);
     return nf_parallel_for(job->context, job->workers, job->tasks, measure_tile, job);
 }

@@ -8,13 +8,24 @@
 #include "dtw/cpu/steps.h"
 #include "dtw/cpu/sweep.h"
 
+static bool are_points(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {
+    return measure->radius == 0 && x->shortest == y->longest && x->longest == y->shortest;
+}
+
+bool nf_dtw_cpu_has_sure_tree(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
+                              int64_t k) {
+    const int64_t width = y->longest * measure->channels;
+    return are_points(measure, x, y) && width <= 4 &&
+           nf_tree_may_pay(measure, x->count, y->count, width, k);
+}
+
 bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *x,
                                 const nf_source *y, int64_t k) {
     enum { LEAST_CELLS = 400, LEAST_CELLS_A_ROW = 4, LEAST_CANDIDATES = 64, LARGEST_K = 256 };
     enum { CANDIDATES_A_NEIGHBOR = 16 };
 
     const int64_t n = x->samples / x->count, m = y->samples / y->count;
-    if (measure->radius == 0 && x->shortest == y->longest && x->longest == y->shortest)
+    if (are_points(measure, x, y))
         return nf_tree_may_pay(measure, x->count, y->count, n * measure->channels, k) ||
                nf_screen_may_pay(measure, x->count, y->count, n * measure->channels, k);
     const double cells = nf_dtw_cells(measure->radius, n, m);
@@ -90,7 +101,12 @@ static nf_status prune_points(nf_context *context, const nf_dtw_block *block,
     NF_TRY(nf_screen(context, &rest, nearest, &screened));
     if (screened == candidates) return NF_OK;
     rest.columns = nf_set_slice(&block->columns, screened, candidates - screened);
-    return measure_rows_from(context, &rest, 0, nearest);
+    if (screened == 0) return measure_rows_from(context, block, served, nearest);
+    if (is_symmetric(block, nearest) && screened >= served) {
+        NF_TRY(measure_all(context, measure, &rest.columns, &rest.columns, true, nearest));
+        rest.rows = nf_set_slice(&block->rows, served, screened - served);
+    }
+    return measure_all(context, measure, &rest.rows, &rest.columns, false, nearest);
 }
 
 /* ---- By the bounds of DTW ---- */

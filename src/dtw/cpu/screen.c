@@ -8,12 +8,14 @@
 #include "dtw/cpu/meter.h"
 #include "dtw/cpu/points.h"
 #include "dtw/cpu/shortlist.h"
+#include "dtw/cpu/steps.h"
 
-enum { WIDEST = 1 << 13, MOST_QUERIES_A_TASK = 96 };
+enum { WIDEST = 1 << 13, LARGEST_K = 256, MOST_QUERIES_A_TASK = 96 };
 enum { SLAB_BYTES = 8 << 20, CHUNK_BYTES = 128 << 10, TASK_BYTES = 192 << 10 };
 
 /* Products of larger points might overflow, so those pass the screen as zeros. */
 static const double LARGEST_SQUARE = 1e30;
+static const double GOLDEN_SHARE = 0.618034; /* leaps of it spread most evenly */
 
 typedef struct query {
     double square; /* as screened, less the margin */
@@ -46,46 +48,65 @@ typedef struct screen {
     int workers;
     int64_t queries_a_task;
     nf_series_set slab; /* the candidates now in `panels` */
+    int64_t leap;       /* there, since ordered ones would each be the nearest so far */
     int64_t largest_slab;
     float *panels;
 } screen;
 
 bool nf_screen_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
                        int64_t width, int64_t k) {
-    return !measure->absolute && width <= WIDEST && queries >= 48 && candidates >= 64 * (k + 4);
+    return !measure->absolute && width <= WIDEST && k <= LARGEST_K && queries >= 48 &&
+           candidates >= 64 * (k + 4);
 }
 
+static double median(double *values, int count) {
+    for (int next = 1; next < count; next++) {
+        const double value = values[next];
+        int at = next;
+        for (; at > 0 && values[at - 1] > value; at--) values[at] = values[at - 1];
+        values[at] = value;
+    }
+    return values[count / 2];
+}
+
+/* By groups of samples, so that a few outliers move neither the centre nor the scale. */
 static void find_frame(screen *job) {
-    enum { SAMPLES = 64, LARGEST_EXPONENT = 500 };
+    enum { GROUPS = 5, SAMPLES = 12 * GROUPS, LARGEST_EXPONENT = 500 };
     const nf_series_set *set = &job->block->columns;
-    double reach = 0;
+    double reaches[GROUPS] = {0};
     for (int64_t axis = 0; axis < job->width; axis++) {
-        double values[SAMPLES], mean = 0;
+        double values[SAMPLES], means[GROUPS] = {0};
         for (int at = 0; at < SAMPLES; at++) {
             values[at] =
                 nf_get_real(nf_span_at(set, set->count / SAMPLES * at).values, set->dtype, axis);
-            mean += values[at] / SAMPLES;
+            means[at % GROUPS] += values[at] / SAMPLES * GROUPS;
         }
-        job->center[axis] = mean;
-        for (int at = 0; at < SAMPLES; at++) reach = fmax(reach, fabs(values[at] - mean));
+        job->center[axis] = median(means, GROUPS);
+        for (int at = 0; at < SAMPLES; at++)
+            reaches[at % GROUPS] = fmax(reaches[at % GROUPS], fabs(values[at] - job->center[axis]));
     }
+    const double reach = median(reaches, GROUPS);
     const int64_t exponent = reach > 0 ? ilogb(reach) : 0;
     job->scale = ldexp(1, (int)-nf_max(-LARGEST_EXPONENT, nf_min(exponent, LARGEST_EXPONENT)));
 }
 
-/* Writes (width, pitch) floats for the points from `first` on, and their shrunk squares: minus
- * infinity where those are too large. Past the set's end, its last point repeats. */
-static void pack(const screen *job, const nf_series_set *set, int64_t first, int pitch,
-                 double scale, float *to, double *squares) {
+static nf_slot candidate_at(const screen *job, int64_t place) {
+    return nf_set_slot(&job->slab, place * job->leap % job->slab.count);
+}
+
+/* Writes (width, pitch) floats for `pitch` points, and their shrunk squares: minus infinity where
+ * those are too large. */
+static void pack(const screen *job, const void *const *points, int pitch, double scale, float *to,
+                 double *squares) {
+    const nf_dtype dtype = job->block->measure->dtype;
     enum { PIECE = 256 };
     for (int at = 0; at < pitch; at++) squares[at] = 0;
     for (int64_t axis = 0; axis < job->width; axis += PIECE) {
         const int64_t count = nf_min(PIECE, job->width - axis);
         float piece[PIECE], *rows = to + axis * pitch;
         for (int at = 0; at < pitch; at++) {
-            const void *point = nf_span_at(set, nf_min(first + at, set->count - 1)).values;
             for (int64_t step = 0; step < count; step++)
-                piece[step] = (float)((nf_get_real(point, set->dtype, axis + step) -
+                piece[step] = (float)((nf_get_real(points[at], dtype, axis + step) -
                                        job->center[axis + step]) *
                                       scale);
             for (int64_t step = 0; step < count; step++) rows[step * pitch + at] = piece[step];
@@ -114,7 +135,10 @@ static nf_status pack_chunk(void *argument, int64_t task, int worker) {
          first += columns) {
         float *panel = job->panels + first * job->depth;
         double squares[NF_WIDEST_PANEL];
-        pack(job, &job->slab, first, columns, job->scale, panel, squares);
+        const void *points[NF_WIDEST_PANEL];
+        for (int at = 0; at < columns; at++)
+            points[at] = nf_set_values(&job->slab, candidate_at(job, first + at));
+        pack(job, points, columns, job->scale, panel, squares);
         for (int at = 0; at < columns; at++)
             panel[job->width * columns + at] = (float)(squares[at] / 2);
     }
@@ -131,14 +155,17 @@ static nf_status settle(const screen *job, desk *self, int64_t row) {
         nf_lane_distances distances;
         nf_group group;
         nf_group_clear(&group);
-        for (int at = 0; at < it->waiting; at++)
-            nf_group_add(&group, nf_span_at(&job->slab, it->candidates[at]));
+        for (int at = 0; at < it->waiting; at++) {
+            const nf_slot slot = candidate_at(job, it->candidates[at]);
+            nf_group_add(&group, (nf_span){nf_set_values(&job->slab, slot), slot.length});
+            it->candidates[at] = slot.index;
+        }
         const nf_diagonal_tile tile = {block->measure, &values, 1, &group, &distances, 0, 1, 0};
         NF_TRY(job->diagonal->measure(&tile, &self->pace));
         for (int at = 0; at < it->waiting; at++)
             nf_shortlist_offer(&self->list,
                                (nf_neighbor){nf_get_real(&distances, block->measure->dtype, at),
-                                             nf_set_slot(&job->slab, it->candidates[at]).index});
+                                             it->candidates[at]});
         nf_shortlist_merge(&self->list);
         self->measured += it->waiting;
         it->waiting = 0;
@@ -152,16 +179,20 @@ static nf_status settle(const screen *job, desk *self, int64_t row) {
 
 static nf_status take_up_band(const screen *job, desk *self, int64_t first_query, int64_t row) {
     const int rows = job->products->rows;
+    const nf_series_set *queries = &job->block->rows;
     float *band = self->bands + row * job->depth;
     double squares[NF_MOST_BAND_ROWS];
-    pack(job, &job->block->rows, first_query + row, rows, -job->scale, band, squares);
+    const void *points[NF_MOST_BAND_ROWS];
+    for (int at = 0; at < rows; at++)
+        points[at] = nf_span_at(queries, nf_min(first_query + row + at, queries->count - 1)).values;
+    pack(job, points, rows, -job->scale, band, squares);
     for (int at = 0; at < rows; at++, row++) {
         band[job->width * rows + at] = 1;
         self->queries[row].square = squares[at];
         self->queries[row].position = first_query + row;
         self->queries[row].waiting = 0;
         self->limits[row] = -INFINITY;
-        if (first_query + row < job->block->rows.count) NF_TRY(settle(job, self, row));
+        if (first_query + row < queries->count) NF_TRY(settle(job, self, row));
     }
     return NF_OK;
 }
@@ -298,6 +329,7 @@ nf_status nf_screen(nf_context *context, const nf_dtw_block *block, const nf_dtw
          size *= GROWTH) {
         size = nf_min(nf_min(size, job.largest_slab), block->columns.count - *served_columns);
         job.slab = nf_set_slice(&block->columns, *served_columns, size);
+        job.leap = nf_leap_over(size, (int64_t)(GOLDEN_SHARE * (double)size));
         NF_TRY(screen_slab(context, &job, nearest->k, &pays));
         *served_columns += size;
     }

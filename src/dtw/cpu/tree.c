@@ -7,6 +7,7 @@
 #include "dtw/cpu/shortlist.h"
 
 enum { FAN = NF_TREE_FAN, MOST_LEVELS = 16, ITEMS_A_TASK = 2048, QUERIES_A_TASK = 16 };
+enum { LARGEST_K = 4096, ITEMS_A_POLL = 1 << 16 };
 
 typedef struct level {
     int64_t count; /* points, or boxes round the nodes of the level below */
@@ -23,6 +24,7 @@ typedef struct walker {
 } walker;
 
 typedef struct tree {
+    nf_context *context;
     const nf_dtw_block *block;
     const nf_box_kernels *kernels;
     nf_dtype dtype;
@@ -42,7 +44,7 @@ bool nf_tree_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t can
                      int64_t width, int64_t k) {
     /* The more dimensions, the likelier the tree is built in vain. */
     const double repaying = (measure->absolute ? 8 : 64) * pow((double)width + 2, 2);
-    return (double)queries >= repaying && candidates >= 32 * nf_max(FAN, k);
+    return (double)queries >= repaying && k <= LARGEST_K && candidates >= 32 * nf_max(FAN, k);
 }
 
 /* ---- Building ---- */
@@ -77,8 +79,10 @@ static void swap(nf_neighbor *a, nf_neighbor *b) {
 
 /* Moves the least `wanted` to the front. No two items are equal, and pivots are scattered, so no
  * usual order makes it slow. */
-static void select_least(nf_neighbor *items, int64_t count, int64_t wanted) {
+static nf_status select_least(nf_context *context, int worker, nf_neighbor *items, int64_t count,
+                              int64_t wanted) {
     for (uint64_t luck = (uint64_t)count; wanted > 0 && wanted < count;) {
+        if (count > ITEMS_A_POLL) NF_TRY(nf_progress_add(context, worker, 0));
         luck = luck * 6364136223846793005U + 1;
         swap(&items[(luck >> 16) % (uint64_t)count], &items[count - 1]);
         const nf_neighbor pivot = items[count - 1];
@@ -94,26 +98,27 @@ static void select_least(nf_neighbor *items, int64_t count, int64_t wanted) {
         items += settled;
         wanted -= settled;
     }
+    return NF_OK;
 }
 
-static void cut(const tree *job, int64_t first, int64_t run) {
+static nf_status cut(const tree *job, int worker, int64_t first, int64_t run) {
     nf_neighbor *items = job->order + first;
     const int64_t count = nf_min(run, job->block->columns.count - first);
-    if (count <= run / 2) return;
+    if (count <= run / 2) return NF_OK;
     const int64_t axis = widest_axis(job, items, count);
     for (int64_t at = 0; at < count; at++)
         items[at].distance = coordinate(job, items[at].index, axis);
-    select_least(items, count, run / 2);
+    return select_least(job->context, worker, items, count, run / 2);
 }
 
 /* A run that fits the cache is cut all the way down. */
 static nf_status cut_run(void *argument, int64_t task, int worker) {
-    (void)worker;
     const tree *job = argument;
     const int64_t first = task * job->run;
     const int64_t shortest = job->run > ITEMS_A_TASK ? job->run : 2 * (int64_t)FAN;
     for (int64_t run = job->run; run >= shortest; run /= 2)
-        for (int64_t at = first; at < first + job->run; at += run) cut(job, at, run);
+        for (int64_t at = first; at < first + job->run; at += run)
+            NF_TRY(cut(job, worker, at, run));
     return NF_OK;
 }
 
@@ -280,6 +285,7 @@ nf_status nf_search_tree(nf_context *context, const nf_dtw_block *block,
     const int64_t length = block->columns.longest, points = block->columns.count;
     const int64_t width = length * measure->channels;
     tree job = {
+        .context = context,
         .block = block,
         .kernels = nf_box_kernels_for(context->isa, measure->dtype),
         .dtype = measure->dtype,
