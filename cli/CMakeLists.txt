@@ -2,10 +2,10 @@ find_package(Threads REQUIRED)
 
 add_executable(nearfar_command
     main.c arguments.c completion.c help.c manual.c options.c session.c terminal.c wording.c
-    digits.c report.c sink.c write_delimited.c write_json.c write_npy.c
+    columns.c digits.c report.c sink.c write_delimited.c write_json.c write_npy.c
     align.c distances.c dtw.c info.c neighbors.c picks.c sample.c
     profile.c queries.c recording.c search.c
-    centers.c kmeans.c kmeans_series.c scaling.c paths.c pca.c embed.c
+    centers.c clustering.c kmeans.c kmeans_series.c scaling.c paths.c pca.c embed.c
     plot/axes.c plot/classes.c plot/figure.c plot/gallery.c plot/outline.c plot/scatter.c plot/text.c
     plot/clusters.c plot/heat_map.c plot/map.c plot/matches.c plot/neighbors.c
     plot/route.c plot/scores.c plot/selection.c plot/warping.c

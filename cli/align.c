@@ -1,6 +1,7 @@
 /* nearfar align. */
 #include <inttypes.h>
 
+#include "columns.h"
 #include "digits.h"
 #include "plot/plot.h"
 

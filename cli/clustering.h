@@ -4,6 +4,10 @@
 
 #include "session.h"
 
+static inline bool warps(const settings *given) {
+    return given->center_metric == NF_METRIC_DTW;
+}
+
 /* Reads the first input, and makes room for its labels. */
 outcome read_rows(session *job, nf_content content, nf_array *labels);
 
@@ -13,6 +17,11 @@ nf_init init_method(const settings *given);
 
 outcome write_labels(session *job, const nf_array *labels);
 void tell_fit(const session *job, int64_t k, const nf_kmeans_summary *summary);
+
+/* A line of the summary: how many of the int64 `labels` are 0, 1, ..., k - 1. */
+outcome tell_sizes(session *job, const nf_array *labels, int64_t k);
+
+/* ---- kmeans_series.c ---- */
 
 outcome cluster_series(session *job);
 outcome assign_series(session *job);

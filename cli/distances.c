@@ -1,6 +1,7 @@
 /* nearfar distances. */
 #include <inttypes.h>
 
+#include "columns.h"
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {

@@ -1,6 +1,8 @@
 /* nearfar embed. */
 #include <inttypes.h>
 
+#include "clustering.h"
+#include "columns.h"
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {

@@ -9,27 +9,6 @@
 #include "plot/plot.h"
 #include "scaling.h"
 
-outcome read_rows(session *job, nf_content content, nf_array *labels) {
-    nf_load_options options = job->given.reading;
-    options.content = (int32_t)content;
-    TRY(read_input(job, 0, &options));
-    *labels = nf_array_1d(NULL, NF_INT64, job->inputs[0].series.count);
-    return allocate_array(job, "the labels", labels);
-}
-
-outcome write_labels(session *job, const nf_array *labels) {
-    if (job->form == FORMAT_NPY)
-        return write_report(&job->out, job->form, &(report){labels->shape[0], .matrix = labels});
-    report result = {.rows = labels->shape[0]};
-    TRY(add_column(job, &result, (column){.heading = "cluster", NF_INT64, labels->data}));
-    TRY(add_input_columns(job, &result, &job->inputs[0], "", NULL));
-    return write_report(&job->out, job->form, &result);
-}
-
-static bool warps(const settings *given) {
-    return given->center_metric == NF_METRIC_DTW;
-}
-
 static outcome check_measure(const settings *given) {
     const nf_measure *measure = &given->measure;
     const char *flag = measure->radius != NF_NO_RADIUS ? "--radius"
@@ -55,41 +34,12 @@ static outcome check(const settings *given) {
     return fail(MISUSED, "--n-init cannot be combined with --init FILE, whose runs are all alike");
 }
 
-outcome settle_k(const session *job, int64_t start_count, int64_t *k) {
-    const input *source = &job->inputs[0];
-    const int64_t count = source->series.count;
-    *k = job->given.parts ? job->given.parts : start_count;
-    if (start_count > 0 && *k != start_count)
-        return fail(FAILED, "-k is %" PRId64 ", but %s has %" PRId64 " centre%s", *k,
-                    job->inputs[1].name, start_count, plural(start_count));
-    if (*k <= count) return DONE;
-    return fail(FAILED, "-k is %" PRId64 ", but %s has only %" PRId64 " %s", *k, source->name,
-                count,
-                warps(&job->given) ? "series"
-                : count == 1       ? "row"
-                                   : "rows");
-}
-
-nf_init init_method(const settings *given) {
-    return strcmp(given->init, "random") == 0 ? NF_INIT_RANDOM : NF_INIT_PLUS_PLUS;
-}
-
 static outcome write_centers(session *job, const nf_array *centers) {
     const report result = {.rows = centers->shape[0],
                            "centers",
                            centers,
                            nf_result_texts(job->inputs[0].loaded, "columns", NULL)};
     return write_report(&job->model_out, job->model_form, &result);
-}
-
-void tell_fit(const session *job, int64_t k, const nf_kmeans_summary *summary) {
-    if (!summary->converged && job->given.kmeans.max_iter > 0)
-        complain("warning", "the centres were still moving at --max-iter %" PRId64,
-                 job->given.kmeans.max_iter);
-    tell("%" PRId64 " cluster%s after %" PRId64 " iteration%s, %s", k, plural(k),
-         summary->iterations, plural(summary->iterations), describe_effort(job).text);
-    tell("inertia: %s%s", shortest_text(summary->inertia, NF_FLOAT64).text,
-         job->given.scale ? ", of the scaled columns" : "");
 }
 
 static outcome run_kmeans(session *job) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "clustering.h"
+#include "columns.h"
 #include "picks.h"
 #include "plot/plot.h"
 

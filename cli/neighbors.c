@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "columns.h"
 #include "plot/plot.h"
 
 static void tell_error_rate(const session *job, const int64_t *neighbors) {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "columns.h"
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "columns.h"
 #include "digits.h"
 #include "picks.h"
 #include "plot/plot.h"

@@ -1,5 +1,6 @@
 /* nearfar search. */
 #include "search.h"
+#include "columns.h"
 
 #include <inttypes.h>
 #include <math.h>

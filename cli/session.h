@@ -69,18 +69,4 @@ effort_text describe_effort(const session *job);
 /* Sets the data of the C-contiguous `array` to memory that lasts as long as the session. */
 outcome allocate_array(session *job, const char *what, nf_array *array);
 
-/* Such as pc0, pc1, ... */
-outcome number_headings(session *job, const char *start, int64_t count,
-                        const char *const **headings);
-
-/* A line of the summary: how many of the int64 `labels` are 0, 1, ..., k - 1. */
-outcome tell_sizes(session *job, const nf_array *labels, int64_t k);
-
-outcome add_column(session *job, report *result, column added);
-
-/* Adds the names, labels, row numbers and other carried columns of an input's series `pick`, or of
- * all in order if that is NULL. Their headings start with `prefix`. */
-outcome add_input_columns(session *job, report *result, const input *source, const char *prefix,
-                          const int64_t *pick);
-
 #endif

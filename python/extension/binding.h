@@ -77,7 +77,7 @@ PyObject *wrap_result(bool succeeded, nf_result *result);
 /* An nf_place_callback, and its user. */
 typedef struct placing {
     library_call *call;
-    PyObject *place; /* from an output's name, shape and type to an array that it keeps alive */
+    PyObject *place; /* from an output's name, type and shape to an array that it keeps alive */
 } placing;
 nf_status place_output(void *user, const char *name, nf_array *array);
 
@@ -85,20 +85,8 @@ PyObject *decode_text(const char *text);
 
 /* ---- The module's functions, which _core.pyi describes ---- */
 
-extern PyMethodDef kmeans_functions[], paths_functions[], linalg_functions[], embed_functions[],
+extern PyMethodDef dtw_functions[], search_functions[], kmeans_functions[], paths_functions[],
+    linalg_functions[], embed_functions[], load_functions[], result_functions[],
     partial_functions[];
-
-PyObject *core_dtw(PyObject *module, PyObject *arguments);
-PyObject *core_align(PyObject *module, PyObject *arguments);
-PyObject *core_distances(PyObject *module, PyObject *arguments);
-PyObject *core_neighbors(PyObject *module, PyObject *arguments);
-PyObject *core_sample(PyObject *module, PyObject *arguments);
-PyObject *core_search(PyObject *module, PyObject *arguments);
-PyObject *core_search_many(PyObject *module, PyObject *arguments);
-PyObject *core_distance_profile(PyObject *module, PyObject *arguments);
-PyObject *core_load(PyObject *module, PyObject *arguments);
-PyObject *core_result_array(PyObject *module, PyObject *arguments);
-PyObject *core_result_ascii(PyObject *module, PyObject *arguments);
-PyObject *core_result_texts(PyObject *module, PyObject *arguments);
 
 #endif

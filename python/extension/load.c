@@ -8,7 +8,7 @@ static bool read_header(PyObject *value, int32_t *header) {
     return true;
 }
 
-PyObject *core_load(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_load(PyObject *Py_UNUSED(module), PyObject *arguments) {
     static const char *const precisions[] = {"", [NF_FLOAT32] = "single", [NF_FLOAT64] = "double",
                                              NULL};
     static const char *const layouts[] = {"", "rows", "columns", "long", NULL};
@@ -38,3 +38,8 @@ PyObject *core_load(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const bool done = call_attach(&call, nf_load(call.context, path, &job, &result));
     return call_end(&call, wrap_result(done, result));
 }
+
+PyMethodDef load_functions[] = {
+    {"load", core_load, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

@@ -57,20 +57,8 @@ static PyObject *core_info(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyMethodDef functions[] = {
-    {"align", core_align, METH_VARARGS, NULL},
-    {"distance_profile", core_distance_profile, METH_VARARGS, NULL},
-    {"distances", core_distances, METH_VARARGS, NULL},
-    {"dtw", core_dtw, METH_VARARGS, NULL},
     {"info", core_info, METH_VARARGS, NULL},
-    {"load", core_load, METH_VARARGS, NULL},
-    {"neighbors", core_neighbors, METH_VARARGS, NULL},
     {"require_memory", core_require_memory, METH_VARARGS, NULL},
-    {"result_array", core_result_array, METH_VARARGS, NULL},
-    {"result_ascii", core_result_ascii, METH_VARARGS, NULL},
-    {"result_texts", core_result_texts, METH_VARARGS, NULL},
-    {"sample", core_sample, METH_VARARGS, NULL},
-    {"search", core_search, METH_VARARGS, NULL},
-    {"search_many", core_search_many, METH_VARARGS, NULL},
     {"version", core_version, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
@@ -83,8 +71,9 @@ static PyModuleDef definition = {
 };
 
 PyMODINIT_FUNC PyInit__core(void) {
-    PyMethodDef *const jobs[] = {kmeans_functions, paths_functions, linalg_functions,
-                                 embed_functions, partial_functions};
+    PyMethodDef *const jobs[] = {dtw_functions,   search_functions, kmeans_functions,
+                                 paths_functions, linalg_functions, embed_functions,
+                                 load_functions,  result_functions, partial_functions};
     PyObject *module = PyModule_Create(&definition);
     for (size_t at = 0; module && at < sizeof jobs / sizeof jobs[0]; at++)
         if (PyModule_AddFunctions(module, jobs[at]) < 0) Py_CLEAR(module);

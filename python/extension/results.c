@@ -49,7 +49,7 @@ static PyObject *tuple_of(const int64_t *numbers, int count) {
     return tuple;
 }
 
-PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
     static const char *const typestrs[] = {
         [NF_FLOAT16] = "=f2", [NF_FLOAT32] = "=f4", [NF_FLOAT64] = "=f8", [NF_BFLOAT16] = "|V2",
         [NF_INT8] = "=i1",    [NF_INT16] = "=i2",   [NF_INT32] = "=i4",   [NF_INT64] = "=i8",
@@ -68,7 +68,7 @@ PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 /* The items of a NumPy array of str, and their width; None unless the texts are all ASCII. A list
  * of str takes several times the time and memory. */
-PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
     const nf_result *result = read_request(arguments, &name);
     if (!result) return NULL;
@@ -92,7 +92,7 @@ PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return Py_BuildValue("Nn", items, width);
 }
 
-PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
     const nf_result *result = read_request(arguments, &name);
     if (!result) return NULL;
@@ -106,3 +106,10 @@ PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     }
     return list;
 }
+
+PyMethodDef result_functions[] = {
+    {"result_array", core_result_array, METH_VARARGS, NULL},
+    {"result_ascii", core_result_ascii, METH_VARARGS, NULL},
+    {"result_texts", core_result_texts, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

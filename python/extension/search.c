@@ -29,7 +29,7 @@ static bool read_query_at(PyObject *value, const nf_array *query, const nf_array
     return false;
 }
 
-PyObject *core_search(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_search(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second, *terms, *query_at;
     library_call call = {0};
     nf_search_options job = NF_SEARCH_OPTIONS_INIT;
@@ -47,7 +47,7 @@ PyObject *core_search(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_end(&call, wrap_result(done, result));
 }
 
-PyObject *core_search_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_search_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second, *terms;
     library_call call = {0};
     nf_search_options job = NF_SEARCH_OPTIONS_INIT;
@@ -66,7 +66,7 @@ PyObject *core_search_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_end(&call, wrap_result(done, result));
 }
 
-PyObject *core_distance_profile(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_distance_profile(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second, *choice, *output;
     library_call call = {0};
     int32_t normalize;
@@ -85,3 +85,10 @@ PyObject *core_distance_profile(PyObject *Py_UNUSED(module), PyObject *arguments
         call_attach(&call, nf_distance_profile(call.context, &query, &series, &job, &distances));
     return call_end(&call, done ? Py_NewRef(Py_None) : NULL);
 }
+
+PyMethodDef search_functions[] = {
+    {"search", core_search, METH_VARARGS, NULL},
+    {"search_many", core_search_many, METH_VARARGS, NULL},
+    {"distance_profile", core_distance_profile, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

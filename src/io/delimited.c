@@ -203,8 +203,7 @@ static nf_status read_chunk(void *argument, int64_t index, int worker) {
     const nf_table *table = job->table;
     const nf_chunk *chunk = &job->chunks[index];
     share part = job->shares[index]; /* a copy, since its neighbours belong to other threads */
-    nf_cursor cursor = {chunk->begin, chunk->end, table->dialect.separator, table->dialect.comments,
-                        false,        0};
+    nf_cursor cursor = nf_cursor_over(&table->dialect, chunk->begin, chunk->end);
     nf_status status = NF_OK;
     for (bool more = true; more && status == NF_OK && part.fault == NO_FAULT;) {
         const char *from = cursor.at;

@@ -14,6 +14,11 @@ typedef struct nf_dialect {
     int64_t title_rows;       /* above it, other than the header and comments */
 } nf_dialect;
 
+static inline nf_cursor nf_cursor_over(const nf_dialect *dialect, const char *begin,
+                                       const char *end) {
+    return (nf_cursor){begin, end, dialect->separator, dialect->comments, false, 0};
+}
+
 /* Fills `dialect`, and the count, kinds and headings of `columns`. */
 nf_status nf_find_dialect(nf_context *context, const nf_input *input,
                           const nf_load_options *options, nf_dialect *dialect, nf_columns *columns);

@@ -50,7 +50,7 @@ static nf_status measure_head(nf_context *context, const nf_input *input, nf_cur
 
 nf_status nf_read_head(nf_context *context, const nf_input *input, const char *begin,
                        const char *end, const nf_dialect *dialect, int64_t most, nf_head *head) {
-    const nf_cursor start = {begin, end, dialect->separator, dialect->comments, false, 0};
+    const nf_cursor start = nf_cursor_over(dialect, begin, end);
     *head = (nf_head){0};
     int64_t cell_count;
     NF_TRY(measure_head(context, input, start, most, head, &cell_count));

@@ -61,8 +61,7 @@ static void warn_of_lines(nf_context *context, const nf_table *table, nf_sightin
 /* The first word of the column, which the first rows are known to hold. */
 static nf_cell find_word(const nf_table *table, int64_t column) {
     const nf_dialect *dialect = &table->dialect;
-    nf_cursor cursor = {
-        dialect->body, table->input->end, dialect->separator, dialect->comments, false, 0};
+    nf_cursor cursor = nf_cursor_over(dialect, dialect->body, table->input->end);
     while (nf_next_row(&cursor)) {
         for (int64_t at = 0; cursor.in_row && at <= column; at++) {
             const nf_cell cell = nf_next_cell(&cursor);

@@ -46,8 +46,7 @@ static nf_status decode_head(nf_context *context, nf_stream *stream, nf_input *h
 
 static nf_cursor body_cursor(const nf_table *table) {
     const nf_dialect *dialect = &table->dialect;
-    return (nf_cursor){
-        dialect->body, table->input->end, dialect->separator, dialect->comments, false, 0};
+    return nf_cursor_over(dialect, dialect->body, table->input->end);
 }
 
 static bool is_single_row(const nf_table *table) {
@@ -97,7 +96,7 @@ static void take_in_first_gaps(nf_table *table) {
     const char *first = NULL;
     for (const char *line = table->input->begin; line < dialect->body;) {
         const char *next = nf_next_line(line, dialect->body);
-        nf_cursor cursor = {line, next, dialect->separator, dialect->comments, false, 0};
+        nf_cursor cursor = nf_cursor_over(dialect, line, next);
         if (nf_next_row(&cursor) || !nf_is_gap(table, line, next))
             first = NULL;
         else if (!first)

@@ -71,7 +71,7 @@ static nf_status cut_cells(nf_context *context, nf_text_stream *text, bool last,
     const nf_dialect *dialect = &text->table.dialect;
     char *begin = text->input.bytes.data;
     const char *end = nf_line_end(begin, text->input.end);
-    nf_cursor rest = {end, text->input.end, dialect->separator, dialect->comments, false, 0};
+    nf_cursor rest = nf_cursor_over(dialect, end, text->input.end);
     if (nf_next_row(&rest))
         return nf_fail(context, NF_ERROR_VALUE,
                        "%s: line %" PRId64 " is read as a series in a single row, but more rows "

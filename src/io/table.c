@@ -51,8 +51,7 @@ nf_stamp nf_stamp_of(const nf_table *table, nf_cell cell) {
 
 static const char *find_row(const nf_table *table, int64_t row) {
     const nf_dialect *dialect = &table->dialect;
-    nf_cursor cursor = {
-        dialect->body, table->input->end, dialect->separator, dialect->comments, false, 0};
+    nf_cursor cursor = nf_cursor_over(dialect, dialect->body, table->input->end);
     for (;;) {
         const char *line = cursor.at;
         const bool found = nf_next_row(&cursor);

@@ -193,8 +193,7 @@ static nf_status read_edge(edge_list *list, const nf_cell *cells, const char *ro
 static nf_status read_edges(edge_list *list) {
     nf_graph_file *file = list->file;
     const nf_dialect *dialect = &file->table.dialect;
-    nf_cursor cursor = {
-        .at = dialect->body, file->input->end, dialect->separator, dialect->comments};
+    nf_cursor cursor = nf_cursor_over(dialect, dialect->body, file->input->end);
     while (nf_next_row(&cursor)) {
         const char *row = cursor.at;
         nf_cell cells[USED];

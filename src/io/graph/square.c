@@ -8,7 +8,7 @@
 
 static nf_cursor cursor_at(const nf_graph_file *file, const char *row) {
     const nf_dialect *dialect = &file->table.dialect;
-    return (nf_cursor){.at = row, file->input->end, dialect->separator, dialect->comments};
+    return nf_cursor_over(dialect, row, file->input->end);
 }
 
 static void skip_row(nf_cursor *cursor) {

@@ -1,7 +1,7 @@
 /* DTW and selection. Each function takes the keyword options and a CUDA stream first. */
 #include "binding.h"
 
-PyObject *core_dtw(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_dtw(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second;
     library_call call = {0};
     nf_measure measure = NF_MEASURE_INIT;
@@ -25,7 +25,7 @@ static PyObject *copy_alignment(const nf_result *result) {
         *(const double *)nf_result_array(result, "distance")->data);
 }
 
-PyObject *core_align(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_align(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second;
     library_call call = {0};
     nf_measure measure = NF_MEASURE_INIT;
@@ -43,7 +43,7 @@ PyObject *core_align(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_end(&call, alignment);
 }
 
-PyObject *core_distances(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_distances(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second, *output;
     int condensed;
     library_call call = {0};
@@ -67,7 +67,7 @@ PyObject *core_distances(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_end(&call, done ? Py_NewRef(Py_None) : NULL);
 }
 
-PyObject *core_neighbors(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_neighbors(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *options, *stream, *first, *second, *k, *first_output, *second_output;
     library_call call = {0};
     nf_measure measure = NF_MEASURE_INIT;
@@ -90,7 +90,7 @@ PyObject *core_neighbors(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_end(&call, done ? Py_NewRef(Py_None) : NULL);
 }
 
-PyObject *core_sample(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_sample(PyObject *Py_UNUSED(module), PyObject *arguments) {
     static const char *const rules[] = {"", "chain", "maxmin", NULL};
     PyObject *options, *stream, *candidates, *count, *threshold, *rule, *first_picks;
     library_call call = {0};
@@ -116,3 +116,12 @@ PyObject *core_sample(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const bool done = call_attach(&call, nf_sample(call.context, &X, &job, &result));
     return call_end(&call, wrap_result(done, result));
 }
+
+PyMethodDef dtw_functions[] = {
+    {"dtw", core_dtw, METH_VARARGS, NULL},
+    {"align", core_align, METH_VARARGS, NULL},
+    {"distances", core_distances, METH_VARARGS, NULL},
+    {"neighbors", core_neighbors, METH_VARARGS, NULL},
+    {"sample", core_sample, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
