@@ -49,9 +49,9 @@ def _lloyd(work: Work, bench: Bench) -> Calls:
         found = nf.kmeans(X, work.k, init=start, weights=weights, device=device, **options)
         return size(found.centers)
 
-    def scikit_learn(algorithm: str) -> Any:
+    def scikit_learn() -> Any:
         model = peer_module("sklearn.cluster").KMeans(
-            work.k, init=start, n_init=1, max_iter=ITERATIONS, tol=0, algorithm=algorithm
+            work.k, init=start, n_init=1, max_iter=ITERATIONS, tol=0
         )
         return size(model.fit(X, sample_weight=weights).cluster_centers_)
 
@@ -66,12 +66,10 @@ def _lloyd(work: Work, bench: Bench) -> Calls:
         centers, _ = peer_module("scipy.cluster.vq").kmeans2(X, start, ITERATIONS, minit="matrix")
         return size(centers)
 
-    peers: Peers = {"sklearn.cluster Lloyd": lambda: scikit_learn("lloyd")}
-    if work.k > 1 and work.n * work.k < 3e7:
-        peers["sklearn.cluster Elkan"] = lambda: scikit_learn("elkan")
+    peers: Peers = {"sklearn.cluster": scikit_learn}
     if work.dtype == "float32":
         peers["faiss"] = faiss
-    if weights is None and work.n * work.k < 3e6:
+    if weights is None and X.size < 1e5:
         peers["scipy.cluster.vq"] = scipy
     return Calls(ours, _installed(peers), tolerance=0.02)
 
@@ -123,7 +121,7 @@ WORKS = {
     "k1": (_lloyd, Work(500_000, 16, 1)),
     "k2": (_lloyd, Work(200_000, 100, 2)),
     "k-near-n": (_lloyd, Work(3000, 32, 2900)),
-    "k4097-d2": (_lloyd, Work(50_000, 2, 4097)),
+    "k4097-d2": (_lloyd, Work(20_000, 2, 4097)),
     "one-column": (_lloyd, Work(10**6, 1, 8, "float64")),
     "d3-k16": (_lloyd, Work(10**6, 3, 16)),
     "d5-k13": (_lloyd, Work(500_000, 5, 13)),

@@ -104,7 +104,7 @@ WORKS = {
     "sine": Work(4 * 10**6, 1024, kind="sine"),
     "repeating": Work(4 * 10**6, 1024, kind="repeating"),
     "500-queries": Work(10_000, 64, k=1, queries=500),
-    "32-queries": Work(10**6, 128, queries=32),
+    "32-queries": Work(300_000, 128, queries=32),
     "3-channels": Work(10**6, 128, channels=3),
     "100-channels": Work(20_000, 50, channels=100),
     "float32": Work(4 * 10**6, 128, dtype="float32"),

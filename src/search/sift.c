@@ -150,7 +150,7 @@ static nf_status measure_pages(nf_context *context, const nf_sifting *it, book *
             own->ranking[count++] = (nf_match){own->summaries[page].least, page * size};
     nf_sort_matches(own->ranking, count);
 
-    int64_t most = nf_min(count, (context->device == NF_CUDA ? 1 << 24 : 1 << 20) / size);
+    int64_t most = nf_min(count, (context->device == NF_CUDA ? 1 << 22 : 1 << 20) / size);
     while (most > 1 && !nf_memory_fits(context, context->device, 64.0 * (double)(most * size)))
         most /= 2;
     /* Bounds of DTW are loose, so its seeds leave more to gain. */
