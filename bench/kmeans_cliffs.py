@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Work:
     n: int
     d: int
     k: int
-    dtype: str = "float32"
+    dtype: Literal["float32", "float64"] = "float32"
     weighted: bool = False
     distinct: int | None = None
 

@@ -67,7 +67,7 @@ class Work:
         for query in queries.astype("float64"):
             with peer_module("scipy.fft").set_workers(bench.threads):
                 parts = [channel(values) for channel, values in zip(channels, query.T, strict=True)]
-            profile = parts[0] if len(parts) == 1 else sum(parts) / len(parts)
+            profile: Any = parts[0] if len(parts) == 1 else sum(parts) / len(parts)
             results.append(profile[take_greedily(profile, self.k, reach)] if self.k else profile)
         return results
 

@@ -15,7 +15,8 @@ FEW_MATCHES = 20  # for more, sorting is faster than a pass for each
 def take_greedily(profile: NDArray[np.float64], k: int, reach: int) -> NDArray[np.int64]:
     """The positions of up to k best matches, each of which bars those within `reach`."""
     if k <= FEW_MATCHES:
-        left, best = profile.copy(), []
+        left = profile.copy()
+        best: list[int] = []
         while len(best) < k and np.isfinite(left[at := int(left.argmin())]):
             best.append(at)
             left[max(0, at - reach) : at + reach + 1] = np.inf

@@ -50,7 +50,9 @@ nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, d
     const double n = (double)x->count, d = (double)x->longest, pairs = n * (double)k;
     const double bytes = n * d * (x->dtype == NF_FLOAT32 ? 4 : 8);
     const double pass = pairs * (d + 8) / 40e9 + bytes / 5e9 + n * 6e-9, round = n * (d + 4) / 1e9;
-    const double idle = fmin(round, 40e-6) * nf_thread_count(context); /* through a short round */
+    /* Threads cannot share a short round, nor the tiles that it reads and draws from. */
+    const double serial = fmin(round, 40e-6 + 2 * NF_TILE_ROWS * d / 1e9);
+    const double idle = serial * (nf_thread_count(context) - 1);
     return (nf_job_size){
         .core_seconds = passes * pass + rounds * (round + idle),
         .gpu_seconds = passes * (pairs * (d + 100) / 200e12 + 60e-6) +
