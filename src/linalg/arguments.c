@@ -33,9 +33,9 @@ nf_status nf_source_of_square(nf_context *context, const nf_array *A, nf_source 
                    A->shape[1]);
 }
 
-/* Fitted to a Xeon and an H100. On both, a solver takes many short steps one after another. */
+/* Fitted to two Xeons and an H100. On both, a solver takes many short steps one after another. */
 static nf_job_size size_of(nf_context *context, nf_linalg_work work) {
-    static const double CORE_FLOPS = 25e9, SERIAL_SECONDS_AN_ENTRY = 60e-9;
+    static const double CORE_FLOPS = 17e9, SERIAL_SECONDS_AN_ENTRY = 100e-9;
     static const double GPU_FLOPS = 2e12, GPU_LATENCY = 0.5e-3, GPU_SECONDS_A_ROW = 10e-6;
     const double n = (double)work.order;
     const double flops = work.flops + (work.solver == NF_SOLVER_JACOBI ? 50 : 5) * n * n * n;
