@@ -135,7 +135,7 @@ def _gpu_memory(size: int, weights: str, bench: Bench) -> Figure:
 def rows() -> list[Row]:
     part = functools.partial
     on_gpu = {
-        "f32-16384": part(_gpu_rate, 16384, "float32", "real", 12_000),
+        "f32-16384": part(_gpu_rate, 16384, "float32", "real", 15_000),
         "f32-10001": part(_gpu_rate, 10001, "float32", "real", 12_000),
         "f32-4096": part(_gpu_time, 4096, 9),
         "f32-4097": part(_gpu_time, 4097, None),

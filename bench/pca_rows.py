@@ -119,7 +119,7 @@ def measure_memory(bench: Bench) -> Figure:
 
 
 def rows() -> list[Row]:
-    halves_of_syevj = {512: 10, 1000: None, 1024: 32, 2048: 136.5}
+    jacobi_targets = {512: 10, 1000: None, 1024: 25, 2048: 136.5}
     analyses = [
         Analysis("cuda", 1000, 1000, None, target=25),
         Analysis("cuda", 1000, 1000, None, target=60, solver="jacobi"),
@@ -130,7 +130,7 @@ def rows() -> list[Row]:
     return [
         *(
             Row(f"eigh-cuda-jacobi-{n}", "cuda", partial(measure_eigh, n, target))
-            for n, target in halves_of_syevj.items()
+            for n, target in jacobi_targets.items()
         ),
         *(analysis.row() for analysis in analyses),
         Row("svd-cpu-jacobi-512", "cpu", partial(measure_svd, 512)),
