@@ -19,6 +19,7 @@ typedef struct lapack {
                    int64_t *info, size_t);
     bool wide_integers;
     bool tuned; /* on the reference BLAS it is slower than Jacobi */
+    bool free_of_openmp;
 } lapack;
 
 /* A copy that NumPy or SciPy has loaded comes first: a second would bring more threads. */
@@ -39,12 +40,17 @@ static bool find_functions(void *library, lapack *found) {
     static const char *const prefixes[] = {"scipy_", ""}, *const suffixes[] = {"64_", ""};
     for (size_t at = 0; at < NF_COUNT_OF(prefixes) * NF_COUNT_OF(suffixes); at++) {
         const char *prefix = prefixes[at / 2], *suffix = suffixes[at % 2];
-        char eigen[32], svd[32];
+        char eigen[32], svd[32], threading[48];
         (void)snprintf(eigen, sizeof eigen, "%sdsyevd_%s", prefix, suffix);
         (void)snprintf(svd, sizeof svd, "%sdgesdd_%s", prefix, suffix);
         if (!nf_library_function(library, eigen, &found->dsyevd) ||
             !nf_library_function(library, svd, &found->dgesdd))
             continue;
+        enum { BY_OPENMP = 2 };
+        int (*kind_of_threads)(void);
+        (void)snprintf(threading, sizeof threading, "%sopenblas_get_parallel%s", prefix, suffix);
+        found->free_of_openmp = nf_library_function(library, threading, &kind_of_threads) &&
+                                kind_of_threads() != BY_OPENMP;
         found->wide_integers = *suffix;
         found->tuned = *prefix || *suffix || dlsym(library, "openblas_get_config") ||
                        dlsym(library, "MKL_Get_Version") || dlsym(library, "flexiblas_get_version");
@@ -97,6 +103,21 @@ static void call(void *argument) {
                            &it->integer_count, &it->info, 1, 1);
 }
 
+/* A thread of its own lets a long solve be cancelled. It also suits OpenMP, which ties a team to
+ * the calling thread, and hangs if a forked child inherits one. A short solve does without: a new
+ * thread can land on a core where one of OpenBLAS's spins. */
+static nf_status run(nf_context *context, request *it) {
+    static const double SHORT_VOLUME = 2e8;
+    const double n = (double)it->matrix.rows;
+    bool left_behind;
+    nf_team_dismiss(context); /* idle members spin too */
+    if (!it->library.free_of_openmp || n * n * (double)it->matrix.columns > SHORT_VOLUME)
+        return nf_run_foreign(context, (nf_foreign_work){call, NULL, free}, it, sizeof *it,
+                              &left_behind);
+    call(it);
+    return nf_progress_add(context, 0, 0);
+}
+
 static nf_status solve(nf_context *context, request *it) {
     const int64_t n = it->matrix.rows;
     nf_library_path path;
@@ -121,12 +142,7 @@ static nf_status solve(nf_context *context, request *it) {
     it->integer_count = 8 * n + 3;
     NF_TRY(nf_alloc(context, NF_CPU, it->work_size, sizeof *it->work, "LAPACK", &it->work));
     NF_TRY(nf_alloc(context, NF_CPU, it->integer_count, sizeof(int64_t), "LAPACK", &it->integers));
-    nf_team_dismiss(context); /* idle members spin, and would hold up LAPACK's threads */
-    /* Its own thread also suits OpenMP, which ties a team to the calling thread, and hangs if a
-     * forked child inherits one. */
-    bool left_behind;
-    NF_TRY(
-        nf_run_foreign(context, (nf_foreign_work){call, NULL, free}, it, sizeof *it, &left_behind));
+    NF_TRY(run(context, it));
     nf_scope_close(context, scope);
     if (it->info == 0) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "LAPACK did not converge (info %d)", (int)it->info);
