@@ -3,7 +3,7 @@
 
 /* Random options for series of about `length` samples. */
 static dtw_shape random_options(checker *run, int64_t length) {
-    static const int64_t channels[] = {2, 2, 3, 4, 5, 6, 7, 9, 13, 17, 35};
+    static const int64_t channels[] = {2, 2, 3, 4, 5, 6, 7, 9, 13, 17, 26, 35};
     static const double penalties[] = {0.1, 1, 25};
     dtw_shape shape = {
         .channels = one_in(run, 4) ? RANDOM_OF(run, channels) : 1,
@@ -132,6 +132,20 @@ static void check_gpu_widths(checker *run) {
     }
 }
 
+/* Selections whose rounds the GPU starts with bounds in half precision. */
+static void check_gpu_selection(checker *run) {
+    const int64_t length = 31 + awkward(run, one_in(run, 4) ? 490 : 100);
+    dtw_shape shape = random_options(run, length);
+    shape.gpu_only = true;
+    shape.channels = 1;
+    shape.dtype = NF_FLOAT32;
+    shape.measure.open_ends = false;
+    shape.measure.penalty = 0;
+    shape.measure.radius = NF_NO_RADIUS;
+    shape.x = (side_shape){random_between(run, 2, 3000 / length), length, length};
+    check_dtw_shape(run, shape);
+}
+
 void check_dtw(checker *run) {
     static const struct {
         int cases;
@@ -156,4 +170,5 @@ void check_dtw(checker *run) {
     for (int repeat = 0; repeat < 40 / divisor; repeat++) check_pruning(run);
     for (int repeat = 0; repeat < 32 / divisor; repeat++) check_points(run);
     check_gpu_widths(run);
+    for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_selection(run);
 }

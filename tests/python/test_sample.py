@@ -56,6 +56,46 @@ def test_counts_that_fill_the_gpu_in_part_or_many_times(rule, length):
         assert_same(found.distances, expected.distances)
 
 
+def misleading(kind, count, length):
+    """Series whose distances half precision gets wrong."""
+    rng = np.random.default_rng(0)
+    X = walks(count, length, np.float32)
+    if kind == "offset":  # the samples round to few values
+        X += 300 * X.std()
+    elif kind == "swamped":  # the small costs vanish beside the first
+        X *= rng.uniform(0.001, 0.02, (count, 1)) / X.std()
+        X[:, 0] = rng.choice([-4, 4], count) + rng.normal(0, 0.01, count)
+    elif kind == "inflated":  # each addition rounds up, so nobody is as far as the farthest seems
+        X[:] = rng.uniform(0.001, 0.0012, (count, 1))
+        X[1::2] = 0
+        X[:, 0] = np.resize([-1, 1], count)
+    elif kind == "sizes":  # some overflow or underflow beside the pick
+        X *= 10.0 ** rng.integers(-6, 7, (count, 1))
+    elif kind == "tiny":  # float32's own squares underflow
+        X *= 1e-22
+    return X
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("measure", [{}, {"root": False}, {"cost": "absolute"}], ids=str)
+@pytest.mark.parametrize("kind", ["plain", "offset", "swamped", "inflated", "sizes", "tiny"])
+def test_bounds_in_half_precision_change_no_pick(measure, kind):
+    X = misleading(kind, 12_001, 201)
+    threshold = np.quantile(nf.distances(X[:40], condensed=True, **measure), 0.03)
+    request = {"count": 24, "threshold": threshold, "start": [5, 9], **measure}
+    found, expected = (nf.sample(X, device=on, **request) for on in ("cuda", "cpu"))
+    assert_same(found.indices, expected.indices)
+    assert_same(found.distances, expected.distances)
+
+
+@pytest.mark.parametrize("normalize", [None, "z"])
+def test_a_value_that_is_not_finite_is_named(device, normalize):
+    X = walks(50, 20, np.float32)
+    X[49, 19] = np.nan
+    with pytest.raises(ValueError, match=r"series 49.*NaN.*19"):
+        nf.sample(X, count=3, normalize=normalize, device=device)
+
+
 def test_the_default_rule_follows_the_threshold(device):
     X = walks(200, 20)
     chain, maxmin = (nf.sample(X, count=9, rule=rule, device=device).indices for rule in RULES)

@@ -42,7 +42,7 @@ __device__ inline void lower_to(double *shared, double value) {
 template <class T, bool ABSOLUTE, bool PENALISED>
 struct cell_rule {
     using real = T;
-    static constexpr bool penalised = PENALISED;
+    static constexpr bool absolute = ABSOLUTE, penalised = PENALISED;
     T penalty;
 
     __device__ T best_of(T diagonal, T up, T left) const {

@@ -16,16 +16,11 @@
 #define NF_DTW_CUDA_STREAM_CUH
 
 #include "dtw/cuda/batch.cuh"
+#include "dtw/cuda/two_rows.cuh"
 
 namespace nf {
 
 constexpr int STREAM_THREADS = 64;
-
-/* One step's samples of one channel, or its sums at the edge of a strip. */
-template <class T>
-struct alignas(2 * sizeof(T)) two_rows {
-    T a, b;
-};
 
 __host__ __device__ inline int steps_of(int64_t length) {
     return int(length / 2 + 1);

@@ -21,6 +21,8 @@ stream_variants variants() {
         groups<P, 4, 6>(), banded_strips<P, 4, 6>(),
         groups<P, 4, 8>(), banded_strips<P, 4, 8>(),
         groups<P, 2, 12>(), banded_strips<P, 2, 12>(),
+        groups<P, 2, 20>(), banded_strips<P, 2, 20>(),
+        groups<P, 1, 32>(), banded_strips<P, 1, 32>(),
         groups<P, 1, 0>(), banded_strips<P, 1, 0>(),
     };
     // clang-format on

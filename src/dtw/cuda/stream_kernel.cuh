@@ -9,13 +9,29 @@
 
 namespace nf {
 
+/* The variants that the register banks limit; see two_rows.cuh. Three or four warps to a scheduler
+ * are enough for them, and the compiler orders their instructions better if it is told so. */
+template <class Rule, int C>
+constexpr bool by_banks = sizeof(typename Rule::real) == 4 && C == 1;
+template <class Rule, int C, int K>
+constexpr int least_blocks = by_banks<Rule, C> ? (K > 45 ? 12 : 16) * WARP / STREAM_THREADS : 0;
+
+/* The forms of the groups' loop that proved fastest on an H100, by up to a tenth: whether it is
+ * unrolled to two steps, and whether the last two operands of each minimum are swapped. */
+template <class Rule, int C, int K>
+constexpr bool in_double_steps =
+    by_banks<Rule, C> && !Rule::penalised && (Rule::absolute || K == 38 || K == 45 || K == 64);
+template <class Rule, int C, int K>
+constexpr bool swaps_sides =
+    by_banks<Rule, C> && !Rule::penalised && !Rule::absolute && K != 38 && K != 45;
+
 /* A lane's K column samples and the current two rows, with C channels in registers. Columns past
  * the end are minus infinity, which is infinitely far from separators too. */
 template <class Rule, int C, int K>
 struct lane_samples {
     using T = typename Rule::real;
-    T y[K][C];
-    two_rows<T> x[C], next[C];
+    T y[C][K];
+    two_rows<T> x[C], next; /* the next step's first channel tells of a separator */
 
     __device__ void load_columns(const stream_job &job, int, nf_slot slot, int first) {
         const int channels = int(job.pairs.measure.channels), count = int(slot.length) - first;
@@ -24,23 +40,22 @@ struct lane_samples {
         for (int k = 0; k < K; k++)
 #pragma unroll
             for (int c = 0; c < C; c++)
-                y[k][c] = k < count && (C == 1 || c < channels)
+                y[c][k] = k < count && (C == 1 || c < channels)
                               ? __ldg(from + k * (C == 1 ? 1 : channels) + c)
                               : T(c == 0 ? -INFINITY : 0);
     }
 
     __device__ void advance(const two_rows<T> *following, int64_t plane) {
+        x[0] = next;
+        next = *following;
 #pragma unroll
-        for (int c = 0; c < C; c++) {
-            x[c] = next[c];
-            next[c] = following[c * plane];
-        }
+        for (int c = 1; c < C; c++) x[c] = following[c * plane - 1];
     }
 
     __device__ T add_costs(T sum, bool second_row, int k) const {
 #pragma unroll
         for (int c = 0; c < C; c++)
-            sum = Rule::add_cost(sum, (second_row ? x[c].b : x[c].a) - y[k][c]);
+            sum = Rule::add_cost(sum, (second_row ? x[c].b : x[c].a) - y[c][k]);
         return sum;
     }
 };
@@ -54,7 +69,7 @@ struct lane_samples<Rule, 0, K> {
     const two_rows<T> *rows;
     int64_t plane;
     int count, channels, pitch;
-    two_rows<T> x[1], next[1];
+    two_rows<T> x[1], next;
 
     __device__ void load_columns(const stream_job &job, int column, nf_slot slot, int first) {
         channels = int(job.pairs.measure.channels);
@@ -64,8 +79,8 @@ struct lane_samples<Rule, 0, K> {
     }
 
     __device__ void advance(const two_rows<T> *following, int64_t stream_plane) {
-        x[0] = next[0];
-        next[0] = *following;
+        x[0] = next;
+        next = *following;
         rows = following - 1;
         plane = stream_plane;
     }
@@ -99,56 +114,46 @@ struct stream_lane {
     T sums[K];
     T diagonal = T(INFINITY);
     two_rows<T> right = {T(INFINITY), T(INFINITY)};
-    const two_rows<T> *following;
+    int following; /* the step of the stream to read next */
     int column, row, end_row;
     int columns_left; /* from this lane's first to the series' end */
 
     __device__ stream_lane(const stream_job &of, int at_column, int first_row, int past_rows,
                            int first_sample, int first_step)
-        : job(of), rule{T(of.pairs.measure.penalty)}, column(at_column), row(first_row),
-          end_row(past_rows) {
+        : job(of), rule{T(of.pairs.measure.penalty)}, following(first_step), column(at_column),
+          row(first_row), end_row(past_rows) {
         const nf_slot slot = job.pairs.columns.slot(column);
         columns_left = int(slot.length) - first_sample;
         samples.load_columns(job, column, slot, first_sample);
 #pragma unroll
         for (int k = 0; k < K; k++) sums[k] = T(INFINITY);
-        following = static_cast<const two_rows<T> *>(job.stream) + first_step;
-        samples.advance(following++, job.plane);
+        advance();
+    }
+
+    __device__ void advance() {
+        samples.advance(static_cast<const two_rows<T> *>(job.stream) + following++, job.plane);
     }
 
     __device__ two_rows<T> take_left(bool first_lane, two_rows<T> edge) {
-        samples.advance(following++, job.plane);
-        const two_rows<T> passed = {__shfl_up_sync(ALL_LANES, right.a, 1),
-                                    __shfl_up_sync(ALL_LANES, right.b, 1)};
+        advance();
+        const two_rows<T> passed = from_lane_before(right);
         return first_lane ? edge : passed;
     }
 
-    template <bool MASKED>
-    __device__ T cell(T from_diagonal, T up, T left, bool second_row, int k, band_mask mask) const {
-        const T sum = samples.add_costs(rule.best_of(from_diagonal, up, left), second_row, k);
-        return MASKED && !mask.holds(k, second_row) ? T(INFINITY) : sum;
-    }
-
-    /* The second row runs one column behind the first, and so frees the register that it fills. */
-    template <bool MASKED>
+    template <bool MASKED, bool SWAPPED = false>
     __device__ void step(two_rows<T> left, band_mask mask = {}) {
-        T before = left.a, b = left.b;
-        T a = cell<MASKED>(diagonal, sums[0], before, false, 0, mask);
-#pragma unroll
-        for (int k = 0; k < K; k++) {
-            const T ahead =
-                k + 1 < K ? cell<MASKED>(sums[k], sums[(k + 1) % K], a, false, (k + 1) % K, mask)
-                          : a;
-            sums[k] = b = cell<MASKED>(before, a, b, true, k, mask);
-            before = a;
-            a = ahead;
-        }
+        right = pass_two_rows(sums, diagonal, left,
+                              [&](T corner, T side, T other_side, bool second_row, int k) {
+                                  const T best = SWAPPED ? rule.best_of(corner, other_side, side)
+                                                         : rule.best_of(corner, side, other_side);
+                                  const T sum = samples.add_costs(best, second_row, k);
+                                  return MASKED && !mask.holds(k, second_row) ? T(INFINITY) : sum;
+                              });
         diagonal = left.b;
-        right = {a, b};
     }
 
     __device__ bool near_separator() const {
-        return fmax(samples.x[0].a, samples.next[0].a) == T(INFINITY);
+        return fmax(samples.x[0].a, samples.next.a) == T(INFINITY);
     }
 
     /* After a step that held a separator or comes before one. `own_rows` is false while the lane
@@ -156,7 +161,7 @@ struct stream_lane {
     __device__ void turn_series(bool own_rows) {
         const bool open_ends = job.pairs.measure.open_ends;
         if (open_ends && samples.x[0].a == T(INFINITY)) start_anywhere();
-        if (samples.next[0].a != T(INFINITY) || !own_rows || row >= end_row) return;
+        if (samples.next.a != T(INFINITY) || !own_rows || row >= end_row) return;
         T *distance = job.pairs.distance<T>(row++, column);
         if (columns_left < 1) return;
         if (open_ends) {
@@ -165,8 +170,16 @@ struct stream_lane {
             for (int k = 1; k < K; k++) best = least(best, sums[k]);
             lower_to(distance, job.pairs.finished(best));
         } else if (columns_left <= K) {
-            *distance = job.pairs.finished(register_at(sums, columns_left - 1));
+            *distance = job.pairs.finished(last_sum());
         }
+    }
+
+    __device__ T last_sum() const {
+        if (columns_left == K) return right.b;
+        if constexpr (by_banks<Rule, C>)
+            return sum_at<STREAM_THREADS>(sums, samples.y[0], columns_left - 1);
+        else
+            return register_at(sums, columns_left - 1);
     }
 
     __device__ void start_anywhere() {
@@ -201,27 +214,32 @@ struct task_rows {
 };
 
 template <class Rule, int C, int K>
-__global__ void __launch_bounds__(STREAM_THREADS)
+__global__ void __launch_bounds__(STREAM_THREADS, (least_blocks<Rule, C, K>))
     stream_groups(const __grid_constant__ stream_job job) {
-    const int columns = job.pairs.live_columns(), groups = WARP / job.group_lanes;
-    const int warp = int(first_item() / WARP), in_group = lane_id() % job.group_lanes;
+    const int columns = uniform(job.pairs.live_columns()), groups = WARP / job.group_lanes;
+    const int warp = uniform(int(first_item() / WARP)), in_group = lane_id() % job.group_lanes;
     if (warp * groups >= columns * job.tasks_a_column) return;
     const int group = lane_id() / job.group_lanes, id = warp * groups + group;
     const int column = id % columns;
     const task_rows rows(job, group < groups ? id / columns : job.tasks_a_column, column);
-    const int steps = warp_max(rows.steps ? rows.steps + in_group : 0);
+    const int steps = uniform(warp_max(rows.steps ? rows.steps + in_group : 0));
     if (steps == 0) return;
 
     stream_lane<Rule, C, K> lane(job, column, rows.first, rows.end, in_group * K,
                                  rows.start - in_group);
-    auto border = border_beside(lane.samples.next[0]);
-#pragma unroll 2
-    for (int step = 0; step < (steps + 1 & ~1); step++) {
-        lane.template step<false>(lane.take_left(in_group == 0, border));
-        if (lane.near_separator()) {
-            lane.turn_series(step >= in_group);
-            border = border_beside(lane.samples.next[0]);
+    const int first_step = lane.following;
+    /* A task ends before a separator, so the steps between need no counting. */
+    for (int done = 0; __all_sync(ALL_LANES, done < steps);) {
+        const auto border = border_beside(lane.samples.next);
+        const auto step_to_turn = [&] {
+            lane.template step<false, swaps_sides<Rule, C, K>>(
+                lane.take_left(in_group == 0, border));
+            return __any_sync(ALL_LANES, lane.near_separator());
+        };
+        while (!step_to_turn() && !(in_double_steps<Rule, C, K> && step_to_turn())) {
         }
+        done = lane.following - first_step;
+        lane.turn_series(done > in_group);
     }
 }
 
@@ -261,7 +279,7 @@ __device__ inline void announce_steps(int *passed, int steps) {
 }
 
 template <class Rule, int C, int K, bool BANDED>
-__global__ void __launch_bounds__(STREAM_THREADS)
+__global__ void __launch_bounds__(STREAM_THREADS, (least_blocks<Rule, C, K>))
     stream_strips(const __grid_constant__ stream_job job) {
     using T = typename Rule::real;
     __shared__ two_rows<T> all_edges[STREAM_THREADS / WARP][2][WARP];
@@ -305,8 +323,8 @@ __global__ void __launch_bounds__(STREAM_THREADS)
         asm volatile("prefetch.global.L1 [%0];" ::"l"(stream + mine + WARP));
         __syncwarp();
 
-        const int steps = min(WARP, extent.end + WARP - round) & ~1;
-#pragma unroll 2
+        const int steps = min(WARP, extent.end + WARP - 1 - round);
+#pragma unroll 1
         for (int at = 0; at < steps; at++) {
             const two_rows<T> left = lane.take_left(me == 0, incoming[at]);
             const band_mask mask = extent.mask(round + at - me, first_sample + me * K);

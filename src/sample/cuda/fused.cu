@@ -2,257 +2,233 @@
  * channel, without a band or a penalty.
  *
  * A round is short, so separate launches spend much of it on starting, draining and waiting. Here
- * one block stays on each multiprocessor, with the pick in shared memory. Groups of lanes measure
- * the candidates as in dtw/cuda/stream.cuh and sift them at once, and a barrier ends the round.
- * Every warp scheduler gets the same work: whole passes in the groups that waste least, and then
- * the rest in the groups that finish it soonest. */
+ * one block stays on each multiprocessor, with the pick in shared memory. Its warps measure the
+ * candidates and sift them at once, and a barrier ends the round.
+ *
+ * A large round of the chain rule first bounds every distance in half precision, which is nearly
+ * twice as fast. Only those candidates are then measured that may lie on either side of the
+ * threshold, or may reach a guess at the winning distance. If none does reach it, the guess was too
+ * high, and the round is run again without bounds. */
 #include <cooperative_groups.h>
-#include <limits.h>
 
 #include "dtw/cuda/cell.cuh"
-#include "dtw/cuda/stream.cuh"
+#include "sample/cuda/rough.cuh"
 #include "sample/cuda/state.cuh"
 
 namespace nf::sample {
 namespace {
 
-constexpr int SCHEDULERS = 4; /* of a multiprocessor; a block's warps are dealt to them in turn */
-constexpr int PASS_WARPS = 4; /* on each of them */
-constexpr int THREADS = SCHEDULERS * PASS_WARPS * WARP;
+constexpr cell_cycles EXACT_CELL = {3.7, 10.5}, ROUGH_CELL = {4.1, 16.5};
 
-template <int... K>
-struct lane_widths {
-    static constexpr int all[sizeof...(K)] = {K...};
-
-    template <class Work>
-    __device__ static float with(int k, Work work) {
-        float result = 0;
-        ((k == K ? void(result = work(std::integral_constant<int, K>())) : void()), ...);
-        return result;
-    }
-};
-
-/* The columns that a lane can keep. */
-using widths = lane_widths<2, 4, 6, 8, 12, 16, 18, 20, 23, 26, 30, 32, 36, 40, 45>;
-constexpr int LONGEST = 45 * WARP;
-
-struct grouping {
-    uint8_t columns_a_lane, lanes;
-
-    __host__ __device__ int groups() const {
-        return WARP / lanes;
-    }
-};
+/* Bounds cost two more barriers and a short pass, which this many cells a block repay... */
+constexpr double LEAST_ROUGH_CELLS = 2e6;
+/* ...unless they leave one candidate in this many in doubt. That ends them for the launch. */
+constexpr int MOST_DOUBTFUL = 3;
+/* The guess allows for this much of the worst error; rounding errors mostly cancel. */
+[[maybe_unused]] constexpr float LIKELY_ERROR = 0.125F;
 
 /* A score's bits, then the complement of its position, so that the greatest wins. 0 is none. */
 using ranking = unsigned long long;
 
 struct outcome {
     ranking best;
-    int kept;
+    int kept, doubtful;
+    float guess; /* at the winning distance; 0 for none */
 };
 
 struct fused_job {
     arena all;
     int first_round, end_round;
     bool root;
-    grouping whole;
-    grouping rest[PASS_WARPS * WARP]; /* for 1, 2, ... candidates left for each scheduler */
-    outcome *outcomes;                /* zeros, one a round */
+    division work, rough_work;
+    int least_rough; /* live candidates */
+    int *doubtful;
+    outcome *outcomes; /* zeros, one a round and one to spare */
     const int *abandoned;
 };
 
-/* For a value that all lanes share. Knowing so, the compiler leaves the checks for divergence out
- * of the loops that depend on it. */
-__device__ int uniform(int value) {
-    return __shfl_sync(ALL_LANES, value, 0);
-}
+struct one_candidate {
+    const float *samples;
 
-/* Steps of the pick. An odd one starts with a row of infinity, and WARP steps of those lie on
- * either side, for lanes that have not begun or are done. */
-using pick_steps = two_rows<float>[LONGEST / 2 + 2 * WARP];
-
-__device__ const float *samples_at(const nf_series_set &set, int position) {
-    return static_cast<const float *>(nf_set_values(&set, nf_set_slot(&set, position)));
-}
-
-__device__ void load_pick(const nf_series_set &set, int position, pick_steps &pick) {
-    const int length = int(set.longest), before = 2 * WARP + length % 2;
-    const float *samples = samples_at(set, position);
-    for (int at = int(threadIdx.x); at < before + length + 2 * WARP; at += THREADS) {
-        const bool inside = at >= before && at < before + length;
-        reinterpret_cast<float *>(pick)[at] = inside ? __ldg(samples + at - before) : INFINITY;
+    __device__ float sample(int k, bool exists) const {
+        return exists ? __ldg(samples + k) : 0;
     }
-}
+};
 
-/* `count` samples lie from the lane's first to the candidate's end. The last lane has the sum. */
-template <class Rule, int K>
-__device__ float measure(const pick_steps &pick, const float *samples, int count, int length,
-                         int lanes, int in_group) {
-    float y[K], sums[K];
-#pragma unroll
-    for (int k = 0; k < K; k++) {
-        y[k] = k < count ? __ldg(samples + k) : 0;
-        sums[k] = INFINITY;
-    }
-    const bool first = in_group == 0;
-    float diagonal = first && length % 2 == 0 ? 0 : INFINITY;
-    two_rows<float> left = {first && length % 2 == 1 ? 0 : INFINITY, INFINITY};
-    const two_rows<float> *following = pick + WARP - in_group;
-    const auto cell = [&](float one, float other, float third, float x, int k) {
-        return Rule::add_cost(least(least(one, other), third), x - y[k]);
-    };
-    /* The second row runs one column behind the first, and so frees the register that it fills.
-     * Both minima take `a` in the same place, where it need be read only once. */
-#pragma unroll 1
-    for (int steps = (length + 1) / 2 + lanes - 1; steps > 0; steps--) {
-        const two_rows<float> x = *following++;
-        float before = left.a, a = cell(diagonal, sums[0], before, x.a, 0), b = left.b;
-#pragma unroll
-        for (int k = 0; k < K; k++) {
-            const int next = (k + 1) % K;
-            const float ahead = k + 1 < K ? cell(sums[k], a, sums[next], x.a, next) : a;
-            sums[k] = b = cell(b, a, before, x.b, k);
-            before = a;
-            a = ahead;
-        }
-        diagonal = left.b;
-        left = {__shfl_up_sync(ALL_LANES, a, 1), __shfl_up_sync(ALL_LANES, b, 1)};
-        if (first) left = {INFINITY, INFINITY};
-    }
-    return register_at(sums, count - 1);
-}
-
-/* Measures and sifts the warp's candidates of a round. Returns the best that the lane saw. */
-template <class Rule>
-__device__ ranking run_tasks(const fused_job &job, int round, int live, int pick_position,
-                             const pick_steps &pick) {
-    const arena &all = job.all;
-    const int blocks = int(gridDim.x), schedulers = SCHEDULERS * blocks;
-    const int warps = PASS_WARPS * schedulers, a_pass = warps * job.whole.groups();
-    const int warp = uniform(int(threadIdx.x / WARP * blocks + blockIdx.x));
-    const int length = int(all.set.longest);
-    const int in_whole_passes = (live - 1) / a_pass * a_pass;
-    const grouping rest = job.rest[(live - 1 - in_whole_passes) / schedulers];
+/* One thread's part in a round. */
+template <bool ABSOLUTE>
+struct round_work {
+    const fused_job &job;
+    outcome &result;
+    const int round, pick;
     ranking best = 0;
-    for (int done = 0; done < live;) {
-        const grouping shape = done < in_whole_passes ? job.whole : rest;
-        const int k = uniform(shape.columns_a_lane), lanes = uniform(shape.lanes);
-        const int groups = WARP / lanes, group = lane_id() / lanes, in_group = lane_id() % lanes;
-        const int at = done + warp * groups + group;
-        done += warps * groups;
-        const int position = all.lists[round % 2][min(at, live - 1)];
-        const bool abandoned = *static_cast<const volatile int *>(job.abandoned);
-        if (__all_sync(ALL_LANES, at >= live || abandoned)) break;
 
-        const bool sifts =
-            at < live && group < groups && in_group == lanes - 1 && position != pick_position;
-        const float nearest = sifts ? static_cast<const float *>(all.nearest)[position] : -1;
-        const float *samples = samples_at(all.set, position) + in_group * k;
-        const int count = length - in_group * k;
-        const float sum = widths::with(k, [&](auto width) {
-            return measure<Rule, width.value>(pick, samples, count, length, lanes, in_group);
-        });
-        const float score = all.score(position, nearest, job.root ? sqrtf(sum) : sum, round);
-        const bool stays = score >= all.level;
-        const int place = append_place(&job.outcomes[round - job.first_round].kept, stays);
-        if (stays) {
-            all.lists[1 - round % 2][place] = position;
-            best = max(best, ranking(__float_as_uint(score)) << 32 | ~unsigned(position));
-        }
-        __syncwarp();
+    __device__ int length() const {
+        return int(job.all.set.longest);
     }
-    return best;
-}
 
-__device__ void raise_to_best_in_block(ranking *shared, ranking own) {
-    __shared__ ranking of_warp[THREADS / WARP];
-    own = warp_max(own);
-    if (lane_id() == 0) of_warp[threadIdx.x / WARP] = own;
-    __syncthreads();
-    if (threadIdx.x >= WARP) return;
-    own = warp_max(of_warp[lane_id() % (THREADS / WARP)]);
-    if (threadIdx.x == 0 && own) atomicMax(shared, own);
-}
+    __device__ const float *samples_at(int position) const {
+        return static_cast<const float *>(
+            nf_set_values(&job.all.set, nf_set_slot(&job.all.set, position)));
+    }
 
-template <class Rule>
-__global__ void __launch_bounds__(THREADS) run_rounds(const __grid_constant__ fused_job job) {
-    __shared__ pick_steps pick;
+    /* Negative for a pick, which leaves the lists. */
+    __device__ float nearest(int position) const {
+        return position == pick ? -1 : static_cast<const float *>(job.all.nearest)[position];
+    }
+
+    /* All lanes call it; those without a candidate give a negative `known`. */
+    __device__ void sift(int position, float known, float distance) {
+        const float score = job.all.score(position, known, distance, round);
+        const bool stays = score >= job.all.level;
+        const int place = append_place(&result.kept, stays);
+        if (!stays) return;
+        job.all.lists[1 - round % 2][place] = position;
+        best = max(best, ranking(__float_as_uint(score)) << 32 | ~unsigned(position));
+    }
+
+    __device__ void measure_and_sift(const int *list, int count) {
+        job.work.for_shares(uniform(count), job.abandoned, [&](share own) {
+            const int position = list[own.item];
+            const float known = own.reports ? nearest(position) : -1;
+            const one_candidate item = {samples_at(position) + own.first_sample()};
+            const float sum = measure<cell_rule<float, ABSOLUTE, false>>(item, length(), own);
+            sift(position, known, job.root ? sqrtf(sum) : sum);
+        });
+    }
+
+    /* Leaves the rough sums in the arena's distances. */
+    __device__ void measure_roughly(const rough_scale<ABSOLUTE> &scale, const int *list,
+                                    int count) const {
+        load_pick<halves>(samples_at(pick), length(), scale.factor);
+        __syncthreads();
+        float farthest = 0;
+        job.rough_work.for_shares(uniform(count + 1) / 2, job.abandoned, [&](share own) {
+            const int first = 2 * own.item, second = min(first + 1, count - 1);
+            const two_candidates item = {samples_at(list[first]) + own.first_sample(),
+                                         samples_at(list[second]) + own.first_sample(),
+                                         scale.factor};
+            const float2 sums =
+                __half22float2(as<__half2>(measure<rough_rule<ABSOLUTE>>(item, length(), own)));
+            const auto report = [&](int at, float sum) {
+                static_cast<float *>(job.all.distances)[at] = sum;
+                if (nearest(list[at]) >= 0 && isfinite(sum)) farthest = fmaxf(farthest, sum);
+            };
+            if (!own.reports) return;
+            report(first, sums.x);
+            report(second, sums.y);
+        });
+        const float guess = scale.bounds(warp_max(farthest), LIKELY_ERROR).low;
+        if (lane_id() == 0)
+            atomicMax(reinterpret_cast<int *>(&result.guess), __float_as_int(guess));
+    }
+
+    /* Sifts those for whom the lower bound has the same effect as the distance, and lists the
+     * others. */
+    __device__ void sift_roughly(const rough_scale<ABSOLUTE> &scale, const int *list, int count) {
+        const arena &all = job.all;
+        const float guess = result.guess;
+        for (int64_t at = first_item(); at - lane_id() < count; at += item_stride()) {
+            const int own = int(nf_min(at, count - 1)), position = list[own];
+            const float known = at < count ? nearest(position) : -1;
+            const interval is = scale.bounds(static_cast<const float *>(all.distances)[own]);
+            const bool sure =
+                known < 0 || is.high < all.level || (is.low >= all.level && is.high < guess);
+            const int place = append_place(&result.doubtful, !sure);
+            if (!sure) job.doubtful[place] = position;
+            sift(position, sure ? known : -1, is.low);
+        }
+    }
+
+    __device__ void publish_best() const {
+        __shared__ ranking of_warp[THREADS / WARP];
+        ranking own = warp_max(best);
+        if (lane_id() == 0) of_warp[threadIdx.x / WARP] = own;
+        __syncthreads();
+        if (threadIdx.x >= WARP) return;
+        own = warp_max(of_warp[lane_id() % (THREADS / WARP)]);
+        if (threadIdx.x == 0 && own) atomicMax(&result.best, own);
+    }
+
+    __device__ void run(int count, bool roughly) {
+        const auto grid = cooperative_groups::this_grid();
+        const int *list = job.all.lists[round % 2];
+        load_pick<float>(samples_at(pick), length());
+        if (is_abandoned(job.abandoned)) count = 0;
+#if __CUDA_ARCH__ >= 900 /* before that, the minimum of three halves is not one instruction */
+        if (roughly) {
+            const rough_scale<ABSOLUTE> scale(samples_at(pick), length(), job.root);
+            if (uniform(scale.is_safe())) {
+                measure_roughly(scale, list, count);
+                grid.sync();
+                sift_roughly(scale, list, count);
+                grid.sync();
+                list = job.doubtful;
+                count = result.doubtful;
+            }
+        }
+#endif
+        measure_and_sift(list, count);
+        publish_best();
+        grid.sync();
+    }
+};
+
+template <bool ABSOLUTE>
+__global__ void __launch_bounds__(THREADS, 1) run_rounds(const __grid_constant__ fused_job job) {
     const arena &all = job.all;
     standing &status = *all.status;
     const int picked = status.picked;
     int live = status.live[job.first_round % 2][0], position = all.picks[job.first_round];
-    for (int round = job.first_round; round < job.end_round && uniform(live) > 0; round++) {
-        load_pick(all.set, position, pick);
-        __syncthreads();
-        outcome &result = job.outcomes[round - job.first_round];
-        raise_to_best_in_block(&result.best,
-                               run_tasks<Rule>(job, round, uniform(live), position, pick));
-        cooperative_groups::this_grid().sync();
+    bool roughly = true;
+    outcome *result = job.outcomes;
+    for (int round = job.first_round; round < job.end_round && uniform(live) > 0; result++) {
+        round_work<ABSOLUTE>{job, *result, round, position}.run(
+            live, uniform(roughly && live >= job.least_rough));
+        const ranking best = result->best;
+        const float score = __uint_as_float(unsigned(best >> 32));
+        const bool misguessed = best && score < result->guess;
+        if (misguessed || result->doubtful > live / MOST_DOUBTFUL) roughly = false;
+        if (uniform(misguessed)) continue;
 
-        live = result.kept;
-        const ranking best = result.best;
+        live = result->kept;
         if (round + 1 < picked) { /* starting picks are still to be applied */
             position = all.picks[round + 1];
         } else if (best) {
             position = int(~unsigned(best));
-            if (first_item() == 0)
-                all.record_pick<float>({__uint_as_float(unsigned(best >> 32)), 0, position}, round);
+            if (first_item() == 0) all.record_pick<float>({score, 0, position}, round);
         }
+        round++;
     }
     if (first_item() != 0) return;
     status.live[job.end_round % 2][0] = live;
     status.live[1 - job.end_round % 2][0] = 0;
 }
 
-/* The grouping in which a scheduler measures `candidates` soonest. */
-grouping best_grouping(int length, int candidates) {
-    const cell_cost cell(true, 1, false);
-    grouping best = {};
-    double least_cycles = INFINITY;
-    for (const int k : widths::all) {
-        const int lanes = int(nf_ceil_div(length, k));
-        if (lanes > WARP) continue;
-        const double warps = double(nf_ceil_div(candidates, WARP / lanes));
-        const double issue = warps * (2 * k * cell.instructions + 12);
-        const double latency = (k + 1) * cell.latency + 30;
-        /* A step takes the longer of the two, or a little more where they are close. */
-        const double step = sqrt(hypot(issue * issue, latency * latency));
-        const double cycles = (length / 2 + lanes + 3) * step;
-        if (cycles >= least_cycles) continue;
-        least_cycles = cycles;
-        best = {uint8_t(k), uint8_t(lanes)};
-    }
-    return best;
-}
-
 } // namespace
-
-bool can_fuse(const nf_selection &selection) {
-    const nf_dtw_measure &measure = selection.measure;
-    return measure.dtype == NF_FLOAT32 && measure.channels == 1 && measure.penalty == 0 &&
-           measure.radius == NF_NO_RADIUS && selection.set.shortest == selection.set.longest &&
-           selection.set.longest <= LONGEST;
-}
 
 nf_status queue_fused_rounds(nf_context *context, const nf_selection &selection, int first_round,
                              int rounds) {
     const scope held(context);
+    const int length = int(selection.set.longest);
+    const int blocks = context->plan_for_large_job ? 1 : context->gpu->multiprocessors;
     fused_job job = {};
     job.all = static_cast<const state *>(selection.state)->on_gpu;
     job.first_round = first_round;
     job.end_round = first_round + rounds;
     job.root = selection.measure.root;
+    job.work = division::for_length(length, EXACT_CELL);
+    job.least_rough = INT_MAX;
     job.abandoned = context->gpu->abandoned;
-    const int length = int(selection.set.longest);
-    job.whole = best_grouping(length, INT_MAX);
-    for (int at = 0; at < PASS_WARPS * job.whole.groups(); at++)
-        job.rest[at] = best_grouping(length, at + 1);
-    NF_TRY(allocate_zeros(context, rounds, "the picks", &job.outcomes));
+    if (selection.chain && length >= ROUGH_SHORTEST && length <= ROUGH_LONGEST) {
+        job.rough_work = division::for_length(length, ROUGH_CELL);
+        job.least_rough =
+            context->plan_for_large_job ? 0 : int(LEAST_ROUGH_CELLS * blocks / length / length);
+        NF_TRY(allocate(context, selection.set.count, "the candidates", &job.doubtful));
+    }
+    NF_TRY(allocate_zeros(context, rounds + 1, "the picks", &job.outcomes));
 
-    const auto kernel = selection.measure.absolute ? run_rounds<cell_rule<float, true, false>>
-                                                   : run_rounds<cell_rule<float, false, false>>;
-    const int blocks = context->plan_for_large_job ? 1 : context->gpu->multiprocessors;
+    const auto kernel = selection.measure.absolute ? run_rounds<true> : run_rounds<false>;
     void *arguments[] = {&job};
     return check(context, cudaLaunchCooperativeKernel(kernel, blocks, THREADS, arguments, 0,
                                                       stream_of(context)));

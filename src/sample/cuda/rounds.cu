@@ -171,12 +171,12 @@ nf_status queue_round(nf_context *context, const nf_selection &selection, const 
 nf_status advance(nf_context *context, nf_selection *selection) {
     state *own = static_cast<state *>(selection->state);
     const arena &all = own->on_gpu;
-    const bool fused = can_fuse(*selection);
+    const bool fused = nf_sample_can_fuse(&selection->measure, all.set.shortest, all.set.longest);
     const bool may_sleep = !all.chain && selection->limit < all.set.count;
     /* Look often at first, when the candidates thin fastest, if that sizes launches or a level. */
     const bool looks_often = !fused || (may_sleep && own->picked_at_level == 0);
     const int64_t rounds =
-        nf_min(looks_often ? nf_min(MOST_ROUNDS, 2 + own->rounds / 8) : MOST_ROUNDS,
+        nf_min(looks_often ? nf_min(MOST_ROUNDS / 4, 2 + own->rounds / 8) : MOST_ROUNDS,
                selection->limit - 1 - own->rounds);
     const int *live = own->seen.live[own->rounds % 2];
     if (fused)

@@ -7,7 +7,7 @@
 
 namespace nf::sample {
 
-constexpr int MOST_ROUNDS = 32;
+constexpr int MOST_ROUNDS = 128; /* between the host's looks */
 constexpr int MOST_CLASSES = 32;
 
 struct contender {
@@ -75,8 +75,7 @@ struct state {
 batch batch_for_class(const nf_context *context, const nf_selection &selection, int of_class,
                       int parity, int listed, int first_pick, int picks);
 
-/* Whether the selection is one whose rounds can share a launch (fused.cu). */
-bool can_fuse(const nf_selection &selection);
+/* For a selection that nf_sample_can_fuse. */
 nf_status queue_fused_rounds(nf_context *context, const nf_selection &selection, int first_round,
                              int rounds);
 
