@@ -5,11 +5,10 @@
  * while one of them stays there, nothing below can win. Then the floor is lowered. */
 #include "core/memory.h"
 #include "core/threads.h"
-#include "dtw/cpu/shortlist.h"
 #include "dtw/cpu/sweep.h"
 #include "sample/cpu_pool.h"
 
-enum { TASKS_A_WORKER = 8, MOST_SAMPLES = 512 };
+enum { TASKS_A_WORKER = 8 };
 
 typedef struct state {
     nf_context *context;
@@ -113,7 +112,7 @@ static nf_status update_some(void *argument, int64_t task, int worker) {
 /* A floor with about the wanted number of candidates above it, judged from a sample. Fewer
  * contenders waste less work, but must repay the search for them and fill every worker's lanes. */
 static double choose_floor(const state *own) {
-    enum { CANDIDATES_A_CONTENDER = 64, VECTORS_A_WORKER = 4 };
+    enum { CANDIDATES_A_CONTENDER = 64, VECTORS_A_WORKER = 4, SAMPLES_ABOVE = 8 };
     const nf_selection *selection = own->pool.selection;
     const int64_t n = selection->set.count;
     const int64_t wanted =
@@ -121,14 +120,17 @@ static double choose_floor(const state *own) {
                (int64_t)VECTORS_A_WORKER * own->meters.workers * own->meters.lanes);
     if (selection->chain || wanted >= selection->live) return selection->threshold;
 
-    nf_neighbor samples[2 * MOST_SAMPLES];
-    const int64_t count = nf_min(n, MOST_SAMPLES), stride = n / count;
-    for (int64_t at = 0; at < count; at++) {
+    double highest[SAMPLES_ABOVE + 1] = {0}; /* falling */
+    const int64_t stride = nf_max(1, wanted / SAMPLES_ABOVE);
+    for (int64_t at = 0; at < n / stride; at++) {
         const int64_t position = at * stride + (selection->picked + 7919 * at) % stride;
-        samples[at] = (nf_neighbor){own->pool.candidates[position].score, position};
+        const double score = own->pool.candidates[position].score;
+        int rank = SAMPLES_ABOVE;
+        if (score <= highest[rank]) continue;
+        for (; rank > 0 && highest[rank - 1] < score; rank--) highest[rank] = highest[rank - 1];
+        highest[rank] = score;
     }
-    const nf_neighbor *sorted = nf_sort_neighbors(samples, samples + count, count);
-    return fmax(selection->threshold, sorted[count - 1 - wanted * count / n].distance);
+    return fmax(selection->threshold, highest[SAMPLES_ABOVE]);
 }
 
 static nf_status advance(nf_context *context, nf_selection *selection) {

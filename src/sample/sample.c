@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/result.h"
+#include "core/threads.h"
 #include "sample/steps.h"
 
 static nf_status check_options(nf_context *context, const nf_sample_options *options) {
@@ -45,22 +46,58 @@ static nf_status check_start(nf_context *context, const nf_sample_options *optio
     return NF_OK;
 }
 
-static nf_job_size estimate(const nf_context *context, const nf_source *x,
+/* A round is short, so the threads' meeting, or the GPU's launches and latency, count in each. */
+static double cpu_seconds_a_round(nf_context *context, const nf_dtw_measure *measure, double pairs,
+                                  double work_a_pair) {
+    const double seconds_a_pair = 10e-9, seconds_to_meet = 25e-6, pairs_a_thread = 32;
+    const double alone =
+        pairs * (seconds_a_pair + nf_dtw_core_seconds(context, measure, work_a_pair));
+    const double threads = fmin(nf_thread_count(context), 1 + pairs / pairs_a_thread);
+    return fmin(alone, seconds_to_meet + alone / threads);
+}
+
+static double gpu_seconds_a_round(const nf_dtw_measure *measure, const nf_source *x, double work) {
+    const double seconds_a_sample = 60e-9;
+    return (nf_sample_can_fuse(measure, x->shortest, x->longest) ? 4e-6 : 27e-6) +
+           seconds_a_sample * (measure->radius == 0 ? 0 : (double)x->longest) +
+           nf_dtw_gpu_seconds(measure, work);
+}
+
+static nf_job_size estimate(nf_context *context, const nf_source *x,
                             const nf_selection *selection) {
-    const double n = (double)x->count, gpu_seconds_a_round = 15e-6;
+    const nf_dtw_measure *measure = &selection->measure;
+    const double n = (double)x->count, work_a_pair = nf_dtw_work_a_pair(measure, x, x);
     /* How fast a threshold thins the candidates is unknown; this is typical of barcodes. */
     const bool thins = selection->threshold > 0;
-    const double rounds = fmin((double)selection->limit, thins ? 3 * sqrt(n) : n);
-    const double work =
-        rounds * n * (thins ? 0.2 : 0.5) * nf_dtw_work_a_pair(&selection->measure, x, x);
+    const double rounds = fmin((double)selection->limit, thins ? 10 * sqrt(n) : n);
+    /* Max-min leaves most candidates asleep, until most are picked. */
+    const double awake = selection->chain ? 1 : 1.2 / sqrt(rounds) + 0.4 * rounds / n;
+    const double pairs = n * fmin(awake, thins ? 0.3 : 1 - rounds / n / 2);
+    const double on_cpu = rounds * cpu_seconds_a_round(context, measure, pairs, work_a_pair);
     const double bytes =
-        (double)x->samples * (double)x->channels * (double)nf_real_size(selection->measure.dtype);
+        (double)x->samples * (double)x->channels * (double)nf_real_size(measure->dtype);
     return (nf_job_size){
-        .core_seconds = nf_dtw_core_seconds(context, &selection->measure, work),
-        .gpu_seconds = nf_dtw_gpu_seconds(&selection->measure, work) + rounds * gpu_seconds_a_round,
+        .core_seconds =
+            on_cpu * nf_workers_for(context, NF_MAX_THREADS, on_cpu), /* shared out again */
+        .gpu_seconds = rounds * gpu_seconds_a_round(measure, x, pairs * work_a_pair),
         .moved_bytes = bytes,
         .resident_bytes = 1.1 * bytes + 80 * n,
     };
+}
+
+/* The GPU checks its copy of the values far sooner than the host would the original. */
+static nf_status check_and_prepare(nf_context *context, nf_source *x, nf_selection *selection) {
+    const nf_set_form form = nf_dtw_form(&selection->measure, context->device);
+    const bool checks_copy = form.device == NF_CUDA && !form.normalize;
+    if (!checks_copy) NF_TRY(nf_source_check_values(context, x));
+    NF_TRY(nf_set_prepare(context, x, 0, x->count, form, &selection->set));
+    if (!checks_copy) return NF_OK;
+    nf_array copy =
+        nf_array_1d((void *)selection->set.values, form.dtype, x->samples * x->channels);
+    copy.device = NF_CUDA;
+    int64_t first_bad;
+    NF_TRY(nf_find_not_finite(context, &copy, &first_bad));
+    return first_bad < 0 ? NF_OK : nf_source_check_values(context, x);
 }
 
 static int64_t position_of(const nf_source *x, const nf_series_set *set, int64_t index) {
@@ -161,9 +198,7 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
                 options.count, x.count);
 
     NF_TRY(nf_choose_device(context, &x.array, 1, estimate(context, &x, &selection)));
-    NF_TRY(nf_source_check_values(context, &x));
-    NF_TRY(nf_set_prepare(context, &x, 0, x.count, nf_dtw_form(&selection.measure, context->device),
-                          &selection.set));
+    NF_TRY(check_and_prepare(context, &x, &selection));
     NF_TRY(make_starting_picks(context, &x, &options, &selection));
     NF_TRY(make_picks(context, &x, &selection));
     return report(context, &selection, result);
