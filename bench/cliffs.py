@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from harness import Bench, WrongResult, describe_machine, figure_text, median_ti
 
 AUTO_SLACK = 1.5
 _LEAST_BATCH_SECONDS = 0.002
+_REST_SECONDS = 0.15  # OpenBLAS's threads spin for about 0.1 s after a peer's call
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def _measure(bench: Bench, calls: Calls, devices: Sequence[str]) -> dict[str, fl
     if bench.with_peers:
         contenders |= calls.peers
     seconds, wanted = {}, None
+    time.sleep(_REST_SECONDS)
     for name, call in contenders.items():
         seconds[name], result = _seconds_a_call(call, bench.repeats)
         wanted = result if wanted is None else wanted

@@ -1,7 +1,5 @@
 """Awkward matrices for `pca`, `eigh` and `svd`. Peers find vectors too, and values are compared."""
 
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -63,13 +61,6 @@ def _svd(rows: int, columns: int, dtype: str, bench: Bench, rank: int | None = N
     )
 
 
-def _after_a_rest(prepare: Callable[[Bench], Calls], bench: Bench) -> Calls:
-    """OpenBLAS's threads spin for about 0.1 s after a peer's call, on the cores that are timed."""
-    calls = prepare(bench)
-    time.sleep(0.15)
-    return calls
-
-
 def shapes() -> list[Shape]:
     analyses = [
         (10, 3, None, "float64"),
@@ -99,4 +90,4 @@ def shapes() -> list[Shape]:
     found.append(Shape("eigh-513-float32", partial(_eigh, 513, "float32")))
     found.append(Shape("svd-2000x257-float32", partial(_svd, 2000, 257, "float32")))
     found.append(Shape("svd-400x400-rank-100", partial(_svd, 400, 400, "float64", rank=100)))
-    return [Shape(shape.name, partial(_after_a_rest, shape.prepare)) for shape in found]
+    return found

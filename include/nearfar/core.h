@@ -157,6 +157,12 @@ typedef struct nf_collection {
     int64_t count;
 } nf_collection;
 
+/* Offers the caller an output once its shape is known. `array` is a C-contiguous view without data.
+ * Set its `data`, `device` and `device_index`, or leave it alone to find the output in the result.
+ * Runs on the calling thread, and may not use the call's context. A failure ends the call with
+ * that status. */
+typedef nf_status (*nf_place_callback)(void *user, const char *name, nf_array *array);
+
 /* Outputs whose size is not known beforehand: named arrays and lists of texts, in host memory. */
 typedef struct nf_result nf_result;
 

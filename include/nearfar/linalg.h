@@ -58,12 +58,6 @@ NF_API nf_status nf_eigh_largest(nf_context *context, const nf_array *A, int64_t
                                  const nf_largest_options *options, const nf_array *w,
                                  const nf_array *V);
 
-/* Offers the caller an output once its shape is known. `array` is a C-contiguous view without data.
- * Set its `data`, `device` and `device_index`, or leave it alone to find the output in the result.
- * Runs on the calling thread, and may not use the call's context. A failure ends the call with
- * that status. */
-typedef nf_status (*nf_place_callback)(void *user, const char *name, nf_array *array);
-
 /* Give `k` or `retain`. With neither, all min(n, d) components are kept. */
 typedef struct nf_pca_options {
     uint64_t struct_size;

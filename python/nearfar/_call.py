@@ -16,6 +16,8 @@ from ._ragged import Ragged, is_list, is_single, join, not_a_collection, read_of
 Array: TypeAlias = Any
 """A NumPy array; or a CuPy or PyTorch one, if an input was."""
 
+_SURELY_FITS = 4096  # items
+
 _Arguments = ParamSpec("_Arguments")
 _Value = TypeVar("_Value")
 
@@ -66,7 +68,8 @@ class Call:
         if self._gpu is not None and self._options.get("device") != "cpu":
             array = self._gpu.empty(shape, dtype)
             return Output(self._gpu.capsule(array), array)
-        _core.require_memory(math.prod(shape) * np.dtype(dtype).itemsize, what)
+        if math.prod(shape) > _SURELY_FITS:
+            _core.require_memory(math.prod(shape) * np.dtype(dtype).itemsize, what)
         array = np.empty(shape, dtype)
         return Output(array, array)
 

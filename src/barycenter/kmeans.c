@@ -17,17 +17,9 @@ typedef struct request {
 } request;
 
 static nf_status check_options(nf_context *context, const nf_kmeans_series_options *options) {
-    NF_TRY(nf_check_least(context, "n_init", options->n_init, 1));
-    NF_TRY(nf_check_least(context, "max_iter", options->max_iter, 0));
+    NF_TRY(nf_check_runs(context, options->n_init, options->start, options->max_iter, options->tol,
+                         options->init));
     NF_TRY(nf_check_least(context, "passes", options->passes, 0));
-    if (options->n_init > 1 && options->start)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "n_init is %" PRId64 ", but every run from given centres is the same",
-                       options->n_init);
-    if (!(options->tol >= 0) || isinf(options->tol))
-        return nf_fail(context, NF_ERROR_VALUE, "tol must be finite, and 0 or more");
-    if (options->init != NF_INIT_PLUS_PLUS && options->init != NF_INIT_RANDOM)
-        return nf_fail(context, NF_ERROR_VALUE, "init has the unknown value %d", options->init);
     if (options->reserved != 0) return nf_fail(context, NF_ERROR_VALUE, "reserved must be 0");
     return NF_OK;
 }

@@ -12,9 +12,8 @@
 #include "core/threads.h"
 
 static const double GPU_START_SECONDS = 0.4;
-static const double GPU_CALL_SECONDS = 200e-6;
+static const double GPU_CALL_SECONDS = 150e-6;
 static const double THREAD_START_SECONDS = 30e-6;
-static const double TRANSFER_BYTES_A_SECOND = 10e9;
 
 /* Finds the file that holds this code, library or program, in the process's own map. Unlike
  * dladdr's, its paths are absolute, so the working directory plays no part. */
@@ -116,7 +115,7 @@ static double seconds_on_cpu(nf_context *context, double core_seconds) {
 
 static bool gpu_repays(nf_context *context, nf_job_size size) {
     const double on_gpu = (context->gpu ? GPU_CALL_SECONDS : GPU_START_SECONDS) + size.gpu_seconds +
-                          size.moved_bytes / TRANSFER_BYTES_A_SECOND;
+                          size.moved_bytes / NF_TRANSFER_BYTES_A_SECOND;
     return on_gpu < size.core_seconds && on_gpu < seconds_on_cpu(context, size.core_seconds);
 }
 

@@ -6,6 +6,8 @@
 
 NF_BEGIN_C
 
+#define NF_TRANSFER_BYTES_A_SECOND 14e9
+
 /* Rough figures, for device "auto". */
 typedef struct nf_job_size {
     double core_seconds; /* on one CPU core */

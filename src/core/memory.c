@@ -122,6 +122,15 @@ nf_status nf_alloc(nf_context *context, nf_device device, int64_t count, size_t 
     return NF_OK;
 }
 
+nf_status nf_alloc_zeros(nf_context *context, int64_t count, size_t size, const char *what,
+                         void *address) {
+    void *data = NULL;
+    NF_TRY(nf_alloc(context, NF_CPU, count, size, what, &data));
+    memset(data, 0, (size_t)count * size);
+    memcpy(address, &data, sizeof data);
+    return NF_OK;
+}
+
 nf_scope nf_scope_open(const nf_context *context) {
     return context->allocations;
 }

@@ -14,6 +14,10 @@ enum { NF_ALIGNMENT = 64 };
 nf_status nf_alloc(nf_context *context, nf_device device, int64_t count, size_t size,
                    const char *what, void *address);
 
+/* The same on the host, filled with zeros. */
+nf_status nf_alloc_zeros(nf_context *context, int64_t count, size_t size, const char *what,
+                         void *address);
+
 /* Aligned host memory that outlives the call, for free(); NULL when short. */
 void *nf_host_block(size_t bytes);
 

@@ -30,6 +30,17 @@ nf_status nf_result_copy_texts(nf_context *context, nf_result *result, const cha
 nf_status nf_result_adopt_texts(nf_context *context, nf_result *result, const char *name,
                                 char **chars, int64_t count);
 
+/* Outputs that the caller may place, once their shape is known. */
+typedef struct nf_placing {
+    nf_place_callback place; /* or NULL */
+    void *user;
+    nf_result *result;
+} nf_placing;
+
+/* Finds room for `array`, a view without data: the caller's, or else in the result. */
+nf_status nf_place_output(nf_context *context, const nf_placing *outputs, const char *name,
+                          nf_array *array);
+
 NF_END_C
 
 #endif

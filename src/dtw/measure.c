@@ -98,11 +98,8 @@ double nf_dtw_work_a_pair(const nf_dtw_measure *measure, const nf_source *x, con
 }
 
 double nf_dtw_core_seconds(const nf_context *context, const nf_dtw_measure *measure, double work) {
-    static const double float32_cells_a_second[NF_ISA_COUNT] = {[NF_ISA_BASELINE] = 0.5e9,
-                                                                [NF_ISA_NEON] = 5e9,
-                                                                [NF_ISA_AVX2] = 8e9,
-                                                                [NF_ISA_AVX512] = 12e9};
-    return work / float32_cells_a_second[context->isa] * (measure->dtype == NF_FLOAT32 ? 1 : 2);
+    return work / nf_isa_rates_of(context->isa).float32_dtw_cells *
+           (measure->dtype == NF_FLOAT32 ? 1 : 2);
 }
 
 double nf_dtw_gpu_seconds(const nf_dtw_measure *measure, double work) {

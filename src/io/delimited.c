@@ -346,9 +346,8 @@ static nf_status cut_shares(parsing *job, const char *end) {
     const nf_table *table = job->table;
     NF_TRY(nf_cut_chunks(job->context, table->input, table->dialect.body, end, &job->chunks,
                          &job->count));
-    NF_TRY(nf_alloc(job->context, NF_CPU, job->count, sizeof *job->shares, "the chunks",
-                    &job->shares));
-    memset(job->shares, 0, (size_t)job->count * sizeof *job->shares);
+    NF_TRY(
+        nf_alloc_zeros(job->context, job->count, sizeof *job->shares, "the chunks", &job->shares));
     return NF_OK;
 }
 

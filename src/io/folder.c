@@ -220,8 +220,7 @@ static nf_status read_files(reading *job) {
     const int workers = nf_workers_for(context, batches, seconds_a_file * (double)count);
     NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *job->members, "the files", &job->members));
     NF_TRY(nf_alloc(context, NF_CPU, workers, PLAIN_FILE_BYTES, "the files", &job->texts));
-    NF_TRY(nf_alloc(context, NF_CPU, batches, sizeof *job->batches, "the files", &job->batches));
-    memset(job->batches, 0, (size_t)batches * sizeof *job->batches);
+    NF_TRY(nf_alloc_zeros(context, batches, sizeof *job->batches, "the files", &job->batches));
     job->batch_count = batches;
     atomic_store(&job->first_failed, batches);
     nf_progress_start(context, "files", (double)count);

@@ -76,8 +76,7 @@ static nf_status order_by_number(nf_context *context, const char *path, const ch
                                  nf_listing *listing) {
     const int64_t count = listing->count;
     const char **ordered;
-    NF_TRY(nf_alloc(context, NF_CPU, count + 1, sizeof *ordered, "the file names", &ordered));
-    memset((void *)ordered, 0, (size_t)(count + 1) * sizeof *ordered);
+    NF_TRY(nf_alloc_zeros(context, count + 1, sizeof *ordered, "the file names", &ordered));
     for (int64_t at = 0; at < count; at++)
         ordered[nf_min(number_in(listing->names[at], prefix), count)] = listing->names[at];
     listing->names = ordered;

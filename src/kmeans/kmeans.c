@@ -11,18 +11,24 @@
 
 enum { MOST_CLUSTERS = 1 << 30 };
 
-static nf_status check_options(nf_context *context, const nf_kmeans_options *options) {
-    NF_TRY(nf_check_least(context, "n_init", options->n_init, 1));
-    if (options->n_init > 1 && options->start)
+nf_status nf_check_runs(nf_context *context, int64_t n_init, bool has_start, int64_t max_iter,
+                        double tol, int32_t init) {
+    NF_TRY(nf_check_least(context, "n_init", n_init, 1));
+    if (n_init > 1 && has_start)
         return nf_fail(context, NF_ERROR_VALUE,
                        "n_init is %" PRId64 ", but every run from given centres is the same",
-                       options->n_init);
-    NF_TRY(nf_check_least(context, "max_iter", options->max_iter, 0));
-    if (!(options->tol >= 0) || isinf(options->tol))
+                       n_init);
+    NF_TRY(nf_check_least(context, "max_iter", max_iter, 0));
+    if (!(tol >= 0) || isinf(tol))
         return nf_fail(context, NF_ERROR_VALUE, "tol must be finite, and 0 or more");
-    if (options->init != NF_INIT_PLUS_PLUS && options->init != NF_INIT_RANDOM)
-        return nf_fail(context, NF_ERROR_VALUE, "init has the unknown value %d", options->init);
+    if (init != NF_INIT_PLUS_PLUS && init != NF_INIT_RANDOM)
+        return nf_fail(context, NF_ERROR_VALUE, "init has the unknown value %d", init);
     return NF_OK;
+}
+
+static nf_status check_options(nf_context *context, const nf_kmeans_options *options) {
+    return nf_check_runs(context, options->n_init, options->start, options->max_iter, options->tol,
+                         options->init);
 }
 
 nf_status nf_check_k(nf_context *context, int64_t k, int64_t rows, const char *kind) {

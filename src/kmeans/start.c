@@ -56,8 +56,7 @@ nf_status nf_draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *
     const int64_t n = table->job.n;
     const nf_scope scope = nf_scope_open(context);
     urn it = {.fit = fit};
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *it.taken, "the start", &it.taken));
-    memset(it.taken, 0, (size_t)n * sizeof *it.taken);
+    NF_TRY(nf_alloc_zeros(context, n, sizeof *it.taken, "the start", &it.taken));
     if (table->weights.values) {
         NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *it.running, "the start", &it.running));
         fill_urn(&it);

@@ -1,4 +1,5 @@
 /* Checking the arguments of the public calls, and choosing the device. */
+#include <float.h>
 #include <inttypes.h>
 
 #include "core/device.h"
@@ -58,4 +59,17 @@ nf_status nf_linalg_choose_device(nf_context *context, const nf_array *const *ar
     for (size_t at = inputs; at < count; at++)
         if (arrays[at]) NF_TRY(nf_check_output_device(context, "an output", arrays[at]));
     return NF_OK;
+}
+
+nf_status nf_write_values(nf_context *context, const char *what, double *values, double unit,
+                          const nf_array *output) {
+    const int64_t count = output->shape[0];
+    for (int64_t at = 0; at < count; at++) {
+        values[at] /= unit;
+        if (fabs(values[at]) > (output->dtype == NF_FLOAT32 ? FLT_MAX : DBL_MAX))
+            return nf_fail(context, NF_ERROR_VALUE, "%s of A is too large for %s", what,
+                           nf_dtype_name(output->dtype));
+    }
+    return nf_matrix_export(context, nf_matrix_of(output),
+                            nf_dense(values, NF_FLOAT64, NF_CPU, 1, count));
 }

@@ -23,8 +23,7 @@ static nf_status start_panels(nf_context *context, nf_cholesky_panel *panel) {
 /* Puts the columns that are no pivots in the place of the -1s. */
 static nf_status complete_order(nf_context *context, int64_t *order, int64_t n, int64_t *rank) {
     bool *taken;
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *taken, "the pivots", &taken));
-    memset(taken, 0, (size_t)n * sizeof *taken);
+    NF_TRY(nf_alloc_zeros(context, n, sizeof *taken, "the pivots", &taken));
     int64_t next = 0;
     for (; next < n && order[next] >= 0; next++) taken[order[next]] = true;
     *rank = next;

@@ -3,6 +3,7 @@
 #ifndef NF_LINALG_SOLVERS_H
 #define NF_LINALG_SOLVERS_H
 
+#include "core/result.h"
 #include "linalg/steps.h"
 #include "nearfar/linalg.h"
 #include "series/source.h"
@@ -72,23 +73,11 @@ int64_t nf_largest_width(int64_t k);
 /* Applies the sign rule of nf_pca to rows of length 1, as their factor. */
 nf_status nf_fix_signs(nf_context *context, nf_matrix *vectors);
 
-/* ---- outputs.c ---- */
-
-typedef struct nf_placing {
-    nf_place_callback place; /* or NULL */
-    void *user;
-    nf_result *result;
-} nf_placing;
-
-/* Finds room for `array`, a view without data: the caller's, or else in the result. */
-nf_status nf_place_output(nf_context *context, const nf_placing *outputs, const char *name,
-                          nf_array *array);
+/* ---- arguments.c: what the public calls share ---- */
 
 /* Divides the values by `unit`, and writes them. Fails if one is too large for the output. */
 nf_status nf_write_values(nf_context *context, const char *what, double *values, double unit,
                           const nf_array *output);
-
-/* ---- arguments.c: what the public calls share ---- */
 
 nf_status nf_check_solver(nf_context *context, int64_t solver);
 nf_status nf_read_solver_options(nf_context *context, const nf_solver_options *given,

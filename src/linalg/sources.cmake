@@ -1,6 +1,6 @@
 target_sources(nearfar_objects PRIVATE
     linalg/arguments.c linalg/cholesky.c linalg/eigen.c linalg/input.c linalg/jacobi.c
-    linalg/largest.c linalg/library.c linalg/matrix.c linalg/outputs.c linalg/partial.c linalg/pca.c
+    linalg/largest.c linalg/library.c linalg/matrix.c linalg/partial.c linalg/pca.c
     linalg/project.c linalg/qr.c linalg/refine.c linalg/remote.c linalg/signs.c linalg/singular.c
     linalg/spectrum.c linalg/svd.c linalg/table.c
     linalg/cpu/direct.c linalg/cpu/entries.c linalg/cpu/lapack.c linalg/cpu/multiply.c

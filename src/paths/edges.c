@@ -8,8 +8,7 @@
  * allocate_lists. */
 static nf_status start_counting(nf_context *context, int64_t n, nf_dtype dtype, nf_edges *edges) {
     *edges = (nf_edges){.n = n, .dtype = dtype};
-    NF_TRY(nf_alloc(context, NF_CPU, n + 1, sizeof(int64_t), "the edges", &edges->offsets));
-    memset(edges->offsets, 0, (size_t)(n + 1) * sizeof(int64_t));
+    NF_TRY(nf_alloc_zeros(context, n + 1, sizeof(int64_t), "the edges", &edges->offsets));
     return NF_OK;
 }
 

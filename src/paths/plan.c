@@ -5,9 +5,6 @@
 #include "paths/cpu/trees.h"
 #include "paths/job.h"
 
-/* float64 relaxations a second, by one core. NEON's is a guess. */
-static const double CORE_RATES[NF_ISA_COUNT] = {
-    [NF_ISA_BASELINE] = 1.8e9, [NF_ISA_NEON] = 3e9, [NF_ISA_AVX2] = 6e9, [NF_ISA_AVX512] = 13e9};
 static const double CORE_SECONDS_A_CELL = 3e-9; /* loading the matrix */
 static const double CORE_SECONDS_A_ROUTE = 10e-9;
 
@@ -16,7 +13,6 @@ static const double SERIAL_SECONDS_A_PIVOT = 2e-6; /* what further cores cannot 
 /* On an H100. */
 static const double GPU_RATE_FLOAT32 = 15e12, GPU_RATE_FLOAT64 = 4.7e12, GPU_RATE_NARROW = 28e12;
 static const double GPU_PIVOT_SECONDS_FLOAT32 = 0.6e-6, GPU_PIVOT_SECONDS_FLOAT64 = 1.3e-6;
-static const double TRANSFER_BYTES_A_SECOND = 10e9;
 static const double NEGLIGIBLE_SECONDS = 2e-3; /* no reason to leave the GPU */
 
 /* What one core spends for one source. */
@@ -57,7 +53,8 @@ double nf_paths_search_seconds(const nf_paths_job *job) {
 }
 
 double nf_paths_relaxing_seconds(const nf_context *context, nf_dtype dtype, double relaxations) {
-    return relaxations / CORE_RATES[context->isa] / (dtype == NF_FLOAT32 ? 2 : 1);
+    return relaxations / nf_isa_rates_of(context->isa).float64_relaxations /
+           (dtype == NF_FLOAT32 ? 2 : 1);
 }
 
 static double bytes_on(nf_device device, const nf_array *array) {
@@ -123,11 +120,11 @@ static bool stays_on_gpu(nf_context *context, const nf_paths_job *job, nf_job_si
                     nf_format_size(size.resident_bytes).text);
         return false;
     }
-    const double on_gpu = size.gpu_seconds + size.moved_bytes / TRANSFER_BYTES_A_SECOND;
+    const double on_gpu = size.gpu_seconds + size.moved_bytes / NF_TRANSFER_BYTES_A_SECOND;
     if (asked || on_gpu < NEGLIGIBLE_SECONDS) return true;
     const double threads = nf_thread_count(context);
     return on_gpu <
-           size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / TRANSFER_BYTES_A_SECOND;
+           size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / NF_TRANSFER_BYTES_A_SECOND;
 }
 
 /* The CPU's better method, whatever the threads, stands against Floyd-Warshall on the GPU. */

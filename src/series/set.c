@@ -66,8 +66,7 @@ static nf_status sort_by_length(nf_context *context, const nf_source *source, in
     const int64_t kinds = source->longest - source->shortest + 1;
     const nf_scope scope = nf_scope_open(context);
     int64_t *next;
-    NF_TRY(nf_alloc(context, NF_CPU, kinds + 1, sizeof *next, "sorting by length", &next));
-    memset(next, 0, (size_t)(kinds + 1) * sizeof *next);
+    NF_TRY(nf_alloc_zeros(context, kinds + 1, sizeof *next, "sorting by length", &next));
     for (int64_t at = 0; at < count; at++)
         next[offsets[at + 1] - offsets[at] - source->shortest + 1]++;
     for (int64_t kind = 1; kind < kinds; kind++) next[kind] += next[kind - 1];

@@ -53,6 +53,12 @@ typedef int64_t nf_real_bits;
 #define NF_VECTOR_BYTES 16
 #endif
 
+#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
+#define NF_VECTOR_REGISTERS 32
+#else
+#define NF_VECTOR_REGISTERS 16
+#endif
+
 typedef nf_real nf_vec __attribute__((vector_size(NF_VECTOR_BYTES)));
 typedef nf_real_bits nf_vec_bits __attribute__((vector_size(NF_VECTOR_BYTES)));
 

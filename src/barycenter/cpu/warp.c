@@ -2,6 +2,7 @@
  * sample of the centre. Each cell keeps two bits a lane, which tell the way into it. */
 #include "barycenter/cpu/kernels.h"
 #include "dtw/cpu/cell.h"
+#include "simd/across.h"
 
 extern const nf_lane_kernels NF_VARIANT(nf_lane_kernels_for);
 
@@ -9,7 +10,7 @@ extern const nf_lane_kernels NF_VARIANT(nf_lane_kernels_for);
 enum { STRIP_ROWS = 4, MARGIN = NF_LANE_MARGIN };
 _Static_assert(2 * STRIP_ROWS <= MARGIN, "a strip's ends must lie within the margins");
 
-#if defined(NF_SIMD_AVX512) && NF_REAL_BITS == 32
+#if NF_VECTOR_BYTES * 8 / NF_REAL_BITS > 8
 typedef uint16_t lane_bits;
 #else
 typedef uint8_t lane_bits;
@@ -19,22 +20,6 @@ typedef struct way {
     lane_bits bent;       /* not the diagonal */
     lane_bits from_above; /* if bent; otherwise from the left */
 } way;
-
-/* The lanes in which a > b, for numbers without a sign bit. */
-NF_ALWAYS_INLINE lane_bits lanes_above(nf_vec a, nf_vec b) {
-#if defined(NF_SIMD_AVX512)
-    return NF_BY_PRECISION(_mm512_cmpgt_epi32_mask, _mm512_cmpgt_epi64_mask)((__m512i)a,
-                                                                             (__m512i)b);
-#elif defined(NF_SIMD_AVX2)
-    return (lane_bits)NF_X86(movemask)((nf_vec)((nf_vec_bits)b - (nf_vec_bits)a));
-#else
-    const nf_vec_bits bits =
-        (nf_vec_bits)(a > b) & NF_BY_PRECISION(((nf_vec_bits){1, 2, 4, 8}), ((nf_vec_bits){1, 2}));
-    nf_real_bits sum = 0;
-    for (int lane = 0; lane < NF_LANES; lane++) sum += bits[lane];
-    return (lane_bits)sum;
-#endif
-}
 
 typedef struct matrix {
     const nf_real *center;
@@ -97,8 +82,8 @@ NF_ALWAYS_INLINE void fill_strip(const matrix *it, int64_t top, bool banded, boo
             const nf_vec up = row > 0 ? latest[row - 1] : sums[lead], left = latest[row];
             nf_vec aside = first_minimum(up, left);
             if (penalized) aside += penalty;
-            ways[row * pitch + column].bent = lanes_above(diagonal[row], aside);
-            ways[row * pitch + column].from_above = lanes_above(left, up);
+            ways[row * pitch + column].bent = (lane_bits)nf_lanes_above(diagonal[row], aside);
+            ways[row * pitch + column].from_above = (lane_bits)nf_lanes_above(left, up);
             nf_vec best = second_minimum(diagonal[row], aside);
             if (banded) best = nf_vec_max(best, barriers[column - top - row]);
             latest[row] = add_cost(false, best, series[column * channels] - own[row]);

@@ -2,12 +2,9 @@
 #include "dtw/cpu/points.h"
 #include "simd/rough.h"
 
-#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
-enum { ROWS = 12 };
-#else
-enum { ROWS = 6 };
-#endif
-enum { COLUMNS = 2 * NF_LANES };
+enum { ROWS = NF_VECTOR_REGISTERS / 16 * 6, COLUMNS = 2 * NF_LANES };
+_Static_assert((int)ROWS <= NF_MOST_BAND_ROWS && (int)COLUMNS <= NF_WIDEST_PANEL,
+               "the products must have room");
 
 static int64_t find(nf_products *products, int64_t first, int64_t end) {
     const int64_t depth = products->depth;

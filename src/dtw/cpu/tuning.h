@@ -2,10 +2,12 @@
 #ifndef NF_DTW_CPU_TUNING_H
 #define NF_DTW_CPU_TUNING_H
 
+#include "simd/simd.h"
+
 /* The rows that advance together: 2 to 8. They hide the latency of a cell, and take three
  * registers each; on AVX2 a few spills of x cost less than the latency would. */
 #ifndef NF_DTW_ROWS
-#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
+#if NF_VECTOR_REGISTERS >= 32
 #define NF_DTW_ROWS 8
 #elif defined(NF_SIMD_AVX2)
 #define NF_DTW_ROWS 7

@@ -1,13 +1,10 @@
 /* A SIMD template, in float32 only: a panel of rows against all centres. */
 #include "kmeans/cpu/kernels.h"
 #include "kmeans/margins.h"
+#include "simd/across.h"
 #include "simd/rough.h"
 
-#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
-enum { PRODUCT_GROUP = 12 }; /* with 32 registers */
-#else
-enum { PRODUCT_GROUP = 6 };
-#endif
+enum { PRODUCT_GROUP = NF_VECTOR_REGISTERS / 16 * 6 };
 
 /* Without a broadcast inside an instruction, loading whole vectors is cheaper. */
 #if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
@@ -19,18 +16,6 @@ enum { DIRECT_COPIES = NF_LANES };
 enum { VECTORS = NF_PANEL_VECTORS, PANEL_ROWS = VECTORS * NF_LANES };
 
 #define EACH_VECTOR NF_UNROLL for (int v = 0; v < VECTORS; v++)
-
-/* A bit for each lane in which a comparison holds. */
-NF_ALWAYS_INLINE unsigned lanes_set(nf_vec_bits holds) {
-#if defined(NF_SIMD_AVX512)
-    return _mm512_movepi32_mask((__m512i)holds);
-#elif defined(NF_SIMD_AVX2)
-    return (unsigned)_mm256_movemask_ps((nf_vec)holds);
-#else
-    holds &= (nf_vec_bits){1, 2, 4, 8};
-    return (unsigned)(holds[0] | holds[1] | holds[2] | holds[3]);
-#endif
-}
 
 /* The two least figures so far, and the centre of the first. */
 typedef struct podium {
@@ -75,7 +60,7 @@ NF_ALWAYS_INLINE podium join_podiums(podium groups, const nf_vec *by_place, int 
 NF_ALWAYS_INLINE void report(nf_verdicts *found, int64_t v, nf_vec_bits nearest,
                              nf_vec_bits doubtful, nf_vec gaps) {
     memcpy(found->nearest + v * NF_LANES, &nearest, sizeof nearest);
-    found->doubtful = (v ? found->doubtful : 0) | lanes_set(doubtful) << v * NF_LANES;
+    found->doubtful = (v ? found->doubtful : 0) | nf_lanes_set(doubtful) << v * NF_LANES;
     nf_vec_store(found->gaps + v * NF_LANES, gaps);
 }
 
@@ -316,7 +301,7 @@ static int64_t spend_gaps(const int32_t *labels, const float *losses, int64_t co
         for (int lane = 0; lane < NF_LANES; lane++) lost[lane] = losses[labels[at + lane]];
         const nf_vec left = (nf_vec_load(gaps + at) - lost) * rounded_down;
         nf_vec_store(gaps + at, left);
-        unsigned spent = ~lanes_set(left > 0);
+        unsigned spent = ~nf_lanes_set(left > 0);
         NF_UNROLL
         for (int first = 0; first < NF_LANES; first += 4, rows += 4, spent >>= 4) {
             const four listed = rows + lanes[spent % 16];

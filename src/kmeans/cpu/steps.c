@@ -45,15 +45,6 @@ static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
         .fixed = 8 * sums + 12 * centers + 4 * scratch, .a_row = 4, .most_rows = INT64_MAX};
 }
 
-static nf_status allocate_zeros(nf_context *context, int64_t count, size_t size, const char *what,
-                                void *address) {
-    void *data;
-    NF_TRY(nf_alloc(context, NF_CPU, count, size, what, &data));
-    memset(data, 0, (size_t)count * size);
-    memcpy(address, &data, sizeof data);
-    return NF_OK;
-}
-
 static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_kmeans_cpu *cpu) {
     const char *what = "the centres";
     const int64_t k = job->k, d = job->d, padded = padded_k(job);
@@ -63,12 +54,12 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
     const int64_t additions = nf_min(d, NF_PRODUCT_COLUMNS) + (d - 1) / NF_PRODUCT_COLUMNS;
     pack->error = products ? nf_error_of((double)additions + 12) : nf_direct_error((double)d);
     const int64_t values = padded * d * (products ? 1 : cpu->filter->direct_copies);
-    NF_TRY(allocate_zeros(context, values, sizeof(float), what, &pack->values));
+    NF_TRY(nf_alloc_zeros(context, values, sizeof(float), what, &pack->values));
     NF_TRY(nf_alloc(context, NF_CPU, padded, sizeof(float), what, &pack->biases));
     for (int64_t at = 0; at < padded; at++) pack->biases[at] = INFINITY;
     for (int64_t at = 0; !products && at < values; at++) pack->values[at] = NF_FAR_AWAY;
 
-    if (job->keeps_sums) NF_TRY(allocate_zeros(context, k * d, sizeof(double), what, &cpu->aimed));
+    if (job->keeps_sums) NF_TRY(nf_alloc_zeros(context, k * d, sizeof(double), what, &cpu->aimed));
     NF_TRY(nf_alloc(context, NF_CPU, 2 * k, sizeof(double), what, &cpu->drifts));
     NF_TRY(nf_alloc(context, NF_CPU, k, sizeof(float), what, &cpu->losses));
     return nf_alloc(context, NF_CPU, (NF_MOST_TRIALS + 1) * d, sizeof(float), what,
@@ -77,14 +68,14 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
 
 static nf_status begin(nf_context *context, nf_kmeans_job *job) {
     nf_kmeans_cpu *cpu;
-    NF_TRY(allocate_zeros(context, 1, sizeof *cpu, "k-means", &cpu));
+    NF_TRY(nf_alloc_zeros(context, 1, sizeof *cpu, "k-means", &cpu));
     job->state = cpu;
     cpu->row_kernels = nf_row_kernels_for(context->isa, job->dtype);
     cpu->center_kernels = nf_row_kernels_for(context->isa, NF_FLOAT64);
     cpu->filter = nf_panel_kernels_for(context->isa);
     cpu->worker_count = worker_count(context, job);
     NF_TRY(
-        allocate_zeros(context, cpu->worker_count, sizeof *cpu->workers, "k-means", &cpu->workers));
+        nf_alloc_zeros(context, cpu->worker_count, sizeof *cpu->workers, "k-means", &cpu->workers));
     for (nf_kmeans_worker *own = cpu->workers; own < cpu->workers + cpu->worker_count; own++) {
         NF_TRY(nf_alloc(context, NF_CPU, floats_a_worker(job), sizeof(float), "a thread's rows",
                         &own->panel));
@@ -96,8 +87,8 @@ static nf_status begin(nf_context *context, nf_kmeans_job *job) {
     cpu->copies = copies_of_sums(context, job);
     if (cpu->copies < cpu->worker_count)
         NF_TRY(
-            allocate_zeros(context, cpu->copies * job->k, sizeof(bool), "the sums", &cpu->locks));
-    return allocate_zeros(context, cpu->copies * job->k * nf_sums_a_cluster(&job->grid, job->d),
+            nf_alloc_zeros(context, cpu->copies * job->k, sizeof(bool), "the sums", &cpu->locks));
+    return nf_alloc_zeros(context, cpu->copies * job->k * nf_sums_a_cluster(&job->grid, job->d),
                           sizeof(uint64_t), "the sums", &cpu->sums);
 }
 

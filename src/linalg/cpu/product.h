@@ -35,7 +35,7 @@ NF_ALWAYS_INLINE void sum_products(const double *left, int64_t left_step, int64_
             const nf_vec weight = nf_vec_splat(left[i * apart]);
             NF_UNROLL
             for (int v = 0; v < vectors; v++)
-                sums[i][v] = multiply_add(weight, terms[v], sums[i][v]);
+                sums[i][v] = nf_vec_multiply_add(weight, terms[v], sums[i][v]);
         }
     }
 }

@@ -19,7 +19,9 @@ NF_ALWAYS_INLINE nf_vec swap_lanes(nf_vec value, int turn) {
     return _mm256_permutevar_pd(value,
                                 _mm256_set_epi64x(2, 0, 2, 0) ^ _mm256_set1_epi64x(2 * turn));
 #else
-    return turn ? (nf_vec){value[1], value[0]} : value;
+    nf_vec swapped = value;
+    for (int lane = 0; lane < NF_LANES; lane++) swapped[lane] = value[lane ^ turn];
+    return swapped;
 #endif
 }
 
@@ -45,7 +47,7 @@ static void measure_patch(const nf_pair *pair, int top, int left, square *gram) 
             const nf_vec own = in_register(nf_vec_load(down[i] + at));
             NF_UNROLL
             for (int j = 0; j < DOTS_ACROSS; j++)
-                sums[i][j] = multiply_add(own, others[j], sums[i][j]);
+                sums[i][j] = nf_vec_multiply_add(own, others[j], sums[i][j]);
         }
     }
     NF_UNROLL
@@ -128,10 +130,14 @@ NF_ALWAYS_INLINE void turn_columns(square *gram, int turn, const turning *plan, 
         const nf_vec c = nf_vec_splat(plan->c[at]), s = nf_vec_splat(plan->s[at]);
         const two_rows left = rotate_two(p + low, q + low, c, s);
         const two_rows right = rotate_two(p + high, q + high, c, s);
-        nf_vec_store(p + low, multiply_add(c_low, left.p, s_low * swap_lanes(right.p, swap)));
-        nf_vec_store(q + low, multiply_add(c_low, left.q, s_low * swap_lanes(right.q, swap)));
-        nf_vec_store(p + high, multiply_add(c_high, right.p, s_high * swap_lanes(left.p, swap)));
-        nf_vec_store(q + high, multiply_add(c_high, right.q, s_high * swap_lanes(left.q, swap)));
+        nf_vec_store(p + low,
+                     nf_vec_multiply_add(c_low, left.p, s_low * swap_lanes(right.p, swap)));
+        nf_vec_store(q + low,
+                     nf_vec_multiply_add(c_low, left.q, s_low * swap_lanes(right.q, swap)));
+        nf_vec_store(p + high,
+                     nf_vec_multiply_add(c_high, right.p, s_high * swap_lanes(left.p, swap)));
+        nf_vec_store(q + high,
+                     nf_vec_multiply_add(c_high, right.q, s_high * swap_lanes(left.q, swap)));
     }
 }
 

@@ -3,16 +3,7 @@
 #define NF_LINALG_CPU_RUNS_H
 
 #include "linalg/cpu/kernels.h"
-#include "simd/simd.h"
-
-/* Bits need not agree between instruction sets here, so the baseline is spared libm's fma. */
-NF_ALWAYS_INLINE nf_vec multiply_add(nf_vec a, nf_vec b, nf_vec c) {
-#if defined(NF_SIMD_BASELINE)
-    return a * b + c;
-#else
-    return nf_vec_fma(a, b, c);
-#endif
-}
+#include "simd/rough.h" /* bits need not agree between instruction sets here */
 
 NF_ALWAYS_INLINE double sum_of_lanes(nf_vec value) {
     double sum = value[0];
@@ -27,7 +18,7 @@ typedef struct two_rows {
 
 NF_ALWAYS_INLINE two_rows rotate_two(const double *p, const double *q, nf_vec c, nf_vec s) {
     const nf_vec x = nf_vec_load(p), y = nf_vec_load(q);
-    return (two_rows){multiply_add(c, x, -s * y), multiply_add(c, y, s * x)};
+    return (two_rows){nf_vec_multiply_add(c, x, -s * y), nf_vec_multiply_add(c, y, s * x)};
 }
 
 /* The shifts are `shift_step` apart: 1, or 0 for one that serves all. */
@@ -121,7 +112,8 @@ static double dot(const double *x, const double *y, int64_t count) {
     while (at + CHAINS * NF_LANES <= count) {
         NF_UNROLL
         for (int chain = 0; chain < CHAINS; chain++, at += NF_LANES)
-            sums[chain] = multiply_add(nf_vec_load(x + at), nf_vec_load(y + at), sums[chain]);
+            sums[chain] =
+                nf_vec_multiply_add(nf_vec_load(x + at), nf_vec_load(y + at), sums[chain]);
     }
     double rest = 0;
     for (; at < count; at++) rest += x[at] * y[at];

@@ -48,8 +48,7 @@ nf_status nf_cpu_sweep(nf_context *context, const nf_sweep *sweep) {
     const double terms = (double)tasks * NF_PAIR * NF_PAIR * (double)sweep->rows.columns;
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_alloc(context, NF_CPU, job.blocks, sizeof *job.own, "a sweep", &job.own));
-    NF_TRY(nf_alloc(context, NF_CPU, job.blocks, sizeof(int), "a sweep", &job.rounds_done));
-    memset(job.rounds_done, 0, (size_t)job.blocks * sizeof(int));
+    NF_TRY(nf_alloc_zeros(context, job.blocks, sizeof(int), "a sweep", &job.rounds_done));
     NF_TRY(nf_parallel_for(context, nf_workers_for(context, pairs, NF_SECONDS_A_TERM * terms),
                            tasks, rotate_pair, &job));
     if (job.rotated) *sweep->latest = sweep->number;

@@ -17,7 +17,7 @@ NF_ALWAYS_INLINE double dot_from(const nf_small_eigen *it, int64_t first, const 
                                  const double *y) {
     nf_vec sum = {0}, other = {0};
     EACH_VECTOR_FROM(at, first, it) {
-        const nf_vec more = multiply_add(nf_vec_load(x + at), nf_vec_load(y + at), other);
+        const nf_vec more = nf_vec_multiply_add(nf_vec_load(x + at), nf_vec_load(y + at), other);
         other = sum; /* two chains in turn */
         sum = more;
     }
@@ -27,8 +27,8 @@ NF_ALWAYS_INLINE double dot_from(const nf_small_eigen *it, int64_t first, const 
 NF_ALWAYS_INLINE void add_from(const nf_small_eigen *it, int64_t first, double *to, double alpha,
                                const double *from) {
     EACH_VECTOR_FROM(at, first, it) {
-        nf_vec_store(to + at, multiply_add(nf_vec_splat(alpha), nf_vec_load(from + at),
-                                           nf_vec_load(to + at)));
+        nf_vec_store(to + at, nf_vec_multiply_add(nf_vec_splat(alpha), nf_vec_load(from + at),
+                                                  nf_vec_load(to + at)));
     }
 }
 

@@ -95,8 +95,8 @@ static nf_status allocate_round(nf_context *context, nf_floyd_round *round) {
     NF_TRY(nf_alloc(context, NF_CPU, panel, real, what, &round->from_pivots));
     if (!round->matrix->may_narrow || round->matrix->n <= NF_WIDE_PATCH) return NF_OK;
     NF_TRY(nf_alloc(context, NF_CPU, panel, sizeof(uint32_t), what, &round->narrow_to));
-    NF_TRY(nf_alloc(context, NF_CPU, panel, sizeof(uint16_t), what, &round->narrow_from));
-    memset(round->narrow_from, 0, (size_t)panel * sizeof(uint16_t)); /* a last strip's padding */
+    NF_TRY(nf_alloc_zeros(context, panel, sizeof(uint16_t), what,
+                          &round->narrow_from)); /* a last strip's padding */
     return NF_OK;
 }
 

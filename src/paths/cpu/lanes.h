@@ -3,7 +3,7 @@
 #define NF_PATHS_CPU_LANES_H
 
 #include "paths/steps.h"
-#include "simd/simd.h"
+#include "simd/across.h"
 
 enum { NF_LINE = 64 / sizeof(nf_real) }; /* of the cache */
 
@@ -54,33 +54,6 @@ NF_ALWAYS_INLINE nf_vec nf_vec_widen(const uint16_t *from) {
     nf_vec wide = {0};
     for (int lane = 0; lane < NF_LANES; lane++) wide[lane] = from[lane];
     return wide;
-#endif
-}
-
-/* Whether a comparison holds in any lane. */
-NF_ALWAYS_INLINE bool nf_vec_any(nf_vec_bits mask) {
-#if defined(NF_SIMD_AVX512)
-    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
-#elif defined(NF_SIMD_AVX2)
-    return _mm256_movemask_ps((__m256)mask) != 0;
-#else
-    uint64_t halves[2];
-    memcpy(halves, &mask, sizeof halves);
-    return (halves[0] | halves[1]) != 0;
-#endif
-}
-
-NF_ALWAYS_INLINE nf_real nf_vec_least(nf_vec value) {
-#if defined(NF_SIMD_AVX512)
-    return NF_X86(reduce_min)(value);
-#elif defined(NF_SIMD_AVX2)
-    value = nf_vec_min(value, (nf_vec)_mm256_permute2f128_ps((__m256)value, (__m256)value, 1));
-    value = nf_vec_min(value, (nf_vec)_mm256_permute_pd((__m256d)value, 5));
-    return value[1] < value[0] ? value[1] : value[0];
-#else
-    nf_real least = value[0];
-    for (int lane = 1; lane < NF_LANES; lane++) least = value[lane] < least ? value[lane] : least;
-    return least;
 #endif
 }
 
