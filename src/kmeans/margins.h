@@ -20,7 +20,7 @@
 /* Added to a distance or a norm, this covers all that underflows. */
 #define NF_UNDERFLOW 0x1p-50F
 
-/* A coordinate of the centres that pad a direct filter of up to 8 columns. */
+/* A coordinate of the centres that pad a direct filter of up to 16 columns. */
 #define NF_FAR_AWAY 0x1p60F
 
 /* Above this relative error, scores need not rise faster than E, so R is the largest norm. */

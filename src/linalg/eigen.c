@@ -102,8 +102,11 @@ nf_status nf_eigen(nf_context *context, nf_solver_options options, nf_matrix A, 
     bool by_jacobi = options.solver != NF_SOLVER_DIRECT, shifted;
     if (options.solver == NF_SOLVER_AUTO && nf_linalg(context)->direct_repays(context, A.rows))
         NF_TRY(nf_is_graded(context, A, &by_jacobi));
-    return by_jacobi ? nf_eigen_jacobi(context, options, A, values, vectors, &shifted)
-                     : nf_eigen_direct(context, options.solver, A, values, vectors);
+    if (!by_jacobi) NF_TRY(nf_eigen_direct(context, options.solver, A, values, vectors));
+    /* Jacobi gives a semidefinite matrix exact zeros, where a direct solve gives either sign. */
+    if (!by_jacobi && options.solver == NF_SOLVER_AUTO && A.rows <= NF_CHEAP_FOR_JACOBI)
+        by_jacobi = fabs(values[A.rows - 1]) <= (double)(A.rows + 4) * NF_ROUNDOFF * values[0];
+    return by_jacobi ? nf_eigen_jacobi(context, options, A, values, vectors, &shifted) : NF_OK;
 }
 
 static nf_status eigh(nf_context *context, const nf_array *A, const nf_solver_options *given,

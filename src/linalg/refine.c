@@ -12,6 +12,8 @@ bool nf_can_refine(double least, double largest) {
     return least > 0 && least >= IN_SIGHT * largest;
 }
 
+enum { PRODUCT_BYTES = 1 << 20 }; /* scores, and the scratch of their products */
+
 typedef struct scoring {
     nf_matrix vectors, gram;
 } scoring;
@@ -37,8 +39,11 @@ nf_status nf_refine_small(nf_context *context, const nf_refining *job, bool *ref
     int64_t large = 1;
     while (large < job->vectors.rows && values[large] >= job->share * values[0]) large++;
     const int64_t count = job->vectors.rows - large;
-    *refined = true;
-    if (count == 0) return NF_OK;
+    const double bytes =
+        (double)count * (double)(job->vectors.columns + 8 * count) * sizeof(double);
+    *refined = count == 0;
+    if (count == 0 || !nf_memory_fits(context, context->device, bytes + PRODUCT_BYTES))
+        return NF_OK;
 
     const nf_scope scope = nf_scope_open(context);
     const nf_matrix small = nf_rows(job->vectors, large, count);

@@ -36,6 +36,9 @@ nf_status nf_jacobi_matrix(nf_context *context, int64_t n, nf_matrix *rows);
 nf_status nf_jacobi(nf_context *context, nf_solver_options options, nf_matrix rows, double *squares,
                     nf_matrix vectors);
 
+/* Up to this size, "auto" takes Jacobi wherever that is any more accurate. */
+enum { NF_CHEAP_FOR_JACOBI = 64 };
+
 /* ---- eigen.c: `vectors` is contiguous, and A is left as it is ---- */
 
 nf_status nf_eigen_direct(nf_context *context, int32_t solver, nf_matrix A, double *values,

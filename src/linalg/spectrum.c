@@ -128,6 +128,10 @@ static nf_status try_fastest(nf_context *context, search *state, bool *accurate,
     if (*accurate || solver == NF_SOLVER_JACOBI ||
         (solver == NF_SOLVER_AUTO && !nf_linalg(context)->direct_repays(context, state->gram.rows)))
         return NF_OK;
+    bool graded = false;
+    if (solver == NF_SOLVER_AUTO && state->gram.rows <= NF_CHEAP_FOR_JACOBI)
+        NF_TRY(nf_is_graded(context, state->gram, &graded));
+    if (graded) return NF_OK;
     NF_TRY(make_room_for_all(context, state));
     NF_TRY(nf_eigen_direct(context, solver, state->gram, state->values, state->vectors));
     *accurate = state->values[0] <= tolerable_reference(state);

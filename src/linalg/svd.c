@@ -43,7 +43,7 @@ static nf_status find_left(nf_context *context, nf_matrix tall, const double *va
 /* As nf_singular, unless the columns are graded or nearly dependent. */
 static nf_status try_gram(nf_context *context, nf_solver_options options, nf_matrix tall,
                           double *values, nf_matrix left, nf_matrix right, bool *found) {
-    static const double SMALL_SHARE = 1e-2;
+    static const double SMALL_SHARE = 0.1;
     const int64_t count = tall.columns;
     nf_matrix gram;
     bool graded;
@@ -61,12 +61,12 @@ static nf_status try_gram(nf_context *context, nf_solver_options options, nf_mat
 
 /* Clears `*alike` if scaling the columns could gain much in the condition number. */
 static nf_status compare_columns(nf_context *context, nf_matrix matrix, bool *alike) {
-    static const double HARMLESS_SPREAD = 64;
+    static const double HARMLESS_SPREAD = 8;
     double least = INFINITY, most = 0;
     nf_tally *tallies;
     NF_TRY(nf_tally_columns(context, matrix, &tallies));
     for (int64_t at = 0; at < matrix.columns; at++) {
-        if (tallies[at].largest > 0) least = fmin(least, tallies[at].largest);
+        least = fmin(least, tallies[at].largest);
         most = fmax(most, tallies[at].largest);
     }
     *alike &= most <= HARMLESS_SPREAD * least;

@@ -78,9 +78,9 @@ nf_status nf_sharpen_bounds(nf_context *context, const nf_sifting *it) {
  * included, whose bounds do not exceed its distance. The best of them is the winner. */
 typedef struct claiming {
     const nf_sifting *it;
-    float *bounds;  /* on the host */
-    float most;     /* a greater bound lies beyond the cut-off */
-    int64_t barred; /* windows within that, in this round */
+    float *bounds; /* on the host */
+    float most;    /* a greater bound lies beyond the cut-off */
+    int64_t saved; /* in this round: windows barred within that, less the rivals measured */
     int64_t count, room, rival_room;
     int32_t *candidates, *rivals;
     int64_t *ends; /* of each candidate's rivals */
@@ -116,7 +116,7 @@ static bool claim(claiming *own, int64_t candidate, int64_t winner, double dista
         any_within(own, (stretch){measured.end, zone.end}, distance))
         return false;
     for (int64_t at = zone.first; at < zone.end; at++) {
-        own->barred += own->bounds[at] <= own->most;
+        own->saved += own->bounds[at] <= own->most;
         own->bounds[at] = INFINITY;
     }
     return true;
@@ -144,6 +144,7 @@ static nf_status decide_candidates(nf_context *context, claiming *own) {
     for (int64_t at = 0, rivals; at < own->count;) {
         const int64_t end = list_rivals(own, at, &rivals);
         NF_TRY(nf_measure_listed(context, own->it, own->rivals, rivals, own->rival_distances));
+        own->saved -= rivals;
         for (int64_t rival = 0; at < end; at++) {
             nf_match winner = {own->distances[at], own->candidates[at]};
             for (; rival < own->ends[at]; rival++) {
@@ -181,7 +182,7 @@ static bool walk_to_least(const claiming *own, int64_t *at, int32_t *window) {
 /* `*scanned` counts the windows in open pages. */
 static nf_status run_round(nf_context *context, claiming *own, const nf_pages *pages,
                            const nf_page_summary *summaries, int64_t *scanned) {
-    *scanned = own->barred = 0;
+    *scanned = own->saved = 0;
     for (int64_t page = 0, at = 0; page * pages->size < pages->windows; page++) {
         if (summaries[page].least > own->most) continue;
         *scanned += pages->size;
@@ -222,7 +223,7 @@ nf_status nf_claim_matches(nf_context *context, const nf_sifting *it, const nf_p
     NF_TRY(nf_alloc(context, NF_CPU, own.rival_room, sizeof(double), what, &own.rival_distances));
     int64_t scanned;
     do NF_TRY(run_round(context, &own, pages, summaries, &scanned));
-    while (nf_seconds_to_measure(context, it, (double)own.barred) >
+    while (nf_seconds_to_measure(context, it, (double)own.saved) >
            SECONDS_TO_SCAN * (double)scanned);
     if (copies) NF_TRY(nf_copy(context, context->device, it->bounds, NF_CPU, own.bounds, bytes));
     nf_scope_close(context, scope);

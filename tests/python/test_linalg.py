@@ -271,3 +271,15 @@ def test_gpu_arrays_come_back_as_their_kind(library):
             wanted = function(A.T, solver="jacobi", device=device)
             assert {type(part) for part in found} == {type(on_gpu)}
             assert [part.tolist() for part in found] == [part.tolist() for part in wanted]
+
+
+def test_small_semidefinite_matrices_get_no_negative_eigenvalue(device):
+    for seed in range(20):
+        B = np.random.default_rng(seed).normal(size=(5, 10))
+        assert nf.eigh(B.T @ B, device=device)[0].min() == 0
+
+
+def test_a_zero_column_has_the_singular_value_zero(device):
+    A = np.random.default_rng(0).normal(size=(100, 80))
+    A[:, 7] = 0
+    assert nf.svd(A, device=device)[1][-1] == 0

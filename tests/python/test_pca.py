@@ -356,3 +356,18 @@ def test_gpu_arrays_come_back_as_their_kind(library):
         assert type(scores) is type(on_gpu)
         back = found.inverse_transform(scores, device=device)
         assert back.tolist() == wanted.inverse_transform(wanted.scores, device=device).tolist()
+
+
+def test_one_small_column_keeps_its_digits(device):
+    X = np.random.default_rng(242).normal(size=(2000, 10)) * 28
+    X[:, 2] /= 28
+    wanted = nf.pca(X, solver="jacobi", device=device).variances
+    np.testing.assert_allclose(nf.pca(X, device=device).variances, wanted, rtol=1e-14)
+
+
+def test_refining_gives_way_to_qr_under_a_tight_memory_limit():
+    rng = np.random.default_rng(0)
+    left, right = (np.linalg.qr(rng.normal(size=(rows, 30)))[0] for rows in (20_000, 30))
+    X = left * np.geomspace(1, 1e-5, 30) @ right
+    found = nf.pca(X, memory_limit=6.5e5, threads=1, device="cpu")
+    np.testing.assert_allclose(found.variances, nf.pca(X, device="cpu").variances, rtol=1e-9)

@@ -146,28 +146,30 @@ static void transfer(const nf_kmeans_job *job, const void *values, const double 
     }
 }
 
-NF_ALWAYS_INLINE nf_wide add_squares(nf_wide sums, const nf_real *row, const double *center) {
+NF_ALWAYS_INLINE nf_wide add_squares(bool quick, nf_wide sums, const nf_real *row,
+                                     const double *center) {
     nf_wide apart;
     memcpy(&apart, center, sizeof apart);
     apart -= load_wide(row);
-    return nf_wide_multiply_add(apart, apart, sums);
+    return quick ? nf_wide_multiply_add(apart, apart, sums) : sums + apart * apart;
 }
 
-NF_ALWAYS_INLINE double error(const nf_real *row, const double *center, int64_t d) {
+/* The inertia keeps to one unfused chain, since its bits choose among runs that tie. */
+NF_ALWAYS_INLINE double error(bool quick, const nf_real *row, const double *center, int64_t d) {
     enum { CHAINS = 4, STEP = CHAINS * WIDE_LANES };
     double sum = 0;
     int64_t column = 0;
     if (d >= WIDE_LANES) {
         nf_wide sums[CHAINS] = {{0}};
-        for (; column + STEP <= d; column += STEP) {
+        for (; quick && column + STEP <= d; column += STEP) {
             NF_UNROLL
             for (int64_t at = 0; at < STEP; at += WIDE_LANES)
-                sums[at / WIDE_LANES] =
-                    add_squares(sums[at / WIDE_LANES], row + column + at, center + column + at);
+                sums[at / WIDE_LANES] = add_squares(quick, sums[at / WIDE_LANES], row + column + at,
+                                                    center + column + at);
         }
         sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         for (; column + WIDE_LANES <= d; column += WIDE_LANES)
-            sums[0] = add_squares(sums[0], row + column, center + column);
+            sums[0] = add_squares(quick, sums[0], row + column, center + column);
         for (int lane = 0; lane < WIDE_LANES; lane++) sum += sums[0][lane];
     }
     for (; column < d; column++)
@@ -179,7 +181,8 @@ static void errors(const void *values, int64_t count, int64_t d, const double *c
                    const int32_t *labels, double *found) {
     for (int64_t at = 0; at < count; at++)
         found[at] =
-            error((const nf_real *)values + at * d, centers + (labels ? labels[at] : 0) * d, d);
+            labels ? error(false, (const nf_real *)values + at * d, centers + labels[at] * d, d)
+                   : error(true, (const nf_real *)values + at * d, centers, d);
 }
 
 /* nf_read_sum for several columns, in loops that the compiler turns into vectors. */
