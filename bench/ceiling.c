@@ -1,6 +1,7 @@
 /* nearfar-ceiling: the most that the CPU could do with a kernel's mix of instructions. */
 #include "ceiling.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,12 +21,26 @@ typedef struct trial {
     int shape;
     kernel kind;
     double end;
+    cpu_set_t cpus;
+    bool pins;
     double cells[NF_MAX_THREADS];
 } trial;
 
+/* Left alone, two threads sometimes share a core for a whole run, which halves the ceiling. */
+static void take_own_cpu(const cpu_set_t *cpus, int worker) {
+    int before = worker % CPU_COUNT(cpus);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (!CPU_ISSET(cpu, cpus) || before-- != 0) continue;
+        cpu_set_t own;
+        CPU_ZERO(&own);
+        CPU_SET(cpu, &own);
+        (void)sched_setaffinity(0, sizeof own, &own);
+    }
+}
+
 static nf_status run_until_end(void *argument, int64_t task, int worker) {
-    (void)worker;
     trial *job = argument;
+    if (job->pins) take_own_cpu(&job->cpus, worker);
     double cells = 0;
     while (nf_now() < job->end)
         cells += job->kind == MINPLUS
@@ -54,6 +69,9 @@ static nf_status find_ceiling(nf_context *context, trial *job, double *best) {
 static nf_status measure(nf_context *context, nf_dtype dtype, kernel kind, int32_t threads,
                          double *best) {
     trial job = {.loops = ceiling_loops_for(context->isa, dtype), .kind = kind};
+    /* With CPUs to spare, the system knows better which of them share a core. */
+    job.pins =
+        sched_getaffinity(0, sizeof job.cpus, &job.cpus) == 0 && CPU_COUNT(&job.cpus) == threads;
     NF_TRY(nf_context_set_threads(context, threads));
     NF_TRY(nf_call_begin(context));
     return nf_call_end(context, find_ceiling(context, &job, best));

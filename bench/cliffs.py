@@ -67,8 +67,8 @@ def _measure(bench: Bench, calls: Calls, devices: Sequence[str]) -> dict[str, fl
     }
     if bench.with_peers:
         contenders |= calls.peers
+        time.sleep(_REST_SECONDS)
     seconds, wanted = {}, None
-    time.sleep(_REST_SECONDS)
     for name, call in contenders.items():
         seconds[name], result = _seconds_a_call(call, bench.repeats)
         wanted = result if wanted is None else wanted
