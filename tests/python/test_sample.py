@@ -18,6 +18,12 @@ def check(found, matrix, **request):
     assert_same(found.distances, distances)
 
 
+def assert_like_the_cpu(X, **request):
+    found, expected = (nf.sample(X, device=on, **request) for on in ("cuda", "cpu"))
+    assert_same(found.indices, expected.indices)
+    assert_same(found.distances, expected.distances)
+
+
 @seeded
 @given(collections(st.integers(1, 60)), measures(symmetric=True), st.sampled_from(RULES), st.data())
 def test_ties_thresholds_and_starts(device, inputs, measure, rule, data):
@@ -47,13 +53,12 @@ def test_many_rounds(device, rule, make, measure):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("length", [1, 2, 7, 45, 64, 91, 128, 177, 300, 513, 1024, 1440, 1441])
+@pytest.mark.parametrize(
+    "length", [1, 2, 7, 31, 32, 45, 64, 91, 128, 177, 300, 512, 513, 1024, 1440, 1441]
+)
 def test_counts_that_fill_the_gpu_in_part_or_many_times(rule, length):
     for count in (4_000_000 // (length + 8) // share for share in (1, 2, 5, 17)):
-        X = walks(count, length, np.float32)
-        found, expected = (nf.sample(X, count=6, rule=rule, device=on) for on in ("cuda", "cpu"))
-        assert_same(found.indices, expected.indices)
-        assert_same(found.distances, expected.distances)
+        assert_like_the_cpu(walks(count, length, np.float32), count=6, rule=rule)
 
 
 def misleading(kind, count, length):
@@ -73,19 +78,48 @@ def misleading(kind, count, length):
         X *= 10.0 ** rng.integers(-6, 7, (count, 1))
     elif kind == "tiny":  # float32's own squares underflow
         X *= 1e-22
+    elif kind in ("small", "large"):  # just inside the sizes for which it is used
+        X *= (2**-29.9 if kind == "small" else 2**29.9) / np.abs(X).max(axis=1, keepdims=True)
     return X
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("measure", [{}, {"root": False}, {"cost": "absolute"}], ids=str)
-@pytest.mark.parametrize("kind", ["plain", "offset", "swamped", "inflated", "sizes", "tiny"])
+@pytest.mark.parametrize(
+    "kind", ["plain", "offset", "swamped", "inflated", "sizes", "tiny", "small", "large"]
+)
 def test_bounds_in_half_precision_change_no_pick(measure, kind):
     X = misleading(kind, 12_001, 201)
     threshold = np.quantile(nf.distances(X[:40], condensed=True, **measure), 0.03)
-    request = {"count": 24, "threshold": threshold, "start": [5, 9], **measure}
-    found, expected = (nf.sample(X, device=on, **request) for on in ("cuda", "cpu"))
-    assert_same(found.indices, expected.indices)
-    assert_same(found.distances, expected.distances)
+    for start in [4], [5], [5, 9]:
+        assert_like_the_cpu(X, count=24, threshold=threshold, start=start, **measure)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("cost", "step"), [("squared", 2**-4.5), ("absolute", 2**-10)])
+@pytest.mark.parametrize("share", [0.99, 1.01])
+def test_costs_that_half_precision_always_rounds_one_way(cost, step, share):
+    """Each cell adds about half a unit in the last place of the first cell's cost."""
+    X = np.zeros((12_001, 201), np.float32)
+    X[0, 0], X[1:, 0] = 1, -1
+    X[1, 1:], X[2, 1:] = 1, step * share
+    X[3:] = X[0]
+    distance = nf.dtw(X[0], X[2], cost=cost)
+    for threshold in distance, distance * 1.0001:
+        assert_like_the_cpu(X, threshold=threshold, start=[0], cost=cost)
+
+
+@pytest.mark.gpu
+def test_the_chain_rule_under_a_memory_limit_and_after_a_cancel():
+    X = walks(300_000, 201, np.float32)
+
+    def cancel(done, total, unit):
+        if unit == "picks":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        nf.sample(X, threshold=0, device="cuda", progress=cancel)
+    assert_like_the_cpu(X[:12_001], count=24, threshold=5, memory_limit=12e6)
 
 
 @pytest.mark.parametrize("normalize", [None, "z"])
