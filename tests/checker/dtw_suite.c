@@ -3,7 +3,7 @@
 
 /* Random options for series of about `length` samples. */
 static dtw_shape random_options(checker *run, int64_t length) {
-    static const int64_t channels[] = {2, 2, 3, 4, 5, 6, 7, 9, 13, 17, 26, 35};
+    static const int64_t channels[] = {2, 2, 3, 4, 5, 6, 7, 9, 13, 17, 26, 35, 65};
     static const double penalties[] = {0.1, 1, 25};
     dtw_shape shape = {
         .channels = one_in(run, 4) ? RANDOM_OF(run, channels) : 1,

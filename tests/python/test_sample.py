@@ -114,7 +114,7 @@ def test_the_chain_rule_under_a_memory_limit_and_after_a_cancel():
     X = walks(300_000, 201, np.float32)
 
     def cancel(done, total, unit):
-        if unit == "picks":
+        if unit == "candidates":
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
