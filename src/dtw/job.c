@@ -32,7 +32,9 @@ static double count_pairs(int64_t rows, int64_t columns, bool upper) {
 static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
                             const nf_array *output) {
     /* However few the pairs, a GPU takes each anti-diagonal in turn. */
-    const double gpu_seconds_a_diagonal = 40e-9, gpu_seconds_a_pair = 15e-12;
+    const double channels = (double)job->measure.channels;
+    const double gpu_seconds_a_diagonal = 40e-9 * (channels > 32 ? 8 * channels : channels);
+    const double gpu_seconds_a_pair = 15e-12;
     const double core_seconds_a_pair = 1e-9, core_seconds_a_point = 300e-9;
     const double core_seconds_a_place = 200e-9, gpu_seconds_a_place = job->k > 32 ? 40e-9 : 0;
     const double pairs = count_pairs(job->x.count, job->y.count, job->mirrored);

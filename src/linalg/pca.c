@@ -43,11 +43,13 @@ static nf_status read_options(nf_context *context, const nf_pca_options *given, 
 }
 
 static nf_status open_table(nf_context *context, const nf_array *X, analysis *job) {
+    enum { FLOPS_A_READ = 40 }; /* what the passes over the table take */
     const int64_t size = nf_min(job->n, job->d), k = job->options.k ? job->options.k : size / 2;
     const double needed = (double)(6 * size * size + 3 * k * job->d) * sizeof(double);
     /* QR makes a wide table's components orthonormal, at a fraction of a product's speed. */
     const double widening = job->n < job->d ? 20 * (double)(k * k) * (double)job->d : 0;
-    const double flops = (double)job->n * (double)job->d * (double)(size + 2 * k) + widening;
+    const double flops =
+        (double)job->n * (double)job->d * (double)(size + 2 * k + FLOPS_A_READ) + widening;
     NF_TRY(nf_linalg_choose_device(context, &X, 1, 1,
                                    (nf_linalg_work){flops, size, job->options.solver, needed}));
     job->table = nf_matrix_of(X);

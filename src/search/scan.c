@@ -39,7 +39,7 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
         (double)(job->feed.read ? job->feed.expected_length : job->series.samples) *
         (double)queries->channels;
     const double length = (double)queries->longest;
-    double core_seconds = 5e-9 * (1 + length / 5000) * (output ? 3 : 1);
+    double core_seconds = 5e-9 * (1 + length / 5000) * (!output ? 1 : length < 32 ? 3 : 6);
     if (options->metric == NF_METRIC_DTW) /* about one window in a hundred needs all its cells */
         core_seconds +=
             5e-9 + 2e-12 * length *
