@@ -210,7 +210,7 @@ static void visit(const tree *job, walker *self, const level *here, int64_t node
     if (!job->kernels->measure(job->block->measure->absolute, job->width, self->query, boxes,
                                self->cutoff, sums))
         return;
-    int open[FAN], count = 0;
+    int open[FAN] = {0}, count = 0;
     for (int child = 0; child < nf_min(FAN, here->count - node * FAN); child++) {
         open[count] = child;
         count += sums[child] <= self->cutoff;
