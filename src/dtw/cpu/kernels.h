@@ -10,7 +10,7 @@
 #include "simd/widths.h"
 
 enum {
-    NF_LANE_MARGIN = 8,        /* samples of room before and after a packed y, and a row of sums */
+    NF_LANE_MARGIN = 10,       /* samples of room before and after a packed y, and a row of sums */
     NF_LONGEST_LANE = 1 << 22, /* column numbers must be exact in float32 */
 };
 

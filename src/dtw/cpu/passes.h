@@ -21,7 +21,6 @@ typedef struct pass {
     int64_t channels;
     nf_real penalty;
     bool left_slants, right_slants;
-
 } pass;
 
 /* Edges are unrolled, so only some heights have code for slanting ones, or for every flavor. */
@@ -142,8 +141,8 @@ NF_ALWAYS_INLINE void repeat_pass(flavor kind, bool absolute, int height, const 
 #define NAME_PASS(kind, absolute, height)                                                          \
     [kind][absolute][height] = pass_##kind##_##absolute##_##height,
 #define EACH_HEIGHT(F, ...)                                                                        \
-    F(__VA_ARGS__, 1) F(__VA_ARGS__, 2) F(__VA_ARGS__, 3) F(__VA_ARGS__, 4)                        \
-    F(__VA_ARGS__, 5) F(__VA_ARGS__, 6) F(__VA_ARGS__, 7) F(__VA_ARGS__, 8)
+    F(__VA_ARGS__, 1) F(__VA_ARGS__, 2) F(__VA_ARGS__, 3) F(__VA_ARGS__, 4) F(__VA_ARGS__, 5)      \
+    F(__VA_ARGS__, 6) F(__VA_ARGS__, 7) F(__VA_ARGS__, 8) F(__VA_ARGS__, 9) F(__VA_ARGS__, 10)
 #define EACH_COST(F, kind) EACH_HEIGHT(F, kind, 0) EACH_HEIGHT(F, kind, 1)
 #define EACH_PASS(F) EACH_COST(F, PLAIN) EACH_COST(F, PENALIZED) EACH_COST(F, GENERAL)
 /* clang-format on */
@@ -152,6 +151,6 @@ EACH_PASS(DEFINE_PASS)
 
 /* By flavor, absolute cost and height, where has_pass says so. */
 typedef void (*pass_function)(const pass *job);
-static const pass_function passes[FLAVOR_COUNT][2][9] = {EACH_PASS(NAME_PASS)};
+static const pass_function passes[FLAVOR_COUNT][2][11] = {EACH_PASS(NAME_PASS)};
 
 #endif

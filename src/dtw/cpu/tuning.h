@@ -4,10 +4,12 @@
 
 #include "simd/simd.h"
 
-/* The rows that advance together: 2 to 8. They hide the latency of a cell, and take three
- * registers each; on AVX2 a few spills of x cost less than the latency would. */
+/* The rows that advance together: 2 to 10. They hide the latency of a cell, and take three
+ * registers each; on x86 a few spills of x cost less than the latency would. */
 #ifndef NF_DTW_ROWS
-#if NF_VECTOR_REGISTERS >= 32
+#if defined(NF_SIMD_AVX512)
+#define NF_DTW_ROWS 10
+#elif NF_VECTOR_REGISTERS >= 32
 #define NF_DTW_ROWS 8
 #elif defined(NF_SIMD_AVX2)
 #define NF_DTW_ROWS 7

@@ -5,7 +5,7 @@
 #include "dtw/cpu/cell.h"
 #include "dtw/cpu/kernels.h"
 
-enum { LOW_ROWS = 2, HIGH_ROWS = NF_DTW_ROWS };
+enum { LOW_ROWS = 2, HIGH_ROWS = NF_DTW_ROWS < 8 ? NF_DTW_ROWS : 8 };
 
 /* The steps between two looks at the strip above. Their y vectors stay in the first-level cache. */
 static int64_t steps_a_leg(int64_t channels) {
