@@ -49,9 +49,26 @@ NF_ALWAYS_INLINE double relax_chains(int chains, int64_t turns) {
     return (double)turns * chains * NF_LANES;
 }
 
+/* An FMA overwrites an operand, so each sum is a chain too, and two share a minimum. */
+static double relax_by_fma(int64_t turns) {
+    nf_vec sums[MOST_CHAINS], least[MOST_CHAINS / 2], one = nf_vec_splat(1);
+    NF_UNROLL for (int chain = 0; chain < MOST_CHAINS; chain++) sums[chain] = least[chain / 2] =
+        one;
+    FORGET(one);
+    for (int64_t turn = 0; turn < turns; turn++) {
+        NF_UNROLL for (int chain = 0; chain < MOST_CHAINS; chain++) {
+            sums[chain] = nf_vec_fma(sums[chain], one, one);
+            least[chain / 2] = nf_vec_min(least[chain / 2], sums[chain]);
+            FORGET(sums[chain]);
+            FORGET(least[chain / 2]);
+        }
+    }
+    return (double)turns * MOST_CHAINS * NF_LANES;
+}
+
 static double minplus(int shape, int64_t turns) {
     if (shape == 0) return relax_chains(FEWEST_CHAINS, turns);
-    if (shape == 1) return relax_chains((FEWEST_CHAINS + MOST_CHAINS) / 2, turns);
+    if (shape == 1) return relax_by_fma(turns);
     return relax_chains(MOST_CHAINS, turns);
 }
 

@@ -19,6 +19,7 @@ struct nf_context {
     nf_progress_callback callback;
     void *callback_user;
     nf_isa isa;
+    bool adds_by_fma; /* in min-plus products; the bits are the same */
     /* These let tests reach, with small jobs, the code of large ones. */
     bool plan_for_large_job;
     bool plan_for_oldest_gpu;

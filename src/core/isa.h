@@ -23,6 +23,9 @@ const char *nf_isa_name(nf_isa isa);
 nf_isa_rates nf_isa_rates_of(nf_isa isa);
 bool nf_isa_supported(nf_isa isa);
 
+/* Whether the CPU takes minima in its adders, so that sums beside them are quicker as FMAs. */
+bool nf_minima_occupy_adders(void);
+
 /* The best supported set up to the one named `cap`, which may be NULL or empty. Returns false if
  * `cap` names none. */
 bool nf_isa_choose(const char *cap, nf_isa *isa);

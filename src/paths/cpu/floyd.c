@@ -140,7 +140,9 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
     const nf_scope scope = nf_scope_open(context);
     const int64_t n = matrix->n;
     closing job = {
-        .round = {.matrix = matrix, .block = pivots_a_round(context, n)},
+        .round = {.matrix = matrix,
+                  .block = pivots_a_round(context, n),
+                  .adds_by_fma = context->adds_by_fma},
         .kernels = nf_minplus_kernels_for(context->isa, matrix->dtype),
         .patches = nf_ceil_div(n, NF_PATCH),
     };

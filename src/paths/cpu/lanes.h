@@ -23,6 +23,18 @@ NF_ALWAYS_INLINE void nf_prefetch_to_write(const nf_real *cell) {
 #endif
 }
 
+#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_AVX2)
+enum { NF_CAN_ADD_BY_FMA = true };
+#else
+enum { NF_CAN_ADD_BY_FMA = false };
+#endif
+
+/* A compiler that saw the factor would turn an FMA with it back into an addition. */
+NF_ALWAYS_INLINE nf_vec nf_hidden_one(void) {
+    static const volatile nf_real one = 1;
+    return nf_vec_splat(one);
+}
+
 typedef uint16_t nf_narrow __attribute__((vector_size(NF_VECTOR_BYTES)));
 typedef uint32_t nf_narrow_pairs __attribute__((vector_size(NF_VECTOR_BYTES)));
 enum { NF_NARROW_LANES = NF_VECTOR_BYTES / sizeof(uint16_t) };

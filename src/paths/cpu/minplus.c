@@ -44,9 +44,10 @@ NF_ALWAYS_INLINE void prefetch(target to, int width) {
 }
 
 /* `left` is TILE_ROWS rows of the round's block size, and `right` is a strip. */
-NF_ALWAYS_INLINE void relax_tile(const nf_floyd_round *round, const nf_real *left,
+NF_ALWAYS_INLINE void relax_tile(bool by_fma, const nf_floyd_round *round, const nf_real *left,
                                  const nf_real *right, target to) {
     const int64_t pitch = round->block, depth = round->count;
+    const nf_vec one = nf_hidden_one();
     nf_vec least[TILE_ROWS][TILE_VECTORS];
     prefetch(to, WIDTH);
     EACH_ROW(r) EACH_VECTOR(v) least[r][v] = nf_vec_splat(NF_REAL_INFINITY);
@@ -57,7 +58,8 @@ NF_ALWAYS_INLINE void relax_tile(const nf_floyd_round *round, const nf_real *lef
             right = anew(right);
             EACH_VECTOR(v) {
                 if (r == 0 || v >= HELD_VECTORS) onward[v] = nf_vec_load(right + v * NF_LANES);
-                least[r][v] = nf_vec_min(least[r][v], there + onward[v]);
+                const nf_vec sum = by_fma ? nf_vec_fma(there, one, onward[v]) : there + onward[v];
+                least[r][v] = nf_vec_min(least[r][v], sum);
             }
         }
     }
@@ -114,13 +116,21 @@ NF_ALWAYS_INLINE void relax_narrow_tile(const nf_floyd_round *round, const uint3
 }
 
 /* A strip stays in the first cache while the rows of `left` pass by. */
-static void relax(const nf_floyd_round *round, const nf_real *left, const nf_real *right,
-                  target to) {
+NF_ALWAYS_INLINE void relax_strips(bool by_fma, const nf_floyd_round *round, const nf_real *left,
+                                   const nf_real *right, target to) {
     for (int64_t c = 0; c < to.columns; c += WIDTH)
         for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
             relax_tile(
-                round, left + r * round->block, right + c * round->block,
+                by_fma, round, left + r * round->block, right + c * round->block,
                 (target){to.cells + r * to.pitch + c, to.pitch, to.rows - r, to.columns - c});
+}
+
+static void relax(const nf_floyd_round *round, const nf_real *left, const nf_real *right,
+                  target to) {
+    if (NF_CAN_ADD_BY_FMA && round->adds_by_fma)
+        relax_strips(true, round, left, right, to);
+    else
+        relax_strips(false, round, left, right, to);
 }
 
 static void relax_narrow(const nf_floyd_round *round, const uint32_t *left, const uint16_t *right,

@@ -18,7 +18,8 @@ typedef struct nf_floyd_round {
     int64_t
         block; /* pivots in a full round: a multiple of NF_PATCH, or of NF_SLAB if that holds all */
     int64_t first, count; /* this round's */
-    void *pivots;         /* (block, block), closed */
+    bool adds_by_fma;
+    void *pivots; /* (block, block), closed */
     void *next_pivots;
     /* The panels, for n rounded up to NF_WIDE_PATCH: the distances to the pivots as (n, block), and
      * those from them as strips, each (block, the tile's width). */
