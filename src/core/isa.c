@@ -1,10 +1,6 @@
 #include "core/isa.h"
 
 #include <string.h>
-#if defined(__x86_64__)
-#include <cpuid.h>
-#include <stdatomic.h>
-#endif
 
 static const struct {
     const char *name;
@@ -39,13 +35,7 @@ bool nf_isa_supported(nf_isa isa) {
 
 bool nf_minima_occupy_adders(void) {
 #if defined(__x86_64__)
-    enum { ZEN_5 = 26 };
-    static atomic_uint family; /* kept, as a virtual machine is slow to tell it */
-    unsigned signature = 0, unused;
-    if (!__builtin_cpu_is("amd")) return false;
-    if (family == 0 && __get_cpuid(1, &signature, &unused, &unused, &unused))
-        family = (signature >> 8 & 15) + (signature >> 20 & 255);
-    return family >= ZEN_5;
+    return __builtin_cpu_is("amd") && nf_isa_supported(NF_ISA_AVX512); /* from Zen 4 on */
 #else
     return false;
 #endif
