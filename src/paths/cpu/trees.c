@@ -173,6 +173,46 @@ static int64_t spread(const nf_edges *out, int32_t from, level *next, const nf_t
     return set;
 }
 
+/* Offers the lanes to every neighbour, reached or not; `sift` then keeps the new ones. */
+static void flood(const nf_edges *out, int32_t from, int parity, nf_reached *reached) {
+    const int32_t *nodes = out->nodes;
+    const uint16_t lanes = reached[from].by_level[!parity];
+    reached[from].by_level[!parity] = 0;
+    for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++)
+        reached[nodes[at]].by_level[parity] |= lanes;
+}
+
+/* Returns how many labels it set. */
+static int64_t sift(int64_t n, level *next, const nf_tree_room *room) {
+    const nf_vec distance = nf_vec_splat(next->distance);
+    nf_vec *labels = room->labels;
+    nf_vec_bits bits = {0};
+    int64_t set = 0, size = 0;
+    NF_UNROLL for (int lane = 0; lane < NF_LANES; lane++) bits[lane] = 1 << lane;
+    for (int32_t node = 0; node < n; node++, labels += VECTORS) {
+        nf_reached *here = room->reached + node;
+        const uint16_t fresh = here->by_level[next->parity] & ~here->ever;
+        here->by_level[next->parity] = fresh;
+        here->ever |= fresh;
+        next->nodes[size] = node;
+        size += fresh != 0;
+        set += __builtin_popcount(fresh);
+        EACH_VECTOR(v) {
+            labels[v] = nf_vec_select((bits << (v * NF_LANES) & fresh) != 0, distance, labels[v]);
+        }
+    }
+    next->size = size;
+    return set;
+}
+
+/* In a wide level the branches of `spread` are toss-ups. But it alone gives parents, and stops
+ * within a level, which spares most edges of a dense graph. */
+static bool floods(const nf_edges *out, const level *now, const nf_tree_room *room) {
+    enum { WIDE_SHARE = 4, MOST_DEGREE = 64 };
+    return !room->parents && now->size * WIDE_SHARE >= out->n &&
+           out->offsets[out->n] <= MOST_DEGREE * out->n;
+}
+
 static nf_status breadth_first_bundle(const nf_edges *out, double weight, const nf_tree *trees,
                                       int count, nf_tree_room *room) {
     level now = {room->heap.nodes, 0, 0, 0};
@@ -183,10 +223,15 @@ static nf_status breadth_first_bundle(const nf_edges *out, double weight, const 
     for (int64_t unset = count * (out->n - 1), scanned = 0; now.size > 0 && unset > 0;) {
         level next = {now.parity ? room->heap.nodes : room->heap.places, 0, !now.parity,
                       now.distance + (nf_real)weight};
+        const bool flooding = floods(out, &now, room);
         for (int64_t at = 0; at < now.size && unset > 0; at++) {
-            unset -= spread(out, now.nodes[at], &next, room);
+            if (flooding)
+                flood(out, now.nodes[at], next.parity, room->reached);
+            else
+                unset -= spread(out, now.nodes[at], &next, room);
             NF_TRY(poll(room, ++scanned));
         }
+        if (flooding) unset -= sift(out->n, &next, room);
         now = next;
     }
     lanes_to_rows(room, trees, count, out->n, true);
