@@ -52,9 +52,13 @@ static nf_status rotate_directly(nf_context *context, nf_matrix band) {
     NF_TRY(nf_doubles(context, band.rows, &values));
     NF_TRY(nf_gram(context, rotation, nf_transposed(band)));
     NF_TRY(nf_linalg(context)->quick_eigen(context, rotation, values));
-    NF_TRY(nf_matrix_new(context, band.rows, band.columns, "a rotation", &before));
-    NF_TRY(nf_matrix_copy(context, before, 1, band));
-    NF_TRY(nf_multiply(context, band, rotation, before));
+    bool sound = true;
+    if (context->device == NF_CUDA) NF_TRY(nf_has_unit_rows(context, rotation, &sound));
+    if (sound) {
+        NF_TRY(nf_matrix_new(context, band.rows, band.columns, "a rotation", &before));
+        NF_TRY(nf_matrix_copy(context, before, 1, band));
+        NF_TRY(nf_multiply(context, band, rotation, before));
+    }
     nf_scope_close(context, scope);
     return NF_OK;
 }

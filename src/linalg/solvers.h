@@ -41,6 +41,9 @@ enum { NF_CHEAP_FOR_JACOBI = 64 };
 
 /* ---- eigen.c: `vectors` is contiguous, and A is left as it is ---- */
 
+/* cuSOLVER's eigenvectors can fail this where its squares underflow, as for a matrix of ones. */
+nf_status nf_has_unit_rows(nf_context *context, nf_matrix vectors, bool *unit);
+
 nf_status nf_eigen_direct(nf_context *context, int32_t solver, nf_matrix A, double *values,
                           nf_matrix vectors);
 

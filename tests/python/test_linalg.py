@@ -283,3 +283,16 @@ def test_a_zero_column_has_the_singular_value_zero(device):
     A = np.random.default_rng(0).normal(size=(100, 80))
     A[:, 7] = 0
     assert nf.svd(A, device=device)[1][-1] == 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("n", [17, 129, 300])
+def test_faults_of_the_direct_solver_are_mended(n):
+    """cuSOLVER gives ones vectors that are not orthonormal, and repeated values out of order."""
+    Q = np.linalg.qr(np.random.default_rng(0).normal(size=(n, n)))[0]
+    repeated = (Q * (1 + np.arange(n) % 3)) @ Q.T
+    for A in np.ones((n, n)), repeated + repeated.T:
+        w, V = nf.eigh(A, solver="direct", device="cuda")
+        assert (np.diff(w) >= 0).all()
+        assert np.abs(V.T @ V - np.eye(n)).max() < 1e-12
+        assert np.abs(A @ V - V * w).max() < 1e-12 * w[-1]
