@@ -4,6 +4,13 @@
 
 #include "simd/simd.h"
 
+/* 1, 2, 4 and so on. */
+NF_ALWAYS_INLINE nf_vec_bits nf_lane_bits(void) {
+    nf_vec_bits bits = {0};
+    NF_UNROLL for (int lane = 0; lane < NF_LANES; lane++) bits[lane] = 1 << lane;
+    return bits;
+}
+
 /* A bit for each lane in which a comparison holds. */
 NF_ALWAYS_INLINE unsigned nf_lanes_set(nf_vec_bits holds) {
 #if defined(NF_SIMD_AVX512)
@@ -11,9 +18,7 @@ NF_ALWAYS_INLINE unsigned nf_lanes_set(nf_vec_bits holds) {
 #elif defined(NF_SIMD_AVX2)
     return (unsigned)NF_X86(movemask)((nf_vec)holds);
 #else
-    nf_vec_bits bits = {0};
-    NF_UNROLL for (int lane = 0; lane < NF_LANES; lane++) bits[lane] = 1 << lane;
-    bits &= holds;
+    const nf_vec_bits bits = nf_lane_bits() & holds;
     nf_real_bits sum = 0;
     for (int lane = 0; lane < NF_LANES; lane++) sum += bits[lane];
     return (unsigned)sum;

@@ -289,7 +289,7 @@ def test_a_zero_column_has_the_singular_value_zero(device):
 @pytest.mark.parametrize("n", [17, 129, 300])
 def test_faults_of_the_direct_solver_are_mended(n):
     """cuSOLVER gives ones vectors that are not orthonormal, and repeated values out of order."""
-    Q = np.linalg.qr(np.random.default_rng(0).normal(size=(n, n)))[0]
+    Q = np.linalg.qr(normal(n, n))[0]
     repeated = (Q * (1 + np.arange(n) % 3)) @ Q.T
     for A in np.ones((n, n)), repeated + repeated.T:
         w, V = nf.eigh(A, solver="direct", device="cuda")

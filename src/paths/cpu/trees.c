@@ -186,9 +186,8 @@ static void flood(const nf_edges *out, int32_t from, int parity, nf_reached *rea
 static int64_t sift(int64_t n, level *next, const nf_tree_room *room) {
     const nf_vec distance = nf_vec_splat(next->distance);
     nf_vec *labels = room->labels;
-    nf_vec_bits bits = {0};
+    const nf_vec_bits bits = nf_lane_bits();
     int64_t set = 0, size = 0;
-    NF_UNROLL for (int lane = 0; lane < NF_LANES; lane++) bits[lane] = 1 << lane;
     for (int32_t node = 0; node < n; node++, labels += VECTORS) {
         nf_reached *here = room->reached + node;
         const uint16_t fresh = here->by_level[next->parity] & ~here->ever;
