@@ -11,7 +11,7 @@ NF_BEGIN_C
 #define NF_CUDA_ENTRY_NAME "nf_cuda_entry"
 
 /* Raise the last number with any change to a struct that both sides see. */
-#define NF_CUDA_INTERFACE NF_VERSION "/5"
+#define NF_CUDA_INTERFACE NF_VERSION "/6"
 
 typedef struct nf_cuda_module {
     /* These two explain a failure in context->gpu_problem, and leave the call's status alone. */

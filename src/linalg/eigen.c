@@ -16,33 +16,18 @@ static nf_matrix upside_down(nf_matrix matrix) {
     return matrix;
 }
 
-nf_status nf_has_unit_rows(nf_context *context, nf_matrix vectors, bool *unit) {
-    const nf_scope scope = nf_scope_open(context);
-    const double allowed = 4 * (double)(vectors.columns + NF_PANEL) * NF_ROUNDOFF;
-    nf_tally *tallies;
-    NF_TRY(nf_tally_columns(context, nf_transposed(vectors), &tallies));
-    *unit = true;
-    for (int64_t at = 0; at < vectors.rows; at++) *unit &= fabs(tallies[at].squares - 1) <= allowed;
-    nf_scope_close(context, scope);
-    return NF_OK;
-}
-
 nf_status nf_eigen_direct(nf_context *context, int32_t solver, nf_matrix A, double *values,
                           nf_matrix vectors) {
     const nf_linalg_steps *steps = nf_linalg(context);
     const nf_scope scope = nf_scope_open(context);
     nf_matrix ascending;
+    bool sound, shifted;
     NF_TRY(nf_matrix_new(context, A.rows, A.rows, "the eigenvectors", &ascending));
     NF_TRY(nf_matrix_copy(context, ascending, 1, nf_is_row_major(&A) ? A : nf_transposed(A)));
     NF_TRY((solver == NF_SOLVER_AUTO ? steps->quick_eigen : steps->direct_eigen)(context, ascending,
-                                                                                 values));
+                                                                                 values, &sound));
     NF_TRY(nf_matrix_copy(context, vectors, 1, upside_down(ascending)));
     reverse(values, A.rows);
-    /* cuSOLVER leaves repeated values out of order by a rounding error. */
-    for (int64_t at = 1; at < A.rows; at++)
-        if (values[at] > values[at - 1]) values[at] = values[at - 1];
-    bool sound = true, shifted;
-    if (context->device == NF_CUDA) NF_TRY(nf_has_unit_rows(context, ascending, &sound));
     nf_scope_close(context, scope);
     if (sound) return NF_OK;
     return nf_eigen_jacobi(context, nf_options_for(NF_SOLVER_JACOBI), A, values, vectors, &shifted);

@@ -51,9 +51,8 @@ static nf_status rotate_directly(nf_context *context, nf_matrix band) {
     NF_TRY(nf_matrix_new(context, band.rows, band.rows, "a rotation", &rotation));
     NF_TRY(nf_doubles(context, band.rows, &values));
     NF_TRY(nf_gram(context, rotation, nf_transposed(band)));
-    NF_TRY(nf_linalg(context)->quick_eigen(context, rotation, values));
-    bool sound = true;
-    if (context->device == NF_CUDA) NF_TRY(nf_has_unit_rows(context, rotation, &sound));
+    bool sound;
+    NF_TRY(nf_linalg(context)->quick_eigen(context, rotation, values, &sound));
     if (sound) {
         NF_TRY(nf_matrix_new(context, band.rows, band.columns, "a rotation", &before));
         NF_TRY(nf_matrix_copy(context, before, 1, band));

@@ -8,8 +8,6 @@
 #include "nearfar/linalg.h"
 #include "series/source.h"
 
-#define NF_ROUNDOFF 0x1p-53
-
 /* ---- cholesky.c ---- */
 
 /* Writes rows with rows^T rows = A - rest, taking the largest pivot first, until only rounding is
@@ -41,9 +39,7 @@ enum { NF_CHEAP_FOR_JACOBI = 64 };
 
 /* ---- eigen.c: `vectors` is contiguous, and A is left as it is ---- */
 
-/* cuSOLVER's eigenvectors can fail this where its squares underflow, as for a matrix of ones. */
-nf_status nf_has_unit_rows(nf_context *context, nf_matrix vectors, bool *unit);
-
+/* Jacobi takes over where the direct solver's vectors are not sound. */
 nf_status nf_eigen_direct(nf_context *context, int32_t solver, nf_matrix A, double *values,
                           nf_matrix vectors);
 

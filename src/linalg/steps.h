@@ -9,6 +9,8 @@
 
 NF_BEGIN_C
 
+#define NF_ROUNDOFF 0x1p-53
+
 enum {
     NF_PANEL = 32, /* rows that Cholesky and QR finish between two products */
     NF_BLOCK = 16, /* Jacobi rotates two blocks of this many rows at a time */
@@ -70,15 +72,16 @@ typedef struct nf_linalg_steps {
     /* LAPACK or cuSOLVER. The first loads nothing. Matrices are contiguous, and `values` are on
      * the host. */
     bool (*find_direct)(nf_library_path *path);
-    /* The rows of `matrix` become its eigenvectors. Values ascend. */
-    nf_status (*direct_eigen)(nf_context *context, nf_matrix matrix, double *values);
+    /* The rows of `matrix` become its eigenvectors. Values ascend. Unless it is `sound`, the
+     * result is of no use. */
+    nf_status (*direct_eigen)(nf_context *context, nf_matrix matrix, double *values, bool *sound);
     /* wide = short_vectors diag(values) long_vectors, which destroys `wide`. Values descend. */
     nf_status (*direct_svd)(nf_context *context, nf_matrix wide, double *values,
                             nf_matrix short_vectors, nf_matrix long_vectors);
 
     /* For "auto": whether a direct solver is there and beats Jacobi; and direct_eigen by that. */
     bool (*direct_repays)(nf_context *context, int64_t n);
-    nf_status (*quick_eigen)(nf_context *context, nf_matrix matrix, double *values);
+    nf_status (*quick_eigen)(nf_context *context, nf_matrix matrix, double *values, bool *sound);
     /* Whether direct_svd is there, and beats nf_singular's Jacobi. */
     bool (*direct_svd_repays)(int64_t rows, int64_t columns);
 } nf_linalg_steps;

@@ -294,5 +294,5 @@ def test_faults_of_the_direct_solver_are_mended(n):
     for A in np.ones((n, n)), repeated + repeated.T:
         w, V = nf.eigh(A, solver="direct", device="cuda")
         assert (np.diff(w) >= 0).all()
-        assert np.abs(V.T @ V - np.eye(n)).max() < 1e-12
+        assert_orthonormal(V.T)
         assert np.abs(A @ V - V * w).max() < 1e-12 * w[-1]

@@ -14,9 +14,10 @@ bool nf_cpu_direct_svd_repays(int64_t rows, int64_t columns) {
            nf_lapack_repays(columns, rows * columns);
 }
 
-nf_status nf_cpu_quick_eigen(nf_context *context, nf_matrix matrix, double *values) {
+nf_status nf_cpu_quick_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound) {
     const int64_t n = matrix.rows;
-    if (n > NF_SMALL_EIGEN) return nf_lapack_eigen(context, matrix, values);
+    if (n > NF_SMALL_EIGEN) return nf_lapack_eigen(context, matrix, values, sound);
+    *sound = true;
     const nf_scope scope = nf_scope_open(context);
     nf_small_eigen job = {.n = n, .pitch = nf_round_up(n, NF_ALIGNMENT / sizeof(double))};
     const int64_t square = n * job.pitch;

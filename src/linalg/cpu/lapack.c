@@ -148,7 +148,8 @@ static nf_status solve(nf_context *context, request *it) {
     return nf_fail(context, NF_ERROR_VALUE, "LAPACK did not converge (info %d)", (int)it->info);
 }
 
-nf_status nf_lapack_eigen(nf_context *context, nf_matrix matrix, double *values) {
+nf_status nf_lapack_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound) {
+    *sound = true;
     return solve(context, &(request){.matrix = matrix, .values = values});
 }
 

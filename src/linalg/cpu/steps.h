@@ -17,12 +17,12 @@ nf_status nf_cpu_cholesky_panel(nf_context *context, const nf_cholesky_panel *pa
 nf_status nf_cpu_qr_panel(nf_context *context, const nf_qr_panel *panel);
 nf_status nf_cpu_sweep(nf_context *context, const nf_sweep *sweep);
 bool nf_cpu_direct_repays(nf_context *context, int64_t n);
-nf_status nf_cpu_quick_eigen(nf_context *context, nf_matrix matrix, double *values);
+nf_status nf_cpu_quick_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound);
 bool nf_cpu_direct_svd_repays(int64_t rows, int64_t columns);
 
 bool nf_lapack_find(nf_library_path *path);
 bool nf_lapack_repays(int64_t n, int64_t entries);
-nf_status nf_lapack_eigen(nf_context *context, nf_matrix matrix, double *values);
+nf_status nf_lapack_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound);
 nf_status nf_lapack_svd(nf_context *context, nf_matrix wide, double *values,
                         nf_matrix short_vectors, nf_matrix long_vectors);
 

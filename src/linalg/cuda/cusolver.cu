@@ -148,6 +148,19 @@ nf_status run(nf_context *context, const nf_matrix &matrix, double *values, Size
     return download(context, values, it.values, matrix.rows);
 }
 
+/* Its eigenvectors can fail this where its squares underflow, as for a matrix of ones. */
+nf_status has_unit_rows(nf_context *context, const nf_matrix &vectors, bool *unit) {
+    const scope held(context);
+    const double allowed = 4 * double(vectors.columns + NF_PANEL) * NF_ROUNDOFF;
+    const nf_matrix columns = nf_transposed(vectors);
+    nf_tally *tallies;
+    NF_TRY(nf_alloc(context, NF_CPU, vectors.rows, sizeof *tallies, "cuSOLVER", &tallies));
+    NF_TRY(tally(context, &columns, tallies));
+    *unit = true;
+    for (int64_t at = 0; at < vectors.rows; at++) *unit &= fabs(tallies[at].squares - 1) <= allowed;
+    return NF_OK;
+}
+
 } // namespace
 
 /* A copy that matches the CUDA libraries in use comes first, then those of pip's wheels. */
@@ -169,17 +182,21 @@ bool cusolver_repays(nf_context *context, int64_t n) {
 }
 
 /* Row-major matrices are their own transposes in Fortran's order. */
-nf_status cusolver_eigen(nf_context *context, nf_matrix matrix, double *values) {
+nf_status cusolver_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound) {
     const int n = int(matrix.rows);
     double *a = nf_matrix_row(&matrix, 0);
-    return run(
+    NF_TRY(run(
         context, matrix, values,
         [=](const cusolver &it, int *size) {
             return it.syevd_size(it.handle, WITH_VECTORS, LOWER_HALF, n, a, n, nullptr, size);
         },
         [=](const cusolver &it, double *w, double *work, int size, int *info) {
             return it.syevd(it.handle, WITH_VECTORS, LOWER_HALF, n, a, n, w, work, size, info);
-        });
+        }));
+    /* It leaves repeated values out of order by a rounding error. */
+    for (int at = n - 1; at > 0; at--)
+        if (values[at - 1] > values[at]) values[at - 1] = values[at];
+    return has_unit_rows(context, matrix, sound);
 }
 
 nf_status cusolver_svd(nf_context *context, nf_matrix wide, double *values, nf_matrix short_vectors,

@@ -72,6 +72,8 @@ __global__ void merge_slices(nf_tally *parts, int64_t slices, int64_t columns) {
     }
 }
 
+} // namespace
+
 nf_status tally(nf_context *context, const nf_matrix *matrix, nf_tally *on_host) {
     constexpr int LEAST_ROWS_A_THREAD = 32, BLOCKS_A_PROCESSOR = 4;
     const int64_t columns = matrix->columns;
@@ -91,7 +93,6 @@ nf_status tally(nf_context *context, const nf_matrix *matrix, nf_tally *on_host)
     return download(context, on_host, parts, columns);
 }
 
-} // namespace
 } // namespace nf::linalg
 
 const nf_linalg_steps *nf::linalg_steps() {

@@ -8,13 +8,14 @@
 namespace nf::linalg {
 
 nf_status multiply(nf_context *context, const nf_product *product);
+nf_status tally(nf_context *context, const nf_matrix *matrix, nf_tally *on_host);
 nf_status cholesky_panel(nf_context *context, const nf_cholesky_panel *panel);
 nf_status qr_panel(nf_context *context, const nf_qr_panel *panel);
 nf_status sweep(nf_context *context, const nf_sweep *sweep);
 
 bool find_cusolver(nf_library_path *path);
 bool cusolver_repays(nf_context *context, int64_t n);
-nf_status cusolver_eigen(nf_context *context, nf_matrix matrix, double *values);
+nf_status cusolver_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound);
 nf_status cusolver_svd(nf_context *context, nf_matrix wide, double *values, nf_matrix short_vectors,
                        nf_matrix long_vectors);
 
