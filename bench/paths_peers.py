@@ -14,8 +14,16 @@ from harness import Bench, WrongResult, median_time, timed
 
 @functools.lru_cache(maxsize=1)
 def dense_graph(size: int, dtype: str, weights: str = "real") -> NDArray[Any]:
-    """Directed, with real or whole weights from 1 to 100."""
+    """Directed, with real or whole weights from 1 to 100.
+
+    "plane" has distances between points, with detours of up to 1%. Hardly a pivot can be pruned
+    there, so it times the whole product.
+    """
     rng = np.random.default_rng(0)
+    if weights == "plane":
+        x, y = rng.random((2, size), np.float32)
+        detours = 1 + rng.random((size, size), np.float32) / 100
+        return np.asarray(np.hypot(x[:, None] - x, y[:, None] - y) * detours, dtype)
     if weights == "whole":
         return rng.integers(1, 101, (size, size), np.uint8).astype(dtype)
     graph = rng.random((size, size), np.float32 if dtype == "float32" else np.float64)

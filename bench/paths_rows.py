@@ -51,8 +51,8 @@ def _gpu_time(size: int, target: float | None, bench: Bench) -> Figure:
     return Figure(1000 * seconds, "ms", target=target)
 
 
-def _cpu_rate(size: int, dtype: str, bench: Bench) -> Figure:
-    graph, work = dense_graph(size, dtype), size**3 / 1e9
+def _cpu_rate(size: int, dtype: str, weights: str, bench: Bench) -> Figure:
+    graph, work = dense_graph(size, dtype, weights), size**3 / 1e9
     ceiling = minplus_ceiling(bench, dtype)
     seconds, paths = _time(bench, graph, "cpu")
     peers = floyd_warshall_seconds(bench, graph, paths.distances) if dtype == "float64" else {}
@@ -136,6 +136,7 @@ def rows() -> list[Row]:
     part = functools.partial
     on_gpu = {
         "f32-16384": part(_gpu_rate, 16384, "float32", "real", 15_000),
+        "f32-16384-plane": part(_gpu_rate, 16384, "float32", "plane", 15_000),
         "f32-10001": part(_gpu_rate, 10001, "float32", "real", 12_000),
         "f32-4096": part(_gpu_time, 4096, 9),
         "f32-4097": part(_gpu_time, 4097, None),
@@ -143,6 +144,7 @@ def rows() -> list[Row]:
         "f32-1025": part(_gpu_time, 1025, None),
         "whole-16384": part(_gpu_rate, 16384, "float32", "whole", 22_000),
         "f64-8192": part(_gpu_rate, 8192, "float64", "real", None),
+        "f64-8192-plane": part(_gpu_rate, 8192, "float64", "plane", None),
         "undirected-8192": part(_gpu_rate, 8192, "float32", "real", None, directed=False),
         "routes-1024": part(_routes, "cuda", 1024, "real"),
         "routes-10001": part(_routes, "cuda", 10001, "real"),
@@ -151,10 +153,12 @@ def rows() -> list[Row]:
         "memory-whole-16384": part(_gpu_memory, 16384, "whole"),
     }
     on_cpu = {
-        "f32-2048": part(_cpu_rate, 2048, "float32"),
-        "f32-3001": part(_cpu_rate, 3001, "float32"),
-        "f64-2048": part(_cpu_rate, 2048, "float64"),
-        "f64-3001": part(_cpu_rate, 3001, "float64"),
+        **{
+            f"{precision}-{size}{suffix}": part(_cpu_rate, size, dtype, weights)
+            for weights, suffix in (("real", ""), ("plane", "-plane"))
+            for precision, dtype in (("f32", "float32"), ("f64", "float64"))
+            for size in (2048, 3001)
+        },
         "whole-2048": part(_cpu_whole, 2048),
         "neighbors-5000": part(_neighbors, 5000),
         "routes-2048": part(_routes, "cpu", 2048, "real"),

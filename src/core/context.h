@@ -24,6 +24,7 @@ struct nf_context {
     bool plan_for_large_job;
     bool plan_for_oldest_gpu;
     bool spares_no_thread;
+    bool always_prunes;    /* in Floyd-Warshall */
     int64_t longest_chunk; /* windows of a search, or bytes of a text stream; 0 for no limit */
     char unknown_isa[32];  /* NEARFAR_ISA, if it names none */
 

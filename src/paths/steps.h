@@ -6,6 +6,11 @@
  * one product without dependencies, in place, for any n. A symmetric matrix keeps only its upper
  * triangle until the end.
  *
+ * Pivot k cannot lower a span of row i if D[i, k] plus the least of row k in those columns is no
+ * less than the span's greatest cell. Rounding keeps order, so that holds for the rounded sums too,
+ * and an update that prunes such pivots gives the same bits. It is slower for each pivot that it
+ * keeps, so a sample of spans decides whether to prune.
+ *
  * When pivot k's turn comes, D[k, k] is negative only if a negative cycle has k as its highest
  * node. That is how cycles are found and named. */
 #ifndef NF_PATHS_STEPS_H

@@ -25,6 +25,15 @@ NF_ALWAYS_INLINE unsigned nf_lanes_set(nf_vec_bits holds) {
 #endif
 }
 
+/* The same for a < b. */
+NF_ALWAYS_INLINE unsigned nf_lanes_below(nf_vec a, nf_vec b) {
+#if defined(NF_SIMD_AVX512)
+    return NF_BY_PRECISION(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_LT_OQ);
+#else
+    return nf_lanes_set((nf_vec_bits)(a < b));
+#endif
+}
+
 /* The same for a > b, among numbers without a sign bit. */
 NF_ALWAYS_INLINE unsigned nf_lanes_above(nf_vec a, nf_vec b) {
 #if defined(NF_SIMD_AVX512)
@@ -63,6 +72,10 @@ NF_ALWAYS_INLINE nf_real nf_vec_least(nf_vec value) {
     for (int lane = 1; lane < NF_LANES; lane++) least = value[lane] < least ? value[lane] : least;
     return least;
 #endif
+}
+
+NF_ALWAYS_INLINE nf_real nf_vec_greatest(nf_vec value) {
+    return -nf_vec_least(-value);
 }
 
 #endif

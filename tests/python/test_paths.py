@@ -296,6 +296,24 @@ def test_large_graphs_have_the_same_bits_on_the_gpu(size, heaviest, directed):
         assert wanted.distances[route[:-1], route[1:]].sum() == wanted.distances[-1, target]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", ["directed", "undirected", "beyond 16 bits", "negative"])
+def test_pruning_loses_no_shortcut(device, kind, dtype):
+    """Distances lie close together in such graphs, so most pivots are pruned."""
+    size, rng = 7100 if device == "cuda" else 1100, np.random.default_rng(0)
+    unit = 20_000 if kind == "beyond 16 bits" else 100
+    graph = rng.integers(unit, 20 * unit, (size, size), np.int32).astype(dtype)
+    if kind == "negative":
+        graph[-1] -= 1.5 * unit
+        graph[-1, -1] = 0
+    options = {"directed": kind != "undirected", "missing": INF}
+    rows = np.r_[0, rng.integers(0, size, 14), size - 1]
+    found = nf.shortest_paths(graph, method="floyd-warshall", device=device, **options)
+    wanted = nf.shortest_paths(graph, method="dijkstra", device="cpu", sources=rows, **options)
+    assert (wanted.distances < graph[rows]).mean() > 0.8
+    assert_same(found.distances[rows], wanted.distances)
+
+
 def test_a_cycle_of_opposite_weights_is_not_negative(solve):
     paths = solve(matrix(3, [(0, 1, -0.9), (1, 2, 0.3), (2, 1, -0.3)]), predecessors=True)
     np.testing.assert_allclose(paths.distances[0], [0, -0.9, -0.6])

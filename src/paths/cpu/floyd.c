@@ -93,6 +93,9 @@ static nf_status allocate_round(nf_context *context, nf_floyd_round *round) {
     NF_TRY(nf_alloc(context, NF_CPU, square, real, what, &round->next_pivots));
     NF_TRY(nf_alloc(context, NF_CPU, panel, real, what, &round->to_pivots));
     NF_TRY(nf_alloc(context, NF_CPU, panel, real, what, &round->from_pivots));
+    if (round->matrix->n > NF_WIDE_PATCH)
+        NF_TRY(nf_alloc(context, NF_CPU, panel * (int64_t)real / NF_LEAST_STRIP_BYTES, real, what,
+                        &round->nearest));
     if (!round->matrix->may_narrow || round->matrix->n <= NF_WIDE_PATCH) return NF_OK;
     NF_TRY(nf_alloc(context, NF_CPU, panel, sizeof(uint32_t), what, &round->narrow_to));
     NF_TRY(nf_alloc_zeros(context, panel, sizeof(uint16_t), what,
@@ -142,7 +145,7 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
     closing job = {
         .round = {.matrix = matrix,
                   .block = pivots_a_round(context, n),
-                  .adds_by_fma = context->adds_by_fma},
+                  .adds_by_fma = context->adds_by_fma, .always_prunes = context->always_prunes},
         .kernels = nf_minplus_kernels_for(context->isa, matrix->dtype),
         .patches = nf_ceil_div(n, NF_PATCH),
     };

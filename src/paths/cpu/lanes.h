@@ -35,6 +35,10 @@ NF_ALWAYS_INLINE nf_vec nf_hidden_one(void) {
     return nf_vec_splat(one);
 }
 
+NF_ALWAYS_INLINE nf_vec nf_vec_add(bool by_fma, nf_vec a, nf_vec b, nf_vec hidden_one) {
+    return by_fma ? nf_vec_fma(a, hidden_one, b) : a + b;
+}
+
 typedef uint16_t nf_narrow __attribute__((vector_size(NF_VECTOR_BYTES)));
 typedef uint32_t nf_narrow_pairs __attribute__((vector_size(NF_VECTOR_BYTES)));
 enum { NF_NARROW_LANES = NF_VECTOR_BYTES / sizeof(uint16_t) };

@@ -13,17 +13,21 @@ enum { NF_PATCH = 96, NF_WIDE_PATCH = 2 * NF_PATCH, NF_MOST_PIVOTS = 2 * NF_PATC
 /* The panels are filled in slabs of nodes, which the tile's width divides. */
 enum { NF_SLAB = NF_PATCH / 3 };
 
+/* Of a strip, for any instruction set. */
+enum { NF_LEAST_STRIP_BYTES = 32 };
+
 typedef struct nf_floyd_round {
     const nf_paths_matrix *matrix;
     int64_t
         block; /* pivots in a full round: a multiple of NF_PATCH, or of NF_SLAB if that holds all */
     int64_t first, count; /* this round's */
-    bool adds_by_fma;
+    bool adds_by_fma, always_prunes;
     void *pivots; /* (block, block), closed */
     void *next_pivots;
     /* The panels, for n rounded up to NF_WIDE_PATCH: the distances to the pivots as (n, block), and
      * those from them as strips, each (block, the tile's width). */
     void *to_pivots, *from_pivots;
+    void *nearest; /* the least of each line of each strip, as (strips, block); NULL prunes nothing */
     uint32_t *narrow_to; /* each number twice, to be broadcast by a plain load; or NULL */
     uint16_t *narrow_from;
 } nf_floyd_round;
