@@ -19,6 +19,7 @@ GPU_CELLS, GPU_LEAST_SIDE = 4e11, 128
 CPU_CELLS_A_THREAD, CPU_LEAST_SIDE = 3e9, 64
 GPU_MOST_PAIRS, CPU_MOST_PAIRS = 4e8, 2e7
 RAGGED = 100, 300
+AWKWARD_LENGTHS = 65, 80, 100, 128, 129, 200, 257, 400, 513, 700, 1024
 TIMES_THE_PEERS, TIMES_THE_PEERS_ON_A_PAIR, SHARE_OF_CEILING = 40, 10, 0.85
 
 
@@ -127,6 +128,8 @@ def _cases() -> Iterator[Matrix | Pair]:
     for lengths, target in ((64, 150, 177, 256, 1000), 8500), ((25, 2047, 10000, None), 5500):
         for length in lengths:
             yield from (Matrix("cuda", "f32", length, cost, gpu_target=target) for cost in COSTS)
+    for length in AWKWARD_LENGTHS:
+        yield from (Matrix("cuda", "f32", length, cost, gpu_target=8500) for cost in COSTS)
     yield from (Matrix("cuda", "f32", 1000, c, "radius50", band, gpu_target=3500) for c in COSTS)
     yield from (Matrix("cuda", "f64", 177, cost, gpu_target=2000) for cost in COSTS)
     yield Matrix("cuda", "f32", None, variant="list")

@@ -7,4 +7,5 @@ list(APPEND nearfar_simd_templates
 list(APPEND nearfar_simd_float32_templates dtw/cpu/products.c)
 list(APPEND nearfar_cuda_sources
     dtw/cuda/band.cu dtw/cuda/batch.cu dtw/cuda/diagonal.cu dtw/cuda/merge.cu dtw/cuda/prune.cu
-    dtw/cuda/steps.cu dtw/cuda/stream.cu dtw/cuda/stream_f32.cu dtw/cuda/stream_f64.cu)
+    dtw/cuda/steps.cu dtw/cuda/stream.cu dtw/cuda/stream_f32.cu dtw/cuda/stream_f64.cu
+    dtw/cuda/stream_wide.cu)

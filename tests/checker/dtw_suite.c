@@ -132,6 +132,26 @@ static void check_gpu_widths(checker *run) {
     }
 }
 
+/* In plain float32 it has one for nearly every count from 33 to 64. */
+static void check_gpu_wide_lanes(checker *run) {
+    for (int64_t columns = 33; columns <= 64; columns++) {
+        for (int repeat = 0; repeat < (run->quick ? 2 : 6); repeat++) {
+            const int64_t lanes = 1 << random_between(run, 0, 4);
+            const int64_t width = lanes * columns - random_between(run, 0, lanes - 1);
+            dtw_shape shape = random_options(run, width);
+            shape.gpu_only = true;
+            shape.channels = 1;
+            shape.dtype = NF_FLOAT32;
+            shape.measure.cost = repeat % 2 ? NF_COST_SQUARED : NF_COST_ABSOLUTE;
+            shape.measure.penalty = 0;
+            shape.measure.radius = NF_NO_RADIUS;
+            shape.x = (side_shape){5, 1, 40};
+            shape.y = (side_shape){3, width, width};
+            check_dtw_shape(run, shape);
+        }
+    }
+}
+
 /* Selections whose rounds the GPU starts with bounds in half precision. */
 static void check_gpu_selection(checker *run) {
     const int64_t length = 31 + awkward(run, one_in(run, 4) ? 490 : 100);
@@ -170,5 +190,6 @@ void check_dtw(checker *run) {
     for (int repeat = 0; repeat < 40 / divisor; repeat++) check_pruning(run);
     for (int repeat = 0; repeat < 32 / divisor; repeat++) check_points(run);
     check_gpu_widths(run);
+    check_gpu_wide_lanes(run);
     for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_selection(run);
 }

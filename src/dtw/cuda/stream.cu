@@ -74,10 +74,14 @@ stream_plan best_plan(const nf_context *context, const batch &pairs) {
         return stream_variants_of(real, pairs.measure.absolute);
     });
     stream_plan best = plan_with(context, pairs, all.first);
-    for (const stream_variant *variant = all.first + 1; variant < all.past; variant++) {
-        const stream_plan plan = plan_with(context, pairs, variant);
-        if (plan.cycles < best.cycles) best = plan;
-    }
+    const auto consider = [&](stream_variants some) {
+        for (const stream_variant *variant = some.first; variant < some.past; variant++) {
+            const stream_plan plan = plan_with(context, pairs, variant);
+            if (plan.cycles < best.cycles) best = plan;
+        }
+    };
+    consider({all.first + 1, all.past});
+    if (pairs.measure.dtype == NF_FLOAT32) consider(wide_stream_variants(pairs.measure.absolute));
     return best;
 }
 

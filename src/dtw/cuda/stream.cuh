@@ -64,6 +64,7 @@ struct stream_variants {
 
 stream_variants stream_variants_of(float, bool absolute);
 stream_variants stream_variants_of(double, bool absolute);
+stream_variants wide_stream_variants(bool absolute); /* more in float32 */
 
 } // namespace nf
 

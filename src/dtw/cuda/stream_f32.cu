@@ -11,8 +11,7 @@ stream_variants variants() {
     // clang-format off
     static const stream_variant all[] = {
         groups<R, 4>(), groups<R, 8>(), groups<R, 12>(), groups<R, 16>(), groups<R, 20>(),
-        groups<R, 23>(), groups<R, 26>(), groups<R, 29>(), groups<R, 32>(), groups<R, 38>(),
-        groups<R, 45>(), groups<R, 52>(), groups<R, 63>(), groups<R, 64>(),
+        groups<R, 23>(), groups<R, 26>(), groups<R, 29>(), groups<R, 32>(),
         groups<P, 8>(), groups<P, 18>(), groups<P, 24>(), groups<P, 32>(),
         strips<R, 8>(), strips<R, 22>(), strips<R, 27>(), strips<R, 32>(), strips<P, 24>(),
         banded_strips<R, 16>(), banded_strips<P, 8>(),

@@ -9,21 +9,29 @@
 
 namespace nf {
 
-/* The variants that the register banks limit; see two_rows.cuh. Three or four warps to a scheduler
- * are enough for them, and the compiler orders their instructions better if it is told so. */
+/* The variants that the register banks limit; see two_rows.cuh. */
 template <class Rule, int C>
 constexpr bool by_banks = sizeof(typename Rule::real) == 4 && C == 1;
-template <class Rule, int C, int K>
-constexpr int least_blocks = by_banks<Rule, C> ? (K > 45 ? 12 : 16) * WARP / STREAM_THREADS : 0;
 
-/* The forms of the groups' loop that proved fastest on an H100, by up to a tenth: whether it is
- * unrolled to two steps, and whether the last two operands of each minimum are swapped. */
+template <int K, int... LISTED>
+constexpr bool among = ((K == LISTED) || ...);
+
+/* The form of their loop that proved fastest on an H100, by up to a tenth. */
 template <class Rule, int C, int K>
-constexpr bool in_double_steps =
-    by_banks<Rule, C> && !Rule::penalised && (Rule::absolute || K == 38 || K == 45 || K == 64);
-template <class Rule, int C, int K>
-constexpr bool swaps_sides =
-    by_banks<Rule, C> && !Rule::penalised && !Rule::absolute && K != 38 && K != 45;
+struct loop_form {
+    static constexpr bool tuned = by_banks<Rule, C> && !Rule::penalised;
+    static constexpr bool double_steps =
+        tuned && (Rule::absolute ? !among<K, 35, 36, 37, 39, 50, 59, 60, 61>
+                                 : among<K, 35, 37, 38, 40, 41, 43, 44, 45>);
+    static constexpr bool corner_last = tuned && !Rule::absolute && !double_steps;
+
+    /* A few warps to a scheduler are enough, and the compiler orders the instructions better if it
+     * is told so. */
+    static constexpr bool fewer_warps = Rule::absolute ? among<K, 40, 41> : K > 32 && K != 38;
+    static constexpr int warps_a_scheduler = 4 - (K > 45) - fewer_warps;
+    static constexpr int least_blocks =
+        by_banks<Rule, C> ? 4 * warps_a_scheduler * WARP / STREAM_THREADS : 0;
+};
 
 /* A lane's K column samples and the current two rows, with C channels in registers. Columns past
  * the end are minus infinity, which is infinitely far from separators too. */
@@ -140,11 +148,12 @@ struct stream_lane {
         return first_lane ? edge : passed;
     }
 
-    template <bool MASKED, bool SWAPPED = false>
+    /* Without a penalty, the order of the three makes no difference to the minimum. */
+    template <bool MASKED, bool CORNER_LAST = false>
     __device__ void step(two_rows<T> left, band_mask mask = {}) {
         right = pass_two_rows(sums, diagonal, left,
                               [&](T corner, T side, T other_side, bool second_row, int k) {
-                                  const T best = SWAPPED ? rule.best_of(corner, other_side, side)
+                                  const T best = CORNER_LAST ? rule.best_of(other_side, side, corner)
                                                          : rule.best_of(corner, side, other_side);
                                   const T sum = samples.add_costs(best, second_row, k);
                                   return MASKED && !mask.holds(k, second_row) ? T(INFINITY) : sum;
@@ -214,8 +223,9 @@ struct task_rows {
 };
 
 template <class Rule, int C, int K>
-__global__ void __launch_bounds__(STREAM_THREADS, (least_blocks<Rule, C, K>))
+__global__ void __launch_bounds__(STREAM_THREADS, (loop_form<Rule, C, K>::least_blocks))
     stream_groups(const __grid_constant__ stream_job job) {
+    using form = loop_form<Rule, C, K>;
     const int columns = uniform(job.pairs.live_columns()), groups = WARP / job.group_lanes;
     const int warp = uniform(int(first_item() / WARP)), in_group = lane_id() % job.group_lanes;
     if (warp * groups >= columns * job.tasks_a_column) return;
@@ -232,11 +242,11 @@ __global__ void __launch_bounds__(STREAM_THREADS, (least_blocks<Rule, C, K>))
     for (int done = 0; __all_sync(ALL_LANES, done < steps);) {
         const auto border = border_beside(lane.samples.next);
         const auto step_to_turn = [&] {
-            lane.template step<false, swaps_sides<Rule, C, K>>(
+            lane.template step<false, form::corner_last>(
                 lane.take_left(in_group == 0, border));
             return __any_sync(ALL_LANES, lane.near_separator());
         };
-        while (!step_to_turn() && !(in_double_steps<Rule, C, K> && step_to_turn())) {
+        while (!step_to_turn() && !(form::double_steps && step_to_turn())) {
         }
         done = lane.following - first_step;
         lane.turn_series(done > in_group);
@@ -279,7 +289,7 @@ __device__ inline void announce_steps(int *passed, int steps) {
 }
 
 template <class Rule, int C, int K, bool BANDED>
-__global__ void __launch_bounds__(STREAM_THREADS, (least_blocks<Rule, C, K>))
+__global__ void __launch_bounds__(STREAM_THREADS, (loop_form<Rule, C, K>::least_blocks))
     stream_strips(const __grid_constant__ stream_job job) {
     using T = typename Rule::real;
     __shared__ two_rows<T> all_edges[STREAM_THREADS / WARP][2][WARP];
