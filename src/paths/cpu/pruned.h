@@ -7,8 +7,8 @@
 
 enum { SPAN_VECTORS = 4, SPAN = SPAN_VECTORS * NF_LANES, STRIPS = SPAN / WIDTH };
 
-/* Pivots go in runs, whose strips fit the first cache. */
-enum { RUN = NF_PATCH, WORDS = 2, WORD_PIVOTS = RUN / WORDS };
+/* Pivots go in runs, whose lines fit the first cache, and whose bits fit a word. */
+enum { RUN = NF_PATCH / 2 };
 
 _Static_assert(SPAN % WIDTH == 0 && WIDTH * sizeof(nf_real) >= NF_LEAST_STRIP_BYTES, "whole strips");
 
@@ -39,25 +39,17 @@ NF_ALWAYS_INLINE void nearest_in_span(const nf_floyd_round *round, int64_t colum
     }
 }
 
-typedef struct pivot_set {
-    uint64_t words[WORDS];
-} pivot_set;
-
-NF_ALWAYS_INLINE pivot_set useful_pivots(const nf_real *cells, const nf_real *left,
-                                         const nf_real nearest[RUN]) {
+NF_ALWAYS_INLINE uint64_t kept_pivots(const nf_real *cells, const nf_real *left,
+                                      const nf_real nearest[RUN]) {
     nf_vec most = nf_vec_load(cells);
-    NF_UNROLL for (int at = NF_LANES; at < SPAN; at += NF_LANES)
-        most = nf_vec_max(most, nf_vec_load(cells + at));
+    NF_UNROLL for (int v = 1; v < SPAN_VECTORS; v++) most = nf_vec_max(most, nf_vec_load(cells + v * NF_LANES));
     most = nf_vec_splat(nf_vec_greatest(most));
-    pivot_set useful = {{0}};
-    NF_UNROLL for (int word = 0; word < WORDS; word++) {
-        NF_UNROLL for (int bit = 0; bit < WORD_PIVOTS; bit += NF_LANES) {
-            const int k = word * WORD_PIVOTS + bit;
-            const nf_vec bound = nf_vec_load(left + k) + nf_vec_load(nearest + k);
-            useful.words[word] |= (uint64_t)nf_lanes_below(bound, most) << bit;
-        }
+    uint64_t kept = 0;
+    for (int k = 0; k < RUN; k += NF_LANES) {
+        const nf_vec bound = nf_vec_load(left + k) + nf_vec_load(nearest + k);
+        kept |= (uint64_t)nf_lanes_below(bound, most) << k;
     }
-    return useful;
+    return kept;
 }
 
 /* Or GCC builds each address anew from its parts, which takes more instructions than the sums. */
@@ -67,23 +59,18 @@ NF_ALWAYS_INLINE const nf_real *opaque(const nf_real *address) {
 }
 
 NF_ALWAYS_INLINE void relax_span(bool by_fma, nf_real *cells, const nf_real *left,
-                                 const nf_real *right, int64_t block, pivot_set useful, nf_vec one) {
-    if (!(useful.words[0] | useful.words[1])) return;
+                                 const nf_real *const strips[STRIPS], uint64_t kept, nf_vec one) {
     nf_vec least[SPAN_VECTORS];
     EACH_OF_SPAN(v) least[v] = nf_vec_load(cells + v * NF_LANES);
-    NF_UNROLL for (int word = 0; word < WORDS; word++) {
-        const nf_real *to = opaque(left + word * WORD_PIVOTS), *strips[STRIPS];
-        NF_UNROLL for (int at = 0; at < STRIPS; at++)
-            strips[at] = opaque(right + (at * block + word * WORD_PIVOTS) * WIDTH);
-        for (uint64_t bits = useful.words[word]; bits; bits &= bits - 1) {
-            const size_t k = (unsigned)__builtin_ctzll(bits);
-            const nf_vec there = nf_vec_splat(to[k]);
-            const nf_real *lines[STRIPS];
-            NF_UNROLL for (int at = 0; at < STRIPS; at++) lines[at] = opaque(strips[at] + k * WIDTH);
-            EACH_OF_SPAN(v) {
-                const nf_vec onward = nf_vec_load(lines[v / TILE_VECTORS] + v % TILE_VECTORS * NF_LANES);
-                least[v] =
-                    nf_vec_min(nf_vec_add(by_fma, there, onward, one), least[v]);
+    for (; kept; kept &= kept - 1) {
+        const size_t k = (unsigned)__builtin_ctzll(kept);
+        const nf_vec there = nf_vec_splat(left[k]);
+        NF_UNROLL for (int strip = 0; strip < STRIPS; strip++) {
+            const nf_real *line = opaque(strips[strip] + k * WIDTH);
+            nf_vec *own = least + strip * TILE_VECTORS;
+            EACH_VECTOR(v) {
+                const nf_vec onward = nf_vec_load(line + v * NF_LANES);
+                own[v] = nf_vec_min(nf_vec_add(by_fma, there, onward, one), own[v]);
             }
         }
     }
@@ -97,16 +84,18 @@ NF_ALWAYS_INLINE void relax_run(bool by_fma, const nf_floyd_round *round, nf_pat
     const int64_t n = round->matrix->n, block = round->block;
     const nf_real *left = (nf_real *)round->to_pivots + patch.row * block + pivot;
     const nf_real *right = (nf_real *)round->from_pivots + column * block + pivot * WIDTH;
+    const nf_real *strips[STRIPS];
+    NF_UNROLL for (int at = 0; at < STRIPS; at++) strips[at] = opaque(right + at * block * WIDTH);
     const nf_vec one = nf_hidden_one();
     nf_real *cells = nf_cell_at(round->matrix, patch.row, column);
     _Alignas(NF_VECTOR_BYTES) nf_real nearest[RUN];
     nearest_in_span(round, column, pivot, nearest);
-    pivot_set next = useful_pivots(cells, left, nearest);
+    uint64_t next = kept_pivots(cells, left, nearest);
     for (int64_t rest = patch.row_end - patch.row - 1;; rest--, cells += n, left += block) {
-        const pivot_set useful = next;
+        const uint64_t kept = next;
         if (rest >= ROWS_AHEAD) prefetch_cells(cells + ROWS_AHEAD * n, SPAN);
-        if (rest > 0) next = useful_pivots(cells + n, left + block, nearest);
-        relax_span(by_fma, cells, left, right, block, useful, one);
+        if (rest > 0) next = kept_pivots(cells + n, left + block, nearest);
+        if (kept) relax_span(by_fma, cells, left, strips, kept, one);
         if (rest == 0) return;
     }
 }
@@ -122,22 +111,25 @@ static inline void relax_pruned(const nf_floyd_round *round, nf_patch patch) {
         }
 }
 
-/* By the share of the pivots that a few spans along the patch's diagonal keep. */
+/* Pruning pays where it keeps less than these shares of the pivots. */
+static const double SHARE_AGAINST_WHOLE = 0.6;
+static const double SHARE_AGAINST_NARROW = NF_BY_PRECISION(NF_VECTOR_BYTES == 64 ? 0.25 : 0.1, 0);
+
+/* By a few spans along the patch's diagonal. */
 static inline bool pruning_repays(const nf_floyd_round *round, nf_patch patch, bool narrow) {
     enum { SAMPLES = 8 };
     const int64_t spans = (patch.column_end - patch.column) / SPAN;
     if (spans == 0 || round->always_prunes) return spans > 0;
-    int useful = 0;
+    int kept = 0;
     for (int sample = 0; sample < SAMPLES; sample++) {
         const int64_t row = patch.row + (patch.row_end - patch.row) * sample / SAMPLES;
         const int64_t column = patch.column + spans * sample / SAMPLES * SPAN;
         _Alignas(NF_VECTOR_BYTES) nf_real nearest[RUN];
         nearest_in_span(round, column, 0, nearest);
-        const pivot_set found = useful_pivots(nf_cell_at(round->matrix, row, column),
-                                              (nf_real *)round->to_pivots + row * round->block, nearest);
-        for (int word = 0; word < WORDS; word++) useful += __builtin_popcountll(found.words[word]);
+        const nf_real *left = (nf_real *)round->to_pivots + row * round->block;
+        kept += __builtin_popcountll(kept_pivots(nf_cell_at(round->matrix, row, column), left, nearest));
     }
-    return useful < (narrow ? NF_BY_PRECISION(0.25, 0.05) : 0.6) * SAMPLES * RUN;
+    return kept < (narrow ? SHARE_AGAINST_NARROW : SHARE_AGAINST_WHOLE) * SAMPLES * RUN;
 }
 
 #endif
