@@ -30,9 +30,11 @@ bool fail(const trial *it, const char *format, ...) {
     enum { MOST_SHOWN = 20 };
     if (it->on->failed >= MOST_SHOWN) return false;
     const nf_context *context = it->on->context;
-    printf("FAIL %s (%d threads, memory limit %" PRId64 ", full GPU %d, oldest %d, FMA %d, prunes %d): ",
+    printf("FAIL %s (%d threads, memory limit %" PRId64
+           ", full GPU %d, oldest %d, FMA %d, prunes %d): ",
            it->on->name, context->wanted_threads, context->memory_limit,
-           context->plan_for_large_job, context->plan_for_oldest_gpu, context->adds_by_fma, context->always_prunes);
+           context->plan_for_large_job, context->plan_for_oldest_gpu, context->adds_by_fma,
+           context->always_prunes);
     va_list arguments;
     va_start(arguments, format);
     vprintf(format, arguments);

@@ -151,13 +151,13 @@ struct stream_lane {
     /* Without a penalty, the order of the three makes no difference to the minimum. */
     template <bool MASKED, bool CORNER_LAST = false>
     __device__ void step(two_rows<T> left, band_mask mask = {}) {
-        right = pass_two_rows(sums, diagonal, left,
-                              [&](T corner, T side, T other_side, bool second_row, int k) {
-                                  const T best = CORNER_LAST ? rule.best_of(other_side, side, corner)
-                                                         : rule.best_of(corner, side, other_side);
-                                  const T sum = samples.add_costs(best, second_row, k);
-                                  return MASKED && !mask.holds(k, second_row) ? T(INFINITY) : sum;
-                              });
+        right = pass_two_rows(
+            sums, diagonal, left, [&](T corner, T side, T other_side, bool second_row, int k) {
+                const T best = CORNER_LAST ? rule.best_of(other_side, side, corner)
+                                           : rule.best_of(corner, side, other_side);
+                const T sum = samples.add_costs(best, second_row, k);
+                return MASKED && !mask.holds(k, second_row) ? T(INFINITY) : sum;
+            });
         diagonal = left.b;
     }
 
@@ -242,8 +242,7 @@ __global__ void __launch_bounds__(STREAM_THREADS, (loop_form<Rule, C, K>::least_
     for (int done = 0; __all_sync(ALL_LANES, done < steps);) {
         const auto border = border_beside(lane.samples.next);
         const auto step_to_turn = [&] {
-            lane.template step<false, form::corner_last>(
-                lane.take_left(in_group == 0, border));
+            lane.template step<false, form::corner_last>(lane.take_left(in_group == 0, border));
             return __any_sync(ALL_LANES, lane.near_separator());
         };
         while (!step_to_turn() && !(form::double_steps && step_to_turn())) {

@@ -145,7 +145,8 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
     closing job = {
         .round = {.matrix = matrix,
                   .block = pivots_a_round(context, n),
-                  .adds_by_fma = context->adds_by_fma, .always_prunes = context->always_prunes},
+                  .adds_by_fma = context->adds_by_fma,
+                  .always_prunes = context->always_prunes},
         .kernels = nf_minplus_kernels_for(context->isa, matrix->dtype),
         .patches = nf_ceil_div(n, NF_PATCH),
     };

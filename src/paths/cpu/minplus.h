@@ -27,7 +27,8 @@ typedef struct nf_floyd_round {
     /* The panels, for n rounded up to NF_WIDE_PATCH: the distances to the pivots as (n, block), and
      * those from them as strips, each (block, the tile's width). */
     void *to_pivots, *from_pivots;
-    void *nearest; /* the least of each line of each strip, as (strips, block); NULL prunes nothing */
+    void *
+        nearest; /* the least of each line of each strip, as (strips, block); NULL prunes nothing */
     uint32_t *narrow_to; /* each number twice, to be broadcast by a plain load; or NULL */
     uint16_t *narrow_from;
 } nf_floyd_round;

@@ -10,7 +10,8 @@ enum { SPAN_VECTORS = 4, SPAN = SPAN_VECTORS * NF_LANES, STRIPS = SPAN / WIDTH }
 /* Pivots go in runs, whose lines fit the first cache, and whose bits fit a word. */
 enum { RUN = NF_PATCH / 2 };
 
-_Static_assert(SPAN % WIDTH == 0 && WIDTH * sizeof(nf_real) >= NF_LEAST_STRIP_BYTES, "whole strips");
+_Static_assert(SPAN % WIDTH == 0 && WIDTH * sizeof(nf_real) >= NF_LEAST_STRIP_BYTES,
+               "whole strips");
 
 #define EACH_OF_SPAN(v) NF_UNROLL for (int(v) = 0; (v) < SPAN_VECTORS; (v)++)
 
@@ -42,7 +43,8 @@ NF_ALWAYS_INLINE void nearest_in_span(const nf_floyd_round *round, int64_t colum
 NF_ALWAYS_INLINE uint64_t kept_pivots(const nf_real *cells, const nf_real *left,
                                       const nf_real nearest[RUN]) {
     nf_vec most = nf_vec_load(cells);
-    NF_UNROLL for (int v = 1; v < SPAN_VECTORS; v++) most = nf_vec_max(most, nf_vec_load(cells + v * NF_LANES));
+    NF_UNROLL for (int v = 1; v < SPAN_VECTORS; v++) most =
+        nf_vec_max(most, nf_vec_load(cells + v * NF_LANES));
     most = nf_vec_splat(nf_vec_greatest(most));
     uint64_t kept = 0;
     for (int k = 0; k < RUN; k += NF_LANES) {
@@ -127,7 +129,8 @@ static inline bool pruning_repays(const nf_floyd_round *round, nf_patch patch, b
         _Alignas(NF_VECTOR_BYTES) nf_real nearest[RUN];
         nearest_in_span(round, column, 0, nearest);
         const nf_real *left = (nf_real *)round->to_pivots + row * round->block;
-        kept += __builtin_popcountll(kept_pivots(nf_cell_at(round->matrix, row, column), left, nearest));
+        kept += __builtin_popcountll(
+            kept_pivots(nf_cell_at(round->matrix, row, column), left, nearest));
     }
     return kept < (narrow ? SHARE_AGAINST_NARROW : SHARE_AGAINST_WHOLE) * SAMPLES * RUN;
 }

@@ -128,15 +128,15 @@ NF_ALWAYS_INLINE void relax_strips(bool by_fma, const nf_floyd_round *round, con
 }
 
 static inline void relax(const nf_floyd_round *round, const nf_real *left, const nf_real *right,
-                  target to) {
+                         target to) {
     if (NF_CAN_ADD_BY_FMA && round->adds_by_fma)
         relax_strips(true, round, left, right, to);
     else
         relax_strips(false, round, left, right, to);
 }
 
-static inline void relax_narrow(const nf_floyd_round *round, const uint32_t *left, const uint16_t *right,
-                         target to) {
+static inline void relax_narrow(const nf_floyd_round *round, const uint32_t *left,
+                                const uint16_t *right, target to) {
     for (int64_t c = 0; c < to.columns; c += NARROW_WIDTH)
         for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
             relax_narrow_tile(

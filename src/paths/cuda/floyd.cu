@@ -6,14 +6,14 @@
 #include <limits.h>
 
 #include "core/progress.h"
-#include "paths/cuda/kernels.cuh"
+#include "paths/cuda/pruned.cuh"
 
 namespace nf::paths {
 namespace {
 
 struct schedule {
     int pivots; /* a group */
-    bool looks_ahead, large_tiles, narrow;
+    bool looks_ahead, large_tiles, narrow, prunes;
 };
 
 /* These sizes also keep the panels under a quarter of the matrix, from 1,664 nodes on. */
@@ -21,11 +21,15 @@ schedule plan(const nf_context *context, const nf_paths_matrix *matrix) {
     constexpr int NARROW_CAPABILITY = 90;
     constexpr int64_t LEAST_FOR_LARGE_TILES = 2048, LEAST_FOR_LOOKING_AHEAD = 2816;
     constexpr int64_t LEAST_FOR_NARROW = 3712, NODES_A_ROUND = 3500, MOST_ROUNDS = 4;
+    constexpr int64_t LEAST_FOR_PRUNING = 5632;
     const int64_t n = context->plan_for_large_job ? 2 * NODES_A_ROUND : matrix->n;
     const bool narrow = matrix->may_narrow && n >= LEAST_FOR_NARROW &&
                         compiled_for(narrow_panels<float>) >= NARROW_CAPABILITY;
+    const bool prunes =
+        context->always_prunes ||
+        matrix->n >= (matrix->dtype == NF_FLOAT32 ? LEAST_FOR_PRUNING : LEAST_FOR_PRUNING / 2);
     return {BLOCK * int(nf_max(1, nf_min(n / NODES_A_ROUND, MOST_ROUNDS))),
-            n >= LEAST_FOR_LOOKING_AHEAD, n >= LEAST_FOR_LARGE_TILES, narrow};
+            n >= LEAST_FOR_LOOKING_AHEAD, n >= LEAST_FOR_LARGE_TILES, narrow, prunes};
 }
 
 /* The second stream, whose blocks go first. Unless it is opened, all work stays on the call's. */
@@ -102,6 +106,7 @@ class closing {
 
     struct panels {
         panel<Real> left, right;
+        panel<Real> nearest; /* a line for each span of columns, with a word for each pivot */
         panel<unsigned> narrow_left, narrow_right;
     };
 
@@ -115,13 +120,15 @@ class closing {
         for (int at = 0; at <= plan_.looks_ahead; at++) {
             NF_TRY(allocate_panel(plan_.pivots, pitch_, &panels_[at].left));
             NF_TRY(allocate_panel(plan_.pivots, pitch_, &panels_[at].right));
+            if (plan_.prunes) NF_TRY(allocate_panel(spans(), plan_.pivots, &panels_[at].nearest));
             if (!plan_.narrow) continue;
             NF_TRY(allocate_panel(plan_.pivots / 2, pitch_, &panels_[at].narrow_left));
             NF_TRY(allocate_panel(plan_.pivots / 2, pitch_, &panels_[at].narrow_right));
         }
         NF_TRY(allocate_panel(BLOCK, BLOCK, &closed_));
         NF_TRY(allocate_panel(BLOCK, pitch_, &pivot_rows_));
-        if (plan_.narrow) NF_TRY(allocate_zeros(context_, groups_, "flags", &too_large_));
+        if (plan_.narrow || plan_.prunes)
+            NF_TRY(allocate_zeros(context_, groups_, "flags", &votes_));
         const int none = INT_MAX;
         NF_TRY(allocate(context_, 1, "flags", &cycle_node_));
         return fill(context_, cycle_node_, 1, &none, sizeof none);
@@ -135,12 +142,28 @@ class closing {
         return nf_min(group * plan_.pivots, pitch_);
     }
 
+    int64_t spans() const {
+        return pitch_ / pruned_tile<Real>::SIDE;
+    }
+
+    form_choice choice_for(int64_t group, int pivots) const {
+        constexpr bool SINGLE = sizeof(Real) == sizeof(float);
+        constexpr double SHARE_AGAINST_WHOLE = SINGLE ? 0.35 : 0.45;
+        constexpr double SHARE_AGAINST_NARROW = SINGLE ? 0.15 : 0;
+        const double sampled = plan_.prunes ? double(SAMPLED_ROWS * spans() * pivots) : 0;
+        const auto limit = [&](double share) {
+            return context_->always_prunes ? INT_MAX : int(share * sampled);
+        };
+        return {votes_ ? votes_ + group : nullptr, plan_.narrow, limit(SHARE_AGAINST_WHOLE),
+                limit(SHARE_AGAINST_NARROW)};
+    }
+
     template <class Form, int QUADS, class Word>
     nf_status launch_update(region cells, panel<Word> left, panel<Word> right, int pivots,
-                            const int *too_large) {
+                            form_choice choice) {
         return launch(context_, update<Form, QUADS, Real, Word>,
                       cells.grid(matrix_.n, QUADS * SPAN), TILE_THREADS, matrix_, cells, left,
-                      right, pivots, too_large, context_->gpu->abandoned);
+                      right, pivots, choice, context_->gpu->abandoned);
     }
 
     /* Applies the group's pivots up to `end`. */
@@ -150,14 +173,18 @@ class closing {
         const panels &from = panels_of(group);
         const int pivots =
             int(nf_round_up(nf_min(end, matrix_.n) - start_of(group), 2 * STAGE_WORDS));
-        const int *too_large = plan_.narrow ? too_large_ + group : nullptr;
+        const form_choice choice = choice_for(group, pivots);
+        if (plan_.prunes)
+            NF_TRY(launch_shared(
+                context_, update_pruned<Real>, cells.grid(matrix_.n, pruned_tile<Real>::SIDE),
+                PRUNED_THREADS, 2 * sizeof(typename pruned_tile<Real>::stage), matrix_, cells,
+                from.left, from.right, from.nearest, pivots, choice, context_->gpu->abandoned));
         if (plan_.narrow)
             NF_TRY((launch_update<narrow_pairs, 2>(cells, from.narrow_left, from.narrow_right,
-                                                   pivots, too_large)));
+                                                   pivots, choice)));
         if (plan_.large_tiles && !cells.inside)
-            return launch_update<Arithmetic, LARGE>(cells, from.left, from.right, pivots,
-                                                    too_large);
-        return launch_update<Arithmetic, 1>(cells, from.left, from.right, pivots, too_large);
+            return launch_update<Arithmetic, LARGE>(cells, from.left, from.right, pivots, choice);
+        return launch_update<Arithmetic, 1>(cells, from.left, from.right, pivots, choice);
     }
 
     nf_status fill_panels(int64_t group) {
@@ -172,11 +199,15 @@ class closing {
             NF_TRY(launch(context_, finish_rows<Arithmetic, Real>,
                           dim3(pieces(pitch_, SPAN), BLOCK / SPAN), TILE_THREADS, closed_,
                           pivot_rows_, right));
+            if (plan_.prunes)
+                NF_TRY(launch(context_, survey_round<Real>, unsigned(spans()), TILE_THREADS,
+                              left.from(0, first), pivot_rows_, right, to.nearest.from(0, line),
+                              votes_ + group));
             if (!plan_.narrow) continue;
             NF_TRY(launch(context_, narrow_panels<Real>,
                           dim3(pieces(pitch_, BLOCK), NARROWING_BLOCKS, 2), BLOCK, left, right,
                           to.narrow_left.from(line / 2, 0), to.narrow_right.from(line / 2, 0),
-                          too_large_ + group));
+                          votes_ + group));
         }
         return NF_OK;
     }
@@ -210,7 +241,7 @@ class closing {
     int64_t pitch_, groups_;
     panels panels_[2] = {};
     panel<Real> closed_ = {}, pivot_rows_ = {};
-    int *too_large_ = nullptr; /* by group */
+    form_votes *votes_ = nullptr; /* by group */
     int *cycle_node_ = nullptr;
 };
 

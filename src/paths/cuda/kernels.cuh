@@ -18,6 +18,33 @@ struct matrix_view {
     __device__ Real at(int64_t row, int64_t column) const {
         return row < n && column < n ? cells[row * n + column] : INFINITY;
     }
+
+    __device__ bool keeps(int64_t row, int64_t column) const {
+        return !symmetric || row / BLOCK <= column / BLOCK;
+    }
+};
+
+/* An update is launched in every form that may suit, and those that the panels rule out return at
+ * once. So the host need not wait for the panels. */
+enum class form { whole, narrow, pruned };
+
+struct form_votes {
+    int too_large; /* for 16 bits */
+    int kept;      /* of the sampled pivots */
+};
+
+struct form_choice {
+    const form_votes *votes; /* NULL leaves no choice */
+    bool may_narrow;
+    int kept_against_whole, kept_against_narrow; /* pruning pays below these */
+
+    __device__ form chosen() const {
+        if (!votes) return form::whole;
+        const form_votes cast = *votes;
+        const bool narrow = may_narrow && !cast.too_large;
+        if (cast.kept < (narrow ? kept_against_narrow : kept_against_whole)) return form::pruned;
+        return narrow ? form::narrow : form::whole;
+    }
 };
 
 /* With floats, opening a round fits beside a block of the update that is still running. */
@@ -120,14 +147,14 @@ __global__ void __launch_bounds__(TILE_THREADS)
 /* Narrows a round's two panels, which the grid's z tells apart. */
 template <class Real>
 __global__ void narrow_panels(panel<Real> left, panel<Real> right, panel<unsigned> narrow_left,
-                              panel<unsigned> narrow_right, int *too_large) {
+                              panel<unsigned> narrow_right, form_votes *votes) {
     const panel<Real> from = blockIdx.z ? right : left;
     const panel<unsigned> to = blockIdx.z ? narrow_right : narrow_left;
     for (int line = blockIdx.y; line < BLOCK / 2; line += gridDim.y) {
         unsigned pair = 0;
         for (int half = 0; half < 2; half++) {
             const Real value = *from.from(2 * line + half, first_item()).words;
-            if (value > NF_NARROW_MOST && value < INFINITY) *too_large = 1;
+            if (value > NF_NARROW_MOST && value < INFINITY) votes->too_large = 1;
             pair |= unsigned(min(value, Real(NF_NARROW_INFINITY))) << 16 * half;
         }
         *to.from(line, first_item()).words = pair;
@@ -160,16 +187,15 @@ struct region {
     }
 };
 
-/* An update that may be narrow is launched in both forms, and `too_large` tells which one works. */
 template <class Arithmetic, int QUADS, class Real, class Word>
 __global__ void __launch_bounds__(TILE_THREADS, 2)
     update(matrix_view<Real> matrix, region cells, panel<Word> left, panel<Word> right, int pivots,
-           const int *too_large, const int *abandoned) {
+           form_choice choice, const int *abandoned) {
     using tile = tile<Arithmetic, QUADS>;
     int64_t top, edge;
-    if (!cells.find_tile(tile::SIDE, &top, &edge)) return;
-    if (matrix.symmetric && top / BLOCK > edge / BLOCK) return;
-    if ((too_large && *too_large == (Arithmetic::PIVOTS > 1)) || is_abandoned(abandoned)) return;
+    if (!cells.find_tile(tile::SIDE, &top, &edge) || !matrix.keeps(top, edge)) return;
+    constexpr form OWN_FORM = Arithmetic::PIVOTS > 1 ? form::narrow : form::whole;
+    if (choice.chosen() != OWN_FORM || is_abandoned(abandoned)) return;
     tile own;
     own.multiply(left.from(0, top), right.from(0, edge), pivots / Arithmetic::PIVOTS);
 

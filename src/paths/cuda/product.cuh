@@ -70,6 +70,11 @@ __device__ inline int64_t place_of_column(int64_t column) {
     return column - within + within % ACROSS * 4 + within / ACROSS;
 }
 
+__device__ inline int column_at_place(int place) {
+    const int within = place % SPAN;
+    return place - within + within % 4 * ACROSS + within / 4;
+}
+
 /* Pivot by pivot: a line of `pitch` words, one a node. */
 template <class Word>
 struct panel {
