@@ -53,11 +53,12 @@ def _gpu_time(size: int, target: float | None, bench: Bench) -> Figure:
 
 def _cpu_rate(size: int, dtype: str, weights: str, bench: Bench) -> Figure:
     graph, work = dense_graph(size, dtype, weights), size**3 / 1e9
-    ceiling = minplus_ceiling(bench, dtype)
+    # Pruned relaxations are counted too, so only the plane's rate is a share of the ceiling.
+    ceiling = minplus_ceiling(bench, dtype) if weights == "plane" else None
     seconds, paths = _time(bench, graph, "cpu")
     peers = floyd_warshall_seconds(bench, graph, paths.distances) if dtype == "float64" else {}
     rates = {peer: work / time for peer, time in peers.items()}
-    target = max([0.85 * ceiling, *(25 * rate for rate in rates.values())])
+    target = max([0.85 * (ceiling or 0), *(25 * rate for rate in rates.values())]) or None
     return Figure(work / seconds, "G/s", rates, ceiling, target)
 
 
