@@ -9,6 +9,9 @@ NF_BEGIN_C
 
 enum { NF_MESSAGE_SIZE = 1024, NF_DEVICE_AUTO = -1, NF_ANY_GPU = -1 };
 
+/* Whether Floyd-Warshall prunes pivots. */
+typedef enum nf_pruning { NF_PRUNE_IF_FASTER, NF_PRUNE_ALWAYS, NF_PRUNE_NEVER } nf_pruning;
+
 struct nf_context {
     /* Settings. */
     int wanted_device; /* nf_device or NF_DEVICE_AUTO */
@@ -24,7 +27,7 @@ struct nf_context {
     bool plan_for_large_job;
     bool plan_for_oldest_gpu;
     bool spares_no_thread;
-    bool always_prunes;    /* in Floyd-Warshall */
+    nf_pruning pruning;
     int64_t longest_chunk; /* windows of a search, or bytes of a text stream; 0 for no limit */
     char unknown_isa[32];  /* NEARFAR_ISA, if it names none */
 

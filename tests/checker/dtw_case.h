@@ -17,7 +17,8 @@ typedef struct dtw_shape {
     nf_dtype dtype;
     nf_measure measure;
     data_kind data;
-    bool gpu_only; /* aimed at one of the GPU's many kernel sizes */
+    bool gpu_only;     /* aimed at one of the GPU's many kernel sizes */
+    bool as_large_job; /* or the trial draws that setting */
 } dtw_shape;
 
 /* Contiguous series of the working type. */

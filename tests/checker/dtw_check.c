@@ -187,6 +187,7 @@ void check_dtw_shape(checker *run, dtw_shape shape) {
     for (backend *on = run->backends; on < run->backends + run->backend_count; on++) {
         if (shape.gpu_only && on->device != NF_CUDA) continue;
         dtw_trial it = {.base = trial_open(run, on, print_case), .made = &made};
+        on->context->plan_for_large_job |= shape.as_large_job;
         run_trial(&it);
         trial_close(&it.base);
     }

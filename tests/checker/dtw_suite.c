@@ -136,10 +136,12 @@ static void check_gpu_widths(checker *run) {
 static void check_gpu_wide_lanes(checker *run) {
     for (int64_t columns = 33; columns <= 64; columns++) {
         for (int repeat = 0; repeat < (run->quick ? 2 : 6); repeat++) {
-            const int64_t lanes = 1 << random_between(run, 0, 4);
-            const int64_t width = lanes * columns - random_between(run, 0, lanes - 1);
+            /* No other count serves four full lanes better. */
+            const int64_t lanes = repeat < 2 ? 4 : 1 << random_between(run, 0, 4);
+            const int64_t spare = repeat < 2 ? 0 : random_between(run, 0, lanes - 1);
+            const int64_t width = lanes * columns - spare;
             dtw_shape shape = random_options(run, width);
-            shape.gpu_only = true;
+            shape.gpu_only = shape.as_large_job = true;
             shape.channels = 1;
             shape.dtype = NF_FLOAT32;
             shape.measure.cost = repeat % 2 ? NF_COST_SQUARED : NF_COST_ABSOLUTE;

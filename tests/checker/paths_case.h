@@ -46,4 +46,6 @@ void hold_graph(const trial *it, const paths_case *made, nf_paths_options *optio
                 held_graph *held);
 void release_graph(const held_graph *held);
 
+void check_pruning(checker *run);
+
 #endif

@@ -176,4 +176,5 @@ void check_paths(checker *run) {
             paths_case_free(&made);
         }
     }
+    check_pruning(run);
 }

@@ -12,7 +12,7 @@ trial trial_open(checker *run, backend *on, void (*print_case)(const trial *)) {
     on->context->plan_for_oldest_gpu = one_in(run, 3);
     on->context->spares_no_thread = one_in(run, 4);
     on->context->adds_by_fma = one_in(run, 2);
-    on->context->always_prunes = one_in(run, 3);
+    on->context->pruning = one_in(run, 3) ? NF_PRUNE_ALWAYS : NF_PRUNE_IF_FASTER;
     return (trial){run, on, print_case, run->gpu_memory ? nf_scope_open(run->gpu_memory) : NULL,
                    false};
 }
@@ -31,10 +31,10 @@ bool fail(const trial *it, const char *format, ...) {
     if (it->on->failed >= MOST_SHOWN) return false;
     const nf_context *context = it->on->context;
     printf("FAIL %s (%d threads, memory limit %" PRId64
-           ", full GPU %d, oldest %d, FMA %d, prunes %d): ",
+           ", full GPU %d, oldest %d, FMA %d, pruning %d): ",
            it->on->name, context->wanted_threads, context->memory_limit,
            context->plan_for_large_job, context->plan_for_oldest_gpu, context->adds_by_fma,
-           context->always_prunes);
+           (int)context->pruning);
     va_list arguments;
     va_start(arguments, format);
     vprintf(format, arguments);

@@ -84,6 +84,15 @@ def test_the_memory_limit_is_kept(device):
         )
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_pruning_needs_no_room_beyond_the_panels(dtype):
+    graph = 1 + np.random.default_rng(0).random((600, 600), dtype)
+    options = {"method": "floyd-warshall", "device": "cpu", "threads": 1}
+    panels = 2 * 96 * (768 + 96) * graph.itemsize
+    found = nf.shortest_paths(graph, memory_limit=panels + 1000, **options)
+    np.testing.assert_array_equal(found.distances, nf.shortest_paths(graph, **options).distances)
+
+
 @pytest.mark.parametrize(("method", "unit"), [("floyd-warshall", "nodes"), ("dijkstra", "sources")])
 def test_progress_can_cancel(device, method, unit):
     size = 12_000 if device == "cuda" else 4000

@@ -140,6 +140,7 @@ NF_ALWAYS_INLINE void repeat_pass(flavor kind, bool absolute, int height, const 
     }
 #define NAME_PASS(kind, absolute, height)                                                          \
     [kind][absolute][height] = pass_##kind##_##absolute##_##height,
+enum { GREATEST_HEIGHT = 10 };
 #define EACH_HEIGHT(F, ...)                                                                        \
     F(__VA_ARGS__, 1) F(__VA_ARGS__, 2) F(__VA_ARGS__, 3) F(__VA_ARGS__, 4) F(__VA_ARGS__, 5)      \
     F(__VA_ARGS__, 6) F(__VA_ARGS__, 7) F(__VA_ARGS__, 8) F(__VA_ARGS__, 9) F(__VA_ARGS__, 10)
@@ -151,6 +152,6 @@ EACH_PASS(DEFINE_PASS)
 
 /* By flavor, absolute cost and height, where has_pass says so. */
 typedef void (*pass_function)(const pass *job);
-static const pass_function passes[FLAVOR_COUNT][2][11] = {EACH_PASS(NAME_PASS)};
+static const pass_function passes[FLAVOR_COUNT][2][GREATEST_HEIGHT + 1] = {EACH_PASS(NAME_PASS)};
 
 #endif

@@ -16,7 +16,7 @@ constexpr bool by_banks = sizeof(typename Rule::real) == 4 && C == 1;
 template <int K, int... LISTED>
 constexpr bool among = ((K == LISTED) || ...);
 
-/* The form of their loop that proved fastest on an H100, by up to a tenth. */
+/* The form of the inner loop that proved fastest on an H100, by up to a tenth. */
 template <class Rule, int C, int K>
 struct loop_form {
     static constexpr bool tuned = by_banks<Rule, C> && !Rule::penalised;

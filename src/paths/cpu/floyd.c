@@ -93,14 +93,23 @@ static nf_status allocate_round(nf_context *context, nf_floyd_round *round) {
     NF_TRY(nf_alloc(context, NF_CPU, square, real, what, &round->next_pivots));
     NF_TRY(nf_alloc(context, NF_CPU, panel, real, what, &round->to_pivots));
     NF_TRY(nf_alloc(context, NF_CPU, panel, real, what, &round->from_pivots));
-    if (round->matrix->n > NF_WIDE_PATCH)
-        NF_TRY(nf_alloc(context, NF_CPU, panel * (int64_t)real / NF_LEAST_STRIP_BYTES, real, what,
-                        &round->nearest));
     if (!round->matrix->may_narrow || round->matrix->n <= NF_WIDE_PATCH) return NF_OK;
     NF_TRY(nf_alloc(context, NF_CPU, panel, sizeof(uint32_t), what, &round->narrow_to));
     NF_TRY(nf_alloc_zeros(context, panel, sizeof(uint16_t), what,
                           &round->narrow_from)); /* a last strip's padding */
     return NF_OK;
+}
+
+/* Pruning changes no bit, so a call that is short of memory goes without. */
+static nf_status allow_pruning(nf_context *context, closing *job) {
+    nf_floyd_round *round = &job->round;
+    const size_t real = nf_real_size(round->matrix->dtype);
+    const int64_t strips = nf_round_up(round->matrix->n, NF_WIDE_PATCH) / job->kernels->strip_width;
+    if (round->matrix->n <= NF_WIDE_PATCH || context->pruning == NF_PRUNE_NEVER ||
+        !nf_memory_fits(context, NF_CPU, (double)(strips * round->block) * (double)real))
+        return NF_OK;
+    round->always_prunes = context->pruning == NF_PRUNE_ALWAYS;
+    return nf_alloc(context, NF_CPU, strips * round->block, real, "pruning", &round->nearest);
 }
 
 static int64_t pivots_a_round(const nf_context *context, int64_t n) {
@@ -145,8 +154,7 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
     closing job = {
         .round = {.matrix = matrix,
                   .block = pivots_a_round(context, n),
-                  .adds_by_fma = context->adds_by_fma,
-                  .always_prunes = context->always_prunes},
+                  .adds_by_fma = context->adds_by_fma},
         .kernels = nf_minplus_kernels_for(context->isa, matrix->dtype),
         .patches = nf_ceil_div(n, NF_PATCH),
     };
@@ -155,6 +163,7 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
     job.task_columns = columns_a_task(&job);
     NF_TRY(nf_alloc(context, NF_CPU, job.workers, sizeof(share), "the threads", &job.shares));
     NF_TRY(allocate_round(context, &job.round));
+    NF_TRY(allow_pruning(context, &job));
     NF_TRY(run_rounds(context, &job));
     nf_scope_close(context, scope);
     *cycle_node = job.cycle_node;

@@ -10,7 +10,7 @@ static void update(const nf_floyd_round *round, nf_patch patch, bool narrow) {
         relax_pruned(round, patch);
         patch.column = patch.column_end;
         patch.column_end += rest;
-        narrow = false;
+        narrow = false; /* the rest need not start on a narrow strip */
     }
     const int64_t left = patch.row * round->block, right = patch.column * round->block;
     const target to = {nf_cell_at(round->matrix, patch.row, patch.column), round->matrix->n,
@@ -157,5 +157,5 @@ static bool fill_panels(const nf_floyd_round *round, int64_t node) {
     return round->narrow_to && narrow_panels(round, node);
 }
 
-const nf_minplus_kernels NF_VARIANT(nf_minplus_kernels_for) = {take_next, close_next, fill_panels,
-                                                               update};
+const nf_minplus_kernels NF_VARIANT(nf_minplus_kernels_for) = {WIDTH, take_next, close_next,
+                                                               fill_panels, update};

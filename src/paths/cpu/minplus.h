@@ -13,9 +13,6 @@ enum { NF_PATCH = 96, NF_WIDE_PATCH = 2 * NF_PATCH, NF_MOST_PIVOTS = 2 * NF_PATC
 /* The panels are filled in slabs of nodes, which the tile's width divides. */
 enum { NF_SLAB = NF_PATCH / 3 };
 
-/* Of a strip, for any instruction set. */
-enum { NF_LEAST_STRIP_BYTES = 32 };
-
 typedef struct nf_floyd_round {
     const nf_paths_matrix *matrix;
     int64_t
@@ -27,8 +24,8 @@ typedef struct nf_floyd_round {
     /* The panels, for n rounded up to NF_WIDE_PATCH: the distances to the pivots as (n, block), and
      * those from them as strips, each (block, the tile's width). */
     void *to_pivots, *from_pivots;
-    void *
-        nearest; /* the least of each line of each strip, as (strips, block); NULL prunes nothing */
+    /* The least of each line of each strip, as (strips, block). NULL prunes nothing. */
+    void *nearest;
     uint32_t *narrow_to; /* each number twice, to be broadcast by a plain load; or NULL */
     uint16_t *narrow_from;
 } nf_floyd_round;
@@ -38,6 +35,7 @@ typedef struct nf_patch {
 } nf_patch;
 
 typedef struct nf_minplus_kernels {
+    int64_t strip_width;
     /* Copies the next round's block from the matrix. */
     void (*take_next)(const nf_floyd_round *round);
 

@@ -10,8 +10,8 @@ enum { SPAN_VECTORS = 4, SPAN = SPAN_VECTORS * NF_LANES, STRIPS = SPAN / WIDTH }
 /* Pivots go in runs, whose lines fit the first cache, and whose bits fit a word. */
 enum { RUN = NF_PATCH / 2 };
 
-_Static_assert(SPAN % WIDTH == 0 && WIDTH * sizeof(nf_real) >= NF_LEAST_STRIP_BYTES,
-               "whole strips");
+_Static_assert(RUN <= 64 && RUN % NF_LANES == 0, "a run is whole vectors, and fits a word");
+_Static_assert(SPAN % WIDTH == 0, "a span is whole strips");
 
 #define EACH_OF_SPAN(v) NF_UNROLL for (int(v) = 0; (v) < SPAN_VECTORS; (v)++)
 
@@ -102,7 +102,8 @@ NF_ALWAYS_INLINE void relax_run(bool by_fma, const nf_floyd_round *round, nf_pat
     }
 }
 
-/* The patch is a whole number of spans wide. */
+/* The patch is a whole number of spans wide. A last run may end in the panels' padding, which is
+ * infinite. */
 static inline void relax_pruned(const nf_floyd_round *round, nf_patch patch) {
     for (int64_t column = patch.column; column < patch.column_end; column += SPAN)
         for (int64_t pivot = 0; pivot < round->count; pivot += RUN) {
@@ -117,7 +118,7 @@ static inline void relax_pruned(const nf_floyd_round *round, nf_patch patch) {
 static const double SHARE_AGAINST_WHOLE = 0.6;
 static const double SHARE_AGAINST_NARROW = NF_BY_PRECISION(NF_VECTOR_BYTES == 64 ? 0.25 : 0.1, 0);
 
-/* By a few spans along the patch's diagonal. */
+/* Tries the first run of pivots on a few spans along the patch's diagonal. */
 static inline bool pruning_repays(const nf_floyd_round *round, nf_patch patch, bool narrow) {
     enum { SAMPLES = 8 };
     const int64_t spans = (patch.column_end - patch.column) / SPAN;

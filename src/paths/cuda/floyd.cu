@@ -16,20 +16,24 @@ struct schedule {
     bool looks_ahead, large_tiles, narrow, prunes;
 };
 
+/* On smaller graphs the survey costs more than pruning saves. Whole updates of doubles are slower,
+ * so there it pays sooner. */
+bool may_prune(const nf_context *context, const nf_paths_matrix *matrix) {
+    if (context->pruning != NF_PRUNE_IF_FASTER) return context->pruning == NF_PRUNE_ALWAYS;
+    return matrix->n >= (matrix->dtype == NF_FLOAT32 ? 5632 : 2816);
+}
+
 /* These sizes also keep the panels under a quarter of the matrix, from 1,664 nodes on. */
 schedule plan(const nf_context *context, const nf_paths_matrix *matrix) {
     constexpr int NARROW_CAPABILITY = 90;
     constexpr int64_t LEAST_FOR_LARGE_TILES = 2048, LEAST_FOR_LOOKING_AHEAD = 2816;
     constexpr int64_t LEAST_FOR_NARROW = 3712, NODES_A_ROUND = 3500, MOST_ROUNDS = 4;
-    constexpr int64_t LEAST_FOR_PRUNING = 5632;
     const int64_t n = context->plan_for_large_job ? 2 * NODES_A_ROUND : matrix->n;
     const bool narrow = matrix->may_narrow && n >= LEAST_FOR_NARROW &&
                         compiled_for(narrow_panels<float>) >= NARROW_CAPABILITY;
-    const bool prunes =
-        context->always_prunes ||
-        matrix->n >= (matrix->dtype == NF_FLOAT32 ? LEAST_FOR_PRUNING : LEAST_FOR_PRUNING / 2);
     return {BLOCK * int(nf_max(1, nf_min(n / NODES_A_ROUND, MOST_ROUNDS))),
-            n >= LEAST_FOR_LOOKING_AHEAD, n >= LEAST_FOR_LARGE_TILES, narrow, prunes};
+            n >= LEAST_FOR_LOOKING_AHEAD, n >= LEAST_FOR_LARGE_TILES, narrow,
+            may_prune(context, matrix)};
 }
 
 /* The second stream, whose blocks go first. Unless it is opened, all work stays on the call's. */
@@ -120,18 +124,27 @@ class closing {
         for (int at = 0; at <= plan_.looks_ahead; at++) {
             NF_TRY(allocate_panel(plan_.pivots, pitch_, &panels_[at].left));
             NF_TRY(allocate_panel(plan_.pivots, pitch_, &panels_[at].right));
-            if (plan_.prunes) NF_TRY(allocate_panel(spans(), plan_.pivots, &panels_[at].nearest));
             if (!plan_.narrow) continue;
             NF_TRY(allocate_panel(plan_.pivots / 2, pitch_, &panels_[at].narrow_left));
             NF_TRY(allocate_panel(plan_.pivots / 2, pitch_, &panels_[at].narrow_right));
         }
         NF_TRY(allocate_panel(BLOCK, BLOCK, &closed_));
         NF_TRY(allocate_panel(BLOCK, pitch_, &pivot_rows_));
-        if (plan_.narrow || plan_.prunes)
-            NF_TRY(allocate_zeros(context_, groups_, "flags", &votes_));
         const int none = INT_MAX;
         NF_TRY(allocate(context_, 1, "flags", &cycle_node_));
-        return fill(context_, cycle_node_, 1, &none, sizeof none);
+        NF_TRY(fill(context_, cycle_node_, 1, &none, sizeof none));
+        return allocate_for_choosing();
+    }
+
+    /* Pruning changes no bit, so a call that is short of memory goes without. */
+    nf_status allocate_for_choosing() {
+        const int64_t nearest_words = (1 + plan_.looks_ahead) * pruned_spans() * plan_.pivots;
+        const size_t bytes = nearest_words * sizeof(Real) + groups_ * sizeof(form_evidence);
+        plan_.prunes = plan_.prunes && nf_memory_fits(context_, NF_CUDA, double(bytes));
+        for (int at = 0; plan_.prunes && at <= plan_.looks_ahead; at++)
+            NF_TRY(allocate_panel(pruned_spans(), plan_.pivots, &panels_[at].nearest));
+        if (!plan_.narrow && !plan_.prunes) return NF_OK;
+        return allocate_zeros(context_, groups_, "flags", &evidence_);
     }
 
     const panels &panels_of(int64_t group) const {
@@ -142,19 +155,20 @@ class closing {
         return nf_min(group * plan_.pivots, pitch_);
     }
 
-    int64_t spans() const {
+    int64_t pruned_spans() const {
         return pitch_ / pruned_tile<Real>::SIDE;
     }
 
+    /* The shares of kept pivots are those at which the forms break even on an H100. */
     form_choice choice_for(int64_t group, int pivots) const {
         constexpr bool SINGLE = sizeof(Real) == sizeof(float);
         constexpr double SHARE_AGAINST_WHOLE = SINGLE ? 0.35 : 0.45;
         constexpr double SHARE_AGAINST_NARROW = SINGLE ? 0.15 : 0;
-        const double sampled = plan_.prunes ? double(SAMPLED_ROWS * spans() * pivots) : 0;
+        const double sampled = plan_.prunes ? double(SAMPLED_ROWS * pruned_spans() * pivots) : 0;
         const auto limit = [&](double share) {
-            return context_->always_prunes ? INT_MAX : int(share * sampled);
+            return context_->pruning == NF_PRUNE_ALWAYS ? INT_MAX : int(share * sampled);
         };
-        return {votes_ ? votes_ + group : nullptr, plan_.narrow, limit(SHARE_AGAINST_WHOLE),
+        return {evidence_ ? evidence_ + group : nullptr, plan_.narrow, limit(SHARE_AGAINST_WHOLE),
                 limit(SHARE_AGAINST_NARROW)};
     }
 
@@ -200,14 +214,14 @@ class closing {
                           dim3(pieces(pitch_, SPAN), BLOCK / SPAN), TILE_THREADS, closed_,
                           pivot_rows_, right));
             if (plan_.prunes)
-                NF_TRY(launch(context_, survey_round<Real>, unsigned(spans()), TILE_THREADS,
+                NF_TRY(launch(context_, survey_round<Real>, unsigned(pruned_spans()), TILE_THREADS,
                               left.from(0, first), pivot_rows_, right, to.nearest.from(0, line),
-                              votes_ + group));
+                              evidence_ + group));
             if (!plan_.narrow) continue;
             NF_TRY(launch(context_, narrow_panels<Real>,
                           dim3(pieces(pitch_, BLOCK), NARROWING_BLOCKS, 2), BLOCK, left, right,
                           to.narrow_left.from(line / 2, 0), to.narrow_right.from(line / 2, 0),
-                          votes_ + group));
+                          evidence_ + group));
         }
         return NF_OK;
     }
@@ -241,7 +255,7 @@ class closing {
     int64_t pitch_, groups_;
     panels panels_[2] = {};
     panel<Real> closed_ = {}, pivot_rows_ = {};
-    form_votes *votes_ = nullptr; /* by group */
+    form_evidence *evidence_ = nullptr; /* by group */
     int *cycle_node_ = nullptr;
 };
 

@@ -28,21 +28,21 @@ struct matrix_view {
  * once. So the host need not wait for the panels. */
 enum class form { whole, narrow, pruned };
 
-struct form_votes {
+struct form_evidence {
     int too_large; /* for 16 bits */
     int kept;      /* of the sampled pivots */
 };
 
 struct form_choice {
-    const form_votes *votes; /* NULL leaves no choice */
+    const form_evidence *evidence; /* NULL leaves no choice */
     bool may_narrow;
     int kept_against_whole, kept_against_narrow; /* pruning pays below these */
 
     __device__ form chosen() const {
-        if (!votes) return form::whole;
-        const form_votes cast = *votes;
-        const bool narrow = may_narrow && !cast.too_large;
-        if (cast.kept < (narrow ? kept_against_narrow : kept_against_whole)) return form::pruned;
+        if (!evidence) return form::whole;
+        const form_evidence found = *evidence;
+        const bool narrow = may_narrow && !found.too_large;
+        if (found.kept < (narrow ? kept_against_narrow : kept_against_whole)) return form::pruned;
         return narrow ? form::narrow : form::whole;
     }
 };
@@ -147,14 +147,14 @@ __global__ void __launch_bounds__(TILE_THREADS)
 /* Narrows a round's two panels, which the grid's z tells apart. */
 template <class Real>
 __global__ void narrow_panels(panel<Real> left, panel<Real> right, panel<unsigned> narrow_left,
-                              panel<unsigned> narrow_right, form_votes *votes) {
+                              panel<unsigned> narrow_right, form_evidence *evidence) {
     const panel<Real> from = blockIdx.z ? right : left;
     const panel<unsigned> to = blockIdx.z ? narrow_right : narrow_left;
     for (int line = blockIdx.y; line < BLOCK / 2; line += gridDim.y) {
         unsigned pair = 0;
         for (int half = 0; half < 2; half++) {
             const Real value = *from.from(2 * line + half, first_item()).words;
-            if (value > NF_NARROW_MOST && value < INFINITY) votes->too_large = 1;
+            if (value > NF_NARROW_MOST && value < INFINITY) evidence->too_large = 1;
             pair |= unsigned(min(value, Real(NF_NARROW_INFINITY))) << 16 * half;
         }
         *to.from(line, first_item()).words = pair;

@@ -12,12 +12,12 @@ namespace nf::paths {
 constexpr int PRUNED_THREADS = 512, SAMPLED_ROWS = TILE_THREADS / WARP;
 
 template <class Real>
-struct alignas(16) piece {
+struct alignas(16) slice {
     static constexpr int SIZE = 16 / sizeof(Real), SPAN_COLUMNS = WARP * SIZE;
     Real at[SIZE];
 
-    static __device__ piece of(const Real *words) {
-        return *reinterpret_cast<const piece *>(words);
+    static __device__ slice of(const Real *words) {
+        return *reinterpret_cast<const slice *>(words);
     }
 
     __device__ Real most_in_warp() const {
@@ -28,7 +28,7 @@ struct alignas(16) piece {
     }
 
     __device__ Real least_in_warp() const {
-        piece opposite;
+        slice opposite;
 #pragma unroll
         for (int c = 0; c < SIZE; c++) opposite.at[c] = -at[c];
         return -opposite.most_in_warp();
@@ -40,17 +40,17 @@ struct alignas(16) piece {
 template <class Real>
 __global__ void __launch_bounds__(TILE_THREADS)
     survey_round(panel<Real> left_of_pivots, panel<Real> pivot_rows, panel<Real> right,
-                 panel<Real> nearest, form_votes *votes) {
-    using piece = piece<Real>;
+                 panel<Real> nearest, form_evidence *evidence) {
+    using slice = slice<Real>;
     __shared__ Real least[BLOCK];
     const int warp = int(threadIdx.x / WARP);
-    const int64_t place = int64_t(blockIdx.x) * piece::SPAN_COLUMNS + lane_id() * piece::SIZE;
-    piece lines[BLOCK / SAMPLED_ROWS];
+    const int64_t place = int64_t(blockIdx.x) * slice::SPAN_COLUMNS + lane_id() * slice::SIZE;
+    slice lines[BLOCK / SAMPLED_ROWS];
 #pragma unroll
     for (int at = 0; at < BLOCK / SAMPLED_ROWS; at++)
-        lines[at] = piece::of(right.from(at * SAMPLED_ROWS + warp, place).words);
+        lines[at] = slice::of(right.from(at * SAMPLED_ROWS + warp, place).words);
     const int row = (warp * BLOCK / SAMPLED_ROWS + blockIdx.x) % BLOCK;
-    const Real most = piece::of(pivot_rows.from(row, place).words).most_in_warp();
+    const Real most = slice::of(pivot_rows.from(row, place).words).most_in_warp();
 #pragma unroll
     for (int at = 0; at < BLOCK / SAMPLED_ROWS; at++) {
         const Real found = lines[at].least_in_warp();
@@ -63,21 +63,22 @@ __global__ void __launch_bounds__(TILE_THREADS)
     for (int k = lane_id(); k < BLOCK; k += WARP)
         kept += *left_of_pivots.from(k, row).words + least[k] < most;
     kept = lanes_sum(kept);
-    if (lane_id() == 0) atomicAdd(&votes->kept, kept);
+    if (lane_id() == 0) atomicAdd(&evidence->kept, kept);
 }
 
 template <class Real>
 class pruned_tile {
-    using piece = paths::piece<Real>;
+    using slice = paths::slice<Real>;
 
   public:
-    static constexpr int SIDE = piece::SPAN_COLUMNS, ROWS = SIDE * WARP / PRUNED_THREADS;
+    static constexpr int SIDE = slice::SPAN_COLUMNS, ROWS = SIDE * WARP / PRUNED_THREADS;
 
-    /* The lines of WARP pivots. A left line's pieces are shuffled, so that the lanes, which read
+    /* The lines of WARP pivots. A left line's slices are shuffled, so that the lanes, which read
      * down a column, meet different banks. */
     struct stage {
-        piece lefts[WARP][WARP], rights[WARP][WARP];
+        slice lefts[WARP][WARP], rights[WARP][WARP];
     };
+    static_assert(2 * sizeof(stage) <= 64 << 10, "all that compute capability 7.5 gives a block");
 
     __device__ pruned_tile(matrix_view<Real> matrix, int64_t top, int64_t edge)
         : n_(matrix.n), first_row_(int(threadIdx.x / WARP) * ROWS),
@@ -114,9 +115,9 @@ class pruned_tile {
     template <class Visit>
     __device__ void each_cell(Visit visit) {
 #pragma unroll
-        for (int at = 0; at < ROWS * piece::SIZE; at++) {
-            const int r = at / piece::SIZE, c = at % piece::SIZE;
-            const int column = column_at_place(lane_id() * piece::SIZE + c);
+        for (int at = 0; at < ROWS * slice::SIZE; at++) {
+            const int r = at / slice::SIZE, c = at % slice::SIZE;
+            const int column = column_at_place(lane_id() * slice::SIZE + c);
             visit(own_[r].at[c], corner_ + r * n_ + column, r < rows_ && column < columns_, r);
         }
     }
@@ -127,7 +128,7 @@ class pruned_tile {
 #pragma unroll
         for (int pass = 0; pass < WARP; pass += PRUNED_THREADS / WARP) {
             const int k = pass + int(threadIdx.x / WARP);
-            const unsigned at = (line + k) * pitch + lane_id() * piece::SIZE;
+            const unsigned at = (line + k) * pitch + lane_id() * slice::SIZE;
             __pipeline_memcpy_async(&to.lefts[k][lane_id() ^ k], left.words + at, 16);
             __pipeline_memcpy_async(&to.rights[k][lane_id()], right.words + at, 16);
         }
@@ -136,11 +137,11 @@ class pruned_tile {
 
     __device__ void relax(const stage &from, Real least) {
 #pragma unroll
-        for (int part = 0; part < ROWS / piece::SIZE; part++) {
-            const piece to = from.lefts[lane_id()][(first_row_ / piece::SIZE + part) ^ lane_id()];
+        for (int part = 0; part < ROWS / slice::SIZE; part++) {
+            const slice to = from.lefts[lane_id()][(first_row_ / slice::SIZE + part) ^ lane_id()];
 #pragma unroll
-            for (int at = 0; at < piece::SIZE; at++) {
-                const int r = part * piece::SIZE + at;
+            for (int at = 0; at < slice::SIZE; at++) {
+                const int r = part * slice::SIZE + at;
                 unsigned kept = __ballot_sync(ALL_LANES, to.at[at] + least < most_[r]);
                 if (!kept) continue;
                 touched_ |= 1U << r;
@@ -148,9 +149,9 @@ class pruned_tile {
                     const int k = WARP - 1 - __clz(int(kept));
                     kept ^= 1U << k;
                     const Real there = __shfl_sync(ALL_LANES, to.at[at], k);
-                    const piece onward = from.rights[k][lane_id()];
+                    const slice onward = from.rights[k][lane_id()];
 #pragma unroll
-                    for (int c = 0; c < piece::SIZE; c++)
+                    for (int c = 0; c < slice::SIZE; c++)
                         own_[r].at[c] =
                             any_reals<Real>::lesser(own_[r].at[c], there + onward.at[c]);
                 } while (kept);
@@ -161,7 +162,7 @@ class pruned_tile {
     const int64_t n_;
     int first_row_, rows_, columns_;
     Real *corner_;
-    piece own_[ROWS];
+    slice own_[ROWS];
     Real most_[ROWS];
     unsigned touched_ = 0;
 };
