@@ -117,14 +117,38 @@ NF_ALWAYS_INLINE void relax_narrow_tile(const nf_floyd_round *round, const uint3
     }
 }
 
-/* A strip stays in the first cache while the rows of `left` pass by. */
+/* Tiles that follow each other across let the processor prefetch their cells, but read each strip
+ * from the second cache. Only AVX-512's tile does enough with a line of it to repay that; the
+ * others go down, so that a strip stays in the first cache. */
+enum { GOES_ACROSS = NF_VECTOR_BYTES == 64 };
+
+typedef struct corner {
+    int64_t row, column;
+} corner;
+
+NF_ALWAYS_INLINE corner next_tile(corner at, target of, int width) {
+    if (GOES_ACROSS)
+        return at.column + width < of.columns ? (corner){at.row, at.column + width}
+                                              : (corner){at.row + TILE_ROWS, 0};
+    return at.row + TILE_ROWS < of.rows ? (corner){at.row + TILE_ROWS, at.column}
+                                        : (corner){0, at.column + width};
+}
+
+#define EACH_TILE(at, of, width)                                                                   \
+    for (corner at = {0, 0}; (at).row < (of).rows && (at).column < (of).columns;                   \
+         (at) = next_tile(at, of, width))
+
+NF_ALWAYS_INLINE target cells_from(target of, corner at) {
+    return (target){of.cells + at.row * of.pitch + at.column, of.pitch, of.rows - at.row,
+                    of.columns - at.column};
+}
+
 NF_ALWAYS_INLINE void relax_strips(bool by_fma, const nf_floyd_round *round, const nf_real *left,
                                    const nf_real *right, target to) {
-    for (int64_t c = 0; c < to.columns; c += WIDTH)
-        for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
-            relax_tile(
-                by_fma, round, left + r * round->block, right + c * round->block,
-                (target){to.cells + r * to.pitch + c, to.pitch, to.rows - r, to.columns - c});
+    EACH_TILE(at, to, WIDTH) {
+        relax_tile(by_fma, round, left + at.row * round->block, right + at.column * round->block,
+                   cells_from(to, at));
+    }
 }
 
 static inline void relax(const nf_floyd_round *round, const nf_real *left, const nf_real *right,
@@ -137,11 +161,11 @@ static inline void relax(const nf_floyd_round *round, const nf_real *left, const
 
 static inline void relax_narrow(const nf_floyd_round *round, const uint32_t *left,
                                 const uint16_t *right, target to) {
-    for (int64_t c = 0; c < to.columns; c += NARROW_WIDTH)
-        for (int64_t r = 0; r < to.rows; r += TILE_ROWS)
-            relax_narrow_tile(
-                round, left + r * round->block, (const nf_narrow *)(right + c * round->block),
-                (target){to.cells + r * to.pitch + c, to.pitch, to.rows - r, to.columns - c});
+    EACH_TILE(at, to, NARROW_WIDTH) {
+        relax_narrow_tile(round, left + at.row * round->block,
+                          (const nf_narrow *)(right + at.column * round->block),
+                          cells_from(to, at));
+    }
 }
 
 #endif
