@@ -33,6 +33,9 @@ typedef enum nf_kind {
     NF_KIND_SHAPED = 3  /* a table: the numbers M and N, and then M x N values */
 } nf_kind;
 
+/* An option that may be left to the file. */
+typedef enum nf_choice { NF_UNSET = 0, NF_YES = 1, NF_NO = 2 } nf_choice;
+
 /* Columns are given by name or by number from 0 (-1 is the last); lists take commas and ranges,
  * as in "0,2-5". A NULL text leaves the option unset. */
 typedef struct nf_load_options {
@@ -55,17 +58,26 @@ typedef struct nf_load_options {
     /* Of a table's rows, or of an edge list, where it is by default the third and may be "none". */
     const char *weight_column;
     int64_t kind; /* nf_kind */
+    /* Any name that iconv knows. Text is UTF-8 by default, and a byte-order mark overrides this. */
+    const char *encoding;
+    const char *missing_values;     /* further cells that mean missing, with commas; or "none" */
+    const char *comment;            /* the mark that starts a comment line, or "none" */
+    int64_t skip_rows, skip_footer; /* lines to leave out at the start and at the end */
+    int32_t channels_first;         /* nf_choice: a .npy file is (n, channels, length) */
+    int32_t directed;               /* nf_choice: overrides what a list of edges declares */
+    int32_t map; /* map a large .npy file, which then must not change while the result lives */
+    int32_t reserved2; /* 0 */
 } nf_load_options;
 #define NF_LOAD_OPTIONS_INIT                                                                       \
     {                                                                                              \
         sizeof(nf_load_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, NULL, \
-            NULL, NULL, 0                                                                          \
+            NULL, NULL, 0, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0                                      \
     }
 
 /* Reads .npy, delimited text, .ts, ARFF, or a folder with one series a file; "-" is
  * standard input. The result holds the arrays
  *   "data"     the values of an nf_collection, or the series: float32 or float64, with any
- *              strides; a large .npy file is mapped, and must not change while the result lives
+ *              strides
  *   "offsets"  int64 (n + 1), if lengths differ
  *   "rows"     int64 (n), the input's row numbers, with drop_missing
  * and the texts
@@ -73,7 +85,9 @@ typedef struct nf_load_options {
  *   "labels", "names"  one for each series, where the input has them
  *   "carried_headings", "carried"  further columns that were set aside, and their cells, n for
  *              each column in turn
- * A table may add the float64 array "weights" (n), and the texts "columns", its d headings.
+ *   "columns"  with a header, the headings of the values' last axis: a table's columns, the samples
+ *              of series that are rows, or the channels of one series or of the long layout
+ * A table may add the float64 array "weights" (n).
  *
  * A graph comes from an edge list, Matrix Market, DIMACS, or a square of text or .npy. It is "data"
  * (n, n), or else the "offsets", "targets" and, if it has any, "weights" of an nf_graph, with the
@@ -104,8 +118,8 @@ typedef enum nf_revisit {
 
 typedef struct nf_stream_options {
     uint64_t struct_size;
-    /* NULL for the defaults. Only columns, ignore_columns, time_column, header, separator and
-     * decimal are read. */
+    /* NULL for the defaults. Only columns, ignore_columns, time_column, header, separator, decimal,
+     * encoding, missing_values, comment, skip_rows, skip_footer and channels_first are read. */
     const nf_load_options *reading;
     int64_t channels; /* that take turns in a raw file; 0 means 1 */
     int32_t raw;      /* NF_FLOAT32 or NF_FLOAT64; with 0, only *.f32 and *.f64 files are raw */
@@ -121,9 +135,10 @@ typedef struct nf_stream_info {
     int64_t length;          /* in samples; -1 until it is known */
     int64_t expected_length; /* a guess; 0 if there is none */
     int64_t has_times;
+    const char *const *columns; /* a heading for each channel, or NULL; valid until it is closed */
 } nf_stream_info;
 #define NF_STREAM_INFO_INIT                                                                        \
-    { sizeof(nf_stream_info), NULL, 0, 0, 0, 0 }
+    { sizeof(nf_stream_info), NULL, 0, 0, 0, 0, NULL }
 
 /* "-" is standard input. A binary file of no known format is an NF_ERROR_TYPE. */
 NF_API nf_status nf_stream_open(nf_context *context, const char *path,

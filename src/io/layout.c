@@ -337,7 +337,8 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
     if (options->drop_missing)
         NF_TRY(drop_rows(&job, by_rows && !table->columns.headings && !job.is_table));
     if (job.is_table) NF_TRY(refuse_gaps(&job));
-    if (job.is_table && by_rows) NF_TRY(list_headings(&job));
+    if (by_rows ? !one_series : one_series || options->layout == NF_LAYOUT_LONG)
+        NF_TRY(list_headings(&job));
     if (by_rows && table->has_gaps) NF_TRY(question_ragged_rows(&job, one_series));
     if (by_rows) return lay_out_rows(&job);
     if (options->layout != NF_LAYOUT_LONG)

@@ -11,7 +11,7 @@
 nf_status nf_read_load_options(nf_context *context, const nf_load_options *given,
                                nf_load_options *options) {
     *options = (nf_load_options)NF_LOAD_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_load_options, decimal),
+    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_load_options, kind),
                            options));
     const char *unknown = options->dtype < 0 || options->dtype > NF_FLOAT64             ? "dtype"
                           : options->header < 0 || options->header > NF_HEADER_NO       ? "header"

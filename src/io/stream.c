@@ -93,6 +93,7 @@ void nf_stream_close(nf_stream *stream) {
     nf_bytes_free(&stream->text.landmarks);
     nf_bytes_free(&stream->text.roles);
     nf_bytes_free(&stream->text.headings);
+    nf_bytes_free(&stream->text.channel_names);
     nf_texts_free(&stream->text.time);
     nf_bytes_free(&stream->binary.picks);
     nf_bytes_free(&stream->binary.scratch);
@@ -125,6 +126,8 @@ static nf_status describe(nf_context *context, nf_stream *stream, nf_stream_info
     NF_TRY(check_pointers(context, stream, info));
     if (info->struct_size < NF_SIZE_THROUGH(nf_stream_info, has_times))
         return nf_fail(context, NF_ERROR_VALUE, "start info from NF_STREAM_INFO_INIT");
+    if (info->struct_size >= NF_SIZE_THROUGH(nf_stream_info, columns))
+        info->columns = (const char *const *)stream->text.channel_names.data;
     summarize(stream);
     info->summary = stream->summary;
     info->channels = stream->channels;

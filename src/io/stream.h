@@ -18,7 +18,7 @@ typedef struct nf_text_stream {
     int64_t block;      /* the one in hand, or NF_UNKNOWN */
     int64_t offset;     /* of input.bytes in the content */
     nf_bytes landmarks; /* of each block met, and of the one after */
-    nf_bytes roles, headings;
+    nf_bytes roles, headings, channel_names;
     int64_t gaps, empty_rows; /* so far */
     nf_time_steps steps;
     nf_texts time;

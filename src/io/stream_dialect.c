@@ -157,6 +157,10 @@ static nf_status keep_columns(nf_context *context, nf_text_stream *text) {
     if (columns->headings)
         NF_TRY(nf_bytes_append(context, &text->headings, (const void *)columns->headings,
                                count * sizeof(char *)));
+    for (size_t at = 0; columns->headings && at < count; at++)
+        if (columns->roles[at] == NF_ROLE_VALUE)
+            NF_TRY(nf_bytes_append(context, &text->channel_names,
+                                   (const void *)&columns->headings[at], sizeof(char *)));
     columns->roles = (nf_role *)text->roles.data;
     columns->headings = (const char **)text->headings.data;
     columns->kinds = NULL;
