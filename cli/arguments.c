@@ -1,4 +1,5 @@
 /* Parsing the command line by the option table. */
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -69,6 +70,11 @@ static outcome set_option(const option *known, const char *flag, const char *tex
     return DONE;
 }
 
+/* Other words may be values, such as -9999 or the mark --. */
+static bool is_long_flag(const char *word) {
+    return strncmp(word, "--", 2) == 0 && isalpha((unsigned char)word[2]);
+}
+
 /* Reads the option at `*next`, and moves on to its value if that stands apart. */
 static outcome take_option(const command *chosen, char ***next, settings *given) {
     const char *argument = **next;
@@ -86,7 +92,7 @@ static outcome take_option(const command *chosen, char ***next, settings *given)
         if (text) return fail(MISUSED, "%s takes no value", flag);
         return set_option(known, flag, "", given);
     }
-    if (!text && (*next)[1] && strncmp((*next)[1], "--", 2) != 0) text = *++*next;
+    if (!text && (*next)[1] && !is_long_flag((*next)[1])) text = *++*next;
     if (!text || !*text) return fail(MISUSED, "%s needs a value: %s", flag, known->value);
     return set_option(known, flag, text, given);
 }

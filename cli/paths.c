@@ -40,6 +40,9 @@ static outcome read_graph(search *paths) {
     nf_load_options options = job->given.reading;
     options.content = NF_CONTENT_GRAPH;
     options.kind = job->given.kind;
+    /* --undirected is left to the job, which applies it to a matrix too. */
+    job->given.paths.directed = options.directed != NF_NO;
+    if (options.directed == NF_NO) options.directed = NF_UNSET;
     /* The third column need not hold numbers then. */
     if (job->given.paths.unweighted && !options.weight_column) options.weight_column = "none";
     TRY(read_input(job, 0, &options));

@@ -106,12 +106,15 @@ static outcome open_query(searching *search, const char *path) {
     recording *file = &search->query_file;
     if (strcmp(path, "-") == 0) TRY(hold_standard_input());
     TRY(prepare_recording(search->job, path, file));
+    nf_load_options reading = given->reading;
+    reading.skip_rows = reading.skip_footer = 0; /* they count the lines of the series */
     nf_stream_options options = stream_options(given);
+    options.reading = &reading;
     options.raw = 0;
     nf_status status = try_recording(file, path, &options);
     if (status != NF_OK) {
         const message first = reword_reading(nf_context_error(file->context), true);
-        const nf_load_options bare = without_columns(given->reading);
+        const nf_load_options bare = without_columns(reading);
         if (status == NF_ERROR_TYPE && given->raw)
             options.raw = given->raw;
         else

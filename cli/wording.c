@@ -29,7 +29,7 @@ static bool add_setting(message *to, const char *text, size_t length) {
     if (!known) return false;
     const char *value = text + name_length + 1;
     if (known->kind == SWITCH && name_length < length && *value == 'F') {
-        add_string(to, "--no-");
+        add_string(to, strcmp(known->name, "directed") == 0 ? "--un" : "--no-");
         add_string(to, known->name);
         return true;
     }
