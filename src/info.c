@@ -27,16 +27,11 @@ nf_status nf_info(nf_context *context, nf_system_info *info) {
     found.threads = nf_thread_count(context);
     found.gpu_count = nf_gpu_count(context);
     found.gpu_problem = found.gpu_count > 0 ? "" : context->gpu_problem;
-#ifdef NF_HAVE_ZLIB
-    found.has_zlib = 1;
-#endif
-#ifdef NF_HAVE_FAST_FLOAT
-    found.has_fast_float = 1;
-#endif
+    found.has_zlib = found.has_fast_float = 1;
     name_direct_solver(context, NF_CPU, found.lapack);
     if (found.gpu_count > 0) name_direct_solver(context, NF_CUDA, found.cusolver);
     return nf_call_end(
-        context, hand_over(context, info, &found, NF_SIZE_THROUGH(nf_system_info, gpu_count)));
+        context, hand_over(context, info, &found, NF_SIZE_THROUGH(nf_system_info, has_fast_float)));
 }
 
 static nf_status describe_gpu(nf_context *context, int32_t index, nf_gpu_info *info) {

@@ -74,8 +74,7 @@ typedef struct nf_system_info {
     int32_t gpu_count;
     /* The files that NF_SOLVER_DIRECT would load; empty if there is none, or no GPU for it. */
     char lapack[512], cusolver[512];
-    int32_t has_zlib;       /* without it, a gzip file is refused */
-    int32_t has_fast_float; /* without it, some numbers in text are read more slowly */
+    int32_t has_zlib, has_fast_float; /* always 1 */
 } nf_system_info;
 #define NF_SYSTEM_INFO_INIT                                                                        \
     { sizeof(nf_system_info), NULL, NULL, 0, 0, {0}, {0}, 0, 0 }

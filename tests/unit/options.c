@@ -35,6 +35,8 @@ static void a_struct_must_be_initialised(void **state) {
     ASSERT_FAILS(context, nf_sample(context, &X, &sample, &result), NF_ERROR_VALUE, "INIT");
     ASSERT_FAILS(context, nf_load(context, "unread", &load, &result), NF_ERROR_VALUE, "INIT");
     ASSERT_FAILS(context, nf_info(context, &info), NF_ERROR_VALUE, "INIT");
+    info.struct_size = sizeof info - 8; /* no release had that size */
+    ASSERT_FAILS(context, nf_info(context, &info), NF_ERROR_VALUE, "INIT");
 }
 
 static void a_newer_struct_works_until_it_sets_a_new_option(void **state) {
