@@ -16,7 +16,7 @@ typedef struct nf_foreign_work {
  * point only to memory from nf_alloc on the device that computes.
  *
  * Soon after a cancel it sets `*left_behind` and returns. The thread then owns all that memory and
- * frees it when the run ends, and exit() waits for that. */
+ * frees it when the run ends, and fork() and exit() wait for that. */
 nf_status nf_run_foreign(nf_context *context, nf_foreign_work work, void *job, size_t job_size,
                          bool *left_behind);
 

@@ -97,6 +97,45 @@ def test_a_cancel_leaves_a_direct_solve_behind(device, monkeypatch):
     assert output.splitlines() == ["running: True", "[1.0, 3.0]"]
 
 
+@pytest.mark.parametrize("forks", [False, True])
+def test_fork_and_exit_wait_for_a_solve_that_was_left_behind(device, monkeypatch, forks):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")  # one thread has no pool to shut down
+    if not nf.info()["lapack" if device == "cpu" else "cusolver"]:
+        pytest.skip("there is no direct solver")
+    output = run_python(
+        """
+        import os, sys
+        import nearfar as nf, numpy as np
+
+        device = sys.argv[1]
+        n = 2200 if device == "cpu" else 8000
+        A = np.random.default_rng(0).random((n, n))
+        A += A.T
+        nf.eigh(A[:300, :300], solver="direct", device=device)
+        threads = lambda: set(os.listdir("/proc/self/task"))
+        before, polls = threads(), []
+
+        def cancel(*_):
+            polls.append(threads())
+            if len(polls) > 1 and polls[-2] - before:
+                raise KeyboardInterrupt
+
+        try:
+            nf.eigh(A, solver="direct", device=device, threads=1, progress=cancel)
+        except KeyboardInterrupt:
+            print("cancelled", flush=True)
+        if sys.argv[2] == "True":
+            if os.fork() == 0:
+                nf.eigh(A[:300, :300], device="cpu")
+                (sys.exit if device == "cpu" else os._exit)(0)
+            assert os.wait()[1] == 0
+        """,
+        device,
+        forks,
+    )
+    assert output == "cancelled\n"
+
+
 def test_ctrl_c_stops_every_job(device):
     output = run_python(
         """
