@@ -31,7 +31,7 @@ typedef struct nf_measure {
     int32_t cost;      /* nf_cost */
     int32_t root;      /* with squared cost, return the square root */
     int32_t normalize; /* nf_normalize; z: each series and channel to mean 0 and deviation 1 */
-    int32_t open_ends; /* all of x matches any stretch of y; refused with a radius */
+    int32_t open_ends; /* all of x matches any stretch of y; refused with a radius or z */
     int32_t reserved;  /* 0 */
 } nf_measure;
 #define NF_MEASURE_INIT                                                                            \

@@ -41,7 +41,8 @@ class Options(RunOptions, total=False):
     normalize=None
         "z" brings each series and channel to mean 0 and deviation 1.
     open_ends=False
-        All of x matches any stretch of y. Refused with a radius, `condensed` and `sample`.
+        All of x matches any stretch of y. Refused with a radius, `condensed` and `sample`; and
+        with `normalize`, for which there is `search`.
     """
 
     metric: Literal["dtw", "euclidean"]

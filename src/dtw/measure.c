@@ -27,6 +27,11 @@ static nf_status check_options(nf_context *context, const nf_measure *options, n
                        nf_dtype_name((int32_t)dtype), options->penalty);
     if (options->open_ends && options->radius != NF_NO_RADIUS)
         return nf_fail(context, NF_ERROR_VALUE, "open_ends cannot be combined with a radius");
+    if (options->open_ends && options->normalize)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`open_ends` cannot be combined with `normalize`, which would scale the "
+                       "whole series and not the stretch that matches; use search with "
+                       "`metric=\"dtw\"`, which normalises each window");
     return NF_OK;
 }
 

@@ -16,7 +16,7 @@ static dtw_shape random_options(checker *run, int64_t length) {
     measure->root = !one_in(run, 4);
     measure->penalty = one_in(run, 3) ? RANDOM_OF(run, penalties) : 0;
     measure->normalize = one_in(run, 5) ? NF_NORMALIZE_Z : NF_NORMALIZE_NONE;
-    if (one_in(run, 6))
+    if (!measure->normalize && one_in(run, 5))
         measure->open_ends = true;
     else if (one_in(run, 2))
         measure->radius = random_between(run, 0, one_in(run, 2) ? 5 : length);

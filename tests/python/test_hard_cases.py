@@ -44,6 +44,16 @@ def test_open_ends_find_the_stretch(device):
     assert nf.align(x, y, open_ends=True, device=device).path.tolist() == [[0, 1], [1, 2], [2, 3]]
 
 
+def test_open_ends_leave_normalising_to_search(device):
+    y = walks(1, 300)[0]
+    x, options = y[100:140], {"open_ends": True, "normalize": "z", "device": device}
+    for job, inputs in (nf.dtw, (x, y)), (nf.align, (x, y)), (nf.neighbors, ([x], [y])):
+        with pytest.raises(ValueError, match="use search"):
+            job(*inputs, **options)
+    found = nf.search(x, y, metric="dtw", device=device)
+    assert (found.positions[0], found.distances[0]) == (100, 0)
+
+
 @pytest.mark.parametrize(
     ("job", "options"), [(nf.distances, {}), (nf.neighbors, {}), (nf.sample, {"count": 900})]
 )
