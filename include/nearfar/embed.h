@@ -15,7 +15,7 @@ typedef struct nf_embed_options {
     int64_t dims;
     int64_t neighbors; /* of each series in the graph; at most n - 1 */
     int64_t clusters;  /* k of k-means on the map; 0 for none */
-    int64_t landmarks; /* 0 takes all n series if n x n fits, and otherwise warns and takes fewer */
+    int64_t landmarks; /* 0 takes all n series; if n x n does not fit, the error names a number */
     uint64_t seed;     /* of k-means */
     nf_place_callback place; /* or NULL */
     void *place_user;
@@ -26,9 +26,10 @@ typedef struct nf_embed_options {
 
 /* Isomap (Tenenbaum, de Silva and Langford, 2000): joins each series of X to its exact nearest
  * neighbours, and lays out the shortest paths over that graph, the geodesics, by classical scaling.
- * If the graph falls into parts, it joins each two by their closest pair, and warns. Landmarks are
- * the max-min picks of nf_sample; the other series are placed by their geodesics to those (de Silva
- * and Tenenbaum, 2003). The outputs, in the result unless `place` takes them, are:
+ * If the graph falls into parts, it joins each two by their closest pair, and warns; while there
+ * are over 256, it joins each to its nearest. Landmarks are the max-min picks of nf_sample; the
+ * other series are placed by their geodesics to those (de Silva and Tenenbaum, 2003). The outputs,
+ * in the result unless `place` takes them, are:
  *
  *   "coordinates"  (n, dims)  working type; columns have mean 0 and the sign rule of nf_pca
  *   "eigenvalues"  (dims)     float64, descending; the columns' sums of squares

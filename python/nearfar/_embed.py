@@ -46,7 +46,7 @@ def embed(
         Also clusters the map by k-means, with the best of 10 runs.
     landmarks
         Keeps only the geodesics from this many series, which `sample` picks. By default it takes
-        all series if n x n fits in memory, and otherwise fewer, with a warning.
+        all series; if n x n does not fit in memory, the ValueError names a number that does.
     geodesics
         Also returns them.
 

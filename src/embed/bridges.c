@@ -1,4 +1,4 @@
-/* The closest pairs between the parts of the graph. Where that means measuring many pairs in
+/* Edges between the parts of the graph. Where finding the closest pairs means measuring many in
  * float64, float32 first finds the few series that can belong to such a pair. */
 #include <float.h>
 
@@ -58,7 +58,7 @@ static nf_status guess_gap(nf_context *context, const nf_embed_job *job,
     for (int hop = 0; hop < HOPS; hop++) {
         const nf_places to = hop % 2 ? a : b;
         nf_embed_nearest nearest;
-        NF_TRY(nf_embed_nearest_of(context, job, lineup, from, to, NULL, &nearest));
+        NF_TRY(nf_embed_nearest_of(context, job, lineup, from, to, 1, NULL, &nearest));
         *gap = nf_get_real(nearest.distances, lineup->dtype, 0);
         if (isinf(*gap)) break;
         from.first = to.first + nearest.indices[0];
@@ -95,7 +95,7 @@ static nf_status settle(nf_context *context, const bridging *it, nf_places rows,
         if (run.count == 0) continue;
         const nf_scope scope = nf_scope_open(context);
         nf_embed_nearest exact;
-        NF_TRY(nf_embed_nearest_of(context, it->job, &it->exact, run, columns, NULL, &exact));
+        NF_TRY(nf_embed_nearest_of(context, it->job, &it->exact, run, columns, 1, NULL, &exact));
         take_closest(it, run, columns, exact.indices, exact.distances, best);
         nf_scope_close(context, scope);
     }
@@ -118,7 +118,7 @@ static nf_status bridge_to(nf_context *context, const bridging *it, int64_t part
         for (int64_t at = 0; at < rows.count; at++) bounds[rows.first + at] = gap;
     }
     nf_embed_nearest nearest;
-    NF_TRY(nf_embed_nearest_of(context, job, lineup, before, own, bounds, &nearest));
+    NF_TRY(nf_embed_nearest_of(context, job, lineup, before, own, 1, bounds, &nearest));
     for (int64_t earlier = 0; earlier < part; earlier++) {
         const nf_places rows = places_of(it->parts, earlier);
         bridges[earlier].length = INFINITY;
@@ -147,5 +147,45 @@ nf_status nf_embed_bridges(nf_context *context, const nf_embed_job *job, const n
         nf_scope_close(context, scope);
     }
     nf_scope_close(context, outer);
+    return NF_OK;
+}
+
+/* The first series of each part, and then the others. */
+static void list_firsts_first(const nf_embed_job *job, const nf_parts *parts, int64_t *order) {
+    for (int64_t at = 0, part = 0, other = parts->count; at < job->n; at++)
+        order[at == parts->starts[part] ? part++ : other++] = parts->order[at];
+}
+
+nf_status nf_embed_links(nf_context *context, const nf_embed_job *job, const nf_parts *parts,
+                         nf_edge *links, int64_t *count) {
+    /* Lists as long as k + 1 parts of the mean size lead out of at least half of the parts. */
+    const int64_t n = job->n, k = job->options.neighbors;
+    const int64_t reach = nf_min(n, nf_ceil_div((k + 1) * n, parts->count));
+    const nf_scope scope = nf_scope_open(context);
+    int64_t *order;
+    int64_t *latest_visitor; /* of each part, counted from 1 */
+    nf_embed_lineup lineup;
+    nf_embed_nearest nearest;
+    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *order, "the graph", &order));
+    NF_TRY(nf_alloc_zeros(context, parts->count, sizeof(int64_t), "the graph", &latest_visitor));
+    list_firsts_first(job, parts, order);
+    NF_TRY(nf_embed_line_up(context, job, order, job->dtype, &lineup));
+    NF_TRY(nf_embed_nearest_of(context, job, &lineup, (nf_places){0, parts->count},
+                               (nf_places){0, n}, reach, NULL, &nearest));
+    for (int64_t part = 0; part < parts->count; part++) {
+        const int64_t end = *count + k;
+        latest_visitor[part] = part + 1;
+        for (int64_t at = part * reach; at < (part + 1) * reach && *count < end; at++) {
+            const double length = nf_get_real(nearest.distances, job->dtype, at);
+            if (isinf(length))
+                return nf_dtw_fail_overflow(context, &job->pairs.measure, &job->pairs.x,
+                                            order[part], &job->pairs.x, -1);
+            const int64_t series = order[nearest.indices[at]], other = parts->part_of[series];
+            if (latest_visitor[other] == part + 1) continue;
+            latest_visitor[other] = part + 1;
+            links[(*count)++] = (nf_edge){order[part], series, length};
+        }
+    }
+    nf_scope_close(context, scope);
     return NF_OK;
 }

@@ -40,23 +40,8 @@ static nf_status check_call(nf_context *context, const nf_embed_options *given, 
                        nf_min(options->dims + 1, job->n), job->n);
 }
 
-static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
-    static const double CORE_SECONDS_A_GEODESIC = 50e-9, GPU_RELAXATIONS = 10e12,
-                        GPU_LATENCY = 0.002, CORE_SECONDS_AN_ENTRY_AND_DIM = 4e-9;
-    const nf_dtw_job *pairs = &job->pairs;
-    const double n = (double)job->n;
-    const double work = n * n / 2 * nf_dtw_work_a_pair(&pairs->measure, &pairs->x, &pairs->x);
-    const double geodesics = job->options.landmarks ? 0 : n * n;
-    const double on_cpu = CORE_SECONDS_A_GEODESIC * geodesics;
-    const nf_job_size size = {
-        .core_seconds = nf_dtw_core_seconds(context, &pairs->measure, work) + on_cpu +
-                        CORE_SECONDS_AN_ENTRY_AND_DIM * geodesics * (double)job->options.dims,
-        .gpu_seconds = GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
-                       fmin(geodesics * n / 2 / GPU_RELAXATIONS, on_cpu / nf_thread_count(context)),
-        .moved_bytes =
-            (double)(pairs->x.samples * pairs->x.channels) * (double)nf_real_size(job->dtype),
-    };
-    return nf_choose_device(context, &pairs->x.array, 1, size);
+static int64_t geodesic_rows(const nf_embed_job *job) {
+    return job->options.landmarks ? nf_min(job->options.landmarks, job->n) : job->n;
 }
 
 static double geodesic_bytes(const nf_embed_job *job, int64_t rows) {
@@ -74,20 +59,40 @@ static double needed_bytes(const nf_embed_job *job, int64_t rows) {
                ((double)job->n * (double)doubles_a_series + (double)rows * (double)doubles_a_row);
 }
 
-static int64_t count_landmarks(nf_context *context, const nf_embed_job *job) {
-    enum { USUAL_LANDMARKS = 2048, FEWEST_LANDMARKS = 16 };
-    if (job->options.landmarks) return nf_min(job->options.landmarks, job->n);
-    const int64_t fewest = FEWEST_LANDMARKS * job->options.dims;
+static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
+    static const double CORE_SECONDS_A_GEODESIC = 50e-9, GPU_RELAXATIONS = 10e12,
+                        GPU_LATENCY = 0.002, CORE_SECONDS_AN_ENTRY_AND_DIM = 4e-9;
+    const nf_dtw_job *pairs = &job->pairs;
+    const double n = (double)job->n;
+    const double work = n * n / 2 * nf_dtw_work_a_pair(&pairs->measure, &pairs->x, &pairs->x);
+    const double geodesics = job->options.landmarks ? 0 : n * n;
+    const double on_cpu = CORE_SECONDS_A_GEODESIC * geodesics;
+    const nf_job_size size = {
+        .core_seconds = nf_dtw_core_seconds(context, &pairs->measure, work) + on_cpu +
+                        CORE_SECONDS_AN_ENTRY_AND_DIM * geodesics * (double)job->options.dims,
+        .gpu_seconds = GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
+                       fmin(geodesics * n / 2 / GPU_RELAXATIONS, on_cpu / nf_thread_count(context)),
+        .moved_bytes =
+            (double)(pairs->x.samples * pairs->x.channels) * (double)nf_real_size(job->dtype),
+        .resident_bytes = needed_bytes(job, geodesic_rows(job)),
+    };
+    return nf_choose_device(context, &pairs->x.array, 1, size);
+}
+
+/* Landmarks change the map, so the free memory must not choose them. If not even the fewest would
+ * fit, an allocation will say so. */
+static nf_status ask_for_landmarks(nf_context *context, const nf_embed_job *job) {
+    enum { USUAL_LANDMARKS = 2048 };
     int64_t count = job->n;
-    while (count > fewest && !nf_memory_fits(context, context->device, needed_bytes(job, count)))
-        count = nf_max(fewest, nf_min(count / 2, USUAL_LANDMARKS));
-    if (count < job->n)
-        nf_warn(context,
-                "the map rests on %" PRId64 " landmarks, as all geodesics would take %s of %s; "
-                "`landmarks` sets their number",
-                count, nf_format_size(geodesic_bytes(job, job->n)).text,
-                context->device == NF_CUDA ? "GPU memory" : "memory");
-    return count;
+    while (count > job->options.dims &&
+           !nf_memory_fits(context, context->device, needed_bytes(job, count)))
+        count = nf_min(count / 2, USUAL_LANDMARKS);
+    if (count == job->n || count <= job->options.dims) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "a map from all geodesics needs about %s of %s, which is more than there is; "
+                   "`landmarks=%" PRId64 "` fits, and gives an approximate map",
+                   nf_format_size(needed_bytes(job, job->n)).text,
+                   context->device == NF_CUDA ? "GPU memory" : "memory", count);
 }
 
 static nf_status pick_landmarks(nf_context *context, nf_embed_job *job, int64_t count) {
@@ -107,7 +112,8 @@ static nf_status pick_landmarks(nf_context *context, nf_embed_job *job, int64_t 
 }
 
 static nf_status find_geodesics(nf_context *context, nf_embed_job *job) {
-    const int64_t rows = count_landmarks(context, job);
+    const int64_t rows = geodesic_rows(job);
+    if (!job->options.landmarks) NF_TRY(ask_for_landmarks(context, job));
     if (rows < job->n) NF_TRY(pick_landmarks(context, job, rows));
     job->geodesics = nf_dense(NULL, job->dtype, context->device, rows, job->n);
     NF_TRY(nf_alloc(context, context->device, rows * job->n, nf_real_size(job->dtype),
@@ -144,12 +150,17 @@ static nf_status check_lengths(nf_context *context, const nf_embed_job *job,
     if (lengths[0] > (job->dtype == NF_FLOAT32 ? FLT_MAX : sqrt(DBL_MAX)))
         return nf_fail(context, NF_ERROR_VALUE, "the map is too large for %s; scale X",
                        nf_dtype_name((int32_t)job->dtype));
+    if (lengths[0] > 0 && lengths[0] < (job->dtype == NF_FLOAT32 ? FLT_MIN : sqrt(DBL_MIN)))
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "the map is so small that it underflows %s; scale X up",
+                       nf_dtype_name((int32_t)job->dtype));
     int64_t spread = job->options.dims;
     while (spread > 0 && lengths[spread - 1] == 0) spread--;
     if (spread < job->options.dims)
         nf_warn(context,
-                "the map spreads in %" PRId64 " of its %" PRId64 " dimensions; the rest are 0",
-                spread, job->options.dims);
+                "the map spreads in %" PRId64 " of its %" PRId64 " dimensions; the rest are 0%s",
+                spread, job->options.dims,
+                job->dtype == NF_FLOAT32 && spread > 0 ? "; for finer ones, use float64" : "");
     return NF_OK;
 }
 

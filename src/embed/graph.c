@@ -14,27 +14,73 @@ static int64_t find_root(int64_t *parents, int64_t node) {
     return node;
 }
 
-static nf_status find_parts(nf_context *context, const nf_embed_job *job, const int64_t *neighbors,
-                            nf_parts *found) {
-    const int64_t n = job->n, k = job->options.neighbors;
-    int64_t *parents, *part_of;
-    NF_TRY(new_list(context, n, &parents));
-    NF_TRY(new_list(context, n, &part_of));
-    for (int64_t node = 0; node < n; node++) parents[node] = node;
-    for (int64_t at = 0; at < n * k; at++) {
-        const int64_t a = find_root(parents, at / k), b = find_root(parents, neighbors[at]);
-        parents[nf_max(a, b)] = nf_min(a, b);
-    }
+static void unite(int64_t *parents, int64_t node, int64_t other) {
+    const int64_t a = find_root(parents, node), b = find_root(parents, other);
+    parents[nf_max(a, b)] = nf_min(a, b);
+}
+
+static void list_parts(const int64_t *parents, int64_t n, nf_parts *found) {
+    int64_t *part_of = found->part_of;
     found->count = 0;
     for (int64_t node = 0; node < n; node++)
         part_of[node] = parents[node] == node ? found->count++ : part_of[parents[node]];
-    NF_TRY(new_list(context, n, &found->order));
-    NF_TRY(new_list(context, found->count + 2, &found->starts));
+    memset(found->starts, 0, (size_t)(found->count + 2) * sizeof *found->starts);
     for (int64_t node = 0; node < n; node++) found->starts[part_of[node] + 2]++;
     for (int64_t part = 2; part <= found->count; part++)
         found->starts[part] += found->starts[part - 1];
     for (int64_t node = 0; node < n; node++)
         found->order[found->starts[part_of[node] + 1]++] = node;
+}
+
+/* Under Euclidean distance, a series at 0 from an earlier one is in no first closest pair. */
+static void drop_copies(const nf_embed_job *job, nf_embed_nearest nearest, nf_parts *parts) {
+    if (job->pairs.measure.radius != 0 || job->pairs.x.offsets) return;
+    for (int64_t part = 0, at = 0, kept = 0; part < parts->count; part++) {
+        for (; at < parts->starts[part + 1]; at++) {
+            const int64_t series = parts->order[at], first = series * job->options.neighbors;
+            if (nf_get_real(nearest.distances, job->dtype, first) > 0 ||
+                nearest.indices[first] > series)
+                parts->order[kept++] = series;
+        }
+        parts->starts[part + 1] = kept;
+    }
+}
+
+/* Edges between each two parts would grow with the square of their number. So while there are
+ * many, as when each series has more copies than neighbours, each joins only its nearest. */
+static nf_status join_parts(nf_context *context, const nf_embed_job *job, nf_embed_nearest nearest,
+                            nf_edge **bridges, int64_t *count) {
+    enum { MANY_PARTS = 256, LINKS_OF_ALL_ROUNDS = 4 /* 1 + 3/4 + 9/16 + ... */ };
+    const int64_t n = job->n, k = job->options.neighbors;
+    int64_t *parents;
+    nf_parts parts;
+    NF_TRY(new_list(context, n, &parents));
+    NF_TRY(new_list(context, n, &parts.part_of));
+    NF_TRY(new_list(context, n, &parts.order));
+    NF_TRY(new_list(context, n + 2, &parts.starts));
+    for (int64_t node = 0; node < n; node++) parents[node] = node;
+    for (int64_t at = 0; at < n * k; at++) unite(parents, at / k, nearest.indices[at]);
+    list_parts(parents, n, &parts);
+    if (parts.count == 1) return NF_OK;
+
+    const bool many = parts.count > MANY_PARTS;
+    nf_warn(context,
+            "the neighbour graph has %" PRId64 " parts, which are joined %s; more `neighbors` may "
+            "connect it",
+            parts.count, many ? "to their nearest" : "by their closest pairs");
+    const int64_t last = nf_min(parts.count, MANY_PARTS);
+    NF_TRY(nf_alloc(context, NF_CPU,
+                    (many ? LINKS_OF_ALL_ROUNDS * parts.count * k : 0) + last * (last - 1) / 2,
+                    sizeof **bridges, "the graph", bridges));
+    while (parts.count > MANY_PARTS) {
+        int64_t at = *count;
+        NF_TRY(nf_embed_links(context, job, &parts, *bridges, count));
+        for (; at < *count; at++) unite(parents, (*bridges)[at].from, (*bridges)[at].to);
+        list_parts(parents, n, &parts);
+    }
+    drop_copies(job, nearest, &parts);
+    if (parts.count > 1) NF_TRY(nf_embed_bridges(context, job, &parts, *bridges + *count));
+    *count += parts.count * (parts.count - 1) / 2;
     return NF_OK;
 }
 
@@ -67,20 +113,10 @@ static nf_status list_edges(nf_context *context, const nf_embed_job *job, nf_emb
 
 static nf_status build_graph(nf_context *context, nf_embed_job *job, edges *graph) {
     nf_embed_nearest nearest;
-    nf_parts all;
-    nf_edge *bridges;
+    nf_edge *bridges = NULL;
+    int64_t bridge_count = 0;
     NF_TRY(nf_embed_neighbors(context, job, &nearest));
-    NF_TRY(find_parts(context, job, nearest.indices, &all));
-    const int64_t bridge_count = all.count * (all.count - 1) / 2;
-    NF_TRY(nf_alloc(context, NF_CPU, bridge_count, sizeof *bridges,
-                    "joining the parts of the graph; give more `neighbors`", &bridges));
-    if (bridge_count > 0) {
-        nf_warn(context,
-                "the neighbour graph has %" PRId64 " parts, which are joined by their closest "
-                "pairs; more `neighbors` may connect it",
-                all.count);
-        NF_TRY(nf_embed_bridges(context, job, &all, bridges));
-    }
+    NF_TRY(join_parts(context, job, nearest, &bridges, &bridge_count));
     return list_edges(context, job, nearest, bridges, bridge_count, graph);
 }
 

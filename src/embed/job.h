@@ -50,11 +50,11 @@ typedef struct nf_places {
     int64_t first, count;
 } nf_places;
 
-/* For each of `rows`, the nearest of `columns`, counted from their first. A row whose nearest is
- * beyond its bound may get that bound and the index INT64_MAX. `bounds` may be NULL. */
+/* For each of `rows`, the k nearest of `columns`, counted from their first. A place beyond the
+ * row's bound may get that bound and the index INT64_MAX. `bounds` may be NULL. */
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
                               const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
-                              const double *bounds, nf_embed_nearest *found);
+                              int64_t k, const double *bounds, nf_embed_nearest *found);
 
 /* ---- bridges.c ---- */
 
@@ -62,6 +62,7 @@ nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
 typedef struct nf_parts {
     int64_t count;
     int64_t *order, *starts;
+    int64_t *part_of; /* each series */
 } nf_parts;
 
 typedef struct nf_edge {
@@ -72,6 +73,11 @@ typedef struct nf_edge {
 /* One for each two parts, between their closest series. */
 nf_status nf_embed_bridges(nf_context *context, const nf_embed_job *job, const nf_parts *parts,
                            nf_edge *bridges);
+
+/* From the first series of each part, up to options.neighbors edges: to its nearest series in each
+ * of the nearest other parts. They leave at most three quarters as many parts. Adds to `*count`. */
+nf_status nf_embed_links(nf_context *context, const nf_embed_job *job, const nf_parts *parts,
+                         nf_edge *links, int64_t *count);
 
 /* ---- graph.c ---- */
 

@@ -114,17 +114,17 @@ static nf_collection series_at(const nf_embed_lineup *lineup, nf_places places) 
 
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
                               const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
-                              const double *bounds, nf_embed_nearest *found) {
-    NF_TRY(open_lists(context, job, rows.count, found));
+                              int64_t k, const double *bounds, nf_embed_nearest *found) {
+    NF_TRY(open_lists(context, job, rows.count * k, found));
     if (job->holds_distances)
         return look_up(context, job, lineup->order + rows.first, rows.count,
-                       lineup->order + columns.first, columns.count, 1, *found);
-    for (int64_t at = 0; at < rows.count; at++) {
+                       lineup->order + columns.first, columns.count, k, *found);
+    for (int64_t at = 0; at < rows.count * k; at++) {
         found->indices[at] = INT64_MAX;
-        nf_set_real(found->distances, lineup->dtype, at, bounds ? bounds[at] : INFINITY);
+        nf_set_real(found->distances, lineup->dtype, at, bounds ? bounds[at / k] : INFINITY);
     }
     const nf_collection X = series_at(lineup, rows), Y = series_at(lineup, columns);
-    const nf_array indices = nf_array_2d(found->indices, NF_INT64, rows.count, 1);
-    const nf_array distances = nf_array_2d(found->distances, lineup->dtype, rows.count, 1);
+    const nf_array indices = nf_array_2d(found->indices, NF_INT64, rows.count, k);
+    const nf_array distances = nf_array_2d(found->distances, lineup->dtype, rows.count, k);
     return nf_dtw_improve_neighbors(context, &X, &Y, &lineup->measure, &indices, &distances);
 }

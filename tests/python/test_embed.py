@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -60,6 +61,10 @@ def assert_same_up_to_sign(found, wanted, tolerance):
     np.testing.assert_allclose(found * signs, wanted, atol=tolerance * np.abs(wanted).max(), rtol=0)
 
 
+def advised_landmarks(error):
+    return int(re.search(r"`landmarks=(\d+)` fits", str(error))[1])
+
+
 def joining(parts):
     return pytest.warns(match=f"has {parts} parts") if parts > 1 else contextlib.nullcontext()
 
@@ -79,6 +84,8 @@ def joining(parts):
         (groups([70, 5, 90, 30], 300)[0], 4, {"metric": "euclidean"}),
         (groups([20, 30], 3)[0].astype(np.int16), 12, {"metric": "euclidean"}),
         (np.repeat(walks(20, 30), 3, axis=0), 4, {}),
+        (np.tile(walks(25, 3), (6, 1))[5:], 4, {"metric": "euclidean"}),
+        (np.repeat(groups([70, 9], 3)[0], 2, axis=0), 4, {"metric": "euclidean"}),
     ],
 )
 def test_the_map_is_that_of_the_reference(device, X, neighbors, measure):
@@ -145,14 +152,38 @@ def test_landmarks_place_points_of_a_plane_exactly(device):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_landmarks_serve_where_memory_is_short(device, dtype):
+def test_short_memory_asks_for_landmarks_that_fit(device, dtype):
     X, options = roll(2000).astype(dtype), {"metric": "euclidean", "device": device}
     whole = nf.embed(X, **options)
-    with pytest.warns(match=r"rests on \d+ landmarks, as all geodesics would take"):
-        found = nf.embed(X, memory_limit=2000 * 500 * X.itemsize, threads=16, **options)
+    limited = {"memory_limit": 2000 * 500 * X.itemsize, "threads": 16, **options}
+    with pytest.raises(ValueError, match=r"all geodesics needs about .* MB") as caught:
+        nf.embed(X, **limited)
+    found = nf.embed(X, landmarks=advised_landmarks(caught.value), **limited)
     assert 32 <= len(found.landmarks) <= 250
     assert_same_up_to_sign(found.coordinates, whole.coordinates, 0.05)
     assert nf.embed(X[:300], landmarks=300, **options).landmarks is None
+
+
+@pytest.mark.parametrize("noise", [0, 1e-9])
+def test_many_repeated_points_get_the_map_and_memory_of_distinct_ones(device, noise):
+    points, options = roll(3000), {"metric": "euclidean", "landmarks": 10, "device": device}
+    X = points.repeat(11, axis=0) + noise * np.random.default_rng(0).normal(size=(33_000, 3))
+    with joining(3000):  # edges between each two would take 108 MB
+        found = nf.embed(X, memory_limit=60e6, threads=2, **options)
+    wanted = nf.embed(points, **options).coordinates
+    assert_same_up_to_sign(found.coordinates, wanted.repeat(11, axis=0), 1e-6)
+
+
+@pytest.mark.parametrize("X", [walks(2500, 20), ragged_walks(2500, 6), walks(2500, 300)])
+@pytest.mark.parametrize("landmarks", [None, 5])
+def test_many_parts_are_all_joined_by_true_distances(device, X, landmarks):
+    options = {"device": device, **({"metric": "euclidean"} if len(X[0]) == 300 else {})}
+    with pytest.warns(match="joined to their nearest"):
+        found = nf.embed(X, neighbors=1, landmarks=landmarks, geodesics=True, **options)
+    assert np.isfinite(found.geodesics).all()
+    if landmarks is None:
+        nearest = np.sort(found.geodesics, axis=1)[:, 1]
+        np.testing.assert_allclose(nearest, nf.neighbors(X, **options).distances[:, 0])
 
 
 def test_landmarks_reach_every_part(device):
@@ -197,10 +228,13 @@ def test_rounded_paths_add_no_dimension(device, landmarks):
     assert_same_up_to_sign(found.coordinates[:, :1], X - X.mean(), 1e-4)
 
 
-@pytest.mark.filterwarnings("ignore:the map rests")
 @pytest.mark.parametrize("megabytes", [2, 4, 8, 10, 12, 14, 16])
 def test_any_fair_memory_limit_serves(device, megabytes):
-    found = nf.embed(walks(1000, 8), memory_limit=megabytes * 10**6, device=device)
+    X, options = walks(1000, 8), {"memory_limit": megabytes * 10**6, "device": device}
+    try:
+        found = nf.embed(X, **options)
+    except ValueError as error:
+        found = nf.embed(X, landmarks=advised_landmarks(error), **options)
     assert found.eigenvalues.all()
 
 
