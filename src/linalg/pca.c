@@ -177,7 +177,9 @@ static nf_status find_variances(nf_context *context, const analysis *job,
     for (int64_t at = 0; at < k; at++) {
         ratios[at] = values[at] > 0 ? fmin(values[at] / spectrum->total, 1) : 0;
         values[at] = values[at] / degrees_of_freedom(job) / job->unit / job->unit;
-        const bool vanished = job->options.whiten && ratios[at] > 0 && values[at] < DBL_MIN;
+        /* Beside the first, a small variance is as good as 0, unless it must divide. */
+        const bool vanished =
+            (at == 0 || job->options.whiten) && ratios[at] > 0 && values[at] < DBL_MIN;
         if (vanished || isinf(values[at]))
             return nf_fail(context, NF_ERROR_VALUE,
                            "the variance of component %" PRId64

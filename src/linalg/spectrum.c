@@ -5,6 +5,8 @@
  *   2. The Gram matrix, by Jacobi. Errors go with the columns that make up each vector.
  *   3. Refining the small pairs of either. That halves the digits lost, if they are not too many.
  *   4. QR of the table, then the singular values of R. That always halves them. */
+#include <inttypes.h>
+
 #include "core/progress.h"
 #include "linalg/pca.h"
 
@@ -179,9 +181,29 @@ static nf_status widen(nf_context *context, const search *state, nf_matrix *vect
     return NF_OK;
 }
 
+/* QR of a wide table's unsorted columns errs with the largest. That swamps a small component which
+ * is made up of far smaller ones. */
+static nf_status refuse_swamped(nf_context *context, const search *state, const double *squares,
+                                const nf_tally *references) {
+    static const double LEAST_VALUE = 1e-20, LEAST_COLUMNS = 1e-8;
+    double largest = 0;
+    for (int64_t at = 0; at < state->request->tall.rows; at++)
+        if (squares[at] > largest) largest = squares[at];
+    const int64_t wanted = nf_min(count_wanted(state, state->values), state->rank);
+    for (int64_t at = 1; at < wanted; at++)
+        if (state->values[at] > 0 && state->values[at] < LEAST_VALUE * state->values[0] &&
+            references[at].squares < LEAST_COLUMNS * largest)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "the columns of X differ so much in scale that component %" PRId64
+                           " needs five copies of X in one machine's memory; give `scale=True`, or "
+                           "`k=%" PRId64 "`",
+                           at, at);
+    return NF_OK;
+}
+
 /* Zeroes the values that rounding alone could give, judged by the columns of the table that make
  * up each component. */
-static nf_status clear_noise(nf_context *context, search *state) {
+static nf_status clear_noise(nf_context *context, search *state, bool unsorted) {
     const nf_spectrum_request *request = state->request;
     const double noise = request->single ? SINGLE_NOISE : DOUBLE_NOISE;
     const double everywhere = request->options.solver == NF_SOLVER_DIRECT
@@ -198,7 +220,7 @@ static nf_status clear_noise(nf_context *context, search *state) {
     for (int64_t at = 0; at < state->vectors.rows; at++)
         if (state->values[at] <= noise * noise * references[at].squares + everywhere)
             state->values[at] = 0;
-    return NF_OK;
+    return unsorted ? refuse_swamped(context, state, squares, references) : NF_OK;
 }
 
 /* The columns of a wide table are the rows of `tall`. If their scales differ, QR needs them sorted,
@@ -224,7 +246,7 @@ static nf_status go_through_qr(nf_context *context, search *state) {
         if (!whole && request->k > 0) state->vectors.rows = request->k;
         NF_TRY(widen(context, state, &state->vectors));
     }
-    return clear_noise(context, state);
+    return clear_noise(context, state, request->transposed && !whole);
 }
 
 static nf_status keep_wanted(nf_context *context, const search *state, nf_spectrum *spectrum) {

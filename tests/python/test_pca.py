@@ -371,3 +371,15 @@ def test_refining_gives_way_to_qr_under_a_tight_memory_limit():
     X = left * np.geomspace(1, 1e-5, 30) @ right
     found = nf.pca(X, memory_limit=6.5e5, threads=1, device="cpu")
     np.testing.assert_allclose(found.variances, nf.pca(X, device="cpu").variances, rtol=1e-9)
+
+
+def test_a_wide_table_without_room_is_right_or_refused(device):
+    X, options = normal(20, 20_000), {"memory_limit": 12e6, "threads": 1, "device": device}
+    X[:, 15_000:15_003] *= 1e18
+    with pytest.raises(ValueError, match=r"component 3 needs .* `scale=True`, or `k=3`"):
+        nf.pca(X, k=8, **options)
+    for advice in {"k": 3}, {"retain": 0.999}, {"k": 8, "scale": True}:
+        found, wanted = nf.pca(X, **advice, **options), nf.pca(X, **advice, device=device)
+        np.testing.assert_allclose(found.variances, wanted.variances)
+    low_rank = normal(20, 3) @ normal(3, 20_000)
+    assert not nf.pca(low_rank, k=8, **options).variances[3:].any()
