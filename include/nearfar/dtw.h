@@ -22,7 +22,9 @@ typedef enum nf_normalize {
  *     best = min(diagonal, min(up, left) + penalty)
  * and then, for each channel in turn, best = fma(d, d, best) or best + |d|, with d = x[i] - y[j].
  * This order defines the bits, which are the same on every instruction set, thread count and GPU.
- * A distance that would be returned but overflows is an NF_ERROR_VALUE. */
+ * A distance that would be returned but overflows is an NF_ERROR_VALUE. Tiny values are scaled up
+ * by a power of two, so that their squares do not underflow; without the root, it is an error if
+ * all are that small. */
 typedef struct nf_measure {
     uint64_t struct_size;
     int64_t radius;    /* the band -r - max(0, n-m) <= j-i <= r + max(0, m-n), or NF_NO_RADIUS */

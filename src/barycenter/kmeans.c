@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/result.h"
+#include "dtw/underflow.h"
 #include "kmeans/ranges.h"
 
 typedef struct request {
@@ -124,6 +125,7 @@ static nf_status open_fit(nf_context *context, request *it) {
     NF_TRY(nf_source_check_values(context, &fit->x));
     if (has_start) NF_TRY(nf_source_check_values(context, &it->start));
     it->start.magnitude = fmax(it->start.magnitude, fit->x.magnitude);
+    NF_TRY(nf_dtw_scale_up(context, &fit->measure, &fit->x, &it->start, 0));
     fit->may_overflow = nf_dtw_may_overflow(&fit->measure, &fit->x, &it->start);
     NF_TRY(read_weights(context, it));
     NF_TRY(nf_set_prepare(context, &fit->x, 0, n, nf_dtw_form(&fit->measure, context->device),
@@ -186,34 +188,18 @@ static nf_status write_centers(nf_context *context, const request *it, const nf_
     const bool ragged = it->start.offsets != NULL;
     const int has_channels = X->values.ndim == (X->offsets ? 2 : 3);
     const int64_t shape[] = {it->k, centers->offsets[ragged ? it->k : 1], it->fit.measure.channels};
-    NF_TRY(nf_result_copy_array(context, result, "data",
-                                nf_array_of(centers->values, it->fit.measure.dtype,
-                                            2 - ragged + has_channels, shape + ragged)));
+    const nf_array data = nf_array_of(centers->values, it->fit.measure.dtype,
+                                      2 - ragged + has_channels, shape + ragged);
+    NF_TRY(nf_scale_array(context, &data, -it->fit.x.exponent));
+    NF_TRY(nf_result_copy_array(context, result, "data", data));
     if (!ragged) return NF_OK;
     return nf_result_copy_array(context, result, "offsets",
                                 nf_array_1d(centers->offsets, NF_INT64, it->k + 1));
 }
 
-/* The squares of such values are 0, so that all series seem alike. */
-static bool has_vanished(const nf_series_fit *fit, double inertia) {
-    const double smallest = fit->measure.dtype == NF_FLOAT32 ? 1e-18 : 1e-150;
-    const nf_centers *centers = &fit->centers;
-    double largest = 0;
-    for (int64_t at = 0; at < centers->offsets[centers->count] * fit->measure.channels; at++) {
-        const double size = fabs(nf_get_real(centers->values, fit->measure.dtype, at));
-        if (size > largest) largest = size; /* fmax here crashes GCC 12 for Arm */
-    }
-    return largest > 0 && largest < smallest &&
-           inertia < smallest * smallest * (double)fit->x.samples;
-}
-
 static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kmeans_summary best,
                            nf_kmeans_summary *summary) {
-    if (has_vanished(fit, fit->inertia))
-        return nf_fail(
-            context, NF_ERROR_VALUE,
-            "the values of X are so small that squared distances underflow; scale it up");
-    best.inertia = fit->inertia / fit->weight_scale;
+    best.inertia = nf_dtw_scaled(&fit->measure, fit->inertia, -fit->x.exponent) / fit->weight_scale;
     if (isinf(best.inertia))
         return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the data%s down",
                        fit->options.weights ? " or the weights" : "");

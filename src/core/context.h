@@ -23,10 +23,11 @@ struct nf_context {
     void *callback_user;
     nf_isa isa;
     bool adds_by_fma; /* in min-plus products; the bits are the same */
-    /* These let tests reach, with small jobs, the code of large ones. */
+    /* These let tests reach, with small jobs, the code of large or extreme ones. */
     bool plan_for_large_job;
     bool plan_for_oldest_gpu;
     bool spares_no_thread;
+    bool allows_underflow; /* tiny values reach the DTW kernels unscaled */
     nf_pruning pruning;
     int64_t longest_chunk; /* windows of a search, or bytes of a text stream; 0 for no limit */
     char unknown_isa[32];  /* NEARFAR_ISA, if it names none */

@@ -9,6 +9,7 @@
 #include "core/result.h"
 #include "dtw/cpu/sweep.h"
 #include "dtw/job.h"
+#include "dtw/underflow.h"
 
 enum { LEAF_SIDE = 48, MOST_LEAF_SUMS = 1 << 16 };
 
@@ -195,10 +196,9 @@ nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_sp
     return NF_OK;
 }
 
-static nf_status prepare(nf_context *context, nf_source *source, const nf_dtw_measure *measure,
-                         nf_span *series) {
+static nf_status prepare(nf_context *context, const nf_source *source,
+                         const nf_dtw_measure *measure, nf_span *series) {
     nf_series_set set;
-    NF_TRY(nf_source_check_values(context, source));
     NF_TRY(nf_set_prepare(context, source, 0, 1, nf_dtw_form(measure, NF_CPU), &set));
     *series = nf_span_at(&set, 0);
     return NF_OK;
@@ -213,6 +213,10 @@ static nf_status align(nf_context *context, const nf_array *x, const nf_array *y
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), (nf_job_size){0, 0, 0, 0}));
     nf_use_cpu(context);
 
+    NF_TRY(nf_source_check_values(context, &job.x));
+    NF_TRY(nf_source_check_values(context, &job.y));
+    NF_TRY(nf_dtw_scale_up(context, &job.measure, &job.x, &job.y, 0));
+
     const nf_dtw_measure *measure = &job.measure;
     nf_span first, second;
     nf_dtw_path path;
@@ -222,7 +226,8 @@ static nf_status align(nf_context *context, const nf_array *x, const nf_array *y
     NF_TRY(nf_dtw_trace(context, measure, first, second, &path));
     if (isinf(path.sum)) return nf_dtw_fail_overflow(context, measure, &job.x, 0, &job.y, 0);
 
-    double distance = measure->root ? sqrt(path.sum) : path.sum;
+    double distance =
+        nf_dtw_scaled(measure, measure->root ? sqrt(path.sum) : path.sum, -job.x.exponent);
     if (measure->dtype == NF_FLOAT32) distance = (float)distance;
     NF_TRY(nf_result_copy_array(context, result, "path",
                                 nf_array_2d(path.steps, NF_INT64, path.count, 2)));

@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "dtw/cpu/steps.h"
 #include "dtw/job.h"
+#include "dtw/underflow.h"
 
 typedef struct target {
     const nf_dtw_steps *steps;
@@ -55,6 +56,7 @@ static nf_status fill_matrix(nf_context *context, nf_dtw_job *job, bool condense
     const bool in_place =
         context->device == NF_CPU && !condensed && !job->x.offsets && !job->y.offsets;
     NF_TRY(nf_dtw_job_run(context, job, !in_place, in_place ? measure_in_place : place_block, &to));
+    NF_TRY(nf_dtw_scale_distances(context, &job->measure, distances, -job->x.exponent));
     return refuse_overflow(context, job, &to.matrix, distances);
 }
 

@@ -4,6 +4,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/progress.h"
+#include "dtw/underflow.h"
 
 nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
                                     const nf_collection *Y, const nf_measure *measure,
@@ -67,8 +68,11 @@ nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array 
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, job, output)));
     job->steps = nf_dtw_steps_of(context);
     NF_TRY(nf_source_check_values(context, &job->x));
-    job->y.magnitude = job->x.magnitude;
-    return job->self ? NF_OK : nf_source_check_values(context, &job->y);
+    if (job->self)
+        job->y = job->x;
+    else
+        NF_TRY(nf_source_check_values(context, &job->y));
+    return nf_dtw_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known);
 }
 
 /* A run has two levels: slices of the collections that fit in memory, and blocks within them. */

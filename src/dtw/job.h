@@ -8,10 +8,11 @@
 typedef struct nf_dtw_job {
     nf_source x, y;
     nf_dtw_measure measure;
-    bool self;     /* no Y was given, so y is x */
-    bool mirrored; /* measure each unordered pair once */
-    int64_t k;     /* of a search for neighbours; otherwise 0 */
-    bool has_tree; /* that search would take one on the CPU */
+    bool self;            /* no Y was given, so y is x */
+    bool mirrored;        /* measure each unordered pair once */
+    int64_t k;            /* of a search for neighbours; otherwise 0 */
+    bool has_tree;        /* that search would take one on the CPU */
+    double largest_known; /* of the distances that its lists already hold */
     const nf_dtw_steps *steps;
 } nf_dtw_job;
 
@@ -25,7 +26,8 @@ nf_status nf_dtw_job_of_pair(nf_context *context, const nf_array *x, const nf_ar
 /* The table of the device that computes. */
 const nf_dtw_steps *nf_dtw_steps_of(const nf_context *context);
 
-/* Chooses the device and checks the values. The outputs may be NULL. */
+/* Chooses the device, checks the values, and scales tiny ones up (underflow.h). The outputs may be
+ * NULL. */
 nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array *output,
                            const nf_array *second_output);
 

@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "dtw/cpu/steps.h"
+#include "dtw/underflow.h"
 
 /* ---- Lists ---- */
 
@@ -104,6 +105,8 @@ static nf_status offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_so
     NF_TRY(nf_dtw_job_start(context, job, indices, distances));
     NF_TRY(nf_check_output_device(context, "indices", indices));
     NF_TRY(nf_check_output_device(context, "distances", distances));
+    if (holds_some)
+        NF_TRY(nf_dtw_scale_distances(context, &job->measure, distances, job->x.exponent));
     void *nearest_indices, *nearest_distances;
     NF_TRY(borrow(context, indices, holds_some, &nearest_indices));
     NF_TRY(borrow(context, distances, holds_some, &nearest_distances));
@@ -115,7 +118,8 @@ static nf_status offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_so
     if (it.prunes) job->mirrored = false;
     NF_TRY(nf_dtw_job_run(context, job, !it.prunes, offer_block, &it));
     NF_TRY(give_back(context, indices, nearest_indices));
-    return give_back(context, distances, nearest_distances);
+    NF_TRY(give_back(context, distances, nearest_distances));
+    return nf_dtw_scale_distances(context, &job->measure, distances, -job->x.exponent);
 }
 
 nf_status nf_dtw_improve_neighbors(nf_context *context, const nf_collection *X,
@@ -125,6 +129,10 @@ nf_status nf_dtw_improve_neighbors(nf_context *context, const nf_collection *X,
     NF_TRY(nf_dtw_job_of_collections(context, X, Y, measure, &job));
     if (distances->dtype != (int32_t)job.measure.dtype)
         return nf_fail(context, NF_ERROR_TYPE, "a chunk has another type than its Dask array");
+    for (int64_t at = 0; at < distances->shape[0] * distances->shape[1]; at++) {
+        const double known = nf_get_real(distances->data, job.measure.dtype, at);
+        if (known > job.largest_known && isfinite(known)) job.largest_known = known;
+    }
     return offer_pairs(context, &job, true, indices, distances);
 }
 

@@ -1,5 +1,6 @@
 target_sources(nearfar_objects PRIVATE
     dtw/align.c dtw/distances.c dtw/job.c dtw/measure.c dtw/neighbors.c dtw/reference.c
+    dtw/underflow.c
     dtw/cpu/block.c dtw/cpu/lines.c dtw/cpu/meter.c dtw/cpu/prune.c dtw/cpu/screen.c
     dtw/cpu/shortlist.c dtw/cpu/sieve.c dtw/cpu/steps.c dtw/cpu/sweep.c dtw/cpu/tree.c)
 list(APPEND nearfar_simd_templates

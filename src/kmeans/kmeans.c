@@ -128,6 +128,11 @@ static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome ou
     if (isinf(inertia))
         return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the weights down");
     const int64_t k = fit->table.job.k, filled = k - nf_count_empty(fit);
+    /* With every cluster filled, an inertia of 0 may well be true. */
+    if (fit->table.has_tiny_values && outcome.inertia < DBL_MIN &&
+        (outcome.inertia > 0 || filled < k))
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "rows of X differ so little that squared distances underflow; scale it up");
     if (filled < k)
         nf_warn(context,
                 "k is %" PRId64 ", but X has only %" PRId64 " distinct row%s%s, so %" PRId64
@@ -228,6 +233,7 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
     NF_TRY(nf_read_weights(context, NULL, x->count, &table.weights));
     table.job.k = centers.count;
     NF_TRY(nf_kmeans_table_open(context, &table, &centers));
+    NF_TRY(nf_check_centers_apart(context, &centers));
     NF_TRY(nf_label_rows(context, &table));
     return nf_write_labels(context, &table, labels);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/memory.h"
+#include "core/progress.h"
 #include "series/set.h"
 
 #define TEXT_OF(number) #number
@@ -101,6 +102,35 @@ nf_status nf_choose_row_type(nf_context *context, nf_kmeans_table *table, nf_sou
     return NF_OK;
 }
 
+static bool differ_unseen(const double *a, const double *b, int64_t d) {
+    bool differ = false;
+    for (int64_t column = 0; column < d; column++) {
+        if (fabs(a[column] - b[column]) >= sqrt(DBL_MIN)) return false;
+        differ |= a[column] != b[column];
+    }
+    return differ;
+}
+
+nf_status nf_check_centers_apart(nf_context *context, const nf_source *centers) {
+    if (!centers->has_tiny_values || centers->dtype != NF_FLOAT64) return NF_OK;
+    const int64_t k = centers->count, d = centers->longest;
+    const nf_scope scope = nf_scope_open(context);
+    double *values;
+    NF_TRY(nf_alloc(context, NF_CPU, k * d, sizeof *values, "checking the values", &values));
+    NF_TRY(nf_fetch_rows(context, centers, 0, k, NF_CPU, values));
+    for (int64_t row = 1; row < k; row++) {
+        for (int64_t other = 0; other < row; other++)
+            if (differ_unseen(values + row * d, values + other * d, d))
+                return nf_fail(context, NF_ERROR_VALUE,
+                               "the squared distance between rows %" PRId64 " and %" PRId64
+                               " of %s underflows; scale the data up",
+                               other, row, centers->name);
+        NF_TRY(nf_progress_add(context, 0, 0));
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
 static nf_status scan_rows(nf_context *context, const nf_kmeans_table *table, nf_rows *rows,
                            void *extent) {
     return table->steps->scan(context, rows->values, table->job.dtype, rows->count * table->job.d,
@@ -147,5 +177,6 @@ nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent e
     job->frame.scale =
         ldexp(1, job->dtype == NF_FLOAT32 ? (int)nf_min(exponent, LARGEST_FLOAT_SCALE) : exponent);
     job->grid = grid_for(table, extent);
+    table->has_tiny_values = extent.least < nf_tiny_size(NF_FLOAT64);
     return NF_OK;
 }

@@ -22,6 +22,9 @@ void nf_warn_of_light_weights(nf_context *context, const nf_weights *weights);
 /* Sets the job's dtype. It checks the values of `centers`, which may be NULL. */
 nf_status nf_choose_row_type(nf_context *context, nf_kmeans_table *table, nf_source *centers);
 
+/* Refuses two different centres that no row could choose between. Their values are checked. */
+nf_status nf_check_centers_apart(nf_context *context, const nf_source *centers);
+
 /* Checks the rows' values on the way. */
 nf_status nf_find_extent(nf_context *context, nf_kmeans_table *table, nf_extent *extent);
 

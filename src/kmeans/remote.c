@@ -10,6 +10,7 @@ typedef struct remote_fit {
     nf_fit fit; /* starts with the table, and that with the job */
     const nf_remote *remote;
     uint64_t *sums; /* as they arrive */
+    double *plan;   /* an nf_kmeans_plan */
 } remote_fit;
 
 static const remote_fit *fit_of(const nf_kmeans_job *job) {
@@ -72,6 +73,13 @@ static nf_status draw(nf_context *context, const nf_kmeans_job *job, const nf_ro
                   {chunks, seeding->trials}, {passed, seeding->trials});
 }
 
+static nf_status tell_plan(const remote_fit *own) {
+    const nf_kmeans_job *job = &own->fit.table.job;
+    memcpy(own->plan, &(nf_kmeans_plan){job->frame.scale, job->seeding_unit, job->grid},
+           sizeof(nf_kmeans_plan));
+    return NF_ASK(own->remote, "plan", NULL, 0, {own->plan, NF_PLAN_FIGURES + job->d});
+}
+
 /* The answer is the rows, and then how many random shares have been drawn. */
 static nf_status draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to) {
     const nf_kmeans_job *job = &fit->table.job;
@@ -79,6 +87,7 @@ static nf_status draw_rows(nf_context *context, nf_fit *fit, int64_t count, doub
                             (double)nf_urn_patience(&fit->table)};
     const nf_scope scope = nf_scope_open(context);
     double *answer;
+    if (job->seeding_unit != 0) NF_TRY(tell_plan(fit_of(job))); /* a start begins here */
     NF_TRY(nf_alloc(context, NF_CPU, count * job->d + 1, sizeof *answer, "the start", &answer));
     NF_TRY(NF_ASK(fit_of(job)->remote, "random_rows", answer, count * job->d + 1,
                   {terms, NF_COUNT_OF(terms)}));
@@ -136,9 +145,9 @@ static nf_status agree_on_plan(nf_context *context, remote_fit *own, double cent
     NF_TRY(NF_ASK(own->remote, "spaced_rows", sample, count * job->d, {terms, 1}));
     job->frame.origin = plan + NF_PLAN_FIGURES;
     nf_find_origin(job, sample, count, plan + NF_PLAN_FIGURES);
-    memcpy(plan, &(nf_kmeans_plan){job->frame.scale, job->grid}, sizeof(nf_kmeans_plan));
+    own->plan = plan;
     table->block_rows = job->n = (int64_t)survey.chunks * NF_TILE_ROWS;
-    return NF_ASK(own->remote, "plan", NULL, 0, {plan, figures});
+    return tell_plan(own);
 }
 
 static nf_status open_remote(nf_context *context, remote_fit *own, nf_source *start) {

@@ -115,12 +115,14 @@ nf_status nf_open_seeding(nf_context *context, const nf_kmeans_table *table, int
     return nf_alloc(context, device, trials, sizeof(nf_draw), "the start", &seeding->draws);
 }
 
-static nf_status seed_greedily(nf_context *context, nf_fit *fit) {
+/* `potential` is what the centres leave. */
+static nf_status seed_greedily(nf_context *context, nf_fit *fit, double *potential) {
     nf_kmeans_table *table = &fit->table;
     const nf_kmeans_job *job = &table->job;
     const nf_device device = context->device;
     const nf_scope scope = nf_scope_open(context);
     nf_seeding seeding;
+    nf_progress_start(context, "starting centres", (double)job->k);
     NF_TRY(nf_open_seeding(context, table, 2 + (int)log((double)job->k), &seeding));
 
     /* In the first round every candidate is the same random row. */
@@ -136,13 +138,46 @@ static nf_status seed_greedily(nf_context *context, nf_fit *fit) {
         if (round + 1 < job->k) NF_TRY(nf_draw_candidates(context, table, &seeding, round));
         NF_TRY(nf_progress_add(context, 0, 1));
     }
+    double totals[NF_MOST_TRIALS];
+    NF_TRY(nf_copy(context, NF_CPU, totals, device, seeding.totals,
+                   seeding.trials * (int64_t)sizeof *totals));
+    *potential = totals[0];
+    for (int trial = 1; trial < seeding.trials; trial++)
+        if (totals[trial] < *potential) *potential = totals[trial];
     nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+/* The frame blurs rows that lie far from its origin. If the potential that k-means++ saw there is
+ * not the true inertia, this sets a seeding unit, which brings that inertia near 1. */
+static nf_status check_frame(nf_context *context, nf_fit *fit, double potential) {
+    /* Framed norms are below 2^57, so rounding moves a row by under 2^33: 1 / 64 of this root. */
+    static const double SAFE_MEAN_POTENTIAL = 0x1p78, TOLERANCE = 0.01;
+    nf_kmeans_job *job = &fit->table.job;
+    if (potential > SAFE_MEAN_POTENTIAL * (double)fit->table.weights.positive) return NF_OK;
+    int64_t moved;
+    double inertia;
+    NF_TRY(nf_regroup(context, fit, &moved));
+    NF_TRY(nf_measure_errors(context, fit, (nf_measuring){0}, &inertia));
+    const double seen = potential / job->frame.scale / job->frame.scale;
+    if (inertia >= DBL_MIN && fabs(seen - inertia) > TOLERANCE * inertia)
+        job->seeding_unit = ldexp(1, -ilogb(inertia));
     return NF_OK;
 }
 
 nf_status nf_start_centers(nf_context *context, nf_fit *fit) {
     const nf_kmeans_job *job = &fit->table.job;
-    nf_progress_start(context, "starting centres", (double)job->k);
-    return fit->table.is_seeded ? seed_greedily(context, fit)
-                                : fit->draw_rows(context, fit, job->k, job->centers);
+    if (!fit->table.is_seeded) {
+        nf_progress_start(context, "starting centres", (double)job->k);
+        return fit->draw_rows(context, fit, job->k, job->centers);
+    }
+    const uint64_t first_share = fit->shares_drawn;
+    double potential;
+    if (job->seeding_unit == 0) {
+        NF_TRY(seed_greedily(context, fit, &potential));
+        NF_TRY(check_frame(context, fit, potential));
+    }
+    if (job->seeding_unit == 0) return NF_OK;
+    fit->shares_drawn = first_share;
+    return seed_greedily(context, fit, &potential);
 }

@@ -6,6 +6,8 @@
 #ifndef NF_KMEANS_STEPS_H
 #define NF_KMEANS_STEPS_H
 
+#include <float.h>
+
 #include "core/array.h"
 #include "kmeans/sums.h"
 
@@ -24,7 +26,8 @@ typedef struct nf_kmeans_job {
     int64_t n, d, k;
     nf_dtype dtype; /* of the rows */
     nf_frame frame;
-    bool keeps_sums; /* not for nf_assign */
+    double seeding_unit; /* unless 0, k-means++ measures in float64, and not in the frame */
+    bool keeps_sums;     /* not for nf_assign */
     nf_sum_grid grid;
     double *centers; /* (k, d) */
     void *state;     /* the steps' own */
@@ -169,6 +172,12 @@ NF_INLINE bool nf_may_be_farthest(const nf_measuring *how, double weight, double
 
 NF_INLINE double nf_framed(nf_frame frame, double value, int64_t column) {
     return value * frame.scale - frame.origin[column];
+}
+
+/* What `closest` holds of a float64 squared distance, where the job has a seeding unit. */
+NF_INLINE float nf_in_seeding_units(const nf_kmeans_job *job, double error) {
+    const double scaled = error * job->seeding_unit;
+    return scaled < (double)FLT_MAX ? (float)scaled : FLT_MAX;
 }
 
 NF_INLINE double nf_rounded_to(nf_dtype dtype, double value) {

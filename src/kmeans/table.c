@@ -176,6 +176,7 @@ nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_s
     NF_TRY(nf_kmeans_table_place(context, table, centers));
     if (table->plan) {
         table->job.frame.scale = table->plan->scale;
+        table->job.seeding_unit = table->plan->seeding_unit;
         table->job.grid = table->plan->grid;
     } else {
         nf_extent extent;

@@ -20,6 +20,7 @@ static inline bool nf_has_weights(const nf_weights *weights) {
 /* What the chunks of a table on several machines have in common. */
 typedef struct nf_kmeans_plan {
     double scale; /* of the frame */
+    double seeding_unit;
     nf_sum_grid grid;
     double origin[];
 } nf_kmeans_plan;
@@ -33,6 +34,7 @@ typedef struct nf_kmeans_table {
     nf_weights weights;
     const nf_kmeans_plan *plan; /* NULL unless the table is such a chunk */
     bool is_seeded;             /* by k-means++, which needs `closest` */
+    bool has_tiny_values;       /* whose differences have no square in float64 */
     int64_t block_rows;
     nf_rows whole; /* if the table streams, only labels and closest, and on the host */
 } nf_kmeans_table;

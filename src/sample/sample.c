@@ -7,7 +7,9 @@
 #include "core/progress.h"
 #include "core/result.h"
 #include "core/threads.h"
+#include "dtw/underflow.h"
 #include "sample/steps.h"
+#include "series/steps.h"
 
 static nf_status check_options(nf_context *context, const nf_sample_options *options) {
     if (options->count < 0)
@@ -86,18 +88,33 @@ static nf_job_size estimate(nf_context *context, const nf_source *x,
 }
 
 /* The GPU checks its copy of the values far sooner than the host would the original. */
-static nf_status check_and_prepare(nf_context *context, nf_source *x, nf_selection *selection) {
-    const nf_set_form form = nf_dtw_form(&selection->measure, context->device);
-    const bool checks_copy = form.device == NF_CUDA && !form.normalize;
-    if (!checks_copy) NF_TRY(nf_source_check_values(context, x));
+static nf_status try_on_gpu(nf_context *context, const nf_source *x, nf_selection *selection,
+                            bool *ordinary) {
+    const nf_set_form form = nf_dtw_form(&selection->measure, NF_CUDA);
+    const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_set_prepare(context, x, 0, x->count, form, &selection->set));
-    if (!checks_copy) return NF_OK;
-    nf_array copy =
-        nf_array_1d((void *)selection->set.values, form.dtype, x->samples * x->channels);
+    nf_array copy = nf_array_1d(selection->set.values, form.dtype, x->samples * x->channels);
     copy.device = NF_CUDA;
-    int64_t first_bad;
-    NF_TRY(nf_find_not_finite(context, &copy, &first_bad));
-    return first_bad < 0 ? NF_OK : nf_source_check_values(context, x);
+    nf_source values;
+    nf_scan scan;
+    NF_TRY(nf_source_of_recording(context, x->name, &copy, &values));
+    NF_TRY(nf_series_steps_on(context, NF_CUDA)->scan(context, &values, &scan));
+    *ordinary = scan.first_not_finite < 0 && (selection->measure.absolute || !scan.has_tiny_values);
+    if (!*ordinary) nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+static nf_status check_and_prepare(nf_context *context, nf_source *x, nf_selection *selection) {
+    nf_dtw_measure *measure = &selection->measure;
+    bool prepared = false;
+    if (context->device == NF_CUDA && !measure->normalize)
+        NF_TRY(try_on_gpu(context, x, selection, &prepared));
+    if (prepared) return NF_OK;
+    NF_TRY(nf_source_check_values(context, x));
+    NF_TRY(nf_dtw_scale_up(context, measure, x, x, 0));
+    selection->threshold = nf_dtw_scaled(measure, selection->threshold, x->exponent);
+    return nf_set_prepare(context, x, 0, x->count, nf_dtw_form(measure, context->device),
+                          &selection->set);
 }
 
 static int64_t position_of(const nf_source *x, const nf_series_set *set, int64_t index) {
@@ -153,14 +170,16 @@ static nf_status make_picks(nf_context *context, const nf_source *x, nf_selectio
     return NF_OK;
 }
 
-static nf_status report(nf_context *context, nf_selection *selection, nf_result *result) {
+static nf_status report(nf_context *context, const nf_source *x, nf_selection *selection,
+                        nf_result *result) {
     const nf_dtype dtype = selection->measure.dtype;
     void *distances;
     NF_TRY(
         nf_alloc(context, NF_CPU, selection->picked, nf_real_size(dtype), "the picks", &distances));
     for (int64_t at = 0; at < selection->picked; at++) {
         selection->picks[at] = nf_set_host_slot(&selection->set, selection->picks[at]).index;
-        nf_set_real(distances, dtype, at, selection->scores[at]);
+        nf_set_real(distances, dtype, at,
+                    nf_dtw_scaled(&selection->measure, selection->scores[at], -x->exponent));
     }
     NF_TRY(nf_result_copy_array(context, result, "indices",
                                 nf_array_1d(selection->picks, NF_INT64, selection->picked)));
@@ -201,7 +220,7 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
     NF_TRY(check_and_prepare(context, &x, &selection));
     NF_TRY(make_starting_picks(context, &x, &options, &selection));
     NF_TRY(make_picks(context, &x, &selection));
-    return report(context, &selection, result);
+    return report(context, &x, &selection, result);
 }
 
 nf_status nf_sample(nf_context *context, const nf_collection *X, const nf_sample_options *options,

@@ -54,7 +54,8 @@ NF_FORMULA nf_number nf_estimate_euclidean(const NF_TERMS *terms, bool bound, nf
         const nf_number gap = nf_lesser(nf_window_gap(terms, mean), terms->huge);
         total = terms->size * terms->size + size * size + gap * gap;
         squared = total - 2 * terms->size * size * correlation;
-        margin = 3 * error * total + 1 / (terms->huge * terms->huge);
+        /* The last term covers squares that underflow, and has such windows measured. */
+        margin = 3 * error * total + 1 / (bound ? terms->huge * terms->huge : terms->huge);
     }
     if (bound)
         return nf_unless_vague(terms, inverse, nf_root(nf_greater(squared - margin, terms->zero)));

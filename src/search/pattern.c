@@ -76,10 +76,7 @@ static void fill_arrays(const double *query, int64_t stride, nf_pattern *pattern
     for (int64_t i = 0; i < length; i++) own.values[i] = query[i * stride];
     probe->scale = probe->normalize == NF_NORMALIZE_Z ? 1 : scale_for(own.values, length);
     find_shape(own.values, pattern, own.shape);
-    const nf_window_form form =
-        nf_form_of_window(own.values, length, probe->normalize, probe->scale);
-    probe->constant = form.constant;
-    for (int64_t i = 0; i < length; i++) own.values[i] = nf_normalized(form, own.values[i]);
+    nf_normalize_probe(probe, own.values);
     if (!pattern->dtw) return;
 
     const int64_t radius = pattern->radius;

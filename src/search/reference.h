@@ -110,8 +110,22 @@ typedef struct nf_probe {
     int64_t length;
     nf_normalize normalize;
     bool constant; /* only ever under z */
+    bool all_zero; /* never under z */
     double scale;  /* 1 under z; otherwise it keeps the squares of extreme queries in range */
 } nf_probe;
+
+/* Completes a probe that has its length, normalisation and scale. */
+static inline void nf_normalize_probe(nf_probe *probe, double *values) {
+    const nf_window_form form =
+        nf_form_of_window(values, probe->length, probe->normalize, probe->scale);
+    probe->constant = form.constant;
+    probe->all_zero = probe->normalize != NF_NORMALIZE_Z;
+    for (int64_t i = 0; i < probe->length; i++) {
+        values[i] = nf_normalized(form, values[i]);
+        probe->all_zero &= values[i] == 0;
+    }
+    if (probe->all_zero) probe->scale = 1;
+}
 
 /* Under z, whether a convention gives the distance under either metric, and which. */
 NF_INLINE bool nf_settled_by_convention(const nf_probe *probe, nf_window_form form,
@@ -125,7 +139,18 @@ NF_INLINE double nf_distance_of_sum(const nf_probe *probe, double sum) {
     return sqrt(sum) / probe->scale;
 }
 
-/* A sum that overflows is taken again at a smaller scale. */
+/* A query of zeros sets no scale, so a tiny window's squares may have vanished from this sum. */
+NF_INLINE bool nf_may_have_underflowed(const nf_probe *probe, double sum) {
+    return probe->all_zero && sum < NF_LEAST_SQUARES;
+}
+
+NF_INLINE double nf_norm_of_tiny_window(const nf_probe *probe, const double *window) {
+    const nf_window_form form = nf_form_of_window(window, probe->length, probe->normalize, 0x1p600);
+    const double sum = nf_sum_of_squares(form, window, probe->length);
+    return sum <= DBL_MAX ? sqrt(sum) * 0x1p-600 : 0; /* or it was a vast constant, centred */
+}
+
+/* A sum that overflows or underflows is taken again at another scale. */
 NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window) {
     double scale = probe->scale, shrink = 1;
     for (;;) {
@@ -135,6 +160,7 @@ NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window)
         if (nf_settled_by_convention(probe, form, &distance)) return distance;
         NF_FOLD(sum, nf_add_square, probe->length,
                 probe->values[i] * shrink - nf_normalized(form, window[i]));
+        if (nf_may_have_underflowed(probe, sum)) return nf_norm_of_tiny_window(probe, window);
         if (sum <= DBL_MAX) return sqrt(sum) / scale;
         if (scale < 1) return INFINITY;
         scale *= 0x1p-600;
@@ -144,13 +170,13 @@ NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window)
 
 /* Whether the window's distance under DTW takes the cells, after normalising by `*form`. If not,
  * it is set. A window so large that its cells might overflow dwarfs the query, and so no warping
- * brings it nearer. */
+ * brings it nearer. Nor does any to a query of zeros. */
 NF_INLINE bool nf_needs_dtw(const nf_probe *probe, const double *window, nf_window_form *form,
                             double *distance) {
     *form = nf_form_of_window(window, probe->length, probe->normalize, probe->scale);
     if (nf_settled_by_convention(probe, *form, distance)) return false;
-    if (probe->normalize == NF_NORMALIZE_Z ||
-        nf_sum_of_squares(*form, window, probe->length) <= 0x1p1000)
+    if (probe->normalize == NF_NORMALIZE_Z) return true;
+    if (!probe->all_zero && nf_sum_of_squares(*form, window, probe->length) <= 0x1p1000)
         return true;
     *distance = nf_window_distance(probe, window);
     return false;

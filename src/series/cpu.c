@@ -21,35 +21,53 @@ static double size_above_rank(int32_t rank) {
     return size;
 }
 
-static int32_t largest_rank_of_floats(const float *values, int64_t count) {
-    int32_t largest = 0;
+/* A size is tiny if both 0 - size and size - limit are negative, which needs no branch. */
+static int32_t largest_rank_of_floats(const float *values, int64_t count, bool *has_tiny) {
+    const float tiny_size = (float)nf_tiny_size(NF_FLOAT32);
+    int32_t largest = 0, signs = 0, limit;
+    memcpy(&limit, &tiny_size, sizeof limit);
     for (int64_t at = 0; at < count; at++) {
         int32_t bits;
         memcpy(&bits, values + at, sizeof bits);
         bits &= INT32_MAX;
         largest = bits > largest ? bits : largest;
+        signs |= -bits & (bits - limit);
     }
+    *has_tiny |= signs < 0;
     float size;
     memcpy(&size, &largest, sizeof size);
     return size_rank(size);
 }
 
-static int32_t largest_rank_of_doubles(const double *values, int64_t count) {
+static int32_t largest_rank_of_doubles(const double *values, int64_t count, double tiny_size,
+                                       bool *has_tiny) {
     int32_t largest = 0;
+    int64_t signs = 0, limit;
+    memcpy(&limit, &tiny_size, sizeof limit);
     for (int64_t at = 0; at < count; at++) {
-        const int32_t rank = size_rank(values[at]);
+        int64_t bits;
+        memcpy(&bits, values + at, sizeof bits);
+        bits &= INT64_MAX;
+        const int32_t rank = (int32_t)(bits >> 32);
         largest = rank > largest ? rank : largest;
+        signs |= -bits & (bits - limit);
     }
+    *has_tiny |= signs < 0;
     return largest;
 }
 
 /* Converts `count` elements from `first` on, without a division for each. */
 static void convert(const nf_source *source, int64_t first, int64_t count, void *to,
                     nf_dtype dtype) {
-    if (source->dtype == NF_FLOAT32 && dtype == NF_FLOAT64 &&
-        nf_source_is_contiguous(source, sizeof(float))) {
+    const double factor = source->exponent ? ldexp(1, source->exponent) : 1;
+    if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float))) {
         const float *floats = (const float *)source->data + first;
-        for (int64_t at = 0; at < count; at++) ((double *)to)[at] = floats[at];
+        for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, floats[at] * factor);
+        return;
+    }
+    if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double))) {
+        const double *doubles = (const double *)source->data + first;
+        for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, doubles[at] * factor);
         return;
     }
     int64_t sample = first / source->channels, channel = first % source->channels;
@@ -57,7 +75,7 @@ static void convert(const nf_source *source, int64_t first, int64_t count, void 
     const char *from = nf_source_sample(source, sample);
     for (int64_t at = 0; at < count; at++) {
         nf_set_real(to, dtype, at,
-                    nf_element(from + channel * source->channel_stride, source->dtype));
+                    nf_element(from + channel * source->channel_stride, source->dtype) * factor);
         if (++channel < source->channels || at + 1 == count) continue;
         channel = 0;
         sample++;
@@ -70,17 +88,20 @@ static void convert(const nf_source *source, int64_t first, int64_t count, void 
     }
 }
 
-static int32_t largest_rank(const nf_source *source, int64_t first, int64_t count) {
+static int32_t largest_rank(const nf_source *source, int64_t first, int64_t count, bool *has_tiny) {
+    const double tiny_size = nf_tiny_size(source->dtype);
     if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float)))
-        return largest_rank_of_floats((const float *)source->data + first, count);
+        return largest_rank_of_floats((const float *)source->data + first, count, has_tiny);
     if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double)))
-        return largest_rank_of_doubles((const double *)source->data + first, count);
+        return largest_rank_of_doubles((const double *)source->data + first, count, tiny_size,
+                                       has_tiny);
     double converted[512];
     int32_t largest = 0;
     for (int64_t done = 0; done < count; done += (int64_t)NF_COUNT_OF(converted)) {
         const int64_t part = nf_min(count - done, NF_COUNT_OF(converted));
         convert(source, first + done, part, converted, NF_FLOAT64);
-        largest = (int32_t)nf_max(largest, largest_rank_of_doubles(converted, part));
+        largest =
+            (int32_t)nf_max(largest, largest_rank_of_doubles(converted, part, tiny_size, has_tiny));
     }
     return largest;
 }
@@ -88,7 +109,7 @@ static int32_t largest_rank(const nf_source *source, int64_t first, int64_t coun
 typedef struct scan_job {
     const nf_source *source;
     int64_t elements;
-    int64_t largest_rank, negated_first_bad; /* both only grow, atomically */
+    int64_t largest_rank, negated_first_bad, has_tiny; /* all only grow, atomically */
 } scan_job;
 
 static void raise_to(int64_t *shared, int64_t value) {
@@ -102,7 +123,10 @@ static nf_status scan_piece(void *argument, int64_t piece, int worker) {
     (void)worker;
     scan_job *job = argument;
     int64_t at = piece * PIECE;
-    const int32_t rank = largest_rank(job->source, at, nf_min(PIECE, job->elements - at));
+    bool has_tiny = false;
+    const int32_t rank =
+        largest_rank(job->source, at, nf_min(PIECE, job->elements - at), &has_tiny);
+    raise_to(&job->has_tiny, has_tiny);
     raise_to(&job->largest_rank, rank);
     if (rank < NOT_FINITE) return NF_OK;
     const int64_t last = nf_min(at + PIECE, job->elements) - 1;
@@ -112,12 +136,13 @@ static nf_status scan_piece(void *argument, int64_t piece, int worker) {
 }
 
 static nf_status scan(nf_context *context, const nf_source *source, nf_scan *found) {
-    scan_job job = {source, source->samples * source->channels, 0, INT64_MIN};
+    scan_job job = {source, source->samples * source->channels, 0, INT64_MIN, 0};
     const int64_t pieces = nf_ceil_div(job.elements, PIECE);
     const int workers = nf_workers_for(context, pieces, 0.5e-9 * (double)job.elements);
     NF_TRY(nf_parallel_for(context, workers, pieces, scan_piece, &job));
     found->first_not_finite = job.largest_rank < NOT_FINITE ? -1 : -job.negated_first_bad;
     found->magnitude = size_above_rank((int32_t)job.largest_rank);
+    found->has_tiny_values = job.has_tiny;
     return NF_OK;
 }
 

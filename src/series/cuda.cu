@@ -6,9 +6,10 @@
 namespace nf {
 namespace {
 
-/* Both only grow from 0. Sizes of doubles order as their bits. */
+/* All only grow from 0. Sizes of doubles order as their bits. */
 struct findings {
     unsigned long long largest_size, inverted_first_bad;
+    bool has_tiny;
 };
 
 __device__ double element_of(const nf_source &source, bool contiguous, int64_t size, int64_t at) {
@@ -19,8 +20,11 @@ __device__ double element_of(const nf_source &source, bool contiguous, int64_t s
 __global__ void scan_elements(nf_source source, int64_t size, findings *found) {
     const bool contiguous = nf_source_is_contiguous(&source, size);
     unsigned long long largest = 0, inverted_first_bad = 0;
+    const double tiny_size = nf_tiny_size(source.dtype);
+    bool has_tiny = false;
     for (int64_t at = first_item(); at < source.samples * source.channels; at += item_stride()) {
         const double value = element_of(source, contiguous, size, at);
+        has_tiny |= value != 0 && fabs(value) < tiny_size;
         if (isfinite(value))
             largest = max(largest, (unsigned long long)__double_as_longlong(fabs(value)));
         else
@@ -29,6 +33,7 @@ __global__ void scan_elements(nf_source source, int64_t size, findings *found) {
     largest = warp_max(largest);
     if (lane_id() == 0 && largest > found->largest_size) atomicMax(&found->largest_size, largest);
     if (inverted_first_bad) atomicMax(&found->inverted_first_bad, inverted_first_bad);
+    if (has_tiny) found->has_tiny = true;
 }
 
 nf_status scan(nf_context *context, const nf_source *source, nf_scan *scanned) {
@@ -40,14 +45,15 @@ nf_status scan(nf_context *context, const nf_source *source, nf_scan *scanned) {
     NF_TRY(download(context, &found, on_gpu, 1));
     scanned->first_not_finite = int64_t(~found.inverted_first_bad);
     memcpy(&scanned->magnitude, &found.largest_size, sizeof(double));
+    scanned->has_tiny_values = found.has_tiny;
     return NF_OK;
 }
 
-__global__ void convert(nf_source source, int64_t size, int64_t first, int64_t count, void *to,
-                        nf_dtype dtype) {
+__global__ void convert(nf_source source, int64_t size, int64_t first, int64_t count, double factor,
+                        void *to, nf_dtype dtype) {
     const bool contiguous = nf_source_is_contiguous(&source, size);
     for (int64_t at = first_item(); at < count; at += item_stride())
-        nf_set_real(to, dtype, at, element_of(source, contiguous, size, first + at));
+        nf_set_real(to, dtype, at, element_of(source, contiguous, size, first + at) * factor);
 }
 
 /* `starts` holds the offsets of the gathered series, from `origin`; NULL if lengths are equal. */
@@ -73,7 +79,8 @@ nf_status gather(nf_context *context, const nf_gather *what) {
         const int64_t count =
             (nf_source_start(source, what->first + what->count) - origin) * source->channels;
         return launch_items(context, convert, count, *source, int64_t(nf_dtype_size(source->dtype)),
-                            origin * source->channels, count, what->values, what->dtype);
+                            origin * source->channels, count, ldexp(1.0, source->exponent),
+                            what->values, what->dtype);
     }
     const scope held(context);
     int64_t *starts = nullptr;

@@ -4,7 +4,7 @@
 #include "series/steps.h"
 
 static bool needs_gathering(const nf_source *source, nf_set_form form) {
-    return form.normalize || source->dtype != form.dtype ||
+    return form.normalize || source->exponent != 0 || source->dtype != form.dtype ||
            !nf_source_is_contiguous(source, (int64_t)nf_real_size(form.dtype));
 }
 

@@ -160,19 +160,34 @@ nf_status nf_source_check_values(nf_context *context, nf_source *source) {
     nf_scan scan = {.first_not_finite = -1, .magnitude = 0x1p64};
     if (!whole) NF_TRY(nf_series_steps_on(context, source->device)->scan(context, source, &scan));
     source->magnitude = scan.magnitude;
+    source->has_tiny_values = scan.has_tiny_values;
     if (scan.first_not_finite < 0) return NF_OK;
     return fail_at_element(context, source, scan.first_not_finite);
 }
 
-nf_status nf_find_not_finite(nf_context *context, const nf_array *array, int64_t *element) {
+static nf_array flattened(const nf_array *array) {
     int64_t count = 1;
     for (int axis = 0; axis < array->ndim; axis++) count *= array->shape[axis];
     nf_array flat = nf_array_1d(array->data, (nf_dtype)array->dtype, count);
     flat.device = array->device;
+    return flat;
+}
+
+nf_status nf_find_not_finite(nf_context *context, const nf_array *array, int64_t *element) {
+    const nf_array flat = flattened(array);
     const nf_source source = describe("", &flat, 0);
     nf_scan scan = {.first_not_finite = -1};
-    if (count > 0)
+    if (source.samples > 0)
         NF_TRY(nf_series_steps_on(context, source.device)->scan(context, &source, &scan));
     *element = scan.first_not_finite;
     return NF_OK;
+}
+
+nf_status nf_scale_array(nf_context *context, const nf_array *array, int exponent) {
+    const nf_array flat = flattened(array);
+    nf_source source = describe("", &flat, 0);
+    source.exponent = exponent;
+    if (exponent == 0 || source.samples == 0) return NF_OK;
+    const nf_gather all = {&source, 0, 1, source.dtype, false, array->data};
+    return nf_series_steps_on(context, source.device)->gather(context, &all);
 }

@@ -21,8 +21,17 @@ typedef struct nf_source {
     int64_t count, channels, samples, shortest, longest;
     int64_t run_length, run_stride, sample_stride, channel_stride;
     const int64_t *offsets; /* on the host; NULL unless ragged */
-    double magnitude;       /* no value is larger in size; set by nf_source_check_values */
+    int exponent;           /* nf_set_prepare multiplies the values by 2^exponent */
+
+    /* Set by nf_source_check_values. */
+    double magnitude;     /* no value is larger in size */
+    bool has_tiny_values; /* other than 0, below nf_tiny_size */
 } nf_source;
+
+/* Unless a value is smaller than this, the square of a difference cannot underflow. */
+NF_INLINE double nf_tiny_size(nf_dtype dtype) {
+    return dtype == NF_FLOAT32 ? 0x1p-40 : 0x1p-459;
+}
 
 /* These check shapes, and read no values. */
 nf_status nf_source_of_collection(nf_context *context, const char *name,
@@ -46,6 +55,9 @@ nf_status nf_source_check_values(nf_context *context, nf_source *source);
 
 /* The first element of a C-contiguous array of reals that is not finite, or -1. */
 nf_status nf_find_not_finite(nf_context *context, const nf_array *array, int64_t *element);
+
+/* Multiplies such an array by 2^exponent, in place. */
+nf_status nf_scale_array(nf_context *context, const nf_array *array, int exponent);
 
 /* The first sample of series `index`; with `count` as index, the end of the last. */
 NF_INLINE int64_t nf_source_start(const nf_source *source, int64_t index) {

@@ -10,9 +10,11 @@ NF_BEGIN_C
 typedef struct nf_scan {
     int64_t first_not_finite; /* an element, or -1 */
     double magnitude;         /* if all are finite, none is larger in size */
+    bool has_tiny_values;
 } nf_scan;
 
-/* Series `first` to `first + count - 1`, to be written contiguously in the working type. */
+/* Series `first` to `first + count - 1`, to be written contiguously in the working type, and
+ * either normalised or times 2^exponent of the source. */
 typedef struct nf_gather {
     const nf_source *source;
     int64_t first, count;

@@ -77,15 +77,14 @@ static void add_channel(const search_case *made, int64_t query, int64_t channel,
     }
     for (int64_t at = 0; at < made->samples; at++)
         series[at] = made->series[at * channels + channel];
-    nf_probe probe = {values, m, (nf_normalize)made->options.normalize, false, 1};
+    nf_probe probe = {values, m, (nf_normalize)made->options.normalize, .scale = 1};
     if (probe.normalize != NF_NORMALIZE_Z) probe.scale = nf_scale_for(largest);
-    nf_window_form form = nf_form_of_window(values, m, probe.normalize, probe.scale);
-    probe.constant = form.constant;
-    for (int64_t at = 0; at < m; at++) values[at] = nf_normalized(form, values[at]);
+    nf_normalize_probe(&probe, values);
 
     const nf_dtw_measure measure = {NF_FLOAT64, 1, .radius = made->options.radius};
     for (int64_t at = 0; at < window_count(made, query); at++) {
         double distance;
+        nf_window_form form;
         if (made->options.metric == NF_METRIC_EUCLIDEAN) {
             distance = nf_window_distance(&probe, series + at);
         } else if (nf_needs_dtw(&probe, series + at, &form, &distance)) {

@@ -11,6 +11,7 @@ trial trial_open(checker *run, backend *on, void (*print_case)(const trial *)) {
     on->context->plan_for_large_job = one_in(run, 2);
     on->context->plan_for_oldest_gpu = one_in(run, 3);
     on->context->spares_no_thread = one_in(run, 4);
+    on->context->allows_underflow = true; /* the kernels must agree there too */
     on->context->adds_by_fma = one_in(run, 2);
     on->context->pruning = one_in(run, 3) ? NF_PRUNE_ALWAYS : NF_PRUNE_IF_FASTER;
     return (trial){run, on, print_case, run->gpu_memory ? nf_scope_open(run->gpu_memory) : NULL,

@@ -32,3 +32,10 @@ def assert_same_bits(found, wanted):
     assert_same(found.labels, wanted.labels)
     assert_same(found.centers, wanted.centers)
     assert (found.inertia, found.iterations) == (wanted.inertia, wanted.iterations)
+
+
+def blobs_in_two_groups(d, shift):
+    """20 blobs of 200 rows, of which every other is moved by `shift`."""
+    rng = np.random.default_rng(0)
+    centers = rng.uniform(0, 1000, (20, d)) + shift * (np.arange(20) % 2)[:, None]
+    return rng.normal(centers.repeat(200, axis=0))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nearfar as nf
-from kmeans_reference import assert_consistent, blobs
+from kmeans_reference import assert_consistent, blobs, blobs_in_two_groups
 from support import assert_same
 
 
@@ -26,6 +26,24 @@ def test_close_clusters_far_from_their_mean(device, d):
     found = nf.kmeans(X, 4, init=truth, device=device)
     assert_same(found.labels, labels)
     np.testing.assert_allclose(found.centers, truth, atol=0.02)
+
+
+@pytest.mark.parametrize(("d", "options"), [(2, {}), (40, {}), (2, {"memory_limit": 100_000})])
+@pytest.mark.parametrize("shift", [1e8, 1e10, 1e13])
+def test_the_start_finds_blobs_far_from_the_others(device, d, options, shift):
+    def inertia(shift):
+        X = blobs_in_two_groups(d, shift)
+        fits = (nf.kmeans(X, 20, seed=seed, device=device, **options) for seed in range(5))
+        return np.median([found.inertia for found in fits])
+
+    assert inertia(shift) < 1.05 * inertia(1e6)
+
+
+@pytest.mark.parametrize(("dtype", "outlier"), [(np.float32, 3e38), (np.float64, 1e100)])
+def test_the_start_sees_past_a_vast_outlier(device, dtype, outlier):
+    X = blobs_in_two_groups(3, 0).astype(dtype) / 1000
+    found = nf.kmeans(np.vstack([X, np.full((1, 3), outlier, dtype)]), 21, n_init=3, device=device)
+    assert found.inertia < 1.05 * nf.kmeans(X, 20, n_init=3, device=device).inertia
 
 
 def test_an_empty_cluster_is_no_state_to_stop_in(device):

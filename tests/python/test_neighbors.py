@@ -79,7 +79,8 @@ def test_points_enough_for_the_tree_and_the_screen(device, dtype, kind):
     check(device, few[:150], few, 20, {"metric": "euclidean", "cost": "absolute"})
     check(device, many[:1300], None, 2, {"metric": "euclidean"})
     check(device, many[::45], many, 3, {"metric": "euclidean"})
-    check(device, many[:61], many[61:], 20, {"metric": "euclidean", "root": False})
+    # Squares that underflow cannot be returned.
+    check(device, many[:61], many[61:], 20, {"metric": "euclidean", "root": kind == "underflowing"})
 
 
 def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(device):

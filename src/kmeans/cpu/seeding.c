@@ -17,6 +17,28 @@ static void pack_points(const nf_kmeans_job *job, const nf_seeding *seeding, int
                              NF_DIRECT_GROUP, 1, cpu->points.values);
 }
 
+/* What try_points does for a whole tile, in float64. Each trial's sum goes to its first lane. */
+static void try_exactly(const round_job *it, const void *values, int count, float *closest,
+                        const double *weights, double *potentials) {
+    const nf_kmeans_job *job = it->job;
+    const nf_kmeans_cpu *cpu = job->state;
+    for (int64_t point = 0; point < cpu->points.k; point++) {
+        double errors[NF_TILE_ROWS], sum = 0;
+        cpu->row_kernels->errors(values, count, job->d, it->seeding->points + point * job->d, NULL,
+                                 errors);
+        for (int at = 0; at < count; at++) {
+            const float error = nf_in_seeding_units(job, errors[at]);
+            const float lowered = error < closest[at] ? error : closest[at];
+            if (point == 0) closest[at] = lowered;
+            sum += weights[at] * lowered;
+        }
+        if (point == 0) continue;
+        double *lanes = potentials + (point - 1) * cpu->filter->panel_rows;
+        memset(lanes, 0, (size_t)cpu->filter->panel_rows * sizeof *lanes);
+        lanes[0] = sum;
+    }
+}
+
 /* Runs the packed points over a tile, numbered in the rows. Its last panel may be short, so it
  * works on padded copies: `closest` and `weights`, which come back filled. */
 static void try_tile(const round_job *it, int64_t tile, int worker, float *closest, double *weights,
@@ -32,6 +54,10 @@ static void try_tile(const round_job *it, int64_t tile, int worker, float *close
     memcpy(closest, rows->closest + first, (size_t)count * sizeof *closest);
     for (int at = 0; at < count; at++) weights[at] = nf_row_weight(job, rows, first + at);
     for (int at = count; at < NF_TILE_ROWS; at++) weights[at] = closest[at] = 0;
+    if (job->seeding_unit != 0) {
+        try_exactly(it, nf_row_values(job, rows, first), count, closest, weights, potentials);
+        return;
+    }
 
     float *panel = cpu->workers[worker].panel;
     for (int at = 0; at < count; at += panel_rows) {
@@ -86,6 +112,7 @@ nf_status nf_cpu_choose(nf_context *context, const nf_kmeans_job *job, const nf_
     for (int64_t tile = 0; tile < tiles; tile++)
         for (int trial = 0; trial < seeding->trials; trial++)
             totals[trial] += seeding->potentials[trial * tiles + tile];
+    memcpy(seeding->totals, totals, (size_t)seeding->trials * sizeof *totals);
     int best = 0;
     for (int trial = 1; trial < seeding->trials; trial++)
         if (totals[trial] < totals[best]) best = trial;

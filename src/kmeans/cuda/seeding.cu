@@ -1,10 +1,12 @@
 /* The rounds of k-means++ on the GPU. None of them waits for the host. */
 #include "kmeans/cuda/tile.cuh"
+#include "kmeans/reference.h"
 
 namespace nf::kmeans {
 namespace {
 
-template <class T>
+/* EXACT serves a job that has a seeding unit. */
+template <class T, bool EXACT>
 struct round_job {
     framed_rows<T> framed;
     nf_kmeans_job job;
@@ -13,9 +15,19 @@ struct round_job {
 
     /* From the tile that starts at row `first`, to the points from `point` on. */
     __device__ tile_distances measure(int64_t first, int point, int count) const {
-        return measure_tile(
-            framed, [&](int at) { return nf_min(first + at, rows.count - 1); },
-            seeding.points + point * job.d, count);
+        const double *points = seeding.points + point * job.d;
+        const auto row_at = [&](int at) { return nf_min(first + at, rows.count - 1); };
+        if constexpr (EXACT) {
+            const T *row = framed.values + row_at(int(threadIdx.x)) * job.d;
+            tile_distances squares = {};
+            for (int at = 0; at < count; at++)
+                squares.to[at] = nf_in_seeding_units(
+                    &job, nf_squared_distance(row, job.dtype, points + at * job.d, job.d));
+            __syncthreads(); /* callers count on the barrier in measure_tile */
+            return squares;
+        } else {
+            return measure_tile(framed, row_at, points, count);
+        }
     }
 
     __device__ double weight(int64_t row) const {
@@ -27,8 +39,8 @@ struct round_job {
     }
 };
 
-template <class T>
-__global__ void __launch_bounds__(THREADS, 3) try_on_tile(round_job<T> it, const int *abandoned) {
+template <class Round>
+__global__ void __launch_bounds__(THREADS, 3) try_on_tile(Round it, const int *abandoned) {
     __shared__ float lowered[TILE_POINTS][THREADS];
     __shared__ double weights[THREADS];
     const int64_t first = int64_t(blockIdx.x) * THREADS, row = first + threadIdx.x;
@@ -102,8 +114,8 @@ __global__ void __launch_bounds__(THREADS)
     seeding.draws[trial] = drawn;
 }
 
-template <class T>
-__global__ void __launch_bounds__(THREADS) draw_row(round_job<T> it) {
+template <class Round>
+__global__ void __launch_bounds__(THREADS) draw_row(Round it) {
     __shared__ double potentials[THREADS];
     __shared__ int64_t drawn;
     const nf_draw tile = it.seeding.draws[blockIdx.x];
@@ -121,15 +133,26 @@ __global__ void __launch_bounds__(THREADS) draw_row(round_job<T> it) {
             it.framed.values[(first + drawn) * d + column];
 }
 
+template <class Use>
+nf_status with_round(const nf_kmeans_job *job, const nf_rows *rows, const nf_seeding *seeding,
+                     Use use) {
+    return with_real(job->dtype, [&](auto real) {
+        using T = decltype(real);
+        if (job->seeding_unit != 0)
+            return use(round_job<T, true>{{job, rows}, *job, *rows, *seeding});
+        return use(round_job<T, false>{{job, rows}, *job, *rows, *seeding});
+    });
+}
+
 } // namespace
 
 nf_status try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                          const nf_seeding *seeding) {
-    if (job->d <= ALWAYS_NARROW_D) return try_narrow(context, job, rows, seeding);
-    return with_real(job->dtype, [&](auto real) {
-        using T = decltype(real);
-        return launch(context, try_on_tile<T>, unsigned(nf_tiles_of(rows->count)), THREADS,
-                      round_job<T>{{job, rows}, *job, *rows, *seeding}, context->gpu->abandoned);
+    if (job->d <= ALWAYS_NARROW_D && job->seeding_unit == 0)
+        return try_narrow(context, job, rows, seeding);
+    return with_round(job, rows, seeding, [&](auto it) {
+        return launch(context, try_on_tile<decltype(it)>, unsigned(nf_tiles_of(rows->count)),
+                      THREADS, it, context->gpu->abandoned);
     });
 }
 
@@ -143,10 +166,8 @@ nf_status choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding
 
 nf_status draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                const nf_seeding *seeding) {
-    return with_real(job->dtype, [&](auto real) {
-        using T = decltype(real);
-        return launch(context, draw_row<T>, unsigned(seeding->trials), THREADS,
-                      round_job<T>{{job, rows}, *job, *rows, *seeding});
+    return with_round(job, rows, seeding, [&](auto it) {
+        return launch(context, draw_row<decltype(it)>, unsigned(seeding->trials), THREADS, it);
     });
 }
 

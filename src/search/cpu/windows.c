@@ -147,7 +147,7 @@ static void measure(const nf_probe *probe, const double *const *windows, double 
     for (int at = 0; at < GROUP; at++) {
         const nf_window_form form = form_of_lane(&own, at);
         const double sum = own.sum[at / NF_LANES][at % NF_LANES];
-        if (isnan(form.factor) || !isfinite(sum))
+        if (isnan(form.factor) || !isfinite(sum) || nf_may_have_underflowed(probe, sum))
             distances[at] = nf_window_distance(probe, windows[at]);
         else if (!nf_settled_by_convention(probe, form, &distances[at]))
             distances[at] = nf_distance_of_sum(probe, sum);
@@ -173,7 +173,8 @@ static void bound(const nf_pattern *pattern, const double *const *windows, doubl
     for (int lane = 0; lane < GROUP; lane++) {
         const double sum = own.sum[lane / NF_LANES][lane % NF_LANES];
         forms[lane] = form_of_lane(&own, lane);
-        bounds[lane] = sum <= NF_MOST_SQUARES && !pattern->probe.constant
+        bounds[lane] = sum <= NF_MOST_SQUARES && !pattern->probe.constant &&
+                               !nf_may_have_underflowed(&pattern->probe, sum)
                            ? nf_distance_of_sum(&pattern->probe, sum)
                            : NAN;
     }
