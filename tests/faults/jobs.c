@@ -288,6 +288,21 @@ static nf_status run_embed(nf_context *context, int landmarks, double *digest) {
     return digest_result(nf_embed(context, &X, &options, &result), &result, "coordinates", digest);
 }
 
+/* Pairs of equal points, which leave the graph in more parts than are joined each to each. */
+static nf_status run_embed_of_copies(nf_context *context, int parts, double *digest) {
+    double points[ROWS];
+    for (int at = 0; at < 2 * parts; at++) {
+        const int pair = at / 2;
+        points[at] = pair * pair;
+    }
+    const nf_collection X = {.values = nf_array_2d(points, NF_FLOAT64, 2 * (int64_t)parts, 1)};
+    nf_embed_options options = NF_EMBED_OPTIONS_INIT;
+    options.neighbors = options.dims = 1;
+    options.landmarks = 4;
+    nf_result *result;
+    return digest_result(nf_embed(context, &X, &options, &result), &result, "coordinates", digest);
+}
+
 const scenario job_scenarios[] = {
     {"dtw", run_pair, 0},
     {"align", run_pair, 1},
@@ -323,5 +338,6 @@ const scenario job_scenarios[] = {
     {"projection", run_projection, 0},
     {"map", run_embed, 0},
     {"map by landmarks", run_embed, 4},
+    {"map in many parts", run_embed_of_copies, ROWS / 2},
     {NULL, NULL, 0},
 };
