@@ -16,7 +16,7 @@ const char EXAMPLES[] =
     "  nearfar embed recordings.ts --clusters 5 --plot map.svg\n"
     "  nearfar distances series.csv --normalize z --radius 10 -o matrix.npy\n"
     "  nearfar neighbors GunPoint_TEST.ts GunPoint_TRAIN.ts\n"
-    "  nearfar sample signals.npy --threshold 20 --names barcodes.txt\n"
+    "  nearfar sample signals.npy --threshold 20 --names names.txt\n"
     "  nearfar search heartbeat.txt recording.csv -k 10\n"
     "  nearfar kmeans penguins.csv -k 3 --scale --drop-missing --centers centers.csv\n"
     "  nearfar paths flights.csv --unweighted --from ABE --to LAX\n"

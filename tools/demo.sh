@@ -32,7 +32,7 @@ command_demo() {
     (
         cd "$folder" || exit
         show info
-        printf '\n# Select barcodes whose signals are all at least 55 apart.'
+        printf '\n# Select a subset in which every two signals are at least 55 apart.'
         show sample signals.npy --names barcodes.txt --threshold 55 --cost absolute --normalize z \
             --precision single -o picks.csv
         show_head picks.csv

@@ -91,7 +91,7 @@ typedef enum nf_rule {
 typedef struct nf_sample_options {
     uint64_t struct_size;
     const nf_measure *measure; /* NULL for the default; open ends are refused */
-    int64_t count;             /* the most picks, starting ones included; 0 for no limit */
+    int64_t count;             /* stop at this many picks, starting ones included; 0 for never */
     double threshold;          /* candidates nearer than this to a pick are dropped */
     const int64_t *start;      /* the first picks, the latest last; NULL starts from series 0 */
     int64_t start_count;

@@ -95,7 +95,7 @@ def test_a_pages_examples_run(page):
 @pytest.mark.parametrize(
     ("name", "lines"),
     [
-        ("barcodes", ["at least 25.", "is nearest to pick 3\n"]),
+        ("selection", ["at least 25.", "is nearest to pick 3\n"]),
         ("classify", ["radius 40: 100% right"]),
         ("kinds", ["map: [50 50 50]", "DTW: [50 50 50]", "near sample 70000\n"]),
     ],
