@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/nearfar/core.h version_line REGEX "define NF_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(nearfar VERSION ${version} LANGUAGES C)
+project(nearfar VERSION ${version} LANGUAGES C CXX)
 
 option(NEARFAR_CUDA "Build the CUDA module if nvcc is found" ON)
 option(NEARFAR_COMPLETE "Fail if nvcc, fast_float or zlib is wanted but missing" OFF)

@@ -3,6 +3,7 @@
 
 #include "columns.h"
 #include "digits.h"
+#include "measure.h"
 #include "plot/plot.h"
 
 /* After --drop-missing, the rows of the file that the path's samples came from. */
@@ -18,6 +19,7 @@ static outcome add_rows(session *job, report *result, const nf_array *path, int 
 
 static outcome run(session *job) {
     TRY(read_inputs(job, NF_CONTENT_SERIES));
+    tell_measure(&job->given.measure);
     TRY(check_job(job, nf_align(job->context, &job->inputs[0].series.values,
                                 &job->inputs[1].series.values, &job->given.measure, &job->result)));
     const nf_array *path = nf_result_array(job->result, "path");
@@ -38,7 +40,7 @@ const command ALIGN_COMMAND = {
     .operands = "A B",
     .least_inputs = 2,
     .most_inputs = 2,
-    .groups = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL,
+    .groups = FOR_MEASURE | FOR_READING | FOR_MATCHING | FOR_OUTPUT | FOR_ALL,
     .summary = "the best warping path between two series",
     .details = "Writes i,j: sample i of A is matched with sample j of B. Each file holds one "
                "series, as a row, or as a column for each channel. The summary gives the "

@@ -55,6 +55,7 @@ static outcome parse_choice(const option *known, const char *flag, const char *t
 static outcome set_option(const option *known, const char *flag, const char *text,
                           settings *given) {
     void *field = (char *)given + known->offset;
+    given->is_given[known - OPTIONS] = true;
     switch (known->kind) {
     case SWITCH: *(int32_t *)field = known->number; break;
     case CHOICE: return parse_choice(known, flag, text, field);
@@ -99,6 +100,12 @@ static outcome take_option(const command *chosen, char ***next, settings *given)
 
 static bool is_standard_input(const char *path) {
     return path && strcmp(path, "-") == 0;
+}
+
+bool was_given(const settings *given, size_t offset) {
+    for (size_t at = 0; at < OPTION_COUNT; at++)
+        if (given->is_given[at] && OPTIONS[at].offset == offset) return true;
+    return false;
 }
 
 const char *init_file(const settings *given) {

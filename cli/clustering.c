@@ -5,11 +5,21 @@
 
 #include "columns.h"
 #include "digits.h"
+#include "measure.h"
 
-outcome read_rows(session *job, nf_content content, nf_array *labels) {
-    nf_load_options options = job->given.reading;
-    options.content = (int32_t)content;
-    TRY(read_input(job, 0, &options));
+outcome read_rows(session *job, model *centers, nf_array *labels) {
+    const settings *given = &job->given;
+    const nf_content content = warps(given) ? NF_CONTENT_COLLECTION : NF_CONTENT_TABLE;
+    if (centers) TRY(read_model_rows(job, centers, content));
+    TRY(centers ? read_new_rows(job, centers, content) : read_inputs(job, content));
+    nf_measure measure = given->measure;
+    measure.root = 0;
+    if (warps(given))
+        tell_measure(&measure);
+    else if (centers && centers->mean.data)
+        tell("measure: Euclidean, on columns scaled as %s says", job->inputs[1].name);
+    else
+        tell("measure: Euclidean, on %s columns", given->scale ? "scaled" : "unscaled");
     *labels = nf_array_1d(NULL, NF_INT64, job->inputs[0].series.count);
     return allocate_array(job, "the labels", labels);
 }

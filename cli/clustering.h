@@ -2,14 +2,15 @@
 #ifndef CLI_CLUSTERING_H
 #define CLI_CLUSTERING_H
 
-#include "session.h"
+#include "model.h"
 
 static inline bool warps(const settings *given) {
     return given->center_metric == NF_METRIC_DTW;
 }
 
-/* Reads the first input, and makes room for its labels. */
-outcome read_rows(session *job, nf_content content, nf_array *labels);
+/* Reads the first input, and makes room for its labels. `centers` is an open file of centres, whose
+ * rows become the second input; or NULL. */
+outcome read_rows(session *job, model *centers, nf_array *labels);
 
 /* `start_count` is that of the centres of --init FILE, or 0. */
 outcome settle_k(const session *job, int64_t start_count, int64_t *k);
@@ -23,7 +24,10 @@ outcome tell_sizes(session *job, const nf_array *labels, int64_t k);
 
 /* ---- kmeans_series.c ---- */
 
-outcome cluster_series(session *job);
-outcome assign_series(session *job);
+/* Takes the measure from the notes, as far as no flag sets it. */
+outcome adopt_measure(session *job, const model *centers);
+
+outcome cluster_series(session *job, const nf_array *labels);
+outcome assign_series(session *job, const nf_array *labels);
 
 #endif

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "digits.h"
+#include "headings.h"
+
 outcome number_headings(session *job, const char *start, int64_t count,
                         const char *const **headings) {
     enum { HEADING_SIZE = 32 };
@@ -19,23 +22,41 @@ outcome number_headings(session *job, const char *start, int64_t count,
     return DONE;
 }
 
-static bool has_heading(const report *result, const char *heading) {
-    for (int64_t at = 0; at < result->column_count; at++)
-        if (strcmp(result->columns[at].heading, heading) == 0) return true;
-    return result->matrix &&
-           (strcmp(heading, result->matrix_name) == 0 || strcmp(heading, "columns") == 0);
-}
-
-static outcome prefix_heading(session *job, const char *prefix, const char **heading) {
+static outcome wrap_heading(session *job, const char *prefix, const char *suffix,
+                            const char **heading) {
     char *joined;
-    TRY(allocate(job, (double)(strlen(prefix) + strlen(*heading) + 1), 1, "a heading", &joined));
-    (void)stpcpy(stpcpy(joined, prefix), *heading);
+    const size_t size = strlen(prefix) + strlen(*heading) + strlen(suffix) + 1;
+    TRY(allocate(job, (double)size, 1, "a heading", &joined));
+    (void)stpcpy(stpcpy(stpcpy(joined, prefix), *heading), suffix);
     *heading = joined;
     return DONE;
 }
 
+/* Of columns headed c, the second becomes input_c, and the third input_c_2. */
+static outcome rename_repeats(session *job, report *result, bool *renamed) {
+    const int64_t reserved = result->matrix ? 2 : 0, count = reserved + result->column_count;
+    const char **texts;
+    placed_heading *sorted;
+    TRY(allocate(job, (double)count + 2, sizeof *texts, "the headings", (void *)&texts));
+    texts[0] = result->matrix_name; /* keys in JSON */
+    texts[1] = "columns";
+    for (int64_t at = reserved; at < count; at++)
+        texts[at] = result->columns[at - reserved].heading;
+    TRY(sort_headings(job, (heading_list){texts, count, false}, &sorted));
+    *renamed = false;
+    for (int64_t at = 1, repeat = 0; at < count; at++) {
+        repeat = strcmp(sorted[at].text, sorted[at - 1].text) == 0 ? repeat + 1 : 0;
+        if (repeat == 0) continue;
+        char suffix[NUMBER_SIZE + 2] = "";
+        if (repeat > 1) *put_whole(stpcpy(suffix, "_"), repeat) = '\0';
+        TRY(wrap_heading(job, "input_", suffix,
+                         &result->columns[sorted[at].place - reserved].heading));
+        *renamed = true;
+    }
+    return DONE;
+}
+
 outcome add_column(session *job, report *result, column added) {
-    while (has_heading(result, added.heading)) TRY(prefix_heading(job, "input_", &added.heading));
     const int64_t count = result->column_count;
     if ((count & (count - 1)) == 0) { /* the room doubles */
         column *columns;
@@ -49,7 +70,7 @@ outcome add_column(session *job, report *result, column added) {
 
 static outcome add_prefixed(session *job, report *result, const char *prefix, column added) {
     if (!added.items) return DONE;
-    TRY(prefix_heading(job, prefix, &added.heading));
+    TRY(wrap_heading(job, prefix, "", &added.heading));
     return add_column(job, result, added);
 }
 
@@ -68,5 +89,6 @@ outcome add_input_columns(session *job, report *result, const input *source, con
         TRY(add_prefixed(
             job, result, prefix,
             (column){headings[at], TEXTS, cells + at * source->series.count, pick, 0}));
+    for (bool renamed = true; renamed;) TRY(rename_repeats(job, result, &renamed));
     return DONE;
 }

@@ -11,7 +11,7 @@ outcome number_headings(session *job, const char *start, int64_t count,
 outcome add_column(session *job, report *result, column added);
 
 /* Adds the names, labels, row numbers and other carried columns of an input's series `pick`, or of
- * all in order if that is NULL. Their headings start with `prefix`. */
+ * all in order if that is NULL. Their headings start with `prefix`, and are made distinct. */
 outcome add_input_columns(session *job, report *result, const input *source, const char *prefix,
                           const int64_t *pick);
 

@@ -2,7 +2,11 @@
 #ifndef CLI_DIGITS_H
 #define CLI_DIGITS_H
 
-#include "base.h"
+#include "nearfar/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 enum { NUMBER_SIZE = 64 };
 
@@ -19,5 +23,9 @@ typedef struct number_text {
     char text[NUMBER_SIZE + 1];
 } number_text;
 number_text shortest_text(double value, int32_t dtype);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

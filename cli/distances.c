@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "columns.h"
+#include "measure.h"
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {
@@ -13,6 +14,7 @@ static outcome check(const settings *given) {
 
 static outcome run(session *job) {
     TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+    tell_measure(&job->given.measure);
     const input *first = &job->inputs[0], *last = last_input(job);
     const int64_t rows = first->series.count, columns = last->series.count;
     const bool condensed = job->given.condensed;
@@ -45,7 +47,7 @@ const command DISTANCES_COMMAND = {
     .operands = "A [B]",
     .least_inputs = 1,
     .most_inputs = 2,
-    .groups = FOR_DISTANCES | FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL,
+    .groups = FOR_DISTANCES | FOR_MEASURE | FOR_READING | FOR_MATCHING | FOR_OUTPUT | FOR_ALL,
     .summary = "the matrix of distances between series",
     .details = "Writes the distance from each series of A (a row) to each series of B, or of A "
                "itself (a column). Names and labels follow in further columns.",

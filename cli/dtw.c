@@ -1,8 +1,10 @@
 /* nearfar dtw. */
+#include "measure.h"
 #include "plot/plot.h"
 
 static outcome run(session *job) {
     TRY(read_inputs(job, NF_CONTENT_SERIES));
+    tell_measure(&job->given.measure);
     double distance;
     TRY(check_job(job, nf_dtw(job->context, &job->inputs[0].series.values,
                               &job->inputs[1].series.values, &job->given.measure, &distance)));
@@ -26,7 +28,7 @@ const command DTW_COMMAND = {
     .operands = "A B",
     .least_inputs = 2,
     .most_inputs = 2,
-    .groups = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL,
+    .groups = FOR_MEASURE | FOR_READING | FOR_MATCHING | FOR_OUTPUT | FOR_ALL,
     .summary = "the distance between two series",
     .details = "Writes one number. Each file holds one series, as a row, or as a column for each "
                "channel.",

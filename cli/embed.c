@@ -3,6 +3,7 @@
 
 #include "clustering.h"
 #include "columns.h"
+#include "measure.h"
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {
@@ -29,6 +30,7 @@ static outcome write_map(session *job, const nf_array *points, const nf_array *l
 
 static outcome run(session *job) {
     TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+    tell_measure(&job->given.measure);
     nf_embed_options options = job->given.embed;
     options.measure = &job->given.measure;
     TRY(check_job(job, nf_embed(job->context, &job->inputs[0].series, &options, &job->result)));

@@ -81,7 +81,7 @@ help_text explain_option(const option *known) {
 
 static const char *title_of(unsigned group) {
     if (group & FOR_MEASURE) return "Measure";
-    if (group & ANY_READING) return "Reading";
+    if (group & (ANY_READING | FOR_MATCHING)) return "Reading";
     return group & (FOR_OUTPUT | FOR_ALL | FOR_HELP) ? "General" : "Options";
 }
 

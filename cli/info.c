@@ -10,9 +10,6 @@ static outcome run(session *job) {
     if (nf_info(job->context, &machine) != NF_OK)
         return fail(FAILED, "%s", nf_context_error(job->context));
     printf("version: %s\nisa: %s\nthreads: %d\n", nf_version(), machine.isa, machine.threads);
-    printf("gzip: %s\n", machine.has_zlib ? "zlib" : "none (built without zlib)");
-    printf("numbers: %s\n",
-           machine.has_fast_float ? "fast_float" : "own parser (built without fast_float)");
     printf("lapack: %s\n", *machine.lapack ? machine.lapack : NO_LIBRARY);
     if (machine.gpu_count > 0)
         printf("cusolver: %s\n", *machine.cusolver ? machine.cusolver : NO_LIBRARY);

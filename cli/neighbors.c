@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "columns.h"
+#include "measure.h"
 #include "plot/plot.h"
 
 static void tell_error_rate(const session *job, const int64_t *neighbors) {
@@ -38,6 +39,7 @@ static outcome write_neighbors(session *job, const nf_array *indices, const nf_a
 
 static outcome run(session *job) {
     TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+    tell_measure(&job->given.measure);
     const input *first = &job->inputs[0], *last = last_input(job);
     const int64_t count = first->series.count, k = job->given.k;
     const int64_t candidates = last->series.count - (last == first);
@@ -68,7 +70,7 @@ const command NEIGHBORS_COMMAND = {
     .operands = "A [B]",
     .least_inputs = 1,
     .most_inputs = 2,
-    .groups = FOR_NEIGHBORS | FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL,
+    .groups = FOR_NEIGHBORS | FOR_MEASURE | FOR_READING | FOR_MATCHING | FOR_OUTPUT | FOR_ALL,
     .summary = "the nearest series to each series",
     .details = "Writes query,rank,neighbor,distance: for each series of A, its nearest in B, or "
                "in A without itself. All three count from 0. With labels, the summary gives the "

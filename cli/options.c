@@ -58,7 +58,7 @@ const option OPTIONS[] = {
     {FOR_SEARCH, 0, "radius", "R", WHOLE, 0, AT(search.radius),
      "under dtw, warp by at most R samples"},
     {FOR_SEARCH, 0, "query-at", "POSITION|TIME", TEXT, 0, AT(query_at),
-     "take the query from SERIES, and skip its own place; time=N makes a whole number a time"},
+     "take the query from SERIES, and skip its own place; position=N and time=N say which a whole number is"},
     {FOR_SEARCH, 0, "length", "M", WHOLE, 1, AT(length),
      "of that query, in samples"},
     {FOR_SEARCH, 0, "many", NULL, SWITCH, 1, AT(many),
@@ -75,7 +75,7 @@ const option OPTIONS[] = {
     {FOR_KMEANS, 0, "scale", NULL, SWITCH, 1, AT(scale),
      "first bring each column to mean 0 and deviation 1"},
     {FOR_KMEANS, 0, "init", "k-means++|random|FILE", TEXT, 0, AT(init),
-     "the start; FILE holds centres in the input's units"},
+     "the start; FILE holds centres in the input's units, and brings their scales and measure"},
     {FOR_KMEANS, 0, "n-init", "N", WHOLE, 1, AT(kmeans.n_init),
      "runs, of which the least inertia wins"},
     {FOR_KMEANS, 0, "max-iter", "N", WHOLE, 0, AT(kmeans.max_iter),
@@ -92,7 +92,7 @@ const option OPTIONS[] = {
     {FOR_KMEANS, 0, "weight-column", "COL", TEXT, 0, AT(reading.weight_column),
      "weighs each row; one of weight 0 only gets a label"},
     {FOR_KMEANS, 0, "centers", "FILE", PATH, 0, AT(model_output),
-     "also write the centres, in the input's units"},
+     "also write the centres, in the input's units, for nearfar assign"},
 
     {FOR_CENTERS, 0, "metric", "dtw|euclidean", CHOICE, NF_METRIC_DTW, AT(center_metric),
      "dtw takes series, of any lengths and channels"},
@@ -136,7 +136,7 @@ const option OPTIONS[] = {
     {FOR_PCA, 0, "solver", "auto|direct|jacobi", CHOICE, NF_SOLVER_AUTO, AT(solver),
      "auto takes the fastest that keeps the components accurate"},
     {FOR_PCA, 0, "components", "FILE", PATH, 0, AT(model_output),
-     "also write the components, one a row"},
+     "also write the components, one a row, for nearfar transform"},
 
     {FOR_EMBED, 0, "dims", "N", WHOLE, 1, AT(embed.dims),
      "of the map"},
@@ -215,6 +215,8 @@ const option OPTIONS[] = {
      "a .npy file is (n, channels, length), as in aeon and sktime"},
     {FOR_READING, 0, "no-channels-first", NULL, SWITCH, NF_NO, AT(reading.channels_first),
      "it is (n, length, channels), even with more channels than samples"},
+    {FOR_MATCHING, 0, "by-position", NULL, SWITCH, 1, AT(by_position),
+     "pair the two inputs' columns in order, not by their headings"},
 
     {FOR_OUTPUT, 'o', "output", "FILE", PATH, 0, AT(output),
      "write .csv, .tsv, .json or .npy, not CSV to standard output"},
@@ -235,3 +237,4 @@ const option OPTIONS[] = {
 // clang-format on
 
 const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
+_Static_assert(COUNT_OF(OPTIONS) <= MOST_OPTIONS, "settings has a flag for each option");

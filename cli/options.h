@@ -4,7 +4,7 @@
 
 #include "base.h"
 
-enum { MOST_INPUTS = 2 };
+enum { MOST_INPUTS = 2, MOST_OPTIONS = 192 };
 
 typedef struct settings {
     const char *inputs[MOST_INPUTS];
@@ -16,6 +16,7 @@ typedef struct settings {
     const char *output, *plot;
     nf_measure measure;
     nf_load_options reading;
+    int32_t by_position;
     int32_t condensed;
     int64_t k, count;
     double threshold; /* NaN if not given */
@@ -37,6 +38,7 @@ typedef struct settings {
     const char *from, *to, *sources, *missing;
     int32_t kind;
     nf_embed_options embed;
+    bool is_given[MOST_OPTIONS]; /* by the place in OPTIONS */
 } settings;
 
 extern const settings DEFAULT_SETTINGS;
@@ -57,6 +59,7 @@ typedef enum option_group {
     FOR_HELP = 4096, /* of a command that takes no other option */
     FOR_EMBED = 8192,
     FOR_CENTERS = 16384,
+    FOR_MATCHING = 32768, /* of a command that may read two inputs */
     ANY_READING = FOR_READING | FOR_GRAPH_READING,
     SHARED_GROUPS = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL | FOR_HELP
 } option_group;
@@ -100,7 +103,8 @@ typedef struct command {
 
 extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARCH_COMMAND,
     ALIGN_COMMAND, DTW_COMMAND, KMEANS_COMMAND, ASSIGN_COMMAND, PATHS_COMMAND, PCA_COMMAND,
-    EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND, COMPLETION_COMMAND;
+    TRANSFORM_COMMAND, EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND,
+    COMPLETION_COMMAND;
 
 /* Ends with NULL. */
 extern const command *const COMMANDS[];
@@ -110,6 +114,9 @@ const option *find_option(const char *name, size_t length, unsigned groups);
 
 /* `arguments` follow the command's name, and end with NULL. */
 outcome parse_arguments(const command *chosen, char **arguments, settings *given);
+
+/* Whether a flag set the member at `offset` in settings. */
+bool was_given(const settings *given, size_t offset);
 
 /* The file that --init names, or NULL. */
 const char *init_file(const settings *given);

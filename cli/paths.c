@@ -50,6 +50,8 @@ static outcome read_graph(search *paths) {
     const nf_graph graph = paths->graph = nf_result_graph(loaded);
     paths->nodes = graph.offsets ? graph.offsets->shape[0] - 1 : graph.weights->shape[0];
     paths->names = nf_result_texts(loaded, "names", NULL);
+    tell("measure: %s", job->given.paths.unweighted || !graph.weights ? "the number of edges"
+                                                                      : "the sum of weights");
     return DONE;
 }
 

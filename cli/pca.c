@@ -1,8 +1,10 @@
-/* nearfar pca. */
+/* nearfar pca and nearfar transform. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "columns.h"
+#include "json.h"
+#include "model.h"
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {
@@ -14,8 +16,7 @@ static outcome check(const settings *given) {
     return DONE;
 }
 
-static outcome write_scores(session *job) {
-    const nf_array *scores = nf_result_array(job->result, "scores");
+static outcome write_scores(session *job, const nf_array *scores) {
     report result = {.rows = scores->shape[0], "scores", scores};
     TRY(number_headings(job, "pc", scores->shape[1], &result.matrix_headings));
     TRY(add_input_columns(job, &result, &job->inputs[0], "", NULL));
@@ -27,17 +28,15 @@ static const double *numbers_of(const session *job, const char *name) {
 }
 
 static outcome write_components(session *job) {
-    static const char *const extras[] = {"variances", "variance_ratios"};
-    const nf_array *components = nf_result_array(job->result, "components");
-    report result = {.rows = components->shape[0],
-                     "components",
-                     components,
-                     nf_result_texts(job->inputs[0].loaded, "columns", NULL)};
-    /* In the other formats they would pass for two more columns of the table. */
-    for (size_t at = 0; job->model_form == FORMAT_JSON && at < COUNT_OF(extras); at++)
-        TRY(add_column(job, &result,
-                       (column){.heading = extras[at], NF_FLOAT64, numbers_of(job, extras[at])}));
-    return write_report(&job->model_out, job->model_form, &result);
+    static const char *const kind = "components";
+    static const char *const lists[] = {"mean", "scale", "variances", "variance_ratios"};
+    note_list notes = start_notes(&kind);
+    append_note(&notes, "whiten", TRUTHS, &job->given.whiten, SINGLE);
+    for (size_t at = 0; at < COUNT_OF(lists); at++) {
+        const nf_array *list = nf_result_array(job->result, lists[at]);
+        append_note(&notes, lists[at], NF_FLOAT64, list->data, list->shape[0]);
+    }
+    return write_model(job, kind, nf_result_array(job->result, kind), notes);
 }
 
 static void tell_summary(const session *job) {
@@ -54,6 +53,8 @@ static void tell_summary(const session *job) {
 static outcome run(session *job) {
     const settings *given = &job->given;
     TRY(read_inputs(job, NF_CONTENT_TABLE));
+    tell("columns: %scentred, %sscaled%s", given->center ? "" : "not ", given->scale ? "" : "not ",
+         given->whiten ? "; scores whitened" : "");
     nf_pca_options options = NF_PCA_OPTIONS_INIT;
     options.k = given->parts;
     options.retain = given->parts ? 0 : given->retain;
@@ -64,9 +65,50 @@ static outcome run(session *job) {
     TRY(check_job(job,
                   nf_pca(job->context, &job->inputs[0].series.values, &options, &job->result)));
     if (given->model_output) TRY(write_components(job));
-    TRY(write_scores(job));
+    TRY(write_scores(job, nf_result_array(job->result, "scores")));
     tell_summary(job);
     return given->plot ? plot_scores(job, &options) : DONE;
+}
+
+/* Sets `variances` if the scores are to be whitened. */
+static outcome read_components(session *job, model *file, nf_array *variances) {
+    const input *rows = &job->inputs[1];
+    TRY(open_model(job, job->given.inputs[1], "components", file));
+    if (!file->notes)
+        return fail(FAILED,
+                    "%s lacks the means and scales that new rows need, as do the components of an "
+                    "earlier nearfar; write it again with nearfar pca --components, from the same "
+                    "table and options",
+                    rows->name);
+    TRY(read_model_rows(job, file, NF_CONTENT_TABLE));
+    if (!file->mean.data) return fail_on_note(job, "mean");
+    const char *whiten = json_member(file->notes, "whiten");
+    if (json_is_word(whiten, "false")) return DONE;
+    if (!json_is_word(whiten, "true")) return fail_on_note(job, "whiten");
+    TRY(read_noted_numbers(job, file, "variances", rows->series.count, variances));
+    return variances->data ? DONE : fail_on_note(job, "variances");
+}
+
+static outcome run_transform(session *job) {
+    model file;
+    nf_array variances = {0};
+    TRY(read_components(job, &file, &variances));
+    TRY(read_new_rows(job, &file, NF_CONTENT_TABLE));
+    const nf_array *table = &job->inputs[0].series.values;
+    nf_pca_model projection = NF_PCA_MODEL_INIT;
+    projection.components = &job->inputs[1].series.values;
+    projection.mean = &file.mean;
+    projection.scale = &file.scale;
+    projection.variances = variances.data ? &variances : NULL;
+    const int64_t rows = table->shape[0], k = projection.components->shape[0];
+    nf_array scores = nf_array_2d(NULL, (nf_dtype)table->dtype, rows, k);
+    TRY(allocate_array(job, "the scores", &scores));
+    TRY(check_job(job, nf_pca_transform(job->context, table, &projection, &scores)));
+    TRY(write_scores(job, &scores));
+    tell("%" PRId64 " %sscore%s for each row, by the means and scales of %s, %s", k,
+         variances.data ? "whitened " : "", plural(k), job->inputs[1].name,
+         describe_effort(job).text);
+    return job->given.plot ? plot_new_scores(job, &scores) : DONE;
 }
 
 const command PCA_COMMAND = {
@@ -80,4 +122,17 @@ const command PCA_COMMAND = {
                "labels and other text. The summary gives the components' variances.",
     .check = check,
     .run = run,
+};
+
+const command TRANSFORM_COMMAND = {
+    .name = "transform",
+    .operands = "TABLE COMPONENTS",
+    .least_inputs = 2,
+    .most_inputs = 2,
+    .groups = FOR_READING | FOR_MATCHING | FOR_OUTPUT | FOR_ALL,
+    .summary = "the scores of new rows on principal components",
+    .details = "Writes pc0,pc1,...: the scores of each row of TABLE, and then the row's names, "
+               "labels and other text. The columns, means, scales and whitening are those of the "
+               "pca run that wrote COMPONENTS. The reading options apply to TABLE alone.",
+    .run = run_transform,
 };

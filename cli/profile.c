@@ -114,6 +114,9 @@ outcome write_profile(searching *search) {
     nf_context_set_progress(job->context, NULL, NULL);
     job->job_started = seconds_now();
     TRY(seek_recording(&search->series, 0));
+    if (job->form == FORMAT_NPY && job->out.stream >= 0)
+        return fail(FAILED,
+                    "--profile cannot write .npy to a stream, since its length comes first");
     TRY(sink_open(&job->out));
     const outcome status = write_pieces(search, &held);
     const buffer *all[] = {&held.samples, &held.distances, &held.positions, &held.chars,

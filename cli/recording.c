@@ -7,10 +7,12 @@
 
 #include "picks.h"
 #include "plot/outline.h"
+#include "watch.h"
 #include "wording.h"
 
 outcome prepare_recording(const session *job, const char *path, recording *file) {
     file->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    watch_input(path);
     file->has_flags = !job->is_drop_in;
     return create_context(&job->given, &file->context);
 }

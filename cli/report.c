@@ -43,6 +43,9 @@ void write_rows(sink *out, format form, const report *result) {
     case FORMAT_JSON: write_json(out, result); break;
     case FORMAT_NPY: write_npy(out, result); break;
     }
+    if (form == FORMAT_JSON || result->note_count == 0) return;
+    if (form == FORMAT_NPY) sink_print(out, "\n");
+    write_note_line(out, result);
 }
 
 outcome write_report(sink *out, format form, const report *result) {

@@ -6,7 +6,7 @@
 
 typedef enum format { FORMAT_CSV, FORMAT_TSV, FORMAT_JSON, FORMAT_NPY } format;
 
-enum { TEXTS = 0 }; /* as a column's dtype */
+enum { TEXTS = 0, TRUTHS = -1 }; /* as a column's dtype; the second, of int32_t, only in notes */
 
 typedef struct column {
     const char *heading;
@@ -16,6 +16,14 @@ typedef struct column {
     int64_t stride;      /* 0 is taken as 1 */
 } column;
 
+enum { SINGLE = -1 }; /* as a note's count: one item, which is no list */
+
+/* A key of a JSON object, and its value. */
+typedef struct note {
+    column values;
+    int64_t count;
+} note;
+
 /* Rows of a matrix, of columns, or of a matrix and then further columns. */
 typedef struct report {
     int64_t rows;
@@ -24,7 +32,10 @@ typedef struct report {
     const char *const *matrix_headings; /* or NULL */
     column *columns;
     int64_t column_count;
-    bool continues; /* an earlier report, so it has no header */
+    bool continues;      /* an earlier report, so it has no header */
+    bool quotes_numbers; /* among the headings, which could else pass for a row */
+    const note *notes;   /* further keys in JSON; in the other formats, a last line */
+    int note_count;
 } report;
 
 /* With its dot; NULL if there is none, or no path. */
@@ -41,8 +52,15 @@ void write_rows(sink *out, format form, const report *result);
 /* The writers. */
 void write_delimited(sink *out, char separator, const report *result);
 void write_json(sink *out, const report *result);
+void write_note_line(sink *out, const report *result);
 void write_npy(sink *out, const report *result);
 void write_npy_header(sink *out, int32_t dtype, int ndim, const int64_t *shape);
+
+/* Whether the cell is one finite number. */
+bool is_number(const char *cell);
+
+/* The text without the ' that delimited output puts before a formula. */
+const char *without_formula_guard(const char *text);
 
 static inline int64_t item_of(const column *source, int64_t row) {
     return source->pick ? source->pick[row] : source->stride ? row * source->stride : row;

@@ -7,6 +7,7 @@
 
 #include "columns.h"
 #include "digits.h"
+#include "measure.h"
 #include "picks.h"
 #include "plot/plot.h"
 
@@ -67,6 +68,7 @@ static outcome run(session *job) {
     options.threshold = options.has_threshold ? given->threshold : 0;
 
     TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+    tell_measure(&job->given.measure);
     /* A distance that was printed must read back as the same threshold. */
     if (job->inputs[0].series.values.dtype == NF_FLOAT32 && fabs(options.threshold) <= FLT_MAX)
         options.threshold = (float)options.threshold;

@@ -1,6 +1,7 @@
 /* nearfar search. */
 #include "search.h"
 #include "columns.h"
+#include "measure.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -88,6 +89,8 @@ static outcome search_file(searching *search) {
     TRY(open_recording(job, given->inputs[given->input_count - 1], &options, &search->series));
     job->inputs[given->input_count - 1].name = search->series.name;
     TRY(read_queries(search));
+    const nf_measure measure = measure_of_search(&search->options);
+    tell_measure(&measure);
     if (given->plot) TRY(create_outline(job, search->series.info.channels, &search->series.shape));
     if (given->plot && given->profile) TRY(create_outline(job, 1, &search->distances));
     TRY(given->profile ? write_profile(search) : find_matches(search));
@@ -138,7 +141,7 @@ const command SEARCH_COMMAND = {
     .operands = "[QUERY] SERIES",
     .least_inputs = 1,
     .most_inputs = 2,
-    .groups = FOR_SEARCH | FOR_READING | FOR_OUTPUT | FOR_ALL,
+    .groups = FOR_SEARCH | FOR_READING | FOR_MATCHING | FOR_OUTPUT | FOR_ALL,
     .summary = "the places in a long series that look like a query",
     .details = "Writes position,distance, best first, and the time if SERIES has a time column. "
                "SERIES is streamed, so it may have any length. Missing cells are gaps, which keep "

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "wording.h"
+#include "headings.h"
+#include "watch.h"
 
 typedef struct block {
     struct block *earlier;
@@ -118,18 +119,58 @@ void print_warnings(const char *lines) {
     }
 }
 
-outcome read_input(session *job, int index, const nf_load_options *options) {
+input *name_input(session *job, int index) {
     input *source = &job->inputs[index];
-    const char *path = job->given.inputs[index];
-    source->name = strcmp(path, "-") == 0 ? "standard input" : path;
-    if (nf_load(job->context, path, options, &source->loaded) != NF_OK)
-        return fail(FAILED, "%s",
-                    reword_reading(nf_context_error(job->context), !job->is_drop_in).text);
+    source->path = job->given.inputs[index];
+    source->name = strcmp(source->path, "-") == 0 ? "standard input" : source->path;
+    watch_input(source->path);
+    return source;
+}
+
+/* The library knows a copy only by its path. */
+static message name_in(const input *source, const char *text) {
+    return replace_text(text, strcmp(source->path, "-") ? source->path : source->name,
+                        source->name);
+}
+
+static heading_list columns_of(const input *source, const nf_load_options *options) {
+    heading_list list = {.are_channels = options->layout == NF_LAYOUT_LONG};
+    list.texts = nf_result_texts(source->loaded, "columns", &list.count);
+    /* One series has a column for each channel, unless it is a single row. */
+    if (options->content == NF_CONTENT_SERIES)
+        list.are_channels = source->series.values.ndim > 1 || list.count == 1;
+    return list;
+}
+
+nf_status try_input(session *job, int index, const nf_load_options *options) {
+    input *source = &job->inputs[index];
+    if (options->names) watch_input(options->names);
+    nf_load_options mapped = *options;
+    mapped.map = 1; /* so that an array may be larger than memory */
+    nf_result_free(source->loaded);
+    source->loaded = NULL;
+    const nf_status status = nf_load(job->context, source->path, &mapped, &source->loaded);
+    const char *said = (status == NF_OK ? nf_context_warning : nf_context_error)(job->context);
+    (void)stpcpy(source->said, name_in(source, said).text);
+    if (status != NF_OK) return status;
     source->series = nf_result_collection(source->loaded);
-    tell("%s", *nf_result_texts(source->loaded, "summary", NULL));
-    print_warnings(reword_reading(nf_context_warning(job->context), !job->is_drop_in).text);
+    source->columns = columns_of(source, options);
+    return NF_OK;
+}
+
+outcome accept_input(session *job, int index, nf_status status) {
+    const input *source = &job->inputs[index];
+    const message said = reword_reading(source->said, !job->is_drop_in);
+    if (status != NF_OK) return fail(FAILED, "%s", said.text);
+    tell("%s", name_in(source, *nf_result_texts(source->loaded, "summary", NULL)).text);
+    print_warnings(said.text);
     job->job_started = seconds_now();
     return DONE;
+}
+
+outcome read_input(session *job, int index, const nf_load_options *options) {
+    (void)name_input(job, index);
+    return accept_input(job, index, try_input(job, index, options));
 }
 
 outcome read_inputs(session *job, nf_content content) {
@@ -139,7 +180,8 @@ outcome read_inputs(session *job, nf_content content) {
         TRY(read_input(job, at, &options));
         options.names = NULL;
     }
-    return DONE;
+    return job->given.input_count == 2 ? match_columns(job, &job->inputs[0], &job->inputs[1])
+                                       : DONE;
 }
 
 int64_t find_text(const nf_result *loaded, const char *name, const char *text) {

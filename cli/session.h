@@ -5,11 +5,21 @@
 #include "options.h"
 #include "report.h"
 #include "terminal.h"
+#include "wording.h"
+
+typedef struct heading_list {
+    const char *const *texts; /* NULL without a header */
+    int64_t count;
+    bool are_channels; /* or else a table's columns, or the samples of series that are rows */
+} heading_list;
 
 typedef struct input {
     const char *name; /* for messages */
+    const char *path; /* to read, which may be that of a copy */
     nf_result *loaded;
-    nf_collection series; /* of one series, only the values */
+    nf_collection series;       /* of one series, only the values */
+    heading_list columns;       /* of the values' last axis */
+    char said[sizeof(message)]; /* the error or the warnings of the latest reading */
 } input;
 
 /* Start it zeroed, and close it whatever happens. */
@@ -40,7 +50,15 @@ outcome allocate(session *job, double count, size_t size, const char *what, void
 
 void print_warnings(const char *lines);
 
-/* Reads one input, or all that were given, and tells what they held. */
+/* Sets an input's name and path, and starts to watch it. */
+input *name_input(session *job, int index);
+
+/* Reading in two steps, so that the caller may try again. The first prints nothing. */
+nf_status try_input(session *job, int index, const nf_load_options *options);
+outcome accept_input(session *job, int index, nf_status status);
+
+/* Reads one input, or all that were given, and tells what they held. The second also matches their
+ * columns by name. */
 outcome read_input(session *job, int index, const nf_load_options *options);
 outcome read_inputs(session *job, nf_content content);
 

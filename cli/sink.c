@@ -3,14 +3,19 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "terminal.h"
+#include "unicode.h"
+#include "watch.h"
 
 /* The sinks whose files are being written, or wait to be put in place. */
 static sink *volatile drafted;
@@ -29,6 +34,24 @@ static void stop_at_once(int number) {
     (void)raise(number);
 }
 
+static bool report_changed_input(void) {
+    static bool reported;
+    const char *name = reported ? NULL : changed_input();
+    if (name) print_error_in_handler(name, " changed during the run; run again once it is at rest");
+    reported |= name != NULL;
+    return reported;
+}
+
+/* A mapped input was cut short, or its disk failed. Several threads may come here at once. */
+static void stop_on_bus_error(int number) {
+    static atomic_flag is_stopping = ATOMIC_FLAG_INIT;
+    (void)number;
+    while (atomic_flag_test_and_set(&is_stopping)) (void)pause();
+    remove_drafts();
+    if (!report_changed_input()) print_error_in_handler("an input", " can no longer be read");
+    _exit(FAILED);
+}
+
 void handle_signals(void) {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     for (size_t at = 0; at < COUNT_OF(stops); at++) {
@@ -38,6 +61,7 @@ void handle_signals(void) {
         if (!may_be_ignored || before.sa_handler != SIG_IGN)
             (void)sigaction(stops[at], &action, NULL);
     }
+    (void)sigaction(SIGBUS, &(struct sigaction){.sa_handler = stop_on_bus_error}, NULL);
     (void)signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
 }
 
@@ -95,14 +119,15 @@ bool is_linked_from(const char *path, const char *folder) {
 
 const char *file_behind(const sink *out) {
     struct stat facts;
-    if (out->path) return out->target[0] ? out->target : NULL;
-    return fstat(STDOUT_FILENO, &facts) == 0 && S_ISREG(facts.st_mode) ? "/dev/stdout" : NULL;
+    if (out->target[0]) return out->target;
+    if (fstat(out->stream, &facts) != 0 || !S_ISREG(facts.st_mode)) return NULL;
+    return out->path ? out->path : "/dev/stdout";
 }
 
 bool same_sink(const sink *first, const sink *second) {
     const char *one = file_behind(first), *other = file_behind(second);
-    if (!one || !other) return !first->path && !second->path;
-    if (!first->path || !second->path) return same_file(one, other);
+    if (!one || !other) return first->stream >= 0 && first->stream == second->stream;
+    if (!first->target[0] || !second->target[0]) return same_file(one, other);
     return lies_in(one, folder_of(other).path) &&
            strcmp(one + folder_length(one), other + folder_length(other)) == 0;
 }
@@ -156,23 +181,58 @@ static void drop_drafts(void) {
     }
 }
 
+static bool lies_in_proc(const char *path) {
+    struct statfs facts;
+    return statfs(folder_of(path).path, &facts) == 0 && facts.f_type == PROC_SUPER_MAGIC;
+}
+
+/* Follows links up to a file, a name that is still free, or a descriptor such as /dev/fd/2.
+ * realpath would fail on the second, and pass through the third. */
+static outcome follow_links(const char *path, char *found) {
+    enum { MOST_LINKS = 40 };
+    char link[PATH_MAX];
+    size_t kept = 0;
+    const char *next = path;
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        if (kept + strlen(next) >= PATH_MAX) return fail_to_write(path, ENAMETOOLONG);
+        (void)stpcpy(found + kept, next);
+        const ssize_t length = lies_in_proc(found) ? -1 : readlink(found, link, sizeof link - 1);
+        if (length < 0) return DONE;
+        link[length] = '\0';
+        next = link;
+        kept = *link == '/' ? 0 : folder_length(found);
+    }
+    return fail_to_write(path, ELOOP);
+}
+
+/* Replacing the file behind a descriptor would erase a log, and cut the stream off from it. */
+static outcome prepare_stream(sink *out, const char *link) {
+    if (access(link, F_OK) != 0) return fail_to_write(out->path, errno);
+    const bool is_own = lies_in(link, "/proc/self/fd");
+    out->stream = is_own ? (int)strtol(link + folder_length(link), NULL, 10)
+                         : open(link, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (out->stream < 0) return fail_to_write(out->path, errno);
+    if ((fcntl(out->stream, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return fail_to_write(out->path, EBADF);
+    if (out->stream == STDOUT_FILENO) out->path = NULL;
+    return DONE;
+}
+
 outcome sink_prepare(sink *out, const char *path) {
     out->target[0] = '\0';
-    /* Replacing the file behind /dev/stdout would cut it off from the stream. */
-    out->path = path && strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0 ? path : NULL;
+    out->path = path && strcmp(path, "-") != 0 ? path : NULL;
+    out->stream = out->path ? -1 : STDOUT_FILENO;
     if (!out->path) return DONE;
+    char target[PATH_MAX];
+    TRY(follow_links(path, target));
+    if (lies_in_proc(target)) return prepare_stream(out, target);
     struct stat facts;
-    if (stat(path, &facts) == 0) {
-        if (S_ISDIR(facts.st_mode)) return fail_to_write(path, EISDIR);
-        if (S_ISREG(facts.st_mode) && !realpath(path, out->target))
-            return fail_to_write(path, errno);
-        if (access(path, W_OK) != 0) return fail_to_write(path, errno);
-        if (!S_ISREG(facts.st_mode)) return DONE;
-    } else if (errno != ENOENT || !*path) {
-        return fail_to_write(path, errno);
-    } else {
-        (void)snprintf(out->target, sizeof out->target, "%s", path);
-    }
+    const bool exists = stat(path, &facts) == 0;
+    if (!exists && (errno != ENOENT || !*path)) return fail_to_write(path, errno);
+    if (exists && S_ISDIR(facts.st_mode)) return fail_to_write(path, EISDIR);
+    if (exists && access(path, W_OK) != 0) return fail_to_write(path, errno);
+    if (exists && !S_ISREG(facts.st_mode)) return DONE;
+    (void)stpcpy(out->target, target);
     TRY(create_draft(out));
     drop_drafts();
     return DONE;
@@ -182,9 +242,12 @@ outcome sink_open(sink *out) {
     out->used = out->unsynced = 0;
     out->error = 0;
     clear_progress();
+    if (report_changed_input()) return FAILED;
     if (!out->target[0]) {
-        out->file = out->path ? open(out->path, O_WRONLY | O_CLOEXEC) : STDOUT_FILENO;
-        return out->file >= 0 ? DONE : fail_to_write(out->path, errno);
+        out->file = out->stream >= 0 ? out->stream : open(out->path, O_WRONLY | O_CLOEXEC);
+        if (out->file < 0) return fail_to_write(out->path, errno);
+        out->is_terminal = isatty(out->file);
+        return DONE;
     }
     TRY(create_draft(out));
     struct stat earlier;
@@ -246,12 +309,20 @@ void sink_print(sink *out, const char *text) {
     sink_write(out, text, strlen(text));
 }
 
+void sink_write_name(sink *out, const char *text, size_t size) {
+    const char *end = text + size;
+    while (out->is_terminal && text < end)
+        sink_advance(out, show_character(sink_room(out, LONGEST_SHOWN), &text));
+    sink_write(out, text, (size_t)(end - text));
+}
+
 outcome sink_finish(sink *out) {
     drain(out);
     /* Some file systems report a full disk only now; some cannot sync at all. */
     if (out->target[0] && !out->error && fsync(out->file) != 0 && errno != EINVAL)
         out->error = errno;
-    if (out->path && !out->target[0] && close(out->file) != 0 && !out->error) out->error = errno;
+    if (out->stream < 0 && !out->target[0] && close(out->file) != 0 && !out->error)
+        out->error = errno;
     return out->error ? fail_to_write(out->path, out->error) : DONE;
 }
 
@@ -274,6 +345,8 @@ static outcome place_drafts(void) {
 }
 
 outcome settle_output(outcome status) {
+    /* After a failure too, since it may be the cause. */
+    if (report_changed_input()) status = FAILED;
     if (status == DONE && (fflush(stdout) != 0 || ferror(stdout)))
         status = fail_to_write(NULL, errno);
     /* Ctrl-C comes too late now, and must not come between two files. */

@@ -16,13 +16,15 @@ typedef struct sink {
     char draft[PATH_MAX + 32];
     volatile sig_atomic_t draft_has_name;
     struct sink *volatile next_drafted;
+    int stream; /* a descriptor that the caller opened, such as standard output; or -1 */
     int file;
+    bool is_terminal;
     int error; /* the first errno */
     size_t used, unsynced;
     char buffer[SINK_BUFFER_SIZE];
 } sink;
 
-/* Ends the process on SIGINT and its kin, without leaving a draft behind. */
+/* Ends the process on SIGINT and its kin, and on SIGBUS, without leaving a draft behind. */
 void handle_signals(void);
 
 /* Keeps a draft from taking the number of a closed stream, and so its messages. */
@@ -44,11 +46,15 @@ const char *file_behind(const sink *out);
 /* Whether two prepared sinks would write over each other. */
 bool same_sink(const sink *first, const sink *second);
 
+/* Fails if an input has changed, as does settle_output. */
 outcome sink_open(sink *out);
 
 /* Errors wait for sink_finish. Long loops may stop early once out->error is set. */
 void sink_write(sink *out, const void *bytes, size_t size);
 void sink_print(sink *out, const char *text);
+
+/* Text from an input. On a terminal, its control characters show as escapes. */
+void sink_write_name(sink *out, const char *text, size_t size);
 
 /* Room for a short piece, whose end then goes to sink_advance. */
 char *sink_room(sink *out, size_t size);

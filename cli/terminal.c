@@ -3,9 +3,12 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "unicode.h"
 
 static const char ERASE_LINE[] = "\r\033[K";
 
@@ -43,14 +46,38 @@ void clear_progress(void) {
     stage.unit = NULL;
 }
 
+/* One line from `parts`, which end with NULL. Safe in a signal handler. */
+static void print_line(const char *const *parts) {
+    char line[4096], *end = line;
+    for (; *parts; parts++) {
+        for (const char *text = *parts; *text;) {
+            end = show_character(end, &text);
+            if (line + sizeof line - end > LONGEST_SHOWN) continue;
+            if (write(STDERR_FILENO, line, (size_t)(end - line)) < 0) return;
+            end = line;
+        }
+    }
+    *end++ = '\n';
+    if (write(STDERR_FILENO, line, (size_t)(end - line)) < 0) return; /* there is nobody to tell */
+}
+
+/* `kind` is NULL for a line of the summary. */
+__attribute__((format(printf, 2, 0))) static void
+print_message(const char *kind, const char *format, va_list arguments) {
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) text = NULL;
+    const char *parts[] = {program_name, ": ", kind, ": ", text ? text : "out of memory", NULL};
+    clear_progress();
+    print_line(kind ? parts : parts + 4);
+    free(text);
+}
+
 void tell(const char *format, ...) {
     if (is_quiet) return;
-    clear_progress();
     va_list arguments;
     va_start(arguments, format);
-    (void)vfprintf(stderr, format, arguments);
+    print_message(NULL, format, arguments);
     va_end(arguments);
-    (void)fputc('\n', stderr);
 }
 
 void tell_numbers(const char *title, const double *numbers, int64_t count) {
@@ -62,13 +89,15 @@ void tell_numbers(const char *title, const double *numbers, int64_t count) {
 }
 
 void complain(const char *kind, const char *format, ...) {
-    clear_progress();
-    (void)fprintf(stderr, "%s: %s: ", program_name, kind);
     va_list arguments;
     va_start(arguments, format);
-    (void)vfprintf(stderr, format, arguments);
+    print_message(kind, format, arguments);
     va_end(arguments);
-    (void)fputc('\n', stderr);
+}
+
+void print_error_in_handler(const char *subject, const char *rest) {
+    clear_progress_in_handler();
+    print_line((const char *const[]){program_name, ": error: ", subject, rest, NULL});
 }
 
 static void draw_bar(const char *unit, double done, double total, double now) {

@@ -1,4 +1,5 @@
-/* Standard error: messages, and the progress line that they replace. */
+/* Standard error: messages, and the progress line that they replace. A message is one line, in
+ * which control characters show as escapes. */
 #ifndef CLI_TERMINAL_H
 #define CLI_TERMINAL_H
 
@@ -22,8 +23,9 @@ void complain(const char *kind, const char *format, ...) PRINTF(2);
 int show_progress(void *user, const char *unit, double done, double total);
 void clear_progress(void);
 
-/* The same, for a signal handler. */
+/* For a signal handler. */
 void clear_progress_in_handler(void);
+void print_error_in_handler(const char *subject, const char *rest);
 
 double seconds_now(void);
 

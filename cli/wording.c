@@ -17,6 +17,16 @@ static void add_string(message *to, const char *text) {
     add(to, text, strlen(text));
 }
 
+message replace_text(const char *text, const char *old, const char *replacement) {
+    message replaced = {"", 0};
+    for (const char *found; *old && (found = strstr(text, old)); text = found + strlen(old)) {
+        add(&replaced, text, (size_t)(found - text));
+        add_string(&replaced, replacement);
+    }
+    add_string(&replaced, text);
+    return replaced;
+}
+
 static void add_flag(message *to, const option *known) {
     add_string(to, known->name[1] ? "--" : "-");
     add_string(to, known->name);

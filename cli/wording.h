@@ -9,6 +9,8 @@ typedef struct message {
     size_t length;
 } message;
 
+message replace_text(const char *text, const char *old, const char *replacement);
+
 /* For nf_load: `layout="long"` becomes --layout long. Without `flags`, as in a drop-in, advice
  * that names an option is left out. */
 message reword_reading(const char *text, bool flags);

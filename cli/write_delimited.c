@@ -1,4 +1,6 @@
 /* CSV and TSV. */
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "digits.h"
@@ -22,21 +24,30 @@ static bool starts_formula(const char *text) {
     return *first == '=' || *first == '@';
 }
 
-static void put_text(sink *out, const char *text) {
+const char *without_formula_guard(const char *text) {
+    return text + (*text == '\'' && starts_formula(text + 1));
+}
+
+bool is_number(const char *cell) {
+    char *end;
+    return isfinite(strtod(cell, &end)) && end != cell && !end[strspn(end, " ")];
+}
+
+static void put_text(sink *out, const char *text, bool quoted) {
     /* Any separator is quoted, since a spreadsheet splits at the one of its own locale. */
-    const bool quoted = strpbrk(text, ",;\t\"\r\n") || *text == '#';
+    quoted |= strpbrk(text, ",;\t\"\r\n") || *text == '#';
     if (quoted) sink_print(out, "\"");
     if (starts_formula(text)) sink_print(out, "'");
     for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
-        sink_write(out, text, (size_t)(quote - text));
+        sink_write_name(out, text, (size_t)(quote - text));
         sink_print(out, "\"\"");
     }
-    sink_print(out, text);
+    sink_write_name(out, text, strlen(text));
     if (quoted) sink_print(out, "\"");
 }
 
 static void put_item(sink *out, const void *items, int32_t dtype, int64_t at, char after) {
-    if (dtype == TEXTS) put_text(out, ((const char *const *)items)[at]);
+    if (dtype == TEXTS) put_text(out, ((const char *const *)items)[at], false);
     char *to = sink_room(out, NUMBER_SIZE + 1);
     if (dtype == NF_INT64)
         to = put_whole(to, ((const int64_t *)items)[at]);
@@ -54,10 +65,14 @@ static char mark_after(int64_t cell, const report *result, char separator) {
 static void put_header(sink *out, char separator, const report *result) {
     const int64_t width = matrix_width(result);
     for (int64_t at = 0; at < width; at++) {
-        if (result->matrix_headings)
-            put_item(out, result->matrix_headings, TEXTS, at, mark_after(at, result, separator));
-        else
-            put_item(out, &at, NF_INT64, 0, mark_after(at, result, separator));
+        const char *const *headings = result->matrix_headings;
+        const char mark = mark_after(at, result, separator);
+        if (!headings) {
+            put_item(out, &at, NF_INT64, 0, mark);
+            continue;
+        }
+        put_text(out, headings[at], result->quotes_numbers && is_number(headings[at]));
+        sink_write(out, &mark, 1);
     }
     for (int64_t at = 0; at < result->column_count; at++)
         put_item(out, &result->columns[at].heading, TEXTS, 0,

@@ -5,19 +5,27 @@
 
 #include "digits.h"
 #include "report.h"
+#include "unicode.h"
 
-static void put_text(sink *out, const char *text) {
-    enum { LONGEST_ESCAPE = 8 };
+static void put_unit(sink *out, uint32_t unit) {
+    enum { SIZE = 8 };
+    char *to = sink_room(out, SIZE);
+    sink_advance(out, to + snprintf(to, SIZE, "\\u%04x", (unsigned)unit & 0xFFFF));
+}
+
+/* `escaped` are further characters to write as \u escapes. */
+static void put_text(sink *out, const char *text, const char *escaped) {
     sink_print(out, "\"");
-    for (; *text; text++) {
-        char *to = sink_room(out, LONGEST_ESCAPE);
-        if ((unsigned char)*text < ' ') {
-            to += snprintf(to, LONGEST_ESCAPE, "\\u%04x", (unsigned)*text);
-        } else {
-            if (*text == '"' || *text == '\\') *to++ = '\\';
-            *to++ = *text;
+    for (character next; *text; text += next.size) {
+        next = decode_character(text);
+        const uint32_t code = next.is_valid ? next.code : 0xFFFD;
+        if (code < ' ' || strchr(escaped, *text) ||
+            (out->is_terminal && !next.is_printable && code <= 0xFFFF)) {
+            put_unit(out, code);
+            continue;
         }
-        sink_advance(out, to);
+        if (code == '"' || code == '\\') sink_print(out, "\\");
+        sink_write(out, text, next.size);
     }
     sink_print(out, "\"");
 }
@@ -25,7 +33,9 @@ static void put_text(sink *out, const char *text) {
 static void put_item(sink *out, const void *items, int32_t dtype, int64_t at, bool first) {
     if (!first) sink_write(out, ", ", 2);
     if (dtype == TEXTS)
-        put_text(out, ((const char *const *)items)[at]);
+        put_text(out, ((const char *const *)items)[at], "");
+    else if (dtype == TRUTHS)
+        sink_print(out, ((const int32_t *)items)[at] ? "true" : "false");
     else if (dtype == NF_INT64)
         sink_advance(out, put_whole(sink_room(out, NUMBER_SIZE), ((const int64_t *)items)[at]));
     else if (!isfinite(real_at(items, dtype, at)))
@@ -37,7 +47,7 @@ static void put_item(sink *out, const void *items, int32_t dtype, int64_t at, bo
 
 static void put_key(sink *out, const char *key, bool first) {
     sink_print(out, first ? "{\n  " : ",\n  ");
-    put_text(out, key);
+    put_text(out, key, "");
     sink_print(out, ": ");
 }
 
@@ -74,9 +84,38 @@ static void put_matrix(sink *out, const report *result) {
     if (headings.items) put_list(out, &headings, width, false);
 }
 
+static void put_note(sink *out, const note *written) {
+    const column *values = &written->values;
+    const bool is_list = written->count != SINGLE;
+    if (is_list) sink_print(out, "[");
+    for (int64_t at = 0; at < (is_list ? written->count : 1); at++) {
+        if (at > 0) sink_print(out, ", ");
+        /* Among rows of text, a separator would let a heading start a cell, and so a formula. */
+        if (values->dtype == TEXTS)
+            put_text(out, ((const char *const *)values->items)[at], ",;=+@");
+        else
+            put_item(out, values->items, values->dtype, at, true);
+    }
+    if (is_list) sink_print(out, "]");
+}
+
+void write_note_line(sink *out, const report *result) {
+    for (int at = 0; at < result->note_count; at++) {
+        sink_print(out, at == 0 ? "# {" : ", ");
+        put_text(out, result->notes[at].values.heading, "");
+        sink_print(out, ": ");
+        put_note(out, &result->notes[at]);
+    }
+    sink_print(out, "}\n");
+}
+
 void write_json(sink *out, const report *result) {
     if (result->matrix) put_matrix(out, result);
     for (int64_t at = 0; at < result->column_count; at++)
         put_list(out, &result->columns[at], result->rows, at == 0 && !result->matrix);
+    for (int at = 0; at < result->note_count; at++) {
+        put_key(out, result->notes[at].values.heading, false);
+        put_note(out, &result->notes[at]);
+    }
     sink_print(out, "\n}\n");
 }

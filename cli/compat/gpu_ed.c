@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "compat/compat.h"
+#include "measure.h"
 #include "recording.h"
 
 enum { QUERY, SUBJECT, QUERY_LENGTH, SUBJECT_LENGTH };
@@ -31,10 +32,12 @@ static outcome find_best(session *job, const char *const *values, recording *fil
     TRY(allocate(job, (double)m, sizeof *query, "the query", &query));
     TRY(read_recording(&files[QUERY], query, m, &count));
     if (count < m) return fail_short(&files[QUERY], count, m);
-    job->inputs[QUERY] =
-        (input){files[QUERY].name, NULL, {nf_array_2d(query, NF_FLOAT64, 1, m), NULL, 1}};
+    job->inputs[QUERY].name = files[QUERY].name;
+    job->inputs[QUERY].series = (nf_collection){nf_array_2d(query, NF_FLOAT64, 1, m), NULL, 1};
     job->inputs[SUBJECT].name = files[SUBJECT].name;
     TRY(check_query(&files[QUERY], &job->inputs[QUERY].series.values, 0));
+    const nf_measure measure = measure_of_search(&job->given.search);
+    tell_measure(&measure);
     TRY(search_recording(job, &files[SUBJECT], n, NULL));
 
     const nf_array *positions = nf_result_array(job->result, "positions");

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "digits.h"
+#include "measure.h"
 #include "picks.h"
 
 typedef struct signal_path {
@@ -104,6 +105,9 @@ static outcome read_folder(session *job, int index, const char *root) {
 
 static outcome read_folders(session *job, const char *root) {
     for (int at = 0; at < job->given.input_count; at++) TRY(read_folder(job, at, root));
+    nf_measure told = job->given.measure;
+    told.normalize = NF_NORMALIZE_Z; /* by read_folder */
+    tell_measure(&told);
     return DONE;
 }
 

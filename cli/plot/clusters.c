@@ -39,7 +39,7 @@ outcome plot_clusters(session *job, const nf_array *table, const nf_array *label
     TRY(classes_by_cluster(job, labels, centers->shape[0], &clusters));
     TRY(classes_by_label(job, source, table->shape[0], &known));
 
-    const char *const *headings = nf_result_texts(source->loaded, "columns", NULL);
+    const char *const *headings = source->columns.texts;
     scatter dots = {.points = table, .centers = centers};
     for (int at = 0; at < 2 && at < width; at++)
         dots.labels[at] =

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "measure.h"
 #include "picks.h"
 #include "plot/gallery.h"
 #include "plot/outline.h"
@@ -152,11 +153,7 @@ static outcome draw_overlays(figure *fig, recording *series, const marks *found)
 }
 
 static phrase describe_search(const session *job, const recording *series) {
-    const nf_search_options *search = &job->given.search;
-    nf_measure measure = NF_MEASURE_INIT;
-    measure.metric = search->metric;
-    measure.radius = search->radius;
-    measure.normalize = search->normalize;
+    const nf_measure measure = measure_of_search(&job->given.search);
     return compose("%s; %s samples", measure_name(&measure).text,
                    grouped(series->info.length).text);
 }

@@ -22,6 +22,9 @@ outcome plot_picks(session *job);
 outcome plot_scores(session *job, const nf_pca_options *options);
 outcome plot_map(session *job);
 
+/* Of transform. */
+outcome plot_new_scores(session *job, const nf_array *scores);
+
 /* `shape` is the outline of the recording, which must be open to a second visit. */
 outcome plot_matches(session *job, recording *series, const outline *shape, int64_t own_position);
 outcome plot_profile(session *job, recording *series, const outline *shape,

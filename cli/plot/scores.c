@@ -1,4 +1,4 @@
-/* pca: the scores, and beside them the scree curve. */
+/* pca: the scores, and beside them the scree curve. transform: the scores alone. */
 #include <inttypes.h>
 
 #include "plot/plot.h"
@@ -77,5 +77,20 @@ outcome plot_scores(session *job, const nf_pca_options *options) {
     panel scree = {&fig, left, fig.bottom, fig.width - MARGIN - left, .height = SCATTER_HEIGHT};
     TRY(draw_scatter(&fig, &dots, &known, MARGIN, SCATTER_WIDTH, fig.bottom));
     draw_scree(&scree, longer_ratios(job, *options, kept), k);
+    return write_figure(&fig);
+}
+
+outcome plot_new_scores(session *job, const nf_array *scores) {
+    const input *source = &job->inputs[0];
+    const int64_t rows = scores->shape[0];
+    figure fig;
+    classes known;
+    TRY(open_figure(job, &fig));
+    TRY(classes_by_label(job, source, rows, &known));
+    const scatter dots = {.points = scores, .labels = {compose("pc0"), compose("pc1")}};
+    fig.title = compose("Scores of %s", file_name(source->name).text);
+    fig.subtitle = compose("%s row%s, on the components of %s", grouped(rows).text, plural(rows),
+                           file_name(job->inputs[1].name).text);
+    TRY(draw_scatters(&fig, &dots, NULL, &known));
     return write_figure(&fig);
 }

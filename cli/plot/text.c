@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "unicode.h"
+
 static const char REPLACEMENT[] = "\xEF\xBF\xBD", ELLIPSIS[] = "\xE2\x80\xA6";
 static const double NARROWEST = 0.28;
 
@@ -24,13 +26,6 @@ typedef struct glyph {
     double width;
 } glyph;
 
-/* XML forbids some controls, and those of direction would reorder the text round a name. */
-static bool is_printable(uint32_t code) {
-    return code >= ' ' && !(code >= 0x7F && code < 0xA0) && !(code >= 0x2028 && code <= 0x202E) &&
-           !(code >= 0x2066 && code <= 0x2069) && !(code >= 0xD800 && code < 0xE000) &&
-           (code & 0xFFFE) != 0xFFFE && code <= 0x10FFFF;
-}
-
 static double width_of(uint32_t code) {
     if (code >= 0x80) return code < 0x1100 || code == 0x2212 ? 0.62 : 1;
     if (strchr(" !',./:;I[\\]fijlt|", (int)code)) return NARROWEST;
@@ -40,17 +35,10 @@ static double width_of(uint32_t code) {
 }
 
 static glyph next_glyph(const char *text) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
     if (strchr("\t\n\r", *text)) return (glyph){" ", 1, 1, NARROWEST};
-    const size_t size = *bytes < 0xC0 ? 1 : *bytes < 0xE0 ? 2 : *bytes < 0xF0 ? 3 : 4;
-    uint32_t code = size == 1 ? *bytes : *bytes & (0x7FU >> size);
-    size_t read = 1;
-    for (; read < size && (bytes[read] & 0xC0) == 0x80; read++)
-        code = code << 6 | (bytes[read] & 0x3FU);
-    const bool valid = read == size && code >= least[size] && *bytes < (size == 1 ? 0x80 : 0xF8);
-    if (valid && is_printable(code)) return (glyph){text, size, size, width_of(code)};
-    return (glyph){REPLACEMENT, sizeof REPLACEMENT - 1, read, 1};
+    const character next = decode_character(text);
+    if (next.is_printable) return (glyph){text, next.size, next.size, width_of(next.code)};
+    return (glyph){REPLACEMENT, sizeof REPLACEMENT - 1, next.size, 1};
 }
 
 double text_width(const char *text) {

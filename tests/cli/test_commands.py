@@ -172,7 +172,8 @@ def test_help_version_and_info(cli):
     assert re.search(r"\nlapack: \S", cli("info").stdout)
     overview = cli("--help").stdout
     on_series = "distances", "neighbors", "sample", "align", "dtw"
-    for name in (*on_series, "kmeans", "assign", "paths", "pca", "embed", "info", "compat"):
+    on_tables = "kmeans", "assign", "pca", "transform"
+    for name in (*on_series, *on_tables, "paths", "embed", "info", "compat"):
         assert f"\n  {name} " in overview
         assert cli(name, "--help").stdout.startswith(f"Usage: nearfar {name}")
     assert re.search(r"-k N .*\(default: 1\)", cli("neighbors", "-h").stdout)

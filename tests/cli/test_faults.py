@@ -149,3 +149,109 @@ def test_two_outputs_are_not_one_file(cli):
     with nothing_changes(cli), (cli.folder / "model.csv").open("a") as file:
         assert "different files" in cli.error(*line, "-o", "./model.csv", status=2)
         assert "different files" in cli.error(*line, status=2, stdout=file)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "neighbors query.npy -o {}",
+        "neighbors query.npy -o o.csv --plot {}",
+        "kmeans a.npy -k 2 -o o.csv --centers {}",
+        "pca a.npy -k 2 -o o.csv --components {}",
+        "compat CalDTWDistMatrixMN -i_M signals -i_N signals -o {}",
+    ],
+)
+@pytest.mark.parametrize(
+    "path", ["/dev/fd/1", "/dev/stderr", "/proc/self/fd/{fd}", "/proc/{pid}/fd/{fd}", "link"]
+)
+def test_a_descriptor_is_appended_to(cli, line, path):
+    cli.write("signals/timeSeries_0.txt", "1\n2\n")
+    (cli.folder / "link").symlink_to("/dev/stdout")
+    cli(*line.format("plain").split())
+    log = cli.folder / cli.write("log", "earlier\n")
+    with log.open("a") as file:
+        words = line.format(path.format(fd=file.fileno(), pid=os.getpid())).split()
+        streams = {"stdout": file, "stderr": file, "pass_fds": [file.fileno()]}
+        subprocess.run([cli.path, *words], cwd=cli.folder, check=True, **streams)
+        file.write("later\n")
+    text = log.read_text()
+    assert text.startswith("earlier\n")
+    assert text.endswith("later\n")
+    assert (cli.folder / "plain").read_text() in text
+
+
+def test_a_descriptor_is_checked_like_a_file(cli):
+    assert "cannot write /dev/fd/9" in cli.error("neighbors", "a.npy", "-o", "/dev/fd/9")
+    for name, mode, status, said in [
+        ("o.csv", "r", 1, "Bad file descriptor"),
+        ("a.npy", "a", 2, "would overwrite an input"),
+        ("model.csv", "a", 2, "must be different files"),
+    ]:
+        with nothing_changes(cli), (cli.folder / name).open(mode) as file:
+            line = *TWO_OUTPUTS[0].split(), "-o", f"/dev/fd/{file.fileno()}"
+            assert said in cli.error(*line, status=status, pass_fds=[file.fileno()])
+
+
+def test_a_dangling_link_is_written_through(cli):
+    (cli.folder / "links").mkdir()
+    (cli.folder / "links/second.csv").symlink_to("../target.csv")
+    (cli.folder / "first.csv").symlink_to("links/second.csv")
+    line = "kmeans", "a.npy", "-k", 2
+    both = *line, "-o", "first.csv", "--centers", "target.csv"
+    assert "different files" in cli.error(*both, status=2)
+    cli(*line, "-o", "first.csv")
+    assert (cli.folder / "first.csv").is_symlink()
+    assert (cli.folder / "target.csv").read_text() == cli(*line).stdout
+    (cli.folder / "loop.csv").symlink_to("loop.csv")
+    assert "symbolic links" in cli.error(*line, "-o", "loop.csv")
+
+
+def truncate(path):
+    os.truncate(path, 200)
+
+
+def overwrite(path):
+    with path.open("r+b") as file:
+        file.seek(1000)
+        file.write(bytes(8000))
+
+
+def overwrite_and_keep_the_time(path):
+    before = path.stat()
+    overwrite(path)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def replace(path):
+    path.with_name("new").write_text("other")
+    path.with_name("new").replace(path)
+
+
+def run_and_change(cli, line, change):
+    """The command waits for `pipe` once it has opened big.npy, which changes meanwhile."""
+    big = cli.folder / cli.write("big.npy", np.random.default_rng(0).normal(size=(100_000, 2)))
+    os.mkfifo(cli.folder / "pipe")
+    time.sleep(0.02)  # for the file system's clock to move on
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([cli.path, *line.split()], cwd=cli.folder, **streams) as run:
+        with (cli.folder / "pipe").open("w") as pipe:
+            change(big)
+            pipe.write("0.5,1.5\n2.5,0.5\n")
+        return *run.communicate(timeout=60), run.returncode
+
+
+@pytest.mark.parametrize("change", [truncate, overwrite, overwrite_and_keep_the_time])
+@pytest.mark.parametrize(
+    "line", ["neighbors big.npy pipe", "distances big.npy pipe -o o.csv", "search pipe big.npy"]
+)
+def test_an_input_that_changes_is_an_error(cli, line, change):
+    output, said, status = run_and_change(cli, line, change)
+    assert (output, status) == ("", 1)
+    assert "error: big.npy changed during the run" in said
+    assert (cli.folder / "o.csv").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("change", [replace, Path.unlink, lambda path: path.chmod(0o400)])
+def test_an_input_may_be_replaced_whole(cli, change):
+    output, _, status = run_and_change(cli, "neighbors big.npy pipe", change)
+    assert (output.count("\n"), status) == (100_001, 0)

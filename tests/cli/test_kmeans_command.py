@@ -103,7 +103,7 @@ def test_assign_matches_columns_by_heading(cli, shops):
         ("-k 3 --init two.csv", 1, "-k is 3, but two.csv has 2 centres"),
         ("--init two.csv --n-init 2", 2, "--n-init cannot be combined"),
         ("--init two.csv --columns 1", 1, "two.csv has 3 columns, but shops.csv has 1"),
-        ("--init other.csv", 1, "other.csv has no column 'share'"),
+        ("--init other.csv", 1, "other.csv has no columns 'share', 'sales'"),
         ("-k 2 --init kmeans++", 1, "kmeans++"),
         ("--init two.csv --centers two.csv", 2, "--centers two.csv would overwrite an input"),
         ("-k 2 --centers shops.csv", 2, "--centers shops.csv would overwrite an input"),

@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import time
+import tty
 from decimal import Decimal
 
 import numpy as np
@@ -112,6 +113,67 @@ def test_headings_stay_distinct(cli):
     cli.write("a.csv", "name,index,x,y\np,7,0,0\nq,8,3,4\n")
     picks = cli.table("sample", "a.csv", "--count", 2)
     assert (picks["index"], picks["input_index"]) == (["0", "1"], ["7", "8"])
+
+
+def test_many_columns_of_one_heading(cli):
+    count = 1200
+    cli.write("a.csv", "x,y,input_c_2" + ",c" * count + ("\n0.5,1.5" + ",w" * (count + 1)) * 2)
+    header = cli("kmeans", "a.csv", "-k", 1).stdout.splitlines()[0].split(",")
+    assert header[:6] == ["cluster", "input_c_2", "c", "input_c", "input_input_c_2", "input_c_3"]
+    assert len(set(header)) == count + 2
+    assert header[-1] == f"input_c_{count - 1}"
+
+
+def test_the_spelling_of_numbers(cli):
+    wanted = ["0", "0.0001", "0.00125", "0.5", "12.25", "100", "1500000", "9000000000000000"]
+    wanted += ["9.5e-5", "1e16", "1.25e300"]
+    cli.write("a.npy", np.float64(wanted)[:, None])
+    cli.write("zero.npy", np.zeros((1, 1)))
+    assert cli("distances", "a.npy", "zero.npy", "--cost", "absolute").stdout.split() == wanted
+
+
+HOSTILE = "a\x1b[2Jb\x9bc\u202ed\x07é"
+SHOWN = "a\\x1b[2Jb\\u009bc\\u202ed\\x07é"
+
+
+def on_a_terminal(cli, *line):
+    screen, terminal = pty.openpty()
+    tty.setraw(terminal)
+    cli(*line, stdout=terminal)
+    shown = os.read(screen, 4096).decode()
+    os.close(screen)
+    os.close(terminal)
+    return shown
+
+
+def test_control_characters_reach_files_but_no_terminal(cli):
+    line = "neighbors", cli.write("a.csv", f"name,x,y\n{HOSTILE},0.5,0\nq,3,4.5\n")
+    assert cli.table(*line)["name"][0] == HOSTILE
+    assert on_a_terminal(cli, *line) == cli(*line).stdout.replace(HOSTILE, SHOWN)
+    (cli.folder / "out.json").symlink_to("/dev/stdout")
+    shown = on_a_terminal(cli, *line, "-o", "out.json")
+    assert shown.replace("\n", "").isprintable()
+    assert json.loads(shown) == json.loads(cli(*line, "-o", "out.json").stdout)
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        (["distances", f"{HOSTILE}.csv"], 0),
+        (["distances", f"{HOSTILE}.gone"], 1),
+        (["distances", "other.csv", f"{HOSTILE}.csv"], 1),
+        (["distances", f"--{HOSTILE}"], 2),
+        (["paths", "roads.csv", "--from", HOSTILE, "--to", "b"], 0),
+        (["paths", "roads.csv", "--from", "b", "--to", "nowhere"], 1),
+    ],
+)
+def test_messages_show_control_characters_as_text(cli, line, status):
+    cli.write(f"{HOSTILE}.csv", f"{HOSTILE},y\n0.5,1.5\n")
+    cli.write("other.csv", "x,y\n0.5,1.5\n")
+    cli.write("roads.csv", f"from,to,weight\n{HOSTILE},b,1.5\n")
+    said = cli(*line, status=status).stderr
+    assert SHOWN in said
+    assert said.replace("\n", "").isprintable()
 
 
 def test_an_unwritable_path_is_found_before_reading(cli):

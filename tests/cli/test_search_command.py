@@ -130,10 +130,31 @@ def test_profile_in_pieces(cli):
 def test_position_or_time(cli):
     cli.write("s.csv", "time,v\n" + "".join(f"{t},{t * t % 7}\n" for t in range(5, 25)))
     search = ["search", "s.csv", "--length", 3, "--query-at"]
-    for place, position in [("6", 6), ("time=6", 1), ("6.0", 1), ("21", 16)]:
+    for place, position in [("4", 4), ("position=6", 6), ("time=6", 1), ("6.0", 1), ("21", 16)]:
         assert f"query: positions {position} to" in cli(*search, place).stderr
     assert "the nearest is '6'" in cli.error(*search, "6.25")
-    assert "only 2 samples from position 18" in cli.error(*search, 18)
+    assert "only 2 samples from position 18" in cli.error(*search, "position=18")
+    assert "only 20 samples" in cli.error(*search, "position=21")
+
+
+@pytest.mark.parametrize(
+    ("times", "number", "position"),
+    [
+        (range(5, 25), 6, 1),
+        (range(9000, 0, -1), 2000, 7000),
+        (np.arange(9000) / 4, 2000, 8000),
+        (np.arange(9000) / 4, 3000, None),
+        (range(9000), 5000, None),
+        (range(1, 9000, 2), 100, None),
+    ],
+)
+def test_a_number_that_is_a_position_and_a_time_asks(cli, times, number, position):
+    cli.write("s.csv", "time,v\n" + "".join(f"{t},{at % 7}.5\n" for at, t in enumerate(times)))
+    line = "search", "s.csv", "--length", 3, "--query-at", number
+    if position is None:
+        assert f"query: positions {number} to" in cli(*line).stderr
+    else:
+        assert f"at position {position}; give --query-at position={number} or" in cli.error(*line)
 
 
 def test_a_bare_query_needs_no_columns(cli):

@@ -83,7 +83,7 @@ def test_centres_of_several_lengths_are_written_long(cli):
     start = cli.write("start.ts", "@data\n0,2\n9\n")
     line = "kmeans", rows, "--metric", "dtw", "--init", start, "-o", "l.csv", "--centers"
     assert cli(*line, "c.csv").stdout == ""
-    assert (cli.folder / "c.csv").read_text() == "id,time,channel0\n0,0,0\n0,1,2\n1,0,9\n"
+    assert (cli.folder / "c.csv").read_text().startswith("id,time,channel0\n0,0,0\n0,1,2\n1,0,9\n#")
     assert cli.table("assign", rows, "c.csv", "--metric", "dtw")["cluster"] == ["0", "1"]
     assert "which a .npy file cannot hold" in cli.error(*line, "c.npy")
 

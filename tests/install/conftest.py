@@ -39,8 +39,6 @@ def check_command(run, build_dir):
             for each in (command, build_dir / "nearfar")
         )
         assert own["isa"] == built["isa"]
-        assert own["gzip"] == "zlib"
-        assert own["numbers"] == "fast_float"
         assert own["gpu"].split(" there is no ")[0] == built["gpu"].split(" there is no ")[0]
         picks = run(command, "sample", "walks.csv", "--threshold", 1, "--cost", "absolute")
         assert picks == "index,distance\n0,inf\n3,19\n2,19\n"
