@@ -78,7 +78,7 @@ def misleading(kind, count, length):
         X *= 10.0 ** rng.integers(-6, 7, (count, 1))
     elif kind == "tiny":  # float32's own squares underflow
         X *= 1e-22
-        X[-1] = 1e17  # which leaves no room to scale them up
+        X[39] = 1e17  # which leaves no room to scale them up
     elif kind in ("small", "large"):  # just inside the sizes for which it is used
         X *= (2**-29.9 if kind == "small" else 2**29.9) / np.abs(X).max(axis=1, keepdims=True)
     return X
