@@ -54,6 +54,7 @@ class Work:
 
     def ours(self, bench: Bench, queries: Any, series: Any, device: str) -> Any:
         options: dict[str, Any] = {"device": device, "threads": bench.threads}
+        options["channels_first"] = False  # one query has more channels than samples
         if self.k is None:
             return nf.distance_profile(queries[0], series, **options)
         options |= {"k": self.k, "exclusion": self.exclusion}

@@ -79,7 +79,10 @@ bool read_choice(const char *name, PyObject *value, const char *const *choices, 
 }
 
 static bool fail_unknown(const char *function, const char *name) {
-    PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument '%s'", function, name);
+    PyObject *text = PyUnicode_FromString(name);
+    if (text)
+        PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R", function, text);
+    Py_XDECREF(text);
     return false;
 }
 

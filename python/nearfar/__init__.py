@@ -1,10 +1,13 @@
 """What is near and what is far in data, exactly, on the CPU or the GPU.
 
 A series has shape (length,) or (length, channels). A collection has shape (n, length) or
-(n, length, channels), or is a list of series of any lengths. A table has shape (n, d). A call
-computes in float32 if all its inputs are float32, and otherwise in float64; a search always does in
-float64. CuPy and PyTorch GPU arrays are read in place, and results return as the same kind of
-array. Indices start at 0, and ties go to the lowest index.
+(n, length, channels), or is a list of series of any lengths. NaN at the end of a series is padding.
+With `channels_first=True`, channels come before time, as in aeon; left out, an array with more
+channels than samples is refused. A table has shape (n, d). Frames are matched by column name.
+
+A call computes in float32 if all its inputs are float32, and otherwise in float64; a search always
+does in float64. CuPy and PyTorch GPU arrays are read in place, and results return as the same
+kind of array. Indices start at 0, and ties go to the lowest index.
 
 `Options` describes the keywords that choose the measure, and `RunOptions` those of every call.
 """
@@ -12,6 +15,7 @@ array. Indices start at 0, and ties go to the lowest index.
 from . import _core
 from ._dtw import Alignment, Neighbors, align, distances, dtw, neighbors
 from ._embed import Embedding, embed
+from ._frames import NamedArray
 from ._info import info
 from ._kmeans import Clustering, assign, kmeans
 from ._linalg import eigh, svd
@@ -31,6 +35,7 @@ __all__ = [
     "Dataset",
     "Embedding",
     "Matches",
+    "NamedArray",
     "Neighbors",
     "Options",
     "Paths",

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._gpu import Gpu
+from ._gpu import Gpu, gpu_of
 from ._host import host_array
 from ._progress import ProgressLine
-from ._ragged import Ragged, is_list, is_single, join, not_a_collection, read_offsets, readable
+from ._ragged import Ragged, is_single, readable
 
 Array: TypeAlias = Any
 """A NumPy array; or a CuPy or PyTorch one, if an input was."""
@@ -44,24 +44,14 @@ class Call:
     def series(self, name: str, data: Any) -> object:
         if type(data) is np.ndarray:
             return host_array(name, data)
-        return self._view(*readable(name, data))
+        return self._view(readable(name, data)[0])
 
-    def series_and_length(self, name: str, data: Any) -> tuple[object, int]:
-        values, gpu = readable(name, data)
-        return self._view(values, gpu), len(values) if values.ndim else 0
-
-    def collection(self, name: str, data: Any) -> Collection:
-        if is_list(data):
-            data = join(name, list(data))
+    def collection(self, data: Any) -> Collection:
+        """Of what `SeriesReader.collection` gave."""
         if isinstance(data, Ragged):
-            values, gpu = readable(name, data.values)
-            offsets = read_offsets(name, data.offsets)
-            view = self._view(values, gpu), offsets
-            return Collection(view, len(offsets) - 1, is_single(values))
-        values, gpu = readable(name, data)
-        if values.ndim not in (2, 3):
-            raise not_a_collection(name, f"has shape {tuple(values.shape)}")
-        return Collection((self._view(values, gpu), None), len(values), is_single(values))
+            view = self._view(data.values), data.offsets
+            return Collection(view, len(data.offsets) - 1, is_single(data.values))
+        return Collection((self._view(data), None), len(data), is_single(data))
 
     def output(self, what: str, shape: tuple[int, ...], dtype: str) -> Output:
         """An array for the library to fill; `deliver` it afterwards."""
@@ -88,7 +78,8 @@ class Call:
         options = self._options
         if options.get("progress") is not True:
             return job(options, self._stream, *arguments, **keywords)
-        line = options["progress"] = ProgressLine()
+        line = ProgressLine()
+        options = {**options, "progress": line}
         completed = False
         try:
             value = job(options, self._stream, *arguments, **keywords)
@@ -97,7 +88,8 @@ class Call:
         finally:
             line.finish(completed)
 
-    def _view(self, array: Any, gpu: Gpu | None) -> object:
+    def _view(self, array: Any) -> object:
+        gpu = None if type(array) is np.ndarray else gpu_of(array)
         if gpu is None:
             return array
         if self._gpu is None:

@@ -1,8 +1,10 @@
 """Distances, paths and neighbours under dynamic time warping."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Unpack
+from functools import partial
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from . import _core
 from ._call import Array, Call, Collection
 from ._host import host_array
 from ._options import Options
+from ._series import SeriesReader
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,42 +33,70 @@ class Neighbors:
     distances: Array
 
 
-def dtw(x: Any, y: Any, **options: Unpack[Options]) -> float:
+def dtw(x: Any, y: Any, *, channels_first: bool | None = None, **options: Unpack[Options]) -> float:
     """The distance between two series, each of shape (length,) or (length, channels).
 
-    See `Options` for the keywords.
+    With `channels_first=True` they have shape (channels, length). Left out, a series with more
+    channels than samples is refused. See `Options` for the other keywords.
 
     >>> dtw([0, 3, 1, 4, 1, 5, 2], [2, 0, 0, 5, 1], cost="absolute")
     9.0
     """
     # Small pairs come in loops, where setting up a Call would cost as much as the work.
-    if type(x) is type(y) is np.ndarray and "progress" not in options:
-        return _core.dtw(options, 0, host_array("x", x), host_array("y", y))
-    call = Call(options)
-    return call.run(_core.dtw, call.series("x", x), call.series("y", y))
+    if (
+        type(x) is type(y) is np.ndarray
+        and channels_first is None
+        and "progress" not in options
+        and (x.ndim == y.ndim == 1 or (_is_tall(x) and _is_tall(y)))
+    ):
+        try:
+            return _core.dtw(options, 0, host_array("x", x), host_array("y", y))
+        except ValueError:
+            pass  # it may be padding
+    return _compare(Call(options), _core.dtw, x, y, SeriesReader(channels_first, options))
 
 
-def align(x: Any, y: Any, **options: Unpack[Options]) -> Alignment:
+def _is_tall(series: Any) -> bool:
+    return bool(series.ndim == 2 and len(series) >= series.shape[1])
+
+
+def _compare(
+    call: Call, job: Callable[..., _Value], x: Any, y: Any, reader: SeriesReader
+) -> _Value:
+    def run(x: Any, y: Any) -> _Value:
+        return call.run(job, call.series("x", x), call.series("y", y))
+
+    return reader.run(run, reader.series("x", x), reader.series("y", y), single=True)
+
+
+def align(
+    x: Any, y: Any, *, channels_first: bool | None = None, **options: Unpack[Options]
+) -> Alignment:
     """The best warping path between two series, and its distance.
 
     Of equal ways into a cell, the path takes the diagonal, then (1, 0), then (0, 1). It is found on
-    the CPU, in memory in step with the lengths. See `Options` for the keywords.
+    the CPU, in O(n + m) memory. See `dtw` for `channels_first`, and `Options` for the rest.
 
     >>> align([1, 2, 3], [9, 1, 2, 3, 9], open_ends=True).path.tolist()
     [[0, 1], [1, 2], [2, 3]]
     """
     call = Call(options)
-    steps, distance = call.run(_core.align, call.series("x", x), call.series("y", y))
+    steps, distance = _compare(call, _core.align, x, y, SeriesReader(channels_first, options))
     return Alignment(call.deliver(np.frombuffer(steps, np.int64).reshape(-1, 2)), distance)
 
 
 def distances(
-    X: Any, Y: Any = None, *, condensed: bool = False, **options: Unpack[Options]
+    X: Any,
+    Y: Any = None,
+    *,
+    condensed: bool = False,
+    channels_first: bool | None = None,
+    **options: Unpack[Options],
 ) -> Array:
     """The distance from each series of X to each of Y, or of X itself: shape (len(X), len(Y)).
 
     With `condensed`, only the pairs i < j of X, row by row, as SciPy's `pdist` gives them. See
-    `Options` for the other keywords.
+    `dtw` for `channels_first`, and `Options` for the other keywords.
 
     >>> distances([[0, 1], [0, 1, 1], [3]], cost="absolute", condensed=True).tolist()
     [0.0, 5.0, 7.0]
@@ -72,9 +105,13 @@ def distances(
         raise TypeError(f"condensed must be True or False, not {condensed!r}")
     if condensed and Y is not None:
         raise ValueError("condensed cannot be combined with Y")
-    call = Call(options)
-    rows = call.collection("X", X)
-    columns = rows if Y is None else call.collection("Y", Y)
+    reader = SeriesReader(channels_first, options)
+    return reader.run(partial(_distances, Call(options), condensed), *reader.collections(X, Y))
+
+
+def _distances(call: Call, condensed: bool, X: Any, Y: Any) -> Array:
+    rows = call.collection(X)
+    columns = rows if Y is None else call.collection(Y)
     shape = (rows.size * (rows.size - 1) // 2,) if condensed else (rows.size, columns.size)
     matrix = call.output("the distances", shape, _working_type(rows, columns))
     call.run(
@@ -83,17 +120,29 @@ def distances(
     return call.deliver(matrix.array)
 
 
-def neighbors(X: Any, Y: Any = None, *, k: int = 1, **options: Unpack[Options]) -> Neighbors:
+def neighbors(
+    X: Any,
+    Y: Any = None,
+    *,
+    k: int = 1,
+    channels_first: bool | None = None,
+    **options: Unpack[Options],
+) -> Neighbors:
     """For each series of X, its k nearest in Y; without Y, in X apart from itself.
 
-    The answer is exact, and the whole matrix is never held. See `Options` for the other keywords.
+    The answer is exact, and the whole matrix is never held. See `dtw` for `channels_first`, and
+    `Options` for the other keywords.
 
     >>> neighbors([[0, 1], [5, 5], [0, 0, 1]]).indices.tolist()
     [[2], [0], [0]]
     """
-    call = Call(options)
-    queries = call.collection("X", X)
-    candidates = queries if Y is None else call.collection("Y", Y)
+    reader = SeriesReader(channels_first, options)
+    return reader.run(partial(_neighbors, Call(options), k), *reader.collections(X, Y))
+
+
+def _neighbors(call: Call, k: int, X: Any, Y: Any) -> Neighbors:
+    queries = call.collection(X)
+    candidates = queries if Y is None else call.collection(Y)
     shape = (queries.size, _places(k, candidates.size))
     indices = call.output("the neighbours", shape, "int64")
     nearest = call.output("the neighbours", shape, _working_type(queries, candidates))

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from . import _core
 from ._call import Array, Call, Placed
 from ._options import Options
+from ._series import SeriesReader
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ def embed(
     landmarks: int | None = None,
     seed: int = 0,
     geodesics: bool = False,
+    channels_first: bool | None = None,
     **options: Unpack[Options],
 ) -> Embedding:
     """A map of the collection X, by Isomap: series that are alike lie close together.
@@ -50,13 +52,16 @@ def embed(
     geodesics
         Also returns them.
 
-    See `Options` for the other keywords.
+    See `dtw` for `channels_first`, and `Options` for the other keywords.
 
     >>> embed([[0], [3], [9]], dims=1, neighbors=1).coordinates.round(9).tolist()
     [[-4.0], [-1.0], [5.0]]
     """
-    call = Call(options)
+    call, reader = Call(options), SeriesReader(channels_first, options)
     outputs = Placed(call)
     terms = (dims, neighbors, clusters, landmarks, seed, geodesics)
-    call.run(_core.embed, call.collection("X", X).view, terms, outputs.place)
+    reader.run(
+        lambda series: call.run(_core.embed, call.collection(series).view, terms, outputs.place),
+        reader.collection("X", X),
+    )
     return Embedding(**outputs.deliver())

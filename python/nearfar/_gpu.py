@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 
@@ -42,6 +43,9 @@ class Gpu(ABC):
     def upload(self, array: NDArray[Any]) -> Any: ...
 
     @abstractmethod
+    def download(self, array: Any) -> NDArray[Any]: ...
+
+    @abstractmethod
     def concatenate(self, arrays: Sequence[Any], dtype: str) -> Any: ...
 
 
@@ -75,6 +79,10 @@ class CupyGpu(Gpu):
     def upload(self, array: NDArray[Any]) -> Any:
         with self._current():
             return self.library.asarray(array)
+
+    def download(self, array: Any) -> NDArray[Any]:
+        with self._current():
+            return np.asarray(array.get())
 
     def concatenate(self, arrays: Sequence[Any], dtype: str) -> Any:
         with self._current():
@@ -116,6 +124,9 @@ class TorchGpu(Gpu):
 
     def upload(self, array: NDArray[Any]) -> Any:
         return self.library.from_numpy(array).to(f"cuda:{self.index}")
+
+    def download(self, array: Any) -> NDArray[Any]:
+        return np.asarray(array.cpu())
 
     def concatenate(self, arrays: Sequence[Any], dtype: str) -> Any:
         wanted = getattr(self.library, dtype)

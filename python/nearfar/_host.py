@@ -2,25 +2,34 @@
 
 import numbers
 import sys
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._frames import frame_values, is_frame
+
 _READABLE = frozenset(np.dtype(code) for code in "bhilqBHILQefd")
 
 
-def host_array(name: str, data: Any) -> NDArray[Any]:
-    """Copies only what is unaligned, byte-swapped or of a type that the library lacks."""
+def host_array(name: str, data: Any, gaps: bool = False) -> NDArray[Any]:
+    """Copies only what is unaligned, byte-swapped or of a type that the library lacks.
+
+    With `gaps`, masked values, None and pandas's NA become NaN. A frame's nulls always do.
+    """
     if type(data) is not np.ndarray:
-        data = _convert(name, data)
+        if is_frame(data):
+            data, gaps = frame_values(name, data), True
+        else:
+            data = _convert(name, data, gaps)
     array: NDArray[Any] = data
     if array.dtype in _READABLE:
         return array if array.flags.aligned else array.copy()
     dtype = array.dtype
     if dtype.kind == "O":
-        return _from_objects(name, array)
+        return _from_objects(name, array, gaps)
     if dtype.newbyteorder() in _READABLE:
         return array.astype(dtype.newbyteorder())
     if dtype.kind == "f" or np.can_cast(dtype, np.float64):
@@ -28,33 +37,71 @@ def host_array(name: str, data: Any) -> NDArray[Any]:
     raise TypeError(f"{name} must hold real numbers, not {dtype}")
 
 
-def _convert(name: str, data: Any) -> NDArray[Any]:
-    if hasattr(data, "_mask") and isinstance(data, np.ma.MaskedArray):
-        masked = np.argwhere(np.atleast_1d(data.mask))
-        if len(masked):
-            raise ValueError(f"{name} has a masked value at {masked[0].tolist()}; fill or drop it")
+def as_masked(data: Any) -> Any:
+    """`data` as one masked array, if it is one or is a list with such rows; otherwise None."""
+    ma = sys.modules.get("numpy.ma")  # whoever has such an array has imported it
+    if ma is None:
+        return None
+    if isinstance(data, ma.MaskedArray):
+        return data
+    if not isinstance(data, Sequence) or isinstance(data, memoryview):
+        return None
+    has_masks = any(issubclass(kind, ma.MaskedArray) for kind in set(map(type, data)))
+    return ma.stack(list(data)) if has_masks else None
+
+
+def refuse_masked(name: str, masked: Any) -> None:
+    mask = np.atleast_1d(masked.mask)
+    if mask.dtype == np.bool_ and mask.any():
+        place = [int(index) for index in np.unravel_index(mask.argmax(), mask.shape)]
+        raise ValueError(f"{name} has a masked value at {place}; fill or drop it")
+
+
+def _convert(name: str, data: Any, gaps: bool) -> NDArray[Any]:
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(data, torch.Tensor):
         data = data.detach().cpu().resolve_conj().resolve_neg()
         data = data.double() if data.dtype == torch.bfloat16 else data
     try:
-        return np.asarray(data)
+        # A Dask array's own conversion drops the mask of its chunks.
+        array = np.asanyarray(data.compute() if hasattr(data, "__dask_graph__") else data)
     except ValueError as error:
         raise ValueError(f"{name} is not a regular array of numbers: {error}") from None
     except TypeError as error:
         raise TypeError(f"{name} is not an array of numbers: {error}") from None
+    masked = None
+    if type(array) is not np.ndarray:
+        masked = as_masked(array)
+    elif array.ndim > 1:
+        masked = as_masked(data)
+    if masked is None:
+        return np.asarray(array)
+    if not (gaps and np.ma.is_masked(masked)):
+        refuse_masked(name, masked)
+        return np.asarray(masked)
+    values = host_array(name, masked.filled(0), gaps)
+    values = values.astype(np.float32 if values.dtype == np.float32 else np.float64, copy=False)
+    values[masked.mask] = np.nan
+    return values
 
 
-def _from_objects(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
+def _from_objects(name: str, array: NDArray[Any], gaps: bool) -> NDArray[np.float64]:
     # NumPy alone would read the text "1" as a number, and None as NaN.
+    not_available, missing = getattr(sys.modules.get("pandas"), "NA", None), []
     for at, value in enumerate(array.flat):
         if isinstance(value, numbers.Real | Decimal | np.bool_):
             continue
         kind = type(value).__name__
         if array.ndim == 0:
             raise TypeError(f"{name} must be an array or a list of numbers, not {kind}")
+        if gaps and (value is None or value is not_available):
+            missing.append(at)
+            continue
         place = [int(index) for index in np.unravel_index(at, array.shape)]
         raise TypeError(f"{name} must hold real numbers, but has {kind} at {place}")
+    if missing:
+        array = array.copy()
+        array.flat[missing] = np.nan
     try:
         return array.astype(np.float64)
     except OverflowError:

@@ -17,7 +17,5 @@ def info(**options: Unpack[RunOptions]) -> dict[str, Any]:
     gpu_problem  why there is no GPU, or None
     lapack       the file that solver="direct" would load for the CPU, or None
     cusolver     the same for the GPU
-    zlib         whether it was built with zlib, which reads gzip files
-    fast_float   whether it was built with fast_float, which reads some numbers faster
     """
     return Call(options).run(_core.info)

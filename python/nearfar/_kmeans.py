@@ -3,14 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal, Unpack
 
 from . import _core
 from ._call import Array, Call, result_array
-from ._dtw import _places, neighbors
+from ._dtw import _neighbors, _places
+from ._frames import Columns, headings_of
 from ._options import Options, RunOptions
 from ._ragged import is_single, readable
+from ._series import SeriesReader
 
 __all__ = ["Clustering", "assign", "kmeans"]
 
@@ -20,7 +23,8 @@ class Clustering:
     """What `kmeans` found.
 
     labels      int64 (n,): each row's nearest centre
-    centers     (k, d); of series, (k, length[, channels]), or a list if the start was ragged
+    centers     (k, d); of series, (k, length[, channels]), or a list if the start was ragged.
+                Those of a frame are a NamedArray, which `assign` matches by column name
     inertia     the weighted sum of squared distances to those centres
     iterations  of the winning run, with those of its refinement
     converged   False if `max_iter` ended that run
@@ -45,6 +49,7 @@ def kmeans(
     seed: int = 0,
     refine: bool = False,
     passes: int | None = None,
+    channels_first: bool | None = None,
     **options: Unpack[Options],
 ) -> Clustering:
     """Clusters the rows of the table X, of shape (n, d), by Lloyd's method.
@@ -71,6 +76,8 @@ def kmeans(
         under DTW.
     passes
         Under DTW, the most averaging passes in an iteration. By default, as many as pay.
+    channels_first
+        Under DTW, as in `dtw`. It also holds for `init` and for the centres found.
 
     See `Options` for the other keywords.
 
@@ -82,27 +89,37 @@ def kmeans(
     named = isinstance(init, str)
     terms = (k, init if named else None, n_init, max_iter, tol, seed, refine)
     if _warps(options):
-        return _cluster_series(Call(options), X, terms, passes, init, weights)
+        reader = SeriesReader(channels_first, options)
+        inputs = reader.collection("X", X), None if named else reader.collection("init", init)
+        job = partial(_cluster_series, Call(options), reader, terms, passes, weights)
+        return reader.run(job, *inputs)
     if passes is not None:
         raise TypeError("passes needs metric='dtw'")
-    call = _table_call(options)
-    table = _table("X", X)
+    call, order = _table_call(options, channels_first), Columns()
+    table = _table("X", X, order)
     view = call.series("X", table)
-    start = None if named else call.series("init", _table("init", init))
+    start = None if named else call.series("init", _table("init", init, order))
     weighed = None if weights is None else call.series("weights", weights)
     rows, columns = table.shape
     labels = call.output("the labels", (rows,), "int64")
     dtype = "float32" if is_single(table) else "float64"
     centers = call.output("the centres", (_places(k, rows), columns), dtype)
     summary = call.run(_core.kmeans, view, terms, start, weighed, labels.view, centers.view)
-    return Clustering(call.deliver(labels.array), call.deliver(centers.array), *summary)
+    found = order.attach(call.deliver(centers.array))
+    return Clustering(call.deliver(labels.array), found, *summary)
 
 
 def _cluster_series(
-    call: Call, X: Any, terms: "_core._KmeansTerms", passes: int | None, init: Any, weights: Any
+    call: Call,
+    reader: SeriesReader,
+    terms: "_core._KmeansTerms",
+    passes: int | None,
+    weights: Any,
+    X: Any,
+    init: Any,
 ) -> Clustering:
-    series = call.collection("X", X)
-    start = None if isinstance(init, str) else call.collection("init", init).view
+    series = call.collection(X)
+    start = None if init is None else call.collection(init).view
     weighed = None if weights is None else call.series("weights", weights)
     labels = call.output("the labels", (series.size,), "int64")
     result, summary = call.run(
@@ -111,29 +128,37 @@ def _cluster_series(
     centers, offsets = call.deliver(result_array(result, "data")), result_array(result, "offsets")
     if offsets is not None:
         centers = [centers[first:end] for first, end in pairwise(offsets.tolist())]
-    return Clustering(call.deliver(labels.array), centers, *summary)
+    return Clustering(call.deliver(labels.array), reader.as_given(centers), *summary)
 
 
-def assign(X: Any, centers: Any, **options: Unpack[Options]) -> Array:
+def assign(
+    X: Any, centers: Any, *, channels_first: bool | None = None, **options: Unpack[Options]
+) -> Array:
     """For each row of X, the number of the nearest row of `centers`: int64, of shape (n,).
 
     Nearest is by a direct float64 sum, on every device. With `metric="dtw"`, in place of the
     default "euclidean", both are collections of series, and nearest is by the distance without its
-    root. See `Options` for the keywords.
+    root. `centers` may also be the result of `kmeans`. If both have column names, they are matched
+    by name. See `dtw` for `channels_first`, and `Options` for the other keywords.
 
     >>> assign([[0], [5], [9]], [[0], [10]]).tolist()
     [0, 0, 1]
     """
+    if isinstance(centers, Clustering):
+        centers = centers.centers
     if _warps(options):
         options["root"] = False
+        reader = SeriesReader(channels_first, options)
+        known = reader.collection("centers", centers)  # first, as they set the order of columns
+        series = reader.collection("X", X)
         try:
-            return neighbors(X, centers, **options).indices[:, 0]
+            return reader.run(partial(_neighbors, Call(options), 1), series, known).indices[:, 0]
         except (TypeError, ValueError) as error:
             error.args = tuple(_as_of_assign(part) for part in error.args)
             raise
-    call = _table_call(options)
-    table = _table("X", X)
-    views = call.series("X", table), call.series("centers", _table("centers", centers))
+    call, order = _table_call(options, channels_first), Columns()
+    table = _table("X", X, order)
+    views = call.series("X", table), call.series("centers", _table("centers", centers, order))
     labels = call.output("the labels", (len(table),), "int64")
     call.run(_core.assign, *views, labels.view)
     return call.deliver(labels.array)
@@ -152,7 +177,9 @@ def _warps(options: Mapping[str, object]) -> bool:
     return metric == "dtw"
 
 
-def _table_call(options: Mapping[str, object]) -> Call:
+def _table_call(options: Mapping[str, object], channels_first: bool | None) -> Call:
+    if channels_first is not None:
+        raise TypeError("channels_first needs metric='dtw'")
     run = {name: value for name, value in options.items() if name != "metric"}
     for name in run:
         if name in Options.__annotations__ and name not in RunOptions.__annotations__:
@@ -160,14 +187,14 @@ def _table_call(options: Mapping[str, object]) -> Call:
     return Call(run)
 
 
-def _table(name: str, data: Any) -> Any:
+def _table(name: str, data: Any, order: Columns) -> Any:
     values, _ = readable(name, data)
     if values.ndim != 2:
         hint = f"; pass a single column as {name}[:, None]" if values.ndim == 1 else ""
         raise ValueError(
             f"{name} must have shape (rows, columns), but has shape {tuple(values.shape)}{hint}"
         )
-    return values
+    return values if values is data else order.arrange(name, headings_of(data), values)
 
 
 Clustering.__module__ = "nearfar"  # the name in pickles

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._call import Array, Call, result_array
+from ._frames import is_frame, node_order
 from ._gpu import gpu_of
 from ._load import Dataset, SparseGraph
 from ._options import RunOptions
@@ -62,8 +63,9 @@ def shortest_paths(
 
     `graph` is a square array, a sparse matrix of SciPy or CuPy, or what `load` gives. In a sparse
     one a stored zero is an edge, and of parallel edges the lightest counts. In an array, infinity,
-    NaN and the value `missing` mean no edge; zeros off the diagonal are refused unless `missing` is
-    given: 0 for no edge, any other value for real zero weights.
+    NaN, a masked value and the value `missing` mean no edge; zeros off the diagonal are refused
+    unless `missing` is given: 0 for no edge, any other value for real zero weights. A frame's
+    columns must name the nodes of its index, whose order counts.
 
     `directed=False` takes the lighter direction. `unweighted=True` counts edges. Weights may be
     negative, but a negative cycle raises ValueError. method="dijkstra" always runs on the CPU.
@@ -129,7 +131,9 @@ def _parts_of(graph: Any) -> _Parts:
         return _sparse_parts(graph)
     if type(graph) is np.ndarray and graph.dtype == np.bool_:
         graph = graph.view(np.uint8)  # in place of a float64 copy
-    weights, _ = readable("graph", graph)
+    order = node_order(graph) if is_frame(graph) else None
+    weights, _ = readable("graph", graph, gaps=True)
+    weights = weights if order is None else weights[:, order]
     return _Parts(weights, None, None, _side(weights.shape))
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from . import _core
 from ._call import Array, Call, Placed
+from ._frames import Columns, Headings, headings_of
 from ._options import RunOptions
 from ._ragged import is_single, readable
 
@@ -37,6 +38,7 @@ class PrincipalComponents:
     variance_ratios  (k,): shares of the total variance
     mean, scale      (d,): what is taken from each column, and what it is then divided by
     whiten           whether scores are divided by their deviations
+    columns          the headings of X, if it was a frame; otherwise None
     """
 
     scores: Array
@@ -46,9 +48,13 @@ class PrincipalComponents:
     mean: Array
     scale: Array
     whiten: bool
+    columns: Headings | None = None
 
     def transform(self, X: Any, **options: Unpack[RunOptions]) -> Array:
-        """The scores (m, k) of further rows (m, d)."""
+        """The scores (m, k) of further rows (m, d). A frame is matched to `columns` by name."""
+        if self.columns is not None:
+            order = Columns("the fitted table", self.columns)
+            X = order.arrange("X", headings_of(X), readable("X", X)[0])
         return self._map("X", X, options, back=False)
 
     def inverse_transform(self, scores: Any, **options: Unpack[RunOptions]) -> Array:
@@ -95,4 +101,4 @@ def pca(
     outputs = Placed(call)
     terms = (k, retain, center, scale, whiten, solver)
     call.run(_core.pca, call.series("X", X), terms, outputs.place)
-    return PrincipalComponents(**outputs.deliver(), whiten=bool(whiten))
+    return PrincipalComponents(**outputs.deliver(), whiten=bool(whiten), columns=headings_of(X))

@@ -1,6 +1,6 @@
 """Collections whose series differ in length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -18,17 +18,18 @@ class Ragged:
     """A collection stored end to end: series i is values[offsets[i]:offsets[i + 1]].
 
     `values` has shape (total,) or (total, channels). It is read in place, on the host or the GPU,
-    whereas a list of series is joined anew by each call.
+    whereas a list of series is joined anew by each call. With `channels_first=True`, it has shape
+    (channels, total), and `offsets` index its columns.
     """
 
     values: Any
     offsets: Any
 
 
-def readable(name: str, data: Any) -> tuple[Any, Gpu | None]:
+def readable(name: str, data: Any, gaps: bool = False) -> tuple[Any, Gpu | None]:
     """An array that the library can read, and its GPU, if it lies on one."""
     gpu = None if type(data) is np.ndarray else gpu_of(data)
-    return (host_array(name, data) if gpu is None else gpu.readable(name, data)), gpu
+    return (host_array(name, data, gaps) if gpu is None else gpu.readable(name, data)), gpu
 
 
 def is_single(array: Any) -> bool:
@@ -39,9 +40,11 @@ def is_single(array: Any) -> bool:
 
 
 def is_list(data: Any) -> bool:
+    if type(data) is np.ndarray:
+        return data.ndim == 1 and data.dtype == object
     if isinstance(data, Sequence):
         return not isinstance(data, str | bytes | memoryview)
-    # A NumPy array or pandas column of series.
+    # A pandas column or Dask array of series.
     return getattr(data, "ndim", 0) == 1 and getattr(data, "dtype", None) == np.dtype(object)
 
 
@@ -63,10 +66,11 @@ def read_offsets(name: str, given: Any) -> NDArray[np.int64]:
     return offsets.astype(np.int64)  # a copy, so that it cannot change once it is checked
 
 
-def join(name: str, items: list[Any]) -> Ragged:
+def join(name: str, items: list[Any], read: Callable[[str, Any], Any], keep_axis: bool) -> Ragged:
+    """`read` gives an item as an array. A single channel loses its axis, unless `keep_axis`."""
     if not items:
         raise ValueError(f"{name} holds no series")
-    parts = items if _alike(items) else _checked_parts(name, items)
+    parts = items if _alike(items) else _checked_parts(name, items, read, keep_axis)
     offsets = np.cumsum([0, *(part.shape[0] for part in parts)], dtype=np.int64)
     dtype = "float32" if all(map(is_single, parts[:1] if parts is items else parts)) else "float64"
     gpu = gpu_of(parts[0])
@@ -93,13 +97,21 @@ def _alike(items: list[Any]) -> bool:
         return False
 
 
-def _checked_parts(name: str, items: list[Any]) -> list[Any]:
-    parts = []
+def other_channels(place: str, channels: int, wanted: int, equally_long: bool) -> ValueError:
+    hint = "; if channels come before time, pass channels_first=True" if equally_long else ""
+    return ValueError(f"{place} has {channels} channels, but series 0 has {wanted}{hint}")
+
+
+def _checked_parts(
+    name: str, items: list[Any], read: Callable[[str, Any], Any], keep_axis: bool
+) -> list[Any]:
+    parts: list[Any] = []
     home: Gpu | None = None
     channels = 0
     for index, item in enumerate(items):
         place = f"{name}: series {index}"
-        part, gpu = readable(place, item)
+        part = read(place, item)
+        gpu = None if type(part) is np.ndarray else gpu_of(part)
         if part.ndim not in (1, 2):
             raise not_a_collection(name, f"item {index} has shape {tuple(part.shape)}")
         if len(part) == 0:
@@ -112,6 +124,8 @@ def _checked_parts(name: str, items: list[Any]) -> list[Any]:
                 f"{place} is in {gpu or 'host memory'}, but series 0 in {home or 'host memory'}"
             )
         elif width != channels:
-            raise ValueError(f"{place} has {width} channels, but series 0 has {channels}")
-        parts.append(part[:, 0] if part.ndim == 2 and width == 1 else part)
-    return parts
+            raise other_channels(place, width, channels, len(part) == len(parts[0]))
+        parts.append(part)
+    if channels != 1 or (keep_axis and all(part.ndim == 2 for part in parts)):
+        return parts
+    return [part[:, 0] if part.ndim == 2 else part for part in parts]

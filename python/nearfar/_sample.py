@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._call import Array, Call, result_array
 from ._options import Options
+from ._series import SeriesReader
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ def sample(
     threshold: float | None = None,
     rule: Literal["chain", "maxmin"] | None = None,
     start: ArrayLike = 0,
+    channels_first: bool | None = None,
     **options: Unpack[Options],
 ) -> Selection:
     """Selects well-separated series of X. Give `count`, `threshold` or both.
@@ -38,15 +40,19 @@ def sample(
     rule="chain", the default with a threshold, picks the candidate farthest from the latest pick.
     rule="maxmin", the default without one, picks the candidate farthest from its nearest pick.
     `start` is the first pick, or a list of picks to extend, the latest last; they count as picks.
-    See `Options` for the other keywords.
+    See `dtw` for `channels_first`, and `Options` for the other keywords.
 
     >>> sample([[0], [0], [1], [1]], count=4).indices.tolist()
     [0, 2, 1, 3]
     """
-    call = Call(options)
-    candidates = call.collection("X", X)
-    first_picks = _first_picks(start, candidates.size)
-    result = call.run(_core.sample, candidates.view, count, threshold, rule, first_picks)
+    call, reader = Call(options), SeriesReader(channels_first, options)
+
+    def select(series: Any) -> "_core.Result":
+        candidates = call.collection(series)
+        first_picks = _first_picks(start, candidates.size)
+        return call.run(_core.sample, candidates.view, count, threshold, rule, first_picks)
+
+    result = reader.run(select, reader.collection("X", X))
     return Selection(
         call.deliver(result_array(result, "indices")),
         call.deliver(result_array(result, "distances")),

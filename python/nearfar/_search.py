@@ -7,6 +7,7 @@ from typing import Any, Literal, Unpack
 from . import _core
 from ._call import Array, Call, result_array
 from ._options import RunOptions
+from ._series import SeriesReader
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ def search(
     metric: Literal["euclidean", "dtw"] = "euclidean",
     radius: int | None = None,
     query_at: int | None = None,
+    channels_first: bool | None = None,
     **options: Unpack[RunOptions],
 ) -> Matches:
     """The places in `series` that look like `query`, which has m samples. The answer is exact.
@@ -45,17 +47,24 @@ def search(
         "dtw" warps each window, within a band if there is a radius.
     query_at=None
         Where the query lies in the series. That place is barred as a match's is.
+    channels_first=None
+        True for the shape (channels, length). Left out, more channels than samples are refused.
 
-    A window that holds NaN or infinity never matches. Over channels, the distance is the mean of
-    each channel's. See `RunOptions` for the other keywords.
+    A window that holds NaN, infinity or a masked or null value never matches. Over channels, the
+    distance is the mean of each channel's. See `RunOptions` for the other keywords.
 
     >>> search([0, 1, 0], [5, 5, 9, 5, 4, 3, 0, 2, 1], k=2).positions.tolist()
     [1, 6]
     """
-    call = Call(options)
+    call, reader = Call(options), SeriesReader(channels_first, options)
     terms = k, max_distance, exclusion, normalize, metric, radius
-    inputs = call.series("query", query), call.series("series", series)
-    return _matches(call, call.run(_core.search, *inputs, terms, query_at))
+    recording = reader.series("series", series, gaps=True)  # first, so that it is never reordered
+
+    def find(pattern: Any) -> "_core.Result":
+        inputs = call.series("query", pattern), call.series("series", recording)
+        return call.run(_core.search, *inputs, terms, query_at)
+
+    return _matches(call, reader.run(find, reader.series("query", query), single=True))
 
 
 def search_many(
@@ -68,6 +77,7 @@ def search_many(
     normalize: Literal["z", "mean"] | None = "z",
     metric: Literal["euclidean", "dtw"] = "euclidean",
     radius: int | None = None,
+    channels_first: bool | None = None,
     **options: Unpack[RunOptions],
 ) -> list[Matches]:
     """What `search` gives for each of a collection of queries, in one pass over the series.
@@ -75,10 +85,15 @@ def search_many(
     >>> [found.positions.tolist() for found in search_many([[0, 1, 0], [1, 0]], [5, 5, 9, 5, 4])]
     [[1], [2]]
     """
-    call = Call(options)
+    call, reader = Call(options), SeriesReader(channels_first, options)
     terms = k, max_distance, exclusion, normalize, metric, radius
-    inputs = call.collection("queries", queries).view, call.series("series", series)
-    result = call.run(_core.search_many, *inputs, terms)
+    recording = reader.series("series", series, gaps=True)
+
+    def find(patterns: Any) -> "_core.Result":
+        inputs = call.collection(patterns).view, call.series("series", recording)
+        return call.run(_core.search_many, *inputs, terms)
+
+    result = reader.run(find, reader.collection("queries", queries))
     joined = _matches(call, result)
     return [
         Matches(joined.positions[first:end], joined.distances[first:end])
@@ -91,22 +106,28 @@ def distance_profile(
     series: Any,
     *,
     normalize: Literal["z", "mean"] | None = "z",
+    channels_first: bool | None = None,
     **options: Unpack[RunOptions],
 ) -> Array:
     """The Euclidean distance from `query` to each window: float64 (len(series) - len(query) + 1).
 
     Each is within 1e-6 * max(1, d) of the d that `search` gives, and is infinity if the window
-    holds NaN or infinity. See `RunOptions` for the other keywords.
+    holds a gap. See `search` for `channels_first`, and `RunOptions` for the other keywords.
 
     >>> distance_profile([0, 0], [3, 4, 0, float("nan")], normalize=None).round(3).tolist()
     [5.0, 4.0, inf]
     """
-    call = Call(options)
-    pattern, length = call.series_and_length("query", query)
-    recording, total = call.series_and_length("series", series)
-    profile = call.output("the profile", (max(0, total - length + 1),), "float64")
-    call.run(_core.distance_profile, pattern, recording, normalize, profile.view)
-    return call.deliver(profile.array)
+    call, reader = Call(options), SeriesReader(channels_first, options)
+    recording = reader.series("series", series, gaps=True)
+
+    def measure(pattern: Any) -> Array:
+        inputs = call.series("query", pattern), call.series("series", recording)
+        windows = len(recording) - len(pattern) + 1 if recording.ndim and pattern.ndim else 0
+        profile = call.output("the profile", (max(0, windows),), "float64")
+        call.run(_core.distance_profile, *inputs, normalize, profile.view)
+        return call.deliver(profile.array)
+
+    return reader.run(measure, reader.series("query", query), single=True)
 
 
 def _matches(call: Call, result: "_core.Result") -> Matches:

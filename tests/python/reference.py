@@ -12,9 +12,12 @@ def z_normalized(series):
     return (series - series.mean(axis=0)) / np.where(deviation > 0, deviation, 1)
 
 
-def align(x, y, cost="squared", root=True, radius=None, penalty=0, open_ends=False):
+def align(
+    x, y, cost="squared", root=True, radius=None, penalty=0, open_ends=False, channels_first=False
+):
     """The distance and the path. Sums are in float64; the root is taken in the working type."""
     dtype = np.float32 if x.dtype == y.dtype == np.float32 else np.float64
+    x, y = (x.T, y.T) if channels_first else (x, y)
     x, y = (np.reshape(series, (len(series), -1)).tolist() for series in (x, y))
     n, m, power = len(x), len(y), 2 if cost == "squared" else 1
     below, above = (n, m) if radius is None else (radius + max(0, n - m), radius + max(0, m - n))

@@ -27,6 +27,21 @@ def ragged_walks(count, longest, dtype=np.float64, seed=0, channels=None):
     return [series[:length] for series, length in zip(full, lengths, strict=True)]
 
 
+def turned(X):
+    """The collection with its channels first."""
+    if isinstance(X, list):
+        return [series.T for series in X]
+    return X.swapaxes(1, 2) if X.ndim == 3 else X
+
+
+def padded(X):
+    """The list as one array, with NaN after each series."""
+    full = np.full((len(X), max(map(len, X)), *X[0].shape[1:]), np.nan, X[0].dtype)
+    for row, series in zip(full, X, strict=True):
+        row[: len(series)] = series
+    return full
+
+
 @st.composite
 def measures(draw, symmetric=False):
     """Options under which small whole numbers are summed exactly."""
@@ -34,6 +49,7 @@ def measures(draw, symmetric=False):
         "cost": draw(st.sampled_from(["squared", "absolute"])),
         "root": draw(st.booleans()),
         "penalty": draw(st.sampled_from([0, 0, 0.5, 3])),
+        "channels_first": False,  # `collections` makes series of fewer samples than channels
     }
     extent = draw(st.sampled_from(["whole", "band"] + ([] if symmetric else ["open"])))
     if extent == "band":

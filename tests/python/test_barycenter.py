@@ -181,7 +181,7 @@ SERIES = walks(4, 5, np.float32)
         (SERIES, {"init": SERIES}, "init has 4 series, but k is 2"),
         (SERIES, {"init": SERIES[:2], "n_init": 2}, "every run from given centres"),
         (SERIES, {"init": np.zeros((2, 5, 3))}, "X has 1 and init has 3"),
-        (SERIES, {"init": [[0], [1, np.nan]]}, "init: series 1 has NaN at position 1"),
+        (SERIES, {"init": [[0], [1, np.nan, 2]]}, "init: series 1 has NaN at position 1"),
         (SERIES, {"init": [[0], [1e300]]}, "too large for X's type"),
         ([[0], [1, np.inf]], {}, "X: series 1 has infinity at position 1"),
         (SERIES * np.float32(1e30), {}, "overflows float32"),

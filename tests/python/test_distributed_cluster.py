@@ -56,7 +56,7 @@ def bytes_held(worker):
 HOLDING = {
     "neighbors": ((800, 600), lambda X: nd.neighbors(X, metric="euclidean")),
     "sample": ((8000, 40), lambda X: nd.sample(X, count=4, metric="euclidean")),
-    "search": ((8000, 40), lambda X: nd.search(np.eye(3, 40), X)),
+    "search": ((8000, 40), lambda X: nd.search(np.eye(3, 40), X, channels_first=False)),
     "kmeans": ((8000, 40), lambda X: nd.kmeans(X, 2, init="random", max_iter=0)),
     "pca": ((8000, 40), lambda X: nd.pca(X, k=1)),
 }

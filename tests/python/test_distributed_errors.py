@@ -5,7 +5,7 @@ import pytest
 
 import nearfar as nf
 from distributed_support import assert_agree, chunked, da, local, local_client, nd, objects, rng
-from support import ragged_walks, walk, walks
+from support import ragged_walks, walks
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -45,7 +45,7 @@ ERRORS = [
     ("sample", [GOOD], {"count": 3, "start": [4, 30]}),
     ("sample", [GOOD], {"count": 1, "start": [4, 5]}),
     ("sample", [GOOD], {}),
-    ("search", [[1, np.nan], GOOD[:, 0]], {}),
+    ("search", [[np.nan, 1], GOOD[:, 0]], {}),
     ("search", [np.arange(31), GOOD[:, 0]], {}),
     ("search", [[1, 2], GOOD], {}),
     ("search", [[1, 2], GOOD[:, 0]], {"query_at": 29}),
@@ -107,12 +107,10 @@ def test_chunks_of_another_type_than_declared(job, inputs):
 
 
 def test_a_masked_value_is_named_in_the_whole_array():
-    X, series = np.ma.array(walks(30, 6)), np.ma.array(walk(100))
-    X[17, 2] = series[63] = np.ma.masked
+    X = np.ma.array(walks(30, 6))
+    X[17, 2] = np.ma.masked
     with pytest.raises(ValueError, match=r"masked value at \[17, 2\]"):
         nd.neighbors(da.from_array(X, chunks=(10, 6), asarray=False))
-    with pytest.raises(ValueError, match=r"masked value at \[63\]"):
-        nd.search(walk(8), da.from_array(series, chunks=40, asarray=False))
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ MASKED = np.ma.masked_equal(X, 7)
         (3.0, ValueError, "y must have shape"),
         (np.zeros((1,) * 6), ValueError, "y has 6 dimensions"),
         ([[1, 2], [3]], ValueError, "y is not a regular array"),
-        ([1, np.nan], ValueError, "y has NaN at position 1"),
+        ([1, np.nan, 2], ValueError, "y has NaN at position 1"),
         (np.float16([1, 2, -np.inf]), ValueError, "y has infinity at position 2"),
         ([10**400], ValueError, "y holds a number too large"),
         (X, ValueError, "x has 1 and y has 3"),

@@ -215,7 +215,7 @@ def test_pipelines_in_a_grid_search(sk, ours):
         ("TimeSeriesKMeans", {"metric": "softdtw"}, None, "metric must be one of"),
         ("TimeSeriesKMeans", {"metric": "euclidean"}, ragged_walks(10, 9), "equal length"),
         ("KNeighborsClassifier", {"metric_params": {"radius": -1}}, None, "radius must be 0 or"),
-        ("KNeighborsClassifier", {}, [[1]] * 9 + [[1, np.nan]], "series 9 has NaN at position 1"),
+        ("KNeighborsClassifier", {}, [[1]] * 9 + [[np.nan, 1]], "series 9 has NaN at position 0"),
         ("KNeighborsClassifier", {}, walks(9, 4), "X has 9 series, but y has 10"),
     ],
 )

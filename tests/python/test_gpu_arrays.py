@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nearfar as nf
-from support import assert_same, ragged_walks, walk, walks
+from support import assert_same, padded, ragged_walks, turned, walk, walks
 
 pytestmark = pytest.mark.gpu
 
@@ -144,6 +144,36 @@ def test_lists_and_ragged(gpu, channels):
         assert_same(gpu.get(nf.distances(nf.Ragged(gpu.put(np.concatenate(X)), bounds))), wanted)
     X[3] = X[3].astype(np.int16)
     assert_same(gpu.get(nf.distances([gpu.put(series) for series in X])), nf.distances(X))
+
+
+def test_channels_first(gpu):
+    X, series = walks(2000, 50, np.float32, channels=3), walk(900, 1, 3)
+    A, B, first = gpu.put(turned(X).copy()), gpu.put(series.T.copy()), {"channels_first": True}
+    assert_same(gpu.get(nf.distances(A[:9], A, **first)), nf.distances(X[:9], X))
+    assert gpu.bytes_allocated_by(lambda: nf.distances(A[:1], A, **first)) < X.nbytes / 4
+    assert nf.dtw(A[0], B, **first) == nf.dtw(X[0], series)
+    found = nf.search(A[0], B, k=3, **first)
+    assert_same(gpu.get(found.distances), nf.search(X[0], series, k=3).distances)
+    found, wanted = nf.kmeans(A[:50], 3, metric="dtw", **first), nf.kmeans(X[:50], 3, metric="dtw")
+    assert_same(gpu.get(found.centers), turned(wanted.centers))
+    assert_same(gpu.get(nf.assign(A[:50], found.centers, metric="dtw", **first)), wanted.labels)
+    with pytest.raises(ValueError, match="channels_first=True"):
+        nf.distances(A)
+
+
+@pytest.mark.parametrize("channels", [None, 2])
+def test_ragged_series_with_channels_first_or_padding(gpu, channels):
+    X = ragged_walks(25, 40, np.float32, channels=channels)
+    wanted, offsets = nf.distances(X), np.cumsum([0, *map(len, X)])
+    A = gpu.put(turned(padded(X)).copy())
+    for given in (
+        [gpu.put(series.copy()) for series in turned(X)],
+        nf.Ragged(gpu.put(np.concatenate(X).T.copy()), offsets),
+        A,
+        list(A),
+    ):
+        assert_same(gpu.get(nf.distances(given, channels_first=True)), wanted)
+    assert nf.dtw(A[1], A[2], channels_first=True) == wanted[1, 2]
 
 
 def test_an_empty_result(gpu):

@@ -39,8 +39,9 @@ def test_tslearn(peer, device, radius, channels):
     for x in X:
         for y in X:
             path, distance = metrics.dtw_path(x, y, sakoe_chiba_radius=radius)
-            assert nf.dtw(x, y, radius=radius, device=device) == pytest.approx(distance, rel=1e-12)
-            assert nf.align(x, y, radius=radius).path.tolist() == [list(step) for step in path]
+            options = {"radius": radius, "channels_first": False}
+            assert nf.dtw(x, y, device=device, **options) == pytest.approx(distance, rel=1e-12)
+            assert nf.align(x, y, **options).path.tolist() == [list(step) for step in path]
 
 
 def test_tslearn_with_open_ends(peer, device):

@@ -208,7 +208,7 @@ def test_calls_from_many_threads(device):
     def work(seed):
         X = walks(40, 30 + seed, seed=seed)
         with pytest.raises(ValueError, match=f"position {seed}$"):
-            nf.dtw([0] * seed + [np.nan], [0], device=device)
+            nf.dtw([0] * seed + [np.nan, 0], [0], device=device)
         return nf.distances(X, radius=seed, device=device)
 
     with ThreadPoolExecutor(6) as pool:

@@ -126,8 +126,8 @@ def test_the_chain_rule_under_a_memory_limit_and_after_a_cancel():
 @pytest.mark.parametrize("normalize", [None, "z"])
 def test_a_value_that_is_not_finite_is_named(device, normalize):
     X = walks(50, 20, np.float32)
-    X[49, 19] = np.nan
-    with pytest.raises(ValueError, match=r"series 49.*NaN.*19"):
+    X[49, 18] = np.nan
+    with pytest.raises(ValueError, match=r"series 49.*NaN.*18"):
         nf.sample(X, count=3, normalize=normalize, device=device)
 
 

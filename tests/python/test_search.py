@@ -140,7 +140,8 @@ def test_search_many_is_each_search(device, channels, options):
         found = nf.search_many(collection, series, device=device, **options)
         assert type(found) is list
         for matches, query in zip(found, collection, strict=True):
-            assert_same_matches(matches, nf.search(query, series, device="cpu", **options))
+            alone = nf.search(query, series, channels_first=False, device="cpu", **options)
+            assert_same_matches(matches, alone)
 
 
 @pytest.mark.parametrize(

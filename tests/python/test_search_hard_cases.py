@@ -194,7 +194,7 @@ def search_one_of_many(query, series, **options):
         ([], [1, 2], ValueError, "quer.* empty"),
         ([1], [], ValueError, "series"),
         ([1, 2, 3], [1, 2], ValueError, "quer.*3.*series.*2"),
-        ([1, np.nan], [1, 2, 3], ValueError, "quer.*NaN at position 1"),
+        ([1, np.nan, 2], [1, 2, 3], ValueError, "quer.*NaN at position 1"),
         ([-np.inf, 1], [1, 2, 3], ValueError, "quer.*infinity at position 0"),
         (np.ones((2, 2)), np.ones((5, 3)), ValueError, "channels"),
         ([1], np.ones((5, 3, 2)), ValueError, "series"),

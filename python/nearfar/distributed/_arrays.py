@@ -12,6 +12,7 @@ import numpy as np
 from dask.base import is_dask_collection
 from numpy.typing import NDArray
 
+from .._frames import are_nullable, is_frame, refuse_times
 from .._gpu import gpu_of
 from .._ragged import readable
 from ._chunks import on_host
@@ -23,20 +24,35 @@ CHUNK_BYTES = 128 << 20  # of the chunks that nearfar makes
 LEAST_CHUNKS, CHUNKS_A_THREAD = 16, 4  # small chunks beyond so many only cost tasks
 
 
-def as_dask(name: str, data: Any) -> DaskArray:
+def is_lazy(data: Any) -> bool:
+    """Whether it is a Dask array or frame, or an xarray of one."""
+    if hasattr(type(data), "to_dask_array") or isinstance(data, da.Array):
+        return True
+    return is_dask_collection(data) and isinstance(getattr(data, "data", None), da.Array)
+
+
+def as_dask(name: str, data: Any, gaps: bool = False) -> DaskArray:
     """With known chunk sizes. Local data travels in the graph, which makes it safe from loss."""
-    if hasattr(data, "to_dask_array"):  # a frame
-        data = data.to_dask_array(lengths=True)
-    elif is_dask_collection(data) and isinstance(getattr(data, "data", None), da.Array):  # xarray
+    if hasattr(type(data), "to_dask_array"):
+        data = _frame_values(name, data)
+    elif is_lazy(data) and not isinstance(data, da.Array):
         data = data.data
     if not isinstance(data, da.Array):
-        values, gpu = readable(name, data)
+        values, gpu = readable(name, data, gaps)
         if gpu is not None and gpu.library.__name__ != "cupy":
             values = on_host(values)  # Dask cannot hold PyTorch's tensors
         return da.from_array(values, chunks="auto" if values.size else -1, name=False)
     if not data.dtype.isnative:
         data = data.astype(data.dtype.newbyteorder("="))
     return data.copy().compute_chunk_sizes() if math.isnan(sum(data.shape)) else data
+
+
+def _frame_values(name: str, frame: Any) -> DaskArray:
+    if is_frame(frame):
+        refuse_times(name, frame)
+    kinds = list(frame.dtypes) if is_frame(frame) else [frame.dtype]
+    # Nulls would make objects of all values.
+    return (frame.astype(np.float64) if are_nullable(kinds) else frame).to_dask_array(lengths=True)
 
 
 def stand_in(array: DaskArray, shape: Sequence[int] | None = None) -> NDArray[Any]:

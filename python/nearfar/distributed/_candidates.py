@@ -148,6 +148,7 @@ def finish(*parts: Rows, anchors: Rows, further: int, rule: Rule, options: Keywo
             threshold=rule.threshold or None,
             rule="chain" if rule.chain else "maxmin",
             start=range(known),
+            channels_first=False,
             **options,
         )
     return Selection(rows.indices[found.indices[known:]], found.distances[known:])

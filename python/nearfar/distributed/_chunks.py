@@ -34,10 +34,10 @@ def step(name: str, options: Mapping[str, Any], *arrays: Any) -> Parts:
     return Parts(call.run(_core.partial, name, views))
 
 
-def on_host(array: Any) -> NDArray[Any]:
+def on_host(array: Any, name: str = "X") -> NDArray[Any]:
     if type(array) is np.ndarray:
         return array
-    return host_array("X", array.get() if gpu_of(array) and hasattr(array, "get") else array)
+    return host_array(name, array.get() if gpu_of(array) and hasattr(array, "get") else array)
 
 
 def add(*parts: NDArray[Any]) -> NDArray[Any]:
@@ -53,7 +53,8 @@ _PLACES = (
     r"series (?P<at>\d+) of (?P<name>[XY])\b",
     r"^(?P<name>X) has .* in row (?P<at>\d+)",
     r"^(?P<name>[XY]): .*, but series (?P<at>\d+)",
-    r"^(?P<name>[XY]|series) (has a masked value|must hold real numbers,.*) at \[(?P<at>\d+)",
+    r"^(?P<name>[XY]|weights) has a masked value at \[(?P<at>\d+)",
+    r"^(?P<name>[XY]|series) must hold real numbers,.* at \[(?P<at>\d+)",
     r"^(?P<name>weights) has .* at position (?P<at>\d+)",
 )
 _COLUMN = r"^(?P<name>X) has .*, column (?P<at>\d+)"

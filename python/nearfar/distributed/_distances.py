@@ -12,20 +12,24 @@ from .._options import Options
 from ._arrays import CHUNK_BYTES, DaskArray, cut, firsts, meta_like, unique_name, working_type
 from ._chunks import renumbered
 from ._cluster import Keywords, for_client, for_tasks
-from ._series import Collection
+from ._series import Collection, collections
 
 TILE_PAIRS, TILE_SIDE = CHUNK_BYTES // 8, 4096
 
 
 def distances(
-    X: Any, Y: Any = None, *, condensed: bool = False, **options: Unpack[Options]
+    X: Any,
+    Y: Any = None,
+    *,
+    condensed: bool = False,
+    channels_first: bool | None = None,
+    **options: Unpack[Options],
 ) -> DaskArray:
     """`nearfar.distances` as a lazy Dask array. Bad values raise when their tile is computed."""
-    x = Collection.of("X", X)
-    y = x if Y is None else Collection.of("Y", Y)
+    x, y = collections(X, Y, channels_first, options)
     trial = for_client(options)
     others = None if Y is None else y.stand_in(1, trial)
-    _dtw.distances(x.stand_in(1, trial), others, condensed=condensed, **trial)
+    _dtw.distances(x.stand_in(1, trial), others, condensed=condensed, channels_first=False, **trial)
     if options.get("progress"):
         raise ValueError(
             "distances is lazy, so it has no progress; use dask.distributed.progress on its result"
@@ -91,7 +95,7 @@ def _tile(
     first: int, name: str, other_first: int, options: Keywords, X: Any, Y: Any, passed: int = 0
 ) -> Any:
     with renumbered(X=("X", first), Y=(name, other_first + passed)):
-        return _dtw.distances(X, Y[passed:] if passed else Y, **options)
+        return _dtw.distances(X, Y[passed:] if passed else Y, channels_first=False, **options)
 
 
 def _upper_part(*tiles: Any) -> Any:

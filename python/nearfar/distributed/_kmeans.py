@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .. import _core, _kmeans
 from .._call import Call
 from .._dtw import _places
+from .._frames import Columns, headings_of
 from .._kmeans import Clustering
 from .._options import Options
 from ._arrays import DaskArray, meta_like, stack, stand_in, working_type
@@ -38,6 +39,7 @@ def kmeans(
     seed: int = 0,
     refine: bool = False,
     passes: int | None = None,
+    channels_first: bool | None = None,
     **options: Unpack[Options],
 ) -> Clustering:
     """`nearfar.kmeans`. `labels` is a Dask array, held by the workers; `centers` is a NumPy array.
@@ -58,12 +60,22 @@ def kmeans(
         method = init if named else "random"
         rules: Keywords = {"n_init": n_init, "max_iter": max_iter, "tol": tol, "seed": seed}
         _kmeans.kmeans(
-            stand_in(x)[:1], 1, init=method, refine=refine, passes=passes, **rules, **here
+            stand_in(x)[:1],
+            1,
+            init=method,
+            refine=refine,
+            passes=passes,
+            channels_first=channels_first,
+            **rules,
+            **here,
         )
 
         table, call = _Table(cluster, x, as_weights(weights, len(x)), int(seed)), Call(here)
         given = init.compute() if isinstance(init, da.Array) else init
-        start = None if named else call.series("init", on_host(_kmeans._table("init", given)))
+        order = Columns("X", headings_of(X))
+        start = (
+            None if named else call.series("init", on_host(_kmeans._table("init", given, order)))
+        )
         centers = np.empty((_places(k, len(x)), x.shape[1]), working_type(x))
         runs, turns = (min(operator.index(count), LARGEST_WHOLE) for count in (n_init, max_iter))
         terms = k, method == "random", runs, turns, float(tol), int(seed), refine
@@ -74,7 +86,7 @@ def kmeans(
         labels = blocks.map(_label, centers=centers)
         cluster.wait(labels)
         return Clustering(
-            stack(labels, blocks.sizes, meta_like([x], 1, "int64")), centers, *summary
+            stack(labels, blocks.sizes, meta_like([x], 1, "int64")), order.attach(centers), *summary
         )
 
 

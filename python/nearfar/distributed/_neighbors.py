@@ -21,7 +21,7 @@ from .._options import Options
 from ._arrays import Blocks, DaskArray, cut, meta_like, stack, working_type
 from ._chunks import renumbered
 from ._cluster import FAN_IN, Cluster, Future, Keywords, for_client
-from ._series import FREE, Collection, Lists, check_values, fail_overflow, offer
+from ._series import FREE, Collection, Lists, check_values, collections, fail_overflow, offer
 
 TILES_A_THREAD = 6  # at least, so that the workers finish together; small tiles prune less
 TILES_UNDER_WAY = 3  # for each thread: borrowing waits for the tile that the lender is at
@@ -31,11 +31,17 @@ PROBED_POINTS = 192  # the Euclidean screen needs more to repay its packing
 WAITING_CANDIDATES = 64  # for a row, before they are merged
 
 
-def neighbors(X: Any, Y: Any = None, *, k: int = 1, **options: Unpack[Options]) -> Neighbors:
+def neighbors(
+    X: Any,
+    Y: Any = None,
+    *,
+    k: int = 1,
+    channels_first: bool | None = None,
+    **options: Unpack[Options],
+) -> Neighbors:
     """`nearfar.neighbors`. `indices` and `distances` are Dask arrays, held by the workers."""
     with Cluster(options) as cluster:
-        x = Collection.of("X", X)
-        y = x if Y is None else Collection.of("Y", Y)
+        x, y = collections(X, Y, channels_first, options)
         _check_arguments(x, y, k, for_client(options))
         side = math.sqrt(len(x) * len(y) / (1 + (y is x)) / TILES_A_THREAD / cluster.all_threads)
         rows = _hold(cluster, x, side * max(1, side / len(y)))
@@ -55,7 +61,7 @@ def _check_arguments(x: Collection, y: Collection, k: int, options: Keywords) ->
     fits = not isinstance(k, bool) and _dtw._places(k, len(y) - (y is x)) > 0
     candidates = y.stand_in(2 if fits else len(y), options)
     inputs = [candidates] if y is x else [x.stand_in(1, options), candidates]
-    _dtw.neighbors(*inputs, k=1 if fits else k, **options)
+    _dtw.neighbors(*inputs, k=1 if fits else k, channels_first=False, **options)
 
 
 def _hold(cluster: Cluster, series: Collection, longest: float) -> Blocks:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core, _pca
 from .._call import Call
+from .._frames import headings_of
 from .._options import RunOptions
 from .._pca import PrincipalComponents, Solver
 from ._arrays import Blocks, DaskArray, cut, meta_like, stack, stand_in, working_type
@@ -47,7 +48,9 @@ def pca(
         terms = k, float(retain or 0), center, scale, whiten, coded
         found = Parts(call.run(_core.remote_pca, table, call.series("X", stand_in(x)), terms))
         parts = {name: found[name] for name in _MODEL}
-        model = PrincipalComponents(scores=None, **parts, whiten=bool(whiten))
+        model = PrincipalComponents(
+            scores=None, **parts, whiten=bool(whiten), columns=headings_of(X)
+        )
         rows = table.rows()
         scores = rows.map(_project, model=model)
         cluster.wait(scores, "chunks")

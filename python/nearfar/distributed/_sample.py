@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _sample
 from .._options import Options
 from .._sample import Selection
+from .._series import SeriesReader
 from ._arrays import Blocks, cut, working_type
 from ._candidates import (
     Leaders,
@@ -46,11 +47,12 @@ def sample(
     threshold: float | None = None,
     rule: Literal["chain", "maxmin"] | None = None,
     start: ArrayLike = 0,
+    channels_first: bool | None = None,
     **options: Unpack[Options],
 ) -> Selection:
     """`nearfar.sample`. `indices` and `distances` are NumPy arrays."""
     with Cluster(options) as cluster:
-        x = Collection.of("X", X)
+        x = Collection.of("X", X, SeriesReader(channels_first, options))
         picks = _sample._first_picks(start, len(x))
         terms = {"count": count, "threshold": threshold, "rule": rule}
         _check_arguments(x, picks, {**terms, **for_client(options)})
@@ -68,7 +70,7 @@ def _check_arguments(x: Collection, picks: NDArray[np.int64], options: Keywords)
     fit = 0 <= picks.min() <= picks.max() < len(x) and len(np.unique(picks)) == len(picks)
     some, start = (len(picks), range(len(picks))) if fit else (len(x), picks)
     with warnings.catch_warnings(action="ignore"):
-        _sample.sample(x.stand_in(some, options), start=start, **options)
+        _sample.sample(x.stand_in(some, options), start=start, channels_first=False, **options)
 
 
 class _Selector:

@@ -15,6 +15,7 @@ from .._call import Call
 from .._options import RunOptions
 from .._ragged import readable
 from .._search import Matches
+from .._series import SeriesReader
 from ._arrays import DaskArray, as_dask, cut, firsts, stand_in
 from ._chunks import LARGEST_WHOLE, Parts, on_host, renumbered, step
 from ._cluster import Cluster, Keywords, for_client, for_tasks
@@ -39,12 +40,16 @@ def search(
     metric: Literal["euclidean", "dtw"] = "euclidean",
     radius: int | None = None,
     query_at: int | None = None,
+    channels_first: bool | None = None,
     **options: Unpack[RunOptions],
 ) -> Matches:
     """`nearfar.search`. `positions` and `distances` are NumPy arrays. The series is read once."""
     with Cluster(options) as cluster:
+        reader = SeriesReader(channels_first, options)
+        recording = reader.by_name("series", series, as_dask("series", series, gaps=True))
+        recording = reader.channels_last("series", recording) if recording.ndim == 2 else recording
         given = query.compute() if isinstance(query, da.Array) else query
-        pattern, recording = on_host(readable("query", given)[0]), as_dask("series", series)
+        pattern = reader.unpadded(on_host(reader.series("query", given)), single=True)
         terms: Keywords = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
         terms |= {"normalize": normalize, "metric": metric, "radius": radius}
         _check_arguments(pattern, recording, query_at, terms | for_client(options))
@@ -74,7 +79,7 @@ def _whole(value: int | None, default: int = _NOT_GIVEN) -> int:
 
 def _check_arguments(query: Any, series: DaskArray, query_at: Any, options: Keywords) -> None:
     """On one window; or on all, if they are refused before any work."""
-    whole = stand_in(series)
+    whole, options = stand_in(series), options | {"channels_first": False}
     if query.ndim == 0 or whole.ndim == 0:
         _search.search(query, whole, **options)
     is_index = hasattr(query_at, "__index__") and not isinstance(query_at, bool)
@@ -112,7 +117,10 @@ def _search_chunk(
     part = join([chunk, *heads])[: len(chunk) + len(query) - 1] if heads else chunk
     call = Call(options)
     with renumbered(series=("series", first)):
-        inputs = call.series("query", query), call.series("series", part)
+        inputs = (
+            call.series("query", query),
+            call.series("series", readable("series", part, gaps=True)[0]),
+        )
     found = Parts(call.run(_core.partial_search, *inputs, first, terms))
     return _Candidates(*(found[name] for name in _Candidates._fields))
 

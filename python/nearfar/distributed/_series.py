@@ -1,7 +1,10 @@
 """Collections of series on several machines. A ragged one is a 1-dimensional array of objects."""
 
+import copy
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -12,9 +15,11 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._call import Call
-from .._ragged import Ragged, is_list, is_single, join, not_a_collection, read_offsets, readable
+from .._frames import Headings, headings_of, is_table
+from .._ragged import Ragged, is_list, is_single, not_a_collection, other_channels
 from .._sample import sample
-from ._arrays import DaskArray, as_dask, firsts, stand_in
+from .._series import SeriesReader
+from ._arrays import DaskArray, as_dask, cut, firsts, is_lazy, stand_in
 from ._chunks import on_host, renumbered
 from ._cluster import Keywords
 
@@ -29,29 +34,48 @@ class Collection:
     series_shape: tuple[int, ...]  # of the first
 
     @classmethod
-    def of(cls, name: str, data: Any) -> Self:
-        if not isinstance(data, da.Array) and (is_list(data) or isinstance(data, Ragged)):
-            data = da.from_array(_as_objects(name, data), chunks=-1, name=False)
-        array = as_dask(name, data)
-        if array.ndim in (2, 3):
-            return cls(name, array, stand_in(array).dtype, array.shape[1:])
-        if not is_list(array):
-            raise not_a_collection(name, f"has shape {array.shape}")
+    def of(cls, name: str, data: Any, reader: SeriesReader) -> Self:
+        """With channels last and in the call's order. The tasks drop any padding."""
+        if not is_lazy(data):
+            local = reader.collection(name, data)
+            if isinstance(local, Ragged):
+                array = da.from_array(_as_objects(name, local), chunks=-1, name=False)
+                return cls._of_objects(name, array, SeriesReader(False, {}))
+            array = as_dask(name, local)
+        else:
+            array = as_dask(name, data)
+            if is_list(array):
+                return cls._of_objects(name, array, reader)
+            if array.ndim not in (2, 3):
+                raise not_a_collection(name, f"has shape {array.shape}")
+            array = reader.by_name(name, data, array, rows=True)
+            array = reader.channels_last(name, array) if array.ndim == 3 else array
+        if is_table(headings_of(data)):
+            array = cut(array).map_blocks(_refuse_padding, name, meta=array._meta)
+        return cls(name, array, stand_in(array).dtype, array.shape[1:])
+
+    @classmethod
+    def _of_objects(cls, name: str, array: DaskArray, reader: SeriesReader) -> Self:
         if len(array) == 0:
             raise ValueError(f"{name} holds no series")
         chunks = zip(array.to_delayed(), firsts(array.chunks[0]), array.chunks[0], strict=True)
-        look = dask.delayed(_look_at)
-        found = dask.compute(*(look(chunk, first, name) for chunk, first, size in chunks if size))
-        starts = firsts([size for size in array.chunks[0] if size])
-        counts = [math.prod(shape[1:]) for _, shape in found]
-        for first, count in zip(starts, counts, strict=True):
-            if count != counts[0]:
-                raise ValueError(
-                    f"{name}: series {first} has {count} channels, but series 0 has {counts[0]}"
+        look = dask.delayed(partial(_look_at, name, bool(reader.channels_first)), pure=False)
+        found = dask.compute(*(look(chunk, first) for chunk, first, size in chunks if size))
+        length, *channels = found[0].series_shape
+        for part in found:
+            place, (own_length, *own) = f"{name}: series {part.first}", part.series_shape
+            if math.prod(own) != math.prod(channels):
+                raise other_channels(
+                    place, math.prod(own), math.prod(channels), own_length == length
                 )
-        if all(single for single, _ in found):
-            return cls(name, array, np.float32, found[0][1])
-        return cls(name, array.map_blocks(_widened, meta=array._meta), np.float64, found[0][1])
+            reader.columns.order(place, part.headings, bool(reader.channels_first))
+        lengths = [length for part in found for length in part.lengths]
+        reader.check_list(name, min(lengths), max(lengths), math.prod(channels))
+        dtype = np.float32 if all(part.single for part in found) else np.float64
+        if dtype == np.float64 or reader.channels_first or reader.columns.headings:
+            convert = partial(_converted, name, copy.deepcopy(reader), dtype)
+            array = array.map_blocks(convert, meta=array._meta)
+        return cls(name, array, dtype, found[0].series_shape)
 
     def __len__(self) -> int:
         return len(self.array)
@@ -67,31 +91,62 @@ def _objects(items: list[Any]) -> NDArray[Any]:
     return np.fromiter(items, object, len(items))
 
 
-def _as_objects(name: str, data: Any) -> NDArray[Any]:
-    ragged = data if isinstance(data, Ragged) else join(name, list(data))
-    values, offsets = on_host(ragged.values), read_offsets(name, ragged.offsets)
+def collections(
+    X: Any, Y: Any, channels_first: bool | None, measure: Mapping[str, Any]
+) -> tuple[Collection, Collection]:
+    """Without Y, X twice."""
+    reader = SeriesReader(channels_first, measure)
+    reader.prefer_rising(X, Y)
+    x = Collection.of("X", X, reader)
+    return x, x if Y is None else Collection.of("Y", Y, reader)
+
+
+def _as_objects(name: str, ragged: Ragged) -> NDArray[Any]:
+    values, offsets = on_host(ragged.values), ragged.offsets
     if offsets[0] < 0 or offsets[-1] > len(values) or (np.diff(offsets) < 0).any():
         raise ValueError(f"{name}.offsets must rise within its {len(values)} samples")
     return _objects([values[first:end] for first, end in pairwise(offsets)])
 
 
-def _look_at(chunk: Any, first: int, name: str) -> tuple[bool, tuple[int, ...]]:
+class _Survey(NamedTuple):
+    """Of a chunk of objects."""
+
+    first: int
+    single: bool  # float32
+    series_shape: tuple[int, ...]  # of its first
+    lengths: tuple[int, int]  # the least and the greatest
+    headings: Headings | None
+
+
+def _look_at(name: str, channels_first: bool, chunk: Any, first: int) -> _Survey:
+    reader = SeriesReader(channels_first, {})
     with renumbered(X=(name, first)):
-        values = join("X", list(chunk)).values
-    return is_single(values), (len(chunk[0]), *values.shape[1:])
+        joined = reader.collection("X", chunk)
+    lengths = np.diff(joined.offsets).tolist()
+    shape, extent = (lengths[0], *joined.values.shape[1:]), (min(lengths), max(lengths))
+    return _Survey(first, is_single(joined.values), shape, extent, reader.columns.headings)
 
 
-def _widened(chunk: Any) -> NDArray[Any]:
-    """So that no chunk is computed in float32 because its own series happen to have that type."""
-    return _objects(
-        [on_host(readable("X", series)[0]).astype(float, copy=False) for series in chunk]
-    )
+def _converted(name: str, reader: SeriesReader, dtype: Any, chunk: Any) -> NDArray[Any]:
+    """No chunk may be computed in float32 because its own series happen to have that type."""
+    items = [reader.item(name, series) for series in chunk]
+    if dtype == np.float64:
+        items = [on_host(series).astype(dtype, copy=False) for series in items]
+    return _objects(items)
+
+
+def _refuse_padding(chunk: Any, name: str, block_info: Any = None) -> Any:
+    """The tasks see no headings, and would take a table's NaN for padding."""
+    first = block_info[0]["array-location"][0][0]
+    check_values(chunk, first, name, {"device": "cpu", "threads": 1, "metric": "euclidean"})
+    return chunk
 
 
 def check_values(chunk: Any, first: int, name: str, options: Keywords) -> None:
-    run = {key: options[key] for key in ("device", "threads") if key in options}
+    run = {key: options[key] for key in ("device", "threads", "metric") if key in options}
     with renumbered(X=(name, first)):
-        sample(chunk, count=1, **run)  # which reads the values, and measures nothing
+        # It reads the values, and measures nothing.
+        sample(chunk, count=1, channels_first=False, **run)
 
 
 def fail_overflow(row: int, dtype: Any) -> ValueError:
@@ -115,7 +170,11 @@ def offer(X: Any, Y: Any, bounds: NDArray[Any], options: Keywords) -> Lists:
     Rows of `bounds` beyond those of X belong to Y, whose series then number on from X's.
     """
     found = Lists(np.full(bounds.shape, FREE), np.array(bounds, order="C"))
-    call = Call(options)
-    others = None if Y is None else call.collection("Y", Y).view
-    call.run(_core.partial_neighbors, call.collection("X", X).view, others, *found)
+    call, reader = Call(options), SeriesReader(False, options)
+
+    def search(X: Any, Y: Any) -> None:
+        others = None if Y is None else call.collection(Y).view
+        call.run(_core.partial_neighbors, call.collection(X).view, others, *found)
+
+    reader.run(search, *reader.collections(X, Y))
     return found

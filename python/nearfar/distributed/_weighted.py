@@ -122,8 +122,8 @@ def _value_extent(chunk: Any, first: int, options: Keywords) -> _Numbers:
 
 
 def _weight_extent(chunk: Any, first: int, weights: Any, options: Keywords) -> tuple[float, float]:
-    values = on_host(weights)
     with renumbered(weights=("weights", first)):
+        values = on_host(weights, "weights")
         _scaled(values, np.ones(1))
     return values[values > 0].astype(np.float64).min(initial=np.inf), float(values.max())
 

@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, check_scalar, validate_data
 
-from .._ragged import Ragged, is_list, join
+from .._frames import Columns, Headings, headings_of, is_frame, refuse_times
+from .._host import as_masked, refuse_masked
+from .._ragged import Ragged, is_list
+from .._series import SeriesReader
 
 # A pickle holds an estimator's attributes, private ones too. Whoever adds, renames or redefines one
 # raises this, and brings older states up to date in __setstate__.
-FORMAT = 1
+FORMAT = 2
 _FORMAT_KEY = "_nearfar_format"
 
 _REALS = [np.float64, np.float32]
@@ -29,17 +32,26 @@ _UNWARPED: dict[str, dict[str, Any]] = {
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
+    _headings: Headings | None  # of the fitted columns or channels
+
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), _FORMAT_KEY: FORMAT}
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         stored = state.get(_FORMAT_KEY)
-        if stored != FORMAT:
+        if stored not in range(1, FORMAT + 1):
             raise pickle.UnpicklingError(
                 f"this {type(self).__name__} was stored in format {stored}, but this release of "
                 f"nearfar reads formats up to {FORMAT}; upgrade nearfar"
             )
         self.__dict__.update({name: value for name, value in state.items() if name != _FORMAT_KEY})
+        if stored == 1:
+            self._upgrade_format_1()
+
+    def _upgrade_format_1(self) -> None:
+        if any(name.endswith("_") for name in vars(self)):  # it is fitted
+            names = getattr(self, "feature_names_in_", ())
+            self._headings = tuple(names) if len(names) > 1 else None
 
     def _run(self) -> Any:
         """The options of every call."""
@@ -53,32 +65,79 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         progress = bool(getattr(self, "verbose", False))
         return {"device": self.device, "threads": threads, "progress": progress}
 
-    def _table(self, X: Any, *, fitting: bool = False, **checks: Any) -> Any:
-        if not fitting:
-            check_is_fitted(self)
-        return validate_data(self, X, reset=fitting, dtype=_REALS, **checks)
+    def _columns(self, fitting: bool = False) -> Columns:
+        if fitting:
+            return Columns()
+        check_is_fitted(self)
+        return Columns("the fitted data", self._headings)
 
-    def _series(self, X: Any, *, fitting: bool = False, **checks: Any) -> Any:
-        """An array or a Ragged. Only a table has features, which must be those of the fit."""
-        if not fitting:
-            check_is_fitted(self)
+    def _table(self, X: Any, *, fitting: bool = False, **checks: Any) -> Any:
+        columns = self._columns(fitting)
+        values = columns.arrange("X", headings_of(X), self._validate(X, fitting, **checks))
+        if fitting:
+            self._headings = columns.headings
+        return values
+
+    def _validate(self, X: Any, fitting: bool, **checks: Any) -> Any:
+        """scikit-learn's check. It compares column names only if all of them are text."""
+        try:
+            return validate_data(self, screened("X", X), reset=fitting, dtype=_REALS, **checks)
+        except ValueError as error:
+            # Its message lists column names as they are.
+            error.args = tuple(_printable(part) for part in error.args)
+            raise
+
+
+class SeriesEstimator(Estimator):
+    channels_first: bool | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _upgrade_format_1(self) -> None:
+        super()._upgrade_format_1()
+        self.channels_first = None
+        fitted = getattr(self, "_fit_X", getattr(self, "cluster_centers_", None))
+        if fitted is not None:
+            try:
+                SeriesReader(None, {}).collection("X", fitted)
+            except ValueError:  # more channels than samples, which that release took as given
+                self.channels_first = False
+
+    def _series(self, X: Any, measure: Any, *, fitting: bool = False, **checks: Any) -> Any:
+        """An array or a Ragged, with channels last and no padding."""
+        reader = SeriesReader(self.channels_first, measure)
+        reader.columns = self._columns(fitting)
         listed = is_list(X)
         if listed and len(X) > 0:
-            X = _from_list(X)
+            X = _regular(reader.collection("X", X), np.ndim(next(iter(X))))
+        elif isinstance(X, Ragged) or getattr(X, "ndim", 2) > 2:
+            X = reader.collection("X", X)
+
+        # The library names a bad value's place, and NaN may be padding.
+        lenient = {"ensure_all_finite": False, **checks}
         is_table = not isinstance(X, Ragged) and getattr(X, "ndim", 2) <= 2
         if is_table and (fitting or (not listed and hasattr(self, "n_features_in_"))):
-            try:
-                return self._table(X, fitting=fitting, **checks)
+            try:  # only a table has features, which must be those of the fit
+                values = self._validate(X, fitting, **lenient)
             except ValueError as error:
                 if "features as input" in str(error):
                     error.add_note("Pass series of another length as list(X), or X[:, :, None].")
                 raise
-        for name in ("n_features_in_", "feature_names_in_") if fitting else ():
-            self.__dict__.pop(name, None)
-        if isinstance(X, Ragged):
-            values = check_array(X.values, dtype=_REALS, ensure_2d=False, ensure_all_finite=False)
-            return Ragged(values, np.asarray(X.offsets))  # the library names a bad value's place
-        return check_array(X, dtype=_REALS, allow_nd=True, ensure_all_finite=False, **checks)
+        else:
+            for name in ("n_features_in_", "feature_names_in_") if fitting else ():
+                self.__dict__.pop(name, None)
+            if isinstance(X, Ragged):
+                flat = check_array(X.values, dtype=_REALS, ensure_2d=False, ensure_all_finite=False)
+                values = Ragged(flat, X.offsets)
+            else:
+                values = check_array(screened("X", X), dtype=_REALS, allow_nd=True, **lenient)
+        values = reader.by_name("X", X, values, rows=True)
+        if fitting:
+            self._headings = reader.columns.headings
+        return reader.unpadded(values)
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
@@ -88,12 +147,36 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return tags
 
 
-def _from_list(items: Any) -> Any:
-    joined = join("X", list(items))
+def screened(name: str, data: Any) -> Any:
+    """Refuses what scikit-learn's checks would turn into numbers: masked values, and times."""
+    array = data[0] if isinstance(data, list | tuple) and data else data
+    if is_frame(data):
+        refuse_times(name, data)
+    elif isinstance(array, np.ndarray) and array.dtype.kind in "mM":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    return unmasked(name, data)
+
+
+def unmasked(name: str, data: Any) -> Any:
+    data = data.compute() if hasattr(data, "__dask_graph__") else data
+    masked = as_masked(data)
+    if masked is not None:
+        refuse_masked(name, masked)
+    return data
+
+
+def _printable(message: object) -> object:
+    if not isinstance(message, str):
+        return message
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
+
+
+def _regular(joined: Ragged, item_axes: int) -> Any:
+    """An array, if the series are of one length."""
     lengths = np.diff(joined.offsets)
     if lengths.min() < lengths.max():
         return joined
-    return joined.values.reshape(len(lengths), *np.shape(next(iter(items))))
+    return joined.values.reshape(len(lengths), lengths[0], *[-1] * (item_axes - 1))
 
 
 def size_of(series: Any) -> int:
@@ -115,7 +198,7 @@ def weights_of(sample_weight: Any, size: int) -> NDArray[np.float64] | None:
     if isinstance(sample_weight, numbers.Real):
         sample_weight = np.full(size, sample_weight)
     weights: NDArray[np.float64] = check_array(
-        sample_weight,
+        screened("sample_weight", sample_weight),
         dtype=np.float64,
         ensure_2d=False,
         ensure_non_negative=True,

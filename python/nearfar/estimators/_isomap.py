@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._dtw import neighbors
 from .._embed import embed
-from ._base import Transformer, count_of, measure_of, size_of
+from ._base import SeriesEstimator, Transformer, count_of, measure_of, size_of
 
 _BLOCK_VALUES = 1 << 18
 
@@ -18,12 +18,13 @@ def _blocks(rows: int, columns: int) -> Iterator[slice]:
     return (slice(first, first + step) for first in range(0, rows, step))
 
 
-class Isomap(Transformer):
+class Isomap(SeriesEstimator, Transformer):
     """A map of a table or of series, as scikit-learn's `Isomap`.
 
     `metric` may be "dtw", with nearfar's measure options in `metric_params`. `landmarks` is that of
     `nearfar.embed`. `radius`, scikit-learn's other kind of graph, must be None. The parameters from
-    `eigen_solver` to `neighbors_algorithm` have no effect.
+    `eigen_solver` to `neighbors_algorithm` have no effect. `channels_first` is that of
+    `nearfar.dtw`.
 
     Attributes: embedding_; eigenvalues_; landmarks_, or None; dist_matrix_, the geodesics from each
     landmark or sample to each sample.
@@ -45,6 +46,7 @@ class Isomap(Transformer):
         p: float = 2,
         metric_params: Mapping[str, Any] | None = None,
         landmarks: int | None = None,
+        channels_first: bool | None = None,
         device: str = "auto",
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -60,19 +62,16 @@ class Isomap(Transformer):
         self.p = p
         self.metric_params = metric_params
         self.landmarks = landmarks
+        self.channels_first = channels_first
         self.device = device
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        return tags
 
     @property
     def _n_features_out(self) -> int:
         return int(self.embedding_.shape[1])
 
     def _options(self) -> Any:
-        return measure_of(self.metric, self.metric_params, self.p) | self._run()
+        measure = measure_of(self.metric, self.metric_params, self.p)
+        return measure | self._run() | {"channels_first": False}
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the map. `y` is ignored."""
@@ -81,7 +80,7 @@ class Isomap(Transformer):
                 "radius must be None, as the graph joins n_neighbors; for a DTW band, pass "
                 "metric_params={'radius': r}"
             )
-        X = self._series(X, fitting=True, ensure_min_samples=2)
+        X = self._series(X, self._options(), fitting=True, ensure_min_samples=2)
         k, dims = (
             count_of(self.n_neighbors, "n_neighbors"),
             count_of(self.n_components, "n_components"),
@@ -117,7 +116,8 @@ class Isomap(Transformer):
 
     def transform(self, X: Any) -> Any:
         """Places X on the map, by the geodesics through each sample's fitted neighbours."""
-        near = neighbors(self._series(X), self._fit_X, k=self.n_neighbors, **self._options())
+        options = self._options()
+        near = neighbors(self._series(X, options), self._fit_X, k=self.n_neighbors, **options)
         onward = self.dist_matrix_ if self.landmarks_ is None else self.dist_matrix_.T
         places = np.empty((len(near.indices), self._n_features_out), near.distances.dtype)
         for rows in _blocks(len(places), onward.shape[1] * self.n_neighbors):

@@ -8,12 +8,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClusterMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 
 from .._dtw import Neighbors, distances, neighbors
-from .._kmeans import assign, kmeans
+from .._frames import Columns
+from .._kmeans import _table, assign, kmeans
 from .._ragged import Ragged
-from ._base import Transformer, count_of, measure_of, require_choice, size_of, weights_of
+from .._series import SeriesReader
+from ._base import (
+    SeriesEstimator,
+    Transformer,
+    count_of,
+    measure_of,
+    require_choice,
+    size_of,
+    weights_of,
+)
 
 _RANDOM_RUNS = 10  # what n_init="auto" means for a random start
 
@@ -21,6 +31,13 @@ _RANDOM_RUNS = 10  # what n_init="auto" means for a random start
 class _Clusterer(ClusterMixin, Transformer, ABC):  # type: ignore[misc]
     @abstractmethod
     def _read(self, X: Any, *, fitting: bool = False) -> Any: ...
+
+    @abstractmethod
+    def _as_given(self, rows: Any) -> Any:
+        """Undoes what `_read` did to the layout."""
+
+    @abstractmethod
+    def _start(self, init: Any) -> Any: ...
 
     @abstractmethod
     def _measure(self) -> Any: ...
@@ -58,15 +75,16 @@ class _Clusterer(ClusterMixin, Transformer, ABC):  # type: ignore[misc]
         options["weights"] = weights_of(sample_weight, size)
         random = check_random_state(self.random_state)
         if callable(self.init):
-            given = np.split(X.values, X.offsets[1:-1]) if isinstance(X, Ragged) else X
+            given = self._as_given(X)
             starts = (self.init(given, k, random_state=random) for _ in range(self._count_runs()))
-            fits = (kmeans(X, k, init=start, **options) for start in starts)
+            fits = (kmeans(X, k, init=self._start(start), **options) for start in starts)
             found = min(fits, key=lambda fit: fit.inertia)
         else:
             is_seed = isinstance(self.random_state, numbers.Integral)
             seed = self.random_state if is_seed else random.randint(2**63, dtype=np.int64)
-            found = kmeans(X, k, init=self.init, n_init=self._count_runs(), seed=seed, **options)
-        self.cluster_centers_, self.labels_ = found.centers, found.labels
+            init = self.init if isinstance(self.init, str) else self._start(self.init)
+            found = kmeans(X, k, init=init, n_init=self._count_runs(), seed=seed, **options)
+        self.cluster_centers_, self.labels_ = self._as_given(found.centers), found.labels
         self.inertia_, self.n_iter_ = found.inertia, found.iterations
         return self
 
@@ -82,9 +100,13 @@ class _Clusterer(ClusterMixin, Transformer, ABC):  # type: ignore[misc]
         """The number of each sample's nearest centre."""
         return self._labels(self._read(X))
 
+    def _centers(self) -> Any:
+        return self.cluster_centers_
+
     def transform(self, X: Any) -> Any:
         """The distance from each sample to each centre."""
-        return distances(self._read(X), self.cluster_centers_, **self._measure(), **self._run())
+        options = self._measure() | self._run()
+        return distances(self._read(X), self._centers(), channels_first=False, **options)
 
     def score(self, X: Any, y: object = None, sample_weight: Any = None) -> float:
         """The inertia of X under the fitted centres, negated."""
@@ -134,6 +156,12 @@ class KMeans(_Clusterer):
     def _read(self, X: Any, *, fitting: bool = False) -> Any:
         return self._table(X, fitting=fitting)
 
+    def _as_given(self, rows: Any) -> Any:
+        return rows
+
+    def _start(self, init: Any) -> Any:
+        return _table("init", init, Columns("X", self._headings))
+
     def _measure(self) -> Any:
         return {"metric": "euclidean"}
 
@@ -150,12 +178,13 @@ class KMeans(_Clusterer):
         return errors
 
 
-class TimeSeriesKMeans(_Clusterer):
+class TimeSeriesKMeans(SeriesEstimator, _Clusterer):
     """k-means of series by DTW barycentre averaging, with the parameters of tslearn's class.
 
     `metric` is "dtw" or "euclidean". `metric_params` holds `radius`, `penalty` and `normalize`, or
     tslearn's `sakoe_chiba_radius`. `max_iter_barycenter` is the `passes` of `nearfar.kmeans`, and
-    `tol` the least share of the inertia that an iteration must gain.
+    `tol` the least share of the inertia that an iteration must gain. `channels_first` is that of
+    `nearfar.dtw`.
 
     Attributes: cluster_centers_, shaped as the series are; labels_; inertia_, a sum; n_iter_.
     """
@@ -171,6 +200,7 @@ class TimeSeriesKMeans(_Clusterer):
         metric: str = "dtw",
         metric_params: Mapping[str, Any] | None = None,
         max_iter_barycenter: int | None = None,
+        channels_first: bool | None = None,
         verbose: int = 0,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -184,18 +214,34 @@ class TimeSeriesKMeans(_Clusterer):
         self.metric = metric
         self.metric_params = metric_params
         self.max_iter_barycenter = max_iter_barycenter
+        self.channels_first = channels_first
         self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.device = device
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        return tags
-
     def _read(self, X: Any, *, fitting: bool = False) -> Any:
-        return self._series(X, fitting=fitting)
+        return self._series(X, self._measure(), fitting=fitting)
+
+    def _reader(self) -> SeriesReader:
+        return SeriesReader(bool(self.channels_first), self._measure())
+
+    def _as_given(self, series: Any) -> Any:
+        if isinstance(series, Ragged):
+            series = np.split(series.values, series.offsets)[1:-1]
+        return self._reader().as_given(series)
+
+    def _start(self, init: Any) -> Any:
+        reader = self._reader()
+        reader.columns = Columns("X", self._headings)
+        start = reader.collection("init", init)
+        if not reader.may_be_padded:
+            values = start.values if isinstance(start, Ragged) else start
+            check_array(values, ensure_2d=False, allow_nd=True, input_name="init")
+        return start
+
+    def _centers(self) -> Any:
+        return self._reader().collection("cluster_centers_", self.cluster_centers_)
 
     def _measure(self) -> Any:
         require_choice(self.metric, "metric", "dtw", "euclidean")
@@ -206,17 +252,20 @@ class TimeSeriesKMeans(_Clusterer):
         if self.metric == "euclidean":
             if isinstance(X, Ragged):
                 raise ValueError("the euclidean metric needs series of equal length")
-            named = isinstance(self.init, str) or callable(self.init)
-            if not named and any(len(center) != X.shape[1] for center in self.init):
-                raise ValueError("the euclidean metric needs init as long as the series")
+            # Under DTW the library would take NaN for padding.
+            check_array(X, allow_nd=True, input_name="X")
+            if not (isinstance(self.init, str) or callable(self.init)):
+                start = self._start(self.init)
+                lengths = np.diff(start.offsets) if isinstance(start, Ragged) else start.shape[1]
+                if np.any(lengths != X.shape[1]):
+                    raise ValueError("the euclidean metric needs init as long as the series")
             options.update(metric="dtw", radius=0)
         options["passes"] = None if passes is None else count_of(passes, "max_iter_barycenter")
-        return options
+        return options | {"channels_first": False}
 
     def _nearest(self, X: Any) -> Neighbors:
-        return neighbors(
-            X, self.cluster_centers_, **self._measure() | {"root": False}, **self._run()
-        )
+        options = self._measure() | {"root": False} | self._run()
+        return neighbors(X, self._centers(), channels_first=False, **options)
 
     def _labels(self, X: Any) -> Any:
         return self._nearest(X).indices[:, 0]

@@ -11,20 +11,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._dtw import neighbors
 from .._ragged import Ragged
-from ._base import Estimator, count_of, measure_of, require_choice, size_of
+from ._base import SeriesEstimator, count_of, measure_of, require_choice, size_of, unmasked
 
 
 def _check_now(X: Any, measure: Any) -> None:
     """Has the library check the values and the measure, at the cost of one distance a series."""
     first = X.values[X.offsets[0] : X.offsets[1]] if isinstance(X, Ragged) else X[0]
-    neighbors(X, [first[:1] if measure["metric"] == "dtw" else first], device="cpu", **measure)
+    other = first[:1] if measure["metric"] == "dtw" else first
+    neighbors(X, [other], channels_first=False, device="cpu", **measure)
 
 
-class KNeighborsClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+class KNeighborsClassifier(ClassifierMixin, SeriesEstimator):  # type: ignore[misc]
     """A vote of the nearest series under DTW, as scikit-learn's `KNeighborsClassifier`.
 
     `metric_params` holds nearfar's measure options, or tslearn's `sakoe_chiba_radius`. `algorithm`
-    and `leaf_size` have no effect. `y` has one class for each series.
+    and `leaf_size` have no effect. `y` has one class for each series. `channels_first` is that of
+    `nearfar.dtw`.
 
     Attributes: classes_, n_samples_fit_, effective_metric_, effective_metric_params_.
     """
@@ -39,6 +41,7 @@ class KNeighborsClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         p: float = 2,
         metric: str = "dtw",
         metric_params: Mapping[str, Any] | None = None,
+        channels_first: bool | None = None,
         verbose: int = 0,
         n_jobs: int | None = None,
         device: str = "auto",
@@ -50,14 +53,10 @@ class KNeighborsClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.p = p
         self.metric = metric
         self.metric_params = metric_params
+        self.channels_first = channels_first
         self.verbose = verbose
         self.n_jobs = n_jobs
         self.device = device
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        return tags
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keeps the series and their classes."""
@@ -65,9 +64,11 @@ class KNeighborsClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         if not (self.weights is None or callable(self.weights)):
             require_choice(self.weights, "weights", "uniform", "distance")
         measure = measure_of(self.metric, self.metric_params, self.p)
-        y = validate_data(self, y=y)
+        if self.metric == "dtw" and self.p != 2:
+            raise ValueError(f"p={self.p!r} needs metric='minkowski'; the default here is 'dtw'")
+        y = validate_data(self, y=unmasked("y", y))
         check_classification_targets(y)
-        X = self._series(X, fitting=True)
+        X = self._series(X, measure, fitting=True)
         if size_of(X) != len(y):
             raise ValueError(f"X has {size_of(X)} series, but y has {len(y)} classes")
         _check_now(X, measure)
@@ -86,9 +87,9 @@ class KNeighborsClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         candidates = self.n_samples_fit_ - (X is None)
         if k > candidates:
             raise ValueError(f"n_neighbors is {k}, but there are only {candidates} to choose from")
-        sides = (self._fit_X,) if X is None else (self._series(X), self._fit_X)
         options = {"metric": self.effective_metric_, **self.effective_metric_params_, **self._run()}
-        near = neighbors(*sides, k=k, **options)
+        sides = (self._fit_X,) if X is None else (self._series(X, options), self._fit_X)
+        near = neighbors(*sides, k=k, channels_first=False, **options)
         return (near.distances, near.indices) if return_distance else near.indices
 
     def kneighbors_graph(

@@ -6,10 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from .._frames import headings_of
 from .._pca import PrincipalComponents, pca
-from ._base import Transformer, count_of, require_choice
+from ._base import Transformer, count_of, require_choice, screened
 
 _CANCELLED = 1e-8  # a smaller share of the variance is lost in subtracting the rest
+_BEYOND = 1e-12  # scikit-learn's components exceed the share, whereas `retain` need only reach it
 _EXACT_ANYWAY = ("auto", "full", "covariance_eigh", "arpack", "randomized")
 
 
@@ -62,7 +64,7 @@ class PCA(Transformer):
         if isinstance(wanted, numbers.Integral) and 1 <= int(wanted) <= most:
             return {"k": count_of(wanted, "n_components")}
         if isinstance(wanted, numbers.Real) and 0 < float(wanted) < 1:
-            return {"retain": wanted}
+            return {"retain": min(float(wanted) + _BEYOND, 1)}
         raise ValueError(
             f"n_components must be from 1 to min(n_samples, n_features)={most}, a share between "
             f"0 and 1, or None, not {wanted!r}"
@@ -114,7 +116,10 @@ class PCA(Transformer):
 
     def inverse_transform(self, X: Any) -> Any:
         """The rows that the scores X stand for."""
-        scores = check_array(X, dtype=[np.float64, np.float32])
+        scores = check_array(screened("X", X), dtype=[np.float64, np.float32])
+        given, own = headings_of(X), self.get_feature_names_out().tolist()
+        if given is not None and sorted(given) == sorted(own):
+            scores = scores[:, [given.index(name) for name in own]]
         return self._model().inverse_transform(scores, **self._run())
 
     def get_covariance(self) -> Any:
