@@ -65,9 +65,13 @@ HOLDING = {
 @pytest.mark.parametrize("name", HOLDING)
 def test_no_worker_holds_the_whole_input(client, name):
     shape, job = HOLDING[name]
-    X = client.persist(made_on_the_workers(*shape, 16))
+    workers = list(client.nthreads())
+    # Left to itself, a busy scheduler may put nearly all chunks on one worker.
+    with pytest.importorskip("dask").annotate(workers=lambda key: [workers[key[1] % 2]]):
+        X = made_on_the_workers(*shape, 16)
+    X = client.persist(X, optimize_graph=False)
     distributed.wait(X)
-    client.rebalance()
+    assert [len(keys) >= 8 for keys in client.has_what().values()] == [True, True]
     held = peak(client, lambda: job(X), lambda it: max(map(bytes_held, it.workers.values())))
     assert X.nbytes / 2 <= held < X.nbytes
 
