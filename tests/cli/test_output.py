@@ -105,7 +105,7 @@ def test_no_heading_label_or_time_becomes_a_formula(cli):
     found = cli.table("kmeans", "a.csv", "-k", 2, "--centers", "c.csv")
     assert found["label"] == found["time"] == wanted
     assert (cli.folder / "c.csv").read_text().startswith("'=x,y\n")
-    cli.write("q.txt", "0,1\n1,5\n")
+    cli.write("q.txt", "0.5,1\n1,5.5\n")
     assert cli.table("search", "q.txt", "a.csv", "--profile")["time"] == wanted[:-1]
 
 

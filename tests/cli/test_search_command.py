@@ -150,7 +150,7 @@ def test_position_or_time(cli):
 )
 def test_a_number_that_is_a_position_and_a_time_asks(cli, times, number, position):
     cli.write("s.csv", "time,v\n" + "".join(f"{t},{at % 7}.5\n" for at, t in enumerate(times)))
-    line = "search", "s.csv", "--length", 3, "--query-at", number
+    line = "search", "s.csv", "--time-column", "time", "--length", 3, "--query-at", number
     if position is None:
         assert f"query: positions {number} to" in cli(*line).stderr
     else:
