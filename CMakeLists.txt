@@ -5,7 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(nearfar VERSION ${version} LANGUAGES C CXX)
 
 option(NEARFAR_CUDA "Build the CUDA module if nvcc is found" ON)
-option(NEARFAR_COMPLETE "Fail if nvcc, fast_float or zlib is wanted but missing" OFF)
+option(NEARFAR_COMPLETE "Fail if nvcc is wanted but missing" OFF)
 option(NEARFAR_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(NEARFAR_WERROR "Treat warnings as errors" OFF)
 set(NEARFAR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

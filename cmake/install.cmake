@@ -29,7 +29,7 @@ install(FILES cmake/nearfar-config.cmake ${staged}/nearfar-config-version.cmake
 
 get_target_property(static_needs nearfar_shared LINK_LIBRARIES)
 list(TRANSFORM static_needs REPLACE "^Threads::Threads$" pthread)
-list(TRANSFORM static_needs PREPEND -l)
+list(TRANSFORM static_needs REPLACE "^([^-].*)$" "-l\\1")
 list(JOIN static_needs " " static_needs)
 configure_file(cmake/nearfar.pc.in ${staged}/nearfar.pc @ONLY)
 install(FILES ${staged}/nearfar.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

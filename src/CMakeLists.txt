@@ -24,15 +24,9 @@ include(linalg/sources.cmake)
 include(barycenter/sources.cmake)
 include(embed/sources.cmake)
 include(partial/sources.cmake)
-include(io/sources.cmake)
-if(NEARFAR_FAST_FLOAT AND NOT scanner MATCHES fast_float)
-    nearfar_left_out(fast_float "it needs a C++ compiler and libfast-float-dev")
+if(NOT NEARFAR_KERNELS_ONLY) # for the checker, cross-compiled where zlib is not at hand
+    include(io/sources.cmake)
 endif()
-if(NOT NEARFAR_ZLIB_LINKS)
-    nearfar_left_out(zlib "gzip files need zlib1g-dev")
-endif()
-# By name, so that the installed package holds no path of this machine.
-list(TRANSFORM nearfar_system_libraries REPLACE "^.*/libz\\.[^/]*$" z)
 nearfar_compile_simd(nearfar_simd simd_objects ${nearfar_simd_templates}
     FLOAT32_ONLY ${nearfar_simd_float32_templates})
 
@@ -44,6 +38,8 @@ foreach(kind shared static)
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(nearfar_${kind} PRIVATE ${nearfar_system_libraries})
 endforeach()
+# The C++ library's symbols stay inside, and so does the readers' handler of SIGBUS after a dlclose.
+target_link_options(nearfar_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 add_library(nearfar::nearfar ALIAS nearfar_shared)
 if(NOT SKBUILD) # a wheel cannot hold the links to a versioned file
     set_target_properties(nearfar_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,12 +1,9 @@
 # shellcheck shell=bash
 # Configures and builds.
 
-# These add gzip input and faster reading of text.
-optional_packages=(g++ zlib1g-dev libfast-float-dev)
-
 prebuilt() { [[ -n ${NEARFAR_PREBUILT:-} ]]; }
 
-need_compiler() { prebuilt || need_packages gcc libc6-dev cmake ninja-build; }
+need_compiler() { prebuilt || need_packages gcc g++ libc6-dev zlib1g-dev cmake ninja-build; }
 
 # configure FOLDER [CMAKE OPTION...] keeps the folder's other settings.
 configure() {
@@ -47,7 +44,6 @@ build_all() {
 
 command_build() {
     need_compiler
-    (need_packages "${optional_packages[@]}") || say "Going on without that: it is optional"
     use_system_python
     build_all "$@"
 }

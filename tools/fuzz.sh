@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Fuzzes the readers, for ./dev fuzz and the step of ./dev test.
 
-fuzz_packages=(clang libclang-rt-dev zlib1g-dev)
+fuzz_packages=(clang libclang-rt-dev)
 
 build_fuzzer() {
     local folder=$NEARFAR_BUILD-fuzz
     cmake -S tests/fuzz -B "$folder" -G Ninja --log-level=WARNING \
-        "-DCMAKE_C_COMPILER=$(clang_tool clang)" >/dev/null
+        "-DCMAKE_C_COMPILER=$(clang_tool clang)" "-DCMAKE_CXX_COMPILER=$(clang_tool clang++)" >/dev/null
     compile "$folder"
 }
 

@@ -33,7 +33,6 @@ build_wheel() {
 
 command_wheel() {
     need_compiler
-    need_packages "${optional_packages[@]:?}"
     need_python_packages "${packagers[@]}"
     use_ccache
     build_wheel "$PWD/dist" '-DNEARFAR_GPUS=80;90' "$@"

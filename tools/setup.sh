@@ -40,7 +40,6 @@ has_package() {
     ninja-build) has ninja ;;
     zlib1g-dev) has_header zlib.h ;;
     libcmocka-dev) has_header cmocka.h ;;
-    libfast-float-dev) has c++ && echo '#include <fast_float/fast_float.h>' | c++ -M -x c++ - &>/dev/null ;;
     python3-dev) python_runs 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")' ;;
     python3-venv) python_runs 'import ensurepip' ;;
     gcc-aarch64-linux-gnu) has aarch64-linux-gnu-gcc ;;

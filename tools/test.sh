@@ -36,7 +36,8 @@ test_neon() {
         return
     fi
     local folder=$NEARFAR_BUILD-neon
-    configure "$folder" --toolchain "$PWD/tools/aarch64.cmake" -DNEARFAR_CUDA=OFF -DNEARFAR_WERROR=ON
+    configure "$folder" --toolchain "$PWD/tools/aarch64.cmake" -DNEARFAR_CUDA=OFF -DNEARFAR_WERROR=ON \
+        -DNEARFAR_KERNELS_ONLY=ON
     compile "$folder" nearfar-check
     qemu-aarch64 -L /usr/aarch64-linux-gnu "$folder/nearfar-check" --device cpu --quick
 }
@@ -68,7 +69,7 @@ command_test() {
         packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     fi
     need_compiler
-    need_packages "${optional_packages[@]:?}" "${packages[@]}"
+    need_packages "${packages[@]}"
     need_python_packages "${testers[@]}" "${peers[@]}" "${linters[@]:?}" "${packagers[@]:?}"
     use_ccache
     local options=(-DNEARFAR_WERROR=ON "${cached[@]:?}")
@@ -98,7 +99,6 @@ command_gpu() {
     if (($#)); then steps=("$@"); fi
     has_gpu || die "there is no GPU: nvidia-smi is missing, or lists none"
     need_compiler
-    prebuilt || need_packages g++
     if python_runs 'import numpy, pytest, hypothesis'; then
         use_system_python
     else

@@ -34,12 +34,6 @@ PyObject *decode_text(const char *text) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape");
 }
 
-static const nf_result *read_request(PyObject *arguments, const char **name) {
-    PyObject *capsule;
-    if (!PyArg_ParseTuple(arguments, "Os", &capsule, name)) return NULL;
-    return PyCapsule_GetPointer(capsule, CAPSULE_NAME);
-}
-
 static PyObject *tuple_of(const int64_t *numbers, int count) {
     PyObject *tuple = PyTuple_New(count);
     for (int at = 0; tuple && at < count; at++) {
@@ -56,7 +50,9 @@ static PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *argume
         [NF_UINT8] = "=u1",   [NF_UINT16] = "=u2",  [NF_UINT32] = "=u4",  [NF_UINT64] = "=u8",
     };
     const char *name;
-    const nf_result *result = read_request(arguments, &name);
+    PyObject *capsule;
+    if (!PyArg_ParseTuple(arguments, "Os", &capsule, &name)) return NULL;
+    const nf_result *result = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
     if (!result) return NULL;
     const nf_array *array = nf_result_array(result, name);
     if (!array) return Py_NewRef(Py_None);
@@ -66,22 +62,37 @@ static PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *argume
                          "strides", tuple_of(array->strides, array->ndim));
 }
 
-/* The items of a NumPy array of str, and their width; None unless the texts are all ASCII. A list
- * of str takes several times the time and memory. */
-static PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
+/* The texts of a part: all of them, or else the `piece`th of `pieces` equal runs. */
+static bool read_texts(PyObject *arguments, const char *const **texts, int64_t *count) {
+    PyObject *capsule;
     const char *name;
-    const nf_result *result = read_request(arguments, &name);
-    if (!result) return NULL;
+    Py_ssize_t piece = 0, pieces = 1;
+    if (!PyArg_ParseTuple(arguments, "Os|nn", &capsule, &name, &piece, &pieces)) return false;
+    const nf_result *result = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+    if (!result) return false;
+    *texts = piece >= 0 && piece < pieces ? nf_result_texts(result, name, count) : NULL;
+    *count = *texts ? *count / pieces : 0;
+    if (*texts) *texts += piece * *count;
+    return true;
+}
+
+/* The items of a NumPy array of str, and their width; None unless the texts are all ASCII, and fill
+ * much of that width. A list of str takes several times the time and memory. */
+static PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *const *texts;
     int64_t count;
-    const char *const *texts = nf_result_texts(result, name, &count);
-    Py_ssize_t width = 1;
+    if (!read_texts(arguments, &texts, &count)) return NULL;
+    enum { OBJECT_OVERHEAD = 16 }; /* of a str, in characters of such an array */
+    Py_ssize_t width = 1, total = 0;
     unsigned char bits = 0;
     for (int64_t at = 0; at < count; at++) {
         Py_ssize_t length = 0;
         for (; texts[at][length]; length++) bits |= (unsigned char)texts[at][length];
         if (length > width) width = length;
+        total += length;
     }
-    if (!texts || bits > 127) return Py_NewRef(Py_None);
+    if (!texts || bits > 127 || count * (width - OBJECT_OVERHEAD) > 2 * total)
+        return Py_NewRef(Py_None);
     PyObject *items = PyByteArray_FromStringAndSize(NULL, count * width * 4);
     if (!items) return NULL;
     uint32_t *to = (uint32_t *)PyByteArray_AsString(items);
@@ -93,11 +104,9 @@ static PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *argume
 }
 
 static PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name;
-    const nf_result *result = read_request(arguments, &name);
-    if (!result) return NULL;
+    const char *const *texts;
     int64_t count;
-    const char *const *texts = nf_result_texts(result, name, &count);
+    if (!read_texts(arguments, &texts, &count)) return NULL;
     if (!texts) return Py_NewRef(Py_None);
     PyObject *list = PyList_New(count);
     for (int64_t at = 0; list && at < count; at++) {

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral
-from typing import Any, Literal, TypeAlias, Unpack
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias, Unpack, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,11 +16,11 @@ from ._options import RunOptions
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Column: TypeAlias = int | str
+_Texts: TypeAlias = NDArray[np.str_] | NDArray[np.object_]
 
 
 _GRAPH_SUFFIXES = (".mtx", ".gr", ".mtx.gz", ".gr.gz")
-# Mapped data is lost if it is saved over its own file, so what is quickly copied is not mapped.
-_WORTH_MAPPING = 32_000_000
+_OBJECT_OVERHEAD = 16  # of a str, in characters of an array of str
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +55,17 @@ class Dataset:
     labels   a text for each series or row, or None
     names    a text for each series, row or node, or None
     rows     with drop_missing, the numbers of the file's rows that are left; otherwise None
-    carried  further text columns, by heading
+    carried  further text columns, by heading; one that repeats gets its place added, as in c.1
     summary  one line: the shape, the columns used and those set aside
-    columns  of a table with a header, the headings of `data`; otherwise None
+    columns  with a header, the headings of the last axis of `data`; otherwise None
     weights  of a table with a `weight_column`, float64; otherwise None
     """
 
     data: Any
-    labels: NDArray[np.str_] | None
-    names: NDArray[np.str_] | None
+    labels: _Texts | None
+    names: _Texts | None
     rows: NDArray[np.int64] | None
-    carried: dict[str, NDArray[np.str_]]
+    carried: dict[str, _Texts]
     summary: str
     columns: list[str] | None = None
     weights: NDArray[np.float64] | None = None
@@ -91,6 +91,13 @@ def load(
     file_prefix: str | None = None,
     weight_column: _Column | None = None,
     kind: Literal["edges", "matrix", "shaped"] | None = None,
+    encoding: str | None = None,
+    missing_values: str | float | Iterable[str | float] | None = None,
+    skip_rows: int = 0,
+    skip_footer: int | None = None,
+    comment: str | None = None,
+    channels_first: bool | None = None,
+    directed: bool | None = None,
     mmap: bool | None = None,
     **options: Unpack[RunOptions],
 ) -> Dataset:
@@ -126,12 +133,23 @@ def load(
     kind
         Overrides the guess: a graph is "edges" or a "matrix", and a "shaped" table starts with its
         numbers of rows and columns.
+    encoding
+        Any name that iconv knows. Text is UTF-8 unless this or a byte-order mark says otherwise.
+    missing_values
+        Further cells that mean missing, such as -9999 or "***", as a list or as a text with commas.
+        With "none" among them, values such as -9999 are not asked about.
+    skip_rows, skip_footer
+        Lines to leave out at the start and at the end. skip_footer=0 keeps a row such as "Total".
+    comment
+        The mark that starts a comment line, or "none". By default # and % do.
+    channels_first
+        Whether an array is (n, channels, length), as in aeon. The data comes back channels last.
+    directed
+        Overrides what a list of edges declares. Without direction, each edge is held both ways.
     mmap
-        Whether a .npy file of float32 or float64 is mapped instead of copied; by default, from
-        32 MB on. A mapped file must not be written over while its data is in use.
+        Maps a large .npy file of float32 or float64, instead of copying it. The file must then not
+        be written over while its data is in use.
     """
-    if not isinstance(mmap, bool | np.bool_ | None):
-        raise TypeError(f"mmap must be True, False or None, not {mmap!r}")
     result = Call(options).run(
         _core.load,
         os.fsencode(_existing("path", path)),
@@ -151,9 +169,17 @@ def load(
         drop_missing,
         None if weight_column is None else _column("weight_column", weight_column),
         kind,
+        _text("encoding", encoding),
+        _missing_list(missing_values),
+        _text("comment", comment),
+        skip_rows,
+        skip_footer,
+        channels_first,
+        directed,
+        mmap,
     )
     return Dataset(
-        data=_data(path, result, mmap),
+        data=_data(result),
         labels=_texts(result, "labels"),
         names=_texts(result, "names"),
         rows=result_array(result, "rows"),
@@ -170,17 +196,12 @@ def _default_content(path: _Path, kind: str | None) -> str:
     return "graph" if os.fsdecode(path).lower().endswith(_GRAPH_SUFFIXES) else "collection"
 
 
-def _data(path: _Path, result: "_core.Result", mmap: bool | None) -> Any:
+def _data(result: "_core.Result") -> Any:
     data, offsets = result_array(result, "data"), result_array(result, "offsets")
     if data is None:
         return SparseGraph(
             offsets, result_array(result, "targets"), result_array(result, "weights")
         )
-    if mmap is None:
-        mmap = data.nbytes >= _WORTH_MAPPING
-    if not mmap and _is_npy(path):
-        _core.require_memory(data.nbytes, "the data")
-        data = data.copy(order="K")
     if offsets is None:
         return data
     return [data[begin:end] for begin, end in pairwise(offsets.tolist())]
@@ -193,13 +214,6 @@ def _existing(name: str, path: Any) -> str:
     if text != "-":
         os.stat(text)  # for FileNotFoundError and its kin, which the library's status cannot tell
     return text
-
-
-def _is_npy(path: _Path) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(6) == b"\x93NUMPY"
 
 
 def _text(name: str, text: Any) -> str | None:
@@ -232,15 +246,35 @@ def _column_list(name: str, columns: Any) -> str | None:
     return ",".join(_column(name, column) for column in columns)
 
 
-def _texts(result: "_core.Result", name: str) -> NDArray[np.str_] | None:
-    if plain := _core.result_ascii(result, name):
+def _missing_list(values: Any) -> str | None:
+    if values is None or isinstance(values, str):
+        return values
+    listed = list(values) if isinstance(values, Iterable) else [values]
+    for value in listed:
+        if not isinstance(value, str | Real):
+            raise TypeError(f"missing_values takes texts or numbers, not {value!r}")
+        if "," in str(value):
+            raise ValueError(f"missing_values: {value!r} holds a comma; write numbers with a point")
+    return ",".join(map(str, listed))
+
+
+def _texts(result: "_core.Result", name: str, piece: int = 0, pieces: int = 1) -> _Texts | None:
+    if plain := _core.result_ascii(result, name, piece, pieces):
         return np.frombuffer(plain[0], np.dtype((np.str_, plain[1])))
-    texts = _core.result_texts(result, name)
-    return None if texts is None else np.array(texts, dtype=np.str_)
+    texts = _core.result_texts(result, name, piece, pieces)
+    if texts is None:
+        return None
+    # In an array of str, each text takes the room of the longest.
+    filled = (max(map(len, texts)) - _OBJECT_OVERHEAD) * len(texts) <= 2 * sum(map(len, texts))
+    return np.array(texts, dtype=np.str_ if filled else object)
 
 
-def _carried(result: "_core.Result") -> dict[str, NDArray[np.str_]]:
-    headings, cells = _core.result_texts(result, "carried_headings"), _texts(result, "carried")
-    if not headings or cells is None:
-        return {}
-    return dict(zip(headings, cells.reshape(len(headings), -1), strict=True))
+def _carried(result: "_core.Result") -> dict[str, _Texts]:
+    headings = _core.result_texts(result, "carried_headings") or []
+    carried: dict[str, _Texts] = {}
+    for at, heading in enumerate(headings):
+        key = heading if heading not in carried else f"{heading}.{at}"
+        while key in carried:
+            key += "_"
+        carried[key] = cast(_Texts, _texts(result, "carried", at, len(headings)))
+    return carried

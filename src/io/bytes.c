@@ -7,8 +7,6 @@
 #include <unistd.h>
 
 #include "core/memory.h"
-#include "io/encoding.h"
-#include "io/polling.h"
 
 /* Filling small pages takes a fifth of the time of reading numbers. */
 static void prefer_huge_pages(char *data, size_t size) {
@@ -77,11 +75,9 @@ void nf_bytes_done_with(const nf_bytes *bytes, const char *from, const char *to)
 }
 
 nf_status nf_texts_add(nf_context *context, nf_texts *texts, const char *text, size_t length) {
-    NF_TRY(nf_bytes_reserve(context, &texts->chars, 3 * (double)length + 1));
-    char *to = texts->chars.data + texts->chars.size;
-    const size_t written = nf_copy_as_utf8(to, text, length);
-    to[written] = '\0';
-    texts->chars.size += written + 1;
+    NF_TRY(nf_bytes_reserve(context, &texts->chars, (double)length + 1));
+    NF_TRY(nf_bytes_append(context, &texts->chars, text, length));
+    texts->chars.data[texts->chars.size++] = '\0';
     texts->count++;
     return NF_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef NF_IO_BYTES_H
 #define NF_IO_BYTES_H
 
-#include "core/context.h"
+#include "core/progress.h"
 #include "nearfar/files.h"
 
 typedef struct nf_bytes {
@@ -31,12 +31,18 @@ typedef struct nf_texts {
     int64_t count;
 } nf_texts;
 
-/* Text that is not valid UTF-8 is taken as Windows-1252, which covers Latin-1. */
 nf_status nf_texts_add(nf_context *context, nf_texts *texts, const char *text, size_t length);
 nf_status nf_texts_add_string(nf_context *context, nf_texts *texts, const char *text);
 
 /* Pointers to the strings, from nf_alloc. They hold until `texts` grows. */
 nf_status nf_texts_index(nf_context *context, const nf_texts *texts, const char ***items);
 void nf_texts_free(nf_texts *texts);
+
+enum { NF_POLL_TURNS = 1 << 16 };
+
+/* Lets a cancel end a long loop: call it in each turn. Calling thread only. */
+static inline nf_status nf_poll(nf_context *context, int64_t turn) {
+    return turn % NF_POLL_TURNS == NF_POLL_TURNS - 1 ? nf_progress_add(context, 0, 0) : NF_OK;
+}
 
 #endif

@@ -1,26 +1,31 @@
-/* The bytes of a file or of standard input, unpacked if they are gzip. */
+/* A file or standard input, held whole. */
 #ifndef NF_IO_INPUT_H
 #define NF_IO_INPUT_H
 
-#include "io/source.h"
+#include "io/formats/signatures.h"
 
-typedef struct nf_input {
-    const char *name;        /* for messages */
-    const char *begin, *end; /* the content, within `bytes` */
-    nf_bytes bytes;
-    int64_t lines_before; /* if the content is a part of the file */
-} nf_input;
+/* Another process may cut a mapped file short. While the mapping is guarded, the lost pages read as
+ * zeros, and raise no SIGBUS. Writes to `bytes` never reach the file. NULL if it cannot be mapped.
+ */
+typedef struct nf_guard nf_guard;
+nf_guard *nf_map_guarded(int file, size_t size, nf_bytes *bytes);
 
-/* Large files are mapped. Text has a longest line, but for `any_lines`. Free `bytes` afterwards,
- * whether or not this fails. */
-nf_status nf_input_open(nf_context *context, const char *path, bool any_lines, nf_input *input);
+/* Tells whether pages were lost. */
+bool nf_end_guard(nf_guard *guard);
 
-/* A view of the source's head. */
-nf_input nf_head_of(const nf_source *source);
+typedef struct nf_file {
+    nf_source source;
+    nf_guard *guard; /* if it is mapped */
+    nf_input input;  /* text is UTF-8, without the lines that the options skip */
+    nf_format format;
+} nf_file;
 
-/* Makes `bytes` the content, and takes them over. */
-void nf_input_replace(nf_input *input, nf_bytes *bytes);
+/* Close the file afterwards, whether or not this fails. Delimited text is left for its reader to
+ * check with nf_check_text, which saves a pass. */
+nf_status nf_file_open(nf_context *context, const char *path, const nf_load_options *options,
+                       nf_file *file);
 
-bool nf_input_starts_with(const nf_input *input, const char *prefix);
+/* Passes on the `status` of reading it, unless the file has changed meanwhile. */
+nf_status nf_file_close(nf_context *context, nf_file *file, nf_status status);
 
 #endif

@@ -1,43 +1,11 @@
 /* nf_load. */
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "core/array.h"
 #include "core/result.h"
-#include "io/loaded.h"
+#include "io/formats/formats.h"
 
-nf_status nf_read_load_options(nf_context *context, const nf_load_options *given,
-                               nf_load_options *options) {
-    *options = (nf_load_options)NF_LOAD_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_load_options, kind),
-                           options));
-    const char *unknown = options->dtype < 0 || options->dtype > NF_FLOAT64             ? "dtype"
-                          : options->header < 0 || options->header > NF_HEADER_NO       ? "header"
-                          : options->layout < 0 || options->layout > NF_LAYOUT_LONG     ? "layout"
-                          : options->content < 0 || options->content > NF_CONTENT_GRAPH ? "content"
-                          : options->kind < 0 || options->kind > NF_KIND_SHAPED         ? "kind"
-                          : options->reserved != 0                                      ? "reserved"
-                                                                                        : NULL;
-    if (unknown) return nf_fail(context, NF_ERROR_VALUE, "`%s` has an unknown value", unknown);
-    if (options->decimal && strcmp(options->decimal, ".") != 0 &&
-        strcmp(options->decimal, ",") != 0)
-        return nf_fail(context, NF_ERROR_VALUE, "`decimal` must be . or ,");
-    if (nf_names_column(options->weight_column) && options->content < NF_CONTENT_TABLE)
-        return nf_fail(context, NF_ERROR_VALUE, "`weight_column` applies to a table or a graph");
-    const bool of_table = options->kind == NF_KIND_SHAPED;
-    if (options->kind != NF_KIND_GUESS &&
-        options->content != (of_table ? NF_CONTENT_TABLE : NF_CONTENT_GRAPH))
-        return nf_fail(context, NF_ERROR_VALUE, "that `kind` applies to a %s",
-                       of_table ? "table" : "graph");
-    return NF_OK;
-}
-
-static const char *const ITEMS[] = {[NF_CONTENT_COLLECTION] = "series",
-                                    [NF_CONTENT_SERIES] = "series",
-                                    [NF_CONTENT_TABLE] = "rows",
-                                    [NF_CONTENT_GRAPH] = "nodes"};
+static const char *const ITEMS[] = {"series", "series", "row", "node"}; /* by nf_content */
 
 /* Names that the file itself gave become a carried column. */
 static nf_status carry_own_names(nf_context *context, nf_loaded *loaded) {
@@ -53,14 +21,15 @@ static nf_status carry_own_names(nf_context *context, nf_loaded *loaded) {
 static nf_status apply_names(nf_context *context, const char *name, const nf_load_options *options,
                              nf_texts *names, nf_loaded *loaded) {
     const char *path = options->names;
-    NF_TRY(nf_read_names(context, path, names));
+    NF_TRY(nf_read_names(context, path, options->encoding, names));
     const int64_t count = loaded->is_series ? 1 : nf_loaded_count(loaded);
     const int64_t *rows = loaded->is_series ? NULL : (const int64_t *)loaded->rows.data;
     const int64_t needed = rows ? loaded->rows_before_dropping : count;
     if (names->count != needed)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "`names`: %s has %" PRId64 " names, but %s has %" PRId64 " %s", path,
-                       names->count, name, needed, ITEMS[options->content]);
+                       "`names`: %s has %" PRId64 " names, but %s has %" PRId64 " %s%s", path,
+                       names->count, name, needed, ITEMS[options->content],
+                       options->content < NF_CONTENT_TABLE ? "" : nf_plural(needed));
     if (options->content == NF_CONTENT_GRAPH) nf_texts_free(&loaded->names);
     NF_TRY(carry_own_names(context, loaded));
     const char **items;
@@ -71,43 +40,32 @@ static nf_status apply_names(nf_context *context, const char *name, const nf_loa
     return NF_OK;
 }
 
-static void describe_series(const nf_loaded *loaded, char *text, size_t size) {
+static nf_status add_summary(nf_context *context, const char *name, int32_t content,
+                             const nf_loaded *loaded, nf_result *result) {
     const nf_array *data = &loaded->data;
     const int64_t *offsets = (const int64_t *)loaded->offsets.data;
     const int64_t count = loaded->is_series ? 1 : nf_loaded_count(loaded);
+    const int64_t edges = (int64_t)(loaded->targets.size / sizeof(int32_t));
     const int axis = loaded->is_series || offsets ? 0 : 1;
     int64_t shortest = data->shape[axis], longest = offsets ? 0 : shortest;
     for (int64_t at = 0; offsets && at < count; at++) {
         shortest = nf_min(shortest, offsets[at + 1] - offsets[at]);
         longest = nf_max(longest, offsets[at + 1] - offsets[at]);
     }
-    char from[32] = "", channels[48] = "";
-    if (shortest < longest) (void)snprintf(from, sizeof from, "%" PRId64 " to ", shortest);
+    const bool of_series = content < NF_CONTENT_TABLE, sparse = loaded->targets.data;
+    char text[4 * NF_MESSAGE_SIZE] = "";
+    nf_print(text, "%s: %s%" PRId64 " %s%s", name,
+             content == NF_CONTENT_GRAPH && !sparse ? "a matrix of " : "", count, ITEMS[content],
+             of_series ? "" : nf_plural(count));
+    if (sparse) nf_print(text, " and %" PRId64 " edge%s", edges, nf_plural(edges));
+    if (content != NF_CONTENT_GRAPH) nf_print(text, " of %" PRId64, shortest);
+    if (of_series && shortest < longest) nf_print(text, " to %" PRId64, longest);
+    if (content != NF_CONTENT_GRAPH)
+        nf_print(text, " %s%s", of_series ? "sample" : "column", nf_plural(longest));
     if (data->ndim > axis + 1 && data->shape[axis + 1] > 1)
-        (void)snprintf(channels, sizeof channels, ", %" PRId64 " channels", data->shape[axis + 1]);
-    (void)snprintf(text, size, "%" PRId64 " series of %s%" PRId64 " sample%s%s", count, from,
-                   longest, nf_plural(longest), channels);
-}
-
-static nf_status add_summary(nf_context *context, const char *name, int32_t content,
-                             const nf_loaded *loaded, nf_result *result) {
-    const int64_t count = nf_loaded_count(loaded), width = loaded->data.shape[1];
-    const int64_t edges = (int64_t)(loaded->targets.size / sizeof(int32_t));
-    char shape[160], summary[4 * NF_MESSAGE_SIZE];
-    if (content == NF_CONTENT_TABLE)
-        (void)snprintf(shape, sizeof shape, "%" PRId64 " row%s of %" PRId64 " column%s", count,
-                       nf_plural(count), width, nf_plural(width));
-    else if (content != NF_CONTENT_GRAPH)
-        describe_series(loaded, shape, sizeof shape);
-    else if (loaded->targets.data)
-        (void)snprintf(shape, sizeof shape, "%" PRId64 " node%s and %" PRId64 " edge%s", count,
-                       nf_plural(count), edges, nf_plural(edges));
-    else
-        (void)snprintf(shape, sizeof shape, "a matrix of %" PRId64 " node%s", count,
-                       nf_plural(count));
-    (void)snprintf(summary, sizeof summary, "%s: %s, %s%s", name, shape,
-                   nf_dtype_name(loaded->data.dtype), loaded->remarks);
-    return nf_result_copy_texts(context, result, "summary", (const char *const[]){summary}, 1);
+        nf_print(text, ", %" PRId64 " channels", data->shape[axis + 1]);
+    nf_print(text, ", %s%s", nf_dtype_name(data->dtype), loaded->remarks);
+    return nf_result_copy_texts(context, result, "summary", (const char *const[]){text}, 1);
 }
 
 static void release(void *owner) {

@@ -6,14 +6,13 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
-#include "core/progress.h"
 #include "core/threads.h"
-#include "io/encoding.h"
+#include "io/bounds.h"
 
 enum { PIECE = 512 << 10 };
 
@@ -76,24 +75,49 @@ static nf_status read_pipe(nf_context *context, const nf_source *source, char *t
     return NF_OK;
 }
 
-nf_status nf_source_take(nf_context *context, nf_source *source, char *to, int64_t size,
-                         int64_t *got) {
-    NF_TRY(source->size == NF_UNKNOWN
-               ? read_pipe(context, source, to, size, got)
-               : read_regular((file_range){context, source, source->taken, size, to}, got));
-    source->taken += *got;
-    return NF_OK;
+/* zlib passes over whatever follows the last member. The file's last four bytes then are no size
+ * that a member could have. */
+static bool has_trailing_text(const nf_source *source) {
+    uint8_t last[4] = {0};
+    if (pread(source->file, last, sizeof last, source->start + source->size - 4) < 4) return false;
+    return last[0] + 256 * (last[1] + 256 * (last[2] + 256 * (int64_t)last[3])) >
+           gztell(source->gzip);
+}
+
+static nf_status read_gzip(nf_context *context, const nf_source *source, char *to, int64_t size,
+                           int64_t *got) {
+    int more = 1, error;
+    for (*got = 0; *got < size && more > 0; *got += nf_max(0, more)) {
+        NF_TRY(nf_progress_add(context, 0, 0));
+        more = gzread(source->gzip, to + *got, (unsigned)nf_min(size - *got, PIECE));
+    }
+    const char *reason = strchr(gzerror(source->gzip, &error), ' ');
+    if (error == Z_ERRNO || error == Z_MEM_ERROR)
+        return nf_fail_to_read(context, source->name, errno);
+    if (error != Z_OK || (more == 0 && has_trailing_text(source)))
+        return nf_fail(context, NF_ERROR_VALUE, "%s is a damaged gzip file:%s", source->name,
+                       error == Z_OK          ? " other data follows it"
+                       : error == Z_BUF_ERROR ? " it is cut off"
+                                              : reason);
+    if (!source->limits_unpacking ||
+        (source->given - NF_FREE_UNPACKED) / NF_MOST_EXPANSION <= gzoffset(source->gzip))
+        return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "%s unpacks to over %d times its size; if that is right, unpack it first",
+                   source->name, NF_MOST_EXPANSION);
+}
+
+static bool is_plain_file(const nf_source *source) {
+    return source->size != NF_UNKNOWN && !source->gzip;
 }
 
 static nf_status read_next(nf_context *context, nf_source *source, char *to, int64_t size,
                            int64_t *got) {
-    NF_TRY((source->inflater ? nf_inflate : nf_source_take)(context, source, to, size, got));
+    NF_TRY(is_plain_file(source)
+               ? read_regular((file_range){context, source, source->given, size, to}, got)
+               : (source->gzip ? read_gzip : read_pipe)(context, source, to, size, got));
     source->given += *got;
     return NF_OK;
-}
-
-static bool is_plain_file(const nf_source *source) {
-    return source->size != NF_UNKNOWN && !source->inflater;
 }
 
 static nf_status read_head(nf_context *context, nf_source *source, int64_t size) {
@@ -127,16 +151,29 @@ nf_status nf_source_open(nf_context *context, const char *path, int64_t head_siz
         (facts.st_blocks > 0 || facts.st_size > PIECE)) {
         source->start = standard ? nf_max(0, lseek(source->file, 0, SEEK_CUR)) : 0;
         source->size = nf_max(0, facts.st_size - source->start);
+        source->modified = facts.st_mtim;
     }
     NF_TRY(read_head(context, source, head_size));
     if (!is_gzip(&source->head)) return NF_OK;
-    NF_TRY(nf_inflater_open(context, source, &source->head));
+    /* zlib must read from the start, and could not be cancelled while a pipe is silent. */
+    if (source->size == NF_UNKNOWN) NF_TRY(nf_source_spool(context, source, NULL));
+    const int copy = fcntl(source->file, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0 && lseek(copy, source->start, SEEK_SET) >= 0) source->gzip = gzdopen(copy, "r");
+    if (!source->gzip && copy >= 0) (void)close(copy);
+    if (!source->gzip) return nf_fail_to_read(context, source->name, errno);
+    (void)gzbuffer(source->gzip, PIECE / 4);
     return read_head(context, source, head_size);
 }
 
+nf_input nf_head_of(const nf_source *source) {
+    return (nf_input){
+        .name = source->name, source->head.data, source->head.data + source->head.size};
+}
+
 static void close_file(nf_source *source) {
-    nf_inflater_close(source);
+    if (source->gzip) (void)gzclose(source->gzip);
     if (source->owns_file) (void)close(source->file);
+    source->gzip = NULL;
     source->owns_file = false;
 }
 
@@ -145,16 +182,11 @@ void nf_source_close(nf_source *source) {
     nf_bytes_free(&source->head);
 }
 
-static nf_status start_again(nf_context *context, nf_source *source) {
-    if (source->size == NF_UNKNOWN)
+static nf_status go_to(nf_context *context, nf_source *source, int64_t offset) {
+    if (offset < source->given && (!source->gzip || gzrewind(source->gzip) != 0))
         return nf_fail(context, NF_ERROR_IO, "%s is a pipe, and cannot be read twice",
                        source->name);
-    nf_inflater_close(source);
-    source->taken = source->given = 0;
-    return nf_inflater_open(context, source, &(nf_bytes){0});
-}
-
-static nf_status pass_over(nf_context *context, nf_source *source, int64_t offset) {
+    if (offset < source->given) source->given = 0;
     char waste[16 << 10];
     for (int64_t got = 1; got > 0 && source->given < offset;)
         NF_TRY(
@@ -172,8 +204,7 @@ nf_status nf_source_read(nf_context *context, nf_source *source, int64_t offset,
     if (is_plain_file(source)) {
         NF_TRY(read_regular(rest, &more));
     } else {
-        if (rest.offset < source->given) NF_TRY(start_again(context, source));
-        NF_TRY(pass_over(context, source, rest.offset));
+        NF_TRY(go_to(context, source, rest.offset));
         if (source->given == rest.offset)
             NF_TRY(read_next(context, source, rest.to, rest.size, &more));
     }
@@ -200,7 +231,7 @@ int64_t nf_source_size(const nf_source *source) {
 double nf_source_expected_size(const nf_source *source) {
     if (nf_source_size(source) != NF_UNKNOWN) return (double)nf_source_size(source);
     if (source->size == NF_UNKNOWN) return 0;
-    const int64_t used = source->taken - nf_inflater_backlog(source->inflater);
+    const int64_t used = gzoffset(source->gzip) - source->start;
     return (double)source->size * (double)source->given / (double)nf_max(1, used);
 }
 
@@ -227,7 +258,8 @@ static int create_spool(const nf_source *source) {
 }
 
 typedef struct spooling {
-    int file, high_byte;
+    int file;
+    nf_decoder decoder;
     int64_t size;
     nf_bytes read, converted;
 } spooling;
@@ -237,10 +269,9 @@ static nf_status fill_spool(nf_context *context, nf_source *source, spooling *sp
     bool ended = false;
     for (int64_t offset = 0; !ended; offset += PIECE) {
         NF_TRY(nf_source_append(context, source, offset, PIECE, &spool->read, &ended));
-        nf_bytes *ready = spool->high_byte < 0 ? &spool->read : &spool->converted;
-        if (spool->high_byte >= 0)
-            NF_TRY(nf_convert_utf16_piece(context, source->name, spool->high_byte, ended,
-                                          &spool->read, ready));
+        nf_bytes *ready = spool->decoder.encoding ? &spool->converted : &spool->read;
+        if (spool->decoder.encoding)
+            NF_TRY(nf_decode(context, &spool->decoder, ended, &spool->read, ready));
         for (size_t done = 0; done < ready->size;) {
             const ssize_t written = write(spool->file, ready->data + done, ready->size - done);
             if (written < 0 && errno != EINTR) return fail_to_spool(context, source);
@@ -253,17 +284,21 @@ static nf_status fill_spool(nf_context *context, nf_source *source, spooling *sp
     return NF_OK;
 }
 
-nf_status nf_source_spool(nf_context *context, nf_source *source, int high_byte) {
-    spooling spool = {.file = create_spool(source), .high_byte = high_byte};
-    if (spool.file < 0) return fail_to_spool(context, source);
-    const nf_status status = fill_spool(context, source, &spool);
+nf_status nf_source_spool(nf_context *context, nf_source *source, const char *encoding) {
+    spooling spool = {.decoder = {source->name, encoding}};
+    if (encoding) NF_TRY(nf_decoder_open(context, &spool.decoder));
+    spool.file = create_spool(source);
+    const nf_status status =
+        spool.file < 0 ? fail_to_spool(context, source) : fill_spool(context, source, &spool);
+    if (encoding) (void)iconv_close(spool.decoder.state);
     nf_bytes_free(&spool.read);
     nf_bytes_free(&spool.converted);
     close_file(source);
     source->file = spool.file;
-    source->owns_file = true;
+    source->owns_file = spool.file >= 0;
     source->size = spool.size;
-    source->start = source->taken = 0;
+    source->start = 0;
+    source->modified = (struct timespec){0};
     NF_TRY(status);
     return read_head(context, source,
                      source->head_is_all ? spool.size + 1 : (int64_t)source->head.size);

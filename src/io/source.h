@@ -2,7 +2,9 @@
 #ifndef NF_IO_SOURCE_H
 #define NF_IO_SOURCE_H
 
-#include "io/bytes.h"
+#include <time.h>
+
+#include "io/text/encoding.h"
 
 enum { NF_UNKNOWN = -1 };
 
@@ -11,9 +13,10 @@ typedef struct nf_source {
     int file;
     bool owns_file;
     int64_t start, size; /* of a regular file; a pipe's size is NF_UNKNOWN */
-    int64_t taken;       /* from the file, by reads in order */
-    int64_t given;       /* the content that those made */
-    struct nf_inflater *inflater;
+    struct timespec modified;
+    struct gzFile_s *gzip;
+    int64_t given; /* content, by reads in order */
+    bool limits_unpacking;
     nf_bytes head; /* the start of the content */
     bool head_is_all;
 } nf_source;
@@ -36,19 +39,14 @@ nf_status nf_source_append(nf_context *context, nf_source *source, int64_t offse
 int64_t nf_source_size(const nf_source *source);
 double nf_source_expected_size(const nf_source *source);
 
-/* Copies the content to a nameless temporary file, and reads that from then on. UTF-16, which
- * has a `high_byte` of 0 or 1, becomes UTF-8 on the way. */
-nf_status nf_source_spool(nf_context *context, nf_source *source, int high_byte);
+/* Copies the content to a nameless temporary file, and reads that from then on. With an
+ * `encoding`, it becomes UTF-8 on the way. */
+nf_status nf_source_spool(nf_context *context, nf_source *source, const char *encoding);
+
+/* A view of the head. */
+nf_input nf_head_of(const nf_source *source);
 
 /* Fails with the system's reason for `error`, an errno value. */
 nf_status nf_fail_to_read(nf_context *context, const char *name, int error);
-
-/* Between source.c and gzip.c. The inflater starts on the `packed` bytes, and takes them over. */
-nf_status nf_source_take(nf_context *context, nf_source *source, char *to, int64_t size,
-                         int64_t *got);
-nf_status nf_inflater_open(nf_context *context, nf_source *source, nf_bytes *packed);
-nf_status nf_inflate(nf_context *context, nf_source *source, char *to, int64_t size, int64_t *got);
-int64_t nf_inflater_backlog(const struct nf_inflater *inflater);
-void nf_inflater_close(nf_source *source);
 
 #endif

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "core/array.h"
-#include "io/encoding.h"
-#include "io/scan_short.h"
-#include "io/stream.h"
+#include "io/stream/stream.h"
+#include "io/text/encoding.h"
+#include "io/text/scan.h"
 
 void breach(const char *condition, const char *file, int line) {
     (void)fprintf(stderr, "%s:%d: not so: %s\n", file, line, condition);
@@ -35,14 +35,11 @@ static bool is_finite(const nf_array *array) {
 }
 
 static int64_t count_texts(const nf_result *result, const char *name) {
-    enum { CHECKED = 64, LONGEST = 256 };
+    enum { CHECKED = 64 };
     int64_t count;
     const char *const *texts = nf_result_texts(result, name, &count);
-    for (int64_t at = 0; at < nf_min(count, CHECKED); at++) {
-        char copy[3 * LONGEST];
-        const size_t length = strlen(texts[at]);
-        REQUIRE(length > LONGEST || nf_copy_as_utf8(copy, texts[at], length) == length);
-    }
+    for (int64_t at = 0; at < nf_min(count, CHECKED); at++)
+        REQUIRE(!nf_find_non_text(texts[at], texts[at] + strlen(texts[at])));
     return count;
 }
 
@@ -126,9 +123,9 @@ void check_number(const char *text, const char *end) {
     char copy[1024] = "";
     double wide;
     float narrow;
-    const char *stop = nf_scan_quickly(text, end, '.', NF_FLOAT64, &wide);
+    const char *stop = nf_scan_number(text, end, '.', NF_FLOAT64, &wide);
     if (!stop || stop - text >= (ptrdiff_t)sizeof copy) return;
     memcpy(copy, text, (size_t)(stop - text));
     REQUIRE(wide == strtod(copy, NULL));
-    REQUIRE(!nf_scan_quickly(text, end, '.', NF_FLOAT32, &narrow) || narrow == strtof(copy, NULL));
+    REQUIRE(!nf_scan_number(text, end, '.', NF_FLOAT32, &narrow) || narrow == strtof(copy, NULL));
 }

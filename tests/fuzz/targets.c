@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "checks.h"
-#include "io/graph/graph.h"
-#include "io/npy.h"
+#include "io/formats/signatures.h"
 
 /* The input lies in memory, behind links in a scratch folder that is the working one. */
 #define PLAIN "a.csv"
@@ -34,6 +33,10 @@ static const nf_load_options SERIES_OPTIONS[] = {
     {.label_column = "none", .layout = NF_LAYOUT_ROWS, .header = NF_HEADER_NO},
     {.columns = "a-c", .separator = ";", .decimal = ","},
     {.ignore_columns = "0", .separator = "blanks", .decimal = "."},
+    {.skip_rows = 1, .skip_footer = 1, .comment = "//", .missing_values = "-1,x,none"},
+    {.encoding = "cp1252", .comment = "none", .content = NF_CONTENT_TABLE},
+    {.content = NF_CONTENT_SERIES, .channels_first = NF_YES, .missing_values = "0"},
+    {.channels_first = NF_YES},
 };
 
 static const nf_load_options GRAPH_OPTIONS[] = {
@@ -42,6 +45,8 @@ static const nf_load_options GRAPH_OPTIONS[] = {
     {.columns = "1,0", .weight_column = "none", .header = NF_HEADER_YES},
     {.weight_column = "-1", .header = NF_HEADER_NO, .decimal = ","},
     {.separator = "blanks", .dtype = NF_FLOAT32},
+    {.directed = NF_NO, .comment = "none", .missing_values = "1", .drop_missing = 1},
+    {.skip_rows = 1, .skip_footer = 1, .encoding = "UTF-16BE"},
 };
 /* clang-format on */
 
@@ -51,7 +56,7 @@ static size_t pick(const nf_input *input, size_t count) {
 }
 
 static void load_series(const nf_input *input) {
-    check_load(context, LABELLED, (nf_load_options){0});
+    check_load(context, LABELLED, (nf_load_options)NF_LOAD_OPTIONS_INIT);
     check_load(context, PLAIN, SERIES_OPTIONS[pick(input, NF_COUNT_OF(SERIES_OPTIONS))]);
 }
 
@@ -89,14 +94,21 @@ static void fuzz_records(const nf_input *input) {
 static void fuzz_stream(const nf_input *input) {
     static const nf_load_options by_time = {sizeof by_time, .time_column = "0"};
     static const nf_load_options one_column = {sizeof one_column, .columns = "-1"};
+    static const nf_load_options cut = {sizeof cut, .skip_rows = 1, .skip_footer = 2,
+                                        .missing_values = "1"};
+    static const nf_load_options turned = {sizeof turned, .channels_first = NF_YES,
+                                           .encoding = "cp1252"};
     static const nf_stream_options options[] = {{0},
                                                 {.reading = &by_time},
                                                 {.reading = &one_column},
+                                                {.reading = &cut},
+                                                {.reading = &turned},
                                                 {.raw = NF_FLOAT32, .channels = 3},
                                                 {.raw = NF_FLOAT64}};
     enum { SMALL_BLOCK = 32 };
     check_stream(context, PLAIN, options[0], SMALL_BLOCK);
-    check_stream(context, PLAIN, options[pick(input, NF_COUNT_OF(options))], 0);
+    check_stream(context, PLAIN, options[pick(input, NF_COUNT_OF(options))],
+                 SMALL_BLOCK * (int64_t)pick(input, 2));
 }
 
 static void fuzz_names(const nf_input *input) {

@@ -1,0 +1,20 @@
+/* Numbering names as they first appear. */
+#ifndef NF_IO_DICTIONARY_H
+#define NF_IO_DICTIONARY_H
+
+#include "io/text/cells.h"
+
+/* A zeroed struct is empty. */
+typedef struct nf_dictionary {
+    nf_texts names;
+    nf_bytes starts; /* int64: of each name, in `names` */
+    nf_bytes slots;  /* a hash table */
+} nf_dictionary;
+
+/* The number of this name, which is added if it is new. */
+nf_status nf_intern(nf_context *context, nf_dictionary *dictionary, nf_cell name, int64_t *number);
+
+const char *nf_name_at(const nf_dictionary *dictionary, int64_t number);
+void nf_dictionary_free(nf_dictionary *dictionary);
+
+#endif

@@ -1,0 +1,60 @@
+/* From an array, as a .npy or shaped file holds it, to what the options ask for. */
+#include "io/formats/formats.h"
+
+bool nf_needs_table(const nf_load_options *options) {
+    return options->columns || options->ignore_columns || options->id_column ||
+           options->time_column || options->drop_missing || options->layout == NF_LAYOUT_LONG ||
+           nf_names_column(options->label_column) || nf_names_column(options->weight_column);
+}
+
+static bool is_padded(const nf_array *data) {
+    for (int64_t series = 0; series < data->shape[0]; series++)
+        if (nf_unpadded_length(data, series) < data->shape[1]) return true;
+    return false;
+}
+
+static nf_status lay_out_as_table(nf_context *context, const char *name, nf_load_options options,
+                                  nf_loaded *loaded) {
+    nf_table table;
+    if (loaded->data.ndim == 1) options.layout = NF_LAYOUT_COLUMNS;
+    nf_status status = nf_table_of_array(context, name, &loaded->data, &options, &table);
+    nf_bytes_free(&loaded->storage);
+    if (status == NF_OK) status = nf_lay_out(context, &table, &options, loaded);
+    nf_table_free(&table);
+    return status;
+}
+
+nf_status nf_arrange_array(nf_context *context, const char *name, const nf_load_options *options,
+                           nf_loaded *loaded) {
+    nf_array *data = &loaded->data;
+    const nf_dtype dtype = (nf_dtype)data->dtype;
+    const bool is_table = options->content == NF_CONTENT_TABLE;
+    int64_t count = 1;
+    for (int axis = 0; axis < data->ndim; axis++) count *= data->shape[axis];
+    (void)nf_blank_missing(options->missing_values, data->data, dtype, count);
+    if (data->ndim == 3) {
+        if (is_table) return NF_OK; /* and is refused for that */
+        if (options->drop_missing)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "`drop_missing` does not apply to %s, which has 3 dimensions", name);
+        NF_TRY(nf_refuse_table_options(context, name, "an array of 3 dimensions", options));
+        NF_TRY(nf_put_channels_last(context, name, options, data));
+        const bool trims = options->content == NF_CONTENT_COLLECTION && is_padded(data);
+        return trims ? nf_pack_series(context, loaded) : NF_OK;
+    }
+    if (is_table && data->ndim == 1) *data = nf_array_2d(data->data, dtype, count, 1);
+    bool has_gaps = false;
+    for (int64_t at = 0; is_table && at < count; at++)
+        has_gaps |= !isfinite(nf_get_real(data->data, dtype, at));
+    const bool of_rows = options->content == NF_CONTENT_COLLECTION && nf_wants_rows(options);
+    if (nf_needs_table(options) || has_gaps || (of_rows && data->ndim == 2 && is_padded(data)))
+        return lay_out_as_table(context, name, *options, loaded);
+    loaded->is_series = options->content == NF_CONTENT_SERIES &&
+                        (data->ndim == 1 || (data->shape[0] > 1 && !nf_wants_rows(options)));
+    if (loaded->is_series) return nf_put_channels_last(context, name, options, data);
+    if (data->ndim == 1)
+        *data = nf_array_2d(data->data, dtype, 1, count);
+    else if (options->layout == NF_LAYOUT_COLUMNS)
+        nf_swap_last_axes(data);
+    return NF_OK;
+}

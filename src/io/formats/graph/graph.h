@@ -1,0 +1,87 @@
+/* The graph readers. Those of edges collect arcs, which then become compressed rows. */
+#ifndef NF_IO_FORMATS_GRAPH_GRAPH_H
+#define NF_IO_FORMATS_GRAPH_GRAPH_H
+
+#include "io/dictionary.h"
+#include "io/formats/formats.h"
+
+typedef struct nf_arc {
+    int32_t from, to;
+    double weight;
+} nf_arc;
+
+/* One file being read. nf_read_graph frees what the readers leave in it. */
+typedef struct nf_graph_file {
+    nf_context *context;
+    const nf_input *input;
+    const nf_load_options *options;
+    nf_loaded *loaded;
+    nf_dtype dtype;
+    nf_bytes arcs;
+    bool undirected; /* each arc also leads back */
+    nf_dictionary nodes;
+    nf_table table;
+} nf_graph_file;
+
+nf_status nf_read_market(nf_graph_file *file);
+nf_status nf_read_dimacs(nf_graph_file *file);
+nf_status nf_read_networkx(nf_graph_file *file);
+
+/* ---- arcs.c ---- */
+
+/* A finite number, rounded to the file's type. `advice` ends the error about a word. */
+nf_status nf_read_weight(const nf_graph_file *file, nf_cell cell, nf_notation notation,
+                         const char *advice, double *weight);
+
+/* Counts the bytes before `at` as progress. */
+nf_status nf_add_arc(nf_graph_file *file, nf_arc arc, const char *at);
+
+static inline int64_t nf_arc_count(const nf_graph_file *file) {
+    return (int64_t)(file->arcs.size / sizeof(nf_arc));
+}
+
+/* Makes the loaded graph. Of parallel arcs it keeps the lightest. */
+nf_status nf_compress_arcs(nf_graph_file *file, int64_t nodes, bool weighted);
+
+/* ---- nodes.c ---- */
+
+/* The node of this name, which is added if it is new. */
+nf_status nf_node_of(nf_graph_file *file, nf_cell name, int32_t *node);
+
+/* Hands the names over. Nodes that are all whole numbers are first put in rising order. */
+nf_status nf_settle_nodes(nf_graph_file *file);
+
+/* Names the nodes 1 to `count`. */
+nf_status nf_number_nodes(nf_graph_file *file, int64_t count);
+
+/* ---- records.c: lines of a few fields, nodes numbered from 1, and a line that promises how many
+ * of each there are, as in Matrix Market and DIMACS ---- */
+
+enum { NF_MOST_FIELDS = 5 };
+
+typedef struct nf_record {
+    const char *line;
+    nf_cell fields[NF_MOST_FIELDS];
+    int64_t count; /* of all its fields */
+} nf_record;
+
+/* These read the next line that has content and does not start with `comment`. False at the end. */
+bool nf_next_content(const nf_input *input, const char **at, char comment, nf_cell *line);
+bool nf_next_record(const nf_input *input, const char **at, char comment, nf_record *record);
+
+/* Fails, saying that the line should be of this `form`. */
+nf_status nf_fail_record(const nf_graph_file *file, const nf_record *record, const char *form);
+
+/* Reads two nodes and, if `weighted`, a weight. */
+nf_status nf_read_arc(const nf_graph_file *file, const nf_cell *fields, int64_t nodes,
+                      bool weighted, nf_arc *arc);
+
+/* That `nodes` is a possible size, and that the file held the promised number of `what`. */
+nf_status nf_check_node_count(const nf_graph_file *file, const nf_record *record, int64_t nodes);
+nf_status nf_check_promise(const nf_graph_file *file, const char *what, int64_t promised,
+                           int64_t held);
+
+/* Makes the loaded graph from the arcs. */
+nf_status nf_finish_numbered(nf_graph_file *file, int64_t nodes, bool weighted);
+
+#endif

@@ -1,0 +1,68 @@
+/* Watching whether the times of a series advance evenly. */
+#include "io/stream/stream.h"
+
+enum { DAY = 86400 };
+
+/* Clocks jitter and are rounded, and months differ. */
+static bool is_even(const nf_time_steps *steps, double step) {
+    const bool monthly = steps->in_seconds && fabs(steps->first) >= 28 * DAY;
+    return fabs(step - steps->first) <= (monthly ? 3 * DAY : 0.05 * fabs(steps->first));
+}
+
+static void add_step(nf_time_steps *steps, const nf_stamp *stamp, int64_t position) {
+    const double step = nf_time_between(steps->latest, stamp->instant) /
+                        (double)(position - steps->latest_position);
+    if (!steps->has_step) steps->first = steps->least = steps->most = step;
+    steps->has_step = true;
+    if (step < steps->least) steps->least = step;
+    if (step > steps->most) steps->most = step;
+    if (is_even(steps, step) || steps->uneven++ > 0) return;
+    steps->first_uneven = position;
+    steps->uneven_time = nf_excerpt_of(stamp->text, stamp->text + stamp->length);
+}
+
+void nf_watch_steps(nf_time_steps *steps, const nf_table *table, int64_t position) {
+    const nf_stamp *stamps = (const nf_stamp *)table->stamps.data;
+    for (int64_t row = 0; row < table->rows; row++) {
+        const nf_stamp *stamp = &stamps[row];
+        if (!stamp->understood) continue;
+        if (steps->has_latest)
+            add_step(steps, stamp, position + row);
+        else
+            steps->in_seconds =
+                table->has_compact_dates ||
+                nf_resembles_time(nf_trimmed(stamp->text, stamp->text + stamp->length));
+        steps->has_latest = true;
+        steps->latest = stamp->instant;
+        steps->latest_position = position + row;
+    }
+}
+
+typedef struct step_text {
+    char text[40];
+} step_text;
+
+static step_text describe(const nf_time_steps *steps, double step) {
+    static const struct {
+        double seconds;
+        const char *name;
+    } units[] = {{DAY, " d"}, {3600, " h"}, {60, " min"}, {1, " s"}};
+    size_t unit = 0;
+    while (unit + 1 < NF_COUNT_OF(units) &&
+           (!steps->in_seconds || fabs(step) < units[unit].seconds))
+        unit++;
+    step_text described = {""};
+    nf_print(described.text, "%.4g%s", step / units[unit].seconds,
+             steps->in_seconds ? units[unit].name : "");
+    return described;
+}
+
+void nf_warn_of_steps(nf_context *context, const char *name, const nf_time_steps *steps) {
+    if (steps->uneven > 0 || (steps->has_step && steps->first == 0))
+        nf_warn(context,
+                "%s has uneven time steps, from %s to %s, first at position %" PRId64
+                " (%s); a window counts rows, not time",
+                name, describe(steps, steps->least).text, describe(steps, steps->most).text,
+                steps->uneven > 0 ? steps->first_uneven : 1,
+                steps->uneven > 0 ? steps->uneven_time.text : "all times are the same");
+}

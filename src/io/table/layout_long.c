@@ -1,0 +1,160 @@
+/* The long layout: a series is the rows that share an id, in order of time. */
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "io/dictionary.h"
+#include "io/table/loaded.h"
+
+typedef struct sample {
+    int64_t series, row;
+    nf_instant time;
+} sample;
+
+typedef struct grouping {
+    nf_context *context;
+    const nf_table *table;
+    const char **ids, **times, **labels; /* row 0's cells; NULL without the column */
+    sample *samples;
+    int64_t count;
+    nf_dictionary names;
+} grouping;
+
+static const char **first_cell(const nf_table *table, int64_t column) {
+    if (column == NF_NO_COLUMN) return NULL;
+    return table->cells + nf_carried_place(&table->columns, column);
+}
+
+static const char *cell_of(const grouping *job, const char **column, const sample *item) {
+    return column[item->row * job->table->columns.carried_count];
+}
+
+static nf_status read_sample(grouping *job, sample *item) {
+    const nf_table *table = job->table;
+    const nf_cell id = nf_cell_of(cell_of(job, job->ids, item));
+    if (nf_cell_is_empty(id))
+        return nf_fail_in_table(job->context, table, item->row, table->columns.id,
+                                "the id is missing");
+    NF_TRY(nf_intern(job->context, &job->names, id, &item->series));
+    item->time = (nf_instant){item->row, 0};
+    const char *time = job->times ? cell_of(job, job->times, item) : NULL;
+    if (!time || nf_read_instant(nf_cell_of(time), table->dialect.notation, &item->time))
+        return NF_OK;
+    return nf_fail_in_table(job->context, table, item->row, table->columns.time,
+                            "'%s' is neither a number nor a time of the calendar, written as in "
+                            "2024-01-31 23:59; to keep the file's order, put the column in "
+                            "`ignore_columns`",
+                            nf_excerpt_of_string(time).text);
+}
+
+static int compare_times(const sample *a, const sample *b) {
+    if (a->time.whole != b->time.whole) return a->time.whole < b->time.whole ? -1 : 1;
+    return (a->time.rest > b->time.rest) - (a->time.rest < b->time.rest);
+}
+
+static int compare_samples(const void *first, const void *second) {
+    const sample *a = first, *b = second;
+    if (a->series != b->series) return a->series < b->series ? -1 : 1;
+    const int by_time = compare_times(a, b);
+    return by_time != 0 ? by_time : (a->row > b->row) - (a->row < b->row);
+}
+
+static nf_status check_successor(const grouping *job, const sample *item) {
+    const nf_columns *columns = &job->table->columns;
+    const bool same_time = compare_times(item - 1, item) == 0;
+    if (!same_time && (!job->labels || strcmp(cell_of(job, job->labels, item - 1),
+                                              cell_of(job, job->labels, item)) == 0))
+        return NF_OK;
+    return nf_fail_in_table(job->context, job->table, item->row,
+                            same_time ? columns->time : columns->label, "the series '%s' has %s",
+                            nf_excerpt_of_string(cell_of(job, job->ids, item)).text,
+                            same_time ? "this time twice" : "another label in an earlier row");
+}
+
+/* Why the time column, if it was only guessed, may not hold the whole time; or NULL. */
+static const char *doubt_times(const grouping *job) {
+    const nf_columns *columns = &job->table->columns;
+    const nf_cell time = nf_cell_of(cell_of(job, job->times, job->samples));
+    const char *colon = memchr(time.begin, ':', (size_t)(time.end - time.begin));
+    if (colon && colon - time.begin <= 2) return "it has no dates";
+    if (columns->time_has_parts) return "further columns hold the rest of the time";
+    const bool dated =
+        (columns->headings && nf_cell_is(nf_cell_of(columns->headings[columns->time]), "date")) ||
+        (columns->time < columns->kind_count && columns->kinds[columns->time] == NF_COLUMN_TIMES);
+    /* Such as 12.2020 or 31012020. */
+    nf_instant unused;
+    const bool misread =
+        !nf_resembles_time(time) && !nf_read_compact_date(time, &unused) &&
+        (time.end - time.begin == 8 || memchr(time.begin, '.', (size_t)(time.end - time.begin)));
+    return dated && misread ? "its dates are read as plain numbers" : NULL;
+}
+
+static nf_status check_order(const grouping *job) {
+    const char *doubt = doubt_times(job);
+    for (const sample *item = job->samples + 1; doubt && item < job->samples + job->count; item++)
+        if (item[-1].series == item->series && item[-1].row > item->row)
+            return nf_fail_in_table(
+                job->context, job->table, item[-1].row, job->table->columns.time,
+                "this time would move the row up, but %s; name the column as "
+                "`time_column` to sort by it, or in `ignore_columns` to keep the "
+                "file's order",
+                doubt);
+    return NF_OK;
+}
+
+static nf_status gather(const grouping *job, nf_loaded *loaded) {
+    nf_context *context = job->context;
+    const nf_table *table = job->table;
+    const size_t size = (size_t)table->columns.value_count * nf_real_size(table->dtype);
+    NF_TRY(nf_bytes_reserve(context, &loaded->storage, (double)job->count * (double)size));
+    for (int64_t at = 0; at < job->count; at++) {
+        const sample *item = &job->samples[at];
+        NF_TRY(nf_poll(context, at));
+        memcpy(loaded->storage.data + (size_t)at * size,
+               table->values.data + (size_t)item->row * size, size);
+        if (at > 0 && item[-1].series == item->series) {
+            NF_TRY(check_successor(job, item));
+            continue;
+        }
+        NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, at));
+        NF_TRY(nf_texts_add_string(context, &loaded->names, cell_of(job, job->ids, item)));
+        if (job->labels)
+            NF_TRY(nf_texts_add_string(context, &loaded->labels, cell_of(job, job->labels, item)));
+    }
+    NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, job->count));
+    nf_shape_collection(loaded, table->dtype, table->columns.value_count);
+    return NF_OK;
+}
+
+static nf_status group(grouping *job, const nf_load_options *options, nf_loaded *loaded) {
+    nf_context *context = job->context;
+    const nf_columns *columns = &job->table->columns;
+    if (columns->id == NF_NO_COLUMN)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`layout=\"long\"` needs `id_column`, as %s has no column headed id",
+                       columns->source);
+    NF_TRY(nf_alloc(context, NF_CPU, job->count, sizeof *job->samples, "the rows", &job->samples));
+    for (int64_t at = 0; at < job->count; at++) {
+        job->samples[at].row = at;
+        NF_TRY(read_sample(job, &job->samples[at]));
+        NF_TRY(nf_poll(context, at));
+    }
+    qsort(job->samples, (size_t)job->count, sizeof *job->samples, compare_samples);
+    if (job->times && !options->time_column) NF_TRY(check_order(job));
+    nf_remark(loaded, "; ordered by %s",
+              job->times ? nf_name_column(columns, columns->time).text : "row");
+    return gather(job, loaded);
+}
+
+nf_status nf_lay_out_long(nf_context *context, const nf_table *table,
+                          const nf_load_options *options, nf_loaded *loaded) {
+    const nf_columns *columns = &table->columns;
+    grouping job = {context,
+                    table,
+                    first_cell(table, columns->id),
+                    first_cell(table, columns->time),
+                    first_cell(table, columns->label),
+                    .count = table->rows};
+    const nf_status status = group(&job, options, loaded);
+    nf_dictionary_free(&job.names);
+    return status;
+}

@@ -1,0 +1,222 @@
+/* The columns' roles. Options decide first. A heading sets a column of numbers aside only if its
+ * values fit that role. */
+#include <math.h>
+
+#include "core/memory.h"
+#include "io/table/columns.h"
+#include "io/text/headings.h"
+
+/* What a column's first values are like. */
+typedef struct profile {
+    bool whole, distinct;
+    double least, most;
+    int64_t steps, rises, falls, even; /* even steps are as large as the first that is not 0 */
+} profile;
+
+static profile profile_of(const nf_columns *columns, int64_t column) {
+    enum { COMPARED_ROWS = 50 };
+    profile seen = {true, true, INFINITY, -INFINITY, 0, 0, 0, 0};
+    const int64_t stride = columns->kind_count;
+    double latest = NAN, first_step = 0;
+    for (int64_t row = 0; column < stride && row < columns->first_rows; row++) {
+        const double *at = columns->first_values + row * stride + column, step = *at - latest;
+        if (isnan(*at)) continue;
+        seen.whole &= *at == floor(*at);
+        seen.least = fmin(seen.least, *at);
+        seen.most = fmax(seen.most, *at);
+        for (int64_t back = nf_min(row, COMPARED_ROWS); back > 0; back--)
+            seen.distinct &= at[-back * stride] != *at;
+        latest = *at;
+        if (isnan(step)) continue;
+        if (first_step == 0) first_step = step;
+        seen.steps++;
+        seen.rises += step > 0;
+        seen.falls += step < 0;
+        seen.even += step != 0 && fabs(step - first_step) <= 0.05 * fabs(first_step);
+    }
+    return seen;
+}
+
+/* A clock may start again for each subject, or stand still across them. */
+static bool is_even(profile seen) {
+    const int64_t moves = seen.rises + seen.falls;
+    return moves == 0 || (2 * seen.even > moves && (seen.whole || moves == seen.steps));
+}
+
+static bool is_ordered(profile seen) {
+    return 10 * nf_min(seen.rises, seen.falls) <= seen.steps;
+}
+
+static nf_column_kind kind_of(const nf_columns *columns, int64_t column) {
+    return column < columns->kind_count ? columns->kinds[column] : NF_COLUMN_NUMBERS;
+}
+
+static nf_meaning meaning_of(const nf_columns *columns, int64_t column) {
+    return columns->headings ? nf_heading_meaning(nf_cell_of(columns->headings[column]))
+                             : NF_HEADING_PLAIN;
+}
+
+/* Month, day and so on. They count after a year; and in a series, anywhere under their full names.
+ */
+static bool is_part_of_date(const nf_columns *columns, int64_t column, bool after_date,
+                            bool of_series) {
+    static const struct {
+        const char *name, *short_names;
+        double most;
+    } parts[] = {{"month", "m|mm|mo|mon", 12}, {"day", "d|dd|dy", 31},  {"doy", "jday", 366},
+                 {"hour", "h|hh|hr", 24},      {"minute", "mm|mn", 59}, {"second", "sec|ss", 60}};
+    const nf_cell heading = nf_cell_of(columns->headings[column]);
+    for (size_t at = 0; (after_date || of_series) && at < NF_COUNT_OF(parts); at++) {
+        if (!nf_cell_is(heading, parts[at].name) &&
+            !(after_date && nf_cell_is(heading, parts[at].short_names)))
+            continue;
+        const profile seen = profile_of(columns, column);
+        if (seen.whole && seen.least >= 0 && seen.most <= parts[at].most) return true;
+    }
+    return false;
+}
+
+typedef enum verdict { DATA, NO_DATA, IN_DOUBT } verdict;
+
+static verdict judge_numbers(const nf_columns *columns, const nf_load_options *options,
+                             int64_t column) {
+    enum { FIRST_YEAR = 1000, LAST_YEAR = 2200, LEAST_STAMP = 10 * 1000 * 1000 };
+    const bool of_series = !nf_wants_rows(options);
+    nf_meaning meaning = meaning_of(columns, column);
+    if (column == 0 && columns->has_levels && meaning <= NF_HEADING_STEP)
+        meaning = NF_HEADING_INDEX;
+    if (meaning == NF_HEADING_PLAIN) return DATA;
+    const profile seen = profile_of(columns, column);
+    switch (meaning) {
+    case NF_HEADING_STEP:
+        return of_series && seen.steps > 0 && 2 * seen.even > seen.steps && is_ordered(seen)
+                   ? NO_DATA
+                   : DATA;
+    case NF_HEADING_CLASS: return options->label_column ? DATA : seen.whole ? NO_DATA : IN_DOUBT;
+    case NF_HEADING_KEY:
+    case NF_HEADING_ID: return seen.whole ? NO_DATA : DATA;
+    case NF_HEADING_INDEX:
+        return !seen.whole ? DATA : seen.distinct || is_even(seen) ? NO_DATA : IN_DOUBT;
+    case NF_HEADING_YEAR:
+    case NF_HEADING_TIME:
+        if (options->layout == NF_LAYOUT_LONG || is_even(seen) || seen.least >= LEAST_STAMP ||
+            (meaning == NF_HEADING_YEAR && seen.least >= FIRST_YEAR && seen.most <= LAST_YEAR))
+            return NO_DATA;
+        /* A table may be sorted by a time that was measured. */
+        if (is_ordered(seen)) return options->content == NF_CONTENT_TABLE ? IN_DOUBT : NO_DATA;
+        return meaning == NF_HEADING_YEAR && seen.whole ? IN_DOUBT : DATA;
+    default: return NO_DATA;
+    }
+}
+
+static nf_role role_by_kind(const nf_columns *columns, int64_t column) {
+    const nf_column_kind kind = kind_of(columns, column);
+    const bool plain = meaning_of(columns, column) <= NF_HEADING_STEP;
+    if (kind == NF_COLUMN_EMPTY && columns->count > 1 &&
+        !(columns->headings && *columns->headings[column]))
+        return NF_ROLE_BLANK;
+    if (kind == NF_COLUMN_NUMBERS || (kind == NF_COLUMN_EMPTY && plain)) return NF_ROLE_VALUE;
+    return kind == NF_COLUMN_CODES && plain ? NF_ROLE_CODES : NF_ROLE_CARRIED;
+}
+
+/* A column in doubt is left as NF_ROLE_BLANK with a heading, in case no option settles it. */
+static void guess_roles(const nf_load_options *options, nf_columns *columns) {
+    bool in_index = columns->count > 1, after_date = false;
+    for (int64_t at = 0; at < columns->count; at++) {
+        nf_role *role = &columns->roles[at];
+        *role = role_by_kind(columns, at);
+        if (!columns->headings) continue;
+        /* pandas and R leave their index without a heading; and pandas its further levels. */
+        in_index &= !*columns->headings[at] && *role != NF_ROLE_BLANK && at + 1 < columns->count &&
+                    (at == 0 || *columns->headings[at + 1]);
+        const bool is_part = is_part_of_date(columns, at, after_date, !nf_wants_rows(options));
+        const verdict found = in_index || is_part      ? NO_DATA
+                              : *role == NF_ROLE_VALUE ? judge_numbers(columns, options, at)
+                                                       : DATA;
+        if (found != DATA) *role = found == NO_DATA ? NF_ROLE_CARRIED : NF_ROLE_BLANK;
+        const bool is_time = *role == NF_ROLE_CARRIED && nf_means_time(meaning_of(columns, at));
+        columns->time_has_parts |= after_date && (is_part || is_time);
+        after_date = is_part || is_time;
+    }
+}
+
+static nf_status carry(nf_context *context, const nf_columns *columns, const char *option,
+                       const char *name, int64_t *column) {
+    *column = NF_NO_COLUMN;
+    if (!name) return NF_OK;
+    NF_TRY(nf_find_column(context, columns, option, nf_cell_of(name), column));
+    columns->roles[*column] = NF_ROLE_CARRIED;
+    return NF_OK;
+}
+
+static nf_status find_special_columns(nf_context *context, const nf_load_options *options,
+                                      nf_columns *columns) {
+    const char *label = nf_names_column(options->label_column) ? options->label_column : NULL;
+    const char *weight = nf_names_column(options->weight_column) ? options->weight_column : NULL;
+    NF_TRY(carry(context, columns, "label_column", label, &columns->label));
+    NF_TRY(carry(context, columns, "id_column", options->id_column, &columns->id));
+    NF_TRY(carry(context, columns, "time_column", options->time_column, &columns->time));
+    NF_TRY(carry(context, columns, "weight_column", weight, &columns->weight));
+    if (columns->label_first && !options->label_column && columns->count > 2 &&
+        options->layout <= NF_LAYOUT_ROWS &&
+        !(options->columns && columns->roles[0] == NF_ROLE_VALUE))
+        NF_TRY(carry(context, columns, "label_column", "0", &columns->label));
+    for (int64_t at = 0; at < columns->count; at++) {
+        if (columns->roles[at] != NF_ROLE_CARRIED || at == columns->label || at == columns->id)
+            continue;
+        const nf_meaning meaning = meaning_of(columns, at);
+        const bool is_step = meaning == NF_HEADING_STEP &&
+                             kind_of(columns, at) == NF_COLUMN_NUMBERS && !nf_wants_rows(options) &&
+                             profile_of(columns, at).falls == 0;
+        if (meaning == NF_HEADING_LABEL && columns->label == NF_NO_COLUMN && !options->label_column)
+            columns->label = at;
+        else if (meaning == NF_HEADING_ID && columns->id == NF_NO_COLUMN)
+            columns->id = at;
+        else if (columns->time == NF_NO_COLUMN &&
+                 (nf_means_time(meaning) || is_step || kind_of(columns, at) == NF_COLUMN_TIMES))
+            columns->time = at;
+    }
+    return NF_OK;
+}
+
+/* A query in the usual order would be compared with the mirror image. */
+static nf_status check_direction(nf_context *context, const nf_load_options *options,
+                                 const nf_columns *columns) {
+    if (options->content != NF_CONTENT_SERIES || options->layout == NF_LAYOUT_LONG ||
+        options->time_column || columns->time == NF_NO_COLUMN)
+        return NF_OK;
+    const profile seen = profile_of(columns, columns->time);
+    if (seen.falls < 2 || !is_ordered(seen) || seen.falls <= seen.rises) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "%s: the times in %s run backwards; reverse the rows, or name it as "
+                   "`time_column` to take them in the file's order",
+                   columns->source, nf_name_column(columns, columns->time).text);
+}
+
+nf_status nf_assign_roles(nf_context *context, const nf_load_options *options,
+                          nf_columns *columns) {
+    NF_TRY(nf_alloc(context, NF_CPU, columns->count, sizeof *columns->roles, "the columns",
+                    &columns->roles));
+    guess_roles(options, columns);
+    for (int64_t at = 0; options->columns && at < columns->count; at++)
+        columns->roles[at] = nf_is_carried(columns->roles[at]) ? NF_ROLE_CARRIED : NF_ROLE_IGNORED;
+    NF_TRY(nf_give_role(context, columns, "columns", options->columns, NF_ROLE_VALUE));
+    NF_TRY(
+        nf_give_role(context, columns, "ignore_columns", options->ignore_columns, NF_ROLE_IGNORED));
+    NF_TRY(find_special_columns(context, options, columns));
+    columns->value_count = columns->carried_count = 0;
+    for (int64_t at = 0; at < columns->count; at++) {
+        columns->value_count += columns->roles[at] == NF_ROLE_VALUE;
+        columns->carried_count += nf_is_carried(columns->roles[at]);
+        if (columns->roles[at] == NF_ROLE_BLANK && kind_of(columns, at) != NF_COLUMN_EMPTY)
+            return nf_fail(
+                context, NF_ERROR_VALUE,
+                "%s: by its heading %s is no data, but by its values it may be; leave it "
+                "out with `ignore_columns` or `label_column`, or list it in `columns`",
+                columns->source, nf_name_column(columns, at).text);
+    }
+    if (columns->value_count > 0) return check_direction(context, options, columns);
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "%s has no column of numbers left to compute on; name one with `columns`",
+                   columns->source);
+}

@@ -1,0 +1,70 @@
+/* A table of numbers, with the text cells that go with its rows. */
+#ifndef NF_IO_TABLE_TABLE_H
+#define NF_IO_TABLE_TABLE_H
+
+#include "core/array.h"
+#include "io/table/columns.h"
+#include "io/text/dialect.h"
+#include "io/text/values.h"
+
+/* The cell of a row's time. */
+typedef struct nf_stamp {
+    const char *text; /* in the input */
+    int32_t length;
+    bool quoted, understood;
+    nf_instant instant;
+} nf_stamp;
+
+/* Which rows without content are kept, as missing values. */
+typedef enum nf_gap_rule { NF_GAPS_NEVER, NF_GAPS_WITH_SEPARATORS, NF_GAPS_ALWAYS } nf_gap_rule;
+
+typedef struct nf_table {
+    const nf_input *input; /* NULL unless it was read from text */
+    nf_dialect dialect;
+    nf_columns columns;
+    int64_t rows;
+    int64_t empty_rows;       /* skipped among them */
+    const int64_t *kept_rows; /* once some are dropped, the numbers that the rest had */
+    nf_bytes row_starts;      /* pointers into an input that is not delimited text */
+
+    /* (rows, columns.value_count). A missing cell is NaN, and one past the end of its row -NaN. */
+    nf_dtype dtype;
+    nf_bytes values;
+    bool has_gaps; /* some value is not finite */
+    bool doubts_fill, has_fill;
+
+    /* (rows, columns.carried_count), or NULL if they were not asked for. */
+    const char **cells;
+    nf_texts cell_texts;
+
+    nf_gap_rule gap_rule;
+
+    /* For a table that is read in blocks. */
+    bool wants_stamps, has_compact_dates;
+    nf_bytes stamps;     /* one for each row */
+    int64_t turned_line; /* the line, if a single row's cells were put one a line; or 0 */
+} nf_table;
+
+static inline double nf_table_value(const nf_table *table, int64_t row, int64_t place) {
+    return nf_get_real(table->values.data, table->dtype, row * table->columns.value_count + place);
+}
+
+/* The end of the last line before `end` that has content. */
+const char *nf_end_of_body(const nf_dialect *dialect, const char *end);
+
+/* Whether a line without content stands for a row of missing values. */
+bool nf_is_gap(const nf_table *table, const char *line, const char *end);
+
+nf_stamp nf_stamp_of(const nf_table *table, nf_cell cell);
+
+/* Free the table afterwards, whether or not this fails. */
+nf_status nf_table_of_array(nf_context *context, const char *name, const nf_array *array,
+                            const nf_load_options *options, nf_table *table);
+void nf_table_free(nf_table *table);
+
+/* Fails with a place such as "a.csv, line 7, column 2 (mass)" before the message. */
+#define nf_fail_in_table(...) (nf_record_table_fault(__VA_ARGS__), NF_ERROR_VALUE)
+void nf_record_table_fault(nf_context *context, const nf_table *table, int64_t row, int64_t column,
+                           const char *format, ...) NF_PRINTF(5);
+
+#endif

@@ -1,0 +1,36 @@
+#include "io/text/headings.h"
+
+nf_meaning nf_heading_meaning(nf_cell heading) {
+    static const char *const words[] = {
+        [NF_HEADING_STEP] = "t|sec|seconds|ms|elapsed|epoch|step|sample|frame|day|week",
+        [NF_HEADING_CLASS] = "class|target|labels",
+        [NF_HEADING_KEY] = "no.|obs|idx",
+        [NF_HEADING_DATE] = "date|datetime|timestamp",
+        [NF_HEADING_TIME] = "time",
+        [NF_HEADING_YEAR] = "year|yyyy|yy|yr",
+        [NF_HEADING_ID] = "id",
+        [NF_HEADING_INDEX] = "index|row|rownames|unnamed: 0|unnamed: 0.1",
+        [NF_HEADING_LABEL] = "label",
+        [NF_HEADING_NAME] = "name"};
+    if (!nf_cell_is_empty(heading) && *heading.begin == '%') heading.begin++; /* a comment's mark */
+    const char *unit = heading.begin;
+    while (unit < heading.end && *unit != '(' && *unit != '[') unit++;
+    heading = nf_trimmed(heading.begin, unit);
+    for (size_t meaning = NF_HEADING_STEP; meaning < NF_COUNT_OF(words); meaning++)
+        if (nf_cell_is(heading, words[meaning])) return (nf_meaning)meaning;
+    const int64_t length = heading.end - heading.begin;
+    const nf_cell ending = {.begin = heading.end - nf_min(length, 3), .end = heading.end};
+    const nf_cell start = {.begin = heading.begin, .end = heading.begin + nf_min(length, 5)};
+    return nf_cell_is(ending, "_id| id|_no")  ? NF_HEADING_KEY
+           : nf_cell_is(start, "time_|time ") ? NF_HEADING_STEP
+                                              : NF_HEADING_PLAIN;
+}
+
+bool nf_resembles_unit(nf_cell cell) {
+    for (const char *at = cell.begin; at < cell.end; at++)
+        if (strchr("/[(%^", *at) || nf_starts_with(at, cell.end, "\u00B0") ||
+            nf_starts_with(at, cell.end, "\u00B5"))
+            return true;
+    return nf_cell_is(cell, "s|ms|sec|min|h|m|mm|cm|km|nm|um|ft|in|g|kg|mg|l|ml|v|mv|a|ma|w|kw|kwh|"
+                            "hz|k|c|pa|hpa|kpa|bar|deg|degc|rad|ppm|db|usd|eur|unit|units");
+}
