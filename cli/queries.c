@@ -150,8 +150,7 @@ static outcome open_query(searching *search, const char *path) {
     TRY(prepare_recording(search->job, path, file));
     if (strcmp(path, "-") == 0) TRY(hold_standard_input(search->job));
     nf_load_options reading = given->reading;
-    reading.skip_rows = 0; /* it counts the lines of the series, as the next does */
-    reading.skip_footer = -1;
+    reading.skip_rows = reading.skip_footer = -1; /* they count the lines of the series */
     nf_stream_options options = stream_options(given);
     options.reading = &reading;
     options.raw = 0;

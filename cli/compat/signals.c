@@ -87,6 +87,7 @@ static outcome read_folder(session *job, int index, const char *root) {
     options.file_prefix = root;
     options.dtype = NF_FLOAT32;
     options.header = NF_HEADER_NO;
+    options.missing_values = "none"; /* the original computes on any number */
     TRY(read_input(job, index, &options));
     const char *folder = job->given.inputs[index];
     const nf_collection *signals = &job->inputs[index].series;

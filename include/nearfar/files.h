@@ -62,8 +62,9 @@ typedef struct nf_load_options {
     const char *encoding;
     const char *missing_values; /* further cells that mean missing, with commas; or "none" */
     const char *comment;        /* the mark that starts a comment line, or "none" */
-    int64_t skip_rows;          /* lines to leave out at the start */
-    int64_t skip_footer;    /* and at the end; with -1, a last row such as a total is an error */
+    /* Lines to leave out at the start and at the end. With -1, one that may be no data is an error.
+     */
+    int64_t skip_rows, skip_footer;
     int32_t channels_first; /* nf_choice: a .npy file is (n, channels, length) */
     int32_t directed;       /* nf_choice: overrides what a list of edges declares */
     int32_t map; /* map a large .npy file, which then must not change while the result lives */
@@ -72,7 +73,7 @@ typedef struct nf_load_options {
 #define NF_LOAD_OPTIONS_INIT                                                                       \
     {                                                                                              \
         sizeof(nf_load_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, NULL, \
-            NULL, NULL, 0, NULL, NULL, NULL, 0, -1, 0, 0, 0, 0                                     \
+            NULL, NULL, 0, NULL, NULL, NULL, -1, -1, 0, 0, 0, 0                                    \
     }
 
 /* Reads .npy, delimited text, .ts, ARFF, or a folder with one series a file; "-" is

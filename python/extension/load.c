@@ -34,7 +34,7 @@ static PyObject *core_load(PyObject *Py_UNUSED(module), PyObject *arguments) {
         !read_choice("content", content, contents, &job.content) ||
         !read_flag("drop_missing", drop_missing, &job.drop_missing) ||
         !read_choice("kind", kind, kinds, &chosen_kind) ||
-        !read_whole("skip_rows", skip_rows, 0, &job.skip_rows) ||
+        (skip_rows != Py_None && !read_whole("skip_rows", skip_rows, 0, &job.skip_rows)) ||
         (skip_footer != Py_None && !read_whole("skip_footer", skip_footer, 0, &job.skip_footer)) ||
         !read_unless_none("channels_first", channels_first, &job.channels_first) ||
         !read_unless_none("directed", directed, &job.directed) ||

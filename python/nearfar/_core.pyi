@@ -147,7 +147,7 @@ def load(
     encoding: str | None,
     missing_values: str | None,
     comment: str | None,
-    skip_rows: int,
+    skip_rows: int | None,
     skip_footer: int | None,
     channels_first: bool | None,
     directed: bool | None,

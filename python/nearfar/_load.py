@@ -93,7 +93,7 @@ def load(
     kind: Literal["edges", "matrix", "shaped"] | None = None,
     encoding: str | None = None,
     missing_values: str | float | Iterable[str | float] | None = None,
-    skip_rows: int = 0,
+    skip_rows: int | None = None,
     skip_footer: int | None = None,
     comment: str | None = None,
     channels_first: bool | None = None,

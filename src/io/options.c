@@ -16,7 +16,6 @@ nf_status nf_read_load_options(nf_context *context, const nf_load_options *given
                   {"kind", options->kind, NF_KIND_SHAPED},
                   {"channels_first", options->channels_first, NF_NO},
                   {"directed", options->directed, NF_NO},
-                  {"skip_rows", options->skip_rows, INT64_MAX},
                   {"reserved", options->reserved | options->reserved2, 0}};
     for (size_t at = 0; at < NF_COUNT_OF(ranges); at++)
         if (ranges[at].value < 0 || ranges[at].value > ranges[at].most)

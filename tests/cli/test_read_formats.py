@@ -128,7 +128,7 @@ def test_a_folder_in_natural_order(cli):
 
 
 def test_a_folder_of_many_files_reports_its_first_fault(cli):
-    series = [[[index, 1], [2, -index], [0.5, 3]] for index in range(300)]
+    series = [[[index, 1], [2, -index - 0.5], [0.5, 3]] for index in range(300)]
     for index, values in enumerate(series):
         cli.write(f"in/{index}.txt", "".join(f"{x} {y}\n" for x, y in values))
     cli.assert_reads("in", series, "--threads", 4)
@@ -173,8 +173,66 @@ def test_standard_input_and_gzip(cli, content):
     cli.assert_reads("-", VALUES, input=content)
     packed = gzip.compress(content[:7]) + gzip.compress(content[7:])
     said = cli.error("distances", cli.write("cut.gz", packed[:-5]))
-    if "built without zlib" in said:
-        pytest.skip("built without zlib")
     assert "cut.gz is a damaged gzip file: it is cut off" in said
     cli.assert_reads(cli.write("a.gz", packed), VALUES)
     cli.assert_reads("-", VALUES, input=packed)
+    cli.assert_reads(cli.write("padded.gz", packed + bytes(100)), VALUES)
+    assert "other data follows" in cli.error("distances", cli.write("a.gz", packed + b"1,1,1\n"))
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_channels_first(cli, mapped):
+    values = np.random.default_rng(1).normal(size=(3, 2, 20_000 if mapped else 5))
+    cli.write("a.npy", values)
+    cli.write("b.npy", values.swapaxes(1, 2).copy())
+    assert "give --channels-first if" in cli.error("distances", "a.npy")
+    found = cli.array("distances", "a.npy", "--channels-first", "--radius", 1)
+    np.testing.assert_array_equal(found, cli.array("distances", "b.npy", "--radius", 1))
+    for name, series in ("query.npy", values[0, :, 2:5]), ("series.npy", values[0]):
+        cli.write(name, series)
+    assert "give --channels-first if" in cli.error("search", "query.npy", "series.npy")
+    assert cli.table("search", "query.npy", "series.npy", "--channels-first")["position"] == ["2"]
+
+
+def test_a_series_with_a_row_for_each_channel(cli):
+    cli.write("a.csv", "0,1,0,0\n5,5,7,5\n")
+    cli.write("b.csv", "0,0,1,0\n5,5,5,7\n")
+    assert "a.csv would have 4 channels of 2 samples" in cli.error("dtw", "a.csv", "b.csv")
+    assert float(cli("dtw", "a.csv", "b.csv", "--channels-first").stdout) == 2
+    assert float(cli("dtw", "a.csv", "b.csv", "--no-channels-first").stdout) == pytest.approx(
+        10**0.5
+    )
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_padding_with_channels(cli, order):
+    values = np.array([[[1, 4], [2, 5], [3, 6]], [[1.5, 3], [2, -4], [np.nan] * 2]], order=order)
+    cli.assert_reads(cli.write("a.npy", values), TS_SERIES)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ('{"box":[0.5,1.5,2.5],"end":true}', "JSON"),
+        ("[[1, 2], [3, 4]]", "JSON"),
+        ("[1.5, 2, 3, 4]", "JSON"),
+        ('<?xml version="1.0"?>\n<graphml>\n<node id="1"/>', "GraphML"),
+        ("*Vertices 3\n*Edges\n1 2\n2 3\n", "a Pajek network"),
+        ("graph [\n  node [ id 1 ]\n]\n", "GML"),
+        (">read 1\nACGTACGT\n", "FASTA"),
+        ("@read 1\nACGT\n+\n1111\n", "FASTQ"),
+        (b"PAR1\x15\0\x15", "Parquet"),
+        (b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
+        (b"\x8bPOD\r\n\x1a\n\0\0", "POD5"),
+    ],
+    ids=lambda value: value[:8] if isinstance(value, str) else "",
+)
+def test_foreign_formats_are_named(cli, content, name):
+    cli.write("a", content)
+    for job in "distances", "pca -k 1", "paths", "search --query-at 0 --length 2":
+        assert f"a is {name}" in cli.error(*job.split(), "a")
+
+
+@pytest.mark.parametrize("header", ["PAR1,PAR2,x", "[a],[b],[c]", ">50,<50,x", "graph,b,c"])
+def test_a_heading_is_no_signature(cli, header):
+    cli.assert_reads(cli.write("a.csv", f"{header}\n1,0,1\n0,0,1\n"), VALUES)

@@ -69,7 +69,11 @@ def npy_claiming(shape):
     [
         ("distances", npy_claiming((2**32, 2**32)), "is cut off"),
         ("distances", npy_claiming((2**53, 2**8, 1)), "is cut off"),
-        ("search --query-at 0 --length 4", npy_claiming((2, 2**40)), "impossible shape"),
+        (
+            "search --query-at 0 --length 4 --no-channels-first",
+            npy_claiming((2, 2**40)),
+            "impossible shape",
+        ),
         ("distances", "@dimensions 9000000000\n@data\n1,2\n", "not 9000000000"),
         ("pca -k 1", "4294967296 4294967296\n1 2 3\n", "but holds 3 values"),
         ("paths", "p sp 2000000000 1\na 1 2 3\n", "claims 2000000000 nodes"),

@@ -22,7 +22,8 @@ SAME = {
     "CR": HEADED.replace("\n", "\r"),
     "BOM": PLAIN.encode("utf-8-sig"),
     "UTF-16": HEADED.encode("utf-16"),
-    "UTF-16 big-endian, no BOM": PLAIN.encode("utf-16-be"),
+    "UTF-16 big-endian": b"\xfe\xff" + PLAIN.encode("utf-16-be"),
+    "UTF-32": HEADED.encode("utf-32"),
     "tabs": HEADED.replace(",", "\t"),
     "bars": HEADED.replace(",", "|"),
     "blanks": "  " + HEADED.replace(",", " \t ").replace("\n", "  \n "),
@@ -53,7 +54,7 @@ SAME = {
     "R write.table": ('"V1","V2","V3"\n' + prefixed('"1",', '"2",', '"3",')).replace(",", " "),
     "NumPy's header": "# id,a,b,c\n" + prefixed("7,", "8,", "9,"),
     "label over numbers": "Label,0,1,2\n" + prefixed("1,", "1,", "2,"),
-    "names": prefixed("#1,", '"b, ""x""\ny",', "1 Jan 2024,"),
+    "names": prefixed('"#1",', '"b, ""x""\ny",', "1 Jan 2024,"),
 }
 
 
@@ -67,8 +68,8 @@ def test_ordinary_files_read_alike(cli, name):
     [
         ("", "", "a.csv is empty"),
         ("a,b\n", "", "a.csv holds no numbers"),
-        (b"\x89PNG\0\0\0", "", "neither text nor a .npy file"),
-        (b"PK\3\4", "", "zip archive"),
+        (b"\x89ABC\0\0\0", "", "neither text nor a .npy file"),
+        (b"PK\3\4\x14\0", "", "zip archive"),
         (HEADED.replace("7", "seven"), "", "a.csv, line 4, column 1 (b): 'seven' is not a number"),
         (PLAIN.replace("-1234.25", "x"), "", "line 1, column 1: 'x' is not a number; if the line"),
         ("a,b\n1,5%\n2,6%\n", "", "line 2, column 1 (b): '5%' is not a number"),
@@ -93,7 +94,7 @@ def test_ordinary_files_read_alike(cli, name):
         ("Time (s),a,b\n0,1,2\n1,3,4\n", "", "has times in column 0 (Time (s))"),
         ("2024-01-01,1,2\n2024-01-02,3,4\n", "", "give --layout columns, --layout long or"),
         ("date,v\n2024-01-01,x\n2024-01-02,1\n2024-01-03,2\n", "--layout columns", "line 2, col"),
-        ("date,v\n2024-01-01,1\n2024-01-02,2\nTotal,3\n", "--layout columns", "line 4: the row s"),
+        ("date,v\n2024-01-01,1\n2024-01-02,2\nTotal,3\n", "--layout columns", "or a total below"),
         (HEADED, "--columns a,d", "--columns: a.csv has no column 'd'; it has columns 0 to 2"),
         (HEADED, "--label-column 3", "--label-column: a.csv has no column '3'"),
         (HEADED, "--ignore-columns 0-2", "no column of numbers left"),
@@ -114,8 +115,8 @@ def test_errors_name_the_place_and_the_option(cli, content, options, said):
     [
         ("1,234\t2,345\n", "--decimal ,", [[1.234, 2.345]]),
         ("1,234\t2,345\n", "--decimal .", [[1234, 2345]]),
-        ("v\n1,5\n2,5\n", "--separator blanks", [[1.5], [2.5]]),
-        ("1,5\n2,05\n3\n", "", [[1.5], [2.05], [3]]),
+        ("v\n1,5\n2,5\n", "--separator blanks --layout rows", [[1.5], [2.5]]),
+        ("1,5\n2,05\n3\n", "--layout rows", [[1.5], [2.05], [3]]),
         ("1:2\n3:4\n", "--separator :", [[1, 2], [3, 4]]),
         (PLAIN, "--header", SERIES[1:]),
         ("0,1,2\n0.5,1.5,2.5\n", "--no-header", [[0, 1, 2], [0.5, 1.5, 2.5]]),
@@ -173,21 +174,6 @@ def test_the_summary_says_what_was_read(cli):
     assert done.stdout.splitlines()[2].endswith(",9,b,2,r")
 
 
-@pytest.mark.parametrize(
-    ("content", "said"),
-    [
-        ("1,5\n2,5\n", 'if its commas are decimal marks, give --decimal ","'),
-        ("1\n2\n", "give --layout columns"),
-        ("class,a,b\n1,2,3\n", "column 0 (class) is computed on"),
-        ("a,b,c\n1,2,3\n4,5\n", "line 3: the row has fewer cells than the header"),
-        ("n,a,b\np,x,y\nq,1,2\nr,3,4\n", "line 2: 'p,x,y' lies below the header"),
-        ("n,a,b\np,1,2\nTotal,1,2\n", "line 3: the row seems to sum up"),
-    ],
-)
-def test_doubts_give_a_warning_even_when_quiet(cli, content, said):
-    assert said in cli("distances", cli.write("a.csv", content), "--quiet").stderr
-
-
 def test_ucr_files_have_labels_first(cli):
     cli.write("A_TRAIN.txt", "  1.0e+00  0.5  0.5\n -1.0e+00  5.5  5.5\n")
     cli.write("A_TEST.tsv", "-1\t5.1\tNaN\n1\t5.2\t5.3\n")
@@ -198,10 +184,44 @@ def test_ucr_files_have_labels_first(cli):
     cli.assert_reads("X_TEST.csv", SERIES, "--label-column", "none")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-def test_names_come_out_as_utf8(cli, encoding):
-    cli.write("a.csv", 'name,x,y\ncafé €,1,2\n"say ""hi""",3,5\n'.encode(encoding))
-    assert cli.table("sample", "a.csv", "--count", 2)["name"] == ["café €", 'say "hi"']
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("utf-8", "café €"),
+        ("utf-16", "Łódź"),
+        ("cp1252", "café €"),
+        ("cp1250", "Łódź"),
+        ("cp932", "表ソ"),
+        ("utf-16be", "café"),
+    ],
+)
+def test_names_come_out_as_utf8(cli, encoding, name):
+    cli.write("a.csv", f'name,x,y\n{name},1,2\n"say ""hi""",3,5\n'.encode(encoding))
+    line = ["sample", "a.csv", "--count", 2]
+    if encoding not in ("utf-8", "utf-16"):
+        assert "--encoding" in cli.error(*line)
+        line += ["--encoding", encoding]
+    assert cli.table(*line)["name"] == [name, 'say "hi"']
+
+
+def test_a_byte_order_mark_overrides_the_encoding(cli):
+    cli.write("a.csv", "name,x,y\ncafé,1,2\n".encode("utf-8-sig"))
+    assert cli.table("sample", "a.csv", "--count", 1, "--encoding", "cp1250")["name"] == ["café"]
+
+
+@pytest.mark.parametrize("job", ["distances", "paths", "search --query-at 0 --length 2"])
+@pytest.mark.parametrize(
+    ("cell", "options", "said"),
+    [
+        (b"\xe9", "", "line 100002: the text is not UTF-8; give its --encoding"),
+        (b"\x81", "--encoding cp1252", "line 100002: the text is not cp1252; give its --encoding"),
+        (b"a\0", "", "line 100002: a NUL byte"),
+        (b"a", "--encoding klingon", "--encoding: 'klingon' is not among"),
+    ],
+)
+def test_bytes_that_are_no_text_far_into_a_file(cli, job, cell, options, said):
+    cli.write("a.csv", b"from,to,km\n" + b"p,q,1.5\nq,p,2.5\n" * 50_000 + cell + b",q,1\n")
+    assert said in cli.error(*job.split(), "a.csv", *options.split())
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -225,9 +245,14 @@ def test_numbers_are_rounded_once(cli):
     rng = np.random.default_rng(5)
     texts = [f"{value:.{rng.integers(22)}e}" for value in 10 ** rng.uniform(-320, 300, 2000)]
     texts += [f"{value:.{rng.integers(1, 20)}f}" for value in rng.uniform(0, 1000, 2000)]
-    texts += ["9007199254740993." + "0" * 900 + "1", "0." + "0" * 30 + "7", "1e-999"]
+    texts += [
+        "9007199254740993." + "0" * 900 + "1",
+        "0." + "0" * 30 + "7",
+        "1e-999",
+        "1" + "0" * 400 + "e-999",
+    ]
     cli.write("zero.npy", np.zeros((1, 1)))
-    line = ["distances", "a.txt", "zero.npy", "--cost", "absolute"]
+    line = ["distances", "a.txt", "zero.npy", "--cost", "absolute", "--layout", "rows"]
     cli.write("a.txt", "\n".join(texts))
     assert cli.array(*line).ravel().tolist() == [float(text) for text in texts]
 
@@ -236,16 +261,14 @@ def test_numbers_are_rounded_once(cli):
     assert cli.array(*line, "--precision", "single").ravel().tolist() == [1 + 2**-23, 16777218]
 
 
-def test_a_missing_end_is_never_dropped_silently(cli):
+def test_a_missing_end_is_padding_only_among_several_series(cli):
     rows = cli.write("a.csv", "1.5,2,3\n4,5.5,nan\n7,8,9.5\n1,2.5,NA\n")
-    warning = cli("distances", rows).stderr
-    assert "line 2: the row ends in missing cells" in warning
-    assert "rows like it: 2" in warning
-    assert "missing cells" not in cli("distances", cli.write("b.csv", "1.5,2,3\n4,5.5\n")).stderr
+    assert "4 series of 2 to 3 samples" in cli("distances", rows).stderr
     series = cli.write("c.csv", "1.5,2,nan\n")
     assert "line 1, column 2: the value is missing" in cli("align", series, series, status=1).stderr
 
 
-def test_a_leading_shape_is_pointed_out(cli):
-    table = cli.write("a.txt", "2 3\n0.5 1.5 2.5 3.5 4.5 5.5\n")
-    assert "seems to start with the shape" in cli("distances", table).stderr
+def test_a_leading_shape(cli):
+    cli.write("a.txt", "2 3\n0.5 1.5 2.5 3.5 4.5 5.5\n")
+    cli.assert_reads("a.txt", [[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]])
+    cli.assert_reads(cli.write("b.txt", "1 2\n3 4\n"), [[1, 2], [3, 4]])

@@ -25,7 +25,15 @@ def npy(array):
 def read(cli, *arguments, channels=1, **options):
     """The size of each sample, as its distance from 0; gaps are infinite."""
     cli.write("zero.npy", np.zeros((1, 1, channels)))
-    search = ["search", "zero.npy", *arguments, "--profile", "--normalize", "none"]
+    search = [
+        "search",
+        "zero.npy",
+        *arguments,
+        "--profile",
+        "--normalize",
+        "none",
+        "--no-channels-first",
+    ]
     return cli.array(*search, "--threads", 2, **options)
 
 
@@ -123,8 +131,7 @@ def test_small_files(cli, text, wanted):
         ("20240227 20240305 20240312", None),
         ("10:00 10:05 12:05", "from 5 min to 2 h, first at position 2 (12:05)"),
         ("2023-12-31T23:59:59 2024-01-01T00:00:00 2024-01-01T01:00:01+01:00", None),
-        ("3 2 1", "run backwards"),
-        ("1/2/2024 1/3/2024 1/4/2024", "steps are not checked"),
+        ("1/2/2024 1/3/2024 1/4/2024", None),
     ],
 )
 def test_time_steps(cli, times, warning):
@@ -133,12 +140,71 @@ def test_time_steps(cli, times, warning):
     assert warning in told if warning else told == ""
 
 
-def test_doubtful_gaps_are_told(cli):
-    search = ["search", cli.write("q.txt", "1\n2\n"), "s.csv", "-q"]
-    cli.write("s.csv", "time,v\n,-\n1,5\n2,\n3,6\n")
-    told = cli(*search).stderr
-    assert "neither time nor value, and counts as position 0" in told
-    assert "every window of s.csv holds a gap" in told
+SAMPLES = [1, 5, 2, 9, 1, 5, 3]
+
+
+def rows(form):
+    return "".join(form.format(at=at + 1, v=value) + "\n" for at, value in enumerate(SAMPLES))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,load\n,-\n" + rows("2024-03-0{at},{v}"),
+        "time,load\n,\n" + rows("{at},{v}"),
+        "time,load\ns,kW\n" + rows("{at},{v}"),
+        "Price,Close\nTicker,ZZZ\nDate,\n" + rows("2024-03-0{at},{v}"),
+        "Year M D Index\n" + rows("2001 1 {at} {v}.5"),
+        "#YY MM DD WSPD\n#yr mo dy m/s\n" + rows("2024 01 0{at} {v}"),
+        "agency\tsite_no\tdatetime\tflow\n" + rows("AG\t0123\t2024-01-0{at}\t{v}"),
+        "Ozone,Month,Day\n" + rows("{v},5,{at}"),
+        "t,x\n" + rows("0.{at},{v}"),
+    ],
+)
+def test_what_is_no_sample_and_no_channel(cli, text):
+    done = cli(
+        "search", cli.write("s.csv", text), "--query-at", 0, "--length", 2, "--normalize", "none"
+    )
+    assert done.stdout.splitlines()[1].split(",")[:2] == ["4", "0"]
+    assert "7 samples;" in done.stderr
+    assert "warning" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "options", "gaps"),
+    [
+        ("v\n\n" + rows("{v}"), "line 2: the empty row may be a gap", ["--skip-rows", 2], 0),
+        ("v\n\n" + rows("{v}"), "give --skip-rows 0 if it is", ["--skip-rows", 0], 1),
+        ("v\nERR\n" + rows("{v}"), "line 2: 'ERR' may belong to", ["--missing-values", "ERR"], 1),
+        ("v\n-9999\n" + rows("{v}"), "-9999 lies far", ["--missing-values", -9999], 1),
+        (rows("{at} {v}"), "column 0 rises as a time does", ["--time-column", 0], 0),
+        ("v,height\n" + rows("{v},12.5"), "(height) never changes", ["--columns", "v"], 0),
+        ("time,v\n" + rows("-{at},{v}"), "run backwards", ["--time-column", "time"], 0),
+        ("time,v\n" + rows("{at},{v}") + "Total,26\n", "a total below", ["--skip-footer", 1], 0),
+        ("time,v\n" + rows("{at},{v}") + "\nv: in kW\n", "a note or", ["--skip-footer", 2], 0),
+    ],
+)
+def test_an_ambiguous_series_is_asked_about(cli, text, asked, options, gaps):
+    cli.write("s.csv", text)
+    assert asked in cli.error("search", "s.csv", "--query-at", 2, "--length", 2)
+    assert_same(read(cli, "s.csv", *options), [np.nan] * gaps + SAMPLES)
+
+
+def test_blanks_do_not_show_which_cell_is_missing(cli):
+    cli.write("s.txt", "time a b\n1 5 7\n2 8\n3 6 9\n")
+    said = cli.error("search", "s.txt", "--query-at", 0, "--length", 1)
+    assert "line 3: the row ends before column 2 (b)" in said
+
+
+def test_skipped_lines_and_codes_in_a_long_file(cli):
+    body = timed().replace(",\r", ",-1\r", 1000).replace(",\r", ",MM\r")
+    cli.write("s", ("7 é\r\n8\r\n" + body + "// end\r\n1,2,3\r\n\r\n4\r\n").encode("cp1252"))
+    options = ["--skip-rows", 2, "--skip-footer", 3, "--comment", "//", "--encoding", "cp1252"]
+    assert_same(read(cli, "s", *options, "--missing-values", "MM,-1.0"), VALUES)
+    assert_same(
+        read(cli, cli.write("s", npy(np.nan_to_num(VALUES, nan=-1))), "--missing-values", -1),
+        VALUES,
+    )
 
 
 def test_faults_far_into_a_file(cli):

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import threading
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -76,17 +77,23 @@ def test_precision(write, options):
 
 
 def test_an_array_can_be_saved_over_its_own_file(tmp_path):
-    path, X = tmp_path / "walks.npy", np.asfortranarray(walks(3000, 400))
+    path, X = tmp_path / "walks.npy", np.asfortranarray(walks(12_500, 400))
     np.save(path, X)
-    np.save(path, nf.load(path).data)
-    assert_same(np.load(path), X)
+    np.save(path, nf.load(path).data[:10_000])
+    assert_same(np.load(path), X[:10_000])
 
 
 @pytest.mark.parametrize(
     ("rows", "mmap", "mapped"),
-    [(4000, None, True), (4000, False, False), (100, None, False), (100, True, True)],
+    [
+        (4000, None, False),
+        (4000, True, True),
+        (4000, False, False),
+        (100, None, False),
+        (100, True, True),
+    ],
 )
-def test_a_large_array_is_mapped(tmp_path, rows, mmap, mapped):
+def test_an_array_is_mapped_only_on_request(tmp_path, rows, mmap, mapped):
     path, X = tmp_path / "walks.npy", np.arange(rows * 1000.0).reshape(rows, -1)
     np.save(path, X)
     data = nf.load(path, mmap=mmap).data
@@ -94,6 +101,42 @@ def test_a_large_array_is_mapped(tmp_path, rows, mmap, mapped):
     assert_same(data, X)
     data[0] = -1
     assert_same(np.load(path), X)
+
+
+@pytest.mark.parametrize("change", ["cut", "rewritten"])
+def test_a_file_that_changes_while_it_is_read(tmp_path, change):
+    path = tmp_path / "table.csv.txt"
+    row = b"1 000.5;2 000.25\n"  # grouped digits are slow to read, so that progress is reported
+    path.write_bytes(row * 5_000_000)
+
+    def meddle(*_):
+        with path.open("r+b") as file:
+            file.truncate(1000) if change == "cut" else file.write(row.replace(b"1", b"7"))
+
+    with pytest.raises(OSError, match="changed while it was being read"):
+        nf.load(path, progress=meddle, threads=1)
+
+
+@pytest.mark.parametrize("note", ["x", "é"])
+def test_one_long_text_does_not_widen_the_others(write, note):
+    rows = [f"r{at},ok,{at % 7}.5\n" for at in range(20_000)]
+    rows[5] = f"r5,{note * 2000},1.5\n"
+    path = write("name,note,a\n" + "".join(rows))
+    tracemalloc.start()
+    loaded = nf.load(path, content="table")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * path.stat().st_size
+    assert loaded.carried["note"][4:6].tolist() == ["ok", note * 2000]
+    assert loaded.names.dtype == "U6"
+
+
+def test_carried_columns_that_share_a_heading_are_all_kept(write):
+    carried = nf.load(write("c,c,a\np,q,1.5\n"), content="table").carried
+    assert {heading: cells.tolist() for heading, cells in carried.items()} == {
+        "c": ["p"],
+        "c.1": ["q"],
+    }
 
 
 def test_a_long_layout_of_many_shuffled_rows(tmp_path):

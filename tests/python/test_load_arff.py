@@ -40,9 +40,18 @@ def test_what_a_sparse_row_leaves_out_is_zero_or_the_first_choice(load):
     assert read.labels.tolist() == ["x", "y z", "x", "x"]
 
 
-def test_weights_are_not_dropped_silently(load):
-    with pytest.warns(UserWarning, match="weights in braces are not used; rows with one: 2"):
-        assert load(HEAD + "p,1,2,x, {5}\n{1 3}, {0.5}\n").data.tolist() == [[1, 2], [3, 0]]
+def test_weights_in_braces_weigh_a_table(load):
+    text = HEAD + "p,1,2,x, {5}\nq,?,2,x\n{1 3}, {0.5}\nr,4,4,x\n"
+    table = load(text, content="table", drop_missing=True)
+    assert table.data.tolist() == [[1, 2], [3, 0], [4, 4]]
+    assert table.weights.tolist() == [5, 0.5, 1]
+    assert load(HEAD + "p,1,2,x\n", content="table").weights is None
+
+
+def test_a_measured_time_is_data(load):
+    head = "@relation r\n@attribute time real\n@attribute a real\n@data\n"
+    assert load(head + "9.5,1\n7.25,2\n30,4\n8,3\n", content="table").columns == ["time", "a"]
+    assert load(head + "0,1\n0.5,2\n1,4\n1.5,3\n", content="table").columns == ["a"]
 
 
 def test_the_options_of_tables_apply(load):
@@ -55,7 +64,6 @@ def test_the_options_of_tables_apply(load):
     assert load(text, columns="b", label_column="id", layout="rows").labels.tolist() == list("pqr")
 
 
-@pytest.mark.filterwarnings("ignore:.*ends in missing values")
 def test_a_relational_attribute_has_a_row_for_each_channel(load):
     text = BAGS + "p,'1,2\\n3,4',1\nq,\"5,?\\n6,?\",2\nr,'{1 7}\\n8,9\\n',1\n"
     read = load(text)

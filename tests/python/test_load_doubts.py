@@ -1,4 +1,4 @@
-"""Files that could be misread: each gives the right values, a warning or an error."""
+"""Files that could be misread: each gives the right values, or an error that names the option."""
 
 import warnings
 
@@ -44,36 +44,210 @@ def test_names_that_start_with_a_hash(read):
     assert read(header + "#1,2,3\n# remark\nb,5,6\n").data.tolist() == [[2, 3], [5, 6]]
 
 
+TABLE = [[1.5, 2], [2.5, 7], [4, 1], [3, 5]]
+COLUMNS = {"layout": "columns", "content": "collection"}
+
+
+def rows(form, *cells):
+    """The rows of TABLE, each with its cell if there are any."""
+    return "".join(
+        form.format(a=a, b=b, at=at, x=cells[at] if cells else "") + "\n"
+        for at, (a, b) in enumerate(TABLE)
+    )
+
+
+NAMED = "name,a,b\n" + rows("{x},{a},{b}", *"pqrs")
+
+
 @pytest.mark.parametrize(
-    ("text", "options", "warning"),
+    "text",
     [
-        ("a,b\n#7,2\n1.5,2\n2,3\n4,5\n", {}, "line 2: '#7,2' is skipped as a comment"),
-        ("a,b\n1.5,2\n,\n3,5\n", {"layout": "columns"}, "line 3: ',' is skipped as empty"),
-        ("0,1\n" + FRACTIONS, {}, "line 1: '0,1' is read as data"),
-        ("0\n" + "0.5\n1.5\n" * 6, {"content": "series"}, "line 1: '0' is read as data"),
-        ("gene,0,1,2,3\nx,5,2,9,1\ny,7,0,3,8\n", {"label_column": "none"}, "is read as data"),
-        ("country,2020,2021\nx,5.5,2.5\ny,7.5,3.5\n", {}, "is read as data"),
-        ("x,,\ny,1.5,2\nz,3,4\n", {}, "line 1: 'x,,' is skipped as a title"),
-        ("a,b\n1.5,.\n2.5,.\n3.5,7\n", {"content": "table"}, r"\(b\) is set aside as text"),
-        ("a,b\n1.5,2.5\n9.5,4.5\n5.5,\n", {"layout": "columns"}, r"\(b\) ends in missing"),
-        (TS + "@data\n1,2,3\n1,2,?\n", {}, "line 5: the series ends in missing values"),
-        ("s,400,402,404,406,408,410,412,414\n" + "x" + ",0.5" * 8 + "\n", {}, "read as data"),
-        ("id,time,v\na,23:59,1\na,00:00,2\n", {"layout": "long"}, "line 3.*it has no dates"),
-        ("id,date,v\na,2.2020,1\na,1.2021,2\n", {"layout": "long"}, "plain numbers"),
-        (TS + "@data\n1,2,3\n1,2,3\n1,2", {}, "may be cut off"),
-        (",,a,b\nu,100,1.5,2\nu,200,3,4.5\n", {}, "column 1 is computed on"),
-        (np.zeros((3, 1, 50)), {}, "swap the last two axes"),
+        "a,b\n#7,2\n" + rows("{a},{b}"),
+        "age,income\n" + rows("{a},{b}"),
+        "Distance,Time\n" + rows("{a},{b}"),
+        "Id,b\n" + rows("{a},{b}"),
+        "Index,b\n" + rows("{a},{b}"),
+        "time,a,b\n" + rows("{x},{a},{b}", 0, 0.5, 0, 0.5),
+        "time,a,b\n" + rows("{x},{a},{b}", 1700000900, 1700000000, 1700000007, 1600000000),
+        "year,a,b\n" + rows("{x},{a},{b}", 2009, 2007, 2008, 2007),
+        "Year,Month,a,b\n" + rows("2001,{x},{a},{b}", 1, 2, 3, 4),
+        "site_id,a,b,class\n" + rows("{at}7,{a},{b},{x}", 1, 2, 2, 1),
+        ",,a,b\n" + rows("u,{at}00,{a},{b}"),
+        "probe,1,2\nside,l,r\n" + rows("{at},{a},{b}"),
+        "probe,A,B\nside,l,r\n" + rows("{x},{a},{b}", 7, 3, 9, 4),
+        "probe,A,A\nside,l,r\nrun,,\n" + rows("{x},{a},{b}", 7, 3, 9, 4),
+        "a,b\nkg,m/s\n" + rows("{a},{b}"),
+        '4711,"HILL TOP",XX,1.0\nDate,Sun,Rain\n' + rows("2024-01-1{at},{a},{b}"),
+        "% Anomalies\n%\n% From 120 stations\n% Year, A, B\n" + rows(" 200{at} {a} {b}"),
+        "%fat,% water\n" + rows("{a},{b}"),
     ],
 )
-def test_a_doubtful_reading_warns(read, text, options, warning):
-    with pytest.warns(UserWarning, match=warning):
+def test_the_file_proves_its_reading(read, text):
+    assert read(text, content="table").data.tolist() == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "options"),
+    [
+        (NAMED + "Total,11,15\n", "line 6: .*`skip_footer=1`", {"skip_footer": 1}),
+        (NAMED + "Summe,11,15\n", "line 6, .*the sum of those above", {"skip_footer": 1}),
+        (NAMED + "Mean,2.75,3.75\nMedian,2.75,3.5\n", "`skip_footer=2`", {"skip_footer": 2}),
+        (NAMED + "\na: in kg\n\nAn office, 2001-2024\n", "`skip_footer=3`", {"skip_footer": 3}),
+        (
+            NAMED + "t,-9999,3\n",
+            "line 6, .*`missing_values=-9999`",
+            {"missing_values": -9999, "drop_missing": True},
+        ),
+        (
+            NAMED + "t,3,999.9\n",
+            "999.9 lies far",
+            {"missing_values": [999.9], "drop_missing": True},
+        ),
+        (
+            NAMED + "t,3,***\n",
+            "`missing_values`",
+            {"missing_values": "MM,***", "drop_missing": True},
+        ),
+        (NAMED + "#t,3,4\n", "line 6: .* a comment or a row", {"comment": "#"}),
+        (NAMED + "// t\n", "a note or", {"comment": "//"}),
+        (
+            "a,b\n" + "9,.\n" * 5 + rows("{a},{b}"),
+            "a number among words",
+            {"missing_values": ".", "drop_missing": True},
+        ),
+        (
+            "n,a,b\nt,ND,LOD\n" + rows("{x},{a},{b}", *"pqrs"),
+            "line 2: .* may belong",
+            {"missing_values": "ND,LOD", "drop_missing": True},
+        ),
+        (
+            "n,a,b\nkind,x,y\n" + rows("{x},{a},{b}", *"pqrs"),
+            "line 2: .* may belong",
+            {"header": True},
+        ),
+        ("x,,\n" + rows("{x},{a},{b}", *"pqrs"), "may be a title", {"skip_rows": 1}),
+        (
+            "country,2020,2021\n" + rows("{x},{a},{b}", *"pqrs"),
+            "headings or data",
+            {"header": True},
+        ),
+        (
+            "a,b,Time\n" + rows("{a},{b},{x}", 10.2, 10.4, 99.1, 99.7),
+            r"\(Time\) is no data, but",
+            {"ignore_columns": "Time"},
+        ),
+        (
+            "a,b,target\n" + rows("{a},{b},{x}", 0.2, 7.5, 1, 3),
+            r"\(target\) is no data, but",
+            {"label_column": "target"},
+        ),
+        (
+            "Index,a,b\n" + rows("{x},{a},{b}", 45, 52, 45, 31),
+            r"\(Index\) is no data, but",
+            {"columns": "a,b"},
+        ),
+    ],
+)
+def test_an_ambiguous_table_is_asked_about(read, text, asked, options):
+    with pytest.raises(ValueError, match=asked):
+        read(text, content="table")
+    assert read(text, content="table", **options).data.tolist() == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "asked", "answer", "shape"),
+    [
+        (NAMED + "Total,11,15\n", {}, "or a total", {"skip_footer": 0}, (5, 2)),
+        (NAMED + "t,-9999,3\n", {}, "lies far", {"missing_values": "none"}, (5, 2)),
+        (
+            NAMED + "t,-9999,3\n",
+            {"missing_values": "MM"},
+            "lies far",
+            {"missing_values": "MM,none"},
+            (5, 2),
+        ),
+        (NAMED + "#t,3,4\n", {}, "a comment or a row", {"comment": "none"}, (5, 2)),
+        ("a,b\n1.5,2\n,\n3,5\n", COLUMNS, "line 3, .* is missing", {"drop_missing": True}, (2, 2)),
+        ("0,1\n" + FRACTIONS, {}, "headings or data", {"header": False}, (13, 2)),
+        (
+            "0\n" + "0.5\n1.5\n" * 6,
+            {"content": "series"},
+            "headings or data",
+            {"header": True},
+            (12,),
+        ),
+        ("gene,0,1,2,3\nx,5,2,9,1\ny,7,0,3,8\n", {}, "headings or data", {"header": True}, (2, 4)),
+        (
+            "s,400,402,404,406\nx" + ",0.5" * 4 + "\n",
+            {},
+            "headings or data",
+            {"header": True},
+            (1, 4),
+        ),
+        ("1,5\n2,5\n", {"content": "table"}, "its commas may", {"separator": ","}, (2, 2)),
+        ("1,5\n2,5\n", {"content": "series"}, "its commas may", {"decimal": ","}, (2,)),
+        ("1.5\n2\n3\n", {}, "has one column", COLUMNS, (1, 3)),
+        (
+            "id,time,v\na,23:59,1\na,00:00,2\n",
+            {"layout": "long"},
+            "line 3.*it has no dates",
+            {"ignore_columns": "time"},
+            (1, 2),
+        ),
+        (
+            "id,date,v\na,2.2020,1\na,1.2021,2\n",
+            {"layout": "long"},
+            "plain numbers",
+            {"ignore_columns": "date"},
+            (1, 2),
+        ),
+        (np.zeros((3, 1, 50)), {}, "`channels_first=True`", {"channels_first": True}, (3, 50, 1)),
+        (np.zeros((3, 1, 50)), {}, "`channels_first=False`", {"channels_first": False}, (3, 1, 50)),
+    ],
+)
+def test_the_option_that_is_named_settles_it(read, text, options, asked, answer, shape):
+    with pytest.raises(ValueError, match=asked):
         read(text, **options)
+    assert read(text, **options | answer).data.shape == shape
+
+
+@pytest.mark.parametrize("text", ["age,income\n31,500\n45,720\n", "3,10\n4,5\n", "3,-1\n4,5\n"])
+def test_pairs_that_cannot_be_fractions(read, text):
+    assert read(text, content="table").data.shape == (2, 2)
+
+
+def test_a_fill_value_among_its_like_is_data(read):
+    assert read("a,b\n999,-99\n1020,-120\n870,-85.5\n", content="table").data.shape == (3, 2)
+
+
+def test_missing_values_in_every_format(read):
+    arff = "@relation r\n" + "".join(f"@attribute {name} real\n" for name in "abc") + "@data\n"
+    for content in (
+        TS + "@data\n1,2,-1\n3,4,x\n",
+        arff + "1,2,-1\n3,4,x\n",
+        np.array([[1, 2, -1], [3, 4, -1]]),
+    ):
+        assert read(content, missing_values=[-1, "x"]).data.tolist() == [[1, 2], [3, 4]]
+
+
+def test_the_headings_of_a_comment_are_not_its_units(read):
+    text = "#YY MM DD WSPD GST\n#yr mo dy m/s m/s\n2024 01 01 3.0 4.0\n2024 01 02 5.0 MM\n"
+    table = read(text, content="table", missing_values="MM", drop_missing=True)
+    assert (table.columns, list(table.carried)) == (["WSPD", "GST"], ["YY", "MM", "DD"])
 
 
 @pytest.mark.parametrize(
     ("text", "options", "error"),
     [
-        ("a,b\n" + "1.5,ND\n" * 300 + "1.5,2\n" * 2000, {}, r"line 2, column 1 \(b\): 'ND'"),
+        (
+            "a,b\n" + "1.5,ND\n" * 300 + "1.5,2\n" * 2000,
+            {},
+            r"line 302, column 1 \(b\): '2' is a number among words",
+        ),
+        (TS + "@data\n1,2,3\n1,2,3\n1,2", {}, "line 6: .* seems cut off"),
+        ("id,date,v\na,2024-02-29,1\na,2023-02-29,2\n", {"layout": "long"}, "line 3, .*calendar"),
+        ("id,date,v\na,2024-02-01 25:00,1\n", {"layout": "long"}, "line 2, .*calendar"),
+        ("id,date,v\na,2024-01-39 10:00:00,1\n", {"layout": "long"}, "line 2, .*calendar"),
         ("a,b\n1.5,#DIV/0!\n2,#DIV/0!\n3,4\n", {}, "line 2, column 1"),
         ("a;b\n" + "1;2\n" * 600 + "1.500;2\n", {}, "line 602: the mark in '1.500'"),
         (np.array([[2**53 + 1, 1], [2**53, 2]]), {"label_column": 0}, "not kept exactly"),
@@ -123,8 +297,9 @@ def test_ts_as_aeon_writes_it(read):
 
 def test_arff_labels_by_name(read):
     flat = "@relation r\n@attribute a real\n@attribute class {x,y}\n@attribute fold {1,2}\n"
-    with pytest.warns(UserWarning, match="the one named class"):
-        assert read(flat + "@data\n1,y,2\n").labels.tolist() == ["2"]
+    with pytest.raises(ValueError, match="the attribute named class, or the last"):
+        read(flat + "@data\n1,y,2\n")
+    assert read(flat + "@data\n1,y,2\n", label_column="class").labels.tolist() == ["y"]
     bags = (
         "@relation r\n@attribute bag relational\n@attribute t real\n@end bag\n"
         "@attribute k {p,q}\n@attribute class {x,y}\n@data\n'1',q,x\n"
@@ -134,8 +309,7 @@ def test_arff_labels_by_name(read):
 
 
 def test_a_padded_array_has_shorter_series(read):
-    with pytest.warns(UserWarning, match="row 0: the row ends in missing cells"):
-        series = read(np.array([[1, 2, np.nan], [1, 2, 3]])).data
+    series = read(np.array([[1, 2, np.nan], [1, 2, 3]])).data
     assert [one.tolist() for one in series] == [[1, 2], [1, 2, 3]]
 
 

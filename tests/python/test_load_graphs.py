@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -91,7 +92,7 @@ def test_decimal_commas(read, form):
         ("", "{} {}"),
         ("", "{},{}"),
         ("source,target\n", "{},{}"),
-        ("Source,Target,Type\n", "{},{},Undirected"),
+        ("Source,Target,Type\n", "{},{},Directed"),
         ("from,to,id\n", "{},{},{at}"),
         (",0,1\n", "{at},{},{}"),
         ("", "{} {} {{}}"),
@@ -138,8 +139,9 @@ def test_the_lightest_of_repeated_arcs_counts(read, text):
 
 def test_choosing_columns(read):
     text = "line,here,there,km,minutes\n" + lines("L{at},{},{},{},{at}")
-    with pytest.warns(UserWarning, match=r"several columns of numbers, and column 3 \(km\) weighs"):
-        assert edges_of(read(text, columns="here,there")) == ROADS
+    with pytest.raises(ValueError, match=r"\(km\) or column 4 \(minutes\) may weigh"):
+        read(text, columns="here,there")
+    assert edges_of(read(text, columns="here,there", weight_column="km")) == ROADS
     back = read(text, columns=["there", "here"], weight_column="minutes")
     assert edges_of(back) == {(b, a): at for at, (a, b) in enumerate(ROADS)}
     assert read(text, columns="1,2", weight_column="none").data.weights is None
@@ -148,7 +150,7 @@ def test_choosing_columns(read):
 @pytest.mark.parametrize(
     ("head", "form", "said", "options"),
     [
-        ("from,to,time\n", "{},{},{}", "may date the edges", {"weight_column": "time"}),
+        ("from,to,time\n", "{},{},{}", r"\(time\) may weigh the edges", {"weight_column": "time"}),
         ("id,x,y,km\n", "{at},{},{},{}", r"column 0 \(id\) may not hold nodes", {"columns": "x,y"}),
     ],
 )
@@ -164,8 +166,10 @@ def test_numbered_headings_above_names(read):
 
 def test_attributes_from_networkx(read):
     text = lines("{} {} {{'km': {}}}")
-    with pytest.warns(UserWarning, match="edges without 'weight': weigh 1"):
-        assert edges_of(read(text)) == dict.fromkeys(ROADS, 1)
+    with pytest.raises(ValueError, match="no edge has the attribute 'weight'; name another"):
+        read(text)
+    assert edges_of(read(text, weight_column="none")) == dict.fromkeys(ROADS, 1)
+    assert edges_of(read("a b {'weight': 3}\nb c {}\n")) == {("a", "b"): 3, ("b", "c"): 1}
     assert edges_of(read(text, weight_column="km")) == ROADS
     with pytest.raises(ValueError, match=r"line 5: .* the file seems cut off"):
         read(text[:-3], weight_column="km")
@@ -178,11 +182,116 @@ def test_dropping_edges(read):
     }
 
 
-def test_a_header_that_cannot_be_told_is_questioned(read):
-    text = "person,friend\n" + lines("{},{}")
-    with pytest.warns(UserWarning, match="line 1 is read as an edge"):
+CHAIN = {("a", "b"): 1, ("b", "c"): 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "options", "edges"),
+    [
+        ("person,friend\na,b\nb,c\n", "may head the columns", {"header": True}, CHAIN),
+        ('"V1","V2"\n"a","b"\n"b","c"\n', "may head the columns", {"header": True}, CHAIN),
+        ("u v\na b\n", "may head the columns", {"header": False}, {("u", "v"): 1, ("a", "b"): 1}),
+        (
+            "from to\nto me\n",
+            "a header, or an edge",
+            {"header": False},
+            {("from", "to"): 1, ("to", "me"): 1},
+        ),
+        (
+            "4 3\n7 8\n8 9\n9 6\n",
+            "may count the nodes",
+            {"header": True},
+            dict.fromkeys(pairwise("7896"), 1),
+        ),
+        (
+            "4 3\n1 2\n2 3\n3 4\n",
+            "may count the nodes",
+            {"skip_rows": 1},
+            dict.fromkeys(pairwise("1234"), 1),
+        ),
+        (
+            "5 5 4\n1 2 5\n2 3 5\n3 4 5\n4 5 5\n",
+            "may count the nodes",
+            {"skip_rows": 1},
+            dict.fromkeys(pairwise("12345"), 5),
+        ),
+        (
+            "from,to\n#a,#b\nc,#a\n",
+            "line 2: .* a comment or a row",
+            {"comment": "none"},
+            {("#a", "#b"): 1, ("c", "#a"): 1},
+        ),
+        ("a b 1\n#c d 2\nb c 1\n", "line 2: .* a comment or a row", {"comment": "#"}, CHAIN),
+        ("from,to\n#a,#b\n", 'give `comment="none"`', {"comment": "none"}, {("#a", "#b"): 1}),
+        (
+            "from,to,took\na,b,00:15\nb,c,01:30\n",
+            "may weigh the edges",
+            {"weight_column": "none"},
+            CHAIN,
+        ),
+        (
+            "from,to,took\na,b,2h 30m\nb,c,1h 5m\n",
+            "may weigh the edges",
+            {"weight_column": "none"},
+            CHAIN,
+        ),
+        ("% bip unweighted\na b\nb c\n", "bipartite", {"kind": "edges"}, CHAIN),
+        (
+            "a,b,1\nb,c,1\nc,d,MM\n",
+            "not a number",
+            {"missing_values": "MM", "drop_missing": True},
+            CHAIN,
+        ),
+    ],
+)
+def test_an_ambiguous_list_is_asked_about(read, text, asked, options, edges):
+    with pytest.raises(ValueError, match=asked):
         read(text)
-    assert read(text, header=True).names.tolist() == list("abcd")
+    assert edges_of(read(text, **options)) == edges
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b\nb c\n",
+        "from,to,since\na,b,2024-01-31\nb,c,2023-05-06\n",
+        '"","V1","V2"\n"1","a","b"\n"2","b","c"\n',
+        "% asym\na b\nb c\n",
+    ],
+)
+def test_a_plain_list_is_not(read, text):
+    assert edges_of(read(text)) == CHAIN
+
+
+def test_a_first_edge_that_looks_like_a_header(read):
+    assert edges_of(read("u v\nv w\n")) == {("u", "v"): 1, ("v", "w"): 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Source,Target,Type\na,b,Undirected\nb,c,undirected\n",
+        "% sym unweighted\n% 2 3 3\na b\nb c\n",
+        "# Undirected graph: roads.txt\n# Nodes: 3 Edges: 2\na\tb\nb\tc\n",
+    ],
+)
+def test_a_file_may_declare_that_it_is_undirected(read, text):
+    both = CHAIN | {("b", "a"): 1, ("c", "b"): 1}
+    assert edges_of(read(text)) == both
+    assert edges_of(read(text, directed=True)) == CHAIN
+    assert edges_of(read("a b\nb c\n", directed=False)) == both
+
+
+def test_edges_of_both_kinds(read):
+    loaded = read("Source,Target,Type,Weight\na,b,Undirected,2\nb,c,Directed,3\n")
+    assert edges_of(loaded) == {("a", "b"): 2, ("b", "a"): 2, ("b", "c"): 3}
+    with pytest.raises(ValueError, match="is a matrix; give `directed=False` when"):
+        read(np.array(MATRIX), directed=False)
+
+
+def test_a_real_hermitian_matrix_is_symmetric(read):
+    loaded = read(MARKET + "coordinate real hermitian\n2 2 1\n2 1 5\n")
+    assert edges_of(loaded) == {("2", "1"): 5, ("1", "2"): 5}
 
 
 @pytest.mark.parametrize(
@@ -295,9 +404,8 @@ def test_names_from_a_file(read, tmp_path):
     assert edges_of(read("p sp 2 1\na 2 1 5\n", names=tmp_path / "names")) == {("y", "x"): 5}
 
 
-def test_a_last_number_that_may_be_cut(read):
-    with pytest.warns(UserWarning, match="no final line end"):
-        read("p sp 2 1\na 2 1 5")
+def test_a_last_line_needs_no_end(read):
+    assert edges_of(read("p sp 2 1\na 2 1 5")) == {("2", "1"): 5}
 
 
 GENERAL = MARKET + "coordinate real general\n"
@@ -307,9 +415,9 @@ GENERAL = MARKET + "coordinate real general\n"
     ("content", "message"),
     [
         ("# nothing\n", "is empty"),
-        ("source,target\n", "holds no edge"),
+        ("source,target\n", "has a header and no data"),
         ("a b 1\nb c 2\nc d 3\nd e", "line 4: 'd e' has 2 cells.*cut off"),
-        ("a b\nb c 2\nc d 3\nd e 4\n", "line 1: 'a b' has 2 cells"),
+        ("a b\nb c 2\nc d 3\nd e 4\n", "line 1: 'a b' may be a title, .*`skip_rows=1`"),
         ("a b\nb c 2\nc d\nd e\n", "line 2: .* has 3 cells"),
         ("a,b,1\nb,c,\nc,d,3\n", "line 2: the weight is missing; `drop_missing`"),
         ("a,b,1\nb,c,far\nc,d,3\n", "line 2: the weight 'far' is not a number"),
@@ -322,11 +430,12 @@ GENERAL = MARKET + "coordinate real general\n"
         (",x,y,z\nx,0,1,2\ny,1,0,5\n", "no square matrix"),
         ("0 1 2 3\n" * 7, "no square matrix.*give `kind="),
         ("0.5 1.5 2\n1.5 0.5 3\n", "no square matrix"),
-        ("0 1 2 3\n1 0 5\n2 5 0 1\n3 1 1 0\n", "line 2: the row has fewer than 4"),
+        ("0 1 2 3\n1 0 5\n2 5 0 1\n3 1 1 0\n", "line 2, column 3: the row has fewer than 4"),
         ("0 1 2 3\n1 0 5 1\n2 5 0 1\n3 1", "line 4: .*cut off"),
         ("0 1 2 3\n1 0 5 1\n2 5 x 1\n3 1 1 0\n", "line 3, column 2: 'x' is not a number"),
         (",x,y,z\nx,0,1,2\nz,1,0,5\ny,1,1,0\n", "line 3: the row is named 'z', but its column 'y'"),
         ("x,y,x\n0,1,2.5\n1.5,0,5\n1,1,0\n", "two nodes are named 'x'"),
+        (GENERAL.replace("Market", " Market") + "9 9 1\n1 2 5\n", "line 1: .* should be"),
         (GENERAL, "cut off before its size"),
         (GENERAL + "3 3 2\n1 2 1\n", "cut off: it promises 2 entries, and holds 1"),
         (GENERAL + "3 3 1\n1 2 1\n2 3 1\n", "too long"),

@@ -16,6 +16,7 @@ RING = [[0, 0.5, 2.5, 3.75], [10.25, 0, 2, 3.25], [8.25, 8.75, 0, 1.25], [7, 7.5
 OPTIONS = {
     "wide.csv": {"layout": "columns"},
     "long.csv": {"layout": "long"},
+    "german_latin1.CSV": {"encoding": "latin1"},
     "shaped.txt": {"content": "table"},
 }
 
@@ -25,7 +26,6 @@ def samples(*readers):
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 
-@pytest.mark.filterwarnings("ignore:.*(ends in missing values|skipped as empty)")
 @samples("text", "npy", "ts", "arff")
 def test_collections(path, tmp_path):
     options = OPTIONS.get(path.name, {})

@@ -65,8 +65,9 @@ def test_the_shape_may_come_first(read, text):
 
 def test_a_first_row_that_could_be_the_shape(read):
     assert read("3 2\n1.5 2\n3 4.5\n").data.shape == (3, 2)
-    with pytest.warns(UserWarning, match="read as the shape"):
-        assert read("2 2\n1 2\n3 4\n").data.tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(ValueError, match="may be the table's shape or a row"):
+        read("2 2\n1 2\n3 4\n")
+    assert read("2 2\n1 2\n3 4\n", header=True).data.tolist() == [[1, 2], [3, 4]]
     assert read("2 2\n1 2\n3 4\n", header=False).data.shape == (3, 2)
     assert read("2 3 1.5 2 3 4 5.5 6", kind="shaped").data.tolist() == VALUES
 

@@ -126,7 +126,8 @@ static nf_status read_member(const reading *job, int64_t index, batch *part, int
     /* pandas heads a lone column with 0. */
     const bool may_be_headed = job->options.header == NF_HEADER_GUESS && size > 1 &&
                                text[0] == '0' && nf_is_line_end(text[1]);
-    if (length == 0 || may_be_headed || nf_has_fill(values, dtype, length))
+    if (length == 0 || may_be_headed ||
+        (!job->options.missing_values && nf_has_fill(values, dtype, length)))
         return read_any_file(job, index, part, worker);
     job->members[index] = (member){length, 1, dtype};
     part->values.size += (size_t)length * nf_real_size(dtype);
@@ -239,8 +240,8 @@ nf_status nf_read_folder(nf_context *context, const char *path, const nf_load_op
     job.options.map = false;
     job.may_be_plain = !options->columns && !options->ignore_columns && !options->time_column &&
                        !options->id_column && !options->label_column && !options->decimal &&
-                       !options->encoding && !options->missing_values && !options->comment &&
-                       options->skip_rows <= 0 && options->skip_footer <= 0 &&
+                       !options->encoding && !nf_names_column(options->missing_values) &&
+                       !options->comment && options->skip_rows <= 0 && options->skip_footer <= 0 &&
                        options->header != NF_HEADER_YES && options->layout == NF_LAYOUT_DEFAULT;
     nf_status status = nf_list_folder(context, path, options->file_prefix, &job.listing);
     if (status == NF_OK) status = read_files(&job);

@@ -67,9 +67,9 @@ const char *nf_format_name(nf_format format) {
 
 static bool is_binary(const nf_input *head) {
     enum { INSPECTED = 4096, LAST_CONTROL = 8 };
-    for (int64_t at = 0; at < nf_min(head->end - head->begin, INSPECTED); at++)
-        if ((unsigned char)head->begin[at] <= LAST_CONTROL) return true;
-    return false;
+    const char *end = head->begin + nf_min(head->end - head->begin, INSPECTED), *at = head->begin;
+    while (at < end && (unsigned char)*at > LAST_CONTROL) at++;
+    return at < end && nf_find_non_text(head->begin, nf_line_end(end, head->end));
 }
 
 nf_status nf_identify_source(nf_context *context, nf_source *source, const nf_load_options *options,

@@ -111,10 +111,10 @@ static nf_status take_columns(nf_context *context, nf_stream *stream) {
             "or with a column for each channel",
             table->input->name);
     const char *first = find_first_gap(table);
-    if (first < table->dialect.body && empty_lines == 0 && !own.missing_values)
+    if (first < table->dialect.body && empty_lines == 0 && own.skip_rows != 0)
         return nf_fail_in(context, table->input, first,
-                          "the empty row may be a gap at position 0; if it is, give "
-                          "`missing_values=\"\"`, and if not, `skip_rows=%" PRId64 "`",
+                          "the empty row may be a gap at position 0; give `skip_rows=0` if it is, "
+                          "and else `skip_rows=%" PRId64 "`",
                           nf_line_number(table->input, table->dialect.body) - 1);
     table->dialect.body = first;
     return NF_OK;

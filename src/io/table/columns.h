@@ -56,7 +56,7 @@ int64_t nf_carried_place(const nf_columns *columns, int64_t column);
 
 /* "column 3" or "column 3 (mass)". */
 typedef struct nf_column_text {
-    char text[96];
+    char text[200];
 } nf_column_text;
 nf_column_text nf_name_column(const nf_columns *columns, int64_t column);
 

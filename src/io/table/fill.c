@@ -54,9 +54,8 @@ nf_status nf_check_fill(nf_context *context, const nf_table *table, bool by_colu
                     const nf_number_text fill = nf_number_as_text(value);
                     return nf_fail_in_table(
                         context, table, row, nf_value_column(&table->columns, place),
-                        "%s lies far from the other values; if it means missing, "
-                        "give `missing_values=\"%s\"`, and if not, "
-                        "`missing_values=\"none\"` or add none to that list",
+                        "%s lies far from the other values; give `missing_values=%s` if it means "
+                        "missing, or else add none to `missing_values`",
                         fill.text, fill.text);
                 }
             }

@@ -10,12 +10,13 @@
 typedef struct profile {
     bool whole, distinct;
     double least, most;
-    int64_t steps, rises, falls, even; /* even steps are as large as the first that is not 0 */
+    int64_t steps, rises, falls;
+    int64_t even, equal; /* steps within 5% of the first that is not 0, and those equal to it */
 } profile;
 
 static profile profile_of(const nf_columns *columns, int64_t column) {
     enum { COMPARED_ROWS = 50 };
-    profile seen = {true, true, INFINITY, -INFINITY, 0, 0, 0, 0};
+    profile seen = {true, true, INFINITY, .most = -INFINITY};
     const int64_t stride = columns->kind_count;
     double latest = NAN, first_step = 0;
     for (int64_t row = 0; column < stride && row < columns->first_rows; row++) {
@@ -33,18 +34,22 @@ static profile profile_of(const nf_columns *columns, int64_t column) {
         seen.rises += step > 0;
         seen.falls += step < 0;
         seen.even += step != 0 && fabs(step - first_step) <= 0.05 * fabs(first_step);
+        seen.equal += step != 0 && fabs(step - first_step) <= 1e-9 * fabs(first_step);
     }
     return seen;
 }
 
-/* A clock may start again for each subject, or stand still across them. */
-static bool is_even(profile seen) {
-    const int64_t moves = seen.rises + seen.falls;
-    return moves == 0 || (2 * seen.even > moves && (seen.whole || moves == seen.steps));
-}
-
 static bool is_ordered(profile seen) {
     return 10 * nf_min(seen.rises, seen.falls) <= seen.steps;
+}
+
+static bool is_ticking(profile seen) {
+    return 2 * seen.even > seen.steps && is_ordered(seen);
+}
+
+/* A clock may start again for each subject, or stand still across them. */
+static bool is_even(profile seen) {
+    return seen.equal == 0 || 2 * seen.equal > seen.rises + seen.falls || is_ticking(seen);
 }
 
 static nf_column_kind kind_of(const nf_columns *columns, int64_t column) {
@@ -88,10 +93,7 @@ static verdict judge_numbers(const nf_columns *columns, const nf_load_options *o
     if (meaning == NF_HEADING_PLAIN) return DATA;
     const profile seen = profile_of(columns, column);
     switch (meaning) {
-    case NF_HEADING_STEP:
-        return of_series && seen.steps > 0 && 2 * seen.even > seen.steps && is_ordered(seen)
-                   ? NO_DATA
-                   : DATA;
+    case NF_HEADING_STEP: return of_series && is_ticking(seen) ? NO_DATA : DATA;
     case NF_HEADING_CLASS: return options->label_column ? DATA : seen.whole ? NO_DATA : IN_DOUBT;
     case NF_HEADING_KEY:
     case NF_HEADING_ID: return seen.whole ? NO_DATA : DATA;

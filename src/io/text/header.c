@@ -1,5 +1,6 @@
 /* The header of a table. It is a row of words above the data, or else may be the first row with
  * numbers: pandas numbers the columns, and people use years. */
+#include "io/text/headings.h"
 #include "io/text/sniffer.h"
 
 static bool is_plain_whole(const nf_head_cell *cell) {
@@ -130,8 +131,7 @@ static void choose_header(nf_sniffer *file) {
 }
 
 static bool is_full(const nf_sniffer *file, const nf_head_row *row) {
-    return row->width == file->typical && row->words + row->numbers == row->width &&
-           !nf_has_units(row);
+    return row->width == file->typical && row->words + row->numbers == row->width;
 }
 
 /* A row of words below the names may also be data whose numbers are all missing. */
@@ -142,8 +142,9 @@ static nf_status check_further_rows(nf_sniffer *file) {
                        is_full(file, header) && is_full(file, header - 1);
     for (const nf_head_row *row = header + 1; row < first; row++) {
         const bool names_index = indexed && row->width == 1 && row->count == file->typical;
-        const bool is_level =
-            indexed && is_full(file, row) && nf_head_is_index(&file->head, file->body, 0, true);
+        const bool is_level = indexed && is_full(file, row) &&
+                              !nf_resembles_unit(row->cells[0].text) &&
+                              nf_head_is_index(&file->head, file->body, 0, true);
         file->has_levels |= names_index || is_level;
         if (file->options->header == NF_HEADER_YES || names_index || is_level ||
             nf_has_units(row) || nf_lacks_time(file, row) || row->cells[0].kind == NF_CELL_MISSING)

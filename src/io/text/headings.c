@@ -31,6 +31,6 @@ bool nf_resembles_unit(nf_cell cell) {
         if (strchr("/[(%^", *at) || nf_starts_with(at, cell.end, "\u00B0") ||
             nf_starts_with(at, cell.end, "\u00B5"))
             return true;
-    return nf_cell_is(cell, "s|ms|sec|min|h|m|mm|cm|km|nm|um|ft|in|g|kg|mg|l|ml|v|mv|a|ma|w|kw|kwh|"
-                            "hz|k|c|pa|hpa|kpa|bar|deg|degc|rad|ppm|db|usd|eur|unit|units");
+    return nf_cell_is(cell, "s|ms|sec|min|h|m|mm|cm|km|nm|um|ft|in|g|kg|mg|ml|v|mv|ma|w|kw|kwh|"
+                            "hz|k|pa|hpa|kpa|bar|deg|degc|rad|ppm|db|usd|eur|unit|units");
 }

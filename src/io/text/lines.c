@@ -68,13 +68,15 @@ nf_excerpt nf_excerpt_of(const char *from, const char *to) {
     size_t length = cut ? LONGEST : (size_t)(to - from);
     while (cut && length > LONGEST - 3 && (from[length] & 0xC0) == 0x80) length--;
     nf_excerpt excerpt = {""};
-    for (size_t at = 0; at < length; at++) {
-        const unsigned char byte = (unsigned char)from[at];
-        excerpt.text[at] = (char)(byte < ' ' || byte == 127 ? ' ' : byte);
-        /* A C1 control becomes a no-break space. */
-        if (at > 0 && from[at - 1] == '\xC2' && (byte & 0xE0) == 0x80) excerpt.text[at] = '\xA0';
+    for (const char *at = from; at < from + length; at++) {
+        const unsigned char byte = (unsigned char)*at;
+        if (byte == 0xC2 && at + 1 < to && (at[1] & 0xE0) == 0x80)
+            nf_print(excerpt.text, "\\u%04x", (unsigned char)*++at);
+        else
+            nf_print(excerpt.text, (byte < ' ' && byte != '\t') || byte == 127 ? "\\x%02x" : "%c",
+                     byte == '\t' ? ' ' : byte);
     }
-    if (cut) memcpy(excerpt.text + length, "...", sizeof "...");
+    if (cut) nf_print(excerpt.text, "...");
     return excerpt;
 }
 

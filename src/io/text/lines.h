@@ -53,9 +53,9 @@ void nf_record_fault(nf_context *context, const nf_input *input, const char *at,
 #define nf_print(array, ...) nf_print_more(array, sizeof(array), __VA_ARGS__)
 void nf_print_more(char *text, size_t size, const char *format, ...) NF_PRINTF(3);
 
-/* The start of a piece of input, without control characters, to stand in a message. */
+/* The start of a piece of input, with control characters spelt out, to stand in a message. */
 typedef struct nf_excerpt {
-    char text[48];
+    char text[168];
 } nf_excerpt;
 nf_excerpt nf_excerpt_of(const char *from, const char *to);
 nf_excerpt nf_excerpt_of_string(const char *text);

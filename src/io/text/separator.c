@@ -15,8 +15,8 @@ typedef struct trial {
     nf_cell either_with_point, either_with_comma; /* 1.234 and 1,234 */
     bool padded_fraction;                         /* 1,05 or -0,5: hardly two numbers */
     bool ends_in_zero, places_vary;               /* 1,50 beside 1,5: hardly one */
-    int64_t places;
-    int64_t rows, cells, lone_cells; /* with or without numbers */
+    int64_t places, header_cells;                 /* of the row above the first number */
+    int64_t rows, cells, lone_cells;              /* with or without numbers */
 } trial;
 
 static void weigh_number(nf_cell cell, bool by_point, bool by_comma, trial *seen) {
@@ -57,6 +57,7 @@ static trial try_from(const nf_sniffer *file, const char *first, char separator)
             weigh_number(cell, by_point, by_comma, &seen);
         }
         seen.digits += digits;
+        if (seen.digits == 0) seen.header_cells = cells;
         seen.words += digits > 0 ? words : 0;
         seen.split_digits += cells > 1 ? digits : 0;
         seen.split_rows += digits > 0 && cells > 1;
@@ -82,8 +83,8 @@ static nf_status settle_lone_comma(const nf_sniffer *file, const trial *by_blank
         *by_comma = *by_blanks;
         return NF_OK;
     }
-    const bool all_pairs = by_comma->whole_rows == 0 && by_comma->lone_words == 0;
-    const bool headed = by_comma->rows > by_comma->split_rows;
+    const bool headed = by_comma->header_cells == 2;
+    const bool all_pairs = by_comma->whole_rows == 0 && (headed || by_comma->lone_words == 0);
     /* One number a row would make no series. */
     const bool of_series =
         options->content == NF_CONTENT_COLLECTION && options->layout <= NF_LAYOUT_ROWS;
