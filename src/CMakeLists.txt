@@ -38,8 +38,9 @@ foreach(kind shared static)
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(nearfar_${kind} PRIVATE ${nearfar_system_libraries})
 endforeach()
-# The C++ library's symbols stay inside, and so does the readers' handler of SIGBUS after a dlclose.
-target_link_options(nearfar_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+# With nodelete, the readers' handler of SIGBUS outlives a dlclose.
+target_link_options(nearfar_shared PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete)
 add_library(nearfar::nearfar ALIAS nearfar_shared)
 if(NOT SKBUILD) # a wheel cannot hold the links to a versioned file
     set_target_properties(nearfar_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

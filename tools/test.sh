@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # The steps of ./dev test and ./dev gpu.
 
-peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon pandas dask distributed)
+peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon pandas polars pyarrow)
+peers+=(dask distributed)
 testers=(numpy pytest pytest-xdist hypothesis)
 
 test_unit() { ctest --test-dir "$NEARFAR_BUILD" --output-on-failure --no-tests=error; }

@@ -46,9 +46,10 @@ static PyObject *core_info(PyObject *Py_UNUSED(module), PyObject *arguments) {
     call_detach(&call);
     if (!call_attach(&call, nf_info(call.context, &system))) return call_end(&call, NULL);
     PyObject *info = Py_BuildValue(
-        "{s:s,s:s,s:i,s:N,s:N,s:N}", "version", nf_version(), "isa", system.isa, "threads",
+        "{s:s,s:s,s:i,s:N,s:N,s:N,s:N,s:N}", "version", nf_version(), "isa", system.isa, "threads",
         system.threads, "gpu_problem", text_or_none(system.gpu_problem), "lapack",
-        text_or_none(system.lapack), "cusolver", text_or_none(system.cusolver));
+        text_or_none(system.lapack), "cusolver", text_or_none(system.cusolver), "zlib",
+        PyBool_FromLong(system.has_zlib), "fast_float", PyBool_FromLong(system.has_fast_float));
     PyObject *gpus = info ? list_gpus(&call, system.gpu_count) : NULL;
     if (!gpus || PyDict_SetItemString(info, "gpus", gpus) < 0) Py_CLEAR(info);
     Py_XDECREF(gpus);

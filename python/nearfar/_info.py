@@ -17,5 +17,7 @@ def info(**options: Unpack[RunOptions]) -> dict[str, Any]:
     gpu_problem  why there is no GPU, or None
     lapack       the file that solver="direct" would load for the CPU, or None
     cusolver     the same for the GPU
+    zlib, fast_float
+                 True: every build reads gzip, and has the fast parser of numbers
     """
     return Call(options).run(_core.info)

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._call import Call, result_array
+from ._frames import NamedArray
 from ._options import RunOptions
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -202,6 +203,10 @@ def _data(result: "_core.Result") -> Any:
         return SparseGraph(
             offsets, result_array(result, "targets"), result_array(result, "weights")
         )
+    # So that two files are matched by name. The headings of ragged rows fit none of them.
+    headings = _core.result_texts(result, "columns") or ()
+    if len(headings) > 1 and data.ndim > 1 and data.shape[-1] == len(headings):
+        data = NamedArray.of(data, tuple(headings))
     if offsets is None:
         return data
     return [data[begin:end] for begin, end in pairwise(offsets.tolist())]

@@ -48,8 +48,8 @@ def test_formats(cli, small):
             {"distances": [[0, 5], [5, 0]], "columns": ["p", "q"], "name": ["p", "q"]},
         ),
         ("distances a.csv --condensed", {"distances": [5]}),
-        ("dtw a.csv a.csv", {"distance": 0}),
-        ("align a.csv a.csv", {"i": [0, 1], "j": [0, 1]}),
+        ("dtw a.csv a.csv --no-channels-first", {"distance": 0}),
+        ("align a.csv a.csv --no-channels-first", {"i": [0, 1], "j": [0, 1]}),
     ],
 )
 @pytest.mark.usefixtures("small")

@@ -117,6 +117,9 @@ static nf_status read_stream(nf_context *context, nf_stream *stream, double *dig
 static nf_status run_stream(nf_context *context, int variant, double *digest) {
     static const char *const paths[] = {"series.csv", "packed.csv.gz", "array.npy"};
     nf_stream_options options = NF_STREAM_OPTIONS_INIT;
+    nf_load_options reading = NF_LOAD_OPTIONS_INIT;
+    reading.separator = ",";
+    options.reading = &reading;
     options.revisit = NF_REVISIT_ALWAYS;
     nf_stream *stream;
     NF_TRY(nf_stream_open(context, paths[variant], &options, &stream));

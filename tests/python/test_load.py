@@ -51,6 +51,22 @@ def test_columns_and_layouts(write, options, wanted):
     assert nf.load(write("a,b,c\n1,2,3\n4,5,6\n"), **options).data.tolist() == wanted
 
 
+def test_two_files_are_matched_by_name(write):
+    def load(text, **options):
+        return nf.load(write(text), **options).data
+
+    first, second = load("a,b\n1.5,20\n7,3\n"), load("b,a\n3,7\n20,1.5\n")
+    assert nf.neighbors(first, second).indices.tolist() == [[1], [0]]
+    with pytest.raises(ValueError, match="'c'"):
+        nf.neighbors(first, load("c,a\n3,7\n20,1.5\n"))
+    for more in "", "q,3,5,1\n":
+        rows = "p,1,0,9\np,2,1,7\nq,1,4,4\nq,2,3,2\n" + more
+        first = load("id,time,a,b\n" + rows, layout="long")
+        swapped = "".join(f"{r[:3]},{r[6]},{r[4]}\n" for r in rows.split())
+        second = load("id,time,b,a\n" + swapped, layout="long")
+        assert nf.distances(first, second).diagonal().tolist() == [0, 0]
+
+
 def test_guesses_can_be_overridden(write):
     table = write("1;2\n1,5;2,5\n")
     loaded = nf.load(table, header=True, separator=";", decimal=",")
