@@ -265,7 +265,7 @@ def _missing_list(values: Any) -> str | None:
 
 def _texts(result: "_core.Result", name: str, piece: int = 0, pieces: int = 1) -> _Texts | None:
     if plain := _core.result_ascii(result, name, piece, pieces):
-        return np.frombuffer(plain[0], np.dtype((np.str_, plain[1])))
+        return np.frombuffer(plain[0], f"U{plain[1]}")
     texts = _core.result_texts(result, name, piece, pieces)
     if texts is None:
         return None

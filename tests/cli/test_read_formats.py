@@ -236,3 +236,16 @@ def test_foreign_formats_are_named(cli, content, name):
 @pytest.mark.parametrize("header", ["PAR1,PAR2,x", "[a],[b],[c]", ">50,<50,x", "graph,b,c"])
 def test_a_heading_is_no_signature(cli, header):
     cli.assert_reads(cli.write("a.csv", f"{header}\n1,0,1\n0,0,1\n"), VALUES)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "npy"])
+def test_centres_with_notes_are_an_input_like_any(cli, suffix):
+    cli.write("a.csv", "a,b\n1,10\n3,30\n")
+    cli("kmeans", "a.csv", "-k", 1, "--scale", "--centers", f"c.{suffix}")
+    cli.assert_reads(f"c.{suffix}", [[2, 20]])
+
+
+def test_series_in_single_rows_are_matched_by_name(cli):
+    cli.write("a.csv", "a,b,c\n1.5,2,9\n")
+    cli.write("b.csv", "c,b,a\n9,2,1.5\n")
+    assert cli("dtw", "a.csv", "b.csv").stdout == "0\n"

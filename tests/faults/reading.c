@@ -119,6 +119,7 @@ static nf_status run_stream(nf_context *context, int variant, double *digest) {
     nf_stream_options options = NF_STREAM_OPTIONS_INIT;
     nf_load_options reading = NF_LOAD_OPTIONS_INIT;
     reading.separator = ",";
+    reading.columns = variant == 1 ? "0,1" : NULL;
     options.reading = &reading;
     options.revisit = NF_REVISIT_ALWAYS;
     nf_stream *stream;

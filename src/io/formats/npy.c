@@ -184,6 +184,11 @@ nf_status nf_read_npy(nf_context *context, nf_input *input, int32_t dtype, bool 
                       nf_array *array, nf_bytes *storage) {
     nf_npy_header parsed = {0};
     NF_TRY(nf_read_npy_header(context, input, &parsed));
+    /* The command's files of centres and components end in a line of notes. */
+    const double needed = count_items(&parsed) * (double)parsed.item_size;
+    if (needed < (double)(input->end - parsed.values) &&
+        nf_starts_with(parsed.values + (int64_t)needed, input->end, "\n# {\"nearfar\""))
+        input->end = parsed.values + (int64_t)needed;
     NF_TRY(nf_check_npy_size(context, input->name, &parsed, input->end - parsed.values));
 
     if (dtype == 0) dtype = parsed.dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;

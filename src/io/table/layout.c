@@ -127,9 +127,8 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
     const bool pads = !is_table && !is_long && (!one_series || (by_rows && table->rows > 1));
     NF_TRY(refuse_gaps(context, table, !pads ? 0 : by_rows ? NF_LAYOUT_ROWS : NF_LAYOUT_COLUMNS));
     const bool by_columns = !by_rows && !one_series && !is_long;
-    const bool is_turned =
-        one_series &&
-        (by_rows || (options->channels_first == NF_YES && columns->time == NF_NO_COLUMN));
+    const bool is_turned = one_series && !by_rows && options->channels_first == NF_YES &&
+                           columns->time == NF_NO_COLUMN;
     if (!is_turned) NF_TRY(nf_list_headings(context, columns, by_columns, loaded));
     if (by_rows) NF_TRY(nf_carry_cells(context, table, is_table, loaded));
     if (is_long) NF_TRY(nf_lay_out_long(context, table, options, loaded));
