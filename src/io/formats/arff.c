@@ -138,9 +138,9 @@ static nf_status read_flat(reader *file) {
     if (weighted) nf_remark(text->loaded, "; weights from the braces");
     if (!weighted) nf_bytes_free(weights);
     nf_bytes_shrink(&table->values, table->values.size);
-    const int64_t count = table->rows * table->columns.value_count;
     table->has_fill =
-        nf_doubts_fill(&text->options) && nf_has_fill(table->values.data, table->dtype, count);
+        nf_doubts_fill(&text->options) &&
+        nf_has_fill(table->values.data, table->dtype, table->rows, table->columns.value_count);
     NF_TRY(nf_check_fill(text->context, table, true));
     NF_TRY(nf_texts_index(text->context, &table->cell_texts, &table->cells));
     return nf_lay_out(text->context, table, &text->options, text->loaded);

@@ -226,7 +226,8 @@ static nf_status read_chunk(void *argument, int64_t index, int worker) {
     char *values = table->values.data + (size_t)part.first_row * row_bytes(table);
     const int64_t count = part.rows * table->columns.value_count;
     part.has_gaps |= nf_blank_missing(table->dialect.notation.missing, values, table->dtype, count);
-    part.has_fill = table->doubts_fill && nf_has_fill(values, table->dtype, count);
+    part.has_fill = table->doubts_fill &&
+                    nf_has_fill(values, table->dtype, part.rows, table->columns.value_count);
     job->shares[index] = part;
     if (part.fault != NO_FAULT) atomic_store(&job->first_faulty, index);
     return status;

@@ -127,7 +127,7 @@ static nf_status read_member(const reading *job, int64_t index, batch *part, int
     const bool may_be_headed = job->options.header == NF_HEADER_GUESS && size > 1 &&
                                text[0] == '0' && nf_is_line_end(text[1]);
     if (length == 0 || may_be_headed ||
-        (!job->options.missing_values && nf_has_fill(values, dtype, length)))
+        (!job->options.missing_values && nf_has_fill(values, dtype, length, 1)))
         return read_any_file(job, index, part, worker);
     job->members[index] = (member){length, 1, dtype};
     part->values.size += (size_t)length * nf_real_size(dtype);

@@ -24,8 +24,9 @@ nf_status nf_check_channels(nf_context *context, const nf_table *table, const do
 /* Unless `missing_values` lists none. */
 bool nf_doubts_fill(const nf_load_options *options);
 
-/* Whether any of the values is one that instruments write for a missing one, such as -9999. */
-bool nf_has_fill(const void *values, nf_dtype dtype, int64_t count);
+/* A quick look for a value that instruments write for a missing one, such as -9999, and that no
+ * value near it in its column makes plausible. */
+bool nf_has_fill(const void *values, nf_dtype dtype, int64_t rows, int64_t width);
 
 /* Such a value far outside the others of its column, or else of the table. */
 nf_status nf_check_fill(nf_context *context, const nf_table *table, bool by_column);

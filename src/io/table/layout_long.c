@@ -34,7 +34,10 @@ static nf_status read_sample(grouping *job, sample *item) {
     if (nf_cell_is_empty(id))
         return nf_fail_in_table(job->context, table, item->row, table->columns.id,
                                 "the id is missing");
-    NF_TRY(nf_intern(job->context, &job->names, id, &item->series));
+    if (item > job->samples && strcmp(cell_of(job, job->ids, item - 1), id.begin) == 0)
+        item->series = item[-1].series;
+    else
+        NF_TRY(nf_intern(job->context, &job->names, id, &item->series));
     item->time = (nf_instant){item->row, 0};
     const char *time = job->times ? cell_of(job, job->times, item) : NULL;
     if (!time || nf_read_instant(nf_cell_of(time), table->dialect.notation, &item->time))

@@ -17,24 +17,24 @@ static nf_status count_lines(void *argument, int64_t index, int worker) {
     enum { BLOCK = 240 };
     const counting *job = argument;
     nf_chunk *chunk = &job->chunks[index];
-    const unsigned char *text = (const unsigned char *)chunk->begin;
+    const uint8_t *text = (const uint8_t *)chunk->begin;
     const int64_t last = chunk->end - chunk->begin - 1;
     int64_t lines = 1;
-    uint8_t quotes = text[last] == '"';
-    uint8_t bits = (uint8_t)(text[last] | (text[last] - 1)); /* as in nf_find_non_text */
+    uint8_t quotes = text[last] == '"',
+            top = (uint8_t)(text[last] - 1); /* as in nf_find_non_text */
     for (int64_t first = 0; first < last; first += BLOCK) {
         uint8_t ends = 0;
         for (int64_t at = first, end = nf_min(last, first + BLOCK); at < end; at++) {
             const bool lone_return = (text[at] == '\r') & (text[at + 1] != '\n');
             ends = (uint8_t)(ends + ((text[at] == '\n') | lone_return));
             quotes = (uint8_t)(quotes + (text[at] == '"'));
-            bits |= (uint8_t)(text[at] | (text[at] - 1));
+            top = (uint8_t)(text[at] - 1) > top ? (uint8_t)(text[at] - 1) : top;
         }
         lines += ends;
     }
     chunk->lines = lines;
     chunk->odd_quotes = quotes % 2;
-    chunk->is_text = bits < 0x80 || !nf_find_non_text(chunk->begin, chunk->end);
+    chunk->is_text = top < 127 || !nf_find_non_text(chunk->begin, chunk->end);
     nf_bytes_done_with(&job->input->bytes, chunk->begin, chunk->end);
     return nf_progress_add(job->context, worker, 0);
 }

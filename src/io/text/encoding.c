@@ -39,9 +39,10 @@ nf_status nf_decode(nf_context *context, nf_decoder *decoder, bool last, nf_byte
 }
 
 const char *nf_find_non_text(const char *at, const char *end) {
-    uint8_t bits = 0; /* the top one shows a byte that is NUL, or not ASCII */
-    for (const char *byte = at; byte < end; byte++) bits |= (uint8_t)(*byte | (*byte - 1));
-    if (bits < 0x80) return NULL;
+    uint8_t top = 0; /* less 1, a byte that is NUL or not ASCII is 127 or more */
+    for (const char *byte = at; byte < end; byte++)
+        top = (uint8_t)(*byte - 1) > top ? (uint8_t)(*byte - 1) : top;
+    if (top < 127) return NULL;
     const char *nul = memchr(at, 0, (size_t)(end - at));
     iconv_t check = iconv_open("UTF-8", "UTF-8");
     if (check == (iconv_t)-1) return at;

@@ -1,29 +1,22 @@
 /* The inner loop of reading numbers. Those that fill most files have up to 8 digits before the
- * mark, 15 in all, and no exponent; here eight digits are read at once, without a branch on their
- * count. Any other goes to std::from_chars. */
+ * mark, 19 in all, and no exponent; here eight digits are read at once, without a branch on their
+ * count. Any other goes to std::from_chars, which takes half as long again. */
 #ifndef NF_IO_TEXT_SCAN_H
 #define NF_IO_TEXT_SCAN_H
+
+#include <float.h>
 
 #include "core/array.h"
 #include "io/text/standard.h"
 
-/* Eight characters, of which the digits have become 0 to 9. */
-static inline uint64_t nf_digit_values(const char *at) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word ^ 0x3030303030303030;
-}
-
-/* The lowest bit that is set lies in the first byte that is no digit. */
-static inline uint64_t nf_other_than_digits(uint64_t word) {
-    return ((word + 0x7676767676767676) | word) & 0x8080808080808080;
-}
-
 /* Appends the digits at `at`, at most 8, to `*whole`, and returns how many they are. */
 static inline int nf_take_digits(const char *at, uint64_t *whole) {
     static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    uint64_t word = nf_digit_values(at);
-    const uint64_t others = nf_other_than_digits(word);
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word ^= 0x3030303030303030; /* the digits become 0 to 9 */
+    /* The lowest bit that is set lies in the first byte that is no digit. */
+    const uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
     const int count = others ? __builtin_ctzll(others) / 8 : 8;
     /* In two halves, since a shift by 64 is undefined. Then pairs, fours and eights are joined. */
     word = word << (32 - 4 * count) << (32 - 4 * count);
@@ -33,21 +26,34 @@ static inline int nf_take_digits(const char *at, uint64_t *whole) {
     return count;
 }
 
-/* Whether 12 digits follow the first 3 characters, as when every digit of a double is written. */
-static inline bool nf_seems_long(const char *number) {
-    return (nf_other_than_digits(nf_digit_values(number + 3)) |
-            nf_other_than_digits(nf_digit_values(number + 7))) == 0;
+/* One division of exact operands is correctly rounded (Clinger, 1990). Rounding the quotient again,
+ * to a narrower type, is right too unless it lies exactly between two numbers of that type. */
+static inline bool nf_divide_exactly(uint64_t whole, int places, nf_dtype dtype, double *size) {
+    enum { HALF_A_DOUBLE = 1 << 10, HALF_A_FLOAT = 1 << 28 };
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+    uint64_t bits;
+    if (places < 15 && whole >> 53 == 0) {
+        *size = (double)(int64_t)whole / tens[places];
+    } else {
+        const long double quotient = (long double)(int64_t)whole / tens[places];
+        memcpy(&bits, &quotient, sizeof bits);
+        if (LDBL_MANT_DIG != 64 || whole >> 63 || bits % (2 * HALF_A_DOUBLE) == HALF_A_DOUBLE)
+            return false;
+        *size = (double)quotient;
+    }
+    memcpy(&bits, size, sizeof bits);
+    return dtype == NF_FLOAT64 || bits % (2 * HALF_A_FLOAT) != HALF_A_FLOAT;
 }
 
 /* As nf_scan_real, but NULL for any number that is not short. */
 static inline const char *nf_scan_short(const char *at, const char *end, char decimal,
                                         nf_dtype dtype, double *size) {
-    enum { LOOK_AHEAD = 32, EXACT_DIGITS = 15, HALF_A_FLOAT = 1 << 28 };
-    static const double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    if (end - at < LOOK_AHEAD || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || nf_seems_long(at))
+    enum { LOOK_AHEAD = 40, MOST_DIGITS = LDBL_MANT_DIG == 64 ? 19 : 15, NUMPY_EXPONENT = 20 };
+    if (end - at < LOOK_AHEAD || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ ||
+        at[NUMPY_EXPONENT] == 'e')
         return NULL;
-    uint64_t whole = 0, bits;
+    uint64_t whole = 0;
     int before = 1, after = 0;
     /* Here a branch does pay: it lets the next number start before this one is done. */
     if (nf_is_digit(at[0]) && !nf_is_digit(at[1]))
@@ -58,15 +64,12 @@ static inline const char *nf_scan_short(const char *at, const char *end, char de
     if (*at == decimal) {
         after = nf_take_digits(++at, &whole);
         if (after == 8) after += nf_take_digits(at + 8, &whole);
+        if (after >= 15) after += nf_take_digits(at + after, &whole);
         at += after;
     }
-    if (before == 0 || before + after > EXACT_DIGITS || nf_is_digit(*at) || (*at | ' ') == 'e')
+    if (before == 0 || before + after > MOST_DIGITS || nf_is_digit(*at) || (*at | ' ') == 'e')
         return NULL;
-    /* One division of exact operands is correctly rounded (Clinger, 1990). Rounding that again to
-     * float is right too, unless it lies exactly between two floats. */
-    *size = (double)(int64_t)whole / tens[after];
-    memcpy(&bits, size, sizeof bits);
-    return dtype == NF_FLOAT64 || bits % (2 * HALF_A_FLOAT) != HALF_A_FLOAT ? at : NULL;
+    return nf_divide_exactly(whole, after, dtype, size) ? at : NULL;
 }
 
 /* Reads a plain, finite number, with any minus sign, into the float or double at `to`. Returns its

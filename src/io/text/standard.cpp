@@ -3,14 +3,13 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
-#include <cstdlib>
 
 #include "io/text/standard.h"
 
 namespace {
 
 // from_chars reports both ends of the range alike.
-bool is_tiny(const char *at, const char *end) {
+[[gnu::noinline]] bool is_tiny(const char *at, const char *end) {
     const char *e = std::find_if(at, end, [](char c) { return c == 'e' || c == 'E'; });
     const char *first = std::find_if(at, e, [](char c) { return c != '0' && c != '.'; });
     double exponent = HUGE_VAL;
@@ -23,8 +22,21 @@ template <typename Real>
 const char *scan(const char *at, const char *end, double *size) {
     Real value = 0;
     const auto [stop, error] = std::from_chars(at, end, value);
-    *size = error == std::errc::result_out_of_range && !is_tiny(at, stop) ? HUGE_VAL : value;
-    return error == std::errc::invalid_argument ? nullptr : stop;
+    *size = value;
+    if (error == std::errc()) [[likely]]
+        return stop;
+    if (error == std::errc::invalid_argument) return nullptr;
+    *size = is_tiny(at, stop) ? 0 : HUGE_VAL;
+    return stop;
+}
+
+[[gnu::noinline]] const char *scan_with_comma(const char *at, const char *end, nf_dtype dtype,
+                                              double *size) {
+    char copy[128], *to = std::copy_n(at, std::min(end - at, std::ssize(copy)), copy);
+    char *mark = std::find_if_not(copy, to, nf_is_digit);
+    if (mark < to && (*mark == ',' || *mark == '.')) *mark = *mark == ',' ? '.' : ' ';
+    const char *stop = nf_scan_real(copy, to, '.', dtype, size);
+    return stop ? at + (stop - copy) : nullptr;
 }
 
 } // namespace
@@ -32,15 +44,8 @@ const char *scan(const char *at, const char *end, double *size) {
 const char *nf_scan_real(const char *at, const char *end, char decimal, nf_dtype dtype,
                          double *size) {
     if (at == end || !(nf_is_digit(*at) || *at == decimal)) return nullptr;
-    if (decimal == '.') return (dtype == NF_FLOAT32 ? scan<float> : scan<double>)(at, end, size);
-    char copy[128];
-    char *to = copy;
-    for (const char *from = at; from < end && to < std::end(copy) && *from != '.'; from++) {
-        if (*from <= ' ' || *from == ';') break;
-        *to++ = *from == decimal ? '.' : *from;
-    }
-    const char *stop = nf_scan_real(copy, to, '.', dtype, size);
-    return stop ? at + (stop - copy) : nullptr;
+    if (decimal != '.') return scan_with_comma(at, end, dtype, size);
+    return dtype == NF_FLOAT32 ? scan<float>(at, end, size) : scan<double>(at, end, size);
 }
 
 nf_number_text nf_number_as_text(double value) {
