@@ -5,8 +5,7 @@
 #include "io/formats/signatures.h"
 
 /* Another process may cut a mapped file short. While the mapping is guarded, the lost pages read as
- * zeros, and raise no SIGBUS. Writes to `bytes` never reach the file. NULL if it cannot be mapped.
- */
+ * zeros, and raise no SIGBUS. Writes to `bytes` never reach the file. NULL on failure. */
 typedef struct nf_guard nf_guard;
 nf_guard *nf_map_guarded(int file, size_t size, nf_bytes *bytes);
 

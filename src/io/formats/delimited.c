@@ -54,8 +54,7 @@ nf_status nf_take_columns(const nf_sniffer *file, nf_columns *columns) {
 
 nf_status nf_start_table(nf_context *context, const nf_input *input, const nf_load_options *options,
                          nf_table *table) {
-    *table =
-        (nf_table){.input = input, .dtype = options->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64};
+    *table = (nf_table){.input = input, .dtype = nf_text_dtype(options)};
     nf_sniffer file = {context, input, options, .dialect = &table->dialect};
     NF_TRY(nf_sniff(&file));
     NF_TRY(nf_find_header(&file));

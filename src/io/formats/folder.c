@@ -117,7 +117,7 @@ static nf_status read_member(const reading *job, int64_t index, batch *part, int
     char *text = job->texts + (size_t)worker * PLAIN_FILE_BYTES;
     const size_t size =
         job->may_be_plain ? read_small_file(job, job->listing.names[index], text) : 0;
-    const nf_dtype dtype = job->options.dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+    const nf_dtype dtype = nf_text_dtype(&job->options);
     /* A number and its line end take two bytes or more. */
     NF_TRY(nf_bytes_reserve(job->context, &part->values,
                             (0.5 * (double)size + 2) * (double)nf_real_size(dtype)));

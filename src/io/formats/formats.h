@@ -27,8 +27,7 @@ nf_status nf_read_arff(nf_context *context, const nf_input *input, const nf_load
 nf_status nf_read_graph(nf_context *context, nf_file *source, const nf_load_options *options,
                         nf_loaded *loaded);
 
-/* The numbers M and N, and then M x N values between blanks. The loaded data stays NULL if the text
- * is of another kind. */
+/* The numbers M and N, and then M x N values between blanks. Other text loads no data. */
 nf_status nf_read_shaped(nf_context *context, const nf_input *input, const nf_load_options *options,
                          nf_loaded *loaded);
 

@@ -61,13 +61,11 @@ static nf_status read_values(reader *file, double most, nf_bytes *storage, bool 
 nf_status nf_read_shaped(nf_context *context, const nf_input *input, const nf_load_options *options,
                          nf_loaded *loaded) {
     nf_bytes *storage = &loaded->storage;
-    reader file = {context,
-                   input,
-                   {.at = input->begin, input->end, NF_BLANKS},
-                   .certain = options->kind == NF_KIND_SHAPED};
+    reader file = {context, input, {.at = input->begin, input->end, NF_BLANKS}, .count = 0};
+    file.certain = options->kind == NF_KIND_SHAPED;
     file.notation = (nf_notation){options->decimal ? *options->decimal : '.', options->decimal,
                                   options->missing_values};
-    file.dtype = options->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+    file.dtype = nf_text_dtype(options);
     if (!file.certain && options->header == NF_HEADER_NO) return NF_OK;
     if (!read_shape(&file))
         return file.certain ? nf_fail_in(context, input, NULL,

@@ -22,8 +22,7 @@ const char *nf_format_name(nf_format format);
 nf_status nf_identify_source(nf_context *context, nf_source *source, const nf_load_options *options,
                              bool may_be_raw, nf_format *format);
 
-/* The second, for text. It narrows the input to the lines that count, and refuses foreign formats.
- */
+/* The second, for text. It leaves out the skipped lines, and refuses foreign formats. */
 nf_status nf_identify_text(nf_context *context, nf_input *input, bool is_whole,
                            const nf_load_options *options, nf_format *format);
 

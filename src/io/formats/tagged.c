@@ -5,14 +5,10 @@
 nf_tagged_file nf_open_tagged(nf_context *context, const nf_input *input,
                               const nf_load_options *options, nf_loaded *loaded) {
     nf_progress_start(context, "bytes", (double)(input->end - input->begin));
-    return (nf_tagged_file){context,
-                            input,
-                            *options,
-                            loaded,
-                            options->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64,
-                            .notation = {'.', false, options->missing_values},
-                            .next = input->begin,
-                            .reported = input->begin};
+    nf_tagged_file file = {context, input, *options, loaded, .dtype = nf_text_dtype(options)};
+    file.notation = (nf_notation){'.', false, options->missing_values};
+    file.next = file.reported = input->begin;
+    return file;
 }
 
 static const char *skip_comments(const char *at, const char *end) {

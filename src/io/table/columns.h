@@ -66,6 +66,11 @@ static inline bool nf_wants_rows(const nf_load_options *options) {
            (options->layout == NF_LAYOUT_DEFAULT && options->content != NF_CONTENT_SERIES);
 }
 
+/* The type that numbers in text are read as. */
+static inline nf_dtype nf_text_dtype(const nf_load_options *options) {
+    return options->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+}
+
 /* Whether an option that may be "none" names a column. */
 static inline bool nf_names_column(const char *option) {
     return option && strcmp(option, "none") != 0;

@@ -64,19 +64,17 @@ nf_status nf_check_fill(nf_context *context, const nf_table *table, bool by_colu
     const int64_t width = table->columns.value_count;
     const fill_filter filter = make_filter();
     const nf_scope scope = nf_scope_open(context);
-    struct range {
-        double least, most;
-    } * ranges;
+    double(*ranges)[2]; /* the least and the most of the other values */
     NF_TRY(nf_alloc(context, NF_CPU, width, sizeof *ranges, "the columns", &ranges));
-    for (int64_t at = 0; at < width; at++) ranges[at] = (struct range){INFINITY, -INFINITY};
+    for (int64_t at = 0; at < width; at++) ranges[at][1] = -(ranges[at][0] = INFINITY);
     for (int64_t turn = 0; turn < 2 * table->rows; turn++) { /* the ranges first, then the fills */
         for (int64_t row = turn % table->rows, place = 0; place < width; place++) {
             const double value = nf_table_value(table, row, place);
-            struct range *others = &ranges[by_column ? place : 0];
+            double *others = ranges[by_column ? place : 0];
             if (!is_fill(&filter, value)) {
-                others->least = value < others->least ? value : others->least;
-                others->most = value > others->most ? value : others->most;
-            } else if (turn > row && lies_far_outside(value, others->least, others->most)) {
+                others[0] = value < others[0] ? value : others[0];
+                others[1] = value > others[1] ? value : others[1];
+            } else if (turn > row && lies_far_outside(value, others[0], others[1])) {
                 const nf_number_text fill = nf_number_as_text(value);
                 return nf_fail_in_table(
                     context, table, row, nf_value_column(&table->columns, place),

@@ -1,5 +1,4 @@
-/* From a table to series or observations: by rows, by columns, or as one series; and what missing
- * cells mean. */
+/* From a table to series or observations: by rows, by columns, or as one series. */
 #include "io/table/loaded.h"
 
 static nf_status fail_at_gap(nf_context *context, const nf_table *table, int64_t row,
@@ -66,8 +65,7 @@ static nf_status drop_rows(nf_context *context, nf_table *table, bool ragged, nf
                    table->columns.source);
 }
 
-/* If series run along the rows or the columns, missing cells at their ends only make them shorter.
- */
+/* Where series run along the rows or the columns, missing cells at their ends are padding. */
 static nf_status refuse_gaps(nf_context *context, const nf_table *table, int32_t padded) {
     const int64_t width = table->columns.value_count;
     const bool by_columns = padded == NF_LAYOUT_COLUMNS;

@@ -150,13 +150,9 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
 
 nf_status nf_lay_out_long(nf_context *context, const nf_table *table,
                           const nf_load_options *options, nf_loaded *loaded) {
-    const nf_columns *columns = &table->columns;
-    grouping job = {context,
-                    table,
-                    first_cell(table, columns->id),
-                    first_cell(table, columns->time),
-                    first_cell(table, columns->label),
-                    .count = table->rows};
+    grouping job = {context, table, first_cell(table, table->columns.id), .count = table->rows};
+    job.times = first_cell(table, table->columns.time);
+    job.labels = first_cell(table, table->columns.label);
     const nf_status status = group(&job, options, loaded);
     nf_dictionary_free(&job.names);
     return status;

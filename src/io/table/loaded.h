@@ -22,8 +22,7 @@ void nf_loaded_free(nf_loaded *loaded);
 /* Sets `data` from the storage and the offsets, and drops the offsets if all lengths are equal. */
 void nf_shape_collection(nf_loaded *loaded, nf_dtype dtype, int64_t channels);
 
-/* A series' length in a collection, without the samples at its end that are NaN in every channel.
- */
+/* A series' length without the samples at its end that are NaN in every channel. */
 int64_t nf_unpadded_length(const nf_array *data, int64_t series);
 
 /* Puts the series of `data` one after another, each without that padding. */

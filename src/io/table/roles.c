@@ -61,8 +61,7 @@ static nf_meaning meaning_of(const nf_columns *columns, int64_t column) {
                              : NF_HEADING_PLAIN;
 }
 
-/* Month, day and so on. They count after a year; and in a series, anywhere under their full names.
- */
+/* Month, day and so on count after a year; and in a series, anywhere under their full names. */
 static bool is_part_of_date(const nf_columns *columns, int64_t column, bool after_date,
                             bool of_series) {
     static const struct {
@@ -86,15 +85,15 @@ typedef enum verdict { DATA, NO_DATA, IN_DOUBT } verdict;
 static verdict judge_numbers(const nf_columns *columns, const nf_load_options *options,
                              int64_t column) {
     enum { FIRST_YEAR = 1000, LAST_YEAR = 2200, LEAST_STAMP = 10 * 1000 * 1000 };
-    const bool of_series = !nf_wants_rows(options);
+    const bool no_label = options->label_column && !nf_names_column(options->label_column);
     nf_meaning meaning = meaning_of(columns, column);
     if (column == 0 && columns->has_levels && meaning <= NF_HEADING_STEP)
         meaning = NF_HEADING_INDEX;
     if (meaning == NF_HEADING_PLAIN) return DATA;
     const profile seen = profile_of(columns, column);
     switch (meaning) {
-    case NF_HEADING_STEP: return of_series && is_ticking(seen) ? NO_DATA : DATA;
-    case NF_HEADING_CLASS: return options->label_column ? DATA : seen.whole ? NO_DATA : IN_DOUBT;
+    case NF_HEADING_STEP: return !nf_wants_rows(options) && is_ticking(seen) ? NO_DATA : DATA;
+    case NF_HEADING_CLASS: return no_label ? DATA : seen.whole ? NO_DATA : IN_DOUBT;
     case NF_HEADING_KEY:
     case NF_HEADING_ID: return seen.whole ? NO_DATA : DATA;
     case NF_HEADING_INDEX:

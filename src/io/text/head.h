@@ -40,8 +40,7 @@ nf_status nf_check_filling(nf_context *context, const char *name, double cells, 
 
 int64_t nf_widest_from(const nf_head *head, int64_t first);
 
-/* Sets `head->widest` kinds, by the rows from `first` on; of a table, by those that hold a number.
- */
+/* Sets `head->widest` kinds, by the rows from `first` on; of a table, by those with a number. */
 void nf_head_kinds(const nf_head *head, int64_t first, nf_column_kind *kinds);
 
 /* Whether a column holds row numbers from row `first` on: n, n + 1, ..., or any that differ. */

@@ -106,8 +106,7 @@ static nf_status judge_first_row(nf_sniffer *file, bool *is_header) {
                       nf_excerpt_of_line(file->input, row->begin).text);
 }
 
-/* Known headings count most. A group or a unit repeats from column to column, and a name does not.
- */
+/* Known headings count most. A group or a unit repeats along the row, and a name does not. */
 static int64_t score_names(const nf_sniffer *file, const nf_head_row *row) {
     int64_t score = nf_count_known_headings(row) * file->head.widest;
     for (int64_t at = 0; at < row->width; at++)

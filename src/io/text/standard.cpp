@@ -10,12 +10,9 @@ namespace {
 
 // from_chars reports both ends of the range alike.
 [[gnu::noinline]] bool is_tiny(const char *at, const char *end) {
-    const char *e = std::find_if(at, end, [](char c) { return c == 'e' || c == 'E'; });
-    const char *first = std::find_if(at, e, [](char c) { return c != '0' && c != '.'; });
-    double exponent = HUGE_VAL;
-    if (e != end) std::from_chars(e + 1 + !nf_is_digit(e[1]), end, exponent);
-    if (e != end && e[1] == '-') exponent = -exponent;
-    return double(std::find(at, e, '.') - first) + (e == end ? 0 : exponent) < 0;
+    long double wide = std::find(at, end, '-') < end ? 0 : 1;
+    std::from_chars(at, end, wide);
+    return wide < 1;
 }
 
 template <typename Real>

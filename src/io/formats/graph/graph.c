@@ -173,15 +173,10 @@ static nf_status read_graph(nf_graph_file *file, nf_input *input, nf_format form
 
 nf_status nf_read_graph(nf_context *context, nf_file *source, const nf_load_options *options,
                         nf_loaded *loaded) {
-    const nf_dtype dtype = options->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
     nf_input *input = &source->input;
-    nf_graph_file file = {context,
-                          input,
-                          options,
-                          loaded,
-                          dtype,
-                          .undirected = options->directed == NF_NO,
-                          .table = {input, .columns.source = input->name, .dtype = dtype}};
+    nf_graph_file file = {context, input, options, loaded, .dtype = nf_text_dtype(options)};
+    file.undirected = options->directed == NF_NO;
+    file.table = (nf_table){input, .columns.source = input->name, .dtype = file.dtype};
     const nf_status status = read_graph(&file, input, source->format);
     nf_bytes_free(&file.arcs);
     nf_dictionary_free(&file.nodes);

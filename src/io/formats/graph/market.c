@@ -12,8 +12,7 @@ typedef struct market {
     int64_t nodes, entries;
 } market;
 
-/* A faulty or misplaced banner must count too, or the size would pass for an edge below a comment.
- */
+/* A faulty or misplaced banner must count too, or the size would pass for an edge. */
 bool nf_is_market(const nf_input *input) {
     static const char banner[] = "%%MatrixMarket";
     enum { INSPECTED = 1024 };
