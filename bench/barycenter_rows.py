@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 import nearfar as nf
 from harness import Bench, Figure, Row, WrongResult, median_time, require_equal, timed
-from machine import on_host, resident
+from machine import resident
+from pins import on_host
 from workloads import DTYPES, random_walks
 
 K = 8

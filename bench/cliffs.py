@@ -12,6 +12,7 @@ import numpy as np
 
 import nearfar as nf
 from harness import Bench, WrongResult, describe_machine, figure_text, median_time, timed
+from machine import other_kernels
 
 AUTO_SLACK = 1.5
 _LEAST_BATCH_SECONDS = 0.002
@@ -58,7 +59,7 @@ def _require_alike(name: str, found: Any, wanted: Any, tolerance: float) -> None
     found, wanted = np.ravel(found), np.ravel(wanted)
     scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
     if found.shape != wanted.shape or not np.allclose(found, wanted, 0, tolerance * scale):
-        raise WrongResult(f"{name} gives {found[:4]}, and the CPU {wanted[:4]}")
+        raise WrongResult(f"{name} gives {found[:4]}, and the baseline kernels {wanted[:4]}")
 
 
 def _measure(bench: Bench, calls: Calls, devices: Sequence[str]) -> dict[str, float]:
@@ -68,10 +69,11 @@ def _measure(bench: Bench, calls: Calls, devices: Sequence[str]) -> dict[str, fl
     if bench.with_peers:
         contenders |= calls.peers
         time.sleep(_REST_SECONDS)
-    seconds, wanted = {}, None
+    seconds = {}
+    with other_kernels("cpu"):
+        wanted = calls.ours("cpu")
     for name, call in contenders.items():
         seconds[name], result = _seconds_a_call(call, bench.repeats)
-        wanted = result if wanted is None else wanted
         _require_alike(name, result, wanted, calls.tolerance)
     return seconds
 

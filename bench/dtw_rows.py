@@ -11,7 +11,8 @@ import numpy as np
 import nearfar as nf
 import peers
 from harness import Bench, Figure, Row, median_time, require_equal
-from machine import cpu_ceiling, gpu_ceiling, on_host, other_kernels, resident
+from machine import cpu_ceiling, gpu_ceiling, other_kernels, resident
+from pins import on_host
 from workloads import DTYPES, band_cells, ragged_walks, random_walks
 
 COSTS = ("squared", "absolute")

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 import barycenter_rows
 import nearfar as nf
 from harness import Bench, Figure, Row, WrongResult, median_time, timed
-from machine import on_host, resident
+from machine import resident
+from pins import on_host
 from workloads import DTYPES, random_walks
 
 NEIGHBORS = 10

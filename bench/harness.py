@@ -13,8 +13,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 import nearfar as nf
+import pins
 
 _Value = TypeVar("_Value")
+# While rows are saved or compared: of what the row in progress has timed.
+_digests: list[str] | None = None
 
 
 class WrongResult(Exception):
@@ -66,6 +69,8 @@ class Row:
 def median_time(call: Callable[[], _Value], repeats: int) -> tuple[float, _Value]:
     """The median seconds after a warm-up, and the last result. Slow calls are repeated less."""
     seconds, result = timed(call)
+    if _digests is not None:
+        _digests.append(pins.digest_of(result))
     if seconds > 10:  # start-up is lost in that
         return seconds, result
     times: list[float] = []
@@ -97,8 +102,8 @@ def _print_line(*cells: str) -> None:
     print("{:<38}{:>9} {:<6}{:>8}{:>8}  {:<8}{}".format(*cells).rstrip(), flush=True)
 
 
-def _print_figure(name: str, figure: Figure) -> None:
-    remarks = [figure.note] if figure.note else []
+def _print_figure(name: str, figure: Figure, verdict: str, remark: str) -> None:
+    remarks = [remark] if remark else []
     if figure.ceiling:
         remarks.append(f"{figure.value / figure.ceiling:.0%} of the ceiling")
     if figure.peers:
@@ -112,7 +117,7 @@ def _print_figure(name: str, figure: Figure) -> None:
         figure_text(figure.ceiling),
         figure_text(figure.target),
     )
-    _print_line(name, *numbers, figure.verdict(), "; ".join(remarks))
+    _print_line(name, *numbers, verdict, "; ".join(remarks))
 
 
 def describe_machine(bench: Bench, with_gpu: bool) -> None:
@@ -126,28 +131,57 @@ def describe_machine(bench: Bench, with_gpu: bool) -> None:
         print(f"The GPU rows are left out: {info['gpu_problem']}")
 
 
-def run_rows(bench: Bench, rows: Sequence[Row]) -> int:
-    """Returns the exit status: 1 if a result was wrong or nothing ran. A missed target is 0."""
+def _measure_pinned(bench: Bench, row: Row) -> tuple[Figure, pins.Pin]:
+    global _digests  # noqa: PLW0603
+    _digests = []
+    figure = row.measure(bench)
+    return figure, pins.Pin(figure.value, "".join(digest[:16] for digest in _digests))
+
+
+def run_rows(bench: Bench, rows: Sequence[Row], save: Path | None, compare: Path | None) -> int:
+    """Returns the exit status: 1 if a result was wrong or has changed, or if nothing ran.
+
+    A missed target is 0, and so is a figure that got worse.
+    """
+    saved = pins.load(compare) if compare else None
     describe_machine(bench, any(row.device == "cuda" for row in rows))
     if not nf.info()["gpus"]:
         rows = [row for row in rows if row.device == "cpu"]
     print()
     _print_line("row", "nearfar", "", "ceiling", "target", "", "")
-    verdicts = []
+    verdicts, found = [], {}
     for row in rows:
         try:
-            figure = row.measure(bench)
+            if save or compare:
+                figure, found[row.name] = _measure_pinned(bench, row)
+            else:
+                figure = row.measure(bench)
         except Unavailable as reason:
             print(f"{row.name:<38}not run: {reason}", flush=True)
+            continue
         except (WrongResult, RuntimeError, MemoryError) as error:
             print(f"{row.name:<38}FAILED: {error}", flush=True)
             verdicts.append("FAILED")
-        else:
-            _print_figure(row.name, figure)
-            verdicts.append(figure.verdict())
-    met, missed, failed = map(verdicts.count, ("met", "MISSED", "FAILED"))
-    print(f"\n{met} targets met, {missed} missed; {failed} rows failed")
-    return int(failed > 0 or not verdicts)
+            continue
+        verdict, remark = figure.verdict(), figure.note
+        if saved is not None:
+            verdict, remark = pins.compare(
+                saved.get(row.name), found[row.name], row.device, figure.is_rate
+            )
+        _print_figure(row.name, figure, verdict, remark)
+        verdicts.append(verdict)
+        if save:
+            pins.save(save, found)
+    met, missed, failed, changed, worse = map(
+        verdicts.count, ("met", "MISSED", "FAILED", "CHANGED", "WORSE")
+    )
+    if saved is None:
+        print(f"\n{met} targets met, {missed} missed; {failed} rows failed")
+    else:
+        print(
+            f"\n{len(verdicts)} rows: {changed} changed their bits, {worse} got worse; {failed} failed"
+        )
+    return int(failed + changed > 0 or not verdicts)
 
 
 def sizes_from(bench: Bench, script: str, *arguments: object, **settings: str) -> list[int]:

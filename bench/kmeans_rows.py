@@ -17,7 +17,8 @@ from harness import (
     sizes_from,
 )
 from kmeans_peers import iteration_times, start_times
-from machine import array_library, on_host
+from machine import array_library
+from pins import on_host
 
 ITERATIONS = 20
 KINDS = ("normal", "blobs")

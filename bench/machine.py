@@ -10,7 +10,6 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from numpy.typing import NDArray
 
 import nearfar as nf
 from harness import Bench, Unavailable
@@ -62,12 +61,6 @@ def resident(device: str, data: Any) -> Any:
 
         return torch.from_numpy(data).cuda()
     raise Unavailable("data on the GPU needs CuPy or PyTorch")
-
-
-def on_host(array: Any) -> NDArray[Any]:
-    if hasattr(array, "get"):
-        return np.asarray(array.get())
-    return np.asarray(array.cpu() if hasattr(array, "cpu") else array)
 
 
 @contextmanager

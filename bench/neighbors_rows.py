@@ -8,7 +8,8 @@ import numpy as np
 import nearfar as nf
 import peers
 from harness import Bench, Figure, Row, median_time, require_equal
-from machine import on_host, other_kernels, resident
+from machine import other_kernels, resident
+from pins import on_host
 from workloads import DTYPES, band_cells, random_walks
 
 LENGTH = 177

@@ -7,7 +7,7 @@ import numpy as np
 
 import nearfar as nf
 from harness import Bench, Figure, Row, WrongResult, median_time, sizes_from
-from machine import minplus_ceiling, on_host, resident
+from machine import minplus_ceiling, resident
 from paths_peers import (
     dense_graph,
     floyd_warshall_seconds,
@@ -15,6 +15,7 @@ from paths_peers import (
     require_close,
     search_seconds,
 )
+from pins import on_host
 
 MOST_EXTRA_MEMORY = 0.25
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 import nearfar as nf
 import pca_peers
 from harness import Bench, Figure, Row, WrongResult, median_time, sizes_from
-from machine import on_host, resident
+from machine import resident
+from pins import on_host
 
 TOLERANCE = 1e-11
 

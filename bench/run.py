@@ -38,6 +38,15 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--list", action="store_true", help="name the rows, and run none")
     parser.add_argument("--no-peers", action="store_true", help="time nearfar alone")
+    parser.add_argument(
+        "--save",
+        type=Path,
+        metavar="FILE",
+        help="record each row's result and figure, without peers",
+    )
+    parser.add_argument(
+        "--compare", type=Path, metavar="FILE", help="set each row beside what --save recorded"
+    )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--repeats", type=int, default=5, help="timed runs a row; default: 5")
     arguments = parser.parse_args()
@@ -46,6 +55,12 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"there is no job {job}; choose from {', '.join(JOBS)}")
     if arguments.threads < 1 or arguments.repeats < 1:
         parser.error("--threads and --repeats must be 1 or more")
+    if arguments.compare and not arguments.compare.is_file():
+        parser.error(f"there is no file {arguments.compare}")
+    if arguments.save or arguments.compare:
+        if arguments.cliffs:
+            parser.error("--save and --compare take the rows, not --cliffs")
+        arguments.no_peers = True
     return arguments
 
 
@@ -83,7 +98,7 @@ def main() -> int:
     bench = Bench(build, data, arguments.threads, arguments.repeats, not arguments.no_peers)
     if arguments.cliffs:
         return sweep(bench, rows, with_gpu=arguments.device != "cpu")
-    return run_rows(bench, rows)
+    return run_rows(bench, rows, arguments.save, arguments.compare)
 
 
 if __name__ == "__main__":

@@ -22,8 +22,9 @@ from harness import (
     require_equal,
     sizes_from,
 )
-from machine import on_host, resident
+from machine import resident
 from make_data import write_signals
+from pins import on_host
 from workloads import random_walks
 
 # FpsCudaDTWThreshold -l 24 -t 50

@@ -15,7 +15,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import nearfar as nf
 from harness import Bench, Figure, Row, Unavailable, WrongResult, median_time, require_equal
-from machine import array_library, on_host
+from machine import array_library
+from pins import on_host
 from search_peers import cupy_fft, stumpy_mass, take_greedily
 from workloads import RECORDINGS, recording
 

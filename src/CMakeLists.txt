@@ -1,7 +1,9 @@
 find_package(Threads REQUIRED)
 
+include(../cmake/cuda_interface.cmake)
 add_library(nearfar_internal_headers INTERFACE)
-target_include_directories(nearfar_internal_headers INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(nearfar_internal_headers INTERFACE
+    . ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_library(nearfar_objects OBJECT
     core/array.c core/context.c core/device.c core/error.c core/foreign.c core/isa.c

@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("NEARFAR_BUILD", ROOT / "build")).resolve()
 DATA = Path(os.environ.get("NEARFAR_DATA", ROOT.parent / "shared" / "data")).resolve()
+GPU_LIBRARIES = ("cupy", "torch")
 
 sys.path.insert(0, str(BUILD / "python"))
 # Child processes import the same package.
@@ -41,9 +42,20 @@ def pytest_runtest_setup(item):
         stop(f"no GPU: {gpu_problem()}")
 
 
+def pytest_configure(config):
+    """Under --require-peers only the libraries of GPU arrays may be missing."""
+    skip = pytest.importorskip
+
+    def import_or_fail(name):
+        return skip(name) if name.startswith(GPU_LIBRARIES) else importlib.import_module(name)
+
+    if config.option.require_peers:
+        pytest.importorskip = import_or_fail
+
+
 @pytest.fixture
-def peer(request):
-    return importlib.import_module if request.config.option.require_peers else pytest.importorskip
+def peer():
+    return pytest.importorskip
 
 
 @pytest.fixture(scope="session")

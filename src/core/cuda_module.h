@@ -10,9 +10,6 @@ NF_BEGIN_C
 #define NF_CUDA_MODULE_FILE "libnearfar_cuda.so"
 #define NF_CUDA_ENTRY_NAME "nf_cuda_entry"
 
-/* Raise the last number with any change to a struct that both sides see. */
-#define NF_CUDA_INTERFACE NF_VERSION "/6"
-
 typedef struct nf_cuda_module {
     /* These two explain a failure in context->gpu_problem, and leave the call's status alone. */
     int (*count_gpus)(nf_context *context);
@@ -39,7 +36,8 @@ typedef struct nf_cuda_module {
     const struct nf_barycenter_steps *barycenter;
 } nf_cuda_module;
 
-/* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE. */
+/* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE, a hash of the
+ * headers that both sides see (cmake/cuda_interface.cmake). */
 typedef const nf_cuda_module *(*nf_cuda_entry_point)(const char *interface);
 
 NF_END_C

@@ -10,6 +10,7 @@
 #include "core/cuda_module.h"
 #include "core/memory.h"
 #include "core/threads.h"
+#include "cuda_interface.h"
 
 static const double GPU_START_SECONDS = 0.4;
 static const double GPU_CALL_SECONDS = 150e-6;

@@ -7,6 +7,7 @@
 #include "core/progress.h"
 #include "core/threads.h"
 #include "cuda/gpu.cuh"
+#include "cuda_interface.h"
 
 namespace nf {
 

@@ -10,6 +10,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
     return()
 endif()
 
+include(${root}/cmake/cuda_interface.cmake)
+include_directories(${PROJECT_BINARY_DIR}/generated)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/core/*.c ${root}/src/io/*.c
     ${root}/src/io/*.cpp)
 add_executable(nearfar-fuzz ${sources})
