@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "core/memory.h"
-#include "io/bounds.h"
 
 enum { WORTH_MAPPING = 256 << 10, PIECE = 4 << 20 };
 

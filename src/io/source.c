@@ -12,7 +12,6 @@
 #include <zlib.h>
 
 #include "core/threads.h"
-#include "io/bounds.h"
 
 enum { PIECE = 512 << 10 };
 
@@ -285,7 +284,7 @@ static nf_status fill_spool(nf_context *context, nf_source *source, spooling *sp
 }
 
 nf_status nf_source_spool(nf_context *context, nf_source *source, const char *encoding) {
-    spooling spool = {.decoder = {source->name, encoding}};
+    spooling spool = {.decoder = {.name = source->name, .encoding = encoding}};
     if (encoding) NF_TRY(nf_decoder_open(context, &spool.decoder));
     spool.file = create_spool(source);
     const nf_status status =

@@ -1,7 +1,6 @@
 #include "io/formats/arff_syntax.h"
 
 #include "core/memory.h"
-#include "io/bounds.h"
 
 static bool is_gap(char character) {
     return character == ',' || nf_is_blank(character);

@@ -11,7 +11,7 @@ nf_status nf_start_table(nf_context *context, const nf_input *input, const nf_lo
                          nf_table *table);
 
 /* The columns, once the header and the body are settled. */
-nf_status nf_take_columns(const nf_sniffer *sniffer, nf_columns *columns);
+nf_status nf_take_columns(const nf_sniffer *file, nf_columns *columns);
 
 /* Asks about last rows before `end` that hold no number, or sum up the others. */
 nf_status nf_check_footer(nf_context *context, const nf_table *table, const char *end);

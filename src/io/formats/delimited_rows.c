@@ -3,7 +3,6 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
-#include "io/bounds.h"
 #include "io/formats/delimited.h"
 #include "io/table/doubts.h"
 #include "io/text/chunks.h"

@@ -63,7 +63,7 @@ nf_status nf_read_shaped(nf_context *context, const nf_input *input, const nf_lo
     nf_bytes *storage = &loaded->storage;
     reader file = {context, input, {.at = input->begin, input->end, NF_BLANKS}, .count = 0};
     file.certain = options->kind == NF_KIND_SHAPED;
-    file.notation = (nf_notation){options->decimal ? *options->decimal : '.', options->decimal,
+    file.notation = (nf_notation){*(options->decimal ? options->decimal : "."), options->decimal,
                                   options->missing_values};
     file.dtype = nf_text_dtype(options);
     if (!file.certain && options->header == NF_HEADER_NO) return NF_OK;

@@ -1,6 +1,5 @@
 /* Streaming .npy files and raw numbers. */
 #include "core/threads.h"
-#include "io/bounds.h"
 #include "io/stream/stream.h"
 
 enum { SCRATCH_BYTES = 4 << 20, TASK_ROWS = 1 << 15 };

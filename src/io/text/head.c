@@ -1,7 +1,6 @@
 #include "io/text/head.h"
 
 #include "core/memory.h"
-#include "io/bounds.h"
 #include "io/text/headings.h"
 #include "io/text/values.h"
 

@@ -67,7 +67,8 @@ static inline const char *nf_scan_short(const char *at, const char *end, char de
         if (after >= 15) after += nf_take_digits(at + after, &whole);
         at += after;
     }
-    if (before == 0 || before + after > MOST_DIGITS || nf_is_digit(*at) || (*at | ' ') == 'e')
+    if (before == 0 || (unsigned)after >= MOST_DIGITS || before + after > MOST_DIGITS ||
+        nf_is_digit(*at) || (*at | ' ') == 'e')
         return NULL;
     return nf_divide_exactly(whole, after, dtype, size) ? at : NULL;
 }

@@ -162,7 +162,7 @@ nf_status nf_find_separator(const nf_sniffer *file) {
     if (!options->separator) NF_TRY(guess_separator(file, &seen));
     dialect->separator = seen.separator;
     dialect->notation =
-        (nf_notation){options->decimal ? *options->decimal : '.', true, options->missing_values};
+        (nf_notation){*(options->decimal ? options->decimal : "."), true, options->missing_values};
     if (options->decimal) return NF_OK;
     if (dialect->separator == ';' && seen.commas + seen.points == 0 &&
         !seen.either_with_comma.begin && !seen.either_with_point.begin)

@@ -87,12 +87,12 @@ static nf_status find_used(edge_list *list, const char *option, nf_cell name, in
 
 /* A column headed id may number the edges, or hold nodes. */
 static nf_status question_default_ends(const edge_list *list) {
+    const nf_head_row *header = list->text->header;
     const nf_columns *columns = list->columns;
-    for (int end = FROM; columns->headings && columns->count - list->used[FROM] > 2 && end <= TO;
-         end++)
+    for (int end = FROM; header && columns->count - list->used[FROM] > 2 && end <= TO; end++)
         if (*columns->headings[list->used[end]] &&
             nf_is_set_aside(nf_cell_of(columns->headings[list->used[end]])))
-            return nf_fail_at(list->file, list->text->header->begin,
+            return nf_fail_at(list->file, header->begin,
                               "%s may not hold nodes; name their two columns with `columns`",
                               nf_name_column(columns, list->used[end]).text);
     return NF_OK;
@@ -202,16 +202,16 @@ static bool has_node(const nf_texts *names, const char *name) {
 /* A header's names are no nodes, and those of a first edge seldom stand alone. */
 static nf_status check_first_row(const edge_list *list) {
     const nf_graph_file *file = list->file;
-    const nf_head_row *top = list->top;
+    const nf_head_row *top = list->top, *header = list->text->header;
     const char **headings = list->columns->headings;
     if (file->options->header != NF_HEADER_GUESS) return NF_OK;
-    if (list->text->header == top && (list->header_is_guessed || top->width == 2) &&
+    if (header && header == top && (list->header_is_guessed || top->width == 2) &&
         (has_node(&file->nodes.names, headings[list->used[FROM]]) ||
          has_node(&file->nodes.names, headings[list->used[TO]])))
         return nf_fail_at(file, top->begin,
                           "this is a header, or an edge%s; give `header=True` or `header=False`",
                           top->width > 2 ? " with a faulty weight" : "");
-    if (list->text->header || list->rows < 2 || nf_arc_count(file) == 0) return NF_OK;
+    if (header || list->rows < 2 || nf_arc_count(file) == 0) return NF_OK;
     const nf_arc *arcs = (const nf_arc *)file->arcs.data;
     bool alone = true;
     for (int64_t at = 1; alone && at < nf_arc_count(file); at++)
