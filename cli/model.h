@@ -21,7 +21,7 @@ typedef struct model {
 
 /* ---- model_write.c ---- */
 
-enum { MOST_KEYS = 10 };
+enum { MOST_KEYS = 11 };
 
 typedef struct note_list {
     note items[MOST_KEYS];

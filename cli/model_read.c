@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "headings.h"
 #include "held.h"
 #include "json.h"
 #include "model.h"
@@ -45,7 +46,7 @@ static outcome find_notes(const session *job, model *opened) {
         return DONE;
     }
     char *line = memmem(opened->bytes, opened->size, start, strlen(start));
-    if (line ? line == opened->bytes || line[-1] != '\n' || !is_one_object(line + 2, end)
+    if (line ? line == opened->bytes || !strchr("\r\n", line[-1]) || !is_one_object(line + 2, end)
              : has_resaved_notes(opened))
         return fail(FAILED, "%s is damaged: its line of notes must come last, as nearfar wrote it",
                     name);
@@ -243,6 +244,25 @@ static outcome load_rows(session *job, model *opened, nf_content content) {
     return opened->is_decimal ? DONE : accept_input(job, 1, NF_OK);
 }
 
+/* The columns of a text may have been moved since its means and scales were noted. */
+static outcome follow_moved_columns(session *job, model *opened) {
+    const heading_list columns = job->inputs[1].columns;
+    heading_list order = {0};
+    TRY(read_headings(job, opened->notes, "order", &order));
+    if (!order.texts || !columns.texts || !opened->mean.data) return DONE;
+    if (order.count != columns.count) return fail_on_note(job, "order");
+    pairing pairs;
+    TRY(pair_headings(job, columns, order, &pairs));
+    if (pairs.found == order.count) {
+        TRY(take_places(job, &opened->mean, pairs.places, order.count));
+        return take_places(job, &opened->scale, pairs.places, order.count);
+    }
+    /* Some were renamed, so none may have moved. */
+    for (int64_t at = 0; at < order.count; at++)
+        if (pairs.places[at] >= 0 && pairs.places[at] != at) return fail_on_note(job, "order");
+    return DONE;
+}
+
 outcome read_model_rows(session *job, model *opened, nf_content content) {
     input *file = &job->inputs[1];
     TRY(opened->is_json ? read_json(job, opened, content) : load_rows(job, opened, content));
@@ -262,5 +282,5 @@ outcome read_model_rows(session *job, model *opened, nf_content content) {
         return fail_on_note(job, opened->mean.data ? "scale" : "mean");
     for (int64_t at = 0; opened->scale.data && at < width; at++)
         if (cell_at(&opened->scale, at, 0) <= 0) return fail_on_note(job, "scale");
-    return DONE;
+    return follow_moved_columns(job, opened);
 }

@@ -1,4 +1,5 @@
 /* Writing a file of centres or components. */
+#include <string.h>
 #include <strings.h>
 
 #include "model.h"
@@ -27,6 +28,10 @@ outcome write_model(session *job, const char *kind, const nf_array *rows, note_l
     const heading_list columns = job->inputs[0].columns;
     if (job->model_form == FORMAT_NPY && columns.texts)
         append_note(&notes, "columns", TEXTS, (const void *)columns.texts, columns.count);
+    const bool is_text = job->model_form != FORMAT_NPY && job->model_form != FORMAT_JSON;
+    for (int at = 0; is_text && columns.texts && at < notes.count; at++)
+        if (strcmp(notes.items[at].values.heading, "mean") == 0)
+            append_note(&notes, "order", TEXTS, (const void *)columns.texts, columns.count);
     bool needed = notes.count > start_notes(&kind).count;
     for (int64_t at = 0; columns.texts && at < columns.count; at++)
         needed |= names_rows(columns.texts[at]);

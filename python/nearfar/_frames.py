@@ -81,10 +81,26 @@ def _types(frame: Any) -> Sequence[Any]:
     return list(frame.schema.types if _is_arrow(frame) else frame.schema.values())
 
 
+def _is_named_row(data: Any) -> bool:
+    """A pandas Series whose index is text, as that of a frame's row is."""
+    return hasattr(type(data), "iat") and data.ndim == 1 and data.index.inferred_type == "string"
+
+
+def _headings_of_rows(rows: Sequence[Any]) -> Headings | None:
+    if not all(map(_is_named_row, rows)):
+        return None
+    orders = {tuple(row.index) for row in rows}
+    if len(orders) > 1 and len(set(map(frozenset, orders))) == 1:
+        raise ValueError("the rows have their columns in different orders; make a frame of them")
+    return orders.pop() if len(orders) == 1 else None
+
+
 def headings_of(data: Any) -> Headings | None:
     """None unless there are columns that could be mixed up."""
     if isinstance(data, NamedArray):
         headings = data.headings
+    elif isinstance(data, list | tuple):
+        headings = _headings_of_rows(data) if data and _is_named_row(data[0]) else None
     else:
         headings = _labels(data) if is_frame(data) else None
     return headings if headings and len(headings) > 1 else None
@@ -213,11 +229,19 @@ def is_table(headings: Headings | None) -> bool:
     return headings is not None and not _are_numbered(headings)
 
 
+def _may_list_edges(frame: Any) -> bool:
+    """Two or three columns, whose diagonal is not that of a matrix without loops."""
+    if len(frame) not in (2, 3):
+        return False
+    diagonal = frame_values("graph", frame).diagonal().astype(np.float64)
+    return bool(diagonal[np.isfinite(diagonal)].any())
+
+
 def node_order(frame: Any) -> list[int] | None:
     """The columns of an adjacency matrix, in the order of its rows. Any other frame is refused."""
     labels = _labels(frame)
     nodes = tuple(map(str, frame.index)) if hasattr(type(frame), "iat") else ()
-    if len(frame) == len(labels):
+    if len(frame) == len(labels) and not (_are_default(labels) and _may_list_edges(frame)):
         if sorted(nodes) == sorted(labels):
             return Columns("its index", nodes).order("graph", labels)
         if _are_default(labels):

@@ -14,7 +14,7 @@ _Value = TypeVar("_Value")
 
 
 class SeriesReader:
-    __slots__ = ("channels_first", "columns", "may_be_padded")
+    __slots__ = ("channels_first", "columns", "may_be_padded", "warps")
 
     def __init__(self, channels_first: bool | None, measure: Mapping[str, Any]) -> None:
         if channels_first is not None and not isinstance(channels_first, bool | np.bool_):
@@ -23,7 +23,7 @@ class SeriesReader:
         self.columns = Columns()
         # Without warping, the rows may be a table's, where NaN is a missing value.
         metric = measure.get("metric")
-        self.may_be_padded = not (isinstance(metric, str) and metric == "euclidean")
+        self.may_be_padded = self.warps = not (isinstance(metric, str) and metric == "euclidean")
 
     def series(self, name: str, data: Any, gaps: bool = False) -> Any:
         """An array of shape (length,) or (length, channels)."""
@@ -34,7 +34,7 @@ class SeriesReader:
 
     def collection(self, name: str, data: Any) -> Any:
         """An array of shape (n, length) or (n, length, channels), or a Ragged."""
-        if is_list(data):
+        if is_list(data) and headings_of(data) is None:
             joined = join(name, list(data), self.item, keep_axis=bool(self.channels_first))
             if joined.values.ndim == 2:
                 lengths = np.diff(joined.offsets)
@@ -75,7 +75,8 @@ class SeriesReader:
         headings = headings_of(data)
         if rows and is_table(headings):
             self.may_be_padded = False
-        return self.columns.arrange(name, headings, values, rows or bool(self.channels_first))
+        are_times = self.warps if rows else bool(self.channels_first)
+        return self.columns.arrange(name, headings, values, are_times)
 
     def channels_last(self, name: str, values: Any) -> Any:
         """A view of an array that has an axis of channels."""

@@ -1,12 +1,7 @@
 #include "io/bytes.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include "core/memory.h"
 
 /* Filling small pages takes a fifth of the time of reading numbers. */
 static void prefer_huge_pages(char *data, size_t size) {

@@ -3,6 +3,11 @@
 #ifndef NF_IO_BYTES_H
 #define NF_IO_BYTES_H
 
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
 #include "core/progress.h"
 #include "nearfar/files.h"
 

@@ -2,8 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "core/memory.h"
-
 enum { WORTH_MAPPING = 256 << 10, PIECE = 4 << 20 };
 
 /* Takes in the content, or only looks at it if it is mapped. Only the start of a piece is touched,

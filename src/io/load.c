@@ -1,5 +1,4 @@
 /* nf_load. */
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "core/result.h"

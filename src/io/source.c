@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,9 +15,8 @@
 enum { PIECE = 512 << 10 };
 
 nf_status nf_fail_to_read(nf_context *context, const char *name, int error) {
-    char reason[128];
-    return nf_fail(context, NF_ERROR_IO, "cannot read %s: %s", name,
-                   strerror_r(error, reason, sizeof reason));
+    errno = error;
+    return nf_fail(context, NF_ERROR_IO, "cannot read %s: %m", name);
 }
 
 typedef struct file_range {
@@ -240,11 +238,9 @@ static const char *spool_folder(void) {
 }
 
 static nf_status fail_to_spool(nf_context *context, const nf_source *source) {
-    char reason[128];
-    const char *text = strerror_r(errno, reason, sizeof reason);
     return nf_fail(context, NF_ERROR_IO,
-                   "cannot keep a copy of %s in %s: %s; set TMPDIR to a folder with room for it",
-                   source->name, spool_folder(), text);
+                   "cannot keep a copy of %s in %s: %m; set TMPDIR to a folder with room for it",
+                   source->name, spool_folder());
 }
 
 static int create_spool(const nf_source *source) {

@@ -83,7 +83,13 @@ def test_times_of_samples_are_no_names(cli, first, second, are_times):
 def test_short_rows_cannot_be_put_in_order(cli):
     cli.write("a.csv", "a,b,c\n0.5,1,2\n")
     cli.write("b.csv", "c,b,a\n0.5,1,2\n0.5,1,\n")
-    assert "rows that end early" in cli.error("distances", "a.csv", "b.csv")
+    assert "rows that end early" in cli.error("distances", "a.csv", "b.csv", "--layout", "rows")
+
+
+def test_numbered_features_are_no_times_without_warping(cli):
+    cli.write("a.csv", text(["x1", "x2", "x3"], FIRST))
+    cli.write("b.csv", text(["x2", "x3", "x4"], SECOND))
+    assert "no column 'x1'" in cli.error("neighbors", "a.csv", "b.csv", "--metric", "euclidean")
 
 
 @pytest.mark.parametrize("line", ["neighbors --metric euclidean", "assign"])

@@ -285,3 +285,14 @@ def test_penguins_keep_their_clusters(cli, shared_data):
     assert cli.table("assign", table, "c.csv", "--drop-missing")["cluster"] == [
         line[0] for line in wanted.stdout.splitlines()[1:]
     ]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_scales_follow_columns_that_were_moved(cli, line_end):
+    cli.write("a.csv", "a,b\n0,0\n10,1000\n")
+    cli.write("new.csv", "a,b\n10,400\n0,600\n")
+    cli.table("kmeans", "a.csv", "-k", 2, "--scale", "--centers", "c.csv")
+    *rows, notes = (cli.folder / "c.csv").read_text().splitlines()
+    moved = [",".join(row.split(",")[::-1]) for row in rows]
+    cli.write("moved.csv", line_end.join([*moved, notes, ""]))
+    assert cli.table("assign", "new.csv", "moved.csv") == cli.table("assign", "new.csv", "c.csv")

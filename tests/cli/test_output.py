@@ -99,7 +99,7 @@ def test_no_heading_label_or_time_becomes_a_formula(cli):
     formulas = ["=A1", "+A1", "-1+A1", "-1e", "-", "@A1", '=HYPERLINK("x";1)']
     safe = ["-1", "+2.5", "-1,5", "-1e-3", "a=b", "a;=A1"]
     with (cli.folder / "a.csv").open("w", newline="") as file:
-        rows = [[text, text, at, at * at + 0.5] for at, text in enumerate(formulas + safe)]
+        rows = [[text, text, at % 5, at * at + 0.5] for at, text in enumerate(formulas + safe)]
         csv.writer(file).writerows([["label", "time", "=x", "y"], *rows])
     wanted = ["'" + text for text in formulas] + safe
     found = cli.table("kmeans", "a.csv", "-k", 2, "--centers", "c.csv")

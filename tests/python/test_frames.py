@@ -190,3 +190,25 @@ def test_a_square_frame_is_in_the_order_of_its_index(peer, names):
 def test_an_unknown_keyword_is_shown_as_text():
     with pytest.raises(TypeError, match=r"'a\\x1b'"):
         nf.distances(X, **{"a\x1b": 1})
+
+
+def test_rows_of_a_frame_are_matched_by_name(peer):
+    table = peer("pandas").DataFrame(X, columns=NAMES)
+    turned = table[NAMES[::-1]]
+    rows = [turned.iloc[4], turned.iloc[7]]
+    fitted = nf.pca(table, k=2)
+    assert_same(fitted.transform(rows), fitted.transform(X[[4, 7]]))
+    assert nf.neighbors(rows, table, metric="euclidean").indices.ravel().tolist() == [4, 7]
+    with pytest.raises(ValueError, match="different orders"):
+        fitted.transform([table.iloc[0], turned.iloc[0]])
+
+
+def test_numbered_features_are_no_times_without_warping(frame):
+    first, second = frame(X, ["x1", "x2", "x3"]), frame(X, ["x2", "x3", "x4"])
+    with pytest.raises(ValueError, match="'x1'"):
+        nf.neighbors(first, second, metric="euclidean")
+
+
+def test_three_edges_under_default_labels(peer):
+    with pytest.raises(ValueError, match="list of edges"):
+        nf.shortest_paths(peer("pandas").DataFrame([[1, 2, 5], [2, 3, 1], [3, 1, 2.0]]))

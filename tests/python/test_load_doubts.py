@@ -221,7 +221,7 @@ def test_a_fill_value_among_its_like_is_data(read):
 
 
 def test_missing_values_in_every_format(read):
-    arff = "@relation r\n" + "".join(f"@attribute {name} real\n" for name in "abc") + "@data\n"
+    arff = "@relation r\n" + "".join(f"@attribute t{at} real\n" for at in range(3)) + "@data\n"
     for content in (
         TS + "@data\n1,2,-1\n3,4,x\n",
         arff + "1,2,-1\n3,4,x\n",
@@ -317,3 +317,95 @@ def test_single_precision_spares_the_labels(read):
     table = read(np.array([[1234567891, 1, 2]]), label_column=0, precision="single")
     assert table.labels.tolist() == ["1234567891"]
     assert table.data.dtype == np.float32
+
+
+def lines(text):
+    return text.replace(" / ", "\n") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        (
+            "district,votes_yes,votes_no / a,117,1116 / b,585,1395 / c,234,1209",
+            "votes_yes votes_no",
+        ),
+        ("obs,pred / 10,11.5 / 14,13.2 / 10,8.1 / 20,22", "obs pred"),
+        ("obs,pred / 1,11.5 / 2,13.2 / 3,8.1 / 4,22", "pred"),
+        ("date,mm,temp / 2024-01-01,0,3.5 / 2024-01-02,14,4.5 / 2024-01-03,3,2", "mm temp"),
+        ("date,H,A / 2024-01-01,1,3 / 2024-01-02,4,0 / 2024-01-03,0,2 / 2024-01-04,1,1", "H A"),
+        ("date,d,h / 2024-01-01,1,3 / 2024-01-02,4,0 / 2024-01-03,0,2", "d h"),
+        ("year,M,F / 2001,3,4 / 2002,7,1 / 2003,2,2 / 2004,9,5", "M F"),
+        ("year,M,D,x / 2001,1,30,4 / 2001,1,31,1 / 2001,2,1,2 / 2001,2,2,5 / 2001,2,3,1", "x"),
+        ("year,quarter,gdp / 2001,3,4.5 / 2001,4,1 / 2002,1,2", "gdp"),
+        ("PassengerId,CustomerID,Paid / 1,7,4.5 / 2,9,1 / 3,2,2", "Paid"),
+    ],
+)
+def test_a_heading_needs_values_that_fit(read, text, columns):
+    assert list(read(lines(text), content="table").columns) == columns.split()
+
+
+ROWS = "p,1.5,2 / q,2.5,7 / r,4,1 / s,3,5"
+LEVELS = [3.5, 1.2, 4.1, 1.7, 5.3, 9.2, 2.6, 6.4]
+DAYS = range(15, 7, -1)
+
+
+def recording(header, firsts):
+    rows = (f"{first},{level}" for first, level in zip(firsts, LEVELS, strict=True))
+    return " / ".join([header, *rows])
+
+
+@pytest.mark.parametrize(
+    ("text", "content", "option"),
+    [
+        ("target,actual / 1170,3.5 / 5850,2 / 2340,1", "table", "ignore_columns"),
+        (f"name,a,b / % change,1.5,2 / {ROWS}", "table", "comment"),
+        (f"name,a,b / {ROWS} / # of cases,1.5,2", "table", "comment"),
+        ("400,500,600 / " + " / ".join(f"0.{n},1.5,2.5" for n in range(12)), "table", "header"),
+        ("450,532,650 / " + " / ".join(f"0.{n},1.5,2.5" for n in range(12)), "table", "header"),
+        (f"name,a,b / Total,11,15 / {ROWS}", "table", "skip_footer"),
+        (f"name,a,b / {ROWS} / North Total,11,15 / t,1,1", "table", "skip_footer"),
+        (f"name,a,b / {ROWS} / Mean,2.75,3.75 / SD,1.04,2.75", "table", "skip_footer=2"),
+        ("a,b / 1.5,2 / 2.5,7 / 4,1 / 3,5 / 11,15", "table", "skip_footer=1"),
+        ("date,x / 2024-01-01,1 / 2024-01-02,5 / 2024-01-03,2 / ,8", "series", "skip_footer=1"),
+        (
+            recording("date,n,x", (f"2024-01-0{n},{n + 70}" for n in range(1, 9))),
+            "series",
+            "columns",
+        ),
+        (recording("Date,Close", (f"01/{day:02}/2024" for day in DAYS)), "series", "backwards"),
+        (recording("Date,Close", (f"{day}.01.2024" for day in DAYS)), "series", "backwards"),
+        (recording("Date,Close", (f'"Jan {day}, 2024"' for day in DAYS)), "series", "backwards"),
+        (recording("YY,MM,DD,x", (f"2024,1,{day}" for day in DAYS)), "series", "backwards"),
+        ("age,height,weight / 30,170,70 / 40,180, / 50,160,60", "collection", "missing"),
+        ("wave,wind / 1.2,5 / 99.00,6 / 0.8,4 / 1.1,7", "table", "missing_values=99"),
+        ("income,age / 51000,5 / -666666666,6 / 62000,4", "table", "missing_values=-666666666"),
+        ("edge,node_a,node_b / 1,10,20 / 2,20,30 / 3,30,40 / 4,40,10", "graph", "`columns`"),
+        ("road,city1,city2,km / A1,x,y,5 / A2,y,z,2", "graph", "`columns`"),
+        ("dst_node,src_node,w / a,b,1 / b,c,2", "graph", "`columns`"),
+    ],
+)
+def test_what_may_be_no_data_is_asked_about(read, text, content, option):
+    with pytest.raises(ValueError, match=option):
+        read(lines(text), content=content)
+
+
+def test_days_that_would_reorder_a_long_file(read):
+    text = lines("id,day,x / a,2,1 / a,1,9 / a,7,4")
+    with pytest.raises(ValueError, match="time_column"):
+        read(text, layout="long")
+    assert read(text, layout="long", time_column="day").data.ravel().tolist() == [9, 1, 4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,ratio / s,1 / 0,1 / 1,5 / 2,2",
+        ",0 / 0,1 / 1,5 / 2,2",
+        "Price,Close / Ticker,7203 / Date, / 2024-01-01,1 / 2024-01-02,5 / 2024-01-03,2",
+        "TIMESTAMP,RECORD,T / 2024-01-01,7,1 / 2024-01-02,8,5 / 2024-01-03,9,2",
+        "#YY MM DD WSPD / #yr mo dy m/s / 2024 01 01 1 / 2024 01 02 5 / 2024 01 03 2",
+    ],
+)
+def test_a_series_among_its_trimmings(read, text):
+    assert read(lines(text), content="series").data.tolist() == [1, 5, 2]

@@ -151,7 +151,7 @@ def test_choosing_columns(read):
     ("head", "form", "said", "options"),
     [
         ("from,to,time\n", "{},{},{}", r"\(time\) may weigh the edges", {"weight_column": "time"}),
-        ("id,x,y,km\n", "{at},{},{},{}", r"column 0 \(id\) may not hold nodes", {"columns": "x,y"}),
+        ("id,x,y,km\n", "{at},{},{},{}", r"not lead from column 0 \(id\)", {"columns": "x,y"}),
     ],
 )
 def test_a_column_that_tables_set_aside_is_not_used_unasked(read, head, form, said, options):

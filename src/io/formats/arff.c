@@ -1,9 +1,8 @@
 /* Weka's ARFF. A flat file is a table. One with a relational attribute is read as the UEA archive
  * means it: that attribute holds a series, with a row for each channel. */
-#include "core/memory.h"
-#include "io/formats/arff_syntax.h"
+#include "io/formats/tagged.h"
 #include "io/table/doubts.h"
-#include "io/text/head.h"
+#include "io/text/sniffer.h"
 
 typedef struct reader {
     nf_tagged_file text;

@@ -1,6 +1,4 @@
-#include "io/formats/arff_syntax.h"
-
-#include "core/memory.h"
+#include "io/formats/tagged.h"
 
 static bool is_gap(char character) {
     return character == ',' || nf_is_blank(character);

@@ -1,11 +1,9 @@
 /* The start and the end of a table in delimited text. */
 #include "io/formats/delimited.h"
 
-#include <math.h>
-
-#include "core/memory.h"
 #include "io/table/doubts.h"
 #include "io/text/encoding.h"
+#include "io/text/headings.h"
 
 bool nf_is_ucr_split(const char *path, bool any_case) {
     int (*compare)(const char *, const char *, size_t) = any_case ? nf_compare_caseless : strncmp;
@@ -28,11 +26,9 @@ static nf_status take_first_values(const nf_sniffer *file, nf_columns *columns) 
     for (int64_t at = 0; at < rows; at++) {
         const nf_head_row *row = &file->head.rows[file->body + at];
         for (int64_t column = 0; column < columns->kind_count; column++, value++) {
-            nf_instant time;
             *value = column < row->count ? row->cells[column].value : NAN;
-            if (column < row->count && file->kinds[column] == NF_COLUMN_TIMES &&
-                nf_read_instant(row->cells[column].text, file->dialect->notation, &time))
-                *value = (double)time.whole + time.rest;
+            if (column < row->count && file->kinds[column] != NF_COLUMN_NUMBERS)
+                *value = nf_rough_time(row->cells[column].text, file->dialect->notation);
         }
     }
     return NF_OK;
@@ -68,17 +64,21 @@ nf_status nf_start_table(nf_context *context, const nf_input *input, const nf_lo
 
 typedef enum line_kind { ROW, BARE_ROW, NO_ROW } line_kind;
 
-/* A bare row has no number, but the cells of a row. */
+/* A bare row may be either: it has no number but the cells of a row, or a name such as SD. */
 static line_kind judge_line(const nf_table *table, nf_cursor cursor) {
     int64_t cells = 0, words = 0, quotes = 0;
     for (const char *at = cursor.at; at < cursor.end; at++) quotes += *at == '"';
     if (quotes % 2 != 0) return ROW; /* the end of a cell with line ends in it */
+    const nf_column_kind *kinds = table->columns.kinds;
+    const bool time_leads = *cursor.at == cursor.separator &&
+                            (kinds ? *kinds == NF_COLUMN_TIMES : table->columns.time == 0);
     for (; cursor.in_row; cells++) {
         const nf_cell cell = nf_next_cell(&cursor);
         const nf_cell_kind kind = nf_kind_of_cell(cell, table->dialect.notation);
-        if (words == 0 &&
-            nf_cell_is(cell, "total|totals|total:|grand total|sum|mean|average|median|std"))
+        if (words == 0 && nf_cell_is(cell, "sd|stdev|se|sem|min|max|n|count")) return BARE_ROW;
+        if (words == 0 && (nf_names_total(cell) || nf_cell_is(cell, "sum|mean|average|median|std")))
             return NO_ROW;
+        if (kind == NF_CELL_NUMBER && words == 0 && cells > 0 && time_leads) return NO_ROW;
         if (kind == NF_CELL_NUMBER || nf_resembles_time(cell)) return ROW;
         words += kind == NF_CELL_WORD;
     }

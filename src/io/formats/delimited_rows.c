@@ -1,11 +1,10 @@
 /* Reading the rows of delimited text. Threads parse chunks straight into the one array. */
 #include <stdatomic.h>
 
-#include "core/memory.h"
 #include "core/threads.h"
 #include "io/formats/delimited.h"
 #include "io/table/doubts.h"
-#include "io/text/chunks.h"
+#include "io/text/lines.h"
 #include "io/text/scan.h"
 
 typedef enum fault {

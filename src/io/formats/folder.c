@@ -2,10 +2,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "core/memory.h"
 #include "core/threads.h"
 #include "io/formats/formats.h"
 #include "io/table/doubts.h"

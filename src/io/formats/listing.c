@@ -1,9 +1,7 @@
 /* Listing a folder. */
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
-#include "core/memory.h"
 #include "io/formats/formats.h"
 
 static const char DIGITS[] = "0123456789";

@@ -1,7 +1,6 @@
 /* nf_stream's public calls. */
 #include "io/stream/stream.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 #include "io/formats/formats.h"

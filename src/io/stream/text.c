@@ -174,7 +174,7 @@ nf_status nf_open_text_stream(nf_context *context, nf_stream *stream) {
     if (context->longest_chunk) text->block_size = context->longest_chunk; /* in tests */
     text->block = NF_UNKNOWN;
     NF_TRY(take_block(context, stream, 0));
-    return stream->options.columns ? NF_OK : nf_check_first_channel(context, &text->table);
+    return stream->options.columns ? NF_OK : nf_check_clocks(context, &text->table);
 }
 
 /* The last block met that starts at or before `position`; the one after them all counts too. */

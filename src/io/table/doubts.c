@@ -1,6 +1,6 @@
 #include "io/table/doubts.h"
 
-#include "core/memory.h"
+#include "io/text/headings.h"
 
 enum { MOST_CLASSES = 100, NOT_WHOLE = -1, COMPARED_COLUMNS = 8 };
 
@@ -96,10 +96,16 @@ static nf_status check_implied_labels(nf_context *context, const nf_table *table
     return NF_OK;
 }
 
-/* A total under any name. */
-static nf_status check_last_row(nf_context *context, const nf_table *table) {
+/* A row that is called a total, or a last one that is the sum under any name. */
+static nf_status check_totals(nf_context *context, const nf_table *table) {
     const int64_t last = table->rows - 1, width = table->columns.value_count;
-    if (last < 3 || width < 2 || table->columns.carried_count == 0) return NF_OK;
+    const int64_t carried = table->columns.carried_count;
+    for (int64_t row = 0; table->cells && carried > 0 && row < last; row++)
+        if (nf_names_total(nf_cell_of(table->cells[row * carried])))
+            return nf_fail_in_table(
+                context, table, row, 0,
+                "the row may be a total; remove it, or give `skip_footer=0` if it is data");
+    if (last < 3 || width < 2) return NF_OK;
     for (int64_t place = 0; place < nf_min(width, COMPARED_COLUMNS); place++) {
         double sum = 0;
         for (int64_t row = 0; row < last; row++) sum += nf_table_value(table, row, place);
@@ -110,31 +116,34 @@ static nf_status check_last_row(nf_context *context, const nf_table *table) {
                             "`skip_footer=0` if it is data");
 }
 
-/* Evenly, throughout many rows, or as years do. */
-static bool rises(const nf_table *table, int64_t place) {
+/* Evenly, or as years do. Where the time is `expected`, any rise throughout many rows counts. */
+static bool rises(const nf_table *table, int64_t place, bool expected) {
     enum { ROWS_TO_TELL = 20, FIRST_YEAR = 1500, LAST_YEAR = 2200 };
-    if (table->rows < 3) return false;
+    if (table->rows < (expected ? 3 : 7)) return false;
     const double step = nf_table_value(table, 1, place) - nf_table_value(table, 0, place);
-    bool evenly = step > 0, always = table->rows >= ROWS_TO_TELL, years = true;
+    bool evenly = step > 0, always = expected && table->rows >= ROWS_TO_TELL, years = expected;
     for (int64_t row = 1; row < table->rows && (evenly || always || years); row++) {
         const double value = nf_table_value(table, row, place);
         const double rise = value - nf_table_value(table, row - 1, place);
-        evenly &= fabs(rise - step) <= 0.01 * step;
+        evenly &= fabs(rise - step) <= (expected ? 0.01 : 0.2) * step;
         always &= rise > 0;
         years &= (rise == 0 || rise == 1) && value >= FIRST_YEAR && value <= LAST_YEAR;
     }
     return evenly || always || years;
 }
 
-nf_status nf_check_first_channel(nf_context *context, const nf_table *table) {
+nf_status nf_check_clocks(nf_context *context, const nf_table *table) {
     const nf_columns *columns = &table->columns;
-    if (columns->time != NF_NO_COLUMN || columns->value_count < 2 || !rises(table, 0) ||
-        rises(table, 1))
-        return NF_OK;
+    int64_t clock = NF_NO_COLUMN, others = 0;
+    for (int64_t at = columns->value_count - 1; at >= 0; at--) {
+        if (rises(table, at, at == 0 && columns->time == NF_NO_COLUMN)) clock = at;
+        others += !rises(table, at, true);
+    }
+    if (clock == NF_NO_COLUMN || others == 0) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE,
                    "%s: %s rises as a time does; name it as `time_column`, or list the channels in "
                    "`columns`",
-                   columns->source, nf_name_column(columns, nf_value_column(columns, 0)).text);
+                   columns->source, nf_name_column(columns, nf_value_column(columns, clock)).text);
 }
 
 void nf_watch_channels(const nf_table *table, double *steady) {
@@ -168,7 +177,7 @@ nf_status nf_check_values(nf_context *context, const nf_table *table,
     NF_TRY(nf_check_fill(context, table,
                          table->rows > 1 && (columns->headings || !by_rows ||
                                              options->content == NF_CONTENT_TABLE)));
-    if (options->skip_footer < 0) NF_TRY(check_last_row(context, table));
+    if (options->skip_footer != 0) NF_TRY(check_totals(context, table));
     if (options->columns) return NF_OK;
     if (columns->label == 0 && !columns->headings && !options->label_column)
         return check_implied_labels(context, table);
@@ -180,7 +189,7 @@ nf_status nf_check_values(nf_context *context, const nf_table *table,
         return check_edge(context, table, columns->value_count - 1);
     }
     if (options->layout == NF_LAYOUT_LONG || options->channels_first == NF_YES) return NF_OK;
-    NF_TRY(nf_check_first_channel(context, table));
+    NF_TRY(nf_check_clocks(context, table));
     double *steady;
     NF_TRY(nf_alloc(context, NF_CPU, columns->value_count, sizeof *steady, "the columns", &steady));
     for (int64_t at = 0; at < columns->value_count; at++) steady[at] = nf_table_value(table, 0, at);

@@ -12,8 +12,8 @@ nf_status nf_check_values(nf_context *context, const nf_table *table,
 /* Whether the first column holds a few whole numbers, and the others do not. */
 bool nf_has_leading_labels(const nf_table *table);
 
-/* A first channel that may be the time. */
-nf_status nf_check_first_channel(nf_context *context, const nf_table *table);
+/* A channel that may be the time or a counter. */
+nf_status nf_check_clocks(nf_context *context, const nf_table *table);
 
 /* A channel that never changes may be a site's number or height. `steady` holds the value of each
  * channel in the series' first row, and becomes NaN where a row differs. */

@@ -1,13 +1,13 @@
 /* Fill values. */
 #include <float.h>
 
-#include "core/memory.h"
 #include "io/table/doubts.h"
 
-static const float FILLS[] = {-99,           -99.9F,   -99.99F, -999,       -999.9F, -999.25F,
-                              -9999,         -9999.9F, -99999,  -999999,    -32768,  -1e30F,
-                              -3.402823e38F, -FLT_MAX, 999,     999.9F,     9999,    9999.9F,
-                              99999,         999999,   1e20F,   9.96921e36F};
+static const float FILLS[] = {-99,           -99.9F,       -99.99F, -999,        -999.9F, -999.25F,
+                              -9999,         -9999.9F,     -99999,  -999999,     -32768,  -1e30F,
+                              -3.402823e38F, -FLT_MAX,     999,     999.9F,      9999,    9999.9F,
+                              99999,         999999,       1e20F,   9.96921e36F, 99,      99.99F,
+                              -666666666.0F, -999999999.0F};
 
 /* Every value is looked up, so a Bloom filter of one hash comes first. */
 typedef struct fill_filter {
@@ -74,7 +74,9 @@ nf_status nf_check_fill(nf_context *context, const nf_table *table, bool by_colu
             if (!is_fill(&filter, value)) {
                 others[0] = value < others[0] ? value : others[0];
                 others[1] = value > others[1] ? value : others[1];
-            } else if (turn > row && lies_far_outside(value, others[0], others[1])) {
+            } else if (turn > row && lies_far_outside(value, others[0], others[1]) &&
+                       (value != 99 ||
+                        others[1] != floor(others[1]))) { /* a count may well be 99 */
                 const nf_number_text fill = nf_number_as_text(value);
                 return nf_fail_in_table(
                     context, table, row, nf_value_column(&table->columns, place),

@@ -122,7 +122,13 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
         NF_TRY(read_weights(context, table, options->drop_missing, &loaded->weights));
     if (options->drop_missing)
         NF_TRY(drop_rows(context, table, by_rows && !columns->headings && !is_table, loaded));
-    const bool pads = !is_table && !is_long && (!one_series || (by_rows && table->rows > 1));
+    /* Headings without numbers name features, and not the times of samples. */
+    const bool has_features =
+        by_rows && columns->headings && !options->layout &&
+        !strpbrk(columns->headings[nf_value_column(columns, columns->value_count - 1)],
+                 "0123456789");
+    const bool pads =
+        !is_table && !is_long && !has_features && (!one_series || (by_rows && table->rows > 1));
     NF_TRY(refuse_gaps(context, table, !pads ? 0 : by_rows ? NF_LAYOUT_ROWS : NF_LAYOUT_COLUMNS));
     const bool by_columns = !by_rows && !one_series && !is_long;
     const bool is_turned = one_series && !by_rows && options->channels_first == NF_YES &&

@@ -1,7 +1,4 @@
 /* The long layout: a series is the rows that share an id, in order of time. */
-#include <stdlib.h>
-
-#include "core/memory.h"
 #include "io/dictionary.h"
 #include "io/table/loaded.h"
 
@@ -80,6 +77,8 @@ static const char *doubt_times(const grouping *job) {
     const char *colon = memchr(time.begin, ':', (size_t)(time.end - time.begin));
     if (colon && colon - time.begin <= 2) return "it has no dates";
     if (columns->time_has_parts) return "further columns hold the rest of the time";
+    if (columns->headings && nf_cell_is(nf_cell_of(columns->headings[columns->time]), "day|week"))
+        return "its count may start again";
     const bool dated =
         (columns->headings && nf_cell_is(nf_cell_of(columns->headings[columns->time]), "date")) ||
         (columns->time < columns->kind_count && columns->kinds[columns->time] == NF_COLUMN_TIMES);

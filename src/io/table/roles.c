@@ -1,8 +1,5 @@
 /* The columns' roles. Options decide first. A heading sets a column of numbers aside only if its
  * values fit that role. */
-#include <math.h>
-
-#include "core/memory.h"
 #include "io/table/columns.h"
 #include "io/text/headings.h"
 
@@ -61,30 +58,38 @@ static nf_meaning meaning_of(const nf_columns *columns, int64_t column) {
                              : NF_HEADING_PLAIN;
 }
 
-/* Month, day and so on count after a year; and in a series, anywhere under their full names. */
-static bool is_part_of_date(const nf_columns *columns, int64_t column, bool after_date,
-                            bool of_series) {
+typedef enum date_part { NO_PART, YEAR, QUARTER, MONTH, DAY, HOUR, MINUTE, SECOND } date_part;
+
+/* Under its full name, a part counts after any other, and anywhere in a series. Under a short one
+ * it must follow the next larger part; and under one letter, also run as a clock does. */
+static date_part part_of_date(const nf_columns *columns, int64_t column, date_part before,
+                              bool of_series) {
     static const struct {
         const char *name, *short_names;
+        date_part part, after;
         double most;
-    } parts[] = {{"month", "m|mm|mo|mon", 12}, {"day", "d|dd|dy", 31},  {"doy", "jday", 366},
-                 {"hour", "h|hh|hr", 24},      {"minute", "mm|mn", 59}, {"second", "sec|ss", 60}};
+    } parts[] = {{"quarter", "q|qtr", QUARTER, YEAR, 4},  {"month", "m|mm|mo|mon", MONTH, YEAR, 12},
+                 {"day", "d|dd|dy", DAY, MONTH, 31},      {"doy", "jday", DAY, YEAR, 366},
+                 {"hour", "h|hh|hr", HOUR, DAY, 24},      {"minute", "mm|mn", MINUTE, HOUR, 59},
+                 {"second", "sec|ss", SECOND, MINUTE, 60}};
     const nf_cell heading = nf_cell_of(columns->headings[column]);
-    for (size_t at = 0; (after_date || of_series) && at < NF_COUNT_OF(parts); at++) {
+    for (size_t at = 0; (before != NO_PART || of_series) && at < NF_COUNT_OF(parts); at++) {
         if (!nf_cell_is(heading, parts[at].name) &&
-            !(after_date && nf_cell_is(heading, parts[at].short_names)))
+            !(before == parts[at].after && nf_cell_is(heading, parts[at].short_names)))
             continue;
         const profile seen = profile_of(columns, column);
-        if (seen.whole && seen.least >= 0 && seen.most <= parts[at].most) return true;
+        if (seen.whole && seen.least >= 0 && seen.most <= parts[at].most &&
+            (heading.end - heading.begin > 1 || is_even(seen)))
+            return parts[at].part;
     }
-    return false;
+    return NO_PART;
 }
 
 typedef enum verdict { DATA, NO_DATA, IN_DOUBT } verdict;
 
 static verdict judge_numbers(const nf_columns *columns, const nf_load_options *options,
                              int64_t column) {
-    enum { FIRST_YEAR = 1000, LAST_YEAR = 2200, LEAST_STAMP = 10 * 1000 * 1000 };
+    enum { FIRST_YEAR = 1000, LAST_YEAR = 2200, LEAST_STAMP = 10000000, MOST_CLASS = 999 };
     const bool no_label = options->label_column && !nf_names_column(options->label_column);
     nf_meaning meaning = meaning_of(columns, column);
     if (column == 0 && columns->has_levels && meaning <= NF_HEADING_STEP)
@@ -93,7 +98,9 @@ static verdict judge_numbers(const nf_columns *columns, const nf_load_options *o
     const profile seen = profile_of(columns, column);
     switch (meaning) {
     case NF_HEADING_STEP: return !nf_wants_rows(options) && is_ticking(seen) ? NO_DATA : DATA;
-    case NF_HEADING_CLASS: return no_label ? DATA : seen.whole ? NO_DATA : IN_DOUBT;
+    case NF_HEADING_COUNT: return seen.whole && seen.falls == 0 && is_even(seen) ? NO_DATA : DATA;
+    case NF_HEADING_CLASS:
+        return no_label ? DATA : seen.whole && seen.most <= MOST_CLASS ? NO_DATA : IN_DOUBT;
     case NF_HEADING_KEY:
     case NF_HEADING_ID: return seen.whole ? NO_DATA : DATA;
     case NF_HEADING_INDEX:
@@ -122,7 +129,8 @@ static nf_role role_by_kind(const nf_columns *columns, int64_t column) {
 
 /* A column in doubt is left as NF_ROLE_BLANK with a heading, in case no option settles it. */
 static void guess_roles(const nf_load_options *options, nf_columns *columns) {
-    bool in_index = columns->count > 1, after_date = false;
+    bool in_index = columns->count > 1;
+    date_part before = NO_PART;
     for (int64_t at = 0; at < columns->count; at++) {
         nf_role *role = &columns->roles[at];
         *role = role_by_kind(columns, at);
@@ -130,14 +138,15 @@ static void guess_roles(const nf_load_options *options, nf_columns *columns) {
         /* pandas and R leave their index without a heading; and pandas its further levels. */
         in_index &= !*columns->headings[at] && *role != NF_ROLE_BLANK && at + 1 < columns->count &&
                     (at == 0 || *columns->headings[at + 1]);
-        const bool is_part = is_part_of_date(columns, at, after_date, !nf_wants_rows(options));
-        const verdict found = in_index || is_part      ? NO_DATA
-                              : *role == NF_ROLE_VALUE ? judge_numbers(columns, options, at)
-                                                       : DATA;
+        date_part part = part_of_date(columns, at, before, !nf_wants_rows(options));
+        const verdict found = in_index || part != NO_PART ? NO_DATA
+                              : *role == NF_ROLE_VALUE    ? judge_numbers(columns, options, at)
+                                                          : DATA;
         if (found != DATA) *role = found == NO_DATA ? NF_ROLE_CARRIED : NF_ROLE_BLANK;
-        const bool is_time = *role == NF_ROLE_CARRIED && nf_means_time(meaning_of(columns, at));
-        columns->time_has_parts |= after_date && (is_part || is_time);
-        after_date = is_part || is_time;
+        if (*role == NF_ROLE_CARRIED && nf_means_time(meaning_of(columns, at)))
+            part = meaning_of(columns, at) == NF_HEADING_YEAR ? YEAR : DAY;
+        columns->time_has_parts |= before != NO_PART && part != NO_PART;
+        before = part;
     }
 }
 
@@ -166,9 +175,10 @@ static nf_status find_special_columns(nf_context *context, const nf_load_options
         if (columns->roles[at] != NF_ROLE_CARRIED || at == columns->label || at == columns->id)
             continue;
         const nf_meaning meaning = meaning_of(columns, at);
-        const bool is_step = meaning == NF_HEADING_STEP &&
-                             kind_of(columns, at) == NF_COLUMN_NUMBERS && !nf_wants_rows(options) &&
-                             profile_of(columns, at).falls == 0;
+        const bool is_step =
+            meaning == NF_HEADING_STEP && kind_of(columns, at) == NF_COLUMN_NUMBERS &&
+            !nf_wants_rows(options) &&
+            (options->layout == NF_LAYOUT_LONG || profile_of(columns, at).falls == 0);
         if (meaning == NF_HEADING_LABEL && columns->label == NF_NO_COLUMN && !options->label_column)
             columns->label = at;
         else if (meaning == NF_HEADING_ID && columns->id == NF_NO_COLUMN)
@@ -186,8 +196,19 @@ static nf_status check_direction(nf_context *context, const nf_load_options *opt
     if (options->content != NF_CONTENT_SERIES || options->layout == NF_LAYOUT_LONG ||
         options->time_column || columns->time == NF_NO_COLUMN)
         return NF_OK;
-    const profile seen = profile_of(columns, columns->time);
-    if (seen.falls < 2 || !is_ordered(seen) || seen.falls <= seen.rises) return NF_OK;
+    int64_t rises = 0, falls = 0;
+    for (int64_t row = 1, width = columns->kind_count; row < columns->first_rows; row++) {
+        const double *values = columns->first_values + row * width;
+        double step = 0; /* of the first part of the time that changes */
+        for (int64_t at = columns->time;
+             step == 0 && at < width && nf_is_carried(columns->roles[at]) &&
+             (at == columns->time || columns->time_has_parts);
+             at++)
+            step = values[at] - values[at - width];
+        rises += step > 0;
+        falls += step < 0;
+    }
+    if (falls < 2 || 9 * rises > falls) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE,
                    "%s: the times in %s run backwards; reverse the rows, or name it as "
                    "`time_column` to take them in the file's order",

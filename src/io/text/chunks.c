@@ -1,6 +1,5 @@
-#include "io/text/chunks.h"
+#include "io/text/lines.h"
 
-#include "core/memory.h"
 #include "core/threads.h"
 #include "io/text/encoding.h"
 

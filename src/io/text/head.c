@@ -1,6 +1,5 @@
-#include "io/text/head.h"
+#include "io/text/sniffer.h"
 
-#include "core/memory.h"
 #include "io/text/headings.h"
 #include "io/text/values.h"
 

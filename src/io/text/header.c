@@ -9,21 +9,21 @@ static bool is_plain_whole(const nf_head_cell *cell) {
     return cell->kind == NF_CELL_NUMBER;
 }
 
-/* The numbers of a row, if they are whole and rise evenly as headings do; otherwise none. */
+/* The numbers of a row, if they are whole and rise as headings do; otherwise none. */
 typedef struct progression {
     int64_t count;
-    double first, step;
+    double first, step, last; /* the step is NaN unless they rise evenly */
 } progression;
 
 static progression progression_of(const nf_head_row *row) {
-    progression run = {0, 0, 1};
+    progression run = {0, 0, 1, -INFINITY};
     for (const nf_head_cell *cell = row->cells; cell < row->cells + row->width; cell++) {
         if (cell->kind != NF_CELL_NUMBER) continue;
+        if (!is_plain_whole(cell) || cell->value <= run.last) return (progression){0, 0, 0, 0};
         if (run.count == 0) run.first = cell->value;
         if (run.count == 1) run.step = cell->value - run.first;
-        if (!is_plain_whole(cell) || run.step <= 0 ||
-            cell->value != run.first + run.step * (double)run.count++)
-            return (progression){0, 0, 0};
+        if (run.count++ > 1 && cell->value != run.last + run.step) run.step = NAN;
+        run.last = cell->value;
     }
     return run;
 }
@@ -79,6 +79,7 @@ static bool may_be_header(const nf_head_row *row, int64_t below, double decimals
     if (run.step == 1 && run.first == 0 && decimals > 0.75)
         return run.count > 2 || below >= (run.count == 2 ? 3 : ROWS_TO_TELL);
     if (below < ROWS_TO_TELL && row->words == 0 && run.count < LONG_RUN) return false;
+    if (run.count > 1 && decimals == 1) return true;
     return run.count > 3 &&
            (decimals > 0.75 || (run.step == 1 && run.first >= 0 && run.first <= 1));
 }

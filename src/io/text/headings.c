@@ -2,9 +2,10 @@
 
 nf_meaning nf_heading_meaning(nf_cell heading) {
     static const char *const words[] = {
-        [NF_HEADING_STEP] = "t|sec|seconds|ms|elapsed|epoch|step|sample|frame|day|week",
+        [NF_HEADING_COUNT] = "obs|record|#",
+        [NF_HEADING_STEP] = "t|sec|seconds|ms|millis|elapsed|epoch|step|sample|frame|day|week",
         [NF_HEADING_CLASS] = "class|target|labels",
-        [NF_HEADING_KEY] = "no.|obs|idx",
+        [NF_HEADING_KEY] = "no.|idx",
         [NF_HEADING_DATE] = "date|datetime|timestamp",
         [NF_HEADING_TIME] = "time",
         [NF_HEADING_YEAR] = "year|yyyy|yy|yr",
@@ -16,14 +17,16 @@ nf_meaning nf_heading_meaning(nf_cell heading) {
     const char *unit = heading.begin;
     while (unit < heading.end && *unit != '(' && *unit != '[') unit++;
     heading = nf_trimmed(heading.begin, unit);
-    for (size_t meaning = NF_HEADING_STEP; meaning < NF_COUNT_OF(words); meaning++)
+    for (size_t meaning = NF_HEADING_COUNT; meaning < NF_COUNT_OF(words); meaning++)
         if (nf_cell_is(heading, words[meaning])) return (nf_meaning)meaning;
     const int64_t length = heading.end - heading.begin;
     const nf_cell ending = {.begin = heading.end - nf_min(length, 3), .end = heading.end};
     const nf_cell start = {.begin = heading.begin, .end = heading.begin + nf_min(length, 5)};
-    return nf_cell_is(ending, "_id| id|_no")  ? NF_HEADING_KEY
-           : nf_cell_is(start, "time_|time ") ? NF_HEADING_STEP
-                                              : NF_HEADING_PLAIN;
+    const bool camel_id = length > 3 && *ending.begin >= 'a' && ending.begin[1] == 'I' &&
+                          (ending.begin[2] | ' ') == 'd';
+    if (camel_id || nf_cell_is(ending, "_id| id")) return NF_HEADING_KEY;
+    if (nf_cell_is(ending, "_no")) return NF_HEADING_COUNT;
+    return nf_cell_is(start, "time_|time ") ? NF_HEADING_STEP : NF_HEADING_PLAIN;
 }
 
 bool nf_resembles_unit(nf_cell cell) {
@@ -31,6 +34,11 @@ bool nf_resembles_unit(nf_cell cell) {
         if (strchr("/[(%^", *at) || nf_starts_with(at, cell.end, "\u00B0") ||
             nf_starts_with(at, cell.end, "\u00B5"))
             return true;
-    return nf_cell_is(cell, "s|ms|sec|min|h|m|mm|cm|km|nm|um|ft|in|g|kg|mg|ml|v|mv|ma|w|kw|kwh|"
-                            "hz|k|pa|hpa|kpa|bar|deg|degc|rad|ppm|db|usd|eur|unit|units");
+    return nf_cell_is(cell, "s|ms|sec|min|h|dy|mo|m|mm|cm|km|nm|um|ft|in|g|kg|mg|ml|v|mv|ma|w|kw|"
+                            "kwh|hz|k|pa|hpa|kpa|bar|deg|degc|rad|ppm|db|usd|eur|unit|units");
+}
+
+bool nf_names_total(nf_cell cell) {
+    if (cell.end - cell.begin > 6 && cell.end[-6] == ' ') cell.begin = cell.end - 5;
+    return nf_cell_is(cell, "total|totals|total:|subtotal");
 }

@@ -6,7 +6,8 @@
 
 typedef enum nf_meaning {
     NF_HEADING_PLAIN,
-    NF_HEADING_STEP,  /* t or frame, which may well be something else */
+    NF_HEADING_COUNT, /* obs or record, which may well be something else */
+    NF_HEADING_STEP,  /* so may t or frame */
     NF_HEADING_CLASS, /* or target. From here on, a heading tells a header by itself */
     NF_HEADING_KEY,   /* site_id: it tells things apart, but not the rows */
     NF_HEADING_DATE,
@@ -24,7 +25,7 @@ static inline bool nf_means_time(nf_meaning meaning) {
     return meaning >= NF_HEADING_DATE && meaning <= NF_HEADING_YEAR;
 }
 
-/* Whether a word is a unit of measurement. */
-bool nf_resembles_unit(nf_cell cell);
+bool nf_resembles_unit(nf_cell cell); /* of measurement */
+bool nf_names_total(nf_cell cell);    /* Total, or North Total */
 
 #endif

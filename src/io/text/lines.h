@@ -3,7 +3,6 @@
 #define NF_IO_TEXT_LINES_H
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "io/bytes.h"
 
@@ -64,5 +63,17 @@ nf_excerpt nf_excerpt_of_line(const nf_input *input, const char *line);
 static inline const char *nf_plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
+
+/* ---- Cutting delimited text into chunks of whole rows, for threads to read ---- */
+
+typedef struct nf_chunk {
+    const char *begin, *end;
+    int64_t lines; /* at least as many as its rows */
+    bool odd_quotes, is_text;
+} nf_chunk;
+
+/* `chunks` comes from nf_alloc. It fails if they are not UTF-8. */
+nf_status nf_cut_chunks(nf_context *context, const nf_input *input, const char *begin,
+                        const char *end, nf_chunk **chunks, int64_t *count);
 
 #endif

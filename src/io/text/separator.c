@@ -57,7 +57,7 @@ static trial try_from(const nf_sniffer *file, const char *first, char separator)
             weigh_number(cell, by_point, by_comma, &seen);
         }
         seen.digits += digits;
-        if (seen.digits == 0) seen.header_cells = cells;
+        if (seen.digits == 0 || (row == 0 && *begin == separator)) seen.header_cells = cells;
         seen.words += digits > 0 ? words : 0;
         seen.split_digits += cells > 1 ? digits : 0;
         seen.split_rows += digits > 0 && cells > 1;

@@ -1,9 +1,6 @@
 /* Comments and titles. */
 #include "io/text/sniffer.h"
 
-#include <stdlib.h>
-
-#include "core/memory.h"
 #include "io/text/headings.h"
 #include "io/text/values.h"
 
@@ -123,7 +120,10 @@ static bool is_faulty_data(const nf_sniffer *file, const nf_head_row *row) {
 static bool lies_above_data(const nf_sniffer *file, int64_t index) {
     const nf_head_row *row = &file->head.rows[index];
     const bool of_graph = file->head.of_graph;
-    if (!of_graph && row->numbers == 0 && nf_lacks_time(file, row)) return true;
+    const nf_cell first = row->cells[0].text;
+    if (!of_graph && nf_lacks_time(file, row) &&
+        (row->numbers == 0 || nf_cell_is(first, "s|ms|ticker")))
+        return true;
     if (is_faulty_data(file, row) || (of_graph && nf_may_head(file, row, index + 1))) return false;
     const bool misplaced = nf_misplaced_words(row, file->kinds) > 0;
     if (row->numbers == 0) return row->words > 0 && (misplaced || row->width != file->typical);
@@ -186,12 +186,17 @@ nf_status nf_find_commented_header(nf_sniffer *file) {
 nf_status nf_check_comments(nf_context *context, const nf_input *input, const nf_dialect *dialect,
                             const char *line, const char *end) {
     for (; dialect->named_width > 0 && end - line > 1; line = nf_next_line(line, end)) {
-        if ((*line != '#' && *line != '%') || nf_is_blank(line[1]) || line[1] == *line) continue;
+        if ((*line != '#' && *line != '%') || line[1] == *line ||
+            nf_starts_with(line, end, "# {") ||
+            (nf_is_blank(line[1]) && dialect->separator == NF_BLANKS))
+            continue;
         nf_cursor cursor = nf_cursor_over(dialect, line, end);
         int64_t cells = 0, numbers = 0;
         for (cursor.in_row = true; cursor.in_row; cells++)
             numbers += nf_kind_of_cell(nf_next_cell(&cursor), dialect->notation) == NF_CELL_NUMBER;
-        if (cells < dialect->named_width || (numbers == 0 && dialect->has_numbers)) continue;
+        if (cells < dialect->named_width ||
+            (numbers == 0 && (dialect->has_numbers || nf_is_blank(line[1]))))
+            continue;
         return nf_fail_in(
             context, input, line,
             "'%s' may be a comment or a row; give `comment=\"%c\"` or `comment=\"none\"`",

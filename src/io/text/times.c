@@ -1,5 +1,5 @@
 /* Dates and times of day. */
-#include <math.h>
+#include <time.h>
 
 #include "io/text/values.h"
 
@@ -114,6 +114,18 @@ bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
     if (rest.begin == rest.end) return true;
     const char mark = *rest.begin++;
     return (mark == 'T' || mark == ' ') && take_clock(&rest, LAST_HOUR, instant);
+}
+
+double nf_rough_time(nf_cell cell, nf_notation notation) {
+    static const char *const forms[] = {"%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y",
+                                        "%d-%b-%Y", "%d %b %Y", "%b %d, %Y"};
+    nf_instant time;
+    if (nf_read_instant(cell, notation, &time)) return (double)time.whole + time.rest;
+    for (size_t at = 0; at < NF_COUNT_OF(forms); at++) {
+        struct tm date = {0};
+        if (strptime(nf_excerpt_of_cell(cell).text, forms[at], &date)) return (double)timegm(&date);
+    }
+    return NAN;
 }
 
 double nf_time_between(nf_instant earlier, nf_instant later) {

@@ -64,6 +64,9 @@ bool nf_resembles_time(nf_cell cell);
 /* Reads a number, an ISO 8601 date and time, or a time of day. Times count seconds. */
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant);
 
+/* Seconds, or NaN. It also reads dates such as 01/02/2024, well enough to tell their direction. */
+double nf_rough_time(nf_cell cell, nf_notation notation);
+
 /* Reads a date such as 19580329. */
 bool nf_read_compact_date(nf_cell cell, nf_instant *instant);
 

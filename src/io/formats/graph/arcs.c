@@ -1,5 +1,4 @@
 /* Collecting arcs, and turning them into compressed rows. */
-#include "core/memory.h"
 #include "io/formats/graph/graph.h"
 
 nf_status nf_read_weight(const nf_graph_file *file, nf_cell cell, nf_notation notation,

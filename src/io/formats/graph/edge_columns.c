@@ -1,5 +1,5 @@
 /* Which columns of an edge list hold its nodes and weights, where no option says so. */
-#include "io/formats/graph/delimited.h"
+#include "io/formats/graph/graph.h"
 #include "io/text/headings.h"
 
 static int64_t find_heading(const nf_head_row *row, const char *headings) {

@@ -1,9 +1,10 @@
 /* An edge a row: two nodes, and perhaps a weight and further cells. */
-#include "io/formats/graph/delimited.h"
+#include "io/formats/graph/graph.h"
 
 enum { FROM, TO, WEIGHT, TYPE, USED };
 
-static const char ADVICE[] = "; name another `weight_column`, or give `weight_column=\"none\"`";
+static const char ADVICE[] =
+    "; name the nodes' `columns` or another `weight_column`, or give `weight_column=\"none\"`";
 
 typedef struct edge_list {
     nf_graph_file *file;
@@ -85,17 +86,31 @@ static nf_status find_used(edge_list *list, const char *option, nf_cell name, in
     return nf_find_column(file->context, list->columns, option, name, &list->used[place]);
 }
 
-/* A column headed id may number the edges, or hold nodes. */
+/* The letters with which two headings start or end alike, as city1 and city2 do. */
+static size_t likeness(const char *a, const char *b) {
+    size_t start = 0, end = 0;
+    while (a[start] && a[start] == b[start]) start++;
+    for (size_t i = strlen(a), j = strlen(b); i > 0 && j > 0 && a[--i] == b[--j];) end++;
+    return start + end;
+}
+
+/* The first two columns may number or name the edges, or come in reverse. */
 static nf_status question_default_ends(const edge_list *list) {
     const nf_head_row *header = list->text->header;
-    const nf_columns *columns = list->columns;
-    for (int end = FROM; header && columns->count - list->used[FROM] > 2 && end <= TO; end++)
-        if (*columns->headings[list->used[end]] &&
-            nf_is_set_aside(nf_cell_of(columns->headings[list->used[end]])))
-            return nf_fail_at(list->file, header->begin,
-                              "%s may not hold nodes; name their two columns with `columns`",
-                              nf_name_column(columns, list->used[end]).text);
-    return NF_OK;
+    const int64_t from = list->used[FROM], to = list->used[TO];
+    if (!header || nf_heads_edges(header, (int64_t[2]){0}) == NF_ENDS_NAMED) return NF_OK;
+    const char **names = list->columns->headings;
+    const nf_cell first_word = nf_trimmed(names[from], names[from] + strcspn(names[from], "_ ."));
+    bool doubt = nf_cell_is(first_word, "to|dst|dest|destination|target|end");
+    if (list->columns->count > to + 1)
+        doubt |= (*names[from] && nf_is_set_aside(nf_cell_of(names[from]))) ||
+                 (*names[to] && nf_is_set_aside(nf_cell_of(names[to]))) ||
+                 likeness(names[to], names[to + 1]) > 2 + likeness(names[from], names[to]);
+    if (!doubt) return NF_OK;
+    return nf_fail_at(list->file, header->begin,
+                      "edges may not lead from %s to %s; name their two columns with `columns`",
+                      nf_name_column(list->columns, from).text,
+                      nf_name_column(list->columns, to).text);
 }
 
 static nf_status choose_columns(edge_list *list) {

@@ -1,5 +1,5 @@
 /* Telling which format a graph is in. */
-#include "io/formats/graph/delimited.h"
+#include "io/formats/graph/graph.h"
 #include "io/formats/npy.h"
 
 /* Fails if an option for edge lists is set; `what` is the kind of input. */

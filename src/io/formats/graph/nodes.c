@@ -1,8 +1,4 @@
 /* Nodes by their names in the file. */
-#include <math.h>
-#include <stdlib.h>
-
-#include "core/memory.h"
 #include "io/formats/graph/graph.h"
 
 nf_status nf_node_of(nf_graph_file *file, nf_cell name, int32_t *node) {

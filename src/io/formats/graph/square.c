@@ -1,6 +1,5 @@
 /* A graph as a matrix in delimited text, with or without the names of its rows and columns. */
-#include "core/memory.h"
-#include "io/formats/graph/delimited.h"
+#include "io/formats/graph/graph.h"
 
 static nf_cursor cursor_at(const nf_sniffer *text, const char *row) {
     return nf_cursor_over(text->dialect, row, text->input->end);
