@@ -178,9 +178,7 @@ def run_rows(bench: Bench, rows: Sequence[Row], save: Path | None, compare: Path
     if saved is None:
         print(f"\n{met} targets met, {missed} missed; {failed} rows failed")
     else:
-        print(
-            f"\n{len(verdicts)} rows: {changed} changed their bits, {worse} got worse; {failed} failed"
-        )
+        print(f"\n{len(verdicts)} rows: {changed} changed bits, {worse} got worse; {failed} failed")
     return int(failed + changed > 0 or not verdicts)
 
 
