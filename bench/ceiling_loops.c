@@ -1,6 +1,6 @@
 /* Template: the kernels' own arithmetic, in independent chains that stay in registers. */
 #include "ceiling.h"
-#include "dtw/cpu/cell.h"
+#include "engines/elastic/cpu/cell.h"
 
 /* Makes the compiler forget a value, at no cost, so that it can neither hoist nor drop work. */
 #if defined(__x86_64__)

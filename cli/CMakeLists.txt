@@ -1,19 +1,9 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
-add_executable(nearfar_command
-    main.c arguments.c completion.c help.c manual.c options.c session.c terminal.c unicode.c watch.c
-    headings.c held.c json.c measure.c wording.c
-    columns.c digits.cpp report.c sink.c write_delimited.c write_json.c write_npy.c
-    align.c distances.c dtw.c info.c neighbors.c picks.c sample.c
-    profile.c queries.c recording.c search.c
-    model_columns.c model_read.c model_text.c model_write.c
-    clustering.c kmeans.c kmeans_series.c scaling.c paths.c pca.c embed.c
-    plot/axes.c plot/classes.c plot/figure.c plot/gallery.c plot/outline.c plot/scatter.c plot/text.c
-    plot/clusters.c plot/heat_map.c plot/map.c plot/matches.c plot/neighbors.c
-    plot/route.c plot/scores.c plot/selection.c plot/warping.c
-    compat/compat.c compat/distance_matrix.c compat/fps_threshold.c compat/gpu_ed.c
-    compat/pca.c compat/signals.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/compat/svd_and_pca.c)
+add_executable(nearfar_command ${sources})
 target_include_directories(nearfar_command PRIVATE .)
 target_link_libraries(nearfar_command PRIVATE nearfar_shared Threads::Threads ZLIB::ZLIB m)
 target_link_options(nearfar_command PRIVATE -static-libstdc++ -static-libgcc)

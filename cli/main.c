@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "compat/compat.h"
-#include "help.h"
+#include "flags/help.h"
 
 const command *const COMMANDS[] = {&DISTANCES_COMMAND,
                                    &NEIGHBORS_COMMAND,

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "headings.h"
-#include "watch.h"
+#include "input/headings.h"
+#include "input/watch.h"
 
 typedef struct block {
     struct block *earlier;

@@ -2,10 +2,10 @@
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
-#include "options.h"
-#include "report.h"
-#include "terminal.h"
-#include "wording.h"
+#include "flags/options.h"
+#include "output/report.h"
+#include "output/terminal.h"
+#include "output/wording.h"
 
 typedef struct heading_list {
     const char *const *texts; /* NULL without a header */

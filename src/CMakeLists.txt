@@ -5,32 +5,42 @@ add_library(nearfar_internal_headers INTERFACE)
 target_include_directories(nearfar_internal_headers INTERFACE
     . ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-add_library(nearfar_objects OBJECT
-    core/array.c core/context.c core/device.c core/error.c core/foreign.c core/isa.c
-    core/memory.c core/options.c core/progress.c core/result.c core/threads.c
-    info.c series/cpu.c series/set.c series/source.c)
+# Each .c and .cu file is compiled once, unless the sources.cmake of its folder lists it as
+#   SIMD           a template, for each instruction set and precision
+#   SIMD_FLOAT32   the same, in float32 alone
+#   CUDA_NATIVE    with instructions newer than compute capability 7.5
+macro(nearfar_special_sources)
+    cmake_parse_arguments(given "" "" "SIMD;SIMD_FLOAT32;CUDA_NATIVE" ${ARGN})
+    foreach(kind SIMD SIMD_FLOAT32 CUDA_NATIVE)
+        list(TRANSFORM given_${kind} PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+        list(APPEND nearfar_${kind} ${given_${kind}})
+    endforeach()
+endmacro()
+file(GLOB lists CONFIGURE_DEPENDS engines/*/sources.cmake jobs/*/sources.cmake)
+foreach(list IN LISTS lists)
+    include(${list})
+endforeach()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+file(GLOB_RECURSE nearfar_CUDA CONFIGURE_DEPENDS *.cu)
+list(REMOVE_ITEM sources ${nearfar_SIMD} ${nearfar_SIMD_FLOAT32})
+list(REMOVE_ITEM nearfar_CUDA ${nearfar_CUDA_NATIVE})
+if(NEARFAR_KERNELS_ONLY) # for the checker, cross-compiled where zlib is not at hand
+    file(GLOB_RECURSE readers io/*)
+    list(REMOVE_ITEM sources ${readers})
+endif()
+add_library(nearfar_objects OBJECT ${sources})
 target_link_libraries(nearfar_objects PRIVATE nearfar_internal_headers)
 
-# Each folder adds its sources to nearfar_objects, and to these lists.
-set(nearfar_simd_templates)
-set(nearfar_simd_float32_templates)
-set(nearfar_cuda_sources cuda/module.cu cuda/transfer.cu series/cuda.cu)
-set(nearfar_cuda_native_sources) # these use instructions newer than compute capability 7.5
 set(nearfar_system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
-include(dtw/sources.cmake)
-include(sample/sources.cmake)
-include(search/sources.cmake)
-include(kmeans/sources.cmake)
-include(paths/sources.cmake)
-include(linalg/sources.cmake)
-include(barycenter/sources.cmake)
-include(embed/sources.cmake)
-include(partial/sources.cmake)
-if(NOT NEARFAR_KERNELS_ONLY) # for the checker, cross-compiled where zlib is not at hand
-    include(io/sources.cmake)
+if(NOT NEARFAR_KERNELS_ONLY)
+    find_package(ZLIB REQUIRED)
+    target_link_libraries(nearfar_objects PRIVATE ZLIB::ZLIB)
+    # By name, so that the installed package holds no path of this machine. The little that is used
+    # of the C++ library is linked in, so that it need not be installed, nor loaded at each start.
+    list(APPEND nearfar_system_libraries z -l:libstdc++.a)
 endif()
-nearfar_compile_simd(nearfar_simd simd_objects ${nearfar_simd_templates}
-    FLOAT32_ONLY ${nearfar_simd_float32_templates})
+nearfar_compile_simd(nearfar_simd simd_objects ${nearfar_SIMD} FLOAT32_ONLY ${nearfar_SIMD_FLOAT32})
 
 foreach(kind shared static)
     string(TOUPPER ${kind} KIND)

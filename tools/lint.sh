@@ -18,6 +18,8 @@ test_format() {
 
 test_tidy() { "$python" tools/tidy.py "$(clang_tool clang-tidy)" "$NEARFAR_BUILD"; }
 
+test_layers() { "$python" tools/layers.py; }
+
 test_ruff() { "$python" -m ruff check .; }
 
 test_mypy() { "$python" -m mypy; }

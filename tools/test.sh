@@ -61,7 +61,7 @@ test_demo() { NEARFAR_PREBUILT=1 command_demo; }
 command_test() {
     # The long ones come first, so that no core is left idle at the end.
     local steps=(pytest tidy races sanitizers clang neon fuzz wheel checker install)
-    steps+=(faults unit mypy demo format ruff shellcheck)
+    steps+=(faults unit mypy demo format layers ruff shellcheck)
     local packages=(libcmocka-dev clang-format clang-tidy shellcheck locales "${fuzz_packages[@]:?}")
     packages+=(pkg-config groff-base zsh fish)
     check_steps test "$@"

@@ -5,7 +5,7 @@
 
 #include "compat/compat.h"
 #include "compat/signals.h"
-#include "digits.h"
+#include "output/digits.h"
 #include "picks.h"
 
 enum { FOLDER, BASES, FACTOR };

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "compat/compat.h"
-#include "measure.h"
-#include "recording.h"
+#include "input/recording.h"
+#include "output/measure.h"
 
 enum { QUERY, SUBJECT, QUERY_LENGTH, SUBJECT_LENGTH };
 

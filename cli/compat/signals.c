@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "digits.h"
-#include "measure.h"
+#include "output/digits.h"
+#include "output/measure.h"
 #include "picks.h"
 
 typedef struct signal_path {
@@ -39,7 +39,7 @@ static double count_lines(const char *path) {
 }
 
 static bool gpu_repays(const settings *given, const char *root, pair_estimate pairs) {
-    const double cells_a_core_second = 15e9, gpu_start_seconds = 0.4;
+    const double cells_per_core_second = 15e9, gpu_start_seconds = 0.4;
     if (strcmp(given->device, "auto") != 0) return strcmp(given->device, "cpu") != 0;
     double counts[MOST_INPUTS] = {0};
     for (int at = 0; at < given->input_count; at++)
@@ -50,7 +50,7 @@ static bool gpu_repays(const settings *given, const char *root, pair_estimate pa
     int64_t threads = given->threads;
     if (threads == 0)
         threads = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    return cells > gpu_start_seconds * cells_a_core_second * (double)threads;
+    return cells > gpu_start_seconds * cells_per_core_second * (double)threads;
 }
 
 /* A failure needs no report: the job then takes the CPU, or fails in the same way. */

@@ -36,7 +36,7 @@ enum { MOST_TICKS = 16 };
 typedef struct ticks {
     int count;
     double values[MOST_TICKS];
-    char texts[MOST_TICKS][24];
+    char texts[MOST_TICKS][32];
     char offset[32]; /* to follow the label, such as " - 1e+09", if texts would be long */
 } ticks;
 

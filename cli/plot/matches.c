@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "measure.h"
+#include "output/measure.h"
 #include "picks.h"
 #include "plot/gallery.h"
 #include "plot/outline.h"

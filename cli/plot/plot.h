@@ -2,8 +2,8 @@
 #ifndef CLI_PLOT_H
 #define CLI_PLOT_H
 
+#include "input/recording.h"
 #include "plot/outline.h"
-#include "recording.h"
 
 /* `matrix` may be condensed. */
 outcome plot_distances(session *job, const nf_array *matrix);

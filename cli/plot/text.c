@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "unicode.h"
+#include "output/unicode.h"
 
 static const char REPLACEMENT[] = "\xEF\xBF\xBD", ELLIPSIS[] = "\xE2\x80\xA6";
 static const double NARROWEST = 0.28;

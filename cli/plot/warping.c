@@ -1,5 +1,5 @@
 /* align and dtw: the two series with their matched samples joined, and the path. */
-#include "digits.h"
+#include "output/digits.h"
 #include "picks.h"
 #include "plot/gallery.h"
 #include "plot/plot.h"

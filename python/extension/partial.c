@@ -1,6 +1,6 @@
 /* The library's side of nearfar.distributed, which has checked the terms by a single-machine call.
  * Each function takes the keyword options and a CUDA stream first. */
-#include "../../src/partial/partial.h"
+#include "../../src/distributed/partial.h"
 
 #include <string.h>
 

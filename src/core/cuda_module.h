@@ -26,14 +26,14 @@ typedef struct nf_cuda_module {
                       const void *from, int64_t bytes);
     nf_status (*fill)(nf_context *context, void *to, int64_t count, const void *item, size_t size);
 
-    const struct nf_series_steps *series;
-    const struct nf_dtw_steps *dtw;
-    const struct nf_sample_steps *sample;
-    const struct nf_search_steps *search;
-    const struct nf_kmeans_steps *kmeans;
-    const struct nf_paths_steps *paths;
-    const struct nf_linalg_steps *linalg;
-    const struct nf_barycenter_steps *barycenter;
+    const struct nf_series_ops *series;
+    const struct nf_dtw_ops *dtw;
+    const struct nf_sample_ops *sample;
+    const struct nf_search_ops *search;
+    const struct nf_kmeans_ops *kmeans;
+    const struct nf_paths_ops *paths;
+    const struct nf_linalg_ops *linalg;
+    const struct nf_barycenter_ops *barycenter;
 } nf_cuda_module;
 
 /* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE, a hash of the

@@ -116,7 +116,7 @@ static double seconds_on_cpu(nf_context *context, double core_seconds) {
 
 static bool gpu_repays(nf_context *context, nf_job_size size) {
     const double on_gpu = (context->gpu ? GPU_CALL_SECONDS : GPU_START_SECONDS) + size.gpu_seconds +
-                          size.moved_bytes / NF_TRANSFER_BYTES_A_SECOND;
+                          size.moved_bytes / NF_TRANSFER_BYTES_PER_SECOND;
     return on_gpu < size.core_seconds && on_gpu < seconds_on_cpu(context, size.core_seconds);
 }
 

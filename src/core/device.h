@@ -6,7 +6,7 @@
 
 NF_BEGIN_C
 
-#define NF_TRANSFER_BYTES_A_SECOND 14e9
+#define NF_TRANSFER_BYTES_PER_SECOND 14e9
 
 /* Rough figures, for device "auto". */
 typedef struct nf_job_size {

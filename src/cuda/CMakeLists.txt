@@ -41,12 +41,10 @@ foreach(gpu IN LISTS NEARFAR_GPUS)
     list(APPEND native_code --generate-code=arch=compute_${gpu},code=sm_${gpu})
 endforeach()
 
-list(TRANSFORM nearfar_cuda_sources PREPEND ../)
-list(TRANSFORM nearfar_cuda_native_sources PREPEND ../)
-add_library(nearfar_cuda MODULE ${nearfar_cuda_sources} ${nearfar_cuda_native_sources})
-set_source_files_properties(${nearfar_cuda_sources} PROPERTIES
+add_library(nearfar_cuda MODULE ${nearfar_CUDA} ${nearfar_CUDA_NATIVE})
+set_source_files_properties(${nearfar_CUDA} PROPERTIES
     COMPILE_OPTIONS "--generate-code=arch=compute_75,code=[compute_75,${code}]")
-set_property(SOURCE ${nearfar_cuda_native_sources} PROPERTY COMPILE_OPTIONS ${native_code})
+set_property(SOURCE ${nearfar_CUDA_NATIVE} PROPERTY COMPILE_OPTIONS ${native_code})
 set_target_properties(nearfar_cuda PROPERTIES
     CUDA_STANDARD 17 CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY Static)
 target_compile_options(nearfar_cuda PRIVATE

@@ -186,14 +186,14 @@ auto with_real(nf_dtype dtype, Work work) {
 }
 
 /* Each job's table, defined in its folder. */
-const nf_series_steps *series_steps();
-const nf_dtw_steps *dtw_steps();
-const nf_sample_steps *sample_steps();
-const nf_search_steps *search_steps();
-const nf_kmeans_steps *kmeans_steps();
-const nf_paths_steps *paths_steps();
-const nf_linalg_steps *linalg_steps();
-const nf_barycenter_steps *barycenter_steps();
+const nf_series_ops *series_ops();
+const nf_dtw_ops *dtw_ops();
+const nf_sample_ops *sample_ops();
+const nf_search_ops *search_ops();
+const nf_kmeans_ops *kmeans_ops();
+const nf_paths_ops *paths_ops();
+const nf_linalg_ops *linalg_ops();
+const nf_barycenter_ops *barycenter_ops();
 
 } // namespace nf
 

@@ -20,7 +20,7 @@ enum {
     NF_MOST_EXPANSION = 100,
     /* Short and sparse rows are filled up: to this many cells, and this many for each byte. */
     NF_FREE_CELLS = 1 << 24,
-    NF_MOST_CELLS_A_BYTE = 100
+    NF_MOST_CELLS_PER_BYTE = 100
 };
 
 typedef struct nf_bytes {

@@ -8,13 +8,13 @@ enum { WORTH_MAPPING = 256 << 10, PIECE = 4 << 20 };
  * as a rule. */
 static nf_status read_pieces(nf_context *context, nf_file *file, bool limits_lines) {
     nf_bytes *bytes = &file->input.bytes;
-    nf_progress_start(context, "bytes", nf_source_expected_size(&file->source));
+    nf_progress_start(context, "bytes", nf_infile_expected_size(&file->source));
     bool ended = bytes->mapped && !limits_lines;
     for (int64_t at = 0, unbroken = 0; !ended; at += PIECE) {
         if (bytes->mapped)
             ended = at + PIECE >= (int64_t)bytes->size;
         else
-            NF_TRY(nf_source_append(context, &file->source, at, PIECE, bytes, &ended));
+            NF_TRY(nf_infile_append(context, &file->source, at, PIECE, bytes, &ended));
         const char *begin = bytes->data + at, *end = ended ? begin : begin + PIECE;
         unbroken = limits_lines && nf_line_end(begin, end) == end ? unbroken + (end - begin) : 0;
         if (unbroken > NF_LONGEST_LINE)
@@ -30,17 +30,17 @@ static nf_status read_pieces(nf_context *context, nf_file *file, bool limits_lin
 nf_status nf_file_open(nf_context *context, const char *path, const nf_load_options *options,
                        nf_file *file) {
     *file = (nf_file){.guard = NULL};
-    nf_source *source = &file->source;
+    nf_infile *source = &file->source;
     nf_input *input = &file->input;
     nf_progress_start(context, "bytes", 0);
-    NF_TRY(nf_source_open(context, path, WORTH_MAPPING, source));
+    NF_TRY(nf_infile_open(context, path, WORTH_MAPPING, source));
     source->limits_unpacking = true;
     NF_TRY(nf_identify_source(context, source, options, false, &file->format));
     if (source->head_is_all) {
         nf_bytes_move(&input->bytes, &source->head);
         nf_bytes_shrink(&input->bytes, input->bytes.size); /* so that sanitizers see its end */
     } else {
-        if (nf_source_size(source) != NF_UNKNOWN && source->start == 0)
+        if (nf_infile_size(source) != NF_UNKNOWN && source->start == 0)
             file->guard = nf_map_guarded(source->file, (size_t)source->size, &input->bytes);
         NF_TRY(read_pieces(context, file,
                            file->format != NF_FORMAT_NPY && options->kind != NF_KIND_SHAPED));
@@ -54,7 +54,7 @@ nf_status nf_file_open(nf_context *context, const char *path, const nf_load_opti
     return nf_check_text(context, input, input->begin, input->end);
 }
 
-static bool has_changed(const nf_source *source) {
+static bool has_changed(const nf_infile *source) {
     struct stat facts;
     return source->modified.tv_sec != 0 && fstat(source->file, &facts) == 0 &&
            (facts.st_size != source->start + source->size ||
@@ -63,7 +63,7 @@ static bool has_changed(const nf_source *source) {
 
 nf_status nf_file_close(nf_context *context, nf_file *file, nf_status status) {
     const bool changed = file->guard && (nf_end_guard(file->guard) || has_changed(&file->source));
-    nf_source_close(&file->source);
+    nf_infile_close(&file->source);
     nf_bytes_free(&file->input.bytes);
     if (!changed || status == NF_CANCELLED) return status;
     context->failure = NF_OK; /* whatever else went wrong followed from this */

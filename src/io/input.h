@@ -13,7 +13,7 @@ nf_guard *nf_map_guarded(int file, size_t size, nf_bytes *bytes);
 bool nf_end_guard(nf_guard *guard);
 
 typedef struct nf_file {
-    nf_source source;
+    nf_infile source;
     nf_guard *guard; /* if it is mapped */
     nf_input input;  /* text is UTF-8, without the lines that the options skip */
     nf_format format;

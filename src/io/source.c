@@ -21,7 +21,7 @@ nf_status nf_fail_to_read(nf_context *context, const char *name, int error) {
 
 typedef struct file_range {
     nf_context *context;
-    const nf_source *source;
+    const nf_infile *source;
     int64_t offset, size;
     char *to;
 } file_range;
@@ -29,7 +29,7 @@ typedef struct file_range {
 static nf_status read_piece(void *argument, int64_t piece, int worker) {
     (void)worker;
     const file_range *range = argument;
-    const nf_source *source = range->source;
+    const nf_infile *source = range->source;
     for (int64_t at = piece * PIECE, end = nf_min(range->size, at + PIECE); at < end;) {
         const ssize_t got = pread(source->file, range->to + at, (size_t)(end - at),
                                   source->start + range->offset + at);
@@ -53,7 +53,7 @@ static nf_status read_regular(file_range range, int64_t *got) {
     return nf_parallel_for(range.context, workers, pieces, read_piece, &range);
 }
 
-static nf_status read_pipe(nf_context *context, const nf_source *source, char *to, int64_t size,
+static nf_status read_pipe(nf_context *context, const nf_infile *source, char *to, int64_t size,
                            int64_t *got) {
     enum { POLL_MILLISECONDS = 50 };
     for (*got = 0; *got < size;) {
@@ -74,14 +74,14 @@ static nf_status read_pipe(nf_context *context, const nf_source *source, char *t
 
 /* zlib passes over whatever follows the last member. The file's last four bytes then are no size
  * that a member could have. */
-static bool has_trailing_text(const nf_source *source) {
+static bool has_trailing_text(const nf_infile *source) {
     uint8_t last[4] = {0};
     if (pread(source->file, last, sizeof last, source->start + source->size - 4) < 4) return false;
     return last[0] + 256 * (last[1] + 256 * (last[2] + 256 * (int64_t)last[3])) >
            gztell(source->gzip);
 }
 
-static nf_status read_gzip(nf_context *context, const nf_source *source, char *to, int64_t size,
+static nf_status read_gzip(nf_context *context, const nf_infile *source, char *to, int64_t size,
                            int64_t *got) {
     int more = 1, error;
     for (*got = 0; *got < size && more > 0; *got += nf_max(0, more)) {
@@ -104,11 +104,11 @@ static nf_status read_gzip(nf_context *context, const nf_source *source, char *t
                    source->name, NF_MOST_EXPANSION);
 }
 
-static bool is_plain_file(const nf_source *source) {
+static bool is_plain_file(const nf_infile *source) {
     return source->size != NF_UNKNOWN && !source->gzip;
 }
 
-static nf_status read_next(nf_context *context, nf_source *source, char *to, int64_t size,
+static nf_status read_next(nf_context *context, nf_infile *source, char *to, int64_t size,
                            int64_t *got) {
     NF_TRY(is_plain_file(source)
                ? read_regular((file_range){context, source, source->given, size, to}, got)
@@ -117,7 +117,7 @@ static nf_status read_next(nf_context *context, nf_source *source, char *to, int
     return NF_OK;
 }
 
-static nf_status read_head(nf_context *context, nf_source *source, int64_t size) {
+static nf_status read_head(nf_context *context, nf_infile *source, int64_t size) {
     const int64_t room = is_plain_file(source) ? nf_min(size, source->size + 1) : size;
     int64_t got;
     source->head.size = 0;
@@ -135,10 +135,10 @@ static bool is_gzip(const nf_bytes *head) {
            (head->data[3] & 0xE0) == 0;
 }
 
-nf_status nf_source_open(nf_context *context, const char *path, int64_t head_size,
-                         nf_source *source) {
+nf_status nf_infile_open(nf_context *context, const char *path, int64_t head_size,
+                         nf_infile *source) {
     const bool standard = strcmp(path, "-") == 0;
-    *source = (nf_source){.name = standard ? "standard input" : path, .size = NF_UNKNOWN};
+    *source = (nf_infile){.name = standard ? "standard input" : path, .size = NF_UNKNOWN};
     source->file = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source->file < 0) return nf_fail_to_read(context, path, errno);
     source->owns_file = !standard;
@@ -153,7 +153,7 @@ nf_status nf_source_open(nf_context *context, const char *path, int64_t head_siz
     NF_TRY(read_head(context, source, head_size));
     if (!is_gzip(&source->head)) return NF_OK;
     /* zlib must read from the start, and could not be cancelled while a pipe is silent. */
-    if (source->size == NF_UNKNOWN) NF_TRY(nf_source_spool(context, source, NULL));
+    if (source->size == NF_UNKNOWN) NF_TRY(nf_infile_spool(context, source, NULL));
     const int copy = fcntl(source->file, F_DUPFD_CLOEXEC, 0);
     if (copy >= 0 && lseek(copy, source->start, SEEK_SET) >= 0) source->gzip = gzdopen(copy, "r");
     if (!source->gzip && copy >= 0) (void)close(copy);
@@ -162,24 +162,24 @@ nf_status nf_source_open(nf_context *context, const char *path, int64_t head_siz
     return read_head(context, source, head_size);
 }
 
-nf_input nf_head_of(const nf_source *source) {
+nf_input nf_head_of(const nf_infile *source) {
     return (nf_input){
         .name = source->name, source->head.data, source->head.data + source->head.size};
 }
 
-static void close_file(nf_source *source) {
+static void close_file(nf_infile *source) {
     if (source->gzip) (void)gzclose(source->gzip);
     if (source->owns_file) (void)close(source->file);
     source->gzip = NULL;
     source->owns_file = false;
 }
 
-void nf_source_close(nf_source *source) {
+void nf_infile_close(nf_infile *source) {
     close_file(source);
     nf_bytes_free(&source->head);
 }
 
-static nf_status go_to(nf_context *context, nf_source *source, int64_t offset) {
+static nf_status go_to(nf_context *context, nf_infile *source, int64_t offset) {
     if (offset < source->given && (!source->gzip || gzrewind(source->gzip) != 0))
         return nf_fail(context, NF_ERROR_IO, "%s is a pipe, and cannot be read twice",
                        source->name);
@@ -191,7 +191,7 @@ static nf_status go_to(nf_context *context, nf_source *source, int64_t offset) {
     return NF_OK;
 }
 
-nf_status nf_source_read(nf_context *context, nf_source *source, int64_t offset, void *to,
+nf_status nf_infile_read(nf_context *context, nf_infile *source, int64_t offset, void *to,
                          int64_t size, int64_t *got) {
     *got = nf_max(0, nf_min(size, (int64_t)source->head.size - offset));
     if (*got > 0) memcpy(to, source->head.data + offset, (size_t)*got);
@@ -209,24 +209,24 @@ nf_status nf_source_read(nf_context *context, nf_source *source, int64_t offset,
     return NF_OK;
 }
 
-nf_status nf_source_append(nf_context *context, nf_source *source, int64_t offset, int64_t size,
+nf_status nf_infile_append(nf_context *context, nf_infile *source, int64_t offset, int64_t size,
                            nf_bytes *to, bool *ended) {
     int64_t got;
     NF_TRY(nf_bytes_reserve(context, to, (double)size));
-    NF_TRY(nf_source_read(context, source, offset, to->data + to->size, size, &got));
+    NF_TRY(nf_infile_read(context, source, offset, to->data + to->size, size, &got));
     to->size += (size_t)got;
     *ended = got < size;
     return NF_OK;
 }
 
-int64_t nf_source_size(const nf_source *source) {
+int64_t nf_infile_size(const nf_infile *source) {
     return source->head_is_all     ? (int64_t)source->head.size
            : is_plain_file(source) ? source->size
                                    : NF_UNKNOWN;
 }
 
-double nf_source_expected_size(const nf_source *source) {
-    if (nf_source_size(source) != NF_UNKNOWN) return (double)nf_source_size(source);
+double nf_infile_expected_size(const nf_infile *source) {
+    if (nf_infile_size(source) != NF_UNKNOWN) return (double)nf_infile_size(source);
     if (source->size == NF_UNKNOWN) return 0;
     const int64_t used = gzoffset(source->gzip) - source->start;
     return (double)source->size * (double)source->given / (double)nf_max(1, used);
@@ -237,13 +237,13 @@ static const char *spool_folder(void) {
     return folder && *folder ? folder : "/tmp";
 }
 
-static nf_status fail_to_spool(nf_context *context, const nf_source *source) {
+static nf_status fail_to_spool(nf_context *context, const nf_infile *source) {
     return nf_fail(context, NF_ERROR_IO,
                    "cannot keep a copy of %s in %s: %m; set TMPDIR to a folder with room for it",
                    source->name, spool_folder());
 }
 
-static int create_spool(const nf_source *source) {
+static int create_spool(const nf_infile *source) {
     if (source->head_is_all) return memfd_create("nearfar", MFD_CLOEXEC);
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/nearfar-XXXXXX", spool_folder());
@@ -259,11 +259,11 @@ typedef struct spooling {
     nf_bytes read, converted;
 } spooling;
 
-static nf_status fill_spool(nf_context *context, nf_source *source, spooling *spool) {
-    nf_progress_start(context, "bytes", nf_source_expected_size(source));
+static nf_status fill_spool(nf_context *context, nf_infile *source, spooling *spool) {
+    nf_progress_start(context, "bytes", nf_infile_expected_size(source));
     bool ended = false;
     for (int64_t offset = 0; !ended; offset += PIECE) {
-        NF_TRY(nf_source_append(context, source, offset, PIECE, &spool->read, &ended));
+        NF_TRY(nf_infile_append(context, source, offset, PIECE, &spool->read, &ended));
         nf_bytes *ready = spool->decoder.encoding ? &spool->converted : &spool->read;
         if (spool->decoder.encoding)
             NF_TRY(nf_decode(context, &spool->decoder, ended, &spool->read, ready));
@@ -279,7 +279,7 @@ static nf_status fill_spool(nf_context *context, nf_source *source, spooling *sp
     return NF_OK;
 }
 
-nf_status nf_source_spool(nf_context *context, nf_source *source, const char *encoding) {
+nf_status nf_infile_spool(nf_context *context, nf_infile *source, const char *encoding) {
     spooling spool = {.decoder = {.name = source->name, .encoding = encoding}};
     if (encoding) NF_TRY(nf_decoder_open(context, &spool.decoder));
     spool.file = create_spool(source);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "series/normalize.h"
+#include "data/normalize.h"
 
 static double scale_of(const dtw_shape *shape) {
     const bool single = shape->dtype == NF_FLOAT32;

@@ -1,8 +1,8 @@
 /* What each job should return, by the plainest loops. */
 #include <stdlib.h>
 
-#include "dtw/reference.h"
 #include "dtw_case.h"
+#include "engines/elastic/reference.h"
 
 double *expected_distances(const dtw_case *made) {
     const side *x = &made->x, *y = &made->y;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/array.h"
-#include "paths/reference.h"
+#include "jobs/paths/reference.h"
 
 static double random_real(checker *run) {
     return (float)(1 + (double)random_between(run, 0, 1 << 30) * 0x1p-30 * 99);

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dtw/reference.h"
-#include "search/matches.h"
-#include "search/reference.h"
+#include "engines/elastic/reference.h"
+#include "jobs/search/matches.h"
+#include "jobs/search/reference.h"
 
 enum { WALK, NOISE, PERIODIC, ROUNDED_SINE, BURSTS, FEW_LEVELS, GROWTH, KINDS };
 enum { OFFSET = 1, SCALED = 2, SPIKES = 4, GAPS = 8, STEPS = 16 };

@@ -50,7 +50,7 @@ static bool runs_right(suite *all, int at, nf_context *context, nf_status allowe
 
 static void strike_in_turn(suite *all, int at, nf_context *context, fault kind) {
     /* Polls are many and alike, so later ones are tried in growing steps. */
-    enum { FAULTS_A_CLEAN_RUN = 8 };
+    enum { FAULTS_PER_CLEAN_RUN = 8 };
     const int64_t polls_all_tried = all->is_brief ? 1 : 8;
     static const char *const names[] = {"", "failing request", "failing from request",
                                         "cancel at poll"};
@@ -67,7 +67,7 @@ static void strike_in_turn(suite *all, int at, nf_context *context, fault kind) 
         all->strikes += struck;
         if (!is_right || (things_held() != held && !complain(all, at, when, "something leaked")))
             return;
-        if (passed % FAULTS_A_CLEAN_RUN == 0 &&
+        if (passed % FAULTS_PER_CLEAN_RUN == 0 &&
             !runs_right(all, at, context, NF_OK, "after a fault"))
             return;
     }

@@ -4,7 +4,7 @@ execute_process(COMMAND ${NM} --dynamic --defined-only --format=posix ${LIBRARY}
 string(REGEX REPLACE " [^\n]*" "" table "${table}")
 string(REGEX MATCHALL "[^\n]+" exported "${table}")
 
-file(GLOB parts ${HEADERS}/*.h ${HEADERS}/../../src/partial/partial.h)
+file(GLOB parts ${HEADERS}/*.h ${HEADERS}/../../src/distributed/partial.h)
 foreach(part IN LISTS parts)
     file(READ ${part} text)
     string(APPEND header "${text}")

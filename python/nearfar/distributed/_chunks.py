@@ -28,7 +28,7 @@ class Parts:
 
 
 def step(name: str, options: Mapping[str, Any], *arrays: Any) -> Parts:
-    """Runs a step of src/partial/steps.h."""
+    """Runs a step of src/distributed/steps.h."""
     call = Call(options)
     views = tuple(None if array is None else call.series("X", array) for array in arrays)
     return Parts(call.run(_core.partial, name, views))

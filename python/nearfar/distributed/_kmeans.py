@@ -99,7 +99,7 @@ class _Farthest(NamedTuple):
 
 
 class _Table(RemoteTable):
-    """Answers the questions of src/kmeans/remote.c."""
+    """Answers the questions of src/distributed/kmeans_client.c."""
 
     def __init__(self, cluster: Cluster, array: DaskArray, weights: DaskArray, seed: int) -> None:
         self._cluster, self._array, self._weights, self._seed = cluster, array, weights, seed

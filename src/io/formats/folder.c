@@ -205,13 +205,13 @@ static nf_status join_batches(reading *job) {
 }
 
 static nf_status read_files(reading *job) {
-    const double seconds_a_file = 20e-6;
+    const double seconds_per_file = 20e-6;
     nf_context *context = job->context;
     const int64_t count = job->listing.count;
     job->batch_size =
         nf_min(MOST_IN_BATCH, nf_ceil_div(count, 8 * (int64_t)nf_thread_count(context)));
     const int64_t batches = nf_ceil_div(count, job->batch_size);
-    const int workers = nf_workers_for(context, batches, seconds_a_file * (double)count);
+    const int workers = nf_workers_for(context, batches, seconds_per_file * (double)count);
     NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *job->members, "the files", &job->members));
     NF_TRY(nf_alloc(context, NF_CPU, workers, PLAIN_FILE_BYTES, "the files", &job->texts));
     NF_TRY(nf_alloc_zeros(context, batches, sizeof *job->batches, "the files", &job->batches));

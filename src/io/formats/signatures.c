@@ -72,14 +72,14 @@ static bool is_binary(const nf_input *head) {
     return at < end && nf_find_non_text(head->begin, nf_line_end(end, head->end));
 }
 
-nf_status nf_identify_source(nf_context *context, nf_source *source, const nf_load_options *options,
+nf_status nf_identify_source(nf_context *context, nf_infile *source, const nf_load_options *options,
                              bool may_be_raw, nf_format *format) {
     nf_input head = nf_head_of(source);
     *format = nf_is_npy(&head) ? NF_FORMAT_NPY : NF_FORMAT_DELIMITED;
     if (*format == NF_FORMAT_NPY) return NF_OK;
     if (is_binary(&head)) NF_TRY(refuse_foreign(context, &head, false));
     const char *encoding = nf_find_encoding(&head, options->encoding);
-    if (encoding) NF_TRY(nf_source_spool(context, source, encoding));
+    if (encoding) NF_TRY(nf_infile_spool(context, source, encoding));
     head = nf_head_of(source);
     if (!is_binary(&head)) return NF_OK;
     return nf_fail(

@@ -19,7 +19,7 @@ const char *nf_format_name(nf_format format);
 
 /* The first step, by the head. It tells .npy from text, which it brings to UTF-8, and refuses other
  * binary files: unknown ones with NF_ERROR_TYPE if they `may_be_raw` numbers. */
-nf_status nf_identify_source(nf_context *context, nf_source *source, const nf_load_options *options,
+nf_status nf_identify_source(nf_context *context, nf_infile *source, const nf_load_options *options,
                              bool may_be_raw, nf_format *format);
 
 /* The second, for text. It leaves out the skipped lines, and refuses foreign formats. */

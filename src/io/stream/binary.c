@@ -30,10 +30,10 @@ static nf_status open_values(nf_context *context, nf_stream *stream) {
                        "`time_column` applies to text, and %s is binary; leave the column out with "
                        "`ignore_columns`",
                        name);
-    const int64_t size = nf_source_size(&stream->source);
+    const int64_t size = nf_infile_size(&stream->source);
     if (size != NF_UNKNOWN) NF_TRY(settle_length(context, stream, size - file->offset));
     stream->expected_length =
-        (int64_t)(nf_source_expected_size(&stream->source) / (double)row_bytes(file));
+        (int64_t)(nf_infile_expected_size(&stream->source) / (double)row_bytes(file));
 
     nf_table table = {.columns = {name, .count = file->width}};
     NF_TRY(nf_assign_roles(context, &stream->options, &table.columns));
@@ -67,8 +67,8 @@ nf_status nf_open_npy_stream(nf_context *context, nf_stream *stream) {
         return nf_fail(context, NF_ERROR_VALUE, "%s has an impossible shape", head.name);
     file->format.fortran &= file->width > 1;
     /* Each column is then read from its own place. */
-    if (format->fortran && nf_source_size(&stream->source) == NF_UNKNOWN)
-        NF_TRY(nf_source_spool(context, &stream->source, NULL));
+    if (format->fortran && nf_infile_size(&stream->source) == NF_UNKNOWN)
+        NF_TRY(nf_infile_spool(context, &stream->source, NULL));
     return open_values(context, stream);
 }
 
@@ -99,18 +99,18 @@ nf_status nf_open_raw_stream(nf_context *context, nf_stream *stream, nf_dtype dt
 /* Reads `*rows` rows in C order; fewer at the end of the file. */
 static nf_status fetch_rows(nf_context *context, nf_stream *stream, void *to, int64_t *rows) {
     const nf_binary_stream *file = &stream->binary;
-    nf_source *source = &stream->source;
+    nf_infile *source = &stream->source;
     const int64_t size = *rows * row_bytes(file);
     const int64_t offset = file->offset + stream->position * row_bytes(file);
     int64_t got;
-    NF_TRY(nf_source_read(context, source, offset, to, size, &got));
+    NF_TRY(nf_infile_read(context, source, offset, to, size, &got));
     *rows = got / row_bytes(file);
-    if (nf_source_size(source) != NF_UNKNOWN)
-        return settle_length(context, stream, nf_source_size(source) - file->offset);
+    if (nf_infile_size(source) != NF_UNKNOWN)
+        return settle_length(context, stream, nf_infile_size(source) - file->offset);
     if (got == size && stream->position + *rows != stream->length) return NF_OK;
     /* Only the end proves a gzip file whole, and a .npy file free of more. */
     char byte;
-    NF_TRY(nf_source_read(context, source, INT64_MAX - 1, &byte, 1, &got));
+    NF_TRY(nf_infile_read(context, source, INT64_MAX - 1, &byte, 1, &got));
     return settle_length(context, stream, source->given - file->offset);
 }
 
@@ -120,7 +120,7 @@ static nf_status fetch_columns(nf_context *context, nf_stream *stream, char *to,
     const int64_t size = (int64_t)file->format.item_size;
     for (int64_t channel = 0, got; channel < stream->channels; channel++) {
         const int64_t column = ((const int64_t *)file->picks.data)[channel];
-        NF_TRY(nf_source_read(context, &stream->source,
+        NF_TRY(nf_infile_read(context, &stream->source,
                               file->offset + (column * stream->length + stream->position) * size,
                               to + column * rows * size, rows * size, &got));
     }

@@ -46,8 +46,8 @@ static nf_status open_stream(nf_context *context, const char *path, const nf_str
     if (reading.missing_values) reading.missing_values = stream->missing_values;
     stream->options = reading;
     stream->length = NF_UNKNOWN;
-    nf_source *source = &stream->source;
-    NF_TRY(nf_source_open(context, stream->path, HEAD_SIZE, source));
+    nf_infile *source = &stream->source;
+    NF_TRY(nf_infile_open(context, stream->path, HEAD_SIZE, source));
     if (source->head.size == 0)
         return nf_fail(context, NF_ERROR_VALUE, "%s is empty", source->name);
 
@@ -63,7 +63,7 @@ static nf_status open_stream(nf_context *context, const char *path, const nf_str
         options.revisit == NF_REVISIT_ALWAYS ||
         (options.revisit == NF_REVISIT_FOR_TIMES && stream->text.table.wants_stamps);
     if (revisits && source->size == NF_UNKNOWN && !source->head_is_all)
-        NF_TRY(nf_source_spool(context, source, NULL));
+        NF_TRY(nf_infile_spool(context, source, NULL));
     return stream->is_text ? nf_open_text_stream(context, stream) : NF_OK;
 }
 
@@ -81,7 +81,7 @@ nf_status nf_stream_open(nf_context *context, const char *path, const nf_stream_
 
 void nf_stream_close(nf_stream *stream) {
     if (!stream) return;
-    nf_source_close(&stream->source);
+    nf_infile_close(&stream->source);
     nf_table_free(&stream->text.table);
     nf_bytes_free(&stream->text.input.bytes);
     nf_bytes_free(&stream->text.landmarks);

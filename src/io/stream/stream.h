@@ -53,7 +53,7 @@ typedef struct nf_binary_stream {
 struct nf_stream {
     char *path, *missing_values;
     nf_load_options options; /* once it is open, other texts only tell that they were given */
-    nf_source source;
+    nf_infile source;
     int64_t channels, position;
     int64_t length; /* or NF_UNKNOWN */
     int64_t expected_length;

@@ -26,7 +26,7 @@ static nf_status fill(nf_context *context, nf_stream *stream, int64_t offset, in
     text->offset = offset;
     *last = false;
     if (kept < size)
-        NF_TRY(nf_source_append(context, &stream->source, offset + kept, size - kept, bytes, last));
+        NF_TRY(nf_infile_append(context, &stream->source, offset + kept, size - kept, bytes, last));
     text->table.dialect.body = input->begin = bytes->data;
     /* No more is shown, so that a block ends at one place however it is reached. */
     input->end = bytes->data + nf_min(size, (int64_t)bytes->size);
@@ -127,7 +127,7 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     text->empty_rows += table->empty_rows;
     if (table->wants_stamps && !table->columns.time_has_parts)
         nf_watch_steps(&text->steps, table, next.position - table->rows);
-    stream->expected_length = (int64_t)(nf_source_expected_size(&stream->source) *
+    stream->expected_length = (int64_t)(nf_infile_expected_size(&stream->source) *
                                         (double)next.position / (double)nf_max(1, next.offset));
     NF_TRY(nf_check_fill(context, table, true));
     if (!text->steady.data && table->rows > 0)
@@ -168,9 +168,9 @@ static nf_status take_block(nf_context *context, nf_stream *stream, int64_t bloc
 }
 
 nf_status nf_open_text_stream(nf_context *context, nf_stream *stream) {
-    enum { BYTES_A_THREAD = 512 << 10, LARGEST_BLOCK = 4 << 20 };
+    enum { BYTES_PER_THREAD = 512 << 10, LARGEST_BLOCK = 4 << 20 };
     nf_text_stream *text = &stream->text;
-    text->block_size = nf_min((int64_t)nf_thread_count(context) * BYTES_A_THREAD, LARGEST_BLOCK);
+    text->block_size = nf_min((int64_t)nf_thread_count(context) * BYTES_PER_THREAD, LARGEST_BLOCK);
     if (context->longest_chunk) text->block_size = context->longest_chunk; /* in tests */
     text->block = NF_UNKNOWN;
     NF_TRY(take_block(context, stream, 0));

@@ -27,11 +27,11 @@ nf_status nf_fail_too_wide(nf_context *context, const nf_input *input, const cha
 }
 
 nf_status nf_check_filling(nf_context *context, const char *name, double cells, double bytes) {
-    if (cells <= NF_FREE_CELLS + NF_MOST_CELLS_A_BYTE * bytes) return NF_OK;
+    if (cells <= NF_FREE_CELLS + NF_MOST_CELLS_PER_BYTE * bytes) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE,
                    "%s: filled up to the longest, its rows would have over %d cells for each byte "
                    "of text; save very uneven series as .ts, and sparse ones as .npy",
-                   name, NF_MOST_CELLS_A_BYTE);
+                   name, NF_MOST_CELLS_PER_BYTE);
 }
 
 /* Sets the head's count and its widest row, before any memory is taken. */

@@ -1,0 +1,219 @@
+/* nearfar paths. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/columns.h"
+#include "output/digits.h"
+#include "plot/plot.h"
+
+typedef struct search {
+    session *job;
+    nf_graph graph;
+    int64_t nodes;
+    const char *const *names; /* NULL if the nodes are just 0, 1, ... */
+    int64_t *sources;         /* NULL for all */
+    nf_array distances;
+    nf_paths_summary summary;
+} search;
+
+static outcome parse_missing(const char *text, double *value) {
+    char *end;
+    *value = strtod(text, &end);
+    if (end != text && !*end) return DONE;
+    return fail(MISUSED, "--missing must be a number or inf, not '%s'", text);
+}
+
+static outcome check(const settings *given) {
+    if (!given->from != !given->to)
+        return fail(MISUSED, "--from and --to go together; --sources gives a node's whole row");
+    if (given->from && given->sources)
+        return fail(MISUSED, "--sources cannot be combined with --from and --to");
+    double missing;
+    return given->missing ? parse_missing(given->missing, &missing) : DONE;
+}
+
+static outcome read_graph(search *paths) {
+    session *job = paths->job;
+    nf_load_options options = job->given.reading;
+    options.content = NF_CONTENT_GRAPH;
+    options.kind = job->given.kind;
+    /* --undirected is left to the job, which applies it to a matrix too. */
+    job->given.paths.directed = options.directed != NF_NO;
+    if (options.directed == NF_NO) options.directed = NF_UNSET;
+    /* The third column need not hold numbers then. */
+    if (job->given.paths.unweighted && !options.weight_column) options.weight_column = "none";
+    TRY(read_input(job, 0, &options));
+    const nf_result *loaded = job->inputs[0].loaded;
+    const nf_graph graph = paths->graph = nf_result_graph(loaded);
+    paths->nodes = graph.offsets ? graph.offsets->shape[0] - 1 : graph.weights->shape[0];
+    paths->names = nf_result_texts(loaded, "names", NULL);
+    tell("measure: %s", job->given.paths.unweighted || !graph.weights ? "the number of edges"
+                                                                      : "the sum of weights");
+    return DONE;
+}
+
+static const char *name_of(const search *paths, int64_t node, number_text *room) {
+    if (paths->names) return paths->names[node];
+    *put_whole(room->text, node) = '\0';
+    return room->text;
+}
+
+/* Negative if there is none. */
+static int64_t look_up(const search *paths, const char *name) {
+    if (paths->names) return find_text(paths->job->inputs[0].loaded, "names", name);
+    char *end;
+    const int64_t node = strtoll(name, &end, 10);
+    return end != name && !*end && node < paths->nodes ? node : -1;
+}
+
+static outcome find_node(const search *paths, const char *flag, const char *name, int64_t *node) {
+    *node = look_up(paths, name);
+    if (*node >= 0) return DONE;
+    number_text first, last;
+    return fail(FAILED, "%s: %s has no node '%s'; its first is '%s', and its last '%s'", flag,
+                paths->job->inputs[0].name, name, name_of(paths, 0, &first),
+                name_of(paths, paths->nodes - 1, &last));
+}
+
+static outcome find_sources(search *paths, const char *list, int64_t *count) {
+    const size_t size = strlen(list) + 1;
+    char *rest;
+    TRY(allocate(paths->job, (double)size, 1, "the sources", &rest));
+    TRY(allocate(paths->job, (double)size, sizeof *paths->sources, "the sources", &paths->sources));
+    memcpy(rest, list, size);
+    const char *marks = look_up(paths, list) < 0 ? "," : ""; /* a name may hold a comma */
+    for (*count = 0; rest; ++*count)
+        TRY(find_node(paths, "--sources", strsep(&rest, marks), &paths->sources[*count]));
+    return DONE;
+}
+
+static outcome fail_on_cycle(const search *paths) {
+    number_text room;
+    return fail(
+        FAILED, "%s has a negative cycle through node %s%s", paths->job->inputs[0].name,
+        name_of(paths, paths->summary.cycle_node, &room),
+        paths->job->given.paths.directed ? "" : "; under --undirected, any negative edge is one");
+}
+
+static outcome solve(search *paths, int64_t rows, const nf_array *predecessors) {
+    session *job = paths->job;
+    nf_paths_options options = job->given.paths;
+    const nf_array sources = nf_array_1d(paths->sources, NF_INT64, rows);
+    options.sources = paths->sources ? &sources : NULL;
+    options.has_missing = job->given.missing != NULL;
+    if (options.has_missing) TRY(parse_missing(job->given.missing, &options.missing));
+    const nf_array *weights = paths->graph.weights;
+    paths->distances =
+        nf_array_2d(NULL, weights ? (nf_dtype)weights->dtype : NF_FLOAT64, rows, paths->nodes);
+    const double bytes = (double)rows * (double)paths->distances.strides[0];
+    if (nf_require_memory(job->context, bytes, "the distances") != NF_OK)
+        return fail(FAILED, "%s; --sources, or --from and --to, need less",
+                    nf_context_error(job->context));
+    TRY(allocate_array(job, "the distances", &paths->distances));
+    const nf_status status = nf_shortest_paths(job->context, &paths->graph, &options,
+                                               &paths->distances, predecessors, &paths->summary);
+    return paths->summary.cycle_node == NF_NO_NODE ? check_job(job, status) : fail_on_cycle(paths);
+}
+
+static void tell_work(const search *paths) {
+    const int64_t edges = paths->summary.edges;
+    tell("%" PRId64 " node%s, %" PRId64 " edge%s%s; by %s, %s", paths->nodes, plural(paths->nodes),
+         edges, plural(edges), paths->job->given.paths.directed ? "" : ", undirected",
+         nf_paths_method_name((int32_t)paths->summary.method), describe_effort(paths->job).text);
+}
+
+static outcome write_route(search *paths, const nf_array *route) {
+    session *job = paths->job;
+    const int64_t *nodes = route->data;
+    report result = {.rows = route->shape[0]};
+    const column named = {.heading = "node", TEXTS, paths->names, nodes};
+    const column numbered = {.heading = "node", NF_INT64, nodes};
+    TRY(add_column(job, &result, paths->names ? named : numbered));
+    TRY(add_column(
+        job, &result,
+        (column){.heading = "distance", paths->distances.dtype, paths->distances.data, nodes}));
+    return write_report(&job->out, job->form, &result);
+}
+
+static outcome run_route(search *paths) {
+    session *job = paths->job;
+    const char *from = job->given.from, *to = job->given.to;
+    int64_t target;
+    TRY(allocate(job, 1, sizeof *paths->sources, "the source", &paths->sources));
+    TRY(find_node(paths, "--from", from, paths->sources));
+    TRY(find_node(paths, "--to", to, &target));
+    nf_array predecessors = nf_array_2d(NULL, NF_INT32, 1, paths->nodes);
+    TRY(allocate_array(job, "the route", &predecessors));
+    TRY(solve(paths, 1, &predecessors));
+    const nf_array row = nf_array_1d(predecessors.data, NF_INT32, paths->nodes);
+    TRY(check_job(job, nf_route(job->context, &row, *paths->sources, target, &job->result)));
+    const nf_array *route = nf_result_array(job->result, "nodes");
+    if (route->shape[0] == 0) return fail(FAILED, "there is no route from %s to %s", from, to);
+    TRY(write_route(paths, route));
+    tell_work(paths);
+    tell("from %s to %s: %s, over %" PRId64 " edge%s", from, to,
+         shortest_text(cell_at(&paths->distances, 0, target), paths->distances.dtype).text,
+         route->shape[0] - 1, plural(route->shape[0] - 1));
+    return job->given.plot ? plot_route(job, route, &paths->distances) : DONE;
+}
+
+/* Of the ordered pairs of different nodes. */
+static void tell_reach(const search *paths) {
+    const nf_array *distances = &paths->distances;
+    int64_t reached = 0;
+    double longest = -INFINITY, total = 0;
+    for (int64_t row = 0; row < distances->shape[0]; row++) {
+        const int64_t own = paths->sources ? paths->sources[row] : row;
+        double sum = 0;
+        for (int64_t node = 0; node < paths->nodes; node++) {
+            const double distance = cell_at(distances, row, node);
+            if (node == own || isinf(distance)) continue;
+            reached++;
+            sum += distance;
+            longest = distance > longest ? distance : longest;
+        }
+        total += sum;
+    }
+    tell("reachable pairs: %" PRId64 " of %" PRId64, reached,
+         distances->shape[0] * (paths->nodes - 1));
+    if (reached == 0) return;
+    tell("%s: %s", paths->sources ? "longest distance" : "diameter",
+         shortest_text(longest, distances->dtype).text);
+    tell("mean distance: %.10g", total / (double)reached);
+}
+
+static outcome run_matrix(search *paths) {
+    session *job = paths->job;
+    int64_t rows = paths->nodes;
+    if (job->given.sources) TRY(find_sources(paths, job->given.sources, &rows));
+    TRY(solve(paths, rows, NULL));
+    report result = {.rows = rows, "distances", &paths->distances, paths->names};
+    TRY(add_input_columns(job, &result, &job->inputs[0], "", paths->sources));
+    TRY(write_report(&job->out, job->form, &result));
+    tell_work(paths);
+    if (!job->given.quiet) tell_reach(paths);
+    return job->given.plot ? plot_paths(job, &paths->distances, paths->sources) : DONE;
+}
+
+static outcome run(session *job) {
+    search paths = {.job = job, .summary = NF_PATHS_SUMMARY_INIT};
+    TRY(read_graph(&paths));
+    return job->given.from ? run_route(&paths) : run_matrix(&paths);
+}
+
+const command PATHS_COMMAND = {
+    .name = "paths",
+    .operands = "GRAPH [--from A --to B]",
+    .least_inputs = 1,
+    .most_inputs = 1,
+    .groups = FOR_PATHS | FOR_GRAPH_READING | FOR_OUTPUT | FOR_ALL,
+    .summary = "the shortest paths in a graph",
+    .details = "Writes the distance from each node (a row) to each node (a column), with inf where "
+               "there is no path; or one route, as node,distance. GRAPH is an edge list, a square "
+               "matrix, Matrix Market or DIMACS, and its nodes keep their names or numbers.",
+    .check = check,
+    .run = run,
+};

@@ -1,0 +1,20 @@
+/* The parts of nearfar search. */
+#ifndef CLI_COMMANDS_SEARCH_H
+#define CLI_COMMANDS_SEARCH_H
+
+#include "plot/plot.h"
+
+typedef struct searching {
+    session *job; /* its first input holds the queries */
+    recording series, query_file;
+    buffer query;
+    nf_search_options options;
+    outline *distances; /* of the profile, for its plot */
+} searching;
+
+/* From their own file or from the series, which is open. */
+outcome read_queries(searching *search);
+
+outcome write_profile(searching *search);
+
+#endif

@@ -1,0 +1,140 @@
+#include "input/recording.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "input/watch.h"
+#include "output/wording.h"
+#include "picks.h"
+#include "plot/outline.h"
+
+outcome prepare_recording(const session *job, const char *path, recording *file) {
+    file->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    watch_input(path);
+    file->has_flags = !job->is_drop_in;
+    return create_context(&job->given, &file->context);
+}
+
+nf_status try_recording(recording *file, const char *path, const nf_stream_options *options) {
+    return nf_stream_open(file->context, path, options, &file->stream);
+}
+
+outcome open_recording(const session *job, const char *path, const nf_stream_options *options,
+                       recording *file) {
+    TRY(prepare_recording(job, path, file));
+    TRY(check_recording(file, try_recording(file, path, options)));
+    /* From here on the search shows the progress. */
+    nf_context_set_progress(file->context, NULL, NULL);
+    return describe_recording(file);
+}
+
+void close_recording(recording *file) {
+    nf_stream_close(file->stream);
+    nf_context_free(file->context);
+}
+
+outcome check_recording(const recording *file, nf_status status) {
+    if (status != NF_OK)
+        return fail(FAILED, "%s",
+                    reword_reading(nf_context_error(file->context), file->has_flags).text);
+    const char *warnings = nf_context_warning(file->context);
+    if (*warnings) print_warnings(reword_reading(warnings, file->has_flags).text);
+    return DONE;
+}
+
+outcome describe_recording(recording *file) {
+    file->info = (nf_stream_info)NF_STREAM_INFO_INIT;
+    return check_recording(file, nf_stream_describe(file->context, file->stream, &file->info));
+}
+
+outcome seek_recording(recording *file, int64_t position) {
+    return check_recording(file, nf_stream_seek(file->context, file->stream, position));
+}
+
+outcome read_recording(recording *file, double *samples, int64_t room, int64_t *count) {
+    TRY(check_recording(file, nf_stream_read(file->context, file->stream, samples, room, count)));
+    if (file->shape) extend_outline(file->shape, samples, *count);
+    return DONE;
+}
+
+outcome check_query(const recording *file, const nf_array *query, int64_t first) {
+    const double *values = query->data;
+    const int64_t channels = file->info.channels;
+    for (int64_t at = 0; at < query->shape[1] * channels; at++)
+        if (!isfinite(values[at]))
+            return fail(FAILED, "%s has %s at position %" PRId64 ", and a query must have none",
+                        file->name, isnan(values[at]) ? "a gap or NaN" : "an infinite value",
+                        first + at / channels);
+    return DONE;
+}
+
+outcome check_fit(const session *job, recording *series) {
+    TRY(describe_recording(series));
+    const input *queries = &job->inputs[0];
+    for (int64_t at = 0; series->info.length >= 0 && at < queries->series.count; at++) {
+        const int64_t length = series_length(&queries->series, at);
+        if (length > series->info.length)
+            return fail(FAILED, "%s query in %s has %" PRId64 " samples, but %s has only %" PRId64,
+                        queries->series.count > 1 ? "a" : "the", queries->name, length,
+                        series->name, series->info.length);
+    }
+    return DONE;
+}
+
+typedef struct feeding {
+    recording *series;
+    int64_t needed, given;
+    outcome status;
+} feeding;
+
+static nf_status feed(void *user, double *samples, int64_t room, int64_t *count) {
+    feeding *state = user;
+    if (state->needed > 0 && room > state->needed - state->given)
+        room = state->needed - state->given;
+    state->status = read_recording(state->series, samples, room, count);
+    if (state->status != DONE) return NF_ERROR_IO;
+    state->given += *count;
+    if (state->needed == 0 || *count == room) return NF_OK;
+    state->status = fail(FAILED, "%s holds %" PRId64 " values, but %" PRId64 " are needed",
+                         state->series->name, state->given, state->needed);
+    return NF_ERROR_IO;
+}
+
+outcome search_recording(session *job, recording *series, int64_t needed,
+                         const nf_search_options *options) {
+    TRY(check_fit(job, series));
+    TRY(seek_recording(series, 0));
+    feeding state = {.series = series, .needed = needed};
+    nf_feed samples = NF_FEED_INIT;
+    samples.read = feed;
+    samples.user = &state;
+    samples.expected_length = needed > 0 ? needed : series->info.expected_length;
+    job->job_started = seconds_now();
+    const nf_status status =
+        nf_search_feed(job->context, &job->inputs[0].series, &samples, options, &job->result);
+    TRY(state.status);
+    TRY(check_fit(job, series));
+    return check_job(job, status);
+}
+
+outcome grow(const session *job, buffer *memory, double count, size_t size) {
+    const double needed = count * (double)size;
+    if (memory->data && needed <= (double)memory->capacity) return DONE;
+    const double bytes = fmax(needed + 1, 1.5 * (double)memory->capacity);
+    if (nf_require_memory(job->context, bytes - (double)memory->capacity, "the samples") != NF_OK)
+        return fail(FAILED, "%s", nf_context_error(job->context));
+    void *grown = bytes < 0x1p52 ? realloc(memory->data, (size_t)bytes) : NULL;
+    if (!grown) return fail(FAILED, "the system refuses %.1f GB of memory", bytes / 1e9);
+    *memory = (buffer){grown, (size_t)bytes};
+    return DONE;
+}
+
+nf_stream_options stream_options(const settings *given) {
+    nf_stream_options options = NF_STREAM_OPTIONS_INIT;
+    options.reading = &given->reading;
+    options.raw = given->raw;
+    options.channels = given->channels;
+    return options;
+}

@@ -1,0 +1,64 @@
+#include "model/scaling.h"
+
+#include <math.h>
+#include <string.h>
+
+static outcome allocate_zeros(session *job, int64_t count, double **values) {
+    TRY(allocate(job, (double)count, sizeof **values, "the scales", values));
+    memset(*values, 0, (size_t)count * sizeof **values);
+    return DONE;
+}
+
+static double weight_of(const nf_array *weights, int64_t row) {
+    return weights ? ((const double *)weights->data)[row] : 1;
+}
+
+outcome measure_columns(session *job, const nf_array *table, const nf_array *weights,
+                        scaling *found) {
+    const int64_t rows = table->shape[0], width = table->shape[1];
+    double *means, *sums, *reaches, total = 0;
+    TRY(allocate_zeros(job, width, &means));
+    TRY(allocate_zeros(job, width, &sums));
+    TRY(allocate_zeros(job, width, &reaches));
+    /* A running mean is exact for a constant column. Squares are taken in units of the column's
+     * reach, so that they neither overflow nor vanish. */
+    for (int64_t row = 0; row < rows; row++) {
+        const double weight = weight_of(weights, row), before = total;
+        total += weight;
+        for (int64_t at = 0; weight > 0 && at < width; at++) {
+            const double gap = cell_at(table, row, at) - means[at];
+            means[at] += gap * (weight / total);
+            if (before > 0) reaches[at] = fmax(reaches[at], fabs(gap));
+        }
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        const double share = weight_of(weights, row) / total;
+        for (int64_t at = 0; share > 0 && at < width; at++) {
+            const double gap =
+                reaches[at] > 0 ? (cell_at(table, row, at) - means[at]) / reaches[at] : 0;
+            sums[at] += share * gap * gap;
+        }
+    }
+    for (int64_t at = 0; at < width; at++)
+        sums[at] = sums[at] > 0 ? reaches[at] * sqrt(sums[at]) : 1;
+    *found = (scaling){means, sums};
+    return DONE;
+}
+
+outcome scale_table(session *job, scaling by, nf_array *table) {
+    const int64_t rows = table->shape[0], width = table->shape[1];
+    nf_array scaled = nf_array_2d(NULL, (nf_dtype)table->dtype, rows, width);
+    TRY(allocate_array(job, "the scaled table", &scaled));
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t at = 0; at < width; at++)
+            set_cell(&scaled, row, at,
+                     (cell_at(table, row, at) - by.means[at]) / by.deviations[at]);
+    *table = scaled;
+    return DONE;
+}
+
+void unscale_table(scaling by, const nf_array *table) {
+    for (int64_t row = 0; row < table->shape[0]; row++)
+        for (int64_t at = 0; at < table->shape[1]; at++)
+            set_cell(table, row, at, cell_at(table, row, at) * by.deviations[at] + by.means[at]);
+}

@@ -1,0 +1,18 @@
+/* Building the columns of a report. */
+#ifndef CLI_OUTPUT_COLUMNS_H
+#define CLI_OUTPUT_COLUMNS_H
+
+#include "session.h"
+
+/* Such as pc0, pc1, ... */
+outcome number_headings(session *job, const char *start, int64_t count,
+                        const char *const **headings);
+
+outcome add_column(session *job, report *result, column added);
+
+/* Adds the names, labels, row numbers and other carried columns of an input's series `pick`, or of
+ * all in order if that is NULL. Their headings start with `prefix`, and are made distinct. */
+outcome add_input_columns(session *job, report *result, const input *source, const char *prefix,
+                          const int64_t *pick);
+
+#endif

@@ -1,0 +1,76 @@
+/* Where output goes. Files are written as drafts, which replace earlier ones only when the whole
+ * command has succeeded. */
+#ifndef CLI_OUTPUT_SINK_H
+#define CLI_OUTPUT_SINK_H
+
+#include <limits.h>
+#include <signal.h>
+
+#include "base.h"
+
+enum { SINK_BUFFER_SIZE = 128 << 10 };
+
+typedef struct sink {
+    const char *path;      /* as given; NULL for standard output */
+    char target[PATH_MAX]; /* the file to replace; empty for a stream, device or pipe */
+    char draft[PATH_MAX + 32];
+    volatile sig_atomic_t draft_has_name;
+    struct sink *volatile next_drafted;
+    int stream; /* a descriptor that the caller opened, such as standard output; or -1 */
+    int file;
+    bool is_terminal;
+    int error; /* the first errno */
+    size_t used, unsynced;
+    char buffer[SINK_BUFFER_SIZE];
+} sink;
+
+/* Ends the process on SIGINT and its kin, and on SIGBUS, without leaving a draft behind. */
+void handle_signals(void);
+
+/* Keeps a draft from taking the number of a closed stream, and so its messages. */
+void reserve_standard_streams(void);
+
+/* Checks, before the work, that `path` can be written. NULL or "-" is standard output. */
+outcome sink_prepare(sink *out, const char *path);
+
+/* Whether the two paths name one existing file or folder, and whether a path lies in a folder. */
+bool same_file(const char *path, const char *other);
+bool lies_in(const char *path, const char *folder);
+
+/* Whether a name in the folder, other than a hidden one, leads to the file. */
+bool is_linked_from(const char *path, const char *folder);
+
+/* The regular file that a prepared sink will change, also through standard output; or NULL. */
+const char *file_behind(const sink *out);
+
+/* Whether two prepared sinks would write over each other. */
+bool same_sink(const sink *first, const sink *second);
+
+/* Fails if an input has changed, as does settle_output. */
+outcome sink_open(sink *out);
+
+/* Errors wait for sink_finish. Long loops may stop early once out->error is set. */
+void sink_write(sink *out, const void *bytes, size_t size);
+void sink_print(sink *out, const char *text);
+
+/* Text from an input. On a terminal, its control characters show as escapes. */
+void sink_write_name(sink *out, const char *text, size_t size);
+
+/* Room for a short piece, whose end then goes to sink_advance. */
+char *sink_room(sink *out, size_t size);
+void sink_advance(sink *out, const char *end);
+
+/* Writes what is left, and reports any error. */
+outcome sink_finish(sink *out);
+
+/* Takes its place after a failure that has been reported. */
+void sink_abandon(sink *out);
+
+/* Goes back to write over the start. */
+void sink_rewind(sink *out);
+
+/* Call it last. Checks what went through stdio, and puts the drafts in place, or removes them if
+ * anything has failed. */
+outcome settle_output(outcome status);
+
+#endif

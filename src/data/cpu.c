@@ -1,0 +1,208 @@
+/* Passes over a source in host memory. */
+#include "core/threads.h"
+#include "data/normalize.h"
+#include "data/ops.h"
+
+enum { PIECE = 1 << 15 }; /* elements a task */
+
+/* Sizes of doubles order as the upper halves of their bits, to within one step. */
+static const int32_t NOT_FINITE = 0x7ff00000;
+
+static int32_t size_rank(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (int32_t)(bits >> 32) & INT32_MAX;
+}
+
+static double size_above_rank(int32_t rank) {
+    const uint64_t bits = ((uint64_t)rank + 1) << 32;
+    double size;
+    memcpy(&size, &bits, sizeof size);
+    return size;
+}
+
+/* A size is tiny if both 0 - size and size - limit are negative, which needs no branch. */
+static int32_t largest_rank_of_floats(const float *values, int64_t count, bool *has_tiny) {
+    const float tiny_size = (float)nf_tiny_size(NF_FLOAT32);
+    int32_t largest = 0, signs = 0, limit;
+    memcpy(&limit, &tiny_size, sizeof limit);
+    for (int64_t at = 0; at < count; at++) {
+        int32_t bits;
+        memcpy(&bits, values + at, sizeof bits);
+        bits &= INT32_MAX;
+        largest = bits > largest ? bits : largest;
+        signs |= -bits & (bits - limit);
+    }
+    *has_tiny |= signs < 0;
+    float size;
+    memcpy(&size, &largest, sizeof size);
+    return size_rank(size);
+}
+
+static int32_t largest_rank_of_doubles(const double *values, int64_t count, double tiny_size,
+                                       bool *has_tiny) {
+    int32_t largest = 0;
+    int64_t signs = 0, limit;
+    memcpy(&limit, &tiny_size, sizeof limit);
+    for (int64_t at = 0; at < count; at++) {
+        int64_t bits;
+        memcpy(&bits, values + at, sizeof bits);
+        bits &= INT64_MAX;
+        const int32_t rank = (int32_t)(bits >> 32);
+        largest = rank > largest ? rank : largest;
+        signs |= -bits & (bits - limit);
+    }
+    *has_tiny |= signs < 0;
+    return largest;
+}
+
+/* Converts `count` elements from `first` on, without a division for each. */
+static void convert(const nf_source *source, int64_t first, int64_t count, void *to,
+                    nf_dtype dtype) {
+    const double factor = source->exponent ? ldexp(1, source->exponent) : 1;
+    if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float))) {
+        const float *floats = (const float *)source->data + first;
+        for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, floats[at] * factor);
+        return;
+    }
+    if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double))) {
+        const double *doubles = (const double *)source->data + first;
+        for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, doubles[at] * factor);
+        return;
+    }
+    int64_t sample = first / source->channels, channel = first % source->channels;
+    int64_t left_in_run = source->run_length - sample % source->run_length;
+    const char *from = nf_source_sample(source, sample);
+    for (int64_t at = 0; at < count; at++) {
+        nf_set_real(to, dtype, at,
+                    nf_element(from + channel * source->channel_stride, source->dtype) * factor);
+        if (++channel < source->channels || at + 1 == count) continue;
+        channel = 0;
+        sample++;
+        if (--left_in_run > 0) {
+            from += source->sample_stride;
+        } else {
+            from = nf_source_sample(source, sample);
+            left_in_run = source->run_length;
+        }
+    }
+}
+
+static int32_t largest_rank(const nf_source *source, int64_t first, int64_t count, bool *has_tiny) {
+    const double tiny_size = nf_tiny_size(source->dtype);
+    if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float)))
+        return largest_rank_of_floats((const float *)source->data + first, count, has_tiny);
+    if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double)))
+        return largest_rank_of_doubles((const double *)source->data + first, count, tiny_size,
+                                       has_tiny);
+    double converted[512];
+    int32_t largest = 0;
+    for (int64_t done = 0; done < count; done += (int64_t)NF_COUNT_OF(converted)) {
+        const int64_t part = nf_min(count - done, NF_COUNT_OF(converted));
+        convert(source, first + done, part, converted, NF_FLOAT64);
+        largest =
+            (int32_t)nf_max(largest, largest_rank_of_doubles(converted, part, tiny_size, has_tiny));
+    }
+    return largest;
+}
+
+typedef struct scan_job {
+    const nf_source *source;
+    int64_t elements;
+    int64_t largest_rank, negated_first_bad, has_tiny; /* all only grow, atomically */
+} scan_job;
+
+static void raise_to(int64_t *shared, int64_t value) {
+    int64_t seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(shared, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+static nf_status scan_piece(void *argument, int64_t piece, int worker) {
+    (void)worker;
+    scan_job *job = argument;
+    int64_t at = piece * PIECE;
+    bool has_tiny = false;
+    const int32_t rank =
+        largest_rank(job->source, at, nf_min(PIECE, job->elements - at), &has_tiny);
+    raise_to(&job->has_tiny, has_tiny);
+    raise_to(&job->largest_rank, rank);
+    if (rank < NOT_FINITE) return NF_OK;
+    const int64_t last = nf_min(at + PIECE, job->elements) - 1;
+    while (at < last && isfinite(nf_source_element(job->source, at))) at++;
+    raise_to(&job->negated_first_bad, -at);
+    return NF_OK;
+}
+
+static nf_status scan(nf_context *context, const nf_source *source, nf_scan *found) {
+    scan_job job = {source, source->samples * source->channels, 0, INT64_MIN, 0};
+    const int64_t pieces = nf_ceil_div(job.elements, PIECE);
+    const int workers = nf_workers_for(context, pieces, 0.5e-9 * (double)job.elements);
+    NF_TRY(nf_parallel_for(context, workers, pieces, scan_piece, &job));
+    found->first_not_finite = job.largest_rank < NOT_FINITE ? -1 : -job.negated_first_bad;
+    found->magnitude = size_above_rank((int32_t)job.largest_rank);
+    found->has_tiny_values = job.has_tiny;
+    return NF_OK;
+}
+
+typedef struct gather_job {
+    nf_gather what;
+    int64_t first_element, elements, series_per_task;
+} gather_job;
+
+static void *gathered_at(const gather_job *job, int64_t element) {
+    return (char *)job->what.values + (size_t)element * nf_real_size(job->what.dtype);
+}
+
+static nf_status convert_piece(void *argument, int64_t piece, int worker) {
+    (void)worker;
+    const gather_job *job = argument;
+    const int64_t at = piece * PIECE;
+    convert(job->what.source, job->first_element + at, nf_min(PIECE, job->elements - at),
+            gathered_at(job, at), job->what.dtype);
+    return NF_OK;
+}
+
+static void normalize_series(const gather_job *job, int64_t index) {
+    const nf_source *source = job->what.source;
+    const int64_t start = nf_source_start(source, index), channels = source->channels;
+    const int64_t length = nf_source_start(source, index + 1) - start;
+    const int64_t stride = source->sample_stride;
+    for (int64_t channel = 0; channel < channels; channel++) {
+        const char *from = nf_source_sample(source, start) + channel * source->channel_stride;
+        void *to = gathered_at(job, start * channels + channel - job->first_element);
+        /* Constant types take the switch out of the loops. */
+        const nf_dtype dtype = job->what.dtype;
+        if (source->dtype == NF_FLOAT32 && dtype == NF_FLOAT32)
+            nf_normalize_channel(from, NF_FLOAT32, stride, length, to, NF_FLOAT32, channels);
+        else if (source->dtype == NF_FLOAT64 && dtype == NF_FLOAT64)
+            nf_normalize_channel(from, NF_FLOAT64, stride, length, to, NF_FLOAT64, channels);
+        else
+            nf_normalize_channel(from, source->dtype, stride, length, to, dtype, channels);
+    }
+}
+
+static nf_status normalize_piece(void *argument, int64_t piece, int worker) {
+    (void)worker;
+    const gather_job *job = argument;
+    const int64_t end = nf_min(job->what.count, (piece + 1) * job->series_per_task);
+    for (int64_t at = piece * job->series_per_task; at < end; at++)
+        normalize_series(job, job->what.first + at);
+    return NF_OK;
+}
+
+static nf_status gather(nf_context *context, const nf_gather *what) {
+    const nf_source *source = what->source;
+    const int64_t start = nf_source_start(source, what->first);
+    const int64_t samples = nf_source_start(source, what->first + what->count) - start;
+    gather_job job = {*what, start * source->channels, samples * source->channels,
+                      nf_max(1, PIECE / (source->longest * source->channels))};
+    const int64_t pieces = what->normalize ? nf_ceil_div(what->count, job.series_per_task)
+                                           : nf_ceil_div(job.elements, PIECE);
+    const double seconds = (what->normalize ? 6e-9 : 2e-9) * (double)job.elements;
+    return nf_parallel_for(context, nf_workers_for(context, pieces, seconds), pieces,
+                           what->normalize ? normalize_piece : convert_piece, &job);
+}
+
+const nf_series_ops nf_series_cpu_ops = {scan, gather};

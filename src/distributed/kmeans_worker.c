@@ -1,0 +1,164 @@
+/* The passes of k-means over one chunk of a table. They keep nothing between calls. */
+#include "core/device.h"
+#include "core/memory.h"
+#include "distributed/steps.h"
+#include "jobs/kmeans/fit.h"
+#include "jobs/kmeans/ranges.h"
+
+enum { CHUNK, WEIGHTS, PLAN, CENTERS, FIRST_OWN, SECOND_OWN };
+
+static nf_status report(nf_context *context, nf_result *result, const char *name,
+                        const void *values, nf_dtype dtype, int64_t count) {
+    return nf_result_copy_array(context, result, name, nf_array_1d(values, dtype, count));
+}
+
+static nf_status report_from(nf_context *context, nf_result *result, const char *name,
+                             nf_device device, const void *values, nf_dtype dtype, int64_t count) {
+    const int64_t bytes = count * (int64_t)nf_dtype_size((int32_t)dtype);
+    void *on_host;
+    NF_TRY(nf_alloc(context, NF_CPU, bytes, 1, name, &on_host));
+    NF_TRY(nf_copy(context, NF_CPU, on_host, device, values, bytes));
+    return report(context, result, name, on_host, dtype, count);
+}
+
+static nf_status read_chunk(nf_context *context, const nf_array *const *arrays, double passes,
+                            nf_kmeans_table *table) {
+    NF_TRY(nf_source_of_table(context, "X", arrays[CHUNK], &table->source));
+    NF_TRY(nf_choose_device(
+        context, arrays, 2,
+        nf_kmeans_size(context, &table->source, table->job.k, passes, 1 - passes)));
+    table->plan = nf_data_of(arrays[PLAN]);
+    return nf_read_weights(context, arrays[WEIGHTS], table->source.count, &table->weights);
+}
+
+nf_status nf_step_extent(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+    nf_kmeans_table table = {.job.k = 1};
+    nf_extent extent;
+    NF_TRY(read_chunk(context, arrays, 0, &table));
+    NF_TRY(nf_kmeans_table_place(context, &table, NULL));
+    NF_TRY(nf_find_extent(context, &table, &extent));
+    return report(context, result, "extent", &extent, NF_FLOAT64, 2);
+}
+
+nf_status nf_step_weigh(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+    const int64_t n = arrays[0]->shape[0];
+    nf_weights weights;
+    double *scaled;
+    NF_TRY(nf_choose_device(context, arrays, 1, (nf_job_size){0}));
+    NF_TRY(nf_read_weights(context, arrays[0], n, &weights));
+    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *scaled, "the weights", &scaled));
+    const nf_sum_grid grid = {.weight_scale = nf_weight_scale(*(const double *)arrays[1]->data)};
+    for (int64_t row = 0; row < n; row++) scaled[row] = nf_grid_weight(&grid, weights.values[row]);
+    return report(context, result, "weights", scaled, NF_FLOAT64, n);
+}
+
+nf_status nf_step_shares(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+    const uint64_t *given = arrays[0]->data, seed = given[0], first = given[1], count = given[2];
+    double *shares;
+    NF_TRY(nf_alloc(context, NF_CPU, (int64_t)count, sizeof *shares, "the start", &shares));
+    for (uint64_t at = 0; at < count; at++) shares[at] = nf_random_at(seed, first + at);
+    return report(context, result, "shares", shares, NF_FLOAT64, (int64_t)count);
+}
+
+/* Of a fit that is zero but for the job's keeps_sums. */
+static nf_status open_part(nf_context *context, const nf_array *const *arrays, bool labels,
+                           nf_fit *fit) {
+    nf_kmeans_table *table = &fit->table;
+    nf_source centers;
+    NF_TRY(nf_source_of_table(context, "the centres", arrays[CENTERS], &centers));
+    table->job.k = centers.count;
+    NF_TRY(read_chunk(context, arrays, labels, table));
+    NF_TRY(nf_kmeans_table_open(context, table, &centers));
+    NF_TRY(nf_equip_fit(context, fit));
+    return labels ? nf_label_rows(context, table) : NF_OK;
+}
+
+nf_status nf_step_sums(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+    nf_fit fit = {.table.job.keeps_sums = true};
+    const nf_kmeans_job *job = &fit.table.job;
+    const uint64_t *sums;
+    NF_TRY(open_part(context, arrays, true, &fit));
+    NF_TRY(fit.table.ops->sums(context, job, &sums));
+    return report_from(context, result, "sums", context->device, sums, NF_UINT64,
+                       job->k * nf_sums_per_cluster(&job->grid, job->d));
+}
+
+nf_status nf_step_errors(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+    static const uint64_t zero = 0;
+    const nf_array *common = arrays[FIRST_OWN], *unit = arrays[SECOND_OWN];
+    nf_fit fit = {0};
+    const nf_kmeans_job *job = &fit.table.job;
+    nf_measuring how = {0};
+    NF_TRY(open_part(context, arrays, !common, &fit));
+    if (common) {
+        how.common_center = fit.means;
+        NF_TRY(nf_copy(context, context->device, fit.means, NF_CPU, common->data,
+                       job->d * (int64_t)sizeof(double)));
+    }
+    if (unit) {
+        how.error_unit = *(const double *)unit->data;
+        NF_TRY(nf_alloc(context, context->device, job->k, sizeof zero, "refining",
+                        &how.cluster_errors));
+        NF_TRY(nf_fill(context, context->device, how.cluster_errors, job->k, &zero, sizeof zero));
+    }
+    double sum;
+    NF_TRY(nf_measure_errors(context, &fit, how, &sum));
+    NF_TRY(report(context, result, "sum", &sum, NF_FLOAT64, 1));
+    return report_from(context, result, "errors", context->device, how.cluster_errors, NF_UINT64,
+                       unit ? job->k : 0);
+}
+
+nf_status nf_step_farthest(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+    nf_fit fit = {.table.job.keeps_sums = true};
+    nf_farthest list = {.clusters = arrays[FIRST_OWN]->data,
+                        .count = arrays[FIRST_OWN]->shape[0],
+                        .too_far = *(const double *)arrays[SECOND_OWN]->data};
+    NF_TRY(open_part(context, arrays, true, &fit));
+    NF_TRY(nf_alloc(context, NF_CPU, list.count, sizeof *list.rows, "the rows", &list.rows));
+    NF_TRY(nf_alloc(context, NF_CPU, list.count, sizeof *list.errors, "the rows", &list.errors));
+    NF_TRY(nf_list_farthest(context, &fit, &list));
+    NF_TRY(report(context, result, "rows", list.rows, NF_INT64, list.count));
+    return report(context, result, "errors", list.errors, NF_FLOAT64, list.count);
+}
+
+/* Sums each trial's potentials, and makes the draws that pass into the chunk. */
+static nf_status total_and_draw(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
+                                const double *passed, double *totals) {
+    const int64_t tiles = nf_tiles_of(table->job.n), count = seeding->trials * tiles;
+    double *potentials;
+    nf_draw draws[NF_MOST_TRIALS];
+    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *potentials, "the start", &potentials));
+    NF_TRY(nf_copy(context, NF_CPU, potentials, context->device, seeding->potentials,
+                   count * (int64_t)sizeof *potentials));
+    for (int64_t at = 0; at < count; at++) totals[at / tiles] += potentials[at];
+    if (!passed) return NF_OK;
+    for (int trial = 0; trial < seeding->trials; trial++)
+        draws[trial] = nf_draw_among(potentials, tiles, passed[trial]);
+    NF_TRY(nf_copy(context, context->device, seeding->draws, NF_CPU, draws,
+                   seeding->trials * (int64_t)sizeof *draws));
+    return nf_draw_candidates(context, table, seeding, 0);
+}
+
+nf_status nf_step_seeding(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+    const nf_array *points = arrays[CENTERS];
+    const int64_t values = points->shape[0] * points->shape[1], n = arrays[CHUNK]->shape[0];
+    nf_kmeans_table table = {.job.k = 1, .is_seeded = true};
+    nf_seeding seeding;
+    NF_TRY(read_chunk(context, arrays, 0, &table));
+    NF_TRY(nf_kmeans_table_open(context, &table, NULL));
+    NF_TRY(nf_open_seeding(context, &table, (int)points->shape[0] - 1, &seeding));
+    const nf_device home = nf_table_streams(&table) ? NF_CPU : context->device;
+    NF_TRY(nf_copy(context, context->device, seeding.points, NF_CPU, points->data,
+                   values * (int64_t)sizeof(double)));
+    if (arrays[FIRST_OWN])
+        NF_TRY(nf_copy(context, home, table.whole.closest, NF_CPU, arrays[FIRST_OWN]->data,
+                       n * (int64_t)sizeof(float)));
+
+    double totals[NF_MOST_TRIALS] = {0};
+    NF_TRY(nf_try_candidates(context, &table, &seeding));
+    NF_TRY(total_and_draw(context, &table, &seeding, nf_data_of(arrays[SECOND_OWN]), totals));
+    NF_TRY(report(context, result, "totals", totals, NF_FLOAT64, seeding.trials));
+    NF_TRY(report_from(context, result, "points", context->device, seeding.points, NF_FLOAT64,
+                       values));
+    return report_from(context, result, "closest", home, table.whole.closest, NF_FLOAT32, n);
+}

@@ -1,0 +1,37 @@
+/* Finding the neighbours of a few queries without measuring every candidate. */
+#ifndef NF_ENGINES_ELASTIC_CPU_CASCADE_H
+#define NF_ENGINES_ELASTIC_CPU_CASCADE_H
+
+#include "engines/elastic/cpu/evaluator.h"
+#include "engines/elastic/cpu/topk.h"
+
+/* A worker's state. Its meter must have room for every series. */
+typedef struct nf_cascade {
+    _Alignas(64) const nf_dtw_block *block;
+    const nf_bound_kernels *kernels;
+    nf_evaluator *meter;
+    nf_topk list;
+    atomic_bool *locks; /* by position of the query, modulo NF_CASCADE_LOCKS */
+    nf_margin margin;
+    int64_t corner, largest_chunk;
+
+    nf_group queries;
+    int64_t first_query;
+    nf_bounding bounding;
+    void *ahead;
+    char *bounds;           /* (queries, largest_chunk) reals */
+    nf_neighbor *survivors; /* bounds and positions; room for twice a chunk */
+} nf_cascade;
+
+enum { NF_CASCADE_LOCKS = 256 };
+
+/* Lays out the scratch of a sieve that has its block, meter and chunk, and returns its size.
+ * `memory` may be NULL, to ask for that alone. */
+int64_t nf_cascade_lay_out(nf_cascade *sieve, char *memory);
+
+/* Offers the candidates from `first` up to `end` to up to a vector of queries. The work that it
+ * takes is added to the meter's pace. */
+nf_status nf_cascade_run(nf_cascade *sieve, int64_t first_query, int64_t queries, int64_t first,
+                         int64_t end);
+
+#endif

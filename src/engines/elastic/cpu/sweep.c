@@ -1,0 +1,180 @@
+#include "engines/elastic/cpu/sweep.h"
+
+#include "core/memory.h"
+#include "core/threads.h"
+
+double nf_cost_in_seconds(const nf_context *context, const nf_dtw_measure *measure, double cost) {
+    const int lanes = nf_lane_kernels_for(context->isa, measure->dtype)->lanes;
+    return nf_dtw_core_seconds(context, measure, cost * lanes);
+}
+
+static nf_sweep_plan plan_for_height(int lanes, int height, int64_t rows, int64_t columns,
+                                     nf_band band, int64_t channels) {
+    enum { LEAST_STEP_COST = 6, STRIP_COST = 60, STEPS_BEHIND = 300 };
+    const int64_t strip_rows = nf_min(rows, (int64_t)lanes * height);
+    const int64_t width = nf_max(0, nf_min(columns, band.high - band.low + strip_rows));
+    const int64_t steps = width + strip_rows;
+    const int64_t edge_rows = (width < columns ? 4 : 2) * strip_rows;
+    const double step_cost =
+        (double)nf_max(height + 3, LEAST_STEP_COST) + (double)(channels - 1) * (0.6 * height + 1.5);
+    const double strip_cost = (double)steps * step_cost +
+                              1.5 * height * (double)nf_min(steps, edge_rows) +
+                              (double)(strip_rows * channels) + STRIP_COST;
+    const int64_t strips = nf_ceil_div(rows, strip_rows);
+    return (nf_sweep_plan){strip_rows, strip_cost * (double)strips,
+                           nf_max(1, nf_min(strips, steps / (edge_rows / 2 + STEPS_BEHIND)))};
+}
+
+static nf_sweep_plan cheaper(nf_sweep_plan a, nf_sweep_plan b) {
+    return a.cost <= b.cost ? a : b;
+}
+
+nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
+                            nf_band band, int64_t channels) {
+    enum { PLAIN_ROW_COST = 6 };
+    const double width = (double)nf_min(columns, band.high - band.low + 1);
+    const nf_sweep_plan plain = {
+        1, (double)rows * (width * (2 + 2 * (double)channels) + PLAIN_ROW_COST), 1};
+    const nf_sweep_plan low =
+        plan_for_height(kernels->lanes, kernels->low_rows, rows, columns, band, channels);
+    if (low.strip_rows == rows) return cheaper(plain, low);
+    return cheaper(cheaper(plain, low), plan_for_height(kernels->lanes, kernels->high_rows, rows,
+                                                        columns, band, channels));
+}
+
+static void fill_sums(void *sums, nf_dtype dtype, int64_t count, double sum) {
+    for (int64_t at = 0; at < count; at++) nf_set_real(sums, dtype, at, sum);
+}
+
+/* Strips leave the sums of earlier rows to the left of the band. */
+static void clear_outside_band(const nf_dtw_region *region) {
+    fill_sums(region->top, region->measure->dtype,
+              nf_min(region->columns, region->rows - 1 + region->band.low), INFINITY);
+}
+
+nf_status nf_dtw_sweep_alone(const nf_wave_kernels *kernels, const nf_dtw_region *region,
+                             void *scratch, nf_pace *pace, double progress_per_cell) {
+    const nf_sweep_plan plan = nf_plan_sweep(kernels, region->rows, region->columns, region->band,
+                                             region->measure->channels);
+    nf_strip strip = {.region = region,
+                      .corner = region->corner,
+                      .scratch = plan.strip_rows > 1 ? scratch : NULL,
+                      .progress_per_cell = progress_per_cell};
+    for (; strip.first_row < region->rows; strip.first_row += strip.rows) {
+        strip.rows =
+            nf_min(strip.scratch ? plan.strip_rows : region->rows, region->rows - strip.first_row);
+        const double next_corner =
+            nf_get_real(region->left, region->measure->dtype, strip.first_row + strip.rows - 1);
+        NF_TRY(kernels->sweep(&strip, pace));
+        strip.corner = next_corner;
+    }
+    clear_outside_band(region);
+    return NF_OK;
+}
+
+/* What passes from a strip to the next, on a cache line of its own. */
+typedef struct handover {
+    _Alignas(NF_ALIGNMENT) atomic_llong done;
+    double corner;
+} handover;
+
+typedef struct team_sweep {
+    nf_context *context;
+    const nf_wave_kernels *kernels;
+    const nf_dtw_region *region;
+    int64_t strip_rows, scratch_bytes;
+    char *scratch;
+    handover *handovers; /* one before each strip, and one after the last */
+    double progress_per_cell;
+} team_sweep;
+
+static nf_status sweep_strip(void *argument, int64_t index, int worker) {
+    const team_sweep *job = argument;
+    const int64_t first_row = index * job->strip_rows;
+    const nf_strip strip = {
+        .region = job->region,
+        .first_row = first_row,
+        .rows = nf_min(job->strip_rows, job->region->rows - first_row),
+        .corner = job->handovers[index].corner,
+        .scratch = job->scratch + worker * job->scratch_bytes,
+        .progress_per_cell = job->progress_per_cell,
+        .above = &job->handovers[index].done,
+        .done = &job->handovers[index + 1].done,
+    };
+    nf_pace pace = {.context = job->context, .worker = worker};
+    NF_TRY(job->kernels->sweep(&strip, &pace));
+    return nf_progress_add(job->context, worker, pace.progress);
+}
+
+static nf_status sweep_together(team_sweep *job, int workers, int64_t strips) {
+    const nf_dtw_region *region = job->region;
+    NF_TRY(nf_alloc(job->context, NF_CPU, strips + 1, sizeof(handover), "the strips of a pair",
+                    &job->handovers));
+    atomic_init(&job->handovers[0].done, INT64_MAX);
+    job->handovers[0].corner = region->corner;
+    for (int64_t at = 1; at <= strips; at++) {
+        atomic_init(&job->handovers[at].done, -1);
+        job->handovers[at].corner = nf_get_real(region->left, region->measure->dtype,
+                                                nf_min(at * job->strip_rows, region->rows) - 1);
+    }
+    NF_TRY(nf_parallel_for(job->context, workers, strips, sweep_strip, job));
+    clear_outside_band(region);
+    return NF_OK;
+}
+
+nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double progress_per_cell) {
+    const nf_dtw_measure *measure = region->measure;
+    const nf_wave_kernels *kernels = nf_wave_kernels_for(context->isa, measure->dtype);
+    const nf_sweep_plan plan =
+        nf_plan_sweep(kernels, region->rows, region->columns, region->band, measure->channels);
+    const int64_t strips = nf_ceil_div(region->rows, plan.strip_rows);
+    const int64_t bytes = nf_round_up(kernels->scratch_bytes(measure->channels), NF_ALIGNMENT);
+    int workers =
+        nf_workers_for(context, plan.most_workers, nf_cost_in_seconds(context, measure, plan.cost));
+    while (workers > 1 &&
+           !nf_memory_fits(context, NF_CPU,
+                           (double)(workers * bytes + (strips + 1) * (int64_t)sizeof(handover))))
+        workers /= 2;
+
+    const nf_scope scope = nf_scope_open(context);
+    team_sweep job = {context, kernels, region, plan.strip_rows,
+                      bytes,   NULL,    NULL,   progress_per_cell};
+    if (workers > 1 || nf_memory_fits(context, NF_CPU, (double)bytes))
+        NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)bytes, "a wavefront", &job.scratch));
+    nf_pace pace = {.context = context};
+    NF_TRY(workers > 1
+               ? sweep_together(&job, workers, strips)
+               : nf_dtw_sweep_alone(kernels, region, job.scratch, &pace, progress_per_cell));
+    nf_scope_close(context, scope);
+    return nf_progress_add(context, 0, pace.progress);
+}
+
+nf_dtw_region nf_region_of_pair(const nf_dtw_measure *measure, nf_span x, nf_span y, void *sums) {
+    /* The bits are symmetric, and long strips waste least at their ends. */
+    const bool swap = !measure->open_ends && x.length > y.length;
+    const nf_span rows = swap ? y : x, columns = swap ? x : y;
+    const nf_dtw_region region = {
+        .measure = measure,
+        .x = rows.values,
+        .y = columns.values,
+        .rows = rows.length,
+        .columns = columns.length,
+        .band = nf_dtw_band(measure->radius, rows.length, columns.length),
+        .top = sums,
+        .left = (char *)sums + (size_t)columns.length * nf_real_size(measure->dtype),
+    };
+    fill_sums(region.top, measure->dtype, region.columns, measure->open_ends ? 0 : INFINITY);
+    fill_sums(region.left, measure->dtype, region.rows, INFINITY);
+    return region;
+}
+
+double nf_region_distance(const nf_dtw_region *region) {
+    const nf_dtw_measure *measure = region->measure;
+    double sum = INFINITY;
+    for (int64_t j = measure->open_ends ? 0 : region->columns - 1; j < region->columns; j++) {
+        const double end = nf_get_real(region->top, measure->dtype, j);
+        if (end < sum) sum = end;
+    }
+    if (!measure->root) return sum;
+    return measure->dtype == NF_FLOAT32 ? sqrtf((float)sum) : sqrt(sum);
+}

@@ -1,0 +1,147 @@
+/* Nearest neighbours in a band, measuring only the pairs that a lower bound cannot rule out.
+ *
+ * The bound needs no margin. A path meets every column in order, each time with a difference at
+ * least as large as the bound's, and rounding keeps order; so the bound as computed is never above
+ * the distance as computed. A pair is dropped only if its bound is strictly above the k-th best. */
+#include "core/progress.h"
+#include "engines/elastic/cuda/batch.cuh"
+
+namespace nf {
+namespace {
+
+/* Columns are taken in growing runs, so that each is judged by the best of all before it. */
+constexpr int64_t FIRST_RUN = 64;
+constexpr int64_t GROWTH = 2;
+constexpr int64_t MOST_PAIRS = 1 << 24;
+
+template <class T>
+__global__ void find_envelopes(batch pairs, T *lows, T *highs) {
+    const int64_t length = pairs.rows.set.longest, channels = pairs.measure.channels;
+    const int64_t radius = pairs.measure.radius, elements = length * channels;
+    for (int64_t at = first_item(); at < pairs.rows.count * elements; at += item_stride()) {
+        const T *channel =
+            pairs.rows.values<T>(pairs.rows.slot(int(at / elements))) + at % channels;
+        const int64_t centre = at % elements / channels;
+        T low = T(INFINITY), high = -T(INFINITY);
+        for (int64_t i = nf_max(0, centre - radius); i <= nf_min(length - 1, centre + radius);
+             i++) {
+            low = fmin(low, channel[i * channels]);
+            high = fmax(high, channel[i * channels]);
+        }
+        lows[at] = low;
+        highs[at] = high;
+    }
+}
+
+/* The bound of a dropped pair stays in the block: it is too large to enter a list. */
+template <class T>
+__global__ void choose_pairs(batch bounds, nf_dtw_nearest nearest, int2 *chosen, int *count) {
+    const int columns = bounds.columns.count, pairs = bounds.rows.count * columns;
+    for (int at = int(first_item()); at - lane_id() < pairs; at += int(item_stride())) {
+        const int2 pair = {at / columns, at % columns};
+        const bool keeps =
+            at < pairs &&
+            *bounds.distance<T>(pair.x, pair.y) <=
+                static_cast<const T *>(
+                    nearest.distances)[(bounds.rows.slot(pair.x).index + 1) * nearest.k - 1];
+        const int place = append_place(count, keeps);
+        if (keeps) chosen[place] = pair;
+    }
+}
+
+template <class T>
+struct pruner {
+    T *lows, *highs, *distances;
+    int2 *chosen;
+    int *chosen_count;
+
+    nf_status search_run(nf_context *context, const nf_dtw_block &run,
+                         const nf_dtw_nearest &nearest) const {
+        const batch pairs = batch_of(context, run);
+        NF_TRY(bound_by_envelopes(context, pairs, lows, highs));
+        NF_TRY(check(context, cudaMemsetAsync(chosen_count, 0, sizeof(int), stream_of(context))));
+        NF_TRY(launch_items(context, choose_pairs<T>, run.rows.count * run.columns.count, pairs,
+                            nearest, chosen, chosen_count));
+        int count;
+        NF_TRY(copy(context, NF_CPU, &count, NF_CUDA, chosen_count, sizeof count));
+        if (count == 0) return NF_OK;
+        /* Scattered pairs share no cache lines, and so cost up to twice as much each. */
+        NF_TRY(2 * int64_t(count) > run.rows.count * run.columns.count
+                   ? measure_banded(context, pairs)
+                   : measure_banded(context, pairs, chosen, count));
+        return merge(context, &run, &nearest);
+    }
+
+    nf_status search(nf_context *context, const nf_dtw_block &block, const nf_dtw_nearest &nearest,
+                     int64_t most_columns) const {
+        NF_TRY(launch_items(context, find_envelopes<T>,
+                            block.rows.count * block.rows.longest * block.rows.channels,
+                            batch_of(context, block), lows, highs));
+        /* A run smaller than this would leave the GPU idle. */
+        const int64_t least_columns =
+            nf_max(FIRST_RUN, context->plan_for_large_job
+                                  ? 0
+                                  : 128 * context->gpu->multiprocessors / block.rows.count);
+        nf_dtw_block run = block;
+        run.distances = distances;
+        for (int64_t first = 0; first < block.columns.count; first += run.columns.count) {
+            const int64_t wanted = nf_min(most_columns, nf_max(least_columns, GROWTH * first));
+            run.columns =
+                nf_set_slice(&block.columns, first, nf_min(wanted, block.columns.count - first));
+            NF_TRY(search_run(context, run, nearest));
+
+            NF_TRY(nf_progress_add(context, 0, double(run.rows.count * run.columns.count)));
+        }
+        return NF_OK;
+    }
+};
+
+template <class T>
+nf_status prune_as(nf_context *context, const nf_dtw_block &block, const nf_dtw_nearest &nearest) {
+    const int64_t elements = block.rows.longest * block.rows.channels;
+    int64_t rows =
+        nf_min(block.rows.count, nf_max(1, nf_min(MOST_PAIRS / 4096, MOST_PAIRS / elements)));
+    int64_t columns = nf_min(block.columns.count, MOST_PAIRS / rows);
+    const auto bytes = [&] {
+        return double(rows) * (double(columns) * (sizeof(T) + sizeof(int2)) +
+                               2.0 * double(elements) * sizeof(T)) +
+               sizeof(int);
+    };
+    while (rows * columns > 1 && !nf_memory_fits(context, NF_CUDA, bytes())) {
+        int64_t &longer = columns > nf_min(rows, elements) || rows == 1 ? columns : rows;
+        longer = nf_ceil_div(longer, 2);
+    }
+
+    const scope held(context);
+    pruner<T> with;
+    NF_TRY(allocate(context, rows * elements, "the envelopes", &with.lows));
+    NF_TRY(allocate(context, rows * elements, "the envelopes", &with.highs));
+    NF_TRY(allocate(context, rows * columns, "the lower bounds", &with.distances));
+    NF_TRY(allocate(context, rows * columns, "the lower bounds", &with.chosen));
+    NF_TRY(allocate(context, 1, "the lower bounds", &with.chosen_count));
+    nf_dtw_block part = block;
+    for (int64_t first = 0; first < block.rows.count; first += rows) {
+        part.rows = nf_set_slice(&block.rows, first, nf_min(rows, block.rows.count - first));
+        NF_TRY(with.search(context, part, nearest, columns));
+    }
+    return NF_OK;
+}
+
+} // namespace
+
+bool prefers_pruning(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
+                     int64_t k) {
+    const int64_t length = x->longest, radius = measure->radius;
+    const bool equal_lengths = x->shortest == y->longest && length == y->shortest;
+    /* The envelope of a wide band is too loose, and a narrow band costs little more than it. */
+    return equal_lengths && radius >= 2 && 4 * radius <= length && y->count >= 8 * FIRST_RUN &&
+           y->count >= 32 * k && band_fits(*measure, 2 * radius + 1);
+}
+
+nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_dtw_nearest *nearest) {
+    return with_real(block->measure->dtype, [&](auto real) {
+        return prune_as<decltype(real)>(context, *block, *nearest);
+    });
+}
+
+} // namespace nf

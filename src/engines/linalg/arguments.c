@@ -1,0 +1,75 @@
+/* Checking the arguments of the public calls, and choosing the device. */
+#include <float.h>
+#include <inttypes.h>
+
+#include "core/device.h"
+#include "core/threads.h"
+#include "engines/linalg/solvers.h"
+
+nf_status nf_check_solver(nf_context *context, int64_t solver) {
+    if (solver >= NF_SOLVER_AUTO && solver <= NF_SOLVER_JACOBI) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "solver must be an nf_solver, not %" PRId64, solver);
+}
+
+nf_solver_options nf_options_for(int64_t solver) {
+    nf_solver_options options = NF_SOLVER_OPTIONS_INIT;
+    options.solver = (int32_t)solver;
+    return options;
+}
+
+nf_status nf_read_solver_options(nf_context *context, const nf_solver_options *given,
+                                 nf_solver_options *options) {
+    *options = nf_options_for(NF_SOLVER_AUTO);
+    NF_TRY(nf_read_options(context, "options", given,
+                           NF_SIZE_THROUGH(nf_solver_options, max_sweeps), options));
+    NF_TRY(nf_check_least(context, "max_sweeps", options->max_sweeps, 1));
+    return nf_check_solver(context, options->solver);
+}
+
+nf_status nf_source_of_square(nf_context *context, const nf_array *A, nf_source *source) {
+    NF_TRY(nf_source_of_table(context, "A", A, source));
+    if (A->shape[0] == A->shape[1]) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "A must be square, but has shape (%" PRId64 ", %" PRId64 ")", A->shape[0],
+                   A->shape[1]);
+}
+
+/* Fitted to two Xeons and an H100. On both, a solver takes many short steps one after another. */
+static nf_job_size size_of(nf_context *context, nf_linalg_work work) {
+    static const double CORE_FLOPS = 17e9, SERIAL_SECONDS_PER_ENTRY = 100e-9;
+    static const double GPU_FLOPS = 2e12, GPU_LATENCY = 0.5e-3, GPU_SECONDS_PER_ROW = 10e-6;
+    const double n = (double)work.order;
+    const double flops = work.flops + (work.solver == NF_SOLVER_JACOBI ? 50 : 5) * n * n * n;
+    return (nf_job_size){.core_seconds = flops / CORE_FLOPS + nf_thread_count(context) *
+                                                                  SERIAL_SECONDS_PER_ENTRY * n * n,
+                         .gpu_seconds = GPU_LATENCY + GPU_SECONDS_PER_ROW * n + flops / GPU_FLOPS,
+                         .resident_bytes = work.resident_bytes};
+}
+
+nf_status nf_linalg_choose_device(nf_context *context, const nf_array *const *arrays, size_t inputs,
+                                  size_t count, nf_linalg_work work) {
+    nf_job_size size = size_of(context, work);
+    for (size_t at = 0; at < count; at++)
+        if (arrays[at]) {
+            const nf_matrix matrix = nf_matrix_of(arrays[at]);
+            size.moved_bytes += (double)matrix.rows * (double)matrix.columns *
+                                (double)nf_dtype_size(arrays[at]->dtype);
+        }
+    NF_TRY(nf_choose_device(context, arrays, count, size));
+    for (size_t at = inputs; at < count; at++)
+        if (arrays[at]) NF_TRY(nf_check_output_device(context, "an output", arrays[at]));
+    return NF_OK;
+}
+
+nf_status nf_write_values(nf_context *context, const char *what, double *values, double unit,
+                          const nf_array *output) {
+    const int64_t count = output->shape[0];
+    for (int64_t at = 0; at < count; at++) {
+        values[at] /= unit;
+        if (fabs(values[at]) > (output->dtype == NF_FLOAT32 ? FLT_MAX : DBL_MAX))
+            return nf_fail(context, NF_ERROR_VALUE, "%s of A is too large for %s", what,
+                           nf_dtype_name(output->dtype));
+    }
+    return nf_matrix_export(context, nf_matrix_of(output),
+                            nf_dense(values, NF_FLOAT64, NF_CPU, 1, count));
+}

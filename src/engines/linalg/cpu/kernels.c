@@ -1,0 +1,20 @@
+/* A SIMD template. float32 entries are widened as they are read, so only float64 is compiled. */
+#include "engines/linalg/cpu/kernels.h"
+
+#include "simd/simd.h"
+
+#if NF_REAL_BITS == 64
+
+#include "engines/linalg/cpu/product.h"
+#include "engines/linalg/cpu/rotate.h"
+#include "engines/linalg/cpu/runs.h"
+#include "engines/linalg/cpu/tridiagonal.h"
+
+const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {
+    read_run, write_run, tally_run,       tally_each, dot,         add_scaled,
+    pack,     pack_left, multiply_packed, rotate,     solve_small,
+};
+
+#else
+const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {0};
+#endif

@@ -1,0 +1,162 @@
+/* The direct solvers of LAPACK, which is loaded on first use. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/foreign.h"
+#include "engines/linalg/cpu/ops.h"
+
+/* Its integers have 32 or 64 bits. On a little-endian machine a small int64_t serves as both. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "LAPACK's integers need care here");
+
+typedef struct lapack {
+    void (*dsyevd)(const char *job, const char *half, const int64_t *n, double *a,
+                   const int64_t *lda, double *w, double *work, const int64_t *work_size,
+                   int64_t *integers, const int64_t *integer_count, int64_t *info, size_t, size_t);
+    void (*dgesdd)(const char *job, const int64_t *m, const int64_t *n, double *a,
+                   const int64_t *lda, double *s, double *u, const int64_t *ldu, double *vt,
+                   const int64_t *ldvt, double *work, const int64_t *work_size, int64_t *integers,
+                   int64_t *info, size_t);
+    bool wide_integers;
+    bool tuned; /* on the reference BLAS it is slower than Jacobi */
+    bool free_of_openmp;
+} lapack;
+
+/* A copy that NumPy or SciPy has loaded comes first: a second would bring more threads. */
+bool nf_lapack_find(nf_library_path *path) {
+    static const char *const loaded[] = {"libscipy_openblas", "libopenblas", "libmkl_rt"};
+    static const char *const installed[] = {"libopenblas.so.0", "libflexiblas.so.3",
+                                            "liblapack.so.3"};
+    if (nf_library_is_named("NEARFAR_LAPACK", path)) return path->text[0] != '\0';
+    for (size_t at = 0; at < NF_COUNT_OF(loaded); at++)
+        if (nf_library_loaded(loaded[at], path)) return true;
+    for (size_t at = 0; at < NF_COUNT_OF(installed); at++)
+        if (nf_library_installed(installed[at], path)) return true;
+    return false;
+}
+
+/* The wheels rename their symbols. */
+static bool find_functions(void *library, lapack *found) {
+    static const char *const prefixes[] = {"scipy_", ""}, *const suffixes[] = {"64_", ""};
+    for (size_t at = 0; at < NF_COUNT_OF(prefixes) * NF_COUNT_OF(suffixes); at++) {
+        const char *prefix = prefixes[at / 2], *suffix = suffixes[at % 2];
+        char eigen[32], svd[32], threading[48];
+        (void)snprintf(eigen, sizeof eigen, "%sdsyevd_%s", prefix, suffix);
+        (void)snprintf(svd, sizeof svd, "%sdgesdd_%s", prefix, suffix);
+        if (!nf_library_function(library, eigen, &found->dsyevd) ||
+            !nf_library_function(library, svd, &found->dgesdd))
+            continue;
+        enum { BY_OPENMP = 2 };
+        int (*kind_of_threads)(void);
+        (void)snprintf(threading, sizeof threading, "%sopenblas_get_parallel%s", prefix, suffix);
+        found->free_of_openmp = nf_library_function(library, threading, &kind_of_threads) &&
+                                kind_of_threads() != BY_OPENMP;
+        found->wide_integers = *suffix;
+        found->tuned = *prefix || *suffix || dlsym(library, "openblas_get_config") ||
+                       dlsym(library, "MKL_Get_Version") || dlsym(library, "flexiblas_get_version");
+        return true;
+    }
+    return false;
+}
+
+/* The library stays loaded: it may have started threads. */
+static bool load(lapack *found, nf_library_path *path) {
+    if (!nf_lapack_find(path)) return false;
+    void *library = dlopen(path->text, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!library) return false;
+    const bool complete = find_functions(library, found);
+    (void)dlclose(library);
+    return complete;
+}
+
+/* With 32-bit integers, the size of the workspace must fit in one. */
+static bool can_index(const lapack *library, int64_t n, int64_t entries) {
+    return library->wide_integers || (5 * n * n < INT32_MAX && entries < INT32_MAX);
+}
+
+bool nf_lapack_repays(int64_t n, int64_t entries) {
+    lapack library;
+    nf_library_path path;
+    return load(&library, &path) && library.tuned && can_index(&library, n, entries);
+}
+
+/* Row-major matrices are their own transposes in Fortran's order. */
+typedef struct request {
+    lapack library;
+    nf_matrix matrix;
+    double *values, *u, *vt; /* the last two are NULL for eigenvalues */
+    double *work;
+    int64_t *integers;
+    int64_t work_size, integer_count; /* -1 asks for them */
+    int64_t info;
+} request;
+
+static void call(void *argument) {
+    request *it = argument;
+    const int64_t m = it->matrix.columns, n = it->matrix.rows;
+    double *a = nf_matrix_row(&it->matrix, 0);
+    if (it->u)
+        it->library.dgesdd("S", &m, &n, a, &m, it->values, it->u, &m, it->vt, &n, it->work,
+                           &it->work_size, it->integers, &it->info, 1);
+    else
+        it->library.dsyevd("V", "L", &n, a, &n, it->values, it->work, &it->work_size, it->integers,
+                           &it->integer_count, &it->info, 1, 1);
+}
+
+/* A thread of its own lets a long solve be cancelled. It also suits OpenMP, which ties a team to
+ * the calling thread, and hangs if a forked child inherits one. A short solve does without: a new
+ * thread can land on a core where one of OpenBLAS's spins. */
+static nf_status run(nf_context *context, request *it) {
+    static const double SHORT_VOLUME = 2e8;
+    const double n = (double)it->matrix.rows;
+    bool left_behind;
+    nf_team_dismiss(context); /* idle members spin too */
+    if (!it->library.free_of_openmp || n * n * (double)it->matrix.columns > SHORT_VOLUME)
+        return nf_run_foreign(context, (nf_foreign_work){call, NULL, free}, it, sizeof *it,
+                              &left_behind);
+    call(it);
+    return nf_progress_add(context, 0, 0);
+}
+
+static nf_status solve(nf_context *context, request *it) {
+    const int64_t n = it->matrix.rows;
+    nf_library_path path;
+    if (!load(&it->library, &path))
+        return nf_fail(context, NF_ERROR_DEVICE,
+                       "solver direct needs LAPACK, and %s%s; install OpenBLAS, or give its path "
+                       "in NEARFAR_LAPACK",
+                       path.text, path.text[0] ? " does not load as one" : "none was found");
+    if (!can_index(&it->library, n, n * it->matrix.columns))
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "the matrix is too large for the 32-bit integers of %s", path.text);
+    double size = 0;
+    int64_t unused = 0;
+    request query = *it;
+    query.work = &size;
+    query.integers = &unused;
+    query.work_size = query.integer_count = -1;
+    call(&query);
+
+    const nf_scope scope = nf_scope_open(context);
+    it->work_size = (int64_t)size + 1;
+    it->integer_count = 8 * n + 3;
+    NF_TRY(nf_alloc(context, NF_CPU, it->work_size, sizeof *it->work, "LAPACK", &it->work));
+    NF_TRY(nf_alloc(context, NF_CPU, it->integer_count, sizeof(int64_t), "LAPACK", &it->integers));
+    NF_TRY(run(context, it));
+    nf_scope_close(context, scope);
+    if (it->info == 0) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "LAPACK did not converge (info %d)", (int)it->info);
+}
+
+nf_status nf_lapack_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound) {
+    *sound = true;
+    return solve(context, &(request){.matrix = matrix, .values = values});
+}
+
+nf_status nf_lapack_svd(nf_context *context, nf_matrix wide, double *values,
+                        nf_matrix short_vectors, nf_matrix long_vectors) {
+    return solve(context, &(request){.matrix = wide,
+                                     .values = values,
+                                     .u = nf_matrix_row(&long_vectors, 0),
+                                     .vt = nf_matrix_row(&short_vectors, 0)});
+}

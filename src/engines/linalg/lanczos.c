@@ -1,0 +1,156 @@
+/* The largest eigenpairs, by block Lanczos with thick restarts (Wu and Simon, 2000) and full
+ * reorthogonalisation. The block is wider than k, so that repeated values are all found. */
+#include "core/progress.h"
+#include "core/random.h"
+#include "engines/linalg/solvers.h"
+
+enum { LEAST_BLOCKS = 6, LEAST_BASIS = 64, NOISE_SHIFTS = 1021 };
+
+typedef struct krylov {
+    nf_matrix A;
+    nf_matrix basis, images; /* orthonormal rows, and their products with A */
+    nf_matrix next;          /* the block that will extend the basis */
+    nf_matrix noise;         /* random rows; each step takes another stretch of them */
+    nf_solver_options small; /* for the projected problem */
+    double *values;          /* of that */
+    double norm;             /* |A| is at least this */
+    int64_t size, steps;
+} krylov;
+
+int64_t nf_largest_width(int64_t k) {
+    return nf_round_up(k + 2 + k / 8, 8);
+}
+
+int64_t nf_largest_basis_size(int64_t width) {
+    return nf_max(LEAST_BLOCKS, LEAST_BASIS / width) * width;
+}
+
+static double random_at(uint64_t index) {
+    return 2 * nf_random_at(0, index) - 1;
+}
+
+static nf_status open_krylov(nf_context *context, int64_t width, krylov *space) {
+    const int64_t n = space->A.rows, most = nf_largest_basis_size(width);
+    NF_TRY(nf_matrix_new(context, most, n, "the Krylov basis", &space->basis));
+    NF_TRY(nf_matrix_new(context, most, n, "the Krylov basis", &space->images));
+    NF_TRY(nf_matrix_new(context, width, n, "the Krylov basis", &space->next));
+    NF_TRY(nf_doubles(context, most, &space->values));
+    double *noise;
+    const int64_t length = n + NOISE_SHIFTS;
+    NF_TRY(nf_doubles(context, width * length, &noise));
+    for (int64_t at = 0; at < width * length; at++) noise[at] = random_at((uint64_t)at);
+    NF_TRY(nf_matrix_import(context, nf_dense(noise, NF_FLOAT64, NF_CPU, width, length),
+                            &space->noise));
+    NF_TRY(nf_longest_column(context, space->A, &space->norm));
+    return nf_matrix_clear(context, space->next);
+}
+
+static nf_status project_out(nf_context *context, nf_matrix rows, nf_matrix basis) {
+    if (basis.rows == 0) return NF_OK;
+    const nf_scope scope = nf_scope_open(context);
+    nf_matrix overlaps;
+    NF_TRY(nf_matrix_new(context, rows.rows, basis.rows, "the Krylov basis", &overlaps));
+    NF_TRY(nf_multiply(context, overlaps, rows, nf_transposed(basis)));
+    NF_TRY(nf_multiply_add(context, rows, -1, overlaps, basis));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+/* Noise the size of rounding supplies new directions where `next` has none: at the start, and once
+ * the basis holds an invariant subspace. Normalising what little is left of a row magnifies its
+ * errors, hence the second round. */
+static nf_status extend(nf_context *context, krylov *space) {
+    const nf_matrix next = space->next, known = nf_rows(space->basis, 0, space->size);
+    const nf_matrix added = nf_rows(space->basis, space->size, next.rows);
+    const nf_matrix image = nf_rows(space->images, space->size, next.rows);
+    const double level = 4 * NF_ROUNDOFF * space->norm / sqrt((double)next.columns);
+    const int64_t shift = space->steps++ % NOISE_SHIFTS;
+    NF_TRY(project_out(context, next, known));
+    NF_TRY(nf_matrix_add(context, next, level > 0 ? level : 1,
+                         nf_part(space->noise, 0, next.rows, shift, next.columns)));
+    NF_TRY(project_out(context, next, known));
+    NF_TRY(nf_orthonormalize(context, next, image));
+    NF_TRY(project_out(context, image, known));
+    NF_TRY(nf_orthonormalize(context, image, added));
+    NF_TRY(nf_multiply(context, image, added, space->A));
+    space->size += next.rows;
+    return nf_matrix_copy(context, next, 1, image);
+}
+
+/* Shrinks the basis to its best Ritz vectors, and leaves the first ones' residuals in `next`. */
+static nf_status restart(nf_context *context, krylov *space) {
+    const int64_t size = space->size, width = space->next.rows, kept = 2 * width;
+    const nf_scope scope = nf_scope_open(context);
+    nf_matrix rotation, projected, rotated;
+    NF_TRY(nf_matrix_new(context, size, size, "the projected matrix", &rotation));
+    NF_TRY(nf_matrix_new(context, size, size, "the projected matrix", &projected));
+    NF_TRY(nf_matrix_new(context, kept, space->A.rows, "the Krylov basis", &rotated));
+    NF_TRY(nf_multiply(context, rotation, space->basis, nf_transposed(space->images)));
+    NF_TRY(nf_matrix_symmetrize(context, projected, rotation));
+    NF_TRY(nf_eigen(context, space->small, projected, space->values, rotation));
+    const nf_matrix both[] = {space->basis, space->images};
+    for (size_t at = 0; at < NF_COUNT_OF(both); at++) {
+        NF_TRY(nf_multiply(context, rotated, nf_rows(rotation, 0, kept), both[at]));
+        NF_TRY(nf_matrix_copy(context, nf_rows(both[at], 0, kept), 1, rotated));
+    }
+    space->size = kept;
+    space->norm = fmax(space->norm, fmax(space->values[0], -space->values[size - 1]));
+
+    nf_matrix scaled = nf_rows(space->basis, 0, width);
+    scaled.by_row = true;
+    NF_TRY(nf_share(context, space->values, width, &scaled.factor));
+    NF_TRY(nf_matrix_copy(context, space->next, 1, nf_rows(space->images, 0, width)));
+    NF_TRY(nf_matrix_add(context, space->next, -1, scaled));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+/* Stops early if the residual stalls. */
+static nf_status iterate(nf_context *context, double tol, int64_t k, int64_t *restarts_left,
+                         krylov *space, double *residual) {
+    enum { PATIENCE = 16, LEAST_GAIN = 4 };
+    double milestone = INFINITY;
+    for (int waited = 0; (waited < PATIENCE) && *restarts_left > 0; waited++) {
+        while (space->size < space->basis.rows) NF_TRY(extend(context, space));
+        NF_TRY(restart(context, space));
+        --*restarts_left;
+        NF_TRY(nf_longest_column(context, nf_transposed(nf_rows(space->next, 0, k)), residual));
+        if (*residual != 0) *residual /= space->norm;
+        if (*residual <= tol) break;
+        if (LEAST_GAIN * *residual > milestone) continue;
+        milestone = *residual;
+        waited = 0;
+    }
+    return NF_OK;
+}
+
+static nf_status solve_whole(nf_context *context, krylov *space) {
+    const int64_t n = space->A.rows;
+    NF_TRY(nf_matrix_new(context, n, n, "the eigenvectors", &space->basis));
+    NF_TRY(nf_doubles(context, n, &space->values));
+    return nf_eigen(context, space->small, space->A, space->values, space->basis);
+}
+
+nf_status nf_largest(nf_context *context, const nf_largest_options *options, nf_matrix A,
+                     double *values, nf_matrix vectors, double *residual) {
+    const int64_t k = vectors.rows;
+    const nf_scope scope = nf_scope_open(context);
+    krylov space;
+    /* A tight cluster that is wider than the block stalls it, so then the block doubles. */
+    for (int64_t width = nf_largest_width(k), restarts_left = options->max_iter;; width *= 2) {
+        space = (krylov){.A = A, .small = nf_options_for(options->solver)};
+        *residual = 0;
+        if (A.rows < 2 * nf_largest_basis_size(width)) {
+            NF_TRY(solve_whole(context, &space));
+            break;
+        }
+        NF_TRY(open_krylov(context, width, &space));
+        NF_TRY(iterate(context, options->tol, k, &restarts_left, &space, residual));
+        if (*residual <= options->tol || restarts_left <= 0) break;
+        nf_scope_close(context, scope);
+    }
+    memcpy(values, space.values, (size_t)k * sizeof *values);
+    NF_TRY(nf_matrix_copy(context, vectors, 1, nf_rows(space.basis, 0, k)));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}

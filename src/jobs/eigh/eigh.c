@@ -1,0 +1,36 @@
+/* nf_eigh. */
+#include "core/progress.h"
+#include "engines/linalg/solvers.h"
+
+static nf_status eigh(nf_context *context, const nf_array *A, const nf_solver_options *given,
+                      const nf_array *w, const nf_array *V) {
+    nf_solver_options options;
+    nf_source source;
+    NF_TRY(nf_read_solver_options(context, given, &options));
+    NF_TRY(nf_source_of_square(context, A, &source));
+    const int64_t n = A->shape[0];
+    const nf_dtype dtype = nf_working_type(A->dtype);
+    NF_TRY(nf_check_output(context, "w", w, nf_array_1d(NULL, dtype, n)));
+    if (V) NF_TRY(nf_check_output(context, "V", V, nf_array_2d(NULL, dtype, n, n)));
+    const nf_linalg_work work = {0, n, options.solver, 6 * (double)n * (double)n * sizeof(double)};
+    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, w, V}, 1, 3, work));
+
+    nf_scaled_matrix input;
+    nf_matrix vectors;
+    double *values;
+    nf_progress_start(context, "sweeps", 0);
+    NF_TRY(nf_open_symmetric(context, &source, 0, &input));
+    NF_TRY(nf_matrix_new(context, n, n, "the eigenvectors", &vectors));
+    NF_TRY(nf_doubles(context, n, &values));
+    NF_TRY(nf_eigen(context, options, input.matrix, values, vectors));
+    nf_reverse(values, n);
+    NF_TRY(nf_write_values(context, "an eigenvalue", values, input.unit, w));
+    if (!V) return NF_OK;
+    return nf_matrix_export(context, nf_matrix_of(V), nf_transposed(nf_upside_down(vectors)));
+}
+
+nf_status nf_eigh(nf_context *context, const nf_array *A, const nf_solver_options *options,
+                  const nf_array *w, const nf_array *V) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, eigh(context, A, options, w, V));
+}

@@ -1,0 +1,324 @@
+/* A SIMD template, in float32 only: a panel of rows against all centres. */
+#include "jobs/kmeans/cpu/kernels.h"
+#include "jobs/kmeans/margins.h"
+#include "simd/across.h"
+#include "simd/approx.h"
+
+enum { PRODUCT_GROUP = NF_VECTOR_REGISTERS / 16 * 6 };
+
+/* Without a broadcast inside an instruction, loading whole vectors is cheaper. */
+#if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
+enum { DIRECT_COPIES = 1 };
+#else
+enum { DIRECT_COPIES = NF_LANES };
+#endif
+
+enum { VECTORS = NF_PANEL_VECTORS, PANEL_ROWS = VECTORS * NF_LANES };
+
+#define EACH_VECTOR NF_UNROLL for (int v = 0; v < VECTORS; v++)
+
+/* The two least figures so far, and the centre of the first. */
+typedef struct podium {
+    nf_vec best, second;
+    nf_vec_bits center;
+} podium;
+
+NF_ALWAYS_INLINE podium empty_podium(void) {
+    const nf_vec infinity = nf_vec_splat(NF_REAL_INFINITY);
+    return (podium){infinity, infinity, {0}};
+}
+
+/* Centres enter in rising order. */
+NF_ALWAYS_INLINE void enter(podium *it, nf_vec figure, nf_vec_bits center) {
+#if defined(NF_SIMD_AVX512)
+    it->center = (nf_vec_bits)_mm512_mask_mov_epi32(
+        (__m512i)it->center, _mm512_cmp_ps_mask(figure, it->best, _CMP_LT_OQ), (__m512i)center);
+#elif defined(NF_SIMD_AVX2)
+    it->center =
+        (nf_vec_bits)_mm256_max_epi32((__m256i)it->center, (__m256i)(center & (figure < it->best)));
+#else
+    it->center ^= (it->center ^ center) & (figure < it->best);
+#endif
+    it->second = nf_vec_min(it->second, nf_vec_max(it->best, figure));
+    it->best = nf_vec_min(it->best, figure);
+}
+
+NF_ALWAYS_INLINE nf_vec panel_column(const float *panel, int64_t column, int v) {
+    return nf_vec_load(panel + (column * VECTORS + v) * NF_LANES);
+}
+
+/* Only each group's least figure is ranked, and the least at each place in a group. The best of
+ * both name the nearest centre, and the second nearest differs from it in one or the other. */
+NF_ALWAYS_INLINE podium join_podiums(podium groups, const nf_vec *by_place, int size) {
+    podium places = empty_podium();
+    NF_UNROLL
+    for (int at = 0; at < size; at++) enter(&places, by_place[at], at + (nf_vec_bits){0});
+    return (podium){groups.best, nf_vec_min(groups.second, places.second),
+                    groups.center + places.center};
+}
+
+NF_ALWAYS_INLINE void report(nf_verdicts *found, int64_t v, nf_vec_bits nearest,
+                             nf_vec_bits doubtful, nf_vec gaps) {
+    memcpy(found->nearest + v * NF_LANES, &nearest, sizeof nearest);
+    found->doubtful = (v ? found->doubtful : 0) | nf_lanes_set(doubtful) << v * NF_LANES;
+    nf_vec_store(found->gaps + v * NF_LANES, gaps);
+}
+
+/* ---- Differences ---- */
+
+typedef nf_vec group_distances[NF_DIRECT_GROUP][VECTORS];
+
+NF_ALWAYS_INLINE void add_squares(const float *group, const float *panel, int64_t column,
+                                  bool is_first, group_distances sums) {
+    NF_UNROLL
+    for (int at = 0; at < NF_DIRECT_GROUP; at++) {
+        EACH_VECTOR {
+            const nf_vec apart =
+                panel_column(panel, column, v) - group[column * NF_DIRECT_GROUP + at];
+            sums[at][v] = is_first ? apart * apart : nf_vec_multiply_add(apart, apart, sums[at][v]);
+        }
+    }
+}
+
+NF_ALWAYS_INLINE void measure_group(const float *group, const float *panel, int64_t d,
+                                    group_distances sums) {
+    add_squares(group, panel, 0, true, sums);
+    for (int64_t column = 1; column < d; column++) add_squares(group, panel, column, false, sums);
+}
+
+/* With `d` known, a vector of rows stays in registers. */
+NF_ALWAYS_INLINE podium rank_by_differences(const nf_center_pack *centers, const nf_vec *row,
+                                            int d) {
+    podium groups = empty_podium();
+    nf_vec by_place[NF_DIRECT_GROUP];
+    NF_UNROLL
+    for (int at = 0; at < NF_DIRECT_GROUP; at++) by_place[at] = groups.best;
+    const float *values = centers->values;
+    nf_vec_bits first = {0};
+    _Pragma("GCC unroll 2") for (int64_t left = centers->k; left > 0;
+                                 left -= NF_DIRECT_GROUP, first += NF_DIRECT_GROUP) {
+        nf_vec least = {0};
+        NF_UNROLL
+        for (int at = 0; at < NF_DIRECT_GROUP; at++) {
+            nf_vec sum = {0};
+            NF_UNROLL
+            for (int column = 0; column < d; column++, values += DIRECT_COPIES) {
+                const nf_vec apart =
+                    row[column] - (DIRECT_COPIES > 1 ? nf_vec_load(values) : nf_vec_splat(*values));
+                sum = column == 0 ? apart * apart : nf_vec_multiply_add(apart, apart, sum);
+            }
+            least = at == 0 ? sum : nf_vec_min_bits(least, sum);
+            by_place[at] = nf_vec_min_bits(by_place[at], sum);
+        }
+        enter(&groups, least, first);
+    }
+    return join_podiums(groups, by_place, NF_DIRECT_GROUP);
+}
+
+NF_ALWAYS_INLINE void by_differences_in(const nf_center_pack *centers, const float *panel, int d,
+                                        nf_verdicts *found) {
+    for (int v = 0; v < VECTORS; v++) {
+        nf_vec row[NF_MOST_DIRECT_D], squared_norm = {0};
+        NF_UNROLL
+        for (int column = 0; column < d; column++) {
+            row[column] = panel_column(panel, column, v);
+            squared_norm = nf_vec_multiply_add(row[column], row[column], squared_norm);
+        }
+        const podium ranked = rank_by_differences(centers, row, d);
+        const nf_vec gaps = NF_DIRECT_GAP(nf_vec_sqrt(ranked.best), nf_vec_sqrt(ranked.second),
+                                          nf_vec_sqrt(squared_norm), centers->error);
+        report(found, v, ranked.center, gaps <= 0, gaps);
+    }
+}
+
+static void by_differences(const nf_center_pack *centers, const float *panel, nf_verdicts *found) {
+    _Static_assert(NF_MOST_DIRECT_D == 4, "each has its case");
+    switch (centers->d) {
+    case 1: by_differences_in(centers, panel, 1, found); break;
+    case 2: by_differences_in(centers, panel, 2, found); break;
+    case 3: by_differences_in(centers, panel, 3, found); break;
+    default: by_differences_in(centers, panel, 4, found);
+    }
+}
+
+NF_ALWAYS_INLINE void add_potentials(nf_vec closest, const double *weights, bool adds, double *to) {
+    enum { WIDE_LANES = NF_LANES / NF_WIDE_PARTS };
+    NF_UNROLL
+    for (int64_t part = 0; part < NF_WIDE_PARTS; part++) {
+        nf_wide weight, sum = {0};
+        memcpy(&weight, weights + part * WIDE_LANES, sizeof weight);
+        if (adds) memcpy(&sum, to + part * WIDE_LANES, sizeof sum);
+        sum = nf_wide_multiply_add(weight, nf_wide_load(&closest, (int)part), sum);
+        memcpy(to + part * WIDE_LANES, &sum, sizeof sum);
+    }
+}
+
+static void try_points(const nf_center_pack *points, const float *panel, const double *weights,
+                       float *closest, bool adds, double *potentials) {
+    const int64_t count = points->k, d = points->d;
+    nf_vec least[VECTORS];
+    EACH_VECTOR least[v] = panel_column(closest, 0, v);
+    for (int64_t first = 0; first < count; first += NF_DIRECT_GROUP) {
+        group_distances sums;
+        measure_group(points->values + first * d, panel, d, sums);
+        NF_UNROLL
+        for (int at = 0; at < NF_DIRECT_GROUP; at++) {
+            if (first + at >= count) break;
+            EACH_VECTOR {
+                const nf_vec lower = nf_vec_min(least[v], sums[at][v]);
+                if (first + at == 0)
+                    least[v] = lower;
+                else
+                    add_potentials(lower, weights + (int64_t)v * NF_LANES, adds,
+                                   potentials + ((first + at - 1) * VECTORS + v) * NF_LANES);
+            }
+        }
+    }
+    memcpy(closest, least, sizeof least);
+}
+
+/* ---- Products ---- */
+
+/* Not inlined, so that its sums get every register. The centres are negated. Without `biases`, it
+ * adds to the scores. */
+static __attribute__((noinline)) void score_group(const float *group, const float *biases,
+                                                  const float *panel, int64_t d, float *scores) {
+    nf_vec sums[PRODUCT_GROUP][VECTORS];
+    NF_UNROLL
+    for (int at = 0; at < PRODUCT_GROUP; at++)
+        EACH_VECTOR sums[at][v] = nf_vec_splat(biases ? biases[at] : 0);
+    _Pragma("GCC unroll 2") for (int64_t column = 0; column < d; column++) {
+        nf_vec values[VECTORS];
+        EACH_VECTOR values[v] = panel_column(panel, column, v);
+        NF_UNROLL
+        for (int at = 0; at < PRODUCT_GROUP; at++) {
+            const nf_vec center = nf_vec_splat(group[column * PRODUCT_GROUP + at]);
+            EACH_VECTOR sums[at][v] = nf_vec_multiply_add(values[v], center, sums[at][v]);
+        }
+    }
+    if (!biases) {
+        NF_UNROLL
+        for (int at = 0; at < PRODUCT_GROUP; at++)
+            EACH_VECTOR sums[at][v] += panel_column(scores, at, v);
+    }
+    NF_UNROLL
+    for (int64_t at = 0; at < PRODUCT_GROUP; at++)
+        EACH_VECTOR nf_vec_store(scores + (at * VECTORS + v) * NF_LANES, sums[at][v]);
+}
+
+static void add_products(const nf_center_pack *centers, const float *panel, nf_column_range columns,
+                         float *scores) {
+    nf_vec squares[VECTORS] = {{0}};
+    for (int64_t column = 0; column < columns.count; column++) {
+        EACH_VECTOR {
+            const nf_vec values = panel_column(panel, column, v);
+            squares[v] = nf_vec_multiply_add(values, values, squares[v]);
+        }
+    }
+    if (columns.first > 0) EACH_VECTOR squares[v] += panel_column(scores, 0, v);
+    memcpy(scores, squares, sizeof squares);
+    for (int64_t first = 0; first < centers->k; first += PRODUCT_GROUP)
+        score_group(centers->values + first * centers->d + columns.first * PRODUCT_GROUP,
+                    columns.first > 0 ? NULL : centers->biases + first, panel, columns.count,
+                    scores + (1 + first) * PANEL_ROWS);
+}
+
+NF_ALWAYS_INLINE podium rank_scores(const float *scores, int64_t k, int v) {
+    enum { GROUP = 6 };
+    _Static_assert(PRODUCT_GROUP % GROUP == 0, "all that it reads have a score");
+    podium groups = empty_podium();
+    nf_vec by_place[GROUP];
+    NF_UNROLL
+    for (int at = 0; at < GROUP; at++) by_place[at] = groups.best;
+    nf_vec_bits center = {0};
+    for (int64_t first = 0; first < k; first += GROUP, center += GROUP) {
+        nf_vec least = {0};
+        NF_UNROLL
+        for (int at = 0; at < GROUP; at++) {
+            const nf_vec score = panel_column(scores, first + at, v);
+            least = at == 0 ? score : nf_vec_min(least, score);
+            by_place[at] = nf_vec_min(by_place[at], score);
+        }
+        enter(&groups, least, center);
+    }
+    return join_podiums(groups, by_place, GROUP);
+}
+
+/* A squared distance |x|^2 + 2 score is off by at most 8 error (|x|^2 + itself). */
+NF_ALWAYS_INLINE nf_vec gaps_by_products(podium ranked, nf_vec squared_norm, float error) {
+    const nf_vec zero = {0};
+    if (error > NF_SMALL_ERROR) return zero;
+    const float slack = 8 * error;
+    const nf_vec upper = (squared_norm * (1 + slack) + 2 * ranked.best) * (1 + slack);
+    const nf_vec lower = (squared_norm * (1 - slack) + 2 * ranked.second) * (1 - slack);
+    return nf_vec_sqrt(nf_vec_max(lower, zero)) - nf_vec_sqrt(nf_vec_max(upper, zero)) -
+           NF_UNDERFLOW;
+}
+
+static void by_products(const nf_center_pack *centers, const float *scores, nf_verdicts *found) {
+    const float error = centers->error;
+    EACH_VECTOR {
+        const podium ranked = rank_scores(scores + PANEL_ROWS, centers->k, v);
+        const nf_vec squares = panel_column(scores, 0, v);
+        const nf_vec norm = nf_vec_sqrt(squares) * (1 + error) + NF_UNDERFLOW;
+        const nf_vec reach =
+            nf_vec_min(2 * norm + centers->least_norm, nf_vec_splat(centers->most_norm));
+        const nf_vec limit = ranked.best + (error * reach * (2 * norm + reach) +
+                                            nf_reference_error(centers->d) * norm * norm);
+        nf_vec_store(found->limits + (int64_t)v * NF_LANES, limit);
+        report(found, v, ranked.center, ranked.second <= limit,
+               gaps_by_products(ranked, squares, error));
+    }
+}
+
+/* ---- Triangle bounds (Hamerly, 2010) ---- */
+
+static int64_t spend_gaps(const int32_t *labels, const float *losses, int64_t count, float *gaps,
+                          int32_t *picks) {
+    const float rounded_down = 1 - 4 * NF_ROUNDOFF;
+    int64_t picked = 0;
+    int32_t at = 0;
+#if defined(NF_SIMD_AVX512)
+    nf_vec_bits rows = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    for (; at + NF_LANES <= count; at += NF_LANES, rows += (int32_t)NF_LANES) {
+        const nf_vec lost = _mm512_i32gather_ps(_mm512_loadu_si512(labels + at), losses, 4);
+        const nf_vec left = (nf_vec_load(gaps + at) - lost) * rounded_down;
+        const __mmask16 spent = _mm512_cmp_ps_mask(left, (nf_vec){0}, _CMP_NGT_UQ);
+        nf_vec_store(gaps + at, left);
+        _mm512_storeu_si512(picks + picked, _mm512_maskz_compress_epi32(spent, (__m512i)rows));
+        picked += __builtin_popcount(spent);
+    }
+#else
+    /* The lanes whose bits are set, for each four bits, and how many they are. */
+    typedef int32_t four __attribute__((vector_size(16)));
+    static const four lanes[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                   {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                   {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    for (four rows = {0}; at + NF_LANES <= count; at += NF_LANES) {
+        nf_vec lost = {0};
+        NF_UNROLL
+        for (int lane = 0; lane < NF_LANES; lane++) lost[lane] = losses[labels[at + lane]];
+        const nf_vec left = (nf_vec_load(gaps + at) - lost) * rounded_down;
+        nf_vec_store(gaps + at, left);
+        unsigned spent = ~nf_lanes_set(left > 0);
+        NF_UNROLL
+        for (int first = 0; first < NF_LANES; first += 4, rows += 4, spent >>= 4) {
+            const four listed = rows + lanes[spent % 16];
+            memcpy(picks + picked, &listed, sizeof listed);
+            picked += counts[spent % 16];
+        }
+    }
+#endif
+    for (; at < count; at++) {
+        gaps[at] = (gaps[at] - losses[labels[at]]) * rounded_down;
+        picks[picked] = at;
+        picked += !(gaps[at] > 0);
+    }
+    return picked;
+}
+
+const nf_panel_kernels NF_VARIANT(nf_panel_kernels_for) = {
+    PANEL_ROWS,   PRODUCT_GROUP, DIRECT_COPIES, by_differences,
+    add_products, by_products,   try_points,    spend_gaps,
+};

@@ -1,0 +1,95 @@
+/* The SIMD kernels of k-means. Filters work on a panel: a few rows as framed floats, transposed to
+ * (d, panel_rows), so that a row is a lane and no result crosses lanes. */
+#ifndef NF_JOBS_KMEANS_CPU_KERNELS_H
+#define NF_JOBS_KMEANS_CPU_KERNELS_H
+
+#include "core/isa.h"
+#include "jobs/kmeans/ops.h"
+
+enum {
+    NF_PANEL_VECTORS = 2,
+    NF_MOST_PANEL_ROWS = 32,
+    NF_DIRECT_GROUP = 4,  /* centres that a direct filter takes at once */
+    NF_MOST_DIRECT_D = 4, /* above this, products are faster */
+    /* Products are summed over this many columns at a time. So their panel stays in the first-level
+     * cache, and their error grows slowly with the width. */
+    NF_PRODUCT_COLUMNS = 256,
+    NF_SPARE_PICKS = 2 * NF_MOST_PANEL_ROWS,
+};
+
+typedef struct nf_column_range {
+    int64_t first, count;
+} nf_column_range;
+
+/* Either cluster may be NF_NO_LABEL. */
+typedef struct nf_row_move {
+    int32_t row, from, to;
+} nf_row_move;
+
+/* Kernels in the table's type. */
+typedef struct nf_row_kernels {
+    void (*scan)(const void *values, int64_t count, nf_extent *extent);
+
+    /* `picks` names the panel's rows, and then as many more, which it starts to fetch. */
+    void (*gather)(const nf_kmeans_job *job, const void *values, const int32_t *picks,
+                   nf_column_range columns, float *panel);
+
+    /* Takes rows from one cluster's sums, and adds them to another's. `weights` may be NULL. */
+    void (*transfer)(const nf_kmeans_job *job, const void *values, const double *weights,
+                     const nf_row_move *moves, int64_t count, uint64_t *sums);
+
+    /* Squared distances, in float64 but in any order, from `count` rows to their centres. Without
+     * labels, the first serves all. */
+    void (*errors)(const void *values, int64_t count, int64_t d, const double *centers,
+                   const int32_t *labels, double *errors);
+
+    /* Writes a cluster's mean, or its centre if it is empty. */
+    nf_cluster (*average)(const nf_kmeans_job *job, const uint64_t *sums, const double *center,
+                          double *mean);
+} nf_row_kernels;
+
+/* Framed centres, padded to whole groups with centres that never win. For differences they lie as
+ * (k, d, direct_copies); else as (groups, d, centres of a group), and for products negated. */
+typedef struct nf_center_pack {
+    int64_t k, d;
+    float *values;
+    float *biases; /* |c|^2 / 2; infinite for padding */
+    float least_norm, most_norm;
+    float error; /* relative: of a direct distance, or of a product */
+} nf_center_pack;
+
+/* For each row of a panel. */
+typedef struct nf_verdicts {
+    int32_t nearest[NF_MOST_PANEL_ROWS];
+    float gaps[NF_MOST_PANEL_ROWS];   /* any other centre is farther by more than this */
+    float limits[NF_MOST_PANEL_ROWS]; /* by products: the nearest centre's score is no higher */
+    unsigned doubtful;                /* a bit a row */
+} nf_verdicts;
+
+typedef struct nf_panel_kernels {
+    int panel_rows;
+    int product_group, direct_copies;
+
+    void (*by_differences)(const nf_center_pack *centers, const float *panel, nf_verdicts *found);
+
+    /* `scores` has the rows' squared norms, and then a score for each padded centre, as
+     * (1 + padded k, panel_rows). The first step sums them up, from column 0 on. */
+    void (*add_products)(const nf_center_pack *centers, const float *panel, nf_column_range columns,
+                         float *scores);
+    void (*by_products)(const nf_center_pack *centers, const float *scores, nf_verdicts *found);
+
+    /* Of `points`, packed in groups of NF_DIRECT_GROUP, the first lowers `closest`. Each other's
+     * potentials go to (points->k - 1, panel_rows) `potentials`, or are added to them if `adds`. */
+    void (*try_points)(const nf_center_pack *points, const float *panel, const double *weights,
+                       float *closest, bool adds, double *potentials);
+
+    /* Takes from each gap the loss of its label, and lists the rows left with none. It may write
+     * up to NF_SPARE_PICKS more. */
+    int64_t (*spend_gaps)(const int32_t *labels, const float *losses, int64_t count, float *gaps,
+                          int32_t *picks);
+} nf_panel_kernels;
+
+const nf_row_kernels *nf_row_kernels_for(nf_isa isa, nf_dtype dtype);
+const nf_panel_kernels *nf_panel_kernels_for(nf_isa isa);
+
+#endif

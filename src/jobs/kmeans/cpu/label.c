@@ -1,0 +1,262 @@
+/* Labelling rows on the CPU. Each row keeps a gap: how much farther its second centre is than its
+ * first. Moving centres eat into it, and only a row whose gap is spent meets the filter again. */
+#include "core/memory.h"
+#include "core/threads.h"
+#include "jobs/kmeans/cpu/state.h"
+#include "jobs/kmeans/margins.h"
+#include "jobs/kmeans/reference.h"
+
+/* Covers the rounding of a norm or a drift, in float64 and then to float32. */
+static const double ROUNDED_UP = 1 + 0x1p-20;
+
+double nf_pack_center(const nf_kmeans_job *job, const double *center, int64_t at, int group,
+                      double sign, float *values) {
+    float *to = values + at / group * group * job->d + at % group;
+    const nf_frame frame = job->frame;
+    double even = 0, odd = 0; /* two sums wait less */
+    for (int64_t column = 0, d = job->d; column < d; column++) {
+        const double framed = nf_framed(frame, center[column], column),
+                     sum = even + framed * framed;
+        to[column * group] = (float)(sign * framed);
+        even = odd;
+        odd = sum;
+    }
+    return even + odd;
+}
+
+static double pack_with_copies(const nf_kmeans_job *job, const double *center, int64_t at) {
+    const nf_kmeans_cpu *cpu = job->state;
+    const int64_t copies = cpu->filter->direct_copies, count = job->d * copies;
+    float framed[NF_MOST_DIRECT_D] = {0};
+    const double squared_norm = nf_pack_center(job, center, 0, 1, 1, framed);
+    for (int64_t place = 0; place < count; place++)
+        cpu->centers.values[at * count + place] = framed[place / copies];
+    return squared_norm;
+}
+
+static double drift_to(const nf_kmeans_job *job, const double *center, double *aimed) {
+    const nf_kmeans_cpu *cpu = job->state;
+    double squared;
+    cpu->center_kernels->errors(aimed, 1, job->d, center, NULL, &squared);
+    memcpy(aimed, center, (size_t)job->d * sizeof *center);
+    return sqrt(squared) * job->frame.scale;
+}
+
+enum { CENTERS_PER_TASK = 48 }; /* whole groups of any filter */
+
+static nf_status aim_at_some(void *argument, int64_t task, int worker) {
+    (void)worker;
+    const nf_kmeans_job *job = argument;
+    const nf_kmeans_cpu *cpu = job->state;
+    const bool products = nf_uses_products(job);
+    const int64_t d = job->d, end = nf_min(job->k, (task + 1) * CENTERS_PER_TASK);
+    for (int64_t at = task * CENTERS_PER_TASK; at < end; at++) {
+        const double *center = job->centers + at * d;
+        const double squared_norm =
+            products ? nf_pack_center(job, center, at, cpu->filter->product_group, -1,
+                                      cpu->centers.values)
+                     : pack_with_copies(job, center, at);
+        cpu->centers.biases[at] = (float)(squared_norm / 2);
+        cpu->drifts[2 * at] = cpu->aimed ? drift_to(job, center, cpu->aimed + at * d) : 0;
+        cpu->drifts[2 * at + 1] = sqrt(squared_norm);
+    }
+    return NF_OK;
+}
+
+nf_status nf_cpu_aim(nf_context *context, const nf_kmeans_job *job) {
+    nf_kmeans_cpu *cpu = job->state;
+    nf_kmeans_job shared = *job;
+    const int64_t tasks = nf_ceil_div(job->k, CENTERS_PER_TASK);
+    const double seconds = 4 * nf_seconds_to_read((double)job->k * (double)job->d);
+    NF_TRY(nf_parallel_for(context, nf_kmeans_workers(context, job, tasks, seconds), tasks,
+                           aim_at_some, &shared));
+
+    double largest = 0, second = 0, least_norm = INFINITY, most_norm = 0;
+    for (int64_t at = 0; at < job->k; at++) {
+        second = fmax(second, fmin(largest, cpu->drifts[2 * at]));
+        largest = fmax(largest, cpu->drifts[2 * at]);
+        least_norm = fmin(least_norm, cpu->drifts[2 * at + 1]);
+        most_norm = fmax(most_norm, cpu->drifts[2 * at + 1]);
+    }
+    for (int64_t at = 0; at < job->k; at++) {
+        const double own = cpu->drifts[2 * at];
+        cpu->losses[at] =
+            (float)((own + (own == largest ? second : largest)) * ROUNDED_UP) + NF_UNDERFLOW;
+    }
+    if (cpu->centers.error > NF_SMALL_ERROR) least_norm = most_norm;
+    cpu->centers.least_norm = (float)(least_norm * ROUNDED_UP) + NF_UNDERFLOW;
+    cpu->centers.most_norm = (float)(most_norm * ROUNDED_UP) + NF_UNDERFLOW;
+    for (int worker = 0; worker < cpu->worker_count; worker++) cpu->workers[worker].moved = 0;
+    return NF_OK;
+}
+
+/* Makes the sums follow rows, numbered from `first`. Returns how many of them have weight. */
+static int64_t move_rows(const nf_kmeans_job *job, const nf_rows *rows, int64_t first,
+                         const nf_row_move *moves, int64_t count, int worker) {
+    const nf_kmeans_cpu *cpu = job->state;
+    if (count == 0) return 0;
+    const int64_t clusters = worker % cpu->copies * job->k;
+    uint64_t *sums = cpu->sums + clusters * nf_sums_per_cluster(&job->grid, job->d);
+    const void *values = nf_row_values(job, rows, first);
+    const double *weights = rows->weights ? rows->weights + first : NULL;
+    if (!cpu->locks) cpu->row_kernels->transfer(job, values, weights, moves, count, sums);
+    for (int64_t side = 0; cpu->locks && side < 2 * count; side++) {
+        nf_row_move half = moves[side / 2];
+        *(side % 2 ? &half.to : &half.from) = NF_NO_LABEL;
+        const int32_t cluster = side % 2 ? half.from : half.to;
+        if (cluster == NF_NO_LABEL) continue;
+        bool *lock = cpu->locks + clusters + cluster;
+        for (int64_t turn = 0; __atomic_test_and_set(lock, __ATOMIC_ACQUIRE); turn++)
+            nf_relax(turn);
+        cpu->row_kernels->transfer(job, values, weights, &half, 1, sums);
+        __atomic_clear(lock, __ATOMIC_RELEASE);
+    }
+    int64_t weightless = 0;
+    for (int64_t at = 0; weights && at < count; at++)
+        weightless += nf_row_weight(job, rows, first + moves[at].row) == 0;
+    return count - weightless;
+}
+
+nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        int64_t row, int32_t label) {
+    (void)context;
+    float *gaps = rows->own;
+    const int64_t at = row - rows->first;
+    if (gaps) gaps[at] = 0;
+    (void)move_rows(job, rows, at, &(nf_row_move){0, rows->labels[at], label}, 1, 0);
+    rows->labels[at] = label;
+    for (int64_t column = 0; column < job->d; column++)
+        job->centers[label * job->d + column] =
+            nf_get_real(rows->values, job->dtype, at * job->d + column);
+    return NF_OK;
+}
+
+/* Asks the reference about each centre that the filter left in doubt, unless quicker sums tell. */
+static int32_t settle_doubt(const nf_kmeans_job *job, const void *row, const float *scores,
+                            float limit) {
+    const nf_kmeans_cpu *cpu = job->state;
+    const int64_t panel_rows = cpu->filter->panel_rows, d = job->d;
+    nf_quick_ranking quick = NF_EMPTY_RANKING;
+    for (int32_t at = 0; scores && at < job->k; at++) {
+        if (scores[at * panel_rows] > limit) continue;
+        double error;
+        cpu->row_kernels->errors(row, 1, d, job->centers + at * d, NULL, &error);
+        nf_rank_quickly(&quick, error, at);
+    }
+    if (nf_ranking_is_sure(quick, d)) return quick.center;
+
+    nf_nearest nearest = {INFINITY, 0};
+    for (int32_t at = 0; at < job->k; at++) {
+        if (scores && scores[at * panel_rows] > limit) continue;
+        const double distance = nf_squared_distance(row, job->dtype, job->centers + at * d, d);
+        nearest = nf_nearer(nearest, (nf_nearest){distance, at});
+    }
+    return nearest.center;
+}
+
+enum { MOST_TASK_ROWS = 4096, MOVES_PER_BATCH = 256 };
+
+typedef struct labelling {
+    const nf_kmeans_job *job;
+    const nf_rows *rows;
+    int64_t task_rows;
+    bool has_gaps;
+} labelling;
+
+static void rank_panel(const nf_kmeans_job *job, const void *values, const int32_t *picks,
+                       const nf_kmeans_worker *own, nf_verdicts *found) {
+    const nf_kmeans_cpu *cpu = job->state;
+    const bool products = nf_uses_products(job);
+    for (int64_t first = 0; first < job->d; first += NF_PRODUCT_COLUMNS) {
+        const nf_column_range columns = {first, nf_min(NF_PRODUCT_COLUMNS, job->d - first)};
+        cpu->row_kernels->gather(job, values, picks, columns, own->panel);
+        if (products) cpu->filter->add_products(&cpu->centers, own->panel, columns, own->scores);
+    }
+    if (products)
+        cpu->filter->by_products(&cpu->centers, own->scores, found);
+    else
+        cpu->filter->by_differences(&cpu->centers, own->panel, found);
+}
+
+/* Labels `count` picks, numbered from `first`. Lists those that move, and returns their number. */
+static int64_t label_panel(const labelling *it, int64_t first, const int32_t *picks, int count,
+                           const nf_kmeans_worker *own, nf_row_move *moves) {
+    const nf_kmeans_job *job = it->job;
+    const nf_kmeans_cpu *cpu = job->state;
+    const nf_rows *rows = it->rows;
+    const bool products = nf_uses_products(job);
+    nf_verdicts found;
+    rank_panel(job, nf_row_values(job, rows, first), picks, own, &found);
+    for (unsigned left = found.doubtful; left && __builtin_ctz(left) < count; left &= left - 1) {
+        const int lane = __builtin_ctz(left);
+        found.nearest[lane] =
+            settle_doubt(job, nf_row_values(job, rows, first + picks[lane]),
+                         products ? own->scores + cpu->filter->panel_rows + lane : NULL,
+                         products ? found.limits[lane] : 0);
+        found.gaps[lane] = 0;
+    }
+
+    int32_t *labels = rows->labels + first;
+    if (!job->keeps_sums) {
+        for (int lane = 0; lane < count; lane++) labels[picks[lane]] = found.nearest[lane];
+        return 0;
+    }
+    /* No branch could foretell which rows move. */
+    float *gaps = (float *)rows->own + first;
+    int64_t moved = 0;
+    for (int lane = 0; lane < count; lane++) {
+        const nf_row_move move = {picks[lane], labels[picks[lane]], found.nearest[lane]};
+        gaps[move.row] = found.gaps[lane];
+        labels[move.row] = move.to;
+        moves[moved] = move;
+        moved += move.to != move.from;
+    }
+    return moved;
+}
+
+static nf_status label_some(void *argument, int64_t task, int worker) {
+    const labelling *it = argument;
+    const nf_kmeans_cpu *cpu = it->job->state;
+    const nf_rows *rows = it->rows;
+    const int64_t first = task * it->task_rows, panel_rows = cpu->filter->panel_rows;
+    int32_t picks[MOST_TASK_ROWS + NF_SPARE_PICKS];
+    int64_t count = nf_min(it->task_rows, rows->count - first), moved = 0;
+    if (it->has_gaps)
+        count = cpu->filter->spend_gaps(rows->labels + first, cpu->losses, count,
+                                        (float *)rows->own + first, picks);
+    else
+        for (int32_t at = 0; at < count; at++) picks[at] = at;
+    if (count == 0) return NF_OK;
+
+    for (int64_t at = count; at < count + 2 * panel_rows; at++) picks[at] = picks[count - 1];
+    /* Rows move in batches, but while they are still in a cache. */
+    nf_row_move moves[MOVES_PER_BATCH + NF_MOST_PANEL_ROWS];
+    for (int64_t done = 0, listed = 0; done < count; done += panel_rows) {
+        listed += label_panel(it, first, picks + done, (int)nf_min(panel_rows, count - done),
+                              &cpu->workers[worker], moves + listed);
+        if (done + panel_rows < count && listed * it->job->d < MOVES_PER_BATCH) continue;
+        moved += move_rows(it->job, rows, first, moves, listed, worker);
+        listed = 0;
+    }
+    cpu->workers[worker].moved += moved;
+    return NF_OK;
+}
+
+nf_status nf_cpu_label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
+    enum { TASKS_PER_WORKER = 8 };
+    static const double MOST_TASK_SECONDS = 0.01;
+    labelling it = {job, rows, .has_gaps = rows->own != NULL};
+    if (!rows->own && job->keeps_sums)
+        NF_TRY(nf_alloc(context, NF_CPU, rows->count, sizeof(float), "the bounds", &rows->own));
+
+    const double row_seconds =
+        (double)job->k * (double)(job->d + 8) / 40e9 + nf_seconds_to_read((double)job->d + 4);
+    const int workers =
+        nf_kmeans_workers(context, job, nf_ceil_div(rows->count, NF_MOST_PANEL_ROWS),
+                          row_seconds * (double)rows->count);
+    const int64_t wanted = nf_min(rows->count / ((int64_t)workers * TASKS_PER_WORKER),
+                                  (int64_t)(MOST_TASK_SECONDS / row_seconds));
+    it.task_rows = nf_min(MOST_TASK_ROWS, nf_round_up(wanted + 1, NF_MOST_PANEL_ROWS));
+    return nf_parallel_for(context, workers, nf_ceil_div(rows->count, it.task_rows), label_some,
+                           &it);
+}

@@ -1,0 +1,61 @@
+/* What the CPU's steps share. */
+#ifndef NF_JOBS_KMEANS_CPU_STATE_H
+#define NF_JOBS_KMEANS_CPU_STATE_H
+
+#include "jobs/kmeans/cpu/kernels.h"
+
+/* A worker's scratch memory. */
+typedef struct nf_kmeans_worker {
+    float *panel;
+    float *scores; /* for products */
+    int64_t moved;
+} nf_kmeans_worker;
+
+typedef struct nf_kmeans_cpu {
+    const nf_row_kernels *row_kernels, *center_kernels; /* the second in float64 */
+    const nf_panel_kernels *filter;
+    int worker_count;
+    nf_kmeans_worker *workers;
+
+    nf_center_pack centers;
+    nf_center_pack points; /* of k-means++ */
+    double *aimed;         /* the centres of the latest pass; NULL for nf_assign */
+    double *drifts;        /* how far each moved before it, and its norm: framed, (k, 2) */
+    float *losses;         /* the most that those moves took from a gap, by label */
+
+    /* Workers add to copies of the sums. If they must share, a cluster's have a lock. */
+    int copies;
+    uint64_t *sums;
+    bool *locks;
+} nf_kmeans_cpu;
+
+static inline bool nf_uses_products(const nf_kmeans_job *job) {
+    return job->d > NF_MOST_DIRECT_D;
+}
+
+/* A time for one core, to choose the number of workers by. */
+static inline double nf_seconds_to_read(double values) {
+    return values / 1e9;
+}
+
+int nf_kmeans_workers(nf_context *context, const nf_kmeans_job *job, int64_t tasks, double seconds);
+
+/* Writes centre `at` of a pack, with `sign`. Returns its squared norm. */
+double nf_pack_center(const nf_kmeans_job *job, const double *center, int64_t at, int group,
+                      double sign, float *values);
+
+/* label.c */
+nf_status nf_cpu_aim(nf_context *context, const nf_kmeans_job *job);
+nf_status nf_cpu_label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows);
+nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        int64_t row, int32_t label);
+
+/* seeding.c */
+nf_status nf_cpu_try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                                const nf_seeding *seeding);
+nf_status nf_cpu_choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
+                        double *center);
+nf_status nf_cpu_draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const nf_seeding *seeding);
+
+#endif

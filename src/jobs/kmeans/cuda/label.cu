@@ -1,0 +1,154 @@
+/* A pass on the GPU: preparing the centres, and leading the rows through the filters. */
+
+#include "jobs/kmeans/cuda/products.cuh"
+
+namespace nf::kmeans {
+namespace {
+
+/* In these two, a warp takes a centre. */
+__global__ void frame_centers(nf_kmeans_job job, state it) {
+    const int64_t center = first_item() / WARP, width = 4 * quads_of(job.d);
+    if (center >= job.k) return;
+    double sum = 0;
+#pragma unroll 4
+    for (int64_t column = lane_id(); column < job.d; column += WARP) {
+        const double value = nf_framed(job.frame, job.centers[center * job.d + column], column);
+        (&it.framed->x)[center * width + column] = float(value);
+        sum += value * value;
+    }
+    sum = lanes_sum(sum);
+    if (lane_id() == 0) it.half_squares[center] = float(sum / 2);
+}
+
+__global__ void order_by_norm(int k, state it) {
+    constexpr float NEVER_LEAST = 0x1p126F;
+    const int center = int(first_item() / WARP);
+    if (center >= k) {
+        it.biases[bias_place(center)] = NEVER_LEAST;
+        return;
+    }
+    const float own = it.half_squares[center];
+    int rank = 0;
+#pragma unroll 8
+    for (int other = lane_id(); other < k; other += WARP)
+        rank += it.half_squares[other] < own || (it.half_squares[other] == own && other < center);
+    rank = lanes_sum(rank);
+    if (lane_id() > 0) return;
+    const float norm = sqrtf(2 * own) * (1 + 4 * NF_ROUNDOFF) + NF_UNDERFLOW;
+    it.by_norm[rank] = center;
+    it.biases[bias_place(rank)] = own;
+    if (rank == 0) it.figures->least_norm = norm;
+    if (rank == k - 1) it.figures->most_norm = norm;
+    if (rank == k - 1 || rank % SPAN == SPAN - 1) it.span_norms[rank / SPAN] = norm;
+}
+
+template <class T>
+nf_status clear(nf_context *context, T *figures) {
+    return check(context, cudaMemsetAsync(figures, 0, sizeof *figures, stream_of(context)));
+}
+
+nf_status open_labelling(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
+    NF_TRY(nf_alloc(context, NF_CPU, 1, sizeof(labelling), "the labels", &rows->own));
+    labelling &work = *static_cast<labelling *>(rows->own) = {};
+    work.proposed = rows->labels;
+    if (job->keeps_sums) NF_TRY(allocate(context, rows->count, "the labels", &work.proposed));
+    NF_TRY(allocate(context, rows->count, "near ties", &work.doubtful));
+    if (state_of(job).parts == 0) return NF_OK;
+    NF_TRY(
+        allocate(context, nf_round_up(rows->count, ROW_TILE), "the rows' norms", &work.half_rows));
+    NF_TRY(allocate(context, rows->count * MOST_TIED_GROUPS, "near ties", &work.tied));
+    return allocate(context, rows->count, "near ties", &work.crowded);
+}
+
+int64_t half_octets(const nf_kmeans_job *job, const nf_rows *rows, int parts) {
+    return nf_round_up(rows->count, ROW_TILE) * parts * octets_of(job->d);
+}
+
+/* Rows and centres get `parts` parts, if they have not already. */
+nf_status use_parts(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                    labelling &work, int parts) {
+    state &it = state_of(job);
+    if (it.parts != parts) {
+        it.parts = parts;
+        NF_TRY(clear(context, &it.figures->rounding));
+        NF_TRY(halve_centers(context, job));
+    }
+    if (work.parts == parts) return NF_OK;
+    work.parts = parts;
+    NF_TRY(allocate(context, half_octets(job, rows, parts), "the rows in float16", &work.halves));
+    return halve_rows(context, job, rows, work);
+}
+
+bool split_fits(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows) {
+    /* Another start, refining and the outputs are yet to come. */
+    const double spare =
+        20 * double(rows->count) + 32 * double(job->k + NF_MOST_TRIALS) * double(job->d + 16);
+    return nf_memory_fits(context, NF_CUDA,
+                          double(half_octets(job, rows, MOST_PARTS)) * sizeof(uint4) + spare);
+}
+
+/* Costs are in the time that one tied centre takes. */
+bool split_pays(const nf_kmeans_job *job, const nf_rows *rows, const list_lengths &found) {
+    const double k = double(job->k), crowded_row = k / 10, further_parts = 2 + k / 150;
+    return double(found.tied_centers) + found.crowded * crowded_row >
+           double(rows->count) * further_parts;
+}
+
+nf_status filter_once(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      labelling &work, int parts, list_lengths *found) {
+    list_lengths *lengths = state_of(job).lengths;
+    NF_TRY(use_parts(context, job, rows, work, parts));
+    NF_TRY(clear(context, lengths));
+    NF_TRY(rank_by_products(context, job, rows, work));
+    return download(context, found, lengths, 1);
+}
+
+nf_status label_by_products(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                            labelling &work) {
+    int parts = work.parts;
+    if (parts == 0)
+        parts = state_of(job).parts > 1 && split_fits(context, job, rows) ? MOST_PARTS : 1;
+    list_lengths found;
+    NF_TRY(filter_once(context, job, rows, work, parts, &found));
+    if (parts == 1 && split_pays(job, rows, found) && split_fits(context, job, rows))
+        NF_TRY(filter_once(context, job, rows, work, MOST_PARTS, &found));
+    NF_TRY(break_ties(context, job, rows, work));
+    if (found.crowded == 0) return NF_OK;
+    NF_TRY(rank_by_differences(context, job, rows, work, work.crowded, found.crowded));
+    return settle_doubts(context, job, rows, work);
+}
+
+} // namespace
+
+bool uses_products(const nf_kmeans_job *job) {
+    constexpr int FEW_CENTERS = 12;
+    constexpr int MOST_D = 1 << 16; /* the error stays below NF_SMALL_ERROR */
+    return !is_narrow(job) && job->d <= MOST_D && job->k > FEW_CENTERS;
+}
+
+nf_status aim(nf_context *context, const nf_kmeans_job *job) {
+    const state &it = state_of(job);
+    NF_TRY(clear(context, it.figures));
+    if (is_narrow(job)) return aim_narrow(context, job);
+    if (it.parts == 0) return NF_OK;
+    const unsigned blocks = unsigned(nf_round_up(job->k, CENTER_TILE) * WARP / THREADS);
+    NF_TRY(launch(context, frame_centers, blocks, THREADS, *job, it));
+    NF_TRY(launch(context, order_by_norm, blocks, THREADS, int(job->k), it));
+    return halve_centers(context, job);
+}
+
+nf_status label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
+    if (is_narrow(job)) return label_narrow(context, job, rows);
+    if (!rows->own) NF_TRY(open_labelling(context, job, rows));
+    labelling &work = *static_cast<labelling *>(rows->own);
+    if (state_of(job).parts > 0) {
+        NF_TRY(label_by_products(context, job, rows, work));
+    } else {
+        NF_TRY(clear(context, state_of(job).lengths));
+        NF_TRY(rank_by_differences(context, job, rows, work, nullptr, rows->count));
+        NF_TRY(settle_doubts(context, job, rows, work));
+    }
+    return job->keeps_sums ? adopt_labels(context, job, rows, work.proposed) : NF_OK;
+}
+
+} // namespace nf::kmeans

@@ -1,0 +1,200 @@
+/* The GPU's table of k-means steps, its state, and the passes that need no filter. */
+#include <type_traits>
+
+#include "jobs/kmeans/cuda/products.cuh"
+
+namespace nf::kmeans {
+namespace {
+
+/* Of each framed centre. */
+int64_t framed_quads(const nf_kmeans_job *job) {
+    if (is_narrow(job) && job->d > ALWAYS_NARROW_D) return quads_of(MOST_NARROW_D);
+    return is_narrow(job) || uses_products(job) ? quads_of(job->d) : 0;
+}
+
+int64_t sums_in_all(const nf_kmeans_job *job) {
+    return job->keeps_sums ? job->k * nf_sums_per_cluster(&job->grid, job->d) : 0;
+}
+
+nf_memory_needs needs(nf_context *, const nf_kmeans_job *job) {
+    constexpr int64_t MOST_ROWS = 1 << 30; /* lists number them in 32 bits */
+    const double centers = double(nf_round_up(job->k, CENTER_TILE));
+    nf_memory_needs it = {8 * double(sums_in_all(job) + job->d) + 32 * centers + 256, 24,
+                          MOST_ROWS};
+    it.fixed += centers * double(framed_quads(job)) * sizeof(float4);
+    if (!uses_products(job)) return it;
+    const double halves = double(octets_of(job->d)) * sizeof(uint4) + sizeof(half_row);
+    it.fixed += (centers * MOST_PARTS + ROW_TILE) * halves;
+    it.a_row += halves + MOST_TIED_GROUPS * sizeof(center_group) + sizeof(int32_t);
+    return it;
+}
+
+template <class T>
+__global__ void copy_origin(const double *from, int64_t d, T *to) {
+    for (int64_t at = first_item(); at < 4 * quads_of(d); at += item_stride())
+        to[at] = at < d ? T(from[at]) : 0;
+}
+
+nf_status begin(nf_context *context, nf_kmeans_job *job) {
+    const char *what = "the centres";
+    const int64_t padded_k = nf_round_up(job->k, CENTER_TILE);
+    NF_TRY(nf_alloc(context, NF_CPU, 1, sizeof(state), what, &job->state));
+    state &it = state_of(job) = {};
+    NF_TRY(with_real(job->dtype, [&](auto real) {
+        using T = decltype(real);
+        NF_TRY(nf_alloc(context, NF_CUDA, 4 * quads_of(job->d), sizeof(T), what, &it.origin));
+        return launch_items(context, copy_origin<T>, job->d, job->frame.origin, job->d,
+                            static_cast<T *>(it.origin));
+    }));
+    NF_TRY(allocate(context, 1, what, &it.figures));
+    NF_TRY(allocate(context, 1, what, &it.lengths));
+    NF_TRY(allocate_zeros(context, padded_k * framed_quads(job), what, &it.framed));
+    if (is_narrow(job)) NF_TRY(allocate(context, padded_k, what, &it.drifts));
+    if (uses_products(job)) {
+        it.parts = 1;
+        NF_TRY(allocate(context, job->k, what, &it.half_squares));
+        NF_TRY(allocate(context, job->k, what, &it.by_norm));
+        NF_TRY(allocate(context, padded_k, what, &it.biases));
+        NF_TRY(allocate(context, padded_k / SPAN, what, &it.span_norms));
+        NF_TRY(
+            allocate(context, padded_k * MOST_PARTS * octets_of(job->d), what, &it.half_centers));
+    }
+    if (!job->keeps_sums) return NF_OK;
+    NF_TRY(allocate_zeros(context, job->k + 1, "the clusters", &it.clusters));
+    return allocate_zeros(context, sums_in_all(job), "the sums", &it.sums);
+}
+
+/* Sizes order as their bits, with NaN last. Less 1, the bits of 0 come after all others. */
+struct size_bits {
+    unsigned long long most, inverted_least;
+};
+
+template <class T, class Bits>
+__global__ void scan_values(const Bits *values, int64_t count, size_bits *found) {
+    Bits most = 0, below_least = ~Bits(0);
+#pragma unroll 8
+    for (int64_t at = first_item(); at < count; at += item_stride()) {
+        const Bits size = values[at] << 1 >> 1;
+        most = max(most, size);
+        below_least = min(below_least, size - 1);
+    }
+    most = warp_max(most);
+    const Bits least = ~warp_max(~below_least) + 1;
+    if (lane_id() > 0) return;
+    const auto widened = [](Bits bits) {
+        T size;
+        memcpy(&size, &bits, sizeof size);
+        return (unsigned long long)__double_as_longlong(isnan(size) ? INFINITY : size);
+    };
+    if (widened(most) > found->most) atomicMax(&found->most, widened(most));
+    if (least != 0 && ~widened(least) > found->inverted_least)
+        atomicMax(&found->inverted_least, ~widened(least));
+}
+
+nf_status scan(nf_context *context, const void *values, nf_dtype dtype, int64_t count,
+               nf_extent *extent) {
+    const scope held(context);
+    size_bits *on_gpu, found;
+    NF_TRY(allocate_zeros(context, 1, "checking X", &on_gpu));
+    NF_TRY(with_real(dtype, [&](auto real) {
+        using Bits = std::conditional_t<sizeof real == 4, unsigned, unsigned long long>;
+        return launch_items(context, scan_values<decltype(real), Bits>, count,
+                            static_cast<const Bits *>(values), count, on_gpu);
+    }));
+    NF_TRY(download(context, &found, on_gpu, 1));
+    const unsigned long long least_bits = ~found.inverted_least;
+    double most, least; /* the second is NaN if all are 0, and fmin passes over that */
+    memcpy(&most, &found.most, sizeof most);
+    memcpy(&least, &least_bits, sizeof least);
+    *extent = {fmin(extent->least, least), fmax(extent->most, most)};
+    return NF_OK;
+}
+
+__device__ void raise_for_block(unsigned long long *shared, unsigned long long value) {
+    value = warp_max(value);
+    if (lane_id() == 0) atomicMax(shared, value);
+    __syncthreads();
+}
+
+/* A block takes a tile, and groups of `row_lanes` its rows. */
+template <class T>
+__global__ void __launch_bounds__(THREADS)
+    measure_rows(nf_kmeans_job job, nf_rows rows, nf_measuring how, int row_lanes) {
+    __shared__ double errors[THREADS];
+    __shared__ unsigned long long farthest, runner_up;
+    __shared__ unsigned farthest_place;
+    const int64_t first = int64_t(blockIdx.x) * THREADS, d = job.d;
+    if (threadIdx.x == 0) {
+        farthest = runner_up = 0;
+        farthest_place = THREADS;
+    }
+    for (int at = int(threadIdx.x) / row_lanes; at < THREADS; at += THREADS / row_lanes) {
+        const int64_t row = nf_min(first + at, rows.count - 1);
+        const T *values = static_cast<const T *>(rows.values) + row * d;
+        const double *center =
+            how.common_center ? how.common_center : job.centers + rows.labels[row] * d;
+        double sum = 0;
+#pragma unroll 4
+        for (int64_t column = lane_id() % row_lanes; column < d; column += row_lanes) {
+            const double apart = values[column] - center[column];
+            sum += apart * apart;
+        }
+        sum = lanes_sum(sum, row_lanes);
+        if (lane_id() % row_lanes == 0) errors[at] = sum;
+    }
+    __syncthreads();
+
+    const int64_t row = first + threadIdx.x;
+    const double weight = row < rows.count ? nf_row_weight(&job, &rows, row) : 0;
+    const double error = weight > 0 ? errors[threadIdx.x] : 0;
+    if (how.cluster_errors && weight > 0)
+        atomicAdd(reinterpret_cast<unsigned long long *>(how.cluster_errors) + rows.labels[row],
+                  (unsigned long long)(weight * error / how.error_unit));
+    const double competing = nf_may_be_farthest(&how, weight, error) ? error : 0;
+    const auto own = (unsigned long long)__double_as_longlong(competing);
+    raise_for_block(&farthest, own);
+    if (own == farthest) atomicMin(&farthest_place, threadIdx.x);
+    const double sum = block_sum(weight * error);
+    raise_for_block(&runner_up, threadIdx.x == farthest_place ? 0 : own);
+    if (threadIdx.x == farthest_place)
+        how.tiles[blockIdx.x] = {sum, competing, __longlong_as_double((long long)runner_up),
+                                 rows.first + row};
+}
+
+nf_status measure(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                  const nf_measuring *measuring) {
+    const scope held(context);
+    const int64_t tiles = nf_tiles_of(rows->count);
+    nf_measuring on_gpu = *measuring;
+    NF_TRY(allocate(context, tiles, "the inertia", &on_gpu.tiles));
+    NF_TRY(with_real(job->dtype, [&](auto real) {
+        return launch(context, measure_rows<decltype(real)>, unsigned(tiles), THREADS, *job, *rows,
+                      on_gpu, lanes_for(job->d / 8));
+    }));
+    return download(context, measuring->tiles + rows->first / NF_TILE_ROWS, on_gpu.tiles, tiles);
+}
+
+nf_status give_sums(nf_context *, const nf_kmeans_job *job, const uint64_t **sums) {
+    *sums = state_of(job).sums;
+    return NF_OK;
+}
+
+__global__ void widen(const int32_t *labels, int64_t count, int64_t *to) {
+    for (int64_t at = first_item(); at < count; at += item_stride()) to[at] = labels[at];
+}
+
+nf_status widen_labels(nf_context *context, const nf_rows *rows, int64_t *to) {
+    NF_TRY(launch_items(context, widen, rows->count, rows->labels, rows->count, to));
+    return wait(context);
+}
+
+} // namespace
+} // namespace nf::kmeans
+
+const nf_kmeans_ops *nf::kmeans_ops() {
+    using namespace kmeans;
+    static const nf_kmeans_ops ops = {needs,          scan,    begin,     aim,     label,
+                                      reseed,         average, give_sums, measure, widen_labels,
+                                      try_candidates, choose,  draw};
+    return &ops;
+}

@@ -1,0 +1,265 @@
+/* The product filter for compute capability 9.0. One thread streams operands into two rings in
+ * shared memory, by bulk copies. Two groups of warps take 64 rows each. They go in turns, so that
+ * one ranks its products while the other multiplies. */
+#include "jobs/kmeans/cuda/products.cuh"
+
+namespace nf::kmeans {
+namespace {
+
+constexpr int GROUP_THREADS = 128, GROUP_ROWS = 64;
+constexpr int MULTIPLIERS = ROW_TILE / GROUP_ROWS * GROUP_THREADS;
+constexpr int SLOTS = 4, SLOT_OCTETS = 8;
+
+template <int TILE>
+struct ring {
+    uint4 slots[SLOTS][SLOT_OCTETS * TILE];
+    uint64_t filled[SLOTS], emptied[SLOTS];
+    uint64_t padding[8]; /* to 128 bytes */
+};
+
+struct shared_memory {
+    ring<ROW_TILE> rows;
+    ring<CENTER_TILE> centers;
+    pair_watch<MULTIPLIERS>::lists lists;
+};
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+
+__device__ unsigned address_of(const void *shared) {
+    return unsigned(__cvta_generic_to_shared(shared));
+}
+
+__device__ void open_barrier(uint64_t &barrier, int arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address_of(&barrier)),
+                 "r"(arrivals));
+}
+
+__device__ void await(uint64_t &barrier, unsigned parity) {
+    asm volatile("{ .reg .pred done;\n"
+                 "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+                 "@!done bra again; }" ::"r"(address_of(&barrier)),
+                 "r"(parity)
+                 : "memory");
+}
+
+/* A ring's slots are used in turns, counted from 0. */
+template <int TILE>
+__device__ void fill_slot(ring<TILE> &it, unsigned turn, const uint4 *from, int octets) {
+    const unsigned slot = turn % SLOTS, filled = address_of(&it.filled[slot]);
+    const unsigned bytes = unsigned(octets) * TILE * sizeof(uint4);
+    await(it.emptied[slot], (turn / SLOTS + 1) % 2);
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(filled), "r"(bytes)
+                 : "memory");
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+                 "[%0], [%1], %2, [%3];" ::"r"(address_of(it.slots[slot])),
+                 "l"(from), "r"(bytes), "r"(filled)
+                 : "memory");
+}
+
+/* Waits for a slot, and describes it to wgmma from `first_row` on: the address, the step to the
+ * next octet, and the step to the next eight rows, all in units of 16 bytes. */
+template <int TILE>
+__device__ uint64_t take_slot(ring<TILE> &it, unsigned turn, int first_row) {
+    await(it.filled[turn % SLOTS], turn / SLOTS % 2);
+    const unsigned address = (address_of(it.slots[turn % SLOTS] + first_row) & 0x3ffff) / 16;
+    return uint64_t(8) << 32 | (unsigned(TILE) << 16 | address);
+}
+
+template <int TILE>
+__device__ void release_slot(ring<TILE> &it, unsigned turn) {
+    if (lane_id() == 0)
+        asm volatile(
+            "mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_of(&it.emptied[turn % SLOTS]))
+            : "memory");
+}
+
+#define NF_FOUR_SUMS(at) "+f"(sums[at]), "+f"(sums[at + 1]), "+f"(sums[at + 2]), "+f"(sums[at + 3])
+#define NF_SIXTEEN_SUMS(at)                                                                        \
+    NF_FOUR_SUMS(at), NF_FOUR_SUMS(at + 4), NF_FOUR_SUMS(at + 8), NF_FOUR_SUMS(at + 12)
+#define NF_SPAN_SUMS(at)                                                                           \
+    NF_SIXTEEN_SUMS(at), NF_SIXTEEN_SUMS(at + 16), NF_SIXTEEN_SUMS(at + 32),                       \
+        NF_SIXTEEN_SUMS(at + 48)
+#define NF_ALL_SUMS NF_SPAN_SUMS(0), NF_SPAN_SUMS(64)
+
+constexpr int TILE_SPANS = CENTER_TILE / SPAN;
+using tile_products = float[TILE_SPANS * SPAN_PRODUCTS];
+
+__device__ void start_product(tile_products &sums, uint64_t rows, uint64_t centers, int adds) {
+    asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %130, 0;\n"
+                 "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"
+                 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, "
+                 "%13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, "
+                 "%26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, "
+                 "%39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, "
+                 "%52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, "
+                 "%65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, "
+                 "%78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, "
+                 "%91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, "
+                 "%104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, "
+                 "%117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+                 "}, %128, %129, adds, 1, 1, 0, 0; }"
+                 : NF_ALL_SUMS
+                 : "l"(rows), "l"(centers), "r"(adds));
+}
+
+template <int STEPS>
+__device__ void start_products(tile_products &sums, uint64_t rows, uint64_t centers, bool adds) {
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+#pragma unroll
+    for (int step = 0; step < STEPS; step++)
+        start_product(sums, rows + 2 * ROW_TILE * step, centers + 2 * CENTER_TILE * step,
+                      adds || step > 0);
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+/* Barriers 1 and 2 let a group start on a tile of centres once the other has started on this many
+ * of its slots. */
+constexpr int LEADING_SLOTS = 2;
+
+__device__ void await_turn(int group) {
+    asm volatile("bar.sync %0, %1;" ::"r"(1 + group), "n"(MULTIPLIERS) : "memory");
+}
+
+__device__ void pass_turn(int group) {
+    asm volatile("bar.arrive %0, %1;" ::"r"(2 - group), "n"(MULTIPLIERS) : "memory");
+}
+
+/* If a tile of rows fits in its ring, it stays there for all centres. */
+__device__ bool rows_stay(const product_job &job) {
+    return job.octets <= SLOTS * SLOT_OCTETS;
+}
+
+__device__ void supply(const product_job &job, shared_memory &shared) {
+    unsigned row_turn = 0, center_turn = 0;
+    for (int tile = int(blockIdx.x); tile * ROW_TILE < job.count; tile += int(gridDim.x)) {
+        const uint4 *rows = job.work.halves + int64_t(tile) * job.octets * ROW_TILE,
+                    *centers = job.centers;
+        for (int center_tile = 0; center_tile * TILE_SPANS < job.spans; center_tile++) {
+#pragma unroll 1
+            for (int octet = 0; octet < job.octets; octet += SLOT_OCTETS) {
+                const int octets = min(SLOT_OCTETS, job.octets - octet);
+                if (center_tile == 0 || !rows_stay(job))
+                    fill_slot(shared.rows, row_turn++, rows + octet * ROW_TILE, octets);
+                fill_slot(shared.centers, center_turn++, centers, octets);
+                centers += octets * CENTER_TILE;
+            }
+        }
+    }
+}
+
+struct multiplier {
+    const product_job &job;
+    shared_memory &shared;
+    int group;
+    unsigned row_turn = 0, center_turn = 0;
+
+    __device__ void release(unsigned slots_back, bool rows_leave) const {
+        release_slot(shared.centers, center_turn - slots_back);
+        if (rows_leave) release_slot(shared.rows, row_turn - slots_back);
+    }
+
+    __device__ void multiply(tile_products &sums, bool rows_leave) {
+        const int lead =
+            min(LEADING_SLOTS, (job.octets - 1) / SLOT_OCTETS + 1) * SLOT_OCTETS - SLOT_OCTETS;
+        const unsigned first_row_turn = row_turn;
+        await_turn(group);
+        int octet = 0;
+        if (job.octets >= SLOT_OCTETS) {
+            asm volatile("" : NF_ALL_SUMS::"memory");
+#pragma unroll 1
+            do {
+                const uint64_t rows = take_slot(shared.rows, row_turn++, group * GROUP_ROWS);
+                start_products<SLOT_OCTETS / 2>(
+                    sums, rows, take_slot(shared.centers, center_turn++, 0), octet > 0);
+                if (octet == lead) pass_turn(group);
+                asm volatile("wgmma.wait_group.sync.aligned 1;" ::: "memory");
+                if (octet > 0) release(2, rows_leave);
+                octet += SLOT_OCTETS;
+            } while (octet + SLOT_OCTETS <= job.octets);
+            asm volatile("wgmma.wait_group.sync.aligned 0;" : NF_ALL_SUMS::"memory");
+            release(1, rows_leave);
+        }
+        if (octet < job.octets) {
+            const uint64_t rows = take_slot(shared.rows, row_turn++, group * GROUP_ROWS);
+            const uint64_t centers = take_slot(shared.centers, center_turn++, 0);
+            if (octet == lead) pass_turn(group);
+#pragma unroll 1
+            for (int done = 0; octet + done < job.octets; done += 2) {
+                start_products<1>(sums, rows + done * ROW_TILE, centers + done * CENTER_TILE,
+                                  octet + done > 0);
+                asm volatile("wgmma.wait_group.sync.aligned 0;" : NF_ALL_SUMS::"memory");
+            }
+            release(1, rows_leave);
+        }
+        if (!rows_leave) row_turn = first_row_turn;
+    }
+};
+
+__device__ void rank_rows(const product_job &job, shared_memory &shared) {
+    const int warp = __shfl_sync(ALL_LANES, int(threadIdx.x) / WARP, 0); /* known to be uniform */
+    const int step = int(gridDim.x) * ROW_TILE;
+    const pass_figures figures = *job.figures;
+    multiplier own = {job, shared, warp * WARP_ROWS / GROUP_ROWS};
+    if (own.group == 1) pass_turn(own.group);
+    int tied_centers = 0;
+    tile_products products = {};
+    row_pair rows(job, int(blockIdx.x) * ROW_TILE + warp * WARP_ROWS);
+    for (int first = int(blockIdx.x) * ROW_TILE; first < job.count; first += step) {
+        pair_watch<MULTIPLIERS> watch(job, figures, rows, shared.lists);
+        if (first + step < job.count) rows = {job, first + step + warp * WARP_ROWS};
+        for (int span = 0; span < job.spans; span += TILE_SPANS) {
+            const span_terms terms = {job, span};
+            own.multiply(products, span + TILE_SPANS >= job.spans || !rows_stay(job));
+            const span_terms further = {job, min(span + 1, job.spans - 1)};
+            watch.take(terms, products);
+            if (span + 1 < job.spans) watch.take(further, products + SPAN_PRODUCTS);
+        }
+        tied_centers += watch.finish(job);
+    }
+    if (own.group == 0) await_turn(own.group);
+    count_tied_centers(job, tied_centers);
+}
+
+#endif
+
+__global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
+    rank_on_hopper([[maybe_unused]] const __grid_constant__ product_job job) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    extern __shared__ __align__(128) unsigned char bytes[];
+    shared_memory &shared = *reinterpret_cast<shared_memory *>(bytes);
+    if (threadIdx.x < SLOTS) {
+        open_barrier(shared.rows.filled[threadIdx.x], 1);
+        open_barrier(shared.centers.filled[threadIdx.x], 1);
+        open_barrier(shared.rows.emptied[threadIdx.x], MULTIPLIERS / WARP);
+        open_barrier(shared.centers.emptied[threadIdx.x], MULTIPLIERS / WARP);
+        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    }
+    if (is_abandoned(job.abandoned)) return;
+    if (threadIdx.x >= MULTIPLIERS) {
+        asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+        if (threadIdx.x == MULTIPLIERS) supply(job, shared);
+    } else {
+        asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+        rank_rows(job, shared);
+    }
+#endif
+}
+
+} // namespace
+
+bool has_hopper_products(const nf_context *context) {
+    return !context->plan_for_oldest_gpu && compiled_for(rank_on_hopper) == 90;
+}
+
+nf_status launch_hopper_products(nf_context *context, const product_job &job) {
+    /* Blocks see a cancel only as they start, so each takes no more than about 50 ms. */
+    constexpr double MOST_BLOCK_OCTETS = 1e6;
+    const int64_t tiles = nf_ceil_div(job.count, ROW_TILE);
+    const int64_t at_once = context->plan_for_large_job ? 2 : context->gpu->multiprocessors;
+    const double octets = double(tiles) * job.spans * (job.octets + SLOT_OCTETS);
+    const int64_t waves = 1 + int64_t(octets / double(at_once) / MOST_BLOCK_OCTETS);
+    return launch_shared(context, rank_on_hopper, unsigned(nf_min(tiles, waves * at_once)),
+                         MULTIPLIERS + GROUP_THREADS, sizeof(shared_memory), job);
+}
+
+} // namespace nf::kmeans

@@ -1,0 +1,114 @@
+/* Giving each series its nearest centre, and each empty cluster a series. */
+#include "core/memory.h"
+#include "core/progress.h"
+#include "engines/elastic/neighbors.h"
+#include "jobs/kmeans/dba/fit.h"
+
+static nf_status offer_centers(nf_context *context, const nf_series_fit *fit,
+                               const nf_centers *centers, const nf_dtw_nearest *nearest) {
+    const nf_dtw_ops *ops = nf_dtw_ops_of(context);
+    const nf_dtw_measure *measure = &fit->measure;
+    const int64_t n = fit->x.count, k = centers->count;
+    const size_t size = nf_real_size(measure->dtype);
+    nf_dtw_block block = {.measure = measure};
+    NF_TRY(nf_centers_prepare(context, fit, centers, &block.columns));
+    const double work = (double)measure->channels *
+                        nf_dtw_cells(measure->radius, fit->x.samples / n, block.columns.longest);
+    int64_t rows = nf_max(1, nf_min(n, ops->block_pairs(context, measure, work) / k));
+    while (rows > 1 &&
+           !nf_memory_fits(context, context->device, 4.0 * (double)(rows * k) * (double)size))
+        rows /= 2;
+    NF_TRY(nf_alloc(context, context->device, rows * k, size, "a block of distances",
+                    &block.distances));
+    for (int64_t first = 0; first < n; first += rows) {
+        block.rows = nf_set_slice(&fit->series, first, nf_min(rows, n - first));
+        const double before = context->progress.done;
+        NF_TRY(ops->measure(context, &block));
+        NF_TRY(ops->merge(context, &block, nearest));
+        NF_TRY(nf_progress_reach(context, before + (double)(block.rows.count * k)));
+    }
+    return NF_OK;
+}
+
+nf_status nf_nearest_centers(nf_context *context, const nf_series_fit *fit,
+                             const nf_centers *centers, int64_t k, int64_t *indices,
+                             double *distances) {
+    const nf_dtype dtype = fit->measure.dtype;
+    const nf_scope scope = nf_scope_open(context);
+    nf_dtw_nearest nearest;
+    NF_TRY(nf_dtw_nearest_open(context, dtype, fit->x.count, k, &nearest));
+    NF_TRY(offer_centers(context, fit, centers, &nearest));
+    NF_TRY(nf_dtw_nearest_fetch(context, &nearest, dtype, fit->x.count, indices, distances));
+    /* Widens in place, from the end. */
+    for (int64_t at = dtype == NF_FLOAT32 ? fit->x.count * k : 0; at-- > 0;) {
+        float single;
+        memcpy(&single, (const char *)distances + (size_t)at * sizeof single, sizeof single);
+        distances[at] = single;
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+typedef struct labelling {
+    bool *filled; /* by cluster */
+    bool moved;
+} labelling;
+
+static nf_status relabel(nf_context *context, nf_series_fit *fit, labelling *it) {
+    NF_TRY(nf_nearest_centers(context, fit, &fit->centers, 1, fit->new_labels, fit->errors));
+    memset(it->filled, 0, (size_t)fit->centers.count * sizeof *it->filled);
+    double inertia = 0;
+    for (int64_t at = 0; at < fit->x.count; at++) {
+        if (isinf(fit->errors[at]))
+            return nf_dtw_fail_overflow(context, &fit->measure, &fit->x, at, &fit->x, -1);
+        const bool counts = fit->weights[at] > 0;
+        it->moved |= counts && fit->labels[at] != fit->new_labels[at];
+        fit->labels[at] = fit->new_labels[at];
+        if (counts) it->filled[fit->new_labels[at]] = true;
+        inertia += fit->weights[at] * fit->errors[at];
+    }
+    fit->inertia = inertia;
+    fit->empty = 0;
+    for (int64_t cluster = 0; cluster < fit->centers.count; cluster++)
+        fit->empty += !it->filled[cluster];
+    return NF_OK;
+}
+
+static int64_t farthest_series(const nf_series_fit *fit) {
+    int64_t farthest = -1;
+    for (int64_t at = 0; at < fit->x.count; at++)
+        if (fit->weights[at] > 0 && fit->errors[at] > (farthest < 0 ? 0 : fit->errors[farthest]))
+            farthest = at;
+    return farthest;
+}
+
+/* No series comes off worse, since these centres served none. So rounds that bring the farthest
+ * one nearer cannot go on for ever. */
+static nf_status reseed(nf_context *context, nf_series_fit *fit, labelling *it, bool *helped) {
+    const int64_t farthest = farthest_series(fit);
+    *helped = false;
+    if (farthest < 0) return NF_OK;
+    const double error = fit->errors[farthest];
+    for (int64_t cluster = 0; cluster < fit->centers.count; cluster++) {
+        if (it->filled[cluster]) continue;
+        const int64_t series = farthest_series(fit);
+        if (series < 0) break;
+        NF_TRY(nf_center_take(context, fit, &fit->centers, cluster, series));
+        NF_TRY(nf_progress_add(context, 0, 0));
+        fit->errors[series] = 0;
+    }
+    NF_TRY(relabel(context, fit, it));
+    *helped = fit->errors[farthest] < error;
+    return NF_OK;
+}
+
+nf_status nf_label_series(nf_context *context, nf_series_fit *fit, bool *moved) {
+    const nf_scope scope = nf_scope_open(context);
+    labelling it = {0};
+    NF_TRY(nf_alloc(context, NF_CPU, fit->centers.count, sizeof(bool), "the labels", &it.filled));
+    NF_TRY(relabel(context, fit, &it));
+    for (bool helped = true; helped && fit->empty > 0;) NF_TRY(reseed(context, fit, &it, &helped));
+    *moved = it.moved;
+    nf_scope_close(context, scope);
+    return NF_OK;
+}

@@ -1,0 +1,49 @@
+/* How far a filter's float32 figures can be from the reference's. All is in the frame, where x is a
+ * row and c a centre.
+ *
+ * A direct filter sums squared differences. Its error is relative, but for the rounding of x and c
+ * into the frame, which moves a distance D by at most u (2 |x| + D).
+ *
+ * A product filter ranks the scores |c|^2 / 2 - x.c, whose error E(|c|) grows with |c|. The nearest
+ * centre is no farther than the smallest one, so its norm is at most R = 2 |x| + min |c|, and
+ * beyond R scores rise faster than E. Its score is therefore within 2 E(R) of the least computed,
+ * however far off another centre is. */
+#ifndef NF_JOBS_KMEANS_MARGINS_H
+#define NF_JOBS_KMEANS_MARGINS_H
+
+#include <math.h>
+
+#include "core/base.h"
+
+#define NF_ROUNDOFF 0x1p-24F /* u */
+
+/* Added to a distance or a norm, this covers all that underflows. */
+#define NF_UNDERFLOW 0x1p-50F
+
+/* A coordinate of the centres that pad a direct filter of up to 16 columns. */
+#define NF_FAR_AWAY 0x1p60F
+
+/* Above this relative error, scores need not rise faster than E, so R is the largest norm. */
+#define NF_SMALL_ERROR 0.03F
+
+/* The relative error after `count` roundings. */
+static inline float nf_error_of(double count) {
+    return (float)expm1(1.01 * count * (double)NF_ROUNDOFF);
+}
+
+/* The relative error of a direct filter's distance, if a square passes through `sums` additions. */
+static inline float nf_direct_error(double sums) {
+    return nf_error_of(sums / 2 + 12);
+}
+
+/* At most the true distance of the centre computed at `second`, less that of the one at `best`.
+ * These are roots, and `norm` is |x|. It serves numbers and vectors. */
+#define NF_DIRECT_GAP(best, second, norm, error)                                                   \
+    ((second) * (1 - (error)) - ((best) + 6 * NF_ROUNDOFF * (norm) + NF_UNDERFLOW) * (1 + (error)))
+
+/* What the reference's own rounding adds to a product filter's margin, as a multiple of |x|^2. */
+static inline float nf_reference_error(int64_t d) {
+    return (float)(d + 2) * 0x1p-51F;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* Opening a table: its type, its place on the device, its frame, and the first centres. */
+#include "core/cuda_module.h"
+#include "core/memory.h"
+#include "data/set.h"
+#include "jobs/kmeans/ranges.h"
+
+/* Larger blocks stream no faster. */
+static const double MOST_BLOCK_BYTES = 256e6;
+
+static int64_t rows_that_fit(nf_context *context, const nf_kmeans_table *table) {
+    enum { AMPLE_LIMBS = 6 }; /* the values are yet to be read */
+    nf_kmeans_job job = table->job;
+    job.grid.limbs = AMPLE_LIMBS;
+    nf_memory_needs needs = table->ops->needs(context, &job);
+
+    /* The driver's own: four sets of centres, k-means++'s figures, and each row's value, weight,
+     * label, closest distance and widened label. */
+    const double trials = table->is_seeded ? NF_MOST_TRIALS : 0;
+    needs.fixed += 8 * (4 * (double)job.k + trials + 2) * (double)(job.d + 1) +
+                   8 * (trials + 4) * (double)nf_tiles_of(job.n);
+    needs.a_row +=
+        (double)(nf_set_bytes_per_sample(&table->source, nf_rows_form(context, job.dtype)) *
+                 job.d) +
+        (table->weights.values ? 24 : 16);
+    if (job.n <= needs.most_rows &&
+        nf_memory_fits(context, context->device, needs.fixed + needs.a_row * (double)job.n))
+        return job.n;
+
+    /* On the CPU, the state of all rows counts against the limit too. */
+    if (context->device == NF_CPU) needs.fixed += 8 * (double)job.n;
+    int64_t tiles =
+        nf_min(nf_tiles_of(job.n) / 2, (int64_t)(MOST_BLOCK_BYTES / needs.a_row / NF_TILE_ROWS));
+    while (tiles > 1 && !nf_memory_fits(context, context->device,
+                                        needs.fixed + needs.a_row * (double)(tiles * NF_TILE_ROWS)))
+        tiles = tiles * 3 / 4;
+    return nf_min(job.n, nf_max(1, tiles) * NF_TILE_ROWS);
+}
+
+static nf_status place_rows(nf_context *context, nf_kmeans_table *table) {
+    static const int32_t no_label = NF_NO_LABEL;
+    const int64_t n = table->job.n;
+    nf_rows *whole = &table->whole;
+    table->block_rows = rows_that_fit(context, table);
+    *whole = (nf_rows){.count = n};
+    if (!nf_table_streams(table)) NF_TRY(nf_bring_rows(context, table, whole));
+
+    const nf_device home = nf_table_streams(table) ? NF_CPU : context->device;
+    if (table->is_seeded)
+        NF_TRY(nf_alloc(context, home, n, sizeof(float), "the start", &whole->closest));
+    NF_TRY(nf_alloc(context, home, n, sizeof no_label, "the labels", &whole->labels));
+    return nf_fill(context, home, whole->labels, n, &no_label, sizeof no_label);
+}
+
+nf_status nf_kmeans_table_place(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
+    nf_kmeans_job *job = &table->job;
+    table->ops = context->device == NF_CUDA ? context->cuda->kmeans : &nf_kmeans_cpu_ops;
+    job->n = table->source.count;
+    job->d = table->source.longest;
+    NF_TRY(nf_choose_row_type(context, table, centers));
+    return place_rows(context, table);
+}
+
+nf_status nf_kmeans_table_begin(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
+    nf_kmeans_job *job = &table->job;
+    NF_TRY(nf_alloc(context, context->device, job->k, (size_t)job->d * sizeof(double),
+                    "the centres", &job->centers));
+    NF_TRY(table->ops->begin(context, job));
+    if (!centers) return NF_OK;
+    if (!job->keeps_sums)
+        return nf_fetch_rows(context, centers, 0, job->k, context->device, job->centers);
+
+    /* A fit's centres have the table's type from the start. */
+    const nf_scope scope = nf_scope_open(context);
+    nf_series_set set;
+    NF_TRY(nf_set_prepare(context, centers, 0, job->k, nf_rows_form(context, job->dtype), &set));
+    nf_array rounded = nf_array_2d(set.values, job->dtype, job->k, job->d);
+    rounded.device = (int32_t)context->device;
+    nf_source source;
+    NF_TRY(nf_source_of_table(context, centers->name, &rounded, &source));
+    NF_TRY(nf_fetch_rows(context, &source, 0, job->k, context->device, job->centers));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
+    NF_TRY(nf_kmeans_table_place(context, table, centers));
+    if (table->plan) {
+        table->job.frame.scale = table->plan->scale;
+        table->job.seeding_unit = table->plan->seeding_unit;
+        table->job.grid = table->plan->grid;
+    } else {
+        nf_extent extent;
+        NF_TRY(nf_find_extent(context, table, &extent));
+        NF_TRY(nf_fit_ranges(context, table, extent, centers ? centers->magnitude : 0));
+    }
+    NF_TRY(nf_place_origin(context, table));
+    return nf_kmeans_table_begin(context, table, centers);
+}

@@ -1,0 +1,189 @@
+/* The coarse steps behind nf_kmeans and nf_assign. The CPU and the CUDA module each fill this
+ * table. Pointers lead to the device that computes, unless a comment says otherwise.
+ *
+ * Steps that take rows work on any block of them, and leave partial results that do not depend on
+ * how the table was cut: exact sums (sums.h), or one figure for each tile. */
+#ifndef NF_JOBS_KMEANS_OPS_H
+#define NF_JOBS_KMEANS_OPS_H
+
+#include <float.h>
+
+#include "core/array.h"
+#include "jobs/kmeans/sums.h"
+
+NF_BEGIN_C
+
+enum { NF_TILE_ROWS = 256, NF_NO_LABEL = -1 };
+
+/* Filters see a value as the float nearest to  value * scale - origin[column].  So a common offset
+ * costs no precision, and squared distances stay below 2^116. */
+typedef struct nf_frame {
+    double scale;         /* a power of two */
+    const double *origin; /* numbers of the table's type */
+} nf_frame;
+
+typedef struct nf_kmeans_job {
+    int64_t n, d, k;
+    nf_dtype dtype; /* of the rows */
+    nf_frame frame;
+    double seeding_unit; /* unless 0, k-means++ measures in float64, and not in the frame */
+    bool keeps_sums;     /* not for nf_assign */
+    nf_sum_grid grid;
+    double *centers; /* (k, d) */
+    void *state;     /* the steps' own */
+} nf_kmeans_job;
+
+/* Rows `first` to `first + count - 1`, where `first` starts a tile. */
+typedef struct nf_rows {
+    int64_t first, count;
+    const void *values;
+    const double *weights; /* or NULL; read them through nf_row_weight */
+    int32_t *labels;       /* NF_NO_LABEL at first; the sums always agree with them */
+    float *closest;        /* while starting: squared distances to the centres so far, framed */
+    void *own;             /* NULL at first; what `label` keeps between its calls */
+} nf_rows;
+
+/* Sizes of values. */
+typedef struct nf_extent {
+    double least; /* other than 0 */
+    double most;  /* not finite if a value is not */
+} nf_extent;
+
+typedef struct nf_memory_needs {
+    double fixed, a_row;
+    int64_t most_rows; /* that a step takes at once */
+} nf_memory_needs;
+
+typedef struct nf_cluster {
+    double mass;  /* summed weights; 0 if it is empty */
+    double shift; /* the squared distance from its centre to its mean */
+} nf_cluster;
+
+/* Squared distances from a tile's rows to their centres. */
+typedef struct nf_tile_errors {
+    double sum;                 /* weighted */
+    double farthest, runner_up; /* of the rows that have weight */
+    int64_t row;                /* the first that is farthest, numbered in the table */
+} nf_tile_errors;
+
+typedef struct nf_measuring {
+    const double *common_center; /* stands in for every centre, unless NULL */
+    nf_tile_errors *tiles;       /* on the host, for the whole table */
+    /* Unless NULL, each row adds its error, in whole `error_unit`s, to its cluster's. */
+    uint64_t *cluster_errors;
+    double error_unit;
+    double too_far; /* unless 0, rows with this error or more cannot be the farthest */
+} nf_measuring;
+
+/* A row's potential is its weight times its squared distance to the closest centre so far. */
+enum { NF_MOST_TRIALS = 23, NF_NOWHERE = -1 };
+
+typedef struct nf_draw {
+    int64_t place; /* a tile, or a row; NF_NOWHERE if no potential is left */
+    double passed; /* how far into that place's potential */
+} nf_draw;
+
+/* The first place where the running sum exceeds `passed`. If rounding prevents that, the last
+ * place that has potential. */
+NF_INLINE nf_draw nf_draw_among(const double *potentials, int64_t count, double passed) {
+    nf_draw draw = {NF_NOWHERE, 0};
+    for (int64_t at = 0; at < count && passed >= 0; at++) {
+        if (potentials[at] == 0) continue;
+        draw.place = at;
+        draw.passed = passed;
+        passed -= potentials[at];
+    }
+    return draw;
+}
+
+typedef struct nf_seeding {
+    int trials;
+    double *points;     /* (1 + trials, d): the latest centre, then the candidates for the next */
+    double *potentials; /* (trials, tiles): what each candidate would leave */
+    double *totals;     /* (trials): their sums */
+    nf_draw *draws;     /* (trials), among the tiles */
+    double shares[NF_MOST_TRIALS]; /* random, from 0 up to 1 */
+} nf_seeding;
+
+typedef struct nf_kmeans_ops {
+    /* What `begin` and `label` will allocate. */
+    nf_memory_needs (*needs)(nf_context *context, const nf_kmeans_job *job);
+
+    /* Widens the host's `extent` to cover `count` values. */
+    nf_status (*scan)(nf_context *context, const void *values, nf_dtype dtype, int64_t count,
+                      nf_extent *extent);
+
+    /* Allocates the state, in the call's scope. The steps below need it. */
+    nf_status (*begin)(nf_context *context, nf_kmeans_job *job);
+
+    /* Takes note of job->centers, for the pass of `label` over all rows that follows. */
+    nf_status (*aim)(nf_context *context, const nf_kmeans_job *job);
+
+    /* Gives each row its nearest centre. It may allocate in the current scope, which must last as
+     * long as `rows`. */
+    nf_status (*label)(nf_context *context, const nf_kmeans_job *job, nf_rows *rows);
+
+    /* Makes a row, numbered in the table, the centre of an empty cluster, and its member. */
+    nf_status (*reseed)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        int64_t row, int32_t label);
+
+    /* Writes the means, rounded to the table's type; an empty cluster's is its centre. On the host
+     * it describes the clusters, and counts the rows with weight that moved since `aim`. */
+    nf_status (*average)(nf_context *context, const nf_kmeans_job *job, double *means,
+                         nf_cluster *clusters, int64_t *moved);
+
+    /* Gives the clusters' sums, (k, limbs, d + 1). */
+    nf_status (*sums)(nf_context *context, const nf_kmeans_job *job, const uint64_t **sums);
+
+    nf_status (*measure)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                         const nf_measuring *measuring);
+
+    nf_status (*widen_labels)(nf_context *context, const nf_rows *rows, int64_t *to);
+
+    /* A round of k-means++. The first step applies the latest centre to `closest`, and writes the
+     * potentials. The second makes the candidate that leaves least the latest centre and `center`,
+     * and turns the shares into draws. The third makes new candidates of the draws that fall in
+     * `rows`; a draw with no tile keeps the latest centre. */
+    nf_status (*try_candidates)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                                const nf_seeding *seeding);
+    nf_status (*choose)(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
+                        double *center);
+    nf_status (*draw)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const nf_seeding *seeding);
+} nf_kmeans_ops;
+
+extern const nf_kmeans_ops nf_kmeans_cpu_ops;
+
+NF_INLINE int64_t nf_tiles_of(int64_t rows) {
+    return nf_ceil_div(rows, NF_TILE_ROWS);
+}
+
+NF_INLINE const void *nf_row_values(const nf_kmeans_job *job, const nf_rows *rows, int64_t at) {
+    return (const char *)rows->values + (size_t)(at * job->d) * nf_real_size(job->dtype);
+}
+
+NF_INLINE double nf_row_weight(const nf_kmeans_job *job, const nf_rows *rows, int64_t at) {
+    return rows->weights ? nf_grid_weight(&job->grid, rows->weights[at]) : 1;
+}
+
+NF_INLINE bool nf_may_be_farthest(const nf_measuring *how, double weight, double error) {
+    return weight > 0 && (how->too_far == 0 || error < how->too_far);
+}
+
+NF_INLINE double nf_framed(nf_frame frame, double value, int64_t column) {
+    return value * frame.scale - frame.origin[column];
+}
+
+/* What `closest` holds of a float64 squared distance, where the job has a seeding unit. */
+NF_INLINE float nf_in_seeding_units(const nf_kmeans_job *job, double error) {
+    const double scaled = error * job->seeding_unit;
+    return scaled < (double)FLT_MAX ? (float)scaled : FLT_MAX;
+}
+
+NF_INLINE double nf_rounded_to(nf_dtype dtype, double value) {
+    return dtype == NF_FLOAT32 ? (double)(float)value : value;
+}
+
+NF_END_C
+
+#endif

@@ -1,0 +1,50 @@
+/* The loop that defines "nearest". Filters only narrow down which centres it must compare. */
+#ifndef NF_JOBS_KMEANS_REFERENCE_H
+#define NF_JOBS_KMEANS_REFERENCE_H
+
+#include <math.h>
+
+#include "core/array.h"
+
+NF_INLINE double nf_squared_distance(const void *row, nf_dtype dtype, const double *center,
+                                     int64_t d) {
+    double sum = 0;
+    for (int64_t column = 0; column < d; column++) {
+        const double apart = nf_get_real(row, dtype, column) - center[column];
+        sum += apart * apart;
+    }
+    return sum;
+}
+
+typedef struct nf_nearest {
+    double distance;
+    int32_t center;
+} nf_nearest;
+
+NF_INLINE nf_nearest nf_nearer(nf_nearest a, nf_nearest b) {
+    return a.distance < b.distance || (a.distance == b.distance && a.center < b.center) ? a : b;
+}
+
+/* The two least squared distances, summed in float64 but in any order. */
+typedef struct nf_quick_ranking {
+    double best, second;
+    int32_t center;
+} nf_quick_ranking;
+
+#define NF_EMPTY_RANKING                                                                           \
+    { INFINITY, INFINITY, 0 }
+
+static inline void nf_rank_quickly(nf_quick_ranking *it, double distance, int32_t center) {
+    if (distance < it->best)
+        *it = (nf_quick_ranking){distance, it->best, center};
+    else if (distance < it->second)
+        it->second = distance;
+}
+
+/* Whether the reference must agree. Either sum errs by under (d + 1) 2^-53 of itself, and by what
+ * underflows. */
+static inline bool nf_ranking_is_sure(nf_quick_ranking it, int64_t d) {
+    return it.best * (1 + (double)(d + 2) * 0x1p-50) + 0x1p-1000 < it.second;
+}
+
+#endif

@@ -1,0 +1,176 @@
+/* Leaving a local minimum: the centres that are missed least go to split the clusters with the
+ * largest errors, and a run of Lloyd's method tells whether that paid. */
+#include <stdlib.h>
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "jobs/kmeans/fit.h"
+#include "nearfar/dtw.h"
+
+/* The first attempt moves one centre in this many. Each failure halves that, and then single moves
+ * go down the rankings until this many have failed. */
+enum { CENTERS_PER_MOVE = 10, PATIENCE = 3 };
+
+/* A smaller share of the inertia is kept, but counts as a failure. */
+static const double WORTHWHILE_GAIN = 1e-4;
+
+/* How far from a cluster's centre its new neighbour starts, as a share of the cluster's radius. */
+static const double SPLIT_OFFSET = 0.05;
+
+typedef struct ranked {
+    double figure;
+    int64_t cluster;
+} ranked;
+
+/* The best centres so far, and what is known of their clusters. All is on the host. */
+typedef struct refining {
+    nf_fit *fit;
+    double *best, *attempt;
+    int64_t *neighbors;
+    double *radii;
+    ranked *by_use, *by_error; /* the least useful first, and the worst first */
+    bool *involved;
+    uint64_t *errors, *errors_on_device;
+} refining;
+
+static int by_figure(const void *left, const void *right) {
+    const ranked *a = left, *b = right;
+    if (a->figure != b->figure) return a->figure < b->figure ? -1 : 1;
+    return a->cluster < b->cluster ? -1 : 1;
+}
+
+/* A centre's use is what merging its cluster with the nearest would cost (Ward, 1963). */
+static nf_status rank_by_use(nf_context *context, refining *it) {
+    const nf_kmeans_job *job = &it->fit->table.job;
+    nf_measure measure = NF_MEASURE_INIT;
+    nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
+    measure.metric = NF_METRIC_EUCLIDEAN;
+    measure.root = 0;
+    options.measure = &measure;
+    double *squares = it->attempt;
+    const nf_collection centers = {.values = nf_array_2d(it->best, NF_FLOAT64, job->k, job->d)};
+    const nf_array indices = nf_array_2d(it->neighbors, NF_INT64, job->k, 1);
+    const nf_array distances = nf_array_2d(squares, NF_FLOAT64, job->k, 1);
+
+    const nf_scope scope = nf_scope_open(context);
+    const nf_device_wish wish = nf_pin_device(context);
+    const nf_status status = nf_neighbors(context, &centers, NULL, &options, &indices, &distances);
+    nf_unpin_device(context, wish);
+    NF_TRY(status);
+    nf_scope_close(context, scope);
+
+    for (int64_t at = 0; at < job->k; at++) {
+        const double own = it->fit->clusters[at].mass;
+        const double other = it->fit->clusters[it->neighbors[at]].mass;
+        it->by_use[at] = (ranked){own > 0 ? own * other / (own + other) * squares[at] : 0, at};
+    }
+    qsort(it->by_use, (size_t)job->k, sizeof(ranked), by_figure);
+    return NF_OK;
+}
+
+static nf_status rank_by_error(nf_context *context, refining *it, double inertia) {
+    static const uint64_t zero = 0;
+    const int64_t k = it->fit->table.job.k;
+    const nf_measuring measuring = {.cluster_errors = it->errors_on_device,
+                                    .error_unit = fmax(inertia * 0x1p-60, 0x1p-1000)};
+    NF_TRY(nf_fill(context, context->device, it->errors_on_device, k, &zero, sizeof zero));
+    NF_TRY(nf_measure_errors(context, it->fit, measuring, &inertia));
+    NF_TRY(nf_copy(context, NF_CPU, it->errors, context->device, it->errors_on_device,
+                   k * (int64_t)sizeof zero));
+    for (int64_t at = 0; at < k; at++) {
+        const double error = (double)it->errors[at] * measuring.error_unit;
+        it->by_error[at] = (ranked){-error, at};
+        it->radii[at] = error > 0 ? sqrt(error / it->fit->clusters[at].mass) : 0;
+    }
+    qsort(it->by_error, (size_t)k, sizeof(ranked), by_figure);
+    return NF_OK;
+}
+
+static nf_status keep_as_best(nf_context *context, refining *it, double inertia) {
+    const nf_kmeans_job *job = &it->fit->table.job;
+    NF_TRY(nf_copy(context, NF_CPU, it->best, context->device, job->centers, nf_center_bytes(job)));
+    NF_TRY(rank_by_use(context, it));
+    return rank_by_error(context, it, inertia);
+}
+
+static void split(refining *it, int64_t cluster, int64_t with) {
+    const nf_kmeans_job *job = &it->fit->table.job;
+    const double reach = SPLIT_OFFSET * it->radii[cluster] / sqrt((double)job->d);
+    for (int64_t column = 0; column < job->d; column++) {
+        const double value = it->best[cluster * job->d + column];
+        const double offset = reach * (2 * nf_random_share(it->fit) - 1);
+        const double shifted = nf_rounded_to(job->dtype, value + offset);
+        it->attempt[with * job->d + column] = isfinite(shifted) ? shifted : value;
+    }
+}
+
+/* Makes up to `moves` moves, after passing over some of the least useful centres and some of the
+ * worst clusters. A moved centre's neighbour takes over its rows, and so must stay. */
+static void plan_attempt(refining *it, int64_t moves, int64_t next_center, int64_t next_cluster) {
+    const nf_kmeans_job *job = &it->fit->table.job;
+    memcpy(it->attempt, it->best, (size_t)nf_center_bytes(job));
+    memset(it->involved, 0, (size_t)job->k * sizeof *it->involved);
+    for (; moves > 0; moves--) {
+        while (next_cluster < job->k && it->involved[it->by_error[next_cluster].cluster])
+            next_cluster++;
+        if (next_cluster >= job->k) return;
+        const int64_t cluster = it->by_error[next_cluster].cluster;
+        it->involved[cluster] = true;
+        while (next_center < job->k && it->involved[it->by_use[next_center].cluster]) next_center++;
+        if (next_center >= job->k) return;
+        const int64_t center = it->by_use[next_center].cluster;
+        it->involved[center] = it->involved[it->neighbors[center]] = true;
+        split(it, cluster, center);
+    }
+}
+
+static nf_status open_refining(nf_context *context, refining *it) {
+    const nf_kmeans_job *job = &it->fit->table.job;
+    const char *what = "refining";
+    NF_TRY(nf_alloc(context, NF_CPU, nf_center_bytes(job), 1, what, &it->best));
+    NF_TRY(nf_alloc(context, NF_CPU, nf_center_bytes(job), 1, what, &it->attempt));
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *it->neighbors, what, &it->neighbors));
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *it->radii, what, &it->radii));
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *it->by_use, what, &it->by_use));
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *it->by_error, what, &it->by_error));
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *it->involved, what, &it->involved));
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *it->errors, what, &it->errors));
+    return nf_alloc(context, context->device, job->k, sizeof *it->errors, what,
+                    &it->errors_on_device);
+}
+
+static nf_status set_centers(nf_context *context, const nf_kmeans_job *job, const double *centers) {
+    return nf_copy(context, context->device, job->centers, NF_CPU, centers, nf_center_bytes(job));
+}
+
+nf_status nf_refine(nf_context *context, nf_fit *fit, nf_outcome *outcome) {
+    const nf_kmeans_job *job = &fit->table.job;
+    if (job->k == 1 || outcome->inertia == 0) return NF_OK;
+
+    /* No scope: labelling may allocate what must outlast this. */
+    refining it = {.fit = fit};
+    NF_TRY(open_refining(context, &it));
+    NF_TRY(keep_as_best(context, &it, outcome->inertia));
+    int64_t moves = nf_max(1, job->k / CENTERS_PER_MOVE), failures = 0, moved;
+    while (failures < PATIENCE && outcome->inertia > 0) {
+        nf_outcome attempt;
+        plan_attempt(&it, moves, failures / 2, failures % 2);
+        NF_TRY(set_centers(context, job, it.attempt));
+        NF_TRY(nf_run_lloyd(context, fit, &attempt));
+        outcome->iterations += attempt.iterations;
+
+        if (attempt.inertia < outcome->inertia * (1 - WORTHWHILE_GAIN))
+            failures = 0;
+        else if (moves > 1)
+            moves /= 2;
+        else
+            failures++;
+        if (attempt.inertia < outcome->inertia) {
+            outcome->inertia = attempt.inertia;
+            outcome->converged = attempt.converged;
+            NF_TRY(keep_as_best(context, &it, attempt.inertia));
+        }
+    }
+    NF_TRY(set_centers(context, job, it.best));
+    return nf_regroup(context, fit, &moved);
+}

@@ -1,0 +1,180 @@
+#include "jobs/paths/edges.h"
+
+#include "core/memory.h"
+#include "core/progress.h"
+#include "core/threads.h"
+
+/* Lists are made in three steps: this one, counting node i's edges in offsets[i + 1], and
+ * allocate_lists. */
+static nf_status start_counting(nf_context *context, int64_t n, nf_dtype dtype, nf_edges *edges) {
+    *edges = (nf_edges){.n = n, .dtype = dtype};
+    NF_TRY(nf_alloc_zeros(context, n + 1, sizeof(int64_t), "the edges", &edges->offsets));
+    return NF_OK;
+}
+
+/* Leaves the start of list i in offsets[i + 1], which append moves on to its end. */
+static nf_status allocate_lists(nf_context *context, nf_edges *edges) {
+    int64_t total = 0;
+    for (int64_t node = 0; node < edges->n; node++) {
+        const int64_t count = edges->offsets[node + 1];
+        edges->offsets[node + 1] = total;
+        total += count;
+    }
+    NF_TRY(nf_alloc(context, NF_CPU, total, sizeof(int32_t), "the edges", &edges->nodes));
+    return nf_alloc(context, NF_CPU, total, nf_real_size(edges->dtype), "the edges",
+                    &edges->weights);
+}
+
+/* Only counts, until the lists are allocated. */
+static inline void append(const nf_edges *edges, int64_t from, int64_t to, double weight) {
+    const int64_t at = edges->offsets[from + 1]++;
+    if (!edges->nodes) return;
+    edges->nodes[at] = (int32_t)to;
+    nf_set_real(edges->weights, edges->dtype, at, weight);
+}
+
+static inline double weight_at(const nf_edges *edges, int64_t at) {
+    return edges->weights ? nf_get_real(edges->weights, edges->dtype, at) : 1;
+}
+
+/* Sets the pointer at `address` to the list's items as `dtype`, copied only if they are not. */
+static nf_status borrow(nf_context *context, nf_array list, nf_dtype dtype, void *address) {
+    const size_t size = nf_dtype_size((int32_t)dtype);
+    void *items = list.data;
+    if (list.dtype != (int32_t)dtype || list.strides[0] != (int64_t)size)
+        NF_TRY(nf_alloc(context, NF_CPU, list.shape[0], size, "the edges", &items));
+    memcpy(address, &items, sizeof items);
+    for (int64_t at = 0; items != list.data && at < list.shape[0]; at++) {
+        if (at % (NF_NODES_PER_POLL * NF_NODES_PER_POLL) == 0)
+            NF_TRY(nf_progress_add(context, 0, 0));
+        if (dtype == NF_INT32)
+            ((int32_t *)items)[at] = (int32_t)nf_index_at(&list, at);
+        else if (dtype == NF_INT64)
+            ((int64_t *)items)[at] = nf_index_at(&list, at);
+        else
+            nf_set_real(items, dtype, at,
+                        nf_element((char *)list.data + at * list.strides[0], (nf_dtype)list.dtype));
+    }
+    return NF_OK;
+}
+
+static nf_status borrow_lists(nf_context *context, const nf_paths_graph *graph, nf_edges *edges) {
+    *edges = (nf_edges){.n = graph->n, .dtype = graph->dtype};
+    NF_TRY(borrow(context, graph->offsets, NF_INT64, &edges->offsets));
+    NF_TRY(borrow(context, graph->targets, NF_INT32, &edges->nodes));
+    if (graph->unweighted) return NF_OK;
+    return borrow(context, graph->weights, graph->dtype, &edges->weights);
+}
+
+typedef struct listing {
+    const nf_paths_graph *graph;
+    const void *distances;
+    const nf_tracing *tracing;
+    nf_edges *edges;
+    nf_row_bands bands;
+} listing;
+
+static void list_row(const listing *job, int64_t from) {
+    /* Copies, which the stores cannot alias. */
+    const nf_paths_graph graph = *job->graph;
+    const nf_edges edges = *job->edges;
+    for (int64_t at = nf_row_start(&graph, from), end = nf_row_end(&graph, from); at < end; at++) {
+        const int64_t to = nf_entry_target(&graph, at);
+        const double weight = nf_weight_of(&graph, nf_entry(&graph, from, at));
+        if (weight == INFINITY || to == from) continue;
+        if (!job->distances ||
+            nf_keeps_edge(job->tracing, weight,
+                          nf_get_real(job->distances, graph.dtype, from * graph.n + to)))
+            append(&edges, from, to, weight);
+    }
+}
+
+static nf_status list_band(void *argument, int64_t index, int worker) {
+    (void)worker;
+    const listing *job = argument;
+    const nf_row_band band = nf_band_at(job->bands, index);
+    for (int64_t row = band.first; row < band.end; row++) list_row(job, row);
+    return NF_OK;
+}
+
+static nf_status make_lists(nf_context *context, listing *job) {
+    const nf_paths_graph *graph = job->graph;
+    job->bands = nf_bands_of(context, graph->n, nf_graph_entries(graph));
+    NF_TRY(start_counting(context, graph->n, graph->dtype, job->edges));
+    NF_TRY(nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job));
+    NF_TRY(allocate_lists(context, job->edges));
+    return nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job);
+}
+
+static nf_status append_turned(nf_context *context, const nf_edges *edges, bool also_as_they_are,
+                               const nf_edges *turned) {
+    for (int64_t from = 0; from < edges->n; from++) {
+        if (from % NF_NODES_PER_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
+        for (int64_t at = edges->offsets[from]; at < edges->offsets[from + 1]; at++) {
+            const double weight = weight_at(edges, at);
+            append(turned, edges->nodes[at], from, weight);
+            if (also_as_they_are) append(turned, from, edges->nodes[at], weight);
+        }
+    }
+    return NF_OK;
+}
+
+static nf_status turn(nf_context *context, const nf_edges *edges, bool also_as_they_are,
+                      nf_edges *turned) {
+    NF_TRY(start_counting(context, edges->n, edges->dtype, turned));
+    NF_TRY(append_turned(context, edges, also_as_they_are, turned));
+    NF_TRY(allocate_lists(context, turned));
+    return append_turned(context, edges, also_as_they_are, turned);
+}
+
+nf_status nf_edges_reverse(nf_context *context, const nf_edges *edges, nf_edges *reversed) {
+    return turn(context, edges, false, reversed);
+}
+
+/* Parallel edges do no harm, but an undirected graph that stores both directions would have each
+ * edge twice. */
+static nf_status merge_parallel(nf_context *context, const nf_edges *edges) {
+    const nf_scope scope = nf_scope_open(context);
+    int64_t *latest; /* where the latest edge kept to each node lies */
+    NF_TRY(nf_alloc(context, NF_CPU, edges->n, sizeof *latest, "the edges", &latest));
+    for (int64_t node = 0; node < edges->n; node++) latest[node] = -1;
+    for (int64_t from = 0, at = 0, kept = 0; from < edges->n; from++) {
+        for (; at < edges->offsets[from + 1]; at++) {
+            const int32_t to = edges->nodes[at];
+            double weight = nf_get_real(edges->weights, edges->dtype, at);
+            if (latest[to] < edges->offsets[from])
+                latest[to] = kept++;
+            else
+                weight = fmin(weight, nf_get_real(edges->weights, edges->dtype, latest[to]));
+            edges->nodes[latest[to]] = to;
+            nf_set_real(edges->weights, edges->dtype, latest[to], weight);
+        }
+        edges->offsets[from + 1] = kept;
+        if (from % NF_NODES_PER_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+nf_status nf_edges_of_graph(nf_context *context, const nf_paths_graph *graph, const void *distances,
+                            const nf_tracing *tracing, nf_edges *edges) {
+    listing job = {.graph = graph, .distances = distances, .tracing = tracing, .edges = edges};
+    NF_TRY(graph->sparse && !distances ? borrow_lists(context, graph, edges)
+                                       : make_lists(context, &job));
+    if (graph->directed) return NF_OK;
+    const nf_edges stored = *edges;
+    NF_TRY(turn(context, &stored, true, edges));
+    return merge_parallel(context, edges);
+}
+
+/* Walks up from each node, until it meets one that a walk has passed. */
+int64_t nf_node_on_loop(const int32_t *parents, int64_t n, int32_t *walks) {
+    for (int64_t node = 0; node < n; node++) walks[node] = NF_NO_NODE;
+    for (int32_t start = 0; start < n; start++) {
+        int32_t node = start;
+        for (; node != NF_NO_NODE && walks[node] == NF_NO_NODE; node = parents[node])
+            walks[node] = start;
+        if (node != NF_NO_NODE && walks[node] == start) return node;
+    }
+    return NF_NO_NODE;
+}

@@ -1,0 +1,276 @@
+/* The leading eigenpairs for PCA. Routes are tried from the fastest on, until one is known to have
+ * kept the requested values accurate:
+ *
+ *   1. The Gram matrix, by iteration or directly. Errors go with the largest value.
+ *   2. The Gram matrix, by Jacobi. Errors go with the columns that make up each vector.
+ *   3. Refining the small pairs of either. That halves the digits lost, if they are not too many.
+ *   4. QR of the table, then the singular values of R. That always halves them. */
+#include <inttypes.h>
+
+#include "core/progress.h"
+#include "jobs/pca/pca.h"
+
+/* Errors are about eps times a reference size. A value passes if it has this share of that size. */
+static const double DOUBLE_SHARE = 1e-3, SINGLE_SHARE = 1e-8;
+
+/* A deviation within this share of its reference size cannot be told from rounding. */
+static const double DOUBLE_NOISE = 5e-14, SINGLE_NOISE = 2.4e-7;
+
+typedef struct search {
+    const nf_spectrum_request *request;
+    nf_matrix gram;
+    nf_matrix vectors;    /* those found so far */
+    const nf_matrix *low; /* the request's, if the route in use needs it */
+    double *values;
+    double *squares; /* the diagonal of the Gram matrix */
+    double total;
+    int64_t rank; /* at most */
+} search;
+
+static nf_status open_search(nf_context *context, search *state) {
+    const int64_t size = state->request->tall.columns;
+    NF_TRY(nf_matrix_new(context, size, size, "the covariance", &state->gram));
+    NF_TRY(nf_doubles(context, size, &state->values));
+    NF_TRY(state->request->passes->gram(context, state->request->tall, state->low, state->gram));
+    NF_TRY(nf_matrix_read(context, nf_diagonal(state->gram), &state->squares));
+    for (int64_t at = 0; at < size; at++) {
+        state->total += state->squares[at];
+        state->rank += state->squares[at] > 0;
+    }
+    state->rank = nf_min(state->rank, state->request->most_rank);
+    nf_progress_start(context, "sweeps", 0);
+    if (isfinite(state->total)) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "the values of X are too far apart for float64");
+}
+
+/* Summing from the smallest value up lets a `retain` of 1 keep all that are not 0. */
+static int64_t count_wanted(const search *state, const double *descending) {
+    static const double ROUNDING = 1e-14;
+    const nf_spectrum_request *request = state->request;
+    if (request->k > 0) return request->k;
+    const double spare = request->retain == 1 ? 0 : (1 - request->retain + ROUNDING) * state->total;
+    int64_t count = nf_max(state->rank, 1);
+    for (double dropped = 0; count > 1; count--) {
+        dropped += fmax(descending[count - 1], 0);
+        if (dropped > spare) break;
+    }
+    return count;
+}
+
+static double needed_share(const search *state) {
+    return state->request->single ? SINGLE_SHARE : DOUBLE_SHARE;
+}
+
+static double least_wanted(const search *state) {
+    static const double NEARLY_ALL = 1 - 1e-9;
+    if (state->rank == 0) return INFINITY;
+    const int64_t count = state->request->retain > NEARLY_ALL
+                              ? state->rank
+                              : nf_min(state->rank, count_wanted(state, state->values));
+    return state->values[count - 1];
+}
+
+/* The largest reference size under which that value passes. */
+static double tolerable_reference(const search *state) {
+    return least_wanted(state) / needed_share(state);
+}
+
+/* For each vector v, the sum of v[i]^2 weights[i], as the tally's squares. */
+static nf_status weigh_vectors(nf_context *context, const search *state, const double *weights,
+                               nf_tally **sums) {
+    nf_matrix weighted = state->vectors;
+    double *roots;
+    NF_TRY(nf_doubles(context, weighted.columns, &roots));
+    for (int64_t at = 0; at < weighted.columns; at++) roots[at] = sqrt(weights[at]);
+    NF_TRY(nf_share(context, roots, weighted.columns, &weighted.factor));
+    return nf_tally_columns(context, nf_transposed(weighted), sums);
+}
+
+/* Iteration is tried where the matrix is many blocks wide, and gives up once it has cost about as
+ * much as finding all pairs. Its short steps leave a GPU idle, so there it pays later. */
+static nf_status try_iteration(nf_context *context, search *state, bool *found) {
+    static const struct {
+        int64_t least_size, least_widths, widths_per_restart;
+    } limits[] = {[NF_CPU] = {512, 24, 6}, [NF_CUDA] = {2048, 96, 32}};
+    const nf_spectrum_request *request = state->request;
+    const int64_t size = state->gram.rows, widths = size / nf_largest_width(request->k);
+    *found = false;
+    if (request->options.solver != NF_SOLVER_AUTO || request->k == 0 ||
+        size < limits[context->device].least_size || widths < limits[context->device].least_widths)
+        return NF_OK;
+    nf_largest_options options = NF_LARGEST_OPTIONS_INIT;
+    options.max_iter = widths / limits[context->device].widths_per_restart;
+    double residual;
+    NF_TRY(nf_matrix_new(context, request->k, size, "the eigenvectors", &state->vectors));
+    NF_TRY(nf_largest(context, &options, state->gram, state->values, state->vectors, &residual));
+    *found = residual <= options.tol;
+    return NF_OK;
+}
+
+static nf_status make_room_for_all(nf_context *context, search *state) {
+    const int64_t size = state->gram.rows;
+    if (state->vectors.rows == size) return NF_OK;
+    return nf_matrix_new(context, size, size, "the eigenvectors", &state->vectors);
+}
+
+/* Whether the values of a direct solve show that no column is small enough for Jacobi to pass. */
+static bool defeats_jacobi(const search *state) {
+    const double error = (double)state->gram.rows * NF_ROUNDOFF * state->values[0];
+    const double tolerable = (least_wanted(state) + error) / needed_share(state);
+    for (int64_t at = 0; at < state->gram.rows; at++)
+        if (state->squares[at] > 0 && state->squares[at] <= tolerable) return false;
+    return true;
+}
+
+static nf_status try_fastest(nf_context *context, search *state, bool *accurate, bool *by_jacobi) {
+    const int32_t solver = state->request->options.solver;
+    NF_TRY(try_iteration(context, state, accurate));
+    *accurate = *accurate && state->values[0] <= tolerable_reference(state);
+    *by_jacobi = !*accurate && solver != NF_SOLVER_DIRECT;
+    if (*accurate || solver == NF_SOLVER_JACOBI ||
+        (solver == NF_SOLVER_AUTO && !nf_linalg(context)->direct_repays(context, state->gram.rows)))
+        return NF_OK;
+    bool graded = false;
+    if (solver == NF_SOLVER_AUTO && state->gram.rows <= NF_CHEAP_FOR_JACOBI)
+        NF_TRY(nf_is_graded(context, state->gram, &graded));
+    if (graded) return NF_OK;
+    NF_TRY(make_room_for_all(context, state));
+    NF_TRY(nf_eigen_direct(context, solver, state->gram, state->values, state->vectors));
+    *accurate = state->values[0] <= tolerable_reference(state);
+    *by_jacobi = *by_jacobi && !*accurate && !defeats_jacobi(state);
+    return NF_OK;
+}
+
+/* A value that was lost might belong among the wanted ones, so all are checked. */
+static nf_status try_jacobi(nf_context *context, search *state, bool *accurate) {
+    bool shifted;
+    nf_tally *references;
+    NF_TRY(make_room_for_all(context, state));
+    NF_TRY(nf_eigen_jacobi(context, state->request->options, state->gram, state->values,
+                           state->vectors, &shifted));
+    NF_TRY(weigh_vectors(context, state, state->squares, &references));
+    const double tolerable = tolerable_reference(state);
+    *accurate = !shifted || state->values[0] <= tolerable;
+    for (int64_t at = 0; at < state->vectors.rows; at++)
+        *accurate &=
+            references[at].squares <= fmax(tolerable, state->values[at] / needed_share(state));
+    return NF_OK;
+}
+
+static nf_status try_refining(nf_context *context, search *state, bool *accurate) {
+    const nf_spectrum_request *request = state->request;
+    if (request->options.solver != NF_SOLVER_AUTO || request->passes->remote ||
+        !nf_can_refine(least_wanted(state), state->values[0]))
+        return NF_OK;
+    state->low = request->low;
+    const nf_refining job = {request->tall, state->low,    request->options,
+                             DOUBLE_SHARE,  state->values, state->vectors};
+    return nf_refine_small(context, &job, accurate);
+}
+
+/* The eigenvectors for a wide table say how to mix its rows into the components. */
+static nf_status widen(nf_context *context, const search *state, nf_matrix *vectors) {
+    const nf_matrix tall = state->request->tall, weights = *vectors;
+    nf_matrix sums;
+    NF_TRY(nf_matrix_new(context, weights.rows, tall.rows, "the components", vectors));
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(nf_matrix_new(context, weights.rows, tall.rows, "the components", &sums));
+    NF_TRY(state->request->passes->combine(context, tall, state->low, weights, sums));
+    NF_TRY(nf_orthonormalize(context, sums, *vectors));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+/* QR of a wide table's unsorted columns errs with the largest. That swamps a small component which
+ * is made up of far smaller ones. */
+static nf_status refuse_swamped(nf_context *context, const search *state, const double *squares,
+                                const nf_tally *references) {
+    static const double LEAST_VALUE = 1e-20, LEAST_COLUMNS = 1e-8;
+    double largest = 0;
+    for (int64_t at = 0; at < state->request->tall.rows; at++)
+        if (squares[at] > largest) largest = squares[at];
+    const int64_t wanted = nf_min(count_wanted(state, state->values), state->rank);
+    for (int64_t at = 1; at < wanted; at++)
+        if (state->values[at] > 0 && state->values[at] < LEAST_VALUE * state->values[0] &&
+            references[at].squares < LEAST_COLUMNS * largest)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "the columns of X differ so much in scale that component %" PRId64
+                           " needs five copies of X in one machine's memory; give `scale=True`, or "
+                           "`k=%" PRId64 "`",
+                           at, at);
+    return NF_OK;
+}
+
+/* Zeroes the values that rounding alone could give, judged by the columns of the table that make
+ * up each component. */
+static nf_status clear_noise(nf_context *context, search *state, bool unsorted) {
+    const nf_spectrum_request *request = state->request;
+    const double noise = request->single ? SINGLE_NOISE : DOUBLE_NOISE;
+    const double everywhere = request->options.solver == NF_SOLVER_DIRECT
+                                  ? DOUBLE_NOISE * DOUBLE_NOISE * state->values[0]
+                                  : 0;
+    double *squares = state->squares;
+    nf_tally *columns, *references;
+    if (request->transposed) {
+        NF_TRY(request->passes->tally(context, nf_transposed(request->tall), &columns));
+        NF_TRY(nf_doubles(context, request->tall.rows, &squares));
+        for (int64_t at = 0; at < request->tall.rows; at++) squares[at] = columns[at].squares;
+    }
+    NF_TRY(weigh_vectors(context, state, squares, &references));
+    for (int64_t at = 0; at < state->vectors.rows; at++)
+        if (state->values[at] <= noise * noise * references[at].squares + everywhere)
+            state->values[at] = 0;
+    return unsorted ? refuse_swamped(context, state, squares, references) : NF_OK;
+}
+
+/* The columns of a wide table are the rows of `tall`. If their scales differ, QR needs them sorted,
+ * which takes all of them at once. */
+static nf_status go_through_qr(nf_context *context, search *state) {
+    const nf_spectrum_request *request = state->request;
+    const nf_matrix tall = request->tall, none = {.data = NULL};
+    NF_TRY(make_room_for_all(context, state));
+    const bool whole =
+        request->transposed && !request->passes->remote &&
+        nf_memory_fits(context, context->device,
+                       5 * (double)tall.rows * (double)tall.columns * sizeof(double));
+    const nf_scope scope = nf_scope_open(context);
+    nf_matrix factor = state->gram;
+    state->low = request->low;
+    NF_TRY(whole ? nf_table_block(context, tall, state->low, 0, tall.rows, &factor)
+                 : request->passes->triangle(context, tall, state->low, factor));
+    nf_progress_start(context, "sweeps", 0);
+    NF_TRY(nf_singular(context, request->options, factor, state->values, none, state->vectors));
+    for (int64_t at = 0; at < tall.columns; at++) state->values[at] *= state->values[at];
+    nf_scope_close(context, scope);
+    if (request->transposed) {
+        if (!whole && request->k > 0) state->vectors.rows = request->k;
+        NF_TRY(widen(context, state, &state->vectors));
+    }
+    return clear_noise(context, state, request->transposed && !whole);
+}
+
+static nf_status keep_wanted(nf_context *context, const search *state, nf_spectrum *spectrum) {
+    const int64_t found = state->vectors.rows;
+    int64_t *order;
+    NF_TRY(nf_order_descending(context, state->values, found, &order));
+    NF_TRY(nf_doubles(context, found, &spectrum->values));
+    for (int64_t at = 0; at < found; at++)
+        spectrum->values[at] = at < state->rank ? fmax(state->values[order[at]], 0) : 0;
+    spectrum->total = state->total;
+    NF_TRY(nf_matrix_new(context, count_wanted(state, spectrum->values), state->vectors.columns,
+                         "the components", &spectrum->vectors));
+    return nf_matrix_gather(context, spectrum->vectors, state->vectors, order, NULL);
+}
+
+nf_status nf_find_spectrum(nf_context *context, const nf_spectrum_request *request,
+                           nf_spectrum *spectrum) {
+    search state = {.request = request, .low = request->low_shows ? request->low : NULL};
+    bool accurate, by_jacobi;
+    NF_TRY(open_search(context, &state));
+    NF_TRY(try_fastest(context, &state, &accurate, &by_jacobi));
+    if (by_jacobi) NF_TRY(try_jacobi(context, &state, &accurate));
+    if (!accurate) NF_TRY(try_refining(context, &state, &accurate));
+    if (!accurate) NF_TRY(go_through_qr(context, &state));
+    NF_TRY(keep_wanted(context, &state, spectrum));
+    return accurate && request->transposed ? widen(context, &state, &spectrum->vectors) : NF_OK;
+}

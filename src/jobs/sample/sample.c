@@ -1,0 +1,231 @@
+/* nf_sample. */
+#include <inttypes.h>
+
+#include "core/cuda_module.h"
+#include "core/device.h"
+#include "core/memory.h"
+#include "core/progress.h"
+#include "core/result.h"
+#include "core/threads.h"
+#include "data/ops.h"
+#include "engines/elastic/underflow.h"
+#include "jobs/sample/ops.h"
+
+static nf_status check_options(nf_context *context, const nf_sample_options *options) {
+    if (options->count < 0)
+        return nf_fail(context, NF_ERROR_VALUE, "count must be 1 or more, not %" PRId64,
+                       options->count);
+    if (options->count == 0 && !options->has_threshold)
+        return nf_fail(context, NF_ERROR_VALUE, "sample needs a count or a threshold");
+    if (options->has_threshold && isnan(options->threshold))
+        return nf_fail(context, NF_ERROR_VALUE, "threshold is NaN");
+    if (options->rule < NF_RULE_DEFAULT || options->rule > NF_RULE_MAXMIN)
+        return nf_fail(context, NF_ERROR_VALUE, "rule has the unknown value %d", options->rule);
+    if (!options->start || options->start_count < 1)
+        return nf_fail(context, NF_ERROR_VALUE, "start holds no pick");
+    if (options->count > 0 && options->count < options->start_count)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "count is %" PRId64 ", but start already holds %" PRId64 " picks",
+                       options->count, options->start_count);
+    return NF_OK;
+}
+
+static nf_status check_start(nf_context *context, const nf_sample_options *options, int64_t n) {
+    const nf_scope scope = nf_scope_open(context);
+    bool *taken;
+    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *taken, "checking the start", &taken));
+    memset(taken, 0, (size_t)n * sizeof *taken);
+    for (int64_t at = 0; at < options->start_count; at++) {
+        const int64_t index = options->start[at];
+        if (index < 0 || index >= n)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "start holds %" PRId64 ", but X has series 0 to %" PRId64, index, n - 1);
+        if (taken[index])
+            return nf_fail(context, NF_ERROR_VALUE, "start holds %" PRId64 " twice", index);
+        taken[index] = true;
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+/* A round is short, so the threads' meeting, or the GPU's launches and latency, count in each. */
+static double cpu_seconds_per_round(nf_context *context, const nf_dtw_measure *measure,
+                                    double pairs, double work_per_pair) {
+    const double seconds_per_pair = 10e-9, seconds_to_meet = 25e-6, pairs_per_thread = 32;
+    const double alone =
+        pairs * (seconds_per_pair + nf_dtw_core_seconds(context, measure, work_per_pair));
+    const double threads = fmin(nf_thread_count(context), 1 + pairs / pairs_per_thread);
+    return fmin(alone, seconds_to_meet + alone / threads);
+}
+
+static double gpu_seconds_per_round(const nf_dtw_measure *measure, const nf_source *x,
+                                    double work) {
+    const double seconds_per_sample = 60e-9;
+    return (nf_sample_can_fuse(measure, x->shortest, x->longest) ? 4e-6 : 27e-6) +
+           seconds_per_sample * (measure->radius == 0 ? 0 : (double)x->longest) +
+           nf_dtw_gpu_seconds(measure, work);
+}
+
+static nf_job_size estimate(nf_context *context, const nf_source *x,
+                            const nf_selection *selection) {
+    const nf_dtw_measure *measure = &selection->measure;
+    const double n = (double)x->count, work_per_pair = nf_dtw_work_per_pair(measure, x, x);
+    /* How fast a threshold thins the candidates is unknown; this is typical of barcodes. */
+    const bool thins = selection->threshold > 0;
+    const double rounds = fmin((double)selection->limit, thins ? 10 * sqrt(n) : n);
+    /* Max-min leaves most candidates asleep, until most are picked. */
+    const double awake = selection->chain ? 1 : 1.2 / sqrt(rounds) + 0.4 * rounds / n;
+    const double pairs = n * fmin(awake, thins ? 0.3 : 1 - rounds / n / 2);
+    const double on_cpu = rounds * cpu_seconds_per_round(context, measure, pairs, work_per_pair);
+    const double bytes =
+        (double)x->samples * (double)x->channels * (double)nf_real_size(measure->dtype);
+    return (nf_job_size){
+        .core_seconds =
+            on_cpu * nf_workers_for(context, NF_MAX_THREADS, on_cpu), /* shared out again */
+        .gpu_seconds = rounds * gpu_seconds_per_round(measure, x, pairs * work_per_pair),
+        .moved_bytes = bytes,
+        .resident_bytes = 1.1 * bytes + 80 * n,
+    };
+}
+
+/* The GPU checks its copy of the values far sooner than the host would the original. */
+static nf_status try_on_gpu(nf_context *context, const nf_source *x, nf_selection *selection,
+                            bool *ordinary) {
+    const nf_set_form form = nf_dtw_form(&selection->measure, NF_CUDA);
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(nf_set_prepare(context, x, 0, x->count, form, &selection->set));
+    nf_array copy = nf_array_1d(selection->set.values, form.dtype, x->samples * x->channels);
+    copy.device = NF_CUDA;
+    nf_source values;
+    nf_scan scan;
+    NF_TRY(nf_source_of_recording(context, x->name, &copy, &values));
+    NF_TRY(nf_series_ops_on(context, NF_CUDA)->scan(context, &values, &scan));
+    *ordinary = scan.first_not_finite < 0 && (selection->measure.absolute || !scan.has_tiny_values);
+    if (!*ordinary) nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+static nf_status check_and_prepare(nf_context *context, nf_source *x, nf_selection *selection) {
+    nf_dtw_measure *measure = &selection->measure;
+    bool prepared = false;
+    if (context->device == NF_CUDA && !measure->normalize)
+        NF_TRY(try_on_gpu(context, x, selection, &prepared));
+    if (prepared) return NF_OK;
+    NF_TRY(nf_source_check_values(context, x));
+    NF_TRY(nf_dtw_scale_up(context, measure, x, x, 0));
+    selection->threshold = nf_dtw_scaled(measure, selection->threshold, x->exponent);
+    return nf_set_prepare(context, x, 0, x->count, nf_dtw_form(measure, context->device),
+                          &selection->set);
+}
+
+static int64_t position_of(const nf_source *x, const nf_series_set *set, int64_t index) {
+    const int64_t length = nf_source_start(x, index + 1) - nf_source_start(x, index);
+    int64_t low = nf_set_first_longer(set, length - 1), high = nf_set_first_longer(set, length) - 1;
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if (nf_set_host_slot(set, middle).index < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static nf_status make_starting_picks(nf_context *context, const nf_source *x,
+                                     const nf_sample_options *options, nf_selection *selection) {
+    NF_TRY(nf_alloc(context, NF_CPU, selection->limit, sizeof(int64_t), "the picks",
+                    &selection->picks));
+    NF_TRY(nf_alloc(context, NF_CPU, selection->limit, sizeof(double), "the picks",
+                    &selection->scores));
+    for (int64_t at = 0; at < options->start_count; at++) {
+        selection->picks[at] = position_of(x, &selection->set, options->start[at]);
+        selection->scores[at] = INFINITY;
+    }
+    selection->picked = options->start_count;
+    selection->live = x->count - selection->picked;
+    return NF_OK;
+}
+
+static bool finished(const nf_selection *selection) {
+    return selection->picked == selection->limit || selection->live == 0;
+}
+
+static nf_status make_picks(nf_context *context, const nf_source *x, nf_selection *selection) {
+    if (finished(selection)) return NF_OK;
+    const nf_sample_ops *ops =
+        context->device == NF_CUDA ? context->cuda->sample : &nf_sample_cpu_ops;
+    const bool by_count = selection->limit < x->count;
+    nf_progress_start(context, by_count ? "picks" : "candidates", (double)selection->limit);
+    NF_TRY(ops->begin(context, selection));
+    while (!finished(selection)) {
+        int64_t at = selection->picked;
+        NF_TRY(ops->advance(context, selection));
+        for (; at < selection->picked; at++)
+            if (isinf(selection->scores[at]))
+                return nf_dtw_fail_overflow(
+                    context, &selection->measure, x,
+                    nf_set_host_slot(&selection->set, selection->picks[at]).index, x, -1);
+        NF_TRY(nf_progress_reach(
+            context, (double)(by_count ? selection->picked : x->count - selection->live)));
+    }
+    return NF_OK;
+}
+
+static nf_status report(nf_context *context, const nf_source *x, nf_selection *selection,
+                        nf_result *result) {
+    const nf_dtype dtype = selection->measure.dtype;
+    void *distances;
+    NF_TRY(
+        nf_alloc(context, NF_CPU, selection->picked, nf_real_size(dtype), "the picks", &distances));
+    for (int64_t at = 0; at < selection->picked; at++) {
+        selection->picks[at] = nf_set_host_slot(&selection->set, selection->picks[at]).index;
+        nf_set_real(distances, dtype, at,
+                    nf_dtw_scaled(&selection->measure, selection->scores[at], -x->exponent));
+    }
+    NF_TRY(nf_result_copy_array(context, result, "indices",
+                                nf_array_1d(selection->picks, NF_INT64, selection->picked)));
+    return nf_result_copy_array(context, result, "distances",
+                                nf_array_1d(distances, dtype, selection->picked));
+}
+
+static nf_status select_series(nf_context *context, const nf_collection *X,
+                               const nf_sample_options *given, nf_result *result) {
+    static const int64_t first_series = 0;
+    nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
+    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_sample_options, rule),
+                           &options));
+    if (!options.start && options.start_count == 0) {
+        options.start = &first_series;
+        options.start_count = 1;
+    }
+    NF_TRY(check_options(context, &options));
+    nf_source x;
+    NF_TRY(nf_source_of_collection(context, "X", X, &x));
+    NF_TRY(check_start(context, &options, x.count));
+
+    nf_selection selection = {
+        .chain = options.rule == NF_RULE_DEFAULT ? options.has_threshold != 0
+                                                 : options.rule == NF_RULE_CHAIN,
+        .threshold = options.has_threshold ? fmax(0, options.threshold) : 0,
+        .limit = options.count > 0 ? nf_min(options.count, x.count) : x.count,
+    };
+    NF_TRY(nf_dtw_read_measure(context, options.measure, &x, &x, &selection.measure));
+    if (options.measure && options.measure->open_ends)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "sample cannot take open_ends, which is not symmetric");
+    if (options.count > x.count)
+        nf_warn(context, "count is %" PRId64 ", but there are only %" PRId64 " series",
+                options.count, x.count);
+
+    NF_TRY(nf_choose_device(context, &x.array, 1, estimate(context, &x, &selection)));
+    NF_TRY(check_and_prepare(context, &x, &selection));
+    NF_TRY(make_starting_picks(context, &x, &options, &selection));
+    NF_TRY(make_picks(context, &x, &selection));
+    return report(context, &x, &selection, result);
+}
+
+nf_status nf_sample(nf_context *context, const nf_collection *X, const nf_sample_options *options,
+                    nf_result **result) {
+    NF_TRY(nf_result_call_begin(context, result));
+    return nf_result_call_end(context, result, select_series(context, X, options, *result));
+}

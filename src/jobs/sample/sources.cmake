@@ -1,0 +1,2 @@
+nearfar_special_sources(
+    CUDA_NATIVE cuda/fused.cu)

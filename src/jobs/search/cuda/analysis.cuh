@@ -1,0 +1,239 @@
+/* The first part of the filter: a block loads a range, and finds its windows' statistics. A thread
+ * takes 16 consecutive windows of each half. */
+#ifndef NF_JOBS_SEARCH_CUDA_ANALYSIS_CUH
+#define NF_JOBS_SEARCH_CUDA_ANALYSIS_CUH
+
+#include "jobs/search/cuda/filter_job.cuh"
+
+namespace nf::search {
+
+/* Two units in the last place are within the error bound. */
+__device__ inline float rough_root(float value) {
+    float root;
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
+    return root;
+}
+
+__device__ inline double rough_root(double value) {
+    return sqrt(value);
+}
+
+__device__ inline float rough_inverse_root(float value) {
+    float root;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
+    return root;
+}
+
+__device__ inline double rough_inverse_root(double value) {
+    return rsqrt(value);
+}
+
+template <class T, int N>
+struct range_analysis {
+    static constexpr int THREADS = N / HELD, WARPS = THREADS / WARP;
+    const filter_job &job;
+    const padded<T> data;
+    const nf_range range;
+    const int first_half; /* its windows; the second has as many or one fewer */
+    const int length;
+    nf_range_form form;
+    bool gaps;
+    T norm;
+
+    __device__ range_analysis(const filter_job &of, complex<T> *shared, int at)
+        : job(of), data{shared}, range(of.range(at)), first_half((range.count + 1) / 2),
+          length(int(of.patterns[0].probe.length)), form(of.guesses[at]), gaps(false) {}
+
+    __device__ complex<T> *scratch() const {
+        return static_cast<complex<T> *>(job.scratch) + int64_t(blockIdx.x) * scratch_numbers(N);
+    }
+
+    __device__ private_numbers<T, N> kept() const {
+        return {scratch(), 0};
+    }
+
+    __device__ window_numbers<T, N> means() const {
+        return {scratch() + N, row_of_windows(job.transform)};
+    }
+
+    __device__ window_numbers<T, N> inverses() const {
+        return {job.inverses_shared ? &data[N + HELD] : scratch() + 2 * N + HELD,
+                row_of_windows(job.transform)};
+    }
+
+    __device__ static int own_window(int k) {
+        return int(threadIdx.x) * HELD + k;
+    }
+
+    __device__ const complex<T> *twiddles() const {
+        return static_cast<const complex<T> *>(job.twiddles);
+    }
+
+    __device__ bool needs_means() const {
+        return nf_needs_means(job.patterns);
+    }
+
+    __device__ nf_range_summary survey() const {
+        __shared__ extent of_warps[WARPS];
+        const double *samples = job.samples + range.first;
+        const int count = range.count + length - 1;
+        const double share = 0.5 / count;
+        extent own = {{INFINITY, -INFINITY, 0}};
+#pragma unroll 8
+        for (int at = int(threadIdx.x); at < count; at += THREADS) {
+            const double sample = __ldg(samples + at);
+            own = joined(own, {{sample, sample, sample * share}});
+        }
+        scan_block(own, of_warps, joined);
+        return survey_of(of_warps[WARPS - 1]);
+    }
+
+    /* Fills `data` with each half's samples from `offset` on, then zeros. With gaps, a sample is 1
+     * for a gap and 0 otherwise, so that the sums count them. Returns this thread's share of their
+     * squared norm. PLAIN promises no gaps, and zeros only in each thread's last number. */
+    template <bool PLAIN>
+    __device__ T load(int offset) const {
+        const double *first = job.samples + range.first + offset + threadIdx.x;
+        const double *second = first + first_half;
+        const int left = length - 1 - offset - int(threadIdx.x);
+        const auto scaled = [&](double sample) {
+            return !PLAIN && gaps ? T(!isfinite(sample)) : T(fma(sample, form.scale, form.shift));
+        };
+        T squares = 0;
+#pragma unroll(PLAIN ? HELD : HELD / 2)
+        for (int k = 0; k < HELD; k++) {
+            const int at = k * THREADS;
+            const bool sure = PLAIN && k < HELD - 1;
+            const double re = sure || at < first_half + left ? __ldg(first + at) : form.centre;
+            const double im =
+                sure || at < range.count - first_half + left ? __ldg(second + at) : form.centre;
+            const complex<T> both = {scaled(re), scaled(im)};
+            spread_number<N>(data, k) = both;
+            squares = fma(both.re, both.re, fma(both.im, both.im, squares));
+        }
+        __syncthreads();
+        return squares;
+    }
+
+    /* The last sample of own window k, and its first. With segments, the first ones were put in
+     * `means`. From here on, PLAIN promises no segments, gaps or means. */
+    __device__ complex<T> entering(int k) const {
+        return padded<T>{own_numbers(data)}[job.last_sample + k];
+    }
+
+    template <bool PLAIN>
+    __device__ complex<T> leaving(int k) const {
+        return !PLAIN && job.transform.segments > 1 ? means()[k] : own_numbers(data)[k];
+    }
+
+    /* How the sums change from this thread's windows to the next one's. */
+    template <bool PLAIN>
+    __device__ moments find_change() const {
+        moments change = {};
+        if (own_window(HELD) >= first_half) return change;
+#pragma unroll(PLAIN ? HELD : 4)
+        for (int k = 0; k < HELD; k++)
+            change = with_sample(with_sample(change, entering(k), 1), leaving<PLAIN>(k), -1);
+        return change;
+    }
+
+    /* `sums` are those of this thread's first window but for its last sample. */
+    template <bool PLAIN>
+    __device__ void slide(moments sums, T least) const {
+        const window_numbers<T, N> inverses = this->inverses();
+        const auto inverse_norm = [&](double sum, double squares) {
+            const T about_mean = T(fma(-sum * job.share, sum, squares));
+            if (!PLAIN && gaps) return T(sum > 0);
+            return about_mean > least ? rough_inverse_root(about_mean) : 0;
+        };
+        unsigned vague = 0; /* a bit for each window; the second half's are the upper 16 */
+#pragma unroll(PLAIN ? HELD : 4)
+        for (int k = 0; k < HELD; k++) {
+            const complex<T> out = leaving<PLAIN>(k);
+            sums = with_sample(sums, entering(k), 1);
+            const complex<T> inverse = {inverse_norm(sums.of[0], sums.of[2]),
+                                        inverse_norm(sums.of[1], sums.of[3])};
+            inverses[k] = inverse;
+            if (!PLAIN && needs_means())
+                means()[k] = {T(sums.of[0] * job.share), T(sums.of[1] * job.share)};
+            if (inverse.re == 0) vague |= 1U << k;
+            if (inverse.im == 0) vague |= 1U << HELD << k;
+            sums = with_sample(sums, out, -1);
+        }
+        const auto own_of = [](int count) { return (1U << min(HELD, count - own_window(0))) - 1; };
+        if (vague & (own_of(first_half) | own_of(range.count - first_half) << HELD))
+            *job.any_vague = 1;
+    }
+
+    /* `before` is this thread's share of the first window but for its last sample. Returns false if
+     * a guessed form does not fit. */
+    __device__ bool find_statistics(moments before, T squares, bool guessed) {
+        __shared__ tally<9> of_warps[WARPS];
+        const bool plain = job.transform.segments == 1 && !gaps && !needs_means();
+        const moments change = plain ? find_change<true>() : find_change<false>();
+        const tally<9> own = {{change.of[0], change.of[1], change.of[2], change.of[3], before.of[0],
+                               before.of[1], before.of[2], before.of[3], squares}};
+        const tally<9> in_warp = scan_block(own, of_warps, [](auto a, auto b) { return a + b; });
+        const tally<9> &all = of_warps[WARPS - 1];
+        if (guessed && !(all.of[8] <= NF_MOST_GUESSED_SQUARES)) return false;
+        norm = T(1.01) * rough_root(T(all.of[8]));
+        if (own_window(0) >= first_half) return true;
+
+        moments sums;
+#pragma unroll
+        for (int at = 0; at < 4; at++)
+            sums.of[at] = all.of[4 + at] + (in_warp.of[at] - change.of[at]) +
+                          (threadIdx.x < WARP ? 0 : of_warps[threadIdx.x / WARP - 1].of[at]);
+        const T least = T(job.bound.least_share * all.of[8]);
+        plain ? slide<true>(sums, least) : slide<false>(sums, least);
+        return true;
+    }
+
+    __device__ void keep_step_means() const {
+        const int step = job.patterns[0].step_length;
+        if (own_window(0) + step > N) return;
+        moments sums = {};
+        for (int at = 0; at < step - 1; at++) sums = with_sample(sums, data[own_window(at)], 1);
+        for (int k = 0; k < HELD && own_window(k) + step <= N; k++) {
+            sums = with_sample(sums, data[own_window(k) + step - 1], 1);
+            kept()[k] = {T(sums.of[0] * (1.0 / step)), T(sums.of[1] * (1.0 / step))};
+            sums = with_sample(sums, own_numbers(data)[k], -1);
+        }
+    }
+
+    /* Finds the statistics. Leaves in `kept` the means over steps under DTW, or else the summed
+     * products of several segments; or in `data` the samples of a single one. Returns false if a
+     * guessed form does not fit. */
+    __device__ bool analyse(bool guessed) {
+        const nf_transform transform = job.transform;
+        moments before = {};
+        T squares = 0;
+        for (int segment = 0; segment < transform.segments; segment++) {
+            const int offset = segment * transform.segment_length;
+            const bool last = segment == transform.segments - 1;
+            const int summed = last ? job.last_sample : transform.segment_length;
+            if (segment > 0) __syncthreads();
+            const bool full = range.count - first_half + length - 1 - offset >= N - THREADS;
+            squares += full && !gaps ? load<true>(offset) : load<false>(offset);
+            for (int at = int(threadIdx.x); at < summed; at += THREADS)
+                before = with_sample(before, data[at], 1);
+            if (segment == 0 && !last && own_window(0) < first_half)
+                for (int k = 0; k < HELD; k++) means()[k] = own_numbers(data)[k];
+            if (last && !find_statistics(before, squares, guessed)) return false;
+            if (job.patterns[0].dtw && segment == 0) keep_step_means();
+            __syncthreads();
+            if (job.patterns[0].dtw || gaps || transform.segments == 1) continue;
+            complex<T> x[HELD];
+            forward<N>(data, twiddles(), x);
+            const private_numbers<T, N> spectrum(job.spectra, segment);
+#pragma unroll
+            for (int k = 0; k < HELD; k++)
+                kept()[k] = segment ? x[k] * spectrum[k] + kept()[k] : x[k] * spectrum[k];
+        }
+        return true;
+    }
+};
+
+} // namespace nf::search
+
+#endif

@@ -1,0 +1,153 @@
+/* The coarse steps behind searches and profiles. The CPU and the CUDA module each fill this table.
+ *
+ * Steps see one channel of one chunk of the series, and number its windows from 0. Samples and
+ * estimates lie on the device that computes, and lists on the host.
+ *
+ * An estimate is a multiple of its pattern's unit. In float32 it is a lower bound of the distance,
+ * and in float64 the distance to within the profile's tolerance. Or it is one of the two marks. */
+#ifndef NF_JOBS_SEARCH_OPS_H
+#define NF_JOBS_SEARCH_OPS_H
+
+#include "jobs/search/pattern.h"
+
+NF_BEGIN_C
+
+enum {
+    NF_VAGUE = -1,  /* drowned by far larger values, or by a gap, in the same range */
+    NF_UNKNOWN = -2 /* only measuring will tell */
+};
+
+enum { NF_MOST_PATTERNS = 8 };
+
+typedef struct nf_range {
+    int32_t first, count;
+} nf_range;
+
+/* The filter transforms a range of windows as two halves, in the real and the imaginary part. A
+ * query too long for the transform is cut into segments, whose products add up. */
+typedef struct nf_transform {
+    int size, segment_length, segments;
+    int half_range; /* the most windows in a half */
+} nf_transform;
+
+static inline nf_transform nf_transform_of_size(int size, int64_t length) {
+    const int segments = length <= size / 4 * 3 ? 1 : (int)nf_ceil_div(length, size / 2);
+    const int segment_length = (int)nf_ceil_div(length, segments);
+    const nf_transform transform = {size, segment_length, segments, size - segment_length + 1};
+    return transform;
+}
+
+/* A stretch of this many windows may have a leader: the least float32 estimate in the ranges that
+ * touch it, or a mark. The filter finds them, so that `summarize` need not read every estimate.
+ * A device chooses their form, and may ignore them. */
+enum { NF_LED_WINDOWS = 8192 };
+typedef long long nf_leader;
+
+typedef struct nf_filter {
+    const double *samples;
+    int32_t windows;
+    nf_dtype dtype;
+    const nf_pattern *patterns[NF_MOST_PATTERNS]; /* of one length; just one if it has segments */
+    void *estimates[NF_MOST_PATTERNS];
+    int pattern_count;
+    nf_transform transform;
+    const nf_range *ranges; /* NULL for all windows, in full ranges */
+    int64_t range_count;
+    nf_leader *leaders[NF_MOST_PATTERNS]; /* or NULL */
+} nf_filter;
+
+NF_INLINE nf_range nf_range_among(const nf_range *ranges, int64_t at, int32_t windows,
+                                  int64_t full) {
+    if (ranges) return ranges[at];
+    const nf_range even = {(int32_t)(at * full), (int32_t)nf_min(full, windows - at * full)};
+    return even;
+}
+
+enum { NF_USUAL_PAGE = 4096 };
+
+/* Estimates, cut into pages of equal size. */
+typedef struct nf_pages {
+    const void *estimates;
+    nf_dtype dtype;
+    int32_t windows, size;
+    const nf_leader *leaders; /* or NULL */
+} nf_pages;
+
+typedef struct nf_page_summary {
+    float least;   /* no estimate is less; marks count */
+    float best;    /* the least that is no mark, or a leader that lies in the page, or infinity */
+    int32_t where; /* its first window */
+} nf_page_summary;
+
+/* What `accumulate` adds for an estimate of either precision. The weight may be 0. */
+#define NF_WEIGHED(estimate, weight)                                                               \
+    ((estimate) == INFINITY ? (estimate) : (estimate) > 0 ? (estimate) * (weight) : 0)
+
+/* Windows whose estimate is at most `early` up to `turn`, and at most `late` after it. */
+typedef struct nf_window_cutoff {
+    float early, late;
+    int32_t turn;
+} nf_window_cutoff;
+
+NF_INLINE bool nf_cutoff_keeps(nf_window_cutoff sieve, int32_t window, float estimate) {
+    return estimate <= (window <= sieve.turn ? sieve.early : sieve.late);
+}
+
+/* Some windows to measure. Those farther than `limit` may get infinity. */
+typedef struct nf_window_list {
+    const nf_pattern *pattern;
+    const double *samples;
+    const int32_t *windows;
+    int64_t count;
+    double limit;
+    double *distances;
+} nf_window_list;
+
+typedef struct nf_search_ops {
+    /* The best transform for `windows` windows that lie in runs of about `run`. */
+    nf_transform (*choose_transform)(nf_context *context, nf_dtype dtype, int64_t length,
+                                     int64_t windows, int64_t run);
+
+    /* How many windows a chunk should hold, given memory. */
+    int64_t (*chunk_windows)(nf_context *context, nf_dtype dtype, int64_t length);
+
+    /* Writes the estimates of the ranges, and says whether any is NF_VAGUE. */
+    nf_status (*filter)(nf_context *context, const nf_filter *filter, bool *any_vague);
+
+    /* Lists up to `room` runs of NF_VAGUE that have `least` windows or more within a page. */
+    nf_status (*find_vague)(nf_context *context, const nf_pages *pages, int32_t least,
+                            nf_range *runs, int64_t room, int64_t *count);
+
+    /* sums = (first ? 0 : sums) + weight * estimates, with marks as 0. */
+    nf_status (*accumulate)(nf_context *context, const nf_pages *estimates, double weight,
+                            bool first, void *sums);
+
+    /* Raises float32 bounds by float64 estimates. `one` is the distance 1 in their unit. */
+    nf_status (*raise)(nf_context *context, const nf_pages *estimates, double one, float *bounds);
+
+    /* For float32 estimates. */
+    nf_status (*summarize)(nf_context *context, const nf_pages *pages, nf_page_summary *summaries);
+
+    /* Lists the windows that the sieve keeps in the pages named; there is room for all. */
+    nf_status (*select)(nf_context *context, const nf_pages *pages, const int32_t *named,
+                        int64_t named_count, nf_window_cutoff sieve, int32_t *windows,
+                        int64_t *count);
+
+    /* The reference's Euclidean distances. */
+    nf_status (*measure)(nf_context *context, const nf_window_list *list);
+
+    /* Writes the normalised windows that need DTW as the rows of `rows`, on the device, and their
+     * places in the list to `kept`. Sets the distances of the others. */
+    nf_status (*extract)(nf_context *context, const nf_window_list *list, double *rows,
+                         int32_t *kept, int64_t *kept_count);
+
+    /* sums[window] += weight * distance, for a measured list. */
+    nf_status (*scatter)(nf_context *context, const nf_window_list *list, double weight,
+                         double *sums);
+} nf_search_ops;
+
+extern const nf_search_ops nf_search_cpu_ops;
+
+NF_END_C
+
+#endif

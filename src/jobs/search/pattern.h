@@ -1,0 +1,40 @@
+/* One channel of a query, prepared for the filter and for measuring. */
+#ifndef NF_JOBS_SEARCH_PATTERN_H
+#define NF_JOBS_SEARCH_PATTERN_H
+
+#include "core/context.h"
+#include "jobs/search/reference.h"
+#include "nearfar/search.h"
+
+NF_BEGIN_C
+
+enum { NF_MOST_STEPS = 32 };
+
+/* Its arrays lie on the device that computes. */
+typedef struct nf_pattern {
+    nf_probe probe;
+
+    /* Estimates are multiples of this: the distance to a constant window, unless that is 0. Those
+     * windows so get exactly 1, and masses of them can be dismissed as ties. */
+    double unit;
+    double origin, mean; /* the query's mean is their sum */
+    double size;         /* the norm of the centred query, in units */
+    const double *shape; /* the centred query with norm 1, or zeros */
+
+    bool dtw;
+    int64_t radius;
+    const double *lows, *highs; /* the least and greatest of probe.values within the radius */
+    /* The means of those and of the values, over runs of `step_length` samples, in units and from
+     * the query's mean. */
+    const double *step_lows, *step_highs, *step_means;
+    int steps, step_length;
+} nf_pattern;
+
+/* Of the options, it reads normalize, metric and radius. `query` is on the host, and has a sample
+ * every `stride` values. Allocates in the current scope. */
+nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t length,
+                             int64_t stride, const nf_search_options *options, nf_pattern *pattern);
+
+NF_END_C
+
+#endif

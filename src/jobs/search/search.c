@@ -1,0 +1,239 @@
+/* nf_search, nf_search_many and nf_search_feed. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "core/result.h"
+#include "jobs/search/verify.h"
+
+/* Farther than any two positions lie, with room to be doubled. */
+static const int64_t FAR_APART = (int64_t)1 << 60;
+
+typedef struct entry {
+    int64_t length, index;
+} entry;
+
+typedef struct search {
+    nf_scan_job job;
+    nf_search_options options;
+    bool is_part;  /* of a longer series, */
+    int64_t first; /* where it starts at this position */
+    entry *by_length;
+    nf_matches *matches; /* by index */
+    float *bounds[NF_MOST_PATTERNS], *of_channel[NF_MOST_PATTERNS];
+    nf_leader *leaders[NF_MOST_PATTERNS];
+} search;
+
+static nf_status check_options(nf_context *context, const nf_search_options *options) {
+    if (options->k < 0)
+        return nf_fail(context, NF_ERROR_VALUE, "k must be 1 or more, not %" PRId64, options->k);
+    if (options->has_max_distance && !(options->max_distance >= 0))
+        return nf_fail(context, NF_ERROR_VALUE, "max_distance must be 0 or more, not %g",
+                       options->max_distance);
+    if (options->exclusion < NF_DEFAULT_EXCLUSION || options->radius < NF_NO_RADIUS ||
+        options->own_position < NF_NO_POSITION)
+        return nf_fail(context, NF_ERROR_VALUE, "%s must not be negative",
+                       options->exclusion < NF_DEFAULT_EXCLUSION ? "exclusion"
+                       : options->radius < NF_NO_RADIUS          ? "radius"
+                                                                 : "own_position");
+    if (options->metric != NF_METRIC_DTW && options->metric != NF_METRIC_EUCLIDEAN)
+        return nf_fail(context, NF_ERROR_VALUE, "metric has the unknown value %d", options->metric);
+    if (options->metric == NF_METRIC_EUCLIDEAN && options->radius > 0)
+        return nf_fail(context, NF_ERROR_VALUE, "a radius needs the metric dtw");
+    if (options->reserved != 0) return nf_fail(context, NF_ERROR_VALUE, "reserved must be 0");
+    return NF_OK;
+}
+
+static double largest_unit(const nf_pattern *patterns, int64_t channels) {
+    double unit = 0;
+    for (int64_t channel = 0; channel < channels; channel++)
+        unit = fmax(unit, patterns[channel].unit);
+    return unit;
+}
+
+static const nf_pattern *patterns_of(const search *own, const entry *of) {
+    return own->job.patterns + of->index * own->job.queries.channels;
+}
+
+static nf_status bound_group(nf_context *context, const search *own, const nf_series_chunk *chunk,
+                             const entry *group, int count, int32_t windows) {
+    const int64_t channels = own->job.queries.channels;
+    for (int64_t channel = 0; channel < channels; channel++) {
+        nf_filter filter = {chunk->channels[channel], windows, NF_FLOAT32, .pattern_count = count};
+        for (int at = 0; at < count; at++) {
+            filter.patterns[at] = patterns_of(own, &group[at]) + channel;
+            filter.estimates[at] = channels > 1 ? own->of_channel[at] : own->bounds[at];
+            filter.leaders[at] = own->leaders[at];
+        }
+        NF_TRY(nf_estimate_windows(context, own->job.ops, filter));
+        for (int at = 0; channels > 1 && at < count; at++) {
+            const double share = filter.patterns[at]->unit / (double)channels /
+                                 largest_unit(patterns_of(own, &group[at]), channels);
+            const double margin = 1 - 0x1p-22 * (double)(channels + 2);
+            const nf_pages estimates = {own->of_channel[at], NF_FLOAT32, windows, NF_USUAL_PAGE,
+                                        NULL};
+            NF_TRY(own->job.ops->accumulate(context, &estimates, share < 1e-15 ? 0 : share * margin,
+                                            channel == 0, own->bounds[at]));
+        }
+    }
+    return NF_OK;
+}
+
+static nf_status bar_own_place(nf_context *context, const search *own, const nf_sifting *sifting,
+                               float *bounds) {
+    if (own->options.own_position == NF_NO_POSITION) return NF_OK;
+    const float never = INFINITY;
+    const int64_t centre = nf_min(own->options.own_position, FAR_APART) - sifting->chunk->first;
+    const int64_t first = nf_max(0, centre - sifting->matches->exclusion);
+    const int64_t end = nf_min(sifting->windows, centre + sifting->matches->exclusion + 1);
+    if (first >= end) return NF_OK;
+    return nf_fill(context, context->device, bounds + first, end - first, &never, sizeof never);
+}
+
+static nf_status search_chunk(nf_context *context, const nf_series_chunk *chunk, void *state) {
+    const search *own = state;
+    const int64_t channels = own->job.queries.channels;
+    const entry *end = own->by_length + own->job.queries.count;
+    nf_series_chunk placed = *chunk;
+    placed.first += own->first;
+    int count;
+    for (const entry *group = own->by_length; group < end; group += count) {
+        for (count = 1; count < NF_MOST_PATTERNS && group + count < end &&
+                        group[count].length == group->length;)
+            count++;
+        const int32_t windows = nf_chunk_windows(&own->job, chunk, group->length);
+        if (windows == 0) break;
+        NF_TRY(bound_group(context, own, chunk, group, count, windows));
+        for (int at = 0; at < count; at++) {
+            const nf_pattern *patterns = patterns_of(own, &group[at]);
+            const nf_sifting sifting = {own->job.ops,     &placed,
+                                        patterns,         channels,
+                                        own->bounds[at],  largest_unit(patterns, channels),
+                                        windows,          &own->matches[group[at].index],
+                                        own->leaders[at], chunk->last && !own->is_part};
+            NF_TRY(bar_own_place(context, own, &sifting, own->bounds[at]));
+            NF_TRY(nf_sift(context, &sifting));
+        }
+    }
+    return NF_OK;
+}
+
+static int by_length(const void *a, const void *b) {
+    const entry *one = a, *other = b;
+    if (one->length != other->length) return one->length < other->length ? -1 : 1;
+    return (one->index > other->index) - (one->index < other->index);
+}
+
+static nf_status start(nf_context *context, search *own) {
+    const nf_search_options *options = &own->options;
+    const nf_source *queries = &own->job.queries;
+    const int64_t group = nf_min(queries->count, NF_MOST_PATTERNS);
+    const int64_t arrays = queries->channels > 1 ? 2 : 1;
+    own->job.dtype = NF_FLOAT32;
+    NF_TRY(
+        nf_scan_start(context, &own->job, options, NULL, group * arrays * (int64_t)sizeof(float)));
+    for (int64_t at = 0; at < group * arrays; at++)
+        NF_TRY(nf_alloc(context, context->device, nf_scan_most_windows(&own->job), sizeof(float),
+                        "the bounds",
+                        at < group ? &own->bounds[at] : &own->of_channel[at - group]));
+    /* Leaders hold only while the bounds stay as the filter wrote them. */
+    const bool led = own->job.chunk_windows > NF_LONG_CHUNK && queries->channels == 1 &&
+                     options->own_position == NF_NO_POSITION;
+    for (int64_t at = 0; led && at < group; at++)
+        NF_TRY(nf_alloc(context, context->device,
+                        nf_ceil_div(nf_scan_most_windows(&own->job), NF_LED_WINDOWS),
+                        sizeof(nf_leader), "the bounds", &own->leaders[at]));
+
+    NF_TRY(
+        nf_alloc(context, NF_CPU, queries->count, sizeof(entry), "the queries", &own->by_length));
+    NF_TRY(nf_alloc(context, NF_CPU, queries->count, sizeof(nf_matches), "the queries",
+                    &own->matches));
+    for (int64_t at = 0; at < queries->count; at++) {
+        const int64_t length = nf_source_start(queries, at + 1) - nf_source_start(queries, at);
+        own->by_length[at] = (entry){length, at};
+        own->matches[at] = (nf_matches){
+            .k = options->k > 0              ? options->k
+                 : options->has_max_distance ? INT64_MAX
+                                             : 1,
+            .exclusion = options->exclusion == NF_DEFAULT_EXCLUSION
+                             ? nf_ceil_div(length, 4)
+                             : nf_min(options->exclusion, FAR_APART),
+            .cutoff = {options->has_max_distance ? fmin(options->max_distance, DBL_MAX) : DBL_MAX,
+                       INT64_MAX},
+            .first = own->first,
+        };
+    }
+    qsort(own->by_length, (size_t)queries->count, sizeof(entry), by_length);
+    return NF_OK;
+}
+
+static nf_status report(nf_context *context, const search *own, nf_result *result) {
+    const int64_t rule[] = {own->matches->k, own->matches->exclusion};
+    if (own->is_part)
+        NF_TRY(nf_result_copy_array(context, result, "rule", nf_array_1d(rule, NF_INT64, 2)));
+    for (int64_t at = 0; !own->is_part && at < own->job.queries.count; at++)
+        NF_TRY(nf_matches_finish(context, &own->matches[at]));
+    return nf_matches_report(context, own->matches, own->job.queries.count, result);
+}
+
+/* The job's queries, and its series or feed, are set. */
+static nf_status run(nf_context *context, search *own, const nf_search_options *given,
+                     nf_result *result) {
+    own->options = (nf_search_options)NF_SEARCH_OPTIONS_INIT;
+    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_search_options, reserved),
+                           &own->options));
+    NF_TRY(check_options(context, &own->options));
+    NF_TRY(start(context, own));
+    nf_status status = nf_scan_chunks(context, &own->job, search_chunk, own);
+    if (status == NF_OK) status = report(context, own, result);
+    for (int64_t at = 0; at < own->job.queries.count; at++) free(own->matches[at].held);
+    return status;
+}
+
+static nf_status search_one(nf_context *context, search own, const nf_array *query,
+                            const nf_array *series, const nf_search_options *options,
+                            nf_result **result) {
+    NF_TRY(nf_result_call_begin(context, result));
+    nf_status status = nf_source_of_series(context, "query", query, &own.job.queries);
+    if (status == NF_OK) status = nf_scan_set_series(context, &own.job, series);
+    if (status == NF_OK) status = run(context, &own, options, *result);
+    return nf_result_call_end(context, result, status);
+}
+
+nf_status nf_search(nf_context *context, const nf_array *query, const nf_array *series,
+                    const nf_search_options *options, nf_result **result) {
+    return search_one(context, (search){.is_part = false}, query, series, options, result);
+}
+
+nf_status nf_search_part(nf_context *context, const nf_array *query, const nf_array *part,
+                         int64_t first, const nf_search_options *options, nf_result **result) {
+    return search_one(context, (search){.is_part = true, .first = first}, query, part, options,
+                      result);
+}
+
+nf_status nf_search_many(nf_context *context, const nf_collection *queries, const nf_array *series,
+                         const nf_search_options *options, nf_result **result) {
+    NF_TRY(nf_result_call_begin(context, result));
+    search own = {.by_length = NULL};
+    nf_status status = nf_source_of_collection(context, "queries", queries, &own.job.queries);
+    if (status == NF_OK) status = nf_scan_set_series(context, &own.job, series);
+    if (status == NF_OK) status = run(context, &own, options, *result);
+    return nf_result_call_end(context, result, status);
+}
+
+static nf_status read_feed(nf_context *context, const nf_feed *given, nf_feed *feed) {
+    *feed = (nf_feed)NF_FEED_INIT;
+    NF_TRY(
+        nf_read_options(context, "series", given, NF_SIZE_THROUGH(nf_feed, expected_length), feed));
+    return feed->read ? NF_OK : nf_fail(context, NF_ERROR_VALUE, "series has no read function");
+}
+
+nf_status nf_search_feed(nf_context *context, const nf_collection *queries, const nf_feed *series,
+                         const nf_search_options *options, nf_result **result) {
+    NF_TRY(nf_result_call_begin(context, result));
+    search own = {.by_length = NULL};
+    nf_status status = nf_source_of_collection(context, "queries", queries, &own.job.queries);
+    if (status == NF_OK) status = read_feed(context, series, &own.job.feed);
+    if (status == NF_OK) status = run(context, &own, options, *result);
+    return nf_result_call_end(context, result, status);
+}

@@ -1,0 +1,2 @@
+nearfar_special_sources(
+    SIMD cpu/lanes.c cpu/windows.c)

@@ -1,9 +1,0 @@
-#include "linalg/cpu/steps.h"
-
-NF_DEFINE_DISPATCH(nf_linalg_kernels, nf_linalg_kernels_for)
-
-const nf_linalg_steps nf_linalg_cpu_steps = {
-    nf_cpu_transfer, nf_cpu_multiply,      nf_cpu_tally,       nf_cpu_cholesky_panel,
-    nf_cpu_qr_panel, nf_cpu_sweep,         nf_lapack_find,     nf_lapack_eigen,
-    nf_lapack_svd,   nf_cpu_direct_repays, nf_cpu_quick_eigen, nf_cpu_direct_svd_repays,
-};

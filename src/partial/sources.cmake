@@ -1,1 +1,0 @@
-target_sources(nearfar_objects PRIVATE partial/partial.c)
