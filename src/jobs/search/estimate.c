@@ -1,24 +1,24 @@
-/* Runs the filter over a chunk, and again over the runs of windows that came out vague. On its own,
- * such a run is rid of the spike, step or gap that drowned it. */
+/* Runs the filter over a chunk, and again over the runs of ill-conditioned windows. In a range of
+ * its own, such a run is rid of the spike, level shift or gap that swamped it. */
 #include "core/array.h"
 #include "core/memory.h"
 #include "jobs/search/scan.h"
 
-/* Fewer windows than this are measured sooner than filtered. */
+/* Measuring fewer windows than this is faster than filtering them. */
 static int32_t least_run(int64_t length) {
     return (int32_t)(8 + 1024 / length);
 }
 
 static nf_status run_filter(nf_context *context, const nf_search_ops *ops, const nf_filter *filter,
-                            bool *any_vague) {
-    if (filter->transform.segments == 1) return ops->filter(context, filter, any_vague);
+                            bool *any_ill_conditioned) {
+    if (filter->transform.segments == 1) return ops->filter(context, filter, any_ill_conditioned);
     nf_filter one = *filter;
     one.pattern_count = 1;
     for (int at = 0; at < filter->pattern_count; at++) {
         one.patterns[0] = filter->patterns[at];
         one.estimates[0] = filter->estimates[at];
-        one.leaders[0] = filter->leaders[at];
-        NF_TRY(ops->filter(context, &one, any_vague));
+        one.argmins[0] = filter->argmins[at];
+        NF_TRY(ops->filter(context, &one, any_ill_conditioned));
     }
     return NF_OK;
 }
@@ -40,8 +40,8 @@ static nf_status cut_runs(nf_context *context, const nf_range *runs, int64_t cou
     return NF_OK;
 }
 
-static nf_status filter_vague_runs(nf_context *context, const nf_search_ops *ops, nf_filter filter,
-                                   int64_t full_range) {
+static nf_status refilter_runs(nf_context *context, const nf_search_ops *ops, nf_filter filter,
+                               int64_t full_range) {
     const int64_t length = filter.patterns[0]->probe.length;
     const int32_t least = least_run(length);
     const nf_pages pages = {filter.estimates[0], filter.dtype, filter.windows, (int32_t)full_range,
@@ -49,11 +49,13 @@ static nf_status filter_vague_runs(nf_context *context, const nf_search_ops *ops
     const int64_t room = filter.windows / nf_max(least, nf_min(length, 64)) + 16;
     nf_range *runs;
     NF_TRY(nf_alloc(context, NF_CPU, room, sizeof *runs, "the filter", &runs));
-    /* A run that stays vague drowns itself, so after two tries it is halved each time. */
-    bool any_vague = true;
-    for (int64_t round = 0, longest = full_range; any_vague && longest >= least; round++) {
+    /* A run that stays ill-conditioned holds the cause itself, so after two tries it is halved each
+     * time. */
+    bool any_ill_conditioned = true;
+    for (int64_t round = 0, longest = full_range; any_ill_conditioned && longest >= least;
+         round++) {
         int64_t count, windows = 0;
-        NF_TRY(ops->find_vague(context, &pages, least, runs, room, &count));
+        NF_TRY(ops->find_ill_conditioned(context, &pages, least, runs, room, &count));
         if (count == 0) break;
         for (int64_t at = 0; at < count; at++) windows += runs[at].count;
         filter.transform = ops->choose_transform(context, filter.dtype, length, windows,
@@ -61,7 +63,7 @@ static nf_status filter_vague_runs(nf_context *context, const nf_search_ops *ops
         longest = nf_min(longest, 2 * (int64_t)filter.transform.half_range);
         const nf_scope scope = nf_scope_open(context);
         NF_TRY(cut_runs(context, runs, count, longest, &filter));
-        NF_TRY(run_filter(context, ops, &filter, &any_vague));
+        NF_TRY(run_filter(context, ops, &filter, &any_ill_conditioned));
         nf_scope_close(context, scope);
         if (round > 0) longest = nf_min(longest, windows / count) / 2;
     }
@@ -71,15 +73,15 @@ static nf_status filter_vague_runs(nf_context *context, const nf_search_ops *ops
 static nf_status mark_unknown(nf_context *context, const nf_filter *filter) {
     static const float narrow = NF_UNKNOWN;
     static const double wide = NF_UNKNOWN;
-    const void *mark = filter->dtype == NF_FLOAT32 ? (const void *)&narrow : &wide;
+    const void *sentinel = filter->dtype == NF_FLOAT32 ? (const void *)&narrow : &wide;
     for (int at = 0; at < filter->pattern_count; at++)
-        NF_TRY(nf_fill(context, context->device, filter->estimates[at], filter->windows, mark,
+        NF_TRY(nf_fill(context, context->device, filter->estimates[at], filter->windows, sentinel,
                        nf_real_size(filter->dtype)));
     return NF_OK;
 }
 
 nf_status nf_estimate_windows(nf_context *context, const nf_search_ops *ops, nf_filter filter) {
-    enum { FEW_WINDOWS = 128 }; /* are measured sooner than a transform is set up */
+    enum { FEW_WINDOWS = 128 }; /* measuring these is faster than setting up an FFT */
     if (filter.windows <= FEW_WINDOWS && !filter.patterns[0]->dtw && !context->plan_for_large_job)
         return mark_unknown(context, &filter);
     const int64_t length = filter.patterns[0]->probe.length;
@@ -88,11 +90,11 @@ nf_status nf_estimate_windows(nf_context *context, const nf_search_ops *ops, nf_
     const int64_t full_range = 2 * (int64_t)filter.transform.half_range;
     filter.ranges = NULL;
     filter.range_count = nf_ceil_div(filter.windows, full_range);
-    bool any_vague = false;
-    NF_TRY(run_filter(context, ops, &filter, &any_vague));
-    if (!any_vague) return NF_OK;
+    bool any_ill_conditioned = false;
+    NF_TRY(run_filter(context, ops, &filter, &any_ill_conditioned));
+    if (!any_ill_conditioned) return NF_OK;
     const nf_scope scope = nf_scope_open(context);
-    NF_TRY(filter_vague_runs(context, ops, filter, full_range));
+    NF_TRY(refilter_runs(context, ops, filter, full_range));
     nf_scope_close(context, scope);
     return NF_OK;
 }

@@ -1,7 +1,12 @@
-/* From a window's statistics to its estimate; range.h derives the error. Written once for the CPU's
- * vectors and the GPU's scalars, so the including file first defines NF_FORMULA, which opens a
- * function over `nf_number`, and nf_lesser, nf_greater, nf_root, nf_fused and nf_choose. NF_TERMS
- * is a struct with these members:
+/* Distance estimates from a window's statistics. For Euclidean distance this is MASS:
+ *     d^2 = a^2 + b^2 + g^2 - 2 a b rho,
+ * where a and b are the norms of the query and the window about their means, rho is their
+ * correlation, and g is sqrt(m) times the difference of the means, or 0 if they are centred. Under
+ * z it is 2 - 2 rho, in units. For DTW it is LB_PAA, below. range.h derives the error.
+ *
+ * Written once for the CPU's vectors and the GPU's scalars, so the including file first defines
+ * NF_FORMULA, which opens a function over `nf_number`, and nf_lesser, nf_greater, nf_root, nf_fused
+ * and nf_choose. NF_TERMS is a struct with these members:
  * - norm: U
  * - gain, offset: nf_gain and nf_offset
  * - size: the pattern's
@@ -11,7 +16,7 @@
  * - tolerance, one: the profile's, and the distance 1 in units
  * - normalize, constant: the probe's
  *
- * A window's `inverse` is 1 / b, or 0 if it is vague, and `mean` is its scaled mean. */
+ * A window's `inverse` is 1 / b, or 0 if it is ill-conditioned, and `mean` is its scaled mean. */
 #ifndef NF_JOBS_SEARCH_FORMULA_H
 #define NF_JOBS_SEARCH_FORMULA_H
 
@@ -33,19 +38,20 @@ NF_FORMULA nf_number nf_window_gap(const NF_TERMS *terms, nf_number mean) {
     return nf_choose(gap < 0, -gap, nf_choose(gap > 0, gap, terms->zero));
 }
 
-NF_FORMULA nf_number nf_unless_vague(const NF_TERMS *terms, nf_number inverse, nf_number estimate) {
+NF_FORMULA nf_number nf_if_conditioned(const NF_TERMS *terms, nf_number inverse,
+                                       nf_number estimate) {
     return nf_choose(inverse > 0, terms->constant ? terms->zero + 1 : estimate,
-                     terms->zero + (int)NF_VAGUE);
+                     terms->zero + (int)NF_ILL_CONDITIONED);
 }
 
 /* `product` is that of the scaled window and the query's shape. */
 NF_FORMULA nf_number nf_estimate_euclidean(const NF_TERMS *terms, bool bound, nf_number product,
                                            nf_number inverse, nf_number mean) {
-    if (bound && terms->normalize == NF_NORMALIZE_Z) { /* as below, in fewer steps */
+    if (bound && terms->normalize == NF_NORMALIZE_Z) { /* as below, in fewer operations */
         const nf_number slack = nf_fused(inverse, terms->norm * terms->norm * terms->quadratic,
                                          terms->norm * terms->linear);
         const nf_number least = nf_fused(-2 * inverse, product + slack, terms->zero + 2);
-        return nf_unless_vague(terms, inverse, nf_root(nf_greater(least, terms->zero)));
+        return nf_if_conditioned(terms, inverse, nf_root(nf_greater(least, terms->zero)));
     }
     const nf_number error = nf_correlation_error(terms, inverse), correlation = product * inverse;
     nf_number squared = 2 - 2 * correlation, margin = 2 * error, total = terms->zero;
@@ -58,33 +64,36 @@ NF_FORMULA nf_number nf_estimate_euclidean(const NF_TERMS *terms, bool bound, nf
         margin = 3 * error * total + 1 / (bound ? terms->huge * terms->huge : terms->huge);
     }
     if (bound)
-        return nf_unless_vague(terms, inverse, nf_root(nf_greater(squared - margin, terms->zero)));
+        return nf_if_conditioned(terms, inverse,
+                                 nf_root(nf_greater(squared - margin, terms->zero)));
     const nf_number distance = nf_root(nf_greater(squared, terms->zero));
     const nf_number allowed =
         nf_choose(total < terms->huge * terms->huge,
                   terms->tolerance * nf_greater(distance, terms->one) * distance, terms->zero);
-    return nf_unless_vague(terms, inverse,
-                           nf_choose(margin < allowed, distance, terms->zero + (int)NF_UNKNOWN));
+    return nf_if_conditioned(terms, inverse,
+                             nf_choose(margin < allowed, distance, terms->zero + (int)NF_UNKNOWN));
 }
 
-/* Under DTW a window is at least as far as it lies outside the query's envelope, and by convexity
- * its means over steps lie no farther outside the envelope's (Keogh and Ratanamahatana, 2005). A
- * step's scaled mean, times the slope, plus the intercept, compares with the envelope. */
-NF_FORMULA nf_number nf_step_slope(const NF_TERMS *terms, nf_number inverse) {
+/* LB_PAA (Keogh and Ratanamahatana, 2005). Under DTW a window is at least as far as it lies outside
+ * the query's envelope (LB_Keogh), and by convexity its means over frames lie no farther outside
+ * the envelope's. A frame's scaled mean, times the slope, plus the intercept, compares with the
+ * envelope. */
+NF_FORMULA nf_number nf_paa_slope(const NF_TERMS *terms, nf_number inverse) {
     return terms->normalize == NF_NORMALIZE_Z ? inverse : terms->gain;
 }
 
-NF_FORMULA nf_number nf_step_intercept(const NF_TERMS *terms, nf_number inverse, nf_number mean) {
+NF_FORMULA nf_number nf_paa_intercept(const NF_TERMS *terms, nf_number inverse, nf_number mean) {
     return terms->normalize == NF_NORMALIZE_NONE ? terms->offset
-                                                 : -mean * nf_step_slope(terms, inverse);
+                                                 : -mean * nf_paa_slope(terms, inverse);
 }
 
-NF_FORMULA nf_number nf_add_step(nf_number sum, nf_number value, nf_number low, nf_number high) {
+NF_FORMULA nf_number nf_add_paa_term(nf_number sum, nf_number value, nf_number low,
+                                     nf_number high) {
     const nf_number outside = value - nf_lesser(nf_greater(value, low), high);
     return nf_fused(outside, outside, sum);
 }
 
-/* `outside` is the sum over the steps, times their length. */
+/* `outside` is the sum over the frames, times their length. */
 NF_FORMULA nf_number nf_estimate_dtw(const NF_TERMS *terms, nf_number outside, nf_number inverse,
                                      nf_number mean) {
     const nf_number sizes =
@@ -92,7 +101,7 @@ NF_FORMULA nf_number nf_estimate_dtw(const NF_TERMS *terms, nf_number outside, n
     const nf_number capped =
         nf_choose(outside > 0, nf_root(nf_lesser(outside, terms->huge * terms->huge)), terms->zero);
     const nf_number bound = capped - nf_correlation_error(terms, inverse) * sizes - 1 / terms->huge;
-    return nf_unless_vague(terms, inverse, nf_choose(bound > 0, bound, terms->zero));
+    return nf_if_conditioned(terms, inverse, nf_choose(bound > 0, bound, terms->zero));
 }
 
 #endif

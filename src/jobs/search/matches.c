@@ -29,7 +29,7 @@ static int64_t partition(nf_match *matches, int64_t count) {
     return before;
 }
 
-/* Quicksort; qsort takes four times as long, which a large k would feel. */
+/* Quicksort; qsort takes four times as long, which matters at large k. */
 void nf_sort_matches(nf_match *matches, int64_t count) {
     enum { FEW = 12 };
     while (count > FEW) {
@@ -63,7 +63,7 @@ static int64_t *slot_of(const taken_set *set, int64_t stretch) {
     return &set->slots[at];
 }
 
-static bool is_barred(const taken_set *set, int64_t position) {
+static bool is_excluded(const taken_set *set, int64_t position) {
     const int64_t own = position / set->width, reach = set->width > 1;
     for (int64_t stretch = nf_max(0, own - reach); stretch <= own + reach; stretch++) {
         const int64_t taken = *slot_of(set, stretch);
@@ -83,7 +83,7 @@ static nf_status take(nf_context *context, const nf_match *matches, int64_t *cou
     memset(set.slots, -1, sizeof(int64_t) << set.bits);
     int64_t taken = 0;
     for (int64_t at = 0; at < *count && taken < most; at++) {
-        if (is_barred(&set, matches[at].position)) continue;
+        if (is_excluded(&set, matches[at].position)) continue;
         *slot_of(&set, matches[at].position / set.width) = matches[at].position;
         if (moved) moved[taken] = matches[at];
         taken++;
@@ -118,8 +118,8 @@ static nf_status sort_held(nf_context *context, nf_matches *matches) {
     return NF_OK;
 }
 
-/* A match bars at most one of k windows that lie more than twice the exclusion apart. So the k-th
- * match is no worse than the last of them, whatever else turns up. */
+/* A match excludes at most one of k windows that lie more than twice the exclusion apart. So the
+ * k-th match is no worse than the last of them, whatever else turns up. */
 nf_status nf_matches_tighten(nf_context *context, nf_matches *matches) {
     if (matches->count < matches->k) return NF_OK;
     NF_TRY(sort_held(context, matches));
@@ -153,7 +153,7 @@ nf_status nf_matches_keep(nf_context *context, nf_matches *matches, int64_t firs
 }
 
 /* One pass in order of position. A window better than all within the exclusion is a match. */
-static void drop_barred(nf_matches *matches, int64_t frontier) {
+static void drop_excluded(nf_matches *matches, int64_t frontier) {
     nf_match *held = matches->held;
     const int64_t count = matches->count, exclusion = matches->exclusion;
     int64_t kept = 0;
@@ -177,16 +177,16 @@ static void drop_barred(nf_matches *matches, int64_t frontier) {
     matches->count = kept;
 }
 
-void nf_matches_thin(nf_matches *matches, int64_t frontier) {
-    if (matches->exclusion == 0 || matches->count < 2 * matches->count_when_thinned + 1024) return;
+void nf_matches_prune(nf_matches *matches, int64_t frontier) {
+    if (matches->exclusion == 0 || matches->count < 2 * matches->count_when_pruned + 1024) return;
     matches->sorted = 0;
     qsort(matches->held, (size_t)matches->count, sizeof *matches->held, by_position);
     int64_t before;
     do {
         before = matches->count;
-        drop_barred(matches, frontier);
+        drop_excluded(matches, frontier);
     } while (matches->count < before - before / 16);
-    matches->count_when_thinned = matches->count;
+    matches->count_when_pruned = matches->count;
 }
 
 nf_status nf_matches_finish(nf_context *context, nf_matches *matches) {

@@ -1,4 +1,5 @@
-/* The measured windows that may yet be matches of one query, and the greedy choice among them. */
+/* Top-k with an exclusion zone: the measured windows that may yet be matches of one query, and the
+ * greedy choice among them. */
 #ifndef NF_JOBS_SEARCH_MATCHES_H
 #define NF_JOBS_SEARCH_MATCHES_H
 
@@ -28,7 +29,7 @@ typedef struct nf_matches {
     nf_match *held;  /* from malloc: it outlives the scopes of chunks */
     int64_t count, room;
     int64_t sorted; /* the first so many are in order of rank */
-    int64_t count_when_thinned;
+    int64_t count_when_pruned;
 } nf_matches;
 
 /* Keeps those within the cut-off. */
@@ -38,9 +39,9 @@ nf_status nf_matches_keep(nf_context *context, nf_matches *matches, int64_t firs
 /* Lowers the cut-off as far as those held allow, and drops what lies beyond it. */
 nf_status nf_matches_tighten(nf_context *context, nf_matches *matches);
 
-/* Once every position before `frontier` was offered or dismissed: if many are held, drops some
- * that are sure to be barred. */
-void nf_matches_thin(nf_matches *matches, int64_t frontier);
+/* Once every position before `frontier` was offered or dismissed: if many are held, drops some that
+ * are sure to be excluded. */
+void nf_matches_prune(nf_matches *matches, int64_t frontier);
 
 /* Leaves the matches in `held`, best first. */
 nf_status nf_matches_finish(nf_context *context, nf_matches *matches);

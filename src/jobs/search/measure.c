@@ -33,7 +33,7 @@ static nf_status warp_windows(nf_context *context, const nf_search_ops *ops,
                                 .rows = set_of(probe->values, 1, probe->length),
                                 .columns = set_of(scratch.rows, count, probe->length),
                                 .distances = scratch.sums};
-    const double samples_done = context->progress.done; /* the step counts pairs */
+    const double samples_done = context->progress.done; /* the operation counts pairs */
     NF_TRY(nf_dtw_ops_of(context)->measure(context, &block));
     context->progress.done = samples_done;
     NF_TRY(nf_copy(context, NF_CPU, scratch.host_sums, context->device, scratch.sums,

@@ -1,10 +1,12 @@
-/* The coarse steps behind searches and profiles. The CPU and the CUDA module each fill this table.
+/* The device operations behind searches and profiles. The CPU and the CUDA module each fill this
+ * table.
  *
- * Steps see one channel of one chunk of the series, and number its windows from 0. Samples and
+ * Operations see one channel of one chunk of the series, and number its windows from 0. Samples and
  * estimates lie on the device that computes, and lists on the host.
  *
  * An estimate is a multiple of its pattern's unit. In float32 it is a lower bound of the distance,
- * and in float64 the distance to within the profile's tolerance. Or it is one of the two marks. */
+ * and in float64 the distance to within the profile's tolerance. Or it is one of the two
+ * sentinels. */
 #ifndef NF_JOBS_SEARCH_OPS_H
 #define NF_JOBS_SEARCH_OPS_H
 
@@ -13,8 +15,8 @@
 NF_BEGIN_C
 
 enum {
-    NF_VAGUE = -1,  /* drowned by far larger values, or by a gap, in the same range */
-    NF_UNKNOWN = -2 /* only measuring will tell */
+    NF_ILL_CONDITIONED = -1, /* its range holds far larger values, or a gap */
+    NF_UNKNOWN = -2          /* only measuring will tell */
 };
 
 enum { NF_MOST_PATTERNS = 8 };
@@ -37,11 +39,11 @@ static inline nf_transform nf_transform_of_size(int size, int64_t length) {
     return transform;
 }
 
-/* A stretch of this many windows may have a leader: the least float32 estimate in the ranges that
- * touch it, or a mark. The filter finds them, so that `summarize` need not read every estimate.
- * A device chooses their form, and may ignore them. */
-enum { NF_LED_WINDOWS = 8192 };
-typedef long long nf_leader;
+/* A stretch of this many windows may have an argmin: the least float32 estimate in the ranges that
+ * touch it, packed with its window; or a sentinel. The filter finds them, so that `summarize` need
+ * not read every estimate. A device chooses their form, and may ignore them. */
+enum { NF_WINDOWS_PER_ARGMIN = 8192 };
+typedef long long nf_packed_argmin;
 
 typedef struct nf_filter {
     const double *samples;
@@ -53,7 +55,7 @@ typedef struct nf_filter {
     nf_transform transform;
     const nf_range *ranges; /* NULL for all windows, in full ranges */
     int64_t range_count;
-    nf_leader *leaders[NF_MOST_PATTERNS]; /* or NULL */
+    nf_packed_argmin *argmins[NF_MOST_PATTERNS]; /* or NULL */
 } nf_filter;
 
 NF_INLINE nf_range nf_range_among(const nf_range *ranges, int64_t at, int32_t windows,
@@ -70,17 +72,17 @@ typedef struct nf_pages {
     const void *estimates;
     nf_dtype dtype;
     int32_t windows, size;
-    const nf_leader *leaders; /* or NULL */
+    const nf_packed_argmin *argmins; /* or NULL */
 } nf_pages;
 
 typedef struct nf_page_summary {
-    float least;   /* no estimate is less; marks count */
-    float best;    /* the least that is no mark, or a leader that lies in the page, or infinity */
+    float least;   /* no estimate is less; sentinels count */
+    float best;    /* the least non-sentinel, or an argmin within the page, or infinity */
     int32_t where; /* its first window */
 } nf_page_summary;
 
 /* What `accumulate` adds for an estimate of either precision. The weight may be 0. */
-#define NF_WEIGHED(estimate, weight)                                                               \
+#define NF_WEIGHTED(estimate, weight)                                                              \
     ((estimate) == INFINITY ? (estimate) : (estimate) > 0 ? (estimate) * (weight) : 0)
 
 /* Windows whose estimate is at most `early` up to `turn`, and at most `late` after it. */
@@ -89,8 +91,8 @@ typedef struct nf_window_cutoff {
     int32_t turn;
 } nf_window_cutoff;
 
-NF_INLINE bool nf_cutoff_keeps(nf_window_cutoff sieve, int32_t window, float estimate) {
-    return estimate <= (window <= sieve.turn ? sieve.early : sieve.late);
+NF_INLINE bool nf_cutoff_keeps(nf_window_cutoff cutoff, int32_t window, float estimate) {
+    return estimate <= (window <= cutoff.turn ? cutoff.early : cutoff.late);
 }
 
 /* Some windows to measure. Those farther than `limit` may get infinity. */
@@ -111,14 +113,15 @@ typedef struct nf_search_ops {
     /* How many windows a chunk should hold, given memory. */
     int64_t (*chunk_windows)(nf_context *context, nf_dtype dtype, int64_t length);
 
-    /* Writes the estimates of the ranges, and says whether any is NF_VAGUE. */
-    nf_status (*filter)(nf_context *context, const nf_filter *filter, bool *any_vague);
+    /* Writes the estimates of the ranges, and says whether any is NF_ILL_CONDITIONED. */
+    nf_status (*filter)(nf_context *context, const nf_filter *filter, bool *any_ill_conditioned);
 
-    /* Lists up to `room` runs of NF_VAGUE that have `least` windows or more within a page. */
-    nf_status (*find_vague)(nf_context *context, const nf_pages *pages, int32_t least,
-                            nf_range *runs, int64_t room, int64_t *count);
+    /* Lists up to `room` runs of NF_ILL_CONDITIONED that have `least` windows or more within a
+     * page. */
+    nf_status (*find_ill_conditioned)(nf_context *context, const nf_pages *pages, int32_t least,
+                                      nf_range *runs, int64_t room, int64_t *count);
 
-    /* sums = (first ? 0 : sums) + weight * estimates, with marks as 0. */
+    /* sums = (first ? 0 : sums) + weight * estimates, with sentinels as 0. */
     nf_status (*accumulate)(nf_context *context, const nf_pages *estimates, double weight,
                             bool first, void *sums);
 
@@ -128,9 +131,9 @@ typedef struct nf_search_ops {
     /* For float32 estimates. */
     nf_status (*summarize)(nf_context *context, const nf_pages *pages, nf_page_summary *summaries);
 
-    /* Lists the windows that the sieve keeps in the pages named; there is room for all. */
+    /* Lists the windows that the cut-off keeps in the pages named; there is room for all. */
     nf_status (*select)(nf_context *context, const nf_pages *pages, const int32_t *named,
-                        int64_t named_count, nf_window_cutoff sieve, int32_t *windows,
+                        int64_t named_count, nf_window_cutoff cutoff, int32_t *windows,
                         int64_t *count);
 
     /* The reference's Euclidean distances. */

@@ -42,32 +42,32 @@ static void find_shape(const double *query, nf_pattern *pattern, double *shape) 
     pattern->size = norm / (pattern->unit * scale);
 }
 
-static void average_ops(const nf_pattern *pattern, const double *envelope, double *means) {
+static void average_frames(const nf_pattern *pattern, const double *envelope, double *means) {
     const double scale = pattern->probe.scale;
     const bool raw = pattern->probe.normalize == NF_NORMALIZE_NONE;
-    for (int step = 0; step < pattern->steps; step++) {
+    for (int frame = 0; frame < pattern->frames; frame++) {
         double sum = 0;
-        for (int i = 0; i < pattern->step_length; i++, envelope++)
+        for (int i = 0; i < pattern->frame_length; i++, envelope++)
             sum += raw ? *envelope - pattern->origin * scale - pattern->mean * scale : *envelope;
-        means[step] = sum / pattern->step_length / (pattern->unit * scale);
+        means[frame] = sum / pattern->frame_length / (pattern->unit * scale);
     }
 }
 
 /* Where the arrays lie in one allocation. */
 typedef struct arrays {
-    double *values, *shape, *lows, *highs, *step_lows, *step_highs, *step_means;
+    double *values, *shape, *lows, *highs, *paa_lows, *paa_highs, *paa_means;
 } arrays;
 
 static arrays arrays_in(double *all, int64_t length, bool dtw) {
     if (!dtw) return (arrays){.values = all, .shape = all + length};
-    double *steps = all + 4 * length;
+    double *frames = all + 4 * length;
     return (arrays){all,
                     all + length,
                     all + 2 * length,
                     all + 3 * length,
-                    steps,
-                    steps + NF_MOST_STEPS,
-                    steps + 2 * (int64_t)NF_MOST_STEPS};
+                    frames,
+                    frames + NF_MOST_FRAMES,
+                    frames + 2 * (int64_t)NF_MOST_FRAMES};
 }
 
 static void fill_arrays(const double *query, int64_t stride, nf_pattern *pattern, arrays own) {
@@ -81,9 +81,9 @@ static void fill_arrays(const double *query, int64_t stride, nf_pattern *pattern
 
     const int64_t radius = pattern->radius;
     nf_envelop(own.values, length, 1, radius, 2 * radius + 1, length, own.lows, own.highs);
-    average_ops(pattern, own.lows, own.step_lows);
-    average_ops(pattern, own.highs, own.step_highs);
-    average_ops(pattern, own.values, own.step_means);
+    average_frames(pattern, own.lows, own.paa_lows);
+    average_frames(pattern, own.highs, own.paa_highs);
+    average_frames(pattern, own.values, own.paa_means);
 }
 
 nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t length,
@@ -93,12 +93,12 @@ nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t l
     *pattern = (nf_pattern){
         .probe = {.length = length, .normalize = (nf_normalize)options->normalize},
         .radius = nf_min(radius, length - 1),
-        .step_length = (int)nf_ceil_div(length, NF_MOST_STEPS),
+        .frame_length = (int)nf_ceil_div(length, NF_MOST_FRAMES),
     };
     pattern->dtw = options->metric == NF_METRIC_DTW && options->radius != 0;
-    pattern->steps = (int)(length / pattern->step_length);
+    pattern->frames = (int)(length / pattern->frame_length);
 
-    const int64_t count = pattern->dtw ? 4 * length + 3 * (int64_t)NF_MOST_STEPS : 2 * length;
+    const int64_t count = pattern->dtw ? 4 * length + 3 * (int64_t)NF_MOST_FRAMES : 2 * length;
     double *kept, *made;
     NF_TRY(nf_alloc(context, context->device, count, sizeof *kept, "the query", &kept));
     const nf_scope scope = nf_scope_open(context);
@@ -112,8 +112,8 @@ nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t l
     pattern->shape = own.shape;
     pattern->lows = own.lows;
     pattern->highs = own.highs;
-    pattern->step_lows = own.step_lows;
-    pattern->step_highs = own.step_highs;
-    pattern->step_means = own.step_means;
+    pattern->paa_lows = own.paa_lows;
+    pattern->paa_highs = own.paa_highs;
+    pattern->paa_means = own.paa_means;
     return NF_OK;
 }

@@ -8,14 +8,14 @@
 
 NF_BEGIN_C
 
-enum { NF_MOST_STEPS = 32 };
+enum { NF_MOST_FRAMES = 32 };
 
 /* Its arrays lie on the device that computes. */
 typedef struct nf_pattern {
     nf_probe probe;
 
-    /* Estimates are multiples of this: the distance to a constant window, unless that is 0. Those
-     * windows so get exactly 1, and masses of them can be dismissed as ties. */
+    /* Estimates are multiples of this: the distance to a constant window, unless that is 0.
+     * Constant windows then get exactly 1, and any number of them can be dismissed as ties. */
     double unit;
     double origin, mean; /* the query's mean is their sum */
     double size;         /* the norm of the centred query, in units */
@@ -23,11 +23,11 @@ typedef struct nf_pattern {
 
     bool dtw;
     int64_t radius;
-    const double *lows, *highs; /* the least and greatest of probe.values within the radius */
-    /* The means of those and of the values, over runs of `step_length` samples, in units and from
-     * the query's mean. */
-    const double *step_lows, *step_highs, *step_means;
-    int steps, step_length;
+    const double *lows, *highs; /* the envelope of probe.values, for LB_Keogh */
+    /* PAA of the envelope and the values: their means over frames of `frame_length` samples, in
+     * units and from the query's mean. */
+    const double *paa_lows, *paa_highs, *paa_means;
+    int frames, frame_length;
 } nf_pattern;
 
 /* Of the options, it reads normalize, metric and radius. `query` is on the host, and has a sample

@@ -1,4 +1,4 @@
-/* nf_distance_profile: the filter in float64, and the reference where that is not sure enough. */
+/* nf_distance_profile: MASS in float64, and the reference where its error bound is too wide. */
 #include "core/memory.h"
 #include "jobs/search/scan.h"
 
@@ -14,7 +14,7 @@ typedef struct profile {
 static nf_status measure_marked(nf_context *context, const nf_search_ops *ops,
                                 const nf_pages *pages, nf_window_list list, double weight,
                                 double *sums) {
-    const nf_window_cutoff marks = {NF_VAGUE, NF_VAGUE, 0};
+    const nf_window_cutoff sentinels = {NF_ILL_CONDITIONED, NF_ILL_CONDITIONED, 0};
     const int64_t page_count = nf_ceil_div(pages->windows, PAGE);
     int64_t batch = nf_min(page_count, PAGES_AT_ONCE * (context->device == NF_CUDA ? 32 : 1));
     while (batch > 1 && !nf_memory_fits(context, context->device, 32.0 * PAGE * (double)batch))
@@ -28,7 +28,7 @@ static nf_status measure_marked(nf_context *context, const nf_search_ops *ops,
     for (int64_t first = 0; first < page_count; first += batch) {
         const int64_t count = nf_min(batch, page_count - first);
         for (int64_t at = 0; at < count; at++) named[at] = (int32_t)(first + at);
-        NF_TRY(ops->select(context, pages, named, count, marks, windows, &list.count));
+        NF_TRY(ops->select(context, pages, named, count, sentinels, windows, &list.count));
         if (list.count == 0) continue;
         NF_TRY(ops->measure(context, &list));
         NF_TRY(ops->scatter(context, &list, weight, sums));

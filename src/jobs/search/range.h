@@ -1,17 +1,18 @@
-/* How the filter scales a range of windows, and how far it can err. Shared by the CPU and GPU.
+/* How the FFT filter (MASS) scales a range of windows, and how far it can err. Shared by the CPU
+ * and GPU.
  *
  * A range's samples are centred and scaled in float64, and rounded to the filter's precision, whose
  * unit roundoff is u. Let U be the norm of all that is transformed, and b the norm of a window
  * about its own mean. The query's shape has norm 1.
  *
- * Each level of a transform of size N errs by under 6u: in norm for the two forward transforms,
- * and so by Cauchy-Schwarz in each product; term by term for the inverse. Rounding the inputs and
- * the formulas adds under 64u, and each segment u. A product therefore errs by under
+ * Each level of a transform of size N errs by under 6u: in norm for the two forward transforms, and
+ * so by Cauchy-Schwarz in each product; term by term for the inverse. Rounding the inputs and the
+ * formulas adds under 64u, and each segment u. A product therefore errs by under
  *     (18 log2 N + 64 + segments) u U.
  * Sums over windows slide in float64, so b^2 errs by under 8 (m + N) 2^-53 U^2; that also covers
  * the reference's own rounding. With r = U / b, a window's correlation errs by under linear r +
- * quadratic r^2. Where r is too large for that to be of use, the window is vague. It gets another
- * try in a range that leaves out its loud neighbours. */
+ * quadratic r^2. Where r is too large for that to be of use, the window is ill-conditioned. It gets
+ * another try in a range that leaves out its large neighbours. */
 #ifndef NF_JOBS_SEARCH_RANGE_H
 #define NF_JOBS_SEARCH_RANGE_H
 
@@ -39,7 +40,7 @@ NF_INLINE float nf_raised_bound(float bound, double estimate, double one) {
 
 typedef struct nf_error_bound {
     double linear, quadratic;
-    double least_share; /* of U^2, that b^2 needs in order not to be vague */
+    double least_share; /* b^2 up to this share of U^2 is ill-conditioned */
 } nf_error_bound;
 
 static inline nf_error_bound nf_error_bound_of(const nf_filter *filter) {
@@ -61,7 +62,8 @@ typedef struct nf_range_summary {
 
 /* A sample x becomes fma(x, scale, shift). Those surveyed are then at most 4 in size. The bound
  * holds for any centre, and for any scale that keeps U far from underflow and overflow. So the GPU
- * surveys only a few samples, which puts U at 1 or more, unless U^2 then comes out above this. */
+ * surveys only a few samples, which puts U at 1 or more. It surveys them all if U^2 then comes out
+ * above this. */
 #define NF_MOST_GUESSED_SQUARES 0x1p40
 
 typedef struct nf_range_form {

@@ -1,4 +1,7 @@
-/* The plain loops that define the distance from a query to a window, for one channel. */
+/* The plain loops that define the distance from a query q to a window w, for one channel:
+ *     d = sqrt(sum_i (q[i] - w'[i])^2),
+ * where w' is w as it is, centred or z-normalised. Both are contiguous float64, and sums run in
+ * index order. */
 #ifndef NF_JOBS_SEARCH_REFERENCE_H
 #define NF_JOBS_SEARCH_REFERENCE_H
 
@@ -168,9 +171,9 @@ NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window)
     }
 }
 
-/* Whether the window's distance under DTW takes the cells, after normalising by `*form`. If not,
- * it is set. A window so large that its cells might overflow dwarfs the query, and so no warping
- * brings it nearer. Nor does any to a query of zeros. */
+/* Whether the window needs the DTW recurrence, after normalising by `*form`. If not, `*distance` is
+ * set. A window so large that its cells might overflow dwarfs the query, and so no warping brings
+ * it nearer. Warping gains nothing against a query of zeros either. */
 NF_INLINE bool nf_needs_dtw(const nf_probe *probe, const double *window, nf_window_form *form,
                             double *distance) {
     *form = nf_form_of_window(window, probe->length, probe->normalize, probe->scale);

@@ -91,7 +91,7 @@ static void size_chunks(nf_context *context, nf_scan_job *job, int64_t bytes_per
         nf_min(job->ops->chunk_windows(context, job->dtype, length),
                nf_max(length, (int64_t)(most_bytes / (double)nf_max(1, bytes_per_window))));
     if (!job->feed.read) windows = nf_min(windows, job->series.samples - length + 1);
-    /* As much again is left for the steps' scratch. */
+    /* As much memory again is left for the operations' scratch. */
     while (windows > 256 && !nf_memory_fits(context, context->device,
                                             2 * (double)windows * (double)bytes_per_window))
         windows /= 2;

@@ -21,7 +21,7 @@ typedef struct search {
     entry *by_length;
     nf_matches *matches; /* by index */
     float *bounds[NF_MOST_PATTERNS], *of_channel[NF_MOST_PATTERNS];
-    nf_leader *leaders[NF_MOST_PATTERNS];
+    nf_packed_argmin *argmins[NF_MOST_PATTERNS];
 } search;
 
 static nf_status check_options(nf_context *context, const nf_search_options *options) {
@@ -63,7 +63,7 @@ static nf_status bound_group(nf_context *context, const search *own, const nf_se
         for (int at = 0; at < count; at++) {
             filter.patterns[at] = patterns_of(own, &group[at]) + channel;
             filter.estimates[at] = channels > 1 ? own->of_channel[at] : own->bounds[at];
-            filter.leaders[at] = own->leaders[at];
+            filter.argmins[at] = own->argmins[at];
         }
         NF_TRY(nf_estimate_windows(context, own->job.ops, filter));
         for (int at = 0; channels > 1 && at < count; at++) {
@@ -79,13 +79,13 @@ static nf_status bound_group(nf_context *context, const search *own, const nf_se
     return NF_OK;
 }
 
-static nf_status bar_own_place(nf_context *context, const search *own, const nf_sifting *sifting,
-                               float *bounds) {
+static nf_status exclude_self_match(nf_context *context, const search *own,
+                                    const nf_verifier *verifier, float *bounds) {
     if (own->options.own_position == NF_NO_POSITION) return NF_OK;
     const float never = INFINITY;
-    const int64_t centre = nf_min(own->options.own_position, FAR_APART) - sifting->chunk->first;
-    const int64_t first = nf_max(0, centre - sifting->matches->exclusion);
-    const int64_t end = nf_min(sifting->windows, centre + sifting->matches->exclusion + 1);
+    const int64_t centre = nf_min(own->options.own_position, FAR_APART) - verifier->chunk->first;
+    const int64_t first = nf_max(0, centre - verifier->matches->exclusion);
+    const int64_t end = nf_min(verifier->windows, centre + verifier->matches->exclusion + 1);
     if (first >= end) return NF_OK;
     return nf_fill(context, context->device, bounds + first, end - first, &never, sizeof never);
 }
@@ -106,13 +106,13 @@ static nf_status search_chunk(nf_context *context, const nf_series_chunk *chunk,
         NF_TRY(bound_group(context, own, chunk, group, count, windows));
         for (int at = 0; at < count; at++) {
             const nf_pattern *patterns = patterns_of(own, &group[at]);
-            const nf_sifting sifting = {own->job.ops,     &placed,
-                                        patterns,         channels,
-                                        own->bounds[at],  largest_unit(patterns, channels),
-                                        windows,          &own->matches[group[at].index],
-                                        own->leaders[at], chunk->last && !own->is_part};
-            NF_TRY(bar_own_place(context, own, &sifting, own->bounds[at]));
-            NF_TRY(nf_sift(context, &sifting));
+            const nf_verifier verifier = {own->job.ops,     &placed,
+                                          patterns,         channels,
+                                          own->bounds[at],  largest_unit(patterns, channels),
+                                          windows,          &own->matches[group[at].index],
+                                          own->argmins[at], chunk->last && !own->is_part};
+            NF_TRY(exclude_self_match(context, own, &verifier, own->bounds[at]));
+            NF_TRY(nf_verify(context, &verifier));
         }
     }
     return NF_OK;
@@ -136,13 +136,13 @@ static nf_status start(nf_context *context, search *own) {
         NF_TRY(nf_alloc(context, context->device, nf_scan_most_windows(&own->job), sizeof(float),
                         "the bounds",
                         at < group ? &own->bounds[at] : &own->of_channel[at - group]));
-    /* Leaders hold only while the bounds stay as the filter wrote them. */
-    const bool led = own->job.chunk_windows > NF_LONG_CHUNK && queries->channels == 1 &&
-                     options->own_position == NF_NO_POSITION;
-    for (int64_t at = 0; led && at < group; at++)
+    /* Argmins hold only while the bounds stay as the filter wrote them. */
+    const bool with_argmins = own->job.chunk_windows > NF_LONG_CHUNK && queries->channels == 1 &&
+                              options->own_position == NF_NO_POSITION;
+    for (int64_t at = 0; with_argmins && at < group; at++)
         NF_TRY(nf_alloc(context, context->device,
-                        nf_ceil_div(nf_scan_most_windows(&own->job), NF_LED_WINDOWS),
-                        sizeof(nf_leader), "the bounds", &own->leaders[at]));
+                        nf_ceil_div(nf_scan_most_windows(&own->job), NF_WINDOWS_PER_ARGMIN),
+                        sizeof(nf_packed_argmin), "the bounds", &own->argmins[at]));
 
     NF_TRY(
         nf_alloc(context, NF_CPU, queries->count, sizeof(entry), "the queries", &own->by_length));

@@ -1,4 +1,6 @@
-/* The CPU's steps that measure listed windows. */
+/* The CPU's operations on listed windows, which go to the kernels in groups, one window a lane.
+ * Euclidean distances are the reference's. Under DTW a lower-bound cascade runs, LB_Keogh and then
+ * LB_Improved, and the survivors become rows of a (kept, m) matrix. */
 #include <string.h>
 
 #include "core/memory.h"
@@ -13,9 +15,9 @@ typedef struct exact_job {
     int64_t per_task;
     double *rows;
     int32_t *kept;
-    int64_t kept_count;     /* atomic */
-    double *scratch;        /* NULL skips the second bound */
-    int64_t scratch_values; /* a worker */
+    int64_t kept_count; /* atomic */
+    double *scratch;    /* NULL skips LB_Improved */
+    int64_t values_per_worker;
 } exact_job;
 
 /* Points a group at the windows named by `places`; spare lanes repeat the last. */
@@ -25,8 +27,8 @@ static void point_at(const exact_job *job, const int64_t *places, int64_t count,
         windows[lane] = job->list->samples + job->list->windows[places[nf_min(lane, count - 1)]];
 }
 
-/* Flat and exactly periodic data list masses of copies, each a fixed lag after the one before.
- * Seeing that takes only the samples that the last comparison did not cover. */
+/* Flat and exactly periodic data list many copies, each a fixed lag after the one before. Seeing
+ * that takes only the samples that the last comparison did not cover. */
 typedef struct repeats {
     int64_t lag, equal_until;
 } repeats;
@@ -77,21 +79,21 @@ static void keep_for_dtw(exact_job *job, int64_t place, const double *window, nf
     job->kernels->normalize(window, length, form, job->rows + row * length);
 }
 
-/* Windows that passed the first bound, until there is a group of them for the second. */
+/* Windows that passed LB_Keogh, until there is a group of them for LB_Improved. */
 typedef struct waiting {
     int64_t places[NF_MOST_LANES];
     nf_window_form forms[NF_MOST_LANES];
     int count;
 } waiting;
 
-static void refine_waiting(exact_job *job, waiting *group, int worker) {
+static void run_lb_improved(exact_job *job, waiting *group, int worker) {
     const nf_window_list *list = job->list;
     const double *windows[NF_MOST_LANES] = {NULL};
     double bounds[NF_MOST_LANES] = {0};
     point_at(job, group->places, group->count, windows);
     if (job->scratch)
-        job->kernels->refine(list->pattern, windows, group->forms,
-                             job->scratch + worker * job->scratch_values, bounds);
+        job->kernels->lb_improved(list->pattern, windows, group->forms,
+                                  job->scratch + worker * job->values_per_worker, bounds);
     for (int lane = 0; lane < group->count; lane++)
         if (bounds[lane] <= list->limit)
             keep_for_dtw(job, group->places[lane], windows[lane], group->forms[lane]);
@@ -111,21 +113,21 @@ static nf_status extract_task(void *argument, int64_t task, int worker) {
         nf_window_form forms[NF_MOST_LANES];
         for (int lane = 0; lane < NF_MOST_LANES; lane++) places[lane] = first + lane;
         point_at(job, places, count, windows);
-        job->kernels->bound(list->pattern, windows, list->limit, bounds, forms);
+        job->kernels->lb_keogh(list->pattern, windows, list->limit, bounds, forms);
         for (int lane = 0; lane < count; lane++) {
             double *distance = &list->distances[places[lane]];
             *distance = INFINITY;
             if (bounds[lane] <= list->limit) {
                 passed.places[passed.count] = places[lane];
                 passed.forms[passed.count++] = forms[lane];
-                if (passed.count == job->kernels->group) refine_waiting(job, &passed, worker);
+                if (passed.count == job->kernels->group) run_lb_improved(job, &passed, worker);
             } else if (isnan(bounds[lane]) &&
                        nf_needs_dtw(&list->pattern->probe, windows[lane], &forms[lane], distance)) {
                 keep_for_dtw(job, places[lane], windows[lane], forms[lane]);
             }
         }
     }
-    if (passed.count > 0) refine_waiting(job, &passed, worker);
+    if (passed.count > 0) run_lb_improved(job, &passed, worker);
     return NF_OK;
 }
 
@@ -139,12 +141,12 @@ static nf_status run_tasks(nf_context *context, exact_job *job, nf_task task) {
     const int64_t tasks = nf_ceil_div(count, job->per_task);
     const int workers =
         nf_workers_for(context, tasks, 1e-9 * (double)count * (double)(length + 10));
-    job->scratch_values = 3 * length * job->kernels->group;
-    const double scratch_bytes = (double)(workers * job->scratch_values) * sizeof(double);
+    job->values_per_worker = 3 * length * job->kernels->group;
+    const double scratch_bytes = (double)(workers * job->values_per_worker) * sizeof(double);
     const nf_scope scope = nf_scope_open(context);
     if (job->rows && scratch_bytes < 64e6 && nf_memory_fits(context, NF_CPU, scratch_bytes))
-        NF_TRY(nf_alloc(context, NF_CPU, workers * job->scratch_values, sizeof(double), "windows",
-                        &job->scratch));
+        NF_TRY(nf_alloc(context, NF_CPU, workers * job->values_per_worker, sizeof(double),
+                        "windows", &job->scratch));
     NF_TRY(nf_parallel_for(context, workers, tasks, task, job));
     nf_scope_close(context, scope);
     return NF_OK;

@@ -1,6 +1,9 @@
-/* Fourier transforms of a power-of-two size, one a lane, so that no lane talks to another. The
- * forward one leaves its result in a scrambled order, from which the inverse starts. Radix 4, depth
- * first, so that most passes run in the first-level cache. Part of a SIMD template. */
+/* Cooley-Tukey FFT of a power-of-two size N: X[k] = sum_j x[j] exp(-2 pi i j k / N). Data are
+ * (N, 2, lanes), one transform a lane, so no shuffles are needed.
+ *
+ * The forward one decimates in frequency and leaves digit-reversed order, from which the unscaled
+ * inverse starts. Radix 4, depth first, so that most passes run in the first-level cache. Part of a
+ * SIMD template. */
 #ifndef NF_JOBS_SEARCH_CPU_FFT_H
 #define NF_JOBS_SEARCH_CPU_FFT_H
 
@@ -41,8 +44,8 @@ NF_ALWAYS_INLINE void butterfly(complex_vec *x, bool inverse) {
 }
 
 /* twiddles[k * stride] is exp(-2 pi i k / size). */
-NF_ALWAYS_INLINE void pass_of_four(complex_vec *data, int64_t size, const complex_number *twiddles,
-                                   int64_t stride, bool inverse) {
+NF_ALWAYS_INLINE void radix4_pass(complex_vec *data, int64_t size, const complex_number *twiddles,
+                                  int64_t stride, bool inverse) {
     const int64_t quarter = size / 4;
     for (int64_t at = 0; at < quarter; at++) {
         complex_vec x[4];
@@ -58,7 +61,7 @@ NF_ALWAYS_INLINE void pass_of_four(complex_vec *data, int64_t size, const comple
     }
 }
 
-NF_ALWAYS_INLINE void pass_of_two(complex_vec *data, int64_t size, const complex_number *twiddles,
+NF_ALWAYS_INLINE void radix2_pass(complex_vec *data, int64_t size, const complex_number *twiddles,
                                   int64_t stride, bool inverse) {
     for (int64_t at = 0; at < size / 2; at++) {
         const complex_vec a = data[at];
@@ -79,15 +82,15 @@ static inline int radix_of(int64_t size) {
 static void forward(complex_vec *data, int64_t size, const complex_number *twiddles,
                     int64_t stride) {
     if (size == LEAF) {
-        pass_of_four(data, LEAF, twiddles, stride, false);
-        for (int at = 0; at < LEAF; at += 4) pass_of_four(data + at, 4, NULL, 0, false);
+        radix4_pass(data, LEAF, twiddles, stride, false);
+        for (int at = 0; at < LEAF; at += 4) radix4_pass(data + at, 4, NULL, 0, false);
         return;
     }
     const int radix = radix_of(size);
     if (radix == 2)
-        pass_of_two(data, size, twiddles, stride, false);
+        radix2_pass(data, size, twiddles, stride, false);
     else
-        pass_of_four(data, size, twiddles, stride, false);
+        radix4_pass(data, size, twiddles, stride, false);
     for (int part = 0; part < radix; part++)
         forward(data + part * (size / radix), size / radix, twiddles, stride * radix);
 }
@@ -104,7 +107,7 @@ static void inverse_of_product(complex_vec *to, const complex_vec *from,
             butterfly(x, true);
             NF_UNROLL for (int k = 0; k < 4; k++) to[at + k] = x[k];
         }
-        pass_of_four(to, LEAF, twiddles, stride, true);
+        radix4_pass(to, LEAF, twiddles, stride, true);
         return;
     }
     const int radix = radix_of(size);
@@ -112,9 +115,9 @@ static void inverse_of_product(complex_vec *to, const complex_vec *from,
         inverse_of_product(to + at, from + at, spectrum ? spectrum + at : NULL, size / radix,
                            twiddles, stride * radix);
     if (radix == 2)
-        pass_of_two(to, size, twiddles, stride, true);
+        radix2_pass(to, size, twiddles, stride, true);
     else
-        pass_of_four(to, size, twiddles, stride, true);
+        radix4_pass(to, size, twiddles, stride, true);
 }
 
 #endif

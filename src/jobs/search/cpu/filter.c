@@ -1,4 +1,5 @@
-/* The CPU's filter step: sizes the transform, and deals ranges to lanes and threads. */
+/* Drives MASS on the CPU, by overlap-save: chooses the FFT size, and deals ranges to lanes and
+ * threads. A batch is one range a lane; lanes.c has the formula and the layout. */
 #include "core/array.h"
 #include "core/memory.h"
 #include "core/threads.h"
@@ -29,7 +30,8 @@ nf_transform nf_search_cpu_transform(nf_context *context, nf_dtype dtype, int64_
     const int64_t lanes = lanes_of(context, dtype);
     nf_transform best = nf_transform_of_size(SMALLEST_TRANSFORM, length);
     double least_cost = INFINITY;
-    /* In a range far longer than the query, ordinary drift would drown many windows. */
+    /* In a range far longer than the query, ordinary drift would make many windows
+     * ill-conditioned. */
     const int64_t largest = nf_min(LARGEST_TRANSFORM, 16 * length);
     for (int size = SMALLEST_TRANSFORM; size <= largest; size *= 2) {
         const nf_transform transform = nf_transform_of_size(size, length);
@@ -86,7 +88,7 @@ typedef struct filter_job {
     const nf_window_kernels *windows;
     char *scratch;
     int64_t scratch_bytes;
-    bool any_vague; /* atomic */
+    bool any_ill_conditioned; /* atomic */
 } filter_job;
 
 static void fill_windows(const nf_filter *filter, int pattern, int64_t first, int64_t end,
@@ -97,7 +99,7 @@ static void fill_windows(const nf_filter *filter, int pattern, int64_t first, in
         for (double *to = filter->estimates[pattern]; first < end; first++) to[first] = value;
 }
 
-/* Windows that hold a gap are at infinity. The others get their turn in ranges without one. */
+/* Windows that hold a gap are at infinity. The others are filtered again in ranges without one. */
 static void mark_gaps(const nf_filter *filter, nf_range range, int64_t length) {
     const int64_t end = (int64_t)range.first + range.count;
     int64_t marked = range.first;
@@ -106,7 +108,7 @@ static void mark_gaps(const nf_filter *filter, nf_range range, int64_t length) {
         const int64_t clean_end = nf_max(marked, at - length + 1);
         while (at + 1 < end + length - 1 && !isfinite(filter->samples[at + 1])) at++;
         for (int pattern = 0; pattern < filter->pattern_count; pattern++) {
-            fill_windows(filter, pattern, marked, clean_end, NF_VAGUE);
+            fill_windows(filter, pattern, marked, clean_end, NF_ILL_CONDITIONED);
             fill_windows(filter, pattern, clean_end, nf_min(at + 1, end), INFINITY);
         }
         marked = at + 1;
@@ -118,7 +120,7 @@ static nf_status estimate_batch(void *argument, int64_t batch, int worker) {
     const nf_filter *filter = job->tables.filter;
     const int64_t length = filter->patterns[0]->probe.length, first = batch * job->kernels->lanes;
     nf_lane_range lanes[NF_MOST_LANES] = {{{0, 0}, {0, 0, 0}}};
-    bool any_busy = false, any_vague = false;
+    bool any_busy = false, any_ill_conditioned = false;
     for (int lane = 0; lane < nf_min(job->kernels->lanes, filter->range_count - first); lane++) {
         const nf_range range = nf_range_among(filter->ranges, first + lane, filter->windows,
                                               2 * (int64_t)filter->transform.half_range);
@@ -126,7 +128,7 @@ static nf_status estimate_batch(void *argument, int64_t batch, int worker) {
             job->windows->survey(filter->samples + range.first, range.count + length - 1);
         if (isnan(survey.mean)) {
             mark_gaps(filter, range, length);
-            any_vague = true;
+            any_ill_conditioned = true;
         } else if (survey.low == survey.high) {
             for (int at = 0; at < filter->pattern_count; at++)
                 fill_windows(filter, at, range.first, (int64_t)range.first + range.count,
@@ -138,9 +140,9 @@ static nf_status estimate_batch(void *argument, int64_t batch, int worker) {
         }
     }
     if (any_busy)
-        any_vague |=
+        any_ill_conditioned |=
             job->kernels->estimate(&job->tables, lanes, job->scratch + worker * job->scratch_bytes);
-    if (any_vague) __atomic_store_n(&job->any_vague, true, __ATOMIC_RELAXED);
+    if (any_ill_conditioned) __atomic_store_n(&job->any_ill_conditioned, true, __ATOMIC_RELAXED);
     return NF_OK;
 }
 
@@ -151,7 +153,8 @@ static nf_status make_spectra(void *argument, int64_t batch, int worker) {
     return NF_OK;
 }
 
-nf_status nf_search_cpu_filter(nf_context *context, const nf_filter *filter, bool *any_vague) {
+nf_status nf_search_cpu_filter(nf_context *context, const nf_filter *filter,
+                               bool *any_ill_conditioned) {
     const nf_transform transform = filter->transform;
     filter_job job = {.tables.filter = filter,
                       .kernels = nf_filter_kernels_for(context->isa, filter->dtype),
@@ -173,7 +176,7 @@ nf_status nf_search_cpu_filter(nf_context *context, const nf_filter *filter, boo
     NF_TRY(nf_parallel_for(context, workers, nf_ceil_div(spectra, job.kernels->lanes), make_spectra,
                            &job));
     NF_TRY(nf_parallel_for(context, workers, batches, estimate_batch, &job));
-    *any_vague = job.any_vague;
+    *any_ill_conditioned = job.any_ill_conditioned;
     nf_scope_close(context, scope);
     return NF_OK;
 }

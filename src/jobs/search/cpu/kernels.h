@@ -1,4 +1,4 @@
-/* The SIMD kernels of the search, and the CPU's steps that run them. */
+/* The SIMD kernels of the search, and the CPU's operations that run them. */
 #ifndef NF_JOBS_SEARCH_CPU_KERNELS_H
 #define NF_JOBS_SEARCH_CPU_KERNELS_H
 
@@ -25,7 +25,7 @@ typedef struct nf_filter_kernels {
     int64_t (*scratch_bytes)(const nf_filter *filter);
     /* Fills the spectra from `first` on, one a lane. The twiddles are there. */
     void (*make_spectra)(const nf_filter_tables *tables, int64_t first, void *scratch);
-    /* Returns whether any window is vague. */
+    /* Returns whether any window is ill-conditioned. */
     bool (*estimate)(const nf_filter_tables *tables, const nf_lane_range *ranges, void *scratch);
 
     /* Over `count` estimates. */
@@ -45,21 +45,22 @@ typedef struct nf_window_kernels {
     void (*measure)(const nf_probe *probe, const double *const *windows, double *distances);
     /* Lower bounds of their DTW distances by the envelope, and how to normalise them. A bound of
      * NaN means that the window needs the plain loops. */
-    void (*bound)(const nf_pattern *pattern, const double *const *windows, double limit,
-                  double *bounds, nf_window_form *forms);
-    /* Tighter and dearer bounds, for ordinary windows. `scratch` is (length, 3, group). */
-    void (*refine)(const nf_pattern *pattern, const double *const *windows,
-                   const nf_window_form *forms, double *scratch, double *bounds);
+    void (*lb_keogh)(const nf_pattern *pattern, const double *const *windows, double limit,
+                     double *bounds, nf_window_form *forms);
+    /* Tighter and slower bounds, for ordinary windows. `scratch` is (length, 3, group). */
+    void (*lb_improved)(const nf_pattern *pattern, const double *const *windows,
+                        const nf_window_form *forms, double *scratch, double *bounds);
     void (*normalize)(const double *window, int64_t length, nf_window_form form, double *to);
 } nf_window_kernels;
 const nf_window_kernels *nf_window_kernels_for(nf_isa isa, nf_dtype dtype); /* float64 only */
 
-/* ---- Steps (filter.c and exact.c) ---- */
+/* ---- Operations (filter.c and exact.c) ---- */
 
 nf_transform nf_search_cpu_transform(nf_context *context, nf_dtype dtype, int64_t length,
                                      int64_t windows, int64_t run);
 int64_t nf_search_cpu_chunk(nf_context *context, nf_dtype dtype, int64_t length);
-nf_status nf_search_cpu_filter(nf_context *context, const nf_filter *filter, bool *any_vague);
+nf_status nf_search_cpu_filter(nf_context *context, const nf_filter *filter,
+                               bool *any_ill_conditioned);
 nf_status nf_search_cpu_measure(nf_context *context, const nf_window_list *list);
 nf_status nf_search_cpu_extract(nf_context *context, const nf_window_list *list, double *rows,
                                 int32_t *kept, int64_t *kept_count);

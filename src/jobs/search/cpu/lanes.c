@@ -1,4 +1,10 @@
-/* SIMD template: the filter, with one range a lane. */
+/* SIMD template: MASS, the distance profile by FFT. The sliding dot products of the samples x with
+ * the query's shape q are
+ *     IFFT(FFT(x) conj(FFT(q))),
+ * and formula.h turns them into estimates. Under DTW, LB_PAA takes the FFT's place.
+ *
+ * Arrays are (position, 2, lanes): a lane holds one range, whose two halves are the real and the
+ * imaginary part. Estimates are transposed back into one array by window. */
 #include "engines/elastic/envelope.h"
 #include "jobs/search/cpu/statistics.h"
 
@@ -51,19 +57,19 @@ static int64_t scratch_bytes(const nf_filter *filter) {
     return lay_out(&own, NULL);
 }
 
-static void prepare_steps(const workspace *own, const nf_pattern *pattern) {
-    const int64_t step_length = nf_min(pattern->step_length, own->size);
-    average_ops(own->data, own->size, step_length, own->work);
+static void prepare_paa(const workspace *own, const nf_pattern *pattern) {
+    const int64_t frame_length = nf_min(pattern->frame_length, own->size);
+    moving_average(own->data, own->size, frame_length, own->work);
     if (!own->lows) return;
     for (int half = 0; half < 2; half++)
         nf_envelop(half_of(own->data, half), own->size, 2, pattern->radius, 2 * pattern->radius + 1,
                    own->size, half_of(own->lows, half), half_of(own->highs, half));
-    average_ops(own->lows, own->size, step_length, own->lows);
-    average_ops(own->highs, own->size, step_length, own->highs);
+    moving_average(own->lows, own->size, frame_length, own->lows);
+    moving_average(own->highs, own->size, frame_length, own->highs);
 }
 
-/* Leaves the statistics, and in `work` the means over steps under DTW, or else the summed products
- * of several segments; or in `data` the transform of a single one. */
+/* Leaves the statistics, and in `work` the PAA means under DTW, or else the summed products of
+ * several segments; or in `data` the transform of a single one. */
 static bool analyse(workspace *own, const nf_filter_tables *tables) {
     const nf_transform transform = own->filter->transform;
     const nf_pattern *pattern = own->filter->patterns[0];
@@ -82,7 +88,7 @@ static bool analyse(workspace *own, const nf_filter_tables *tables) {
         if (last && !own->means) slide(*own, sums, own->data + summed, own->data, false);
 
         if (pattern->dtw) {
-            if (segment == 0) prepare_steps(own, pattern);
+            if (segment == 0) prepare_paa(own, pattern);
             continue;
         }
         forward(own->data, own->size, tables->twiddles, 1);
@@ -117,38 +123,37 @@ static lane_terms terms_for(const workspace *own, const nf_pattern *pattern) {
     return terms;
 }
 
-/* The larger of two bounds: the window against the query's envelope, and the query against the
- * window's. Each is weak where its own envelope is wide. */
-static void bound_tile_by_steps(const workspace *own, const nf_pattern *pattern,
-                                const lane_terms *terms, int64_t first, int64_t count,
-                                nf_vec tiles[2][TILE]) {
-    const int64_t length = pattern->step_length;
-    const int64_t steps = nf_min(pattern->steps, own->filter->transform.segment_length / length);
-    nf_vec lows[NF_MOST_STEPS], highs[NF_MOST_STEPS], levels[NF_MOST_STEPS];
-    for (int step = 0; step < steps; step++) {
-        lows[step] = nf_vec_splat((nf_real)pattern->step_lows[step]);
-        highs[step] = nf_vec_splat((nf_real)pattern->step_highs[step]);
-        levels[step] = nf_vec_splat((nf_real)pattern->step_means[step]);
+/* LB_PAA both ways, and the larger of the two: the window against the query's envelope, and the
+ * query against the window's. Each is weak where its own envelope is wide. */
+static void lb_paa_tile(const workspace *own, const nf_pattern *pattern, const lane_terms *terms,
+                        int64_t first, int64_t count, nf_vec tiles[2][TILE]) {
+    const int64_t length = pattern->frame_length;
+    const int64_t frames = nf_min(pattern->frames, own->filter->transform.segment_length / length);
+    nf_vec lows[NF_MOST_FRAMES], highs[NF_MOST_FRAMES], levels[NF_MOST_FRAMES];
+    for (int frame = 0; frame < frames; frame++) {
+        lows[frame] = nf_vec_splat((nf_real)pattern->paa_lows[frame]);
+        highs[frame] = nf_vec_splat((nf_real)pattern->paa_highs[frame]);
+        levels[frame] = nf_vec_splat((nf_real)pattern->paa_means[frame]);
     }
     for (int64_t window = first; window < first + count; window++) {
         nf_vec slopes[2], intercepts[2], sums[2] = {{0}}, reversed[2] = {{0}};
         NF_UNROLL for (int half = 0; half < 2; half++) {
             const nf_vec inverse = *half_of(&own->inverses[window], half);
-            slopes[half] = nf_step_slope(terms, inverse);
+            slopes[half] = nf_paa_slope(terms, inverse);
             intercepts[half] =
-                nf_step_intercept(terms, inverse, *half_of(&own->means[window], half));
+                nf_paa_intercept(terms, inverse, *half_of(&own->means[window], half));
         }
-        for (int step = 0; step < steps; step++) {
-            const int64_t at = window + step * length;
+        for (int frame = 0; frame < frames; frame++) {
+            const int64_t at = window + frame * length;
             NF_UNROLL for (int half = 0; half < 2; half++) {
                 const nf_vec slope = slopes[half], intercept = intercepts[half];
-                sums[half] = nf_add_step(
+                sums[half] = nf_add_paa_term(
                     sums[half],
                     nf_vec_multiply_add(*half_of(&own->work[at], half), slope, intercept),
-                    lows[step], highs[step]);
+                    lows[frame], highs[frame]);
                 if (!own->lows) continue;
-                reversed[half] = nf_add_step(
-                    reversed[half], levels[step],
+                reversed[half] = nf_add_paa_term(
+                    reversed[half], levels[frame],
                     nf_vec_multiply_add(*half_of(&own->lows[at], half), slope, intercept),
                     nf_vec_multiply_add(*half_of(&own->highs[at], half), slope, intercept));
             }
@@ -211,7 +216,7 @@ static void write_estimates(const workspace *own, const nf_pattern *pattern, nf_
     for (int64_t first = 0; first < own->windows; first += TILE) {
         const int64_t count = nf_min(TILE, own->windows - first);
         if (pattern->dtw)
-            bound_tile_by_steps(own, pattern, &terms, first, count, tiles);
+            lb_paa_tile(own, pattern, &terms, first, count, tiles);
         else if (terms.normalize == NF_NORMALIZE_Z && !terms.constant)
             estimate_tile(*own, terms, NF_NORMALIZE_Z, false, first, count, tiles);
         else
@@ -228,7 +233,7 @@ static bool estimate(const nf_filter_tables *tables, const nf_lane_range *ranges
     for (int lane = 0; lane < NF_LANES; lane++)
         own.windows = nf_max(own.windows, half_range(ranges[lane].range, 0).count);
 
-    const bool any_vague = analyse(&own, tables);
+    const bool any_ill_conditioned = analyse(&own, tables);
     for (int at = 0; at < filter->pattern_count; at++) {
         const bool summed = filter->transform.segments > 1;
         if (!filter->patterns[at]->dtw)
@@ -237,7 +242,7 @@ static bool estimate(const nf_filter_tables *tables, const nf_lane_range *ranges
                                own.size, tables->twiddles, 1);
         write_estimates(&own, filter->patterns[at], filter->estimates[at]);
     }
-    return any_vague;
+    return any_ill_conditioned;
 }
 
 /* Conjugated, which makes the product a correlation, and divided by the size for the inverse. */
@@ -310,11 +315,11 @@ static void accumulate(const void *estimates, int32_t from, int32_t end, double 
     nf_real *to = sums;
     for (; from + NF_LANES <= end; from += NF_LANES) {
         const nf_vec some = nf_vec_load(values + from);
-        const nf_vec weighed =
+        const nf_vec weighted =
             nf_choose(some == NF_REAL_INFINITY, some, nf_vec_max(some, zero) * by);
-        nf_vec_store(to + from, (first ? zero : nf_vec_load(to + from)) + weighed);
+        nf_vec_store(to + from, (first ? zero : nf_vec_load(to + from)) + weighted);
     }
-    for (; from < end; from++) to[from] = (first ? 0 : to[from]) + NF_WEIGHED(values[from], by);
+    for (; from < end; from++) to[from] = (first ? 0 : to[from]) + NF_WEIGHTED(values[from], by);
 }
 
 const nf_filter_kernels NF_VARIANT(nf_filter_kernels_for) = {

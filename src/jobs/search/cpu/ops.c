@@ -1,4 +1,5 @@
-/* The CPU's table of search steps, and its passes over estimates. */
+/* The CPU's table of search operations, and its linear passes over the estimates: sums, argmin and
+ * selection by threshold. Estimates are one array by window, and a task takes whole pages. */
 #include "core/array.h"
 #include "core/memory.h"
 #include "core/threads.h"
@@ -21,7 +22,7 @@ struct pass {
     void *output;
     int32_t *counts; /* of each page's items, which start at a multiple of `room` in the output */
     int64_t room;
-    nf_window_cutoff sieve;
+    nf_window_cutoff cutoff;
     int32_t least;
     double weight;
     bool first;
@@ -72,23 +73,24 @@ static nf_status run_listing(nf_context *context, pass *job, int64_t pages, size
     return NF_OK;
 }
 
-static void find_vague_in_page(const pass *job, int64_t page, int32_t first, int32_t end) {
+static void list_runs_in_page(const pass *job, int64_t page, int32_t first, int32_t end) {
     const void *estimates = job->pages->estimates;
     nf_range *runs = (nf_range *)job->output + page * job->room;
     int32_t count = 0;
     for (int32_t at = first;
-         (at = job->kernels->find_at_most(estimates, at, end, NF_VAGUE)) < end;) {
+         (at = job->kernels->find_at_most(estimates, at, end, NF_ILL_CONDITIONED)) < end;) {
         const int32_t start = at;
-        while (at < end && nf_get_real(estimates, job->pages->dtype, at) == NF_VAGUE) at++;
+        while (at < end && nf_get_real(estimates, job->pages->dtype, at) == NF_ILL_CONDITIONED)
+            at++;
         if (at - start >= job->least) runs[count++] = (nf_range){start, at - start};
         at += at == start;
     }
     job->counts[page] = count;
 }
 
-static nf_status find_vague(nf_context *context, const nf_pages *pages, int32_t least,
-                            nf_range *runs, int64_t room, int64_t *count) {
-    pass job = {pages, find_vague_in_page, .room = pages->size / least + 1, .least = least};
+static nf_status find_ill_conditioned(nf_context *context, const nf_pages *pages, int32_t least,
+                                      nf_range *runs, int64_t room, int64_t *count) {
+    pass job = {pages, list_runs_in_page, .room = pages->size / least + 1, .least = least};
     return run_listing(context, &job, page_count(pages), sizeof *runs, runs, room, count);
 }
 
@@ -131,10 +133,10 @@ static nf_status summarize(nf_context *context, const nf_pages *pages, nf_page_s
 
 static void select_in_page(const pass *job, int64_t page, int32_t first, int32_t end) {
     int32_t *windows = (int32_t *)job->output + page * job->room, count = 0;
-    const int32_t turn = (int32_t)nf_max(first, nf_min(end, (int64_t)job->sieve.turn + 1));
+    const int32_t turn = (int32_t)nf_max(first, nf_min(end, (int64_t)job->cutoff.turn + 1));
     for (int late = 0; late < 2; late++) {
         const int32_t stop = late ? end : turn;
-        const float bound = late ? job->sieve.late : job->sieve.early;
+        const float bound = late ? job->cutoff.late : job->cutoff.early;
         for (int32_t at = late ? turn : first;
              (at = job->kernels->find_at_most(job->pages->estimates, at, stop, bound)) < stop; at++)
             windows[count++] = at;
@@ -143,11 +145,11 @@ static void select_in_page(const pass *job, int64_t page, int32_t first, int32_t
 }
 
 static nf_status select_windows(nf_context *context, const nf_pages *pages, const int32_t *named,
-                                int64_t named_count, nf_window_cutoff sieve, int32_t *windows,
+                                int64_t named_count, nf_window_cutoff cutoff, int32_t *windows,
                                 int64_t *count) {
-    pass job = {pages,         select_in_page,    named,
-                named_count,   .output = windows, .room = pages->size,
-                .sieve = sieve};
+    pass job = {pages,           select_in_page,    named,
+                named_count,     .output = windows, .room = pages->size,
+                .cutoff = cutoff};
     return run_listing(context, &job, named_count, sizeof *windows, windows, INT64_MAX, count);
 }
 
@@ -162,7 +164,7 @@ static nf_status scatter(nf_context *context, const nf_window_list *list, double
 const nf_search_ops nf_search_cpu_ops = {nf_search_cpu_transform,
                                          nf_search_cpu_chunk,
                                          nf_search_cpu_filter,
-                                         find_vague,
+                                         find_ill_conditioned,
                                          accumulate,
                                          raise_bounds,
                                          summarize,

@@ -1,4 +1,5 @@
-/* Ranges in lanes: their samples, and sums that slide over them. Part of a SIMD template. */
+/* Sliding-window statistics for MASS: the mean, and 1 / b with b^2 = sum x^2 - (sum x)^2 / m, from
+ * running sums in float64. Arrays are laid out as in lanes.c. Part of a SIMD template. */
 #ifndef NF_JOBS_SEARCH_CPU_STATISTICS_H
 #define NF_JOBS_SEARCH_CPU_STATISTICS_H
 
@@ -20,11 +21,11 @@ typedef struct workspace {
     const nf_filter *filter;
     const nf_lane_range *ranges;
     int64_t length, size;
-    int64_t windows; /* a half, in the lane that has most */
+    int64_t windows; /* per half, in the lane that has most */
     complex_vec *data;
     complex_vec *work;             /* for what must outlast `data`'s transform; else the same */
     complex_vec *inverses, *means; /* of each window; the means only where they are needed */
-    complex_vec *lows, *highs;     /* under DTW, the series' envelope, averaged over steps */
+    complex_vec *lows, *highs;     /* under DTW, the series' envelope, averaged over frames */
     nf_vec norm;
 } workspace;
 
@@ -113,47 +114,48 @@ NF_ALWAYS_INLINE void slide(workspace own, sliding_sums sums, complex_vec *enter
     }
 }
 
-NF_ALWAYS_INLINE bool all_sharp(const workspace *own, nf_vec least) {
+NF_ALWAYS_INLINE bool all_conditioned(const workspace *own, nf_vec least) {
     complex_vec lowest = own->inverses[0];
     for (const complex_vec *at = own->inverses, *end = at + own->windows; at < end; at++)
         lowest = (complex_vec){nf_vec_min(lowest.re, at->re), nf_vec_min(lowest.im, at->im)};
     return nf_vec_all_above(nf_vec_min(lowest.re, lowest.im), least);
 }
 
-/* Turns the sums of squares into inverses of norms. Returns whether any window is vague. */
+/* Turns the sums of squares into inverses of norms. Returns whether any window is
+ * ill-conditioned. */
 static bool invert(const workspace *own, nf_vec least) {
-    if (all_sharp(own, least)) {
+    if (all_conditioned(own, least)) {
         for (complex_vec *at = own->inverses, *end = at + own->windows; at < end; at++)
             *at = (complex_vec){nf_vec_inverse_root(at->re), nf_vec_inverse_root(at->im)};
         return false;
     }
-    nf_vec_bits left[2] = {{0}}, vague = {0};
+    nf_vec_bits left[2] = {{0}}, ill_conditioned = {0};
     for (int lane = 0; lane < NF_LANES; lane++)
         for (int half = 0; half < 2; half++)
             left[half][lane] = half_range(own->ranges[lane].range, half).count;
     for (complex_vec *at = own->inverses, *end = at + own->windows; at < end; at++) {
         NF_UNROLL for (int half = 0; half < 2; half++) {
             nf_vec *squares = half_of(at, half);
-            const nf_vec_bits sharp = (nf_vec_bits)(*squares > least);
-            *squares = (nf_vec)((nf_vec_bits)nf_vec_inverse_root(*squares) & sharp);
+            const nf_vec_bits conditioned = (nf_vec_bits)(*squares > least);
+            *squares = (nf_vec)((nf_vec_bits)nf_vec_inverse_root(*squares) & conditioned);
             left[half] -= 1; /* negative past the lane's last window */
-            vague |= ~(sharp | left[half]);
+            ill_conditioned |= ~(conditioned | left[half]);
         }
     }
-    for (int lane = 1; lane < NF_LANES; lane++) vague[0] |= vague[lane];
-    return vague[0] < 0;
+    for (int lane = 1; lane < NF_LANES; lane++) ill_conditioned[0] |= ill_conditioned[lane];
+    return ill_conditioned[0] < 0;
 }
 
-/* to[i] is the mean of `step_length` values from from[i] on. `to` may be `from`. */
-static void average_ops(complex_vec *from, int64_t size, int64_t step_length, complex_vec *to) {
+/* to[i] is the mean of `frame_length` values from from[i] on. `to` may be `from`. */
+static void moving_average(complex_vec *from, int64_t size, int64_t frame_length, complex_vec *to) {
     sliding_sums sums = {{{{0}}}, {{{0}}}};
-    add_samples(from, step_length - 1, &sums);
-    const double share = 1 / (double)step_length;
-    for (int64_t at = 0; at + step_length <= size; at++) {
+    add_samples(from, frame_length - 1, &sums);
+    const double share = 1 / (double)frame_length;
+    for (int64_t at = 0; at + frame_length <= size; at++) {
         NF_UNROLL for (int k = 0; k < 2 * NF_WIDE_PARTS; k++) {
             const int half = k / NF_WIDE_PARTS, part = k % NF_WIDE_PARTS;
             const nf_wide sum = sums.sum[half][part] +
-                                nf_wide_load(half_of(&from[at + step_length - 1], half), part);
+                                nf_wide_load(half_of(&from[at + frame_length - 1], half), part);
             sums.sum[half][part] = sum - nf_wide_load(half_of(&from[at], half), part);
             nf_wide_store(half_of(&to[at], half), part, sum * share);
         }

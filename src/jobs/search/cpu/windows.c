@@ -1,5 +1,8 @@
-/* SIMD template, used in float64 only: passes over samples, and the reference with a window a
- * lane, in its own order of operations. */
+/* SIMD template, used in float64 only: the Euclidean distance in the reference's order of
+ * operations, and two lower bounds of DTW. For a normalised window w and the query q,
+ *     LB_Keogh^2 = sum_i (w[i] - h[i])^2, where h is w clamped to q's envelope;
+ *     LB_Improved^2 = LB_Keogh^2 + sum_i (q[i] - q[i] clamped to h's envelope)^2.
+ * A lane holds one window, transposed from the series as it is read. */
 #include "engines/elastic/envelope.h"
 #include "jobs/search/cpu/kernels.h"
 #include "simd/simd.h"
@@ -46,7 +49,7 @@ static nf_range_summary survey(const double *samples, int64_t count) {
     return found;
 }
 
-/* A sample moved into the query's envelope, and the extremes of such within the radius. */
+/* A sample clamped to the query's envelope, and the envelope of the clamped samples. */
 typedef struct projected {
     nf_vec value[VECTORS], low[VECTORS], high[VECTORS];
 } projected;
@@ -156,16 +159,16 @@ static void measure(const nf_probe *probe, const double *const *windows, double 
 
 /* A path meets every sample of the window in order, so this sum is never above the DTW's, rounding
  * included. */
-static void bound(const nf_pattern *pattern, const double *const *windows, double limit,
-                  double *bounds, nf_window_form *forms) {
-    enum { SAMPLES_BETWEEN_LOOKS = 32 };
+static void lb_keogh(const nf_pattern *pattern, const double *const *windows, double limit,
+                     double *bounds, nf_window_form *forms) {
+    enum { SAMPLES_PER_CHECK = 32 };
     group own = normalize_group(&pattern->probe, windows);
     const nf_vec enough =
         nf_vec_splat(limit * own.scale * limit * own.scale * (1 + 1e-9) + DBL_MIN);
     int64_t at = 0;
-    for (bool all_out = false; at < own.length && !all_out; at += SAMPLES_BETWEEN_LOOKS) {
+    for (bool all_out = false; at < own.length && !all_out; at += SAMPLES_PER_CHECK) {
         run_pass(&own, ENVELOPE, pattern->lows, pattern->highs, at,
-                 nf_min(own.length, at + SAMPLES_BETWEEN_LOOKS));
+                 nf_min(own.length, at + SAMPLES_PER_CHECK));
         all_out = true;
         for (int vector = 0; vector < VECTORS; vector++)
             all_out &= nf_vec_all_above(own.sum[vector], enough);
@@ -180,7 +183,7 @@ static void bound(const nf_pattern *pattern, const double *const *windows, doubl
     }
 }
 
-static void add_second_bound(group *own, const nf_pattern *pattern) {
+static void add_projection_bound(group *own, const nf_pattern *pattern) {
     const int64_t length = own->length, radius = pattern->radius;
     projected *samples = own->projection;
     nf_vec sum[VECTORS];
@@ -200,11 +203,9 @@ static void add_second_bound(group *own, const nf_pattern *pattern) {
     memcpy(own->sum, sum, sizeof sum);
 }
 
-/* The window's distance from the query's envelope, plus the query's from the envelope of the window
- * moved into its own (Lemire, 2009). This sum runs in another order than DTW's, so it has a margin.
- */
-static void refine(const nf_pattern *pattern, const double *const *windows,
-                   const nf_window_form *forms, double *scratch, double *bounds) {
+/* LB_Improved (Lemire, 2009). This sum runs in another order than DTW's, so it has a margin. */
+static void lb_improved(const nf_pattern *pattern, const double *const *windows,
+                        const nf_window_form *forms, double *scratch, double *bounds) {
     group own = {windows, pattern->probe.length, pattern->probe.scale,
                  .projection = (projected *)scratch};
     for (int at = 0; at < GROUP; at++) {
@@ -213,7 +214,7 @@ static void refine(const nf_pattern *pattern, const double *const *windows,
         own.factor[at / NF_LANES][at % NF_LANES] = forms[at].factor;
     }
     run_pass(&own, PROJECTION, pattern->lows, pattern->highs, 0, own.length);
-    add_second_bound(&own, pattern);
+    add_projection_bound(&own, pattern);
     const double margin = 1 - 0x1p-49 * (double)own.length;
     for (int at = 0; at < GROUP; at++) {
         const double sum = own.sum[at / NF_LANES][at % NF_LANES];
@@ -226,7 +227,7 @@ static void normalize(const double *restrict window, int64_t length, nf_window_f
     for (int64_t at = 0; at < length; at++) to[at] = nf_normalized(form, window[at]);
 }
 
-const nf_window_kernels NF_VARIANT(nf_window_kernels_for) = {GROUP, survey, measure,
-                                                             bound, refine, normalize};
+const nf_window_kernels NF_VARIANT(nf_window_kernels_for) = {GROUP,    survey,      measure,
+                                                             lb_keogh, lb_improved, normalize};
 
 #endif

@@ -1,5 +1,6 @@
-/* The first part of the filter: a block loads a range, and finds its windows' statistics. A thread
- * takes 16 consecutive windows of each half. */
+/* Sliding-window statistics for MASS: the mean, and 1 / b with b^2 = sum x^2 - (sum x)^2 / m, from
+ * prefix sums in float64. A block loads a range into shared memory, and a thread takes 16
+ * consecutive windows of each half. */
 #ifndef NF_JOBS_SEARCH_CUDA_ANALYSIS_CUH
 #define NF_JOBS_SEARCH_CUDA_ANALYSIS_CUH
 
@@ -8,29 +9,29 @@
 namespace nf::search {
 
 /* Two units in the last place are within the error bound. */
-__device__ inline float rough_root(float value) {
+__device__ inline float approx_sqrt(float value) {
     float root;
     asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
     return root;
 }
 
-__device__ inline double rough_root(double value) {
+__device__ inline double approx_sqrt(double value) {
     return sqrt(value);
 }
 
-__device__ inline float rough_inverse_root(float value) {
+__device__ inline float approx_rsqrt(float value) {
     float root;
     asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
     return root;
 }
 
-__device__ inline double rough_inverse_root(double value) {
+__device__ inline double approx_rsqrt(double value) {
     return rsqrt(value);
 }
 
 template <class T, int N>
 struct range_analysis {
-    static constexpr int THREADS = N / HELD, WARPS = THREADS / WARP;
+    static constexpr int THREADS = N / PER_THREAD, WARPS = THREADS / WARP;
     const filter_job &job;
     const padded<T> data;
     const nf_range range;
@@ -57,12 +58,12 @@ struct range_analysis {
     }
 
     __device__ window_numbers<T, N> inverses() const {
-        return {job.inverses_shared ? &data[N + HELD] : scratch() + 2 * N + HELD,
+        return {job.inverses_shared ? &data[N + PER_THREAD] : scratch() + 2 * N + PER_THREAD,
                 row_of_windows(job.transform)};
     }
 
     __device__ static int own_window(int k) {
-        return int(threadIdx.x) * HELD + k;
+        return int(threadIdx.x) * PER_THREAD + k;
     }
 
     __device__ const complex<T> *twiddles() const {
@@ -85,7 +86,7 @@ struct range_analysis {
             own = joined(own, {{sample, sample, sample * share}});
         }
         scan_block(own, of_warps, joined);
-        return survey_of(of_warps[WARPS - 1]);
+        return summary_of(of_warps[WARPS - 1]);
     }
 
     /* Fills `data` with each half's samples from `offset` on, then zeros. With gaps, a sample is 1
@@ -100,10 +101,10 @@ struct range_analysis {
             return !PLAIN && gaps ? T(!isfinite(sample)) : T(fma(sample, form.scale, form.shift));
         };
         T squares = 0;
-#pragma unroll(PLAIN ? HELD : HELD / 2)
-        for (int k = 0; k < HELD; k++) {
+#pragma unroll(PLAIN ? PER_THREAD : PER_THREAD / 2)
+        for (int k = 0; k < PER_THREAD; k++) {
             const int at = k * THREADS;
-            const bool sure = PLAIN && k < HELD - 1;
+            const bool sure = PLAIN && k < PER_THREAD - 1;
             const double re = sure || at < first_half + left ? __ldg(first + at) : form.centre;
             const double im =
                 sure || at < range.count - first_half + left ? __ldg(second + at) : form.centre;
@@ -130,9 +131,9 @@ struct range_analysis {
     template <bool PLAIN>
     __device__ moments find_change() const {
         moments change = {};
-        if (own_window(HELD) >= first_half) return change;
-#pragma unroll(PLAIN ? HELD : 4)
-        for (int k = 0; k < HELD; k++)
+        if (own_window(PER_THREAD) >= first_half) return change;
+#pragma unroll(PLAIN ? PER_THREAD : 4)
+        for (int k = 0; k < PER_THREAD; k++)
             change = with_sample(with_sample(change, entering(k), 1), leaving<PLAIN>(k), -1);
         return change;
     }
@@ -144,11 +145,12 @@ struct range_analysis {
         const auto inverse_norm = [&](double sum, double squares) {
             const T about_mean = T(fma(-sum * job.share, sum, squares));
             if (!PLAIN && gaps) return T(sum > 0);
-            return about_mean > least ? rough_inverse_root(about_mean) : 0;
+            return about_mean > least ? approx_rsqrt(about_mean) : 0;
         };
-        unsigned vague = 0; /* a bit for each window; the second half's are the upper 16 */
-#pragma unroll(PLAIN ? HELD : 4)
-        for (int k = 0; k < HELD; k++) {
+        unsigned ill_conditioned =
+            0; /* a bit for each window; the second half's are the upper 16 */
+#pragma unroll(PLAIN ? PER_THREAD : 4)
+        for (int k = 0; k < PER_THREAD; k++) {
             const complex<T> out = leaving<PLAIN>(k);
             sums = with_sample(sums, entering(k), 1);
             const complex<T> inverse = {inverse_norm(sums.of[0], sums.of[2]),
@@ -156,27 +158,29 @@ struct range_analysis {
             inverses[k] = inverse;
             if (!PLAIN && needs_means())
                 means()[k] = {T(sums.of[0] * job.share), T(sums.of[1] * job.share)};
-            if (inverse.re == 0) vague |= 1U << k;
-            if (inverse.im == 0) vague |= 1U << HELD << k;
+            if (inverse.re == 0) ill_conditioned |= 1U << k;
+            if (inverse.im == 0) ill_conditioned |= 1U << PER_THREAD << k;
             sums = with_sample(sums, out, -1);
         }
-        const auto own_of = [](int count) { return (1U << min(HELD, count - own_window(0))) - 1; };
-        if (vague & (own_of(first_half) | own_of(range.count - first_half) << HELD))
-            *job.any_vague = 1;
+        const auto own_of = [](int count) {
+            return (1U << min(PER_THREAD, count - own_window(0))) - 1;
+        };
+        if (ill_conditioned & (own_of(first_half) | own_of(range.count - first_half) << PER_THREAD))
+            *job.any_ill_conditioned = 1;
     }
 
     /* `before` is this thread's share of the first window but for its last sample. Returns false if
      * a guessed form does not fit. */
     __device__ bool find_statistics(moments before, T squares, bool guessed) {
-        __shared__ tally<9> of_warps[WARPS];
+        __shared__ partials<9> of_warps[WARPS];
         const bool plain = job.transform.segments == 1 && !gaps && !needs_means();
         const moments change = plain ? find_change<true>() : find_change<false>();
-        const tally<9> own = {{change.of[0], change.of[1], change.of[2], change.of[3], before.of[0],
-                               before.of[1], before.of[2], before.of[3], squares}};
-        const tally<9> in_warp = scan_block(own, of_warps, [](auto a, auto b) { return a + b; });
-        const tally<9> &all = of_warps[WARPS - 1];
+        const partials<9> own = {{change.of[0], change.of[1], change.of[2], change.of[3],
+                                  before.of[0], before.of[1], before.of[2], before.of[3], squares}};
+        const partials<9> in_warp = scan_block(own, of_warps, [](auto a, auto b) { return a + b; });
+        const partials<9> &all = of_warps[WARPS - 1];
         if (guessed && !(all.of[8] <= NF_MOST_GUESSED_SQUARES)) return false;
-        norm = T(1.01) * rough_root(T(all.of[8]));
+        norm = T(1.01) * approx_sqrt(T(all.of[8]));
         if (own_window(0) >= first_half) return true;
 
         moments sums;
@@ -189,21 +193,23 @@ struct range_analysis {
         return true;
     }
 
-    __device__ void keep_step_means() const {
-        const int step = job.patterns[0].step_length;
-        if (own_window(0) + step > N) return;
+    __device__ void keep_paa_means() const {
+        const int frame_length = job.patterns[0].frame_length;
+        if (own_window(0) + frame_length > N) return;
         moments sums = {};
-        for (int at = 0; at < step - 1; at++) sums = with_sample(sums, data[own_window(at)], 1);
-        for (int k = 0; k < HELD && own_window(k) + step <= N; k++) {
-            sums = with_sample(sums, data[own_window(k) + step - 1], 1);
-            kept()[k] = {T(sums.of[0] * (1.0 / step)), T(sums.of[1] * (1.0 / step))};
+        for (int at = 0; at < frame_length - 1; at++)
+            sums = with_sample(sums, data[own_window(at)], 1);
+        for (int k = 0; k < PER_THREAD && own_window(k) + frame_length <= N; k++) {
+            sums = with_sample(sums, data[own_window(k) + frame_length - 1], 1);
+            kept()[k] = {T(sums.of[0] * (1.0 / frame_length)),
+                         T(sums.of[1] * (1.0 / frame_length))};
             sums = with_sample(sums, own_numbers(data)[k], -1);
         }
     }
 
-    /* Finds the statistics. Leaves in `kept` the means over steps under DTW, or else the summed
-     * products of several segments; or in `data` the samples of a single one. Returns false if a
-     * guessed form does not fit. */
+    /* Finds the statistics. Leaves in `kept` the PAA means under DTW, or else the summed products
+     * of several segments; or in `data` the samples of a single one. Returns false if a guessed
+     * form does not fit. */
     __device__ bool analyse(bool guessed) {
         const nf_transform transform = job.transform;
         moments before = {};
@@ -218,16 +224,16 @@ struct range_analysis {
             for (int at = int(threadIdx.x); at < summed; at += THREADS)
                 before = with_sample(before, data[at], 1);
             if (segment == 0 && !last && own_window(0) < first_half)
-                for (int k = 0; k < HELD; k++) means()[k] = own_numbers(data)[k];
+                for (int k = 0; k < PER_THREAD; k++) means()[k] = own_numbers(data)[k];
             if (last && !find_statistics(before, squares, guessed)) return false;
-            if (job.patterns[0].dtw && segment == 0) keep_step_means();
+            if (job.patterns[0].dtw && segment == 0) keep_paa_means();
             __syncthreads();
             if (job.patterns[0].dtw || gaps || transform.segments == 1) continue;
-            complex<T> x[HELD];
+            complex<T> x[PER_THREAD];
             forward<N>(data, twiddles(), x);
             const private_numbers<T, N> spectrum(job.spectra, segment);
 #pragma unroll
-            for (int k = 0; k < HELD; k++)
+            for (int k = 0; k < PER_THREAD; k++)
                 kept()[k] = segment ? x[k] * spectrum[k] + kept()[k] : x[k] * spectrum[k];
         }
         return true;

@@ -1,4 +1,5 @@
-/* The last part of the filter: a block writes the estimates of its range. */
+/* The epilogue of MASS and LB_PAA: a block applies formula.h to its range, and writes the estimates
+ * by window. Thread t holds the dot products of windows t + k N / 16 of each half. */
 #ifndef NF_JOBS_SEARCH_CUDA_ESTIMATES_CUH
 #define NF_JOBS_SEARCH_CUDA_ESTIMATES_CUH
 
@@ -17,7 +18,7 @@ struct nf_scalar_terms {
     __device__
 #define nf_lesser fmin
 #define nf_greater fmax
-#define nf_root nf::search::rough_root
+#define nf_root nf::search::approx_sqrt
 #define nf_fused fma
 #define nf_choose(condition, a, b) ((condition) ? (a) : (b))
 
@@ -39,7 +40,7 @@ struct range_estimates : range_analysis<T, N> {
                 z ? 0 : T(nf_gain(&pattern, form)),
                 z ? 0 : T(nf_offset(&pattern, form.centre)),
                 T(pattern.size),
-                rough_root(T(length)),
+                approx_sqrt(T(length)),
                 T(job.bound.linear),
                 T(job.bound.quadratic),
                 0,
@@ -56,12 +57,12 @@ struct range_estimates : range_analysis<T, N> {
             estimates[range.first + first_half + window] = both.im;
     }
 
-    /* Z promises z-normalisation, and a query that is not constant. Returns this thread's leader.
-     */
+    /* Z promises z-normalisation, and a query that is not constant. Returns this thread's
+     * argmin. */
     template <bool Z>
-    __device__ nf_leader estimate_euclidean(const nf_pattern &pattern,
-                                            const complex<T> (&products)[HELD],
-                                            T *estimates) const {
+    __device__ nf_packed_argmin estimate_euclidean(const nf_pattern &pattern,
+                                                   const complex<T> (&products)[PER_THREAD],
+                                                   T *estimates) const {
         nf_scalar_terms<T> terms = terms_for(pattern);
         if (Z) terms.normalize = NF_NORMALIZE_Z, terms.constant = false;
         const window_numbers<T, N> inverses = this->inverses(), means = this->means();
@@ -77,10 +78,10 @@ struct range_estimates : range_analysis<T, N> {
         constexpr int AT_ONCE = 4;
         if (!Z) { /* the longer formula stays in a loop, which cannot index registers */
 #pragma unroll
-            for (int k = 0; k < HELD; k++) spread_number<N>(data, k) = products[k];
+            for (int k = 0; k < PER_THREAD; k++) spread_number<N>(data, k) = products[k];
         }
-#pragma unroll(Z ? HELD / AT_ONCE : 1)
-        for (int from = 0; from < HELD; from += AT_ONCE) {
+#pragma unroll(Z ? PER_THREAD / AT_ONCE : 1)
+        for (int from = 0; from < PER_THREAD; from += AT_ONCE) {
             if (from * THREADS >= in_first) break;
             complex<T> inverse[AT_ONCE] = {}, mean[AT_ONCE] = {};
 #pragma unroll
@@ -99,35 +100,35 @@ struct range_estimates : range_analysis<T, N> {
                 if (k * THREADS < in_second) write(second, k * THREADS, N + k * THREADS, im);
             }
         }
-        return leader_of(least,
-                         range.first + int(threadIdx.x) + where / N * first_half + where % N);
+        return pack_argmin(least,
+                           range.first + int(threadIdx.x) + where / N * first_half + where % N);
     }
 
-    /* `data` holds the means over steps. */
+    /* `data` holds the PAA means. */
     __device__ void estimate_dtw(const nf_pattern &pattern, T *estimates) const {
-        __shared__ T lows[NF_MOST_STEPS], highs[NF_MOST_STEPS];
-        const int steps = min(pattern.steps, job.transform.segment_length / pattern.step_length);
-        if (int(threadIdx.x) < steps) {
-            lows[threadIdx.x] = T(pattern.step_lows[threadIdx.x]);
-            highs[threadIdx.x] = T(pattern.step_highs[threadIdx.x]);
+        __shared__ T lows[NF_MOST_FRAMES], highs[NF_MOST_FRAMES];
+        const int frames = min(pattern.frames, job.transform.segment_length / pattern.frame_length);
+        if (int(threadIdx.x) < frames) {
+            lows[threadIdx.x] = T(pattern.paa_lows[threadIdx.x]);
+            highs[threadIdx.x] = T(pattern.paa_highs[threadIdx.x]);
         }
         __syncthreads();
         const nf_scalar_terms<T> terms = terms_for(pattern);
-        for (int k = 0; k < HELD && own_window(k) < first_half; k++) {
+        for (int k = 0; k < PER_THREAD && own_window(k) < first_half; k++) {
             const complex<T> inverse = inverses()[k], mean = means()[k];
-            const complex<T> slope = {nf_step_slope(&terms, inverse.re),
-                                      nf_step_slope(&terms, inverse.im)};
-            const complex<T> intercept = {nf_step_intercept(&terms, inverse.re, mean.re),
-                                          nf_step_intercept(&terms, inverse.im, mean.im)};
+            const complex<T> slope = {nf_paa_slope(&terms, inverse.re),
+                                      nf_paa_slope(&terms, inverse.im)};
+            const complex<T> intercept = {nf_paa_intercept(&terms, inverse.re, mean.re),
+                                          nf_paa_intercept(&terms, inverse.im, mean.im)};
             complex<T> sums = {};
-            for (int step = 0; step < steps; step++) {
-                const complex<T> level = data[own_window(k) + step * pattern.step_length];
-                sums = {nf_add_step(sums.re, fma(level.re, slope.re, intercept.re), lows[step],
-                                    highs[step]),
-                        nf_add_step(sums.im, fma(level.im, slope.im, intercept.im), lows[step],
-                                    highs[step])};
+            for (int frame = 0; frame < frames; frame++) {
+                const complex<T> level = data[own_window(k) + frame * pattern.frame_length];
+                sums = {nf_add_paa_term(sums.re, fma(level.re, slope.re, intercept.re), lows[frame],
+                                        highs[frame]),
+                        nf_add_paa_term(sums.im, fma(level.im, slope.im, intercept.im), lows[frame],
+                                        highs[frame])};
             }
-            const T each = T(pattern.step_length);
+            const T each = T(pattern.frame_length);
             store(estimates, own_window(k),
                   {nf_estimate_dtw(&terms, sums.re * each, inverse.re, mean.re),
                    nf_estimate_dtw(&terms, sums.im * each, inverse.im, mean.im)});
@@ -135,24 +136,25 @@ struct range_estimates : range_analysis<T, N> {
         __syncthreads();
     }
 
-    /* Windows that hold a gap are at infinity. The others get their turn in ranges without one. */
+    /* Windows that hold a gap are at infinity. The others are filtered again in ranges without
+     * one. */
     __device__ void mark_gaps(T *estimates) const {
-        for (int k = 0; k < HELD && own_window(k) < first_half; k++) {
+        for (int k = 0; k < PER_THREAD && own_window(k) < first_half; k++) {
             const complex<T> holds = inverses()[k];
             store(estimates, own_window(k),
-                  {holds.re > 0 ? T(INFINITY) : T(NF_VAGUE),
-                   holds.im > 0 ? T(INFINITY) : T(NF_VAGUE)});
+                  {holds.re > 0 ? T(INFINITY) : T(NF_ILL_CONDITIONED),
+                   holds.im > 0 ? T(INFINITY) : T(NF_ILL_CONDITIONED)});
         }
     }
 
     /* Makes `summarize` read the range's estimates. */
-    __device__ void mark_leaders() const {
+    __device__ void invalidate_argmins() const {
         for (int at = 0; at < job.pattern_count; at++)
-            offer_leader(job.leaders[at], range, leader_of(NF_UNKNOWN, 0));
+            merge_argmin(job.argmins[at], range, pack_argmin(NF_UNKNOWN, 0));
     }
 
     __device__ void fill_constant(double level) const {
-        mark_leaders();
+        invalidate_argmins();
         for (int pattern = 0; pattern < job.pattern_count; pattern++) {
             const T estimate =
                 T(nf_estimate_constant(&job.patterns[pattern], level, sizeof(T) == 4));

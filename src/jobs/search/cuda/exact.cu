@@ -1,4 +1,5 @@
-/* The GPU's steps that measure listed windows: the reference's own loops, a warp a window. */
+/* The GPU's operations on listed windows: the Euclidean distance by the loops of reference.h, one
+ * warp a window. For DTW, the normalised windows become rows of a (kept, m) matrix. */
 #include <algorithm>
 
 #include "jobs/search/cuda/ops.cuh"
@@ -6,7 +7,7 @@
 namespace nf::search {
 namespace {
 
-/* Exactly periodic data lists masses of copies, and comparing is far cheaper than measuring. */
+/* Exactly periodic data lists many copies, and comparing is far cheaper than measuring. */
 constexpr double COPY_OF_FIRST = -1;
 
 __device__ bool are_copies(const double *one, const double *other, int64_t length) {

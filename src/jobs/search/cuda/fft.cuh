@@ -1,6 +1,8 @@
-/* Fourier transforms in shared memory, by a block of N / 16 threads that each hold 16 numbers.
- * The forward one leaves its result in registers, in a scrambled order from which the inverse
- * starts, so a product needs no trip through memory. The inverse ends in registers too. */
+/* Cooley-Tukey FFT, X[k] = sum_j x[j] exp(-2 pi i j k / N), in passes of radix up to 16. It runs in
+ * shared memory, on interleaved complex numbers, by a block of N / 16 threads that each hold 16
+ * numbers. The forward one leaves its result in registers, in digit-reversed order, from which the
+ * unscaled inverse starts, so a product needs no trip through memory. The inverse ends in registers
+ * too. */
 #ifndef NF_JOBS_SEARCH_CUDA_FFT_CUH
 #define NF_JOBS_SEARCH_CUDA_FFT_CUH
 
@@ -8,7 +10,7 @@
 
 namespace nf::search {
 
-constexpr int HELD = 16;
+constexpr int PER_THREAD = 16;
 
 template <class T>
 struct alignas(2 * sizeof(T)) complex {
@@ -28,17 +30,17 @@ struct alignas(2 * sizeof(T)) complex {
     }
 };
 
-/* One gap after every 16 lets a warp read both consecutive numbers and every 16th at full speed. */
+/* One pad after every 16 lets a warp read both consecutive numbers and every 16th at full speed. */
 template <class T>
 struct padded {
     complex<T> *numbers;
 
     __device__ complex<T> &operator[](unsigned at) const {
-        return numbers[at + at / HELD];
+        return numbers[at + at / PER_THREAD];
     }
 
     __host__ __device__ static constexpr size_t bytes(int count) {
-        return (count + count / HELD) * sizeof(complex<T>);
+        return (count + count / PER_THREAD) * sizeof(complex<T>);
     }
 };
 
@@ -55,7 +57,7 @@ __global__ void make_twiddles(complex<T> *twiddles, int size) {
 
 /* Times exp(-2 pi i k / 16), for a constant k below 8. */
 template <class T>
-__device__ complex<T> turned(complex<T> x, int k, bool inverse) {
+__device__ complex<T> times_twiddle(complex<T> x, int k, bool inverse) {
     constexpr double cosines[] = {1, 0.92387953251128675613, 0.70710678118654752440,
                                   0.38268343236508977173, 0};
     if (k == 0) return x;
@@ -75,9 +77,10 @@ __device__ void butterfly(complex<T> *x) {
         for (int at = 0; at < RADIX; at++) {
             if (at & half) continue;
             const int k = at % half * (8 / half);
-            const complex<T> a = x[at], b = INVERSE ? turned(x[at + half], k, true) : x[at + half];
+            const complex<T> a = x[at],
+                             b = INVERSE ? times_twiddle(x[at + half], k, true) : x[at + half];
             x[at] = a + b;
-            x[at + half] = INVERSE ? a - b : turned(a - b, k, false);
+            x[at + half] = INVERSE ? a - b : times_twiddle(a - b, k, false);
         }
     }
 }
@@ -98,70 +101,70 @@ __device__ void apply_twiddles(complex<T> *x, const complex<T> *twiddles, int j)
 }
 
 __host__ __device__ constexpr int radix_for(int span) {
-    return span <= HELD ? span : radix_for(span / HELD);
+    return span <= PER_THREAD ? span : radix_for(span / PER_THREAD);
 }
 
 /* The outermost pass of the inverse leaves number threadIdx.x + k * N / 16 in `result[k]`. */
 template <int N, int SPAN, bool INVERSE, class T>
-__device__ void pass(padded<T> data, const complex<T> *twiddles, complex<T> (&result)[HELD]) {
+__device__ void pass(padded<T> data, const complex<T> *twiddles, complex<T> (&result)[PER_THREAD]) {
     constexpr int RADIX = radix_for(SPAN), STRIDE = SPAN / RADIX;
 #pragma unroll
-    for (int repeat = 0; repeat < HELD / RADIX; repeat++) {
-        const unsigned index = threadIdx.x + repeat * (N / HELD), j = index % STRIDE;
+    for (int repeat = 0; repeat < PER_THREAD / RADIX; repeat++) {
+        const unsigned index = threadIdx.x + repeat * (N / PER_THREAD), j = index % STRIDE;
         complex<T> *first = &data[index / STRIDE * SPAN + j], x[RADIX];
 #pragma unroll
-        for (int k = 0; k < RADIX; k++) x[k] = first[k * (STRIDE + STRIDE / HELD)];
+        for (int k = 0; k < RADIX; k++) x[k] = first[k * (STRIDE + STRIDE / PER_THREAD)];
         if (INVERSE) apply_twiddles<SPAN, RADIX, true>(x, twiddles, int(j));
         butterfly<RADIX, INVERSE>(x);
         if (!INVERSE) apply_twiddles<SPAN, RADIX, false>(x, twiddles, int(j));
 #pragma unroll
         for (int k = 0; k < RADIX; k++)
-            (INVERSE && SPAN == N ? result[repeat + k * (HELD / RADIX)]
-                                  : first[k * (STRIDE + STRIDE / HELD)]) = x[k];
+            (INVERSE && SPAN == N ? result[repeat + k * (PER_THREAD / RADIX)]
+                                  : first[k * (STRIDE + STRIDE / PER_THREAD)]) = x[k];
     }
 }
 
 /* Between the pass over spans of this size and the next smaller. A warp holds short spans whole. */
 template <int SPAN>
-__device__ void hand_over() {
-    SPAN <= HELD *WARP ? __syncwarp() : __syncthreads();
+__device__ void sync_passes() {
+    SPAN <= PER_THREAD *WARP ? __syncwarp() : __syncthreads();
 }
 
 /* A thread's own 16 consecutive numbers. */
 template <class T>
 __device__ complex<T> *own_numbers(padded<T> data) {
-    return data.numbers + threadIdx.x * (HELD + 1);
+    return data.numbers + threadIdx.x * (PER_THREAD + 1);
 }
 
 /* Number threadIdx.x + k * N / 16. */
 template <int N, class T>
 __device__ complex<T> &spread_number(padded<T> data, int k) {
-    return (&data[threadIdx.x])[k * (N / HELD + N / HELD / HELD)];
+    return (&data[threadIdx.x])[k * (N / PER_THREAD + N / PER_THREAD / PER_THREAD)];
 }
 
 template <int N, int SPAN = N, class T>
-__device__ void forward(padded<T> data, const complex<T> *twiddles, complex<T> (&x)[HELD]) {
-    if constexpr (SPAN > HELD) {
+__device__ void forward(padded<T> data, const complex<T> *twiddles, complex<T> (&x)[PER_THREAD]) {
+    if constexpr (SPAN > PER_THREAD) {
         pass<N, SPAN, false>(data, twiddles, x);
-        hand_over<SPAN>();
+        sync_passes<SPAN>();
         forward<N, SPAN / radix_for(SPAN)>(data, twiddles, x);
     } else {
 #pragma unroll
-        for (int k = 0; k < HELD; k++) x[k] = own_numbers(data)[k];
-        butterfly<HELD, false>(x);
+        for (int k = 0; k < PER_THREAD; k++) x[k] = own_numbers(data)[k];
+        butterfly<PER_THREAD, false>(x);
     }
 }
 
 template <int N, int SPAN = N, class T>
-__device__ void inverse(padded<T> data, const complex<T> *twiddles, complex<T> (&x)[HELD]) {
-    if constexpr (SPAN > HELD) {
+__device__ void inverse(padded<T> data, const complex<T> *twiddles, complex<T> (&x)[PER_THREAD]) {
+    if constexpr (SPAN > PER_THREAD) {
         inverse<N, SPAN / radix_for(SPAN)>(data, twiddles, x);
-        hand_over<SPAN>();
+        sync_passes<SPAN>();
         pass<N, SPAN, true>(data, twiddles, x);
     } else {
-        butterfly<HELD, true>(x);
+        butterfly<PER_THREAD, true>(x);
 #pragma unroll
-        for (int k = 0; k < HELD; k++) own_numbers(data)[k] = x[k];
+        for (int k = 0; k < PER_THREAD; k++) own_numbers(data)[k] = x[k];
     }
 }
 

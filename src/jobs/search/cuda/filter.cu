@@ -1,4 +1,4 @@
-/* The GPU's filter step: sizes the transform, and launches it. */
+/* Drives MASS on the GPU, by overlap-save: chooses the FFT size, and launches filter_kernel.cuh. */
 #include "jobs/search/cuda/filter_kernel.cuh"
 #include "jobs/search/cuda/ops.cuh"
 
@@ -40,15 +40,15 @@ nf_status count_resident(nf_context *context, const variant &chosen, size_t shar
     *blocks = 0;
     if (shared_bytes + OTHER_SHARED_BYTES > size_t(context->gpu->most_shared_bytes)) return NF_OK;
     return check(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                              blocks, chosen.filter, chosen.size / HELD, shared_bytes));
+                              blocks, chosen.filter, chosen.size / PER_THREAD, shared_bytes));
 }
 
-/* The inverses go to shared memory if that costs no block its place. */
+/* The inverses go to shared memory if that does not lower the occupancy. */
 nf_status launch_filter(nf_context *context, const variant &chosen, filter_job *job) {
     const size_t number_bytes = 2 * nf_dtype_size(chosen.dtype);
     const size_t scratch_bytes = scratch_numbers(chosen.size) * number_bytes;
     const size_t with_inverses =
-        chosen.shared_bytes + number_bytes * HELD * row_of_windows(job->transform);
+        chosen.shared_bytes + number_bytes * PER_THREAD * row_of_windows(job->transform);
     const int most = context->gpu->most_shared_bytes - int(OTHER_SHARED_BYTES);
     NF_TRY(check(context, cudaFuncSetAttribute(chosen.filter,
                                                cudaFuncAttributeMaxDynamicSharedMemorySize, most)));
@@ -63,7 +63,7 @@ nf_status launch_filter(nf_context *context, const variant &chosen, filter_job *
         blocks /= 2;
     NF_TRY(nf_alloc(context, NF_CUDA, blocks, scratch_bytes, "the filter", &job->scratch));
     chosen
-        .filter<<<blocks, chosen.size / HELD,
+        .filter<<<blocks, chosen.size / PER_THREAD,
                   job->inverses_shared ? with_inverses : chosen.shared_bytes, stream_of(context)>>>(
             *job);
     return check(context, cudaGetLastError());
@@ -79,7 +79,7 @@ nf_status make_tables(nf_context *context, const variant &chosen, size_t array_b
         return launch_items(context, make_twiddles<T>, chosen.size,
                             static_cast<complex<T> *>(job->twiddles), chosen.size);
     }));
-    return launch_shared(context, chosen.make_spectra, spectra, chosen.size / HELD,
+    return launch_shared(context, chosen.make_spectra, spectra, chosen.size / PER_THREAD,
                          chosen.shared_bytes, *job);
 }
 
@@ -93,7 +93,8 @@ nf_transform choose_transform(nf_context *context, nf_dtype dtype, int64_t lengt
     for (const variant &candidate : VARIANTS) {
         if (candidate.dtype != dtype) continue;
         nf_transform transform = nf_transform_of_size(candidate.size, length);
-        transform.half_range -= transform.half_range % HELD; /* whole threads, and aligned rows */
+        transform.half_range -=
+            transform.half_range % PER_THREAD; /* whole threads, and aligned rows */
         const double cost = double(nf_ceil_div(run, 2 * transform.half_range)) * candidate.size *
                             (transform.segments + 1) * candidate.cost;
         const bool fits =
@@ -107,7 +108,7 @@ nf_transform choose_transform(nf_context *context, nf_dtype dtype, int64_t lengt
     return best;
 }
 
-nf_status filter(nf_context *context, const nf_filter *what, bool *any_vague) {
+nf_status filter(nf_context *context, const nf_filter *what, bool *any_ill_conditioned) {
     const variant *chosen = VARIANTS;
     while (chosen->dtype != what->dtype || chosen->size != what->transform.size) chosen++;
     filter_job job = {};
@@ -124,11 +125,11 @@ nf_status filter(nf_context *context, const nf_filter *what, bool *any_vague) {
     for (int at = 0; at < what->pattern_count; at++) {
         job.patterns[at] = *what->patterns[at];
         job.estimates[at] = what->estimates[at];
-        job.leaders[at] = what->leaders[at];
-        const nf_leader last = INT64_MAX;
-        if (job.leaders[at] && !what->ranges)
-            NF_TRY(fill(context, job.leaders[at], nf_ceil_div(job.windows, NF_LED_WINDOWS), &last,
-                        sizeof last));
+        job.argmins[at] = what->argmins[at];
+        const nf_packed_argmin last = INT64_MAX;
+        if (job.argmins[at] && !what->ranges)
+            NF_TRY(fill(context, job.argmins[at], nf_ceil_div(job.windows, NF_WINDOWS_PER_ARGMIN),
+                        &last, sizeof last));
     }
 
     const scope held(context);
@@ -137,16 +138,16 @@ nf_status filter(nf_context *context, const nf_filter *what, bool *any_vague) {
     if (what->ranges)
         NF_TRY(upload(context, what->ranges, what->range_count, "the filter", &ranges));
     job.ranges = ranges;
-    NF_TRY(allocate_zeros(context, 1, "the filter", &job.any_vague));
+    NF_TRY(allocate_zeros(context, 1, "the filter", &job.any_ill_conditioned));
     NF_TRY(allocate(context, what->range_count, "the filter", &job.guesses));
     NF_TRY(launch(context, guess_forms,
                   unsigned(nf_ceil_div(what->range_count, ITEM_THREADS / WARP)), ITEM_THREADS,
                   job));
     if (!job.patterns[0].dtw) NF_TRY(make_tables(context, *chosen, array_bytes, &job));
     NF_TRY(launch_filter(context, *chosen, &job));
-    int vague;
-    NF_TRY(download(context, &vague, job.any_vague, 1));
-    *any_vague = vague != 0;
+    int ill_conditioned;
+    NF_TRY(download(context, &ill_conditioned, job.any_ill_conditioned, 1));
+    *any_ill_conditioned = ill_conditioned != 0;
     return NF_OK;
 }
 

@@ -1,10 +1,10 @@
-/* What the filter's kernel is given, how its arrays are laid out, and the kernels that precede it.
- */
+/* The arguments and array layouts of the MASS kernel, and the kernels that precede it: each range's
+ * centre and scale, and the queries' spectra conj(FFT(q)) / N. */
 #ifndef NF_JOBS_SEARCH_CUDA_FILTER_JOB_CUH
 #define NF_JOBS_SEARCH_CUDA_FILTER_JOB_CUH
 
 #include "jobs/search/cuda/ops.cuh"
-#include "jobs/search/cuda/tally.cuh"
+#include "jobs/search/cuda/reduce.cuh"
 
 namespace nf::search {
 
@@ -17,7 +17,7 @@ struct filter_job {
     int last_sample; /* of the first window, within the last segment */
     nf_pattern patterns[NF_MOST_PATTERNS];
     void *estimates[NF_MOST_PATTERNS];
-    nf_leader *leaders[NF_MOST_PATTERNS];
+    nf_packed_argmin *argmins[NF_MOST_PATTERNS];
     int pattern_count;
     const nf_range *ranges;
     int range_count;
@@ -25,7 +25,7 @@ struct filter_job {
     void *twiddles, *spectra;
     bool inverses_shared; /* they follow the transform in shared memory, and are not in `scratch` */
     void *scratch;
-    int *any_vague;
+    int *any_ill_conditioned;
     const int *abandoned;
 
     __device__ nf_range range(int at) const {
@@ -35,7 +35,7 @@ struct filter_job {
 
 /* For each block: `kept`, and the inverses and the means, whose odd rows take a little more. */
 __host__ __device__ constexpr int scratch_numbers(int size) {
-    return 3 * size + 2 * HELD;
+    return 3 * size + 2 * PER_THREAD;
 }
 
 /* An array in global memory of which each thread has its own 16 numbers. */
@@ -47,13 +47,13 @@ struct private_numbers {
         : first(static_cast<complex<T> *>(arrays) + index * N + threadIdx.x) {}
 
     __device__ complex<T> &operator[](int k) const {
-        return first[k * (N / HELD)];
+        return first[k * (N / PER_THREAD)];
     }
 };
 
 /* Odd, so that the numbers of a column lie in different banks. */
 __host__ __device__ inline int row_of_windows(nf_transform transform) {
-    return transform.half_range / HELD | 1;
+    return transform.half_range / PER_THREAD | 1;
 }
 
 /* A number for each window of a half. A thread writes those of its own 16 consecutive windows, and
@@ -68,29 +68,31 @@ struct window_numbers {
     }
 
     __device__ complex<T> of_product(int k) const {
-        return (numbers + (threadIdx.x % HELD * row + threadIdx.x / HELD))[k * (N / HELD / HELD)];
+        return (numbers + (threadIdx.x % PER_THREAD * row +
+                           threadIdx.x / PER_THREAD))[k * (N / PER_THREAD / PER_THREAD)];
     }
 };
 
 /* With 16 more, which the statistics of windows past the last may read. */
 template <class T>
 __host__ __device__ constexpr size_t transform_bytes(int size) {
-    return padded<T>::bytes(size + HELD);
+    return padded<T>::bytes(size + PER_THREAD);
 }
 
 extern __shared__ __align__(16) char shared_bytes[];
 
 /* All lanes call it. The least of their offers goes to each stretch that the range touches. */
-__device__ inline void offer_leader(nf_leader *leaders, nf_range range, nf_leader offer) {
-    if (!leaders) return;
-    const nf_leader least = ~warp_max(~offer);
-    const int stretch = range.first / NF_LED_WINDOWS + lane_id();
-    if (stretch <= (range.first + range.count - 1) / NF_LED_WINDOWS)
-        atomicMin(leaders + stretch, least);
+__device__ inline void merge_argmin(nf_packed_argmin *argmins, nf_range range,
+                                    nf_packed_argmin offer) {
+    if (!argmins) return;
+    const nf_packed_argmin least = ~warp_max(~offer);
+    const int stretch = range.first / NF_WINDOWS_PER_ARGMIN + lane_id();
+    if (stretch <= (range.first + range.count - 1) / NF_WINDOWS_PER_ARGMIN)
+        atomicMin(argmins + stretch, least);
 }
 
-/* A warp a range. Its form is guessed from 32 samples, which spares the filter a pass over all.
- * Steps of the golden ratio spread them evenly, yet fall in with no period. */
+/* One warp per range. Its form is guessed from 32 samples, which spares the filter a pass over all.
+ * Steps of the golden ratio spread them evenly, and do not alias with a period in the data. */
 static __global__ void guess_forms(const __grid_constant__ filter_job job) {
     const int at = int(first_item() / WARP);
     if (at >= job.range_count) return;
@@ -98,29 +100,31 @@ static __global__ void guess_forms(const __grid_constant__ filter_job job) {
     const unsigned count = unsigned(range.count + job.patterns[0].probe.length - 1);
     const double sample = (job.samples + range.first)[__umulhi(lane_id() * 0x9e3779b9U, count)];
     const nf_range_summary found =
-        survey_of(scan_lanes<WARP>(extent{{sample, sample, sample * (0.5 / WARP)}}, joined));
+        summary_of(scan_lanes<WARP>(extent{{sample, sample, sample * (0.5 / WARP)}}, joined));
     if (lane_id() != WARP - 1) return;
     const bool varies = !isnan(found.mean) && found.high / 2 - found.low / 2 >= 0x1p-1022;
     job.guesses[at] = varies ? nf_form_of_range(found) : nf_range_form{};
 }
 
-/* One a block. Conjugated, which makes the product a correlation, and divided by the size for the
- * inverse. */
+/* One spectrum per block. Conjugated, which makes the product a correlation, and divided by the
+ * size for the inverse. */
 template <class T, int N>
-__global__ void __launch_bounds__(N / HELD) make_spectra(const __grid_constant__ filter_job job) {
+__global__ void __launch_bounds__(N / PER_THREAD)
+    make_spectra(const __grid_constant__ filter_job job) {
     const padded<T> data = {reinterpret_cast<complex<T> *>(shared_bytes)};
     const nf_pattern &pattern = job.patterns[blockIdx.x / job.transform.segments];
     const int64_t offset =
         blockIdx.x % job.transform.segments * int64_t(job.transform.segment_length);
     const int64_t count = nf_min(job.transform.segment_length, pattern.probe.length - offset);
-    for (int at = int(threadIdx.x); at < N; at += N / HELD)
+    for (int at = int(threadIdx.x); at < N; at += N / PER_THREAD)
         data[at] = {at < count ? T(pattern.shape[offset + at]) : 0, 0};
     __syncthreads();
-    complex<T> x[HELD];
+    complex<T> x[PER_THREAD];
     forward<N>(data, static_cast<const complex<T> *>(job.twiddles), x);
     const private_numbers<T, N> spectrum(job.spectra, blockIdx.x);
 #pragma unroll
-    for (int k = 0; k < HELD; k++) spectrum[k] = {x[k].re * (T(1) / N), -x[k].im * (T(1) / N)};
+    for (int k = 0; k < PER_THREAD; k++)
+        spectrum[k] = {x[k].re * (T(1) / N), -x[k].im * (T(1) / N)};
 }
 
 } // namespace nf::search

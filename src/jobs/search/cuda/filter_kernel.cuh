@@ -1,5 +1,8 @@
-/* The filter, with one range a block of threads. It stays in shared memory from the samples to the
- * estimates. */
+/* MASS, the distance profile by FFT. The sliding dot products of the samples x with the query's
+ * shape q are
+ *     IFFT(FFT(x) conj(FFT(q))).
+ * Under DTW, LB_PAA takes the FFT's place. A block of threads takes one range, whose two halves are
+ * the real and the imaginary part. It stays in shared memory from the samples to the estimates. */
 #ifndef NF_JOBS_SEARCH_CUDA_FILTER_KERNEL_CUH
 #define NF_JOBS_SEARCH_CUDA_FILTER_KERNEL_CUH
 
@@ -12,7 +15,7 @@ struct range_filter : range_estimates<T, N> {
     using base = range_estimates<T, N>;
     using base::analyse, base::survey, base::own_window, base::twiddles;
     using base::base;
-    using base::estimate_dtw, base::fill_constant, base::mark_gaps, base::mark_leaders;
+    using base::estimate_dtw, base::fill_constant, base::mark_gaps, base::invalidate_argmins;
     using base::job, base::range, base::data, base::kept, base::form, base::gaps;
 
     __device__ void run() {
@@ -26,9 +29,9 @@ struct range_filter : range_estimates<T, N> {
             if (analyse(guessed)) break;
         }
         if (gaps || job.patterns[0].dtw) {
-            mark_leaders();
-            for (int k = 0; !gaps && k < HELD && own_window(k) + job.patterns[0].step_length <= N;
-                 k++)
+            invalidate_argmins();
+            for (int k = 0;
+                 !gaps && k < PER_THREAD && own_window(k) + job.patterns[0].frame_length <= N; k++)
                 own_numbers(data)[k] = kept()[k];
             for (int at = 0; at < job.pattern_count; at++) {
                 T *estimates = static_cast<T *>(job.estimates[at]);
@@ -37,28 +40,28 @@ struct range_filter : range_estimates<T, N> {
             return;
         }
         for (int at = 0; at < job.pattern_count; at++) {
-            complex<T> x[HELD];
+            complex<T> x[PER_THREAD];
             if (at == 0 && job.transform.segments == 1) {
                 forward<N>(data, twiddles(), x);
                 if (job.pattern_count > 1) {
 #pragma unroll
-                    for (int k = 0; k < HELD; k++) kept()[k] = x[k];
+                    for (int k = 0; k < PER_THREAD; k++) kept()[k] = x[k];
                 }
             } else {
 #pragma unroll
-                for (int k = 0; k < HELD; k++) x[k] = kept()[k];
+                for (int k = 0; k < PER_THREAD; k++) x[k] = kept()[k];
                 __syncthreads();
             }
             const private_numbers<T, N> spectrum(job.spectra, at);
             if (job.transform.segments == 1) {
 #pragma unroll
-                for (int k = 0; k < HELD; k++) x[k] = x[k] * spectrum[k];
+                for (int k = 0; k < PER_THREAD; k++) x[k] = x[k] * spectrum[k];
             }
             inverse<N>(data, twiddles(), x);
             const nf_pattern &pattern = job.patterns[at];
             T *estimates = static_cast<T *>(job.estimates[at]);
             const bool z = pattern.probe.normalize == NF_NORMALIZE_Z && !pattern.probe.constant;
-            offer_leader(job.leaders[at], range,
+            merge_argmin(job.argmins[at], range,
                          z ? this->template estimate_euclidean<true>(pattern, x, estimates)
                            : this->template estimate_euclidean<false>(pattern, x, estimates));
         }
@@ -70,8 +73,9 @@ template <class T>
 constexpr int RESIDENT_THREADS = sizeof(T) == 4 ? 768 : 512;
 
 template <class T, int N>
-__global__ void
-__launch_bounds__(N / HELD, N / HELD < RESIDENT_THREADS<T> ? RESIDENT_THREADS<T> / (N / HELD) : 1)
+__global__ void __launch_bounds__(N / PER_THREAD, N / PER_THREAD < RESIDENT_THREADS<T>
+                                                      ? RESIDENT_THREADS<T> / (N / PER_THREAD)
+                                                      : 1)
     filter_ranges(const __grid_constant__ filter_job job) {
     for (int at = int(blockIdx.x); at < job.range_count; at += int(gridDim.x)) {
         range_filter<T, N> filter(job, reinterpret_cast<complex<T> *>(shared_bytes), at);

@@ -1,4 +1,5 @@
-/* The GPU's table of search steps, and its passes over estimates, with a warp a page. */
+/* The GPU's table of search operations, and its linear passes over the estimates: sums, argmin and
+ * selection by threshold. Estimates are one array by window, and a warp takes a page. */
 #include "jobs/search/cuda/ops.cuh"
 #include "jobs/search/range.h"
 
@@ -16,7 +17,8 @@ nf_status launch_pages(nf_context *context, void (*kernel)(Parameters...), int64
                   arguments...);
 }
 
-/* Calls `visit(window, estimate)` in all lanes, with NaN past the last, which it passes. */
+/* Calls `visit(window, estimate)` in all lanes, and goes at least one past the last window, with
+ * NaN. */
 template <class T, class Visit>
 __device__ void walk(const nf_pages &pages, int64_t first, int32_t count, Visit visit) {
     constexpr int IN_FLIGHT = 8;
@@ -34,12 +36,13 @@ __device__ void walk(const nf_pages &pages, int64_t first, int32_t count, Visit 
 }
 
 template <class T>
-__global__ void list_vague_runs(nf_pages pages, int32_t least, nf_range *runs, int room,
-                                int *count) {
+__global__ void list_ill_conditioned(nf_pages pages, int32_t least, nf_range *runs, int room,
+                                     int *count) {
     int32_t start = -1;
     walk<T>(pages, first_item() / WARP * pages.size, pages.size, [&](int32_t window, T estimate) {
-        const unsigned vague = __ballot_sync(ALL_LANES, estimate == NF_VAGUE);
-        for (unsigned turns = vague ^ (vague << 1 | (start >= 0)); turns; turns &= turns - 1) {
+        const unsigned ill_conditioned = __ballot_sync(ALL_LANES, estimate == NF_ILL_CONDITIONED);
+        for (unsigned turns = ill_conditioned ^ (ill_conditioned << 1 | (start >= 0)); turns;
+             turns &= turns - 1) {
             const int32_t at = window - lane_id() + __ffs(int(turns)) - 1;
             if (start >= 0 && at - start >= least && lane_id() == 0) {
                 const int place = atomicAdd(count, 1);
@@ -60,26 +63,26 @@ nf_status download_list(nf_context *context, const T *items, const int *listed, 
     return download(context, to, items, *count);
 }
 
-nf_status find_vague(nf_context *context, const nf_pages *pages, int32_t least, nf_range *runs,
-                     int64_t room, int64_t *count) {
+nf_status find_ill_conditioned(nf_context *context, const nf_pages *pages, int32_t least,
+                               nf_range *runs, int64_t room, int64_t *count) {
     const scope held(context);
     nf_range *on_gpu;
     int *listed;
     NF_TRY(allocate(context, room, "the filter", &on_gpu));
     NF_TRY(allocate_zeros(context, 1, "the filter", &listed));
     const auto kernel =
-        with_real(pages->dtype, [](auto real) { return list_vague_runs<decltype(real)>; });
+        with_real(pages->dtype, [](auto real) { return list_ill_conditioned<decltype(real)>; });
     NF_TRY(launch_pages(context, kernel, nf_ceil_div(pages->windows, pages->size), *pages, least,
                         on_gpu, int(room), listed));
     return download_list(context, on_gpu, listed, room, runs, count);
 }
 
 template <class T>
-__global__ void add_weighed(nf_pages from, T weight, bool first, void *sums) {
+__global__ void add_weighted(nf_pages from, T weight, bool first, void *sums) {
     T *to = static_cast<T *>(sums);
     for (int64_t at = first_item(); at < from.windows; at += item_stride()) {
         const T estimate = static_cast<const T *>(from.estimates)[at];
-        to[at] = (first ? 0 : to[at]) + NF_WEIGHED(estimate, weight);
+        to[at] = (first ? 0 : to[at]) + NF_WEIGHTED(estimate, weight);
     }
 }
 
@@ -87,7 +90,7 @@ nf_status accumulate(nf_context *context, const nf_pages *estimates, double weig
                      void *sums) {
     return with_real(estimates->dtype, [&](auto real) {
         using T = decltype(real);
-        return launch_items(context, add_weighed<T>, estimates->windows, *estimates, T(weight),
+        return launch_items(context, add_weighted<T>, estimates->windows, *estimates, T(weight),
                             first, sums);
     });
 }
@@ -102,16 +105,16 @@ nf_status raise_bounds(nf_context *context, const nf_pages *estimates, double on
     return launch_items(context, raise_all, estimates->windows, *estimates, one, bounds);
 }
 
-/* Returns false if the page has no leaders, or a mark among them. */
-__device__ bool follow_leaders(const nf_pages &pages, int32_t first, nf_page_summary *summary) {
-    if (!pages.leaders || pages.size % NF_LED_WINDOWS != 0) return false;
+/* Returns false if the page has no argmins, or a sentinel among them. */
+__device__ bool summarize_argmins(const nf_pages &pages, int32_t first, nf_page_summary *summary) {
+    if (!pages.argmins || pages.size % NF_WINDOWS_PER_ARGMIN != 0) return false;
     const int32_t end = min(pages.windows, first + pages.size);
     nf_page_summary own = *summary;
-    for (int32_t at = first; at < end; at += NF_LED_WINDOWS) {
-        const nf_leader leader = pages.leaders[at / NF_LED_WINDOWS];
-        if (leader < 0) return false;
-        const float estimate = estimate_of(leader);
-        const int32_t where = int32_t(leader);
+    for (int32_t at = first; at < end; at += NF_WINDOWS_PER_ARGMIN) {
+        const nf_packed_argmin argmin = pages.argmins[at / NF_WINDOWS_PER_ARGMIN];
+        if (argmin < 0) return false;
+        const float estimate = estimate_of(argmin);
+        const int32_t where = int32_t(argmin);
         own.least = fmin(own.least, estimate);
         if (where >= first && where < end && estimate < own.best)
             own = {own.least, estimate, where};
@@ -128,7 +131,7 @@ __global__ void summarize_pages(nf_pages pages, nf_page_summary *summaries) {
         if (best < own.best || (best == own.best && where < own.where))
             own = {own.least, best, where};
     };
-    if (!follow_leaders(pages, own.where, &own))
+    if (!summarize_argmins(pages, own.where, &own))
         walk<float>(pages, page * pages.size, pages.size, [&](int32_t window, float estimate) {
             own.least = fmin(own.least, estimate);
             if (estimate >= 0) meet(estimate, window);
@@ -154,20 +157,20 @@ constexpr int PART = 1024;
 
 template <class T>
 __global__ void list_kept(nf_pages pages, const int32_t *named, int64_t named_count,
-                          nf_window_cutoff sieve, int32_t *windows, int *count) {
+                          nf_window_cutoff cutoff, int32_t *windows, int *count) {
     const int64_t parts = nf_ceil_div(pages.size, PART), part = first_item() / WARP;
     if (part / parts >= named_count) return;
     const int32_t skipped = int32_t(part % parts) * PART;
     const int64_t first = int64_t(named[part / parts]) * pages.size + skipped;
     walk<T>(pages, first, min(PART, pages.size - skipped), [&](int32_t window, T estimate) {
-        const bool keeps = nf_cutoff_keeps(sieve, window, float(estimate));
+        const bool keeps = nf_cutoff_keeps(cutoff, window, float(estimate));
         const int place = append_place(count, keeps);
         if (keeps) windows[place] = window;
     });
 }
 
 nf_status select_windows(nf_context *context, const nf_pages *pages, const int32_t *named,
-                         int64_t named_count, nf_window_cutoff sieve, int32_t *windows,
+                         int64_t named_count, nf_window_cutoff cutoff, int32_t *windows,
                          int64_t *count) {
     const scope held(context);
     const int64_t room = named_count * pages->size;
@@ -179,7 +182,7 @@ nf_status select_windows(nf_context *context, const nf_pages *pages, const int32
     const auto kernel =
         with_real(pages->dtype, [](auto real) { return list_kept<decltype(real)>; });
     NF_TRY(launch_pages(context, kernel, named_count * nf_ceil_div(pages->size, PART), *pages,
-                        named_on_gpu, named_count, sieve, on_gpu, listed));
+                        named_on_gpu, named_count, cutoff, on_gpu, listed));
     return download_list(context, on_gpu, listed, room, windows, count);
 }
 
@@ -204,8 +207,9 @@ nf_status scatter(nf_context *context, const nf_window_list *list, double weight
 
 const nf_search_ops *nf::search_ops() {
     using namespace search;
-    static const nf_search_ops ops = {choose_transform, chunk_windows, filter,    find_vague,
-                                      accumulate,       raise_bounds,  summarize, select_windows,
-                                      measure,          extract,       scatter};
+    static const nf_search_ops ops = {
+        choose_transform, chunk_windows, filter,    find_ill_conditioned,
+        accumulate,       raise_bounds,  summarize, select_windows,
+        measure,          extract,       scatter};
     return &ops;
 }

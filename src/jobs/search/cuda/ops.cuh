@@ -1,4 +1,4 @@
-/* The GPU's search steps that have files of their own; jobs/search/ops.h describes them. */
+/* The GPU's search operations that have files of their own; jobs/search/ops.h describes them. */
 #ifndef NF_JOBS_SEARCH_CUDA_OPS_CUH
 #define NF_JOBS_SEARCH_CUDA_OPS_CUH
 
@@ -7,19 +7,19 @@
 
 namespace nf::search {
 
-/* An estimate's bits above its window. So leaders order as their estimates do, with marks first,
- * and then by window. */
-__device__ inline nf_leader leader_of(float estimate, int32_t window) {
+/* An estimate's bits above its window. So argmins order as their estimates do, with sentinels
+ * first, and then by window. */
+__device__ inline nf_packed_argmin pack_argmin(float estimate, int32_t window) {
     return __double_as_longlong(__hiloint2double(__float_as_int(estimate), window));
 }
 
-__device__ inline float estimate_of(nf_leader leader) {
-    return __int_as_float(int(leader >> 32));
+__device__ inline float estimate_of(nf_packed_argmin argmin) {
+    return __int_as_float(int(argmin >> 32));
 }
 
 nf_transform choose_transform(nf_context *context, nf_dtype dtype, int64_t length, int64_t windows,
                               int64_t run);
-nf_status filter(nf_context *context, const nf_filter *filter, bool *any_vague);
+nf_status filter(nf_context *context, const nf_filter *filter, bool *any_ill_conditioned);
 nf_status measure(nf_context *context, const nf_window_list *list);
 nf_status extract(nf_context *context, const nf_window_list *list, double *rows, int32_t *kept,
                   int64_t *kept_count);

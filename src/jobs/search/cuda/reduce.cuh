@@ -1,6 +1,8 @@
-/* Sums and extremes of samples, combined over a warp or a block. */
-#ifndef NF_JOBS_SEARCH_CUDA_TALLY_CUH
-#define NF_JOBS_SEARCH_CUDA_TALLY_CUH
+/* Prefix scans over a warp or a block, out[i] = in[0] + ... + in[i] for any associative +, of the
+ * sums and extremes of samples. Kogge-Stone by shuffles: a thread holds its values in registers,
+ * and the warps' totals meet in shared memory. */
+#ifndef NF_JOBS_SEARCH_CUDA_REDUCE_CUH
+#define NF_JOBS_SEARCH_CUDA_REDUCE_CUH
 
 #include "jobs/search/cuda/fft.cuh"
 #include "jobs/search/range.h"
@@ -9,29 +11,29 @@ namespace nf::search {
 
 /* COUNT numbers, combined over a block. */
 template <int COUNT>
-struct tally {
+struct partials {
     double of[COUNT];
 
-    __device__ tally shifted_up(int lanes) const {
-        tally moved;
+    __device__ partials shifted_up(int lanes) const {
+        partials moved;
 #pragma unroll
         for (int at = 0; at < COUNT; at++) moved.of[at] = __shfl_up_sync(ALL_LANES, of[at], lanes);
         return moved;
     }
 
-    __device__ tally operator+(const tally &other) const {
-        tally sum;
+    __device__ partials operator+(const partials &other) const {
+        partials sum;
 #pragma unroll
         for (int at = 0; at < COUNT; at++) sum.of[at] = of[at] + other.of[at];
         return sum;
     }
 };
 
-template <int LANES, class Tally, class Combine>
-__device__ Tally scan_lanes(Tally own, Combine combine) {
+template <int LANES, class Partials, class Combine>
+__device__ Partials scan_lanes(Partials own, Combine combine) {
 #pragma unroll
     for (int apart = 1; apart < LANES; apart *= 2) {
-        const Tally below = own.shifted_up(apart);
+        const Partials below = own.shifted_up(apart);
         if (lane_id() >= apart) own = combine(own, below);
     }
     return own;
@@ -39,13 +41,13 @@ __device__ Tally scan_lanes(Tally own, Combine combine) {
 
 /* Leaves in of_warps[w] the combination of warps 0 to w, and returns that of the lanes up to this
  * one. A barrier must pass before `of_warps` is used again. */
-template <int WARPS, class Tally, class Combine>
-__device__ Tally scan_block(Tally own, Tally (&of_warps)[WARPS], Combine combine) {
+template <int WARPS, class Partials, class Combine>
+__device__ Partials scan_block(Partials own, Partials (&of_warps)[WARPS], Combine combine) {
     own = scan_lanes<WARP>(own, combine);
     if (lane_id() == WARP - 1) of_warps[threadIdx.x / WARP] = own;
     __syncthreads();
     if (threadIdx.x < WARP) {
-        const Tally all = scan_lanes<WARPS>(of_warps[lane_id() % WARPS], combine);
+        const Partials all = scan_lanes<WARPS>(of_warps[lane_id() % WARPS], combine);
         __syncwarp();
         if (lane_id() < WARPS) of_warps[lane_id()] = all;
     }
@@ -55,19 +57,19 @@ __device__ Tally scan_block(Tally own, Tally (&of_warps)[WARPS], Combine combine
 
 /* The least and greatest of some samples, and the sum of their shares of half the mean. That sum
  * cannot overflow, so only a gap makes it infinite or NaN. */
-using extent = tally<3>;
+using extent = partials<3>;
 
 __device__ inline extent joined(extent a, extent b) {
     return {{b.of[0] < a.of[0] ? b.of[0] : a.of[0], b.of[1] > a.of[1] ? b.of[1] : a.of[1],
              a.of[2] + b.of[2]}};
 }
 
-__device__ inline nf_range_summary survey_of(extent all) {
+__device__ inline nf_range_summary summary_of(extent all) {
     return {all.of[0], all.of[1], isfinite(all.of[2]) ? 2 * all.of[2] : double(NAN)};
 }
 
 /* The sums and the sums of squares of both halves. */
-using moments = tally<4>;
+using moments = partials<4>;
 
 template <class T>
 __device__ moments with_sample(moments sums, complex<T> sample, double sign) {
