@@ -1,4 +1,5 @@
-/* nf_embed: checks the call, chooses its device and landmarks, and hands over the map. */
+/* nf_embed, which is Isomap: checks the call, chooses its device and landmarks, and hands over the
+ * map. */
 #include <float.h>
 #include <inttypes.h>
 
@@ -60,7 +61,7 @@ static double needed_bytes(const nf_embed_job *job, int64_t rows) {
 }
 
 static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
-    static const double CORE_SECONDS_PER_GEODESIC = 50e-9, GPU_RELAXATIONS = 10e12,
+    static const double CORE_SECONDS_PER_GEODESIC = 50e-9, GPU_RELAXATIONS_PER_SECOND = 10e12,
                         GPU_LATENCY = 0.002, CORE_SECONDS_PER_ENTRY_AND_DIM = 4e-9;
     const nf_dtw_job *pairs = &job->pairs;
     const double n = (double)job->n;
@@ -70,8 +71,9 @@ static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
     const nf_job_size size = {
         .core_seconds = nf_dtw_core_seconds(context, &pairs->measure, work) + on_cpu +
                         CORE_SECONDS_PER_ENTRY_AND_DIM * geodesics * (double)job->options.dims,
-        .gpu_seconds = GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
-                       fmin(geodesics * n / 2 / GPU_RELAXATIONS, on_cpu / nf_thread_count(context)),
+        .gpu_seconds =
+            GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
+            fmin(geodesics * n / 2 / GPU_RELAXATIONS_PER_SECOND, on_cpu / nf_thread_count(context)),
         .moved_bytes =
             (double)(pairs->x.samples * pairs->x.channels) * (double)nf_real_size(job->dtype),
         .resident_bytes = needed_bytes(job, geodesic_rows(job)),
@@ -81,7 +83,7 @@ static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
 
 /* Landmarks change the map, so the free memory must not choose them. If not even the fewest would
  * fit, an allocation will say so. */
-static nf_status ask_for_landmarks(nf_context *context, const nf_embed_job *job) {
+static nf_status suggest_landmarks(nf_context *context, const nf_embed_job *job) {
     enum { USUAL_LANDMARKS = 2048 };
     int64_t count = job->n;
     while (count > job->options.dims &&
@@ -113,7 +115,7 @@ static nf_status pick_landmarks(nf_context *context, nf_embed_job *job, int64_t 
 
 static nf_status find_geodesics(nf_context *context, nf_embed_job *job) {
     const int64_t rows = geodesic_rows(job);
-    if (!job->options.landmarks) NF_TRY(ask_for_landmarks(context, job));
+    if (!job->options.landmarks) NF_TRY(suggest_landmarks(context, job));
     if (rows < job->n) NF_TRY(pick_landmarks(context, job, rows));
     job->geodesics = nf_dense(NULL, job->dtype, context->device, rows, job->n);
     NF_TRY(nf_alloc(context, context->device, rows * job->n, nf_real_size(job->dtype),

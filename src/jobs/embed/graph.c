@@ -1,4 +1,5 @@
-/* The neighbour graph, joined into one part, and its shortest paths. */
+/* The neighbour graph, joined into one connected component by union-find and bridges, and its
+ * shortest paths. */
 #include <inttypes.h>
 
 #include "jobs/embed/job.h"
@@ -32,7 +33,8 @@ static void list_parts(const int64_t *parents, int64_t n, nf_parts *found) {
         found->order[found->starts[part_of[node] + 1]++] = node;
 }
 
-/* Under Euclidean distance, a series at 0 from an earlier one is in no first closest pair. */
+/* Under Euclidean distance, a copy of an earlier series can only tie with it, and ties go to the
+ * earlier one. So it is in no bridge. */
 static void drop_copies(const nf_embed_job *job, nf_embed_nearest nearest, nf_parts *parts) {
     if (job->pairs.measure.radius != 0 || job->pairs.x.offsets) return;
     for (int64_t part = 0, at = 0, kept = 0; part < parts->count; part++) {

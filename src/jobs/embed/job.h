@@ -1,4 +1,5 @@
-/* What the stages of nf_embed share. They only call the other jobs, so none has a kernel. */
+/* What the stages of Isomap share: the neighbour graph, geodesics and classical MDS. They only call
+ * the other jobs, so none has a kernel. */
 #ifndef NF_JOBS_EMBED_JOB_H
 #define NF_JOBS_EMBED_JOB_H
 
@@ -29,36 +30,38 @@ static inline nf_array nf_array_of_matrix(const nf_context *context, nf_matrix m
 
 typedef struct nf_embed_nearest {
     int64_t *indices;
-    void *distances; /* of the working type, or that of the lineup */
+    void *distances; /* of the working type, or that of the permuted series */
 } nf_embed_nearest;
 
 /* Each series' neighbours, of shape (n, options.neighbors). */
 nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_nearest *found);
 
-/* The series in another order, ready for the next function. A rough lineup of a float64 job is
+/* The series in another order, for nf_embed_nearest_of. An approximate copy for a float64 job is
  * measured in float32. */
-typedef struct nf_embed_lineup {
+typedef struct nf_embed_permuted {
     const int64_t *order;
     nf_dtype dtype;
     nf_measure measure;
     nf_collection copy; /* on the host, as the measure sees it; unused if the job holds distances */
-} nf_embed_lineup;
-nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
-                           nf_dtype dtype, nf_embed_lineup *lineup);
+} nf_embed_permuted;
+nf_status nf_embed_permute(nf_context *context, const nf_embed_job *job, const int64_t *order,
+                           nf_dtype dtype, nf_embed_permuted *permuted);
 
-typedef struct nf_places {
+typedef struct nf_embed_range {
     int64_t first, count;
-} nf_places;
+} nf_embed_range;
 
-/* For each of `rows`, the k nearest of `columns`, counted from their first. A place beyond the
+/* For each of `rows`, the k nearest of `columns`, counted from their first. A neighbour beyond the
  * row's bound may get that bound and the index INT64_MAX. `bounds` may be NULL. */
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
-                              const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
-                              int64_t k, const double *bounds, nf_embed_nearest *found);
+                              const nf_embed_permuted *permuted, nf_embed_range rows,
+                              nf_embed_range columns, int64_t k, const double *bounds,
+                              nf_embed_nearest *found);
 
 /* ---- bridges.c ---- */
 
-/* The series of part p are order[starts[p]] up to order[starts[p + 1]], and rise. */
+/* The graph's connected components. The series of part p are order[starts[p]] up to
+ * order[starts[p + 1]], in ascending order. */
 typedef struct nf_parts {
     int64_t count;
     int64_t *order, *starts;
@@ -86,8 +89,8 @@ nf_status nf_embed_geodesics(nf_context *context, nf_embed_job *job);
 
 /* ---- scaling.c ---- */
 
-/* Classical scaling, which destroys the geodesics. `axes` has a row of length 1 for each dimension,
- * and `lengths`, on the host, are those of the coordinates: 0 where there is no spread. */
+/* Classical MDS, which destroys the geodesics. `axes` has a unit row for each dimension, and
+ * `lengths`, on the host, are the norms of the coordinates: 0 where there is no spread. */
 nf_status nf_embed_scale(nf_context *context, const nf_embed_job *job, nf_matrix axes,
                          double *lengths);
 

@@ -1,5 +1,6 @@
-/* Nearest series. Parts of the graph are joined by a second search, which would measure most pairs
- * again. So where the first measures them all anyway, they stay in the geodesics' memory. */
+/* The k nearest neighbours of each series. Parts of the graph are joined by a second search, which
+ * would measure most pairs again. So where the first measures them all anyway, they stay in the
+ * geodesics' memory. */
 #include "core/progress.h"
 #include "engines/elastic/neighbors.h"
 #include "jobs/embed/job.h"
@@ -20,7 +21,7 @@ static nf_status search(nf_context *context, const nf_embed_job *job, nf_embed_n
     return nf_neighbors(context, job->X, NULL, &options, &indices, &distances);
 }
 
-/* The same from the distances held, between the series listed; without lists, between all. */
+/* Top-k of the distances held, between the series listed; without lists, between all. */
 static nf_status look_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
                          int64_t rows, const int64_t *column_order, int64_t columns, int64_t k,
                          nf_embed_nearest found) {
@@ -51,7 +52,7 @@ static nf_status look_up(nf_context *context, const nf_embed_job *job, const int
                                 found.distances);
 }
 
-static bool repays_holding(const nf_context *context, const nf_embed_job *job) {
+static bool holding_pays(const nf_context *context, const nf_embed_job *job) {
     enum { LEAST_WORK = 256 }; /* below it, measuring a pair costs no more than storing it */
     const nf_dtw_job *pairs = &job->pairs;
     return !job->landmarks &&
@@ -64,7 +65,7 @@ nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_ne
     const int64_t n = job->n, k = job->options.neighbors;
     NF_TRY(open_lists(context, job, n * k, found));
     const nf_scope scope = nf_scope_open(context);
-    job->holds_distances = repays_holding(context, job);
+    job->holds_distances = holding_pays(context, job);
     if (job->holds_distances) {
         nf_distances_options options = NF_DISTANCES_OPTIONS_INIT;
         options.measure = job->options.measure;
@@ -78,11 +79,11 @@ nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_ne
     return NF_OK;
 }
 
-nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const int64_t *order,
-                           nf_dtype dtype, nf_embed_lineup *lineup) {
-    *lineup = (nf_embed_lineup){.order = order, .dtype = dtype, .measure = NF_MEASURE_INIT};
-    if (job->options.measure) nf_copy_struct(&lineup->measure, job->options.measure);
-    lineup->measure.normalize = NF_NORMALIZE_NONE;
+nf_status nf_embed_permute(nf_context *context, const nf_embed_job *job, const int64_t *order,
+                           nf_dtype dtype, nf_embed_permuted *permuted) {
+    *permuted = (nf_embed_permuted){.order = order, .dtype = dtype, .measure = NF_MEASURE_INIT};
+    if (job->options.measure) nf_copy_struct(&permuted->measure, job->options.measure);
+    permuted->measure.normalize = NF_NORMALIZE_NONE;
     if (job->holds_distances) return NF_OK;
     const nf_source *source = &job->pairs.x;
     const int64_t size = source->channels * (int64_t)nf_real_size(dtype);
@@ -103,28 +104,30 @@ nf_status nf_embed_line_up(nf_context *context, const nf_embed_job *job, const i
         offsets[at + 1] = offsets[at] + length;
     }
     nf_scope_close(context, scope);
-    lineup->copy = (nf_collection){nf_array_2d(values, dtype, source->samples, source->channels),
-                                   offsets, job->n};
+    permuted->copy = (nf_collection){nf_array_2d(values, dtype, source->samples, source->channels),
+                                     offsets, job->n};
     return NF_OK;
 }
 
-static nf_collection series_at(const nf_embed_lineup *lineup, nf_places places) {
-    return (nf_collection){lineup->copy.values, lineup->copy.offsets + places.first, places.count};
+static nf_collection series_at(const nf_embed_permuted *permuted, nf_embed_range range) {
+    return (nf_collection){permuted->copy.values, permuted->copy.offsets + range.first,
+                           range.count};
 }
 
 nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
-                              const nf_embed_lineup *lineup, nf_places rows, nf_places columns,
-                              int64_t k, const double *bounds, nf_embed_nearest *found) {
+                              const nf_embed_permuted *permuted, nf_embed_range rows,
+                              nf_embed_range columns, int64_t k, const double *bounds,
+                              nf_embed_nearest *found) {
     NF_TRY(open_lists(context, job, rows.count * k, found));
     if (job->holds_distances)
-        return look_up(context, job, lineup->order + rows.first, rows.count,
-                       lineup->order + columns.first, columns.count, k, *found);
+        return look_up(context, job, permuted->order + rows.first, rows.count,
+                       permuted->order + columns.first, columns.count, k, *found);
     for (int64_t at = 0; at < rows.count * k; at++) {
         found->indices[at] = INT64_MAX;
-        nf_set_real(found->distances, lineup->dtype, at, bounds ? bounds[at / k] : INFINITY);
+        nf_set_real(found->distances, permuted->dtype, at, bounds ? bounds[at / k] : INFINITY);
     }
-    const nf_collection X = series_at(lineup, rows), Y = series_at(lineup, columns);
+    const nf_collection X = series_at(permuted, rows), Y = series_at(permuted, columns);
     const nf_array indices = nf_array_2d(found->indices, NF_INT64, rows.count, k);
-    const nf_array distances = nf_array_2d(found->distances, lineup->dtype, rows.count, k);
-    return nf_dtw_improve_neighbors(context, &X, &Y, &lineup->measure, &indices, &distances);
+    const nf_array distances = nf_array_2d(found->distances, permuted->dtype, rows.count, k);
+    return nf_dtw_improve_neighbors(context, &X, &Y, &permuted->measure, &indices, &distances);
 }

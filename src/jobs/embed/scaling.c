@@ -1,5 +1,7 @@
-/* Classical scaling (Torgerson, 1952): the largest eigenpairs of the doubly centred matrix of
- * -d^2 / 2. */
+/* Classical MDS (Torgerson, 1952): the largest eigenpairs of B = -J S J / 2, where S holds the
+ * squared geodesics and J centres. Landmark MDS (de Silva and Tenenbaum, 2003) does that for the
+ * landmarks, and places all series by their columns of S. The geodesics are (landmarks, n), and the
+ * axes (dims, n). */
 #include "core/progress.h"
 #include "jobs/embed/job.h"
 
@@ -14,7 +16,7 @@ static nf_status square(nf_context *context, nf_matrix geodesics, double *unit) 
     return nf_matrix_square(context, geodesics, -0.5, scaled);
 }
 
-/* Of its columns, on the host; and the mean of those. */
+/* The column means, on the host, and their mean. */
 static nf_status find_means(nf_context *context, nf_matrix matrix, double **means,
                             double *overall) {
     nf_tally *columns;
@@ -34,11 +36,11 @@ static nf_status symmetrize(nf_context *context, nf_matrix matrix) {
     const int64_t n = matrix.rows, band_entries = context->device == NF_CUDA ? 1 << 24 : 1 << 19;
     const int64_t step = nf_max(1, nf_min(n / FEWEST_BANDS, nf_max(NF_PANEL, band_entries / n)));
     const nf_scope scope = nf_scope_open(context);
-    nf_matrix room;
-    NF_TRY(nf_matrix_new(context, step, n, "the scaling", &room));
+    nf_matrix buffer;
+    NF_TRY(nf_matrix_new(context, step, n, "the scaling", &buffer));
     for (int64_t first = 0; first < n; first += step) {
         const int64_t rows = nf_min(step, n - first), columns = n - first;
-        const nf_matrix mean = nf_part(room, 0, rows, 0, columns);
+        const nf_matrix mean = nf_part(buffer, 0, rows, 0, columns);
         const nf_matrix upper = nf_part(matrix, first, rows, first, columns);
         const nf_matrix lower = nf_part(nf_transposed(matrix), first, rows, first, columns);
         NF_TRY(nf_matrix_copy(context, mean, 0.5, upper));
@@ -52,7 +54,7 @@ static nf_status symmetrize(nf_context *context, nf_matrix matrix) {
 
 /* Each entry loses its row's and its column's share at once, so that rounding keeps the symmetry.
  */
-static nf_status center(nf_context *context, nf_matrix squares) {
+static nf_status double_center(nf_context *context, nf_matrix squares) {
     const int64_t n = squares.rows;
     double *shares, *negated, overall;
     NF_TRY(find_means(context, squares, &shares, &overall));
@@ -83,7 +85,7 @@ static nf_status find_axes(nf_context *context, const nf_embed_job *job, nf_matr
     double residual;
     nf_progress_start(context, "sweeps", 0);
     NF_TRY(symmetrize(context, squares));
-    NF_TRY(center(context, squares));
+    NF_TRY(double_center(context, squares));
     NF_TRY(nf_largest(context, &options, squares, values, axes, &residual));
     if (residual <= options.tol) return center_rows(context, axes);
     return nf_fail(context, NF_ERROR_VALUE, "the scaling did not converge");
@@ -96,7 +98,7 @@ static void take_roots(const nf_embed_job *job, double *values) {
         values[at] = values[at] > noise && values[at] > 0 ? sqrt(values[at]) : 0;
 }
 
-/* A view of the rows over their lengths; those without one become 0. */
+/* A view of the rows divided by their lengths; those of length 0 become 0. */
 static nf_status divide_rows(nf_context *context, const double *lengths, nf_matrix *rows) {
     double *factors;
     NF_TRY(nf_doubles(context, rows->rows, &factors));
@@ -105,9 +107,10 @@ static nf_status divide_rows(nf_context *context, const double *lengths, nf_matr
     return nf_share(context, factors, rows->rows, &rows->factor);
 }
 
-/* Landmarks lie at the rim, so the map is moved and turned to the axes of all the series. */
-static nf_status turn_to_own_axes(nf_context *context, const nf_embed_job *job, nf_matrix map,
-                                  nf_matrix axes, double *lengths) {
+/* Max-min landmarks lie at the rim, so the map is centred and rotated to the principal axes of all
+ * the series. */
+static nf_status rotate_to_principal_axes(nf_context *context, const nf_embed_job *job,
+                                          nf_matrix map, nf_matrix axes, double *lengths) {
     const int64_t dims = map.rows;
     nf_matrix gram, rotation;
     NF_TRY(nf_matrix_new(context, dims, dims, "the scaling", &gram));
@@ -120,22 +123,22 @@ static nf_status turn_to_own_axes(nf_context *context, const nf_embed_job *job, 
     return nf_multiply(context, axes, rotation, map);
 }
 
-static nf_status scale_by_landmarks(nf_context *context, const nf_embed_job *job, nf_matrix axes,
-                                    double *lengths) {
-    nf_matrix squares = job->geodesics, among, own_axes, map;
-    NF_TRY(nf_matrix_new(context, squares.rows, squares.rows, "the landmarks", &among));
-    NF_TRY(nf_matrix_new(context, axes.rows, squares.rows, "the scaling", &own_axes));
+static nf_status landmark_mds(nf_context *context, const nf_embed_job *job, nf_matrix axes,
+                              double *lengths) {
+    nf_matrix squares = job->geodesics, landmark_squares, landmark_axes, map;
+    NF_TRY(nf_matrix_new(context, squares.rows, squares.rows, "the landmarks", &landmark_squares));
+    NF_TRY(nf_matrix_new(context, axes.rows, squares.rows, "the scaling", &landmark_axes));
     NF_TRY(nf_matrix_new(context, axes.rows, job->n, "the map", &map));
-    NF_TRY(nf_matrix_gather(context, among, squares, NULL, job->landmarks));
-    NF_TRY(find_axes(context, job, among, lengths, own_axes));
+    NF_TRY(nf_matrix_gather(context, landmark_squares, squares, NULL, job->landmarks));
+    NF_TRY(find_axes(context, job, landmark_squares, lengths, landmark_axes));
     take_roots(job, lengths);
-    NF_TRY(divide_rows(context, lengths, &own_axes));
-    NF_TRY(nf_multiply(context, map, own_axes, squares));
-    return turn_to_own_axes(context, job, map, axes, lengths);
+    NF_TRY(divide_rows(context, lengths, &landmark_axes));
+    NF_TRY(nf_multiply(context, map, landmark_axes, squares));
+    return rotate_to_principal_axes(context, job, map, axes, lengths);
 }
 
-static nf_status scale_whole(nf_context *context, const nf_embed_job *job, nf_matrix axes,
-                             double *lengths) {
+static nf_status classical_mds(nf_context *context, const nf_embed_job *job, nf_matrix axes,
+                               double *lengths) {
     NF_TRY(find_axes(context, job, job->geodesics, lengths, axes));
     take_roots(job, lengths);
     return NF_OK;
@@ -146,7 +149,7 @@ nf_status nf_embed_scale(nf_context *context, const nf_embed_job *job, nf_matrix
     const nf_scope scope = nf_scope_open(context);
     double unit;
     NF_TRY(square(context, job->geodesics, &unit));
-    NF_TRY((job->landmarks ? scale_by_landmarks : scale_whole)(context, job, axes, lengths));
+    NF_TRY((job->landmarks ? landmark_mds : classical_mds)(context, job, axes, lengths));
     for (int64_t at = 0; at < axes.rows; at++) lengths[at] /= unit;
     nf_scope_close(context, scope);
     return NF_OK;

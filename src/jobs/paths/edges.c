@@ -106,29 +106,29 @@ static nf_status make_lists(nf_context *context, listing *job) {
     return nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job);
 }
 
-static nf_status append_turned(nf_context *context, const nf_edges *edges, bool also_as_they_are,
-                               const nf_edges *turned) {
+static nf_status append_transposed(nf_context *context, const nf_edges *edges, bool symmetrize,
+                                   const nf_edges *transposed) {
     for (int64_t from = 0; from < edges->n; from++) {
         if (from % NF_NODES_PER_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
         for (int64_t at = edges->offsets[from]; at < edges->offsets[from + 1]; at++) {
             const double weight = weight_at(edges, at);
-            append(turned, edges->nodes[at], from, weight);
-            if (also_as_they_are) append(turned, from, edges->nodes[at], weight);
+            append(transposed, edges->nodes[at], from, weight);
+            if (symmetrize) append(transposed, from, edges->nodes[at], weight);
         }
     }
     return NF_OK;
 }
 
-static nf_status turn(nf_context *context, const nf_edges *edges, bool also_as_they_are,
-                      nf_edges *turned) {
-    NF_TRY(start_counting(context, edges->n, edges->dtype, turned));
-    NF_TRY(append_turned(context, edges, also_as_they_are, turned));
-    NF_TRY(allocate_lists(context, turned));
-    return append_turned(context, edges, also_as_they_are, turned);
+static nf_status transpose(nf_context *context, const nf_edges *edges, bool symmetrize,
+                           nf_edges *transposed) {
+    NF_TRY(start_counting(context, edges->n, edges->dtype, transposed));
+    NF_TRY(append_transposed(context, edges, symmetrize, transposed));
+    NF_TRY(allocate_lists(context, transposed));
+    return append_transposed(context, edges, symmetrize, transposed);
 }
 
 nf_status nf_edges_reverse(nf_context *context, const nf_edges *edges, nf_edges *reversed) {
-    return turn(context, edges, false, reversed);
+    return transpose(context, edges, false, reversed);
 }
 
 /* Parallel edges do no harm, but an undirected graph that stores both directions would have each
@@ -163,12 +163,12 @@ nf_status nf_edges_of_graph(nf_context *context, const nf_paths_graph *graph, co
                                        : make_lists(context, &job));
     if (graph->directed) return NF_OK;
     const nf_edges stored = *edges;
-    NF_TRY(turn(context, &stored, true, edges));
+    NF_TRY(transpose(context, &stored, true, edges));
     return merge_parallel(context, edges);
 }
 
 /* Walks up from each node, until it meets one that a walk has passed. */
-int64_t nf_node_on_loop(const int32_t *parents, int64_t n, int32_t *walks) {
+int64_t nf_node_on_cycle(const int32_t *parents, int64_t n, int32_t *walks) {
     for (int64_t node = 0; node < n; node++) walks[node] = NF_NO_NODE;
     for (int32_t start = 0; start < n; start++) {
         int32_t node = start;

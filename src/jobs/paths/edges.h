@@ -1,4 +1,4 @@
-/* A graph as lists of edges in the working type. */
+/* A graph as adjacency lists (CSR) in the working type. */
 #ifndef NF_JOBS_PATHS_EDGES_H
 #define NF_JOBS_PATHS_EDGES_H
 
@@ -25,7 +25,7 @@ nf_status nf_edges_of_graph(nf_context *context, const nf_paths_graph *graph, co
 nf_status nf_edges_reverse(nf_context *context, const nf_edges *edges, nf_edges *reversed);
 
 /* A node from which following `parents` leads back to it, or NF_NO_NODE. `walks` is scratch. */
-int64_t nf_node_on_loop(const int32_t *parents, int64_t n, int32_t *walks);
+int64_t nf_node_on_cycle(const int32_t *parents, int64_t n, int32_t *walks);
 
 NF_END_C
 

@@ -27,14 +27,15 @@ static inline int32_t nf_source_of_row(const nf_paths_job *job, int64_t row) {
  * chose it or has arrays there. */
 nf_status nf_paths_plan(nf_context *context, nf_paths_job *job, nf_paths_method wanted);
 
-/* Whether the searches run in bundles; and how long they take one core. */
-bool nf_paths_in_bundles(const nf_paths_job *job);
+/* Whether the searches run in batches; and how long they take one core. */
+bool nf_paths_in_batches(const nf_paths_job *job);
 double nf_paths_search_seconds(const nf_paths_job *job);
 
 /* How long Floyd-Warshall's relaxations take one core. */
 double nf_paths_relaxing_seconds(const nf_context *context, nf_dtype dtype, double relaxations);
 
-/* The two families of methods. The first fills a row for every node, whatever the sources. */
+/* Floyd-Warshall, or a search from each source. The first fills a row for every node, whatever the
+ * sources. */
 nf_status nf_paths_by_matrix(nf_context *context, nf_paths_job *job, nf_paths_rows rows);
 nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job, nf_paths_rows rows);
 

@@ -1,6 +1,8 @@
-/* The coarse steps of Floyd-Warshall. The CPU and the CUDA module each fill this table.
+/* The device operations of blocked Floyd-Warshall. The CPU and the CUDA module each fill this
+ * table.
  *
- * A round takes a block K of pivots. It closes the block, P = D[K, K]*, and then sets
+ * A round takes a block K of pivots. With P = D[K, K]*, the block's closure (its own all-pairs
+ * distances), it sets
  *     D = min(D, D[:, K] (P D[K, :])),
  * where products are min-plus. The two factors are copied out first, as panels, so the update is
  * one product without dependencies, in place, for any n. A symmetric matrix keeps only its upper
@@ -21,7 +23,8 @@
 NF_BEGIN_C
 
 /* A round runs in 16-bit lanes if its panels hold only infinity and whole numbers from 0 to
- * NF_NARROW_MOST. Then no sum wraps, and a sum is finite just if it is below NF_NARROW_INFINITY. */
+ * NF_NARROW_MOST. Then no sum wraps, and a sum is finite if and only if it is below
+ * NF_NARROW_INFINITY. */
 enum { NF_NARROW_INFINITY = 0x7fff, NF_NARROW_MOST = NF_NARROW_INFINITY / 2 };
 
 NF_INLINE bool nf_may_narrow(const nf_survey *survey) {
@@ -39,9 +42,9 @@ typedef struct nf_paths_matrix {
 
 /* How predecessors follow from the distances d of one source.
  *
- * Only an edge that is itself a shortest path can be needed, which leaves few in most dense
- * graphs. Each node j first takes the edge (k, j) with the least d[k] + weight. Edges of weight 0,
- * and rounding, can make those a loop. Then the row's tree is grown anew from the source, breadth
+ * Only an edge that is itself a shortest path can be needed, which leaves few in most dense graphs.
+ * Each node j first takes the edge (k, j) with the least d[k] + weight. Edges of weight 0, and
+ * rounding, can make those a cycle. Then the row's tree is grown anew from the source, breadth
  * first, over the edges whose slack is within a tolerance. That starts at 0. When growth stalls, it
  * becomes NF_TOLERANCE_GROWTH times the least slack refused; as every shortest path to a node left
  * out holds a refused edge, it stays at the size of that path's rounding. */
@@ -61,9 +64,9 @@ NF_INLINE double nf_slack(double through_edge, double distance, double allowance
     return through_edge - distance - allowance * fabs(distance);
 }
 
-/* The graph may lie on the host, and for the GPU's steps also on the GPU. */
+/* The graph may lie on the host, and for the GPU's operations also on the GPU. */
 typedef struct nf_paths_ops {
-    /* The graph lies on the steps' own device. */
+    /* The graph lies on the operations' own device. */
     nf_status (*survey)(nf_context *context, const nf_paths_graph *graph, nf_survey *survey);
 
     /* Fills the matrix with the lightest edges, infinity for none, and 0 on the diagonal. */

@@ -75,7 +75,7 @@ static nf_status survey_graph(nf_context *context, nf_paths_job *job) {
     const nf_paths_ops *ops = on_gpu ? context->cuda->paths : &nf_paths_cpu_ops;
     NF_TRY(ops->survey(context, graph, &job->survey));
     job->summary.edges = job->survey.edges;
-    return nf_survey_judge(context, graph, &job->survey, &job->summary.cycle_node);
+    return nf_survey_check(context, graph, &job->survey, &job->summary.cycle_node);
 }
 
 static bool has_spare_rows(const nf_paths_job *job) {
@@ -83,8 +83,8 @@ static bool has_spare_rows(const nf_paths_job *job) {
 }
 
 /* Methods work in the caller's outputs where they can. */
-static nf_status find_room(nf_context *context, const nf_paths_job *job, const nf_array *output,
-                           const char *what, void *address) {
+static nf_status find_buffer(nf_context *context, const nf_paths_job *job, const nf_array *output,
+                             const char *what, void *address) {
     if (!output) return NF_OK;
     if (has_spare_rows(job) || output->device != (int32_t)context->device)
         return nf_alloc(context, context->device,
@@ -94,28 +94,29 @@ static nf_status find_room(nf_context *context, const nf_paths_job *job, const n
     return NF_OK;
 }
 
-static int64_t row_in_room(const nf_paths_job *job, int64_t row) {
+static int64_t row_in_buffer(const nf_paths_job *job, int64_t row) {
     return has_spare_rows(job) ? job->sources[row] : row;
 }
 
-static nf_status deliver(nf_context *context, const nf_paths_job *job, const void *room,
+static nf_status deliver(nf_context *context, const nf_paths_job *job, const void *buffer,
                          const nf_array *output) {
-    if (!output || room == output->data) return NF_OK;
+    if (!output || buffer == output->data) return NF_OK;
     const int64_t row_bytes = job->graph.n * (int64_t)nf_dtype_size(output->dtype);
     for (int64_t row = 0, count; row < job->rows; row += count) {
-        const int64_t first = row_in_room(job, row);
+        const int64_t first = row_in_buffer(job, row);
         for (count = 1; row + count < job->rows; count++)
-            if (row_in_room(job, row + count) != first + count) break;
+            if (row_in_buffer(job, row + count) != first + count) break;
         NF_TRY(nf_copy(context, (nf_device)output->device, (char *)output->data + row * row_bytes,
-                       context->device, (const char *)room + first * row_bytes, count * row_bytes));
+                       context->device, (const char *)buffer + first * row_bytes,
+                       count * row_bytes));
     }
     return NF_OK;
 }
 
 static nf_status run_method(nf_context *context, nf_paths_job *job) {
     nf_paths_rows rows = {NULL, NULL};
-    NF_TRY(find_room(context, job, job->distances, "all distances", &rows.distances));
-    NF_TRY(find_room(context, job, job->predecessors, "all predecessors", &rows.predecessors));
+    NF_TRY(find_buffer(context, job, job->distances, "all distances", &rows.distances));
+    NF_TRY(find_buffer(context, job, job->predecessors, "all predecessors", &rows.predecessors));
     NF_TRY(job->summary.method == NF_PATHS_FLOYD_WARSHALL ? nf_paths_by_matrix(context, job, rows)
                                                           : nf_paths_by_search(context, job, rows));
     NF_TRY(deliver(context, job, rows.distances, job->distances));

@@ -11,16 +11,17 @@ static const double CORE_SECONDS_PER_ROUTE = 10e-9;
 static const double SERIAL_SECONDS_PER_PIVOT = 2e-6; /* what further cores cannot shorten */
 
 /* On an H100. */
-static const double GPU_RATE_FLOAT32 = 15e12, GPU_RATE_FLOAT64 = 4.7e12, GPU_RATE_NARROW = 28e12;
-static const double GPU_PIVOT_SECONDS_FLOAT32 = 0.6e-6, GPU_PIVOT_SECONDS_FLOAT64 = 1.3e-6;
+static const double FLOAT32_RELAXATIONS_PER_SECOND = 15e12, FLOAT64_RELAXATIONS_PER_SECOND = 4.7e12,
+                    NARROW_RELAXATIONS_PER_SECOND = 28e12;
+static const double FLOAT32_SECONDS_PER_PIVOT = 0.6e-6, FLOAT64_SECONDS_PER_PIVOT = 1.3e-6;
 static const double NEGLIGIBLE_SECONDS = 2e-3; /* no reason to leave the GPU */
 
 /* What one core spends for one source. */
 typedef struct search_cost {
-    double a_node, an_edge;
+    double per_node, per_edge;
 } search_cost;
-static const search_cost DIJKSTRA = {100e-9, 2.2e-9}, DIJKSTRA_BUNDLED = {25e-9, 1.1e-9};
-static const search_cost BREADTH_FIRST = {25e-9, 0.8e-9}, BREADTH_FIRST_BUNDLED = {15e-9, 0.1e-9};
+static const search_cost DIJKSTRA = {100e-9, 2.2e-9}, DIJKSTRA_BATCHED = {25e-9, 1.1e-9};
+static const search_cost BREADTH_FIRST = {25e-9, 0.8e-9}, BREADTH_FIRST_BATCHED = {15e-9, 0.1e-9};
 static const double FULL_DEGREE = 8;
 
 /* Making the lists of edges. */
@@ -31,25 +32,25 @@ static nf_paths_method kind_of_search(const nf_survey *survey) {
     return survey->lightest >= survey->heaviest ? NF_PATHS_BREADTH_FIRST : NF_PATHS_DIJKSTRA;
 }
 
-/* A bundle pays when its sources lie near each other, so they must be many. */
-bool nf_paths_in_bundles(const nf_paths_job *job) {
-    enum { FEWEST_BUNDLES = 4, MOST_NODES_PER_SOURCE = 16 };
+/* A batch pays when its sources lie near each other, so they must be many. */
+bool nf_paths_in_batches(const nf_paths_job *job) {
+    enum { FEWEST_BATCHES = 4, MOST_NODES_PER_SOURCE = 16 };
     return kind_of_search(&job->survey) != NF_PATHS_JOHNSON &&
-           job->rows >= FEWEST_BUNDLES * NF_BUNDLE &&
+           job->rows >= FEWEST_BATCHES * NF_SOURCE_BATCH &&
            job->rows * MOST_NODES_PER_SOURCE >= job->graph.n;
 }
 
 double nf_paths_search_seconds(const nf_paths_job *job) {
-    const bool bundled = nf_paths_in_bundles(job);
+    const bool batched = nf_paths_in_batches(job);
     const search_cost cost = kind_of_search(&job->survey) == NF_PATHS_BREADTH_FIRST
-                                 ? (bundled ? BREADTH_FIRST_BUNDLED : BREADTH_FIRST)
-                                 : (bundled ? DIJKSTRA_BUNDLED : DIJKSTRA);
+                                 ? (batched ? BREADTH_FIRST_BATCHED : BREADTH_FIRST)
+                                 : (batched ? DIJKSTRA_BATCHED : DIJKSTRA);
     /* An undirected graph may store an edge once or twice. */
     const double edges = (double)job->survey.edges * (job->graph.directed ? 1 : 1.5);
     /* Few edges keep the queue short. */
     const double nodes = fmin((double)job->graph.n, ((double)job->graph.n + edges) / FULL_DEGREE);
     return SECONDS_PER_ENTRY * nf_graph_entries(&job->graph) + SECONDS_PER_EDGE * edges +
-           (double)job->rows * (cost.a_node * nodes + cost.an_edge * edges);
+           (double)job->rows * (cost.per_node * nodes + cost.per_edge * edges);
 }
 
 double nf_paths_relaxing_seconds(const nf_context *context, nf_dtype dtype, double relaxations) {
@@ -91,12 +92,15 @@ static nf_job_size size_of_matrix_job(const nf_context *context, const nf_paths_
     const double relaxing =
         narrow ? nf_paths_relaxing_seconds(context, NF_FLOAT32, relaxations / narrow_gain)
                : nf_paths_relaxing_seconds(context, job->graph.dtype, relaxations);
-    const double gpu_rate = narrow ? GPU_RATE_NARROW : single ? GPU_RATE_FLOAT32 : GPU_RATE_FLOAT64;
-    const double a_cell = CORE_SECONDS_PER_CELL + (job->predecessors ? CORE_SECONDS_PER_ROUTE : 0);
+    const double gpu_relaxations_per_second = narrow   ? NARROW_RELAXATIONS_PER_SECOND
+                                              : single ? FLOAT32_RELAXATIONS_PER_SECOND
+                                                       : FLOAT64_RELAXATIONS_PER_SECOND;
+    const double seconds_per_cell =
+        CORE_SECONDS_PER_CELL + (job->predecessors ? CORE_SECONDS_PER_ROUTE : 0);
     return (nf_job_size){
-        .core_seconds = relaxing + a_cell * n * n,
-        .gpu_seconds = relaxations / gpu_rate +
-                       n * (single ? GPU_PIVOT_SECONDS_FLOAT32 : GPU_PIVOT_SECONDS_FLOAT64),
+        .core_seconds = relaxing + seconds_per_cell * n * n,
+        .gpu_seconds = relaxations / gpu_relaxations_per_second +
+                       n * (single ? FLOAT32_SECONDS_PER_PIVOT : FLOAT64_SECONDS_PER_PIVOT),
         .moved_bytes = job_bytes_on(NF_CPU, job),
         .resident_bytes = matrix_bytes(NF_CUDA, job),
     };
@@ -127,7 +131,8 @@ static bool stays_on_gpu(nf_context *context, const nf_paths_job *job, nf_job_si
            size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / NF_TRANSFER_BYTES_PER_SECOND;
 }
 
-/* The CPU's better method, whatever the threads, stands against Floyd-Warshall on the GPU. */
+/* Picks the CPU's faster method, whatever the thread count, and compares that with Floyd-Warshall
+ * on the GPU. */
 static nf_status choose_method(nf_context *context, const nf_paths_job *job, bool *matrix) {
     nf_job_size size = size_of_matrix_job(context, job);
     const double searching = nf_paths_search_seconds(job);

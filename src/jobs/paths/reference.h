@@ -1,4 +1,6 @@
-/* The textbook method, which the checker holds every back end to. */
+/* Textbook Floyd-Warshall, the checker's reference for every backend: for each k in turn,
+ *     D[i, j] = min(D[i, j], D[i, k] + D[k, j]),
+ * on a row-major matrix. */
 #ifndef NF_JOBS_PATHS_REFERENCE_H
 #define NF_JOBS_PATHS_REFERENCE_H
 

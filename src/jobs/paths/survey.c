@@ -8,7 +8,7 @@ nf_status nf_fail_negative_cycle(nf_context *context, int64_t node, int64_t *cyc
                    node);
 }
 
-nf_status nf_survey_judge(nf_context *context, const nf_paths_graph *graph, const nf_survey *survey,
+nf_status nf_survey_check(nf_context *context, const nf_paths_graph *graph, const nf_survey *survey,
                           int64_t *cycle_node) {
     const int64_t n = graph->n, *first = survey->first;
     if (graph->refuses_zeros && first[NF_FIND_ZERO] != NF_NOT_FOUND)

@@ -9,7 +9,7 @@ NF_BEGIN_C
 enum { NF_FIND_ZERO, NF_FIND_HUGE, NF_FIND_NEGATIVE_LOOP, NF_FIND_NEGATIVE, NF_FIND_COUNT };
 #define NF_NOT_FOUND INT64_MAX
 
-/* Self-loops are no edges here. */
+/* Self-loops do not count as edges. */
 typedef struct nf_survey {
     int64_t edges;
     double lightest, heaviest;
@@ -17,7 +17,7 @@ typedef struct nf_survey {
     bool whole;
 } nf_survey;
 
-NF_INLINE nf_survey nf_survey_of_nothing(void) {
+NF_INLINE nf_survey nf_empty_survey(void) {
     nf_survey survey = {0, INFINITY, -INFINITY, {0}, true};
     for (int kind = 0; kind < NF_FIND_COUNT; kind++) survey.first[kind] = NF_NOT_FOUND;
     return survey;
@@ -55,7 +55,7 @@ NF_INLINE void nf_survey_merge(nf_survey *survey, const nf_survey *other) {
 }
 
 /* Fails for the first thing found that rules out an answer. */
-nf_status nf_survey_judge(nf_context *context, const nf_paths_graph *graph, const nf_survey *survey,
+nf_status nf_survey_check(nf_context *context, const nf_paths_graph *graph, const nf_survey *survey,
                           int64_t *cycle_node);
 
 /* Fails, naming the node. */

@@ -1,4 +1,5 @@
-/* The CPU's steps that pass once over the graph or the matrix, a band of rows a task. */
+/* The CPU's operations that pass once over the graph or the matrix, a band of rows per task.
+ * passes.c has their kernels. */
 #include <stdatomic.h>
 
 #include "core/memory.h"
@@ -12,7 +13,7 @@ typedef struct pass {
     const nf_paths_matrix *matrix;
     nf_survey *of_worker;
     nf_row_bands bands;
-    atomic_bool flawed, lopsided;
+    atomic_bool flawed, asymmetric;
 } pass;
 
 static nf_status survey_band(void *argument, int64_t band, int worker) {
@@ -31,7 +32,7 @@ nf_status nf_paths_cpu_survey(nf_context *context, const nf_paths_graph *graph, 
     const int workers = job.bands.workers;
     NF_TRY(
         nf_alloc(context, NF_CPU, workers, sizeof *survey, "checking the graph", &job.of_worker));
-    *survey = nf_survey_of_nothing();
+    *survey = nf_empty_survey();
     for (int worker = 0; worker < workers; worker++) job.of_worker[worker] = *survey;
     NF_TRY(nf_parallel_for(context, workers, job.bands.count, survey_band, &job));
     for (int worker = 0; worker < workers; worker++)
@@ -39,7 +40,7 @@ nf_status nf_paths_cpu_survey(nf_context *context, const nf_paths_graph *graph, 
     return job.flawed ? nf_graph_check_edges(context, graph) : NF_OK;
 }
 
-/* Tasks that run at once take bands far apart, so that they do not wait for the same fresh page. */
+/* Tasks that run at once take bands far apart, so that they do not fault on the same new page. */
 static nf_status load_band(void *argument, int64_t task, int worker) {
     (void)worker;
     const pass *job = argument;
@@ -56,8 +57,8 @@ static nf_status pair_band(void *argument, int64_t index, int worker) {
     const nf_row_band band = nf_band_at(job->bands, index);
     if (!job->graph->directed)
         job->kernels->take_lesser(job->matrix, band);
-    else if (!job->lopsided && !job->kernels->is_symmetric(job->matrix, band))
-        job->lopsided = true;
+    else if (!job->asymmetric && !job->kernels->is_symmetric(job->matrix, band))
+        job->asymmetric = true;
     return NF_OK;
 }
 
@@ -80,7 +81,7 @@ nf_status nf_paths_cpu_load(nf_context *context, const nf_paths_graph *graph,
     pass job = {.graph = graph, .matrix = matrix};
     NF_TRY(pass_over_matrix(context, load_band, &job));
     NF_TRY(pass_over_matrix(context, pair_band, &job));
-    matrix->symmetric = !job.lopsided;
+    matrix->symmetric = !job.asymmetric;
     return NF_OK;
 }
 

@@ -1,5 +1,5 @@
-/* Groups the sources: from each one that is left, a short breadth-first walk collects others until
- * the bundle is full. Only the speed depends on how well that goes. */
+/* Groups nearby sources into batches: from each one that is left, a short breadth-first walk
+ * collects others until the batch is full. Only the speed depends on how well that goes. */
 #include "core/memory.h"
 #include "core/progress.h"
 #include "jobs/paths/cpu/search.h"
@@ -15,13 +15,13 @@ typedef struct grouping {
     int64_t *order, count;
 } grouping;
 
-/* Returns whether that filled a bundle. */
+/* Returns whether that filled a batch. */
 static bool collect(grouping *groups, int32_t node) {
     while (groups->first_row[node] != NO_ROW) {
         const int64_t row = groups->first_row[node];
         groups->first_row[node] = groups->next_row[row];
         groups->order[groups->count++] = row;
-        if (groups->count % NF_BUNDLE == 0) return true;
+        if (groups->count % NF_SOURCE_BATCH == 0) return true;
     }
     return false;
 }
@@ -45,7 +45,7 @@ static void walk_from(grouping *groups, int32_t start) {
     }
 }
 
-nf_status nf_order_for_bundles(nf_context *context, const nf_paths_job *job, const nf_edges *out,
+nf_status nf_order_for_batches(nf_context *context, const nf_paths_job *job, const nf_edges *out,
                                int64_t **order) {
     const char *what = "grouping the sources";
     NF_TRY(nf_alloc(context, NF_CPU, job->rows, sizeof(int64_t), what, order));

@@ -1,5 +1,6 @@
-/* The rounds of Floyd-Warshall on the CPU. Each is two parallel loops: the panels, then the update.
- * The first task of each works on the next round's pivots, so no thread waits for those. */
+/* Blocked Floyd-Warshall on the CPU, in place in the row-major matrix; jobs/paths/ops.h has the
+ * formula. A round is two parallel loops: the panels, then the update. The first task of each works
+ * on the next round's pivots, so no thread waits for those. */
 #include <stdatomic.h>
 
 #include "core/memory.h"
@@ -9,20 +10,20 @@
 #include "jobs/paths/cpu/ops.h"
 #include "jobs/paths/job.h"
 
-/* More pivots a round save passes over the matrix, but their block takes longer to close. */
+/* More pivots per round save passes over the matrix, but their block takes longer to close. */
 enum { LEAST_NODES_FOR_MOST_PIVOTS = 4096 };
 
-/* The strips of one task stay in the second cache. */
+/* The strips of one task stay in the L2 cache. */
 enum { TASK_STRIP_BYTES = 160 << 10, TASKS_PER_WORKER = 8 };
 
-/* Each worker starts on the same columns in both loops of every round, and then helps others. So it
- * reuses its strips, and may still have its part of the matrix in its own cache. */
+/* Each worker starts on the same columns in both loops of every round, and then steals work from
+ * others. So it reuses its strips, and may still have its part of the matrix in its own cache. */
 typedef struct share {
     _Alignas(NF_ALIGNMENT) atomic_llong next;
     int64_t end;
 } share;
 
-typedef struct closing {
+typedef struct closure {
     nf_floyd_round round;
     const nf_minplus_kernels *kernels;
     int64_t patches;      /* of rows */
@@ -31,13 +32,13 @@ typedef struct closing {
     share *shares;
     atomic_bool narrow;
     int64_t cycle_node;
-} closing;
+} closure;
 
 static bool has_next(const nf_floyd_round *round) {
     return round->first + round->count < round->matrix->n;
 }
 
-static void share_out(const closing *job, int64_t pieces) {
+static void share_out(const closure *job, int64_t pieces) {
     for (int worker = 0; worker < job->workers; worker++) {
         job->shares[worker].next = pieces * worker / job->workers;
         job->shares[worker].end = pieces * (worker + 1) / job->workers;
@@ -45,7 +46,7 @@ static void share_out(const closing *job, int64_t pieces) {
 }
 
 /* There is one piece for each task. */
-static int64_t claim_piece(const closing *job, int worker) {
+static int64_t take_piece(const closure *job, int worker) {
     for (;; worker = (worker + 1) % job->workers) {
         share *from = job->shares + worker;
         const int64_t piece = from->next < from->end ? from->next++ : from->end;
@@ -54,10 +55,11 @@ static int64_t claim_piece(const closing *job, int worker) {
 }
 
 static nf_status panel_task(void *argument, int64_t task, int worker) {
-    closing *job = argument;
+    closure *job = argument;
     if (task > 0) {
-        const int64_t slab = claim_piece(job, worker);
-        if (!job->kernels->fill_panels(&job->round, slab * NF_SLAB)) job->narrow = false;
+        const int64_t node_block = take_piece(job, worker);
+        if (!job->kernels->fill_panels(&job->round, node_block * NF_NODE_BLOCK))
+            job->narrow = false;
     } else if (has_next(&job->round)) {
         job->kernels->take_next(&job->round);
     }
@@ -65,13 +67,13 @@ static nf_status panel_task(void *argument, int64_t task, int worker) {
 }
 
 static nf_status update_task(void *argument, int64_t task, int worker) {
-    closing *job = argument;
+    closure *job = argument;
     const nf_floyd_round *round = &job->round;
     if (task == 0) {
         if (has_next(round)) job->cycle_node = job->kernels->close_next(round);
         return NF_OK;
     }
-    const int64_t piece = claim_piece(job, worker);
+    const int64_t piece = take_piece(job, worker);
     const int64_t n = round->matrix->n, row = piece % job->patches * NF_PATCH;
     const int64_t column = piece / job->patches * job->task_columns;
     nf_patch patch = {row, nf_min(n, row + NF_PATCH), column,
@@ -101,7 +103,7 @@ static nf_status allocate_round(nf_context *context, nf_floyd_round *round) {
 }
 
 /* Pruning changes no bit, so a call that is short of memory goes without. */
-static nf_status allow_pruning(nf_context *context, closing *job) {
+static nf_status allow_pruning(nf_context *context, closure *job) {
     nf_floyd_round *round = &job->round;
     const size_t real = nf_real_size(round->matrix->dtype);
     const int64_t strips = nf_round_up(round->matrix->n, NF_WIDE_PATCH) / job->kernels->strip_width;
@@ -109,15 +111,15 @@ static nf_status allow_pruning(nf_context *context, closing *job) {
         !nf_memory_fits(context, NF_CPU, (double)(strips * round->block) * (double)real))
         return NF_OK;
     round->always_prunes = context->pruning == NF_PRUNE_ALWAYS;
-    return nf_alloc(context, NF_CPU, strips * round->block, real, "pruning", &round->nearest);
+    return nf_alloc(context, NF_CPU, strips * round->block, real, "pruning", &round->minima);
 }
 
 static int64_t pivots_per_round(const nf_context *context, int64_t n) {
     if (n >= LEAST_NODES_FOR_MOST_PIVOTS || context->plan_for_large_job) return NF_MOST_PIVOTS;
-    return nf_min(NF_PATCH, nf_round_up(n, NF_SLAB));
+    return nf_min(NF_PATCH, nf_round_up(n, NF_NODE_BLOCK));
 }
 
-static int64_t columns_per_task(const closing *job) {
+static int64_t columns_per_task(const closure *job) {
     const nf_paths_matrix *matrix = job->round.matrix;
     const int64_t cached =
         TASK_STRIP_BYTES / (job->round.block * (int64_t)nf_real_size(matrix->dtype));
@@ -125,10 +127,10 @@ static int64_t columns_per_task(const closing *job) {
     return nf_max(1, nf_min(cached, shared) / NF_WIDE_PATCH) * NF_WIDE_PATCH;
 }
 
-static nf_status run_rounds(nf_context *context, closing *job) {
+static nf_status run_rounds(nf_context *context, closure *job) {
     nf_floyd_round *round = &job->round;
     const int64_t n = round->matrix->n, tasks = job->patches * nf_ceil_div(n, job->task_columns);
-    const int64_t slabs = nf_round_up(n, nf_min(round->block, NF_PATCH)) / NF_SLAB;
+    const int64_t node_blocks = nf_round_up(n, nf_min(round->block, NF_PATCH)) / NF_NODE_BLOCK;
     job->kernels->take_next(round);
     job->cycle_node = job->kernels->close_next(round);
     while (has_next(round) && job->cycle_node == NF_NO_NODE) {
@@ -138,8 +140,8 @@ static nf_status run_rounds(nf_context *context, closing *job) {
         round->first += round->count;
         round->count = nf_min(round->block, n - round->first);
         job->narrow = true;
-        share_out(job, slabs);
-        NF_TRY(nf_parallel_for(context, job->workers, 1 + slabs, panel_task, job));
+        share_out(job, node_blocks);
+        NF_TRY(nf_parallel_for(context, job->workers, 1 + node_blocks, panel_task, job));
         share_out(job, tasks);
         NF_TRY(nf_parallel_for(context, job->workers, 1 + tasks, update_task, job));
         NF_TRY(nf_progress_add(context, 0, (double)round->count));
@@ -151,7 +153,7 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
                              int64_t *cycle_node) {
     const nf_scope scope = nf_scope_open(context);
     const int64_t n = matrix->n;
-    closing job = {
+    closure job = {
         .round = {.matrix = matrix,
                   .block = pivots_per_round(context, n),
                   .adds_by_fma = context->adds_by_fma},

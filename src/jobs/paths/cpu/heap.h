@@ -1,4 +1,5 @@
-/* A 4-ary heap of nodes, whose keys can be lowered. */
+/* An indexed 4-ary min-heap of nodes with decrease-key, for Dijkstra's method. Keys and nodes are
+ * parallel arrays, in which the children of i are 4 i + 1 to 4 i + 4. */
 #ifndef NF_JOBS_PATHS_CPU_HEAP_H
 #define NF_JOBS_PATHS_CPU_HEAP_H
 
@@ -8,11 +9,11 @@
 
 enum { NF_HEAP_ARITY = 4, NF_NEVER_QUEUED = -1, NF_POPPED = -2 };
 
-/* The NF_HEAP_ARITY keys past the size are infinite, so that every family is whole. */
+/* The NF_HEAP_ARITY keys past the size are infinite, so that every parent has four children. */
 typedef struct nf_heap {
     double *keys;
     int32_t *nodes;
-    int32_t *places; /* of each node, or one of the two marks */
+    int32_t *places; /* of each node, or one of the two sentinels */
     int64_t size;
 } nf_heap;
 
@@ -47,12 +48,13 @@ static inline int32_t nf_heap_pop(nf_heap *heap) {
     heap->keys[last] = INFINITY;
     int64_t at = 0;
     for (int64_t first = 1; first < last; first = NF_HEAP_ARITY * at + 1) {
-        /* Arithmetic in place of branches, which would be guesses. */
-        const double *family = heap->keys + first;
-        const int64_t left = family[1] < family[0], right = 2 + (family[3] < family[2]);
-        const int64_t least = left + ((right - left) & -(int64_t)(family[right] < family[left]));
-        if (family[least] >= key) break;
-        nf_heap_put(heap, at, heap->nodes[first + least], family[least]);
+        /* Arithmetic in place of branches, which would be mispredicted. */
+        const double *children = heap->keys + first;
+        const int64_t left = children[1] < children[0], right = 2 + (children[3] < children[2]);
+        const int64_t least =
+            left + ((right - left) & -(int64_t)(children[right] < children[left]));
+        if (children[least] >= key) break;
+        nf_heap_put(heap, at, heap->nodes[first + least], children[least]);
         at = first + least;
     }
     if (last > 0) nf_heap_put(heap, at, node, key);

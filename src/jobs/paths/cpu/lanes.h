@@ -1,4 +1,5 @@
-/* What the templates of shortest paths need beyond simd.h. */
+/* Vector primitives for min-plus arithmetic beyond simd.h: addition by FMA, a + b = fma(a, 1, b),
+ * and unsigned 16-bit ("narrow") lanes. */
 #ifndef NF_JOBS_PATHS_CPU_LANES_H
 #define NF_JOBS_PATHS_CPU_LANES_H
 

@@ -1,10 +1,12 @@
-/* Template: a round of Floyd-Warshall: its pivots, panels and update. */
+/* SIMD template: one round of blocked Floyd-Warshall. For the pivots K, in min-plus products,
+ *     P = D[K, K]*,   D = min(D, D[:, K] (P D[K, :])).
+ * D is row-major. The left panel is (n, block), and the right one is strips of (block, WIDTH). */
 #include "jobs/paths/cpu/minplus.h"
 
 #include "jobs/paths/cpu/pruned.h"
 
 static void update(const nf_floyd_round *round, nf_patch patch, bool narrow) {
-    if (round->nearest && pruning_repays(round, patch, narrow)) {
+    if (round->minima && pruning_pays(round, patch, narrow)) {
         const int64_t rest = (patch.column_end - patch.column) % SPAN;
         patch.column_end -= rest;
         relax_pruned(round, patch);
@@ -90,12 +92,12 @@ static bool fits_narrow(const nf_real *values, int64_t count) {
 }
 
 static bool narrow_panels(const nf_floyd_round *round, int64_t node) {
-    const int64_t block = round->block, start = node * block, size = NF_SLAB * block;
+    const int64_t block = round->block, start = node * block, size = NF_NODE_BLOCK * block;
     const nf_real *to = round->to_pivots, *from = round->from_pivots;
     if (!fits_narrow(to + start, size) || !fits_narrow(from + start, size)) return false;
     for (int64_t at = start; at < start + size; at++)
         round->narrow_to[at] = narrowed(to[at]) * 0x10001U;
-    for (int64_t column = node; column < node + NF_SLAB; column += WIDTH) {
+    for (int64_t column = node; column < node + NF_NODE_BLOCK; column += WIDTH) {
         const int64_t within = column % NARROW_WIDTH;
         uint16_t *strip = round->narrow_from + (column - within) * block + within;
         for (int64_t k = 0; k < round->count; k++)
@@ -119,15 +121,16 @@ static void fill_strip(const nf_floyd_round *round, int64_t column) {
         fill_infinity(strip, block * WIDTH);
         relax(round, pivots, before, (target){strip, WIDTH, round->count, WIDTH});
     }
-    if (round->nearest) find_nearest(round, column);
+    if (round->minima) find_minima(round, column);
     if (column >= matrix->n || (matrix->symmetric && column < first)) return;
     for (int64_t k = 0; k < round->count; k++)
         copy_cells(nf_cell_at(matrix, first + k, column), strip + k * WIDTH,
                    nf_min(WIDTH, matrix->n - column));
 }
 
-/* Other cores hold the cells of the panels, and stores would wait for one line after another. */
-static void claim_cells(target of) {
+/* These cache lines are in other cores' caches, and stores would wait for one line after
+ * another. */
+static void prefetch_for_writing(target of) {
     for (int64_t r = 0; r < of.rows; r++) {
         const nf_real *line = of.cells + r * of.pitch;
         for (int64_t c = 0; c < of.columns; c += NF_LINE) nf_prefetch_to_write(line + c);
@@ -135,25 +138,26 @@ static void claim_cells(target of) {
     }
 }
 
-static void claim_slab(const nf_floyd_round *round, int64_t node) {
+static void prefetch_node_block(const nf_floyd_round *round, int64_t node) {
     const nf_paths_matrix *matrix = round->matrix;
-    const int64_t start = node * round->block, size = NF_SLAB * round->block;
+    const int64_t start = node * round->block, size = NF_NODE_BLOCK * round->block;
     if (node < matrix->n && (!matrix->symmetric || node >= round->first))
-        claim_cells((target){nf_cell_at(matrix, round->first, node), matrix->n, round->count,
-                             nf_min(NF_SLAB, matrix->n - node)});
-    claim_cells((target){(nf_real *)round->to_pivots + start, 0, 1, size});
-    claim_cells((target){(nf_real *)round->from_pivots + start, 0, 1, size});
+        prefetch_for_writing((target){nf_cell_at(matrix, round->first, node), matrix->n,
+                                      round->count, nf_min(NF_NODE_BLOCK, matrix->n - node)});
+    prefetch_for_writing((target){(nf_real *)round->to_pivots + start, 0, 1, size});
+    prefetch_for_writing((target){(nf_real *)round->from_pivots + start, 0, 1, size});
 }
 
 static bool fill_panels(const nf_floyd_round *round, int64_t node) {
     const int64_t block = round->block;
     nf_real *rows = (nf_real *)round->to_pivots + node * block;
-    claim_slab(round, node);
+    prefetch_node_block(round, node);
     if (node >= round->first && node < round->first + block)
-        fill_infinity(rows, NF_SLAB * block); /* other tasks are writing those cells */
+        fill_infinity(rows, NF_NODE_BLOCK * block); /* other tasks are writing those cells */
     else
-        gather(round->matrix, node, round->first, (target){rows, block, NF_SLAB, block});
-    for (int64_t column = node; column < node + NF_SLAB; column += WIDTH) fill_strip(round, column);
+        gather(round->matrix, node, round->first, (target){rows, block, NF_NODE_BLOCK, block});
+    for (int64_t column = node; column < node + NF_NODE_BLOCK; column += WIDTH)
+        fill_strip(round, column);
     return round->narrow_to && narrow_panels(round, node);
 }
 

@@ -1,4 +1,5 @@
-/* The kernels of Floyd-Warshall on the CPU. */
+/* The min-plus kernels of blocked Floyd-Warshall on the CPU. jobs/paths/ops.h has the formula, and
+ * nf_floyd_round the layout. */
 #ifndef NF_JOBS_PATHS_CPU_MINPLUS_H
 #define NF_JOBS_PATHS_CPU_MINPLUS_H
 
@@ -10,13 +11,13 @@
  * instruction set, so neither do the bits. */
 enum { NF_PATCH = 96, NF_WIDE_PATCH = 2 * NF_PATCH, NF_MOST_PIVOTS = 2 * NF_PATCH };
 
-/* The panels are filled in slabs of nodes, which the tile's width divides. */
-enum { NF_SLAB = NF_PATCH / 3 };
+/* The panels are filled in blocks of this many nodes, which the tile's width divides. */
+enum { NF_NODE_BLOCK = NF_PATCH / 3 };
 
 typedef struct nf_floyd_round {
     const nf_paths_matrix *matrix;
-    int64_t
-        block; /* pivots in a full round: a multiple of NF_PATCH, or of NF_SLAB if that holds all */
+    /* Pivots in a full round: a multiple of NF_PATCH, or of NF_NODE_BLOCK if that holds all. */
+    int64_t block;
     int64_t first, count; /* this round's */
     bool adds_by_fma, always_prunes;
     void *pivots; /* (block, block), closed */
@@ -25,7 +26,7 @@ typedef struct nf_floyd_round {
      * those from them as strips, each (block, the tile's width). */
     void *to_pivots, *from_pivots;
     /* The least of each line of each strip, as (strips, block). NULL prunes nothing. */
-    void *nearest;
+    void *minima;
     uint32_t *narrow_to; /* each number twice, to be broadcast by a plain load; or NULL */
     uint16_t *narrow_from;
 } nf_floyd_round;
@@ -43,8 +44,8 @@ typedef struct nf_minplus_kernels {
      * NF_NO_NODE. */
     int64_t (*close_next)(const nf_floyd_round *round);
 
-    /* Fills the panels for NF_SLAB nodes, and finishes the pivots' rows in those columns. Returns
-     * whether the narrow panels hold them exactly. */
+    /* Fills the panels for NF_NODE_BLOCK nodes, and finishes the pivots' rows in those columns.
+     * Returns whether the narrow panels hold them exactly. */
     bool (*fill_panels)(const nf_floyd_round *round, int64_t node);
 
     /* Applies the round to a patch of other rows than the pivots'. */

@@ -1,4 +1,4 @@
-/* The CPU's steps; jobs/paths/ops.h describes them. */
+/* The CPU's operations; jobs/paths/ops.h describes them. */
 #ifndef NF_JOBS_PATHS_CPU_OPS_H
 #define NF_JOBS_PATHS_CPU_OPS_H
 

@@ -1,4 +1,6 @@
-/* Template: single passes. Rows that are laid out as the matrix's are read by the vector. */
+/* SIMD template: the single passes around Floyd-Warshall. They survey the weights, load the
+ * row-major matrix D, and compare or combine it with its transpose: D = min(D, D^T) for an
+ * undirected graph. Rows that are laid out as D's are read by the vector. */
 #include "jobs/paths/cpu/passes.h"
 
 #include "jobs/paths/cpu/lanes.h"
@@ -29,7 +31,7 @@ static void survey_entries(const nf_paths_graph *graph, int64_t row, int64_t sta
 }
 
 static void survey_dense_row(const nf_paths_graph *graph, int64_t row, nf_survey *survey) {
-    /* From here on all reals are whole, so adding it rounds. */
+    /* All reals of this size are whole, so adding it rounds to a whole number. */
     const nf_vec rounder = nf_vec_splat(NF_BY_PRECISION(0x1p23F, 0x1p52));
     const nf_paths_graph own = *graph;
     const int64_t covered = vector_entries(graph);
@@ -48,7 +50,7 @@ static void survey_dense_row(const nf_paths_graph *graph, int64_t row, nf_survey
         heaviest = nf_vec_max(heaviest, (nf_vec)((nf_vec_bits)weights & edges));
         fractions |= (weights < rounder) & (weights + rounder - rounder != weights);
     }
-    nf_survey lanes = nf_survey_of_nothing();
+    nf_survey lanes = nf_empty_survey();
     for (int lane = 0; lane < NF_LANES; lane++) lanes.edges += counts[lane];
     lanes.lightest = nf_vec_least(lightest);
     lanes.heaviest = -nf_vec_least(-heaviest);

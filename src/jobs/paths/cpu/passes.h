@@ -10,8 +10,8 @@ typedef struct nf_pass_kernels {
     bool (*survey)(const nf_paths_graph *graph, nf_row_band band, nf_survey *survey);
     void (*load)(const nf_paths_graph *graph, nf_row_band band, const nf_paths_matrix *matrix);
 
-    /* For the band's cells right of the diagonal: whether those equal their mirror images; lowering
-     * them to those; and copying them to those. */
+    /* For the band's cells right of the diagonal: whether D[i, j] equals D[j, i]; setting D[i, j]
+     * to the lesser of the two; and copying D[i, j] to D[j, i]. */
     bool (*is_symmetric)(const nf_paths_matrix *matrix, nf_row_band band);
     void (*take_lesser)(const nf_paths_matrix *matrix, nf_row_band band);
     void (*mirror)(const nf_paths_matrix *matrix, nf_row_band band);

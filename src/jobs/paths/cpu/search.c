@@ -1,4 +1,5 @@
-/* A search from each source, in parallel. */
+/* Breadth-first search, Dijkstra's or Johnson's method from each source, in parallel. A task takes
+ * one source or a batch; trees.c has the kernels. */
 #include "jobs/paths/cpu/search.h"
 
 #include "core/memory.h"
@@ -11,32 +12,33 @@ typedef struct searching {
     const nf_tree_kernels *kernels;
     nf_edges out;
     nf_long_real *potentials;
-    int64_t *order; /* of the rows, for bundles */
-    nf_tree_room *rooms;
+    int64_t *order; /* of the rows, for batches */
+    nf_tree_workspace *workspaces;
     nf_paths_rows rows;
 } searching;
 
-static nf_status allocate_room(nf_context *context, const nf_edges *edges, int lanes,
-                               nf_tree_room *room) {
+static nf_status allocate_workspace(nf_context *context, const nf_edges *edges, int lanes,
+                                    nf_tree_workspace *workspace) {
     const char *what = "the searches";
     const int64_t n = edges->n, keys = n + NF_HEAP_ARITY;
-    const size_t bundle = NF_BUNDLE * nf_real_size(edges->dtype);
-    NF_TRY(nf_alloc(context, NF_CPU, keys, sizeof(double), what, &room->heap.keys));
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof(int32_t), what, &room->heap.nodes));
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof(int32_t), what, &room->heap.places));
-    if (lanes > 0) NF_TRY(nf_alloc(context, NF_CPU, n, bundle, what, &room->labels));
-    if (lanes > 0) NF_TRY(nf_alloc(context, NF_CPU, n, sizeof(nf_reached), what, &room->reached));
-    if (lanes > 1) NF_TRY(nf_alloc(context, NF_CPU, n, bundle, what, &room->parents));
-    for (int64_t at = 0; at < NF_HEAP_ARITY; at++) room->heap.keys[at] = INFINITY;
+    const size_t batch = NF_SOURCE_BATCH * nf_real_size(edges->dtype);
+    NF_TRY(nf_alloc(context, NF_CPU, keys, sizeof(double), what, &workspace->heap.keys));
+    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof(int32_t), what, &workspace->heap.nodes));
+    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof(int32_t), what, &workspace->heap.places));
+    if (lanes > 0) NF_TRY(nf_alloc(context, NF_CPU, n, batch, what, &workspace->labels));
+    if (lanes > 0)
+        NF_TRY(nf_alloc(context, NF_CPU, n, sizeof(nf_reached), what, &workspace->reached));
+    if (lanes > 1) NF_TRY(nf_alloc(context, NF_CPU, n, batch, what, &workspace->parents));
+    for (int64_t at = 0; at < NF_HEAP_ARITY; at++) workspace->heap.keys[at] = INFINITY;
     return NF_OK;
 }
 
-nf_status nf_tree_rooms(nf_context *context, const nf_edges *edges, int workers, int lanes,
-                        nf_tree_room **rooms) {
-    NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof **rooms, "the searches", rooms));
+nf_status nf_tree_workspaces(nf_context *context, const nf_edges *edges, int workers, int lanes,
+                             nf_tree_workspace **workspaces) {
+    NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof **workspaces, "the searches", workspaces));
     for (int worker = 0; worker < workers; worker++) {
-        (*rooms)[worker] = (nf_tree_room){.context = context, .worker = worker};
-        NF_TRY(allocate_room(context, edges, lanes, *rooms + worker));
+        (*workspaces)[worker] = (nf_tree_workspace){.context = context, .worker = worker};
+        NF_TRY(allocate_workspace(context, edges, lanes, *workspaces + worker));
     }
     return NF_OK;
 }
@@ -50,40 +52,40 @@ static nf_tree tree_of_row(const searching *run, int64_t row) {
 
 static nf_status search_one(void *argument, int64_t row, int worker) {
     const searching *run = argument;
-    nf_tree_room *room = run->rooms + worker;
+    nf_tree_workspace *workspace = run->workspaces + worker;
     const nf_tree tree = tree_of_row(run, row);
     NF_TRY(run->job->summary.method == NF_PATHS_BREADTH_FIRST
-               ? run->kernels->breadth_first(&run->out, run->job->survey.lightest, tree, room)
-               : run->kernels->dijkstra(&run->out, run->potentials, tree, room));
-    return nf_progress_add(room->context, worker, 1);
+               ? run->kernels->breadth_first(&run->out, run->job->survey.lightest, tree, workspace)
+               : run->kernels->dijkstra(&run->out, run->potentials, tree, workspace));
+    return nf_progress_add(workspace->context, worker, 1);
 }
 
-static nf_status search_bundle(void *argument, int64_t bundle, int worker) {
+static nf_status search_batch(void *argument, int64_t batch, int worker) {
     const searching *run = argument;
-    nf_tree_room *room = run->rooms + worker;
-    const int count = (int)nf_min(NF_BUNDLE, run->job->rows - bundle * NF_BUNDLE);
-    nf_tree trees[NF_BUNDLE] = {{0}};
+    nf_tree_workspace *workspace = run->workspaces + worker;
+    const int count = (int)nf_min(NF_SOURCE_BATCH, run->job->rows - batch * NF_SOURCE_BATCH);
+    nf_tree trees[NF_SOURCE_BATCH] = {{0}};
     for (int lane = 0; lane < count; lane++)
-        trees[lane] = tree_of_row(run, run->order[bundle * NF_BUNDLE + lane]);
+        trees[lane] = tree_of_row(run, run->order[batch * NF_SOURCE_BATCH + lane]);
     NF_TRY(run->job->summary.method == NF_PATHS_BREADTH_FIRST
-               ? run->kernels->breadth_first_bundle(&run->out, run->job->survey.lightest, trees,
-                                                    count, room)
-               : run->kernels->dijkstra_bundle(&run->out, trees, count, room));
-    return nf_progress_add(room->context, worker, count);
+               ? run->kernels->breadth_first_batch(&run->out, run->job->survey.lightest, trees,
+                                                   count, workspace)
+               : run->kernels->dijkstra_batch(&run->out, trees, count, workspace));
+    return nf_progress_add(workspace->context, worker, count);
 }
 
 static nf_status search_all(nf_context *context, searching *run) {
     const nf_paths_job *job = run->job;
-    const bool bundled = nf_paths_in_bundles(job);
-    const int64_t tasks = bundled ? nf_ceil_div(job->rows, NF_BUNDLE) : job->rows;
+    const bool batched = nf_paths_in_batches(job);
+    const int64_t tasks = batched ? nf_ceil_div(job->rows, NF_SOURCE_BATCH) : job->rows;
     int workers = nf_workers_for(context, tasks, nf_paths_search_seconds(job));
-    const int lanes = !bundled ? 0 : job->predecessors ? 2 : 1;
-    if (bundled) NF_TRY(nf_order_for_bundles(context, job, &run->out, &run->order));
-    const double bytes_per_room =
-        (double)run->out.n * (64 + lanes * NF_BUNDLE * (double)sizeof(double));
-    workers = nf_workers_with_room(context, workers, bytes_per_room);
-    NF_TRY(nf_tree_rooms(context, &run->out, workers, lanes, &run->rooms));
-    return nf_parallel_for(context, workers, tasks, bundled ? search_bundle : search_one, run);
+    const int lanes = !batched ? 0 : job->predecessors ? 2 : 1;
+    if (batched) NF_TRY(nf_order_for_batches(context, job, &run->out, &run->order));
+    const double bytes_per_workspace =
+        (double)run->out.n * (64 + lanes * NF_SOURCE_BATCH * (double)sizeof(double));
+    workers = nf_workers_with_room(context, workers, bytes_per_workspace);
+    NF_TRY(nf_tree_workspaces(context, &run->out, workers, lanes, &run->workspaces));
+    return nf_parallel_for(context, workers, tasks, batched ? search_batch : search_one, run);
 }
 
 nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job, nf_paths_rows rows) {

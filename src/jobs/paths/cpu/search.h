@@ -11,8 +11,9 @@
 nf_status nf_find_potentials(nf_context *context, const nf_edges *out, nf_long_real **potentials,
                              int64_t *cycle_node);
 
-/* The job's rows, in an order in which each NF_BUNDLE of them have sources near each other. */
-nf_status nf_order_for_bundles(nf_context *context, const nf_paths_job *job, const nf_edges *out,
+/* The job's rows, in an order in which each NF_SOURCE_BATCH of them have sources near each
+ * other. */
+nf_status nf_order_for_batches(nf_context *context, const nf_paths_job *job, const nf_edges *out,
                                int64_t **order);
 
 #endif

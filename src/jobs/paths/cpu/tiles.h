@@ -1,4 +1,6 @@
-/* Whole min-plus products, on a tile of registers. Part of minplus.c. */
+/* The min-plus (tropical) GEMM micro-kernel: C[i, j] = min(C[i, j], min_k A[i, k] + B[k, j]), on a
+ * tile of registers, in reals or in 16-bit lanes. A and C are row-major, and B is packed in strips
+ * of (block, WIDTH). Part of minplus.c. */
 #ifndef NF_JOBS_PATHS_CPU_TILES_H
 #define NF_JOBS_PATHS_CPU_TILES_H
 
@@ -14,14 +16,14 @@ enum { TILE_ROWS = 3, TILE_VECTORS = 4, HELD_VECTORS = 1 };
 enum { TILE_ROWS = 6, TILE_VECTORS = 2, HELD_VECTORS = 2 };
 #endif
 enum { WIDTH = TILE_VECTORS * NF_LANES, NARROW_WIDTH = TILE_VECTORS * NF_NARROW_LANES };
-_Static_assert(NF_PATCH % TILE_ROWS == 0 && NF_SLAB % WIDTH == 0, "tiles divide a patch");
+_Static_assert(NF_PATCH % TILE_ROWS == 0 && NF_NODE_BLOCK % WIDTH == 0, "tiles divide a patch");
 _Static_assert(NF_WIDE_PATCH % NARROW_WIDTH == 0, "narrow tiles divide a wide patch");
 
 #define EACH_ROW(r) NF_UNROLL for (int(r) = 0; (r) < TILE_ROWS; (r)++)
 #define EACH_VECTOR(v) NF_UNROLL for (int(v) = 0; (v) < TILE_VECTORS; (v)++)
 
 /* The same address, but the compiler cannot share loads from it with earlier ones. */
-NF_ALWAYS_INLINE const void *anew(const void *address) {
+NF_ALWAYS_INLINE const void *force_reload(const void *address) {
     if (HELD_VECTORS < TILE_VECTORS) __asm__ volatile("" : "+r"(address));
     return address;
 }
@@ -58,7 +60,7 @@ NF_ALWAYS_INLINE void relax_tile(bool by_fma, const nf_floyd_round *round, const
         nf_vec onward[TILE_VECTORS];
         EACH_ROW(r) {
             const nf_vec there = nf_vec_splat(left[r * pitch + k]);
-            right = anew(right);
+            right = force_reload(right);
             EACH_VECTOR(v) {
                 if (r == 0 || v >= HELD_VECTORS) onward[v] = nf_vec_load(right + v * NF_LANES);
                 least[r][v] = nf_vec_min(least[r][v], nf_vec_add(by_fma, there, onward[v], one));
@@ -97,7 +99,7 @@ NF_ALWAYS_INLINE void relax_narrow_tile(const nf_floyd_round *round, const uint3
         nf_narrow onward[TILE_VECTORS];
         EACH_ROW(r) {
             const nf_narrow there = (nf_narrow)((nf_narrow_pairs){0} + left[r * pitch + k]);
-            right = anew(right);
+            right = force_reload(right);
             EACH_VECTOR(v) {
                 if (r == 0 || v >= HELD_VECTORS) onward[v] = right[v];
                 least[r][v] = nf_narrow_min(least[r][v], there + onward[v]);
@@ -117,9 +119,9 @@ NF_ALWAYS_INLINE void relax_narrow_tile(const nf_floyd_round *round, const uint3
     }
 }
 
-/* Tiles that follow each other across let the processor prefetch their cells, but read each strip
- * from the second cache. Only AVX-512's tile does enough with a line of it to repay that; the
- * others go down, so that a strip stays in the first cache. */
+/* Going along a row of tiles lets the processor prefetch their cells, but reads each strip from the
+ * L2 cache. Only AVX-512's tile does enough with a line of it to repay that; the others go down, so
+ * that a strip stays in the L1 cache. */
 enum { GOES_ACROSS = NF_VECTOR_BYTES == 64 };
 
 typedef struct corner {

@@ -1,4 +1,5 @@
-/* Predecessors from the distances of Floyd-Warshall, a bundle of rows at a time. */
+/* Predecessors from the distances d of Floyd-Warshall: that of j is the argmin over edges (k, j) of
+ * d[k] + weight; see nf_tracing. A task takes a batch of rows of the row-major matrices. */
 #include <stdatomic.h>
 
 #include "core/memory.h"
@@ -13,27 +14,27 @@ typedef struct tracing_job {
     double allowance;
     const nf_tree_kernels *kernels;
     nf_edges out, in;
-    nf_tree_room *rooms;
+    nf_tree_workspace *workspaces;
     atomic_bool incomplete;
 } tracing_job;
 
-static nf_status trace_bundle(void *argument, int64_t bundle, int worker) {
+static nf_status trace_batch(void *argument, int64_t batch, int worker) {
     tracing_job *job = argument;
-    nf_tree_room *room = job->rooms + worker;
+    nf_tree_workspace *workspace = job->workspaces + worker;
     const int64_t n = job->matrix->n, real = (int64_t)nf_real_size(job->matrix->dtype);
-    const int count = (int)nf_min(NF_BUNDLE, n - bundle * NF_BUNDLE);
-    nf_tree trees[NF_BUNDLE] = {{0}};
+    const int count = (int)nf_min(NF_SOURCE_BATCH, n - batch * NF_SOURCE_BATCH);
+    nf_tree trees[NF_SOURCE_BATCH] = {{0}};
     for (int lane = 0; lane < count; lane++) {
-        const int64_t row = bundle * NF_BUNDLE + lane;
+        const int64_t row = batch * NF_SOURCE_BATCH + lane;
         trees[lane] = (nf_tree){(int32_t)row, (char *)job->matrix->cells + row * n * real,
                                 job->predecessors + row * n};
     }
-    const unsigned doubtful = job->kernels->choose_parents(&job->in, trees, count, room);
+    const unsigned suspect = job->kernels->choose_parents(&job->in, trees, count, workspace);
     for (int lane = 0; lane < count; lane++) {
-        if (doubtful >> lane & 1 &&
-            !job->kernels->regrow(&job->out, trees[lane], job->allowance, room))
+        if (suspect >> lane & 1 &&
+            !job->kernels->regrow(&job->out, trees[lane], job->allowance, workspace))
             job->incomplete = true;
-        NF_TRY(nf_progress_add(room->context, worker, 1));
+        NF_TRY(nf_progress_add(workspace->context, worker, 1));
     }
     return NF_OK;
 }
@@ -43,7 +44,7 @@ nf_status nf_paths_cpu_trace(nf_context *context, const nf_paths_graph *graph,
                              int32_t *predecessors, bool *complete) {
     const double seconds_per_edge = 0.5e-9;
     const nf_scope scope = nf_scope_open(context);
-    const int64_t n = matrix->n, bundles = nf_ceil_div(n, NF_BUNDLE);
+    const int64_t n = matrix->n, batches = nf_ceil_div(n, NF_SOURCE_BATCH);
     tracing_job job = {
         .matrix = matrix,
         .predecessors = predecessors,
@@ -54,9 +55,9 @@ nf_status nf_paths_cpu_trace(nf_context *context, const nf_paths_graph *graph,
     job.in = job.out;
     if (!matrix->symmetric) NF_TRY(nf_edges_reverse(context, &job.out, &job.in));
     const double seconds = seconds_per_edge * (double)n * (double)(job.out.offsets[n] + 8 * n);
-    const int workers = nf_workers_for(context, bundles, seconds);
-    NF_TRY(nf_tree_rooms(context, &job.out, workers, 2, &job.rooms));
-    NF_TRY(nf_parallel_for(context, workers, bundles, trace_bundle, &job));
+    const int workers = nf_workers_for(context, batches, seconds);
+    NF_TRY(nf_tree_workspaces(context, &job.out, workers, 2, &job.workspaces));
+    NF_TRY(nf_parallel_for(context, workers, batches, trace_batch, &job));
     nf_scope_close(context, scope);
     *complete = !job.incomplete;
     return NF_OK;

@@ -1,4 +1,10 @@
-/* Template: searches from one source or a bundle of them, and predecessors from distances. */
+/* SIMD template: breadth-first search and Dijkstra's method on CSR lists,
+ *     d[v] = min over edges (u, v) of d[u] + weight,
+ * and predecessors as the argmin. With Johnson's potentials p, the heap's keys are
+ *     d[v] - p[v] + p[source].
+ *
+ * The multi-source forms take a batch, one source per lane. Their labels and parents are
+ * (n, NF_SOURCE_BATCH), and are transposed into the result's rows at the end. */
 #include "jobs/paths/cpu/trees.h"
 
 #include <float.h>
@@ -6,14 +12,15 @@
 #include "core/progress.h"
 #include "jobs/paths/cpu/lanes.h"
 
-enum { VECTORS = NF_BUNDLE / NF_LANES };
+enum { VECTORS = NF_SOURCE_BATCH / NF_LANES };
 #define EACH_VECTOR(v) NF_UNROLL for (int(v) = 0; (v) < VECTORS; (v)++)
 
-static inline nf_status poll(const nf_tree_room *room, int64_t nodes) {
-    return nodes % NF_NODES_PER_POLL ? NF_OK : nf_progress_add(room->context, room->worker, 0);
+static inline nf_status poll(const nf_tree_workspace *workspace, int64_t nodes) {
+    return nodes % NF_NODES_PER_POLL ? NF_OK
+                                     : nf_progress_add(workspace->context, workspace->worker, 0);
 }
 
-static void plant(nf_tree tree, int64_t n) {
+static void init_tree(nf_tree tree, int64_t n) {
     nf_real *distances = tree.distances;
     for (int64_t node = 0; node < n; node++) distances[node] = NF_REAL_INFINITY;
     distances[tree.source] = 0;
@@ -33,11 +40,11 @@ NF_ALWAYS_INLINE void prefetch_list(const nf_edges *out, int32_t node, bool with
 }
 
 static nf_status breadth_first(const nf_edges *out, double weight, nf_tree tree,
-                               nf_tree_room *room) {
+                               nf_tree_workspace *workspace) {
     enum { NODES_AHEAD = 4 };
     nf_real *distances = tree.distances;
-    int32_t *queue = room->heap.nodes;
-    plant(tree, out->n);
+    int32_t *queue = workspace->heap.nodes;
+    init_tree(tree, out->n);
     queue[0] = tree.source;
     for (int64_t head = 0, size = 1; head < size && size < out->n; head++) {
         const int32_t from = queue[head];
@@ -50,25 +57,26 @@ static nf_status breadth_first(const nf_edges *out, double weight, nf_tree tree,
             queue[size++] = to;
             __builtin_prefetch(out->offsets + to);
         }
-        NF_TRY(poll(room, head + 1));
+        NF_TRY(poll(workspace, head + 1));
     }
     return NF_OK;
 }
 
-static nf_heap empty_heap(const nf_tree_room *room, int64_t n) {
-    for (int64_t node = 0; node < n; node++) room->heap.places[node] = NF_NEVER_QUEUED;
-    return room->heap;
+static nf_heap empty_heap(const nf_tree_workspace *workspace, int64_t n) {
+    for (int64_t node = 0; node < n; node++) workspace->heap.places[node] = NF_NEVER_QUEUED;
+    return workspace->heap;
 }
 
 static nf_status dijkstra(const nf_edges *out, const nf_long_real *potentials, nf_tree tree,
-                          nf_tree_room *room) {
+                          nf_tree_workspace *workspace) {
     const nf_real *weights = out->weights;
     nf_real *distances = tree.distances;
-    nf_heap heap = empty_heap(room, out->n);
-    plant(tree, out->n);
+    nf_heap heap = empty_heap(workspace, out->n);
+    init_tree(tree, out->n);
     nf_heap_offer(&heap, tree.source, 0);
     /* Keys with potentials may round to a tie, and settle a node too soon. It is reopened, but not
-     * for what rounding could gain on a cycle of weight 0: that would close a loop. */
+     * for what rounding could gain on a cycle of weight 0: the predecessors would then form that
+     * cycle. */
     const nf_real cycle_error = (nf_real)out->n * NF_BY_PRECISION(FLT_EPSILON, DBL_EPSILON);
     nf_real noise = 0;
     for (int64_t popped = 1; heap.size > 0; popped++) {
@@ -89,7 +97,7 @@ static nf_status dijkstra(const nf_edges *out, const nf_long_real *potentials, n
                               ? there - nf_long_difference(potentials[to], potentials[tree.source])
                               : there);
         }
-        NF_TRY(poll(room, popped));
+        NF_TRY(poll(workspace, popped));
     }
     return NF_OK;
 }
@@ -98,74 +106,78 @@ NF_ALWAYS_INLINE nf_vec_bits select_node(nf_vec_bits mask, int32_t node, nf_vec_
     return (mask & node) | (~mask & otherwise);
 }
 
-/* Lanes and rows are exchanged in blocks of nodes that stay in the first cache. */
+/* Lanes and rows are exchanged in blocks of nodes that stay in the L1 cache. */
 enum { BLOCK_NODES = 64 };
 
-static void lanes_to_rows(const nf_tree_room *room, const nf_tree *trees, int count, int64_t n,
-                          bool with_distances) {
-    const nf_real *labels = room->labels;
-    const nf_real_bits *parents = room->parents;
+static void lanes_to_rows(const nf_tree_workspace *workspace, const nf_tree *trees, int count,
+                          int64_t n, bool with_distances) {
+    const nf_real *labels = workspace->labels;
+    const nf_real_bits *parents = workspace->parents;
     for (int64_t first = 0; first < n; first += BLOCK_NODES) {
         const int64_t end = nf_min(n, first + BLOCK_NODES);
         for (int lane = 0; lane < count; lane++) {
             const nf_tree tree = trees[lane];
             for (int64_t node = first; with_distances && node < end; node++)
-                ((nf_real *)tree.distances)[node] = labels[node * NF_BUNDLE + lane];
+                ((nf_real *)tree.distances)[node] = labels[node * NF_SOURCE_BATCH + lane];
             for (int64_t node = first; tree.predecessors && node < end; node++)
-                tree.predecessors[node] = (int32_t)parents[node * NF_BUNDLE + lane];
+                tree.predecessors[node] = (int32_t)parents[node * NF_SOURCE_BATCH + lane];
         }
     }
 }
 
 /* Spare lanes repeat the last tree. */
-static void rows_to_lanes(const nf_tree_room *room, const nf_tree *trees, int count, int64_t n) {
-    nf_real *labels = room->labels;
+static void rows_to_lanes(const nf_tree_workspace *workspace, const nf_tree *trees, int count,
+                          int64_t n) {
+    nf_real *labels = workspace->labels;
     for (int64_t first = 0; first < n; first += BLOCK_NODES) {
-        for (int lane = 0; lane < NF_BUNDLE; lane++) {
+        for (int lane = 0; lane < NF_SOURCE_BATCH; lane++) {
             const nf_real *distances = trees[nf_min(lane, count - 1)].distances;
             for (int64_t node = first; node < nf_min(n, first + BLOCK_NODES); node++)
-                labels[node * NF_BUNDLE + lane] = distances[node];
+                labels[node * NF_SOURCE_BATCH + lane] = distances[node];
         }
     }
 }
 
-static void plant_lanes(const nf_tree_room *room, const nf_tree *trees, int count, int64_t n) {
-    nf_real *labels = room->labels;
-    nf_real_bits *parents = room->parents;
-    for (int64_t at = 0; at < n * NF_BUNDLE; at++) labels[at] = NF_REAL_INFINITY;
-    for (int64_t at = 0; parents && at < n * NF_BUNDLE; at++) parents[at] = NF_NO_NODE;
+static void init_lanes(const nf_tree_workspace *workspace, const nf_tree *trees, int count,
+                       int64_t n) {
+    nf_real *labels = workspace->labels;
+    nf_real_bits *parents = workspace->parents;
+    for (int64_t at = 0; at < n * NF_SOURCE_BATCH; at++) labels[at] = NF_REAL_INFINITY;
+    for (int64_t at = 0; parents && at < n * NF_SOURCE_BATCH; at++) parents[at] = NF_NO_NODE;
     for (int lane = 0; lane < count; lane++)
-        labels[(int64_t)trees[lane].source * NF_BUNDLE + lane] = 0;
+        labels[(int64_t)trees[lane].source * NF_SOURCE_BATCH + lane] = 0;
 }
 
-/* The nodes that some source of a bundle reaches at one distance. */
-typedef struct level {
+/* The nodes that some source of a batch reaches at one distance. */
+typedef struct frontier {
     int32_t *nodes;
     int64_t size;
     int parity;
     nf_real distance;
-} level;
+} frontier;
 
-static inline void join_level(level *joined, nf_reached *reached, int32_t node, unsigned lanes) {
+static inline void join_frontier(frontier *joined, nf_reached *reached, int32_t node,
+                                 unsigned lanes) {
     if (!reached[node].by_level[joined->parity]) joined->nodes[joined->size++] = node;
     reached[node].by_level[joined->parity] |= (uint16_t)lanes;
     reached[node].ever |= (uint16_t)lanes;
 }
 
 /* Returns how many labels it set. */
-static int64_t spread(const nf_edges *out, int32_t from, level *next, const nf_tree_room *room) {
-    nf_real *labels = room->labels;
-    nf_real_bits *parents = room->parents;
-    nf_reached *reached = room->reached;
+static int64_t expand(const nf_edges *out, int32_t from, frontier *next,
+                      const nf_tree_workspace *workspace) {
+    nf_real *labels = workspace->labels;
+    nf_real_bits *parents = workspace->parents;
+    nf_reached *reached = workspace->reached;
     const int32_t *nodes = out->nodes;
     const unsigned lanes = reached[from].by_level[!next->parity];
     int64_t set = 0;
     reached[from].by_level[!next->parity] = 0;
     for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++) {
         unsigned fresh = lanes & ~(unsigned)reached[nodes[at]].ever;
-        if (fresh) join_level(next, reached, nodes[at], fresh);
+        if (fresh) join_frontier(next, reached, nodes[at], fresh);
         for (; fresh; fresh &= fresh - 1, set++) {
-            const int64_t label = (int64_t)nodes[at] * NF_BUNDLE + __builtin_ctz(fresh);
+            const int64_t label = (int64_t)nodes[at] * NF_SOURCE_BATCH + __builtin_ctz(fresh);
             labels[label] = next->distance;
             if (parents) parents[label] = from;
         }
@@ -173,7 +185,7 @@ static int64_t spread(const nf_edges *out, int32_t from, level *next, const nf_t
     return set;
 }
 
-/* Offers the lanes to every neighbour, reached or not; `sift` then keeps the new ones. */
+/* Offers the lanes to every neighbour, reached or not; `keep_unvisited` then keeps the new ones. */
 static void flood(const nf_edges *out, int32_t from, int parity, nf_reached *reached) {
     const int32_t *nodes = out->nodes;
     const uint16_t lanes = reached[from].by_level[!parity];
@@ -183,13 +195,13 @@ static void flood(const nf_edges *out, int32_t from, int parity, nf_reached *rea
 }
 
 /* Returns how many labels it set. */
-static int64_t sift(int64_t n, level *next, const nf_tree_room *room) {
+static int64_t keep_unvisited(int64_t n, frontier *next, const nf_tree_workspace *workspace) {
     const nf_vec distance = nf_vec_splat(next->distance);
-    nf_vec *labels = room->labels;
+    nf_vec *labels = workspace->labels;
     const nf_vec_bits bits = nf_lane_bits();
     int64_t set = 0, size = 0;
     for (int32_t node = 0; node < n; node++, labels += VECTORS) {
-        nf_reached *here = room->reached + node;
+        nf_reached *here = workspace->reached + node;
         const uint16_t fresh = here->by_level[next->parity] & ~here->ever;
         here->by_level[next->parity] = fresh;
         here->ever |= fresh;
@@ -204,44 +216,44 @@ static int64_t sift(int64_t n, level *next, const nf_tree_room *room) {
     return set;
 }
 
-/* In a wide level the branches of `spread` are toss-ups. But it alone gives parents, and stops
+/* In a wide level the branches of `expand` are unpredictable. But it alone gives parents, and stops
  * within a level, which spares most edges of a dense graph. */
-static bool floods(const nf_edges *out, const level *now, const nf_tree_room *room) {
+static bool floods(const nf_edges *out, const frontier *now, const nf_tree_workspace *workspace) {
     enum { WIDE_SHARE = 4, MOST_DEGREE = 64 };
-    return !room->parents && now->size * WIDE_SHARE >= out->n &&
+    return !workspace->parents && now->size * WIDE_SHARE >= out->n &&
            out->offsets[out->n] <= MOST_DEGREE * out->n;
 }
 
-static nf_status breadth_first_bundle(const nf_edges *out, double weight, const nf_tree *trees,
-                                      int count, nf_tree_room *room) {
-    level now = {room->heap.nodes, 0, 0, 0};
-    plant_lanes(room, trees, count, out->n);
-    memset(room->reached, 0, (size_t)out->n * sizeof *room->reached);
+static nf_status breadth_first_batch(const nf_edges *out, double weight, const nf_tree *trees,
+                                     int count, nf_tree_workspace *workspace) {
+    frontier now = {workspace->heap.nodes, 0, 0, 0};
+    init_lanes(workspace, trees, count, out->n);
+    memset(workspace->reached, 0, (size_t)out->n * sizeof *workspace->reached);
     for (int lane = 0; lane < count; lane++)
-        join_level(&now, room->reached, trees[lane].source, 1U << lane);
+        join_frontier(&now, workspace->reached, trees[lane].source, 1U << lane);
     for (int64_t unset = count * (out->n - 1), scanned = 0; now.size > 0 && unset > 0;) {
-        level next = {now.parity ? room->heap.nodes : room->heap.places, 0, !now.parity,
-                      now.distance + (nf_real)weight};
-        const bool flooding = floods(out, &now, room);
+        frontier next = {now.parity ? workspace->heap.nodes : workspace->heap.places, 0,
+                         !now.parity, now.distance + (nf_real)weight};
+        const bool flooding = floods(out, &now, workspace);
         for (int64_t at = 0; at < now.size && unset > 0; at++) {
             if (flooding)
-                flood(out, now.nodes[at], next.parity, room->reached);
+                flood(out, now.nodes[at], next.parity, workspace->reached);
             else
-                unset -= spread(out, now.nodes[at], &next, room);
-            NF_TRY(poll(room, ++scanned));
+                unset -= expand(out, now.nodes[at], &next, workspace);
+            NF_TRY(poll(workspace, ++scanned));
         }
-        if (flooding) unset -= sift(out->n, &next, room);
+        if (flooding) unset -= keep_unvisited(out->n, &next, workspace);
         now = next;
     }
-    lanes_to_rows(room, trees, count, out->n, true);
+    lanes_to_rows(workspace, trees, count, out->n, true);
     return NF_OK;
 }
 
 /* A node's key is the least of its labels that fell since it was last scanned. That label is final
- * when it is popped, so a node is scanned at most once a lane; with sources near each other, two
- * or three times in all. Parents change only with a strict gain, so they never close a loop. */
-NF_ALWAYS_INLINE void scan_bundle(const nf_edges *out, int32_t from, nf_vec *labels,
-                                  nf_vec_bits *parents, nf_heap *heap) {
+ * when it is popped, so a node is scanned at most once a lane; with sources near each other, two or
+ * three times in all. Parents change only with a strict gain, so they never close a cycle. */
+NF_ALWAYS_INLINE void scan_batch(const nf_edges *out, int32_t from, nf_vec *labels,
+                                 nf_vec_bits *parents, nf_heap *heap) {
     const nf_real *weights = out->weights;
     const int32_t *nodes = out->nodes;
     const nf_vec infinity = nf_vec_splat(NF_REAL_INFINITY);
@@ -264,22 +276,22 @@ NF_ALWAYS_INLINE void scan_bundle(const nf_edges *out, int32_t from, nf_vec *lab
     }
 }
 
-static nf_status dijkstra_bundle(const nf_edges *out, const nf_tree *trees, int count,
-                                 nf_tree_room *room) {
-    nf_vec *labels = room->labels;
-    nf_vec_bits *parents = room->parents;
-    nf_heap heap = empty_heap(room, out->n);
-    plant_lanes(room, trees, count, out->n);
+static nf_status dijkstra_batch(const nf_edges *out, const nf_tree *trees, int count,
+                                nf_tree_workspace *workspace) {
+    nf_vec *labels = workspace->labels;
+    nf_vec_bits *parents = workspace->parents;
+    nf_heap heap = empty_heap(workspace, out->n);
+    init_lanes(workspace, trees, count, out->n);
     for (int lane = 0; lane < count; lane++) nf_heap_offer(&heap, trees[lane].source, 0);
     for (int64_t popped = 1; heap.size > 0; popped++) {
         const int32_t from = nf_heap_pop(&heap);
         if (parents)
-            scan_bundle(out, from, labels, parents, &heap);
+            scan_batch(out, from, labels, parents, &heap);
         else
-            scan_bundle(out, from, labels, NULL, &heap);
-        NF_TRY(poll(room, popped));
+            scan_batch(out, from, labels, NULL, &heap);
+        NF_TRY(poll(workspace, popped));
     }
-    lanes_to_rows(room, trees, count, out->n, true);
+    lanes_to_rows(workspace, trees, count, out->n, true);
     return NF_OK;
 }
 
@@ -289,15 +301,15 @@ static bool is_tree(nf_tree tree, int64_t n, int32_t *scratch) {
         if (tree.predecessors[node] == NF_NO_NODE && distances[node] < NF_REAL_INFINITY &&
             node != tree.source)
             return false;
-    return nf_node_on_loop(tree.predecessors, n, scratch) == NF_NO_NODE;
+    return nf_node_on_cycle(tree.predecessors, n, scratch) == NF_NO_NODE;
 }
 
 static unsigned choose_parents(const nf_edges *in, const nf_tree *trees, int count,
-                               nf_tree_room *room) {
+                               nf_tree_workspace *workspace) {
     const nf_real *weights = in->weights;
-    const nf_vec *labels = room->labels;
-    nf_vec_bits *parents = room->parents;
-    rows_to_lanes(room, trees, count, in->n);
+    const nf_vec *labels = workspace->labels;
+    nf_vec_bits *parents = workspace->parents;
+    rows_to_lanes(workspace, trees, count, in->n);
     for (int64_t to = 0; to < in->n; to++) {
         nf_vec least[VECTORS];
         nf_vec_bits parent[VECTORS];
@@ -314,20 +326,21 @@ static unsigned choose_parents(const nf_edges *in, const nf_tree *trees, int cou
             }
         }
         EACH_VECTOR(v) parents[to * VECTORS + v] = parent[v];
-        if (poll(room, to) != NF_OK) return 0;
+        if (poll(workspace, to) != NF_OK) return 0;
     }
-    lanes_to_rows(room, trees, count, in->n, false);
-    unsigned doubtful = 0;
+    lanes_to_rows(workspace, trees, count, in->n, false);
+    unsigned suspect = 0;
     for (int lane = 0; lane < count; lane++) {
         trees[lane].predecessors[trees[lane].source] = NF_NO_NODE;
-        doubtful |= (unsigned)!is_tree(trees[lane], in->n, room->heap.nodes) << lane;
+        suspect |= (unsigned)!is_tree(trees[lane], in->n, workspace->heap.nodes) << lane;
     }
-    return doubtful;
+    return suspect;
 }
 
-static bool regrow(const nf_edges *out, nf_tree tree, double allowance, nf_tree_room *room) {
+static bool regrow(const nf_edges *out, nf_tree tree, double allowance,
+                   nf_tree_workspace *workspace) {
     const nf_real *weights = out->weights, *distances = tree.distances;
-    int32_t *queue = room->heap.nodes, *before = tree.predecessors;
+    int32_t *queue = workspace->heap.nodes, *before = tree.predecessors;
     int64_t reachable = 0, size = 1;
     for (int64_t node = 0; node < out->n; node++) {
         reachable += distances[node] < NF_REAL_INFINITY;
@@ -338,7 +351,7 @@ static bool regrow(const nf_edges *out, nf_tree tree, double allowance, nf_tree_
         double refused = INFINITY;
         for (int64_t head = 0; head < size && size < reachable; head++) {
             const int32_t from = queue[head];
-            if (poll(room, head) != NF_OK) return false;
+            if (poll(workspace, head) != NF_OK) return false;
             for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++) {
                 const int32_t to = out->nodes[at];
                 const double slack =
@@ -359,4 +372,4 @@ static bool regrow(const nf_edges *out, nf_tree tree, double allowance, nf_tree_
 }
 
 const nf_tree_kernels NF_VARIANT(nf_tree_kernels_for) = {
-    breadth_first, dijkstra, breadth_first_bundle, dijkstra_bundle, choose_parents, regrow};
+    breadth_first, dijkstra, breadth_first_batch, dijkstra_batch, choose_parents, regrow};

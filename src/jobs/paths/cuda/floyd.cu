@@ -1,8 +1,9 @@
-/* The rounds of Floyd-Warshall on the GPU.
+/* Blocked Floyd-Warshall on the GPU, with look-ahead; kernels.cuh has the formula and the layout.
  *
- * Rounds go in groups. Within one, only each round's own cross is brought up to date; then all the
- * group's panels update the matrix in one pass. That pass leaves out the next group's cross, which
- * a second stream meanwhile updates and turns into the next panels. */
+ * Rounds go in groups. Within one, only each round's own cross (its pivots' rows and columns) is
+ * brought up to date; then all the group's panels update the matrix in one pass. That pass leaves
+ * out the next group's cross, which a second stream meanwhile updates and turns into the next
+ * panels. */
 #include <limits.h>
 
 #include "core/progress.h"
@@ -12,7 +13,7 @@ namespace nf::paths {
 namespace {
 
 struct schedule {
-    int pivots; /* a group */
+    int pivots; /* per group */
     bool looks_ahead, large_tiles, narrow, prunes;
 };
 
@@ -36,7 +37,8 @@ schedule plan(const nf_context *context, const nf_paths_matrix *matrix) {
             may_prune(context, matrix)};
 }
 
-/* The second stream, whose blocks go first. Unless it is opened, all work stays on the call's. */
+/* The second stream, which has the higher priority. Unless it is opened, all work stays on the
+ * call's. */
 class side_stream {
   public:
     explicit side_stream(nf_context *context) : context_(context), main_(stream_of(context)) {}
@@ -78,11 +80,11 @@ class side_stream {
 };
 
 template <class Arithmetic>
-class closing {
+class closure {
     using Real = typename Arithmetic::word;
 
   public:
-    closing(nf_context *context, const nf_paths_matrix *matrix)
+    closure(nf_context *context, const nf_paths_matrix *matrix)
         : context_(context), matrix_{static_cast<Real *>(matrix->cells), matrix->n,
                                      matrix->symmetric},
           plan_(plan(context, matrix)), pitch_(nf_round_up(matrix->n, BLOCK)),
@@ -110,7 +112,7 @@ class closing {
 
     struct panels {
         panel<Real> left, right;
-        panel<Real> nearest; /* a line for each span of columns, with a word for each pivot */
+        panel<Real> minima; /* a line for each span of columns, with a word for each pivot */
         panel<unsigned> narrow_left, narrow_right;
     };
 
@@ -138,13 +140,13 @@ class closing {
 
     /* Pruning changes no bit, so a call that is short of memory goes without. */
     nf_status allocate_for_choosing() {
-        const int64_t nearest_words = (1 + plan_.looks_ahead) * pruned_spans() * plan_.pivots;
-        const size_t bytes = nearest_words * sizeof(Real) + groups_ * sizeof(form_evidence);
+        const int64_t minima_words = (1 + plan_.looks_ahead) * pruned_spans() * plan_.pivots;
+        const size_t bytes = minima_words * sizeof(Real) + groups_ * sizeof(form_statistics);
         plan_.prunes = plan_.prunes && nf_memory_fits(context_, NF_CUDA, double(bytes));
         for (int at = 0; plan_.prunes && at <= plan_.looks_ahead; at++)
-            NF_TRY(allocate_panel(pruned_spans(), plan_.pivots, &panels_[at].nearest));
+            NF_TRY(allocate_panel(pruned_spans(), plan_.pivots, &panels_[at].minima));
         if (!plan_.narrow && !plan_.prunes) return NF_OK;
-        return allocate_zeros(context_, groups_, "flags", &evidence_);
+        return allocate_zeros(context_, groups_, "flags", &statistics_);
     }
 
     const panels &panels_of(int64_t group) const {
@@ -168,8 +170,8 @@ class closing {
         const auto limit = [&](double share) {
             return context_->pruning == NF_PRUNE_ALWAYS ? INT_MAX : int(share * sampled);
         };
-        return {evidence_ ? evidence_ + group : nullptr, plan_.narrow, limit(SHARE_AGAINST_WHOLE),
-                limit(SHARE_AGAINST_NARROW)};
+        return {statistics_ ? statistics_ + group : nullptr, plan_.narrow,
+                limit(SHARE_AGAINST_WHOLE), limit(SHARE_AGAINST_NARROW)};
     }
 
     template <class Form, int QUADS, class Word>
@@ -192,7 +194,7 @@ class closing {
             NF_TRY(launch_shared(
                 context_, update_pruned<Real>, cells.grid(matrix_.n, pruned_tile<Real>::SIDE),
                 PRUNED_THREADS, 2 * sizeof(typename pruned_tile<Real>::stage), matrix_, cells,
-                from.left, from.right, from.nearest, pivots, choice, context_->gpu->abandoned));
+                from.left, from.right, from.minima, pivots, choice, context_->gpu->abandoned));
         if (plan_.narrow)
             NF_TRY((launch_update<narrow_pairs, 2>(cells, from.narrow_left, from.narrow_right,
                                                    pivots, choice)));
@@ -215,13 +217,13 @@ class closing {
                           pivot_rows_, right));
             if (plan_.prunes)
                 NF_TRY(launch(context_, survey_round<Real>, unsigned(pruned_spans()), TILE_THREADS,
-                              left.from(0, first), pivot_rows_, right, to.nearest.from(0, line),
-                              evidence_ + group));
+                              left.from(0, first), pivot_rows_, right, to.minima.from(0, line),
+                              statistics_ + group));
             if (!plan_.narrow) continue;
             NF_TRY(launch(context_, narrow_panels<Real>,
                           dim3(pieces(pitch_, BLOCK), NARROWING_BLOCKS, 2), BLOCK, left, right,
                           to.narrow_left.from(line / 2, 0), to.narrow_right.from(line / 2, 0),
-                          evidence_ + group));
+                          statistics_ + group));
         }
         return NF_OK;
     }
@@ -255,15 +257,15 @@ class closing {
     int64_t pitch_, groups_;
     panels panels_[2] = {};
     panel<Real> closed_ = {}, pivot_rows_ = {};
-    form_evidence *evidence_ = nullptr; /* by group */
+    form_statistics *statistics_ = nullptr; /* by group */
     int *cycle_node_ = nullptr;
 };
 
 nf_status run_rounds(nf_context *context, const nf_paths_matrix *matrix, int64_t *cycle_node) {
     if (matrix->dtype == NF_FLOAT64)
-        return closing<any_reals<double>>(context, matrix).run(cycle_node);
-    if (matrix->has_negative) return closing<any_reals<float>>(context, matrix).run(cycle_node);
-    return closing<unsigned_floats>(context, matrix).run(cycle_node);
+        return closure<any_reals<double>>(context, matrix).run(cycle_node);
+    if (matrix->has_negative) return closure<any_reals<float>>(context, matrix).run(cycle_node);
+    return closure<unsigned_floats>(context, matrix).run(cycle_node);
 }
 
 } // namespace

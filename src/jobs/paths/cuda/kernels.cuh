@@ -1,4 +1,6 @@
-/* The kernels of a round of Floyd-Warshall. */
+/* One round of blocked Floyd-Warshall. For the pivots K, in min-plus products,
+ *     P = D[K, K]*,   D = min(D, D[:, K] (P D[K, :])).
+ * D is row-major, and the panels are as in product.cuh. The cross of K is its rows and columns. */
 #ifndef NF_JOBS_PATHS_CUDA_KERNELS_CUH
 #define NF_JOBS_PATHS_CUDA_KERNELS_CUH
 
@@ -6,7 +8,8 @@
 
 namespace nf::paths {
 
-/* Pivots a round; and the side of the squares that a symmetric matrix keeps whole or not at all. */
+/* Pivots per round; and the side of the squares that a symmetric matrix keeps whole or not at
+ * all. */
 constexpr int BLOCK = 2 * SPAN;
 
 template <class Real>
@@ -28,19 +31,19 @@ struct matrix_view {
  * once. So the host need not wait for the panels. */
 enum class form { whole, narrow, pruned };
 
-struct form_evidence {
+struct form_statistics {
     int too_large; /* for 16 bits */
     int kept;      /* of the sampled pivots */
 };
 
 struct form_choice {
-    const form_evidence *evidence; /* NULL leaves no choice */
+    const form_statistics *statistics; /* NULL leaves no choice */
     bool may_narrow;
     int kept_against_whole, kept_against_narrow; /* pruning pays below these */
 
     __device__ form chosen() const {
-        if (!evidence) return form::whole;
-        const form_evidence found = *evidence;
+        if (!statistics) return form::whole;
+        const form_statistics found = *statistics;
         const bool narrow = may_narrow && !found.too_large;
         if (found.kept < (narrow ? kept_against_narrow : kept_against_whole)) return form::pruned;
         return narrow ? form::narrow : form::whole;
@@ -100,24 +103,24 @@ __device__ void close_block(matrix_view<Real> matrix, int64_t first, panel<Real>
 
 /* Copies the distances between the pivots and WARP nodes into a panel. */
 template <class Real>
-__device__ void copy_slab(matrix_view<Real> matrix, int64_t first, int64_t node, bool from_pivots,
-                          panel<Real> to) {
+__device__ void copy_to_panel(matrix_view<Real> matrix, int64_t first, int64_t node,
+                              bool from_pivots, panel<Real> to) {
     constexpr int TURNS = BLOCK * WARP / TILE_THREADS;
-    __shared__ Real slab[BLOCK][WARP + 1];
+    __shared__ Real staged[BLOCK][WARP + 1];
     const bool in_pivot_rows =
         matrix.symmetric && node / BLOCK != first / BLOCK ? node > first : from_pivots;
 #pragma unroll
     for (int turn = 0; turn < TURNS; turn++) {
         const int at = turn * TILE_THREADS + threadIdx.x;
         if (in_pivot_rows)
-            slab[at / WARP][at % WARP] = matrix.at(first + at / WARP, node + at % WARP);
+            staged[at / WARP][at % WARP] = matrix.at(first + at / WARP, node + at % WARP);
         else
-            slab[at % BLOCK][at / BLOCK] = matrix.at(node + at / BLOCK, first + at % BLOCK);
+            staged[at % BLOCK][at / BLOCK] = matrix.at(node + at / BLOCK, first + at % BLOCK);
     }
     __syncthreads();
     const int64_t place = from_pivots ? place_of_column(node + lane_id()) : node + lane_id();
     for (int k = threadIdx.x / WARP; k < BLOCK; k += TILE_THREADS / WARP)
-        *to.from(k, place).words = slab[k][lane_id()];
+        *to.from(k, place).words = staged[k][lane_id()];
 }
 
 /* Block 0 closes the pivots' block, as a left panel. The others copy out the pivots' cross. */
@@ -127,8 +130,8 @@ __global__ void __launch_bounds__(TILE_THREADS, BLOCKS_PER_MULTIPROCESSOR<Real>)
                panel<Real> from_pivots, int *cycle_node) {
     if (blockIdx.x == 0) return close_block(matrix, first, closed, cycle_node);
     const bool right = blockIdx.x % 2;
-    copy_slab(matrix, first, int64_t(blockIdx.x - 1) / 2 * WARP, right,
-              right ? from_pivots : to_pivots);
+    copy_to_panel(matrix, first, int64_t(blockIdx.x - 1) / 2 * WARP, right,
+                  right ? from_pivots : to_pivots);
 }
 
 /* The round's right panel: the closed block times the pivots' rows. */
@@ -147,14 +150,14 @@ __global__ void __launch_bounds__(TILE_THREADS)
 /* Narrows a round's two panels, which the grid's z tells apart. */
 template <class Real>
 __global__ void narrow_panels(panel<Real> left, panel<Real> right, panel<unsigned> narrow_left,
-                              panel<unsigned> narrow_right, form_evidence *evidence) {
+                              panel<unsigned> narrow_right, form_statistics *statistics) {
     const panel<Real> from = blockIdx.z ? right : left;
     const panel<unsigned> to = blockIdx.z ? narrow_right : narrow_left;
     for (int line = blockIdx.y; line < BLOCK / 2; line += gridDim.y) {
         unsigned pair = 0;
         for (int half = 0; half < 2; half++) {
             const Real value = *from.from(2 * line + half, first_item()).words;
-            if (value > NF_NARROW_MOST && value < INFINITY) evidence->too_large = 1;
+            if (value > NF_NARROW_MOST && value < INFINITY) statistics->too_large = 1;
             pair |= unsigned(min(value, Real(NF_NARROW_INFINITY))) << 16 * half;
         }
         *to.from(line, first_item()).words = pair;

@@ -1,4 +1,6 @@
-/* The GPU's table of steps, and those that pass once over the graph or the matrix. */
+/* The GPU's table of operations, and the single passes around Floyd-Warshall. They survey the
+ * weights, load the row-major matrix D, and compare or combine it with its transpose. An undirected
+ * graph takes min(D, D^T). */
 #include "jobs/paths/cuda/ops.cuh"
 
 namespace nf::paths {
@@ -13,7 +15,7 @@ unsigned row_blocks(const nf_context *context, int64_t n) {
 
 __global__ void __launch_bounds__(THREADS) survey_rows(nf_paths_graph graph, nf_survey *of_block) {
     __shared__ nf_survey of_thread[THREADS];
-    nf_survey own = nf_survey_of_nothing();
+    nf_survey own = nf_empty_survey();
     for (int64_t row = blockIdx.x; row < graph.n; row += gridDim.x)
         for (int64_t to = threadIdx.x; to < graph.n; to += THREADS)
             nf_survey_add(&own, &graph, row, to, nf_entry(&graph, row, to));
@@ -34,7 +36,7 @@ nf_status survey(nf_context *context, const nf_paths_graph *graph, nf_survey *wh
     NF_TRY(nf_alloc(context, NF_CPU, blocks, sizeof *parts, what, &parts));
     NF_TRY(launch(context, survey_rows, blocks, THREADS, *graph, on_gpu));
     NF_TRY(download(context, parts, on_gpu, blocks));
-    *whole = nf_survey_of_nothing();
+    *whole = nf_empty_survey();
     for (unsigned block = 0; block < blocks; block++) nf_survey_merge(whole, &parts[block]);
     return NF_OK;
 }
@@ -48,7 +50,7 @@ __global__ void load_dense(nf_paths_graph graph, Real *cells) {
                 row == to ? 0 : Real(nf_weight_of(&graph, nf_entry(&graph, row, to)));
 }
 
-/* Reals order as signed integers if not negative, and against unsigned ones otherwise. */
+/* Reals order as signed integers if not negative, and otherwise in reverse of unsigned ones. */
 template <class Signed, class Unsigned>
 __device__ void lower_bits(void *cell, Signed bits) {
     if (bits >= 0)
@@ -81,14 +83,14 @@ __global__ void load_sparse(nf_paths_graph graph, Real *cells) {
 
 enum class pairing { compare, take_lesser, mirror };
 
-/* Meets each cell with its mirror image, in squares that pass through shared memory. */
+/* Pairs D[i, j] with D[j, i], in squares that pass through shared memory. */
 template <class Real>
-__global__ void pair_up(Real *cells, int64_t n, pairing how, volatile int *lopsided) {
+__global__ void pair_up(Real *cells, int64_t n, pairing how, volatile int *asymmetric) {
     __shared__ Real upper[WARP][WARP + 1], image[WARP][WARP + 1];
     const int64_t top = int64_t(blockIdx.y) * WARP;
     const int c = threadIdx.x;
     for (int64_t left = top + blockIdx.x * WARP; left < n; left += gridDim.x * WARP) {
-        if (__syncthreads_or(how == pairing::compare && *lopsided)) return;
+        if (__syncthreads_or(how == pairing::compare && *asymmetric)) return;
         for (int r = threadIdx.y; r < WARP; r += blockDim.y) {
             if (top + r < n && left + c < n) upper[r][c] = cells[(top + r) * n + left + c];
             if (left + r < n && top + c < n) image[r][c] = cells[(left + r) * n + top + c];
@@ -99,7 +101,7 @@ __global__ void pair_up(Real *cells, int64_t n, pairing how, volatile int *lopsi
                 cells[(top + r) * n + left + c] = min(upper[r][c], image[c][r]);
             if (left + r >= n || top + c >= left + r) continue;
             if (how == pairing::compare) {
-                if (upper[c][r] != image[r][c]) *lopsided = 1;
+                if (upper[c][r] != image[r][c]) *asymmetric = 1;
             } else {
                 cells[(left + r) * n + top + c] =
                     how == pairing::mirror ? upper[c][r] : min(upper[c][r], image[r][c]);
@@ -109,14 +111,14 @@ __global__ void pair_up(Real *cells, int64_t n, pairing how, volatile int *lopsi
 }
 
 nf_status pair_cells(nf_context *context, const nf_paths_matrix *matrix, pairing how,
-                     int *lopsided) {
+                     int *asymmetric) {
     constexpr unsigned MOST_BLOCKS_PER_BAND = 16;
     const unsigned bands = pieces(matrix->n, WARP);
     return with_real(matrix->dtype, [&](auto real) {
         using Real = decltype(real);
         return launch(context, pair_up<Real>, dim3(min(bands, MOST_BLOCKS_PER_BAND), bands),
                       dim3(WARP, THREADS / WARP), static_cast<Real *>(matrix->cells), matrix->n,
-                      how, lopsided);
+                      how, asymmetric);
     });
 }
 
@@ -147,11 +149,11 @@ nf_status load(nf_context *context, const nf_paths_graph *given, nf_paths_matrix
     }));
     matrix->symmetric = true;
     if (!graph.directed) return pair_cells(context, matrix, pairing::take_lesser, nullptr);
-    int *on_gpu, lopsided;
+    int *on_gpu, asymmetric;
     NF_TRY(allocate_zeros(context, 1, "checking the graph", &on_gpu));
     NF_TRY(pair_cells(context, matrix, pairing::compare, on_gpu));
-    NF_TRY(download(context, &lopsided, on_gpu, 1));
-    matrix->symmetric = !lopsided;
+    NF_TRY(download(context, &asymmetric, on_gpu, 1));
+    matrix->symmetric = !asymmetric;
     return NF_OK;
 }
 

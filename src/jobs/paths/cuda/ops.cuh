@@ -1,4 +1,4 @@
-/* What the GPU's steps share; jobs/paths/ops.h describes them. */
+/* What the GPU's operations share; jobs/paths/ops.h describes them. */
 #ifndef NF_JOBS_PATHS_CUDA_OPS_CUH
 #define NF_JOBS_PATHS_CUDA_OPS_CUH
 

@@ -1,4 +1,6 @@
-/* The min-plus product of two panels, for one square tile. */
+/* The min-plus (tropical) GEMM for one square tile: C[i, j] = min_k A[i, k] + B[k, j]. Both panels
+ * hold one line of nodes per pivot k. They pass through shared memory, double-buffered, and C stays
+ * in registers. */
 #ifndef NF_JOBS_PATHS_CUDA_PRODUCT_CUH
 #define NF_JOBS_PATHS_CUDA_PRODUCT_CUH
 
@@ -8,8 +10,8 @@
 
 namespace nf::paths {
 
-/* An arithmetic has the words of its panels, each for PIVOTS pivots; relaxes a sum through two
- * pairs of words; and gives the distance that a sum stands for. */
+/* An Arithmetic gives the type of a panel's word, which holds PIVOTS pivots; `relax`, which is
+ * min(least, a + b, c + d); and the distance that a sum stands for. */
 template <class Real>
 struct any_reals {
     using word = Real;
@@ -27,7 +29,7 @@ struct any_reals {
     }
 };
 
-/* Floats without a sign order as integers, whose minimum of three is one instruction on Hopper. */
+/* Non-negative floats order as integers, whose minimum of three is one instruction on Hopper. */
 struct unsigned_floats : any_reals<float> {
     static __device__ float relax(float least, float a, float b, float c, float d) {
         return __int_as_float(
@@ -113,11 +115,11 @@ struct tile {
   private:
     static __device__ void fetch(stage &lefts, panel<word> left, stage &rights, panel<word> right,
                                  int line) {
-        constexpr int PIECE = 16 / sizeof(word), A_LINE = SIDE / PIECE;
-        const int node = threadIdx.x % A_LINE * PIECE;
+        constexpr int PIECE = 16 / sizeof(word), PIECES_PER_LINE = SIDE / PIECE;
+        const int node = threadIdx.x % PIECES_PER_LINE * PIECE;
 #pragma unroll
-        for (int pass = 0; pass < STAGE_WORDS; pass += TILE_THREADS / A_LINE) {
-            const int k = pass + threadIdx.x / A_LINE;
+        for (int pass = 0; pass < STAGE_WORDS; pass += TILE_THREADS / PIECES_PER_LINE) {
+            const int k = pass + threadIdx.x / PIECES_PER_LINE;
             __pipeline_memcpy_async(&lefts[k][node], left.from(line + k, node).words, 16);
             __pipeline_memcpy_async(&rights[k][node], right.from(line + k, node).words, 16);
         }

@@ -1,7 +1,10 @@
-/* The update that leaves out the pivots which can lower nothing; jobs/paths/ops.h has the bound.
+/* Pruned min-plus product:
+ *     C[i, j] = min(C[i, j], A[i, k] + B[k, j]) for k with A[i, k] + min_j B[k, j] < max_j C[i, j],
+ * where j runs over a span. jobs/paths/ops.h says why that is exact. The panels are as in
+ * product.cuh.
  *
- * A warp keeps some rows of a tile in registers, 16 bytes of each a lane. Its lanes test one pivot
- * each, and then all apply those that passed. */
+ * A warp keeps some rows of a tile in registers, 16 bytes of each per lane. Its lanes test one
+ * pivot each, and then all apply those that passed. */
 #ifndef NF_JOBS_PATHS_CUDA_PRUNED_CUH
 #define NF_JOBS_PATHS_CUDA_PRUNED_CUH
 
@@ -40,7 +43,7 @@ struct alignas(16) slice {
 template <class Real>
 __global__ void __launch_bounds__(TILE_THREADS)
     survey_round(panel<Real> left_of_pivots, panel<Real> pivot_rows, panel<Real> right,
-                 panel<Real> nearest, form_evidence *evidence) {
+                 panel<Real> minima, form_statistics *statistics) {
     using slice = slice<Real>;
     __shared__ Real least[BLOCK];
     const int warp = int(threadIdx.x / WARP);
@@ -57,13 +60,13 @@ __global__ void __launch_bounds__(TILE_THREADS)
         if (lane_id() == 0) least[at * SAMPLED_ROWS + warp] = found;
     }
     __syncthreads();
-    if (threadIdx.x < BLOCK) *nearest.from(blockIdx.x, threadIdx.x).words = least[threadIdx.x];
+    if (threadIdx.x < BLOCK) *minima.from(blockIdx.x, threadIdx.x).words = least[threadIdx.x];
     int kept = 0;
 #pragma unroll
     for (int k = lane_id(); k < BLOCK; k += WARP)
         kept += *left_of_pivots.from(k, row).words + least[k] < most;
     kept = lanes_sum(kept);
-    if (lane_id() == 0) atomicAdd(&evidence->kept, kept);
+    if (lane_id() == 0) atomicAdd(&statistics->kept, kept);
 }
 
 template <class Real>
@@ -73,8 +76,8 @@ class pruned_tile {
   public:
     static constexpr int SIDE = slice::SPAN_COLUMNS, ROWS = SIDE * WARP / PRUNED_THREADS;
 
-    /* The lines of WARP pivots. A left line's slices are shuffled, so that the lanes, which read
-     * down a column, meet different banks. */
+    /* The lines of WARP pivots. A left line's slices are XOR-swizzled, so that the lanes, which
+     * read down a column, meet different banks. */
     struct stage {
         slice lefts[WARP][WARP], rights[WARP][WARP];
     };
@@ -88,11 +91,11 @@ class pruned_tile {
             [&](Real &own, Real *cell, bool inside, int) { own = inside ? *cell : -INFINITY; });
     }
 
-    __device__ void multiply(stage *stages, panel<Real> left, panel<Real> right,
-                             const Real *nearest, int pivots) {
+    __device__ void multiply(stage *stages, panel<Real> left, panel<Real> right, const Real *minima,
+                             int pivots) {
         fetch(stages[0], left, right, 0);
         for (int line = 0, now = 0; line < pivots; line += WARP, now ^= 1) {
-            const Real least = nearest[line + lane_id()];
+            const Real least = minima[line + lane_id()];
             if (line % BLOCK == 0) {
 #pragma unroll
                 for (int r = 0; r < ROWS; r++) most_[r] = own_[r].most_in_warp();
@@ -170,7 +173,7 @@ class pruned_tile {
 template <class Real>
 __global__ void __launch_bounds__(PRUNED_THREADS, 2)
     update_pruned(matrix_view<Real> matrix, region cells, panel<Real> left, panel<Real> right,
-                  panel<Real> nearest, int pivots, form_choice choice, const int *abandoned) {
+                  panel<Real> minima, int pivots, form_choice choice, const int *abandoned) {
     using tile = pruned_tile<Real>;
     extern __shared__ int4 stages[];
     int64_t top, edge;
@@ -178,7 +181,7 @@ __global__ void __launch_bounds__(PRUNED_THREADS, 2)
     if (choice.chosen() != form::pruned || is_abandoned(abandoned)) return;
     tile own(matrix, top, edge);
     own.multiply(reinterpret_cast<typename tile::stage *>(stages), left.from(0, top),
-                 right.from(0, edge), nearest.from(edge / tile::SIDE, 0).words, pivots);
+                 right.from(0, edge), minima.from(edge / tile::SIDE, 0).words, pivots);
     own.store();
 }
 

@@ -1,4 +1,6 @@
-/* Predecessors from distances, on the GPU; nf_tracing describes the method. */
+/* Predecessors from the distances d of Floyd-Warshall: that of j is the argmin over edges (k, j) of
+ * d[k] + weight; see nf_tracing. The kept edges are adjacency lists, and the distances are
+ * transposed into strips of (n, STRIP) sources. */
 #include "core/progress.h"
 #include "jobs/paths/cuda/ops.cuh"
 
@@ -22,7 +24,7 @@ struct edge_lists {
 };
 
 template <class Real>
-struct traced {
+struct trace_job {
     const Real *weights, *distances;
     int32_t *predecessors;
     int64_t n;
@@ -33,7 +35,8 @@ struct traced {
  * ends. Without `lists.edges` it only adds to the total. */
 template <class Real>
 __global__ void __launch_bounds__(WARP *WARP)
-    list_edges(traced<Real> job, bool incoming, edge_lists<Real> lists, unsigned long long *total) {
+    list_edges(trace_job<Real> job, bool incoming, edge_lists<Real> lists,
+               unsigned long long *total) {
     __shared__ int counts[WARP][WARP];
     __shared__ int64_t starts[WARP];
     const int64_t n = job.n, node = blockIdx.x * WARP + threadIdx.x, stretch = nf_ceil_div(n, WARP);
@@ -64,28 +67,28 @@ __global__ void __launch_bounds__(WARP *WARP)
     for_each_kept([&](edge<Real> kept) { *next++ = kept; });
 }
 
-/* A strip is the distances from STRIP sources, node by node, so that a warp reads four a lane. */
+/* A strip is the distances from STRIP sources, node by node, so that a warp reads four per lane. */
 constexpr int STRIP = 4 * WARP, THREADS = 256, WARPS = THREADS / WARP;
 
 template <class Real>
-__global__ void make_strips(traced<Real> job, int64_t first_source, Real *strips) {
-    __shared__ Real turned[WARP][STRIP + 1];
+__global__ void make_strips(trace_job<Real> job, int64_t first_source, Real *strips) {
+    __shared__ Real transposed[WARP][STRIP + 1];
     const int64_t n = job.n, first_node = blockIdx.x * WARP;
     const int64_t first = first_source + blockIdx.y * STRIP, node = first_node + lane_id();
     for (int at = threadIdx.x / WARP; at < STRIP; at += WARPS)
-        turned[lane_id()][at] =
+        transposed[lane_id()][at] =
             first + at < n && node < n ? job.distances[(first + at) * n + node] : INFINITY;
     __syncthreads();
     for (int at = threadIdx.x; at < WARP * STRIP && first_node + at / STRIP < n; at += THREADS)
-        strips[(blockIdx.y * n + first_node) * STRIP + at] = turned[at / STRIP][at % STRIP];
+        strips[(blockIdx.y * n + first_node) * STRIP + at] = transposed[at / STRIP][at % STRIP];
 }
 
-/* A block takes WARP nodes of a strip, and a warp one node at a time. A source is in doubt unless
- * the distances rise along all its routes, which rules out a loop. */
+/* A block takes WARP nodes of a strip, and a warp one node at a time. A source is suspect unless
+ * the distances rise along all its routes, which rules out a cycle. */
 template <class Real>
 __global__ void __launch_bounds__(THREADS)
-    choose_parents(traced<Real> job, edge_lists<Real> in, int64_t first_source, const Real *strips,
-                   int *doubtful, const int *abandoned) {
+    choose_parents(trace_job<Real> job, edge_lists<Real> in, int64_t first_source,
+                   const Real *strips, int *suspect, const int *abandoned) {
     __shared__ int chosen[WARP][STRIP + 1];
     if (is_abandoned(abandoned)) return;
     const int64_t n = job.n, first_node = blockIdx.x * WARP;
@@ -115,7 +118,7 @@ __global__ void __launch_bounds__(THREADS)
             chosen[slot][4 * lane_id() + part] = has_route ? int(parent) : NF_NO_NODE;
             if (has_route && parent != source &&
                 (parent == NF_NO_NODE || own[parent * STRIP + part] >= distance))
-                doubtful[source] = 1;
+                suspect[source] = 1;
         }
     }
     __syncthreads();
@@ -189,10 +192,10 @@ __device__ double block_min(double value) {
     return value;
 }
 
-/* Whether every route leads back to the source. Each pass at least doubles how far back the
- * `ancestors` lie; threads that overtake each other only hasten that. */
+/* Whether every route leads back to the source. Pointer jumping: each pass at least doubles how far
+ * back the `ancestors` lie; threads that overtake each other only hasten that. */
 template <class Real>
-__device__ bool is_tree(const traced<Real> &job, int source, volatile int *ancestors) {
+__device__ bool is_tree(const trace_job<Real> &job, int source, volatile int *ancestors) {
     const int64_t n = job.n;
     for (int64_t node = threadIdx.x; node < n; node += THREADS) {
         const int parent = job.predecessors[source * n + node];
@@ -214,8 +217,8 @@ __device__ bool is_tree(const traced<Real> &job, int source, volatile int *ances
 
 template <class Real>
 __global__ void __launch_bounds__(THREADS)
-    regrow(traced<Real> job, edge_lists<Real> out, const int *sources, int *queues, int *incomplete,
-           const int *abandoned) {
+    regrow(trace_job<Real> job, edge_lists<Real> out, const int *sources, int *queues,
+           int *incomplete, const int *abandoned) {
     __shared__ int size;
     if (is_abandoned(abandoned)) return;
     const int64_t n = job.n;
@@ -244,12 +247,12 @@ __global__ void __launch_bounds__(THREADS)
     if (threadIdx.x == 0 && grown < reachable) *incomplete = 1;
 }
 
-/* Rows that are in work at once: they fill the GPU, and bound the scratch memory. */
+/* Rows in flight at once: they fill the GPU, and bound the scratch memory. */
 constexpr int64_t BATCH = 16 * STRIP;
 constexpr const char *WHAT = "tracing the routes";
 
 template <class Real>
-nf_status make_lists(nf_context *context, const traced<Real> &job, bool incoming,
+nf_status make_lists(nf_context *context, const trace_job<Real> &job, bool incoming,
                      edge_lists<Real> *lists) {
     const dim3 blocks = pieces(job.n, WARP), threads(WARP, WARP);
     unsigned long long *totals, total;
@@ -262,26 +265,27 @@ nf_status make_lists(nf_context *context, const traced<Real> &job, bool incoming
     return launch(context, list_edges<Real>, blocks, threads, job, incoming, *lists, totals + 1);
 }
 
-/* Lists the sources whose trees are in doubt, on the host. */
+/* Lists the sources whose trees are suspect, on the host. */
 template <class Real>
-nf_status choose_all(nf_context *context, const traced<Real> &job, int *sources, int64_t *count) {
+nf_status choose_all(nf_context *context, const trace_job<Real> &job, int *sources,
+                     int64_t *count) {
     const scope scratch(context);
     const int64_t n = job.n;
     edge_lists<Real> in;
     Real *strips;
-    int *doubtful;
+    int *suspect;
     NF_TRY(make_lists(context, job, true, &in));
     NF_TRY(allocate(context, nf_min(BATCH, nf_round_up(n, STRIP)) * n, WHAT, &strips));
-    NF_TRY(allocate_zeros(context, n, WHAT, &doubtful));
+    NF_TRY(allocate_zeros(context, n, WHAT, &suspect));
     for (int64_t first = 0; first < n; first += BATCH) {
         const dim3 blocks(pieces(n, WARP), pieces(nf_min(BATCH, n - first), STRIP));
         NF_TRY(launch(context, make_strips<Real>, blocks, THREADS, job, first, strips));
         NF_TRY(launch(context, choose_parents<Real>, blocks, THREADS, job, in, first, strips,
-                      doubtful, context->gpu->abandoned));
+                      suspect, context->gpu->abandoned));
         NF_TRY(wait(context));
         NF_TRY(nf_progress_reach(context, double(first + BATCH)));
     }
-    NF_TRY(download(context, sources, doubtful, n));
+    NF_TRY(download(context, sources, suspect, n));
     *count = 0;
     for (int source = 0; source < n; source++)
         if (sources[source]) sources[(*count)++] = source;
@@ -289,7 +293,7 @@ nf_status choose_all(nf_context *context, const traced<Real> &job, int *sources,
 }
 
 template <class Real>
-nf_status trace_all(nf_context *context, const traced<Real> &job, bool *complete) {
+nf_status trace_all(nf_context *context, const trace_job<Real> &job, bool *complete) {
     int *listed, *sources, *queues, *on_gpu, incomplete;
     int64_t count;
     NF_TRY(nf_alloc(context, NF_CPU, job.n, sizeof(int), WHAT, &listed));
@@ -318,9 +322,9 @@ nf_status trace(nf_context *context, const nf_paths_graph *graph, const nf_paths
     NF_TRY(load(context, graph, &weights));
     return with_real(matrix->dtype, [&](auto real) {
         using Real = decltype(real);
-        const traced<Real> job = {static_cast<Real *>(weights.cells),
-                                  static_cast<Real *>(matrix->cells), predecessors, matrix->n,
-                                  *tracing};
+        const trace_job<Real> job = {static_cast<Real *>(weights.cells),
+                                     static_cast<Real *>(matrix->cells), predecessors, matrix->n,
+                                     *tracing};
         return trace_all(context, job, complete);
     });
 }
