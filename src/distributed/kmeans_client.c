@@ -83,8 +83,8 @@ static nf_status tell_plan(const remote_fit *own) {
 /* The answer is the rows, and then how many random shares have been drawn. */
 static nf_status draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to) {
     const nf_kmeans_job *job = &fit->table.job;
-    const double terms[] = {(double)count, (double)fit->shares_drawn,
-                            (double)nf_urn_patience(&fit->table)};
+    const double terms[] = {(double)count, (double)fit->uniforms_drawn,
+                            (double)nf_sampler_most_rejections(&fit->table)};
     const nf_scope scope = nf_scope_open(context);
     double *answer;
     if (job->seeding_unit != 0) NF_TRY(tell_plan(fit_of(job))); /* a start begins here */
@@ -92,7 +92,7 @@ static nf_status draw_rows(nf_context *context, nf_fit *fit, int64_t count, doub
     NF_TRY(NF_ASK(fit_of(job)->remote, "random_rows", answer, count * job->d + 1,
                   {terms, NF_COUNT_OF(terms)}));
     memcpy(to, answer, (size_t)(count * job->d) * sizeof *to);
-    fit->shares_drawn = (uint64_t)answer[count * job->d];
+    fit->uniforms_drawn = (uint64_t)answer[count * job->d];
     nf_scope_close(context, scope);
     return NF_OK;
 }
@@ -161,7 +161,7 @@ static nf_status open_remote(nf_context *context, remote_fit *own, nf_source *st
     NF_TRY(nf_alloc(context, NF_CPU, job->k * nf_sums_per_cluster(&job->grid, job->d),
                     sizeof *own->sums, "the sums", &own->sums));
     NF_TRY(nf_kmeans_table_begin(context, table, start));
-    return nf_equip_fit(context, &own->fit);
+    return nf_allocate_fit(context, &own->fit);
 }
 
 static nf_status cluster(nf_context *context, const nf_remote *X, int64_t k,

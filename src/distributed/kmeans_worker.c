@@ -69,7 +69,7 @@ static nf_status open_part(nf_context *context, const nf_array *const *arrays, b
     table->job.k = centers.count;
     NF_TRY(read_chunk(context, arrays, labels, table));
     NF_TRY(nf_kmeans_table_open(context, table, &centers));
-    NF_TRY(nf_equip_fit(context, fit));
+    NF_TRY(nf_allocate_fit(context, fit));
     return labels ? nf_label_rows(context, table) : NF_OK;
 }
 

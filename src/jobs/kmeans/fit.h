@@ -11,7 +11,7 @@ typedef struct nf_fit nf_fit;
 struct nf_fit {
     nf_kmeans_table table;
     nf_kmeans_options options;
-    uint64_t shares_drawn;
+    uint64_t uniforms_drawn;
     double least_shift; /* that keeps a run going; negative until it is known */
     double *means;      /* (k, d), on the device */
 
@@ -30,8 +30,8 @@ typedef struct nf_outcome {
     bool converged;
 } nf_outcome;
 
-static inline double nf_random_share(nf_fit *fit) {
-    return nf_random_at(fit->options.seed, fit->shares_drawn++);
+static inline double nf_random_uniform(nf_fit *fit) {
+    return nf_random_at(fit->options.seed, fit->uniforms_drawn++);
 }
 
 static inline int64_t nf_center_bytes(const nf_kmeans_job *job) {
@@ -42,7 +42,7 @@ static inline int64_t nf_center_bytes(const nf_kmeans_job *job) {
  * open; and makes all runs and writes the outputs, of which `labels` may be NULL. */
 nf_status nf_describe_fit(nf_context *context, const nf_array *X, int64_t k,
                           const nf_kmeans_options *given, nf_fit *fit, nf_source *start);
-nf_status nf_equip_fit(nf_context *context, nf_fit *fit);
+nf_status nf_allocate_fit(nf_context *context, nf_fit *fit);
 nf_status nf_run_fit(nf_context *context, nf_fit *fit, const nf_array *labels,
                      const nf_array *centers, nf_kmeans_summary *summary);
 
@@ -55,9 +55,10 @@ nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, d
 /* start.c: sets the centres by options.init. */
 nf_status nf_start_centers(nf_context *context, nf_fit *fit);
 
-/* Draws different rows by weight. After more misses than its patience, it sums the weights anew. */
+/* Draws different rows by weight. After nf_sampler_most_rejections repeats, it sums the remaining
+ * weights anew. */
 nf_status nf_draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to);
-int64_t nf_urn_patience(const nf_kmeans_table *table);
+int64_t nf_sampler_most_rejections(const nf_kmeans_table *table);
 
 /* The parts of k-means++ that go over the rows. The first also resets `closest`. */
 nf_status nf_open_seeding(nf_context *context, const nf_kmeans_table *table, int trials,
@@ -70,7 +71,7 @@ nf_status nf_draw_candidates(nf_context *context, nf_kmeans_table *table, nf_see
  * masses; and a run from the present centres, after which labels and clusters belong to the
  * centres that it leaves. */
 nf_status nf_label_rows(nf_context *context, nf_kmeans_table *table);
-nf_status nf_regroup(nf_context *context, nf_fit *fit, int64_t *moved);
+nf_status nf_label_and_average(nf_context *context, nf_fit *fit, int64_t *moved);
 nf_status nf_run_lloyd(nf_context *context, nf_fit *fit, nf_outcome *outcome);
 
 /* A visit that takes an nf_measuring. */

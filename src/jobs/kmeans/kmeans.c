@@ -77,7 +77,7 @@ static nf_job_size estimate_fit(nf_context *context, const nf_source *x, int64_t
                           fit->table.is_seeded ? (double)options->n_init * (double)k : 0);
 }
 
-nf_status nf_equip_fit(nf_context *context, nf_fit *fit) {
+nf_status nf_allocate_fit(nf_context *context, nf_fit *fit) {
     const nf_kmeans_job *job = &fit->table.job;
     NF_TRY(nf_alloc(context, context->device, nf_center_bytes(job), 1, "the centres", &fit->means));
     NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof(nf_cluster), "the clusters", &fit->clusters));
@@ -104,7 +104,7 @@ static nf_status run_all(nf_context *context, nf_fit *fit, nf_outcome *best) {
     }
     if (winner < runs - 1) {
         NF_TRY(nf_copy(context, device, job->centers, device, kept, bytes));
-        NF_TRY(nf_regroup(context, fit, &moved));
+        NF_TRY(nf_label_and_average(context, fit, &moved));
     }
     return fit->options.refine ? nf_refine(context, fit, best) : NF_OK;
 }
@@ -199,7 +199,7 @@ static nf_status cluster(nf_context *context, const nf_array *X, int64_t k,
     NF_TRY(nf_check_k(context, k, table->weights.positive, " with weight"));
 
     NF_TRY(nf_kmeans_table_open(context, table, options->start ? &start : NULL));
-    NF_TRY(nf_equip_fit(context, &fit));
+    NF_TRY(nf_allocate_fit(context, &fit));
     return nf_run_fit(context, &fit, labels, centers, summary);
 }
 

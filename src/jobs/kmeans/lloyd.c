@@ -10,7 +10,7 @@ static nf_status label_block(nf_context *context, const nf_kmeans_table *table, 
 }
 
 nf_status nf_label_rows(nf_context *context, nf_kmeans_table *table) {
-    NF_TRY(table->ops->aim(context, &table->job));
+    NF_TRY(table->ops->set_centers(context, &table->job));
     return nf_visit_all(context, table, (nf_visit){label_block, NULL, NF_LABELS});
 }
 
@@ -18,7 +18,7 @@ static nf_status average(nf_context *context, nf_fit *fit, int64_t *moved) {
     return fit->table.ops->average(context, &fit->table.job, fit->means, fit->clusters, moved);
 }
 
-nf_status nf_regroup(nf_context *context, nf_fit *fit, int64_t *moved) {
+nf_status nf_label_and_average(nf_context *context, nf_fit *fit, int64_t *moved) {
     NF_TRY(nf_label_rows(context, &fit->table));
     return average(context, fit, moved);
 }
@@ -86,15 +86,16 @@ nf_status nf_run_lloyd(nf_context *context, nf_fit *fit, nf_outcome *outcome) {
     nf_progress_start(context, "iterations", 0);
     for (;;) {
         int64_t moved, reseeded = 0;
-        NF_TRY(nf_regroup(context, fit, &moved));
+        NF_TRY(nf_label_and_average(context, fit, &moved));
         if (nf_count_empty(fit) > 0) NF_TRY(fit->reseed(context, fit, &reseeded));
-        const bool out_of_turns = outcome->iterations == fit->options.max_iter;
-        if (reseeded == 0 && (outcome->converged || out_of_turns)) break;
+        const bool at_max_iter = outcome->iterations == fit->options.max_iter;
+        if (reseeded == 0 && (outcome->converged || at_max_iter)) break;
         outcome->converged = false;
-        /* This ends: a centre that alone lies on a row keeps it while no other centre moves. */
-        if (out_of_turns) continue;
+        /* The loop terminates: a centre that alone lies on a row keeps it while no other centre
+         * moves. */
+        if (at_max_iter) continue;
 
-        /* A run's first labels may equal an earlier run's, while its centres are no means. */
+        /* A run's first labels may equal an earlier run's, while its centres are not yet means. */
         const bool are_means = outcome->iterations > 0;
         outcome->iterations++;
         if (are_means && moved == 0 && reseeded == 0) {

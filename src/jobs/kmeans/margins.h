@@ -1,10 +1,10 @@
-/* How far a filter's float32 figures can be from the reference's. All is in the frame, where x is a
+/* How far a filter's float32 values can be from the reference's. All is in the frame, where x is a
  * row and c a centre.
  *
  * A direct filter sums squared differences. Its error is relative, but for the rounding of x and c
  * into the frame, which moves a distance D by at most u (2 |x| + D).
  *
- * A product filter ranks the scores |c|^2 / 2 - x.c, whose error E(|c|) grows with |c|. The nearest
+ * A GEMM filter ranks the scores |c|^2 / 2 - x.c, whose error E(|c|) grows with |c|. The nearest
  * centre is no farther than the smallest one, so its norm is at most R = 2 |x| + min |c|, and
  * beyond R scores rise faster than E. Its score is therefore within 2 E(R) of the least computed,
  * however far off another centre is. */
@@ -41,7 +41,7 @@ static inline float nf_direct_error(double sums) {
 #define NF_DIRECT_GAP(best, second, norm, error)                                                   \
     ((second) * (1 - (error)) - ((best) + 6 * NF_ROUNDOFF * (norm) + NF_UNDERFLOW) * (1 + (error)))
 
-/* What the reference's own rounding adds to a product filter's margin, as a multiple of |x|^2. */
+/* What the reference's own rounding adds to a GEMM filter's margin, as a multiple of |x|^2. */
 static inline float nf_reference_error(int64_t d) {
     return (float)(d + 2) * 0x1p-51F;
 }

@@ -13,25 +13,26 @@ static int64_t rows_that_fit(nf_context *context, const nf_kmeans_table *table) 
     job.grid.limbs = AMPLE_LIMBS;
     nf_memory_needs needs = table->ops->needs(context, &job);
 
-    /* The driver's own: four sets of centres, k-means++'s figures, and each row's value, weight,
+    /* The driver's own: four sets of centres, k-means++'s potentials, and each row's value, weight,
      * label, closest distance and widened label. */
     const double trials = table->is_seeded ? NF_MOST_TRIALS : 0;
     needs.fixed += 8 * (4 * (double)job.k + trials + 2) * (double)(job.d + 1) +
                    8 * (trials + 4) * (double)nf_tiles_of(job.n);
-    needs.a_row +=
+    needs.bytes_per_row +=
         (double)(nf_set_bytes_per_sample(&table->source, nf_rows_form(context, job.dtype)) *
                  job.d) +
         (table->weights.values ? 24 : 16);
     if (job.n <= needs.most_rows &&
-        nf_memory_fits(context, context->device, needs.fixed + needs.a_row * (double)job.n))
+        nf_memory_fits(context, context->device, needs.fixed + needs.bytes_per_row * (double)job.n))
         return job.n;
 
     /* On the CPU, the state of all rows counts against the limit too. */
     if (context->device == NF_CPU) needs.fixed += 8 * (double)job.n;
-    int64_t tiles =
-        nf_min(nf_tiles_of(job.n) / 2, (int64_t)(MOST_BLOCK_BYTES / needs.a_row / NF_TILE_ROWS));
-    while (tiles > 1 && !nf_memory_fits(context, context->device,
-                                        needs.fixed + needs.a_row * (double)(tiles * NF_TILE_ROWS)))
+    int64_t tiles = nf_min(nf_tiles_of(job.n) / 2,
+                           (int64_t)(MOST_BLOCK_BYTES / needs.bytes_per_row / NF_TILE_ROWS));
+    while (tiles > 1 &&
+           !nf_memory_fits(context, context->device,
+                           needs.fixed + needs.bytes_per_row * (double)(tiles * NF_TILE_ROWS)))
         tiles = tiles * 3 / 4;
     return nf_min(job.n, nf_max(1, tiles) * NF_TILE_ROWS);
 }

@@ -1,8 +1,8 @@
-/* The coarse steps behind nf_kmeans and nf_assign. The CPU and the CUDA module each fill this
- * table. Pointers lead to the device that computes, unless a comment says otherwise.
+/* The backend ops behind nf_kmeans and nf_assign. The CPU and the CUDA module each fill this table.
+ * Pointers lead to the device that computes, unless a comment says otherwise.
  *
- * Steps that take rows work on any block of them, and leave partial results that do not depend on
- * how the table was cut: exact sums (sums.h), or one figure for each tile. */
+ * Ops that take rows work on any block of them, and leave partial results that do not depend on how
+ * the table was cut: exact sums (sums.h), or one value for each tile. */
 #ifndef NF_JOBS_KMEANS_OPS_H
 #define NF_JOBS_KMEANS_OPS_H
 
@@ -30,7 +30,7 @@ typedef struct nf_kmeans_job {
     bool keeps_sums;     /* not for nf_assign */
     nf_sum_grid grid;
     double *centers; /* (k, d) */
-    void *state;     /* the steps' own */
+    void *state;     /* the backend's own */
 } nf_kmeans_job;
 
 /* Rows `first` to `first + count - 1`, where `first` starts a tile. */
@@ -50,8 +50,8 @@ typedef struct nf_extent {
 } nf_extent;
 
 typedef struct nf_memory_needs {
-    double fixed, a_row;
-    int64_t most_rows; /* that a step takes at once */
+    double fixed, bytes_per_row;
+    int64_t most_rows; /* that an op takes at once */
 } nf_memory_needs;
 
 typedef struct nf_cluster {
@@ -102,7 +102,7 @@ typedef struct nf_seeding {
     double *potentials; /* (trials, tiles): what each candidate would leave */
     double *totals;     /* (trials): their sums */
     nf_draw *draws;     /* (trials), among the tiles */
-    double shares[NF_MOST_TRIALS]; /* random, from 0 up to 1 */
+    double uniforms[NF_MOST_TRIALS]; /* random, from 0 up to 1 */
 } nf_seeding;
 
 typedef struct nf_kmeans_ops {
@@ -113,11 +113,11 @@ typedef struct nf_kmeans_ops {
     nf_status (*scan)(nf_context *context, const void *values, nf_dtype dtype, int64_t count,
                       nf_extent *extent);
 
-    /* Allocates the state, in the call's scope. The steps below need it. */
+    /* Allocates the state, in the call's scope. The ops below need it. */
     nf_status (*begin)(nf_context *context, nf_kmeans_job *job);
 
     /* Takes note of job->centers, for the pass of `label` over all rows that follows. */
-    nf_status (*aim)(nf_context *context, const nf_kmeans_job *job);
+    nf_status (*set_centers)(nf_context *context, const nf_kmeans_job *job);
 
     /* Gives each row its nearest centre. It may allocate in the current scope, which must last as
      * long as `rows`. */
@@ -128,7 +128,7 @@ typedef struct nf_kmeans_ops {
                         int64_t row, int32_t label);
 
     /* Writes the means, rounded to the table's type; an empty cluster's is its centre. On the host
-     * it describes the clusters, and counts the rows with weight that moved since `aim`. */
+     * it describes the clusters, and counts the rows with weight that moved since `set_centers`. */
     nf_status (*average)(nf_context *context, const nf_kmeans_job *job, double *means,
                          nf_cluster *clusters, int64_t *moved);
 
@@ -140,9 +140,9 @@ typedef struct nf_kmeans_ops {
 
     nf_status (*widen_labels)(nf_context *context, const nf_rows *rows, int64_t *to);
 
-    /* A round of k-means++. The first step applies the latest centre to `closest`, and writes the
+    /* A round of k-means++. The first op applies the latest centre to `closest`, and writes the
      * potentials. The second makes the candidate that leaves least the latest centre and `center`,
-     * and turns the shares into draws. The third makes new candidates of the draws that fall in
+     * and turns the uniforms into draws. The third makes new candidates of the draws that fall in
      * `rows`; a draw with no tile keeps the latest centre. */
     nf_status (*try_candidates)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                                 const nf_seeding *seeding);

@@ -102,7 +102,7 @@ nf_status nf_choose_row_type(nf_context *context, nf_kmeans_table *table, nf_sou
     return NF_OK;
 }
 
-static bool differ_unseen(const double *a, const double *b, int64_t d) {
+static bool differ_below_underflow(const double *a, const double *b, int64_t d) {
     bool differ = false;
     for (int64_t column = 0; column < d; column++) {
         if (fabs(a[column] - b[column]) >= sqrt(DBL_MIN)) return false;
@@ -120,7 +120,7 @@ nf_status nf_check_centers_apart(nf_context *context, const nf_source *centers) 
     NF_TRY(nf_fetch_rows(context, centers, 0, k, NF_CPU, values));
     for (int64_t row = 1; row < k; row++) {
         for (int64_t other = 0; other < row; other++)
-            if (differ_unseen(values + row * d, values + other * d, d))
+            if (differ_below_underflow(values + row * d, values + other * d, d))
                 return nf_fail(context, NF_ERROR_VALUE,
                                "the squared distance between rows %" PRId64 " and %" PRId64
                                " of %s underflows; scale the data up",

@@ -1,4 +1,5 @@
-/* The loop that defines "nearest". Filters only narrow down which centres it must compare. */
+/* The reference that defines "nearest": the first argmin of |x - c|^2, summed in float64 and in
+ * column order. Filters only narrow down which centres it must compare. */
 #ifndef NF_JOBS_KMEANS_REFERENCE_H
 #define NF_JOBS_KMEANS_REFERENCE_H
 
@@ -26,25 +27,25 @@ NF_INLINE nf_nearest nf_nearer(nf_nearest a, nf_nearest b) {
 }
 
 /* The two least squared distances, summed in float64 but in any order. */
-typedef struct nf_quick_ranking {
+typedef struct nf_top_two {
     double best, second;
     int32_t center;
-} nf_quick_ranking;
+} nf_top_two;
 
-#define NF_EMPTY_RANKING                                                                           \
+#define NF_EMPTY_TOP_TWO                                                                           \
     { INFINITY, INFINITY, 0 }
 
-static inline void nf_rank_quickly(nf_quick_ranking *it, double distance, int32_t center) {
-    if (distance < it->best)
-        *it = (nf_quick_ranking){distance, it->best, center};
-    else if (distance < it->second)
-        it->second = distance;
+static inline void nf_top_two_insert(nf_top_two *top, double distance, int32_t center) {
+    if (distance < top->best)
+        *top = (nf_top_two){distance, top->best, center};
+    else if (distance < top->second)
+        top->second = distance;
 }
 
 /* Whether the reference must agree. Either sum errs by under (d + 1) 2^-53 of itself, and by what
  * underflows. */
-static inline bool nf_ranking_is_sure(nf_quick_ranking it, int64_t d) {
-    return it.best * (1 + (double)(d + 2) * 0x1p-50) + 0x1p-1000 < it.second;
+static inline bool nf_top_two_is_certain(nf_top_two top, int64_t d) {
+    return top.best * (1 + (double)(d + 2) * 0x1p-50) + 0x1p-1000 < top.second;
 }
 
 #endif

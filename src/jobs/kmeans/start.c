@@ -3,30 +3,30 @@
 #include "core/progress.h"
 #include "jobs/kmeans/fit.h"
 
-/* Draws different rows by weight. */
-typedef struct urn {
+/* Draws rows by weight without replacement, by rejecting those already taken. */
+typedef struct weighted_sampler {
     nf_fit *fit;
     bool *taken;
-    double *running; /* sums of the weights not taken when it was filled; NULL without weights */
-    int64_t misses;  /* since then */
-} urn;
+    double *running;    /* prefix sums of the weights not taken at the time; NULL without weights */
+    int64_t rejections; /* since then */
+} weighted_sampler;
 
-static void fill_urn(urn *it) {
-    const nf_kmeans_table *table = &it->fit->table;
+static void sum_weights(weighted_sampler *sampler) {
+    const nf_kmeans_table *table = &sampler->fit->table;
     double sum = 0;
     for (int64_t row = 0; row < table->job.n; row++)
-        it->running[row] = sum += it->taken[row] ? 0 : nf_table_weight(table, row);
-    it->misses = 0;
+        sampler->running[row] = sum += sampler->taken[row] ? 0 : nf_table_weight(table, row);
+    sampler->rejections = 0;
 }
 
-static int64_t row_at_share(const urn *it, double share) {
-    const int64_t n = it->fit->table.job.n;
-    if (!it->running) return (int64_t)(share * (double)n);
-    const double passed = share * it->running[n - 1];
+static int64_t row_at_quantile(const weighted_sampler *sampler, double quantile) {
+    const int64_t n = sampler->fit->table.job.n;
+    if (!sampler->running) return (int64_t)(quantile * (double)n);
+    const double passed = quantile * sampler->running[n - 1];
     int64_t low = 0, high = n - 1;
     while (low < high) {
         const int64_t middle = low + (high - low) / 2;
-        if (it->running[middle] > passed)
+        if (sampler->running[middle] > passed)
             high = middle;
         else
             low = middle + 1;
@@ -34,20 +34,20 @@ static int64_t row_at_share(const urn *it, double share) {
     return low;
 }
 
-int64_t nf_urn_patience(const nf_kmeans_table *table) {
-    enum { ROWS_SUMMED_IN_A_DRAW = 64, LEAST_PATIENCE = 1024 };
-    return LEAST_PATIENCE + table->weights.positive / ROWS_SUMMED_IN_A_DRAW;
+int64_t nf_sampler_most_rejections(const nf_kmeans_table *table) {
+    enum { ROWS_SUMMED_PER_DRAW = 64, LEAST_REJECTIONS = 1024 };
+    return LEAST_REJECTIONS + table->weights.positive / ROWS_SUMMED_PER_DRAW;
 }
 
-static int64_t draw_row(urn *it) {
-    const int64_t patience = nf_urn_patience(&it->fit->table);
+static int64_t draw_row(weighted_sampler *sampler) {
+    const int64_t most_rejections = nf_sampler_most_rejections(&sampler->fit->table);
     for (;;) {
-        const int64_t row = row_at_share(it, nf_random_share(it->fit));
-        if (!it->taken[row]) {
-            it->taken[row] = true;
+        const int64_t row = row_at_quantile(sampler, nf_random_uniform(sampler->fit));
+        if (!sampler->taken[row]) {
+            sampler->taken[row] = true;
             return row;
         }
-        if (it->running && ++it->misses > patience) fill_urn(it);
+        if (sampler->running && ++sampler->rejections > most_rejections) sum_weights(sampler);
     }
 }
 
@@ -55,14 +55,15 @@ nf_status nf_draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *
     const nf_kmeans_table *table = &fit->table;
     const int64_t n = table->job.n;
     const nf_scope scope = nf_scope_open(context);
-    urn it = {.fit = fit};
-    NF_TRY(nf_alloc_zeros(context, n, sizeof *it.taken, "the start", &it.taken));
+    weighted_sampler sampler = {.fit = fit};
+    NF_TRY(nf_alloc_zeros(context, n, sizeof *sampler.taken, "the start", &sampler.taken));
     if (table->weights.values) {
-        NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *it.running, "the start", &it.running));
-        fill_urn(&it);
+        NF_TRY(
+            nf_alloc(context, NF_CPU, n, sizeof *sampler.running, "the start", &sampler.running));
+        sum_weights(&sampler);
     }
     for (int64_t at = 0; at < count; at++) {
-        NF_TRY(nf_fetch_rows(context, &table->source, draw_row(&it), 1, context->device,
+        NF_TRY(nf_fetch_rows(context, &table->source, draw_row(&sampler), 1, context->device,
                              to + at * table->job.d));
         NF_TRY(nf_progress_add(context, 0, 0));
     }
@@ -84,7 +85,8 @@ static nf_status draw_from_block(nf_context *context, const nf_kmeans_table *tab
     return table->ops->draw(context, &table->job, rows, seeding);
 }
 
-/* With the rows at hand, the host looks in only now and then, so that a cancel is seen soon. */
+/* If the rows stay on the device, the host synchronises only every ROUNDS_QUEUED rounds, which is
+ * enough to see a cancel soon. */
 nf_status nf_draw_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
                              int64_t round) {
     enum { ROUNDS_QUEUED = 32 };
@@ -132,7 +134,7 @@ static nf_status seed_greedily(nf_context *context, nf_fit *fit, double *potenti
                        job->d * (int64_t)sizeof(double)));
     for (int64_t round = 0; round < job->k; round++) {
         for (int trial = 0; trial < seeding.trials; trial++)
-            seeding.shares[trial] = nf_random_share(fit);
+            seeding.uniforms[trial] = nf_random_uniform(fit);
         NF_TRY(nf_try_candidates(context, table, &seeding));
         NF_TRY(table->ops->choose(context, job, &seeding, job->centers + round * job->d));
         if (round + 1 < job->k) NF_TRY(nf_draw_candidates(context, table, &seeding, round));
@@ -148,8 +150,8 @@ static nf_status seed_greedily(nf_context *context, nf_fit *fit, double *potenti
     return NF_OK;
 }
 
-/* The frame blurs rows that lie far from its origin. If the potential that k-means++ saw there is
- * not the true inertia, this sets a seeding unit, which brings that inertia near 1. */
+/* The frame rounds coarsely the rows that lie far from its origin. If the potential that k-means++
+ * saw there is not the true inertia, this sets a seeding unit, which brings that inertia near 1. */
 static nf_status check_frame(nf_context *context, nf_fit *fit, double potential) {
     /* Framed norms are below 2^57, so rounding moves a row by under 2^33: 1 / 64 of this root. */
     static const double SAFE_MEAN_POTENTIAL = 0x1p78, TOLERANCE = 0.01;
@@ -157,7 +159,7 @@ static nf_status check_frame(nf_context *context, nf_fit *fit, double potential)
     if (potential > SAFE_MEAN_POTENTIAL * (double)fit->table.weights.positive) return NF_OK;
     int64_t moved;
     double inertia;
-    NF_TRY(nf_regroup(context, fit, &moved));
+    NF_TRY(nf_label_and_average(context, fit, &moved));
     NF_TRY(nf_measure_errors(context, fit, (nf_measuring){0}, &inertia));
     const double seen = potential / job->frame.scale / job->frame.scale;
     if (inertia >= DBL_MIN && fabs(seen - inertia) > TOLERANCE * inertia)
@@ -171,13 +173,13 @@ nf_status nf_start_centers(nf_context *context, nf_fit *fit) {
         nf_progress_start(context, "starting centres", (double)job->k);
         return fit->draw_rows(context, fit, job->k, job->centers);
     }
-    const uint64_t first_share = fit->shares_drawn;
+    const uint64_t first_uniform = fit->uniforms_drawn;
     double potential;
     if (job->seeding_unit == 0) {
         NF_TRY(seed_greedily(context, fit, &potential));
         NF_TRY(check_frame(context, fit, potential));
     }
     if (job->seeding_unit == 0) return NF_OK;
-    fit->shares_drawn = first_share;
+    fit->uniforms_drawn = first_uniform;
     return seed_greedily(context, fit, &potential);
 }

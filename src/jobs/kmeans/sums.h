@@ -69,9 +69,9 @@ NF_INLINE nf_long_real nf_read_sum(const nf_sum_grid *grid, int64_t d, const uin
 
 /* Accurate enough that the mean of equal values is that value. */
 NF_INLINE double nf_mean_of(const nf_sum_grid *grid, nf_long_real sum, nf_long_real mass) {
-    const double rough = sum.high / mass.high;
-    const double rest = fma(-rough, mass.high, sum.high) + (sum.low - rough * mass.low);
-    return (rough + rest / mass.high) / grid->value_scale;
+    const double quotient = sum.high / mass.high;
+    const double rest = fma(-quotient, mass.high, sum.high) + (sum.low - quotient * mass.low);
+    return (quotient + rest / mass.high) / grid->value_scale;
 }
 
 #endif

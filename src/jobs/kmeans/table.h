@@ -1,5 +1,5 @@
-/* The caller's table as the steps want it: checked, framed, and on the device that computes, whole
- * or a block at a time. */
+/* The caller's table as the ops need it: checked, framed, and on the device that computes, whole or
+ * a block at a time. */
 #ifndef NF_JOBS_KMEANS_TABLE_H
 #define NF_JOBS_KMEANS_TABLE_H
 

@@ -1,10 +1,11 @@
-/* The coarse steps behind nf_sample. The CPU and the CUDA module each fill this table.
+/* Farthest-point sampling: the backend ops behind nf_sample. The CPU and the CUDA module each fill
+ * this table.
  *
- * A round applies one pick: it measures the live candidates against it, and drops those under
- * the threshold. A candidate's score is its distance from that pick under the chain rule, and from
- * its nearest pick under max-min. Once every pick is applied, the live candidate with the highest
- * score is the next; ties go to the lowest index, which in a ragged set is not the lowest
- * position. A pick is never a candidate. */
+ * A round applies one pick: it measures the live candidates against it, and drops those under the
+ * threshold. A candidate's score is its distance from that pick under the chain rule, and from its
+ * nearest pick under max-min. Once every pick is applied, the live candidate with the highest score
+ * is the next; ties go to the lowest index, which in a ragged set is not the lowest position. A
+ * pick is never a candidate. */
 #ifndef NF_JOBS_SAMPLE_OPS_H
 #define NF_JOBS_SAMPLE_OPS_H
 
@@ -25,7 +26,7 @@ typedef struct nf_selection {
     int64_t picked;
 
     int64_t live; /* candidates not known to be dropped; 0 once no further pick is possible */
-    void *state;  /* the steps' own */
+    void *state;  /* the backend's own */
 } nf_selection;
 
 enum { NF_LONGEST_FUSED = 45 * 32 };

@@ -48,14 +48,14 @@ static nf_status check_start(nf_context *context, const nf_sample_options *optio
     return NF_OK;
 }
 
-/* A round is short, so the threads' meeting, or the GPU's launches and latency, count in each. */
+/* A round is short, so the threads' barrier, or the GPU's launches and latency, count in each. */
 static double cpu_seconds_per_round(nf_context *context, const nf_dtw_measure *measure,
                                     double pairs, double work_per_pair) {
-    const double seconds_per_pair = 10e-9, seconds_to_meet = 25e-6, pairs_per_thread = 32;
+    const double seconds_per_pair = 10e-9, seconds_per_barrier = 25e-6, pairs_per_thread = 32;
     const double alone =
         pairs * (seconds_per_pair + nf_dtw_core_seconds(context, measure, work_per_pair));
     const double threads = fmin(nf_thread_count(context), 1 + pairs / pairs_per_thread);
-    return fmin(alone, seconds_to_meet + alone / threads);
+    return fmin(alone, seconds_per_barrier + alone / threads);
 }
 
 static double gpu_seconds_per_round(const nf_dtw_measure *measure, const nf_source *x,
@@ -73,9 +73,9 @@ static nf_job_size estimate(nf_context *context, const nf_source *x,
     /* How fast a threshold thins the candidates is unknown; this is typical of barcodes. */
     const bool thins = selection->threshold > 0;
     const double rounds = fmin((double)selection->limit, thins ? 10 * sqrt(n) : n);
-    /* Max-min leaves most candidates asleep, until most are picked. */
-    const double awake = selection->chain ? 1 : 1.2 / sqrt(rounds) + 0.4 * rounds / n;
-    const double pairs = n * fmin(awake, thins ? 0.3 : 1 - rounds / n / 2);
+    /* Max-min leaves most scores stale, until most are picked. */
+    const double updated = selection->chain ? 1 : 1.2 / sqrt(rounds) + 0.4 * rounds / n;
+    const double pairs = n * fmin(updated, thins ? 0.3 : 1 - rounds / n / 2);
     const double on_cpu = rounds * cpu_seconds_per_round(context, measure, pairs, work_per_pair);
     const double bytes =
         (double)x->samples * (double)x->channels * (double)nf_real_size(measure->dtype);

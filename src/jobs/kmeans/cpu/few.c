@@ -1,4 +1,5 @@
-/* Labels for a few rows, which do not repay checking, framing and packing the centres. */
+/* Brute-force argmin of |x - c|^2 in float64, for so few rows that checking, framing and packing
+ * the centres would cost more. Rows and centres are row-major. */
 #include "core/memory.h"
 #include "core/progress.h"
 #include "data/set.h"
@@ -18,7 +19,7 @@ static bool has_ordinary_size(const nf_row_kernels *kernels, const double *value
 }
 
 static nf_status rank_centers(nf_context *context, const double *rows, int64_t count,
-                              const nf_source *centers, nf_quick_ranking *rankings, bool *valid) {
+                              const nf_source *centers, nf_top_two *rankings, bool *valid) {
     const nf_set_form form = {NF_CPU, centers->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64,
                               false};
     const nf_row_kernels *kernels = nf_row_kernels_for(context->isa, form.dtype);
@@ -34,7 +35,7 @@ static nf_status rank_centers(nf_context *context, const double *rows, int64_t c
             kernels->errors(set.values, set.count, d, rows + row * d, NULL, errors);
             for (int64_t at = 0; at < set.count; at++) {
                 *valid &= errors[at] < SAFE_SIZE * SAFE_SIZE;
-                nf_rank_quickly(&rankings[row], errors[at], (int32_t)(first + at));
+                nf_top_two_insert(&rankings[row], errors[at], (int32_t)(first + at));
             }
         }
         nf_scope_close(context, scope);
@@ -53,10 +54,10 @@ nf_status nf_label_few_rows(nf_context *context, const nf_source *x, const nf_so
     NF_TRY(nf_set_prepare(context, x, 0, count, (nf_set_form){NF_CPU, NF_FLOAT64, false}, &set));
     *done = has_ordinary_size(nf_row_kernels_for(context->isa, NF_FLOAT64), set.values, count * d);
 
-    nf_quick_ranking rankings[MOST_ROWS];
-    for (int64_t row = 0; row < count; row++) rankings[row] = (nf_quick_ranking)NF_EMPTY_RANKING;
+    nf_top_two rankings[MOST_ROWS];
+    for (int64_t row = 0; row < count; row++) rankings[row] = (nf_top_two)NF_EMPTY_TOP_TWO;
     NF_TRY(rank_centers(context, set.values, count, centers, rankings, done));
-    for (int64_t row = 0; row < count; row++) *done &= nf_ranking_is_sure(rankings[row], d);
+    for (int64_t row = 0; row < count; row++) *done &= nf_top_two_is_certain(rankings[row], d);
     for (int64_t row = 0; *done && row < count; row++) labels[row] = rankings[row].center;
     nf_scope_close(context, scope);
     return NF_OK;

@@ -1,10 +1,16 @@
-/* A SIMD template, in float32 only: a panel of rows against all centres. */
+/* SIMD template, float32 only: the top two of all centres c for each row x of a panel.
+ *
+ *   direct filter   |x - c|^2, for narrow rows
+ *   GEMM filter     |c|^2 / 2 - x.c
+ *
+ * A panel is (d, PANEL_ROWS), one row a lane. kernels.h has the centres' layout, and margins.h the
+ * error bounds. The potentials of k-means++ and Hamerly's bound update are here too. */
 #include "jobs/kmeans/cpu/kernels.h"
 #include "jobs/kmeans/margins.h"
 #include "simd/across.h"
 #include "simd/approx.h"
 
-enum { PRODUCT_GROUP = NF_VECTOR_REGISTERS / 16 * 6 };
+enum { GEMM_GROUP = NF_VECTOR_REGISTERS / 16 * 6 };
 
 /* Without a broadcast inside an instruction, loading whole vectors is cheaper. */
 #if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
@@ -17,54 +23,54 @@ enum { VECTORS = NF_PANEL_VECTORS, PANEL_ROWS = VECTORS * NF_LANES };
 
 #define EACH_VECTOR NF_UNROLL for (int v = 0; v < VECTORS; v++)
 
-/* The two least figures so far, and the centre of the first. */
-typedef struct podium {
+/* The two least values so far, and the centre of the first. */
+typedef struct top_two {
     nf_vec best, second;
     nf_vec_bits center;
-} podium;
+} top_two;
 
-NF_ALWAYS_INLINE podium empty_podium(void) {
+NF_ALWAYS_INLINE top_two empty_top_two(void) {
     const nf_vec infinity = nf_vec_splat(NF_REAL_INFINITY);
-    return (podium){infinity, infinity, {0}};
+    return (top_two){infinity, infinity, {0}};
 }
 
-/* Centres enter in rising order. */
-NF_ALWAYS_INLINE void enter(podium *it, nf_vec figure, nf_vec_bits center) {
+/* Centres are inserted in rising order. */
+NF_ALWAYS_INLINE void insert(top_two *top, nf_vec value, nf_vec_bits center) {
 #if defined(NF_SIMD_AVX512)
-    it->center = (nf_vec_bits)_mm512_mask_mov_epi32(
-        (__m512i)it->center, _mm512_cmp_ps_mask(figure, it->best, _CMP_LT_OQ), (__m512i)center);
+    top->center = (nf_vec_bits)_mm512_mask_mov_epi32(
+        (__m512i)top->center, _mm512_cmp_ps_mask(value, top->best, _CMP_LT_OQ), (__m512i)center);
 #elif defined(NF_SIMD_AVX2)
-    it->center =
-        (nf_vec_bits)_mm256_max_epi32((__m256i)it->center, (__m256i)(center & (figure < it->best)));
+    top->center = (nf_vec_bits)_mm256_max_epi32((__m256i)top->center,
+                                                (__m256i)(center & (value < top->best)));
 #else
-    it->center ^= (it->center ^ center) & (figure < it->best);
+    top->center ^= (top->center ^ center) & (value < top->best);
 #endif
-    it->second = nf_vec_min(it->second, nf_vec_max(it->best, figure));
-    it->best = nf_vec_min(it->best, figure);
+    top->second = nf_vec_min(top->second, nf_vec_max(top->best, value));
+    top->best = nf_vec_min(top->best, value);
 }
 
 NF_ALWAYS_INLINE nf_vec panel_column(const float *panel, int64_t column, int v) {
     return nf_vec_load(panel + (column * VECTORS + v) * NF_LANES);
 }
 
-/* Only each group's least figure is ranked, and the least at each place in a group. The best of
- * both name the nearest centre, and the second nearest differs from it in one or the other. */
-NF_ALWAYS_INLINE podium join_podiums(podium groups, const nf_vec *by_place, int size) {
-    podium places = empty_podium();
+/* Only each group's minimum is ranked, and the minimum at each place in a group. The two argmins
+ * add up to the nearest centre, and the second nearest differs from it in group or in place. */
+NF_ALWAYS_INLINE top_two join_top_two(top_two groups, const nf_vec *by_place, int size) {
+    top_two places = empty_top_two();
     NF_UNROLL
-    for (int at = 0; at < size; at++) enter(&places, by_place[at], at + (nf_vec_bits){0});
-    return (podium){groups.best, nf_vec_min(groups.second, places.second),
-                    groups.center + places.center};
+    for (int at = 0; at < size; at++) insert(&places, by_place[at], at + (nf_vec_bits){0});
+    return (top_two){groups.best, nf_vec_min(groups.second, places.second),
+                     groups.center + places.center};
 }
 
-NF_ALWAYS_INLINE void report(nf_verdicts *found, int64_t v, nf_vec_bits nearest,
+NF_ALWAYS_INLINE void report(nf_assignments *found, int64_t v, nf_vec_bits nearest,
                              nf_vec_bits doubtful, nf_vec gaps) {
     memcpy(found->nearest + v * NF_LANES, &nearest, sizeof nearest);
     found->doubtful = (v ? found->doubtful : 0) | nf_lanes_set(doubtful) << v * NF_LANES;
     nf_vec_store(found->gaps + v * NF_LANES, gaps);
 }
 
-/* ---- Differences ---- */
+/* ---- Direct filter ---- */
 
 typedef nf_vec group_distances[NF_DIRECT_GROUP][VECTORS];
 
@@ -87,9 +93,8 @@ NF_ALWAYS_INLINE void measure_group(const float *group, const float *panel, int6
 }
 
 /* With `d` known, a vector of rows stays in registers. */
-NF_ALWAYS_INLINE podium rank_by_differences(const nf_center_pack *centers, const nf_vec *row,
-                                            int d) {
-    podium groups = empty_podium();
+NF_ALWAYS_INLINE top_two top_two_direct(const nf_center_pack *centers, const nf_vec *row, int d) {
+    top_two groups = empty_top_two();
     nf_vec by_place[NF_DIRECT_GROUP];
     NF_UNROLL
     for (int at = 0; at < NF_DIRECT_GROUP; at++) by_place[at] = groups.best;
@@ -110,13 +115,13 @@ NF_ALWAYS_INLINE podium rank_by_differences(const nf_center_pack *centers, const
             least = at == 0 ? sum : nf_vec_min_bits(least, sum);
             by_place[at] = nf_vec_min_bits(by_place[at], sum);
         }
-        enter(&groups, least, first);
+        insert(&groups, least, first);
     }
-    return join_podiums(groups, by_place, NF_DIRECT_GROUP);
+    return join_top_two(groups, by_place, NF_DIRECT_GROUP);
 }
 
-NF_ALWAYS_INLINE void by_differences_in(const nf_center_pack *centers, const float *panel, int d,
-                                        nf_verdicts *found) {
+NF_ALWAYS_INLINE void argmin_direct_in(const nf_center_pack *centers, const float *panel, int d,
+                                       nf_assignments *found) {
     for (int v = 0; v < VECTORS; v++) {
         nf_vec row[NF_MOST_DIRECT_D], squared_norm = {0};
         NF_UNROLL
@@ -124,20 +129,21 @@ NF_ALWAYS_INLINE void by_differences_in(const nf_center_pack *centers, const flo
             row[column] = panel_column(panel, column, v);
             squared_norm = nf_vec_multiply_add(row[column], row[column], squared_norm);
         }
-        const podium ranked = rank_by_differences(centers, row, d);
+        const top_two ranked = top_two_direct(centers, row, d);
         const nf_vec gaps = NF_DIRECT_GAP(nf_vec_sqrt(ranked.best), nf_vec_sqrt(ranked.second),
                                           nf_vec_sqrt(squared_norm), centers->error);
         report(found, v, ranked.center, gaps <= 0, gaps);
     }
 }
 
-static void by_differences(const nf_center_pack *centers, const float *panel, nf_verdicts *found) {
+static void argmin_direct(const nf_center_pack *centers, const float *panel,
+                          nf_assignments *found) {
     _Static_assert(NF_MOST_DIRECT_D == 4, "each has its case");
     switch (centers->d) {
-    case 1: by_differences_in(centers, panel, 1, found); break;
-    case 2: by_differences_in(centers, panel, 2, found); break;
-    case 3: by_differences_in(centers, panel, 3, found); break;
-    default: by_differences_in(centers, panel, 4, found);
+    case 1: argmin_direct_in(centers, panel, 1, found); break;
+    case 2: argmin_direct_in(centers, panel, 2, found); break;
+    case 3: argmin_direct_in(centers, panel, 3, found); break;
+    default: argmin_direct_in(centers, panel, 4, found);
     }
 }
 
@@ -177,37 +183,37 @@ static void try_points(const nf_center_pack *points, const float *panel, const d
     memcpy(closest, least, sizeof least);
 }
 
-/* ---- Products ---- */
+/* ---- GEMM filter ---- */
 
 /* Not inlined, so that its sums get every register. The centres are negated. Without `biases`, it
  * adds to the scores. */
 static __attribute__((noinline)) void score_group(const float *group, const float *biases,
                                                   const float *panel, int64_t d, float *scores) {
-    nf_vec sums[PRODUCT_GROUP][VECTORS];
+    nf_vec sums[GEMM_GROUP][VECTORS];
     NF_UNROLL
-    for (int at = 0; at < PRODUCT_GROUP; at++)
+    for (int at = 0; at < GEMM_GROUP; at++)
         EACH_VECTOR sums[at][v] = nf_vec_splat(biases ? biases[at] : 0);
     _Pragma("GCC unroll 2") for (int64_t column = 0; column < d; column++) {
         nf_vec values[VECTORS];
         EACH_VECTOR values[v] = panel_column(panel, column, v);
         NF_UNROLL
-        for (int at = 0; at < PRODUCT_GROUP; at++) {
-            const nf_vec center = nf_vec_splat(group[column * PRODUCT_GROUP + at]);
+        for (int at = 0; at < GEMM_GROUP; at++) {
+            const nf_vec center = nf_vec_splat(group[column * GEMM_GROUP + at]);
             EACH_VECTOR sums[at][v] = nf_vec_multiply_add(values[v], center, sums[at][v]);
         }
     }
     if (!biases) {
         NF_UNROLL
-        for (int at = 0; at < PRODUCT_GROUP; at++)
+        for (int at = 0; at < GEMM_GROUP; at++)
             EACH_VECTOR sums[at][v] += panel_column(scores, at, v);
     }
     NF_UNROLL
-    for (int64_t at = 0; at < PRODUCT_GROUP; at++)
+    for (int64_t at = 0; at < GEMM_GROUP; at++)
         EACH_VECTOR nf_vec_store(scores + (at * VECTORS + v) * NF_LANES, sums[at][v]);
 }
 
-static void add_products(const nf_center_pack *centers, const float *panel, nf_column_range columns,
-                         float *scores) {
+static void add_gemm(const nf_center_pack *centers, const float *panel, nf_column_range columns,
+                     float *scores) {
     nf_vec squares[VECTORS] = {{0}};
     for (int64_t column = 0; column < columns.count; column++) {
         EACH_VECTOR {
@@ -217,16 +223,16 @@ static void add_products(const nf_center_pack *centers, const float *panel, nf_c
     }
     if (columns.first > 0) EACH_VECTOR squares[v] += panel_column(scores, 0, v);
     memcpy(scores, squares, sizeof squares);
-    for (int64_t first = 0; first < centers->k; first += PRODUCT_GROUP)
-        score_group(centers->values + first * centers->d + columns.first * PRODUCT_GROUP,
+    for (int64_t first = 0; first < centers->k; first += GEMM_GROUP)
+        score_group(centers->values + first * centers->d + columns.first * GEMM_GROUP,
                     columns.first > 0 ? NULL : centers->biases + first, panel, columns.count,
                     scores + (1 + first) * PANEL_ROWS);
 }
 
-NF_ALWAYS_INLINE podium rank_scores(const float *scores, int64_t k, int v) {
+NF_ALWAYS_INLINE top_two rank_scores(const float *scores, int64_t k, int v) {
     enum { GROUP = 6 };
-    _Static_assert(PRODUCT_GROUP % GROUP == 0, "all that it reads have a score");
-    podium groups = empty_podium();
+    _Static_assert(GEMM_GROUP % GROUP == 0, "all that it reads have a score");
+    top_two groups = empty_top_two();
     nf_vec by_place[GROUP];
     NF_UNROLL
     for (int at = 0; at < GROUP; at++) by_place[at] = groups.best;
@@ -239,13 +245,13 @@ NF_ALWAYS_INLINE podium rank_scores(const float *scores, int64_t k, int v) {
             least = at == 0 ? score : nf_vec_min(least, score);
             by_place[at] = nf_vec_min(by_place[at], score);
         }
-        enter(&groups, least, center);
+        insert(&groups, least, center);
     }
-    return join_podiums(groups, by_place, GROUP);
+    return join_top_two(groups, by_place, GROUP);
 }
 
 /* A squared distance |x|^2 + 2 score is off by at most 8 error (|x|^2 + itself). */
-NF_ALWAYS_INLINE nf_vec gaps_by_products(podium ranked, nf_vec squared_norm, float error) {
+NF_ALWAYS_INLINE nf_vec gemm_gaps(top_two ranked, nf_vec squared_norm, float error) {
     const nf_vec zero = {0};
     if (error > NF_SMALL_ERROR) return zero;
     const float slack = 8 * error;
@@ -255,10 +261,10 @@ NF_ALWAYS_INLINE nf_vec gaps_by_products(podium ranked, nf_vec squared_norm, flo
            NF_UNDERFLOW;
 }
 
-static void by_products(const nf_center_pack *centers, const float *scores, nf_verdicts *found) {
+static void argmin_gemm(const nf_center_pack *centers, const float *scores, nf_assignments *found) {
     const float error = centers->error;
     EACH_VECTOR {
-        const podium ranked = rank_scores(scores + PANEL_ROWS, centers->k, v);
+        const top_two ranked = rank_scores(scores + PANEL_ROWS, centers->k, v);
         const nf_vec squares = panel_column(scores, 0, v);
         const nf_vec norm = nf_vec_sqrt(squares) * (1 + error) + NF_UNDERFLOW;
         const nf_vec reach =
@@ -266,15 +272,14 @@ static void by_products(const nf_center_pack *centers, const float *scores, nf_v
         const nf_vec limit = ranked.best + (error * reach * (2 * norm + reach) +
                                             nf_reference_error(centers->d) * norm * norm);
         nf_vec_store(found->limits + (int64_t)v * NF_LANES, limit);
-        report(found, v, ranked.center, ranked.second <= limit,
-               gaps_by_products(ranked, squares, error));
+        report(found, v, ranked.center, ranked.second <= limit, gemm_gaps(ranked, squares, error));
     }
 }
 
 /* ---- Triangle bounds (Hamerly, 2010) ---- */
 
-static int64_t spend_gaps(const int32_t *labels, const float *losses, int64_t count, float *gaps,
-                          int32_t *picks) {
+static int64_t shrink_gaps(const int32_t *labels, const float *losses, int64_t count, float *gaps,
+                           int32_t *picks) {
     const float rounded_down = 1 - 4 * NF_ROUNDOFF;
     int64_t picked = 0;
     int32_t at = 0;
@@ -319,6 +324,6 @@ static int64_t spend_gaps(const int32_t *labels, const float *losses, int64_t co
 }
 
 const nf_panel_kernels NF_VARIANT(nf_panel_kernels_for) = {
-    PANEL_ROWS,   PRODUCT_GROUP, DIRECT_COPIES, by_differences,
-    add_products, by_products,   try_points,    spend_gaps,
+    PANEL_ROWS, GEMM_GROUP,  DIRECT_COPIES, argmin_direct,
+    add_gemm,   argmin_gemm, try_points,    shrink_gaps,
 };

@@ -13,7 +13,7 @@ enum {
     NF_MOST_DIRECT_D = 4, /* above this, products are faster */
     /* Products are summed over this many columns at a time. So their panel stays in the first-level
      * cache, and their error grows slowly with the width. */
-    NF_PRODUCT_COLUMNS = 256,
+    NF_GEMM_COLUMNS = 256,
     NF_SPARE_PICKS = 2 * NF_MOST_PANEL_ROWS,
 };
 
@@ -59,34 +59,34 @@ typedef struct nf_center_pack {
 } nf_center_pack;
 
 /* For each row of a panel. */
-typedef struct nf_verdicts {
+typedef struct nf_assignments {
     int32_t nearest[NF_MOST_PANEL_ROWS];
     float gaps[NF_MOST_PANEL_ROWS];   /* any other centre is farther by more than this */
-    float limits[NF_MOST_PANEL_ROWS]; /* by products: the nearest centre's score is no higher */
+    float limits[NF_MOST_PANEL_ROWS]; /* GEMM only: the nearest centre's score is no higher */
     unsigned doubtful;                /* a bit a row */
-} nf_verdicts;
+} nf_assignments;
 
 typedef struct nf_panel_kernels {
     int panel_rows;
-    int product_group, direct_copies;
+    int gemm_group, direct_copies;
 
-    void (*by_differences)(const nf_center_pack *centers, const float *panel, nf_verdicts *found);
+    void (*argmin_direct)(const nf_center_pack *centers, const float *panel, nf_assignments *found);
 
-    /* `scores` has the rows' squared norms, and then a score for each padded centre, as
-     * (1 + padded k, panel_rows). The first step sums them up, from column 0 on. */
-    void (*add_products)(const nf_center_pack *centers, const float *panel, nf_column_range columns,
-                         float *scores);
-    void (*by_products)(const nf_center_pack *centers, const float *scores, nf_verdicts *found);
+    /* `scores` has the rows' squared norms, and then a score for each padded centre, as (1 + padded
+     * k, panel_rows). add_gemm accumulates them, from column 0 on. */
+    void (*add_gemm)(const nf_center_pack *centers, const float *panel, nf_column_range columns,
+                     float *scores);
+    void (*argmin_gemm)(const nf_center_pack *centers, const float *scores, nf_assignments *found);
 
     /* Of `points`, packed in groups of NF_DIRECT_GROUP, the first lowers `closest`. Each other's
      * potentials go to (points->k - 1, panel_rows) `potentials`, or are added to them if `adds`. */
     void (*try_points)(const nf_center_pack *points, const float *panel, const double *weights,
                        float *closest, bool adds, double *potentials);
 
-    /* Takes from each gap the loss of its label, and lists the rows left with none. It may write
-     * up to NF_SPARE_PICKS more. */
-    int64_t (*spend_gaps)(const int32_t *labels, const float *losses, int64_t count, float *gaps,
-                          int32_t *picks);
+    /* Hamerly's update: takes from each gap the loss of its label, and lists the rows whose gap is
+     * no longer positive. It may write up to NF_SPARE_PICKS more. */
+    int64_t (*shrink_gaps)(const int32_t *labels, const float *losses, int64_t count, float *gaps,
+                           int32_t *picks);
 } nf_panel_kernels;
 
 const nf_row_kernels *nf_row_kernels_for(nf_isa isa, nf_dtype dtype);

@@ -1,5 +1,7 @@
-/* Labelling rows on the CPU. Each row keeps a gap: how much farther its second centre is than its
- * first. Moving centres eat into it, and only a row whose gap is spent meets the filter again. */
+/* The assignment step on the CPU, with Hamerly's bounds (2010). Each row keeps one float, its gap:
+ * a lower bound on how much farther its second centre is than its first. Each pass subtracts the
+ * drift of its own centre and the largest drift of another. Only rows whose gap reaches 0 are
+ * gathered into panels and filtered again. */
 #include "core/memory.h"
 #include "core/threads.h"
 #include "jobs/kmeans/cpu/state.h"
@@ -13,7 +15,7 @@ double nf_pack_center(const nf_kmeans_job *job, const double *center, int64_t at
                       double sign, float *values) {
     float *to = values + at / group * group * job->d + at % group;
     const nf_frame frame = job->frame;
-    double even = 0, odd = 0; /* two sums wait less */
+    double even = 0, odd = 0; /* two sums halve the dependency chain */
     for (int64_t column = 0, d = job->d; column < d; column++) {
         const double framed = nf_framed(frame, center[column], column),
                      sum = even + framed * framed;
@@ -34,42 +36,43 @@ static double pack_with_copies(const nf_kmeans_job *job, const double *center, i
     return squared_norm;
 }
 
-static double drift_to(const nf_kmeans_job *job, const double *center, double *aimed) {
+static double drift_to(const nf_kmeans_job *job, const double *center, double *previous_centers) {
     const nf_kmeans_cpu *cpu = job->state;
     double squared;
-    cpu->center_kernels->errors(aimed, 1, job->d, center, NULL, &squared);
-    memcpy(aimed, center, (size_t)job->d * sizeof *center);
+    cpu->center_kernels->errors(previous_centers, 1, job->d, center, NULL, &squared);
+    memcpy(previous_centers, center, (size_t)job->d * sizeof *center);
     return sqrt(squared) * job->frame.scale;
 }
 
 enum { CENTERS_PER_TASK = 48 }; /* whole groups of any filter */
 
-static nf_status aim_at_some(void *argument, int64_t task, int worker) {
+static nf_status pack_some_centers(void *argument, int64_t task, int worker) {
     (void)worker;
     const nf_kmeans_job *job = argument;
     const nf_kmeans_cpu *cpu = job->state;
-    const bool products = nf_uses_products(job);
+    const bool products = nf_uses_gemm(job);
     const int64_t d = job->d, end = nf_min(job->k, (task + 1) * CENTERS_PER_TASK);
     for (int64_t at = task * CENTERS_PER_TASK; at < end; at++) {
         const double *center = job->centers + at * d;
         const double squared_norm =
-            products ? nf_pack_center(job, center, at, cpu->filter->product_group, -1,
-                                      cpu->centers.values)
-                     : pack_with_copies(job, center, at);
+            products
+                ? nf_pack_center(job, center, at, cpu->filter->gemm_group, -1, cpu->centers.values)
+                : pack_with_copies(job, center, at);
         cpu->centers.biases[at] = (float)(squared_norm / 2);
-        cpu->drifts[2 * at] = cpu->aimed ? drift_to(job, center, cpu->aimed + at * d) : 0;
+        cpu->drifts[2 * at] =
+            cpu->previous_centers ? drift_to(job, center, cpu->previous_centers + at * d) : 0;
         cpu->drifts[2 * at + 1] = sqrt(squared_norm);
     }
     return NF_OK;
 }
 
-nf_status nf_cpu_aim(nf_context *context, const nf_kmeans_job *job) {
+nf_status nf_cpu_set_centers(nf_context *context, const nf_kmeans_job *job) {
     nf_kmeans_cpu *cpu = job->state;
     nf_kmeans_job shared = *job;
     const int64_t tasks = nf_ceil_div(job->k, CENTERS_PER_TASK);
     const double seconds = 4 * nf_seconds_to_read((double)job->k * (double)job->d);
     NF_TRY(nf_parallel_for(context, nf_kmeans_workers(context, job, tasks, seconds), tasks,
-                           aim_at_some, &shared));
+                           pack_some_centers, &shared));
 
     double largest = 0, second = 0, least_norm = INFINITY, most_norm = 0;
     for (int64_t at = 0; at < job->k; at++) {
@@ -90,7 +93,8 @@ nf_status nf_cpu_aim(nf_context *context, const nf_kmeans_job *job) {
     return NF_OK;
 }
 
-/* Makes the sums follow rows, numbered from `first`. Returns how many of them have weight. */
+/* Applies moves to the clusters' sums; rows are numbered from `first`. Returns how many of them
+ * have weight. */
 static int64_t move_rows(const nf_kmeans_job *job, const nf_rows *rows, int64_t first,
                          const nf_row_move *moves, int64_t count, int worker) {
     const nf_kmeans_cpu *cpu = job->state;
@@ -131,19 +135,20 @@ nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_
     return NF_OK;
 }
 
-/* Asks the reference about each centre that the filter left in doubt, unless quicker sums tell. */
-static int32_t settle_doubt(const nf_kmeans_job *job, const void *row, const float *scores,
-                            float limit) {
+/* The exact argmin over the centres that the filter left in doubt: by unordered float64 sums if
+ * they are certain, else by the reference. */
+static int32_t verify_row(const nf_kmeans_job *job, const void *row, const float *scores,
+                          float limit) {
     const nf_kmeans_cpu *cpu = job->state;
     const int64_t panel_rows = cpu->filter->panel_rows, d = job->d;
-    nf_quick_ranking quick = NF_EMPTY_RANKING;
+    nf_top_two quick = NF_EMPTY_TOP_TWO;
     for (int32_t at = 0; scores && at < job->k; at++) {
         if (scores[at * panel_rows] > limit) continue;
         double error;
         cpu->row_kernels->errors(row, 1, d, job->centers + at * d, NULL, &error);
-        nf_rank_quickly(&quick, error, at);
+        nf_top_two_insert(&quick, error, at);
     }
-    if (nf_ranking_is_sure(quick, d)) return quick.center;
+    if (nf_top_two_is_certain(quick, d)) return quick.center;
 
     nf_nearest nearest = {INFINITY, 0};
     for (int32_t at = 0; at < job->k; at++) {
@@ -164,35 +169,35 @@ typedef struct labelling {
 } labelling;
 
 static void rank_panel(const nf_kmeans_job *job, const void *values, const int32_t *picks,
-                       const nf_kmeans_worker *own, nf_verdicts *found) {
+                       const nf_kmeans_worker *own, nf_assignments *found) {
     const nf_kmeans_cpu *cpu = job->state;
-    const bool products = nf_uses_products(job);
-    for (int64_t first = 0; first < job->d; first += NF_PRODUCT_COLUMNS) {
-        const nf_column_range columns = {first, nf_min(NF_PRODUCT_COLUMNS, job->d - first)};
+    const bool products = nf_uses_gemm(job);
+    for (int64_t first = 0; first < job->d; first += NF_GEMM_COLUMNS) {
+        const nf_column_range columns = {first, nf_min(NF_GEMM_COLUMNS, job->d - first)};
         cpu->row_kernels->gather(job, values, picks, columns, own->panel);
-        if (products) cpu->filter->add_products(&cpu->centers, own->panel, columns, own->scores);
+        if (products) cpu->filter->add_gemm(&cpu->centers, own->panel, columns, own->scores);
     }
     if (products)
-        cpu->filter->by_products(&cpu->centers, own->scores, found);
+        cpu->filter->argmin_gemm(&cpu->centers, own->scores, found);
     else
-        cpu->filter->by_differences(&cpu->centers, own->panel, found);
+        cpu->filter->argmin_direct(&cpu->centers, own->panel, found);
 }
 
 /* Labels `count` picks, numbered from `first`. Lists those that move, and returns their number. */
-static int64_t label_panel(const labelling *it, int64_t first, const int32_t *picks, int count,
+static int64_t label_panel(const labelling *pass, int64_t first, const int32_t *picks, int count,
                            const nf_kmeans_worker *own, nf_row_move *moves) {
-    const nf_kmeans_job *job = it->job;
+    const nf_kmeans_job *job = pass->job;
     const nf_kmeans_cpu *cpu = job->state;
-    const nf_rows *rows = it->rows;
-    const bool products = nf_uses_products(job);
-    nf_verdicts found;
+    const nf_rows *rows = pass->rows;
+    const bool products = nf_uses_gemm(job);
+    nf_assignments found;
     rank_panel(job, nf_row_values(job, rows, first), picks, own, &found);
     for (unsigned left = found.doubtful; left && __builtin_ctz(left) < count; left &= left - 1) {
         const int lane = __builtin_ctz(left);
         found.nearest[lane] =
-            settle_doubt(job, nf_row_values(job, rows, first + picks[lane]),
-                         products ? own->scores + cpu->filter->panel_rows + lane : NULL,
-                         products ? found.limits[lane] : 0);
+            verify_row(job, nf_row_values(job, rows, first + picks[lane]),
+                       products ? own->scores + cpu->filter->panel_rows + lane : NULL,
+                       products ? found.limits[lane] : 0);
         found.gaps[lane] = 0;
     }
 
@@ -201,7 +206,7 @@ static int64_t label_panel(const labelling *it, int64_t first, const int32_t *pi
         for (int lane = 0; lane < count; lane++) labels[picks[lane]] = found.nearest[lane];
         return 0;
     }
-    /* No branch could foretell which rows move. */
+    /* Branch-free, since which rows move is unpredictable. */
     float *gaps = (float *)rows->own + first;
     int64_t moved = 0;
     for (int lane = 0; lane < count; lane++) {
@@ -215,15 +220,15 @@ static int64_t label_panel(const labelling *it, int64_t first, const int32_t *pi
 }
 
 static nf_status label_some(void *argument, int64_t task, int worker) {
-    const labelling *it = argument;
-    const nf_kmeans_cpu *cpu = it->job->state;
-    const nf_rows *rows = it->rows;
-    const int64_t first = task * it->task_rows, panel_rows = cpu->filter->panel_rows;
+    const labelling *pass = argument;
+    const nf_kmeans_cpu *cpu = pass->job->state;
+    const nf_rows *rows = pass->rows;
+    const int64_t first = task * pass->task_rows, panel_rows = cpu->filter->panel_rows;
     int32_t picks[MOST_TASK_ROWS + NF_SPARE_PICKS];
-    int64_t count = nf_min(it->task_rows, rows->count - first), moved = 0;
-    if (it->has_gaps)
-        count = cpu->filter->spend_gaps(rows->labels + first, cpu->losses, count,
-                                        (float *)rows->own + first, picks);
+    int64_t count = nf_min(pass->task_rows, rows->count - first), moved = 0;
+    if (pass->has_gaps)
+        count = cpu->filter->shrink_gaps(rows->labels + first, cpu->losses, count,
+                                         (float *)rows->own + first, picks);
     else
         for (int32_t at = 0; at < count; at++) picks[at] = at;
     if (count == 0) return NF_OK;
@@ -232,10 +237,10 @@ static nf_status label_some(void *argument, int64_t task, int worker) {
     /* Rows move in batches, but while they are still in a cache. */
     nf_row_move moves[MOVES_PER_BATCH + NF_MOST_PANEL_ROWS];
     for (int64_t done = 0, listed = 0; done < count; done += panel_rows) {
-        listed += label_panel(it, first, picks + done, (int)nf_min(panel_rows, count - done),
+        listed += label_panel(pass, first, picks + done, (int)nf_min(panel_rows, count - done),
                               &cpu->workers[worker], moves + listed);
-        if (done + panel_rows < count && listed * it->job->d < MOVES_PER_BATCH) continue;
-        moved += move_rows(it->job, rows, first, moves, listed, worker);
+        if (done + panel_rows < count && listed * pass->job->d < MOVES_PER_BATCH) continue;
+        moved += move_rows(pass->job, rows, first, moves, listed, worker);
         listed = 0;
     }
     cpu->workers[worker].moved += moved;
@@ -245,7 +250,7 @@ static nf_status label_some(void *argument, int64_t task, int worker) {
 nf_status nf_cpu_label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
     enum { TASKS_PER_WORKER = 8 };
     static const double MOST_TASK_SECONDS = 0.01;
-    labelling it = {job, rows, .has_gaps = rows->own != NULL};
+    labelling pass = {job, rows, .has_gaps = rows->own != NULL};
     if (!rows->own && job->keeps_sums)
         NF_TRY(nf_alloc(context, NF_CPU, rows->count, sizeof(float), "the bounds", &rows->own));
 
@@ -256,7 +261,7 @@ nf_status nf_cpu_label(nf_context *context, const nf_kmeans_job *job, nf_rows *r
                           row_seconds * (double)rows->count);
     const int64_t wanted = nf_min(rows->count / ((int64_t)workers * TASKS_PER_WORKER),
                                   (int64_t)(MOST_TASK_SECONDS / row_seconds));
-    it.task_rows = nf_min(MOST_TASK_ROWS, nf_round_up(wanted + 1, NF_MOST_PANEL_ROWS));
-    return nf_parallel_for(context, workers, nf_ceil_div(rows->count, it.task_rows), label_some,
-                           &it);
+    pass.task_rows = nf_min(MOST_TASK_ROWS, nf_round_up(wanted + 1, NF_MOST_PANEL_ROWS));
+    return nf_parallel_for(context, workers, nf_ceil_div(rows->count, pass.task_rows), label_some,
+                           &pass);
 }

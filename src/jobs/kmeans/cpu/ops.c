@@ -1,4 +1,5 @@
-/* The CPU's table of steps, its state, and the passes that need no filter. */
+/* The CPU's k-means ops and their state, and the passes that need no filter: range scan, means and
+ * inertia. Each copy of the exact sums is (k, limbs, d + 1), as in sums.h. */
 #include "core/memory.h"
 #include "core/threads.h"
 #include "jobs/kmeans/cpu/state.h"
@@ -32,7 +33,7 @@ static int64_t padded_k(const nf_kmeans_job *job) {
 }
 
 static int64_t floats_per_worker(const nf_kmeans_job *job) {
-    return NF_MOST_PANEL_ROWS * (job->d + (nf_uses_products(job) ? 1 + padded_k(job) : 0));
+    return NF_MOST_PANEL_ROWS * (job->d + (nf_uses_gemm(job) ? 1 + padded_k(job) : 0));
 }
 
 static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
@@ -42,16 +43,16 @@ static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
     const double centers = (double)(padded_k(job) + NF_MOST_TRIALS + 1) * (double)(job->d + 16);
     const double scratch = worker_count(context, job) * (double)(floats_per_worker(job) + 8);
     return (nf_memory_needs){
-        .fixed = 8 * sums + 12 * centers + 4 * scratch, .a_row = 4, .most_rows = INT64_MAX};
+        .fixed = 8 * sums + 12 * centers + 4 * scratch, .bytes_per_row = 4, .most_rows = INT64_MAX};
 }
 
 static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_kmeans_cpu *cpu) {
     const char *what = "the centres";
     const int64_t k = job->k, d = job->d, padded = padded_k(job);
-    const bool products = nf_uses_products(job);
+    const bool products = nf_uses_gemm(job);
     nf_center_pack *pack = &cpu->centers;
     *pack = cpu->points = (nf_center_pack){.k = k, .d = d};
-    const int64_t additions = nf_min(d, NF_PRODUCT_COLUMNS) + (d - 1) / NF_PRODUCT_COLUMNS;
+    const int64_t additions = nf_min(d, NF_GEMM_COLUMNS) + (d - 1) / NF_GEMM_COLUMNS;
     pack->error = products ? nf_error_of((double)additions + 12) : nf_direct_error((double)d);
     const int64_t values = padded * d * (products ? 1 : cpu->filter->direct_copies);
     NF_TRY(nf_alloc_zeros(context, values, sizeof(float), what, &pack->values));
@@ -59,7 +60,8 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
     for (int64_t at = 0; at < padded; at++) pack->biases[at] = INFINITY;
     for (int64_t at = 0; !products && at < values; at++) pack->values[at] = NF_FAR_AWAY;
 
-    if (job->keeps_sums) NF_TRY(nf_alloc_zeros(context, k * d, sizeof(double), what, &cpu->aimed));
+    if (job->keeps_sums)
+        NF_TRY(nf_alloc_zeros(context, k * d, sizeof(double), what, &cpu->previous_centers));
     NF_TRY(nf_alloc(context, NF_CPU, 2 * k, sizeof(double), what, &cpu->drifts));
     NF_TRY(nf_alloc(context, NF_CPU, k, sizeof(float), what, &cpu->losses));
     return nf_alloc(context, NF_CPU, (NF_MOST_TRIALS + 1) * d, sizeof(float), what,
@@ -110,9 +112,9 @@ typedef struct scan_job {
 } scan_job;
 
 static nf_status scan_piece(void *argument, int64_t piece, int worker) {
-    const scan_job *it = argument;
-    it->kernels->scan(it->values + piece * PIECE * it->size,
-                      nf_min(PIECE, it->count - piece * PIECE), &it->extents[worker]);
+    const scan_job *pass = argument;
+    pass->kernels->scan(pass->values + piece * PIECE * pass->size,
+                        nf_min(PIECE, pass->count - piece * PIECE), &pass->extents[worker]);
     return NF_OK;
 }
 
@@ -120,14 +122,14 @@ static nf_status scan(nf_context *context, const void *values, nf_dtype dtype, i
                       nf_extent *extent) {
     const nf_scope scope = nf_scope_open(context);
     const int threads = nf_thread_count(context);
-    scan_job it = {nf_row_kernels_for(context->isa, dtype), values, count,
-                   (int64_t)nf_real_size(dtype), NULL};
-    NF_TRY(nf_alloc(context, NF_CPU, threads, sizeof *extent, "checking X", &it.extents));
-    for (int worker = 0; worker < threads; worker++) it.extents[worker] = *extent;
-    NF_TRY(run_tasks(context, nf_ceil_div(count, PIECE), (double)count / 2, scan_piece, &it));
+    scan_job pass = {nf_row_kernels_for(context->isa, dtype), values, count,
+                     (int64_t)nf_real_size(dtype), NULL};
+    NF_TRY(nf_alloc(context, NF_CPU, threads, sizeof *extent, "checking X", &pass.extents));
+    for (int worker = 0; worker < threads; worker++) pass.extents[worker] = *extent;
+    NF_TRY(run_tasks(context, nf_ceil_div(count, PIECE), (double)count / 2, scan_piece, &pass));
     for (int worker = 0; worker < threads; worker++) {
-        extent->least = fmin(extent->least, it.extents[worker].least);
-        extent->most = fmax(extent->most, it.extents[worker].most);
+        extent->least = fmin(extent->least, pass.extents[worker].least);
+        extent->most = fmax(extent->most, pass.extents[worker].most);
     }
     nf_scope_close(context, scope);
     return NF_OK;
@@ -160,22 +162,22 @@ typedef struct average_job {
 
 static nf_status average_cluster(void *argument, int64_t at, int worker) {
     (void)worker;
-    const average_job *it = argument;
-    const nf_kmeans_job *job = it->job;
+    const average_job *pass = argument;
+    const nf_kmeans_job *job = pass->job;
     const nf_kmeans_cpu *cpu = job->state;
-    it->clusters[at] = cpu->row_kernels->average(
-        job, merge_copies(job, at), job->centers + at * job->d, it->means + at * job->d);
+    pass->clusters[at] = cpu->row_kernels->average(
+        job, merge_copies(job, at), job->centers + at * job->d, pass->means + at * job->d);
     return NF_OK;
 }
 
 static nf_status average(nf_context *context, const nf_kmeans_job *job, double *means,
                          nf_cluster *clusters, int64_t *moved) {
     const nf_kmeans_cpu *cpu = job->state;
-    average_job it = {job, means, clusters};
+    average_job pass = {job, means, clusters};
     *moved = 0;
     for (int worker = 0; worker < cpu->worker_count; worker++) *moved += cpu->workers[worker].moved;
     return run_tasks(context, job->k, (double)(job->k * job->d) * (8 + cpu->copies),
-                     average_cluster, &it);
+                     average_cluster, &pass);
 }
 
 typedef struct measure_job {
@@ -185,26 +187,26 @@ typedef struct measure_job {
     int64_t task_tiles;
 } measure_job;
 
-static nf_tile_errors measure_tile(const measure_job *it, int64_t first) {
-    const nf_kmeans_job *job = it->job;
+static nf_tile_errors measure_tile(const measure_job *pass, int64_t first) {
+    const nf_kmeans_job *job = pass->job;
     const nf_kmeans_cpu *cpu = job->state;
-    const nf_measuring *how = it->measuring;
-    const int64_t count = nf_min(NF_TILE_ROWS, it->rows->count - first);
+    const nf_measuring *how = pass->measuring;
+    const int64_t count = nf_min(NF_TILE_ROWS, pass->rows->count - first);
     double by_row[NF_TILE_ROWS];
-    cpu->row_kernels->errors(nf_row_values(job, it->rows, first), count, job->d,
+    cpu->row_kernels->errors(nf_row_values(job, pass->rows, first), count, job->d,
                              how->common_center ? how->common_center : job->centers,
-                             how->common_center ? NULL : it->rows->labels + first, by_row);
+                             how->common_center ? NULL : pass->rows->labels + first, by_row);
     nf_tile_errors errors = {0};
     for (int64_t at = first; at < first + count; at++) {
-        const double weight = nf_row_weight(job, it->rows, at), error = by_row[at - first];
+        const double weight = nf_row_weight(job, pass->rows, at), error = by_row[at - first];
         errors.sum += weight * error;
         const bool competes = nf_may_be_farthest(how, weight, error);
         if (competes && error > errors.farthest)
-            errors = (nf_tile_errors){errors.sum, error, errors.farthest, it->rows->first + at};
+            errors = (nf_tile_errors){errors.sum, error, errors.farthest, pass->rows->first + at};
         else if (competes && error > errors.runner_up)
             errors.runner_up = error;
         if (how->cluster_errors)
-            __atomic_fetch_add(how->cluster_errors + it->rows->labels[at],
+            __atomic_fetch_add(how->cluster_errors + pass->rows->labels[at],
                                (uint64_t)(weight * error / how->error_unit), __ATOMIC_RELAXED);
     }
     return errors;
@@ -212,19 +214,19 @@ static nf_tile_errors measure_tile(const measure_job *it, int64_t first) {
 
 static nf_status measure_tiles(void *argument, int64_t task, int worker) {
     (void)worker;
-    const measure_job *it = argument;
-    const int64_t end = nf_min(nf_tiles_of(it->rows->count), (task + 1) * it->task_tiles);
-    for (int64_t tile = task * it->task_tiles; tile < end; tile++)
-        it->measuring->tiles[it->rows->first / NF_TILE_ROWS + tile] =
-            measure_tile(it, tile * NF_TILE_ROWS);
+    const measure_job *pass = argument;
+    const int64_t end = nf_min(nf_tiles_of(pass->rows->count), (task + 1) * pass->task_tiles);
+    for (int64_t tile = task * pass->task_tiles; tile < end; tile++)
+        pass->measuring->tiles[pass->rows->first / NF_TILE_ROWS + tile] =
+            measure_tile(pass, tile * NF_TILE_ROWS);
     return NF_OK;
 }
 
 static nf_status measure(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                          const nf_measuring *measuring) {
-    measure_job it = {job, rows, measuring, nf_ceil_div(PIECE / NF_TILE_ROWS, job->d + 4)};
-    return run_tasks(context, nf_ceil_div(nf_tiles_of(rows->count), it.task_tiles),
-                     (double)rows->count * (double)(job->d + 4), measure_tiles, &it);
+    measure_job pass = {job, rows, measuring, nf_ceil_div(PIECE / NF_TILE_ROWS, job->d + 4)};
+    return run_tasks(context, nf_ceil_div(nf_tiles_of(rows->count), pass.task_tiles),
+                     (double)rows->count * (double)(job->d + 4), measure_tiles, &pass);
 }
 
 typedef struct widen_job {
@@ -234,23 +236,23 @@ typedef struct widen_job {
 
 static nf_status widen_piece(void *argument, int64_t piece, int worker) {
     (void)worker;
-    const widen_job *it = argument;
-    const int64_t end = nf_min(it->rows->count, (piece + 1) * PIECE);
-    for (int64_t at = piece * PIECE; at < end; at++) it->to[at] = it->rows->labels[at];
+    const widen_job *pass = argument;
+    const int64_t end = nf_min(pass->rows->count, (piece + 1) * PIECE);
+    for (int64_t at = piece * PIECE; at < end; at++) pass->to[at] = pass->rows->labels[at];
     return NF_OK;
 }
 
 static nf_status widen_labels(nf_context *context, const nf_rows *rows, int64_t *to) {
-    widen_job it = {rows, to};
+    widen_job pass = {rows, to};
     return run_tasks(context, nf_ceil_div(rows->count, PIECE), (double)rows->count, widen_piece,
-                     &it);
+                     &pass);
 }
 
 const nf_kmeans_ops nf_kmeans_cpu_ops = {
     .needs = needs,
     .scan = scan,
     .begin = begin,
-    .aim = nf_cpu_aim,
+    .set_centers = nf_cpu_set_centers,
     .label = nf_cpu_label,
     .reseed = nf_cpu_reseed,
     .average = average,

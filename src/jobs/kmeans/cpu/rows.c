@@ -1,4 +1,6 @@
-/* A SIMD template: the kernels that read the table itself. */
+/* SIMD template: the kernels that read the row-major (n, d) table. They scan its range, transpose
+ * rows into framed panels, update the exact sums (sums.h), and compute |x - c|^2 in float64 and the
+ * means, sum(w x) / sum(w). */
 #include "jobs/kmeans/cpu/kernels.h"
 #include "simd/approx.h"
 
@@ -88,61 +90,63 @@ NF_ALWAYS_INLINE void add_limbs(uint64_t *sums, limb_vec limbs) {
 }
 
 /* Either cluster's sums may be NULL. */
-typedef struct route {
+typedef struct sum_update {
     nf_sum_grid grid;
     int64_t d;
     uint64_t *to, *from;
-} route;
+} sum_update;
 
-NF_ALWAYS_INLINE void transfer_value(route way, bool weighted, nf_long_real value, int64_t at) {
-    double rounder = nf_first_rounder(&way.grid);
-    for (int limb = 0; limb < way.grid.limbs; limb++, at += way.d + 1) {
+NF_ALWAYS_INLINE void transfer_value(sum_update update, bool weighted, nf_long_real value,
+                                     int64_t at) {
+    double rounder = nf_first_rounder(&update.grid);
+    for (int limb = 0; limb < update.grid.limbs; limb++, at += update.d + 1) {
         uint64_t part = nf_take_limb(&value.high, rounder);
         if (weighted) part += nf_take_limb(&value.low, rounder);
-        if (way.to) way.to[at] += part;
-        if (way.from) way.from[at] -= part;
-        rounder *= way.grid.limb_unit;
+        if (update.to) update.to[at] += part;
+        if (update.from) update.from[at] -= part;
+        rounder *= update.grid.limb_unit;
     }
 }
 
-NF_ALWAYS_INLINE void transfer_row(route way, bool weighted, const nf_real *row, double weight) {
+NF_ALWAYS_INLINE void transfer_row(sum_update update, bool weighted, const nf_real *row,
+                                   double weight) {
     int64_t column = 0;
-    for (; column + WIDE_LANES <= way.d; column += WIDE_LANES) {
-        const nf_wide values = load_wide(row + column) * way.grid.value_scale;
+    for (; column + WIDE_LANES <= update.d; column += WIDE_LANES) {
+        const nf_wide values = load_wide(row + column) * update.grid.value_scale;
         nf_wide high = values * weight, low = {0};
         for (int lane = 0; weighted && lane < WIDE_LANES; lane++)
             low[lane] = nf_exact_product(values[lane], weight).low;
-        double rounder = nf_first_rounder(&way.grid);
-        for (int64_t limb = 0, at = column; limb < way.grid.limbs; limb++, at += way.d + 1) {
+        double rounder = nf_first_rounder(&update.grid);
+        for (int64_t limb = 0, at = column; limb < update.grid.limbs; limb++, at += update.d + 1) {
             limb_vec part = take_limbs(&high, rounder);
             if (weighted) part += take_limbs(&low, rounder);
-            if (way.to) add_limbs(way.to + at, part);
-            if (way.from) add_limbs(way.from + at, -part);
-            rounder *= way.grid.limb_unit;
+            if (update.to) add_limbs(update.to + at, part);
+            if (update.from) add_limbs(update.from + at, -part);
+            rounder *= update.grid.limb_unit;
         }
     }
-    for (; column < way.d; column++) {
-        const double value = row[column] * way.grid.value_scale;
-        transfer_value(way, weighted,
+    for (; column < update.d; column++) {
+        const double value = row[column] * update.grid.value_scale;
+        transfer_value(update, weighted,
                        weighted ? nf_exact_product(value, weight) : (nf_long_real){value, 0},
                        column);
     }
-    if (!weighted) way.grid.limbs = 1; /* which holds a weight of 1 */
-    transfer_value(way, false, (nf_long_real){weight, 0}, way.d);
+    if (!weighted) update.grid.limbs = 1; /* which holds a weight of 1 */
+    transfer_value(update, false, (nf_long_real){weight, 0}, update.d);
 }
 
 static void transfer(const nf_kmeans_job *job, const void *values, const double *weights,
                      const nf_row_move *moves, int64_t count, uint64_t *sums) {
-    route way = {job->grid, job->d, NULL, NULL};
-    const int64_t size = nf_sums_per_cluster(&way.grid, way.d);
+    sum_update update = {job->grid, job->d, NULL, NULL};
+    const int64_t size = nf_sums_per_cluster(&update.grid, update.d);
     for (const nf_row_move *move = moves; move < moves + count; move++) {
-        const nf_real *row = (const nf_real *)values + move->row * way.d;
-        way.to = move->to == NF_NO_LABEL ? NULL : sums + move->to * size;
-        way.from = move->from == NF_NO_LABEL ? NULL : sums + move->from * size;
+        const nf_real *row = (const nf_real *)values + move->row * update.d;
+        update.to = move->to == NF_NO_LABEL ? NULL : sums + move->to * size;
+        update.from = move->from == NF_NO_LABEL ? NULL : sums + move->from * size;
         if (weights)
-            transfer_row(way, true, row, nf_grid_weight(&way.grid, weights[move->row]));
+            transfer_row(update, true, row, nf_grid_weight(&update.grid, weights[move->row]));
         else
-            transfer_row(way, false, row, 1);
+            transfer_row(update, false, row, 1);
     }
 }
 
@@ -154,7 +158,7 @@ NF_ALWAYS_INLINE nf_wide add_squares(bool quick, nf_wide sums, const nf_real *ro
     return quick ? nf_wide_multiply_add(apart, apart, sums) : sums + apart * apart;
 }
 
-/* The inertia keeps to one unfused chain, since its bits choose among runs that tie. */
+/* The inertia uses one accumulator and no FMA, since its last bits decide between runs that tie. */
 NF_ALWAYS_INLINE double error(bool quick, const nf_real *row, const double *center, int64_t d) {
     enum { CHAINS = 4, STEP = CHAINS * WIDE_LANES };
     double sum = 0;

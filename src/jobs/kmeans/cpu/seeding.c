@@ -1,4 +1,6 @@
-/* The rounds of k-means++ on the CPU. */
+/* Greedy k-means++ on the CPU. A candidate c leaves the potential sum of w min(closest, |x - c|^2)
+ * over the rows x, and the least wins. Potentials are (trials, tiles), so a draw picks a tile, and
+ * then a row in it. */
 #include "core/threads.h"
 #include "jobs/kmeans/cpu/state.h"
 
@@ -18,14 +20,14 @@ static void pack_points(const nf_kmeans_job *job, const nf_seeding *seeding, int
 }
 
 /* What try_points does for a whole tile, in float64. Each trial's sum goes to its first lane. */
-static void try_exactly(const round_job *it, const void *values, int count, float *closest,
+static void try_exactly(const round_job *round, const void *values, int count, float *closest,
                         const double *weights, double *potentials) {
-    const nf_kmeans_job *job = it->job;
+    const nf_kmeans_job *job = round->job;
     const nf_kmeans_cpu *cpu = job->state;
     for (int64_t point = 0; point < cpu->points.k; point++) {
         double errors[NF_TILE_ROWS], sum = 0;
-        cpu->row_kernels->errors(values, count, job->d, it->seeding->points + point * job->d, NULL,
-                                 errors);
+        cpu->row_kernels->errors(values, count, job->d, round->seeding->points + point * job->d,
+                                 NULL, errors);
         for (int at = 0; at < count; at++) {
             const float error = nf_in_seeding_units(job, errors[at]);
             const float lowered = error < closest[at] ? error : closest[at];
@@ -41,11 +43,11 @@ static void try_exactly(const round_job *it, const void *values, int count, floa
 
 /* Runs the packed points over a tile, numbered in the rows. Its last panel may be short, so it
  * works on padded copies: `closest` and `weights`, which come back filled. */
-static void try_tile(const round_job *it, int64_t tile, int worker, float *closest, double *weights,
-                     double *potentials) {
-    const nf_kmeans_job *job = it->job;
+static void try_tile(const round_job *round, int64_t tile, int worker, float *closest,
+                     double *weights, double *potentials) {
+    const nf_kmeans_job *job = round->job;
     const nf_kmeans_cpu *cpu = job->state;
-    const nf_rows *rows = it->rows;
+    const nf_rows *rows = round->rows;
     const int64_t first = tile * NF_TILE_ROWS, left = rows->count - first;
     const int count = (int)nf_min(NF_TILE_ROWS, left), panel_rows = cpu->filter->panel_rows;
     const int32_t last = (int32_t)nf_min(left - 1, INT32_MAX);
@@ -55,7 +57,7 @@ static void try_tile(const round_job *it, int64_t tile, int worker, float *close
     for (int at = 0; at < count; at++) weights[at] = nf_row_weight(job, rows, first + at);
     for (int at = count; at < NF_TILE_ROWS; at++) weights[at] = closest[at] = 0;
     if (job->seeding_unit != 0) {
-        try_exactly(it, nf_row_values(job, rows, first), count, closest, weights, potentials);
+        try_exactly(round, nf_row_values(job, rows, first), count, closest, weights, potentials);
         return;
     }
 
@@ -69,23 +71,23 @@ static void try_tile(const round_job *it, int64_t tile, int worker, float *close
 }
 
 static nf_status try_tiles(void *argument, int64_t task, int worker) {
-    const round_job *it = argument;
-    const nf_kmeans_cpu *cpu = it->job->state;
-    const nf_rows *rows = it->rows;
-    const int64_t end = nf_min(nf_tiles_of(rows->count), (task + 1) * it->task_tiles);
-    const int64_t panel_rows = cpu->filter->panel_rows, all_tiles = nf_tiles_of(it->job->n);
+    const round_job *round = argument;
+    const nf_kmeans_cpu *cpu = round->job->state;
+    const nf_rows *rows = round->rows;
+    const int64_t end = nf_min(nf_tiles_of(rows->count), (task + 1) * round->task_tiles);
+    const int64_t panel_rows = cpu->filter->panel_rows, all_tiles = nf_tiles_of(round->job->n);
     _Alignas(64) float closest[NF_TILE_ROWS];
     _Alignas(64) double weights[NF_TILE_ROWS], lanes[NF_MOST_TRIALS * NF_MOST_PANEL_ROWS];
-    for (int64_t tile = task * it->task_tiles; tile < end; tile++) {
+    for (int64_t tile = task * round->task_tiles; tile < end; tile++) {
         const int64_t first = tile * NF_TILE_ROWS;
-        try_tile(it, tile, worker, closest, weights, lanes);
+        try_tile(round, tile, worker, closest, weights, lanes);
         memcpy(rows->closest + first, closest,
                (size_t)nf_min(NF_TILE_ROWS, rows->count - first) * sizeof *closest);
-        for (int64_t trial = 0; trial < it->seeding->trials; trial++) {
+        for (int64_t trial = 0; trial < round->seeding->trials; trial++) {
             double sums[4] = {0};
             for (int64_t lane = 0; lane < panel_rows; lane += 4)
                 for (int at = 0; at < 4; at++) sums[at] += lanes[trial * panel_rows + lane + at];
-            it->seeding->potentials[trial * all_tiles + rows->first / NF_TILE_ROWS + tile] =
+            round->seeding->potentials[trial * all_tiles + rows->first / NF_TILE_ROWS + tile] =
                 (sums[0] + sums[2]) + (sums[1] + sums[3]);
         }
     }
@@ -95,12 +97,12 @@ static nf_status try_tiles(void *argument, int64_t task, int worker) {
 nf_status nf_cpu_try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                                 const nf_seeding *seeding) {
     enum { TASK_COLUMNS = 256 };
-    round_job it = {job, rows, seeding, nf_ceil_div(TASK_COLUMNS, job->d + 4)};
-    const int64_t tasks = nf_ceil_div(nf_tiles_of(rows->count), it.task_tiles);
+    round_job round = {job, rows, seeding, nf_ceil_div(TASK_COLUMNS, job->d + 4)};
+    const int64_t tasks = nf_ceil_div(nf_tiles_of(rows->count), round.task_tiles);
     const double seconds = nf_seconds_to_read((double)rows->count * (double)(job->d + 4));
     pack_points(job, seeding, 1 + seeding->trials);
     return nf_parallel_for(context, nf_kmeans_workers(context, job, tasks, seconds), tasks,
-                           try_tiles, &it);
+                           try_tiles, &round);
 }
 
 nf_status nf_cpu_choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
@@ -121,34 +123,35 @@ nf_status nf_cpu_choose(nf_context *context, const nf_kmeans_job *job, const nf_
         memcpy(seeding->points + point * job->d, center, bytes);
     for (int trial = 0; trial < seeding->trials; trial++)
         seeding->draws[trial] = nf_draw_among(seeding->potentials + best * tiles, tiles,
-                                              seeding->shares[trial] * totals[best]);
+                                              seeding->uniforms[trial] * totals[best]);
     return NF_OK;
 }
 
 static nf_status draw_one(void *argument, int64_t trial, int worker) {
-    const round_job *it = argument;
-    const nf_kmeans_job *job = it->job;
-    const nf_draw draw = it->seeding->draws[trial];
-    const int64_t tile = draw.place - it->rows->first / NF_TILE_ROWS;
-    if (tile < 0 || tile >= nf_tiles_of(it->rows->count)) return NF_OK;
+    const round_job *round = argument;
+    const nf_kmeans_job *job = round->job;
+    const nf_draw draw = round->seeding->draws[trial];
+    const int64_t tile = draw.place - round->rows->first / NF_TILE_ROWS;
+    if (tile < 0 || tile >= nf_tiles_of(round->rows->count)) return NF_OK;
 
     float closest[NF_TILE_ROWS];
     double potentials[NF_TILE_ROWS];
-    try_tile(it, tile, worker, closest, potentials, NULL);
+    try_tile(round, tile, worker, closest, potentials, NULL);
     for (int at = 0; at < NF_TILE_ROWS; at++) potentials[at] *= closest[at];
     const int64_t at = nf_draw_among(potentials, NF_TILE_ROWS, draw.passed).place;
     if (at == NF_NOWHERE) return NF_OK;
-    const void *row = nf_row_values(job, it->rows, tile * NF_TILE_ROWS + at);
+    const void *row = nf_row_values(job, round->rows, tile * NF_TILE_ROWS + at);
     for (int64_t column = 0; column < job->d; column++)
-        it->seeding->points[(1 + trial) * job->d + column] = nf_get_real(row, job->dtype, column);
+        round->seeding->points[(1 + trial) * job->d + column] =
+            nf_get_real(row, job->dtype, column);
     return NF_OK;
 }
 
 nf_status nf_cpu_draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                       const nf_seeding *seeding) {
-    round_job it = {job, rows, seeding, 1};
+    round_job round = {job, rows, seeding, 1};
     const double seconds = nf_seconds_to_read((double)(seeding->trials * NF_TILE_ROWS * job->d));
     pack_points(job, seeding, 1);
     return nf_parallel_for(context, nf_kmeans_workers(context, job, seeding->trials, seconds),
-                           seeding->trials, draw_one, &it);
+                           seeding->trials, draw_one, &round);
 }

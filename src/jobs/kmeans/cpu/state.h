@@ -1,4 +1,4 @@
-/* What the CPU's steps share. */
+/* What the CPU's ops share. */
 #ifndef NF_JOBS_KMEANS_CPU_STATE_H
 #define NF_JOBS_KMEANS_CPU_STATE_H
 
@@ -18,10 +18,10 @@ typedef struct nf_kmeans_cpu {
     nf_kmeans_worker *workers;
 
     nf_center_pack centers;
-    nf_center_pack points; /* of k-means++ */
-    double *aimed;         /* the centres of the latest pass; NULL for nf_assign */
-    double *drifts;        /* how far each moved before it, and its norm: framed, (k, 2) */
-    float *losses;         /* the most that those moves took from a gap, by label */
+    nf_center_pack points;    /* of k-means++ */
+    double *previous_centers; /* the centres of the latest pass; NULL for nf_assign */
+    double *drifts;           /* how far each moved before it, and its norm: framed, (k, 2) */
+    float *losses;            /* the most that those moves took from a gap, by label */
 
     /* Workers add to copies of the sums. If they must share, a cluster's have a lock. */
     int copies;
@@ -29,7 +29,7 @@ typedef struct nf_kmeans_cpu {
     bool *locks;
 } nf_kmeans_cpu;
 
-static inline bool nf_uses_products(const nf_kmeans_job *job) {
+static inline bool nf_uses_gemm(const nf_kmeans_job *job) {
     return job->d > NF_MOST_DIRECT_D;
 }
 
@@ -45,7 +45,7 @@ double nf_pack_center(const nf_kmeans_job *job, const double *center, int64_t at
                       double sign, float *values);
 
 /* label.c */
-nf_status nf_cpu_aim(nf_context *context, const nf_kmeans_job *job);
+nf_status nf_cpu_set_centers(nf_context *context, const nf_kmeans_job *job);
 nf_status nf_cpu_label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows);
 nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                         int64_t row, int32_t label);

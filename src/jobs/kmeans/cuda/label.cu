@@ -1,4 +1,5 @@
-/* A pass on the GPU: preparing the centres, and leading the rows through the filters. */
+/* The assignment step on the GPU: frames the centres, sorts them by norm, and runs the rows through
+ * the cascade of filters in state.cuh. */
 
 #include "jobs/kmeans/cuda/products.cuh"
 
@@ -6,45 +7,45 @@ namespace nf::kmeans {
 namespace {
 
 /* In these two, a warp takes a centre. */
-__global__ void frame_centers(nf_kmeans_job job, state it) {
+__global__ void frame_centers(nf_kmeans_job job, state gpu) {
     const int64_t center = first_item() / WARP, width = 4 * quads_of(job.d);
     if (center >= job.k) return;
     double sum = 0;
 #pragma unroll 4
     for (int64_t column = lane_id(); column < job.d; column += WARP) {
         const double value = nf_framed(job.frame, job.centers[center * job.d + column], column);
-        (&it.framed->x)[center * width + column] = float(value);
+        (&gpu.framed->x)[center * width + column] = float(value);
         sum += value * value;
     }
     sum = lanes_sum(sum);
-    if (lane_id() == 0) it.half_squares[center] = float(sum / 2);
+    if (lane_id() == 0) gpu.half_squares[center] = float(sum / 2);
 }
 
-__global__ void order_by_norm(int k, state it) {
+__global__ void order_by_norm(int k, state gpu) {
     constexpr float NEVER_LEAST = 0x1p126F;
     const int center = int(first_item() / WARP);
     if (center >= k) {
-        it.biases[bias_place(center)] = NEVER_LEAST;
+        gpu.biases[bias_place(center)] = NEVER_LEAST;
         return;
     }
-    const float own = it.half_squares[center];
+    const float own = gpu.half_squares[center];
     int rank = 0;
 #pragma unroll 8
     for (int other = lane_id(); other < k; other += WARP)
-        rank += it.half_squares[other] < own || (it.half_squares[other] == own && other < center);
+        rank += gpu.half_squares[other] < own || (gpu.half_squares[other] == own && other < center);
     rank = lanes_sum(rank);
     if (lane_id() > 0) return;
     const float norm = sqrtf(2 * own) * (1 + 4 * NF_ROUNDOFF) + NF_UNDERFLOW;
-    it.by_norm[rank] = center;
-    it.biases[bias_place(rank)] = own;
-    if (rank == 0) it.figures->least_norm = norm;
-    if (rank == k - 1) it.figures->most_norm = norm;
-    if (rank == k - 1 || rank % SPAN == SPAN - 1) it.span_norms[rank / SPAN] = norm;
+    gpu.by_norm[rank] = center;
+    gpu.biases[bias_place(rank)] = own;
+    if (rank == 0) gpu.stats->least_norm = norm;
+    if (rank == k - 1) gpu.stats->most_norm = norm;
+    if (rank == k - 1 || rank % SPAN == SPAN - 1) gpu.span_norms[rank / SPAN] = norm;
 }
 
 template <class T>
-nf_status clear(nf_context *context, T *figures) {
-    return check(context, cudaMemsetAsync(figures, 0, sizeof *figures, stream_of(context)));
+nf_status clear(nf_context *context, T *stats) {
+    return check(context, cudaMemsetAsync(stats, 0, sizeof *stats, stream_of(context)));
 }
 
 nf_status open_labelling(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
@@ -57,7 +58,7 @@ nf_status open_labelling(nf_context *context, const nf_kmeans_job *job, nf_rows 
     NF_TRY(
         allocate(context, nf_round_up(rows->count, ROW_TILE), "the rows' norms", &work.half_rows));
     NF_TRY(allocate(context, rows->count * MOST_TIED_GROUPS, "near ties", &work.tied));
-    return allocate(context, rows->count, "near ties", &work.crowded);
+    return allocate(context, rows->count, "near ties", &work.overflowed);
 }
 
 int64_t half_octets(const nf_kmeans_job *job, const nf_rows *rows, int parts) {
@@ -67,20 +68,20 @@ int64_t half_octets(const nf_kmeans_job *job, const nf_rows *rows, int parts) {
 /* Rows and centres get `parts` parts, if they have not already. */
 nf_status use_parts(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                     labelling &work, int parts) {
-    state &it = state_of(job);
-    if (it.parts != parts) {
-        it.parts = parts;
-        NF_TRY(clear(context, &it.figures->rounding));
-        NF_TRY(halve_centers(context, job));
+    state &gpu = state_of(job);
+    if (gpu.parts != parts) {
+        gpu.parts = parts;
+        NF_TRY(clear(context, &gpu.stats->rounding));
+        NF_TRY(centers_to_fp16(context, job));
     }
     if (work.parts == parts) return NF_OK;
     work.parts = parts;
     NF_TRY(allocate(context, half_octets(job, rows, parts), "the rows in float16", &work.halves));
-    return halve_rows(context, job, rows, work);
+    return rows_to_fp16(context, job, rows, work);
 }
 
 bool split_fits(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows) {
-    /* Another start, refining and the outputs are yet to come. */
+    /* Leaves room for another start, refining and the outputs. */
     const double spare =
         20 * double(rows->count) + 32 * double(job->k + NF_MOST_TRIALS) * double(job->d + 16);
     return nf_memory_fits(context, NF_CUDA,
@@ -89,8 +90,8 @@ bool split_fits(nf_context *context, const nf_kmeans_job *job, const nf_rows *ro
 
 /* Costs are in the time that one tied centre takes. */
 bool split_pays(const nf_kmeans_job *job, const nf_rows *rows, const list_lengths &found) {
-    const double k = double(job->k), crowded_row = k / 10, further_parts = 2 + k / 150;
-    return double(found.tied_centers) + found.crowded * crowded_row >
+    const double k = double(job->k), overflowed_row = k / 10, further_parts = 2 + k / 150;
+    return double(found.tied_centers) + found.overflowed * overflowed_row >
            double(rows->count) * further_parts;
 }
 
@@ -99,12 +100,12 @@ nf_status filter_once(nf_context *context, const nf_kmeans_job *job, const nf_ro
     list_lengths *lengths = state_of(job).lengths;
     NF_TRY(use_parts(context, job, rows, work, parts));
     NF_TRY(clear(context, lengths));
-    NF_TRY(rank_by_products(context, job, rows, work));
+    NF_TRY(argmin_gemm(context, job, rows, work));
     return download(context, found, lengths, 1);
 }
 
-nf_status label_by_products(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                            labelling &work) {
+nf_status label_by_gemm(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        labelling &work) {
     int parts = work.parts;
     if (parts == 0)
         parts = state_of(job).parts > 1 && split_fits(context, job, rows) ? MOST_PARTS : 1;
@@ -113,28 +114,28 @@ nf_status label_by_products(nf_context *context, const nf_kmeans_job *job, const
     if (parts == 1 && split_pays(job, rows, found) && split_fits(context, job, rows))
         NF_TRY(filter_once(context, job, rows, work, MOST_PARTS, &found));
     NF_TRY(break_ties(context, job, rows, work));
-    if (found.crowded == 0) return NF_OK;
-    NF_TRY(rank_by_differences(context, job, rows, work, work.crowded, found.crowded));
-    return settle_doubts(context, job, rows, work);
+    if (found.overflowed == 0) return NF_OK;
+    NF_TRY(argmin_direct(context, job, rows, work, work.overflowed, found.overflowed));
+    return verify_doubtful(context, job, rows, work);
 }
 
 } // namespace
 
-bool uses_products(const nf_kmeans_job *job) {
+bool uses_gemm(const nf_kmeans_job *job) {
     constexpr int FEW_CENTERS = 12;
     constexpr int MOST_D = 1 << 16; /* the error stays below NF_SMALL_ERROR */
     return !is_narrow(job) && job->d <= MOST_D && job->k > FEW_CENTERS;
 }
 
-nf_status aim(nf_context *context, const nf_kmeans_job *job) {
-    const state &it = state_of(job);
-    NF_TRY(clear(context, it.figures));
-    if (is_narrow(job)) return aim_narrow(context, job);
-    if (it.parts == 0) return NF_OK;
+nf_status set_centers(nf_context *context, const nf_kmeans_job *job) {
+    const state &gpu = state_of(job);
+    NF_TRY(clear(context, gpu.stats));
+    if (is_narrow(job)) return set_centers_narrow(context, job);
+    if (gpu.parts == 0) return NF_OK;
     const unsigned blocks = unsigned(nf_round_up(job->k, CENTER_TILE) * WARP / THREADS);
-    NF_TRY(launch(context, frame_centers, blocks, THREADS, *job, it));
-    NF_TRY(launch(context, order_by_norm, blocks, THREADS, int(job->k), it));
-    return halve_centers(context, job);
+    NF_TRY(launch(context, frame_centers, blocks, THREADS, *job, gpu));
+    NF_TRY(launch(context, order_by_norm, blocks, THREADS, int(job->k), gpu));
+    return centers_to_fp16(context, job);
 }
 
 nf_status label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
@@ -142,11 +143,11 @@ nf_status label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
     if (!rows->own) NF_TRY(open_labelling(context, job, rows));
     labelling &work = *static_cast<labelling *>(rows->own);
     if (state_of(job).parts > 0) {
-        NF_TRY(label_by_products(context, job, rows, work));
+        NF_TRY(label_by_gemm(context, job, rows, work));
     } else {
         NF_TRY(clear(context, state_of(job).lengths));
-        NF_TRY(rank_by_differences(context, job, rows, work, nullptr, rows->count));
-        NF_TRY(settle_doubts(context, job, rows, work));
+        NF_TRY(argmin_direct(context, job, rows, work, nullptr, rows->count));
+        NF_TRY(verify_doubtful(context, job, rows, work));
     }
     return job->keeps_sums ? adopt_labels(context, job, rows, work.proposed) : NF_OK;
 }

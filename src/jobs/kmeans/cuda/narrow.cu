@@ -1,6 +1,7 @@
-/* Rows that fit in registers, by direct differences. As on the CPU, each row keeps a gap between
- * its nearest two centres, and is ranked again only once their drift has spent it (Hamerly, 2010).
- */
+/* The direct filter for rows that fit in registers: the top two of |x - c|^2, in float32. Points
+ * are padded to whole float4s, and a lane holds LANE_ROWS rows. As on the CPU, each row keeps the
+ * gap between its nearest two centres, and is filtered again only once their drift may have closed
+ * it (Hamerly, 2010). */
 #include "jobs/kmeans/cuda/reference.cuh"
 #include "jobs/kmeans/cuda/transfers.cuh"
 
@@ -9,8 +10,8 @@ namespace {
 
 constexpr int CENTERS_AT_ONCE = 8;
 
-/* A square's low bits are overwritten with its centre's place among so many. That errs as much as
- * twice as many additions. */
+/* The low bits of a squared distance hold its centre's place in a batch, so a minimum is an argmin.
+ * That errs as much as 2 * BATCH additions. */
 constexpr int BATCH = 64;
 
 template <int D>
@@ -20,21 +21,21 @@ struct point {
 
     template <class T>
     __device__ static point of_row(const framed_rows<T> &rows, int64_t row) {
-        point it;
+        point result;
 #pragma unroll
         for (int quad = 0; quad < QUADS; quad++)
-            it.quads[quad] = quad < 3 || rows.d > 12 ? rows.quad(row, quad) : float4{};
-        return it;
+            result.quads[quad] = quad < 3 || rows.d > 12 ? rows.quad(row, quad) : float4{};
+        return result;
     }
 
     __device__ static point of_center(const nf_kmeans_job &job, const double *center) {
-        point it = {};
+        point result = {};
 #pragma unroll
         for (int column = 0; column < D; column++)
             if (column < job.d)
-                (&it.quads[column / 4].x)[column % 4] =
+                (&result.quads[column / 4].x)[column % 4] =
                     float(nf_framed(job.frame, center[column], column));
-        return it;
+        return result;
     }
 
     __device__ float squared_distance(const point &other) const {
@@ -59,9 +60,9 @@ nf_status with_point(const nf_kmeans_job *job, Work work) {
 
 /* A thread takes a centre. */
 template <class Point>
-__global__ void frame_narrow(nf_kmeans_job job, state it) {
+__global__ void frame_narrow(nf_kmeans_job job, state gpu) {
     const int64_t center = first_item();
-    Point &framed = reinterpret_cast<Point *>(it.framed)[center];
+    Point &framed = reinterpret_cast<Point *>(gpu.framed)[center];
     float drift = 0;
     if (center < job.k) {
         const Point moved = Point::of_center(job, job.centers + center * job.d);
@@ -72,12 +73,12 @@ __global__ void frame_narrow(nf_kmeans_job job, state it) {
     } else {
         framed = {{{NF_FAR_AWAY}}};
     }
-    it.drifts[center] = drift;
+    gpu.drifts[center] = drift;
     const unsigned most = warp_max(__float_as_uint(drift));
-    if (lane_id() == 0) atomicMax(&it.figures->most_drift, most);
+    if (lane_id() == 0) atomicMax(&gpu.stats->most_drift, most);
 }
 
-/* The bits of `square`, whose lowest make way for a place in a batch, in one instruction. */
+/* (bits of `square` & -BATCH) | place, in one instruction. */
 __device__ int with_place(float square, int place) {
     int key;
     asm("lop3.b32 %0, %1, %2, %3, 0xea;"
@@ -90,7 +91,7 @@ constexpr int LANE_ROWS = 4, WARP_ROWS = LANE_ROWS * WARP, TILE_LANE_ROWS = NF_T
 
 template <class Point>
 __device__ void rank_rows(const Point (&x)[LANE_ROWS], const Point *__restrict__ centers, int k,
-                          podium (&ranked)[LANE_ROWS]) {
+                          top_two (&ranked)[LANE_ROWS]) {
     for (int batch = 0; batch < k; batch += BATCH) {
         int best[LANE_ROWS];
 #pragma unroll
@@ -111,7 +112,7 @@ __device__ void rank_rows(const Point (&x)[LANE_ROWS], const Point *__restrict__
             }
         }
 #pragma unroll
-        for (int r = 0; r < LANE_ROWS; r++) ranked[r].enter(best[r], batch + best[r] % BATCH);
+        for (int r = 0; r < LANE_ROWS; r++) ranked[r].insert(best[r], batch + best[r] % BATCH);
     }
 }
 
@@ -124,10 +125,10 @@ struct narrow_job {
     bool has_gaps;
     float error;
 
-    /* Queues those rows of a tile whose gaps are spent. */
-    __device__ void find_spent(int first, int *queue, int &length) const {
+    /* Queues those rows of a tile whose gaps have closed. */
+    __device__ void find_stale(int first, int *queue, int &length) const {
         const int count = int(members.rows.count);
-        const float most_drift = __uint_as_float(centers.figures->most_drift);
+        const float most_drift = __uint_as_float(centers.stats->most_drift);
         float left[TILE_LANE_ROWS] = {};
 #pragma unroll
         for (int at = 0; at < TILE_LANE_ROWS; at++) {
@@ -146,8 +147,8 @@ struct narrow_job {
         __syncwarp();
     }
 
-    /* The whole warp asks the reference about each lane's row that is in doubt. */
-    __device__ int32_t settled(int row, int32_t label, bool in_doubt) const {
+    /* The whole warp runs the reference for each lane's row that is in doubt. */
+    __device__ int32_t verified(int row, int32_t label, bool in_doubt) const {
         for (unsigned lanes = __ballot_sync(ALL_LANES, in_doubt); lanes != 0; lanes &= lanes - 1) {
             const int lane = __ffs(int(lanes)) - 1;
             const T *values = framed.values + __shfl_sync(ALL_LANES, row, lane) * framed.d;
@@ -162,7 +163,7 @@ struct narrow_job {
     __device__ void label(const int *rows, int count, row_move *moves, int &moving) const {
         const auto row_at = [&](int r) { return rows[min(r * WARP + lane_id(), count - 1)]; };
         Point x[LANE_ROWS];
-        podium ranked[LANE_ROWS];
+        top_two ranked[LANE_ROWS];
         int32_t earlier[LANE_ROWS];
 #pragma unroll
         for (int r = 0; r < LANE_ROWS; r++) {
@@ -177,7 +178,7 @@ struct narrow_job {
             const float gap = ranked[r].gap(x[r].squared_distance({}), error);
             if (exists && gaps) gaps[row_at(r)] = gap;
             const row_move move = {row_at(r), earlier[r],
-                                   settled(row_at(r), ranked[r].center, exists && !(gap > 0))};
+                                   verified(row_at(r), ranked[r].center, exists && !(gap > 0))};
             enqueue(moves, moving, exists && members.relabel(move), move);
         }
         __syncwarp();
@@ -186,31 +187,31 @@ struct narrow_job {
 
 constexpr int LABEL_WARPS = 4;
 
-/* As many as find registers on a multiprocessor. */
+/* The blocks that a multiprocessor has registers for. */
 template <class Point>
 constexpr int LABEL_BLOCKS = Point::QUADS == 1   ? 6
                              : Point::QUADS == 2 ? 4
                                                  : 3;
 
-/* A warp works alone. Its queues keep all lanes busy, however few rows are spent or move. */
+/* A warp works alone. Its queues keep all lanes busy, however few rows are stale or move. */
 template <class T, class Point>
 __global__ void __launch_bounds__(LABEL_WARPS *WARP, LABEL_BLOCKS<Point>)
     label_rows(const __grid_constant__ narrow_job<T> job, const volatile int *abandoned) {
-    __shared__ int spent_queues[LABEL_WARPS][WARP_ROWS + NF_TILE_ROWS];
+    __shared__ int stale_queues[LABEL_WARPS][WARP_ROWS + NF_TILE_ROWS];
     __shared__ row_move move_queues[LABEL_WARPS][WARP + WARP_ROWS];
-    int *spent_rows = spent_queues[threadIdx.x / WARP];
+    int *stale_rows = stale_queues[threadIdx.x / WARP];
     row_move *moves = move_queues[threadIdx.x / WARP];
     const int count = int(job.members.rows.count), step = int(item_stride() / WARP) * NF_TILE_ROWS;
-    int next = int(first_item() / WARP) * NF_TILE_ROWS, spent = 0, moving = 0, moved = 0;
+    int next = int(first_item() / WARP) * NF_TILE_ROWS, stale = 0, moving = 0, moved = 0;
     job.members.open();
     for (bool goes_on = true; goes_on;) {
         const int stops = lane_id() == 0 ? *abandoned : 0;
-        for (; spent < WARP_ROWS && next < count; next += step)
-            job.find_spent(next, spent_rows, spent);
-        const int taken = min(spent, WARP_ROWS);
-        spent -= taken;
-        if (taken > 0) job.template label<Point>(spent_rows + spent, taken, moves, moving);
-        goes_on = !__any_sync(ALL_LANES, stops) && (spent > 0 || next < count);
+        for (; stale < WARP_ROWS && next < count; next += step)
+            job.find_stale(next, stale_rows, stale);
+        const int taken = min(stale, WARP_ROWS);
+        stale -= taken;
+        if (taken > 0) job.template label<Point>(stale_rows + stale, taken, moves, moving);
+        goes_on = !__any_sync(ALL_LANES, stops) && (stale > 0 || next < count);
         while (moving >= (goes_on ? WARP : 1)) {
             if (lane_id() < moving) job.members.transfer(moves[moving - 1 - lane_id()], 0, 1);
             moved += min(moving, WARP);
@@ -257,7 +258,7 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-nf_status aim_narrow(nf_context *context, const nf_kmeans_job *job) {
+nf_status set_centers_narrow(nf_context *context, const nf_kmeans_job *job) {
     static_assert(CENTER_TILE == THREADS, "a block takes a tile of centres");
     return with_point(job, [&](auto, auto point) {
         return launch(context, frame_narrow<decltype(point)>,

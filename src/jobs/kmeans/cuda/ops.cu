@@ -1,4 +1,5 @@
-/* The GPU's table of k-means steps, its state, and the passes that need no filter. */
+/* The GPU's k-means ops and their state, and the passes that need no filter: range scan, and the
+ * inertia, sum(w |x - c|^2) in float64, one value a tile of rows. */
 #include <type_traits>
 
 #include "jobs/kmeans/cuda/products.cuh"
@@ -9,7 +10,7 @@ namespace {
 /* Of each framed centre. */
 int64_t framed_quads(const nf_kmeans_job *job) {
     if (is_narrow(job) && job->d > ALWAYS_NARROW_D) return quads_of(MOST_NARROW_D);
-    return is_narrow(job) || uses_products(job) ? quads_of(job->d) : 0;
+    return is_narrow(job) || uses_gemm(job) ? quads_of(job->d) : 0;
 }
 
 int64_t sums_in_all(const nf_kmeans_job *job) {
@@ -19,14 +20,14 @@ int64_t sums_in_all(const nf_kmeans_job *job) {
 nf_memory_needs needs(nf_context *, const nf_kmeans_job *job) {
     constexpr int64_t MOST_ROWS = 1 << 30; /* lists number them in 32 bits */
     const double centers = double(nf_round_up(job->k, CENTER_TILE));
-    nf_memory_needs it = {8 * double(sums_in_all(job) + job->d) + 32 * centers + 256, 24,
-                          MOST_ROWS};
-    it.fixed += centers * double(framed_quads(job)) * sizeof(float4);
-    if (!uses_products(job)) return it;
+    nf_memory_needs bytes = {8 * double(sums_in_all(job) + job->d) + 32 * centers + 256, 24,
+                             MOST_ROWS};
+    bytes.fixed += centers * double(framed_quads(job)) * sizeof(float4);
+    if (!uses_gemm(job)) return bytes;
     const double halves = double(octets_of(job->d)) * sizeof(uint4) + sizeof(half_row);
-    it.fixed += (centers * MOST_PARTS + ROW_TILE) * halves;
-    it.a_row += halves + MOST_TIED_GROUPS * sizeof(center_group) + sizeof(int32_t);
-    return it;
+    bytes.fixed += (centers * MOST_PARTS + ROW_TILE) * halves;
+    bytes.bytes_per_row += halves + MOST_TIED_GROUPS * sizeof(center_group) + sizeof(int32_t);
+    return bytes;
 }
 
 template <class T>
@@ -39,29 +40,29 @@ nf_status begin(nf_context *context, nf_kmeans_job *job) {
     const char *what = "the centres";
     const int64_t padded_k = nf_round_up(job->k, CENTER_TILE);
     NF_TRY(nf_alloc(context, NF_CPU, 1, sizeof(state), what, &job->state));
-    state &it = state_of(job) = {};
+    state &gpu = state_of(job) = {};
     NF_TRY(with_real(job->dtype, [&](auto real) {
         using T = decltype(real);
-        NF_TRY(nf_alloc(context, NF_CUDA, 4 * quads_of(job->d), sizeof(T), what, &it.origin));
+        NF_TRY(nf_alloc(context, NF_CUDA, 4 * quads_of(job->d), sizeof(T), what, &gpu.origin));
         return launch_items(context, copy_origin<T>, job->d, job->frame.origin, job->d,
-                            static_cast<T *>(it.origin));
+                            static_cast<T *>(gpu.origin));
     }));
-    NF_TRY(allocate(context, 1, what, &it.figures));
-    NF_TRY(allocate(context, 1, what, &it.lengths));
-    NF_TRY(allocate_zeros(context, padded_k * framed_quads(job), what, &it.framed));
-    if (is_narrow(job)) NF_TRY(allocate(context, padded_k, what, &it.drifts));
-    if (uses_products(job)) {
-        it.parts = 1;
-        NF_TRY(allocate(context, job->k, what, &it.half_squares));
-        NF_TRY(allocate(context, job->k, what, &it.by_norm));
-        NF_TRY(allocate(context, padded_k, what, &it.biases));
-        NF_TRY(allocate(context, padded_k / SPAN, what, &it.span_norms));
+    NF_TRY(allocate(context, 1, what, &gpu.stats));
+    NF_TRY(allocate(context, 1, what, &gpu.lengths));
+    NF_TRY(allocate_zeros(context, padded_k * framed_quads(job), what, &gpu.framed));
+    if (is_narrow(job)) NF_TRY(allocate(context, padded_k, what, &gpu.drifts));
+    if (uses_gemm(job)) {
+        gpu.parts = 1;
+        NF_TRY(allocate(context, job->k, what, &gpu.half_squares));
+        NF_TRY(allocate(context, job->k, what, &gpu.by_norm));
+        NF_TRY(allocate(context, padded_k, what, &gpu.biases));
+        NF_TRY(allocate(context, padded_k / SPAN, what, &gpu.span_norms));
         NF_TRY(
-            allocate(context, padded_k * MOST_PARTS * octets_of(job->d), what, &it.half_centers));
+            allocate(context, padded_k * MOST_PARTS * octets_of(job->d), what, &gpu.half_centers));
     }
     if (!job->keeps_sums) return NF_OK;
-    NF_TRY(allocate_zeros(context, job->k + 1, "the clusters", &it.clusters));
-    return allocate_zeros(context, sums_in_all(job), "the sums", &it.sums);
+    NF_TRY(allocate_zeros(context, job->k + 1, "the clusters", &gpu.clusters));
+    return allocate_zeros(context, sums_in_all(job), "the sums", &gpu.sums);
 }
 
 /* Sizes order as their bits, with NaN last. Less 1, the bits of 0 come after all others. */
@@ -174,7 +175,7 @@ nf_status measure(nf_context *context, const nf_kmeans_job *job, const nf_rows *
     return download(context, measuring->tiles + rows->first / NF_TILE_ROWS, on_gpu.tiles, tiles);
 }
 
-nf_status give_sums(nf_context *, const nf_kmeans_job *job, const uint64_t **sums) {
+nf_status get_sums(nf_context *, const nf_kmeans_job *job, const uint64_t **sums) {
     *sums = state_of(job).sums;
     return NF_OK;
 }
@@ -193,8 +194,8 @@ nf_status widen_labels(nf_context *context, const nf_rows *rows, int64_t *to) {
 
 const nf_kmeans_ops *nf::kmeans_ops() {
     using namespace kmeans;
-    static const nf_kmeans_ops ops = {needs,          scan,    begin,     aim,     label,
-                                      reseed,         average, give_sums, measure, widen_labels,
+    static const nf_kmeans_ops ops = {needs,          scan,    begin,    set_centers, label,
+                                      reseed,         average, get_sums, measure,     widen_labels,
                                       try_candidates, choose,  draw};
     return &ops;
 }

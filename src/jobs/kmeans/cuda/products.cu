@@ -1,4 +1,5 @@
-/* The product filter for any GPU with tensor cores. Operands come straight through the L1 cache. */
+/* The GEMM filter for any GPU with tensor cores: scores |c|^2 / 2 - x.c by mma.sync, from fp16
+ * operands with float32 sums. The operands (products.cuh) come straight through the L1 cache. */
 #include "jobs/kmeans/cuda/products.cuh"
 
 namespace nf::kmeans {
@@ -21,14 +22,14 @@ __device__ const uint2 *lane_operand(const uint4 *first_row, int tile_rows) {
            stream % 2;
 }
 
-__global__ void __launch_bounds__(THREADS, 2) rank_anywhere(product_job job) {
-    __shared__ pair_watch<THREADS>::lists lists;
+__global__ void __launch_bounds__(THREADS, 2) gemm_filter_mma(gemm_job job) {
+    __shared__ pair_epilogue<THREADS>::lists lists;
     if (is_abandoned(job.abandoned)) return;
     const int warp_row = int(threadIdx.x) / WARP * WARP_ROWS;
     const uint2 *rows = lane_operand(
         job.work.halves + int64_t(blockIdx.x) * job.octets * ROW_TILE + warp_row, ROW_TILE);
-    pair_watch<THREADS> watch(job, *job.figures, {job, int(blockIdx.x) * ROW_TILE + warp_row},
-                              lists);
+    pair_epilogue<THREADS> epilogue(job, *job.stats, {job, int(blockIdx.x) * ROW_TILE + warp_row},
+                                    lists);
     for (int span = 0; span < job.spans; span++) {
         const int64_t tile = span * SPAN / CENTER_TILE;
         const uint2 *centers = lane_operand(
@@ -44,9 +45,9 @@ __global__ void __launch_bounds__(THREADS, 2) rank_anywhere(product_job job) {
                 multiply_add(products + 4 * eight, upper.y, lower.y, center.y);
             }
         }
-        watch.take({job, span}, products);
+        epilogue.take({job, span}, products);
     }
-    count_tied_centers(job, watch.finish(job));
+    count_tied_centers(job, epilogue.finish(job));
 }
 
 /* Tensor cores truncate: each product and each partial sum, of at least four, may lose a last place
@@ -57,23 +58,23 @@ float sum_error(int64_t d) {
 
 } // namespace
 
-nf_status rank_by_products(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                           const labelling &work) {
-    const state &it = state_of(job);
-    const product_job products = {work,
-                                  it.half_centers,
-                                  it.biases,
-                                  it.span_norms,
-                                  it.figures,
-                                  it.lengths,
-                                  context->gpu->abandoned,
-                                  int(rows->count),
-                                  int(nf_ceil_div(job->k, SPAN)),
-                                  work.parts * octets_of(job->d),
-                                  sum_error(job->d),
-                                  nf_reference_error(job->d)};
-    if (has_hopper_products(context)) return launch_hopper_products(context, products);
-    return launch(context, rank_anywhere, unsigned(nf_ceil_div(rows->count, ROW_TILE)), THREADS,
+nf_status argmin_gemm(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const labelling &work) {
+    const state &gpu = state_of(job);
+    const gemm_job products = {work,
+                               gpu.half_centers,
+                               gpu.biases,
+                               gpu.span_norms,
+                               gpu.stats,
+                               gpu.lengths,
+                               context->gpu->abandoned,
+                               int(rows->count),
+                               int(nf_ceil_div(job->k, SPAN)),
+                               work.parts * octets_of(job->d),
+                               sum_error(job->d),
+                               nf_reference_error(job->d)};
+    if (has_hopper_gemm(context)) return launch_hopper_gemm(context, products);
+    return launch(context, gemm_filter_mma, unsigned(nf_ceil_div(rows->count, ROW_TILE)), THREADS,
                   products);
 }
 

@@ -1,4 +1,5 @@
-/* The product filter: the layout of its float16 operands, and what it makes of the products.
+/* The GEMM filter's operands and epilogue. The epilogue forms the scores |c|^2 / 2 - x.c, and keeps
+ * the centres within the error bound of the least (margins.h).
  *
  * Operands lie in tiles, as (tiles, depth / 8, rows of a tile, 8), which is how tensor cores read
  * them. Each row is scaled by its own power of two, and the centres by one for all. With 3 parts, a
@@ -41,11 +42,11 @@ __device__ inline int bias_place(int rank) {
     return rank / 16 * 16 + rank % 8 / 2 * 4 + rank % 16 / 8 * 2 + rank % 2;
 }
 
-struct product_job {
+struct gemm_job {
     labelling work;
     const uint4 *centers;
     const float *biases, *span_norms;
-    const pass_figures *figures;
+    const pass_stats *stats;
     list_lengths *lengths;
     const int *abandoned;
     int count, spans, octets; /* the last for all parts */
@@ -58,7 +59,7 @@ struct span_terms {
     float most_norm;
     float4 biases[STREAM_CENTERS / 4];
 
-    __device__ span_terms(const product_job &job, int span)
+    __device__ span_terms(const gemm_job &job, int span)
         : stream(unsigned(span * STREAMS + lane_id() % STREAMS)),
           most_norm(__ldg(job.span_norms + span)) {
         const float4 *first =
@@ -74,11 +75,11 @@ constexpr int LANE_GROUPS = 4;
 
 /* One lane's part in finding the centres that may be nearest to one row. */
 template <int LANES_LISTING>
-class row_watch {
+class row_epilogue {
   public:
     /* `list` is in shared memory, and has a place every LANES_LISTING. */
-    __device__ row_watch(const product_job &job, const pass_figures &centers, half_row x,
-                         center_group *list)
+    __device__ row_epilogue(const gemm_job &job, const pass_stats &centers, half_row x,
+                            center_group *list)
         : list_(list) {
         const float relative = __uint_as_float(centers.rounding) + job.sum_error;
         reach_ = 2 * x.norm + centers.least_norm;
@@ -87,8 +88,7 @@ class row_watch {
         factor_ = -inverse_of(half_scale(x.norm)) * inverse_of(half_scale(centers.most_norm));
     }
 
-    /* Turns a lane's products into scores. They come in pairs, which take turns with another row's.
-     */
+    /* Turns a lane's products into scores. They come in pairs, interleaved with another row's. */
     __device__ float score(float *products, const span_terms &span) const {
         float least[2] = {INFINITY, INFINITY};
 #pragma unroll
@@ -127,8 +127,9 @@ class row_watch {
         if (mask != 0) list_[min(listed_++, LANE_GROUPS - 1) * LANES_LISTING] = {span.stream, mask};
     }
 
-    /* Proposes a centre, or hands the row on. Returns this lane's count of tied centres. */
-    __device__ int finish(const product_job &job, int row) const {
+    /* Proposes a centre, or lists the row's near ties, or lists the row as overflowed. Returns this
+     * lane's count of tied centres. */
+    __device__ int finish(const gemm_job &job, int row) const {
         const int own = listed_ > LANE_GROUPS ? MOST_TIED_GROUPS + 1 : listed_;
         const int partner = __shfl_xor_sync(ALL_LANES, own, 1);
         const int other_pair = __shfl_xor_sync(ALL_LANES, own + partner, 2);
@@ -137,7 +138,7 @@ class row_watch {
         if (total > MOST_TIED_GROUPS) {
             if (stream > 0) return 0;
             job.work.proposed[row] = 0;
-            job.work.crowded[atomicAdd(&job.lengths->crowded, 1)] = row;
+            job.work.overflowed[atomicAdd(&job.lengths->overflowed, 1)] = row;
             return 0;
         }
         if (own == 0) return 0;
@@ -167,7 +168,7 @@ class row_watch {
     int listed_ = 0;
     float factor_;
     float reach_, slope_, floor_;                    /* of a score's error */
-    float at_least_ = INFINITY, at_most_ = INFINITY; /* is the least true score so far */
+    float at_least_ = INFINITY, at_most_ = INFINITY; /* bounds on the least true score so far */
 };
 
 /* A lane's two rows. */
@@ -175,19 +176,19 @@ struct row_pair {
     int upper_row;
     half_row upper, lower;
 
-    __device__ row_pair(const product_job &job, int warps_first)
+    __device__ row_pair(const gemm_job &job, int warps_first)
         : upper_row(warps_first + lane_id() / STREAMS), upper(job.work.half_rows[upper_row]),
           lower(job.work.half_rows[upper_row + WARP_ROWS / 2]) {}
 };
 
 /* LANES is the number of threads in the block that have one of these. */
 template <int LANES>
-class pair_watch {
+class pair_epilogue {
   public:
     using lists = center_group[2][LANE_GROUPS][LANES];
 
-    __device__ pair_watch(const product_job &job, const pass_figures &centers, const row_pair &rows,
-                          lists &shared)
+    __device__ pair_epilogue(const gemm_job &job, const pass_stats &centers, const row_pair &rows,
+                             lists &shared)
         : row_(rows.upper_row), upper_(job, centers, rows.upper, &shared[0][0][threadIdx.x]),
           lower_(job, centers, rows.lower, &shared[1][0][threadIdx.x]) {}
 
@@ -200,33 +201,33 @@ class pair_watch {
         lower_.list_within(lower_limit, products + 2, span);
     }
 
-    __device__ int finish(const product_job &job) const {
+    __device__ int finish(const gemm_job &job) const {
         return upper_.finish(job, row_) + lower_.finish(job, row_ + WARP_ROWS / 2);
     }
 
   private:
     int row_;
-    row_watch<LANES> upper_, lower_;
+    row_epilogue<LANES> upper_, lower_;
 };
 
-__device__ inline void count_tied_centers(const product_job &job, int count) {
+__device__ inline void count_tied_centers(const gemm_job &job, int count) {
     count = lanes_sum(count);
     if (lane_id() == 0 && count > 0)
         atomicAdd(&job.lengths->tied_centers, (unsigned long long)count);
 }
 
 /* halves.cu: these write the operands, with the state's and the work's number of parts. */
-nf_status halve_centers(nf_context *context, const nf_kmeans_job *job);
-nf_status halve_rows(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                     const labelling &work);
+nf_status centers_to_fp16(nf_context *context, const nf_kmeans_job *job);
+nf_status rows_to_fp16(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                       const labelling &work);
 
 /* products.cu */
-nf_status rank_by_products(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                           const labelling &work);
+nf_status argmin_gemm(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const labelling &work);
 
 /* products_hopper.cu */
-bool has_hopper_products(const nf_context *context);
-nf_status launch_hopper_products(nf_context *context, const product_job &job);
+bool has_hopper_gemm(const nf_context *context);
+nf_status launch_hopper_gemm(nf_context *context, const gemm_job &job);
 
 } // namespace nf::kmeans
 

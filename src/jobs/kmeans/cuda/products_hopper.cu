@@ -1,6 +1,7 @@
-/* The product filter for compute capability 9.0. One thread streams operands into two rings in
- * shared memory, by bulk copies. Two groups of warps take 64 rows each. They go in turns, so that
- * one ranks its products while the other multiplies. */
+/* The GEMM filter for compute capability 9.0: scores |c|^2 / 2 - x.c by wgmma. One producer thread
+ * streams the operands (products.cuh) into two ring buffers in shared memory, by bulk copies (TMA).
+ * Two warpgroups take 64 rows each and ping-pong: one runs its epilogue while the other
+ * multiplies. */
 #include "jobs/kmeans/cuda/products.cuh"
 
 namespace nf::kmeans {
@@ -20,7 +21,7 @@ struct ring {
 struct shared_memory {
     ring<ROW_TILE> rows;
     ring<CENTER_TILE> centers;
-    pair_watch<MULTIPLIERS>::lists lists;
+    pair_epilogue<MULTIPLIERS>::lists lists;
 };
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
@@ -44,14 +45,14 @@ __device__ void await(uint64_t &barrier, unsigned parity) {
 
 /* A ring's slots are used in turns, counted from 0. */
 template <int TILE>
-__device__ void fill_slot(ring<TILE> &it, unsigned turn, const uint4 *from, int octets) {
-    const unsigned slot = turn % SLOTS, filled = address_of(&it.filled[slot]);
+__device__ void fill_slot(ring<TILE> &buffer, unsigned turn, const uint4 *from, int octets) {
+    const unsigned slot = turn % SLOTS, filled = address_of(&buffer.filled[slot]);
     const unsigned bytes = unsigned(octets) * TILE * sizeof(uint4);
-    await(it.emptied[slot], (turn / SLOTS + 1) % 2);
+    await(buffer.emptied[slot], (turn / SLOTS + 1) % 2);
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(filled), "r"(bytes)
                  : "memory");
     asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
-                 "[%0], [%1], %2, [%3];" ::"r"(address_of(it.slots[slot])),
+                 "[%0], [%1], %2, [%3];" ::"r"(address_of(buffer.slots[slot])),
                  "l"(from), "r"(bytes), "r"(filled)
                  : "memory");
 }
@@ -59,18 +60,18 @@ __device__ void fill_slot(ring<TILE> &it, unsigned turn, const uint4 *from, int 
 /* Waits for a slot, and describes it to wgmma from `first_row` on: the address, the step to the
  * next octet, and the step to the next eight rows, all in units of 16 bytes. */
 template <int TILE>
-__device__ uint64_t take_slot(ring<TILE> &it, unsigned turn, int first_row) {
-    await(it.filled[turn % SLOTS], turn / SLOTS % 2);
-    const unsigned address = (address_of(it.slots[turn % SLOTS] + first_row) & 0x3ffff) / 16;
+__device__ uint64_t take_slot(ring<TILE> &buffer, unsigned turn, int first_row) {
+    await(buffer.filled[turn % SLOTS], turn / SLOTS % 2);
+    const unsigned address = (address_of(buffer.slots[turn % SLOTS] + first_row) & 0x3ffff) / 16;
     return uint64_t(8) << 32 | (unsigned(TILE) << 16 | address);
 }
 
 template <int TILE>
-__device__ void release_slot(ring<TILE> &it, unsigned turn) {
+__device__ void release_slot(ring<TILE> &buffer, unsigned turn) {
     if (lane_id() == 0)
-        asm volatile(
-            "mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_of(&it.emptied[turn % SLOTS]))
-            : "memory");
+        asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(
+                         address_of(&buffer.emptied[turn % SLOTS]))
+                     : "memory");
 }
 
 #define NF_FOUR_SUMS(at) "+f"(sums[at]), "+f"(sums[at + 1]), "+f"(sums[at + 2]), "+f"(sums[at + 3])
@@ -125,11 +126,11 @@ __device__ void pass_turn(int group) {
 }
 
 /* If a tile of rows fits in its ring, it stays there for all centres. */
-__device__ bool rows_stay(const product_job &job) {
+__device__ bool rows_stay(const gemm_job &job) {
     return job.octets <= SLOTS * SLOT_OCTETS;
 }
 
-__device__ void supply(const product_job &job, shared_memory &shared) {
+__device__ void produce(const gemm_job &job, shared_memory &shared) {
     unsigned row_turn = 0, center_turn = 0;
     for (int tile = int(blockIdx.x); tile * ROW_TILE < job.count; tile += int(gridDim.x)) {
         const uint4 *rows = job.work.halves + int64_t(tile) * job.octets * ROW_TILE,
@@ -148,7 +149,7 @@ __device__ void supply(const product_job &job, shared_memory &shared) {
 }
 
 struct multiplier {
-    const product_job &job;
+    const gemm_job &job;
     shared_memory &shared;
     int group;
     unsigned row_turn = 0, center_turn = 0;
@@ -195,26 +196,26 @@ struct multiplier {
     }
 };
 
-__device__ void rank_rows(const product_job &job, shared_memory &shared) {
+__device__ void rank_rows(const gemm_job &job, shared_memory &shared) {
     const int warp = __shfl_sync(ALL_LANES, int(threadIdx.x) / WARP, 0); /* known to be uniform */
     const int step = int(gridDim.x) * ROW_TILE;
-    const pass_figures figures = *job.figures;
+    const pass_stats stats = *job.stats;
     multiplier own = {job, shared, warp * WARP_ROWS / GROUP_ROWS};
     if (own.group == 1) pass_turn(own.group);
     int tied_centers = 0;
     tile_products products = {};
     row_pair rows(job, int(blockIdx.x) * ROW_TILE + warp * WARP_ROWS);
     for (int first = int(blockIdx.x) * ROW_TILE; first < job.count; first += step) {
-        pair_watch<MULTIPLIERS> watch(job, figures, rows, shared.lists);
+        pair_epilogue<MULTIPLIERS> epilogue(job, stats, rows, shared.lists);
         if (first + step < job.count) rows = {job, first + step + warp * WARP_ROWS};
         for (int span = 0; span < job.spans; span += TILE_SPANS) {
             const span_terms terms = {job, span};
             own.multiply(products, span + TILE_SPANS >= job.spans || !rows_stay(job));
             const span_terms further = {job, min(span + 1, job.spans - 1)};
-            watch.take(terms, products);
-            if (span + 1 < job.spans) watch.take(further, products + SPAN_PRODUCTS);
+            epilogue.take(terms, products);
+            if (span + 1 < job.spans) epilogue.take(further, products + SPAN_PRODUCTS);
         }
-        tied_centers += watch.finish(job);
+        tied_centers += epilogue.finish(job);
     }
     if (own.group == 0) await_turn(own.group);
     count_tied_centers(job, tied_centers);
@@ -223,7 +224,7 @@ __device__ void rank_rows(const product_job &job, shared_memory &shared) {
 #endif
 
 __global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
-    rank_on_hopper([[maybe_unused]] const __grid_constant__ product_job job) {
+    gemm_filter_wgmma([[maybe_unused]] const __grid_constant__ gemm_job job) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     extern __shared__ __align__(128) unsigned char bytes[];
     shared_memory &shared = *reinterpret_cast<shared_memory *>(bytes);
@@ -237,7 +238,7 @@ __global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
     if (is_abandoned(job.abandoned)) return;
     if (threadIdx.x >= MULTIPLIERS) {
         asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-        if (threadIdx.x == MULTIPLIERS) supply(job, shared);
+        if (threadIdx.x == MULTIPLIERS) produce(job, shared);
     } else {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
         rank_rows(job, shared);
@@ -247,18 +248,18 @@ __global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
 
 } // namespace
 
-bool has_hopper_products(const nf_context *context) {
-    return !context->plan_for_oldest_gpu && compiled_for(rank_on_hopper) == 90;
+bool has_hopper_gemm(const nf_context *context) {
+    return !context->plan_for_oldest_gpu && compiled_for(gemm_filter_wgmma) == 90;
 }
 
-nf_status launch_hopper_products(nf_context *context, const product_job &job) {
+nf_status launch_hopper_gemm(nf_context *context, const gemm_job &job) {
     /* Blocks see a cancel only as they start, so each takes no more than about 50 ms. */
     constexpr double MOST_BLOCK_OCTETS = 1e6;
     const int64_t tiles = nf_ceil_div(job.count, ROW_TILE);
     const int64_t at_once = context->plan_for_large_job ? 2 : context->gpu->multiprocessors;
     const double octets = double(tiles) * job.spans * (job.octets + SLOT_OCTETS);
     const int64_t waves = 1 + int64_t(octets / double(at_once) / MOST_BLOCK_OCTETS);
-    return launch_shared(context, rank_on_hopper, unsigned(nf_min(tiles, waves * at_once)),
+    return launch_shared(context, gemm_filter_wgmma, unsigned(nf_min(tiles, waves * at_once)),
                          MULTIPLIERS + GROUP_THREADS, sizeof(shared_memory), job);
 }
 

@@ -1,4 +1,5 @@
-/* The reference on the GPU. It is seldom called, so it is kept out of line. */
+/* The reference on the GPU: the argmin of |x - c|^2 in float64, over row-major centres. It is
+ * seldom called, so it is kept out of line. */
 #ifndef NF_JOBS_KMEANS_CUDA_REFERENCE_CUH
 #define NF_JOBS_KMEANS_CUDA_REFERENCE_CUH
 

@@ -1,4 +1,6 @@
-/* The rounds of k-means++ on the GPU. None of them waits for the host. */
+/* Greedy k-means++ on the GPU. A candidate c leaves the potential sum of w min(closest, |x - c|^2)
+ * over the rows x, and the least wins. A block takes a tile of rows, and potentials are (trials,
+ * tiles). No round waits for the host. */
 #include "jobs/kmeans/cuda/tile.cuh"
 #include "jobs/kmeans/reference.h"
 
@@ -40,19 +42,19 @@ struct round_job {
 };
 
 template <class Round>
-__global__ void __launch_bounds__(THREADS, 3) try_on_tile(Round it, const int *abandoned) {
+__global__ void __launch_bounds__(THREADS, 3) try_on_tile(Round round, const int *abandoned) {
     __shared__ float lowered[TILE_POINTS][THREADS];
     __shared__ double weights[THREADS];
     const int64_t first = int64_t(blockIdx.x) * THREADS, row = first + threadIdx.x;
-    float closest = it.closest(row);
-    weights[threadIdx.x] = it.weight(row);
+    float closest = round.closest(row);
+    weights[threadIdx.x] = round.weight(row);
     if (is_abandoned(abandoned)) return;
 
-    const int points = 1 + it.seeding.trials;
-    double *potentials = it.seeding.potentials + it.rows.first / NF_TILE_ROWS + blockIdx.x;
+    const int points = 1 + round.seeding.trials;
+    double *potentials = round.seeding.potentials + round.rows.first / NF_TILE_ROWS + blockIdx.x;
     for (int point = 0; point < points; point += TILE_POINTS) {
         const int count = min(TILE_POINTS, points - point);
-        const tile_distances squares = it.measure(first, point, count);
+        const tile_distances squares = round.measure(first, point, count);
         if (point == 0) closest = fminf(closest, squares.to[0]);
 #pragma unroll
         for (int at = 0; at < TILE_POINTS; at++)
@@ -64,10 +66,10 @@ __global__ void __launch_bounds__(THREADS, 3) try_on_tile(Round it, const int *a
             for (int place = lane_id(); place < THREADS; place += WARP)
                 sum = fma(weights[place], double(lowered[at][place]), sum);
             sum = lanes_sum(sum);
-            if (lane_id() == 0) potentials[(point + at - 1) * nf_tiles_of(it.job.n)] = sum;
+            if (lane_id() == 0) potentials[(point + at - 1) * nf_tiles_of(round.job.n)] = sum;
         }
     }
-    if (row < it.rows.count) it.rows.closest[row] = closest;
+    if (row < round.rows.count) round.rows.closest[row] = closest;
 }
 
 /* In these three, a block takes a trial. */
@@ -105,7 +107,7 @@ __global__ void __launch_bounds__(THREADS)
     runs[threadIdx.x] = sum;
     __syncthreads();
     if (threadIdx.x > 0) return;
-    nf_draw drawn = nf_draw_among(runs, THREADS, seeding.shares[trial] * seeding.totals[best]);
+    nf_draw drawn = nf_draw_among(runs, THREADS, seeding.uniforms[trial] * seeding.totals[best]);
     if (drawn.place != NF_NOWHERE) {
         const int64_t first = drawn.place * run;
         drawn = nf_draw_among(potentials + first, nf_min(run, tiles - first), drawn.passed);
@@ -115,22 +117,22 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 template <class Round>
-__global__ void __launch_bounds__(THREADS) draw_row(Round it) {
+__global__ void __launch_bounds__(THREADS) draw_row(Round round) {
     __shared__ double potentials[THREADS];
     __shared__ int64_t drawn;
-    const nf_draw tile = it.seeding.draws[blockIdx.x];
-    const int64_t first = tile.place * NF_TILE_ROWS - it.rows.first, row = first + threadIdx.x;
-    if (first < 0 || first >= it.rows.count) return;
+    const nf_draw tile = round.seeding.draws[blockIdx.x];
+    const int64_t first = tile.place * NF_TILE_ROWS - round.rows.first, row = first + threadIdx.x;
+    if (first < 0 || first >= round.rows.count) return;
     potentials[threadIdx.x] =
-        it.weight(row) * fminf(it.closest(row), it.measure(first, 0, 1).to[0]);
+        round.weight(row) * fminf(round.closest(row), round.measure(first, 0, 1).to[0]);
     __syncthreads();
     if (threadIdx.x == 0) drawn = nf_draw_among(potentials, THREADS, tile.passed).place;
     __syncthreads();
     if (drawn == NF_NOWHERE) return;
-    const int64_t d = it.job.d;
+    const int64_t d = round.job.d;
     for (int64_t column = threadIdx.x; column < d; column += THREADS)
-        it.seeding.points[(1 + blockIdx.x) * d + column] =
-            it.framed.values[(first + drawn) * d + column];
+        round.seeding.points[(1 + blockIdx.x) * d + column] =
+            round.framed.values[(first + drawn) * d + column];
 }
 
 template <class Use>
@@ -150,9 +152,9 @@ nf_status try_candidates(nf_context *context, const nf_kmeans_job *job, const nf
                          const nf_seeding *seeding) {
     if (job->d <= ALWAYS_NARROW_D && job->seeding_unit == 0)
         return try_narrow(context, job, rows, seeding);
-    return with_round(job, rows, seeding, [&](auto it) {
-        return launch(context, try_on_tile<decltype(it)>, unsigned(nf_tiles_of(rows->count)),
-                      THREADS, it, context->gpu->abandoned);
+    return with_round(job, rows, seeding, [&](auto round) {
+        return launch(context, try_on_tile<decltype(round)>, unsigned(nf_tiles_of(rows->count)),
+                      THREADS, round, context->gpu->abandoned);
     });
 }
 
@@ -166,8 +168,9 @@ nf_status choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding
 
 nf_status draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                const nf_seeding *seeding) {
-    return with_round(job, rows, seeding, [&](auto it) {
-        return launch(context, draw_row<decltype(it)>, unsigned(seeding->trials), THREADS, it);
+    return with_round(job, rows, seeding, [&](auto round) {
+        return launch(context, draw_row<decltype(round)>, unsigned(seeding->trials), THREADS,
+                      round);
     });
 }
 

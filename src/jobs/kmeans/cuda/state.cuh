@@ -1,11 +1,10 @@
-/* What the GPU's k-means steps share. Narrow rows are labelled in narrow.cu. For the others, the
+/* What the GPU's k-means ops share. Narrow rows are labelled in narrow.cu. For the others, the
  * label comes from the first of these that is sure:
  *
  *   products.cu     float16 scores on the tensor cores, unless there are few centres
- *   ties.cu         float32 differences from the centres that those left close
+ *   ties.cu         float32 differences from the centres left as near ties
  *   differences.cu  float32 differences from all centres
- *   ties.cu         the reference
- */
+ *   ties.cu         the reference */
 #ifndef NF_JOBS_KMEANS_CUDA_STATE_CUH
 #define NF_JOBS_KMEANS_CUDA_STATE_CUH
 
@@ -25,24 +24,24 @@ inline bool is_narrow(const nf_kmeans_job *job) {
     return job->d <= (job->k <= MOST_K ? MOST_NARROW_D : ALWAYS_NARROW_D);
 }
 
-/* Centres are padded to whole tiles of the product filter, and columns to whole float4s. */
+/* Centres are padded to whole tiles of the GEMM filter, and columns to whole float4s. */
 constexpr int CENTER_TILE = 256;
 
 __host__ __device__ inline int64_t quads_of(int64_t d) {
     return nf_ceil_div(d, 4);
 }
 
-/* Cleared before each pass. Figures that are not negative order as their bits. */
-struct pass_figures {
+/* Cleared before each pass. Floats that are not negative order as their bits. */
+struct pass_stats {
     float least_norm, most_norm; /* of the framed centres */
-    unsigned rounding; /* the most that float16 takes from a centre, relative to its norm */
+    unsigned rounding; /* the largest fp16 rounding error of a centre, relative to its norm */
     unsigned most_drift;
     unsigned long long moved;
 };
 
 /* Cleared before each block of rows. */
 struct list_lengths {
-    int crowded, doubtful;
+    int overflowed, doubtful;
     unsigned long long tied_centers;
 };
 
@@ -50,10 +49,10 @@ struct state {
     void *origin;   /* in the table's type, padded */
     float4 *framed; /* the centres */
     float *drifts;  /* for narrow rows: how far each moved since the pass before */
-    pass_figures *figures;
+    pass_stats *stats;
     list_lengths *lengths;
 
-    /* The product filter meets the centres in order of their norms. */
+    /* The GEMM filter meets the centres in order of their norms. */
     int parts;           /* float16 terms for each product: 0 without products, 1, or 3 */
     float *half_squares; /* |c|^2 / 2 */
     int32_t *by_norm;
@@ -65,13 +64,13 @@ struct state {
     nf_cluster *clusters; /* and one more, whose mass counts the rows moved */
 };
 
-/* Some of 32 centres that one thread of the product filter saw together. */
+/* Some of 32 centres that one thread of the GEMM filter saw together. */
 struct center_group {
     unsigned stream, mask;
 };
 constexpr int MOST_TIED_GROUPS = 8;
 
-/* What the product filter needs of a row besides its float16 values. */
+/* What the GEMM filter needs of a row besides its float16 values. */
 struct half_row {
     float norm, rounding;
 };
@@ -84,8 +83,8 @@ struct labelling {
     int parts; /* of `halves`; 0 until they exist */
     uint4 *halves;
     half_row *half_rows;
-    center_group *tied; /* (rows, MOST_TIED_GROUPS) */
-    int32_t *crowded;   /* a list of the rows with more ties than that */
+    center_group *tied;  /* (rows, MOST_TIED_GROUPS) */
+    int32_t *overflowed; /* a list of the rows with more ties than that */
 };
 
 inline state &state_of(const nf_kmeans_job *job) {
@@ -134,7 +133,8 @@ __device__ inline float4 operator-(float4 a, float4 b) {
     return {a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w};
 }
 
-/* The sum over a block of THREADS, in a fixed order, in every thread. Once a kernel. */
+/* The sum over a block of THREADS, in a fixed order, in every thread. Call it at most once in a
+ * kernel. */
 __device__ inline double block_sum(double value) {
     __shared__ double warps[THREADS / WARP];
     value = lanes_sum(value);
@@ -153,10 +153,10 @@ inline int lanes_for(int64_t count) {
 }
 
 /* The two least squares so far. They order as their bits. */
-struct podium {
+struct top_two {
     int best = INT32_MAX, second = INT32_MAX, center = 0;
 
-    __device__ void enter(int square, int whose) {
+    __device__ void insert(int square, int whose) {
         if (square < best) center = whose;
         second = min(second, max(best, square));
         best = min(best, square);
@@ -170,25 +170,25 @@ struct podium {
 };
 
 /* narrow.cu */
-nf_status aim_narrow(nf_context *context, const nf_kmeans_job *job);
+nf_status set_centers_narrow(nf_context *context, const nf_kmeans_job *job);
 nf_status label_narrow(nf_context *context, const nf_kmeans_job *job, nf_rows *rows);
 nf_status try_narrow(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                      const nf_seeding *seeding);
 
 /* label.cu */
-bool uses_products(const nf_kmeans_job *job);
-nf_status aim(nf_context *context, const nf_kmeans_job *job);
+bool uses_gemm(const nf_kmeans_job *job);
+nf_status set_centers(nf_context *context, const nf_kmeans_job *job);
 nf_status label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows);
 
 /* differences.cu: all rows if `list` is null. */
-nf_status rank_by_differences(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                              const labelling &work, const int32_t *list, int64_t count);
+nf_status argmin_direct(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        const labelling &work, const int32_t *list, int64_t count);
 
 /* ties.cu */
 nf_status break_ties(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                      const labelling &work);
-nf_status settle_doubts(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                        const labelling &work);
+nf_status verify_doubtful(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                          const labelling &work);
 
 /* sums.cu */
 nf_status adopt_labels(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,

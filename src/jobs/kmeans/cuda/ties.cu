@@ -1,4 +1,6 @@
-/* Deciding what the filters left open. */
+/* Resolves near ties. The centres that the GEMM filter left, (rows, MOST_TIED_GROUPS) bit masks,
+ * are compared by |x - c| in float32, and by the float64 reference where that is within its
+ * error. */
 #include "jobs/kmeans/cuda/products.cuh"
 #include "jobs/kmeans/cuda/reference.cuh"
 
@@ -27,7 +29,7 @@ struct tie_job {
         return sqrtf(lanes_sum(sum, TIE_LANES, lanes));
     }
 
-    /* Two of the row's lanes ask the reference, about a centre each. */
+    /* Two of the row's lanes run the reference, for a centre each. */
     __device__ bool is_nearer(int row, int center, int than, unsigned lanes) const {
         const nf_nearest own = by_reference(rows.values + row * rows.d, centers, rows.d,
                                             lane_id() % 2 ? center : than);
@@ -67,7 +69,7 @@ struct tie_job {
 };
 
 template <class T>
-__global__ void __launch_bounds__(THREADS) break_some(tie_job<T> job, const int *abandoned) {
+__global__ void __launch_bounds__(THREADS) break_row_ties(tie_job<T> job, const int *abandoned) {
     __shared__ int length;
     __shared__ int2 listed[THREADS];
     if (threadIdx.x == 0) length = 0;
@@ -86,8 +88,8 @@ __global__ void __launch_bounds__(THREADS) break_some(tie_job<T> job, const int 
 
 /* A block takes a row, and a thread some of the centres. */
 template <class T>
-__global__ void ask_reference(const T *values, nf_kmeans_job job, labelling work, const int *length,
-                              const int *abandoned) {
+__global__ void verify_rows(const T *values, nf_kmeans_job job, labelling work, const int *length,
+                            const int *abandoned) {
     __shared__ nf_nearest warps[THREADS / WARP];
     for (int at = int(blockIdx.x); at < *length; at += int(gridDim.x)) {
         if (is_abandoned(abandoned)) return;
@@ -116,19 +118,19 @@ nf_status break_ties(nf_context *context, const nf_kmeans_job *job, const nf_row
                                  state_of(job).by_norm,
                                  job->centers,
                                  nf_direct_error(double(quads_of(job->d) / TIE_LANES + 8))};
-        return launch(context, break_some<T>, unsigned(nf_tiles_of(rows->count)), THREADS, ties,
+        return launch(context, break_row_ties<T>, unsigned(nf_tiles_of(rows->count)), THREADS, ties,
                       context->gpu->abandoned);
     });
 }
 
-nf_status settle_doubts(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                        const labelling &work) {
+nf_status verify_doubtful(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                          const labelling &work) {
     const int64_t threads = nf_min(THREADS, nf_round_up(job->k / 2 + 1, WARP));
     const int64_t blocks =
         nf_min(rows->count, 4 * THREADS / threads * context->gpu->multiprocessors);
     return with_real(job->dtype, [&](auto real) {
         using T = decltype(real);
-        return launch(context, ask_reference<T>, unsigned(blocks), unsigned(threads),
+        return launch(context, verify_rows<T>, unsigned(blocks), unsigned(threads),
                       static_cast<const T *>(rows->values), *job, work,
                       &state_of(job).lengths->doubtful, context->gpu->abandoned);
     });

@@ -1,4 +1,5 @@
-/* Squared distances from a tile of rows of any width to a few points, a thread a row. */
+/* |x - p|^2 in float32, from a tile of rows x of any width to a few points p, one row a thread.
+ * Both are row-major, and are framed on their way into shared memory. */
 #ifndef NF_JOBS_KMEANS_CUDA_TILE_CUH
 #define NF_JOBS_KMEANS_CUDA_TILE_CUH
 

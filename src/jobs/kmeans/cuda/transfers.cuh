@@ -1,5 +1,5 @@
-/* Moving rows from one cluster's exact sums to another's, by atomics. If the sums are small, a
- * block gathers its changes in shared memory first. */
+/* Moving rows from one cluster's exact sums to another's, by atomics on (k, limbs, d + 1) integers
+ * (sums.h). If the sums are small, a block gathers its changes in shared memory first. */
 #ifndef NF_JOBS_KMEANS_CUDA_TRANSFERS_CUH
 #define NF_JOBS_KMEANS_CUDA_TRANSFERS_CUH
 
@@ -12,7 +12,7 @@ struct row_move {
     int32_t from, to;
 };
 
-/* Puts the items of the lanes that `keep` them at the end of a warp's queue. */
+/* Puts the items of the lanes where `keeps` holds at the end of a warp's queue. */
 template <class Item>
 __device__ void enqueue(Item *queue, int &length, bool keeps, Item item) {
     const unsigned keepers = __ballot_sync(ALL_LANES, keeps);
@@ -31,7 +31,7 @@ struct transfers {
 
     transfers(const nf_kmeans_job *of, const nf_rows *in)
         : job(*of), rows(*in), sums(reinterpret_cast<sum *>(state_of(of).sums)),
-          moved(&state_of(of).figures->moved) {
+          moved(&state_of(of).stats->moved) {
         constexpr int64_t MOST_SHARED_SUMS = 3072;
         const int64_t all = of->k * nf_sums_per_cluster(&of->grid, of->d);
         shared_sums = sums && all <= MOST_SHARED_SUMS ? int(all) : 0;
@@ -41,7 +41,7 @@ struct transfers {
         return size_t(shared_sums) * sizeof(sum);
     }
 
-    /* Every thread of a block calls these two, round its moves. */
+    /* Every thread of a block calls these two, before and after its moves. */
     __device__ void open() const {
         for (int at = int(threadIdx.x); at < 2 * shared_sums; at += int(blockDim.x))
             halves()[at] = 0;

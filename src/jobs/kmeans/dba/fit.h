@@ -21,7 +21,7 @@ typedef struct nf_series_fit {
     bool may_overflow;
     double *weights; /* scaled by weight_scale to at most 1 */
     double weight_scale;
-    uint64_t shares_drawn;
+    uint64_t uniforms_drawn;
 
     nf_centers centers;
     int64_t *labels;

@@ -32,9 +32,9 @@ static nf_status check_k(nf_context *context, int64_t k, int64_t series, const c
                    k, series, kind);
 }
 
-static nf_status read_measure(nf_context *context, request *it) {
-    nf_series_fit *fit = &it->fit;
-    nf_source start = it->start;
+static nf_status read_measure(nf_context *context, request *call) {
+    nf_series_fit *fit = &call->fit;
+    nf_source start = call->start;
     start.dtype = fit->x.dtype;
     NF_TRY(nf_dtw_read_measure(context, fit->options.measure, &fit->x, &start, &fit->measure));
     fit->measure.root = false;
@@ -48,33 +48,33 @@ static nf_status read_measure(nf_context *context, request *it) {
 }
 
 static nf_status read_request(nf_context *context, const nf_collection *X,
-                              const nf_kmeans_series_options *given, request *it) {
-    nf_series_fit *fit = &it->fit;
+                              const nf_kmeans_series_options *given, request *call) {
+    nf_series_fit *fit = &call->fit;
     NF_TRY(nf_read_options(context, "options", given,
                            NF_SIZE_THROUGH(nf_kmeans_series_options, reserved), &fit->options));
     NF_TRY(check_options(context, &fit->options));
     NF_TRY(nf_source_of_collection(context, "X", X, &fit->x));
-    NF_TRY(check_k(context, it->k, fit->x.count, ""));
-    it->start = fit->x;
+    NF_TRY(check_k(context, call->k, fit->x.count, ""));
+    call->start = fit->x;
     if (fit->options.start) {
-        NF_TRY(nf_source_of_collection(context, "init", fit->options.start, &it->start));
-        if (it->start.count != it->k)
+        NF_TRY(nf_source_of_collection(context, "init", fit->options.start, &call->start));
+        if (call->start.count != call->k)
             return nf_fail(context, NF_ERROR_VALUE,
-                           "init has %" PRId64 " series, but k is %" PRId64, it->start.count,
-                           it->k);
+                           "init has %" PRId64 " series, but k is %" PRId64, call->start.count,
+                           call->k);
     }
-    return read_measure(context, it);
+    return read_measure(context, call);
 }
 
-static nf_job_size estimate(const nf_context *context, const request *it) {
+static nf_job_size estimate(const nf_context *context, const request *call) {
     enum { USUAL_ITERATIONS = 20, USUAL_PASSES = 4, COST_OF_A_PASS = 3, CELLS_PER_SAMPLE = 40 };
     const double gpu_seconds_per_iteration = 1e-3;
-    const nf_series_fit *fit = &it->fit;
+    const nf_series_fit *fit = &call->fit;
     const double iterations =
         (double)fit->options.n_init * (double)(nf_min(fit->options.max_iter, USUAL_ITERATIONS) + 1);
     const double work = iterations * (double)fit->x.count *
-                        (double)(it->k + (int64_t)USUAL_PASSES * COST_OF_A_PASS) *
-                        (nf_dtw_work_per_pair(&fit->measure, &fit->x, &it->start) +
+                        (double)(call->k + (int64_t)USUAL_PASSES * COST_OF_A_PASS) *
+                        (nf_dtw_work_per_pair(&fit->measure, &fit->x, &call->start) +
                          CELLS_PER_SAMPLE * (double)fit->x.samples / (double)fit->x.count);
     const double bytes = (double)(fit->x.samples * nf_sample_bytes(fit));
     return (nf_job_size){
@@ -86,12 +86,12 @@ static nf_job_size estimate(const nf_context *context, const request *it) {
     };
 }
 
-static nf_status read_weights(nf_context *context, request *it) {
-    nf_series_fit *fit = &it->fit;
+static nf_status read_weights(nf_context *context, request *call) {
+    nf_series_fit *fit = &call->fit;
     const int64_t n = fit->x.count;
     nf_weights given;
     NF_TRY(nf_read_weights(context, fit->options.weights, n, &given));
-    NF_TRY(check_k(context, it->k, given.positive, " with weight"));
+    NF_TRY(check_k(context, call->k, given.positive, " with weight"));
     int exponent = 0;
     if (given.values) (void)frexp(given.extent.most, &exponent);
     const nf_sum_grid grid = {.weight_scale = ldexp(1, (int)nf_min(1023, -exponent))};
@@ -102,14 +102,15 @@ static nf_status read_weights(nf_context *context, request *it) {
     return NF_OK;
 }
 
-static nf_status take_start(nf_context *context, request *it) {
-    nf_series_fit *fit = &it->fit;
-    const int64_t samples = it->start.samples;
+static nf_status take_start(nf_context *context, request *call) {
+    nf_series_fit *fit = &call->fit;
+    const int64_t samples = call->start.samples;
     nf_series_set set;
-    NF_TRY(nf_set_prepare(context, &it->start, 0, it->k, nf_dtw_form(&fit->measure, NF_CPU), &set));
+    NF_TRY(nf_set_prepare(context, &call->start, 0, call->k, nf_dtw_form(&fit->measure, NF_CPU),
+                          &set));
     memcpy(fit->centers.values, set.values, (size_t)(samples * nf_sample_bytes(fit)));
-    for (int64_t at = 1; at <= it->k; at++)
-        fit->centers.offsets[at] = nf_source_start(&it->start, at);
+    for (int64_t at = 1; at <= call->k; at++)
+        fit->centers.offsets[at] = nf_source_start(&call->start, at);
     const nf_array held = nf_array_2d(set.values, set.dtype, samples, set.channels);
     int64_t too_large;
     NF_TRY(nf_find_not_finite(context, &held, &too_large));
@@ -117,17 +118,17 @@ static nf_status take_start(nf_context *context, request *it) {
     return nf_fail(context, NF_ERROR_VALUE, "init has values too large for X's type, float32");
 }
 
-static nf_status open_fit(nf_context *context, request *it) {
-    nf_series_fit *fit = &it->fit;
+static nf_status open_fit(nf_context *context, request *call) {
+    nf_series_fit *fit = &call->fit;
     const bool has_start = fit->options.start != NULL;
     const int64_t n = fit->x.count,
-                  samples = has_start ? it->start.samples : it->k * fit->x.longest;
+                  samples = has_start ? call->start.samples : call->k * fit->x.longest;
     NF_TRY(nf_source_check_values(context, &fit->x));
-    if (has_start) NF_TRY(nf_source_check_values(context, &it->start));
-    it->start.magnitude = fmax(it->start.magnitude, fit->x.magnitude);
-    NF_TRY(nf_dtw_scale_up(context, &fit->measure, &fit->x, &it->start, 0));
-    fit->may_overflow = nf_dtw_may_overflow(&fit->measure, &fit->x, &it->start);
-    NF_TRY(read_weights(context, it));
+    if (has_start) NF_TRY(nf_source_check_values(context, &call->start));
+    call->start.magnitude = fmax(call->start.magnitude, fit->x.magnitude);
+    NF_TRY(nf_dtw_scale_up(context, &fit->measure, &fit->x, &call->start, 0));
+    fit->may_overflow = nf_dtw_may_overflow(&fit->measure, &fit->x, &call->start);
+    NF_TRY(read_weights(context, call));
     NF_TRY(nf_set_prepare(context, &fit->x, 0, n, nf_dtw_form(&fit->measure, context->device),
                           &fit->series));
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->errors, "the labels", &fit->errors));
@@ -135,10 +136,10 @@ static nf_status open_fit(nf_context *context, request *it) {
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->labels, "the labels", &fit->new_labels));
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->members, "the clusters", &fit->members));
     memset(fit->labels, 0, (size_t)n * sizeof *fit->labels);
-    NF_TRY(nf_centers_open(context, fit, it->k, samples, &fit->centers));
-    NF_TRY(nf_centers_open(context, fit, it->k, samples, &it->earlier));
-    NF_TRY(nf_centers_open(context, fit, it->k, samples, &it->best));
-    return has_start ? take_start(context, it) : NF_OK;
+    NF_TRY(nf_centers_open(context, fit, call->k, samples, &fit->centers));
+    NF_TRY(nf_centers_open(context, fit, call->k, samples, &call->earlier));
+    NF_TRY(nf_centers_open(context, fit, call->k, samples, &call->best));
+    return has_start ? take_start(context, call) : NF_OK;
 }
 
 static nf_status go_back_to(nf_context *context, nf_series_fit *fit, const nf_centers *centers) {
@@ -147,54 +148,55 @@ static nf_status go_back_to(nf_context *context, nf_series_fit *fit, const nf_ce
     return nf_label_series(context, fit, &moved);
 }
 
-static nf_status run_once(nf_context *context, request *it, nf_kmeans_summary *outcome) {
-    nf_series_fit *fit = &it->fit;
+static nf_status run_once(nf_context *context, request *call, nf_kmeans_summary *outcome) {
+    nf_series_fit *fit = &call->fit;
     bool moved, settled;
     if (!fit->options.start) NF_TRY(nf_pick_centers(context, fit));
     NF_TRY(nf_label_series(context, fit, &moved));
     while (!outcome->converged && outcome->iterations < fit->options.max_iter) {
         const double before = fit->inertia;
-        nf_centers_copy(fit, &it->earlier, &fit->centers);
+        nf_centers_copy(fit, &call->earlier, &fit->centers);
         NF_TRY(nf_average_clusters(context, fit, &settled));
         NF_TRY(nf_label_series(context, fit, &moved));
         outcome->iterations++;
         outcome->converged =
             (settled && !moved) || !(before - fit->inertia > fit->options.tol * before);
-        if (fit->inertia > before) NF_TRY(go_back_to(context, fit, &it->earlier));
+        if (fit->inertia > before) NF_TRY(go_back_to(context, fit, &call->earlier));
     }
     outcome->inertia = fit->inertia;
     return NF_OK;
 }
 
 /* Leaves the fit as the best run left it. */
-static nf_status run_all(nf_context *context, request *it, nf_kmeans_summary *best) {
-    nf_series_fit *fit = &it->fit;
+static nf_status run_all(nf_context *context, request *call, nf_kmeans_summary *best) {
+    nf_series_fit *fit = &call->fit;
     bool last_is_best = true;
     nf_progress_start(context, "pairs", 0);
     for (int64_t run = 0; run < fit->options.n_init; run++) {
         nf_kmeans_summary outcome = NF_KMEANS_SUMMARY_INIT;
-        NF_TRY(run_once(context, it, &outcome));
+        NF_TRY(run_once(context, call, &outcome));
         last_is_best = run == 0 || outcome.inertia < best->inertia;
         if (!last_is_best) continue;
         *best = outcome;
-        nf_centers_copy(fit, &it->best, &fit->centers);
+        nf_centers_copy(fit, &call->best, &fit->centers);
     }
-    return last_is_best ? NF_OK : go_back_to(context, fit, &it->best);
+    return last_is_best ? NF_OK : go_back_to(context, fit, &call->best);
 }
 
-static nf_status write_centers(nf_context *context, const request *it, const nf_collection *X,
+static nf_status write_centers(nf_context *context, const request *call, const nf_collection *X,
                                nf_result *result) {
-    const nf_centers *centers = &it->fit.centers;
-    const bool ragged = it->start.offsets != NULL;
+    const nf_centers *centers = &call->fit.centers;
+    const bool ragged = call->start.offsets != NULL;
     const int has_channels = X->values.ndim == (X->offsets ? 2 : 3);
-    const int64_t shape[] = {it->k, centers->offsets[ragged ? it->k : 1], it->fit.measure.channels};
-    const nf_array data = nf_array_of(centers->values, it->fit.measure.dtype,
+    const int64_t shape[] = {call->k, centers->offsets[ragged ? call->k : 1],
+                             call->fit.measure.channels};
+    const nf_array data = nf_array_of(centers->values, call->fit.measure.dtype,
                                       2 - ragged + has_channels, shape + ragged);
-    NF_TRY(nf_scale_array(context, &data, -it->fit.x.exponent));
+    NF_TRY(nf_scale_array(context, &data, -call->fit.x.exponent));
     NF_TRY(nf_result_copy_array(context, result, "data", data));
     if (!ragged) return NF_OK;
     return nf_result_copy_array(context, result, "offsets",
-                                nf_array_1d(centers->offsets, NF_INT64, it->k + 1));
+                                nf_array_1d(centers->offsets, NF_INT64, call->k + 1));
 }
 
 static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kmeans_summary best,
@@ -215,22 +217,22 @@ static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kme
 static nf_status cluster(nf_context *context, const nf_collection *X, int64_t k,
                          const nf_kmeans_series_options *given, const nf_array *labels,
                          nf_result *centers, nf_kmeans_summary *summary) {
-    request it = {.fit.options = NF_KMEANS_SERIES_OPTIONS_INIT, .k = k};
-    const nf_series_fit *fit = &it.fit;
-    NF_TRY(read_request(context, X, given, &it));
+    request call = {.fit.options = NF_KMEANS_SERIES_OPTIONS_INIT, .k = k};
+    const nf_series_fit *fit = &call.fit;
+    NF_TRY(read_request(context, X, given, &call));
     NF_TRY(nf_check_struct(context, "summary", summary,
                            NF_SIZE_THROUGH(nf_kmeans_summary, converged)));
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, fit->x.count)));
-    const nf_array *arrays[] = {fit->x.array, it.start.array, fit->options.weights, labels};
-    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, &it)));
+    const nf_array *arrays[] = {fit->x.array, call.start.array, fit->options.weights, labels};
+    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, &call)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
 
     nf_kmeans_summary best = NF_KMEANS_SUMMARY_INIT;
-    NF_TRY(open_fit(context, &it));
-    NF_TRY(run_all(context, &it, &best));
+    NF_TRY(open_fit(context, &call));
+    NF_TRY(run_all(context, &call, &best));
     NF_TRY(nf_copy(context, (nf_device)labels->device, labels->data, NF_CPU, fit->labels,
                    fit->x.count * (int64_t)sizeof *fit->labels));
-    NF_TRY(write_centers(context, &it, X, centers));
+    NF_TRY(write_centers(context, &call, X, centers));
     return summarise(context, fit, best, summary);
 }
 

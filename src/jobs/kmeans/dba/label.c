@@ -54,23 +54,23 @@ typedef struct labelling {
     bool moved;
 } labelling;
 
-static nf_status relabel(nf_context *context, nf_series_fit *fit, labelling *it) {
+static nf_status relabel(nf_context *context, nf_series_fit *fit, labelling *state) {
     NF_TRY(nf_nearest_centers(context, fit, &fit->centers, 1, fit->new_labels, fit->errors));
-    memset(it->filled, 0, (size_t)fit->centers.count * sizeof *it->filled);
+    memset(state->filled, 0, (size_t)fit->centers.count * sizeof *state->filled);
     double inertia = 0;
     for (int64_t at = 0; at < fit->x.count; at++) {
         if (isinf(fit->errors[at]))
             return nf_dtw_fail_overflow(context, &fit->measure, &fit->x, at, &fit->x, -1);
         const bool counts = fit->weights[at] > 0;
-        it->moved |= counts && fit->labels[at] != fit->new_labels[at];
+        state->moved |= counts && fit->labels[at] != fit->new_labels[at];
         fit->labels[at] = fit->new_labels[at];
-        if (counts) it->filled[fit->new_labels[at]] = true;
+        if (counts) state->filled[fit->new_labels[at]] = true;
         inertia += fit->weights[at] * fit->errors[at];
     }
     fit->inertia = inertia;
     fit->empty = 0;
     for (int64_t cluster = 0; cluster < fit->centers.count; cluster++)
-        fit->empty += !it->filled[cluster];
+        fit->empty += !state->filled[cluster];
     return NF_OK;
 }
 
@@ -82,33 +82,35 @@ static int64_t farthest_series(const nf_series_fit *fit) {
     return farthest;
 }
 
-/* No series comes off worse, since these centres served none. So rounds that bring the farthest
- * one nearer cannot go on for ever. */
-static nf_status reseed(nf_context *context, nf_series_fit *fit, labelling *it, bool *helped) {
+/* No series' distance grows, since these centres had no members. So rounds that bring the farthest
+ * series nearer must end. */
+static nf_status reseed(nf_context *context, nf_series_fit *fit, labelling *state, bool *helped) {
     const int64_t farthest = farthest_series(fit);
     *helped = false;
     if (farthest < 0) return NF_OK;
     const double error = fit->errors[farthest];
     for (int64_t cluster = 0; cluster < fit->centers.count; cluster++) {
-        if (it->filled[cluster]) continue;
+        if (state->filled[cluster]) continue;
         const int64_t series = farthest_series(fit);
         if (series < 0) break;
         NF_TRY(nf_center_take(context, fit, &fit->centers, cluster, series));
         NF_TRY(nf_progress_add(context, 0, 0));
         fit->errors[series] = 0;
     }
-    NF_TRY(relabel(context, fit, it));
+    NF_TRY(relabel(context, fit, state));
     *helped = fit->errors[farthest] < error;
     return NF_OK;
 }
 
 nf_status nf_label_series(nf_context *context, nf_series_fit *fit, bool *moved) {
     const nf_scope scope = nf_scope_open(context);
-    labelling it = {0};
-    NF_TRY(nf_alloc(context, NF_CPU, fit->centers.count, sizeof(bool), "the labels", &it.filled));
-    NF_TRY(relabel(context, fit, &it));
-    for (bool helped = true; helped && fit->empty > 0;) NF_TRY(reseed(context, fit, &it, &helped));
-    *moved = it.moved;
+    labelling state = {0};
+    NF_TRY(
+        nf_alloc(context, NF_CPU, fit->centers.count, sizeof(bool), "the labels", &state.filled));
+    NF_TRY(relabel(context, fit, &state));
+    for (bool helped = true; helped && fit->empty > 0;)
+        NF_TRY(reseed(context, fit, &state, &helped));
+    *moved = state.moved;
     nf_scope_close(context, scope);
     return NF_OK;
 }

@@ -1,5 +1,5 @@
-/* One pass of barycentre averaging: each member of a cluster is warped to its centre, and each
- * sample of the centre sums what is matched with it. The CPU and the CUDA module each fill the
+/* One pass of DTW barycentre averaging (DBA): each member of a cluster is warped to its centre, and
+ * each sample of the centre sums what is matched with it. The CPU and the CUDA module each fill the
  * table, and both add in the order given here, so that their bits agree. */
 #ifndef NF_JOBS_KMEANS_DBA_OPS_H
 #define NF_JOBS_KMEANS_DBA_OPS_H
@@ -8,7 +8,7 @@
 
 NF_BEGIN_C
 
-enum { NF_BATCH_MEMBERS = 16, NF_STRANDS = 64 };
+enum { NF_BATCH_MEMBERS = 16, NF_PARTIAL_SUMS = 64 };
 
 typedef struct nf_member {
     nf_slot slot;
@@ -38,11 +38,11 @@ NF_INLINE int64_t nf_sums_pitch(const nf_series_set *centers) {
     return centers->longest * (1 + centers->channels);
 }
 
-/* Sum `at` of a cluster's `count` batches: each strand adds every NF_STRANDS-th batch, and then the
- * strands are added in order. */
-NF_INLINE double nf_strand_sum(const double *sums, int64_t pitch, int64_t count, int64_t strand) {
+/* A partial sum over a cluster's `count` batches: every NF_PARTIAL_SUMS-th, from `part` on. The
+ * partial sums are then added in order. */
+NF_INLINE double nf_partial_sum(const double *sums, int64_t pitch, int64_t count, int64_t part) {
     double sum = 0;
-    for (int64_t batch = strand; batch < count; batch += NF_STRANDS) sum += sums[batch * pitch];
+    for (int64_t batch = part; batch < count; batch += NF_PARTIAL_SUMS) sum += sums[batch * pitch];
     return sum;
 }
 
@@ -56,7 +56,7 @@ static inline nf_band nf_outer_band(const nf_averaging *job) {
 
 typedef struct nf_barycenter_ops {
     /* Fills job->sums, and counts progress in pairs; or clears `done`, if the series are too long
-     * for the way into every cell to be held. No distance may overflow. */
+     * for all backpointers to be held. No distance may overflow. */
     nf_status (*sum)(nf_context *context, const nf_averaging *job, bool *done);
 } nf_barycenter_ops;
 

@@ -1,6 +1,7 @@
-/* The CPU's table of selection steps.
+/* Farthest-point sampling on the CPU, with lazy updates. ../ops.h defines the scores, which lie by
+ * position in the pool.
  *
- * A round brings the contenders up to date and picks their leader. Under the chain rule every live
+ * A round brings the contenders up to date and picks their argmax. Under the chain rule every live
  * candidate contends. Under max-min scores only fall, so contenders are those at or above a floor:
  * while one of them stays there, nothing below can win. Then the floor is lowered. */
 #include "core/memory.h"
@@ -13,13 +14,13 @@ enum { TASKS_PER_WORKER = 8 };
 typedef struct state {
     nf_context *context;
     nf_pool pool;
-    nf_evaluators meters;
+    nf_evaluators evaluators;
     double seconds_per_pair;
 
     int64_t *contenders; /* positions, in order */
     int64_t count;
 
-    nf_round_outcome *tallies; /* one a task */
+    nf_round_outcome *outcomes; /* one a task */
     int64_t most_tasks, items_per_task;
 } state;
 
@@ -49,22 +50,22 @@ static nf_status begin(nf_context *context, nf_selection *selection) {
     NF_TRY(nf_alloc(context, NF_CPU, set->count, sizeof(int64_t), "a list of candidates",
                     &own->contenders));
     NF_TRY(nf_alloc(context, NF_CPU, own->most_tasks, sizeof(nf_round_outcome), "the selection",
-                    &own->tallies));
+                    &own->outcomes));
     for (int64_t at = 0; at < set->count; at++)
         own->pool.candidates[at] = (nf_candidate){INFINITY, 0};
     for (int64_t at = 0; at < selection->picked; at++)
         own->pool.candidates[selection->picks[at]].score = NF_OUT;
     return nf_evaluators_open(context, measure, set->longest, set->longest, !own->pool.diagonal,
-                              workers, 0, &own->meters);
+                              workers, 0, &own->evaluators);
 }
 
 /* Runs tasks that each leave their contenders at the front of their share of `items`, and joins
  * those shares. */
 static nf_status run_tasks(state *own, nf_task task, int64_t items, double seconds,
                            nf_round_outcome *total) {
-    const int lanes = own->meters.lanes;
+    const int lanes = own->evaluators.lanes;
     const int workers =
-        (int)nf_min(own->meters.workers, nf_workers_for(own->context, items, seconds));
+        (int)nf_min(own->evaluators.workers, nf_workers_for(own->context, items, seconds));
     const int64_t tasks =
         workers > 1 ? nf_min(own->most_tasks, (int64_t)workers * TASKS_PER_WORKER) : 1;
     /* Whole vectors, unless that would leave workers idle. */
@@ -75,19 +76,19 @@ static nf_status run_tasks(state *own, nf_task task, int64_t items, double secon
 
     *total = (nf_round_outcome){.leader = {NF_OUT, -1}};
     for (int64_t at = 0; at < count; at++) {
-        const nf_round_outcome *tally = &own->tallies[at];
+        const nf_round_outcome *outcome = &own->outcomes[at];
         if (total->kept < at * own->items_per_task)
             memmove(own->contenders + total->kept, own->contenders + at * own->items_per_task,
-                    (size_t)tally->kept * sizeof *own->contenders);
-        total->kept += tally->kept;
-        total->dropped += tally->dropped;
-        nf_challenge(&own->pool.selection->set, &total->leader, tally->leader);
+                    (size_t)outcome->kept * sizeof *own->contenders);
+        total->kept += outcome->kept;
+        total->dropped += outcome->dropped;
+        nf_update_argmax(&own->pool.selection->set, &total->leader, outcome->leader);
     }
     own->count = total->kept;
     return NF_OK;
 }
 
-static nf_status enlist_some(void *argument, int64_t task, int worker) {
+static nf_status list_contenders(void *argument, int64_t task, int worker) {
     (void)worker;
     const state *own = argument;
     const int64_t first = task * own->items_per_task;
@@ -98,16 +99,16 @@ static nf_status enlist_some(void *argument, int64_t task, int worker) {
         own->contenders[next] = position;
         next += own->pool.candidates[position].score >= floor;
     }
-    own->tallies[task] = (nf_round_outcome){.kept = next - first, .leader = {NF_OUT, -1}};
+    own->outcomes[task] = (nf_round_outcome){.kept = next - first, .leader = {NF_OUT, -1}};
     return NF_OK;
 }
 
 static nf_status update_some(void *argument, int64_t task, int worker) {
     const state *own = argument;
     const int64_t first = task * own->items_per_task;
-    return nf_pool_update(&own->pool, nf_evaluator_of(&own->meters, worker),
+    return nf_pool_update(&own->pool, nf_evaluator_of(&own->evaluators, worker),
                           own->contenders + first, nf_min(own->items_per_task, own->count - first),
-                          &own->tallies[task]);
+                          &own->outcomes[task]);
 }
 
 /* A floor with about the wanted number of candidates above it, judged from a sample. Fewer
@@ -118,7 +119,7 @@ static double choose_floor(const state *own) {
     const int64_t n = selection->set.count;
     const int64_t wanted =
         nf_max(n / CANDIDATES_PER_CONTENDER,
-               (int64_t)VECTORS_PER_WORKER * own->meters.workers * own->meters.lanes);
+               (int64_t)VECTORS_PER_WORKER * own->evaluators.workers * own->evaluators.lanes);
     if (selection->chain || wanted >= selection->live) return selection->threshold;
 
     double highest[SAMPLES_ABOVE + 1] = {0}; /* falling */
@@ -138,20 +139,20 @@ static nf_status advance(nf_context *context, nf_selection *selection) {
     (void)context;
     state *own = selection->state;
     const int64_t n = selection->set.count;
-    nf_round_outcome tally;
+    nf_round_outcome outcome;
     double picks_lacking = 1;
     if (own->count == 0) {
         own->pool.floor = choose_floor(own);
-        NF_TRY(run_tasks(own, enlist_some, n, 1e-9 * (double)n, &tally));
+        NF_TRY(run_tasks(own, list_contenders, n, 1e-9 * (double)n, &outcome));
         picks_lacking = sqrt((double)selection->picked);
     }
     NF_TRY(run_tasks(own, update_some, own->count,
-                     (double)own->count * picks_lacking * own->seconds_per_pair, &tally));
-    selection->live -= tally.dropped;
-    if (tally.kept == 0) return NF_OK;
-    selection->picks[selection->picked] = tally.leader.position;
-    selection->scores[selection->picked++] = tally.leader.score;
-    own->pool.candidates[tally.leader.position].score = NF_OUT;
+                     (double)own->count * picks_lacking * own->seconds_per_pair, &outcome));
+    selection->live -= outcome.dropped;
+    if (outcome.kept == 0) return NF_OK;
+    selection->picks[selection->picked] = outcome.leader.position;
+    selection->scores[selection->picked++] = outcome.leader.score;
+    own->pool.candidates[outcome.leader.position].score = NF_OUT;
     selection->live--;
     return NF_OK;
 }

@@ -16,7 +16,7 @@ typedef struct nf_candidate {
 typedef struct nf_pool {
     const nf_selection *selection;
     nf_candidate *candidates;            /* by position */
-    const nf_diagonal_kernels *diagonal; /* NULL unless that is all that pairs have */
+    const nf_diagonal_kernels *diagonal; /* NULL unless the diagonal is the only path */
     nf_margin margin;
     double floor; /* a candidate under it need not be brought up to date; at least the threshold */
 } nf_pool;
@@ -32,17 +32,17 @@ typedef struct nf_round_outcome {
     nf_best_candidate leader; /* of those kept */
 } nf_round_outcome;
 
-static inline void nf_challenge(const nf_series_set *set, nf_best_candidate *leader,
-                                nf_best_candidate rival) {
-    if (rival.position < 0 || rival.score < leader->score) return;
-    if (rival.score > leader->score ||
-        nf_set_slot(set, rival.position).index < nf_set_slot(set, leader->position).index)
-        *leader = rival;
+static inline void nf_update_argmax(const nf_series_set *set, nf_best_candidate *leader,
+                                    nf_best_candidate other) {
+    if (other.position < 0 || other.score < leader->score) return;
+    if (other.score > leader->score ||
+        nf_set_slot(set, other.position).index < nf_set_slot(set, leader->position).index)
+        *leader = other;
 }
 
 /* Applies the picks that each listed candidate lacks, until it falls under the floor. Those that
  * stay above it move to the front of the list, in order. */
-nf_status nf_pool_update(const nf_pool *pool, nf_evaluator *meter, int64_t *positions,
-                         int64_t count, nf_round_outcome *tally);
+nf_status nf_pool_update(const nf_pool *pool, nf_evaluator *evaluator, int64_t *positions,
+                         int64_t count, nf_round_outcome *outcome);
 
 #endif

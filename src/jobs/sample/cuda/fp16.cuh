@@ -1,11 +1,11 @@
-/* Distances in half precision, two candidates an instruction, and the bounds that they prove.
+/* DTW in fp16, with two candidates in each __half2, and the bounds that it proves.
  *
  * Let u be 2^-11, L the cells of the longest path, and the norm of a path its sum, or the root of
- * that under squared cost. Three things part a rough sum S from the true one:
+ * that under squared cost. Three errors separate an fp16 sum S from the true one:
  * - Rounding the samples and their difference d moves d by 2u(M + |d|), where M is the size of the
  *   pick's largest sample. So it moves a path's norm by 2uM norm(L), and by 2u of itself.
  * - Each addition is off by half a unit in the last place of S or less, unless its result is over
- *   S. Sums only grow, so a path that starts to cost more than S is of no account.
+ *   S. Sums only grow, so a path that starts to cost more than S does not matter.
  * - The float32 sum is itself off by under u/4 of itself.
  * An overflow gives infinity or NaN, and those give the bounds 0 and infinity. */
 #ifndef NF_JOBS_SAMPLE_CUDA_FP16_CUH
@@ -18,7 +18,7 @@
 namespace nf::sample {
 
 /* Shorter series spend their time outside the cells, and longer ones get bounds too wide. */
-constexpr int ROUGH_SHORTEST = 32, ROUGH_LONGEST = 512;
+constexpr int FP16_SHORTEST = 32, FP16_LONGEST = 512;
 
 /* Absolute costs are doubled, because the loop compiles better with a multiply-add than a sum. */
 constexpr float ABSOLUTE_WEIGHT = 2;
@@ -27,7 +27,7 @@ constexpr float ABSOLUTE_WEIGHT = 2;
 enum class halves : unsigned {};
 
 template <>
-__device__ inline halves spread(float value) {
+__device__ inline halves splat(float value) {
     return as<halves>(__float2half2_rn(value));
 }
 
@@ -50,7 +50,7 @@ struct two_candidates {
 };
 
 template <bool ABSOLUTE>
-struct rough_rule {
+struct fp16_rule {
     using real = halves;
 
     /* As integers, NaN is over infinity. */
@@ -75,12 +75,12 @@ struct interval {
 
 /* One pick's scale, which brings its largest sample to between 1 and 2. */
 template <bool ABSOLUTE>
-struct rough_scale {
+struct fp16_scale {
     float largest = 0, factor, cells;
     bool root;
 
     /* All lanes of a warp call it. */
-    __device__ rough_scale(const float *pick, int length, bool takes_root)
+    __device__ fp16_scale(const float *pick, int length, bool takes_root)
         : cells(float(2 * length - 1)), root(takes_root) {
         for (int at = lane_id(); at < length; at += WARP)
             largest = fmaxf(largest, fabsf(__ldg(pick + at)));
@@ -88,20 +88,23 @@ struct rough_scale {
         factor = 1 / power_of_two_in(largest);
     }
 
-    /* Beyond this, the float32 sums might underflow or overflow where the rough ones do not. */
+    /* Beyond this, the float32 sums might underflow or overflow where the fp16 ones do not. */
     __device__ bool is_safe() const {
         return largest > 0x1p-30F && largest < 0x1p30F;
     }
 
-    /* Holds the float32 distance, if it allows for the whole of the worst error. */
+    /* An interval that holds the float32 distance if `of_worst`, the fraction of the worst-case
+     * error allowed for, is 1. */
     __device__ interval bounds(float sum, float of_worst = 1) const {
         constexpr float U = 0x1p-11F, LEAST_NORMAL = 0x1p-14F;
         if (!isfinite(sum)) return {0, INFINITY};
         const auto norm = [&](float of) { return ABSOLUTE ? of / ABSOLUTE_WEIGHT : sqrtf(of); };
-        const float drift = of_worst * cells * U * power_of_two_in(fmaxf(sum, LEAST_NORMAL));
-        const float blur = of_worst * 2.01F * U * largest * (ABSOLUTE ? cells : sqrtf(cells));
-        const float low = fmaxf(0, norm(fmaxf(0, sum - drift)) / factor - blur) * (1 - 4 * U);
-        const float high = (norm(sum + drift) / factor + blur) * (1 + 4 * U);
+        const float sum_error = of_worst * cells * U * power_of_two_in(fmaxf(sum, LEAST_NORMAL));
+        const float input_error =
+            of_worst * 2.01F * U * largest * (ABSOLUTE ? cells : sqrtf(cells));
+        const float low =
+            fmaxf(0, norm(fmaxf(0, sum - sum_error)) / factor - input_error) * (1 - 4 * U);
+        const float high = (norm(sum + sum_error) / factor + input_error) * (1 + 4 * U);
         return ABSOLUTE || root ? interval{low, high} : interval{low * low, high * high};
     }
 };

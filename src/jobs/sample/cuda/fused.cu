@@ -1,9 +1,10 @@
-/* Many rounds in one launch, for the commonest selection: float32 series of one length and one
- * channel, without a band or a penalty.
+/* Farthest-point sampling as a persistent kernel: many rounds of DTW and argmax in one launch, for
+ * the commonest selection: float32 series of one length and one channel, without a band or a
+ * penalty.
  *
  * A round is short, so separate launches spend much of it on starting, draining and waiting. Here
  * one block stays on each multiprocessor, with the pick in shared memory. Its warps measure the
- * candidates and sift them at once, and a barrier ends the round.
+ * candidates and prune them at once, and a barrier ends the round.
  *
  * A large round of the chain rule first bounds every distance in half precision, which is nearly
  * twice as fast. Only those candidates are then measured that may lie on either side of the
@@ -18,10 +19,10 @@
 namespace nf::sample {
 namespace {
 
-constexpr cell_cycles EXACT_CELL = {3.7, 10.5}, ROUGH_CELL = {4.1, 16.5};
+constexpr cell_cycles EXACT_CELL = {3.7, 10.5}, FP16_CELL = {4.1, 16.5};
 
 /* Bounds cost two more barriers and a short pass, which this many cells a block repay... */
-constexpr double LEAST_ROUGH_CELLS = 2e6;
+constexpr double LEAST_FP16_CELLS = 2e6;
 /* ...unless they leave one candidate in this many in doubt. That ends them for the launch. */
 constexpr int MOST_DOUBTFUL = 3;
 /* The guess allows for this much of the worst error; rounding errors mostly cancel. */
@@ -37,11 +38,11 @@ struct outcome {
 };
 
 struct fused_job {
-    arena all;
+    device_state all;
     int first_round, end_round;
     bool root;
-    division work, rough_work;
-    int least_rough; /* live candidates */
+    division work, fp16_work;
+    int least_for_fp16; /* live candidates */
     int *doubtful;
     outcome *outcomes; /* zeros, one a round and one to spare */
     const int *abandoned;
@@ -78,7 +79,7 @@ struct round_work {
     }
 
     /* All lanes call it; those without a candidate give a negative `known`. */
-    __device__ void sift(int position, float known, float distance) {
+    __device__ void prune(int position, float known, float distance) {
         const float score = job.all.score(position, known, distance, round);
         const bool stays = score >= job.all.level;
         const int place = append_place(&result.kept, stays);
@@ -87,29 +88,29 @@ struct round_work {
         best = max(best, ranking(__float_as_uint(score)) << 32 | ~unsigned(position));
     }
 
-    __device__ void measure_and_sift(const int *list, int count) {
+    __device__ void measure_and_prune(const int *list, int count) {
         job.work.for_shares(uniform(count), job.abandoned, [&](share own) {
             const int position = list[own.item];
             const float known = own.reports ? nearest(position) : -1;
             const one_candidate item = {samples_at(position) + own.first_sample()};
             const float sum = measure<cell_rule<float, ABSOLUTE, false>>(item, length(), own);
-            sift(position, known, job.root ? sqrtf(sum) : sum);
+            prune(position, known, job.root ? sqrtf(sum) : sum);
         });
     }
 
-    /* Leaves the rough sums in the arena's distances. */
-    __device__ void measure_roughly(const rough_scale<ABSOLUTE> &scale, const int *list,
-                                    int count) const {
+    /* Leaves the fp16 sums in all.distances. */
+    __device__ void measure_fp16(const fp16_scale<ABSOLUTE> &scale, const int *list,
+                                 int count) const {
         load_pick<halves>(samples_at(pick), length(), scale.factor);
         __syncthreads();
         float farthest = 0;
-        job.rough_work.for_shares(uniform(count + 1) / 2, job.abandoned, [&](share own) {
+        job.fp16_work.for_shares(uniform(count + 1) / 2, job.abandoned, [&](share own) {
             const int first = 2 * own.item, second = min(first + 1, count - 1);
             const two_candidates item = {samples_at(list[first]) + own.first_sample(),
                                          samples_at(list[second]) + own.first_sample(),
                                          scale.factor};
             const float2 sums =
-                __half22float2(as<__half2>(measure<rough_rule<ABSOLUTE>>(item, length(), own)));
+                __half22float2(as<__half2>(measure<fp16_rule<ABSOLUTE>>(item, length(), own)));
             const auto report = [&](int at, float sum) {
                 static_cast<float *>(job.all.distances)[at] = sum;
                 if (nearest(list[at]) >= 0 && isfinite(sum)) farthest = fmaxf(farthest, sum);
@@ -123,10 +124,10 @@ struct round_work {
             atomicMax(reinterpret_cast<int *>(&result.guess), __float_as_int(guess));
     }
 
-    /* Sifts those for whom the lower bound has the same effect as the distance, and lists the
+    /* Prunes by the lower bound where it has the same effect as the distance, and lists the
      * others. */
-    __device__ void sift_roughly(const rough_scale<ABSOLUTE> &scale, const int *list, int count) {
-        const arena &all = job.all;
+    __device__ void prune_by_bounds(const fp16_scale<ABSOLUTE> &scale, const int *list, int count) {
+        const device_state &all = job.all;
         const float guess = result.guess;
         for (int64_t at = first_item(); at - lane_id() < count; at += item_stride()) {
             const int own = int(nf_min(at, count - 1)), position = list[own];
@@ -136,7 +137,7 @@ struct round_work {
                 known < 0 || is.high < all.level || (is.low >= all.level && is.high < guess);
             const int place = append_place(&result.doubtful, !sure);
             if (!sure) job.doubtful[place] = position;
-            sift(position, sure ? known : -1, is.low);
+            prune(position, sure ? known : -1, is.low);
         }
     }
 
@@ -150,25 +151,25 @@ struct round_work {
         if (threadIdx.x == 0 && own) atomicMax(&result.best, own);
     }
 
-    __device__ void run(int count, bool roughly) {
+    __device__ void run(int count, bool uses_fp16) {
         const auto grid = cooperative_groups::this_grid();
         const int *list = job.all.lists[round % 2];
         load_pick<float>(samples_at(pick), length());
         if (is_abandoned(job.abandoned)) count = 0;
 #if __CUDA_ARCH__ >= 900 /* before that, the minimum of three halves is not one instruction */
-        if (roughly) {
-            const rough_scale<ABSOLUTE> scale(samples_at(pick), length(), job.root);
+        if (uses_fp16) {
+            const fp16_scale<ABSOLUTE> scale(samples_at(pick), length(), job.root);
             if (uniform(scale.is_safe())) {
-                measure_roughly(scale, list, count);
+                measure_fp16(scale, list, count);
                 grid.sync();
-                sift_roughly(scale, list, count);
+                prune_by_bounds(scale, list, count);
                 grid.sync();
                 list = job.doubtful;
                 count = result.doubtful;
             }
         }
 #endif
-        measure_and_sift(list, count);
+        measure_and_prune(list, count);
         publish_best();
         grid.sync();
     }
@@ -176,19 +177,19 @@ struct round_work {
 
 template <bool ABSOLUTE>
 __global__ void __launch_bounds__(THREADS, 1) run_rounds(const __grid_constant__ fused_job job) {
-    const arena &all = job.all;
-    standing &status = *all.status;
+    const device_state &all = job.all;
+    round_status &status = *all.status;
     const int picked = status.picked;
     int live = status.live[job.first_round % 2][0], position = all.picks[job.first_round];
-    bool roughly = true;
+    bool uses_fp16 = true;
     outcome *result = job.outcomes;
     for (int round = job.first_round; round < job.end_round && uniform(live) > 0; result++) {
         round_work<ABSOLUTE>{job, *result, round, position}.run(
-            live, uniform(roughly && live >= job.least_rough));
+            live, uniform(uses_fp16 && live >= job.least_for_fp16));
         const ranking best = result->best;
         const float score = __uint_as_float(unsigned(best >> 32));
         const bool misguessed = best && score < result->guess;
-        if (misguessed || result->doubtful > live / MOST_DOUBTFUL) roughly = false;
+        if (misguessed || result->doubtful > live / MOST_DOUBTFUL) uses_fp16 = false;
         if (uniform(misguessed)) continue;
 
         live = result->kept;
@@ -218,12 +219,12 @@ nf_status queue_fused_rounds(nf_context *context, const nf_selection &selection,
     job.end_round = first_round + rounds;
     job.root = selection.measure.root;
     job.work = division::for_length(length, EXACT_CELL);
-    job.least_rough = INT_MAX;
+    job.least_for_fp16 = INT_MAX;
     job.abandoned = context->gpu->abandoned;
-    if (selection.chain && length >= ROUGH_SHORTEST && length <= ROUGH_LONGEST) {
-        job.rough_work = division::for_length(length, ROUGH_CELL);
-        job.least_rough =
-            context->plan_for_large_job ? 0 : int(LEAST_ROUGH_CELLS * blocks / length / length);
+    if (selection.chain && length >= FP16_SHORTEST && length <= FP16_LONGEST) {
+        job.fp16_work = division::for_length(length, FP16_CELL);
+        job.least_for_fp16 =
+            context->plan_for_large_job ? 0 : int(LEAST_FP16_CELLS * blocks / length / length);
         NF_TRY(allocate(context, selection.set.count, "the candidates", &job.doubtful));
     }
     NF_TRY(allocate_zeros(context, rounds + 1, "the picks", &job.outcomes));

@@ -1,4 +1,6 @@
-/* How the warps of fused.cu share out a list of items, and measure them against the pick.
+/* The DTW wavefront of fused.cu, from the pick x in shared memory to items y in registers:
+ *
+ *   D[i][j] = cost(x[i] - y[j]) + min(D[i-1][j-1], D[i-1][j], D[i][j-1])
  *
  * Groups of lanes take an item each, as in engines/elastic/cuda/stream.cuh. Every warp scheduler
  * gets the same work: whole passes in the groups that waste least, and then the rest in the groups
@@ -101,9 +103,9 @@ struct division {
     template <class Work>
     __device__ void for_shares(int items, const int *abandoned, Work work) const {
         const int blocks = int(gridDim.x), schedulers = SCHEDULERS * blocks;
-        const int warps = PASS_WARPS * schedulers, a_pass = warps * whole.groups();
+        const int warps = PASS_WARPS * schedulers, items_per_pass = warps * whole.groups();
         const int warp = uniform(int(threadIdx.x / WARP * blocks + blockIdx.x));
-        const int in_whole_passes = (items - 1) / a_pass * a_pass;
+        const int in_whole_passes = (items - 1) / items_per_pass * items_per_pass;
         for (int done = 0; done < items;) {
             const grouping shape =
                 done < in_whole_passes ? whole : rest[(items - 1 - done) / schedulers];
@@ -123,7 +125,7 @@ struct division {
 
 /* `value` for each candidate of an item. */
 template <class T>
-__device__ T spread(float value) {
+__device__ T splat(float value) {
     return value;
 }
 
@@ -141,7 +143,7 @@ template <class T>
 __device__ void load_pick(const float *samples, int length, float scale = 1) {
     T *rows = pick_end<T>(length) - length;
     for (int at = int(threadIdx.x) - MARGIN - (-length & 3); at < length + MARGIN; at += THREADS)
-        rows[at] = spread<T>(at >= 0 && at < length ? scale * __ldg(samples + at) : INFINITY);
+        rows[at] = splat<T>(at >= 0 && at < length ? scale * __ldg(samples + at) : INFINITY);
 }
 
 /* Not inlined, so that the loop has the registers to itself. */
@@ -152,7 +154,7 @@ __device__ __noinline__ auto measure_in_lanes(Item item, int length, int lanes, 
     struct alignas(ROWS * sizeof(T)) step {
         two_rows<T> half[ROWS / 2];
     };
-    const T zero = spread<T>(0), infinity = spread<T>(INFINITY);
+    const T zero = splat<T>(0), infinity = splat<T>(INFINITY);
     const int count = length - in_group * K;
     T y[K], sums[K];
 #pragma unroll

@@ -1,8 +1,8 @@
-/* The GPU's table of selection steps.
+/* Farthest-point sampling on the GPU. ../ops.h defines the scores, and state.cuh the lists.
  *
  * The live candidates, the picks and their counts stay on the GPU. A round measures the live
  * candidates against a pick; then one kernel drops some, lists the rest anew, and makes the next
- * pick. The host queues many rounds, and looks only after them, to size the next ones. Where
+ * pick. The host queues many rounds, and synchronises only after them, to size the next ones. Where
  * it can, fused.cu runs them in one launch instead. */
 #include <inttypes.h>
 #include <limits.h>
@@ -13,7 +13,7 @@ namespace nf::sample {
 namespace {
 
 template <class T>
-__global__ void list_everyone(arena all) {
+__global__ void list_all(device_state all) {
     const int first = all.class_start[blockIdx.y], count = all.class_start[blockIdx.y + 1] - first;
     for (int64_t at = first_item(); at < count; at += item_stride()) {
         all.lists[0][first + at] = int(at);
@@ -22,7 +22,7 @@ __global__ void list_everyone(arena all) {
 }
 
 template <class T>
-__global__ void mark_starting_picks(arena all, int count) {
+__global__ void mark_starting_picks(device_state all, int count) {
     for (int64_t at = first_item(); at < count; at += item_stride())
         static_cast<T *>(all.nearest)[all.picks[at]] = -1;
 }
@@ -31,19 +31,19 @@ __global__ void mark_starting_picks(arena all, int count) {
 __device__ contender best_in_block(contender own) {
     __shared__ contender of_warp[ITEM_THREADS / WARP];
     for (int apart = WARP / 2; apart > 0; apart /= 2)
-        own.meet({__shfl_xor_sync(ALL_LANES, own.score, apart),
-                  __shfl_xor_sync(ALL_LANES, own.index, apart),
-                  __shfl_xor_sync(ALL_LANES, own.position, apart)});
+        own.keep_best({__shfl_xor_sync(ALL_LANES, own.score, apart),
+                       __shfl_xor_sync(ALL_LANES, own.index, apart),
+                       __shfl_xor_sync(ALL_LANES, own.position, apart)});
     if (lane_id() == 0) of_warp[threadIdx.x / WARP] = own;
     __syncthreads();
     if (threadIdx.x == 0)
-        for (const contender &other : of_warp) own.meet(other);
+        for (const contender &other : of_warp) own.keep_best(other);
     __syncthreads();
     return own;
 }
 
 template <class T>
-__device__ contender sift_class(const arena &all, int round) {
+__device__ contender prune_class(const device_state &all, int round) {
     const int first = all.class_start[blockIdx.y], live = all.status->live[round % 2][blockIdx.y];
     const T *nearest = static_cast<const T *>(all.nearest);
     const T *distances = static_cast<const T *>(all.distances);
@@ -56,17 +56,17 @@ __device__ contender sift_class(const arena &all, int round) {
         const int place = append_place(&all.status->live[1 - round % 2][blockIdx.y], stays);
         if (!stays) continue;
         all.lists[1 - round % 2][first + place] = position - first;
-        best.meet({score, nf_set_slot(&all.set, position).index, position});
+        best.keep_best({score, nf_set_slot(&all.set, position).index, position});
     }
     return best;
 }
 
 template <class T>
 __global__ void __launch_bounds__(ITEM_THREADS)
-    finish_round(const __grid_constant__ arena all, int round) {
-    standing &status = *all.status;
+    finish_round(const __grid_constant__ device_state all, int round) {
+    round_status &status = *all.status;
     const int blocks = int(gridDim.x * gridDim.y);
-    contender best = best_in_block(sift_class<T>(all, round));
+    contender best = best_in_block(prune_class<T>(all, round));
     bool last = false;
     if (threadIdx.x == 0) {
         all.block_best[blockIdx.y * gridDim.x + blockIdx.x] = best;
@@ -78,18 +78,19 @@ __global__ void __launch_bounds__(ITEM_THREADS)
 
     for (const contender *of = all.block_best + threadIdx.x; of < all.block_best + blocks;
          of += ITEM_THREADS)
-        best.meet({__ldcg(&of->score), __ldcg(&of->index), __ldcg(&of->position)});
+        best.keep_best({__ldcg(&of->score), __ldcg(&of->index), __ldcg(&of->position)});
     best = best_in_block(best);
     if (threadIdx.x < MOST_CLASSES) status.live[round % 2][threadIdx.x] = 0;
     if (threadIdx.x != 0) return;
     status.blocks_done = 0;
     if (round + 1 < status.picked) return; /* starting picks are still to be applied */
-    /* With nobody left, the rounds still queued need some series to measure nobody against. */
+    /* Even with no candidate left, the rounds still queued need a valid position as their pick. */
     all.picks[round + 1] = best.position;
     if (best.score >= 0) all.record_pick<T>(best, round);
 }
 
-void divide_into_classes(const nf_context *context, const nf_selection &selection, arena *all) {
+void divide_into_classes(const nf_context *context, const nf_selection &selection,
+                         device_state *all) {
     /* Each class costs launches in every round, so they are coarser than the parts of a block. */
     const double least_samples = context->plan_for_large_job ? 0 : 1e9 / double(all->set.longest);
     int ends[MOST_CLASSES];
@@ -121,7 +122,7 @@ nf_status begin(nf_context *context, nf_selection *selection) {
     NF_TRY(nf_alloc(context, NF_CPU, 1, sizeof *own, "the selection", &own));
     selection->state = own;
     *own = {};
-    arena &all = own->on_gpu;
+    device_state &all = own->on_gpu;
     all.set = selection->set;
     all.level = selection->threshold;
     own->starting_picks = selection->picked;
@@ -144,15 +145,15 @@ nf_status begin(nf_context *context, nf_selection *selection) {
     NF_TRY(upload_starting_picks(context, *selection, all.picks));
     return with_real(selection->measure.dtype, [&](auto real) {
         using T = decltype(real);
-        NF_TRY(launch(context, list_everyone<T>, dim3(item_blocks(context, n), all.classes),
+        NF_TRY(launch(context, list_all<T>, dim3(item_blocks(context, n), all.classes),
                       ITEM_THREADS, all));
         return launch_items(context, mark_starting_picks<T>, selection->picked, all,
                             own->seen.picked);
     });
 }
 
-/* `live` is the host's last sight of the classes: never too few. */
-nf_status queue_round(nf_context *context, const nf_selection &selection, const arena &all,
+/* `live` has the classes' counts as the host last read them, which are upper bounds. */
+nf_status queue_round(nf_context *context, const nf_selection &selection, const device_state &all,
                       const int *live, int round) {
     int most_live = 0;
     for (int at = 0; at < all.classes; at++) {
@@ -170,13 +171,14 @@ nf_status queue_round(nf_context *context, const nf_selection &selection, const 
 
 nf_status advance(nf_context *context, nf_selection *selection) {
     state *own = static_cast<state *>(selection->state);
-    const arena &all = own->on_gpu;
+    const device_state &all = own->on_gpu;
     const bool fused = nf_sample_can_fuse(&selection->measure, all.set.shortest, all.set.longest);
-    const bool may_sleep = !all.chain && selection->limit < all.set.count;
-    /* Look often at first, when the candidates thin fastest, if that sizes launches or a level. */
-    const bool looks_often = !fused || (may_sleep && own->picked_at_level == 0);
+    const bool is_lazy = !all.chain && selection->limit < all.set.count;
+    /* Synchronise often at first, when the candidates thin fastest, if that sizes launches or a
+     * level. */
+    const bool syncs_often = !fused || (is_lazy && own->picked_at_level == 0);
     const int64_t rounds =
-        nf_min(looks_often ? nf_min(MOST_ROUNDS / 4, 2 + own->rounds / 8) : MOST_ROUNDS,
+        nf_min(syncs_often ? nf_min(MOST_ROUNDS / 4, 2 + own->rounds / 8) : MOST_ROUNDS,
                selection->limit - 1 - own->rounds);
     const int *live = own->seen.live[own->rounds % 2];
     if (fused)
@@ -194,15 +196,15 @@ nf_status advance(nf_context *context, nf_selection *selection) {
     }
     selection->live = 0;
     for (int count : own->seen.live[own->rounds % 2]) selection->live += count;
-    return may_sleep && selection->picked < selection->limit ? adjust_level(context, selection)
-                                                             : NF_OK;
+    return is_lazy && selection->picked < selection->limit ? adjust_level(context, selection)
+                                                           : NF_OK;
 }
 
 } // namespace
 
 batch batch_for_class(const nf_context *context, const nf_selection &selection, int of_class,
                       int parity, int listed, int first_pick, int picks) {
-    const arena &all = static_cast<const state *>(selection.state)->on_gpu;
+    const device_state &all = static_cast<const state *>(selection.state)->on_gpu;
     const int first = all.class_start[of_class];
     nf_dtw_block block = {};
     block.measure = &selection.measure;

@@ -7,7 +7,7 @@
 
 namespace nf::sample {
 
-constexpr int MOST_ROUNDS = 128; /* between the host's looks */
+constexpr int MOST_ROUNDS = 128; /* between synchronisations with the host */
 constexpr int MOST_CLASSES = 32;
 
 struct contender {
@@ -15,13 +15,13 @@ struct contender {
     int64_t index;
     int position;
 
-    __device__ void meet(const contender &other) {
+    __device__ void keep_best(const contender &other) {
         if (other.score > score || (other.score == score && other.index < index)) *this = other;
     }
 };
 
 /* What the host reads after its rounds. Round r reads live[r % 2], and fills the other. */
-struct standing {
+struct round_status {
     int live[2][MOST_CLASSES];
     int picked;
     int blocks_done;
@@ -30,16 +30,16 @@ struct standing {
 
 /* Candidates fall into classes of similar length, which are runs of positions. Lists hold
  * positions from the start of their class, and lie at that start, as do their distances. */
-struct arena {
+struct device_state {
     nf_series_set set;
     int classes, class_start[MOST_CLASSES + 1];
     int *lists[2];
     void *distances;
     void *nearest; /* by position: the distance to the nearest pick; negative for a pick */
-    int *applied;  /* by position, for a sleeper: how many picks its `nearest` knows */
+    int *applied;  /* by position, below the level: how many picks `nearest` includes */
     int *picks;
     contender *block_best;
-    standing *status;
+    round_status *status;
     double level; /* candidates below it leave the lists: the threshold, or more (levels.cu) */
     bool chain;
 
@@ -62,8 +62,8 @@ struct arena {
 };
 
 struct state {
-    arena on_gpu;
-    standing seen;
+    device_state on_gpu;
+    round_status seen;
     int64_t rounds;
     int64_t starting_picks;
     int64_t picked_at_level; /* when the level last moved; 0 before that */
@@ -71,7 +71,7 @@ struct state {
 };
 
 /* `picks` picks from `first_pick` on, against the first `listed` of a class in list `parity`. The
- * distances go to the class's place in the arena, which has room for one pick. */
+ * distances go to the class's place in the device state, which has room for one pick. */
 batch batch_for_class(const nf_context *context, const nf_selection &selection, int of_class,
                       int parity, int listed, int first_pick, int picks);
 

@@ -1,4 +1,5 @@
-/* The CPU's sums: a batch a task, or for long series a pair at a time. */
+/* A pass of DBA on the CPU: one batch a task, or for long series one pair at a time. Sums are
+ * (batches, pitch), as ../ops.h defines them. */
 #include "core/memory.h"
 #include "core/threads.h"
 #include "engines/elastic/traceback.h"
@@ -18,76 +19,77 @@ typedef struct pass {
     char *scratch;
 } pass;
 
-static nf_status open_pass(nf_context *context, const nf_averaging *job, pass *it) {
-    *it = (pass){context, job, nf_warp_kernels_for(context->isa, job->measure->dtype),
-                 .batches = job->first_batch[job->clusters], .pitch = nf_sums_pitch(&job->centers)};
-    return nf_alloc(context, NF_CPU, it->batches, (size_t)it->pitch * sizeof(double),
-                    "the clusters' sums", &it->sums);
+static nf_status open_pass(nf_context *context, const nf_averaging *job, pass *dba) {
+    *dba =
+        (pass){context, job, nf_warp_kernels_for(context->isa, job->measure->dtype),
+               .batches = job->first_batch[job->clusters], .pitch = nf_sums_pitch(&job->centers)};
+    return nf_alloc(context, NF_CPU, dba->batches, (size_t)dba->pitch * sizeof(double),
+                    "the clusters' sums", &dba->sums);
 }
 
-static double *clear_sums(const pass *it, int64_t batch) {
-    return memset(it->sums + batch * it->pitch, 0, (size_t)it->pitch * sizeof(double));
+static double *clear_sums(const pass *dba, int64_t batch) {
+    return memset(dba->sums + batch * dba->pitch, 0, (size_t)dba->pitch * sizeof(double));
 }
 
-static void merge_batches(const pass *it) {
-    const nf_averaging *job = it->job;
+static void merge_batches(const pass *dba) {
+    const nf_averaging *job = dba->job;
     for (int64_t cluster = 0; cluster < job->clusters; cluster++) {
         const int64_t first = job->first_batch[cluster];
         const int64_t count = job->first_batch[cluster + 1] - first;
-        double *sums = job->sums + cluster * it->pitch;
-        memset(sums, 0, (size_t)it->pitch * sizeof *sums);
-        for (int64_t strand = 0; strand < nf_min(count, NF_STRANDS); strand++)
-            for (int64_t at = 0; at < it->pitch; at++)
+        double *sums = job->sums + cluster * dba->pitch;
+        memset(sums, 0, (size_t)dba->pitch * sizeof *sums);
+        for (int64_t part = 0; part < nf_min(count, NF_PARTIAL_SUMS); part++)
+            for (int64_t at = 0; at < dba->pitch; at++)
                 sums[at] +=
-                    nf_strand_sum(it->sums + first * it->pitch + at, it->pitch, count, strand);
+                    nf_partial_sum(dba->sums + first * dba->pitch + at, dba->pitch, count, part);
     }
 }
 
 static nf_status sum_batch(void *argument, int64_t index, int worker) {
-    const pass *it = argument;
-    const nf_batch batch = it->job->batches[index];
-    nf_pace pace = {.context = it->context, .worker = worker};
-    nf_warping task = {.job = it->job,
+    const pass *dba = argument;
+    const nf_batch batch = dba->job->batches[index];
+    nf_pace pace = {.context = dba->context, .worker = worker};
+    nf_warping task = {.job = dba->job,
                        .center = batch.center,
-                       .sums = clear_sums(it, index),
-                       .scratch = it->scratch + worker * it->scratch_bytes,
+                       .sums = clear_sums(dba, index),
+                       .scratch = dba->scratch + worker * dba->scratch_bytes,
                        .pace = &pace};
     for (int64_t done = 0; done < batch.count; done += task.count) {
-        task.members = it->job->members + batch.first + done;
-        task.count = (int)nf_min(it->kernels->lanes, batch.count - done);
-        NF_TRY(it->kernels->add_members(&task));
+        task.members = dba->job->members + batch.first + done;
+        task.count = (int)nf_min(dba->kernels->lanes, batch.count - done);
+        NF_TRY(dba->kernels->add_members(&task));
     }
-    return nf_progress_add(it->context, worker, (double)batch.count);
+    return nf_progress_add(dba->context, worker, (double)batch.count);
 }
 
-static int workers_for(const pass *it) {
+static int workers_for(const pass *dba) {
     enum { COST_BESIDE_A_DISTANCE = 3 };
-    const nf_averaging *job = it->job;
+    const nf_averaging *job = dba->job;
     const double cells =
         nf_dtw_cells(job->measure->radius, job->series.longest, job->centers.longest);
-    const double work = (double)(it->batches * NF_BATCH_MEMBERS * job->measure->channels) * cells;
+    const double work = (double)(dba->batches * NF_BATCH_MEMBERS * job->measure->channels) * cells;
     int workers = nf_workers_for(
-        it->context, it->batches,
-        nf_dtw_core_seconds(it->context, job->measure, COST_BESIDE_A_DISTANCE * work));
+        dba->context, dba->batches,
+        nf_dtw_core_seconds(dba->context, job->measure, COST_BESIDE_A_DISTANCE * work));
     while (workers > 0 &&
-           !nf_memory_fits(it->context, NF_CPU, (double)(workers * it->scratch_bytes)))
+           !nf_memory_fits(dba->context, NF_CPU, (double)(workers * dba->scratch_bytes)))
         workers /= 2;
     return workers;
 }
 
 static nf_status sum(nf_context *context, const nf_averaging *job, bool *done) {
     const nf_scope scope = nf_scope_open(context);
-    pass it;
-    NF_TRY(open_pass(context, job, &it));
-    const double bytes = it.kernels->scratch_bytes(job);
-    it.scratch_bytes = nf_round_up((int64_t)fmin(bytes, MOST_SCRATCH_BYTES), NF_ALIGNMENT);
-    const int workers = bytes <= MOST_SCRATCH_BYTES ? workers_for(&it) : 0;
+    pass dba;
+    NF_TRY(open_pass(context, job, &dba));
+    const double bytes = dba.kernels->scratch_bytes(job);
+    dba.scratch_bytes = nf_round_up((int64_t)fmin(bytes, MOST_SCRATCH_BYTES), NF_ALIGNMENT);
+    const int workers = bytes <= MOST_SCRATCH_BYTES ? workers_for(&dba) : 0;
     *done = workers > 0;
     if (*done) {
-        NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)it.scratch_bytes, "the warping paths",
-                        &it.scratch));
-        NF_TRY(nf_parallel_for(context, workers, it.batches, sum_batch, &it));
-        merge_batches(&it);
+        NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)dba.scratch_bytes, "the warping paths",
+                        &dba.scratch));
+        NF_TRY(nf_parallel_for(context, workers, dba.batches, sum_batch, &dba));
+        merge_batches(&dba);
     }
     nf_scope_close(context, scope);
     return NF_OK;
@@ -114,7 +116,7 @@ static nf_status add_member(nf_context *context, const nf_averaging *job, nf_mem
     nf_dtw_path path;
     NF_TRY(fetch(context, &job->series, member.slot, &series));
     NF_TRY(nf_dtw_trace(context, job->measure, series, center, &path));
-    /* A series too far for a path has no say, and the next labels report it. */
+    /* A series too far for a path adds nothing, and the next labelling reports the overflow. */
     for (int64_t step = isinf(path.sum) ? 0 : path.count; step-- > 0;) {
         const int64_t i = path.steps[step][0], j = path.steps[step][1];
         sums[j * (1 + channels)] += member.weight;
@@ -129,19 +131,19 @@ static nf_status add_member(nf_context *context, const nf_averaging *job, nf_mem
 
 nf_status nf_sum_pair_by_pair(nf_context *context, const nf_averaging *job) {
     const nf_scope scope = nf_scope_open(context);
-    pass it;
-    NF_TRY(open_pass(context, job, &it));
-    for (int64_t index = 0; index < it.batches; index++) {
+    pass dba;
+    NF_TRY(open_pass(context, job, &dba));
+    for (int64_t index = 0; index < dba.batches; index++) {
         const nf_batch batch = job->batches[index];
         const nf_scope batch_scope = nf_scope_open(context);
-        double *sums = clear_sums(&it, index);
+        double *sums = clear_sums(&dba, index);
         nf_span center;
         NF_TRY(fetch(context, &job->centers, batch.center, &center));
         for (int64_t at = 0; at < batch.count; at++)
             NF_TRY(add_member(context, job, job->host_members[batch.first + at], center, sums));
         nf_scope_close(context, batch_scope);
     }
-    merge_batches(&it);
+    merge_batches(&dba);
     nf_scope_close(context, scope);
     return NF_OK;
 }

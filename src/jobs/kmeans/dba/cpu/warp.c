@@ -1,5 +1,9 @@
-/* Template: the paths from a vector of series, one a lane, to one centre. A row of the matrix is a
- * sample of the centre. Each cell keeps two bits a lane, which tell the way into it. */
+/* SIMD template: DTW with traceback for DBA, from a vector of series x, one a lane, to a centre c.
+ *
+ *   D[i][j] = |c[i] - x[j]|^2 + min(D[i-1][j-1], min(D[i-1][j], D[i][j-1]) + penalty)
+ *
+ * Series are packed as (samples, channels, lanes). Each cell keeps a backpointer of two bits a
+ * lane, in rows of `pitch` cells. */
 #include "engines/elastic/cpu/cell.h"
 #include "jobs/kmeans/dba/cpu/kernels.h"
 #include "simd/across.h"
@@ -16,30 +20,30 @@ typedef uint16_t lane_bits;
 typedef uint8_t lane_bits;
 #endif
 
-typedef struct way {
-    lane_bits bent;       /* not the diagonal */
-    lane_bits from_above; /* if bent; otherwise from the left */
-} way;
+typedef struct backpointer {
+    lane_bits off_diagonal; /* the path does not enter from the diagonal */
+    lane_bits from_above;   /* if off the diagonal; otherwise from the left */
+} backpointer;
 
 typedef struct matrix {
     const nf_real *center;
     int64_t rows, columns, channels;
     nf_band band; /* holds that of every lane */
     nf_real penalty;
-    nf_vec *series;   /* packed, between infinite margins */
-    nf_vec *sums;     /* of the row above the strip */
-    nf_vec *barriers; /* by column less row: infinite outside a lane's band, and otherwise 0 */
-    way *ways;
-    int64_t pitch; /* of the ways; under a band, a row takes the room that the last left free */
+    nf_vec *series;    /* packed, between infinite margins */
+    nf_vec *sums;      /* of the row above the strip */
+    nf_vec *band_mask; /* by column less row: infinite outside a lane's band, and otherwise 0 */
+    backpointer *backpointers;
+    int64_t pitch; /* of those; under a band, a row takes the room that the last left free */
 } matrix;
 
 static int64_t pitch_for(int64_t columns, nf_band band) {
     return nf_min(columns, band.high - band.low + 1) + 2 * MARGIN;
 }
 
-/* The vectors of a job's series, sums and barriers, which precede its ways. */
+/* The vectors of a job's series, sums and band mask, which precede its backpointers. */
 typedef struct layout {
-    int64_t series, sums, barriers;
+    int64_t series, sums, band_mask;
 } layout;
 
 static layout layout_of(const nf_averaging *job) {
@@ -52,24 +56,24 @@ static layout layout_of(const nf_averaging *job) {
 
 static double scratch_bytes(const nf_averaging *job) {
     const layout room = layout_of(job);
-    const double ways = (double)(job->centers.longest + STRIP_ROWS) *
-                        (double)pitch_for(job->series.longest, nf_outer_band(job));
-    return (double)(room.series + room.sums + room.barriers) * sizeof(nf_vec) +
-           (ways + (double)room.sums) * sizeof(way);
+    const double backpointers = (double)(job->centers.longest + STRIP_ROWS) *
+                                (double)pitch_for(job->series.longest, nf_outer_band(job));
+    return (double)(room.series + room.sums + room.band_mask) * sizeof(nf_vec) +
+           (backpointers + (double)room.sums) * sizeof(backpointer);
 }
 
-NF_ALWAYS_INLINE void fill_strip(const matrix *it, int64_t top, bool banded, bool penalized,
+NF_ALWAYS_INLINE void fill_strip(const matrix *dtw, int64_t top, bool banded, bool penalized,
                                  int64_t channels) {
-    const int64_t first = nf_max(0, top + it->band.low), pitch = it->pitch;
-    const int64_t last = nf_min(it->columns - 1, top + STRIP_ROWS - 1 + it->band.high);
-    const nf_vec penalty = nf_vec_splat(it->penalty), *const series = it->series;
-    const nf_vec *const barriers = it->barriers;
-    nf_vec *const sums = it->sums;
-    way *const ways = it->ways + top * pitch;
+    const int64_t first = nf_max(0, top + dtw->band.low), pitch = dtw->pitch;
+    const int64_t last = nf_min(dtw->columns - 1, top + STRIP_ROWS - 1 + dtw->band.high);
+    const nf_vec penalty = nf_vec_splat(dtw->penalty), *const series = dtw->series;
+    const nf_vec *const band_mask = dtw->band_mask;
+    nf_vec *const sums = dtw->sums;
+    backpointer *const backpointers = dtw->backpointers + top * pitch;
     const nf_real *center[STRIP_ROWS];
     nf_vec own[STRIP_ROWS], latest[STRIP_ROWS], diagonal[STRIP_ROWS];
     EACH_ROW(row, STRIP_ROWS) {
-        center[row] = it->center + nf_min(top + row, it->rows - 1) * channels;
+        center[row] = dtw->center + nf_min(top + row, dtw->rows - 1) * channels;
         own[row] = nf_vec_splat(center[row][0]);
         latest[row] = diagonal[row] = nf_vec_splat(NF_REAL_INFINITY);
     }
@@ -82,10 +86,11 @@ NF_ALWAYS_INLINE void fill_strip(const matrix *it, int64_t top, bool banded, boo
             const nf_vec up = row > 0 ? latest[row - 1] : sums[lead], left = latest[row];
             nf_vec aside = first_minimum(up, left);
             if (penalized) aside += penalty;
-            ways[row * pitch + column].bent = (lane_bits)nf_lanes_above(diagonal[row], aside);
-            ways[row * pitch + column].from_above = (lane_bits)nf_lanes_above(left, up);
+            backpointers[row * pitch + column].off_diagonal =
+                (lane_bits)nf_lanes_above(diagonal[row], aside);
+            backpointers[row * pitch + column].from_above = (lane_bits)nf_lanes_above(left, up);
             nf_vec best = second_minimum(diagonal[row], aside);
-            if (banded) best = nf_vec_max(best, barriers[column - top - row]);
+            if (banded) best = nf_vec_max(best, band_mask[column - top - row]);
             latest[row] = add_cost(false, best, series[column * channels] - own[row]);
             diagonal[row] = up;
         }
@@ -100,36 +105,36 @@ NF_ALWAYS_INLINE void fill_strip(const matrix *it, int64_t top, bool banded, boo
     }
 }
 
-static void fill_any_strip(const matrix *it, int64_t top) {
-    if (it->channels > 1 && it->barriers)
-        fill_strip(it, top, true, true, it->channels);
-    else if (it->channels > 1)
-        fill_strip(it, top, false, true, it->channels);
-    else if (it->barriers)
-        fill_strip(it, top, true, true, 1);
-    else if (it->penalty > 0)
-        fill_strip(it, top, false, true, 1);
+static void fill_any_strip(const matrix *dtw, int64_t top) {
+    if (dtw->channels > 1 && dtw->band_mask)
+        fill_strip(dtw, top, true, true, dtw->channels);
+    else if (dtw->channels > 1)
+        fill_strip(dtw, top, false, true, dtw->channels);
+    else if (dtw->band_mask)
+        fill_strip(dtw, top, true, true, 1);
+    else if (dtw->penalty > 0)
+        fill_strip(dtw, top, false, true, 1);
     else
-        fill_strip(it, top, false, false, 1);
+        fill_strip(dtw, top, false, false, 1);
 }
 
-static void raise_barriers(const matrix *it, const nf_group *group, int64_t radius) {
+static void fill_band_mask(const matrix *dtw, const nf_group *group, int64_t radius) {
     nf_vec low = {0}, high = {0};
     for (int lane = 0; lane < NF_LANES; lane++) {
-        const nf_band own = nf_dtw_band(radius, it->rows, nf_group_lane(group, lane).length);
+        const nf_band own = nf_dtw_band(radius, dtw->rows, nf_group_lane(group, lane).length);
         low[lane] = (nf_real)own.low;
         high[lane] = (nf_real)own.high;
     }
-    for (int64_t offset = it->band.low - MARGIN; offset <= it->band.high + MARGIN; offset++)
-        it->barriers[offset] = nf_vec_within(nf_vec_splat((nf_real)offset), low, high,
-                                             nf_vec_splat(0), nf_vec_splat(NF_REAL_INFINITY));
+    for (int64_t offset = dtw->band.low - MARGIN; offset <= dtw->band.high + MARGIN; offset++)
+        dtw->band_mask[offset] = nf_vec_within(nf_vec_splat((nf_real)offset), low, high,
+                                               nf_vec_splat(0), nf_vec_splat(NF_REAL_INFINITY));
 }
 
 static matrix open_matrix(const nf_warping *task) {
     const nf_averaging *job = task->job;
     const int64_t channels = job->measure->channels, radius = job->measure->radius;
     const layout room = layout_of(job);
-    nf_vec *const scratch = task->scratch, *const barriers = scratch + room.series + room.sums;
+    nf_vec *const scratch = task->scratch, *const band_mask = scratch + room.series + room.sums;
     nf_group group = {.packed = scratch + MARGIN * channels};
     nf_group_clear(&group);
     for (int lane = 0; lane < task->count; lane++) {
@@ -138,7 +143,7 @@ static matrix open_matrix(const nf_warping *task) {
     }
     NF_VARIANT(nf_lane_kernels_for).pack(&group, channels, true);
 
-    matrix it = {
+    matrix dtw = {
         .center = nf_set_values(&job->centers, task->center),
         .rows = task->center.length,
         .columns = group.longest,
@@ -148,32 +153,33 @@ static matrix open_matrix(const nf_warping *task) {
         .penalty = (nf_real)job->measure->penalty,
         .series = group.packed,
         .sums = scratch + room.series + MARGIN,
-        .ways = (way *)(barriers + room.barriers) + MARGIN,
+        .backpointers = (backpointer *)(band_mask + room.band_mask) + MARGIN,
     };
-    it.pitch = pitch_for(it.columns, it.band);
-    for (int64_t column = -MARGIN; column < it.columns + MARGIN; column++)
-        it.sums[column] = nf_vec_splat(column == -1 ? 0 : NF_REAL_INFINITY);
-    if (radius == NF_NO_RADIUS) return it;
-    it.barriers = barriers + MARGIN - it.band.low;
-    raise_barriers(&it, &group, radius);
-    return it;
+    dtw.pitch = pitch_for(dtw.columns, dtw.band);
+    for (int64_t column = -MARGIN; column < dtw.columns + MARGIN; column++)
+        dtw.sums[column] = nf_vec_splat(column == -1 ? 0 : NF_REAL_INFINITY);
+    if (radius == NF_NO_RADIUS) return dtw;
+    dtw.band_mask = band_mask + MARGIN - dtw.band.low;
+    fill_band_mask(&dtw, &group, radius);
+    return dtw;
 }
 
-NF_ALWAYS_INLINE void add_path(const nf_warping *task, const matrix *it, int lane,
+NF_ALWAYS_INLINE void add_path(const nf_warping *task, const matrix *dtw, int lane,
                                int64_t channels) {
     const nf_member member = task->members[lane];
-    const nf_real *series = nf_set_values(&task->job->series, member.slot), *center = it->center;
-    const int64_t pitch = it->pitch;
-    int64_t row = it->rows - 1, column = member.slot.length - 1;
-    for (const way *at = it->ways + row * pitch + column;;) {
+    const nf_real *series = nf_set_values(&task->job->series, member.slot), *center = dtw->center;
+    const int64_t pitch = dtw->pitch;
+    int64_t row = dtw->rows - 1, column = member.slot.length - 1;
+    for (const backpointer *at = dtw->backpointers + row * pitch + column;;) {
         double *sums = task->sums + row * (1 + channels);
         sums[0] += member.weight;
         for (int64_t channel = 0; channel < channels; channel++)
             sums[1 + channel] += member.weight * ((double)series[column * channels + channel] -
                                                   (double)center[row * channels + channel]);
-        if (at == it->ways) return;
-        /* Without branches, which would be guessed wrongly. */
-        const int64_t straight = ~at->bent >> lane & 1, from_above = at->from_above >> lane & 1;
+        if (at == dtw->backpointers) return;
+        /* Without branches, which would be mispredicted. */
+        const int64_t straight = ~at->off_diagonal >> lane & 1,
+                      from_above = at->from_above >> lane & 1;
         const int64_t up = straight | from_above, left = straight | (from_above ^ 1);
         row -= up;
         column -= left;
@@ -182,16 +188,16 @@ NF_ALWAYS_INLINE void add_path(const nf_warping *task, const matrix *it, int lan
 }
 
 static nf_status add_members(const nf_warping *task) {
-    const matrix it = open_matrix(task);
-    for (int64_t top = 0; top < it.rows; top += STRIP_ROWS) {
-        fill_any_strip(&it, top);
-        NF_TRY(nf_pace_add(task->pace, STRIP_ROWS * it.pitch * it.channels, 0));
+    const matrix dtw = open_matrix(task);
+    for (int64_t top = 0; top < dtw.rows; top += STRIP_ROWS) {
+        fill_any_strip(&dtw, top);
+        NF_TRY(nf_pace_add(task->pace, STRIP_ROWS * dtw.pitch * dtw.channels, 0));
     }
     for (int lane = 0; lane < task->count; lane++) {
-        if (it.channels == 1)
-            add_path(task, &it, lane, 1);
+        if (dtw.channels == 1)
+            add_path(task, &dtw, lane, 1);
         else
-            add_path(task, &it, lane, it.channels);
+            add_path(task, &dtw, lane, dtw.channels);
     }
     return NF_OK;
 }

@@ -1,4 +1,6 @@
-/* The matrices of members against their centres, as two bits a cell that tell the way into it.
+/* DTW with traceback for DBA, from members x to their centres c, with backpointers of two bits:
+ *
+ *   D[i][j] = |c[i] - x[j]|^2 + min(D[i-1][j-1], min(D[i-1][j], D[i][j-1]) + penalty)
  *
  * A row is a sample of the centre. A group of lanes takes a member, and crosses its matrix in
  * strips: each lane keeps some rows in registers, one column behind the lane above it. */
@@ -12,7 +14,7 @@ namespace nf {
 
 /* A lane stores the words of this many steps together, so that a path reads fewer sectors. */
 constexpr int STEPS_PER_STORE = 4;
-constexpr unsigned BENT = 2, FROM_ABOVE = 1;
+constexpr unsigned OFF_DIAGONAL = 2, FROM_ABOVE = 1;
 
 struct tiling {
     int rows;   /* of a lane */
@@ -30,13 +32,13 @@ struct batch_round {
     const nf_batch *batches;
     int64_t items, longest_series, longest_center;
     tiling tiles;
-    uint4 *ways;   /* (warps, strips, stores, WARP) */
-    void *borders; /* (warps, longest_series, groups): the last row of the strip above */
-    int2 *runs;    /* (items, longest_center): the first and last column of each row's path */
+    uint4 *backpointers; /* (warps, strips, stores, WARP) */
+    void *borders;       /* (warps, longest_series, groups): the last row of the strip above */
+    int2 *runs;          /* (items, longest_center): the first and last column of each row's path */
     const int *abandoned;
 
-    __device__ uint4 *ways_of(int64_t warp, int strip) const {
-        return ways + (warp * tiles.strips + strip) * tiles.stores * WARP;
+    __device__ uint4 *backpointers_of(int64_t warp, int strip) const {
+        return backpointers + (warp * tiles.strips + strip) * tiles.stores * WARP;
     }
 };
 
@@ -45,14 +47,14 @@ struct pairing {
     nf_slot series, center;
     int low, high; /* of its band */
 
-    __device__ pairing(const batch_round &it, int64_t item)
+    __device__ pairing(const batch_round &round, int64_t item)
         : series{0, 1, 0}, center{}, low(0), high(0) {
-        if (item >= it.items) return;
-        const nf_batch batch = it.batches[item / NF_BATCH_MEMBERS];
+        if (item >= round.items) return;
+        const nf_batch batch = round.batches[item / NF_BATCH_MEMBERS];
         if (item % NF_BATCH_MEMBERS >= batch.count) return;
-        series = it.members[batch.first + item % NF_BATCH_MEMBERS].slot;
+        series = round.members[batch.first + item % NF_BATCH_MEMBERS].slot;
         center = batch.center;
-        const nf_band band = nf_dtw_band(it.measure.radius, center.length, series.length);
+        const nf_band band = nf_dtw_band(round.measure.radius, center.length, series.length);
         low = int(band.low);
         high = int(band.high);
     }
@@ -114,43 +116,44 @@ struct column_of_cells {
     T sums[ROWS];
     T corner; /* above the first of those */
 
-    /* Moves on by a column, of which rows `from` to `to` lie in the band. Returns the ways. */
+    /* Moves on by a column, of which rows `from` to `to` lie in the band. Returns the
+     * backpointers. */
     __device__ unsigned advance(const sample<T, CHANNELS> &next, T above, int from, int to,
                                 T penalty, int channels) {
         const cell_rule<T, false, GENERAL> rule = {penalty};
         const unsigned outside =
             ~(~0U << min(max(from, 0), ROWS)) | ~0U << min(max(to + 1, 0), ROWS);
-        unsigned ways = 0;
+        unsigned backpointers = 0;
         T diagonal = corner;
         corner = above;
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
             const T left = sums[row], best = rule.best_of(diagonal, above, left);
-            ways = append_sign(append_sign(ways, best - diagonal), above - left);
+            backpointers = append_sign(append_sign(backpointers, best - diagonal), above - left);
             above = next.add_cost(best, center[row], channels);
             if (GENERAL && (outside >> row & 1)) above = T(INFINITY);
             sums[row] = above;
             diagonal = left;
         }
-        return ways;
+        return backpointers;
     }
 };
 
 template <class T, int CHANNELS, int ROWS, bool GENERAL>
-__global__ void fill_ways(batch_round it) {
-    const int lanes = it.tiles.lanes, groups = it.tiles.groups;
-    const int channels = CHANNELS == 1 ? 1 : int(it.measure.channels);
+__global__ void fill_backpointers(batch_round round) {
+    const int lanes = round.tiles.lanes, groups = round.tiles.groups;
+    const int channels = CHANNELS == 1 ? 1 : int(round.measure.channels);
     const int group = lane_id() / lanes, lane = lane_id() % lanes;
     const int64_t warp = first_item() / WARP;
-    const pairing own(it, group < groups ? warp * groups + group : it.items);
+    const pairing own(round, group < groups ? warp * groups + group : round.items);
     const int n = int(own.series.length), m = int(own.center.length);
-    const T *series = static_cast<const T *>(it.series) + own.series.start * channels;
-    const T *center = static_cast<const T *>(it.centers) + own.center.start * channels;
-    T *border = static_cast<T *>(it.borders) + warp * it.longest_series * groups + group;
-    const T far = T(INFINITY), penalty = T(it.measure.penalty);
+    const T *series = static_cast<const T *>(round.series) + own.series.start * channels;
+    const T *center = static_cast<const T *>(round.centers) + own.center.start * channels;
+    T *border = static_cast<T *>(round.borders) + warp * round.longest_series * groups + group;
+    const T far = T(INFINITY), penalty = T(round.measure.penalty);
 
     for (int strip = 0, top = 0; __any_sync(ALL_LANES, top < m); strip++, top += lanes * ROWS) {
-        if (__any_sync(ALL_LANES, *static_cast<const volatile int *>(it.abandoned))) return;
+        if (__any_sync(ALL_LANES, *static_cast<const volatile int *>(round.abandoned))) return;
         const int first = own.first_column(top), row = top + lane * ROWS;
         const int last =
             top < m ? int(nf_min(n - 1, int64_t(top) + lanes * ROWS - 1 + own.high)) : -1;
@@ -174,7 +177,7 @@ __global__ void fill_ways(batch_round it) {
         T *edge = border + int64_t(first - lane) * groups;
         T next_above = first <= last_above ? *edge : far;
         const unsigned fed = feeds_next ? unsigned(last - first + 1) : 0;
-        uint4 *to = it.ways_of(warp, strip) + lane_id();
+        uint4 *to = round.backpointers_of(warp, strip) + lane_id();
         for (int column = first - lane, end = column + steps; column < end; to += WARP) {
             unsigned words[STEPS_PER_STORE];
 #pragma unroll
@@ -195,29 +198,29 @@ __global__ void fill_ways(batch_round it) {
 }
 
 /* A thread follows a path back from its end. */
-static __global__ void trace_runs(batch_round it) {
-    if (is_abandoned(it.abandoned)) return;
+static __global__ void trace_runs(batch_round round) {
+    if (is_abandoned(round.abandoned)) return;
     const int64_t item = first_item();
-    const pairing own(it, item);
-    const tiling tiles = it.tiles;
-    int2 *runs = it.runs + item * it.longest_center;
+    const pairing own(round, item);
+    const tiling tiles = round.tiles;
+    int2 *runs = round.runs + item * round.longest_center;
     int row = int(own.center.length) - 1, column = int(own.series.length) - 1, run_end = column;
     while (row >= 0) {
         const int strip = row / (tiles.lanes * tiles.rows), lane = row / tiles.rows % tiles.lanes;
         const int top = row - row % tiles.rows;
         const int lag = lane - own.first_column(strip * tiles.lanes * tiles.rows);
-        const uint4 *stores =
-            it.ways_of(item / tiles.groups, strip) + item % tiles.groups * tiles.lanes + lane;
+        const uint4 *stores = round.backpointers_of(item / tiles.groups, strip) +
+                              item % tiles.groups * tiles.lanes + lane;
         /* One load a turn of the outer loop, so that a warp's threads wait together. */
         const int store = (column + lag) / STEPS_PER_STORE, start = store * STEPS_PER_STORE - lag;
         const uint4 loaded = stores[int64_t(store) * WARP];
         const unsigned words[STEPS_PER_STORE] = {loaded.x, loaded.y, loaded.z, loaded.w};
         while (row >= top && column >= start) {
-            const unsigned way =
+            const unsigned backpointer =
                 register_at(words, column - start) >> 2 * (tiles.rows - 1 - (row - top));
-            const bool up = !(way & BENT) || way & FROM_ABOVE;
+            const bool up = !(backpointer & OFF_DIAGONAL) || backpointer & FROM_ABOVE;
             if (up) runs[row--] = {column, run_end};
-            column -= !(way & BENT) || !up;
+            column -= !(backpointer & OFF_DIAGONAL) || !up;
             if (up) run_end = column;
         }
     }
