@@ -58,8 +58,8 @@ nf_status launch(nf_context *context, void (*kernel)(Parameters...), dim3 blocks
 template <class... Parameters, class... Arguments>
 nf_status launch_shared(nf_context *context, void (*kernel)(Parameters...), dim3 blocks,
                         dim3 threads, size_t shared_bytes, const Arguments &...arguments) {
-    constexpr size_t GRANTED_UNASKED = 32 << 10;
-    if (shared_bytes > GRANTED_UNASKED) {
+    constexpr size_t MOST_WITHOUT_OPT_IN = 32 << 10;
+    if (shared_bytes > MOST_WITHOUT_OPT_IN) {
         /* Always the most: another thread may be about to launch the same kernel. */
         cudaFuncAttributes has;
         NF_TRY(check(context, cudaFuncGetAttributes(&has, kernel)));
@@ -132,8 +132,8 @@ __device__ inline int lanes_before(unsigned mask) {
     return __popc(mask & ((1U << lane_id()) - 1));
 }
 
-/* Gives each lane that `keeps` its own place in a list of `*length` items, with one atomic a warp.
- * All lanes call it. */
+/* Gives each lane where `keeps` holds its own place in a list of `*length` items, with one atomic a
+ * warp. All lanes call it. */
 __device__ inline int append_place(int *length, bool keeps) {
     const unsigned keepers = __ballot_sync(ALL_LANES, keeps);
     int first = 0;
@@ -185,7 +185,7 @@ auto with_real(nf_dtype dtype, Work work) {
     return dtype == NF_FLOAT32 ? work(float{}) : work(double{});
 }
 
-/* Each job's table, defined in its folder. */
+/* Each job's table of ops, defined in its folder. */
 const nf_series_ops *series_ops();
 const nf_dtw_ops *dtw_ops();
 const nf_sample_ops *sample_ops();

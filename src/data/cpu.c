@@ -1,4 +1,5 @@
-/* Passes over a source in host memory. */
+/* Passes over a strided source in host memory: scanning its range, and converting or z-normalising
+ * it into contiguous (length, channels) series. */
 #include "core/threads.h"
 #include "data/normalize.h"
 #include "data/ops.h"

@@ -1,4 +1,5 @@
-/* Passes over a source in GPU memory. */
+/* Passes over a strided source in GPU memory: scanning its range, and converting or z-normalising
+ * it into contiguous (length, channels) series. */
 #include "cuda/gpu.cuh"
 #include "data/normalize.h"
 #include "data/ops.h"

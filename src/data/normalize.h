@@ -1,4 +1,5 @@
-/* z-normalisation. The CPU and the GPU both run this code, so their bits agree. */
+/* z-normalisation of each channel: (x - mean) / deviation, where the variance divides by the
+ * length. The CPU and the GPU both run this code, so their bits agree. */
 #ifndef NF_DATA_NORMALIZE_H
 #define NF_DATA_NORMALIZE_H
 

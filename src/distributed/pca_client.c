@@ -19,9 +19,9 @@ static nf_status first_row(nf_context *context, nf_matrix table, double **values
     return ask(table, "first_row", NULL, NOTHING, *values, table.columns);
 }
 
-static nf_status tally(nf_context *context, nf_matrix table, nf_tally **tallies) {
+static nf_status column_stats(nf_context *context, nf_matrix table, nf_stats **tallies) {
     NF_TRY(nf_alloc(context, NF_CPU, table.columns, sizeof **tallies, "column sums", tallies));
-    return ask(table, "tally", NULL, NOTHING, *tallies, table.columns * NF_TALLY_FIGURES);
+    return ask(table, "tally", NULL, NOTHING, *tallies, table.columns * NF_STATS_FIELDS);
 }
 
 static nf_status gram(nf_context *context, nf_matrix table, const nf_matrix *low, nf_matrix sum) {
@@ -44,7 +44,7 @@ static nf_status combine(nf_context *context, nf_matrix table, const nf_matrix *
 
 nf_status nf_remote_pca(nf_context *context, const nf_remote *X, const nf_pca_options *options,
                         nf_result **result) {
-    static const nf_table_passes passes = {first_row, tally, gram, triangle, combine, true};
+    static const nf_table_passes passes = {first_row, column_stats, gram, triangle, combine, true};
     nf_remote remote = *X;
     nf_array table = X->shape;
     table.data = &remote;

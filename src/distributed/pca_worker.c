@@ -41,16 +41,16 @@ static nf_status report(nf_context *context, nf_matrix sum, nf_result *result) {
 nf_status nf_step_tally(nf_context *context, const nf_array *const *arrays, nf_result *result) {
     chunk it;
     nf_source source;
-    nf_tally *tallies;
+    nf_stats *tallies;
     NF_TRY(nf_source_of_table(context, "X", arrays[CHUNK], &source));
     NF_TRY(open_chunk(context, arrays, 1, &it));
-    NF_TRY(nf_table_tally(context, it.table, &tallies));
+    NF_TRY(nf_table_stats(context, it.table, &tallies));
     bool finite = true;
     for (int64_t at = 0; at < it.table.columns; at++) finite &= isfinite(tallies[at].sum) != 0;
     if (!finite) NF_TRY(nf_source_check_values(context, &source));
     return nf_result_copy_array(
         context, result, "sum",
-        nf_array_2d(tallies, NF_FLOAT64, it.table.columns, NF_TALLY_FIGURES));
+        nf_array_2d(tallies, NF_FLOAT64, it.table.columns, NF_STATS_FIELDS));
 }
 
 static nf_status square(nf_context *context, const nf_array *const *arrays, nf_square_pass *pass,
@@ -69,7 +69,7 @@ nf_status nf_step_gram(nf_context *context, const nf_array *const *arrays, nf_re
 }
 
 nf_status nf_step_triangle(nf_context *context, const nf_array *const *arrays, nf_result *result) {
-    return square(context, arrays, nf_table_triangle, result);
+    return square(context, arrays, nf_table_tsqr, result);
 }
 
 nf_status nf_step_combine(nf_context *context, const nf_array *const *arrays, nf_result *result) {

@@ -1,5 +1,5 @@
-/* Operations for filters. Their last bits differ between instruction sets, so no answer may rest on
- * them without a margin. Part of a SIMD template. */
+/* Approximate operations, for filters. Their last bits differ between instruction sets, so no
+ * answer may rest on them without a margin. Part of a SIMD template. */
 #ifndef NF_SIMD_APPROX_H
 #define NF_SIMD_APPROX_H
 

@@ -18,7 +18,7 @@
 
 #include "core/base.h"
 
-/* NF_UNROLL is for a loop of up to 16 turns, whose count is known once it is inlined. Given a
+/* NF_UNROLL is for a loop of up to 16 iterations, whose count is known once it is inlined. Given a
  * number, Clang would unroll before that, and take minutes. So would sanitizers on the result. */
 #if defined(NF_SIMD_SANITIZED)
 #define NF_ALWAYS_INLINE static __attribute__((unused))

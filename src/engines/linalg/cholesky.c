@@ -3,7 +3,8 @@
 #include "engines/linalg/formula.h"
 #include "engines/linalg/solvers.h"
 
-/* A column is used up when this share of its own diagonal entry is left, whatever its scale. */
+/* A column cannot be a pivot once only this share of its own diagonal entry is left, whatever its
+ * scale. */
 static const double ROUNDING_LEFT = 8 * NF_ROUNDOFF;
 
 static nf_status start_panels(nf_context *context, nf_cholesky_panel *panel) {
@@ -13,7 +14,7 @@ static nf_status start_panels(nf_context *context, nf_cholesky_panel *panel) {
     NF_TRY(nf_doubles(context, 2 * n, &both));
     for (int64_t at = 0; at < n; at++) {
         both[at] = diagonal[at];
-        both[n + at] = fmax(ROUNDING_LEFT * diagonal[at], NF_NO_SQUARES);
+        both[n + at] = fmax(ROUNDING_LEFT * diagonal[at], NF_NEGLIGIBLE_SQUARES);
     }
     NF_TRY(nf_share(context, both, 2 * n, &panel->left));
     panel->least = panel->left + n;

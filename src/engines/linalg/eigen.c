@@ -88,7 +88,7 @@ nf_status nf_is_graded(nf_context *context, nf_matrix A, bool *graded) {
 nf_status nf_eigen(nf_context *context, nf_solver_options options, nf_matrix A, double *values,
                    nf_matrix vectors) {
     bool by_jacobi = options.solver != NF_SOLVER_DIRECT, shifted;
-    if (options.solver == NF_SOLVER_AUTO && nf_linalg(context)->direct_repays(context, A.rows))
+    if (options.solver == NF_SOLVER_AUTO && nf_linalg(context)->direct_is_faster(context, A.rows))
         NF_TRY(nf_is_graded(context, A, &by_jacobi));
     if (!by_jacobi) NF_TRY(nf_eigen_direct(context, options.solver, A, values, vectors));
     /* Jacobi gives a semidefinite matrix exact zeros, where a direct solve gives either sign. */

@@ -1,11 +1,12 @@
-/* The scalar arithmetic of tiles, rotations, reflections and pivots, for both devices. */
+/* Scalar formulas for both devices: tile order, Jacobi rotations, Householder reflections and
+ * Cholesky pivots. */
 #ifndef NF_ENGINES_LINALG_FORMULA_H
 #define NF_ENGINES_LINALG_FORMULA_H
 
 #include "engines/linalg/ops.h"
 
 /* A vector whose squares sum to no more than this counts as zero: below it they lose digits. */
-#define NF_NO_SQUARES 1e-280
+#define NF_NEGLIGIBLE_SQUARES 1e-280
 
 NF_INLINE uint64_t nf_bits_of(double value) {
     uint64_t bits;
@@ -15,16 +16,16 @@ NF_INLINE uint64_t nf_bits_of(double value) {
 
 /* ---- Products: a symmetric one has only the tiles on and above the diagonal ---- */
 
-typedef struct nf_place {
+typedef struct nf_tile_index {
     int64_t row, column;
-} nf_place;
+} nf_tile_index;
 
 NF_INLINE int64_t nf_tile_count(int64_t down, int64_t across, bool symmetric) {
     return symmetric ? across * (across + 1) / 2 : down * across;
 }
 
-NF_INLINE nf_place nf_tile_place(int64_t tile, int64_t across, bool symmetric) {
-    nf_place place = {tile / across, tile % across};
+NF_INLINE nf_tile_index nf_tile_place(int64_t tile, int64_t across, bool symmetric) {
+    nf_tile_index place = {tile / across, tile % across};
     if (symmetric) {
         place.column = (int64_t)((sqrt(8 * (double)tile + 1) - 1) / 2);
         place.row = tile - place.column * (place.column + 1) / 2;
@@ -55,10 +56,10 @@ NF_INLINE int nf_first_turn(int round) {
     return round == 0 ? 1 : NF_BLOCK;
 }
 
-/* The lower row of meeting number `meeting` in a turn: it lacks the turn's highest bit. */
-NF_INLINE int nf_lower_row(int meeting, int turn) {
+/* The lower row of rotation `index` in a turn: it lacks the turn's highest bit. */
+NF_INLINE int nf_lower_row(int index, int turn) {
     const int bit = turn >= 16 ? 16 : turn >= 8 ? 8 : turn >= 4 ? 4 : turn >= 2 ? 2 : 1;
-    return meeting + (meeting & -bit);
+    return index + (index & -bit);
 }
 
 /* p becomes c p - s q, and q becomes s p + c q. */
@@ -89,19 +90,21 @@ NF_INLINE double nf_near_inverse(double value) {
 NF_INLINE bool nf_needs_rotation(double pp, double qq, double pq, double tolerance) {
     const double less = pp < qq ? pp : qq, more = pp < qq ? qq : pp, unit = nf_near_inverse(less);
     const bool oblique = (pq * unit) * pq > (less * unit) * (tolerance * tolerance * more);
-    return oblique && less > NF_NO_SQUARES;
+    return oblique && less > NF_NEGLIGIBLE_SQUARES;
 }
 
 /* The smaller of the rotations that make the two rows orthogonal. */
 NF_INLINE nf_rotation nf_rotation_for(double pp, double qq, double pq) {
     const double unit = nf_near_inverse(pp + qq);
     const double gap = (qq - pp) * unit, twice = (qq < pp ? -2 : 2) * pq * unit;
-    const double squares = fma(gap, gap, twice * twice), rough = nf_approx_inverse_root(squares);
-    const double half = rough * fma(-0.25 * squares, rough * rough, 0.75); /* a step of Newton's */
+    const double squares = fma(gap, gap, twice * twice),
+                 inverse_root = nf_approx_inverse_root(squares);
+    const double half =
+        inverse_root * fma(-0.25 * squares, inverse_root * inverse_root, 0.75); /* a Newton step */
     const double c_squared = fma(fabs(gap), half, 0.5),
                  inverse_c = nf_approx_inverse_root(c_squared);
     const double c = c_squared * inverse_c, s = twice * half * inverse_c;
-    /* Rows go through thousands of rotations, so c^2 + s^2 must not lean to one side of 1. */
+    /* Rows go through thousands of rotations, so c^2 + s^2 must have no bias away from 1. */
     const double miss = fma(-s, s, fma(-c, c, 1.0)), lack = miss * fma(miss, 0.375, 0.5);
     const nf_rotation rotation = {fma(c, lack, c), fma(s, lack, s)};
     return rotation;
@@ -116,17 +119,17 @@ typedef struct nf_reflection {
 
 NF_INLINE nf_reflection nf_reflection_for(double head, double tail_squares) {
     nf_reflection reflection = {head, 0, 0};
-    if (tail_squares <= NF_NO_SQUARES) return reflection;
+    if (tail_squares <= NF_NEGLIGIBLE_SQUARES) return reflection;
     reflection.beta = -copysign(sqrt(fma(head, head, tail_squares)), head);
     reflection.tau = (reflection.beta - head) / reflection.beta;
     reflection.scale = 1 / (head - reflection.beta);
     return reflection;
 }
 
-/* Notes reflection `step` in entry `row` of R's row and of F's column. `heads` is that column of
+/* Records reflection `step` in entry `row` of R's row and of F's column. `heads` is that column of
  * the panel, and `overlaps` holds each row's inner product with v. */
-NF_INLINE void nf_note_reflection(const nf_qr_panel *panel, nf_reflection reflection, int step,
-                                  int row, const double *heads, const double *overlaps) {
+NF_INLINE void nf_record_reflection(const nf_qr_panel *panel, nf_reflection reflection, int step,
+                                    int row, const double *heads, const double *overlaps) {
     double *F = nf_matrix_row(&panel->F, row), *R = nf_matrix_row(&panel->R, step);
     if (row > step) {
         R[row] = heads[row] - reflection.tau * overlaps[row];

@@ -6,9 +6,9 @@
 
 nf_status nf_open_input(nf_context *context, nf_source *source, nf_scaled_matrix *input) {
     NF_TRY(nf_matrix_import(context, nf_matrix_of(source->array), &input->matrix));
-    nf_tally *columns, all = {0, 0, 0};
-    NF_TRY(nf_tally_columns(context, input->matrix, &columns));
-    for (int64_t at = 0; at < input->matrix.columns; at++) nf_tally_merge(&all, columns[at]);
+    nf_stats *columns, all = {0, 0, 0};
+    NF_TRY(nf_column_stats(context, input->matrix, &columns));
+    for (int64_t at = 0; at < input->matrix.columns; at++) nf_stats_merge(&all, columns[at]);
     if (!isfinite(all.sum)) NF_TRY(nf_source_check_values(context, source));
     input->unit = nf_unit_for(all.largest);
     input->magnitude = all.largest * input->unit;
@@ -17,14 +17,14 @@ nf_status nf_open_input(nf_context *context, nf_source *source, nf_scaled_matrix
 
 /* Two mirrored entries may differ by a share of their own scale, plus a few roundings of the
  * largest entry. */
-typedef struct leeway {
+typedef struct symmetry_tolerance {
     double share, floor;
     double *roots; /* of the sizes of the diagonal */
     double least_root;
-} leeway;
+} symmetry_tolerance;
 
-static nf_status find_leeway(nf_context *context, const nf_source *source,
-                             const nf_scaled_matrix *input, leeway *allowed) {
+static nf_status find_tolerance(nf_context *context, const nf_source *source,
+                                const nf_scaled_matrix *input, symmetry_tolerance *allowed) {
     const bool single = source->dtype == NF_FLOAT32;
     allowed->share = single ? 1e-5 : 1e-10;
     allowed->floor = 8 * (single ? FLT_EPSILON : DBL_EPSILON) * input->magnitude;
@@ -40,7 +40,7 @@ static nf_status find_leeway(nf_context *context, const nf_source *source,
 }
 
 /* `differences` are those of column `column` of A, from row `first` on. */
-static nf_status check_column(nf_context *context, nf_matrix A, const leeway *allowed,
+static nf_status check_column(nf_context *context, nf_matrix A, const symmetry_tolerance *allowed,
                               nf_matrix differences, int64_t first, int64_t column) {
     const nf_scope scope = nf_scope_open(context);
     double *gaps, *entries;
@@ -62,8 +62,8 @@ static nf_status check_column(nf_context *context, nf_matrix A, const leeway *al
 static nf_status check_symmetry(nf_context *context, const nf_source *source,
                                 const nf_scaled_matrix *input, double *worst) {
     const int64_t band_entries = context->device == NF_CUDA ? 1 << 24 : 1 << 19;
-    leeway allowed;
-    NF_TRY(find_leeway(context, source, input, &allowed));
+    symmetry_tolerance allowed;
+    NF_TRY(find_tolerance(context, source, input, &allowed));
     const nf_matrix A = input->matrix;
     const int64_t n = A.rows, step = nf_max(NF_PANEL, band_entries / n);
     *worst = 0;
@@ -71,18 +71,18 @@ static nf_status check_symmetry(nf_context *context, const nf_source *source,
         const nf_scope scope = nf_scope_open(context);
         const int64_t rows = nf_min(step, n - first), columns = n - first;
         nf_matrix band;
-        nf_tally *tallies;
+        nf_stats *stats;
         NF_TRY(nf_matrix_new(context, rows, columns, "checking symmetry", &band));
         NF_TRY(nf_matrix_copy(context, band, 1, nf_part(A, first, rows, first, columns)));
         NF_TRY(nf_matrix_add(context, band, -1,
                              nf_part(nf_transposed(A), first, rows, first, columns)));
-        NF_TRY(nf_tally_columns(context, band, &tallies));
+        NF_TRY(nf_column_stats(context, band, &stats));
         for (int64_t at = 0; at < columns; at++) {
             const double least_scale = allowed.least_root * allowed.roots[first + at];
-            if (tallies[at].largest > allowed.share * least_scale + allowed.floor)
+            if (stats[at].largest > allowed.share * least_scale + allowed.floor)
                 NF_TRY(check_column(context, A, &allowed, nf_part(band, 0, rows, at, 1), first,
                                     first + at));
-            *worst = fmax(*worst, tallies[at].largest);
+            *worst = fmax(*worst, stats[at].largest);
         }
         nf_scope_close(context, scope);
     }

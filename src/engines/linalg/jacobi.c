@@ -11,12 +11,12 @@ typedef struct ranking {
     double *squares; /* by row */
     int64_t *order;
     int64_t live; /* rows that are not zero */
-    int latest;   /* the last sweep that called for another */
+    int latest;   /* the last sweep that needed another after it */
 } ranking;
 
 /* The row after the padding holds the number of that sweep. It comes back with the
  * rows' norms, which makes one round trip a sweep. */
-static int64_t note_row(int64_t n) {
+static int64_t status_row(int64_t n) {
     return nf_round_up(n, NF_PAIR);
 }
 
@@ -24,21 +24,21 @@ nf_status nf_jacobi_matrix(nf_context *context, int64_t n, nf_matrix *rows) {
     /* An odd number of grains spreads a column over the cache's sets. */
     const int64_t pitch = (nf_ceil_div(n, NF_ROW_GRAIN) | 1) * NF_ROW_GRAIN;
     nf_matrix padded;
-    NF_TRY(nf_matrix_new(context, note_row(n) + 1, pitch, "Jacobi's matrix", &padded));
+    NF_TRY(nf_matrix_new(context, status_row(n) + 1, pitch, "Jacobi's matrix", &padded));
     *rows = nf_part(padded, 0, n, 0, n);
     return nf_matrix_clear(context, padded);
 }
 
 static nf_status rank_rows(nf_context *context, nf_matrix rows, ranking *ranked) {
-    const int64_t padded = note_row(rows.rows);
-    nf_tally *tallies;
-    NF_TRY(nf_tally_columns(context, nf_transposed(nf_rows(rows, 0, padded + 1)), &tallies));
+    const int64_t padded = status_row(rows.rows);
+    nf_stats *stats;
+    NF_TRY(nf_column_stats(context, nf_transposed(nf_rows(rows, 0, padded + 1)), &stats));
     NF_TRY(nf_doubles(context, padded, &ranked->squares));
-    ranked->latest = (int)tallies[padded].largest;
+    ranked->latest = (int)stats[padded].largest;
     ranked->live = 0;
     for (int64_t at = 0; at < padded; at++) {
-        const bool live = tallies[at].squares > NF_NO_SQUARES;
-        ranked->squares[at] = live ? tallies[at].squares : 0;
+        const bool live = stats[at].squares > NF_NEGLIGIBLE_SQUARES;
+        ranked->squares[at] = live ? stats[at].squares : 0;
         ranked->live += live;
     }
     return nf_order_descending(context, ranked->squares, padded, &ranked->order);
@@ -62,16 +62,17 @@ static nf_status rotate_directly(nf_context *context, nf_matrix band) {
     return NF_OK;
 }
 
-/* A direct solver does most of the rotating, and leaves the sweeps to polish. It would scramble
- * rows far shorter than the longest, so it takes them in bands, which pivoting has lined up. */
-static nf_status head_start(nf_context *context, nf_matrix rows) {
+/* A direct solver does most of the rotating, and the sweeps finish it. It would lose the accuracy
+ * of rows far shorter than the longest, so it takes them in bands of similar norm, which pivoting
+ * has made contiguous. */
+static nf_status prerotate(nf_context *context, nf_matrix rows) {
     static const double BAND_OF_SQUARES = 1e-10;
     ranking ranked;
     NF_TRY(rank_rows(context, rows, &ranked));
     for (int64_t first = 0, end; first < ranked.live; first = end) {
         const double least = BAND_OF_SQUARES * ranked.squares[first];
         for (end = first + 1; end < ranked.live && ranked.squares[end] > least;) end++;
-        if (end - first > 1 && nf_linalg(context)->direct_repays(context, end - first))
+        if (end - first > 1 && nf_linalg(context)->direct_is_faster(context, end - first))
             NF_TRY(rotate_directly(context, nf_rows(rows, first, end - first)));
     }
     return NF_OK;
@@ -85,7 +86,7 @@ static nf_status sweep_once(nf_context *context, nf_matrix rows, const ranking *
         .rows = nf_part(rows, 0, nf_round_up(ranked->live, NF_PAIR), 0,
                         nf_round_up(rows.columns, NF_ROW_GRAIN)),
         .tolerance = fmax(8, sqrt((double)rows.columns)) * NF_ROUNDOFF,
-        .latest = nf_matrix_row(&rows, note_row(rows.rows)),
+        .latest = nf_matrix_row(&rows, status_row(rows.rows)),
         .number = number,
     };
     NF_TRY(nf_share(context, ranked->order, sweep.rows.rows, &sweep.order));
@@ -116,7 +117,7 @@ static nf_status normalize(nf_context *context, nf_matrix rows, const ranking *r
 nf_status nf_jacobi(nf_context *context, nf_solver_options options, nf_matrix rows, double *squares,
                     nf_matrix vectors) {
     const nf_scope scope = nf_scope_open(context);
-    if (options.solver == NF_SOLVER_AUTO) NF_TRY(head_start(context, rows));
+    if (options.solver == NF_SOLVER_AUTO) NF_TRY(prerotate(context, rows));
     for (int done = 0;; done++) {
         ranking ranked;
         NF_TRY(rank_rows(context, rows, &ranked));

@@ -17,11 +17,11 @@ typedef struct krylov {
     int64_t size, steps;
 } krylov;
 
-int64_t nf_largest_width(int64_t k) {
+int64_t nf_lanczos_width(int64_t k) {
     return nf_round_up(k + 2 + k / 8, 8);
 }
 
-int64_t nf_largest_basis_size(int64_t width) {
+int64_t nf_lanczos_basis_size(int64_t width) {
     return nf_max(LEAST_BLOCKS, LEAST_BASIS / width) * width;
 }
 
@@ -30,7 +30,7 @@ static double random_at(uint64_t index) {
 }
 
 static nf_status open_krylov(nf_context *context, int64_t width, krylov *space) {
-    const int64_t n = space->A.rows, most = nf_largest_basis_size(width);
+    const int64_t n = space->A.rows, most = nf_lanczos_basis_size(width);
     NF_TRY(nf_matrix_new(context, most, n, "the Krylov basis", &space->basis));
     NF_TRY(nf_matrix_new(context, most, n, "the Krylov basis", &space->images));
     NF_TRY(nf_matrix_new(context, width, n, "the Krylov basis", &space->next));
@@ -131,16 +131,16 @@ static nf_status solve_whole(nf_context *context, krylov *space) {
     return nf_eigen(context, space->small, space->A, space->values, space->basis);
 }
 
-nf_status nf_largest(nf_context *context, const nf_largest_options *options, nf_matrix A,
+nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_matrix A,
                      double *values, nf_matrix vectors, double *residual) {
     const int64_t k = vectors.rows;
     const nf_scope scope = nf_scope_open(context);
     krylov space;
     /* A tight cluster that is wider than the block stalls it, so then the block doubles. */
-    for (int64_t width = nf_largest_width(k), restarts_left = options->max_iter;; width *= 2) {
+    for (int64_t width = nf_lanczos_width(k), restarts_left = options->max_iter;; width *= 2) {
         space = (krylov){.A = A, .small = nf_options_for(options->solver)};
         *residual = 0;
-        if (A.rows < 2 * nf_largest_basis_size(width)) {
+        if (A.rows < 2 * nf_lanczos_basis_size(width)) {
             NF_TRY(solve_whole(context, &space));
             break;
         }

@@ -110,13 +110,13 @@ nf_status nf_matrix_export(nf_context *context, nf_matrix to, nf_matrix from) {
 /* Copies what is stored, in its own orientation. The shift and factor stay with the view. */
 static nf_status relocate(nf_context *context, nf_matrix from, nf_dtype dtype, nf_device device,
                           nf_matrix *there) {
-    const bool turned = !nf_is_row_major(&from);
-    nf_matrix stored = turned ? nf_transposed(from) : from, copy;
+    const bool transposed = !nf_is_row_major(&from);
+    nf_matrix stored = transposed ? nf_transposed(from) : from, copy;
     stored.shift = stored.factor = NULL;
     if (!is_contiguous(stored)) dtype = nf_working_type((int32_t)dtype);
     NF_TRY(new_dense(context, dtype, device, stored.rows, stored.columns, "the input", &copy));
     NF_TRY(nf_matrix_export(context, copy, stored));
-    *there = turned ? nf_transposed(copy) : copy;
+    *there = transposed ? nf_transposed(copy) : copy;
     there->shift = from.shift;
     there->factor = from.factor;
     there->by_row = from.by_row;
@@ -189,18 +189,18 @@ nf_status nf_gram_add(nf_context *context, nf_matrix to, double alpha, nf_matrix
     return run_product(context, (nf_product){to, nf_transposed(of), of, alpha, true, true});
 }
 
-nf_status nf_tally_columns(nf_context *context, nf_matrix matrix, nf_tally **tallies) {
-    NF_TRY(nf_alloc(context, NF_CPU, matrix.columns, sizeof **tallies, "column sums", tallies));
-    return nf_linalg(context)->tally(context, &matrix, *tallies);
+nf_status nf_column_stats(nf_context *context, nf_matrix matrix, nf_stats **stats) {
+    NF_TRY(nf_alloc(context, NF_CPU, matrix.columns, sizeof **stats, "column sums", stats));
+    return nf_linalg(context)->column_stats(context, &matrix, *stats);
 }
 
 nf_status nf_longest_column(nf_context *context, nf_matrix matrix, double *norm) {
     const nf_scope scope = nf_scope_open(context);
-    nf_tally *tallies;
-    NF_TRY(nf_tally_columns(context, matrix, &tallies));
+    nf_stats *stats;
+    NF_TRY(nf_column_stats(context, matrix, &stats));
     double most = 0;
     for (int64_t at = 0; at < matrix.columns && !isnan(most); at++)
-        if (!(tallies[at].squares <= most)) most = tallies[at].squares;
+        if (!(stats[at].squares <= most)) most = stats[at].squares;
     *norm = sqrt(most);
     nf_scope_close(context, scope);
     return NF_OK;

@@ -48,13 +48,13 @@ NF_INLINE void nf_matrix_set(const nf_matrix *matrix, int64_t row, int64_t colum
 }
 
 NF_INLINE nf_matrix nf_transposed(nf_matrix matrix) {
-    nf_matrix turned = matrix;
-    turned.rows = matrix.columns;
-    turned.columns = matrix.rows;
-    turned.row_step = matrix.column_step;
-    turned.column_step = matrix.row_step;
-    turned.by_row = !matrix.by_row;
-    return turned;
+    nf_matrix transposed = matrix;
+    transposed.rows = matrix.columns;
+    transposed.columns = matrix.rows;
+    transposed.row_step = matrix.column_step;
+    transposed.column_step = matrix.row_step;
+    transposed.by_row = !matrix.by_row;
+    return transposed;
 }
 
 NF_INLINE nf_matrix nf_part(nf_matrix matrix, int64_t row, int64_t rows, int64_t column,
@@ -93,20 +93,20 @@ NF_INLINE bool nf_is_row_major(const nf_matrix *matrix) {
     return nf_max(across, -across) <= nf_max(down, -down);
 }
 
-/* What one column holds. NaN or infinity in it shows in `sum`. */
-typedef struct nf_tally {
+/* One column's statistics. NaN or infinity in it shows in `sum`. */
+typedef struct nf_stats {
     double sum, squares, largest; /* the last is a size */
-} nf_tally;
+} nf_stats;
 
-NF_INLINE nf_tally nf_tally_of(double value) {
-    const nf_tally one = {value, value * value, fabs(value)};
+NF_INLINE nf_stats nf_stats_of(double value) {
+    const nf_stats one = {value, value * value, fabs(value)};
     return one;
 }
 
-NF_INLINE void nf_tally_merge(nf_tally *tally, nf_tally more) {
-    tally->sum += more.sum;
-    tally->squares += more.squares;
-    if (more.largest > tally->largest) tally->largest = more.largest;
+NF_INLINE void nf_stats_merge(nf_stats *stats, nf_stats more) {
+    stats->sum += more.sum;
+    stats->squares += more.squares;
+    if (more.largest > stats->largest) stats->largest = more.largest;
 }
 
 /* ---- Making views. New memory belongs to the current scope. ---- */
@@ -165,12 +165,12 @@ nf_status nf_multiply(nf_context *context, nf_matrix to, nf_matrix left, nf_matr
 nf_status nf_multiply_add(nf_context *context, nf_matrix to, double alpha, nf_matrix left,
                           nf_matrix right);
 
-/* to = of^T of, and to += alpha of^T of */
+/* SYRK: to = of^T of, and to += alpha of^T of */
 nf_status nf_gram(nf_context *context, nf_matrix to, nf_matrix of);
 nf_status nf_gram_add(nf_context *context, nf_matrix to, double alpha, nf_matrix of);
 
-/* One tally for each column, on the host. */
-nf_status nf_tally_columns(nf_context *context, nf_matrix matrix, nf_tally **tallies);
+/* Each column's statistics, on the host. */
+nf_status nf_column_stats(nf_context *context, nf_matrix matrix, nf_stats **stats);
 
 /* The greatest Euclidean norm of a column; NaN if there is one. */
 nf_status nf_longest_column(nf_context *context, nf_matrix matrix, double *norm);

@@ -1,4 +1,4 @@
-/* The matrix steps that each device offers. Sums are in float64, in an order that depends on the
+/* The matrix ops that each device offers. Sums are in float64, in an order that depends on the
  * shapes and the device alone. */
 #ifndef NF_ENGINES_LINALG_OPS_H
 #define NF_ENGINES_LINALG_OPS_H
@@ -27,7 +27,8 @@ typedef struct nf_transfer {
     bool squares; /* each entry of `from` first */
 } nf_transfer;
 
-/* to = alpha left right, or to += alpha left right. On a GPU, the types are float32 or float64. */
+/* GEMM, or SYRK if symmetric: to = alpha left right, or to += alpha left right. On a GPU, the types
+ * are float32 or float64. */
 typedef struct nf_product {
     nf_matrix to, left, right;
     double alpha;
@@ -64,7 +65,7 @@ typedef struct nf_sweep {
 typedef struct nf_linalg_ops {
     nf_status (*transfer)(nf_context *context, const nf_transfer *transfer);
     nf_status (*multiply)(nf_context *context, const nf_product *product);
-    nf_status (*tally)(nf_context *context, const nf_matrix *matrix, nf_tally *on_host);
+    nf_status (*column_stats)(nf_context *context, const nf_matrix *matrix, nf_stats *on_host);
     nf_status (*cholesky_panel)(nf_context *context, const nf_cholesky_panel *panel);
     nf_status (*qr_panel)(nf_context *context, const nf_qr_panel *panel);
     nf_status (*sweep)(nf_context *context, const nf_sweep *sweep);
@@ -72,18 +73,18 @@ typedef struct nf_linalg_ops {
     /* LAPACK or cuSOLVER. The first loads nothing. Matrices are contiguous, and `values` are on
      * the host. */
     bool (*find_direct)(nf_library_path *path);
-    /* The rows of `matrix` become its eigenvectors. Values ascend. Unless it is `sound`, the
-     * result is of no use. */
+    /* The rows of `matrix` become its eigenvectors. Values ascend. The result is valid only if
+     * `sound`. */
     nf_status (*direct_eigen)(nf_context *context, nf_matrix matrix, double *values, bool *sound);
     /* wide = short_vectors diag(values) long_vectors, which destroys `wide`. Values descend. */
     nf_status (*direct_svd)(nf_context *context, nf_matrix wide, double *values,
                             nf_matrix short_vectors, nf_matrix long_vectors);
 
     /* For "auto": whether a direct solver is there and beats Jacobi; and direct_eigen by that. */
-    bool (*direct_repays)(nf_context *context, int64_t n);
+    bool (*direct_is_faster)(nf_context *context, int64_t n);
     nf_status (*quick_eigen)(nf_context *context, nf_matrix matrix, double *values, bool *sound);
     /* Whether direct_svd is there, and beats nf_singular's Jacobi. */
-    bool (*direct_svd_repays)(int64_t rows, int64_t columns);
+    bool (*direct_svd_is_faster)(int64_t rows, int64_t columns);
 } nf_linalg_ops;
 
 extern const nf_linalg_ops nf_linalg_cpu_ops;

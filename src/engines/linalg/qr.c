@@ -1,4 +1,4 @@
-/* Blocked Householder QR. The vectors are rows, so that they are contiguous. */
+/* Blocked Householder QR, in compact WY form. The vectors are rows, so that they are contiguous. */
 #include "core/progress.h"
 #include "engines/linalg/solvers.h"
 
@@ -54,7 +54,7 @@ nf_status nf_qr_triangle(nf_context *context, nf_matrix rows, nf_matrix R) {
     return NF_OK;
 }
 
-/* Reflections may turn a vector round. Starting from the signs of R's diagonal turns it back. */
+/* Reflections may flip a vector's sign. Starting from the signs of R's diagonal restores it. */
 static nf_status start_basis(nf_context *context, nf_matrix R, nf_matrix basis) {
     double *signs;
     NF_TRY(nf_matrix_read(context, nf_diagonal(R), &signs));

@@ -1,15 +1,15 @@
-/* The small eigenpairs of a Gram matrix, from a second look at its table.
+/* The small eigenpairs of a Gram matrix, from a second pass over its table.
  *
- * A solver's error e goes with the largest value. The table's scores along the small vectors have a
- * Gram matrix of their own, which is nearly diagonal, so Jacobi solves it to relative accuracy.
- * What those vectors still hold of a large one, whose value is v, adds only e^2 / v to their
- * values. */
+ * A solver's error e is proportional to the largest value. The table's scores along the small
+ * vectors have a Gram matrix of their own, which is nearly diagonal, so Jacobi solves it to
+ * relative accuracy. What those vectors still hold of a large one, whose value is v, adds only e^2
+ * / v to their values. */
 #include "core/progress.h"
 #include "engines/linalg/table.h"
 
 bool nf_can_refine(double least, double largest) {
-    static const double IN_SIGHT = 1e-12;
-    return least > 0 && least >= IN_SIGHT * largest;
+    static const double LEAST_RESOLVED = 1e-12;
+    return least > 0 && least >= LEAST_RESOLVED * largest;
 }
 
 enum { PRODUCT_BYTES = 1 << 20 }; /* scores, and the scratch of their products */
@@ -59,7 +59,7 @@ nf_status nf_refine_small(nf_context *context, const nf_refining *job, bool *ref
     NF_TRY(nf_table_pass(context, job->table, job->low, count, add_scores, &before));
     nf_progress_start(context, "sweeps", 0);
     nf_solver_options options = job->options;
-    options.solver = NF_SOLVER_JACOBI; /* a head start would gain nothing */
+    options.solver = NF_SOLVER_JACOBI; /* a direct solve first would gain nothing */
     NF_TRY(nf_eigen_jacobi(context, options, before.gram, values + large, rotation, &shifted));
     NF_TRY(nf_multiply(context, small, rotation, before.vectors));
     for (int64_t at = large; at < large + count; at++)

@@ -4,9 +4,9 @@
 static const double AS_LARGE = 1 - 1e-4;
 
 /* How far each row's entries reach from the value `from`. */
-static nf_status find_reach(nf_context *context, nf_matrix vectors, double from, nf_tally **reach) {
+static nf_status find_reach(nf_context *context, nf_matrix vectors, double from, nf_stats **reach) {
     NF_TRY(nf_constants(context, vectors.rows, from, &vectors.shift));
-    return nf_tally_columns(context, nf_transposed(vectors), reach);
+    return nf_column_stats(context, nf_transposed(vectors), reach);
 }
 
 static nf_status first_large_entry(nf_context *context, nf_matrix row, double *entry) {
@@ -23,7 +23,7 @@ static nf_status first_large_entry(nf_context *context, nf_matrix row, double *e
 /* A row comes to the host only if its highest and lowest entries are about as large. */
 nf_status nf_fix_signs(nf_context *context, nf_matrix *vectors) {
     static const double CLEARLY_SMALLER = 0.999;
-    nf_tally *upwards, *downwards;
+    nf_stats *upwards, *downwards;
     double *signs;
     vectors->by_row = true;
     NF_TRY(find_reach(context, *vectors, -1, &upwards));

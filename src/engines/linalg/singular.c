@@ -7,12 +7,12 @@
  * alike, which saves sorting a long list. */
 static nf_status order_rows(nf_context *context, nf_matrix tall, int64_t **order) {
     static const double ALIKE = 1e-3;
-    nf_tally *tallies;
+    nf_stats *stats;
     double *sizes, least = INFINITY, most = 0;
-    NF_TRY(nf_tally_columns(context, nf_transposed(tall), &tallies));
+    NF_TRY(nf_column_stats(context, nf_transposed(tall), &stats));
     NF_TRY(nf_doubles(context, tall.rows, &sizes));
     for (int64_t at = 0; at < tall.rows; at++) {
-        sizes[at] = tallies[at].largest;
+        sizes[at] = stats[at].largest;
         least = fmin(least, sizes[at]);
         most = fmax(most, sizes[at]);
     }
@@ -37,15 +37,15 @@ static nf_status pick_pivots(nf_context *context, nf_matrix block, nf_matrix scr
     return NF_OK;
 }
 
-/* A Gram matrix sees only so far below its first pivot. Moves `sure` past the pivots within that.
- */
+/* A Gram matrix resolves pivots only down to LEAST_RESOLVED of its first. Moves `sure` past
+ * those. */
 static nf_status count_sure_pivots(nf_context *context, nf_matrix R, int64_t *sure) {
-    static const double IN_SIGHT = 1e-6;
+    static const double LEAST_RESOLVED = 1e-6;
     double *diagonal;
     NF_TRY(nf_matrix_read(context, nf_diagonal(R), &diagonal));
     const double first = fabs(diagonal[*sure]);
-    while (*sure < R.rows &&
-           (first * first <= NF_NO_SQUARES || fabs(diagonal[*sure]) >= IN_SIGHT * first))
+    while (*sure < R.rows && (first * first <= NF_NEGLIGIBLE_SQUARES ||
+                              fabs(diagonal[*sure]) >= LEAST_RESOLVED * first))
         ++*sure;
     return NF_OK;
 }
@@ -91,13 +91,13 @@ static nf_status by_jacobi(nf_context *context, nf_solver_options options, nf_ma
 
 static nf_status directly(nf_context *context, nf_matrix tall, nf_matrix columns, double *values,
                           nf_matrix left, nf_matrix right) {
-    nf_matrix turned;
-    NF_TRY(nf_matrix_new(context, tall.columns, tall.columns, "the singular vectors", &turned));
+    nf_matrix transposed;
+    NF_TRY(nf_matrix_new(context, tall.columns, tall.columns, "the singular vectors", &transposed));
     if (!left.data)
         NF_TRY(nf_matrix_new(context, tall.columns, tall.rows, "the singular vectors", &left));
     NF_TRY(nf_matrix_copy(context, columns, 1, nf_transposed(tall)));
-    NF_TRY(nf_linalg(context)->direct_svd(context, columns, values, turned, left));
-    return nf_matrix_copy(context, right, 1, nf_transposed(turned));
+    NF_TRY(nf_linalg(context)->direct_svd(context, columns, values, transposed, left));
+    return nf_matrix_copy(context, right, 1, nf_transposed(transposed));
 }
 
 nf_status nf_singular(nf_context *context, nf_solver_options options, nf_matrix tall,

@@ -64,12 +64,12 @@ nf_status nf_singular(nf_context *context, nf_solver_options options, nf_matrix 
 
 /* As many of the largest eigenpairs as `vectors` has rows. `residual` is the worst one, relative
  * to |A|: above the tolerance if the restarts ran out. */
-nf_status nf_largest(nf_context *context, const nf_largest_options *options, nf_matrix A,
+nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_matrix A,
                      double *values, nf_matrix vectors, double *residual);
 
 /* The vectors that it multiplies at a time, and those that it keeps. */
-int64_t nf_largest_width(int64_t k);
-int64_t nf_largest_basis_size(int64_t width);
+int64_t nf_lanczos_width(int64_t k);
+int64_t nf_lanczos_basis_size(int64_t width);
 
 /* ---- signs.c ---- */
 

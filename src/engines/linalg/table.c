@@ -23,9 +23,9 @@ nf_status nf_table_block(nf_context *context, nf_matrix table, const nf_matrix *
                          int64_t count, nf_matrix *block) {
     NF_TRY(nf_matrix_import(context, nf_rows(table, first, count), block));
     if (!low) return NF_OK;
-    const nf_matrix rough = *block;
+    const nf_matrix centred = *block;
     NF_TRY(nf_matrix_new(context, count, table.columns, "a block of the table", block));
-    NF_TRY(nf_matrix_copy(context, *block, 1, rough));
+    NF_TRY(nf_matrix_copy(context, *block, 1, centred));
     return nf_matrix_add(context, *block, -1, nf_rows(*low, first, count));
 }
 
@@ -53,18 +53,18 @@ nf_status nf_table_settle(nf_context *context, nf_matrix *table, double spare_by
     return nf_matrix_fetch(context, *table, context->device, table);
 }
 
-static nf_status add_tallies(nf_context *context, nf_matrix block, int64_t first, void *job) {
+static nf_status add_stats(nf_context *context, nf_matrix block, int64_t first, void *job) {
     (void)first;
-    nf_tally *tallies = job, *more;
-    NF_TRY(nf_tally_columns(context, block, &more));
-    for (int64_t at = 0; at < block.columns; at++) nf_tally_merge(&tallies[at], more[at]);
+    nf_stats *stats = job, *more;
+    NF_TRY(nf_column_stats(context, block, &more));
+    for (int64_t at = 0; at < block.columns; at++) nf_stats_merge(&stats[at], more[at]);
     return NF_OK;
 }
 
-nf_status nf_table_tally(nf_context *context, nf_matrix table, nf_tally **tallies) {
-    NF_TRY(nf_alloc(context, NF_CPU, table.columns, sizeof **tallies, "column sums", tallies));
-    memset(*tallies, 0, (size_t)table.columns * sizeof **tallies);
-    return nf_table_pass(context, table, NULL, 0, add_tallies, *tallies);
+nf_status nf_table_stats(nf_context *context, nf_matrix table, nf_stats **stats) {
+    NF_TRY(nf_alloc(context, NF_CPU, table.columns, sizeof **stats, "column sums", stats));
+    memset(*stats, 0, (size_t)table.columns * sizeof **stats);
+    return nf_table_pass(context, table, NULL, 0, add_stats, *stats);
 }
 
 static nf_status add_gram(nf_context *context, nf_matrix block, int64_t first, void *job) {
@@ -77,8 +77,9 @@ nf_status nf_table_gram(nf_context *context, nf_matrix table, const nf_matrix *l
     return nf_table_pass(context, table, low, 0, add_gram, &gram);
 }
 
-/* The R of the rows so far, stacked on further rows, has the same R as all of them. */
-static nf_status add_triangle(nf_context *context, nf_matrix block, int64_t first, void *job) {
+/* Sequential TSQR: the R of the rows so far, stacked on further rows, has the same R as all of
+ * them. */
+static nf_status add_tsqr(nf_context *context, nf_matrix block, int64_t first, void *job) {
     (void)first;
     const nf_matrix R = *(const nf_matrix *)job;
     const int64_t d = R.rows, entries = context->device == NF_CUDA ? 1 << 24 : 1 << 21;
@@ -95,10 +96,9 @@ static nf_status add_triangle(nf_context *context, nf_matrix block, int64_t firs
     return NF_OK;
 }
 
-nf_status nf_table_triangle(nf_context *context, nf_matrix table, const nf_matrix *low,
-                            nf_matrix R) {
+nf_status nf_table_tsqr(nf_context *context, nf_matrix table, const nf_matrix *low, nf_matrix R) {
     NF_TRY(nf_matrix_clear(context, R));
-    return nf_table_pass(context, table, low, table.columns, add_triangle, &R);
+    return nf_table_pass(context, table, low, table.columns, add_tsqr, &R);
 }
 
 typedef struct combination {
@@ -120,5 +120,5 @@ static nf_status read_first_row(nf_context *context, nf_matrix table, double **v
     return nf_matrix_read(context, nf_rows(table, 0, 1), values);
 }
 
-const nf_table_passes nf_local_passes = {read_first_row,    nf_table_tally,   nf_table_gram,
-                                         nf_table_triangle, nf_table_combine, false};
+const nf_table_passes nf_local_passes = {read_first_row, nf_table_stats,   nf_table_gram,
+                                         nf_table_tsqr,  nf_table_combine, false};

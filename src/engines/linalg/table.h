@@ -12,8 +12,8 @@ typedef nf_status (*nf_block_visitor)(nf_context *context, nf_matrix block, int6
                                       void *job);
 
 /* Visits the table in order. For each row, the visitor needs room for `spare` doubles. Here and
- * below, `low` is NULL, or of the table's shape and is taken from it: what rounding the means left.
- */
+ * below, `low` is NULL, or of the table's shape and is taken from it: the rounding errors of the
+ * means. */
 nf_status nf_table_pass(nf_context *context, nf_matrix table, const nf_matrix *low, int64_t spare,
                         nf_block_visitor visit, void *job);
 
@@ -24,12 +24,13 @@ nf_status nf_table_block(nf_context *context, nf_matrix table, const nf_matrix *
 /* Brings the whole table to the device that computes, if `spare_bytes` then still fit. */
 nf_status nf_table_settle(nf_context *context, nf_matrix *table, double spare_bytes);
 
-nf_status nf_table_tally(nf_context *context, nf_matrix table, nf_tally **tallies);
+nf_status nf_table_stats(nf_context *context, nf_matrix table, nf_stats **stats);
 
-/* gram = table^T table, and the upper triangle R of the table's QR. Both are contiguous. */
+/* gram = table^T table by SYRK, and the upper triangle R of the table's QR by TSQR. Both are
+ * contiguous. */
 typedef nf_status nf_square_pass(nf_context *context, nf_matrix table, const nf_matrix *low,
                                  nf_matrix square);
-nf_square_pass nf_table_gram, nf_table_triangle;
+nf_square_pass nf_table_gram, nf_table_tsqr;
 
 /* sums = weights table^T */
 nf_status nf_table_combine(nf_context *context, nf_matrix table, const nf_matrix *low,
@@ -38,7 +39,7 @@ nf_status nf_table_combine(nf_context *context, nf_matrix table, const nf_matrix
 /* All that finding the components does with the table, which may lie on other machines. */
 typedef struct nf_table_passes {
     nf_status (*first_row)(nf_context *context, nf_matrix table, double **values);
-    nf_status (*tally)(nf_context *context, nf_matrix table, nf_tally **tallies);
+    nf_status (*column_stats)(nf_context *context, nf_matrix table, nf_stats **stats);
     nf_square_pass *gram, *triangle;
     nf_status (*combine)(nf_context *context, nf_matrix table, const nf_matrix *low,
                          nf_matrix weights, nf_matrix sums);
@@ -47,11 +48,11 @@ typedef struct nf_table_passes {
 
 extern const nf_table_passes nf_local_passes;
 
-enum { NF_TALLY_FIGURES = sizeof(nf_tally) / sizeof(double) };
+enum { NF_STATS_FIELDS = sizeof(nf_stats) / sizeof(double) };
 
 /* ---- refine.c ---- */
 
-/* All eigenpairs of table^T table, with errors that go with the largest value. */
+/* All eigenpairs of table^T table, with errors proportional to the largest value. */
 typedef struct nf_refining {
     nf_matrix table;
     const nf_matrix *low;

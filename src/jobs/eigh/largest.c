@@ -29,11 +29,11 @@ static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
     const nf_dtype dtype = nf_working_type(A->dtype);
     NF_TRY(nf_check_output(context, "w", w, nf_array_1d(NULL, dtype, k)));
     if (V) NF_TRY(nf_check_output(context, "V", V, nf_array_2d(NULL, dtype, n, k)));
-    const int64_t width = nf_largest_width(k);
+    const int64_t width = nf_lanczos_width(k);
     const nf_linalg_work work = {
         .flops = 2.0 * USUAL_STEPS * (double)n * (double)n * (double)width,
         .resident_bytes =
-            (double)n * (double)(2 * n + 3 * nf_largest_basis_size(width)) * sizeof(double)};
+            (double)n * (double)(2 * n + 3 * nf_lanczos_basis_size(width)) * sizeof(double)};
     NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, w, V}, 1, 3, work));
 
     nf_scaled_matrix input;
@@ -45,7 +45,7 @@ static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
     NF_TRY(nf_open_symmetric(context, &source, options.tol / (4 * sqrt((double)n)), &input));
     NF_TRY(nf_matrix_new(context, k, n, "the eigenvectors", &vectors));
     NF_TRY(nf_doubles(context, k, &values));
-    NF_TRY(nf_largest(context, &options, input.matrix, values, vectors, &residual));
+    NF_TRY(nf_lanczos(context, &options, input.matrix, values, vectors, &residual));
     if (!(residual <= options.tol))
         return nf_fail(context, NF_ERROR_VALUE,
                        "the largest eigenpairs did not converge in %" PRId64

@@ -54,7 +54,7 @@ static double needed_bytes(const nf_embed_job *job, int64_t rows) {
     const nf_embed_options *options = &job->options;
     const int64_t doubles_per_series = 6 * options->neighbors + 3 * options->dims;
     const int64_t doubles_per_row =
-        32 * nf_largest_width(options->dims) + (rows < job->n ? 2 * rows : 0);
+        32 * nf_lanczos_width(options->dims) + (rows < job->n ? 2 * rows : 0);
     return (options->geodesics ? 2.25 : 1.25) * geodesic_bytes(job, rows) +
            sizeof(double) * ((double)job->n * (double)doubles_per_series +
                              (double)rows * (double)doubles_per_row);

@@ -8,8 +8,8 @@
 /* In units of a power of two that keeps the squares in range. */
 static nf_status square(nf_context *context, nf_matrix geodesics, double *unit) {
     /* No geodesic is longer than twice the longest from one series. */
-    nf_tally *first;
-    NF_TRY(nf_tally_columns(context, nf_transposed(nf_rows(geodesics, 0, 1)), &first));
+    nf_stats *first;
+    NF_TRY(nf_column_stats(context, nf_transposed(nf_rows(geodesics, 0, 1)), &first));
     *unit = nf_unit_for(first->largest);
     nf_matrix scaled = geodesics;
     NF_TRY(nf_matrix_rescale(context, &scaled, *unit));
@@ -19,8 +19,8 @@ static nf_status square(nf_context *context, nf_matrix geodesics, double *unit) 
 /* The column means, on the host, and their mean. */
 static nf_status find_means(nf_context *context, nf_matrix matrix, double **means,
                             double *overall) {
-    nf_tally *columns;
-    NF_TRY(nf_tally_columns(context, matrix, &columns));
+    nf_stats *columns;
+    NF_TRY(nf_column_stats(context, matrix, &columns));
     NF_TRY(nf_doubles(context, matrix.columns, means));
     *overall = 0;
     for (int64_t at = 0; at < matrix.columns; at++) {
@@ -86,7 +86,7 @@ static nf_status find_axes(nf_context *context, const nf_embed_job *job, nf_matr
     nf_progress_start(context, "sweeps", 0);
     NF_TRY(symmetrize(context, squares));
     NF_TRY(double_center(context, squares));
-    NF_TRY(nf_largest(context, &options, squares, values, axes, &residual));
+    NF_TRY(nf_lanczos(context, &options, squares, values, axes, &residual));
     if (residual <= options.tol) return center_rows(context, axes);
     return nf_fail(context, NF_ERROR_VALUE, "the scaling did not converge");
 }

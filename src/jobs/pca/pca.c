@@ -60,17 +60,17 @@ static nf_status open_table(nf_context *context, const nf_array *X, analysis *jo
  * constant column equal to its value. */
 static nf_status find_means(nf_context *context, analysis *job) {
     nf_matrix shifted = job->table;
-    nf_tally *tallies;
+    nf_stats *stats;
     NF_TRY(job->passes->first_row(context, job->table, &job->mean));
     NF_TRY(nf_share(context, job->mean, job->d, &shifted.shift));
-    NF_TRY(job->passes->tally(context, shifted, &tallies));
+    NF_TRY(job->passes->column_stats(context, shifted, &stats));
     NF_TRY(nf_doubles(context, job->d, &job->low));
     NF_TRY(nf_doubles(context, job->d, &job->reach));
     for (int64_t at = 0; at < job->d; at++) {
-        const double first = job->mean[at], further = tallies[at].sum / (double)job->n;
+        const double first = job->mean[at], further = stats[at].sum / (double)job->n;
         job->mean[at] = first + further;
         job->low[at] = (first - job->mean[at]) + further;
-        job->reach[at] = tallies[at].largest;
+        job->reach[at] = stats[at].largest;
         if (isfinite(job->mean[at])) continue;
         if (!job->passes->remote) NF_TRY(nf_source_check_values(context, &job->source));
         return nf_fail(context, NF_ERROR_VALUE,
@@ -89,12 +89,12 @@ static nf_status find_scales(nf_context *context, analysis *job) {
         job->scale[at] = job->options.scale ? nf_unit_for(job->reach[at]) : 1;
     if (!job->options.scale) return NF_OK;
     nf_matrix centred = job->table;
-    nf_tally *tallies;
+    nf_stats *stats;
     NF_TRY(nf_share(context, job->mean, job->d, &centred.shift));
     NF_TRY(nf_share(context, job->scale, job->d, &centred.factor));
-    NF_TRY(job->passes->tally(context, centred, &tallies));
+    NF_TRY(job->passes->column_stats(context, centred, &stats));
     for (int64_t at = 0; at < job->d; at++) {
-        const nf_tally column = tallies[at];
+        const nf_stats column = stats[at];
         const double squares = column.squares - column.sum * column.sum / (double)job->n;
         job->scale[at] = squares > 0 ? sqrt(squares / degrees_of_freedom(job)) / job->scale[at] : 1;
     }
@@ -118,15 +118,16 @@ static nf_status standardize(nf_context *context, analysis *job, nf_matrix *stan
     return nf_share(context, factors, job->d, &standard->factor);
 }
 
-/* The means' low parts, for each row of the standardised table. They show in a Gram matrix if they
- * near the root of eps, relative to the least deviation that a column's reach allows. */
-static nf_status spread_low(nf_context *context, const analysis *job, nf_matrix *low, bool *shows) {
+/* The means' low parts, for each row of the standardised table. They affect a Gram matrix if they
+ * approach the root of eps, relative to the least deviation that a column's reach allows. */
+static nf_status spread_low(nf_context *context, const analysis *job, nf_matrix *low,
+                            bool *matters) {
     const double harmless = 1e-8 / sqrt((double)job->n);
     double *scaled;
     NF_TRY(nf_doubles(context, job->d, &scaled));
     for (int64_t at = 0; at < job->d; at++) {
         scaled[at] = job->low[at] / job->scale[at] * job->unit;
-        *shows |= fabs(job->low[at]) > harmless * job->reach[at];
+        *matters |= fabs(job->low[at]) > harmless * job->reach[at];
     }
     *low = nf_dense(NULL, NF_FLOAT64, context->device, job->n, job->d);
     low->row_step = 0;
@@ -144,7 +145,7 @@ static nf_status find_components(nf_context *context, analysis *job, nf_spectrum
     NF_TRY(standardize(context, job, &request.tall));
     nf_matrix low = {.data = NULL};
     if (job->options.center) {
-        NF_TRY(spread_low(context, job, &low, &request.low_shows));
+        NF_TRY(spread_low(context, job, &low, &request.low_matters));
         request.low = &low;
     }
     if (request.transposed) {
@@ -177,7 +178,7 @@ static nf_status find_variances(nf_context *context, const analysis *job,
     for (int64_t at = 0; at < k; at++) {
         ratios[at] = values[at] > 0 ? fmin(values[at] / spectrum->total, 1) : 0;
         values[at] = values[at] / degrees_of_freedom(job) / job->unit / job->unit;
-        /* Beside the first, a small variance is as good as 0, unless it must divide. */
+        /* A variance after the first may underflow to 0, unless whitening divides by it. */
         const bool vanished =
             (at == 0 || job->options.whiten) && ratios[at] > 0 && values[at] < DBL_MIN;
         if (vanished || isinf(values[at]))

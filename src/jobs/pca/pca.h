@@ -15,7 +15,7 @@ typedef struct nf_spectrum_request {
     const nf_table_passes *passes;
     nf_matrix tall;       /* the centred table, or its transpose if that is taller */
     const nf_matrix *low; /* for that; NULL without centring */
-    bool low_shows;       /* even in the Gram matrix, where it is squared */
+    bool low_matters;     /* even in the Gram matrix, where it is squared */
     int64_t k;            /* or 0 to go by `retain` */
     double retain;
     int64_t most_rank;

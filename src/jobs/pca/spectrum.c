@@ -1,10 +1,10 @@
 /* The leading eigenpairs for PCA. Routes are tried from the fastest on, until one is known to have
  * kept the requested values accurate:
  *
- *   1. The Gram matrix, by iteration or directly. Errors go with the largest value.
- *   2. The Gram matrix, by Jacobi. Errors go with the columns that make up each vector.
+ *   1. The Gram matrix, by Lanczos or directly. Errors scale with the largest value.
+ *   2. The Gram matrix, by Jacobi. Errors scale with the columns that make up each vector.
  *   3. Refining the small pairs of either. That halves the digits lost, if they are not too many.
- *   4. QR of the table, then the singular values of R. That always halves them. */
+ *   4. TSQR of the table, then the singular values of R. That always halves them. */
 #include <inttypes.h>
 
 #include "core/progress.h"
@@ -75,25 +75,25 @@ static double tolerable_reference(const search *state) {
     return least_wanted(state) / needed_share(state);
 }
 
-/* For each vector v, the sum of v[i]^2 weights[i], as the tally's squares. */
+/* For each vector v, the sum of v[i]^2 weights[i], as `squares` of its statistics. */
 static nf_status weigh_vectors(nf_context *context, const search *state, const double *weights,
-                               nf_tally **sums) {
+                               nf_stats **sums) {
     nf_matrix weighted = state->vectors;
     double *roots;
     NF_TRY(nf_doubles(context, weighted.columns, &roots));
     for (int64_t at = 0; at < weighted.columns; at++) roots[at] = sqrt(weights[at]);
     NF_TRY(nf_share(context, roots, weighted.columns, &weighted.factor));
-    return nf_tally_columns(context, nf_transposed(weighted), sums);
+    return nf_column_stats(context, nf_transposed(weighted), sums);
 }
 
-/* Iteration is tried where the matrix is many blocks wide, and gives up once it has cost about as
+/* Lanczos is tried where the matrix is many blocks wide, and gives up once it has cost about as
  * much as finding all pairs. Its short steps leave a GPU idle, so there it pays later. */
-static nf_status try_iteration(nf_context *context, search *state, bool *found) {
+static nf_status try_lanczos(nf_context *context, search *state, bool *found) {
     static const struct {
         int64_t least_size, least_widths, widths_per_restart;
     } limits[] = {[NF_CPU] = {512, 24, 6}, [NF_CUDA] = {2048, 96, 32}};
     const nf_spectrum_request *request = state->request;
-    const int64_t size = state->gram.rows, widths = size / nf_largest_width(request->k);
+    const int64_t size = state->gram.rows, widths = size / nf_lanczos_width(request->k);
     *found = false;
     if (request->options.solver != NF_SOLVER_AUTO || request->k == 0 ||
         size < limits[context->device].least_size || widths < limits[context->device].least_widths)
@@ -102,7 +102,7 @@ static nf_status try_iteration(nf_context *context, search *state, bool *found) 
     options.max_iter = widths / limits[context->device].widths_per_restart;
     double residual;
     NF_TRY(nf_matrix_new(context, request->k, size, "the eigenvectors", &state->vectors));
-    NF_TRY(nf_largest(context, &options, state->gram, state->values, state->vectors, &residual));
+    NF_TRY(nf_lanczos(context, &options, state->gram, state->values, state->vectors, &residual));
     *found = residual <= options.tol;
     return NF_OK;
 }
@@ -114,7 +114,7 @@ static nf_status make_room_for_all(nf_context *context, search *state) {
 }
 
 /* Whether the values of a direct solve show that no column is small enough for Jacobi to pass. */
-static bool defeats_jacobi(const search *state) {
+static bool jacobi_cannot_pass(const search *state) {
     const double error = (double)state->gram.rows * NF_ROUNDOFF * state->values[0];
     const double tolerable = (least_wanted(state) + error) / needed_share(state);
     for (int64_t at = 0; at < state->gram.rows; at++)
@@ -124,11 +124,12 @@ static bool defeats_jacobi(const search *state) {
 
 static nf_status try_fastest(nf_context *context, search *state, bool *accurate, bool *by_jacobi) {
     const int32_t solver = state->request->options.solver;
-    NF_TRY(try_iteration(context, state, accurate));
+    NF_TRY(try_lanczos(context, state, accurate));
     *accurate = *accurate && state->values[0] <= tolerable_reference(state);
     *by_jacobi = !*accurate && solver != NF_SOLVER_DIRECT;
     if (*accurate || solver == NF_SOLVER_JACOBI ||
-        (solver == NF_SOLVER_AUTO && !nf_linalg(context)->direct_repays(context, state->gram.rows)))
+        (solver == NF_SOLVER_AUTO &&
+         !nf_linalg(context)->direct_is_faster(context, state->gram.rows)))
         return NF_OK;
     bool graded = false;
     if (solver == NF_SOLVER_AUTO && state->gram.rows <= NF_CHEAP_FOR_JACOBI)
@@ -137,14 +138,14 @@ static nf_status try_fastest(nf_context *context, search *state, bool *accurate,
     NF_TRY(make_room_for_all(context, state));
     NF_TRY(nf_eigen_direct(context, solver, state->gram, state->values, state->vectors));
     *accurate = state->values[0] <= tolerable_reference(state);
-    *by_jacobi = *by_jacobi && !*accurate && !defeats_jacobi(state);
+    *by_jacobi = *by_jacobi && !*accurate && !jacobi_cannot_pass(state);
     return NF_OK;
 }
 
 /* A value that was lost might belong among the wanted ones, so all are checked. */
 static nf_status try_jacobi(nf_context *context, search *state, bool *accurate) {
     bool shifted;
-    nf_tally *references;
+    nf_stats *references;
     NF_TRY(make_room_for_all(context, state));
     NF_TRY(nf_eigen_jacobi(context, state->request->options, state->gram, state->values,
                            state->vectors, &shifted));
@@ -181,10 +182,10 @@ static nf_status widen(nf_context *context, const search *state, nf_matrix *vect
     return NF_OK;
 }
 
-/* QR of a wide table's unsorted columns errs with the largest. That swamps a small component which
- * is made up of far smaller ones. */
-static nf_status refuse_swamped(nf_context *context, const search *state, const double *squares,
-                                const nf_tally *references) {
+/* QR of a wide table's unsorted columns has errors that scale with the largest. They swamp a small
+ * component which is made up of far smaller ones. */
+static nf_status refuse_inaccurate(nf_context *context, const search *state, const double *squares,
+                                   const nf_stats *references) {
     static const double LEAST_VALUE = 1e-20, LEAST_COLUMNS = 1e-8;
     double largest = 0;
     for (int64_t at = 0; at < state->request->tall.rows; at++)
@@ -210,9 +211,9 @@ static nf_status clear_noise(nf_context *context, search *state, bool unsorted) 
                                   ? DOUBLE_NOISE * DOUBLE_NOISE * state->values[0]
                                   : 0;
     double *squares = state->squares;
-    nf_tally *columns, *references;
+    nf_stats *columns, *references;
     if (request->transposed) {
-        NF_TRY(request->passes->tally(context, nf_transposed(request->tall), &columns));
+        NF_TRY(request->passes->column_stats(context, nf_transposed(request->tall), &columns));
         NF_TRY(nf_doubles(context, request->tall.rows, &squares));
         for (int64_t at = 0; at < request->tall.rows; at++) squares[at] = columns[at].squares;
     }
@@ -220,7 +221,7 @@ static nf_status clear_noise(nf_context *context, search *state, bool unsorted) 
     for (int64_t at = 0; at < state->vectors.rows; at++)
         if (state->values[at] <= noise * noise * references[at].squares + everywhere)
             state->values[at] = 0;
-    return unsorted ? refuse_swamped(context, state, squares, references) : NF_OK;
+    return unsorted ? refuse_inaccurate(context, state, squares, references) : NF_OK;
 }
 
 /* The columns of a wide table are the rows of `tall`. If their scales differ, QR needs them sorted,
@@ -264,7 +265,7 @@ static nf_status keep_wanted(nf_context *context, const search *state, nf_spectr
 
 nf_status nf_find_spectrum(nf_context *context, const nf_spectrum_request *request,
                            nf_spectrum *spectrum) {
-    search state = {.request = request, .low = request->low_shows ? request->low : NULL};
+    search state = {.request = request, .low = request->low_matters ? request->low : NULL};
     bool accurate, by_jacobi;
     NF_TRY(open_search(context, &state));
     NF_TRY(try_fastest(context, &state, &accurate, &by_jacobi));

@@ -63,8 +63,8 @@ static nf_status try_gram(nf_context *context, nf_solver_options options, nf_mat
 static nf_status compare_columns(nf_context *context, nf_matrix matrix, bool *alike) {
     static const double HARMLESS_SPREAD = 8;
     double least = INFINITY, most = 0;
-    nf_tally *tallies;
-    NF_TRY(nf_tally_columns(context, matrix, &tallies));
+    nf_stats *tallies;
+    NF_TRY(nf_column_stats(context, matrix, &tallies));
     for (int64_t at = 0; at < matrix.columns; at++) {
         least = fmin(least, tallies[at].largest);
         most = fmax(most, tallies[at].largest);
@@ -79,7 +79,7 @@ static nf_status decompose(nf_context *context, nf_solver_options options, nf_ma
     if (options.solver != NF_SOLVER_AUTO)
         return nf_singular(context, options, tall, values, left, right);
     const nf_scope scope = nf_scope_open(context);
-    bool direct = nf_linalg(context)->direct_svd_repays(tall.rows, tall.columns), found = false;
+    bool direct = nf_linalg(context)->direct_svd_is_faster(tall.rows, tall.columns), found = false;
     if (direct) NF_TRY(compare_columns(context, tall, &direct));
     if (direct) NF_TRY(compare_columns(context, nf_transposed(tall), &direct));
     if (!direct || tall.rows >= 2 * tall.columns)

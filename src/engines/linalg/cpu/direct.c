@@ -1,17 +1,17 @@
 /* The direct solver under "auto". Small matrices are solved here: LAPACK takes longer over them,
- * and its threads go on spinning while the call needs the cores. */
+ * and its threads keep spinning while the call needs the cores. */
 #include "engines/linalg/cpu/ops.h"
 
-bool nf_cpu_direct_repays(nf_context *context, int64_t n) {
+bool nf_cpu_direct_is_faster(nf_context *context, int64_t n) {
     (void)context;
-    return n <= NF_SMALL_EIGEN || nf_lapack_repays(n, 0);
+    return n <= NF_SMALL_EIGEN || nf_lapack_is_faster(n, 0);
 }
 
 /* LAPACK's QR of a long matrix is slower than ours. */
-bool nf_cpu_direct_svd_repays(int64_t rows, int64_t columns) {
+bool nf_cpu_direct_svd_is_faster(int64_t rows, int64_t columns) {
     enum { LEAST_COLUMNS = 65, MOST_ROWS_PER_COLUMN = 16 };
     return columns >= LEAST_COLUMNS && rows <= MOST_ROWS_PER_COLUMN * columns &&
-           nf_lapack_repays(columns, rows * columns);
+           nf_lapack_is_faster(columns, rows * columns);
 }
 
 nf_status nf_cpu_quick_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound) {

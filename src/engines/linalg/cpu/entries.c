@@ -1,4 +1,5 @@
-/* Passes over a matrix's entries: copying them, and tallying its columns. */
+/* Passes over the entries of a strided matrix: to (+)= alpha from, and each column's sum, sum of
+ * squares and largest size. Both work on runs of a row or a column, widened to float64. */
 #include "engines/linalg/cpu/ops.h"
 
 enum { RUN = 256, PATCH_ROWS = 64, SLICE_ROWS = 2048 };
@@ -37,7 +38,7 @@ static nf_status transfer_patch(void *argument, int64_t patch, int worker) {
 
 nf_status nf_cpu_transfer(nf_context *context, const nf_transfer *transfer) {
     transfer_job job = {*transfer, nf_kernels_of(context), 0};
-    if (!nf_walks_rows(&transfer->to)) {
+    if (!nf_iterates_by_row(&transfer->to)) {
         job.what.to = nf_transposed(transfer->to);
         job.what.from = nf_transposed(transfer->from);
         job.what.row_order = transfer->column_order;
@@ -49,61 +50,62 @@ nf_status nf_cpu_transfer(nf_context *context, const nf_transfer *transfer) {
                            transfer_patch, &job);
 }
 
-/* A task tallies up to RUN columns over one slice of the rows. */
-typedef struct tally_job {
+/* A task reduces up to RUN columns over one slice of the rows. */
+typedef struct stats_job {
     const nf_matrix *matrix;
     const nf_linalg_kernels *kernels;
-    nf_tally *parts; /* (slices, columns) */
+    nf_stats *parts; /* (slices, columns) */
     int64_t across;
-} tally_job;
+} stats_job;
 
-static void tally_by_rows(const nf_linalg_kernels *kernels, nf_matrix part, nf_tally *tallies) {
+static void stats_by_rows(const nf_linalg_kernels *kernels, nf_matrix part, nf_stats *stats) {
     const int64_t count = part.columns;
     _Alignas(NF_ALIGNMENT) double run[RUN], runs[3 * RUN] = {0};
     for (int64_t row = 0; row < part.rows; row++) {
         kernels->read(&part, row, 0, count, run);
-        kernels->tally_each(run, count, runs);
+        kernels->stats_of_each(run, count, runs);
     }
     for (int64_t at = 0; at < count; at++)
-        tallies[at] = (nf_tally){runs[at], runs[count + at], runs[2 * count + at]};
+        stats[at] = (nf_stats){runs[at], runs[count + at], runs[2 * count + at]};
 }
 
-static void tally_by_columns(const nf_linalg_kernels *kernels, nf_matrix part, nf_tally *tallies) {
-    const nf_matrix turned = nf_transposed(part);
+static void stats_by_columns(const nf_linalg_kernels *kernels, nf_matrix part, nf_stats *stats) {
+    const nf_matrix transposed = nf_transposed(part);
     _Alignas(NF_ALIGNMENT) double run[SLICE_ROWS];
     for (int64_t column = 0; column < part.columns; column++) {
-        tallies[column] = (nf_tally){0, 0, 0};
-        kernels->read(&turned, column, 0, part.rows, run);
-        kernels->tally_run(run, part.rows, &tallies[column]);
+        stats[column] = (nf_stats){0, 0, 0};
+        kernels->read(&transposed, column, 0, part.rows, run);
+        kernels->stats_of_run(run, part.rows, &stats[column]);
     }
 }
 
-static nf_status tally_slice(void *argument, int64_t task, int worker) {
+static nf_status stats_of_slice(void *argument, int64_t task, int worker) {
     (void)worker;
-    const tally_job *job = argument;
+    const stats_job *job = argument;
     const nf_matrix *matrix = job->matrix;
     const int64_t slice = task / job->across, top = slice * SLICE_ROWS;
     const int64_t left = task % job->across * RUN;
     const nf_matrix part = nf_part(*matrix, top, nf_min(SLICE_ROWS, matrix->rows - top), left,
                                    nf_min(RUN, matrix->columns - left));
-    (nf_walks_rows(&part) ? tally_by_rows : tally_by_columns)(
+    (nf_iterates_by_row(&part) ? stats_by_rows : stats_by_columns)(
         job->kernels, part, job->parts + slice * matrix->columns + left);
     return NF_OK;
 }
 
-nf_status nf_cpu_tally(nf_context *context, const nf_matrix *matrix, nf_tally *tallies) {
+nf_status nf_cpu_column_stats(nf_context *context, const nf_matrix *matrix, nf_stats *stats) {
     const int64_t columns = matrix->columns, slices = nf_ceil_div(matrix->rows, SLICE_ROWS);
-    tally_job job = {matrix, nf_kernels_of(context), tallies, nf_ceil_div(columns, RUN)};
+    stats_job job = {matrix, nf_kernels_of(context), stats, nf_ceil_div(columns, RUN)};
     const nf_scope scope = nf_scope_open(context);
     if (slices > 1)
-        NF_TRY(nf_alloc(context, NF_CPU, slices * columns, sizeof *tallies, "column sums",
-                        &job.parts));
+        NF_TRY(
+            nf_alloc(context, NF_CPU, slices * columns, sizeof *stats, "column sums", &job.parts));
     const int64_t tasks = slices * job.across;
-    NF_TRY(nf_parallel_for(context, workers_for(context, tasks, matrix), tasks, tally_slice, &job));
-    for (int64_t column = 0; column < columns; column++) tallies[column] = job.parts[column];
+    NF_TRY(
+        nf_parallel_for(context, workers_for(context, tasks, matrix), tasks, stats_of_slice, &job));
+    for (int64_t column = 0; column < columns; column++) stats[column] = job.parts[column];
     for (int64_t slice = 1; slice < slices; slice++)
         for (int64_t column = 0; column < columns; column++)
-            nf_tally_merge(&tallies[column], job.parts[slice * columns + column]);
+            nf_stats_merge(&stats[column], job.parts[slice * columns + column]);
     nf_scope_close(context, scope);
     return NF_OK;
 }

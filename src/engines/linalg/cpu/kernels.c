@@ -11,8 +11,8 @@
 #include "engines/linalg/cpu/tridiagonal.h"
 
 const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {
-    read_run, write_run, tally_run,       tally_each, dot,         add_scaled,
-    pack,     pack_left, multiply_packed, rotate,     solve_small,
+    read_run, write_run, stats_of_run, stats_of_each, dot,         add_scaled,
+    pack,     pack_left, gemm_packed,  rotate,        solve_small,
 };
 
 #else

@@ -21,7 +21,8 @@ typedef struct nf_packed_product {
 /* Two blocks of rows in a sweep. */
 typedef struct nf_pair {
     double *rows[NF_PAIR];
-    /* Each block's (NF_BLOCK, NF_BLOCK) inner products, measured in round 0 and then kept up. */
+    /* Each block's (NF_BLOCK, NF_BLOCK) inner products, measured in round 0 and then kept up to
+     * date. */
     double *own[2];
     int64_t length;
     double tolerance;
@@ -44,9 +45,10 @@ typedef struct nf_linalg_kernels {
     void (*write)(const nf_matrix *matrix, int64_t row, int64_t column, int64_t count, double alpha,
                   bool adds, const double *from);
 
-    /* Adds `values` to one tally; or each to its own, in three runs of `count`. */
-    void (*tally_run)(const double *values, int64_t count, nf_tally *tally);
-    void (*tally_each)(const double *values, int64_t count, double *runs);
+    /* Adds `values` to one column's statistics; or each to its own column's, which `runs` holds as
+     * (3, count). */
+    void (*stats_of_run)(const double *values, int64_t count, nf_stats *stats);
+    void (*stats_of_each)(const double *values, int64_t count, double *runs);
 
     double (*dot)(const double *x, const double *y, int64_t count);
     void (*add_scaled)(double *to, double alpha, const double *from, int64_t count);
@@ -56,7 +58,7 @@ typedef struct nf_linalg_kernels {
     void (*pack_left)(const nf_matrix *block, double *packed, bool *as_runs);
     void (*multiply)(const nf_packed_product *product);
 
-    /* Returns whether it calls for another sweep. */
+    /* Returns whether another sweep is needed. */
     bool (*rotate)(const nf_pair *pair);
 
     /* Returns whether it converged. */
@@ -69,8 +71,8 @@ static inline const nf_linalg_kernels *nf_kernels_of(const nf_context *context) 
     return nf_linalg_kernels_for(context->isa, NF_FLOAT64);
 }
 
-/* Whether to walk the matrix row by row: the way it lies, unless that makes runs too short. */
-static inline bool nf_walks_rows(const nf_matrix *matrix) {
+/* Whether to walk the matrix row by row: in memory order, unless that makes runs too short. */
+static inline bool nf_iterates_by_row(const nf_matrix *matrix) {
     enum { SHORT_RUN = 8 };
     if (nf_min(matrix->rows, matrix->columns) < SHORT_RUN) return matrix->columns >= matrix->rows;
     return nf_is_row_major(matrix);

@@ -1,4 +1,4 @@
-/* The direct solvers of LAPACK, which is loaded on first use. */
+/* LAPACK's dsyevd and dgesdd, the direct solvers. It is loaded on first use. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,7 +74,7 @@ static bool can_index(const lapack *library, int64_t n, int64_t entries) {
     return library->wide_integers || (5 * n * n < INT32_MAX && entries < INT32_MAX);
 }
 
-bool nf_lapack_repays(int64_t n, int64_t entries) {
+bool nf_lapack_is_faster(int64_t n, int64_t entries) {
     lapack library;
     nf_library_path path;
     return load(&library, &path) && library.tuned && can_index(&library, n, entries);
@@ -92,60 +92,64 @@ typedef struct request {
 } request;
 
 static void call(void *argument) {
-    request *it = argument;
-    const int64_t m = it->matrix.columns, n = it->matrix.rows;
-    double *a = nf_matrix_row(&it->matrix, 0);
-    if (it->u)
-        it->library.dgesdd("S", &m, &n, a, &m, it->values, it->u, &m, it->vt, &n, it->work,
-                           &it->work_size, it->integers, &it->info, 1);
+    request *solver = argument;
+    const int64_t m = solver->matrix.columns, n = solver->matrix.rows;
+    double *a = nf_matrix_row(&solver->matrix, 0);
+    if (solver->u)
+        solver->library.dgesdd("S", &m, &n, a, &m, solver->values, solver->u, &m, solver->vt, &n,
+                               solver->work, &solver->work_size, solver->integers, &solver->info,
+                               1);
     else
-        it->library.dsyevd("V", "L", &n, a, &n, it->values, it->work, &it->work_size, it->integers,
-                           &it->integer_count, &it->info, 1, 1);
+        solver->library.dsyevd("V", "L", &n, a, &n, solver->values, solver->work,
+                               &solver->work_size, solver->integers, &solver->integer_count,
+                               &solver->info, 1, 1);
 }
 
 /* A thread of its own lets a long solve be cancelled. It also suits OpenMP, which ties a team to
  * the calling thread, and hangs if a forked child inherits one. A short solve does without: a new
  * thread can land on a core where one of OpenBLAS's spins. */
-static nf_status run(nf_context *context, request *it) {
+static nf_status run(nf_context *context, request *solver) {
     static const double SHORT_VOLUME = 2e8;
-    const double n = (double)it->matrix.rows;
+    const double n = (double)solver->matrix.rows;
     bool left_behind;
     nf_team_dismiss(context); /* idle members spin too */
-    if (!it->library.free_of_openmp || n * n * (double)it->matrix.columns > SHORT_VOLUME)
-        return nf_run_foreign(context, (nf_foreign_work){call, NULL, free}, it, sizeof *it,
+    if (!solver->library.free_of_openmp || n * n * (double)solver->matrix.columns > SHORT_VOLUME)
+        return nf_run_foreign(context, (nf_foreign_work){call, NULL, free}, solver, sizeof *solver,
                               &left_behind);
-    call(it);
+    call(solver);
     return nf_progress_add(context, 0, 0);
 }
 
-static nf_status solve(nf_context *context, request *it) {
-    const int64_t n = it->matrix.rows;
+static nf_status solve(nf_context *context, request *solver) {
+    const int64_t n = solver->matrix.rows;
     nf_library_path path;
-    if (!load(&it->library, &path))
+    if (!load(&solver->library, &path))
         return nf_fail(context, NF_ERROR_DEVICE,
                        "solver direct needs LAPACK, and %s%s; install OpenBLAS, or give its path "
                        "in NEARFAR_LAPACK",
                        path.text, path.text[0] ? " does not load as one" : "none was found");
-    if (!can_index(&it->library, n, n * it->matrix.columns))
+    if (!can_index(&solver->library, n, n * solver->matrix.columns))
         return nf_fail(context, NF_ERROR_VALUE,
                        "the matrix is too large for the 32-bit integers of %s", path.text);
     double size = 0;
     int64_t unused = 0;
-    request query = *it;
+    request query = *solver;
     query.work = &size;
     query.integers = &unused;
     query.work_size = query.integer_count = -1;
     call(&query);
 
     const nf_scope scope = nf_scope_open(context);
-    it->work_size = (int64_t)size + 1;
-    it->integer_count = 8 * n + 3;
-    NF_TRY(nf_alloc(context, NF_CPU, it->work_size, sizeof *it->work, "LAPACK", &it->work));
-    NF_TRY(nf_alloc(context, NF_CPU, it->integer_count, sizeof(int64_t), "LAPACK", &it->integers));
-    NF_TRY(run(context, it));
+    solver->work_size = (int64_t)size + 1;
+    solver->integer_count = 8 * n + 3;
+    NF_TRY(nf_alloc(context, NF_CPU, solver->work_size, sizeof *solver->work, "LAPACK",
+                    &solver->work));
+    NF_TRY(nf_alloc(context, NF_CPU, solver->integer_count, sizeof(int64_t), "LAPACK",
+                    &solver->integers));
+    NF_TRY(run(context, solver));
     nf_scope_close(context, scope);
-    if (it->info == 0) return NF_OK;
-    return nf_fail(context, NF_ERROR_VALUE, "LAPACK did not converge (info %d)", (int)it->info);
+    if (solver->info == 0) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "LAPACK did not converge (info %d)", (int)solver->info);
 }
 
 nf_status nf_lapack_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound) {

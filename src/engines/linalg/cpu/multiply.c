@@ -1,4 +1,6 @@
-/* Matrix products. A task makes one tile from one slice of the terms. */
+/* Blocked GEMM and SYRK on the CPU: to (+)= alpha left right, on strided matrices. A task packs its
+ * operands (product.h), and makes one (NF_TILE, NF_TILE) tile from one slice of the terms
+ * (split-K). SYRK makes only the upper tiles, and mirrors them. */
 #include "engines/linalg/cpu/ops.h"
 
 typedef struct scratch {
@@ -38,7 +40,7 @@ static void store_tile(const product_job *job, nf_matrix to, const double *tile,
     const double alpha = job->parts ? 1 : job->product->alpha;
     const bool adds = !job->parts && job->product->adds;
     double run[NF_TILE];
-    if (!nf_walks_rows(&to)) {
+    if (!nf_iterates_by_row(&to)) {
         to = nf_transposed(to);
         mirrored = !mirrored;
     }
@@ -49,11 +51,11 @@ static void store_tile(const product_job *job, nf_matrix to, const double *tile,
     }
 }
 
-static nf_status multiply_tile(void *argument, int64_t task, int worker) {
+static nf_status gemm_tile(void *argument, int64_t task, int worker) {
     const product_job *job = argument;
     const nf_product *product = job->product;
     const int64_t slice = task / job->tiles;
-    const nf_place place = nf_tile_place(task % job->tiles, job->across, product->symmetric);
+    const nf_tile_index place = nf_tile_place(task % job->tiles, job->across, product->symmetric);
     const int64_t top = place.row * NF_TILE, rows = nf_min(NF_TILE, product->to.rows - top);
     const int64_t left = place.column * NF_TILE;
     const int64_t columns = nf_min(NF_TILE, product->to.columns - left);
@@ -100,7 +102,7 @@ static nf_status merge_parts(nf_context *context, const product_job *job) {
     return nf_cpu_transfer(context, &sum);
 }
 
-nf_status nf_cpu_multiply(nf_context *context, const nf_product *product) {
+nf_status nf_cpu_gemm(nf_context *context, const nf_product *product) {
     const int64_t rows = product->to.rows, columns = product->to.columns;
     product_job job = {.context = context,
                        .product = product,
@@ -119,7 +121,7 @@ nf_status nf_cpu_multiply(nf_context *context, const nf_product *product) {
     workers = nf_workers_with_room(context, workers, sizeof(scratch));
     NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(scratch), "a product", &job.scratches));
     for (int worker = 0; worker < workers; worker++) job.scratches[worker].right_block = -1;
-    NF_TRY(nf_parallel_for(context, workers, tasks, multiply_tile, &job));
+    NF_TRY(nf_parallel_for(context, workers, tasks, gemm_tile, &job));
     if (job.parts) NF_TRY(merge_parts(context, &job));
     nf_scope_close(context, scope);
     return NF_OK;

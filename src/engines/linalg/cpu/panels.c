@@ -1,4 +1,5 @@
-/* The panels of Cholesky and QR. */
+/* The panel factorisations of pivoted Cholesky and of Householder QR in compact WY form, on up to
+ * NF_PANEL contiguous float64 rows. ../ops.h has their formulas. */
 #include "engines/linalg/cpu/ops.h"
 
 static void cholesky_row(const nf_linalg_kernels *kernels, const nf_cholesky_panel *panel,
@@ -79,7 +80,7 @@ static void plan_reflection(const nf_qr_panel *panel, int64_t stretches, qr_job 
         job->weights[row] = reflection.tau * overlaps[row];
     }
     for (int row = 0; row < count; row++) {
-        nf_note_reflection(panel, reflection, step, row, heads, overlaps);
+        nf_record_reflection(panel, reflection, step, row, heads, overlaps);
         if (row >= step) nf_matrix_row(&panel->rows, row)[step] = row == step;
     }
 }

@@ -1,5 +1,6 @@
-/* Matrix products. Operands are packed alike, in panels of WIDTH columns, so that a Gram matrix
- * packs its table once; but a left one whose terms are contiguous stays so. Part of kernels.c. */
+/* The GEMM micro-kernel and its packing: tile (+)= left^T right. Both operands are packed as
+ * (panels, NF_DEPTH, WIDTH), so that SYRK packs its table once. But a left operand whose terms are
+ * contiguous stays so, as (rows, NF_DEPTH). Part of kernels.c. */
 #ifndef NF_ENGINES_LINALG_CPU_PRODUCT_H
 #define NF_ENGINES_LINALG_CPU_PRODUCT_H
 
@@ -18,7 +19,7 @@ enum { HEIGHT = 4, VECTORS = 2 };
 enum { WIDTH = VECTORS * NF_LANES };
 
 /* sums[i][v] = the sum over k of left[k left_step + i apart] right[k WIDTH + v] */
-NF_ALWAYS_INLINE void sum_products(const double *left, int64_t left_step, int64_t apart,
+NF_ALWAYS_INLINE void micro_kernel(const double *left, int64_t left_step, int64_t apart,
                                    const double *right, int64_t depth, int vectors,
                                    nf_vec sums[HEIGHT][VECTORS]) {
     NF_UNROLL
@@ -67,14 +68,14 @@ static void pack_rows(const nf_matrix *block, double *packed) {
 }
 
 static void pack_columns(const nf_matrix *block, double *packed) {
-    const nf_matrix turned = nf_transposed(*block);
+    const nf_matrix transposed = nf_transposed(*block);
     _Alignas(NF_ALIGNMENT) double runs[NF_LANES][NF_DEPTH] = {{0}};
     const double *from[NF_LANES];
     for (int lane = 0; lane < NF_LANES; lane++) from[lane] = runs[lane];
     for (int64_t first = 0; first < nf_round_up(block->columns, HEIGHT); first += NF_LANES) {
         for (int64_t lane = 0; lane < nf_min(NF_LANES, block->columns - first); lane++) {
-            prefetch_row(&turned, first + lane + ROWS_AHEAD);
-            read_run(&turned, first + lane, 0, block->rows, runs[lane]);
+            prefetch_row(&transposed, first + lane + ROWS_AHEAD);
+            read_run(&transposed, first + lane, 0, block->rows, runs[lane]);
         }
         double *to = packed + first / WIDTH * WIDTH * NF_DEPTH + first % WIDTH;
         for (int64_t k = 0; k < block->rows; k += NF_TRANSPOSE_RUN) {
@@ -88,34 +89,35 @@ static void pack_columns(const nf_matrix *block, double *packed) {
 }
 
 static void pack(const nf_matrix *block, double *packed) {
-    (nf_walks_rows(block) ? pack_rows : pack_columns)(block, packed);
+    (nf_iterates_by_row(block) ? pack_rows : pack_columns)(block, packed);
 }
 
 static void pack_left(const nf_matrix *block, double *packed, bool *as_runs) {
-    const nf_matrix turned = nf_transposed(*block);
-    *as_runs = !nf_walks_rows(block);
+    const nf_matrix transposed = nf_transposed(*block);
+    *as_runs = !nf_iterates_by_row(block);
     if (!*as_runs) {
         pack_rows(block, packed);
         return;
     }
-    for (int64_t row = 0; row < turned.rows; row++) {
-        prefetch_row(&turned, row + ROWS_AHEAD);
-        read_run(&turned, row, 0, turned.columns, packed + row * NF_DEPTH);
+    for (int64_t row = 0; row < transposed.rows; row++) {
+        prefetch_row(&transposed, row + ROWS_AHEAD);
+        read_run(&transposed, row, 0, transposed.columns, packed + row * NF_DEPTH);
     }
-    for (int64_t row = turned.rows; row % HEIGHT != 0; row++)
-        memset(packed + row * NF_DEPTH, 0, (size_t)turned.columns * sizeof *packed);
+    for (int64_t row = transposed.rows; row % HEIGHT != 0; row++)
+        memset(packed + row * NF_DEPTH, 0, (size_t)transposed.columns * sizeof *packed);
 }
 
 /* HEIGHT rows of the tile, in `vectors` vectors that lie within one panel. */
-NF_ALWAYS_INLINE void multiply_patch(const nf_packed_product *it, int64_t row, const double *right,
-                                     int vectors, double *corner) {
+NF_ALWAYS_INLINE void gemm_patch(const nf_packed_product *product, int64_t row, const double *right,
+                                 int vectors, double *corner) {
     nf_vec sums[HEIGHT][VECTORS];
-    if (it->left_as_runs)
-        sum_products(it->left + row * NF_DEPTH, 1, NF_DEPTH, right, it->depth, vectors, sums);
+    if (product->left_as_runs)
+        micro_kernel(product->left + row * NF_DEPTH, 1, NF_DEPTH, right, product->depth, vectors,
+                     sums);
     else
-        sum_products(it->left + row / WIDTH * WIDTH * NF_DEPTH + row % WIDTH, WIDTH, 1, right,
-                     it->depth, vectors, sums);
-    const bool adds = it->adds;
+        micro_kernel(product->left + row / WIDTH * WIDTH * NF_DEPTH + row % WIDTH, WIDTH, 1, right,
+                     product->depth, vectors, sums);
+    const bool adds = product->adds;
     NF_UNROLL
     for (int i = 0; i < HEIGHT; i++) {
         NF_UNROLL
@@ -126,23 +128,24 @@ NF_ALWAYS_INLINE void multiply_patch(const nf_packed_product *it, int64_t row, c
     }
 }
 
-static void multiply_packed(const nf_packed_product *it) {
-    for (int64_t first = 0; first < it->columns; first += WIDTH) {
-        const int64_t in_panel = nf_min(VECTORS, nf_ceil_div(it->columns - first, NF_LANES));
-        for (int64_t row = 0; row < it->rows; row += HEIGHT) {
-            const int64_t below = it->left == it->right ? nf_max(0, row - first) / NF_LANES : 0;
+static void gemm_packed(const nf_packed_product *product) {
+    for (int64_t first = 0; first < product->columns; first += WIDTH) {
+        const int64_t in_panel = nf_min(VECTORS, nf_ceil_div(product->columns - first, NF_LANES));
+        for (int64_t row = 0; row < product->rows; row += HEIGHT) {
+            const int64_t below =
+                product->left == product->right ? nf_max(0, row - first) / NF_LANES : 0;
             const int64_t vectors = in_panel - below;
             if (vectors <= 0) break;
-            const double *right = it->right + first * NF_DEPTH + below * NF_LANES;
-            double *corner = it->tile + row * NF_TILE + first + below * NF_LANES;
+            const double *right = product->right + first * NF_DEPTH + below * NF_LANES;
+            double *corner = product->tile + row * NF_TILE + first + below * NF_LANES;
             if (vectors == VECTORS)
-                multiply_patch(it, row, right, VECTORS, corner);
+                gemm_patch(product, row, right, VECTORS, corner);
             else if (vectors == 1)
-                multiply_patch(it, row, right, 1, corner);
+                gemm_patch(product, row, right, 1, corner);
             else if (vectors == 2)
-                multiply_patch(it, row, right, 2, corner);
+                gemm_patch(product, row, right, 2, corner);
             else
-                multiply_patch(it, row, right, VECTORS - 1, corner);
+                gemm_patch(product, row, right, VECTORS - 1, corner);
         }
     }
 }

@@ -1,5 +1,5 @@
-/* One pair of blocks in a Jacobi sweep: measure the rows' inner products, rotate that small matrix,
- * and apply all its rotations to the rows in one product. Part of kernels.c. */
+/* One pair of blocks in a sweep of one-sided block Jacobi. For their NF_PAIR contiguous rows A, it
+ * forms G = A A^T, rotates that into J G J^T, and sets A = J A in one GEMM. Part of kernels.c. */
 #ifndef NF_ENGINES_LINALG_CPU_ROTATE_H
 #define NF_ENGINES_LINALG_CPU_ROTATE_H
 
@@ -73,14 +73,14 @@ static void exchange_own(const nf_pair *pair, square *gram, bool keeps) {
     }
 }
 
-typedef struct turning {
+typedef struct turn_plan {
     /* Column i becomes own[i] times itself, plus other[i] times column i ^ turn. */
     _Alignas(NF_ALIGNMENT) double own[NF_PAIR], other[NF_PAIR];
-    double c[NF_BLOCK], s[NF_BLOCK]; /* the same by meeting */
+    double c[NF_BLOCK], s[NF_BLOCK]; /* the same for each pair of rows */
     int lower[NF_BLOCK];
-} turning;
+} turn_plan;
 
-static bool plan_turn(const square *gram, int turn, double tolerance, turning *plan) {
+static bool plan_turn(const square *gram, int turn, double tolerance, turn_plan *plan) {
     double pp[NF_BLOCK], qq[NF_BLOCK], pq[NF_BLOCK];
     bool needed[NF_BLOCK], any = false;
     for (int at = 0; at < NF_BLOCK; at++) {
@@ -107,8 +107,8 @@ static bool plan_turn(const square *gram, int turn, double tolerance, turning *p
 }
 
 /* A rotation changes other cosines by their own size times its sine or the cosine that it removes.
- * So after a sweep in which all of those are slight, none has grown by as much as a rounding. */
-static bool unsettles(const square *gram, int turn, const turning *plan) {
+ * So after a sweep in which all of those are tiny, none has grown by as much as a rounding. */
+static bool may_disturb(const square *gram, int turn, const turn_plan *plan) {
     static const double SLIGHT = 1e-9;
     for (int at = 0; at < NF_BLOCK; at++) {
         const int p = plan->lower[at], q = p ^ turn;
@@ -121,7 +121,8 @@ static bool unsettles(const square *gram, int turn, const turning *plan) {
 
 /* Rotates the Gram matrix from both sides, in two runs of columns that meet each other. The runs
  * are one if the turn stays within a vector. */
-NF_ALWAYS_INLINE void turn_columns(square *gram, int turn, const turning *plan, int low, int high) {
+NF_ALWAYS_INLINE void turn_columns(square *gram, int turn, const turn_plan *plan, int low,
+                                   int high) {
     const int swap = turn & (NF_LANES - 1);
     const nf_vec c_low = nf_vec_load(plan->own + low), s_low = nf_vec_load(plan->other + low);
     const nf_vec c_high = nf_vec_load(plan->own + high), s_high = nf_vec_load(plan->other + high);
@@ -141,7 +142,7 @@ NF_ALWAYS_INLINE void turn_columns(square *gram, int turn, const turning *plan, 
     }
 }
 
-static void apply_turn(square *gram, square *rotation, int turn, const turning *plan) {
+static void apply_turn(square *gram, square *rotation, int turn, const turn_plan *plan) {
     for (int low = 0; low < NF_PAIR; low += NF_LANES) {
         const int high = low ^ (turn & -NF_LANES);
         if (low <= high) turn_columns(gram, turn, plan, low, high);
@@ -151,9 +152,9 @@ static void apply_turn(square *gram, square *rotation, int turn, const turning *
         const nf_vec c = nf_vec_splat(plan->c[at]), s = nf_vec_splat(plan->s[at]);
         NF_UNROLL
         for (int first = 0; first < NF_PAIR; first += NF_LANES) {
-            const two_rows turned = rotate_two(p + first, q + first, c, s);
-            nf_vec_store(p + first, turned.p);
-            nf_vec_store(q + first, turned.q);
+            const two_rows rotated = rotate_two(p + first, q + first, c, s);
+            nf_vec_store(p + first, rotated.p);
+            nf_vec_store(q + first, rotated.q);
         }
     }
 }
@@ -170,7 +171,7 @@ NF_ALWAYS_INLINE void rotate_strip(const nf_pair *pair, const square *weights, i
     }
     for (int top = 0; top < NF_PAIR; top += HEIGHT) {
         nf_vec sums[HEIGHT][VECTORS];
-        sum_products((const double *)weights + top, NF_PAIR, 1, before, NF_PAIR, vectors, sums);
+        micro_kernel((const double *)weights + top, NF_PAIR, 1, before, NF_PAIR, vectors, sums);
         NF_UNROLL
         for (int i = 0; i < HEIGHT; i++) {
             double *row = pair->rows[top + i] + first;
@@ -193,12 +194,12 @@ static void rotate_rows(const nf_pair *pair, const square *rotation) {
 
 /* Returns whether any two rows needed it. */
 static bool take_turns(square *gram, square *rotation, int first, double tolerance,
-                       bool *unsettling) {
+                       bool *disturbs) {
     bool any = false;
     for (int turn = first; turn < NF_PAIR; turn++) {
-        turning plan;
+        turn_plan plan;
         if (!plan_turn(gram, turn, tolerance, &plan)) continue;
-        *unsettling = *unsettling || unsettles(gram, turn, &plan);
+        *disturbs = *disturbs || may_disturb(gram, turn, &plan);
         apply_turn(gram, rotation, turn, &plan);
         any = true;
     }
@@ -210,14 +211,14 @@ static bool rotate(const nf_pair *pair) {
     for (int at = 0; at < NF_PAIR; at++) rotation.at[at][at] = 1;
     measure(pair, &gram);
     if (pair->round > 0) exchange_own(pair, &gram, false);
-    bool unsettling = false;
+    bool disturbs = false;
     const bool any =
-        take_turns(&gram, &rotation, nf_first_turn(pair->round), pair->tolerance, &unsettling);
-    if (unsettling && pair->neighbors)
-        (void)take_turns(&gram, &rotation, 1, pair->tolerance, &unsettling);
+        take_turns(&gram, &rotation, nf_first_turn(pair->round), pair->tolerance, &disturbs);
+    if (disturbs && pair->neighbors)
+        (void)take_turns(&gram, &rotation, 1, pair->tolerance, &disturbs);
     exchange_own(pair, &gram, true);
     if (any) rotate_rows(pair, &rotation);
-    return unsettling;
+    return disturbs;
 }
 
 #endif

@@ -1,4 +1,5 @@
-/* Loops over one run of entries. Part of kernels.c. */
+/* Level-1 loops over one run of entries: widening to float64, AXPY (y += alpha x), dot products,
+ * Givens rotations and column statistics. Part of kernels.c. */
 #ifndef NF_ENGINES_LINALG_CPU_RUNS_H
 #define NF_ENGINES_LINALG_CPU_RUNS_H
 
@@ -73,7 +74,7 @@ static void write_run(const nf_matrix *matrix, int64_t row, int64_t column, int6
     }
 }
 
-static void tally_run(const double *values, int64_t count, nf_tally *tally) {
+static void stats_of_run(const double *values, int64_t count, nf_stats *stats) {
     nf_vec sum = {0}, squares = {0}, largest = {0};
     int64_t at = 0;
     for (; at + NF_LANES <= count; at += NF_LANES) {
@@ -82,14 +83,14 @@ static void tally_run(const double *values, int64_t count, nf_tally *tally) {
         squares += value * value;
         largest = nf_vec_max(largest, nf_vec_abs(value));
     }
-    nf_tally run = {0, 0, 0};
+    nf_stats run = {0, 0, 0};
     for (int lane = 0; lane < NF_LANES; lane++)
-        nf_tally_merge(&run, (nf_tally){sum[lane], squares[lane], largest[lane]});
-    for (; at < count; at++) nf_tally_merge(&run, nf_tally_of(values[at]));
-    nf_tally_merge(tally, run);
+        nf_stats_merge(&run, (nf_stats){sum[lane], squares[lane], largest[lane]});
+    for (; at < count; at++) nf_stats_merge(&run, nf_stats_of(values[at]));
+    nf_stats_merge(stats, run);
 }
 
-static void tally_each(const double *values, int64_t count, double *restrict runs) {
+static void stats_of_each(const double *values, int64_t count, double *restrict runs) {
     double *sum = runs, *squares = runs + count, *largest = runs + 2 * count;
     int64_t at = 0;
     for (; at + NF_LANES <= count; at += NF_LANES) {

@@ -1,4 +1,5 @@
-/* A sweep of Jacobi. */
+/* A sweep of one-sided block Jacobi: every two blocks of NF_BLOCK rows are rotated once (rotate.h),
+ * in round-robin order. */
 #include "engines/linalg/cpu/ops.h"
 
 /* A task is one pair of one round. It waits only for the two that had its blocks before. */

@@ -1,5 +1,5 @@
-/* The direct solvers of cuSOLVER, which is loaded on first use. Its few functions are declared
- * here, so that building needs none of its files. */
+/* cuSOLVER's syevd and gesvd, the direct solvers. It is loaded on first use. Its few functions are
+ * declared here, so that building needs none of its files. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -95,11 +95,12 @@ struct solving {
     cudaError_t error;
 
     static void run(void *argument) {
-        solving *it = static_cast<solving *>(argument);
-        it->error = cudaSetDevice(it->gpu);
-        if (it->error) return;
-        it->status = it->solve(*it->library, it->values, it->work, it->work_size, it->info);
-        it->error = cudaStreamSynchronize(it->library->stream);
+        solving *call = static_cast<solving *>(argument);
+        call->error = cudaSetDevice(call->gpu);
+        if (call->error) return;
+        call->status =
+            call->solve(*call->library, call->values, call->work, call->work_size, call->info);
+        call->error = cudaStreamSynchronize(call->library->stream);
     }
 
     static void discard(void *argument) {
@@ -128,24 +129,24 @@ nf_status run(nf_context *context, const nf_matrix &matrix, double *values, Size
                        "the matrix is too large for the 32-bit integers of cuSOLVER");
     const scope held(context);
     using job = solving<Solve>;
-    job it = {solve, library, context->gpu_index, nullptr, nullptr, 0, nullptr, 0, cudaSuccess};
-    NF_TRY(check_status(context, size(*library, &it.work_size)));
-    NF_TRY(allocate(context, it.work_size, "cuSOLVER", &it.work));
-    NF_TRY(allocate(context, matrix.rows, "cuSOLVER", &it.values));
-    NF_TRY(allocate(context, 1, "cuSOLVER", &it.info));
+    job call = {solve, library, context->gpu_index, nullptr, nullptr, 0, nullptr, 0, cudaSuccess};
+    NF_TRY(check_status(context, size(*library, &call.work_size)));
+    NF_TRY(allocate(context, call.work_size, "cuSOLVER", &call.work));
+    NF_TRY(allocate(context, matrix.rows, "cuSOLVER", &call.values));
+    NF_TRY(allocate(context, 1, "cuSOLVER", &call.info));
     NF_TRY(wait(context));
     bool left_behind;
-    const nf_status status = nf_run_foreign(context, {job::run, job::discard, job::free_data}, &it,
-                                            sizeof it, &left_behind);
+    const nf_status status = nf_run_foreign(context, {job::run, job::discard, job::free_data},
+                                            &call, sizeof call, &left_behind);
     if (left_behind) context->gpu->kept = nullptr;
     NF_TRY(status);
-    NF_TRY(check_status(context, it.status));
-    NF_TRY(check(context, it.error));
+    NF_TRY(check_status(context, call.status));
+    NF_TRY(check(context, call.error));
     int info;
-    NF_TRY(download(context, &info, it.info, 1));
+    NF_TRY(download(context, &info, call.info, 1));
     if (info != 0)
         return nf_fail(context, NF_ERROR_VALUE, "cuSOLVER did not converge (info %d)", info);
-    return download(context, values, it.values, matrix.rows);
+    return download(context, values, call.values, matrix.rows);
 }
 
 /* Its eigenvectors can fail this where its squares underflow, as for a matrix of ones. */
@@ -153,11 +154,11 @@ nf_status has_unit_rows(nf_context *context, const nf_matrix &vectors, bool *uni
     const scope held(context);
     const double allowed = 4 * double(vectors.columns + NF_PANEL) * NF_ROUNDOFF;
     const nf_matrix columns = nf_transposed(vectors);
-    nf_tally *tallies;
-    NF_TRY(nf_alloc(context, NF_CPU, vectors.rows, sizeof *tallies, "cuSOLVER", &tallies));
-    NF_TRY(tally(context, &columns, tallies));
+    nf_stats *stats;
+    NF_TRY(nf_alloc(context, NF_CPU, vectors.rows, sizeof *stats, "cuSOLVER", &stats));
+    NF_TRY(column_stats(context, &columns, stats));
     *unit = true;
-    for (int64_t at = 0; at < vectors.rows; at++) *unit &= fabs(tallies[at].squares - 1) <= allowed;
+    for (int64_t at = 0; at < vectors.rows; at++) *unit &= fabs(stats[at].squares - 1) <= allowed;
     return NF_OK;
 }
 
@@ -175,7 +176,7 @@ bool find_cusolver(nf_library_path *path) {
            nf_library_in("/usr/local/cuda/lib64", CUSOLVER_FILE, path);
 }
 
-bool cusolver_repays(nf_context *context, int64_t n) {
+bool cusolver_is_faster(nf_context *context, int64_t n) {
     constexpr int64_t LEAST_SIZE = 257;
     nf_library_path path;
     return n >= LEAST_SIZE && can_index(n, 0) && load(context, &path);
@@ -187,11 +188,11 @@ nf_status cusolver_eigen(nf_context *context, nf_matrix matrix, double *values, 
     double *a = nf_matrix_row(&matrix, 0);
     NF_TRY(run(
         context, matrix, values,
-        [=](const cusolver &it, int *size) {
-            return it.syevd_size(it.handle, WITH_VECTORS, LOWER_HALF, n, a, n, nullptr, size);
+        [=](const cusolver &api, int *size) {
+            return api.syevd_size(api.handle, WITH_VECTORS, LOWER_HALF, n, a, n, nullptr, size);
         },
-        [=](const cusolver &it, double *w, double *work, int size, int *info) {
-            return it.syevd(it.handle, WITH_VECTORS, LOWER_HALF, n, a, n, w, work, size, info);
+        [=](const cusolver &api, double *w, double *work, int size, int *info) {
+            return api.syevd(api.handle, WITH_VECTORS, LOWER_HALF, n, a, n, w, work, size, info);
         }));
     /* It leaves repeated values out of order by a rounding error. */
     for (int at = n - 1; at > 0; at--)
@@ -204,11 +205,11 @@ nf_status cusolver_svd(nf_context *context, nf_matrix wide, double *values, nf_m
     const int m = int(wide.columns), n = int(wide.rows);
     return run(
         context, wide, values,
-        [=](const cusolver &it, int *size) { return it.gesvd_size(it.handle, m, n, size); },
-        [=](const cusolver &it, double *s, double *work, int size, int *info) {
-            return it.gesvd(it.handle, 'S', 'S', m, n, nf_matrix_row(&wide, 0), m, s,
-                            nf_matrix_row(&long_vectors, 0), m, nf_matrix_row(&short_vectors, 0), n,
-                            work, size, nullptr, info);
+        [=](const cusolver &api, int *size) { return api.gesvd_size(api.handle, m, n, size); },
+        [=](const cusolver &api, double *s, double *work, int size, int *info) {
+            return api.gesvd(api.handle, 'S', 'S', m, n, nf_matrix_row(&wide, 0), m, s,
+                             nf_matrix_row(&long_vectors, 0), m, nf_matrix_row(&short_vectors, 0),
+                             n, work, size, nullptr, info);
         });
 }
 

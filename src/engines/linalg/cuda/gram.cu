@@ -1,6 +1,6 @@
-/* The Gram matrix of a row-major table, which is most of the work in a tall PCA. Rows are copied to
- * shared memory as they are, two stages ahead, and centred on their way into the tensor cores.
- */
+/* SYRK on float64 tensor cores: X^T X for a row-major table X, which is most of the work in a tall
+ * PCA. Rows are copied to shared memory as they are, two stages ahead, and centred on their way
+ * into the tensor cores. The upper tiles go to plan::parts (tiles.cuh). */
 #include <cuda_pipeline_primitives.h>
 
 #include "engines/linalg/cuda/tiles.cuh"
@@ -26,11 +26,11 @@ struct column_pair {
     };
     double2 shift = {0, 0}, factor = {1, 1};
 
-    __device__ void open(const nf_matrix &turned, int64_t column) {
-        const int64_t first = nf_min(column, turned.rows - 1);
-        const int64_t second = nf_min(column + 1, turned.rows - 1);
-        if (turned.shift) shift = {turned.shift[first], turned.shift[second]};
-        if (SCALED) factor = {turned.factor[first], turned.factor[second]};
+    __device__ void open(const nf_matrix &transposed, int64_t column) {
+        const int64_t first = nf_min(column, transposed.rows - 1);
+        const int64_t second = nf_min(column + 1, transposed.rows - 1);
+        if (transposed.shift) shift = {transposed.shift[first], transposed.shift[second]};
+        if (SCALED) factor = {transposed.factor[first], transposed.factor[second]};
     }
 
     __device__ double2 read(const Real *from) const {
@@ -79,11 +79,11 @@ __device__ void store_sums(const double (&sums)[DOWN][ACROSS][4], double *to) {
 }
 
 template <class Real, bool SCALED>
-__global__ void __launch_bounds__(THREADS, 1) gram_tiles(const __grid_constant__ plan job) {
+__global__ void __launch_bounds__(THREADS, 1) syrk_tiles(const __grid_constant__ plan job) {
     extern __shared__ double2 memory[];
     stage<Real> *stages = reinterpret_cast<stage<Real> *>(memory);
-    const nf_matrix &turned = job.left;
-    const nf_place place = nf_tile_place(blockIdx.x, job.across, true);
+    const nf_matrix &transposed = job.left;
+    const nf_tile_index place = nf_tile_place(blockIdx.x, job.across, true);
     const int64_t top = place.row * SQUARE, left = place.column * SQUARE;
     const bool on_diagonal = top == left;
     /* Warps w and w + 4 share a tensor core, and so an even share of the upper triangle. */
@@ -94,20 +94,21 @@ __global__ void __launch_bounds__(THREADS, 1) gram_tiles(const __grid_constant__
     const int own_right = (on_diagonal ? 0 : SQUARE) + warp_left + 2 * lane_g();
     column_pair<Real, SCALED> down[DOWN], across[ACROSS / 2];
 #pragma unroll
-    for (int i = 0; i < DOWN; i++) down[i].open(turned, top + own_left + 16 * i);
+    for (int i = 0; i < DOWN; i++) down[i].open(transposed, top + own_left + 16 * i);
 #pragma unroll
-    for (int j = 0; j < ACROSS / 2; j++) across[j].open(turned, left + own_right % SQUARE + 16 * j);
+    for (int j = 0; j < ACROSS / 2; j++)
+        across[j].open(transposed, left + own_right % SQUARE + 16 * j);
 
     /* Columns past the table's last repeat it, and are dropped from the result. */
     const int64_t start = blockIdx.y * job.slice_depth;
-    const int count = int(nf_min(job.slice_depth, turned.columns - start) / DEPTH);
+    const int count = int(nf_min(job.slice_depth, transposed.columns - start) / DEPTH);
     const int64_t column = (thread < SQUARE ? top : left) + thread % SQUARE;
-    const char *from = nf_matrix_at(&turned, nf_min(column, turned.rows - 1), start);
+    const char *from = nf_matrix_at(&transposed, nf_min(column, transposed.rows - 1), start);
     const auto fetch_two = [&](int first) {
         for (int index = first; index < min(first + 2, count) && (thread < SQUARE || !on_diagonal);
              index++) {
 #pragma unroll
-            for (int term = 0; term < DEPTH; term++, from += turned.column_step)
+            for (int term = 0; term < DEPTH; term++, from += transposed.column_step)
                 __pipeline_memcpy_async(&stages[index % STAGES].at[term][thread], from,
                                         sizeof(Real));
         }
@@ -134,18 +135,18 @@ __global__ void __launch_bounds__(THREADS, 1) gram_tiles(const __grid_constant__
 
 } // namespace
 
-bool suits_gram_kernel(const nf_gpu *gpu, const plan &job) {
-    const nf_matrix &turned = job.left;
-    return job.symmetric && !nf_is_row_major(&turned) &&
-           (turned.by_row || (!turned.shift && !turned.factor)) &&
+bool suits_syrk(const nf_gpu *gpu, const plan &job) {
+    const nf_matrix &transposed = job.left;
+    return job.symmetric && !nf_is_row_major(&transposed) &&
+           (transposed.by_row || (!transposed.shift && !transposed.factor)) &&
            size_t(gpu->most_shared_bytes) >= STAGES * sizeof(stage<double>);
 }
 
-nf_status launch_gram(nf_context *context, const plan &job) {
+nf_status launch_syrk(nf_context *context, const plan &job) {
     return with_real(job.left.dtype, [&](auto real) {
         using Real = decltype(real);
         return launch_shared(context,
-                             job.left.factor ? gram_tiles<Real, true> : gram_tiles<Real, false>,
+                             job.left.factor ? syrk_tiles<Real, true> : syrk_tiles<Real, false>,
                              dim3(unsigned(job.tiles), unsigned(job.slices)), THREADS,
                              STAGES * sizeof(stage<Real>), job);
     });

@@ -1,5 +1,6 @@
-/* Matrix products of any layout. Operands pass through registers, where they are widened and
- * centred, into one of two stages in shared memory. */
+/* GEMM on float64 tensor cores: to (+)= alpha left right, for any strides, in the tiles of
+ * tiles.cuh. Operands pass through registers, where they are widened and centred, into one of two
+ * stages in shared memory. */
 #include "engines/linalg/cuda/tiles.cuh"
 
 namespace nf::linalg {
@@ -145,11 +146,11 @@ __device__ bool is_plain(const nf_matrix &to) {
 
 template <int COLUMNS, int THREADS>
 __global__ void __launch_bounds__(THREADS, COLUMNS == SQUARE ? 1 : 2)
-    multiply_tiles(const __grid_constant__ plan job) {
+    gemm_tiles(const __grid_constant__ plan job) {
     constexpr int WARPS_ACROSS = COLUMNS / STRIP, DOWN = ROWS / 16 * WARPS_ACROSS * WARP / THREADS;
     constexpr int STAGE = (ROWS + COLUMNS) * PITCH;
     extern __shared__ double stages[];
-    const nf_place place = nf_tile_place(blockIdx.x, job.across, job.symmetric);
+    const nf_tile_index place = nf_tile_place(blockIdx.x, job.across, job.symmetric);
     const int64_t top = place.row * ROWS, left = place.column * COLUMNS;
     const bool on_diagonal = job.symmetric && top == left;
     /* The skew shares the upper triangle evenly among the four tensor cores. */
@@ -214,7 +215,7 @@ __global__ void __launch_bounds__(THREADS, COLUMNS == SQUARE ? 1 : 2)
 __global__ void merge_parts(const __grid_constant__ plan job) {
     const int64_t tile_size = ROWS * job.columns, entries = job.tiles * tile_size;
     for (int64_t at = first_item(); at < entries; at += item_stride()) {
-        const nf_place place = nf_tile_place(at / tile_size, job.across, job.symmetric);
+        const nf_tile_index place = nf_tile_place(at / tile_size, job.across, job.symmetric);
         const int64_t row = place.row * ROWS + at % tile_size / job.columns;
         const int64_t column = place.column * job.columns + at % job.columns;
         if (row >= job.to.rows || column >= job.to.columns) continue;
@@ -241,7 +242,8 @@ bool takes_squares(const nf_context *context, const plan &job) {
            size_t(context->gpu->most_shared_bytes) >= shared_bytes(SQUARE);
 }
 
-/* Few tiles of many terms are split, into the fewest waves of blocks that are nearly full. */
+/* Split-K: few tiles of many terms are split, into the fewest waves of blocks that are nearly
+ * full. */
 void plan_slices(nf_context *context, plan *job) {
     constexpr int64_t LEAST_DEPTH = 4 * DEPTH, MOST_DEPTH = 1 << 30, MOST_WAVES = 3;
     const int64_t depth = job->left.columns;
@@ -259,10 +261,10 @@ void plan_slices(nf_context *context, plan *job) {
 
 plan plan_product(nf_context *context, const nf_product &product) {
     plan job = {};
-    const bool turned = product.to.rows < product.to.columns && product.to.rows <= 2 * NARROW;
-    job.left = turned ? nf_transposed(product.right) : product.left;
-    job.right = turned ? product.left : nf_transposed(product.right);
-    job.to = turned ? nf_transposed(product.to) : product.to;
+    const bool transposed = product.to.rows < product.to.columns && product.to.rows <= 2 * NARROW;
+    job.left = transposed ? nf_transposed(product.right) : product.left;
+    job.right = transposed ? product.left : nf_transposed(product.right);
+    job.to = transposed ? nf_transposed(product.to) : product.to;
     job.alpha = product.alpha;
     job.adds = product.adds;
     job.columns = takes_squares(context, job) ? SQUARE : NARROW;
@@ -273,13 +275,12 @@ plan plan_product(nf_context *context, const nf_product &product) {
     return job;
 }
 
-nf_status launch_general(nf_context *context, const plan &job) {
+nf_status launch_gemm(nf_context *context, const plan &job) {
     const bool square = job.columns == SQUARE;
-    return launch_shared(context,
-                         square ? multiply_tiles<SQUARE, SQUARE_THREADS>
-                                : multiply_tiles<NARROW, NARROW_THREADS>,
-                         dim3(unsigned(job.tiles), unsigned(job.slices)),
-                         square ? SQUARE_THREADS : NARROW_THREADS, shared_bytes(job.columns), job);
+    return launch_shared(
+        context, square ? gemm_tiles<SQUARE, SQUARE_THREADS> : gemm_tiles<NARROW, NARROW_THREADS>,
+        dim3(unsigned(job.tiles), unsigned(job.slices)), square ? SQUARE_THREADS : NARROW_THREADS,
+        shared_bytes(job.columns), job);
 }
 
 /* The same product, of the terms from `first` on, added to that of the others. */
@@ -296,17 +297,17 @@ nf_status multiply(nf_context *context, const nf_product *product) {
     const scope held(context);
     plan job = plan_product(context, *product);
     const int64_t entries = job.tiles * ROWS * job.columns, depth = job.left.columns;
-    const bool by_gram = suits_gram_kernel(context->gpu, job) &&
+    const bool by_syrk = suits_syrk(context->gpu, job) &&
                          nf_memory_fits(context, NF_CUDA, double(entries * sizeof(double)));
-    if (by_gram || job.slices > 1)
+    if (by_syrk || job.slices > 1)
         NF_TRY(allocate(context, job.slices * entries, "a product", &job.parts));
-    NF_TRY(by_gram ? launch_gram(context, job) : launch_general(context, job));
+    NF_TRY(by_syrk ? launch_syrk(context, job) : launch_gemm(context, job));
     if (job.parts) NF_TRY(launch_items(context, merge_parts, entries, job));
-    if (by_gram && depth % DEPTH > 0) {
+    if (by_syrk && depth % DEPTH > 0) {
         const nf_product rest = remainder_of(*product, depth - depth % DEPTH);
         NF_TRY(multiply(context, &rest));
     }
-    return keep_pace(context, double(entries) * double(depth));
+    return wait_if_long(context, double(entries) * double(depth));
 }
 
 } // namespace nf::linalg

@@ -1,4 +1,4 @@
-/* The GPU's steps, which engines/linalg/ops.h describes. */
+/* The GPU's ops, which engines/linalg/ops.h describes. */
 #ifndef NF_ENGINES_LINALG_CUDA_OPS_CUH
 #define NF_ENGINES_LINALG_CUDA_OPS_CUH
 
@@ -8,19 +8,19 @@
 namespace nf::linalg {
 
 nf_status multiply(nf_context *context, const nf_product *product);
-nf_status tally(nf_context *context, const nf_matrix *matrix, nf_tally *on_host);
+nf_status column_stats(nf_context *context, const nf_matrix *matrix, nf_stats *on_host);
 nf_status cholesky_panel(nf_context *context, const nf_cholesky_panel *panel);
 nf_status qr_panel(nf_context *context, const nf_qr_panel *panel);
 nf_status sweep(nf_context *context, const nf_sweep *sweep);
 
 bool find_cusolver(nf_library_path *path);
-bool cusolver_repays(nf_context *context, int64_t n);
+bool cusolver_is_faster(nf_context *context, int64_t n);
 nf_status cusolver_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound);
 nf_status cusolver_svd(nf_context *context, nf_matrix wide, double *values, nf_matrix short_vectors,
                        nf_matrix long_vectors);
 
 /* Waits after work of many multiply-adds, so that a cancel finds little queued. */
-inline nf_status keep_pace(nf_context *context, double terms) {
+inline nf_status wait_if_long(nf_context *context, double terms) {
     constexpr double LONG_WORK = 1e10;
     return terms > LONG_WORK && context->callback ? wait(context) : NF_OK;
 }

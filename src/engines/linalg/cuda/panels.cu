@@ -1,4 +1,5 @@
-/* The panels of Cholesky and QR. */
+/* The panel factorisations of pivoted Cholesky and of Householder QR in compact WY form, on up to
+ * NF_PANEL contiguous float64 rows. ../ops.h has their formulas. */
 #include "engines/linalg/cuda/ops.cuh"
 
 namespace nf::linalg {
@@ -8,7 +9,7 @@ constexpr int THREADS = NF_PANEL * WARP;
 
 using key = unsigned long long;
 
-/* `bests` must not be the one of the call before. */
+/* Successive calls must use different `bests`. */
 __device__ key block_max(key value, key *bests) {
     value = warp_max(value);
     if (lane_id() == 0) bests[threadIdx.x / WARP] = value;
@@ -118,7 +119,7 @@ __global__ void __launch_bounds__(THREADS)
     dot = lanes_sum(dot);
     if (lane_id() == 0) now.dots[row][blockIdx.x] = dot;
     if (step > 0 && blockIdx.x == 0 && threadIdx.x < panel.rows.rows)
-        nf_note_reflection(&panel, reflection, done, int(threadIdx.x), heads, overlaps);
+        nf_record_reflection(&panel, reflection, done, int(threadIdx.x), heads, overlaps);
 }
 
 } // namespace
@@ -138,7 +139,7 @@ nf_status qr_panel(nf_context *context, const nf_qr_panel *panel) {
     for (int step = 0; step <= rows; step++)
         NF_TRY(launch(context, reflect_rows, unsigned(blocks), unsigned(rows * WARP), *panel, both,
                       step));
-    return keep_pace(context, double(rows * rows) * double(columns));
+    return wait_if_long(context, double(rows * rows) * double(columns));
 }
 
 } // namespace nf::linalg

@@ -1,6 +1,6 @@
-/* A Jacobi sweep, as two kernels a round. In the first, several blocks measure the inner products
- * of a pair's rows, and the last of them to finish rotates that small matrix. The second applies
- * those rotations to the rows, as one product. */
+/* A sweep of one-sided block Jacobi, as two kernels a round. In the first, several thread blocks
+ * form G = A A^T for a pair's NF_PAIR contiguous rows A, and the last of them to finish rotates
+ * that into J G J^T. The second sets A = J A, as one GEMM. */
 #include "engines/linalg/cuda/mma.cuh"
 #include "engines/linalg/cuda/ops.cuh"
 
@@ -49,7 +49,7 @@ __device__ int tile_left(int tile) {
     return 8 * (tile < 4 ? tile : tile - 2);
 }
 
-/* Each warp takes every so-manieth run of 8 columns. */
+/* The warps take runs of 8 columns in turn. */
 __device__ void measure_columns(const round_job &job, double (&sums)[TILES][4]) {
     const double2 *rows[4];
 #pragma unroll
@@ -138,8 +138,9 @@ __device__ void rotate_two(nf_rotation by, double &p, double &q) {
     p = new_p;
 }
 
-/* Thread (i, j) takes the four entries where the rows of meeting i cross the columns of meeting j.
- * Each warp works out all the rotations of a turn for itself, so one barrier a turn is enough. */
+/* Thread (i, j) takes the four entries where the two rows of rotation i cross the two columns of
+ * rotation j. Each warp works out all the rotations of a turn for itself, so one barrier a turn is
+ * enough. */
 __device__ __forceinline__ void take_turn(int turn, double tolerance, const square &gram,
                                           square &next, square &rotation) {
     const int i = int(threadIdx.x) / NF_BLOCK, j = int(threadIdx.x) % NF_BLOCK;
@@ -147,8 +148,8 @@ __device__ __forceinline__ void take_turn(int turn, double tolerance, const squa
     const int top = nf_lower_row(i, turn), bottom = top ^ turn;
     const double pp = gram[p][p], qq = gram[q][q], pq = gram[p][q];
     double entries[2][2] = {{gram[top][p], gram[top][q]}, {gram[bottom][p], gram[bottom][q]}};
-    double turned[2][2] = {{rotation[top][j], rotation[top][j + NF_BLOCK]},
-                           {rotation[bottom][j], rotation[bottom][j + NF_BLOCK]}};
+    double rotated[2][2] = {{rotation[top][j], rotation[top][j + NF_BLOCK]},
+                            {rotation[bottom][j], rotation[bottom][j + NF_BLOCK]}};
     nf_rotation across = nf_rotation_for(pp, qq, pq);
     if (!nf_needs_rotation(pp, qq, pq, tolerance)) across = {1, 0};
     const nf_rotation down = {__shfl_sync(ALL_LANES, across.c, i),
@@ -158,11 +159,11 @@ __device__ __forceinline__ void take_turn(int turn, double tolerance, const squa
 #pragma unroll
     for (int side = 0; side < 2; side++) {
         rotate_two(down, entries[0][side], entries[1][side]);
-        rotate_two(down, turned[0][side], turned[1][side]);
+        rotate_two(down, rotated[0][side], rotated[1][side]);
         next[top][side ? q : p] = entries[0][side];
         next[bottom][side ? q : p] = entries[1][side];
-        rotation[top][j + side * NF_BLOCK] = turned[0][side];
-        rotation[bottom][j + side * NF_BLOCK] = turned[1][side];
+        rotation[top][j + side * NF_BLOCK] = rotated[0][side];
+        rotation[bottom][j + side * NF_BLOCK] = rotated[1][side];
     }
     __syncthreads();
 }
@@ -302,7 +303,7 @@ nf_status sweep(nf_context *context, const nf_sweep *what) {
         NF_TRY(launch_early(context, apply_rotations,
                             dim3(unsigned(nf_max(1, appliers)), unsigned(pairs)), APPLY_THREADS,
                             overlaps, job));
-        NF_TRY(keep_pace(context, 2.0 * NF_PAIR * double(what->rows.rows) * double(columns)));
+        NF_TRY(wait_if_long(context, 2.0 * NF_PAIR * double(what->rows.rows) * double(columns)));
     }
     return NF_OK;
 }

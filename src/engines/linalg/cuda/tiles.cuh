@@ -1,4 +1,4 @@
-/* How a product is cut up. A block makes one tile from one slice of the terms. */
+/* The tiling of GEMM and SYRK. A block makes one tile from one slice of the terms (split-K). */
 #ifndef NF_ENGINES_LINALG_CUDA_TILES_CUH
 #define NF_ENGINES_LINALG_CUDA_TILES_CUH
 
@@ -27,8 +27,8 @@ struct plan {
 
 /* gram.cu: a faster way to the parts, for the Gram matrix of a row-major table. It takes whole
  * stages of terms only. */
-bool suits_gram_kernel(const nf_gpu *gpu, const plan &job);
-nf_status launch_gram(nf_context *context, const plan &job);
+bool suits_syrk(const nf_gpu *gpu, const plan &job);
+nf_status launch_syrk(nf_context *context, const plan &job);
 
 } // namespace nf::linalg
 
