@@ -19,7 +19,7 @@ NF_ALWAYS_INLINE double run_chains(bool absolute, int chains, int64_t turns) {
     for (int64_t turn = 0; turn < turns; turn++) {
         NF_UNROLL for (int chain = 0; chain < chains; chain++) {
             FORGET(y);
-            sums[chain] = add_cost(absolute, best_way(other, y, sums[chain]), x - y);
+            sums[chain] = add_cost(absolute, best_predecessor(other, y, sums[chain]), x - y);
             FORGET(sums[chain]);
         }
     }

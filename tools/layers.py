@@ -10,7 +10,9 @@ SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh"}
 
 # A part may include those before it, but no job includes another.
 ORDER = ["core", "simd", "cuda", "data"]
-ORDER += [f"engines/{name}" for name in ("topk", "linalg", "nearest", "windows", "elastic")]
+ORDER += [
+    f"engines/{name}" for name in ("topk", "linalg", "nearest", "windows", "elastic", "pairs")
+]
 ORDER += ["jobs", "distributed"]
 
 

@@ -27,6 +27,7 @@ typedef struct nf_cuda_module {
     nf_status (*fill)(nf_context *context, void *to, int64_t count, const void *item, size_t size);
 
     const struct nf_series_ops *series;
+    const struct nf_topk_ops *topk;
     const struct nf_dtw_ops *dtw;
     const struct nf_sample_ops *sample;
     const struct nf_search_ops *search;

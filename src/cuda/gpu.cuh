@@ -187,6 +187,7 @@ auto with_real(nf_dtype dtype, Work work) {
 
 /* Each job's table of ops, defined in its folder. */
 const nf_series_ops *series_ops();
+const nf_topk_ops *topk_ops();
 const nf_dtw_ops *dtw_ops();
 const nf_sample_ops *sample_ops();
 const nf_search_ops *search_ops();

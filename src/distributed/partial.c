@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "distributed/steps.h"
-#include "engines/elastic/neighbors.h"
+#include "engines/pairs/neighbors.h"
 
 static nf_status run_step(nf_context *context, const char *name, const nf_array *const *arrays,
                           nf_result *result) {

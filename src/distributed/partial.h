@@ -16,7 +16,7 @@ enum { NF_MOST_PARTIAL_ARRAYS = 8 };
 NF_API nf_status nf_partial(nf_context *context, const char *step, const nf_array *const *arrays,
                             nf_result **result);
 
-/* nf_dtw_improve_neighbors of engines/elastic/neighbors.h. Free places hold infinity and INT64_MAX.
+/* nf_dtw_improve_neighbors of engines/pairs/neighbors.h. Free places hold infinity and INT64_MAX.
  */
 NF_API nf_status nf_partial_neighbors(nf_context *context, const nf_collection *X,
                                       const nf_collection *Y, const nf_measure *measure,

@@ -3,7 +3,7 @@
 #define CHECKER_DTW_CASE_H
 
 #include "checker.h"
-#include "engines/elastic/measure.h"
+#include "engines/pairs/measure.h"
 
 typedef struct side_shape {
     int64_t count, shortest, longest;

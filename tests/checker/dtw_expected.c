@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "dtw_case.h"
-#include "engines/elastic/reference.h"
+#include "dtw_reference.h"
 
 double *expected_distances(const dtw_case *made) {
     const side *x = &made->x, *y = &made->y;

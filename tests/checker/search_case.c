@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engines/elastic/reference.h"
+#include "dtw_reference.h"
 #include "jobs/search/matches.h"
 #include "jobs/search/reference.h"
 

@@ -2,9 +2,9 @@
 #include "core/device.h"
 #include "core/progress.h"
 #include "core/result.h"
-#include "engines/elastic/job.h"
 #include "engines/elastic/traceback.h"
-#include "engines/elastic/underflow.h"
+#include "engines/pairs/job.h"
+#include "engines/pairs/underflow.h"
 
 static nf_status prepare(nf_context *context, const nf_source *source,
                          const nf_dtw_measure *measure, nf_span *series) {

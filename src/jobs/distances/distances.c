@@ -1,18 +1,18 @@
 /* nf_distances, and nf_dtw as its smallest case. */
 #include "core/memory.h"
-#include "engines/elastic/cpu/ops.h"
-#include "engines/elastic/job.h"
-#include "engines/elastic/underflow.h"
+#include "engines/pairs/cpu/ops.h"
+#include "engines/pairs/job.h"
+#include "engines/pairs/underflow.h"
 
 typedef struct target {
-    const nf_dtw_ops *ops;
     nf_dtw_matrix matrix;
     nf_device device;
 } target;
 
 static nf_status place_block(nf_context *context, const nf_dtw_block *block, void *state) {
     const target *to = state;
-    if (to->device == context->device) return to->ops->place(context, block, &to->matrix);
+    if (to->device == context->device)
+        return nf_topk_ops_of(context)->place(context, block, &to->matrix);
 
     nf_dtw_block on_host = *block;
     on_host.rows.slots = block->rows.host_slots;
@@ -22,7 +22,7 @@ static nf_status place_block(nf_context *context, const nf_dtw_block *block, voi
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_alloc(context, NF_CPU, bytes, 1, "a block of distances", &on_host.distances));
     NF_TRY(nf_copy(context, NF_CPU, on_host.distances, NF_CUDA, block->distances, bytes));
-    NF_TRY(nf_dtw_cpu_ops.place(context, &on_host, &to->matrix));
+    NF_TRY(nf_topk_cpu_ops.place(context, &on_host, &to->matrix));
     nf_scope_close(context, scope);
     return NF_OK;
 }
@@ -50,8 +50,7 @@ static nf_status fill_matrix(nf_context *context, nf_dtw_job *job, bool condense
                              const nf_array *distances) {
     NF_TRY(nf_dtw_job_start(context, job, distances, NULL));
     NF_TRY(nf_check_output_device(context, "distances", distances));
-    target to = {
-        job->ops, {distances->data, job->y.count, condensed}, (nf_device)distances->device};
+    target to = {{distances->data, job->y.count, condensed}, (nf_device)distances->device};
     /* The host can spare the copy of each block, unless it must be scattered. */
     const bool in_place =
         context->device == NF_CPU && !condensed && !job->x.offsets && !job->y.offsets;

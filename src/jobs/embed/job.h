@@ -3,8 +3,8 @@
 #ifndef NF_JOBS_EMBED_JOB_H
 #define NF_JOBS_EMBED_JOB_H
 
-#include "engines/elastic/job.h"
 #include "engines/linalg/solvers.h"
+#include "engines/pairs/job.h"
 #include "nearfar/embed.h"
 #include "nearfar/paths.h"
 

@@ -2,7 +2,7 @@
  * would measure most pairs again. So where the first measures them all anyway, they stay in the
  * geodesics' memory. */
 #include "core/progress.h"
-#include "engines/elastic/neighbors.h"
+#include "engines/pairs/neighbors.h"
 #include "jobs/embed/job.h"
 
 static nf_status open_lists(nf_context *context, const nf_embed_job *job, int64_t count,
@@ -29,27 +29,21 @@ static nf_status look_up(nf_context *context, const nf_embed_job *job, const int
     const nf_device device = context->device;
     const size_t size = nf_real_size(job->dtype);
     const int64_t step = nf_min(rows, nf_max(1, BAND_ENTRIES / columns));
-    nf_dtw_nearest nearest;
+    nf_topk_lists nearest;
     void *gathered = NULL;
-    NF_TRY(nf_dtw_nearest_open(context, job->dtype, rows, k, &nearest));
+    NF_TRY(nf_topk_open(context, job->dtype, rows, k, &nearest));
     nearest.skip_self = !order;
     if (order) NF_TRY(nf_alloc(context, device, step * columns, size, "the distances", &gathered));
     for (int64_t first = 0; first < rows; first += step) {
         const int64_t count = nf_min(step, rows - first);
-        const nf_dtw_block band = {
-            .measure = &job->pairs.measure,
-            .rows = {.count = count, .first_index = first},
-            .columns = {.count = columns},
-            .distances = order ? gathered : nf_matrix_at(&job->geodesics, first, 0),
-        };
         if (order)
             NF_TRY(nf_matrix_gather(context, nf_dense(gathered, job->dtype, device, count, columns),
                                     job->geodesics, order + first, column_order));
-        NF_TRY(nf_dtw_ops_of(context)->merge(context, &band, &nearest));
+        NF_TRY(nf_topk_offer_rows(context, &nearest, first, count, columns,
+                                  order ? gathered : nf_matrix_at(&job->geodesics, first, 0)));
         NF_TRY(nf_progress_add(context, 0, 0));
     }
-    return nf_dtw_nearest_fetch(context, &nearest, job->dtype, rows, found.indices,
-                                found.distances);
+    return nf_topk_fetch(context, &nearest, rows, found.indices, found.distances);
 }
 
 static bool holding_pays(const nf_context *context, const nf_embed_job *job) {

@@ -1,5 +1,5 @@
 /* nf_neighbors. */
-#include "engines/elastic/neighbors.h"
+#include "engines/pairs/neighbors.h"
 #include <inttypes.h>
 
 static nf_status check_request(nf_context *context, const nf_dtw_job *job, int64_t k,

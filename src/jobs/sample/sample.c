@@ -8,7 +8,7 @@
 #include "core/result.h"
 #include "core/threads.h"
 #include "data/ops.h"
-#include "engines/elastic/underflow.h"
+#include "engines/pairs/underflow.h"
 #include "jobs/sample/ops.h"
 
 static nf_status check_options(nf_context *context, const nf_sample_options *options) {

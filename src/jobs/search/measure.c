@@ -1,7 +1,7 @@
 /* Measures listed windows. Under DTW they are normalised into rows for the DTW kernels. */
 #include "core/memory.h"
 #include "core/progress.h"
-#include "engines/elastic/job.h"
+#include "engines/pairs/job.h"
 #include "jobs/search/scan.h"
 
 typedef struct dtw_scratch {

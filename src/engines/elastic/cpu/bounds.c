@@ -2,7 +2,7 @@
  * which widens Kim's bound of the first and last cell. Between the squares it visits every row and
  * every column, each time costing at least the gap to the other series' envelope (Keogh). */
 #include "engines/elastic/cpu/cell.h"
-#include "engines/elastic/cpu/pack.h"
+#include "engines/elastic/cpu/kernels.h"
 #include "engines/elastic/envelope.h"
 
 static void envelop(const nf_group *group, int64_t channels, int64_t before, int64_t after,
@@ -26,7 +26,7 @@ NF_ALWAYS_INLINE nf_vec cross_square(bool absolute, const nf_bounding *pairs, co
         nf_vec diagonal = i == 0 ? nf_vec_splat(0) : far, left = far;
         for (int64_t j = 0; j < side; j++) {
             const nf_vec up = i == 0 ? far : sums[j];
-            left = best_penalized_way(diagonal, up, left, penalty);
+            left = best_penalized_predecessor(diagonal, up, left, penalty);
             left = add_cost(absolute, left, y[j * stride] - x[i * stride]);
             for (int64_t at = 1; at < channels; at++)
                 left = add_cost(absolute, left, y[j * stride + at] - x[i * stride + at]);

@@ -11,92 +11,94 @@ static void *take(char *memory, int64_t *used, int64_t bytes) {
     return part;
 }
 
-int64_t nf_cascade_lay_out(nf_cascade *sieve, char *memory) {
-    const nf_dtw_block *block = sieve->block;
+int64_t nf_cascade_lay_out(nf_cascade *cascade, char *memory) {
+    const nf_dtw_block *block = cascade->block;
     const int64_t vector =
-        sieve->meter->lanes->lanes * (int64_t)nf_real_size(block->measure->dtype);
+        cascade->evaluator->lanes->lanes * (int64_t)nf_real_size(block->measure->dtype);
     const int64_t sample = vector * block->measure->channels;
     const int64_t n = block->rows.longest, m = block->columns.longest;
-    const int64_t neighbor = sizeof(nf_neighbor);
-    nf_bounding *bounding = &sieve->bounding;
+    const int64_t neighbor = sizeof(nf_ranked);
+    nf_bounding *bounding = &cascade->bounding;
     int64_t used = 0;
-    sieve->queries.packed = take(memory, &used, n * sample);
+    cascade->queries.packed = take(memory, &used, n * sample);
     bounding->query_envelope.lower = take(memory, &used, m * sample);
     bounding->query_envelope.upper = take(memory, &used, m * sample);
     bounding->envelope.lower = take(memory, &used, n * sample);
     bounding->envelope.upper = take(memory, &used, n * sample);
-    bounding->tail = take(memory, &used, sieve->corner * sample);
-    sieve->ahead = take(memory, &used, m * vector);
-    sieve->bounds = take(memory, &used, sieve->largest_chunk * vector);
-    sieve->survivors = take(memory, &used, 2 * sieve->largest_chunk * neighbor);
-    sieve->list.batch = take(memory, &used, 2 * sieve->list.batch_size * neighbor);
+    bounding->tail = take(memory, &used, cascade->corner * sample);
+    cascade->ahead = take(memory, &used, m * vector);
+    cascade->bounds = take(memory, &used, cascade->largest_chunk * vector);
+    cascade->survivors = take(memory, &used, cascade->largest_chunk * neighbor);
+    cascade->list.batch = take(memory, &used, cascade->list.batch_size * neighbor);
     return used;
 }
 
 /* Offers measured candidates, if any, and returns the query's cutoff. Other workers may be taking
  * other candidates to the same list. */
-static double offer(nf_cascade *sieve, int query, const nf_neighbor *candidates, int count,
+static double offer(nf_cascade *cascade, int query, const nf_ranked *candidates, int count,
                     const void *distances) {
-    const nf_dtw_block *block = sieve->block;
-    const int64_t position = sieve->first_query + query;
-    atomic_bool *lock = &sieve->locks[position % NF_CASCADE_LOCKS];
+    const nf_dtw_block *block = cascade->block;
+    const int64_t position = cascade->first_query + query;
+    atomic_bool *lock = &cascade->locks[position % NF_CASCADE_LOCKS];
     for (int64_t turn = 0; atomic_exchange_explicit(lock, true, memory_order_acquire); turn++)
         nf_relax(turn);
-    nf_topk_begin(&sieve->list, nf_set_slot(&block->rows, position).index);
+    nf_topk_begin(&cascade->list, nf_set_slot(&block->rows, position).index);
     for (int at = 0; at < count; at++)
-        nf_topk_offer(&sieve->list,
-                      (nf_neighbor){nf_get_real(distances, block->measure->dtype, at),
-                                    nf_set_slot(&block->columns, candidates[at].index).index});
-    nf_topk_merge(&sieve->list);
+        nf_topk_offer(&cascade->list,
+                      (nf_ranked){nf_get_real(distances, block->measure->dtype, at),
+                                  nf_set_slot(&block->columns, candidates[at].index).index});
+    nf_topk_merge(&cascade->list);
     atomic_store_explicit(lock, false, memory_order_release);
-    return nf_cutoff(&sieve->margin, sieve->list.bar.distance);
+    return nf_cutoff(&cascade->margin, cascade->list.kth.distance);
 }
 
 /* Makes the queries' envelopes serve candidates of these lengths. */
-static void fit_envelopes(nf_cascade *sieve, const nf_group *lengths, int64_t *enveloped) {
-    nf_bounding *bounding = &sieve->bounding;
+static void fit_envelopes(nf_cascade *cascade, const nf_group *lengths, int64_t *enveloped) {
+    nf_bounding *bounding = &cascade->bounding;
     const nf_dtw_measure *measure = bounding->measure;
-    const nf_band band = nf_band_over(measure->radius, &sieve->queries, lengths);
+    const nf_band band = nf_band_over(measure->radius, &cascade->queries, lengths);
     if (band.low == bounding->band.low && band.high == bounding->band.high &&
         *enveloped >= lengths->longest)
         return;
     bounding->band = band;
     *enveloped = lengths->longest;
-    sieve->kernels->envelop(&sieve->queries, measure->channels, band.high, -band.low,
-                            lengths->longest, bounding->query_envelope);
+    cascade->kernels->envelop(&cascade->queries, measure->channels, band.high, -band.low,
+                              lengths->longest, bounding->query_envelope);
 }
 
-static void turn_to_query(nf_cascade *sieve, int query) {
-    sieve->bounding.query = sieve->queries.series[query];
-    sieve->bounding.query_lane = query;
+static void turn_to_query(nf_cascade *cascade, int query) {
+    cascade->bounding.query = cascade->queries.series[query];
+    cascade->bounding.query_lane = query;
 }
 
-static void turn_to_group(nf_cascade *sieve) {
-    nf_evaluator *meter = sieve->meter;
-    meter->lanes->pack(&meter->pairs.y, sieve->block->measure->channels, true);
-    sieve->bounding.has_tail = sieve->bounding.has_envelope = false;
+static void turn_to_group(nf_cascade *cascade) {
+    nf_evaluator *evaluator = cascade->evaluator;
+    evaluator->lanes->pack(&evaluator->pairs.y, cascade->block->measure->channels, true);
+    cascade->bounding.has_tail = cascade->bounding.has_envelope = false;
 }
 
-static void *bounds_of(const nf_cascade *sieve, int query, int64_t at) {
-    return sieve->bounds +
-           (size_t)(query * sieve->largest_chunk + at) * nf_real_size(sieve->block->measure->dtype);
+static void *bounds_of(const nf_cascade *cascade, int query, int64_t at) {
+    return cascade->bounds + (size_t)(query * cascade->largest_chunk + at) *
+                                 nf_real_size(cascade->block->measure->dtype);
 }
 
-static nf_status bound_chunk(nf_cascade *sieve, int64_t first, int64_t count, int64_t *enveloped) {
-    const nf_dtw_block *block = sieve->block;
-    nf_pairs *pairs = &sieve->meter->pairs;
-    const int lanes = sieve->meter->lanes->lanes;
+static nf_status bound_chunk(nf_cascade *cascade, int64_t first, int64_t count,
+                             int64_t *enveloped) {
+    const nf_dtw_block *block = cascade->block;
+    nf_pairs *pairs = &cascade->evaluator->pairs;
+    const int lanes = cascade->evaluator->lanes->lanes;
     double cutoffs[NF_MOST_LANES] = {0};
-    for (int query = 0; query < sieve->queries.count; query++)
-        cutoffs[query] = offer(sieve, query, NULL, 0, NULL);
+    for (int query = 0; query < cascade->queries.count; query++)
+        cutoffs[query] = offer(cascade, query, NULL, 0, NULL);
     for (int64_t at = 0; at < count; at += lanes) {
         nf_group_take(&pairs->y, &block->columns, first + at, nf_min(lanes, count - at));
-        turn_to_group(sieve);
-        fit_envelopes(sieve, &pairs->y, enveloped);
-        for (int query = 0; query < sieve->queries.count; query++) {
-            void *bounds = bounds_of(sieve, query, at);
-            turn_to_query(sieve, query);
-            const int64_t work = sieve->kernels->bound(&sieve->bounding, cutoffs[query], bounds);
+        turn_to_group(cascade);
+        fit_envelopes(cascade, &pairs->y, enveloped);
+        for (int query = 0; query < cascade->queries.count; query++) {
+            void *bounds = bounds_of(cascade, query, at);
+            turn_to_query(cascade, query);
+            const int64_t work =
+                cascade->kernels->bound(&cascade->bounding, cutoffs[query], bounds);
             for (int lane = 0; work < 0 && lane < lanes; lane++)
                 nf_set_real(bounds, block->measure->dtype, lane, INFINITY);
             NF_TRY(nf_pace_add(&pairs->pace, work < 0 ? -work : work, 0));
@@ -105,40 +107,42 @@ static nf_status bound_chunk(nf_cascade *sieve, int64_t first, int64_t count, in
     return NF_OK;
 }
 
-static nf_status measure_survivors(nf_cascade *sieve, int query, int64_t first, int64_t count) {
+static nf_status measure_survivors(nf_cascade *cascade, int query, int64_t first, int64_t count) {
     enum { WORK_PER_SURVIVOR = 50, WORK_PER_SAMPLE = 8 }; /* sorting; packing, trimming and edges */
-    const nf_dtw_block *block = sieve->block;
-    nf_pairs *pairs = &sieve->meter->pairs;
-    const void *bounds = bounds_of(sieve, query, 0);
-    double cutoff = offer(sieve, query, NULL, 0, NULL);
+    const nf_dtw_block *block = cascade->block;
+    nf_pairs *pairs = &cascade->evaluator->pairs;
+    const void *bounds = bounds_of(cascade, query, 0);
+    double cutoff = offer(cascade, query, NULL, 0, NULL);
     int64_t left = 0;
     for (int64_t at = 0; at < count; at++) {
         const double bound = nf_get_real(bounds, block->measure->dtype, at);
-        if (bound <= cutoff) sieve->survivors[left++] = (nf_neighbor){bound, first + at};
+        if (bound <= cutoff) cascade->survivors[left++] = (nf_ranked){bound, first + at};
     }
-    const nf_neighbor *next = nf_sort_neighbors(sieve->survivors, sieve->survivors + left, left);
+    nf_sort_ranked(cascade->survivors, left);
+    const nf_ranked *next = cascade->survivors;
     NF_TRY(nf_pace_add(&pairs->pace, left * WORK_PER_SURVIVOR, (double)count));
-    turn_to_query(sieve, query);
+    turn_to_query(cascade, query);
     nf_group_clear(&pairs->x);
-    nf_group_add(&pairs->x, sieve->bounding.query);
+    nf_group_add(&pairs->x, cascade->bounding.query);
 
     while (left > 0 && next->distance <= cutoff) {
         double cutoffs[NF_MOST_LANES];
         int taken = 0;
         nf_group_clear(&pairs->y);
-        for (; taken < nf_min(sieve->meter->lanes->lanes, left) && next[taken].distance <= cutoff;
+        for (; taken < nf_min(cascade->evaluator->lanes->lanes, left) &&
+               next[taken].distance <= cutoff;
              taken++) {
             nf_group_add(&pairs->y, nf_span_at(&block->columns, next[taken].index));
             cutoffs[taken] = cutoff;
         }
-        turn_to_group(sieve);
-        sieve->kernels->look_ahead(&sieve->bounding, sieve->ahead);
+        turn_to_group(cascade);
+        cascade->kernels->look_ahead(&cascade->bounding, cascade->ahead);
         pairs->cutoffs = cutoffs;
         nf_lane_distances distances;
-        const nf_status status = nf_evaluator_run(sieve->meter, &distances, 1);
+        const nf_status status = nf_evaluator_run(cascade->evaluator, &distances, 1);
         pairs->cutoffs = NULL;
         NF_TRY(status);
-        cutoff = offer(sieve, query, next, taken, &distances);
+        cutoff = offer(cascade, query, next, taken, &distances);
         NF_TRY(nf_pace_add(&pairs->pace, WORK_PER_SAMPLE * pairs->y.longest, 0));
         next += taken;
         left -= taken;
@@ -146,33 +150,33 @@ static nf_status measure_survivors(nf_cascade *sieve, int query, int64_t first, 
     return NF_OK;
 }
 
-nf_status nf_cascade_run(nf_cascade *sieve, int64_t first_query, int64_t queries, int64_t first,
+nf_status nf_cascade_run(nf_cascade *cascade, int64_t first_query, int64_t queries, int64_t first,
                          int64_t end) {
     /* Chunks start small, since the bounds themselves give up early once there is a cutoff. */
     enum { FIRST_CHUNK = 256, GROWTH = 4 };
-    const nf_dtw_block *block = sieve->block;
-    nf_evaluator *meter = sieve->meter;
-    sieve->first_query = first_query;
-    nf_group_take(&sieve->queries, &block->rows, first_query, queries);
-    meter->lanes->pack(&sieve->queries, block->measure->channels, false);
-    meter->pairs.ahead = sieve->ahead;
-    sieve->bounding.measure = block->measure;
-    sieve->bounding.group = &meter->pairs.y;
-    sieve->bounding.envelope_rows = sieve->queries.longest;
+    const nf_dtw_block *block = cascade->block;
+    nf_evaluator *evaluator = cascade->evaluator;
+    cascade->first_query = first_query;
+    nf_group_take(&cascade->queries, &block->rows, first_query, queries);
+    evaluator->lanes->pack(&cascade->queries, block->measure->channels, false);
+    evaluator->pairs.ahead = cascade->ahead;
+    cascade->bounding.measure = block->measure;
+    cascade->bounding.group = &evaluator->pairs.y;
+    cascade->bounding.envelope_rows = cascade->queries.longest;
 
     int64_t enveloped = 0;
     for (int64_t chunk = FIRST_CHUNK; first < end; first += chunk, chunk *= GROWTH) {
-        chunk = nf_min(nf_min(chunk, sieve->largest_chunk), end - first);
+        chunk = nf_min(nf_min(chunk, cascade->largest_chunk), end - first);
         const nf_group lengths = {
             .shortest = nf_set_slot(&block->columns, first).length,
             .longest = nf_set_slot(&block->columns, first + chunk - 1).length,
         };
-        sieve->bounding.corner =
-            nf_min(sieve->corner, nf_min(lengths.shortest, sieve->queries.shortest) / 2);
-        NF_TRY(bound_chunk(sieve, first, chunk, &enveloped));
-        fit_envelopes(sieve, &lengths, &enveloped);
+        cascade->bounding.corner =
+            nf_min(cascade->corner, nf_min(lengths.shortest, cascade->queries.shortest) / 2);
+        NF_TRY(bound_chunk(cascade, first, chunk, &enveloped));
+        fit_envelopes(cascade, &lengths, &enveloped);
         for (int query = 0; query < queries; query++)
-            NF_TRY(measure_survivors(sieve, query, first, chunk));
+            NF_TRY(measure_survivors(cascade, query, first, chunk));
     }
     return NF_OK;
 }

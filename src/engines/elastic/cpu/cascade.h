@@ -3,13 +3,12 @@
 #define NF_ENGINES_ELASTIC_CPU_CASCADE_H
 
 #include "engines/elastic/cpu/evaluator.h"
-#include "engines/elastic/cpu/topk.h"
 
-/* A worker's state. Its meter must have room for every series. */
+/* A worker's state. Its evaluator must have room for every series. */
 typedef struct nf_cascade {
     _Alignas(64) const nf_dtw_block *block;
     const nf_bound_kernels *kernels;
-    nf_evaluator *meter;
+    nf_evaluator *evaluator;
     nf_topk list;
     atomic_bool *locks; /* by position of the query, modulo NF_CASCADE_LOCKS */
     nf_margin margin;
@@ -19,19 +18,23 @@ typedef struct nf_cascade {
     int64_t first_query;
     nf_bounding bounding;
     void *ahead;
-    char *bounds;           /* (queries, largest_chunk) reals */
-    nf_neighbor *survivors; /* bounds and positions; room for twice a chunk */
+    char *bounds;         /* (queries, largest_chunk) reals */
+    nf_ranked *survivors; /* bounds and positions */
 } nf_cascade;
 
 enum { NF_CASCADE_LOCKS = 256 };
 
-/* Lays out the scratch of a sieve that has its block, meter and chunk, and returns its size.
+/* Lays out the scratch of a cascade that has its block, evaluator and chunk, and returns its size.
  * `memory` may be NULL, to ask for that alone. */
-int64_t nf_cascade_lay_out(nf_cascade *sieve, char *memory);
+int64_t nf_cascade_lay_out(nf_cascade *cascade, char *memory);
 
 /* Offers the candidates from `first` up to `end` to up to a vector of queries. The work that it
- * takes is added to the meter's pace. */
-nf_status nf_cascade_run(nf_cascade *sieve, int64_t first_query, int64_t queries, int64_t first,
+ * takes is added to the evaluator's pace. */
+nf_status nf_cascade_run(nf_cascade *cascade, int64_t first_query, int64_t queries, int64_t first,
                          int64_t end);
+
+/* prune.c: serves the first rows of the block, and the others if that paid. Tells how many. */
+nf_status nf_search_cascade(nf_context *context, const nf_dtw_block *block,
+                            const nf_topk_lists *nearest, bool is_symmetric, int64_t *served_rows);
 
 #endif

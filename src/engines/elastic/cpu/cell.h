@@ -3,7 +3,7 @@
 #define NF_ENGINES_ELASTIC_CPU_CELL_H
 
 #include "engines/elastic/cpu/tuning.h"
-#include "simd/simd.h"
+#include "engines/nearest/cpu/pack.h"
 
 /* The compiler knows the infinities beyond a front's edges, but not that minima may drop them. */
 NF_ALWAYS_INLINE bool is_known_infinite(nf_vec sums) {
@@ -21,28 +21,13 @@ NF_ALWAYS_INLINE nf_vec second_minimum(nf_vec a, nf_vec b) {
     return NF_DTW_INTEGER_MINIMA > 0 ? nf_vec_min_bits(a, b) : nf_vec_min(a, b);
 }
 
-NF_ALWAYS_INLINE nf_vec best_way(nf_vec diagonal, nf_vec up, nf_vec left) {
+NF_ALWAYS_INLINE nf_vec best_predecessor(nf_vec diagonal, nf_vec up, nf_vec left) {
     return second_minimum(first_minimum(diagonal, up), left);
 }
 
-NF_ALWAYS_INLINE nf_vec best_penalized_way(nf_vec diagonal, nf_vec up, nf_vec left,
-                                           nf_vec penalty) {
+NF_ALWAYS_INLINE nf_vec best_penalized_predecessor(nf_vec diagonal, nf_vec up, nf_vec left,
+                                                   nf_vec penalty) {
     return second_minimum(diagonal, first_minimum(up, left) + penalty);
-}
-
-NF_ALWAYS_INLINE nf_vec add_cost(bool absolute, nf_vec sum, nf_vec difference) {
-    return absolute ? sum + nf_vec_abs(difference) : nf_vec_fma(difference, difference, sum);
-}
-
-/* Stores the first `count` distances of a vector of sums. */
-NF_ALWAYS_INLINE void store_distances(nf_vec sums, bool root, int count, nf_real *to,
-                                      int64_t stride) {
-    if (root) sums = nf_vec_sqrt(sums);
-    if (count == NF_LANES && stride == 1) {
-        nf_vec_store(to, sums);
-        return;
-    }
-    for (int lane = 0; lane < count; lane++) to[lane * stride] = sums[lane];
 }
 
 /* Kernels are compiled for each of these. The first two have one channel. */
@@ -74,8 +59,9 @@ NF_ALWAYS_INLINE void advance(front *rows, int height, int from, int to, nf_vec 
         rows->diagonal[row] = up;
         rows->latest[row] = nf_vec_splat(NF_REAL_INFINITY);
         if (row < from || row >= to) continue;
-        const nf_vec best = rows->penalized ? best_penalized_way(diagonal, up, left, rows->penalty)
-                                            : best_way(diagonal, up, left);
+        const nf_vec best = rows->penalized
+                                ? best_penalized_predecessor(diagonal, up, left, rows->penalty)
+                                : best_predecessor(diagonal, up, left);
         rows->latest[row] = add_cost(rows->absolute, best, rows->x[row] - y[-row * channels]);
     }
     for (int64_t channel = 1; channel < channels; channel++) {

@@ -9,7 +9,7 @@
 static const double CACHED_BYTES = 512e3;
 static const double MOST_LANE_BYTES = 128e6; /* a worker */
 
-/* Where the parts of a meter's memory start. */
+/* Where the parts of an evaluator's memory start. */
 typedef struct layout {
     int64_t borders, wave_scratch, x, y, row, end;
 } layout;
@@ -57,7 +57,7 @@ static bool economize(needs *need, int *workers) {
 
 nf_status nf_evaluators_open(nf_context *context, const nf_dtw_measure *measure, int64_t x_longest,
                              int64_t y_longest, bool in_lanes, int workers,
-                             double progress_per_pair, nf_evaluators *meters) {
+                             double progress_per_pair, nf_evaluators *evaluators) {
     const nf_lane_kernels *lanes = nf_lane_kernels_for(context->isa, measure->dtype);
     const nf_wave_kernels *wave = nf_wave_kernels_for(context->isa, measure->dtype);
     const int64_t size = (int64_t)nf_real_size(measure->dtype), vector = lanes->lanes * size;
@@ -75,12 +75,12 @@ nf_status nf_evaluators_open(nf_context *context, const nf_dtw_measure *measure,
     while (!nf_memory_fits(context, NF_CPU, (double)at.end * workers) && economize(&need, &workers))
         at = lay_out(&need);
 
-    *meters = (nf_evaluators){workers, lanes->lanes, NULL, at.end};
-    NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)at.end, "rows of sums", &meters->memory));
+    *evaluators = (nf_evaluators){workers, lanes->lanes, NULL, at.end};
+    NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)at.end, "rows of sums", &evaluators->memory));
     for (int worker = 0; worker < workers; worker++) {
-        nf_evaluator *meter = nf_evaluator_of(meters, worker);
-        char *memory = (char *)meter;
-        *meter = (nf_evaluator){
+        nf_evaluator *evaluator = nf_evaluator_of(evaluators, worker);
+        char *memory = (char *)evaluator;
+        *evaluator = (nf_evaluator){
             .pairs = {.measure = measure,
                       .x.packed = memory + at.x,
                       .y.packed = memory + at.y,
@@ -110,49 +110,40 @@ double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_
     return cells * cell_cost + (double)n * ROW_COST + packed * (cached ? 1 : 8) + RUN_COST;
 }
 
-bool nf_evaluator_takes_lanes(const nf_evaluator *meter) {
+bool nf_evaluator_takes_lanes(const nf_evaluator *evaluator) {
     enum { SURELY_CACHED = 1000 };
-    const nf_dtw_measure *measure = meter->pairs.measure;
-    const nf_group *x = &meter->pairs.x, *y = &meter->pairs.y;
+    const nf_dtw_measure *measure = evaluator->pairs.measure;
+    const nf_group *x = &evaluator->pairs.x, *y = &evaluator->pairs.y;
     const int count = (int)nf_max(x->count, y->count);
-    if (x->longest > meter->x_room || y->longest > meter->y_room) return false;
-    if (count == meter->lanes->lanes && y->longest <= nf_min(SURELY_CACHED, 2 * y->shortest) &&
+    if (x->longest > evaluator->x_room || y->longest > evaluator->y_room) return false;
+    if (count == evaluator->lanes->lanes && y->longest <= nf_min(SURELY_CACHED, 2 * y->shortest) &&
         x->longest <= 2 * x->shortest)
         return true;
-    double cost = nf_lanes_cost(measure, meter->lanes->lanes, x->longest, y->longest);
-    if (meter->pairs.cutoffs) cost /= 2; /* only lanes give up early */
+    double cost = nf_lanes_cost(measure, evaluator->lanes->lanes, x->longest, y->longest);
+    if (evaluator->pairs.cutoffs) cost /= 2; /* only lanes give up early */
     for (int lane = 0; lane < count && cost > 0; lane++) {
         const int64_t n = nf_group_lane(x, lane).length, m = nf_group_lane(y, lane).length;
-        cost -=
-            nf_plan_sweep(meter->wave, n, m, nf_dtw_band(measure->radius, n, m), measure->channels)
-                .cost;
+        cost -= nf_plan_sweep(evaluator->wave, n, m, nf_dtw_band(measure->radius, n, m),
+                              measure->channels)
+                    .cost;
     }
     return cost <= 0;
 }
 
-nf_status nf_evaluator_run(nf_evaluator *meter, void *distances, int64_t stride) {
-    nf_pairs *pairs = &meter->pairs;
+nf_status nf_evaluator_run(nf_evaluator *evaluator, void *distances, int64_t stride) {
+    nf_pairs *pairs = &evaluator->pairs;
     const int count = (int)nf_max(pairs->x.count, pairs->y.count);
-    if (nf_evaluator_takes_lanes(meter)) return meter->lanes->measure(pairs, distances, stride);
+    if (nf_evaluator_takes_lanes(evaluator))
+        return evaluator->lanes->measure(pairs, distances, stride);
     const nf_dtw_measure *measure = pairs->measure;
     for (int lane = 0; lane < count; lane++) {
         const nf_dtw_region region =
             nf_region_of_pair(measure, nf_group_lane(&pairs->x, lane),
-                              nf_group_lane(&pairs->y, lane), meter->borders);
+                              nf_group_lane(&pairs->y, lane), evaluator->borders);
         const double cells = nf_dtw_cells(measure->radius, region.rows, region.columns);
-        NF_TRY(nf_dtw_sweep_alone(meter->wave, &region, meter->wave_scratch, &pairs->pace,
+        NF_TRY(nf_dtw_sweep_alone(evaluator->wave, &region, evaluator->wave_scratch, &pairs->pace,
                                   pairs->progress_per_pair / cells));
         nf_set_real(distances, measure->dtype, lane * stride, nf_region_distance(&region));
     }
     return NF_OK;
-}
-
-nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m) {
-    /* A sum may round down, and a bound up, by half an epsilon at each step of a path. The spare
-     * steps cover the root, and the rounding of the cutoff itself. */
-    const bool narrow = measure->dtype == NF_FLOAT32;
-    const double steps = (double)(n + m) * (double)(measure->channels + 1) + 8;
-    const double exponent = 2 * steps * (narrow ? FLT_EPSILON : DBL_EPSILON);
-    return (nf_margin){fmin(exp(exponent), DBL_MAX), steps * (narrow ? FLT_MIN : DBL_MIN),
-                       narrow ? FLT_MAX : DBL_MAX, measure->root};
 }

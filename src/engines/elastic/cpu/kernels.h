@@ -5,57 +5,13 @@
 
 #include <stdatomic.h>
 
-#include "engines/elastic/cpu/pace.h"
-#include "engines/elastic/measure.h"
-#include "simd/widths.h"
+#include "engines/elastic/band.h"
+#include "engines/nearest/cpu/kernels.h"
 
 enum {
     NF_LANE_MARGIN = 10,       /* samples of room before and after a packed y, and a row of sums */
     NF_LONGEST_LANE = 1 << 22, /* column numbers must be exact in float32 */
 };
-
-typedef struct nf_span {
-    const void *values;
-    int64_t length;
-} nf_span;
-
-static inline nf_span nf_span_at(const nf_series_set *set, int64_t position) {
-    const nf_slot slot = nf_set_slot(set, position);
-    return (nf_span){nf_set_values(set, slot), slot.length};
-}
-
-/* Series side by side, one a lane. Spare lanes repeat the last series, so a group of one fills
- * them all. Packed, it is (longest, channels) vectors, where short series repeat their end. */
-typedef struct nf_group {
-    nf_span series[NF_MOST_LANES];
-    int count;
-    int64_t shortest, longest;
-    void *packed;
-    bool is_packed;
-} nf_group;
-
-static inline nf_span nf_group_lane(const nf_group *group, int lane) {
-    return group->series[nf_max(0, nf_min(lane, group->count - 1))];
-}
-
-static inline void nf_group_clear(nf_group *group) {
-    group->count = 0;
-    group->shortest = INT64_MAX;
-    group->longest = 0;
-    group->is_packed = false;
-}
-
-static inline void nf_group_add(nf_group *group, nf_span series) {
-    group->series[group->count++] = series;
-    group->shortest = nf_min(group->shortest, series.length);
-    group->longest = nf_max(group->longest, series.length);
-}
-
-static inline void nf_group_take(nf_group *group, const nf_series_set *set, int64_t first,
-                                 int64_t count) {
-    nf_group_clear(group);
-    for (int64_t at = first; at < first + count; at++) nf_group_add(group, nf_span_at(set, at));
-}
 
 /* A band that holds that of every pair from the two groups. It is not clipped to the matrix. */
 static inline nf_band nf_band_over(int64_t radius, const nf_group *x, const nf_group *y) {
@@ -92,28 +48,6 @@ typedef struct nf_lane_kernels {
                               int64_t lane_stride);
 } nf_lane_kernels;
 const nf_lane_kernels *nf_lane_kernels_for(nf_isa isa, nf_dtype dtype);
-
-/* ---- The diagonal alone (diagonal.c) ---- */
-
-enum { NF_MOST_DIAGONALS = 128 };
-
-/* Each of `many` against each of `group`, which need not be packed. All have one length. */
-typedef struct nf_diagonal_tile {
-    const nf_dtw_measure *measure;
-    const void *const *many; /* values */
-    int count;               /* of those; at most NF_MOST_DIAGONALS */
-    const nf_group *group;
-    void *distances;
-    int64_t many_stride, lane_stride; /* in reals */
-    double progress_per_pair;
-} nf_diagonal_tile;
-
-typedef struct nf_diagonal_kernels {
-    nf_status (*measure)(const nf_diagonal_tile *tile, nf_pace *pace);
-    /* Writes only the least distance of each lane. */
-    nf_status (*measure_least)(const nf_diagonal_tile *tile, nf_pace *pace);
-} nf_diagonal_kernels;
-const nf_diagonal_kernels *nf_diagonal_kernels_for(nf_isa isa, nf_dtype dtype);
 
 /* ---- Lower bounds on the sums of one query against a group (bounds.c) ---- */
 

@@ -1,5 +1,4 @@
 /* Template: DTW of a vector of pairs, one a lane. */
-#include "engines/elastic/cpu/pack.h"
 #include "engines/elastic/cpu/passes.h"
 
 _Static_assert(NF_DTW_ROWS <= NF_LANE_MARGIN, "a slanting edge must end within the margin");

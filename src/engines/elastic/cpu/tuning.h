@@ -28,9 +28,4 @@
 #endif
 #endif
 
-/* The series that meet one packed group at a time under the Euclidean metric. */
-#ifndef NF_DTW_DIAGONAL_ROWS
-#define NF_DTW_DIAGONAL_ROWS 8
-#endif
-
 #endif

@@ -1,73 +1,15 @@
-/* A batch of pairs for the GPU to measure, and the kernels that can take one. */
+/* The kernels that can take a batch of pairs. */
 #ifndef NF_ENGINES_ELASTIC_CUDA_BATCH_CUH
 #define NF_ENGINES_ELASTIC_CUDA_BATCH_CUH
 
-#include "cuda/gpu.cuh"
-#include "engines/elastic/ops.h"
+#include "data/batch.cuh"
+#include "engines/elastic/band.h"
+#include "engines/topk/topk.h"
 
 namespace nf {
 
-/* Item i is position list[i] of the set or, without a list, position i. */
-struct batch_side {
-    nf_series_set set;
-    const int *list;
-    int count;
-
-    __device__ nf_slot slot(int item) const {
-        return nf_set_slot(&set, list ? list[item] : item);
-    }
-
-    template <class T>
-    __device__ const T *values(nf_slot of) const {
-        return static_cast<const T *>(set.values) + of.start * set.channels;
-    }
-};
-
-/* Every row against every column. Lists and `live` are on the GPU, so that one kernel can choose
- * the work of the next without the host. */
-struct batch {
-    nf_dtw_measure measure;
-    batch_side rows, columns;
-    const int *live; /* if set, only the first *live - live_skipped columns count */
-    int live_skipped;
-    bool upper; /* only pairs with row < column + upper_shift are needed */
-    int upper_shift;
-    void *distances;
-    int64_t pitch;
-    const int *abandoned;
-
-    __device__ int live_columns() const {
-        if (*abandoned) return 0;
-        return live ? min(*live - live_skipped, columns.count) : columns.count;
-    }
-
-    __device__ int rows_needed(int column) const {
-        return upper ? min(rows.count, column + upper_shift) : rows.count;
-    }
-
-    template <class T>
-    __device__ T *distance(int row, int column) const {
-        return static_cast<T *>(distances) + row * pitch + column;
-    }
-
-    template <class T>
-    __device__ T finished(T sum) const {
-        return measure.root ? sqrt(sum) : sum;
-    }
-
-    batch with_rows(int64_t first, int64_t count) const;
-    batch with_columns(int64_t first, int64_t count) const;
-};
-
-batch batch_of(const nf_context *context, const nf_dtw_block &block);
-
 /* Measures the batch with the kernels that suit it. */
-nf_status measure_batch(nf_context *context, const batch &pairs);
-
-/* The first position of the run of similar lengths that ends before `end`. The run is made
- * longer until it holds `least_samples`. */
-int64_t similar_lengths_from(const nf_series_set &set, int64_t end, double ratio,
-                             double least_samples);
+nf_status measure_warped(nf_context *context, const batch &pairs);
 
 /* The cycles that `warps` warps take for `steps` steps of `instructions` each, when a step alone
  * takes `latency` cycles. For choosing between kernels. */
@@ -84,17 +26,10 @@ int64_t band_width(const batch &pairs);
 nf_status measure_banded(nf_context *context, const batch &pairs, const int2 *chosen = nullptr,
                          int chosen_count = 0);
 
-/* Equal lengths and radius 0. Given the least and greatest values that each element of a row can
- * meet, the same kernel yields lower bounds instead (Keogh and Ratanamahatana, 2005). */
-nf_status measure_diagonals(nf_context *context, const batch &pairs);
-nf_status bound_by_envelopes(nf_context *context, const batch &pairs, const void *lows,
-                             const void *highs);
-
-/* Steps of nf_dtw_ops. */
-nf_status merge(nf_context *context, const nf_dtw_block *block, const nf_dtw_nearest *nearest);
+/* As in nf_dtw_ops. */
 bool prefers_pruning(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
                      int64_t k);
-nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_dtw_nearest *nearest);
+nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest);
 
 } // namespace nf
 

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "cuda/gpu.cuh"
+#include "engines/nearest/cuda/direct.cuh"
 
 namespace nf {
 
@@ -53,7 +53,7 @@ struct cell_rule {
     }
 
     __device__ static T add_cost(T sum, T difference) {
-        return ABSOLUTE ? sum + fabs(difference) : fma(difference, difference, sum);
+        return add_difference<ABSOLUTE>(sum, difference);
     }
 };
 

@@ -5,6 +5,7 @@
  * the distance as computed. A pair is dropped only if its bound is strictly above the k-th best. */
 #include "core/progress.h"
 #include "engines/elastic/cuda/batch.cuh"
+#include "engines/nearest/cuda/direct.cuh"
 
 namespace nf {
 namespace {
@@ -35,7 +36,7 @@ __global__ void find_envelopes(batch pairs, T *lows, T *highs) {
 
 /* The bound of a dropped pair stays in the block: it is too large to enter a list. */
 template <class T>
-__global__ void choose_pairs(batch bounds, nf_dtw_nearest nearest, int2 *chosen, int *count) {
+__global__ void choose_pairs(batch bounds, nf_topk_lists nearest, int2 *chosen, int *count) {
     const int columns = bounds.columns.count, pairs = bounds.rows.count * columns;
     for (int at = int(first_item()); at - lane_id() < pairs; at += int(item_stride())) {
         const int2 pair = {at / columns, at % columns};
@@ -56,7 +57,7 @@ struct pruner {
     int *chosen_count;
 
     nf_status search_run(nf_context *context, const nf_dtw_block &run,
-                         const nf_dtw_nearest &nearest) const {
+                         const nf_topk_lists &nearest) const {
         const batch pairs = batch_of(context, run);
         NF_TRY(bound_by_envelopes(context, pairs, lows, highs));
         NF_TRY(check(context, cudaMemsetAsync(chosen_count, 0, sizeof(int), stream_of(context))));
@@ -69,10 +70,10 @@ struct pruner {
         NF_TRY(2 * int64_t(count) > run.rows.count * run.columns.count
                    ? measure_banded(context, pairs)
                    : measure_banded(context, pairs, chosen, count));
-        return merge(context, &run, &nearest);
+        return topk_ops()->merge(context, &run, &nearest);
     }
 
-    nf_status search(nf_context *context, const nf_dtw_block &block, const nf_dtw_nearest &nearest,
+    nf_status search(nf_context *context, const nf_dtw_block &block, const nf_topk_lists &nearest,
                      int64_t most_columns) const {
         NF_TRY(launch_items(context, find_envelopes<T>,
                             block.rows.count * block.rows.longest * block.rows.channels,
@@ -97,7 +98,7 @@ struct pruner {
 };
 
 template <class T>
-nf_status prune_as(nf_context *context, const nf_dtw_block &block, const nf_dtw_nearest &nearest) {
+nf_status prune_as(nf_context *context, const nf_dtw_block &block, const nf_topk_lists &nearest) {
     const int64_t elements = block.rows.longest * block.rows.channels;
     int64_t rows =
         nf_min(block.rows.count, nf_max(1, nf_min(MOST_PAIRS / 4096, MOST_PAIRS / elements)));
@@ -138,7 +139,7 @@ bool prefers_pruning(const nf_dtw_measure *measure, const nf_source *x, const nf
            y->count >= 32 * k && band_fits(*measure, 2 * radius + 1);
 }
 
-nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_dtw_nearest *nearest) {
+nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest) {
     return with_real(block->measure->dtype, [&](auto real) {
         return prune_as<decltype(real)>(context, *block, *nearest);
     });

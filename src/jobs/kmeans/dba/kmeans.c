@@ -5,7 +5,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/result.h"
-#include "engines/elastic/underflow.h"
+#include "engines/pairs/underflow.h"
 #include "jobs/kmeans/dba/fit.h"
 #include "jobs/kmeans/ranges.h"
 

@@ -1,11 +1,11 @@
 /* Giving each series its nearest centre, and each empty cluster a series. */
 #include "core/memory.h"
 #include "core/progress.h"
-#include "engines/elastic/neighbors.h"
+#include "engines/pairs/neighbors.h"
 #include "jobs/kmeans/dba/fit.h"
 
 static nf_status offer_centers(nf_context *context, const nf_series_fit *fit,
-                               const nf_centers *centers, const nf_dtw_nearest *nearest) {
+                               const nf_centers *centers, const nf_topk_lists *nearest) {
     const nf_dtw_ops *ops = nf_dtw_ops_of(context);
     const nf_dtw_measure *measure = &fit->measure;
     const int64_t n = fit->x.count, k = centers->count;
@@ -24,7 +24,7 @@ static nf_status offer_centers(nf_context *context, const nf_series_fit *fit,
         block.rows = nf_set_slice(&fit->series, first, nf_min(rows, n - first));
         const double before = context->progress.done;
         NF_TRY(ops->measure(context, &block));
-        NF_TRY(ops->merge(context, &block, nearest));
+        NF_TRY(nf_topk_ops_of(context)->merge(context, &block, nearest));
         NF_TRY(nf_progress_reach(context, before + (double)(block.rows.count * k)));
     }
     return NF_OK;
@@ -35,10 +35,10 @@ nf_status nf_nearest_centers(nf_context *context, const nf_series_fit *fit,
                              double *distances) {
     const nf_dtype dtype = fit->measure.dtype;
     const nf_scope scope = nf_scope_open(context);
-    nf_dtw_nearest nearest;
-    NF_TRY(nf_dtw_nearest_open(context, dtype, fit->x.count, k, &nearest));
+    nf_topk_lists nearest;
+    NF_TRY(nf_topk_open(context, dtype, fit->x.count, k, &nearest));
     NF_TRY(offer_centers(context, fit, centers, &nearest));
-    NF_TRY(nf_dtw_nearest_fetch(context, &nearest, dtype, fit->x.count, indices, distances));
+    NF_TRY(nf_topk_fetch(context, &nearest, fit->x.count, indices, distances));
     /* Widens in place, from the end. */
     for (int64_t at = dtype == NF_FLOAT32 ? fit->x.count * k : 0; at-- > 0;) {
         float single;

@@ -4,7 +4,7 @@
 #ifndef NF_JOBS_KMEANS_DBA_OPS_H
 #define NF_JOBS_KMEANS_DBA_OPS_H
 
-#include "engines/elastic/measure.h"
+#include "engines/pairs/measure.h"
 
 NF_BEGIN_C
 

@@ -2,7 +2,7 @@
 #ifndef NF_JOBS_SAMPLE_CUDA_STATE_CUH
 #define NF_JOBS_SAMPLE_CUDA_STATE_CUH
 
-#include "engines/elastic/cuda/batch.cuh"
+#include "engines/pairs/cuda/measure.cuh"
 #include "jobs/sample/ops.h"
 
 namespace nf::sample {

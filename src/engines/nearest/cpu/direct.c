@@ -1,0 +1,74 @@
+/* Template: L1 or L2 distances, as the sum of |x - y| or (x - y)^2 in index order. A group of
+ * points is packed as (elements, lanes), and several others run against it to hide the latency. */
+#include "engines/nearest/cpu/pack.h"
+
+/* A packed piece and the running sums share the first-level cache. */
+enum { PIECE = 256 };
+enum { ROWS = 8 }; /* that meet the group at a time */
+
+NF_ALWAYS_INLINE void add_piece(bool absolute, int height, const void *const *series, int64_t first,
+                                int64_t count, const nf_vec *piece, nf_vec *sums) {
+    const nf_real *values[ROWS];
+    nf_vec running[ROWS];
+    NF_UNROLL for (int row = 0; row < height; row++) {
+        values[row] = (const nf_real *)series[row] + first;
+        running[row] = first == 0 ? nf_vec_splat(0) : sums[row];
+    }
+    for (int64_t at = 0; at < count; at++) {
+        NF_UNROLL for (int row = 0; row < height; row++) {
+            running[row] = add_cost(absolute, running[row], piece[at] - values[row][at]);
+        }
+    }
+    NF_UNROLL for (int row = 0; row < height; row++) sums[row] = running[row];
+}
+
+NF_ALWAYS_INLINE void add_piece_to_all(bool absolute, int rows, const void *const *series,
+                                       int64_t first, int64_t count, const nf_vec *piece,
+                                       nf_vec *sums) {
+    int row = 0;
+    for (; row + ROWS <= rows; row += ROWS)
+        add_piece(absolute, ROWS, series + row, first, count, piece, sums + row);
+    for (; row < rows; row++) add_piece(absolute, 1, series + row, first, count, piece, sums + row);
+}
+
+static nf_status sum_tile(const nf_diagonal_tile *tile, nf_pace *pace, nf_vec *sums) {
+    const nf_group *group = tile->group;
+    const int64_t elements = group->longest * tile->measure->channels;
+    const void *const *series = tile->many;
+    const int rows = tile->count;
+    nf_vec piece[PIECE];
+    int64_t first = 0;
+    do {
+        const int64_t count = nf_min(PIECE, elements - first);
+        pack_elements(group, first, count, piece);
+        if (tile->measure->absolute)
+            add_piece_to_all(true, rows, series, first, count, piece, sums);
+        else
+            add_piece_to_all(false, rows, series, first, count, piece, sums);
+        NF_TRY(nf_pace_add(pace, rows * count,
+                           tile->progress_per_pair * (double)(count * rows * group->count) /
+                               (double)elements));
+        first += count;
+    } while (first < elements);
+    return NF_OK;
+}
+
+static nf_status measure(const nf_diagonal_tile *tile, nf_pace *pace) {
+    nf_vec sums[NF_MOST_DIAGONALS];
+    NF_TRY(sum_tile(tile, pace, sums));
+    for (int row = 0; row < tile->count; row++)
+        store_distances(sums[row], tile->measure->root, tile->group->count,
+                        (nf_real *)tile->distances + row * tile->many_stride, tile->lane_stride);
+    return NF_OK;
+}
+
+static nf_status measure_least(const nf_diagonal_tile *tile, nf_pace *pace) {
+    nf_vec sums[NF_MOST_DIAGONALS], least = nf_vec_splat(NF_REAL_INFINITY);
+    NF_TRY(sum_tile(tile, pace, sums));
+    for (int row = 0; row < tile->count; row++) least = nf_vec_min_bits(least, sums[row]);
+    store_distances(least, tile->measure->root, tile->group->count, tile->distances,
+                    tile->lane_stride);
+    return NF_OK;
+}
+
+const nf_diagonal_kernels NF_VARIANT(nf_diagonal_kernels_for) = {NF_LANES, measure, measure_least};

@@ -1,0 +1,338 @@
+/* |x - y|^2 is |x|^2 + |y|^2 - 2 x.y, which takes half the work in a matrix product, and less again
+ * in float32. Points are centred and scaled, and get one more element, so that the product is
+ * |y|^2 / 2 - x.y. Only the pairs that this cannot rule out are measured. */
+#include <float.h>
+
+#include "core/memory.h"
+#include "core/threads.h"
+#include "engines/nearest/cpu/kernels.h"
+
+enum { WIDEST = 1 << 13, LARGEST_K = 256, MOST_QUERIES_PER_TASK = 96 };
+enum { BATCH_BYTES = 8 << 20, CHUNK_BYTES = 128 << 10, TASK_BYTES = 192 << 10 };
+
+/* Products of larger points might overflow, so those pass the filter as zeros. */
+static const double LARGEST_SQUARE = 1e30;
+static const double GOLDEN_SHARE = 0.618034; /* strides of it spread most evenly */
+
+typedef struct query {
+    double square; /* as filtered, less the margin */
+    int64_t position;
+    int waiting;
+    int64_t candidates[NF_MOST_LANES];
+} query;
+
+typedef struct workspace {
+    _Alignas(NF_ALIGNMENT) query queries[MOST_QUERIES_PER_TASK];
+    float limits[MOST_QUERIES_PER_TASK];
+    float *bands;
+    nf_topk list;
+    nf_ranked batch[NF_MOST_LANES];
+    nf_pace pace;
+    int64_t measured;
+} workspace;
+
+typedef struct filter {
+    const nf_dtw_block *block;
+    const nf_product_kernels *products;
+    const nf_diagonal_kernels *diagonal;
+    int lanes;
+    int64_t width, depth;
+    double *center, scale;
+    double shrink; /* takes the products' rounding error off the squares */
+    nf_margin margin;
+
+    workspace *workspaces;
+    int workers;
+    int64_t queries_per_task;
+    nf_series_set batch; /* the candidates now in `panels` */
+    int64_t stride;      /* there, since ordered ones would each be the nearest so far */
+    int64_t largest_batch;
+    float *panels;
+} filter;
+
+bool nf_gemm_filter_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
+                            int64_t width, int64_t k) {
+    return !measure->absolute && width <= WIDEST && k <= LARGEST_K && queries >= 48 &&
+           candidates >= 64 * (k + 4);
+}
+
+static double median(double *values, int count) {
+    for (int next = 1; next < count; next++) {
+        const double value = values[next];
+        int at = next;
+        for (; at > 0 && values[at - 1] > value; at--) values[at] = values[at - 1];
+        values[at] = value;
+    }
+    return values[count / 2];
+}
+
+/* By groups of samples, so that a few outliers move neither the centre nor the scale. */
+static void find_frame(filter *job) {
+    enum { GROUPS = 5, SAMPLES = 12 * GROUPS, LARGEST_EXPONENT = 500 };
+    const nf_series_set *set = &job->block->columns;
+    double reaches[GROUPS] = {0};
+    for (int64_t axis = 0; axis < job->width; axis++) {
+        double values[SAMPLES], means[GROUPS] = {0};
+        for (int at = 0; at < SAMPLES; at++) {
+            values[at] =
+                nf_get_real(nf_span_at(set, set->count / SAMPLES * at).values, set->dtype, axis);
+            means[at % GROUPS] += values[at] / SAMPLES * GROUPS;
+        }
+        job->center[axis] = median(means, GROUPS);
+        for (int at = 0; at < SAMPLES; at++)
+            reaches[at % GROUPS] = fmax(reaches[at % GROUPS], fabs(values[at] - job->center[axis]));
+    }
+    const double reach = median(reaches, GROUPS);
+    const int64_t exponent = reach > 0 ? ilogb(reach) : 0;
+    job->scale = ldexp(1, (int)-nf_max(-LARGEST_EXPONENT, nf_min(exponent, LARGEST_EXPONENT)));
+}
+
+static nf_slot candidate_at(const filter *job, int64_t place) {
+    return nf_set_slot(&job->batch, place * job->stride % job->batch.count);
+}
+
+/* Writes (width, pitch) floats for `pitch` points, and their shrunk squares: minus infinity where
+ * those are too large. */
+static void pack(const filter *job, const void *const *points, int pitch, double scale, float *to,
+                 double *squares) {
+    const nf_dtype dtype = job->block->measure->dtype;
+    enum { PIECE = 256 };
+    for (int at = 0; at < pitch; at++) squares[at] = 0;
+    for (int64_t axis = 0; axis < job->width; axis += PIECE) {
+        const int64_t count = nf_min(PIECE, job->width - axis);
+        float piece[PIECE], *rows = to + axis * pitch;
+        for (int at = 0; at < pitch; at++) {
+            for (int64_t step = 0; step < count; step++)
+                piece[step] = (float)((nf_get_real(points[at], dtype, axis + step) -
+                                       job->center[axis + step]) *
+                                      scale);
+            for (int64_t step = 0; step < count; step++) rows[step * pitch + at] = piece[step];
+        }
+        for (const float *row = rows; row < rows + count * pitch; row += pitch)
+            for (int at = 0; at < pitch; at++) squares[at] += (double)row[at] * row[at];
+    }
+    for (int at = 0; at < pitch; at++) {
+        squares[at] *= job->shrink;
+        if (squares[at] < LARGEST_SQUARE) continue;
+        squares[at] = -INFINITY;
+        for (int64_t axis = 0; axis < job->width; axis++) to[axis * pitch + at] = 0;
+    }
+}
+
+static int64_t panels_per_chunk(const filter *job) {
+    return nf_max(1, CHUNK_BYTES / (job->depth * job->products->columns * (int64_t)sizeof(float)));
+}
+
+static nf_status pack_chunk(void *argument, int64_t task, int worker) {
+    (void)worker;
+    const filter *job = argument;
+    const int columns = job->products->columns;
+    const int64_t chunk = panels_per_chunk(job) * columns;
+    for (int64_t first = task * chunk; first < nf_min((task + 1) * chunk, job->batch.count);
+         first += columns) {
+        float *panel = job->panels + first * job->depth;
+        double squares[NF_WIDEST_PANEL];
+        const void *points[NF_WIDEST_PANEL];
+        for (int at = 0; at < columns; at++)
+            points[at] = nf_set_values(&job->batch, candidate_at(job, first + at));
+        pack(job, points, columns, job->scale, panel, squares);
+        for (int at = 0; at < columns; at++)
+            panel[job->width * columns + at] = (float)(squares[at] / 2);
+    }
+    return NF_OK;
+}
+
+/* Measures a query's waiting candidates, if any, and sets its limit. */
+static nf_status settle(const filter *job, workspace *self, int64_t row) {
+    const nf_dtw_block *block = job->block;
+    query *it = &self->queries[row];
+    nf_topk_begin(&self->list, nf_set_slot(&block->rows, it->position).index);
+    if (it->waiting > 0) {
+        const void *values = nf_span_at(&block->rows, it->position).values;
+        nf_lane_distances distances;
+        nf_group group;
+        nf_group_clear(&group);
+        for (int at = 0; at < it->waiting; at++) {
+            const nf_slot slot = candidate_at(job, it->candidates[at]);
+            nf_group_add(&group, (nf_span){nf_set_values(&job->batch, slot), slot.length});
+            it->candidates[at] = slot.index;
+        }
+        const nf_diagonal_tile tile = {block->measure, &values, 1, &group, &distances, 0, 1, 0};
+        NF_TRY(job->diagonal->measure(&tile, &self->pace));
+        for (int at = 0; at < it->waiting; at++)
+            nf_topk_offer(&self->list,
+                          (nf_ranked){nf_get_real(&distances, block->measure->dtype, at),
+                                      it->candidates[at]});
+        nf_topk_merge(&self->list);
+        self->measured += it->waiting;
+        it->waiting = 0;
+    }
+    const double cutoff =
+        nf_cutoff(&job->margin, self->list.kth.distance) * job->scale * job->scale;
+    const double underflow = (double)job->depth * 8 * FLT_MIN;
+    self->limits[row] = (float)((cutoff * (1 + FLT_EPSILON) + underflow - it->square) / 2);
+    return NF_OK;
+}
+
+static nf_status take_up_band(const filter *job, workspace *self, int64_t first_query,
+                              int64_t row) {
+    const int rows = job->products->rows;
+    const nf_series_set *queries = &job->block->rows;
+    float *band = self->bands + row * job->depth;
+    double squares[NF_MOST_BAND_ROWS];
+    const void *points[NF_MOST_BAND_ROWS];
+    for (int at = 0; at < rows; at++)
+        points[at] = nf_span_at(queries, nf_min(first_query + row + at, queries->count - 1)).values;
+    pack(job, points, rows, -job->scale, band, squares);
+    for (int at = 0; at < rows; at++, row++) {
+        band[job->width * rows + at] = 1;
+        self->queries[row].square = squares[at];
+        self->queries[row].position = first_query + row;
+        self->queries[row].waiting = 0;
+        self->limits[row] = -INFINITY;
+        if (first_query + row < queries->count) NF_TRY(settle(job, self, row));
+    }
+    return NF_OK;
+}
+
+static nf_status keep_passing(const filter *job, workspace *self, int64_t row,
+                              int64_t first_candidate, const float *products) {
+    query *it = &self->queries[row];
+    const int64_t count = nf_min(job->products->columns, job->batch.count - first_candidate);
+    for (int64_t at = 0; at < count; at++) {
+        it->candidates[it->waiting] = first_candidate + at;
+        it->waiting += products[at] <= self->limits[row];
+        if (it->waiting == job->lanes) NF_TRY(settle(job, self, row));
+    }
+    return NF_OK;
+}
+
+static nf_status filter_band(const filter *job, workspace *self, int64_t first_row, int64_t end_row,
+                             int64_t panel, int64_t end_panel) {
+    nf_products products;
+    products.band = self->bands + first_row * job->depth;
+    products.panels = job->panels;
+    products.depth = job->depth;
+    products.limits = self->limits + first_row;
+    for (; (panel = job->products->find(&products, panel, end_panel)) < end_panel; panel++) {
+        for (unsigned left = products.passing; left; left &= left - 1) {
+            const int row = __builtin_ctz(left);
+            if (first_row + row < end_row)
+                NF_TRY(keep_passing(job, self, first_row + row, panel * job->products->columns,
+                                    products.values[row]));
+        }
+    }
+    return NF_OK;
+}
+
+static nf_status filter_queries(void *argument, int64_t task, int worker) {
+    const filter *job = argument;
+    workspace *self = &job->workspaces[worker];
+    const int64_t first = task * job->queries_per_task, rows = job->products->rows;
+    const int64_t count = nf_min(job->queries_per_task, job->block->rows.count - first);
+    const int64_t panels = nf_ceil_div(job->batch.count, job->products->columns);
+    for (int64_t row = 0; row < count; row += rows) NF_TRY(take_up_band(job, self, first, row));
+    for (int64_t panel = 0, end; panel < panels; panel = end) {
+        end = nf_min(panel + panels_per_chunk(job), panels);
+        for (int64_t row = 0; row < count; row += rows)
+            NF_TRY(filter_band(job, self, row, count, panel, end));
+        NF_TRY(
+            nf_progress_add(self->pace.context, worker,
+                            (double)(count * job->batch.count * (end - panel)) / (double)panels));
+    }
+    for (int64_t row = 0; row < count; row++) NF_TRY(settle(job, self, row));
+    return NF_OK;
+}
+
+/* Returns the bytes that it takes. */
+static double plan(nf_context *context, filter *job) {
+    enum { TASKS_PER_WORKER = 8 };
+    const nf_dtw_block *block = job->block;
+    const int64_t rows = job->products->rows, columns = job->products->columns;
+    const int64_t bands = nf_ceil_div(block->rows.count, rows);
+    const int64_t point_bytes = job->depth * (int64_t)sizeof(float);
+    const double work =
+        (double)block->rows.count * (double)block->columns.count * (double)job->depth;
+    job->workers =
+        nf_workers_for(context, bands, nf_dtw_core_seconds(context, block->measure, work / 6));
+    const int64_t most = nf_min(MOST_QUERIES_PER_TASK, TASK_BYTES / point_bytes) / rows;
+    job->queries_per_task =
+        rows * nf_max(1, nf_min(most, bands / ((int64_t)job->workers * TASKS_PER_WORKER)));
+    const double workspace_bytes =
+        (double)(job->queries_per_task * point_bytes) + sizeof(workspace) + NF_ALIGNMENT;
+    job->workers = nf_workers_with_room(context, job->workers, 2 * workspace_bytes);
+    for (int64_t batch = nf_min(block->columns.count, BATCH_BYTES / point_bytes);; batch /= 2) {
+        job->largest_batch = nf_round_up(batch, columns);
+        const double bytes = job->workers * workspace_bytes +
+                             (double)((job->largest_batch + 4) * point_bytes + 1024);
+        if (batch < 8 * columns || nf_memory_fits(context, NF_CPU, bytes)) return bytes;
+    }
+}
+
+static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lists *nearest) {
+    const size_t point_bytes = (size_t)job->depth * sizeof(float);
+    NF_TRY(nf_alloc(context, NF_CPU, job->width, sizeof(double), "a filter", &job->center));
+    NF_TRY(nf_alloc(context, NF_CPU, job->largest_batch, point_bytes, "a filter", &job->panels));
+    NF_TRY(
+        nf_alloc(context, NF_CPU, job->workers, sizeof(workspace), "a filter", &job->workspaces));
+    for (int worker = 0; worker < job->workers; worker++) {
+        workspace *self = &job->workspaces[worker];
+        NF_TRY(nf_alloc(context, NF_CPU, job->queries_per_task, point_bytes, "a filter",
+                        &self->bands));
+        self->list = (nf_topk){nearest, self->batch, .batch_size = NF_MOST_LANES};
+        self->pace = (nf_pace){.context = context, .worker = worker};
+    }
+    find_frame(job);
+    return NF_OK;
+}
+
+/* Ties, and clusters that are tiny beside their distances, pass the filter in masses. */
+static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool *paid) {
+    enum { USUAL_PER_NEIGHBOR = 8, PAIRS_PER_MEASURED = 8 };
+    const int64_t queries = job->block->rows.count;
+    const int64_t chunks =
+        nf_ceil_div(job->batch.count, panels_per_chunk(job) * job->products->columns);
+    for (int worker = 0; worker < job->workers; worker++) job->workspaces[worker].measured = 0;
+    NF_TRY(nf_parallel_for(context, job->workers, chunks, pack_chunk, job));
+    NF_TRY(nf_parallel_for(context, job->workers, nf_ceil_div(queries, job->queries_per_task),
+                           filter_queries, job));
+    int64_t measured = 0;
+    for (int worker = 0; worker < job->workers; worker++)
+        measured += job->workspaces[worker].measured;
+    *paid = measured / queries <=
+            USUAL_PER_NEIGHBOR * (k + job->lanes) + job->batch.count / PAIRS_PER_MEASURED;
+    return NF_OK;
+}
+
+nf_status nf_gemm_filter(nf_context *context, const nf_dtw_block *block,
+                         const nf_topk_lists *nearest, int64_t *served_columns) {
+    enum { FIRST_BATCH = 1024, GROWTH = 4 };
+    const nf_dtw_measure *measure = block->measure;
+    const int64_t length = block->columns.longest, width = length * measure->channels;
+    filter job = {
+        .block = block,
+        .products = nf_product_kernels_for(context->isa),
+        .diagonal = nf_diagonal_kernels_for(context->isa, measure->dtype),
+        .lanes = nf_diagonal_kernels_for(context->isa, measure->dtype)->lanes,
+        .width = width,
+        .depth = width + 1,
+        /* In epsilons of |x|^2 + |y|^2, the sum errs by `depth`, and the conversions by 2. */
+        .shrink = 1 - 1.5 * (double)(width + 8) * FLT_EPSILON,
+        .margin = nf_margin_for(measure, length, length),
+    };
+    *served_columns = 0;
+    if (!nf_memory_fits(context, NF_CPU, plan(context, &job))) return NF_OK;
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(open_filter(context, &job, nearest));
+    bool pays = true;
+    for (int64_t size = FIRST_BATCH; pays && *served_columns < block->columns.count;
+         size *= GROWTH) {
+        size = nf_min(nf_min(size, job.largest_batch), block->columns.count - *served_columns);
+        job.batch = nf_set_slice(&block->columns, *served_columns, size);
+        job.stride = nf_coprime_stride(size, (int64_t)(GOLDEN_SHARE * (double)size));
+        NF_TRY(filter_batch(context, &job, nearest->k, &pays));
+        *served_columns += size;
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}

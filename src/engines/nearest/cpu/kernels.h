@@ -1,0 +1,115 @@
+/* L1 and L2 distances between points of `width` elements: directly, or for neighbours by a k-d tree
+ * in few dimensions and a GEMM filter in many. Untyped buffers hold reals of the working type. */
+#ifndef NF_ENGINES_NEAREST_CPU_KERNELS_H
+#define NF_ENGINES_NEAREST_CPU_KERNELS_H
+
+#include "core/pace.h"
+#include "data/group.h"
+#include "engines/topk/topk.h"
+
+/* A cutoff for n x m pairs: if a sum, or a lower bound on it, is larger, then so is the distance
+ * larger than `distance`, however they were rounded. */
+typedef struct nf_margin {
+    double factor, addend;
+    double largest; /* a bound may overflow where the sum does not */
+    bool root;
+} nf_margin;
+
+nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m);
+
+static inline double nf_cutoff(const nf_margin *margin, double distance) {
+    const double sum = margin->root ? distance * distance : distance;
+    const double cutoff = sum * margin->factor + margin->addend;
+    return cutoff < margin->largest ? cutoff : INFINITY;
+}
+
+/* A stride of about `wanted` with no factor in common with `count`, so that it reaches every place.
+ */
+static inline int64_t nf_coprime_stride(int64_t count, int64_t wanted) {
+    for (int64_t stride = nf_max(1, wanted % count);; stride++) {
+        int64_t a = stride, b = count;
+        while (b > 0) {
+            const int64_t rest = a % b;
+            a = b;
+            b = rest;
+        }
+        if (a == 1) return stride;
+    }
+}
+
+/* ---- Directly (direct.c) ---- */
+
+enum { NF_MOST_DIAGONALS = 128 };
+
+/* Each of `many` against each of `group`, which need not be packed. All have one length. */
+typedef struct nf_diagonal_tile {
+    const nf_dtw_measure *measure;
+    const void *const *many; /* values */
+    int count;               /* of those; at most NF_MOST_DIAGONALS */
+    const nf_group *group;
+    void *distances;
+    int64_t many_stride, lane_stride; /* in reals */
+    double progress_per_pair;
+} nf_diagonal_tile;
+
+typedef struct nf_diagonal_kernels {
+    int lanes;
+    nf_status (*measure)(const nf_diagonal_tile *tile, nf_pace *pace);
+    /* Writes only the least distance of each lane. */
+    nf_status (*measure_least)(const nf_diagonal_tile *tile, nf_pace *pace);
+} nf_diagonal_kernels;
+const nf_diagonal_kernels *nf_diagonal_kernels_for(nf_isa isa, nf_dtype dtype);
+
+/* ---- A k-d tree (tree.c, over the template boxes.c) ---- */
+
+bool nf_tree_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
+                     int64_t width, int64_t k);
+
+/* Serves the first rows of the block, and the others if that paid. Tells how many it served. */
+nf_status nf_search_tree(nf_context *context, const nf_dtw_block *block,
+                         const nf_topk_lists *nearest, int64_t *served_rows);
+
+enum { NF_TREE_FAN = 16 };
+
+/* The children of a node, as (width, NF_TREE_FAN) reals. Points have one array for both. */
+typedef struct nf_boxes {
+    const void *lower, *upper;
+} nf_boxes;
+
+typedef struct nf_box_kernels {
+    /* Writes the sum from `query` to each box, unless all exceed `cutoff`. It takes the steps of
+     * the diagonal kernel, and rounding keeps order, so no point in a box has a smaller sum. */
+    bool (*measure)(bool absolute, int64_t width, const void *query, nf_boxes boxes, double cutoff,
+                    double *sums);
+} nf_box_kernels;
+const nf_box_kernels *nf_box_kernels_for(nf_isa isa, nf_dtype dtype);
+
+/* ---- A GEMM filter in float32 (gemm_filter.c, over the template products.c) ---- */
+
+bool nf_gemm_filter_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
+                            int64_t width, int64_t k);
+
+/* Serves the columns of the block for as long as that pays, and tells how many. */
+nf_status nf_gemm_filter(nf_context *context, const nf_dtw_block *block,
+                         const nf_topk_lists *nearest, int64_t *served_columns);
+
+enum { NF_MOST_BAND_ROWS = 12, NF_WIDEST_PANEL = 32 };
+
+/* A band of queries, of (depth, rows) floats, against panels of (depth, columns) floats. */
+typedef struct nf_products {
+    const float *band, *panels;
+    int64_t depth;
+    const float *limits; /* by row */
+    unsigned passing;    /* a bit for each row that has a product within its limit */
+    float values[NF_MOST_BAND_ROWS][NF_WIDEST_PANEL];
+} nf_products;
+
+typedef struct nf_product_kernels {
+    int rows, columns;
+    /* Returns the first panel from `first` on with a passing row, whose products it writes; or
+     * else `end`. */
+    int64_t (*find)(nf_products *products, int64_t first, int64_t end);
+} nf_product_kernels;
+const nf_product_kernels *nf_product_kernels_for(nf_isa isa);
+
+#endif

@@ -1,0 +1,3 @@
+nearfar_special_sources(
+    SIMD cpu/boxes.c cpu/direct.c
+    SIMD_FLOAT32 cpu/products.c)

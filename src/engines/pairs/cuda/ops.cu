@@ -1,0 +1,27 @@
+/* The GPU's table of operations on pairs. */
+#include "engines/pairs/cuda/measure.cuh"
+#include "engines/pairs/ops.h"
+
+namespace nf {
+namespace {
+
+int64_t block_pairs(nf_context *context, const nf_dtw_measure *measure, double work_per_pair) {
+    /* A fraction of a second for the progress display, but enough pairs to fill the GPU. */
+    const double multiprocessors = context->gpu->multiprocessors;
+    const double pairs = fmax(2e10 * multiprocessors / work_per_pair, 64 * multiprocessors);
+    return int64_t(fmin(pairs, 120e6 / double(nf_real_size(measure->dtype))));
+}
+
+nf_status measure(nf_context *context, const nf_dtw_block *block) {
+    NF_TRY(measure_batch(context, batch_of(context, *block)));
+    return context->callback ? wait(context) : NF_OK;
+}
+
+} // namespace
+
+const nf_dtw_ops *dtw_ops() {
+    static const nf_dtw_ops ops = {block_pairs, measure, prefers_pruning, prune};
+    return &ops;
+}
+
+} // namespace nf

@@ -1,0 +1,198 @@
+#include "engines/pairs/job.h"
+
+#include "core/cuda_module.h"
+#include "core/device.h"
+#include "core/memory.h"
+#include "core/progress.h"
+#include "engines/pairs/underflow.h"
+
+nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
+                                    const nf_collection *Y, const nf_measure *measure,
+                                    nf_dtw_job *job) {
+    *job = (nf_dtw_job){.self = !Y};
+    NF_TRY(nf_source_of_collection(context, "X", X, &job->x));
+    job->y = job->x;
+    if (Y) NF_TRY(nf_source_of_collection(context, "Y", Y, &job->y));
+    NF_TRY(nf_dtw_read_measure(context, measure, &job->x, &job->y, &job->measure));
+    job->mirrored = job->self && !job->measure.open_ends;
+    return NF_OK;
+}
+
+nf_status nf_dtw_job_of_pair(nf_context *context, const nf_array *x, const nf_array *y,
+                             const nf_measure *measure, nf_dtw_job *job) {
+    *job = (nf_dtw_job){.self = false};
+    NF_TRY(nf_source_of_series(context, "x", x, &job->x));
+    NF_TRY(nf_source_of_series(context, "y", y, &job->y));
+    return nf_dtw_read_measure(context, measure, &job->x, &job->y, &job->measure);
+}
+
+static double count_pairs(int64_t rows, int64_t columns, bool upper) {
+    return (double)rows * (upper ? (double)(columns - 1) / 2 : (double)columns);
+}
+
+static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
+                            const nf_array *output) {
+    /* However few the pairs, a GPU takes each anti-diagonal in turn. */
+    const double channels = (double)job->measure.channels;
+    const double gpu_seconds_per_diagonal = 40e-9 * (channels > 32 ? 8 * channels : channels);
+    const double gpu_seconds_per_pair = 15e-12;
+    const double core_seconds_per_pair = 1e-9, core_seconds_per_point = 300e-9;
+    const double core_seconds_per_place = 200e-9, gpu_seconds_per_place = job->k > 32 ? 40e-9 : 0;
+    const double pairs = count_pairs(job->x.count, job->y.count, job->mirrored);
+    const double work = pairs * nf_dtw_work_per_pair(&job->measure, &job->x, &job->y);
+    const double places = (double)job->x.count * (double)job->k;
+    const double measuring =
+        job->has_tree
+            ? core_seconds_per_point * (double)(job->x.count + job->y.count)
+            : nf_dtw_core_seconds(context, &job->measure, work) + core_seconds_per_pair * pairs;
+    double reals =
+        (double)(job->x.samples + (job->self ? 0 : job->y.samples)) * (double)job->measure.channels;
+    if (output)
+        reals += (double)output->shape[0] * (double)(output->ndim > 1 ? output->shape[1] : 1);
+    return (nf_job_size){
+        .core_seconds = measuring + core_seconds_per_place * places,
+        .gpu_seconds = nf_dtw_gpu_seconds(&job->measure, work) + gpu_seconds_per_pair * pairs +
+                       gpu_seconds_per_place * places +
+                       gpu_seconds_per_diagonal * (double)(job->x.longest + job->y.longest),
+        .moved_bytes = reals * (double)nf_real_size(job->measure.dtype),
+    };
+}
+
+const nf_dtw_ops *nf_dtw_ops_of(const nf_context *context) {
+    return context->device == NF_CUDA ? context->cuda->dtw : &nf_dtw_cpu_ops;
+}
+
+nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array *output,
+                           const nf_array *second_output) {
+    const nf_array *const arrays[] = {job->x.array, job->y.array, output, second_output};
+    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, job, output)));
+    job->ops = nf_dtw_ops_of(context);
+    NF_TRY(nf_source_check_values(context, &job->x));
+    if (job->self)
+        job->y = job->x;
+    else
+        NF_TRY(nf_source_check_values(context, &job->y));
+    return nf_dtw_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known);
+}
+
+/* A run has two levels: slices of the collections that fit in memory, and blocks within them. */
+typedef struct run {
+    const nf_dtw_job *job;
+    nf_dtw_visit visit;
+    void *state;
+    int64_t block_rows, block_columns;
+    void *distances; /* NULL unless blocks are measured */
+    int64_t x_slice_samples, y_slice_samples;
+    double pairs_done;
+} run;
+
+static int64_t even_share(int64_t count, int64_t most) {
+    return nf_ceil_div(count, nf_ceil_div(count, most));
+}
+
+static nf_status plan_blocks(nf_context *context, run *plan) {
+    const nf_dtw_job *job = plan->job;
+    const size_t size = nf_real_size(job->measure.dtype);
+    const double work = nf_dtw_work_per_pair(&job->measure, &job->x, &job->y);
+    int64_t pairs = job->ops->block_pairs(context, &job->measure, work);
+    const double all_pairs = count_pairs(job->x.count, job->y.count, false);
+    if ((double)pairs > all_pairs) pairs = (int64_t)all_pairs;
+    while (pairs > 1 && !nf_memory_fits(context, context->device, 4 * (double)pairs * (double)size))
+        pairs /= 2;
+
+    /* Square, unless one side is short. Mirrored blocks are square so that they meet the diagonal.
+     */
+    const int64_t side = (int64_t)sqrt((double)pairs);
+    plan->block_rows = even_share(job->x.count, nf_max(side, pairs / job->y.count));
+    plan->block_columns =
+        job->mirrored ? plan->block_rows : even_share(job->y.count, pairs / plan->block_rows);
+    return nf_alloc(context, context->device, plan->block_rows * plan->block_columns, size,
+                    "a block of distances", &plan->distances);
+}
+
+static void plan_slices(nf_context *context, run *plan) {
+    const nf_dtw_job *job = plan->job;
+    const nf_set_form form = nf_dtw_form(&job->measure, context->device);
+    const double x_bytes = (double)nf_set_bytes_per_sample(&job->x, form);
+    const double y_bytes = (double)nf_set_bytes_per_sample(&job->y, form);
+    int64_t most = nf_max(job->x.samples, job->y.samples);
+    for (;; most /= 2) {
+        plan->x_slice_samples = x_bytes > 0 ? nf_min(most, job->x.samples) : job->x.samples;
+        plan->y_slice_samples = y_bytes > 0 ? nf_min(most, job->y.samples) : job->y.samples;
+        const bool one_set = job->self && plan->x_slice_samples == job->x.samples;
+        const double bytes = x_bytes * (double)plan->x_slice_samples +
+                             (one_set ? 0 : y_bytes * (double)plan->y_slice_samples);
+        /* As much again is left for the steps' scratch. */
+        if (most <= 1 || nf_memory_fits(context, context->device, 2 * bytes)) return;
+    }
+}
+
+/* How many series from `first` on hold at most `samples`; at least one. */
+static int64_t series_in_slice(const nf_source *source, int64_t first, int64_t samples) {
+    const int64_t limit = nf_source_start(source, first) + samples;
+    int64_t end = nf_min(source->count, first + nf_max(1, samples / source->longest));
+    while (end < source->count && nf_source_start(source, end + 1) <= limit) end++;
+    return end - first;
+}
+
+static nf_status run_blocks(nf_context *context, run *plan, const nf_series_set *rows,
+                            const nf_series_set *columns) {
+    const nf_dtw_job *job = plan->job;
+    const bool on_diagonal = job->mirrored && rows == columns;
+    for (int64_t i = 0; i < rows->count; i += plan->block_rows) {
+        for (int64_t j = on_diagonal ? i : 0; j < columns->count; j += plan->block_columns) {
+            const nf_dtw_block block = {
+                .measure = &job->measure,
+                .rows = nf_set_slice(rows, i, nf_min(plan->block_rows, rows->count - i)),
+                .columns =
+                    nf_set_slice(columns, j, nf_min(plan->block_columns, columns->count - j)),
+                .mirrored = job->mirrored,
+                .upper = on_diagonal && i == j,
+                .distances = plan->distances,
+            };
+            if (block.distances) NF_TRY(job->ops->measure(context, &block));
+            NF_TRY(plan->visit(context, &block, plan->state));
+            plan->pairs_done += count_pairs(block.rows.count, block.columns.count, block.upper);
+            NF_TRY(nf_progress_reach(context, plan->pairs_done));
+        }
+    }
+    return NF_OK;
+}
+
+static nf_status run_row_slice(nf_context *context, run *plan, int64_t first_row,
+                               const nf_series_set *rows) {
+    const nf_dtw_job *job = plan->job;
+    for (int64_t first = job->mirrored ? first_row : 0, count; first < job->y.count;
+         first += count) {
+        count = series_in_slice(&job->y, first, plan->y_slice_samples);
+        if (job->self && first == first_row) {
+            NF_TRY(run_blocks(context, plan, rows, rows));
+            continue;
+        }
+        const nf_scope scope = nf_scope_open(context);
+        nf_series_set columns;
+        NF_TRY(nf_set_prepare(context, &job->y, first, count,
+                              nf_dtw_form(&job->measure, context->device), &columns));
+        NF_TRY(run_blocks(context, plan, rows, &columns));
+        nf_scope_close(context, scope);
+    }
+    return NF_OK;
+}
+
+nf_status nf_dtw_job_run(nf_context *context, const nf_dtw_job *job, bool measured,
+                         nf_dtw_visit visit, void *state) {
+    run plan = {job, visit, state, .block_rows = job->x.count, .block_columns = job->y.count};
+    if (measured) NF_TRY(plan_blocks(context, &plan));
+    plan_slices(context, &plan);
+    nf_progress_start(context, "pairs", count_pairs(job->x.count, job->y.count, job->mirrored));
+    for (int64_t first = 0, count; first < job->x.count; first += count) {
+        count = series_in_slice(&job->x, first, plan.x_slice_samples);
+        const nf_scope scope = nf_scope_open(context);
+        nf_series_set rows;
+        NF_TRY(nf_set_prepare(context, &job->x, first, count,
+                              nf_dtw_form(&job->measure, context->device), &rows));
+        NF_TRY(run_row_slice(context, &plan, first, &rows));
+        nf_scope_close(context, scope);
+    }
+    return NF_OK;
+}

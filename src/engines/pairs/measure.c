@@ -1,0 +1,116 @@
+#include "engines/pairs/measure.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static double largest_real(nf_dtype dtype) {
+    return dtype == NF_FLOAT32 ? FLT_MAX : DBL_MAX;
+}
+
+static nf_status check_choice(nf_context *context, const char *name, int32_t value) {
+    if (value == 0 || value == 1) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "%s has the unknown value %d", name, value);
+}
+
+static nf_status check_options(nf_context *context, const nf_measure *options, nf_dtype dtype) {
+    NF_TRY(check_choice(context, "metric", options->metric));
+    NF_TRY(check_choice(context, "cost", options->cost));
+    NF_TRY(check_choice(context, "normalize", options->normalize));
+    if (options->reserved != 0) return nf_fail(context, NF_ERROR_VALUE, "reserved must be 0");
+    if (options->radius < NF_NO_RADIUS)
+        return nf_fail(context, NF_ERROR_VALUE, "radius must not be negative, but is %" PRId64,
+                       options->radius);
+    if (!(options->penalty >= 0 && options->penalty <= largest_real(dtype)))
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "penalty must be a finite %s that is not negative, but is %g",
+                       nf_dtype_name((int32_t)dtype), options->penalty);
+    if (options->open_ends && options->radius != NF_NO_RADIUS)
+        return nf_fail(context, NF_ERROR_VALUE, "open_ends cannot be combined with a radius");
+    if (options->open_ends && options->normalize)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`open_ends` cannot be combined with `normalize`, which would scale the "
+                       "whole series and not the stretch that matches; use search with "
+                       "`metric=\"dtw\"`, which normalises each window");
+    return NF_OK;
+}
+
+typedef struct series_name {
+    char text[64];
+} series_name;
+
+static series_name name_series(const nf_source *source, int64_t index) {
+    series_name name;
+    if (source->is_series)
+        (void)snprintf(name.text, sizeof name.text, "%s", source->name);
+    else
+        (void)snprintf(name.text, sizeof name.text, "series %" PRId64 " of %s", index,
+                       source->name);
+    return name;
+}
+
+static nf_status require_length_of_first(nf_context *context, const nf_source *x,
+                                         const nf_source *source) {
+    const int64_t wanted = nf_source_start(x, 1);
+    for (int64_t at = 0; at < (source->offsets ? source->count : 1); at++) {
+        const int64_t length = nf_source_start(source, at + 1) - nf_source_start(source, at);
+        if (length != wanted)
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "the euclidean metric needs equal lengths, but %s has %" PRId64
+                           " samples and %s has %" PRId64,
+                           name_series(x, 0).text, wanted, name_series(source, at).text, length);
+    }
+    return NF_OK;
+}
+
+nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
+                              const nf_source *y, nf_dtw_measure *measure) {
+    nf_measure options = NF_MEASURE_INIT;
+    NF_TRY(nf_read_options(context, "measure", given, NF_SIZE_THROUGH(nf_measure, reserved),
+                           &options));
+    const nf_dtype dtype =
+        x->dtype == NF_FLOAT32 && y->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+    NF_TRY(check_options(context, &options, dtype));
+    if (x->channels != y->channels)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "the channels differ: %s has %" PRId64 " and %s has %" PRId64, x->name,
+                       x->channels, y->name, y->channels);
+
+    *measure = (nf_dtw_measure){
+        .dtype = dtype,
+        .channels = x->channels,
+        .radius = options.radius,
+        .penalty = fabs(dtype == NF_FLOAT32 ? (float)options.penalty : options.penalty),
+        .absolute = options.cost == NF_COST_ABSOLUTE,
+        .root = options.root && options.cost == NF_COST_SQUARED,
+        .open_ends = options.open_ends != 0,
+        .normalize = options.normalize == NF_NORMALIZE_Z,
+    };
+    if (options.metric == NF_METRIC_EUCLIDEAN) {
+        NF_TRY(require_length_of_first(context, x, x));
+        NF_TRY(require_length_of_first(context, x, y));
+        measure->radius = 0;
+        measure->open_ends = false; /* the only stretch of equal length is the whole */
+    } else if (measure->radius >= nf_min(x->longest, y->longest) - 1) {
+        measure->radius = NF_NO_RADIUS;
+    }
+    return NF_OK;
+}
+
+bool nf_dtw_may_overflow(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {
+    const double steps = (double)(x->longest + y->longest);
+    const double gap = measure->normalize ? 2 * sqrt(steps) : x->magnitude + y->magnitude;
+    const double step_cost =
+        (double)measure->channels * (measure->absolute ? gap : gap * gap) + measure->penalty;
+    /* A rounded sum grows by at most twice the term added. */
+    return !(4 * steps * step_cost < largest_real(measure->dtype));
+}
+
+nf_status nf_dtw_fail_overflow(nf_context *context, const nf_dtw_measure *measure,
+                               const nf_source *x, int64_t i, const nf_source *y, int64_t j) {
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "the distance from %s to %s overflows %s; scale the data down%s",
+                   name_series(x, i).text, j < 0 ? "another" : name_series(y, j).text,
+                   nf_dtype_name((int32_t)measure->dtype),
+                   measure->dtype == NF_FLOAT32 ? ", or use float64" : "");
+}

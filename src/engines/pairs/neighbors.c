@@ -1,0 +1,101 @@
+#include "engines/pairs/neighbors.h"
+
+#include "core/memory.h"
+#include "engines/pairs/cpu/ops.h"
+#include "engines/pairs/underflow.h"
+
+static int64_t bytes_of(const nf_array *lists) {
+    return lists->shape[0] * lists->shape[1] * (int64_t)nf_dtype_size(lists->dtype);
+}
+
+/* The lists grow in the caller's array, if it lies where they are computed. */
+static nf_status borrow(nf_context *context, const nf_array *output, bool holds_some,
+                        void **lists) {
+    *lists = output->data;
+    if (output->device == (int32_t)context->device) return NF_OK;
+    NF_TRY(nf_alloc(context, context->device, bytes_of(output), 1, "the neighbours", lists));
+    if (!holds_some) return NF_OK;
+    return nf_copy(context, context->device, *lists, NF_CPU, output->data, bytes_of(output));
+}
+
+static nf_status give_back(nf_context *context, const nf_array *output, const void *lists) {
+    if (lists == output->data) return NF_OK;
+    return nf_copy(context, NF_CPU, output->data, context->device, lists, bytes_of(output));
+}
+
+typedef struct offering {
+    const nf_dtw_job *job;
+    nf_topk_lists nearest;
+    bool prunes, both_ways;
+} offering;
+
+static nf_status renumber(nf_context *context, nf_series_set *set, int64_t shift) {
+    set->first_index += shift;
+    if (!set->slots) return NF_OK;
+    nf_slot *slots, *on_device;
+    NF_TRY(nf_alloc(context, NF_CPU, set->count, sizeof *slots, "the lengths", &slots));
+    NF_TRY(
+        nf_alloc(context, context->device, set->count, sizeof *slots, "the lengths", &on_device));
+    for (int64_t at = 0; at < set->count; at++) {
+        slots[at] = set->host_slots[at];
+        slots[at].index += shift;
+    }
+    set->host_slots = slots;
+    set->slots = on_device;
+    return nf_copy(context, context->device, on_device, NF_CPU, slots,
+                   set->count * (int64_t)sizeof *slots);
+}
+
+static nf_status offer_block(nf_context *context, const nf_dtw_block *block, void *state) {
+    const offering *it = state;
+    const nf_topk_ops *topk = nf_topk_ops_of(context);
+    if (!it->both_ways)
+        return (it->prunes ? it->job->ops->prune : topk->merge)(context, block, &it->nearest);
+    const nf_scope scope = nf_scope_open(context);
+    nf_dtw_block mirrored = *block;
+    mirrored.mirrored = true;
+    NF_TRY(renumber(context, &mirrored.columns, it->job->x.count));
+    NF_TRY(topk->merge(context, &mirrored, &it->nearest));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+nf_status nf_dtw_offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_some,
+                             const nf_array *indices, const nf_array *distances) {
+    const int64_t k = job->k = indices->shape[1];
+    const bool both_ways = indices->shape[0] > job->x.count;
+    job->has_tree = !both_ways && nf_dtw_cpu_has_sure_tree(&job->measure, &job->x, &job->y, k);
+    NF_TRY(nf_dtw_job_start(context, job, indices, distances));
+    NF_TRY(nf_check_output_device(context, "indices", indices));
+    NF_TRY(nf_check_output_device(context, "distances", distances));
+    if (holds_some)
+        NF_TRY(nf_dtw_scale_distances(context, &job->measure, distances, job->x.exponent));
+    void *nearest_indices, *nearest_distances;
+    NF_TRY(borrow(context, indices, holds_some, &nearest_indices));
+    NF_TRY(borrow(context, distances, holds_some, &nearest_distances));
+    offering it = {
+        .job = job,
+        .nearest = {nearest_distances, nearest_indices, k, job->measure.dtype, job->self},
+        .both_ways = both_ways};
+    if (!holds_some) NF_TRY(nf_topk_clear(context, &it.nearest, job->x.count));
+    it.prunes = !it.both_ways && job->ops->prefers_pruning(&job->measure, &job->x, &job->y, k);
+    if (it.prunes) job->mirrored = false;
+    NF_TRY(nf_dtw_job_run(context, job, !it.prunes, offer_block, &it));
+    NF_TRY(give_back(context, indices, nearest_indices));
+    NF_TRY(give_back(context, distances, nearest_distances));
+    return nf_dtw_scale_distances(context, &job->measure, distances, -job->x.exponent);
+}
+
+nf_status nf_dtw_improve_neighbors(nf_context *context, const nf_collection *X,
+                                   const nf_collection *Y, const nf_measure *measure,
+                                   const nf_array *indices, const nf_array *distances) {
+    nf_dtw_job job;
+    NF_TRY(nf_dtw_job_of_collections(context, X, Y, measure, &job));
+    if (distances->dtype != (int32_t)job.measure.dtype)
+        return nf_fail(context, NF_ERROR_TYPE, "a chunk has another type than its Dask array");
+    for (int64_t at = 0; at < distances->shape[0] * distances->shape[1]; at++) {
+        const double known = nf_get_real(distances->data, job.measure.dtype, at);
+        if (known > job.largest_known && isfinite(known)) job.largest_known = known;
+    }
+    return nf_dtw_offer_pairs(context, &job, true, indices, distances);
+}

@@ -1,0 +1,183 @@
+/* Delivering a measured block, to a matrix or to top-k lists. A list is kept sorted by insertion,
+ * which a warp does together. */
+#include "cuda/gpu.cuh"
+#include "engines/topk/topk.h"
+
+namespace nf {
+namespace {
+
+template <class T>
+struct neighbor {
+    T distance;
+    int64_t index;
+
+    __device__ bool precedes(neighbor other) const {
+        return distance < other.distance || (distance == other.distance && index < other.index);
+    }
+};
+
+template <class T>
+struct sorted_list {
+    T *distances;
+    int64_t *indices;
+    int64_t k;
+
+    __device__ neighbor<T> operator[](int64_t rank) const {
+        return {distances[rank], indices[rank]};
+    }
+
+    __device__ void set(int64_t rank, neighbor<T> to) const {
+        distances[rank] = to.distance;
+        indices[rank] = to.index;
+    }
+
+    /* By a whole warp, which moves the worse entries down from the end, WARP at a time. */
+    __device__ void insert(neighbor<T> offered) const {
+        int64_t place = k;
+        for (int moved = WARP; moved == WARP; place -= moved) {
+            const int64_t rank = place - 1 - lane_id();
+            const neighbor<T> held = rank >= 0 ? (*this)[rank] : offered;
+            const bool worse = offered.precedes(held);
+            moved = __popc(__ballot_sync(ALL_LANES, worse));
+            __syncwarp();
+            if (worse && rank + 1 < k) set(rank + 1, held);
+        }
+        __syncwarp();
+        if (lane_id() == 0 && place < k) set(place, offered);
+        __syncwarp();
+    }
+
+    /* Each lane may offer one. */
+    __device__ void offer(neighbor<T> own, bool valid) const {
+        for (;;) {
+            valid = valid && own.precedes((*this)[k - 1]);
+            const unsigned offering = __ballot_sync(ALL_LANES, valid);
+            if (!offering) return;
+            const int from = __ffs(int(offering)) - 1;
+            insert({__shfl_sync(ALL_LANES, own.distance, from),
+                    __shfl_sync(ALL_LANES, own.index, from)});
+            valid = valid && lane_id() != from;
+        }
+    }
+};
+
+/* One list a block of threads: that of a row or, if `transposed`, of a column. */
+template <class T>
+__global__ void merge_lists(nf_dtw_block block, nf_topk_lists nearest, bool transposed) {
+    constexpr int AT_ONCE = 4;
+    const nf_series_set &queries = transposed ? block.columns : block.rows;
+    const nf_series_set &others = transposed ? block.rows : block.columns;
+    const int64_t own = blockIdx.x, query = nf_set_slot(&queries, own).index;
+    const int64_t begin = block.upper && !transposed ? own + 1 : 0;
+    const int64_t end = block.upper && transposed ? own : others.count;
+    const T *distances =
+        static_cast<const T *>(block.distances) + (transposed ? own : own * block.columns.count);
+    const int64_t stride = transposed ? block.columns.count : 1;
+    const sorted_list<T> list = {static_cast<T *>(nearest.distances) + query * nearest.k,
+                                 nearest.indices + query * nearest.k, nearest.k};
+
+    for (int64_t first = begin; first < end; first += AT_ONCE * blockDim.x) {
+        const neighbor<T> worst = list[list.k - 1];
+        neighbor<T> found[AT_ONCE];
+        bool better[AT_ONCE], any = false;
+#pragma unroll
+        for (int at = 0; at < AT_ONCE; at++) {
+            const int64_t other = first + at * blockDim.x + threadIdx.x;
+            found[at] = other < end ? neighbor<T>{distances[other * stride],
+                                                  nf_set_slot(&others, other).index}
+                                    : worst;
+            better[at] =
+                found[at].precedes(worst) && !(nearest.skip_self && found[at].index == query);
+            any |= better[at];
+        }
+        if (!__syncthreads_or(any)) continue;
+        const bool offers = __any_sync(ALL_LANES, any);
+        for (unsigned warp = 0; warp < blockDim.x / WARP; warp++) {
+            if (offers && warp == threadIdx.x / WARP)
+#pragma unroll
+                for (int at = 0; at < AT_ONCE; at++) list.offer(found[at], better[at]);
+            __syncthreads();
+        }
+    }
+}
+
+nf_status merge_side(nf_context *context, const nf_dtw_block &block, const nf_topk_lists &nearest,
+                     bool transposed) {
+    const int64_t lists = transposed ? block.columns.count : block.rows.count;
+    const int64_t offers = transposed ? block.rows.count : block.columns.count;
+    /* Few lists get more threads each, to keep enough reads in flight. */
+    unsigned threads = WARP;
+    while (threads < 512 && 8 * threads < offers &&
+           lists * threads < 1024 * context->gpu->multiprocessors)
+        threads *= 2;
+    const auto kernel =
+        with_real(block.rows.dtype, [](auto real) { return merge_lists<decltype(real)>; });
+    return launch(context, kernel, unsigned(lists), threads, block, nearest, transposed);
+}
+
+nf_status merge(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest) {
+    NF_TRY(merge_side(context, *block, *nearest, false));
+    return block->mirrored ? merge_side(context, *block, *nearest, true) : NF_OK;
+}
+
+template <class T>
+__global__ void place_rows(nf_dtw_block block, nf_dtw_matrix matrix) {
+    const unsigned columns = unsigned(block.columns.count);
+    for (unsigned at = unsigned(first_item()); at < unsigned(block.rows.count) * columns;
+         at += unsigned(item_stride())) {
+        const unsigned row = at / columns, column = at % columns;
+        if (block.upper && column < row + matrix.condensed) continue;
+        static_cast<T *>(
+            matrix.distances)[nf_dtw_matrix_at(&matrix, nf_set_slot(&block.rows, row).index,
+                                               nf_set_slot(&block.columns, column).index)] =
+            block.upper && column == row ? 0 : static_cast<const T *>(block.distances)[at];
+    }
+}
+
+constexpr int MIRROR_ROWS = 8;
+
+/* Turns tiles in shared memory, so that both the reads and the writes run along rows. */
+template <class T>
+__global__ void place_mirrored(nf_dtw_block block, nf_dtw_matrix matrix) {
+    __shared__ T tile[WARP][WARP + 1];
+    const int64_t across = nf_ceil_div(block.columns.count, WARP);
+    const int64_t first_row = blockIdx.x / across * WARP, first_column = blockIdx.x % across * WARP;
+    const auto measured = [&](int64_t row, int64_t column) {
+        return row < (block.upper ? column : block.rows.count) && column < block.columns.count;
+    };
+    for (unsigned at = threadIdx.y; at < WARP; at += MIRROR_ROWS) {
+        const int64_t row = first_row + at, column = first_column + threadIdx.x;
+        if (measured(row, column))
+            tile[at][threadIdx.x] =
+                static_cast<const T *>(block.distances)[row * block.columns.count + column];
+    }
+    __syncthreads();
+    for (unsigned at = threadIdx.y; at < WARP; at += MIRROR_ROWS) {
+        const int64_t row = first_row + threadIdx.x, column = first_column + at;
+        if (measured(row, column))
+            static_cast<T *>(matrix.distances)[nf_dtw_matrix_at(
+                &matrix, nf_set_slot(&block.columns, column).index,
+                nf_set_slot(&block.rows, row).index)] = tile[threadIdx.x][at];
+    }
+}
+
+nf_status place(nf_context *context, const nf_dtw_block *block, const nf_dtw_matrix *matrix) {
+    const int64_t rows = block->rows.count, columns = block->columns.count;
+    return with_real(block->rows.dtype, [&](auto real) {
+        using T = decltype(real);
+        NF_TRY(launch_items(context, place_rows<T>, rows * columns, *block, *matrix));
+        if (!block->mirrored || matrix->condensed) return NF_OK;
+        const int64_t tiles = nf_ceil_div(rows, WARP) * nf_ceil_div(columns, WARP);
+        return launch(context, place_mirrored<T>, unsigned(tiles), dim3(WARP, MIRROR_ROWS), *block,
+                      *matrix);
+    });
+}
+
+} // namespace
+
+const nf_topk_ops *topk_ops() {
+    static const nf_topk_ops ops = {place, merge};
+    return &ops;
+}
+
+} // namespace nf
