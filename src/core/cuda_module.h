@@ -30,7 +30,7 @@ typedef struct nf_cuda_module {
     const struct nf_topk_ops *topk;
     const struct nf_dtw_ops *dtw;
     const struct nf_sample_ops *sample;
-    const struct nf_search_ops *search;
+    const struct nf_windows_ops *windows;
     const struct nf_kmeans_ops *kmeans;
     const struct nf_paths_ops *paths;
     const struct nf_linalg_ops *linalg;

@@ -190,7 +190,7 @@ const nf_series_ops *series_ops();
 const nf_topk_ops *topk_ops();
 const nf_dtw_ops *dtw_ops();
 const nf_sample_ops *sample_ops();
-const nf_search_ops *search_ops();
+const nf_windows_ops *windows_ops();
 const nf_kmeans_ops *kmeans_ops();
 const nf_paths_ops *paths_ops();
 const nf_linalg_ops *linalg_ops();

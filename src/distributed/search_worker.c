@@ -1,7 +1,7 @@
 /* Searching a part of a series, and merging the windows that the parts have offered. */
 #include "core/memory.h"
 #include "distributed/steps.h"
-#include "jobs/search/matches.h"
+#include "engines/windows/matches.h"
 #include "jobs/search/scan.h"
 
 nf_status nf_partial_search(nf_context *context, const nf_array *query, const nf_array *part,
@@ -15,9 +15,9 @@ static nf_status merge(nf_context *context, const nf_array *const *arrays,
     const double *distances = arrays[1]->data;
     nf_matches matches = {.k = rule[0], .exclusion = rule[1], .count = arrays[0]->shape[0]};
     NF_TRY(
-        nf_alloc(context, NF_CPU, matches.count, sizeof(nf_match), "the matches", &matches.held));
+        nf_alloc(context, NF_CPU, matches.count, sizeof(nf_ranked), "the matches", &matches.held));
     for (int64_t at = 0; at < matches.count; at++)
-        matches.held[at] = (nf_match){distances[at], positions[at]};
+        matches.held[at] = (nf_ranked){distances[at], positions[at]};
     NF_TRY(choose(context, &matches));
     return nf_matches_report(context, &matches, 1, result);
 }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "dtw_reference.h"
-#include "jobs/search/matches.h"
-#include "jobs/search/reference.h"
+#include "engines/windows/matches.h"
+#include "engines/windows/reference.h"
 
 enum { WALK, NOISE, PERIODIC, ROUNDED_SINE, BURSTS, FEW_LEVELS, GROWTH, KINDS };
 enum { OFFSET = 1, SCALED = 2, SPIKES = 4, GAPS = 8, STEPS = 16 };
@@ -193,19 +193,19 @@ int64_t expected_matches(const search_case *made, int64_t query, int64_t *positi
     const int64_t exclusion = options->exclusion == NF_DEFAULT_EXCLUSION
                                   ? (query_length(made, query) + 3) / 4
                                   : options->exclusion;
-    nf_match *all = allocate(windows, sizeof *all);
+    nf_ranked *all = allocate(windows, sizeof *all);
     bool *barred = allocate(windows, sizeof *barred);
-    for (int64_t at = 0; at < windows; at++) all[at] = (nf_match){made->profiles[query][at], at};
-    nf_sort_matches(all, windows);
+    for (int64_t at = 0; at < windows; at++) all[at] = (nf_ranked){made->profiles[query][at], at};
+    nf_sort_ranked(all, windows);
     if (options->own_position != NF_NO_POSITION)
         bar_round(barred, windows, options->own_position, exclusion);
     int64_t count = 0;
-    for (const nf_match *next = all; next < all + windows && count < k && isfinite(next->distance);
+    for (const nf_ranked *next = all; next < all + windows && count < k && isfinite(next->distance);
          next++) {
         if (options->has_max_distance && next->distance > options->max_distance) break;
-        if (barred[next->position]) continue;
-        positions[count++] = next->position;
-        bar_round(barred, windows, next->position, exclusion);
+        if (barred[next->index]) continue;
+        positions[count++] = next->index;
+        bar_round(barred, windows, next->index, exclusion);
     }
     free(barred);
     free(all);

@@ -19,7 +19,7 @@ static nf_series_set set_of(const double *values, int64_t count, int64_t length)
                            .dtype = NF_FLOAT64};
 }
 
-static nf_status warp_windows(nf_context *context, const nf_search_ops *ops,
+static nf_status warp_windows(nf_context *context, const nf_windows_ops *ops,
                               const nf_window_list *list, dtw_scratch scratch) {
     int64_t count;
     NF_TRY(ops->extract(context, list, scratch.rows, scratch.kept, &count));
@@ -43,7 +43,7 @@ static nf_status warp_windows(nf_context *context, const nf_search_ops *ops,
     return nf_progress_add(context, 0, 0);
 }
 
-nf_status nf_measure_windows(nf_context *context, const nf_search_ops *ops,
+nf_status nf_measure_windows(nf_context *context, const nf_windows_ops *ops,
                              const nf_window_list *list) {
     if (list->count == 0) return NF_OK;
     if (!list->pattern->dtw) return ops->measure(context, list);

@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
-#include "jobs/search/range.h"
+#include "engines/windows/range.h"
 
 static const double SECONDS_PER_BOUND = 1.5e-9; /* in one round of pruning */
 
@@ -151,14 +151,14 @@ static nf_status decide_candidates(nf_context *context, exclusion_pruner *pruner
                                  pruner->rival_distances));
         pruner->saved -= rivals;
         for (int64_t rival = 0; at < end; at++) {
-            nf_match winner = {pruner->distances[at], pruner->candidates[at]};
+            nf_ranked winner = {pruner->distances[at], pruner->candidates[at]};
             for (; rival < pruner->ends[at]; rival++) {
-                const nf_match other = {pruner->rival_distances[rival], pruner->rivals[rival]};
-                if (nf_match_precedes(other, winner)) winner = other;
+                const nf_ranked other = {pruner->rival_distances[rival], pruner->rivals[rival]};
+                if (nf_precedes(other, winner)) winner = other;
             }
-            if (!prune_zone(pruner, pruner->candidates[at], winner.position, winner.distance))
+            if (!prune_zone(pruner, pruner->candidates[at], winner.index, winner.distance))
                 continue;
-            pruner->candidates[accepted] = (int32_t)winner.position;
+            pruner->candidates[accepted] = (int32_t)winner.index;
             pruner->distances[accepted++] = winner.distance;
         }
     }

@@ -11,7 +11,7 @@ typedef struct profile {
     double *sums; /* NULL if the output lies on the device that computes */
 } profile;
 
-static nf_status measure_marked(nf_context *context, const nf_search_ops *ops,
+static nf_status measure_marked(nf_context *context, const nf_windows_ops *ops,
                                 const nf_pages *pages, nf_window_list list, double weight,
                                 double *sums) {
     const nf_window_cutoff sentinels = {NF_ILL_CONDITIONED, NF_ILL_CONDITIONED, 0};

@@ -105,7 +105,7 @@ nf_status nf_scan_start(nf_context *context, nf_scan_job *job, const nf_search_o
         return nf_fail(context, NF_ERROR_VALUE, "normalize has an unknown value");
     const nf_array *const arrays[] = {job->queries.array, job->series.array, output};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(job, options, output)));
-    job->ops = context->device == NF_CUDA ? context->cuda->search : &nf_search_cpu_ops;
+    job->ops = context->device == NF_CUDA ? context->cuda->windows : &nf_windows_cpu_ops;
     NF_TRY(prepare_patterns(context, job, options));
     size_chunks(context, job, bytes_per_window);
     return NF_OK;

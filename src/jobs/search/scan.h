@@ -3,14 +3,14 @@
 #define NF_JOBS_SEARCH_SCAN_H
 
 #include "data/source.h"
-#include "jobs/search/ops.h"
+#include "engines/windows/ops.h"
 
 typedef struct nf_scan_job {
     nf_source queries;
     nf_source series; /* unless there is a feed */
     nf_feed feed;     /* its `read` is NULL if there is none */
     nf_dtype dtype;   /* of the estimates */
-    const nf_search_ops *ops;
+    const nf_windows_ops *ops;
     nf_pattern *patterns; /* (queries, channels) */
     int64_t chunk_windows;
 } nf_scan_job;
@@ -45,11 +45,8 @@ typedef nf_status (*nf_chunk_visit)(nf_context *context, const nf_series_chunk *
 nf_status nf_scan_chunks(nf_context *context, const nf_scan_job *job, nf_chunk_visit visit,
                          void *state);
 
-/* Fills the estimates of every window. The filter's transform and ranges are set here. */
-nf_status nf_estimate_windows(nf_context *context, const nf_search_ops *ops, nf_filter filter);
-
 /* Measures by the pattern's metric. */
-nf_status nf_measure_windows(nf_context *context, const nf_search_ops *ops,
+nf_status nf_measure_windows(nf_context *context, const nf_windows_ops *ops,
                              const nf_window_list *list);
 
 /* search.c: what nf_partial_search does. */

@@ -2,8 +2,8 @@
 
 #include "core/memory.h"
 #include "core/progress.h"
+#include "engines/windows/range.h"
 #include "jobs/search/near_ties.h"
-#include "jobs/search/range.h"
 
 enum { PAGE = NF_USUAL_PAGE, MOST_PAGES = NF_LONG_CHUNK / PAGE };
 
@@ -71,39 +71,39 @@ float nf_greatest_bound(double distance, double unit, bool strictly) {
 
 /* After the cut-off's own position, a tie with it loses. */
 static nf_window_cutoff window_cutoff(const nf_verifier *job) {
-    const nf_match cutoff = job->matches->cutoff;
+    const nf_ranked cutoff = job->matches->cutoff;
     return (nf_window_cutoff){
         nf_greatest_bound(cutoff.distance, job->unit, false),
         nf_greatest_bound(cutoff.distance, job->unit, true),
-        (int32_t)nf_max(-1, nf_min(cutoff.position - job->chunk->first, INT32_MAX))};
+        (int32_t)nf_max(-1, nf_min(cutoff.index - job->chunk->first, INT32_MAX))};
 }
 
 typedef struct page_state {
     nf_pages pages;
     int64_t count;
     nf_page_summary *summaries;
-    nf_match *ranking; /* scratch: bounds as distances, and windows as positions */
-    int32_t *named;    /* scratch */
+    nf_ranked *ranking; /* scratch: bounds as distances, and windows as positions */
+    int32_t *named;     /* scratch */
     bool tied, may_refilter, may_prune;
 } page_state;
 
 /* Top-k: ranks the best `most` of the pages' best windows, or somewhat more, without sorting them
  * all. */
 static int64_t rank_best(const page_state *state, nf_window_cutoff cutoff, int64_t most) {
-    nf_match *list = state->ranking, worst = {INFINITY, 0};
+    nf_ranked *list = state->ranking, worst = {INFINITY, 0};
     int64_t kept = 0;
     for (const nf_page_summary *page = state->summaries; page < state->summaries + state->count;
          page++) {
-        const nf_match best = {page->best, page->where};
-        if (!nf_match_precedes(best, worst) || !nf_cutoff_keeps(cutoff, page->where, page->best))
+        const nf_ranked best = {page->best, page->where};
+        if (!nf_precedes(best, worst) || !nf_cutoff_keeps(cutoff, page->where, page->best))
             continue;
         list[kept++] = best;
         if (kept < 2 * most) continue;
-        nf_sort_matches(list, kept);
+        nf_sort_ranked(list, kept);
         kept = most;
         worst = list[most - 1];
     }
-    nf_sort_matches(list, kept);
+    nf_sort_ranked(list, kept);
     return kept;
 }
 
@@ -118,7 +118,7 @@ static nf_status measure_seeds(nf_context *context, const nf_verifier *job, page
     /* A good cut-off is in place if so few pages get past it. */
     if (count < matches->k) return NF_OK;
     NF_TRY(nf_take_greedily(context, state->ranking, &count, seeds, 2 * matches->exclusion));
-    for (int64_t at = 0; at < count; at++) state->named[at] = (int32_t)state->ranking[at].position;
+    for (int64_t at = 0; at < count; at++) state->named[at] = (int32_t)state->ranking[at].index;
     return measure_and_offer(context, job, state->named, count, &state->tied);
 }
 
@@ -134,7 +134,7 @@ static nf_status reduce_survivors(nf_context *context, const nf_verifier *job, p
         state->may_prune &&
         nf_seconds_to_prune(context, job, (double)open * state->pages.size) < budget;
     /* Until there is a k-th match, windows survive for lack of a cut-off, not as near ties. */
-    const bool near_ties = prunes || job->matches->cutoff.position != INT64_MAX;
+    const bool near_ties = prunes || job->matches->cutoff.index != INT64_MAX;
     const bool refilters =
         state->may_refilter && near_ties && nf_seconds_to_refilter(context, job) < budget;
     if (!refilters && !prunes) return NF_OK;
@@ -155,8 +155,8 @@ static nf_status measure_pages(nf_context *context, const nf_verifier *job, page
     int64_t count = 0;
     for (int64_t page = 0; page < state->count; page++)
         if (nf_cutoff_keeps(cutoff, (int32_t)(page * size), state->summaries[page].least))
-            state->ranking[count++] = (nf_match){state->summaries[page].least, page * size};
-    nf_sort_matches(state->ranking, count);
+            state->ranking[count++] = (nf_ranked){state->summaries[page].least, page * size};
+    nf_sort_ranked(state->ranking, count);
 
     int64_t most = nf_min(count, (context->device == NF_CUDA ? 1 << 22 : 1 << 20) / size);
     while (most > 1 && !nf_memory_fits(context, context->device, 64.0 * (double)(most * size)))
@@ -172,7 +172,7 @@ static nf_status measure_pages(nf_context *context, const nf_verifier *job, page
         const bool is_first = next == 0;
         int64_t named = 0, selected;
         for (; next < count && named < batch; next++) {
-            const int32_t first = (int32_t)state->ranking[next].position;
+            const int32_t first = (int32_t)state->ranking[next].index;
             if (nf_cutoff_keeps(cutoff, first, (float)state->ranking[next].distance))
                 state->named[named++] = first / size;
         }

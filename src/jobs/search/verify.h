@@ -2,7 +2,7 @@
 #ifndef NF_JOBS_SEARCH_VERIFY_H
 #define NF_JOBS_SEARCH_VERIFY_H
 
-#include "jobs/search/matches.h"
+#include "engines/windows/matches.h"
 #include "jobs/search/scan.h"
 
 /* One thread reads the summaries of all pages, so a chunk with more windows than this gets larger
@@ -10,7 +10,7 @@
 enum { NF_LONG_CHUNK = 1 << 25 };
 
 typedef struct nf_verifier {
-    const nf_search_ops *ops;
+    const nf_windows_ops *ops;
     const nf_series_chunk *chunk;
     const nf_pattern *patterns; /* one for each channel */
     int64_t channels;

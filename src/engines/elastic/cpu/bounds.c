@@ -3,7 +3,7 @@
  * every column, each time costing at least the gap to the other series' envelope (Keogh). */
 #include "engines/elastic/cpu/cell.h"
 #include "engines/elastic/cpu/kernels.h"
-#include "engines/elastic/envelope.h"
+#include "engines/windows/envelope.h"
 
 static void envelop(const nf_group *group, int64_t channels, int64_t before, int64_t after,
                     int64_t count, nf_envelope envelope) {

@@ -1,6 +1,6 @@
 /* Drives MASS on the GPU, by overlap-save: chooses the FFT size, and launches filter_kernel.cuh. */
-#include "jobs/search/cuda/filter_kernel.cuh"
-#include "jobs/search/cuda/ops.cuh"
+#include "engines/windows/cuda/filter_kernel.cuh"
+#include "engines/windows/cuda/ops.cuh"
 
 namespace nf::search {
 namespace {

@@ -1,10 +1,10 @@
 /* Sliding-window statistics for MASS: the mean, and 1 / b with b^2 = sum x^2 - (sum x)^2 / m, from
  * running sums in float64. Arrays are laid out as in lanes.c. Part of a SIMD template. */
-#ifndef NF_JOBS_SEARCH_CPU_STATISTICS_H
-#define NF_JOBS_SEARCH_CPU_STATISTICS_H
+#ifndef NF_ENGINES_WINDOWS_CPU_STATISTICS_H
+#define NF_ENGINES_WINDOWS_CPU_STATISTICS_H
 
-#include "jobs/search/cpu/fft.h"
-#include "jobs/search/cpu/kernels.h"
+#include "engines/windows/cpu/fft.h"
+#include "engines/windows/cpu/kernels.h"
 
 /* Samples and estimates pass between rows and lanes through tiles of this length. */
 enum { TILE = 64 };

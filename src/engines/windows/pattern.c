@@ -1,7 +1,7 @@
-#include "jobs/search/pattern.h"
+#include "engines/windows/pattern.h"
 
 #include "core/memory.h"
-#include "engines/elastic/envelope.h"
+#include "engines/windows/envelope.h"
 
 static double scale_for(const double *query, int64_t length) {
     double largest = 0;

@@ -7,10 +7,10 @@
  * An estimate is a multiple of its pattern's unit. In float32 it is a lower bound of the distance,
  * and in float64 the distance to within the profile's tolerance. Or it is one of the two
  * sentinels. */
-#ifndef NF_JOBS_SEARCH_OPS_H
-#define NF_JOBS_SEARCH_OPS_H
+#ifndef NF_ENGINES_WINDOWS_OPS_H
+#define NF_ENGINES_WINDOWS_OPS_H
 
-#include "jobs/search/pattern.h"
+#include "engines/windows/pattern.h"
 
 NF_BEGIN_C
 
@@ -105,7 +105,7 @@ typedef struct nf_window_list {
     double *distances;
 } nf_window_list;
 
-typedef struct nf_search_ops {
+typedef struct nf_windows_ops {
     /* The best transform for `windows` windows that lie in runs of about `run`. */
     nf_transform (*choose_transform)(nf_context *context, nf_dtype dtype, int64_t length,
                                      int64_t windows, int64_t run);
@@ -147,9 +147,13 @@ typedef struct nf_search_ops {
     /* sums[window] += weight * distance, for a measured list. */
     nf_status (*scatter)(nf_context *context, const nf_window_list *list, double weight,
                          double *sums);
-} nf_search_ops;
+} nf_windows_ops;
 
-extern const nf_search_ops nf_search_cpu_ops;
+extern const nf_windows_ops nf_windows_cpu_ops;
+
+/* estimate.c: fills the estimates of every window. The filter's transform and ranges are set here.
+ */
+nf_status nf_estimate_windows(nf_context *context, const nf_windows_ops *ops, nf_filter filter);
 
 NF_END_C
 

@@ -5,7 +5,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
-#include "jobs/search/cpu/kernels.h"
+#include "engines/windows/cpu/kernels.h"
 
 enum { MOST_PER_TASK = 1024 };
 

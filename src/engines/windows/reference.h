@@ -2,8 +2,8 @@
  *     d = sqrt(sum_i (q[i] - w'[i])^2),
  * where w' is w as it is, centred or z-normalised. Both are contiguous float64, and sums run in
  * index order. */
-#ifndef NF_JOBS_SEARCH_REFERENCE_H
-#define NF_JOBS_SEARCH_REFERENCE_H
+#ifndef NF_ENGINES_WINDOWS_REFERENCE_H
+#define NF_ENGINES_WINDOWS_REFERENCE_H
 
 #include <float.h>
 #include <math.h>

@@ -1,9 +1,10 @@
-/* The GPU's search operations that have files of their own; jobs/search/ops.h describes them. */
-#ifndef NF_JOBS_SEARCH_CUDA_OPS_CUH
-#define NF_JOBS_SEARCH_CUDA_OPS_CUH
+/* The GPU's search operations that have files of their own; engines/windows/ops.h describes them.
+ */
+#ifndef NF_ENGINES_WINDOWS_CUDA_OPS_CUH
+#define NF_ENGINES_WINDOWS_CUDA_OPS_CUH
 
 #include "cuda/gpu.cuh"
-#include "jobs/search/ops.h"
+#include "engines/windows/ops.h"
 
 namespace nf::search {
 

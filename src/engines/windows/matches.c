@@ -1,50 +1,14 @@
-#include "jobs/search/matches.h"
+#include "engines/windows/matches.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/memory.h"
-#include "core/random.h"
 #include "core/result.h"
 
 static int by_position(const void *a, const void *b) {
-    const nf_match *one = a, *other = b;
-    return (one->position > other->position) - (one->position < other->position);
-}
-
-/* Moves those before a pivot to the front, without a branch, and returns its place. */
-static int64_t partition(nf_match *matches, int64_t count) {
-    const int64_t chosen = (int64_t)(nf_random_at(0, (uint64_t)count) * (double)count);
-    const nf_match pivot = matches[chosen];
-    matches[chosen] = matches[count - 1];
-    int64_t before = 0;
-    for (int64_t at = 0; at < count - 1; at++) {
-        const nf_match own = matches[at];
-        matches[at] = matches[before];
-        matches[before] = own;
-        before += nf_match_precedes(own, pivot);
-    }
-    matches[count - 1] = matches[before];
-    matches[before] = pivot;
-    return before;
-}
-
-/* Quicksort; qsort takes four times as long, which matters at large k. */
-void nf_sort_matches(nf_match *matches, int64_t count) {
-    enum { FEW = 12 };
-    while (count > FEW) {
-        const int64_t before = partition(matches, count), after = count - before - 1;
-        nf_match *rest = matches + before + 1;
-        nf_sort_matches(before < after ? matches : rest, nf_min(before, after));
-        if (before < after) matches = rest;
-        count = nf_max(before, after);
-    }
-    for (int64_t next = 1, at; next < count; next++) {
-        const nf_match own = matches[next];
-        for (at = next; at > 0 && nf_match_precedes(own, matches[at - 1]); at--)
-            matches[at] = matches[at - 1];
-        matches[at] = own;
-    }
+    const nf_ranked *one = a, *other = b;
+    return (one->index > other->index) - (one->index < other->index);
 }
 
 /* The positions taken, hashed by their stretch of `width` positions, which holds one at most. */
@@ -73,8 +37,8 @@ static bool is_excluded(const taken_set *set, int64_t position) {
 }
 
 /* With `moved`, those taken also go there. `*last` is the last one taken. */
-static nf_status take(nf_context *context, const nf_match *matches, int64_t *count, int64_t most,
-                      int64_t apart, nf_match *moved, int64_t *last) {
+static nf_status take(nf_context *context, const nf_ranked *matches, int64_t *count, int64_t most,
+                      int64_t apart, nf_ranked *moved, int64_t *last) {
     taken_set set = {.width = apart + 1, .bits = 2};
     while ((int64_t)1 << set.bits < 2 * nf_min(most, *count)) set.bits++;
     const nf_scope scope = nf_scope_open(context);
@@ -83,8 +47,8 @@ static nf_status take(nf_context *context, const nf_match *matches, int64_t *cou
     memset(set.slots, -1, sizeof(int64_t) << set.bits);
     int64_t taken = 0;
     for (int64_t at = 0; at < *count && taken < most; at++) {
-        if (is_excluded(&set, matches[at].position)) continue;
-        *slot_of(&set, matches[at].position / set.width) = matches[at].position;
+        if (is_excluded(&set, matches[at].index)) continue;
+        *slot_of(&set, matches[at].index / set.width) = matches[at].index;
         if (moved) moved[taken] = matches[at];
         taken++;
         *last = at;
@@ -94,7 +58,7 @@ static nf_status take(nf_context *context, const nf_match *matches, int64_t *cou
     return NF_OK;
 }
 
-nf_status nf_take_greedily(nf_context *context, nf_match *matches, int64_t *count, int64_t most,
+nf_status nf_take_greedily(nf_context *context, nf_ranked *matches, int64_t *count, int64_t most,
                            int64_t apart) {
     int64_t last;
     return take(context, matches, count, most, apart, matches, &last);
@@ -102,18 +66,18 @@ nf_status nf_take_greedily(nf_context *context, nf_match *matches, int64_t *coun
 
 /* Sorts those that came since the last time, and merges them in from the back. */
 static nf_status sort_held(nf_context *context, nf_matches *matches) {
-    nf_match *held = matches->held, *fresh;
+    nf_ranked *held = matches->held, *fresh;
     int64_t old = matches->sorted, added = matches->count - old;
     matches->sorted = matches->count;
     const bool merges = old > 0 && nf_memory_fits(context, NF_CPU, (double)added * sizeof *held);
-    nf_sort_matches(merges ? held + old : held, merges ? added : matches->count);
+    nf_sort_ranked(merges ? held + old : held, merges ? added : matches->count);
     if (!merges) return NF_OK;
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_alloc(context, NF_CPU, added, sizeof *fresh, "the matches", &fresh));
     memcpy(fresh, held + old, (size_t)added * sizeof *fresh);
     for (int64_t at = matches->count - 1; added > 0; at--)
-        held[at] = old > 0 && nf_match_precedes(fresh[added - 1], held[old - 1]) ? held[--old]
-                                                                                 : fresh[--added];
+        held[at] =
+            old > 0 && nf_precedes(fresh[added - 1], held[old - 1]) ? held[--old] : fresh[--added];
     nf_scope_close(context, scope);
     return NF_OK;
 }
@@ -133,8 +97,8 @@ nf_status nf_matches_tighten(nf_context *context, nf_matches *matches) {
 
 static nf_status make_room(nf_context *context, nf_matches *matches) {
     const int64_t room = 2 * matches->room + 64;
-    NF_TRY(nf_check_host_memory(context, (double)room * sizeof(nf_match), "the matches"));
-    nf_match *held = realloc(matches->held, (size_t)room * sizeof *held);
+    NF_TRY(nf_check_host_memory(context, (double)room * sizeof(nf_ranked), "the matches"));
+    nf_ranked *held = realloc(matches->held, (size_t)room * sizeof *held);
     if (!held) return nf_fail(context, NF_ERROR_MEMORY, "out of memory for the matches");
     matches->held = held;
     matches->room = room;
@@ -144,8 +108,8 @@ static nf_status make_room(nf_context *context, nf_matches *matches) {
 nf_status nf_matches_keep(nf_context *context, nf_matches *matches, int64_t first,
                           const int32_t *windows, const double *distances, int64_t count) {
     for (int64_t at = 0; at < count; at++) {
-        const nf_match offered = {distances[at], first + windows[at]};
-        if (!nf_match_precedes(offered, matches->cutoff)) continue;
+        const nf_ranked offered = {distances[at], first + windows[at]};
+        if (!nf_precedes(offered, matches->cutoff)) continue;
         if (matches->count == matches->room) NF_TRY(make_room(context, matches));
         matches->held[matches->count++] = offered;
     }
@@ -154,21 +118,20 @@ nf_status nf_matches_keep(nf_context *context, nf_matches *matches, int64_t firs
 
 /* One pass in order of position. A window better than all within the exclusion is a match. */
 static void drop_excluded(nf_matches *matches, int64_t frontier) {
-    nf_match *held = matches->held;
+    nf_ranked *held = matches->held;
     const int64_t count = matches->count, exclusion = matches->exclusion;
     int64_t kept = 0;
     for (int64_t at = 0, after; at < count; at = after) {
-        const nf_match own = held[at];
-        for (after = at + 1; after < count && held[after].position - own.position <= exclusion &&
-                             !nf_match_precedes(held[after], own);)
+        const nf_ranked own = held[at];
+        for (after = at + 1; after < count && held[after].index - own.index <= exclusion &&
+                             !nf_precedes(held[after], own);)
             after++;
-        bool sure = (matches->first == 0 || own.position - exclusion >= matches->first) &&
-                    own.position + exclusion < frontier &&
-                    (after == count || held[after].position - own.position > exclusion);
+        bool sure = (matches->first == 0 || own.index - exclusion >= matches->first) &&
+                    own.index + exclusion < frontier &&
+                    (after == count || held[after].index - own.index > exclusion);
         int64_t before = kept;
-        for (; sure && before > 0 && own.position - held[before - 1].position <= exclusion;
-             before--)
-            sure = !nf_match_precedes(held[before - 1], own);
+        for (; sure && before > 0 && own.index - held[before - 1].index <= exclusion; before--)
+            sure = !nf_precedes(held[before - 1], own);
         if (sure) kept = before;
         const int64_t staying = sure ? 1 : after - at;
         memmove(held + kept, held + at, (size_t)staying * sizeof *held);
@@ -207,7 +170,7 @@ nf_status nf_matches_report(nf_context *context, const nf_matches *matches, int6
     NF_TRY(nf_alloc(context, NF_CPU, total, sizeof *distances, "the matches", &distances));
     for (int64_t at = 0; at < queries; at++) {
         for (int64_t rank = 0; rank < matches[at].count; rank++) {
-            positions[offsets[at] + rank] = matches[at].held[rank].position;
+            positions[offsets[at] + rank] = matches[at].held[rank].index;
             distances[offsets[at] + rank] = matches[at].held[rank].distance;
         }
     }

@@ -1,9 +1,9 @@
 /* The epilogue of MASS and LB_PAA: a block applies formula.h to its range, and writes the estimates
  * by window. Thread t holds the dot products of windows t + k N / 16 of each half. */
-#ifndef NF_JOBS_SEARCH_CUDA_ESTIMATES_CUH
-#define NF_JOBS_SEARCH_CUDA_ESTIMATES_CUH
+#ifndef NF_ENGINES_WINDOWS_CUDA_ESTIMATES_CUH
+#define NF_ENGINES_WINDOWS_CUDA_ESTIMATES_CUH
 
-#include "jobs/search/cuda/analysis.cuh"
+#include "engines/windows/cuda/analysis.cuh"
 #include "nearfar/search.h"
 
 template <class T>
@@ -22,7 +22,7 @@ struct nf_scalar_terms {
 #define nf_fused fma
 #define nf_choose(condition, a, b) ((condition) ? (a) : (b))
 
-#include "jobs/search/formula.h"
+#include "engines/windows/formula.h"
 
 namespace nf::search {
 

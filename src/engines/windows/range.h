@@ -13,10 +13,10 @@
  * the reference's own rounding. With r = U / b, a window's correlation errs by under linear r +
  * quadratic r^2. Where r is too large for that to be of use, the window is ill-conditioned. It gets
  * another try in a range that leaves out its large neighbours. */
-#ifndef NF_JOBS_SEARCH_RANGE_H
-#define NF_JOBS_SEARCH_RANGE_H
+#ifndef NF_ENGINES_WINDOWS_RANGE_H
+#define NF_ENGINES_WINDOWS_RANGE_H
 
-#include "jobs/search/ops.h"
+#include "engines/windows/ops.h"
 
 /* Sizes whose squares are still far from overflow. */
 #define NF_HUGE_FLOAT32 1e15F

@@ -1,32 +1,21 @@
 /* Top-k with an exclusion zone: the measured windows that may yet be matches of one query, and the
  * greedy choice among them. */
-#ifndef NF_JOBS_SEARCH_MATCHES_H
-#define NF_JOBS_SEARCH_MATCHES_H
+#ifndef NF_ENGINES_WINDOWS_MATCHES_H
+#define NF_ENGINES_WINDOWS_MATCHES_H
 
-#include "core/context.h"
+#include "engines/topk/topk.h"
 #include "nearfar/search.h"
-
-typedef struct nf_match {
-    double distance;
-    int64_t position;
-} nf_match;
-
-static inline bool nf_match_precedes(nf_match a, nf_match b) {
-    return (a.distance < b.distance) | ((a.distance == b.distance) & (a.position < b.position));
-}
-
-void nf_sort_matches(nf_match *matches, int64_t count);
 
 /* Moves to the front the first `most` of the sorted `matches` that lie more than `apart` from each
  * one taken before, and sets `*count` to their number. */
-nf_status nf_take_greedily(nf_context *context, nf_match *matches, int64_t *count, int64_t most,
+nf_status nf_take_greedily(nf_context *context, nf_ranked *matches, int64_t *count, int64_t most,
                            int64_t apart);
 
 typedef struct nf_matches {
     int64_t k, exclusion;
-    int64_t first;   /* nothing is known of the windows before this position */
-    nf_match cutoff; /* no match comes after it */
-    nf_match *held;  /* from malloc: it outlives the scopes of chunks */
+    int64_t first;    /* nothing is known of the windows before this position */
+    nf_ranked cutoff; /* no match comes after it */
+    nf_ranked *held;  /* from malloc: it outlives the scopes of chunks */
     int64_t count, room;
     int64_t sorted; /* the first so many are in order of rank */
     int64_t count_when_pruned;

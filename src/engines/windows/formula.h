@@ -17,10 +17,10 @@
  * - normalize, constant: the probe's
  *
  * A window's `inverse` is 1 / b, or 0 if it is ill-conditioned, and `mean` is its scaled mean. */
-#ifndef NF_JOBS_SEARCH_FORMULA_H
-#define NF_JOBS_SEARCH_FORMULA_H
+#ifndef NF_ENGINES_WINDOWS_FORMULA_H
+#define NF_ENGINES_WINDOWS_FORMULA_H
 
-#include "jobs/search/range.h"
+#include "engines/windows/range.h"
 
 NF_FORMULA nf_number nf_correlation_error(const NF_TERMS *terms, nf_number inverse) {
     const nf_number ratio = terms->norm * inverse;

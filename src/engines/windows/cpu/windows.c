@@ -3,8 +3,8 @@
  *     LB_Keogh^2 = sum_i (w[i] - h[i])^2, where h is w clamped to q's envelope;
  *     LB_Improved^2 = LB_Keogh^2 + sum_i (q[i] - q[i] clamped to h's envelope)^2.
  * A lane holds one window, transposed from the series as it is read. */
-#include "engines/elastic/envelope.h"
-#include "jobs/search/cpu/kernels.h"
+#include "engines/windows/cpu/kernels.h"
+#include "engines/windows/envelope.h"
 #include "simd/simd.h"
 
 #if NF_REAL_BITS == 32

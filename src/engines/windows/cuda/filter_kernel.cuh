@@ -3,10 +3,10 @@
  *     IFFT(FFT(x) conj(FFT(q))).
  * Under DTW, LB_PAA takes the FFT's place. A block of threads takes one range, whose two halves are
  * the real and the imaginary part. It stays in shared memory from the samples to the estimates. */
-#ifndef NF_JOBS_SEARCH_CUDA_FILTER_KERNEL_CUH
-#define NF_JOBS_SEARCH_CUDA_FILTER_KERNEL_CUH
+#ifndef NF_ENGINES_WINDOWS_CUDA_FILTER_KERNEL_CUH
+#define NF_ENGINES_WINDOWS_CUDA_FILTER_KERNEL_CUH
 
-#include "jobs/search/cuda/estimates.cuh"
+#include "engines/windows/cuda/estimates.cuh"
 
 namespace nf::search {
 

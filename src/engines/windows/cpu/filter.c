@@ -3,7 +3,7 @@
 #include "core/array.h"
 #include "core/memory.h"
 #include "core/threads.h"
-#include "jobs/search/cpu/kernels.h"
+#include "engines/windows/cpu/kernels.h"
 
 enum { SMALLEST_TRANSFORM = 64, LARGEST_TRANSFORM = 1 << 16 };
 

@@ -1,11 +1,11 @@
 /* Prefix scans over a warp or a block, out[i] = in[0] + ... + in[i] for any associative +, of the
  * sums and extremes of samples. Kogge-Stone by shuffles: a thread holds its values in registers,
  * and the warps' totals meet in shared memory. */
-#ifndef NF_JOBS_SEARCH_CUDA_REDUCE_CUH
-#define NF_JOBS_SEARCH_CUDA_REDUCE_CUH
+#ifndef NF_ENGINES_WINDOWS_CUDA_REDUCE_CUH
+#define NF_ENGINES_WINDOWS_CUDA_REDUCE_CUH
 
-#include "jobs/search/cuda/fft.cuh"
-#include "jobs/search/range.h"
+#include "engines/windows/cuda/fft.cuh"
+#include "engines/windows/range.h"
 
 namespace nf::search {
 

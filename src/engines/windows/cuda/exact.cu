@@ -2,7 +2,7 @@
  * warp a window. For DTW, the normalised windows become rows of a (kept, m) matrix. */
 #include <algorithm>
 
-#include "jobs/search/cuda/ops.cuh"
+#include "engines/windows/cuda/ops.cuh"
 
 namespace nf::search {
 namespace {

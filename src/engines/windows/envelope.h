@@ -1,7 +1,7 @@
 /* The least and greatest values in a sliding window: of vectors in a SIMD template, and of doubles
  * elsewhere. */
-#ifndef NF_ENGINES_ELASTIC_ENVELOPE_H
-#define NF_ENGINES_ELASTIC_ENVELOPE_H
+#ifndef NF_ENGINES_WINDOWS_ENVELOPE_H
+#define NF_ENGINES_WINDOWS_ENVELOPE_H
 
 #ifdef NF_SIMD_NAME
 #include "simd/simd.h"

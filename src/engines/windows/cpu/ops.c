@@ -3,7 +3,7 @@
 #include "core/array.h"
 #include "core/memory.h"
 #include "core/threads.h"
-#include "jobs/search/cpu/kernels.h"
+#include "engines/windows/cpu/kernels.h"
 
 NF_DEFINE_DISPATCH(nf_filter_kernels, nf_filter_kernels_for)
 NF_DEFINE_DISPATCH(nf_window_kernels, nf_window_kernels_for)
@@ -161,14 +161,14 @@ static nf_status scatter(nf_context *context, const nf_window_list *list, double
     return NF_OK;
 }
 
-const nf_search_ops nf_search_cpu_ops = {nf_search_cpu_transform,
-                                         nf_search_cpu_chunk,
-                                         nf_search_cpu_filter,
-                                         find_ill_conditioned,
-                                         accumulate,
-                                         raise_bounds,
-                                         summarize,
-                                         select_windows,
-                                         nf_search_cpu_measure,
-                                         nf_search_cpu_extract,
-                                         scatter};
+const nf_windows_ops nf_windows_cpu_ops = {nf_search_cpu_transform,
+                                           nf_search_cpu_chunk,
+                                           nf_search_cpu_filter,
+                                           find_ill_conditioned,
+                                           accumulate,
+                                           raise_bounds,
+                                           summarize,
+                                           select_windows,
+                                           nf_search_cpu_measure,
+                                           nf_search_cpu_extract,
+                                           scatter};

@@ -1,7 +1,7 @@
 /* The GPU's table of search operations, and its linear passes over the estimates: sums, argmin and
  * selection by threshold. Estimates are one array by window, and a warp takes a page. */
-#include "jobs/search/cuda/ops.cuh"
-#include "jobs/search/range.h"
+#include "engines/windows/cuda/ops.cuh"
+#include "engines/windows/range.h"
 
 namespace nf::search {
 namespace {
@@ -205,9 +205,9 @@ nf_status scatter(nf_context *context, const nf_window_list *list, double weight
 } // namespace
 } // namespace nf::search
 
-const nf_search_ops *nf::search_ops() {
+const nf_windows_ops *nf::windows_ops() {
     using namespace search;
-    static const nf_search_ops ops = {
+    static const nf_windows_ops ops = {
         choose_transform, chunk_windows, filter,    find_ill_conditioned,
         accumulate,       raise_bounds,  summarize, select_windows,
         measure,          extract,       scatter};

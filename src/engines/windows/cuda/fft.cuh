@@ -3,8 +3,8 @@
  * numbers. The forward one leaves its result in registers, in digit-reversed order, from which the
  * unscaled inverse starts, so a product needs no trip through memory. The inverse ends in registers
  * too. */
-#ifndef NF_JOBS_SEARCH_CUDA_FFT_CUH
-#define NF_JOBS_SEARCH_CUDA_FFT_CUH
+#ifndef NF_ENGINES_WINDOWS_CUDA_FFT_CUH
+#define NF_ENGINES_WINDOWS_CUDA_FFT_CUH
 
 #include "cuda/gpu.cuh"
 

@@ -1,10 +1,10 @@
 /* Sliding-window statistics for MASS: the mean, and 1 / b with b^2 = sum x^2 - (sum x)^2 / m, from
  * prefix sums in float64. A block loads a range into shared memory, and a thread takes 16
  * consecutive windows of each half. */
-#ifndef NF_JOBS_SEARCH_CUDA_ANALYSIS_CUH
-#define NF_JOBS_SEARCH_CUDA_ANALYSIS_CUH
+#ifndef NF_ENGINES_WINDOWS_CUDA_ANALYSIS_CUH
+#define NF_ENGINES_WINDOWS_CUDA_ANALYSIS_CUH
 
-#include "jobs/search/cuda/filter_job.cuh"
+#include "engines/windows/cuda/filter_job.cuh"
 
 namespace nf::search {
 

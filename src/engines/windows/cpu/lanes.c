@@ -5,8 +5,8 @@
  *
  * Arrays are (position, 2, lanes): a lane holds one range, whose two halves are the real and the
  * imaginary part. Estimates are transposed back into one array by window. */
-#include "engines/elastic/envelope.h"
-#include "jobs/search/cpu/statistics.h"
+#include "engines/windows/cpu/statistics.h"
+#include "engines/windows/envelope.h"
 
 typedef nf_vec nf_number;
 typedef struct lane_terms {
@@ -21,7 +21,7 @@ typedef struct lane_terms {
 #define nf_root nf_vec_sqrt
 #define nf_choose(condition, a, b) nf_vec_select((nf_vec_bits)(condition), a, b)
 #define nf_fused nf_vec_multiply_add
-#include "jobs/search/formula.h"
+#include "engines/windows/formula.h"
 
 /* Points the workspace into `scratch`, which may be NULL, and returns the bytes that it takes. */
 static int64_t lay_out(workspace *own, complex_vec *scratch) {

@@ -2,14 +2,14 @@
  * its own, such a run is rid of the spike, level shift or gap that swamped it. */
 #include "core/array.h"
 #include "core/memory.h"
-#include "jobs/search/scan.h"
+#include "engines/windows/ops.h"
 
 /* Measuring fewer windows than this is faster than filtering them. */
 static int32_t least_run(int64_t length) {
     return (int32_t)(8 + 1024 / length);
 }
 
-static nf_status run_filter(nf_context *context, const nf_search_ops *ops, const nf_filter *filter,
+static nf_status run_filter(nf_context *context, const nf_windows_ops *ops, const nf_filter *filter,
                             bool *any_ill_conditioned) {
     if (filter->transform.segments == 1) return ops->filter(context, filter, any_ill_conditioned);
     nf_filter one = *filter;
@@ -40,7 +40,7 @@ static nf_status cut_runs(nf_context *context, const nf_range *runs, int64_t cou
     return NF_OK;
 }
 
-static nf_status refilter_runs(nf_context *context, const nf_search_ops *ops, nf_filter filter,
+static nf_status refilter_runs(nf_context *context, const nf_windows_ops *ops, nf_filter filter,
                                int64_t full_range) {
     const int64_t length = filter.patterns[0]->probe.length;
     const int32_t least = least_run(length);
@@ -80,7 +80,7 @@ static nf_status mark_unknown(nf_context *context, const nf_filter *filter) {
     return NF_OK;
 }
 
-nf_status nf_estimate_windows(nf_context *context, const nf_search_ops *ops, nf_filter filter) {
+nf_status nf_estimate_windows(nf_context *context, const nf_windows_ops *ops, nf_filter filter) {
     enum { FEW_WINDOWS = 128 }; /* measuring these is faster than setting up an FFT */
     if (filter.windows <= FEW_WINDOWS && !filter.patterns[0]->dtw && !context->plan_for_large_job)
         return mark_unknown(context, &filter);

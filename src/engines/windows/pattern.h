@@ -1,9 +1,9 @@
 /* One channel of a query, prepared for the filter and for measuring. */
-#ifndef NF_JOBS_SEARCH_PATTERN_H
-#define NF_JOBS_SEARCH_PATTERN_H
+#ifndef NF_ENGINES_WINDOWS_PATTERN_H
+#define NF_ENGINES_WINDOWS_PATTERN_H
 
 #include "core/context.h"
-#include "jobs/search/reference.h"
+#include "engines/windows/reference.h"
 #include "nearfar/search.h"
 
 NF_BEGIN_C

@@ -1,9 +1,9 @@
 /* The SIMD kernels of the search, and the CPU's operations that run them. */
-#ifndef NF_JOBS_SEARCH_CPU_KERNELS_H
-#define NF_JOBS_SEARCH_CPU_KERNELS_H
+#ifndef NF_ENGINES_WINDOWS_CPU_KERNELS_H
+#define NF_ENGINES_WINDOWS_CPU_KERNELS_H
 
 #include "core/isa.h"
-#include "jobs/search/range.h"
+#include "engines/windows/range.h"
 #include "simd/widths.h"
 
 /* ---- The filter, one range a lane (lanes.c) ---- */

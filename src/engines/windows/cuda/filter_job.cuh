@@ -1,10 +1,10 @@
 /* The arguments and array layouts of the MASS kernel, and the kernels that precede it: each range's
  * centre and scale, and the queries' spectra conj(FFT(q)) / N. */
-#ifndef NF_JOBS_SEARCH_CUDA_FILTER_JOB_CUH
-#define NF_JOBS_SEARCH_CUDA_FILTER_JOB_CUH
+#ifndef NF_ENGINES_WINDOWS_CUDA_FILTER_JOB_CUH
+#define NF_ENGINES_WINDOWS_CUDA_FILTER_JOB_CUH
 
-#include "jobs/search/cuda/ops.cuh"
-#include "jobs/search/cuda/reduce.cuh"
+#include "engines/windows/cuda/ops.cuh"
+#include "engines/windows/cuda/reduce.cuh"
 
 namespace nf::search {
 

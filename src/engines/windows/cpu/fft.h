@@ -4,8 +4,8 @@
  * The forward one decimates in frequency and leaves digit-reversed order, from which the unscaled
  * inverse starts. Radix 4, depth first, so that most passes run in the first-level cache. Part of a
  * SIMD template. */
-#ifndef NF_JOBS_SEARCH_CPU_FFT_H
-#define NF_JOBS_SEARCH_CPU_FFT_H
+#ifndef NF_ENGINES_WINDOWS_CPU_FFT_H
+#define NF_ENGINES_WINDOWS_CPU_FFT_H
 
 #include "simd/approx.h"
 
