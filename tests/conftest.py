@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -75,3 +76,10 @@ def shared_data():
 @pytest.fixture(scope="session", params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def ran(monkeypatch, capfd):
+    """Gives the shortcuts that the library has taken since it was last asked."""
+    monkeypatch.setenv("NEARFAR_TRACE", "1")
+    return lambda: set(re.findall("nearfar: ran (.*)", capfd.readouterr().err))

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-typedef enum nf_metric { NF_METRIC_DTW = 0, NF_METRIC_EUCLIDEAN = 1 } nf_metric;
+typedef enum nf_metric { NF_METRIC_DTW = 0, NF_METRIC_EUCLIDEAN = 1, NF_METRIC_MSM = 2 } nf_metric;
 typedef enum nf_cost { NF_COST_SQUARED = 0, NF_COST_ABSOLUTE = 1 } nf_cost;
 typedef enum nf_normalize {
     NF_NORMALIZE_NONE = 0,
@@ -35,9 +35,10 @@ typedef struct nf_measure {
     int32_t normalize; /* nf_normalize; z: each series and channel to mean 0 and deviation 1 */
     int32_t open_ends; /* all of x matches any stretch of y; refused with a radius or z */
     int32_t reserved;  /* 0 */
+    double c;          /* MSM's cost of a split or merge; not negative */
 } nf_measure;
 #define NF_MEASURE_INIT                                                                            \
-    { sizeof(nf_measure), NF_NO_RADIUS, 0.0, NF_METRIC_DTW, NF_COST_SQUARED, 1, 0, 0, 0 }
+    { sizeof(nf_measure), NF_NO_RADIUS, 0.0, NF_METRIC_DTW, NF_COST_SQUARED, 1, 0, 0, 0, 1.0 }
 
 /* The distance between two series. Takes time in step with the cells in the band, and memory in
  * step with the lengths. (Sakoe and Chiba, 1978) */

@@ -12,8 +12,6 @@
 #include "core/threads.h"
 #include "cuda_interface.h"
 
-static const double GPU_START_SECONDS = 0.4;
-static const double GPU_CALL_SECONDS = 150e-6;
 static const double THREAD_START_SECONDS = 30e-6;
 
 /* Finds the file that holds this code, library or program, in the process's own map. Unlike
@@ -115,8 +113,8 @@ static double seconds_on_cpu(nf_context *context, double core_seconds) {
 }
 
 static bool gpu_repays(nf_context *context, nf_job_size size) {
-    const double on_gpu = (context->gpu ? GPU_CALL_SECONDS : GPU_START_SECONDS) + size.gpu_seconds +
-                          size.moved_bytes / NF_TRANSFER_BYTES_PER_SECOND;
+    const double on_gpu = (context->gpu ? NF_GPU_RATES.call_seconds : NF_GPU_RATES.start_seconds) +
+                          size.gpu_seconds + size.moved_bytes / NF_GPU_RATES.transfer_bytes;
     return on_gpu < size.core_seconds && on_gpu < seconds_on_cpu(context, size.core_seconds);
 }
 

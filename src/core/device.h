@@ -3,10 +3,9 @@
 #define NF_CORE_DEVICE_H
 
 #include "core/context.h"
+#include "core/rates.h"
 
 NF_BEGIN_C
-
-#define NF_TRANSFER_BYTES_PER_SECOND 14e9
 
 /* Rough figures, for device "auto". */
 typedef struct nf_job_size {

@@ -2,22 +2,9 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    nf_isa_rates rates;
-} sets[NF_ISA_COUNT] = {
-    [NF_ISA_BASELINE] = {"baseline", {0.5e9, 1.8e9}},
-    [NF_ISA_NEON] = {"neon", {5e9, 3e9}}, /* guesses */
-    [NF_ISA_AVX2] = {"avx2", {8e9, 6e9}},
-    [NF_ISA_AVX512] = {"avx512", {12e9, 13e9}},
-};
-
 const char *nf_isa_name(nf_isa isa) {
-    return sets[isa].name;
-}
-
-nf_isa_rates nf_isa_rates_of(nf_isa isa) {
-    return sets[isa].rates;
+    static const char *const names[NF_ISA_COUNT] = {"baseline", "neon", "avx2", "avx512"};
+    return names[isa];
 }
 
 bool nf_isa_supported(nf_isa isa) {

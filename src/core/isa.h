@@ -14,13 +14,7 @@ typedef enum nf_isa {
     NF_ISA_COUNT
 } nf_isa;
 
-/* What one core does in a second, roughly, to plan by. */
-typedef struct nf_isa_rates {
-    double float32_dtw_cells, float64_relaxations;
-} nf_isa_rates;
-
 const char *nf_isa_name(nf_isa isa);
-nf_isa_rates nf_isa_rates_of(nf_isa isa);
 bool nf_isa_supported(nf_isa isa);
 
 /* Whether the CPU takes minima in its adders, so that sums beside them are quicker as FMAs. */

@@ -2,17 +2,22 @@
 #ifndef NF_DATA_PAIRS_H
 #define NF_DATA_PAIRS_H
 
+#include "core/rates.h"
 #include "data/set.h"
 #include "nearfar/dtw.h"
 
 NF_BEGIN_C
 
-/* Euclidean distance is radius 0 on equal lengths. */
+enum { NF_MOST_RULE_PARAMETERS = 2 };
+
+/* The measure, checked. Euclidean distance is DTW at radius 0 on equal lengths. */
 typedef struct nf_dtw_measure {
     nf_dtype dtype;
     int64_t channels;
     int64_t radius; /* NF_NO_RADIUS also where the band would hold every cell */
     double penalty; /* rounded to the working type */
+    int32_t metric; /* DTW, or one with a rule */
+    double parameters[NF_MOST_RULE_PARAMETERS]; /* of that rule, rounded likewise */
     bool absolute;
     bool root; /* never with `absolute` */
     bool open_ends;
@@ -22,7 +27,8 @@ typedef struct nf_dtw_measure {
 /* Whether every pair of the two sets has only its diagonal. */
 NF_INLINE bool nf_dtw_is_diagonal(const nf_dtw_measure *measure, const nf_series_set *a,
                                   const nf_series_set *b) {
-    return measure->radius == 0 && a->shortest == b->longest && a->longest == b->shortest;
+    return measure->metric == NF_METRIC_DTW && measure->radius == 0 && a->shortest == b->longest &&
+           a->longest == b->shortest;
 }
 
 static inline nf_set_form nf_dtw_form(const nf_dtw_measure *measure, nf_device device) {
@@ -33,12 +39,13 @@ static inline nf_set_form nf_dtw_form(const nf_dtw_measure *measure, nf_device d
 /* Rough times for so many cells, times channels, to plan by. */
 static inline double nf_dtw_core_seconds(const nf_context *context, const nf_dtw_measure *measure,
                                          double work) {
-    return work / nf_isa_rates_of(context->isa).float32_dtw_cells *
+    return work / nf_core_rates_of(context->isa).float32_dtw_cells *
            (measure->dtype == NF_FLOAT32 ? 1 : 2);
 }
 
 static inline double nf_dtw_gpu_seconds(const nf_dtw_measure *measure, double work) {
-    return work / (measure->dtype == NF_FLOAT32 ? 5000e9 : 1500e9);
+    return work / (measure->dtype == NF_FLOAT32 ? NF_GPU_RATES.float32_dtw_cells
+                                                : NF_GPU_RATES.float64_dtw_cells);
 }
 
 /* Each of `rows` as x against each of `columns` as y. */

@@ -74,6 +74,11 @@ dtw_case dtw_case_make(checker *run, dtw_shape shape) {
                     .root = given->root && given->cost == NF_COST_SQUARED,
                     .open_ends = given->open_ends},
     };
+    if (given->metric == NF_METRIC_MSM) {
+        made.measure.metric = given->metric;
+        made.measure.parameters[0] = shape.dtype == NF_FLOAT32 ? (float)given->c : given->c;
+        made.measure.root = false;
+    }
     made.x = make_side(run, &made, shape.x);
     made.y = made.self ? made.x : make_side(run, &made, shape.y);
     made.distances = expected_distances(&made);
@@ -100,7 +105,9 @@ void dtw_case_print(const dtw_case *made) {
            ", penalty %g, normalize %d, open ends %d\n",
            shape->x.count, shape->x.shortest, shape->x.longest, shape->y.count, shape->y.shortest,
            shape->y.longest, shape->channels, nf_dtype_name((int32_t)shape->dtype), shape->data,
-           measure->metric == NF_METRIC_DTW ? "dtw" : "euclidean",
+           measure->metric == NF_METRIC_DTW   ? "dtw"
+           : measure->metric == NF_METRIC_MSM ? "msm"
+                                              : "euclidean",
            measure->cost == NF_COST_SQUARED ? "squared" : "absolute", measure->root,
            measure->radius, measure->penalty, measure->normalize, measure->open_ends);
 }

@@ -175,6 +175,7 @@ static void run_trial(dtw_trial *it) {
     if (made->self && !made->measure.open_ends) count_check(&it->base, check_sample(it));
     count_check(&it->base, check_pair(it));
     if (it->base.on->device == NF_CPU &&
+        (made->measure.metric == NF_METRIC_DTW || made->measure.channels == 1) &&
         side_length(&made->x, 0) * side_length(&made->y, 0) < 1 << 24)
         count_check(&it->base, check_align(it));
     buffer_close(&it->y.memory);

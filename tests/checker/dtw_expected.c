@@ -53,9 +53,13 @@ int64_t expected_path(const dtw_case *made, int64_t x, int64_t y, int64_t *path)
         backwards[2 * steps] = i - 1;
         backwards[2 * steps++ + 1] = j - 1;
         const double *cell = sums + i * width + j;
-        double aside = fmin(cell[-width], cell[-1]) + measure->penalty;
+        double before[] = {cell[-width - 1], cell[-width], cell[-1]};
+        if (measure->metric == NF_METRIC_MSM)
+            add_msm_costs(measure, side_series(made, &made->x, made->x.compared, x), i - 1,
+                          side_series(made, &made->y, made->y.compared, y), j - 1, before);
+        double aside = fmin(before[1], before[2]) + measure->penalty;
         if (measure->dtype == NF_FLOAT32) aside = (float)aside;
-        const bool diagonal = cell[-width - 1] <= aside, up = cell[-width] <= cell[-1];
+        const bool diagonal = before[0] <= aside, up = before[1] <= before[2];
         i -= diagonal || up;
         j -= diagonal || !up;
     }

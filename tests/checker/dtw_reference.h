@@ -1,4 +1,4 @@
-/* The plain loop that defines every DTW kernel's result. */
+/* The plain loop that defines every elastic kernel's result. */
 #ifndef CHECKER_DTW_REFERENCE_H
 #define CHECKER_DTW_REFERENCE_H
 
@@ -13,5 +13,9 @@ double nf_dtw_reference(const nf_dtw_measure *measure, const void *x, int64_t n,
 void nf_dtw_reference_border(const nf_dtw_measure *measure, int64_t m, double *row);
 void nf_dtw_reference_row(const nf_dtw_measure *measure, const void *x, int64_t i, const void *y,
                           int64_t m, nf_band band, double *row);
+
+/* To the sums diagonally before, above and left of cell (i, j), for the first channel. */
+void add_msm_costs(const nf_dtw_measure *measure, const void *x, int64_t i, const void *y,
+                   int64_t j, double sums[3]);
 
 #endif

@@ -39,6 +39,14 @@ static side_shape random_side(checker *run, int64_t count, int64_t length) {
     return sizes;
 }
 
+static void make_msm(checker *run, nf_measure *measure) {
+    static const double costs[] = {0, 0.1, 1, 25};
+    measure->metric = NF_METRIC_MSM;
+    measure->c = RANDOM_OF(run, costs);
+    measure->penalty = 0;
+    measure->open_ends = false;
+}
+
 static void check_random(checker *run, int64_t x_count, int64_t y_count, int64_t length,
                          double most_cells) {
     dtw_shape shape;
@@ -55,6 +63,8 @@ static void check_random(checker *run, int64_t x_count, int64_t y_count, int64_t
             shape.measure.metric = NF_METRIC_EUCLIDEAN;
             shape.measure.open_ends = false;
             shape.x.shortest = shape.y.shortest = shape.y.longest = shape.x.longest;
+        } else if (one_in(run, 5)) {
+            make_msm(run, &shape.measure);
         }
         if (x_count == y_count && one_in(run, 2)) shape.y = (side_shape){0, 0, 0};
         const side_shape *y = shape.y.count ? &shape.y : &shape.x;
@@ -70,6 +80,7 @@ static void check_long_band(checker *run) {
     shape.channels = nf_min(shape.channels, 2);
     shape.measure.open_ends = false;
     shape.measure.radius = awkward(run, 100);
+    if (one_in(run, 3)) make_msm(run, &shape.measure);
     const int64_t length = random_between(run, 3000, 13000);
     shape.x = (side_shape){random_between(run, 1, 2), length - 40, length};
     shape.y = (side_shape){random_between(run, 1, 2), length - 40, length};
@@ -93,7 +104,7 @@ static void check_pruning(checker *run) {
     check_dtw_shape(run, shape);
 }
 
-/* Enough points for the CPU's tree, or for its screen. */
+/* Enough points for the CPU's tree, or for its GEMM filter. */
 static void check_points(checker *run) {
     dtw_shape shape = random_options(run, 1);
     const bool for_tree = one_in(run, 2);

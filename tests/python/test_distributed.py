@@ -91,9 +91,10 @@ def test_distances_are_lazy():
 
 
 @pytest.mark.parametrize("radius", [3, None])
-def test_neighbours_that_are_pruned(radius, device):
-    X = np.repeat(walks(700, 40, np.float32).round(), 2, axis=0)[rng().permutation(1400)]
+def test_neighbours_that_are_pruned(radius, device, ran):
+    X = np.repeat(walks(700, 64, np.float32).round(), 2, axis=0)[rng().permutation(1400)]
     assert_agree("neighbors", chunked(X, 300, 600), k=3, radius=radius, device=device)
+    assert "lower bounds" in ran() or (device, radius) == ("cuda", None)
 
 
 def test_unknown_chunk_sizes_and_very_many_chunks():

@@ -34,16 +34,23 @@ def test_ties_go_to_the_lowest_index(device, inputs, measure, within, data):
         {"radius": 4},
         {"radius": 4, "cost": "absolute", "normalize": "z"},
         {"radius": 9, "penalty": 0.3},
-        {"open_ends": True},
-        {"metric": "euclidean"},
     ],
     ids=str,
 )
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_searches_large_enough_to_prune(device, dtype, measure):
+def test_searches_large_enough_to_prune(device, dtype, measure, ran):
     X, Y = walks(40, 96, dtype, seed=1), walks(2500, 96, dtype, seed=2)
     Y[2000:2020] = Y[100:120] = X[:20]
-    check(device, X, Y, 1, measure)
+    for arguments in (X, Y, 1), (X, Y, 7), (Y[:600], None, 2):
+        check(device, *arguments, measure)
+        # The GPU has bounds only for a band.
+        assert ran() == ({"lower bounds"} if device == "cpu" or "radius" in measure else set())
+
+
+@pytest.mark.parametrize("measure", [{"open_ends": True}, {"metric": "euclidean"}], ids=str)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_large_searches_without_lower_bounds(device, dtype, measure):
+    X, Y = walks(40, 96, dtype, seed=1), walks(2500, 96, dtype, seed=2)
     check(device, X, Y, 7, measure)
     check(device, Y[:500], None, 2, measure)
 
@@ -73,21 +80,27 @@ def hard_points(kind, count, width, dtype):
     ],
 )
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_points_enough_for_the_tree_and_the_screen(device, dtype, kind):
+def test_points_enough_for_the_tree_and_the_gemm_filter(device, dtype, kind, ran):
     few, many = (hard_points(kind, count, width, dtype) for count, width in [(1100, 2), (2700, 37)])
-    check(device, few, None, 5, {"metric": "euclidean"})
-    check(device, few[:150], few, 20, {"metric": "euclidean", "cost": "absolute"})
-    check(device, many[:1300], None, 2, {"metric": "euclidean"})
-    check(device, many[::45], many, 3, {"metric": "euclidean"})
-    # Squares that underflow cannot be returned.
-    check(device, many[:61], many[61:], 20, {"metric": "euclidean", "root": kind == "underflowing"})
+    for shortcut, X, Y, k, measure in [
+        ("the k-d tree", few, None, 5, {}),
+        ("the k-d tree", few[:150], few, 20, {"cost": "absolute"}),
+        ("the GEMM filter", many[:1300], None, 2, {}),
+        ("the GEMM filter", many[::45], many, 3, {}),
+        # Squares that underflow cannot be returned.
+        ("the GEMM filter", many[:61], many[61:], 20, {"root": kind == "underflowing"}),
+    ]:
+        check(device, X, Y, k, {"metric": "euclidean", **measure})
+        assert shortcut in ran() or device == "cuda"
 
 
-def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(device):
+def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(ran):
     points = hard_points("normal", 1700, 12, np.float64)
-    check(device, points, None, 1, {"metric": "euclidean", "cost": "absolute"})
-    many = hard_points("normal", 12_600, 12, np.float32)
-    check(device, many, many[:600], 1, {"metric": "euclidean"})
+    check("cpu", points, None, 1, {"metric": "euclidean", "cost": "absolute"})
+    assert ran() == {"the k-d tree on trial"}
+    many = hard_points("normal", 13_200, 12, np.float32)
+    check("cpu", many[600:], many[:600], 1, {"metric": "euclidean"})
+    assert ran() == {"the k-d tree on trial", "the GEMM filter"}
 
 
 def test_a_large_ragged_search_with_channels(device):

@@ -298,7 +298,7 @@ def test_large_graphs_have_the_same_bits_on_the_gpu(size, heaviest, directed):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("kind", ["directed", "undirected", "beyond 16 bits", "negative"])
-def test_pruning_loses_no_shortcut(device, kind, dtype):
+def test_pruning_loses_no_shortcut(device, kind, dtype, ran):
     """Distances lie close together in such graphs, so most pivots are pruned."""
     size, rng = 7100 if device == "cuda" else 1100, np.random.default_rng(0)
     unit = 20_000 if kind == "beyond 16 bits" else 100
@@ -310,6 +310,10 @@ def test_pruning_loses_no_shortcut(device, kind, dtype):
     rows = np.r_[0, rng.integers(0, size, 14), size - 1]
     found = nf.shortest_paths(graph, method="floyd-warshall", device=device, **options)
     wanted = nf.shortest_paths(graph, method="dijkstra", device="cpu", sources=rows, **options)
+    if device == "cuda":
+        assert ran() == {"the survey for pruning"}
+    elif dtype == np.float32 or "directed" not in kind:  # else whole updates in 16 bits are faster
+        assert ran() == {"pruned updates"}
     assert (wanted.distances < graph[rows]).mean() > 0.8
     assert_same(found.distances[rows], wanted.distances)
 

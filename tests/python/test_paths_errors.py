@@ -85,7 +85,7 @@ def test_the_memory_limit_is_kept(device):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_pruning_needs_no_room_beyond_the_panels(dtype):
+def test_floyd_warshall_needs_no_room_beyond_the_panels(dtype):
     graph = 1 + np.random.default_rng(0).random((600, 600), dtype)
     options = {"method": "floyd-warshall", "device": "cpu", "threads": 1}
     panels = 2 * 96 * (768 + 96) * graph.itemsize

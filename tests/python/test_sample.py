@@ -89,11 +89,12 @@ def misleading(kind, count, length):
 @pytest.mark.parametrize(
     "kind", ["plain", "offset", "swamped", "inflated", "sizes", "tiny", "small", "large"]
 )
-def test_bounds_in_half_precision_change_no_pick(measure, kind):
+def test_bounds_in_half_precision_change_no_pick(measure, kind, ran):
     X = misleading(kind, 12_001, 201)
     threshold = np.quantile(nf.distances(X[:40], condensed=True, **measure), 0.03)
     for start in [4], [5], [5, 9]:
         assert_like_the_cpu(X, count=24, threshold=threshold, start=start, **measure)
+        assert ran() == {"fp16 bounds"}
 
 
 @pytest.mark.gpu

@@ -2,7 +2,7 @@
 #ifndef NF_ENGINES_ELASTIC_BAND_H
 #define NF_ENGINES_ELASTIC_BAND_H
 
-#include "data/pairs.h"
+#include "engines/elastic/rules/rules.h"
 
 NF_BEGIN_C
 
@@ -25,10 +25,15 @@ NF_INLINE double nf_dtw_cells(int64_t radius, int64_t n, int64_t m) {
     return (double)n * (double)m - below * (below + 1) / 2 - above * (above + 1) / 2;
 }
 
-/* Cells times channels, for a pair of mean lengths. */
+static inline double nf_work_per_cell(const nf_dtw_measure *measure) {
+    const nf_rule_traits *rule = nf_traits_of(measure->metric);
+    return (double)measure->channels * (rule ? rule->work : 1);
+}
+
+/* Cells times channels, counted as DTW's, for a pair of mean lengths. */
 static inline double nf_dtw_work_per_pair(const nf_dtw_measure *measure, const nf_source *x,
                                           const nf_source *y) {
-    return (double)measure->channels *
+    return nf_work_per_cell(measure) *
            nf_dtw_cells(measure->radius, x->samples / x->count, y->samples / y->count);
 }
 

@@ -1,4 +1,4 @@
-/* DTW traceback in O(n + m) memory, by checkpoints. The path is traced from its end. A region too
+/* Traceback in O(n + m) memory, by checkpoints. The path is traced from its end. A region too
  * large to hold is halved: a sweep of the first half gives the border of the second, where the path
  * is traced first. Every sum is the one that a full matrix would hold, so ties fall the same way.
  */
@@ -43,6 +43,8 @@ static nf_dtw_region region_of(const tracer *path, border from) {
         .y = path->y + bytes_of(path, from.j * channels),
         .rows = path->i - from.i + 1,
         .columns = path->j - from.j + 1,
+        .first_row = from.i,
+        .first_column = from.j,
         .band = {path->band.low - shift, path->band.high - shift},
         .corner = from.corner,
         .top = from.top,
@@ -66,11 +68,16 @@ static bool is_leaf(const tracer *path, border from) {
            region.rows * nf_region_pitch(&region) + region.columns < path->leaf_sums;
 }
 
+static double rounded(nf_dtype dtype, double sum) {
+    return dtype == NF_FLOAT32 ? (float)sum : sum;
+}
+
 static void trace_leaf(tracer *path, border from) {
     const nf_dtw_region region = region_of(path, from);
     const nf_dtype dtype = path->measure->dtype;
     const int64_t pitch = nf_region_pitch(&region);
-    nf_wave_kernels_for(path->context->isa, dtype)->fill(&region, path->leaf);
+    const nf_wave_kernels *kernels = nf_wave_kernels_of(path->context->isa, path->measure);
+    kernels->fill(&region, path->leaf);
     if (isnan(path->sum))
         path->sum = nf_get_real(path->leaf, dtype, region.rows * pitch + region.columns);
     while (is_inside(path, from)) {
@@ -78,11 +85,16 @@ static void trace_leaf(tracer *path, border from) {
         (*path->step)[0] = path->i;
         (*path->step)[1] = path->j;
         const int64_t at = (path->i - from.i) * pitch + path->j - from.j;
-        const double diagonal = nf_get_real(path->leaf, dtype, at);
-        const double up = nf_get_real(path->leaf, dtype, at + 1);
-        const double left = nf_get_real(path->leaf, dtype, at + pitch);
-        const double aside = (up < left ? up : left) + path->measure->penalty;
-        const bool straight = diagonal <= (dtype == NF_FLOAT32 ? (float)aside : aside);
+        double costs[NF_MOVES] = {0};
+        if (kernels->costs) kernels->costs(&region, path->i - from.i, path->j - from.j, costs);
+        const double diagonal =
+            rounded(dtype, nf_get_real(path->leaf, dtype, at) + costs[NF_MOVE_DIAGONAL]);
+        const double up =
+            rounded(dtype, nf_get_real(path->leaf, dtype, at + 1) + costs[NF_MOVE_DOWN]);
+        const double left =
+            rounded(dtype, nf_get_real(path->leaf, dtype, at + pitch) + costs[NF_MOVE_ACROSS]);
+        const bool straight =
+            diagonal <= rounded(dtype, (up < left ? up : left) + path->measure->penalty);
         path->i -= straight || up <= left;
         path->j -= straight || up > left;
     }
@@ -159,6 +171,10 @@ static nf_status even_sums(const tracer *path, int64_t count, double sum, char *
 
 nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_span x, nf_span y,
                        nf_dtw_path *found) {
+    if (measure->metric != NF_METRIC_DTW && measure->channels > 1)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "under %s each channel has its own path; align one at a time",
+                       nf_traits_of(measure->metric)->name);
     const int64_t n = x.length, m = y.length;
     const double typical_sweeps = measure->open_ends ? 2.5 : 1.5;
     tracer path = {

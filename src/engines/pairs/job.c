@@ -35,6 +35,11 @@ static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
     /* However few the pairs, a GPU takes each anti-diagonal in turn. */
     const double channels = (double)job->measure.channels;
     const double gpu_seconds_per_diagonal = 40e-9 * (channels > 32 ? 8 * channels : channels);
+    /* Under a rule, one warp takes the whole pair. */
+    const double gpu_seconds_per_warp =
+        job->measure.metric == NF_METRIC_DTW
+            ? 0
+            : nf_dtw_work_per_pair(&job->measure, &job->x, &job->y) / 4e9;
     const double gpu_seconds_per_pair = 15e-12;
     const double core_seconds_per_pair = 1e-9, core_seconds_per_point = 300e-9;
     const double core_seconds_per_place = 200e-9, gpu_seconds_per_place = job->k > 32 ? 40e-9 : 0;
@@ -52,7 +57,7 @@ static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
     return (nf_job_size){
         .core_seconds = measuring + core_seconds_per_place * places,
         .gpu_seconds = nf_dtw_gpu_seconds(&job->measure, work) + gpu_seconds_per_pair * pairs +
-                       gpu_seconds_per_place * places +
+                       gpu_seconds_per_place * places + gpu_seconds_per_warp +
                        gpu_seconds_per_diagonal * (double)(job->x.longest + job->y.longest),
         .moved_bytes = reals * (double)nf_real_size(job->measure.dtype),
     };

@@ -14,7 +14,7 @@ static nf_status check_choice(nf_context *context, const char *name, int32_t val
 }
 
 static nf_status check_options(nf_context *context, const nf_measure *options, nf_dtype dtype) {
-    NF_TRY(check_choice(context, "metric", options->metric));
+    if (!nf_traits_of(options->metric)) NF_TRY(check_choice(context, "metric", options->metric));
     NF_TRY(check_choice(context, "cost", options->cost));
     NF_TRY(check_choice(context, "normalize", options->normalize));
     if (options->reserved != 0) return nf_fail(context, NF_ERROR_VALUE, "reserved must be 0");
@@ -63,6 +63,29 @@ static nf_status require_length_of_first(nf_context *context, const nf_source *x
     return NF_OK;
 }
 
+/* A rule's costs are absolute, and have no root. */
+static nf_status read_rule(nf_context *context, const nf_measure *options,
+                           nf_dtw_measure *measure) {
+    const nf_rule_traits *rule = nf_traits_of(options->metric);
+    if (options->penalty != 0 || options->open_ends)
+        return nf_fail(context, NF_ERROR_VALUE, "`%s` does not apply to the metric %s",
+                       options->open_ends ? "open_ends" : "penalty", rule->name);
+    measure->metric = options->metric;
+    measure->absolute = true;
+    measure->root = false;
+    for (int at = 0; at < rule->parameter_count; at++) {
+        double value;
+        memcpy(&value, (const char *)options + rule->parameters[at], sizeof value);
+        if (!(value >= 0 && value <= largest_real(measure->dtype)))
+            return nf_fail(
+                context, NF_ERROR_VALUE,
+                "the parameters of %s must be finite in %s and not negative, but one is %g",
+                rule->name, nf_dtype_name((int32_t)measure->dtype), value);
+        measure->parameters[at] = fabs(measure->dtype == NF_FLOAT32 ? (float)value : value);
+    }
+    return NF_OK;
+}
+
 nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
                               const nf_source *y, nf_dtw_measure *measure) {
     nf_measure options = NF_MEASURE_INIT;
@@ -94,14 +117,15 @@ nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, cons
     } else if (measure->radius >= nf_min(x->longest, y->longest) - 1) {
         measure->radius = NF_NO_RADIUS;
     }
-    return NF_OK;
+    return nf_traits_of(options.metric) ? read_rule(context, &options, measure) : NF_OK;
 }
 
 bool nf_dtw_may_overflow(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {
     const double steps = (double)(x->longest + y->longest);
     const double gap = measure->normalize ? 2 * sqrt(steps) : x->magnitude + y->magnitude;
-    const double step_cost =
-        (double)measure->channels * (measure->absolute ? gap : gap * gap) + measure->penalty;
+    double cost = measure->absolute ? gap : gap * gap;
+    for (int at = 0; at < NF_MOST_RULE_PARAMETERS; at++) cost += measure->parameters[at];
+    const double step_cost = (double)measure->channels * cost + measure->penalty;
     /* A rounded sum grows by at most twice the term added. */
     return !(4 * steps * step_cost < largest_real(measure->dtype));
 }

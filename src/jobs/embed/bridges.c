@@ -32,9 +32,9 @@ static nf_status open_approx(nf_context *context, bridge_search *state) {
     const double terms = 2 * (double)pairs->x.longest * (double)(pairs->x.channels + 1);
     state->relative = 2 * (terms + 8) * FLT_EPSILON;
     state->absolute = 2 * FLT_EPSILON * largest * (pairs->measure.absolute ? terms : sqrt(terms));
-    /* Beyond these, squares could overflow or vanish. */
-    state->has_approx =
-        largest > 1e-9 && largest < 1e9 && pairs->measure.penalty < 1e18 && state->relative < 0.01;
+    /* The bound is DTW's. Beyond these sizes, squares could overflow or vanish. */
+    state->has_approx = pairs->measure.metric == NF_METRIC_DTW && largest > 1e-9 && largest < 1e9 &&
+                        pairs->measure.penalty < 1e18 && state->relative < 0.01;
     return NF_OK;
 }
 

@@ -61,8 +61,8 @@ static double needed_bytes(const nf_embed_job *job, int64_t rows) {
 }
 
 static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
-    static const double CORE_SECONDS_PER_GEODESIC = 50e-9, GPU_RELAXATIONS_PER_SECOND = 10e12,
-                        GPU_LATENCY = 0.002, CORE_SECONDS_PER_ENTRY_AND_DIM = 4e-9;
+    static const double CORE_SECONDS_PER_GEODESIC = 50e-9, GPU_LATENCY = 0.002,
+                        CORE_SECONDS_PER_ENTRY_AND_DIM = 4e-9;
     const nf_dtw_job *pairs = &job->pairs;
     const double n = (double)job->n;
     const double work = n * n / 2 * nf_dtw_work_per_pair(&pairs->measure, &pairs->x, &pairs->x);
@@ -71,9 +71,9 @@ static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
     const nf_job_size size = {
         .core_seconds = nf_dtw_core_seconds(context, &pairs->measure, work) + on_cpu +
                         CORE_SECONDS_PER_ENTRY_AND_DIM * geodesics * (double)job->options.dims,
-        .gpu_seconds =
-            GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
-            fmin(geodesics * n / 2 / GPU_RELAXATIONS_PER_SECOND, on_cpu / nf_thread_count(context)),
+        .gpu_seconds = GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
+                       fmin(0.75 * geodesics * n / NF_GPU_RATES.float32_relaxations,
+                            on_cpu / nf_thread_count(context)),
         .moved_bytes =
             (double)(pairs->x.samples * pairs->x.channels) * (double)nf_real_size(job->dtype),
         .resident_bytes = needed_bytes(job, geodesic_rows(job)),

@@ -61,8 +61,8 @@ nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, d
     const double idle = serial * (nf_thread_count(context) - 1);
     return (nf_job_size){
         .core_seconds = passes * pass + rounds * (round + idle),
-        .gpu_seconds = passes * (pairs * (d + 100) / 200e12 + 60e-6) +
-                       (passes + rounds) * (bytes / 2e12 + d * 50e-9 + 25e-6),
+        .gpu_seconds = passes * (pairs * (d + 100) / NF_GPU_RATES.tensor_products + 60e-6) +
+                       (passes + rounds) * (bytes / NF_GPU_RATES.memory_bytes + d * 50e-9 + 25e-6),
         .moved_bytes = bytes + 8 * n,
     };
 }

@@ -15,7 +15,7 @@
 
 #include "core/base.h"
 
-#define NF_ROUNDOFF 0x1p-24F /* u */
+#define NF_ROUNDOFF_FLOAT32 0x1p-24F /* u */
 
 /* Added to a distance or a norm, this covers all that underflows. */
 #define NF_UNDERFLOW 0x1p-50F
@@ -28,7 +28,7 @@
 
 /* The relative error after `count` roundings. */
 static inline float nf_error_of(double count) {
-    return (float)expm1(1.01 * count * (double)NF_ROUNDOFF);
+    return (float)expm1(1.01 * count * (double)NF_ROUNDOFF_FLOAT32);
 }
 
 /* The relative error of a direct filter's distance, if a square passes through `sums` additions. */
@@ -39,7 +39,8 @@ static inline float nf_direct_error(double sums) {
 /* At most the true distance of the centre computed at `second`, less that of the one at `best`.
  * These are roots, and `norm` is |x|. It serves numbers and vectors. */
 #define NF_DIRECT_GAP(best, second, norm, error)                                                   \
-    ((second) * (1 - (error)) - ((best) + 6 * NF_ROUNDOFF * (norm) + NF_UNDERFLOW) * (1 + (error)))
+    ((second) * (1 - (error)) -                                                                    \
+     ((best) + 6 * NF_ROUNDOFF_FLOAT32 * (norm) + NF_UNDERFLOW) * (1 + (error)))
 
 /* What the reference's own rounding adds to a GEMM filter's margin, as a multiple of |x|^2. */
 static inline float nf_reference_error(int64_t d) {

@@ -11,8 +11,6 @@ static const double CORE_SECONDS_PER_ROUTE = 10e-9;
 static const double SERIAL_SECONDS_PER_PIVOT = 2e-6; /* what further cores cannot shorten */
 
 /* On an H100. */
-static const double FLOAT32_RELAXATIONS_PER_SECOND = 15e12, FLOAT64_RELAXATIONS_PER_SECOND = 4.7e12,
-                    NARROW_RELAXATIONS_PER_SECOND = 28e12;
 static const double FLOAT32_SECONDS_PER_PIVOT = 0.6e-6, FLOAT64_SECONDS_PER_PIVOT = 1.3e-6;
 static const double NEGLIGIBLE_SECONDS = 2e-3; /* no reason to leave the GPU */
 
@@ -54,7 +52,7 @@ double nf_paths_search_seconds(const nf_paths_job *job) {
 }
 
 double nf_paths_relaxing_seconds(const nf_context *context, nf_dtype dtype, double relaxations) {
-    return relaxations / nf_isa_rates_of(context->isa).float64_relaxations /
+    return relaxations / nf_core_rates_of(context->isa).float64_relaxations /
            (dtype == NF_FLOAT32 ? 2 : 1);
 }
 
@@ -92,9 +90,9 @@ static nf_job_size size_of_matrix_job(const nf_context *context, const nf_paths_
     const double relaxing =
         narrow ? nf_paths_relaxing_seconds(context, NF_FLOAT32, relaxations / narrow_gain)
                : nf_paths_relaxing_seconds(context, job->graph.dtype, relaxations);
-    const double gpu_relaxations_per_second = narrow   ? NARROW_RELAXATIONS_PER_SECOND
-                                              : single ? FLOAT32_RELAXATIONS_PER_SECOND
-                                                       : FLOAT64_RELAXATIONS_PER_SECOND;
+    const double gpu_relaxations_per_second = narrow   ? NF_GPU_RATES.narrow_relaxations
+                                              : single ? NF_GPU_RATES.float32_relaxations
+                                                       : NF_GPU_RATES.float64_relaxations;
     const double seconds_per_cell =
         CORE_SECONDS_PER_CELL + (job->predecessors ? CORE_SECONDS_PER_ROUTE : 0);
     return (nf_job_size){
@@ -124,11 +122,11 @@ static bool stays_on_gpu(nf_context *context, const nf_paths_job *job, nf_job_si
                     nf_format_size(size.resident_bytes).text);
         return false;
     }
-    const double on_gpu = size.gpu_seconds + size.moved_bytes / NF_TRANSFER_BYTES_PER_SECOND;
+    const double on_gpu = size.gpu_seconds + size.moved_bytes / NF_GPU_RATES.transfer_bytes;
     if (asked || on_gpu < NEGLIGIBLE_SECONDS) return true;
     const double threads = nf_thread_count(context);
     return on_gpu <
-           size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / NF_TRANSFER_BYTES_PER_SECOND;
+           size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / NF_GPU_RATES.transfer_bytes;
 }
 
 /* Picks the CPU's faster method, whatever the thread count, and compares that with Floyd-Warshall

@@ -34,8 +34,9 @@ enum { NF_LONGEST_FUSED = 45 * 32 };
 /* Whether the GPU can run many rounds in one launch (cuda/fused.cu). */
 static inline bool nf_sample_can_fuse(const nf_dtw_measure *measure, int64_t shortest,
                                       int64_t longest) {
-    return measure->dtype == NF_FLOAT32 && measure->channels == 1 && measure->penalty == 0 &&
-           measure->radius == NF_NO_RADIUS && shortest == longest && longest <= NF_LONGEST_FUSED;
+    return measure->metric == NF_METRIC_DTW && measure->dtype == NF_FLOAT32 &&
+           measure->channels == 1 && measure->penalty == 0 && measure->radius == NF_NO_RADIUS &&
+           shortest == longest && longest <= NF_LONGEST_FUSED;
 }
 
 typedef struct nf_sample_ops {

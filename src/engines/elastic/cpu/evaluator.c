@@ -58,8 +58,8 @@ static bool economize(needs *need, int *workers) {
 nf_status nf_evaluators_open(nf_context *context, const nf_dtw_measure *measure, int64_t x_longest,
                              int64_t y_longest, bool in_lanes, int workers,
                              double progress_per_pair, nf_evaluators *evaluators) {
-    const nf_lane_kernels *lanes = nf_lane_kernels_for(context->isa, measure->dtype);
-    const nf_wave_kernels *wave = nf_wave_kernels_for(context->isa, measure->dtype);
+    const nf_lane_kernels *lanes = nf_lane_kernels_of(context->isa, measure);
+    const nf_wave_kernels *wave = nf_wave_kernels_of(context->isa, measure);
     const int64_t size = (int64_t)nf_real_size(measure->dtype), vector = lanes->lanes * size;
     const double affordable = MOST_LANE_BYTES / (double)((2 * measure->channels + 1) * vector);
     const int64_t room = in_lanes ? nf_min((int64_t)affordable, NF_LONGEST_LANE) : 0;
@@ -103,7 +103,9 @@ double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_
     const double cells = nf_dtw_cells(measure->radius, n, m), channels = (double)measure->channels;
     const double row_bytes =
         cells / (double)n * (channels + 1) * lanes * (double)nf_real_size(measure->dtype);
-    const double cell_cost = (0.4 + 0.6 * channels) * (row_bytes > CACHED_BYTES ? 1.6 : 1);
+    const double cell_cost =
+        (measure->metric == NF_METRIC_DTW ? 0.4 + 0.6 * channels : nf_work_per_cell(measure)) *
+        (row_bytes > CACHED_BYTES ? 1.6 : 1);
     /* Long series are packed into fresh pages. */
     const double packed = (double)(n + m) * channels;
     const bool cached = packed * lanes * (double)nf_real_size(measure->dtype) < 8 * CACHED_BYTES;
@@ -123,9 +125,8 @@ bool nf_evaluator_takes_lanes(const nf_evaluator *evaluator) {
     if (evaluator->pairs.cutoffs) cost /= 2; /* only lanes give up early */
     for (int lane = 0; lane < count && cost > 0; lane++) {
         const int64_t n = nf_group_lane(x, lane).length, m = nf_group_lane(y, lane).length;
-        cost -= nf_plan_sweep(evaluator->wave, n, m, nf_dtw_band(measure->radius, n, m),
-                              measure->channels)
-                    .cost;
+        cost -=
+            nf_plan_sweep(evaluator->wave, n, m, nf_dtw_band(measure->radius, n, m), measure).cost;
     }
     return cost <= 0;
 }
@@ -135,15 +136,13 @@ nf_status nf_evaluator_run(nf_evaluator *evaluator, void *distances, int64_t str
     const int count = (int)nf_max(pairs->x.count, pairs->y.count);
     if (nf_evaluator_takes_lanes(evaluator))
         return evaluator->lanes->measure(pairs, distances, stride);
-    const nf_dtw_measure *measure = pairs->measure;
     for (int lane = 0; lane < count; lane++) {
-        const nf_dtw_region region =
-            nf_region_of_pair(measure, nf_group_lane(&pairs->x, lane),
-                              nf_group_lane(&pairs->y, lane), evaluator->borders);
-        const double cells = nf_dtw_cells(measure->radius, region.rows, region.columns);
-        NF_TRY(nf_dtw_sweep_alone(evaluator->wave, &region, evaluator->wave_scratch, &pairs->pace,
-                                  pairs->progress_per_pair / cells));
-        nf_set_real(distances, measure->dtype, lane * stride, nf_region_distance(&region));
+        const nf_sweeper sweeper = {pairs->measure, evaluator->borders, pairs->progress_per_pair,
+                                    &pairs->pace, evaluator->wave_scratch};
+        double distance;
+        NF_TRY(nf_sweep_pair(pairs->pace.context, &sweeper, nf_group_lane(&pairs->x, lane),
+                             nf_group_lane(&pairs->y, lane), &distance));
+        nf_set_real(distances, pairs->measure->dtype, lane * stride, distance);
     }
     return NF_OK;
 }

@@ -1,10 +1,11 @@
-/* The contracts of the DTW templates. Untyped buffers hold reals of the working type, or vectors
- * of them, aligned to their size. Distances are returned with the root taken. */
+/* The contracts of the elastic templates. Untyped buffers hold reals of the working type, or
+ * vectors of them, aligned to their size. Distances are returned with the root taken. */
 #ifndef NF_ENGINES_ELASTIC_CPU_KERNELS_H
 #define NF_ENGINES_ELASTIC_CPU_KERNELS_H
 
 #include <stdatomic.h>
 
+#include "core/threads.h"
 #include "engines/elastic/band.h"
 #include "engines/nearest/cpu/kernels.h"
 
@@ -43,7 +44,8 @@ typedef struct nf_lane_kernels {
     void (*pack)(nf_group *group, int64_t channels, bool is_y);
     /* Writes as many distances as the larger group has series, `stride` reals apart. */
     nf_status (*measure)(nf_pairs *pairs, void *distances, int64_t stride);
-    /* The same without cutoffs, for a lone x and those of its length that follow it in memory. */
+    /* The same without cutoffs, for a lone x and those of its length that follow it in memory. DTW
+     * alone has this and `pack`, and heeds cutoffs. */
     nf_status (*measure_each)(nf_pairs *pairs, int64_t count, void *distances, int64_t x_stride,
                               int64_t lane_stride);
 } nf_lane_kernels;
@@ -94,10 +96,11 @@ typedef struct nf_dtw_region {
     const nf_dtw_measure *measure;
     const void *x, *y; /* the samples of its first row and column */
     int64_t rows, columns;
-    nf_band band;  /* counted from its own first cell */
-    double corner; /* above and to the left of that cell */
-    void *top;     /* `columns` sums, above it */
-    void *left;    /* `rows` sums, to its left */
+    int64_t first_row, first_column; /* in the whole matrix */
+    nf_band band;                    /* counted from its own first cell */
+    double corner;                   /* above and to the left of that cell */
+    void *top;                       /* `columns` sums, above it */
+    void *left;                      /* `rows` sums, to its left */
 } nf_dtw_region;
 
 /* Rows may overlap where they are outside the band. */
@@ -118,6 +121,15 @@ typedef struct nf_strip {
     atomic_llong *done;
 } nf_strip;
 
+static inline nf_status nf_await_above(const nf_strip *strip, int64_t columns, nf_pace *pace) {
+    for (int64_t turn = 0; strip->above; turn++) {
+        if (atomic_load_explicit(strip->above, memory_order_acquire) >= columns) break;
+        NF_TRY(nf_progress_add(pace->context, pace->worker, 0));
+        nf_relax(turn);
+    }
+    return NF_OK;
+}
+
 typedef struct nf_wave_kernels {
     int lanes;
     int low_rows, high_rows; /* a lane; a strip has at most lanes * high_rows rows */
@@ -126,7 +138,25 @@ typedef struct nf_wave_kernels {
     /* Keeps the sums of a region whose last cell is in the band: those of the band, and those next
      * to it. Cell (i, j) lies at (i + 1) nf_region_pitch + j + 1, so the borders are at -1. */
     void (*fill)(const nf_dtw_region *region, void *sums);
+    /* Of the NF_MOVES moves into a cell. NULL for DTW. */
+    void (*costs)(const nf_dtw_region *region, int64_t i, int64_t j, double *costs);
 } nf_wave_kernels;
 const nf_wave_kernels *nf_wave_kernels_for(nf_isa isa, nf_dtype dtype);
+
+/* ---- The same two schedules for the other measures (generic.c) ---- */
+
+typedef struct nf_rule_kernels {
+    nf_lane_kernels lanes;
+    nf_wave_kernels wave; /* a region is one channel, to which its x and y point */
+} nf_rule_kernels;
+
+typedef struct nf_rule_table {
+    const nf_rule_kernels *by_metric;
+} nf_rule_table;
+const nf_rule_table *nf_rule_table_for(nf_isa isa, nf_dtype dtype);
+
+/* Those that serve the measure. */
+const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_dtw_measure *measure);
+const nf_wave_kernels *nf_wave_kernels_of(nf_isa isa, const nf_dtw_measure *measure);
 
 #endif

@@ -30,8 +30,14 @@ static nf_sweep_plan cheaper(nf_sweep_plan a, nf_sweep_plan b) {
 }
 
 nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
-                            nf_band band, int64_t channels) {
+                            nf_band band, const nf_dtw_measure *measure) {
     enum { PLAIN_ROW_COST = 6 };
+    const int64_t channels = measure->channels;
+    if (measure->metric != NF_METRIC_DTW) {
+        nf_sweep_plan plan = plan_for_height(kernels->lanes, 1, rows, columns, band, 1);
+        plan.cost *= nf_work_per_cell(measure) / 2;
+        return plan;
+    }
     const double width = (double)nf_min(columns, band.high - band.low + 1);
     const nf_sweep_plan plain = {
         1, (double)rows * (width * (2 + 2 * (double)channels) + PLAIN_ROW_COST), 1};
@@ -52,10 +58,10 @@ static void clear_outside_band(const nf_dtw_region *region) {
               nf_min(region->columns, region->rows - 1 + region->band.low), INFINITY);
 }
 
-nf_status nf_dtw_sweep_alone(const nf_wave_kernels *kernels, const nf_dtw_region *region,
+static nf_status sweep_alone(const nf_wave_kernels *kernels, const nf_dtw_region *region,
                              void *scratch, nf_pace *pace, double progress_per_cell) {
-    const nf_sweep_plan plan = nf_plan_sweep(kernels, region->rows, region->columns, region->band,
-                                             region->measure->channels);
+    const nf_sweep_plan plan =
+        nf_plan_sweep(kernels, region->rows, region->columns, region->band, region->measure);
     nf_strip strip = {.region = region,
                       .corner = region->corner,
                       .scratch = plan.strip_rows > 1 ? scratch : NULL,
@@ -124,9 +130,9 @@ static nf_status sweep_together(team_sweep *job, int workers, int64_t strips) {
 
 nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double progress_per_cell) {
     const nf_dtw_measure *measure = region->measure;
-    const nf_wave_kernels *kernels = nf_wave_kernels_for(context->isa, measure->dtype);
+    const nf_wave_kernels *kernels = nf_wave_kernels_of(context->isa, measure);
     const nf_sweep_plan plan =
-        nf_plan_sweep(kernels, region->rows, region->columns, region->band, measure->channels);
+        nf_plan_sweep(kernels, region->rows, region->columns, region->band, measure);
     const int64_t strips = nf_ceil_div(region->rows, plan.strip_rows);
     const int64_t bytes = nf_round_up(kernels->scratch_bytes(measure->channels), NF_ALIGNMENT);
     int workers =
@@ -142,14 +148,14 @@ nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double 
     if (workers > 1 || nf_memory_fits(context, NF_CPU, (double)bytes))
         NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)bytes, "a wavefront", &job.scratch));
     nf_pace pace = {.context = context};
-    NF_TRY(workers > 1
-               ? sweep_together(&job, workers, strips)
-               : nf_dtw_sweep_alone(kernels, region, job.scratch, &pace, progress_per_cell));
+    NF_TRY(workers > 1 ? sweep_together(&job, workers, strips)
+                       : sweep_alone(kernels, region, job.scratch, &pace, progress_per_cell));
     nf_scope_close(context, scope);
     return nf_progress_add(context, 0, pace.progress);
 }
 
-nf_dtw_region nf_region_of_pair(const nf_dtw_measure *measure, nf_span x, nf_span y, void *sums) {
+static nf_dtw_region region_of_pair(const nf_dtw_measure *measure, nf_span x, nf_span y,
+                                    void *sums) {
     /* The bits are symmetric, and long strips waste least at their ends. */
     const bool swap = !measure->open_ends && x.length > y.length;
     const nf_span rows = swap ? y : x, columns = swap ? x : y;
@@ -168,7 +174,7 @@ nf_dtw_region nf_region_of_pair(const nf_dtw_measure *measure, nf_span x, nf_spa
     return region;
 }
 
-double nf_region_distance(const nf_dtw_region *region) {
+static double region_distance(const nf_dtw_region *region) {
     const nf_dtw_measure *measure = region->measure;
     double sum = INFINITY;
     for (int64_t j = measure->open_ends ? 0 : region->columns - 1; j < region->columns; j++) {
@@ -177,4 +183,25 @@ double nf_region_distance(const nf_dtw_region *region) {
     }
     if (!measure->root) return sum;
     return measure->dtype == NF_FLOAT32 ? sqrtf((float)sum) : sqrt(sum);
+}
+
+nf_status nf_sweep_pair(nf_context *context, const nf_sweeper *sweeper, nf_span x, nf_span y,
+                        double *distance) {
+    const nf_dtw_measure *measure = sweeper->measure;
+    const int64_t matrices = measure->metric == NF_METRIC_DTW ? 1 : measure->channels;
+    const double progress_per_cell =
+        sweeper->progress_per_pair /
+        ((double)matrices * nf_dtw_cells(measure->radius, x.length, y.length));
+    *distance = 0;
+    for (int64_t channel = 0; channel < matrices; channel++) {
+        const nf_dtw_region region = region_of_pair(measure, x, y, sweeper->borders);
+        NF_TRY(sweeper->pace ? sweep_alone(nf_wave_kernels_of(context->isa, measure), &region,
+                                           sweeper->scratch, sweeper->pace, progress_per_cell)
+                             : nf_dtw_sweep(context, &region, progress_per_cell));
+        *distance += region_distance(&region);
+        if (measure->dtype == NF_FLOAT32) *distance = (float)*distance;
+        x.values = (const char *)x.values + nf_real_size(measure->dtype);
+        y.values = (const char *)y.values + nf_real_size(measure->dtype);
+    }
+    return NF_OK;
 }

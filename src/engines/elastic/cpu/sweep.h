@@ -14,20 +14,21 @@ typedef struct nf_sweep_plan {
 } nf_sweep_plan;
 
 nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
-                            nf_band band, int64_t channels);
+                            nf_band band, const nf_dtw_measure *measure);
 
-/* These replace `top` by the region's last row, and `left` by its last column. Each cell in the
- * band counts as `progress_per_cell`. The first runs on any worker, with scratch as for a strip;
- * the second runs on the calling thread, and brings in others. */
-nf_status nf_dtw_sweep_alone(const nf_wave_kernels *kernels, const nf_dtw_region *region,
-                             void *scratch, nf_pace *pace, double progress_per_cell);
+/* Replaces `top` by the region's last row, and `left` by its last column. Each cell in the band
+ * counts as `progress_per_cell`. It runs on the calling thread, and brings in others. */
 nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double progress_per_cell);
 
-/* The whole matrix of a pair, with its borders in `sums`, which has room for both lengths. Unless
- * the ends are open, x and y may change places. */
-nf_dtw_region nf_region_of_pair(const nf_dtw_measure *measure, nf_span x, nf_span y, void *sums);
+typedef struct nf_sweeper {
+    const nf_dtw_measure *measure;
+    void *borders; /* room for the sums of both lengths */
+    double progress_per_pair;
+    nf_pace *pace; /* of a worker that sweeps alone; NULL brings in the others */
+    void *scratch; /* that worker's, as for a strip */
+} nf_sweeper;
 
-/* The distance, once such a region is swept. */
-double nf_region_distance(const nf_dtw_region *region);
+nf_status nf_sweep_pair(nf_context *context, const nf_sweeper *sweeper, nf_span x, nf_span y,
+                        double *distance);
 
 #endif

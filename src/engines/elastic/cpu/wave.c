@@ -1,7 +1,6 @@
 /* Template: DTW of one pair. A strip's rows are dealt to the lanes in runs of `height`, and row k
  * is at column t - k in step t. So each lane is a front, which follows the one before it, and
  * only one sum a step changes lanes. */
-#include "core/threads.h"
 #include "engines/elastic/cpu/cell.h"
 #include "engines/elastic/cpu/kernels.h"
 
@@ -146,15 +145,6 @@ static void run_leg(wave *strip, int64_t from, int64_t to) {
     strip->packed_y = start;
 }
 
-static nf_status await_above(const nf_strip *strip, int64_t columns, nf_pace *pace) {
-    for (int64_t turn = 0; strip->above; turn++) {
-        if (atomic_load_explicit(strip->above, memory_order_acquire) >= columns) break;
-        NF_TRY(nf_progress_add(pace->context, pace->worker, 0));
-        nf_relax(turn);
-    }
-    return NF_OK;
-}
-
 static void load_rows(wave *state, const nf_strip *strip, const nf_real *left) {
     const int64_t channels = state->measure->channels;
     const nf_real *x = (const nf_real *)strip->region->x + strip->first_row * channels;
@@ -187,7 +177,7 @@ static nf_status sweep_lanes(const nf_strip *strip, int64_t first, int64_t last,
     state.y = (const nf_real *)region->y + first * channels;
     state.top = (nf_real *)region->top + first;
     load_rows(&state, strip, first == 0 ? left : NULL);
-    NF_TRY(await_above(strip, first, pace));
+    NF_TRY(nf_await_above(strip, first, pace));
     state.diagonal[0][0] = first == 0 ? (nf_real)strip->corner : state.top[-1];
 
     const int64_t total = state.columns + state.rows - 1;
@@ -196,7 +186,7 @@ static nf_status sweep_lanes(const nf_strip *strip, int64_t first, int64_t last,
         strip->progress_per_cell * (double)(state.rows * width) / (double)total;
     for (int64_t from = 0, to; from < total; from = to) {
         to = nf_min(total, from + steps_per_leg(channels));
-        NF_TRY(await_above(strip, first + to, pace));
+        NF_TRY(nf_await_above(strip, first + to, pace));
         run_leg(&state, from, to);
         if (strip->done)
             atomic_store_explicit(strip->done, first + to - state.rows + 1, memory_order_release);
@@ -301,5 +291,5 @@ static void fill(const nf_dtw_region *region, void *sums) {
 }
 
 const nf_wave_kernels NF_VARIANT(nf_wave_kernels_for) = {
-    NF_LANES, LOW_ROWS, HIGH_ROWS, scratch_bytes, sweep, fill,
+    NF_LANES, LOW_ROWS, HIGH_ROWS, scratch_bytes, sweep, fill, NULL,
 };

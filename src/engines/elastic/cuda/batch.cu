@@ -37,6 +37,7 @@ double estimate_cycles(const nf_context *context, double warps, double steps, do
 }
 
 nf_status measure_warped(nf_context *context, const batch &pairs) {
+    if (pairs.measure.metric != NF_METRIC_DTW) return measure_by_rule(context, pairs);
     const bool banded = pairs.measure.radius != NF_NO_RADIUS;
     const double cells_per_sample =
         double(pairs.rows.count) * double(banded ? band_width(pairs) : pairs.rows.set.longest);

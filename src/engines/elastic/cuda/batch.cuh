@@ -16,6 +16,9 @@ nf_status measure_warped(nf_context *context, const batch &pairs);
 double estimate_cycles(const nf_context *context, double warps, double steps, double instructions,
                        double latency);
 
+/* A batch under any measure but DTW. The kernels below are for DTW. */
+nf_status measure_by_rule(nf_context *context, const batch &pairs);
+
 /* Any batch. Lanes keep columns, and the rows stream past them. */
 nf_status measure_streamed(nf_context *context, const batch &pairs);
 

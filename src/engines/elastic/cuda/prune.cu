@@ -4,6 +4,7 @@
  * least as large as the bound's, and rounding keeps order; so the bound as computed is never above
  * the distance as computed. A pair is dropped only if its bound is strictly above the k-th best. */
 #include "core/progress.h"
+#include "core/trace.h"
 #include "engines/elastic/cuda/batch.cuh"
 #include "engines/nearest/cuda/direct.cuh"
 
@@ -135,11 +136,13 @@ bool prefers_pruning(const nf_dtw_measure *measure, const nf_source *x, const nf
     const int64_t length = x->longest, radius = measure->radius;
     const bool equal_lengths = x->shortest == y->longest && length == y->shortest;
     /* The envelope of a wide band is too loose, and a narrow band costs little more than it. */
-    return equal_lengths && radius >= 2 && 4 * radius <= length && y->count >= 8 * FIRST_RUN &&
-           y->count >= 32 * k && band_fits(*measure, 2 * radius + 1);
+    return measure->metric == NF_METRIC_DTW && equal_lengths && radius >= 2 &&
+           4 * radius <= length && y->count >= 8 * FIRST_RUN && y->count >= 32 * k &&
+           band_fits(*measure, 2 * radius + 1);
 }
 
 nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest) {
+    nf_trace("lower bounds", true);
     return with_real(block->measure->dtype, [&](auto real) {
         return prune_as<decltype(real)>(context, *block, *nearest);
     });

@@ -5,6 +5,7 @@
 #define NF_ENGINES_LINALG_CPU_PRODUCT_H
 
 #include "engines/linalg/cpu/runs.h"
+#include "simd/product.h"
 
 /* The sums in registers are HEIGHT rows of up to VECTORS vectors. */
 #if defined(NF_SIMD_AVX512)
@@ -21,24 +22,14 @@ enum { WIDTH = VECTORS * NF_LANES };
 /* sums[i][v] = the sum over k of left[k left_step + i apart] right[k WIDTH + v] */
 NF_ALWAYS_INLINE void micro_kernel(const double *left, int64_t left_step, int64_t apart,
                                    const double *right, int64_t depth, int vectors,
-                                   nf_vec sums[HEIGHT][VECTORS]) {
+                                   nf_tile_row sums[HEIGHT]) {
     NF_UNROLL
     for (int i = 0; i < HEIGHT; i++) {
         NF_UNROLL
         for (int v = 0; v < vectors; v++) sums[i][v] = (nf_vec){0};
     }
-    for (int64_t k = 0; k < depth; k++, left += left_step, right += WIDTH) {
-        nf_vec terms[VECTORS];
-        NF_UNROLL
-        for (int v = 0; v < vectors; v++) terms[v] = nf_vec_load(right + v * NF_LANES);
-        NF_UNROLL
-        for (int i = 0; i < HEIGHT; i++) {
-            const nf_vec weight = nf_vec_splat(left[i * apart]);
-            NF_UNROLL
-            for (int v = 0; v < vectors; v++)
-                sums[i][v] = nf_vec_multiply_add(weight, terms[v], sums[i][v]);
-        }
-    }
+    nf_add_products((nf_tile_shape){HEIGHT, vectors, left_step, apart, WIDTH}, left, right, depth,
+                    sums);
 }
 
 enum { ROWS_AHEAD = 4 };
@@ -110,7 +101,7 @@ static void pack_left(const nf_matrix *block, double *packed, bool *as_runs) {
 /* HEIGHT rows of the tile, in `vectors` vectors that lie within one panel. */
 NF_ALWAYS_INLINE void gemm_patch(const nf_packed_product *product, int64_t row, const double *right,
                                  int vectors, double *corner) {
-    nf_vec sums[HEIGHT][VECTORS];
+    nf_tile_row sums[HEIGHT];
     if (product->left_as_runs)
         micro_kernel(product->left + row * NF_DEPTH, 1, NF_DEPTH, right, product->depth, vectors,
                      sums);

@@ -170,7 +170,7 @@ NF_ALWAYS_INLINE void rotate_strip(const nf_pair *pair, const square *weights, i
                          nf_vec_load(pair->rows[row] + first + v * NF_LANES));
     }
     for (int top = 0; top < NF_PAIR; top += HEIGHT) {
-        nf_vec sums[HEIGHT][VECTORS];
+        nf_tile_row sums[HEIGHT];
         micro_kernel((const double *)weights + top, NF_PAIR, 1, before, NF_PAIR, vectors, sums);
         NF_UNROLL
         for (int i = 0; i < HEIGHT; i++) {

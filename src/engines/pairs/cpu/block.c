@@ -84,7 +84,8 @@ static nf_status measure_group(const block_job *job, int worker, int64_t first_s
     for (int64_t single = first_single; single < end_single; single++) {
         nf_group_take(grouped_is_x ? &evaluator->pairs.y : &evaluator->pairs.x, job->singles,
                       single, 1);
-        if (!grouped_is_x && !job->singles->slots && nf_evaluator_takes_lanes(evaluator))
+        if (!grouped_is_x && !job->singles->slots && evaluator->lanes->measure_each &&
+            nf_evaluator_takes_lanes(evaluator))
             return evaluator->lanes->measure_each(&evaluator->pairs, end_single - single, distances,
                                                   single_stride, lane_stride);
         NF_TRY(nf_evaluator_run(evaluator, distances, lane_stride));
@@ -212,15 +213,13 @@ static nf_status measure_in_turn(const block_job *job) {
     void *borders;
     NF_TRY(nf_alloc(job->context, NF_CPU, block->rows.longest + block->columns.longest,
                     nf_real_size(measure->dtype), "rows of sums", &borders));
+    const nf_sweeper sweeper = {.measure = measure, borders, .progress_per_pair = 1};
     pair at = first_pair(block);
     for (int64_t done = 0; done < job->pairs; done++, at = next_pair(block, at, 1)) {
-        const nf_dtw_region region =
-            nf_region_of_pair(measure, nf_span_at(&block->rows, at.row),
-                              nf_span_at(&block->columns, at.column), borders);
-        NF_TRY(nf_dtw_sweep(job->context, &region,
-                            1 / nf_dtw_cells(measure->radius, region.rows, region.columns)));
-        nf_set_real(distance_at(job, at.row, at.column), measure->dtype, 0,
-                    nf_region_distance(&region));
+        double distance;
+        NF_TRY(nf_sweep_pair(job->context, &sweeper, nf_span_at(&block->rows, at.row),
+                             nf_span_at(&block->columns, at.column), &distance));
+        nf_set_real(distance_at(job, at.row, at.column), measure->dtype, 0, distance);
     }
     return NF_OK;
 }
@@ -255,8 +254,8 @@ static nf_status measure_warped(block_job *job) {
     const int64_t n = mean_length(&block->rows), m = mean_length(&block->columns);
     const int64_t shorter = measure->open_ends ? n : nf_min(n, m), longer = n + m - shorter;
     const nf_sweep_plan sweep =
-        nf_plan_sweep(nf_wave_kernels_for(job->context->isa, measure->dtype), shorter, longer,
-                      nf_dtw_band(measure->radius, shorter, longer), measure->channels);
+        nf_plan_sweep(nf_wave_kernels_of(job->context->isa, measure), shorter, longer,
+                      nf_dtw_band(measure->radius, shorter, longer), measure);
     const double run = nf_lanes_cost(measure, job->lanes, n, m);
     const double listed_run = run + COST_PER_LISTED_PAIR * job->lanes +
                               (double)(COST_PER_PACKED_SAMPLE * (n + m) * measure->channels);

@@ -2,12 +2,14 @@
  * and the rest are measured in full if it does not. */
 
 #include "core/memory.h"
+#include "core/trace.h"
 #include "engines/elastic/cpu/cascade.h"
 #include "engines/nearest/cpu/kernels.h"
 #include "engines/pairs/cpu/ops.h"
 
 static bool are_points(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {
-    return measure->radius == 0 && x->shortest == y->longest && x->longest == y->shortest;
+    return measure->metric == NF_METRIC_DTW && measure->radius == 0 && x->shortest == y->longest &&
+           x->longest == y->shortest;
 }
 
 bool nf_dtw_cpu_has_sure_tree(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
@@ -28,7 +30,7 @@ bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *
                nf_gemm_filter_may_pay(measure, x->count, y->count, n * measure->channels, k);
     const double cells = nf_dtw_cells(measure->radius, n, m);
     /* With open ends, nearly every stretch of y is a good start, so bounds are weak. */
-    return !measure->open_ends && cells >= LEAST_CELLS &&
+    return measure->metric == NF_METRIC_DTW && !measure->open_ends && cells >= LEAST_CELLS &&
            cells >= LEAST_CELLS_PER_ROW * (double)nf_max(n, m) && k <= LARGEST_K &&
            y->count >= nf_max(LEAST_CANDIDATES, CANDIDATES_PER_NEIGHBOR * k);
 }
@@ -91,12 +93,14 @@ static nf_status prune_points(nf_context *context, const nf_dtw_block *block,
     int64_t served = 0, filtered = 0;
     if (nf_tree_may_pay(measure, queries, candidates, width, nearest->k))
         NF_TRY(nf_search_tree(context, block, nearest, &served));
+    nf_trace(served < queries ? "the k-d tree on trial" : "the k-d tree", served > 0);
     if (!nf_gemm_filter_may_pay(measure, queries - served, candidates, width, nearest->k))
         return measure_rows_from(context, block, served, nearest);
 
     nf_dtw_block rest = *block;
     rest.rows = nf_set_slice(&block->rows, served, queries - served);
     NF_TRY(nf_gemm_filter(context, &rest, nearest, &filtered));
+    nf_trace("the GEMM filter", filtered > 0);
     if (filtered == candidates) return NF_OK;
     rest.columns = nf_set_slice(&block->columns, filtered, candidates - filtered);
     if (filtered == 0) return measure_rows_from(context, block, served, nearest);
@@ -114,5 +118,6 @@ nf_status nf_dtw_cpu_prune(nf_context *context, const nf_dtw_block *block,
         return prune_points(context, block, nearest);
     int64_t served;
     NF_TRY(nf_search_cascade(context, block, nearest, is_symmetric(block, nearest), &served));
+    nf_trace("lower bounds", served > 0);
     return measure_rows_from(context, block, served, nearest);
 }

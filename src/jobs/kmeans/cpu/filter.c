@@ -8,7 +8,7 @@
 #include "jobs/kmeans/cpu/kernels.h"
 #include "jobs/kmeans/margins.h"
 #include "simd/across.h"
-#include "simd/approx.h"
+#include "simd/product.h"
 
 enum { GEMM_GROUP = NF_VECTOR_REGISTERS / 16 * 6 };
 
@@ -189,19 +189,12 @@ static void try_points(const nf_center_pack *points, const float *panel, const d
  * adds to the scores. */
 static __attribute__((noinline)) void score_group(const float *group, const float *biases,
                                                   const float *panel, int64_t d, float *scores) {
-    nf_vec sums[GEMM_GROUP][VECTORS];
+    nf_tile_row sums[GEMM_GROUP];
     NF_UNROLL
     for (int at = 0; at < GEMM_GROUP; at++)
         EACH_VECTOR sums[at][v] = nf_vec_splat(biases ? biases[at] : 0);
-    _Pragma("GCC unroll 2") for (int64_t column = 0; column < d; column++) {
-        nf_vec values[VECTORS];
-        EACH_VECTOR values[v] = panel_column(panel, column, v);
-        NF_UNROLL
-        for (int at = 0; at < GEMM_GROUP; at++) {
-            const nf_vec center = nf_vec_splat(group[column * GEMM_GROUP + at]);
-            EACH_VECTOR sums[at][v] = nf_vec_multiply_add(values[v], center, sums[at][v]);
-        }
-    }
+    nf_add_products((nf_tile_shape){GEMM_GROUP, VECTORS, GEMM_GROUP, 1, PANEL_ROWS}, group, panel,
+                    d, sums);
     if (!biases) {
         NF_UNROLL
         for (int at = 0; at < GEMM_GROUP; at++)
@@ -280,7 +273,7 @@ static void argmin_gemm(const nf_center_pack *centers, const float *scores, nf_a
 
 static int64_t shrink_gaps(const int32_t *labels, const float *losses, int64_t count, float *gaps,
                            int32_t *picks) {
-    const float rounded_down = 1 - 4 * NF_ROUNDOFF;
+    const float rounded_down = 1 - 4 * NF_ROUNDOFF_FLOAT32;
     int64_t picked = 0;
     int32_t at = 0;
 #if defined(NF_SIMD_AVX512)

@@ -49,7 +49,8 @@ __device__ float write_point(operand to, int64_t point, QuadAt quad_at, float no
                 to.parts > 1 && part == LOW_PART ? take_octet(a, b) : high;
         residual = add_squares(a, add_squares(b, residual));
     }
-    return sqrtf(lanes_sum(residual, POINT_LANES)) / scale * ROUNDED_UP + 2 * NF_ROUNDOFF * norm;
+    return sqrtf(lanes_sum(residual, POINT_LANES)) / scale * ROUNDED_UP +
+           2 * NF_ROUNDOFF_FLOAT32 * norm;
 }
 
 template <class QuadAt>

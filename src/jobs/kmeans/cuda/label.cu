@@ -35,7 +35,7 @@ __global__ void order_by_norm(int k, state gpu) {
         rank += gpu.half_squares[other] < own || (gpu.half_squares[other] == own && other < center);
     rank = lanes_sum(rank);
     if (lane_id() > 0) return;
-    const float norm = sqrtf(2 * own) * (1 + 4 * NF_ROUNDOFF) + NF_UNDERFLOW;
+    const float norm = sqrtf(2 * own) * (1 + 4 * NF_ROUNDOFF_FLOAT32) + NF_UNDERFLOW;
     gpu.by_norm[rank] = center;
     gpu.biases[bias_place(rank)] = own;
     if (rank == 0) gpu.stats->least_norm = norm;

@@ -68,7 +68,7 @@ __global__ void frame_narrow(nf_kmeans_job job, state gpu) {
         const Point moved = Point::of_center(job, job.centers + center * job.d);
         const float apart = sqrtf(moved.squared_distance(framed)),
                     norm = sqrtf(moved.squared_distance({}));
-        drift = apart + 16 * NF_ROUNDOFF * (apart + norm / 4) + NF_UNDERFLOW;
+        drift = apart + 16 * NF_ROUNDOFF_FLOAT32 * (apart + norm / 4) + NF_UNDERFLOW;
         framed = moved;
     } else {
         framed = {{{NF_FAR_AWAY}}};

@@ -158,7 +158,7 @@ class row_epilogue {
     }
 
   private:
-    static constexpr float SCORE_ERROR = 8 * NF_ROUNDOFF; /* of biases, scores and limits */
+    static constexpr float SCORE_ERROR = 8 * NF_ROUNDOFF_FLOAT32; /* of biases, scores and limits */
 
     __device__ static float inverse_of(float power_of_two) {
         return __int_as_float(2 * __float_as_int(1) - __float_as_int(power_of_two));

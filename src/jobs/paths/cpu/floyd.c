@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/threads.h"
+#include "core/trace.h"
 #include "jobs/paths/cpu/minplus.h"
 #include "jobs/paths/cpu/ops.h"
 #include "jobs/paths/job.h"
@@ -166,7 +167,10 @@ nf_status nf_paths_cpu_close(nf_context *context, const nf_paths_matrix *matrix,
     NF_TRY(nf_alloc(context, NF_CPU, job.workers, sizeof(share), "the threads", &job.shares));
     NF_TRY(allocate_round(context, &job.round));
     NF_TRY(allow_pruning(context, &job));
+    bool pruned = false;
+    job.round.pruned = &pruned;
     NF_TRY(run_rounds(context, &job));
+    nf_trace("pruned updates", pruned);
     nf_scope_close(context, scope);
     *cycle_node = job.cycle_node;
     for (int64_t node = 0; node < n; node++)

@@ -10,6 +10,7 @@ static void update(const nf_floyd_round *round, nf_patch patch, bool narrow) {
         const int64_t rest = (patch.column_end - patch.column) % SPAN;
         patch.column_end -= rest;
         relax_pruned(round, patch);
+        __atomic_store_n(round->pruned, true, __ATOMIC_RELAXED);
         patch.column = patch.column_end;
         patch.column_end += rest;
         narrow = false; /* the rest need not start on a narrow strip */

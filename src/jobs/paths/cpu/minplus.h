@@ -27,6 +27,7 @@ typedef struct nf_floyd_round {
     void *to_pivots, *from_pivots;
     /* The least of each line of each strip, as (strips, block). NULL prunes nothing. */
     void *minima;
+    bool *pruned;        /* set once an update is; atomic */
     uint32_t *narrow_to; /* each number twice, to be broadcast by a plain load; or NULL */
     uint16_t *narrow_from;
 } nf_floyd_round;

@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #include "core/progress.h"
+#include "core/trace.h"
 #include "jobs/paths/cuda/pruned.cuh"
 
 namespace nf::paths {
@@ -143,6 +144,7 @@ class closure {
         const int64_t minima_words = (1 + plan_.looks_ahead) * pruned_spans() * plan_.pivots;
         const size_t bytes = minima_words * sizeof(Real) + groups_ * sizeof(form_statistics);
         plan_.prunes = plan_.prunes && nf_memory_fits(context_, NF_CUDA, double(bytes));
+        nf_trace("the survey for pruning", plan_.prunes);
         for (int at = 0; plan_.prunes && at <= plan_.looks_ahead; at++)
             NF_TRY(allocate_panel(pruned_spans(), plan_.pivots, &panels_[at].minima));
         if (!plan_.narrow && !plan_.prunes) return NF_OK;

@@ -12,6 +12,7 @@
  * high, and the round is run again without bounds. */
 #include <cooperative_groups.h>
 
+#include "core/trace.h"
 #include "engines/elastic/cuda/cell.cuh"
 #include "jobs/sample/cuda/fp16.cuh"
 #include "jobs/sample/cuda/state.cuh"
@@ -227,6 +228,7 @@ nf_status queue_fused_rounds(nf_context *context, const nf_selection &selection,
             context->plan_for_large_job ? 0 : int(LEAST_FP16_CELLS * blocks / length / length);
         NF_TRY(allocate(context, selection.set.count, "the candidates", &job.doubtful));
     }
+    nf_trace("fp16 bounds", selection.live >= job.least_for_fp16);
     NF_TRY(allocate_zeros(context, rounds + 1, "the picks", &job.outcomes));
 
     const auto kernel = selection.measure.absolute ? run_rounds<true> : run_rounds<false>;
