@@ -44,7 +44,7 @@ static outcome dispatch(session *job, char **arguments) {
     if (!name) return fail(MISUSED, "a command is missing; see nearfar --help");
     const command *chosen = find_command(name);
     if (chosen == &COMPAT_COMMAND) return run_compat(job, arguments + 1);
-    if (chosen) return run_command(job, chosen, arguments + 1);
+    if (chosen) return run_command(job, chosen, arguments);
     if (strcmp(name, "--version") == 0) {
         printf("nearfar %s\n", nf_version());
         return DONE;

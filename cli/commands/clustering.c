@@ -36,7 +36,7 @@ outcome write_labels(session *job, const nf_array *labels) {
 outcome settle_k(const session *job, int64_t start_count, int64_t *k) {
     const input *source = &job->inputs[0];
     const int64_t count = source->series.count;
-    *k = job->given.parts ? job->given.parts : start_count;
+    *k = job->given.clusters ? job->given.clusters : start_count;
     if (start_count > 0 && *k != start_count)
         return fail(FAILED, "-k is %" PRId64 ", but %s has %" PRId64 " centre%s", *k,
                     job->inputs[1].name, start_count, plural(start_count));

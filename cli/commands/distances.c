@@ -6,7 +6,7 @@
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {
-    if (!given->condensed) return DONE;
+    if (!given->distances.condensed) return DONE;
     if (given->input_count > 1) return fail(MISUSED, "--condensed takes one input, not two");
     if (!given->measure.open_ends) return DONE;
     return fail(MISUSED, "--condensed cannot be combined with --open-ends, which is not symmetric");
@@ -17,7 +17,7 @@ static outcome run(session *job) {
     tell_measure(&job->given.measure);
     const input *first = &job->inputs[0], *last = last_input(job);
     const int64_t rows = first->series.count, columns = last->series.count;
-    const bool condensed = job->given.condensed;
+    const bool condensed = job->given.distances.condensed;
     const nf_dtype dtype = (nf_dtype)working_type(job);
     const double count = (double)rows * (condensed ? (double)(rows - 1) / 2 : (double)columns);
     void *values;
@@ -25,9 +25,8 @@ static outcome run(session *job) {
     const nf_array matrix = condensed ? nf_array_1d(values, dtype, (int64_t)count)
                                       : nf_array_2d(values, dtype, rows, columns);
 
-    nf_distances_options options = NF_DISTANCES_OPTIONS_INIT;
+    nf_distances_options options = job->given.distances;
     options.measure = &job->given.measure;
-    options.condensed = condensed;
     TRY(check_job(job, nf_distances(job->context, &first->series,
                                     last == first ? NULL : &last->series, &options, &matrix)));
 

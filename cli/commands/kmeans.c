@@ -12,7 +12,7 @@ static outcome check_measure(const settings *given) {
     const char *flag = measure->radius != NF_NO_RADIUS ? "--radius"
                        : measure->penalty > 0          ? "--penalty"
                        : measure->normalize            ? "--normalize"
-                       : given->passes                 ? "--passes"
+                       : given->kmeans_series.passes   ? "--passes"
                                                        : NULL;
     if (!warps(given)) return flag ? fail(MISUSED, "%s needs --metric dtw", flag) : DONE;
     if (given->scale)
@@ -28,7 +28,7 @@ static outcome check_measure(const settings *given) {
 static outcome check(const settings *given) {
     /* A file of centres may bring its own measure, so open_centers checks then. */
     if (!init_file(given)) TRY(check_measure(given));
-    if (!init_file(given)) return given->parts ? DONE : fail(MISUSED, "kmeans needs -k");
+    if (!init_file(given)) return given->clusters ? DONE : fail(MISUSED, "kmeans needs -k");
     if (given->kmeans.n_init == 1) return DONE;
     return fail(MISUSED, "--n-init cannot be combined with --init FILE, whose runs are all alike");
 }

@@ -104,7 +104,7 @@ static outcome write_centers(session *job, const nf_collection *centers) {
 outcome cluster_series(session *job, const nf_array *labels) {
     const settings *given = &job->given;
     const input *source = &job->inputs[0];
-    nf_kmeans_series_options options = NF_KMEANS_SERIES_OPTIONS_INIT;
+    nf_kmeans_series_options options = given->kmeans_series;
     int64_t k;
     if (init_file(given)) options.start = &job->inputs[1].series;
     TRY(settle_k(job, options.start ? options.start->count : 0, &k));
@@ -113,11 +113,6 @@ outcome cluster_series(session *job, const nf_array *labels) {
         return fail(FAILED, "--centers must be .csv or .tsv: the centres will differ in "
                             "length, which a .npy file cannot hold");
     options.measure = &given->measure;
-    options.n_init = given->kmeans.n_init;
-    options.max_iter = given->kmeans.max_iter;
-    options.passes = given->passes;
-    options.tol = given->kmeans.tol;
-    options.seed = given->kmeans.seed;
     options.init = (int32_t)init_method(given);
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
     TRY(check_job(job, nf_kmeans_series(job->context, &source->series, k, &options, labels,

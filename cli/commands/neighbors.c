@@ -12,13 +12,13 @@ static void tell_error_rate(const session *job, const int64_t *neighbors) {
     const char *const *known = nf_result_texts(last_input(job)->loaded, "labels", NULL);
     if (!labels || !known) return;
     for (int64_t at = 0; at < count; at++)
-        wrong += strcmp(labels[at], known[neighbors[at * job->given.k]]) != 0;
+        wrong += strcmp(labels[at], known[neighbors[at * job->given.neighbors.k]]) != 0;
     tell("1-NN error: %" PRId64 " of %" PRId64 " (%.4f)%s", wrong, count,
          (double)wrong / (double)count, job->given.input_count == 1 ? ", leaving one out" : "");
 }
 
 static outcome write_neighbors(session *job, const nf_array *indices, const nf_array *distances) {
-    const int64_t k = job->given.k;
+    const int64_t k = job->given.neighbors.k;
     report result = {.rows = indices->shape[0] * k};
     int64_t *queries, *ranks;
     TRY(allocate(job, (double)result.rows, sizeof *queries, "the neighbours", &queries));
@@ -41,7 +41,7 @@ static outcome run(session *job) {
     TRY(read_inputs(job, NF_CONTENT_COLLECTION));
     tell_measure(&job->given.measure);
     const input *first = &job->inputs[0], *last = last_input(job);
-    const int64_t count = first->series.count, k = job->given.k;
+    const int64_t count = first->series.count, k = job->given.neighbors.k;
     const int64_t candidates = last->series.count - (last == first);
     if (k > candidates)
         return fail(FAILED, "-k is %" PRId64 ", but %s has only %" PRId64 "%s series", k,
@@ -52,9 +52,8 @@ static outcome run(session *job) {
     TRY(allocate(job, places, sizeof(int64_t), "the neighbours", &indices.data));
     TRY(allocate(job, places, nf_dtype_size(distances.dtype), "the neighbours", &distances.data));
 
-    nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
+    nf_neighbors_options options = job->given.neighbors;
     options.measure = &job->given.measure;
-    options.k = k;
     TRY(check_job(job,
                   nf_neighbors(job->context, &first->series, last == first ? NULL : &last->series,
                                &options, &indices, &distances)));

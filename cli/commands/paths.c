@@ -19,27 +19,18 @@ typedef struct search {
     nf_paths_summary summary;
 } search;
 
-static outcome parse_missing(const char *text, double *value) {
-    char *end;
-    *value = strtod(text, &end);
-    if (end != text && !*end) return DONE;
-    return fail(MISUSED, "--missing must be a number or inf, not '%s'", text);
-}
-
 static outcome check(const settings *given) {
     if (!given->from != !given->to)
         return fail(MISUSED, "--from and --to go together; --sources gives a node's whole row");
     if (given->from && given->sources)
         return fail(MISUSED, "--sources cannot be combined with --from and --to");
-    double missing;
-    return given->missing ? parse_missing(given->missing, &missing) : DONE;
+    return DONE;
 }
 
 static outcome read_graph(search *paths) {
     session *job = paths->job;
     nf_load_options options = job->given.reading;
     options.content = NF_CONTENT_GRAPH;
-    options.kind = job->given.kind;
     /* --undirected is left to the job, which applies it to a matrix too. */
     job->given.paths.directed = options.directed != NF_NO;
     if (options.directed == NF_NO) options.directed = NF_UNSET;
@@ -103,8 +94,6 @@ static outcome solve(search *paths, int64_t rows, const nf_array *predecessors) 
     nf_paths_options options = job->given.paths;
     const nf_array sources = nf_array_1d(paths->sources, NF_INT64, rows);
     options.sources = paths->sources ? &sources : NULL;
-    options.has_missing = job->given.missing != NULL;
-    if (options.has_missing) TRY(parse_missing(job->given.missing, &options.missing));
     const nf_array *weights = paths->graph.weights;
     paths->distances =
         nf_array_2d(NULL, weights ? (nf_dtype)weights->dtype : NF_FLOAT64, rows, paths->nodes);

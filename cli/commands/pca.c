@@ -8,12 +8,8 @@
 #include "plot/plot.h"
 
 static outcome check(const settings *given) {
-    if ((given->parts == 0) == (bool)isnan(given->retain))
-        return fail(MISUSED, "pca needs either -k or --retain");
-    if (given->retain <= 0 || given->retain > 1)
-        return fail(MISUSED, "--retain is a share above 0 and at most 1, such as 0.9, not %g",
-                    given->retain);
-    return DONE;
+    if ((given->pca.k == 0) != (given->pca.retain == 0)) return DONE;
+    return fail(MISUSED, "pca needs either -k or --retain");
 }
 
 static outcome write_scores(session *job, const nf_array *scores) {
@@ -31,7 +27,7 @@ static outcome write_components(session *job) {
     static const char *const kind = "components";
     static const char *const lists[] = {"mean", "scale", "variances", "variance_ratios"};
     note_list notes = start_notes(&kind);
-    append_note(&notes, "whiten", TRUTHS, &job->given.whiten, SINGLE);
+    append_note(&notes, "whiten", TRUTHS, &job->given.pca.whiten, SINGLE);
     for (size_t at = 0; at < COUNT_OF(lists); at++) {
         const nf_array *list = nf_result_array(job->result, lists[at]);
         append_note(&notes, lists[at], NF_FLOAT64, list->data, list->shape[0]);
@@ -53,21 +49,14 @@ static void tell_summary(const session *job) {
 static outcome run(session *job) {
     const settings *given = &job->given;
     TRY(read_inputs(job, NF_CONTENT_TABLE));
-    tell("columns: %scentred, %sscaled%s", given->center ? "" : "not ", given->scale ? "" : "not ",
-         given->whiten ? "; scores whitened" : "");
-    nf_pca_options options = NF_PCA_OPTIONS_INIT;
-    options.k = given->parts;
-    options.retain = given->parts ? 0 : given->retain;
-    options.center = given->center;
-    options.scale = given->scale;
-    options.whiten = given->whiten;
-    options.solver = given->solver;
+    tell("columns: %scentred, %sscaled%s", given->pca.center ? "" : "not ",
+         given->pca.scale ? "" : "not ", given->pca.whiten ? "; scores whitened" : "");
     TRY(check_job(job,
-                  nf_pca(job->context, &job->inputs[0].series.values, &options, &job->result)));
+                  nf_pca(job->context, &job->inputs[0].series.values, &given->pca, &job->result)));
     if (given->model_output) TRY(write_components(job));
     TRY(write_scores(job, nf_result_array(job->result, "scores")));
     tell_summary(job);
-    return given->plot ? plot_scores(job, &options) : DONE;
+    return given->plot ? plot_scores(job, &given->pca) : DONE;
 }
 
 /* Sets `variances` if the scores are to be whitened. */

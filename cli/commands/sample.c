@@ -29,7 +29,7 @@ static outcome parse_start(const char *list, int64_t *indices, int64_t *count) {
 }
 
 static outcome check(const settings *given) {
-    if (given->count == 0 && isnan(given->threshold))
+    if (given->sample.count == 0 && !given->sample.has_threshold)
         return fail(MISUSED, "sample needs --count or --threshold");
     if (given->measure.open_ends)
         return fail(MISUSED, "sample cannot take --open-ends, which is not symmetric");
@@ -55,17 +55,13 @@ static outcome tell_summary(session *job, const nf_sample_options *options) {
 
 static outcome run(session *job) {
     const settings *given = &job->given;
-    nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
+    nf_sample_options options = given->sample;
     int64_t *start;
     TRY(parse_start(given->start, NULL, &options.start_count));
     TRY(allocate(job, (double)options.start_count, sizeof *start, "the start", &start));
     TRY(parse_start(given->start, start, &options.start_count));
     options.start = start;
     options.measure = &given->measure;
-    options.count = given->count;
-    options.rule = given->rule;
-    options.has_threshold = !isnan(given->threshold);
-    options.threshold = options.has_threshold ? given->threshold : 0;
 
     TRY(read_inputs(job, NF_CONTENT_COLLECTION));
     tell_measure(&job->given.measure);

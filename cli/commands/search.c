@@ -96,7 +96,6 @@ static outcome search_file(searching *search) {
 
 static outcome run(session *job) {
     searching search = {.job = job, .options = job->given.search};
-    search.options.has_max_distance = !isnan(search.options.max_distance);
     const outcome status = search_file(&search);
     close_recording(&search.series);
     close_recording(&search.query_file);
@@ -121,7 +120,7 @@ static outcome check(const settings *given) {
         (reading->layout || reading->names || reading->label_column || reading->id_column))
         return fail(MISUSED, "--layout, --names, --label-column and --id-column describe the "
                              "queries of --many; choose channels with --columns");
-    if (given->profile && (given->many || search->k || !isnan(search->max_distance) ||
+    if (given->profile && (given->many || search->k || search->has_max_distance ||
                            search->exclusion >= 0 || search->metric == NF_METRIC_DTW))
         return fail(MISUSED, "--profile gives all Euclidean distances of one query, so it takes no "
                              "-k, --max-distance, --exclusion, --many or --metric dtw");

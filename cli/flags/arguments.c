@@ -1,6 +1,7 @@
-/* Parsing the command line by the option table. */
+/* Parsing the command line with getopt_long. */
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,21 +10,6 @@
 
 #include "flags/options.h"
 #include "output/terminal.h"
-
-const option *find_option(const char *name, size_t length, unsigned groups) {
-    for (const option *known = OPTIONS; known < OPTIONS + OPTION_COUNT; known++) {
-        size_t at = 0;
-        while (at < length && known->name[at] == (name[at] == '_' ? '-' : name[at])) at++;
-        if (at == length && !known->name[at] && (known->group & groups)) return known;
-    }
-    return NULL;
-}
-
-static const option *find_letter(char letter, unsigned groups) {
-    for (const option *known = OPTIONS; known < OPTIONS + OPTION_COUNT; known++)
-        if (known->letter == letter && (known->group & groups)) return known;
-    return NULL;
-}
 
 outcome parse_whole(const char *flag, const char *text, int64_t least, int64_t *value) {
     char *end;
@@ -41,32 +27,28 @@ outcome parse_real(const char *flag, const char *text, double *value) {
     return fail(MISUSED, "%s must be a finite number, not '%s'", flag, text);
 }
 
-static outcome parse_choice(const option *known, const char *flag, const char *text,
-                            int32_t *value) {
-    *value = known->number;
-    for (const char *word = known->value; *word; ++*value) {
-        const size_t length = strcspn(word, "|");
-        if (strlen(text) == length && strncmp(word, text, length) == 0) return DONE;
-        word += length + (word[length] == '|');
-    }
-    return fail(MISUSED, "%s must be %s, not '%s'", flag, known->value, text);
-}
-
-static outcome set_option(const option *known, const char *flag, const char *text,
-                          settings *given) {
-    void *field = (char *)given + known->offset;
-    given->is_given[known - OPTIONS] = true;
-    switch (known->kind) {
-    case SWITCH: *(int32_t *)field = known->number; break;
-    case CHOICE: return parse_choice(known, flag, text, field);
-    case WHOLE: return parse_whole(flag, text, known->number, field);
-    case REAL:
-        TRY(parse_real(flag, text, field));
-        if (known->number == 0 && *(double *)field < 0)
-            return fail(MISUSED, "%s must not be negative, but is %s", flag, text);
-        break;
-    case TEXT:
-    case PATH: *(const char **)field = text; break;
+static outcome parse_value(const option *known, const char *flag, const char *text,
+                           nf_option_value *value) {
+    const nf_option *row = known->row;
+    char *end;
+    switch (row->kind) {
+    case NF_OPTION_SWITCH: value->whole = !known->turns_off; break;
+    case NF_OPTION_TRISTATE: value->whole = known->turns_off ? NF_NO : NF_YES; break;
+    case NF_OPTION_TEXT: value->text = text; break;
+    case NF_OPTION_SEED:
+    case NF_OPTION_WHOLE: return parse_whole(flag, text, (int64_t)row->range.least, &value->whole);
+    case NF_OPTION_CHOICE:
+        for (value->whole = 0; row->choices[value->whole]; value->whole++)
+            if (strcmp(row->choices[value->whole], text) == 0) return DONE;
+        return fail(MISUSED, "%s must be %s, not '%s'", flag, known->value, text);
+    case NF_OPTION_REAL:
+        if (row->range.text) {
+            TRY(parse_real(flag, text, &value->real));
+            if (nf_option_allows(row, *value)) break;
+            return fail(MISUSED, "%s must be %s, not %s", flag, row->range.text, text);
+        }
+        value->real = strtod(text, &end);
+        if (*end) return fail(MISUSED, "%s must be a number or inf, not '%s'", flag, text);
     }
     return DONE;
 }
@@ -76,36 +58,44 @@ static bool is_long_flag(const char *word) {
     return strncmp(word, "--", 2) == 0 && isalpha((unsigned char)word[2]);
 }
 
-/* Reads the option at `*next`, and moves on to its value if that stands apart. */
-static outcome take_option(const command *chosen, char ***next, settings *given) {
-    const char *argument = **next;
-    const bool is_long = argument[1] == '-';
-    const size_t length = is_long ? strcspn(argument, "=") : 2;
-    const option *known = is_long ? find_option(argument + 2, length - 2, chosen->groups)
-                                  : find_letter(argument[1], chosen->groups);
-    if (!known || (!is_long && known->kind == SWITCH && argument[2]))
+/* Sets what getopt_long found in `word`. `code` is its answer. */
+static outcome take_option(const command *chosen, const char *word, int code, const char *text,
+                           settings *given) {
+    const bool is_long = word[1] == '-';
+    char flag[64];
+    (void)snprintf(flag, sizeof flag, "%.*s", is_long ? (int)strcspn(word, "=") : 2, word);
+    /* By the whole name, since getopt_long would take --missing for --missing-values. */
+    const option *known =
+        is_long ? find_option(chosen->groups, flag + 2, NULL) : next_option(chosen->groups, NULL);
+    while (!is_long && known && known->letter != word[1])
+        known = next_option(chosen->groups, known);
+    if (!known || (!is_long && !*known->value && word[2]))
         return fail(MISUSED, "%s has no option %.*s; see nearfar %s --help", chosen->name,
-                    (int)strcspn(argument, "="), argument, chosen->name);
-    char flag[32];
-    (void)snprintf(flag, sizeof flag, "%.*s", (int)length, argument);
-    const char *text = argument[length] ? argument + length + (argument[length] == '=') : NULL;
-    if (known->kind == SWITCH) {
-        if (text) return fail(MISUSED, "%s takes no value", flag);
-        return set_option(known, flag, "", given);
+                    (int)strcspn(word, "="), word, chosen->name);
+    if (code == '?') return fail(MISUSED, "%s takes no value", flag);
+    const bool is_attached = word[strlen(flag)];
+    if (!is_long && word[2] == '=') text++;
+    if (*known->value && (!*text || (!is_attached && is_long_flag(text))))
+        return fail(MISUSED, "%s needs a value: %s", flag, known->value);
+    for (; known; known = find_option(chosen->groups, known->name, known)) {
+        nf_option_value value = {0};
+        TRY(parse_value(known, flag, text, &value));
+        nf_option_set(known->row, (char *)given + known->base, value);
+        given->is_given[known->index] = true;
     }
-    if (!text && (*next)[1] && !is_long_flag((*next)[1])) text = *++*next;
-    if (!text || !*text) return fail(MISUSED, "%s needs a value: %s", flag, known->value);
-    return set_option(known, flag, text, given);
+    return DONE;
+}
+
+static outcome take_input(const command *chosen, const char *word, settings *given) {
+    if (given->input_count == chosen->most_inputs)
+        return fail(MISUSED, "'%s' is one input too many; usage: nearfar %s %s", word, chosen->name,
+                    chosen->operands);
+    given->inputs[given->input_count++] = word;
+    return DONE;
 }
 
 static bool is_standard_input(const char *path) {
     return path && strcmp(path, "-") == 0;
-}
-
-bool was_given(const settings *given, size_t offset) {
-    for (size_t at = 0; at < OPTION_COUNT; at++)
-        if (given->is_given[at] && OPTIONS[at].offset == offset) return true;
-    return false;
 }
 
 const char *init_file(const settings *given) {
@@ -132,18 +122,29 @@ static outcome check_settings(const command *chosen, const settings *given) {
 }
 
 outcome parse_arguments(const command *chosen, char **arguments, settings *given) {
-    *given = DEFAULT_SETTINGS;
-    bool options_ended = false;
-    for (char **next = arguments; *next && !given->help; next++) {
-        if (!options_ended && strcmp(*next, "--") == 0)
-            options_ended = true;
-        else if (!options_ended && (*next)[0] == '-' && (*next)[1])
-            TRY(take_option(chosen, &next, given));
-        else if (given->input_count < chosen->most_inputs)
-            given->inputs[given->input_count++] = *next;
-        else
-            return fail(MISUSED, "'%s' is one input too many; usage: nearfar %s %s", *next,
-                        chosen->name, chosen->operands);
+    enum { INPUT = 1 };
+    struct option longs[2 * MOST_OPTIONS + 1] = {0}, *last = longs;
+    char letters[2 * MOST_OPTIONS + 3] = "-:"; /* inputs come in order, and errors are ours */
+    char *letter = letters + 2;
+    for (const option *known = NULL; (known = next_option(chosen->groups, known));) {
+        const int takes = *known->value ? required_argument : no_argument;
+        *last++ = (struct option){known->name, takes, NULL, 0};
+        *last++ = (struct option){known->turns_off ? known->row->off.name : known->row->name, takes,
+                                  NULL, 0};
+        if (known->letter) *letter++ = known->letter;
+        if (known->letter && takes) *letter++ = ':';
     }
-    return given->help ? DONE : check_settings(chosen, given);
+    *given = DEFAULT_SETTINGS;
+    int count = 0;
+    while (arguments[count]) count++;
+    while (!given->help) {
+        const char *word = arguments[optind];
+        const int code = getopt_long(count, arguments, letters, longs, NULL);
+        if (code == -1) break;
+        TRY(code == INPUT ? take_input(chosen, word, given)
+                          : take_option(chosen, word, code, optarg ? optarg : "", given));
+    }
+    if (given->help) return DONE;
+    for (int at = optind; at < count; at++) TRY(take_input(chosen, arguments[at], given));
+    return check_settings(chosen, given);
 }

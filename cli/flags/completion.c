@@ -36,13 +36,13 @@ static void print_flags(const option *known, const char *between) {
 
 static void print_bash_command(const command *each) {
     printf("    %s)\n        flags='", each->name);
-    for (const option *known = next_option(each, NULL); known; known = next_option(each, known)) {
+    for (const option *known = NULL; (known = next_option(each->groups, known));) {
         print_flags(known, " ");
         printf(" ");
     }
     printf("'\n        case $before in\n");
-    for (const option *known = next_option(each, NULL); known; known = next_option(each, known)) {
-        if (!known->value) continue;
+    for (const option *known = NULL; (known = next_option(each->groups, known));) {
+        if (!*known->value) continue;
         printf("        ");
         print_flags(known, " | ");
         printf(") words='");
@@ -76,7 +76,7 @@ static void print_zsh_option(const option *known, const char *flag) {
     printf(" \\\n        '%s[", flag);
     print_quoted(known->help, "[]:");
     printf("]");
-    if (known->value) {
+    if (*known->value) {
         printf(":");
         print_quoted(known->value, ":");
         printf(takes_file(known) ? ":{_files; compadd -- " : ":(");
@@ -88,11 +88,11 @@ static void print_zsh_option(const option *known, const char *flag) {
 
 static void print_zsh_command(const command *each) {
     printf("    %s) _arguments -S", each->name);
-    for (const option *known = next_option(each, NULL); known; known = next_option(each, known)) {
-        char flag[32];
-        (void)snprintf(flag, sizeof flag, "-%c%s", known->letter, known->value ? "+" : "");
+    for (const option *known = NULL; (known = next_option(each->groups, known));) {
+        char flag[64];
+        (void)snprintf(flag, sizeof flag, "-%c%s", known->letter, *known->value ? "+" : "");
         if (known->letter) print_zsh_option(known, flag);
-        (void)snprintf(flag, sizeof flag, "--%s%s", known->name, known->value ? "=" : "");
+        (void)snprintf(flag, sizeof flag, "--%s%s", known->name, *known->value ? "=" : "");
         if (known->name[1]) print_zsh_option(known, flag);
     }
     if (each->choices) printf(" '1:name:(%s)'", each->choices);
@@ -123,11 +123,11 @@ static void print_fish_command(const command *each) {
     print_quoted(each->summary, "");
     printf("'\n");
     if (each->choices) printf("%s %s' -a '%s'\n", after, each->name, each->choices);
-    for (const option *known = next_option(each, NULL); known; known = next_option(each, known)) {
+    for (const option *known = NULL; (known = next_option(each->groups, known));) {
         printf("%s %s'", after, each->name);
         if (known->letter) printf(" -s %c", known->letter);
         if (known->name[1]) printf(" -l %s", known->name);
-        if (known->value) {
+        if (*known->value) {
             printf(" %s -a '", takes_file(known) ? "-r" : "-x");
             print_words(known->value);
             printf("'");

@@ -1,7 +1,6 @@
 #include "flags/help.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,12 +21,6 @@ const char EXAMPLES[] =
     "  nearfar paths flights.csv --unweighted --from ABE --to LAX\n"
     "  nearfar pca digits.csv --label-column -1 --retain 0.9 -o scores.csv\n";
 
-const option *next_option(const command *chosen, const option *known) {
-    for (known = known ? known + 1 : OPTIONS; known < OPTIONS + OPTION_COUNT; known++)
-        if (known->group & chosen->groups) return known;
-    return NULL;
-}
-
 /* Prints from `column` on, and wraps to `indent`. */
 static void print_wrapped(const char *text, int column, int indent) {
     for (bool first = true; *text; first = false) {
@@ -42,22 +35,22 @@ static void print_wrapped(const char *text, int column, int indent) {
     printf("\n");
 }
 
-/* Leaves `text` alone where leaving the option out means none of its values. */
+/* Leaves `text` alone if the option has no default. */
 static void describe_default(const option *known, char *text, size_t size) {
-    const void *field = (const char *)&DEFAULT_SETTINGS + known->offset;
-    if (known->kind == SWITCH && *(const int32_t *)field == known->number) {
-        (void)snprintf(text, size, " (default)");
-    } else if (known->kind == CHOICE && known->value && *(const int32_t *)field >= known->number) {
-        const char *word = known->value;
-        for (int32_t at = known->number; at < *(const int32_t *)field; at++)
-            word += strcspn(word, "|") + 1;
-        (void)snprintf(text, size, " (default: %.*s)", (int)strcspn(word, "|"), word);
-    } else if (known->kind == WHOLE && *(const int64_t *)field >= known->number) {
-        (void)snprintf(text, size, " (default: %" PRId64 ")", *(const int64_t *)field);
-    } else if (known->kind == REAL && !isnan(*(const double *)field)) {
-        (void)snprintf(text, size, " (default: %g)", *(const double *)field);
-    } else if (known->kind == TEXT && *(const char *const *)field) {
-        (void)snprintf(text, size, " (default: %s)", *(const char *const *)field);
+    const nf_option *row = known->row;
+    const void *defaults = (const char *)&DEFAULT_SETTINGS + known->base;
+    if (!nf_option_has_value(row, defaults)) return;
+    const nf_option_value value = nf_option_get(row, defaults);
+    if (!*known->value) {
+        if (row->off.name && known->turns_off == !value.whole)
+            (void)snprintf(text, size, " (default)");
+    } else if (row->kind == NF_OPTION_REAL) {
+        (void)snprintf(text, size, " (default: %g)", value.real);
+    } else if (row->kind == NF_OPTION_TEXT || row->choices) {
+        (void)snprintf(text, size, " (default: %s)",
+                       row->choices ? row->choices[value.whole] : value.text);
+    } else {
+        (void)snprintf(text, size, " (default: %" PRId64 ")", value.whole);
     }
 }
 
@@ -66,8 +59,8 @@ help_text spell_option(const option *known) {
     char letter[] = {'-', known->letter, is_long ? ',' : '\0', ' ', '\0'};
     help_text spelt;
     (void)snprintf(spelt.text, sizeof spelt.text, "%s%s%s%s%s", known->letter ? letter : "",
-                   is_long ? "--" : "", is_long ? known->name : "", known->value ? " " : "",
-                   known->value ? known->value : "");
+                   is_long ? "--" : "", is_long ? known->name : "", *known->value ? " " : "",
+                   known->value);
     return spelt;
 }
 
@@ -81,7 +74,7 @@ help_text explain_option(const option *known) {
 
 static const char *title_of(unsigned group) {
     if (group & FOR_MEASURE) return "Measure";
-    if (group & (ANY_READING | FOR_MATCHING)) return "Reading";
+    if (group & (FOR_READING | FOR_GRAPH_READING | FOR_MATCHING)) return "Reading";
     return group & (FOR_OUTPUT | FOR_ALL | FOR_HELP) ? "General" : "Options";
 }
 
@@ -90,8 +83,7 @@ void print_help(const command *chosen) {
            chosen->operands);
     print_wrapped(chosen->details, 0, 0);
     const char *title = "";
-    for (const option *known = next_option(chosen, NULL); known;
-         known = next_option(chosen, known)) {
+    for (const option *known = NULL; (known = next_option(chosen->groups, known));) {
         if (strcmp(title, title_of(known->group)) != 0) printf("\n%s:\n", title_of(known->group));
         title = title_of(known->group);
         const int column = printf("  %-*s ", HELP_COLUMN - 3, spell_option(known).text);

@@ -6,9 +6,6 @@
 
 extern const char ABOUT_INPUTS[], EXAMPLES[];
 
-/* The command's first option, or the one after `known`; NULL after the last. */
-const option *next_option(const command *chosen, const option *known);
-
 typedef struct help_text {
     char text[256];
 } help_text;

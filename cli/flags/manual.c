@@ -19,8 +19,8 @@ static void print_command(const command *each) {
     print_roff(".SS nearfar ", each->name, *each->operands ? " " : "");
     print_roff("", each->operands, "\n");
     print_roff("", each->details, "\n");
-    for (const option *known = OPTIONS; known < OPTIONS + OPTION_COUNT; known++)
-        if (known->group & each->groups & ~(unsigned)SHARED_GROUPS) print_option(known);
+    const unsigned own = each->groups & ~(unsigned)SHARED_GROUPS;
+    for (const option *known = NULL; (known = next_option(own, known));) print_option(known);
 }
 
 static void print_shared(const char *title, unsigned group) {
@@ -32,8 +32,7 @@ static void print_shared(const char *title, unsigned group) {
         mark = ", ";
     }
     printf(".\n");
-    for (const option *known = OPTIONS; known < OPTIONS + OPTION_COUNT; known++)
-        if (known->group & group) print_option(known);
+    for (const option *known = NULL; (known = next_option(group, known));) print_option(known);
 }
 
 static outcome run(struct session *job) {

@@ -1,240 +1,186 @@
+/* Which flags each group has: the rows of the library's tables, and the command's own. */
 #include "flags/options.h"
 
-#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 const settings DEFAULT_SETTINGS = {
     .device = "auto",
     .measure = NF_MEASURE_INIT,
     .reading = NF_LOAD_OPTIONS_INIT,
-    .k = 1,
-    .threshold = NAN,
+    .distances = NF_DISTANCES_OPTIONS_INIT,
+    .neighbors = NF_NEIGHBORS_OPTIONS_INIT,
+    .sample = NF_SAMPLE_OPTIONS_INIT,
     .start = "0",
-    .search = {.struct_size = sizeof(nf_search_options),
-               .max_distance = NAN,
-               .exclusion = NF_DEFAULT_EXCLUSION,
-               .radius = NF_NO_RADIUS,
-               .own_position = NF_NO_POSITION,
-               .metric = NF_METRIC_EUCLIDEAN,
-               .normalize = NF_NORMALIZE_Z},
+    .search = NF_SEARCH_OPTIONS_INIT,
     .kmeans = NF_KMEANS_OPTIONS_INIT,
+    .kmeans_series = NF_KMEANS_SERIES_OPTIONS_INIT,
     .init = "k-means++",
     .center_metric = NF_METRIC_EUCLIDEAN,
-    .center = 1,
-    .retain = NAN,
+    .pca = NF_PCA_OPTIONS_INIT,
     .paths = NF_PATHS_OPTIONS_INIT,
     .embed = NF_EMBED_OPTIONS_INIT,
 };
 
-#define AT(member) offsetof(settings, member)
+typedef struct section {
+    unsigned group;
+    const nf_option_table *table;
+    size_t base;
+    const char *only, *except; /* names of rows, with spaces between */
+    nf_option row;             /* in place of a table */
+} section;
+
+#define NF_OPTIONS_TYPE settings
+#define TABLE(name, member) .table = &(name), .base = offsetof(settings, member)
+#define OWN(name, member, kind, text) .row = {NF_OPTION_AS(name, member), kind, .help = (text)}
 
 // clang-format off
-const option OPTIONS[] = {
-    {FOR_DISTANCES, 0, "condensed", NULL, SWITCH, 1, AT(condensed),
-     "only the pairs i < j, row by row, one a line"},
+static const section SECTIONS[] = {
+    {FOR_DISTANCES, TABLE(nf_distances_table, distances)},
+    {FOR_NEIGHBORS, TABLE(nf_neighbors_table, neighbors)},
+    {FOR_SAMPLE, TABLE(nf_sample_table, sample)},
+    {FOR_SAMPLE, OWN("start", start, NF_TEXT("I[,J...]"), "the first picks, the latest last")},
 
-    {FOR_NEIGHBORS, 'k', "k", "N", WHOLE, 1, AT(k),
-     "neighbours for each series"},
+    {FOR_SEARCH, TABLE(nf_search_table, search)},
+    {FOR_SEARCH, OWN("query_at", query_at, NF_TEXT("POSITION|TIME"),
+        "take the query from SERIES, and skip its own place; position=N and time=N say which a "
+        "whole number is")},
+    {FOR_SEARCH, OWN("length", length, NF_WHOLE("M", 1), "of that query, in samples")},
+    {FOR_SEARCH, OWN("many", many, NF_SWITCH,
+        "QUERY is a collection of queries; adds the column query")},
+    {FOR_SEARCH, OWN("profile", profile, NF_SWITCH, "write the distance at every position")},
+    {FOR_SEARCH, OWN("raw", raw, NF_CHOICE("", "float32", "float64"),
+        "SERIES holds bare numbers, as .f32 and .f64 files do")},
+    {FOR_SEARCH, OWN("channels", channels, NF_WHOLE("N", 1), "that take turns in a raw file")},
 
-    {FOR_SAMPLE, 0, "count", "N", WHOLE, 1, AT(count),
-     "stop at this many picks"},
-    {FOR_SAMPLE, 0, "threshold", "T", REAL, -1, AT(threshold),
-     "keep picks at least this far apart"},
-    {FOR_SAMPLE, 0, "rule", "chain|maxmin", CHOICE, NF_RULE_CHAIN, AT(rule),
-     "pick the farthest from the latest pick, or from its nearest pick; chain with --threshold, "
-     "otherwise maxmin"},
-    {FOR_SAMPLE, 0, "start", "I[,J...]", TEXT, 0, AT(start),
-     "the first picks, the latest last"},
+    {FOR_KMEANS, OWN("k", clusters, NF_WHOLE("N", 1),
+        "clusters; with --init FILE, by default its rows")},
+    {FOR_KMEANS, OWN("scale", scale, NF_SWITCH,
+        "first bring each column to mean 0 and deviation 1")},
+    {FOR_KMEANS, OWN("init", init, NF_TEXT("k-means++|random|FILE"),
+        "the start; FILE holds centres in the input's units, and brings their scales and measure")},
+    {FOR_KMEANS, TABLE(nf_kmeans_options_table, kmeans), .except = "init"},
+    {FOR_KMEANS, TABLE(nf_kmeans_series_table, kmeans_series), .except = "init"},
+    {FOR_KMEANS, OWN("weight_column", reading.weight_column, NF_TEXT("COL"),
+        "weighs each row; one of weight 0 only gets a label")},
+    {FOR_KMEANS, OWN("centers", model_output, NF_TEXT("FILE"),
+        "also write the centres, in the input's units, for nearfar assign")},
+    {FOR_CENTERS, OWN("metric", center_metric, NF_CHOICE("dtw", "euclidean"),
+        "dtw takes series, of any lengths and channels, and the next three options")},
+    {FOR_CENTERS, TABLE(nf_measure_table, measure), .only = "radius penalty normalize"},
 
-    {FOR_SEARCH, 'k', "k", "N", WHOLE, 1, AT(search.k),
-     "the most matches; 1, or all with --max-distance"},
-    {FOR_SEARCH, 0, "max-distance", "D", REAL, 0, AT(search.max_distance),
-     "only matches at most this far away"},
-    {FOR_SEARCH, 0, "exclusion", "N", WHOLE, 0, AT(search.exclusion),
-     "a match bars the positions at most N from it; by default a quarter of the query"},
-    {FOR_SEARCH, 0, "normalize", "none|z|mean", CHOICE, NF_NORMALIZE_NONE, AT(search.normalize),
-     "z ignores level and scale, and mean only the level"},
-    {FOR_SEARCH, 0, "metric", "dtw|euclidean", CHOICE, NF_METRIC_DTW, AT(search.metric),
-     "dtw lets a match warp"},
-    {FOR_SEARCH, 0, "radius", "R", WHOLE, 0, AT(search.radius),
-     "under dtw, warp by at most R samples"},
-    {FOR_SEARCH, 0, "query-at", "POSITION|TIME", TEXT, 0, AT(query_at),
-     "take the query from SERIES, and skip its own place; position=N and time=N say which a whole number is"},
-    {FOR_SEARCH, 0, "length", "M", WHOLE, 1, AT(length),
-     "of that query, in samples"},
-    {FOR_SEARCH, 0, "many", NULL, SWITCH, 1, AT(many),
-     "QUERY is a collection of queries; adds the column query"},
-    {FOR_SEARCH, 0, "profile", NULL, SWITCH, 1, AT(profile),
-     "write the distance at every position"},
-    {FOR_SEARCH, 0, "raw", "float32|float64", CHOICE, NF_FLOAT32, AT(raw),
-     "SERIES holds bare numbers, as .f32 and .f64 files do"},
-    {FOR_SEARCH, 0, "channels", "N", WHOLE, 1, AT(channels),
-     "that take turns in a raw file"},
+    {FOR_PATHS, OWN("from", from, NF_TEXT("NODE"), "write only the route from this node,")},
+    {FOR_PATHS, OWN("to", to, NF_TEXT("NODE"), "to this one")},
+    {FOR_PATHS, OWN("sources", sources, NF_TEXT("NODE[,NODE...]"),
+        "write only the rows of these nodes")},
+    {FOR_PATHS, TABLE(nf_load_table, reading), .only = "directed"},
+    {FOR_PATHS, TABLE(nf_paths_table, paths), .except = "directed"},
 
-    {FOR_KMEANS, 'k', "k", "N", WHOLE, 1, AT(parts),
-     "clusters; with --init FILE, by default its rows"},
-    {FOR_KMEANS, 0, "scale", NULL, SWITCH, 1, AT(scale),
-     "first bring each column to mean 0 and deviation 1"},
-    {FOR_KMEANS, 0, "init", "k-means++|random|FILE", TEXT, 0, AT(init),
-     "the start; FILE holds centres in the input's units, and brings their scales and measure"},
-    {FOR_KMEANS, 0, "n-init", "N", WHOLE, 1, AT(kmeans.n_init),
-     "runs, of which the least inertia wins"},
-    {FOR_KMEANS, 0, "max-iter", "N", WHOLE, 0, AT(kmeans.max_iter),
-     "iterations a run, at most"},
-    {FOR_KMEANS, 0, "tol", "T", REAL, 0, AT(kmeans.tol),
-     "stop when the centres' summed squared shift is at most T times the mean column variance; "
-     "under dtw, when the inertia falls by at most T of it"},
-    {FOR_KMEANS, 0, "passes", "N", WHOLE, 1, AT(passes),
-     "under dtw, the most averaging passes in an iteration; by default as many as pay"},
-    {FOR_KMEANS, 0, "seed", "N", WHOLE, 0, AT(kmeans.seed),
-     "of the start"},
-    {FOR_KMEANS, 0, "refine", NULL, SWITCH, 1, AT(kmeans.refine),
-     "then move the least useful centres to the worst clusters, while that pays"},
-    {FOR_KMEANS, 0, "weight-column", "COL", TEXT, 0, AT(reading.weight_column),
-     "weighs each row; one of weight 0 only gets a label"},
-    {FOR_KMEANS, 0, "centers", "FILE", PATH, 0, AT(model_output),
-     "also write the centres, in the input's units, for nearfar assign"},
+    {FOR_PCA, TABLE(nf_pca_table, pca)},
+    {FOR_PCA, OWN("components", model_output, NF_TEXT("FILE"),
+        "also write the components, one a row, for nearfar transform")},
+    {FOR_EMBED, TABLE(nf_embed_table, embed), .except = "geodesics"},
+    {FOR_MEASURE, TABLE(nf_measure_table, measure)},
 
-    {FOR_CENTERS, 0, "metric", "dtw|euclidean", CHOICE, NF_METRIC_DTW, AT(center_metric),
-     "dtw takes series, of any lengths and channels"},
-    {FOR_CENTERS, 0, "radius", "R", WHOLE, 0, AT(measure.radius),
-     "under dtw, warp by at most R samples, beyond the difference in length"},
-    {FOR_CENTERS, 0, "penalty", "P", REAL, 0, AT(measure.penalty),
-     "under dtw, added for each step off the diagonal"},
-    {FOR_CENTERS, 0, "normalize", "none|z", CHOICE, NF_NORMALIZE_NONE, AT(measure.normalize),
-     "under dtw, z brings each series and centre to mean 0 and deviation 1"},
+    {FOR_GRAPH_READING, OWN("kind", reading.kind, NF_CHOICE("", "edges", "matrix"),
+        "a row is an edge, or a node; overrides the guess")},
+    {FOR_GRAPH_READING, OWN("columns", reading.columns, NF_TEXT("FROM,TO"),
+        "an edge's nodes: names, or numbers from 0; by default the first two")},
+    {FOR_GRAPH_READING, OWN("weight_column", reading.weight_column, NF_TEXT("COL|none"),
+        "by default the one headed weight, or else the third")},
+    {FOR_GRAPH_READING, OWN("drop_missing", reading.drop_missing, NF_SWITCH,
+        "drop edges that lack a node or the weight")},
+    {FOR_GRAPH_READING, OWN("names", reading.names, NF_TEXT("FILE"),
+        "a name a line, for the nodes in their order")},
+    {FOR_GRAPH_READING, TABLE(nf_load_table, reading),
+        .only = "header separator decimal encoding missing_values skip_rows skip_footer comment"},
+    {FOR_READING, TABLE(nf_load_table, reading),
+        .except = "weight_column directed precision content kind file_prefix mmap"},
+    {FOR_MATCHING, OWN("by_position", by_position, NF_SWITCH,
+        "pair the two inputs' columns in order, not by their headings")},
 
-    {FOR_PATHS, 0, "from", "NODE", TEXT, 0, AT(from),
-     "write only the route from this node,"},
-    {FOR_PATHS, 0, "to", "NODE", TEXT, 0, AT(to),
-     "to this one"},
-    {FOR_PATHS, 0, "sources", "NODE[,NODE...]", TEXT, 0, AT(sources),
-     "write only the rows of these nodes"},
-    {FOR_PATHS, 0, "directed", NULL, SWITCH, NF_YES, AT(reading.directed),
-     "an edge leads one way; the default, unless the file declares otherwise"},
-    {FOR_PATHS, 0, "undirected", NULL, SWITCH, NF_NO, AT(reading.directed),
-     "an edge leads both ways, and the lighter direction counts"},
-    {FOR_PATHS, 0, "unweighted", NULL, SWITCH, 1, AT(paths.unweighted),
-     "count edges in place of adding weights"},
-    {FOR_PATHS, 0, "missing", "VALUE", TEXT, 0, AT(missing),
-     "means no edge in a matrix, as inf and an empty cell do; needed if there are zeros off the "
-     "diagonal"},
-    {FOR_PATHS, 0, "method", "auto|floyd-warshall|dijkstra", CHOICE, NF_PATHS_AUTO,
-     AT(paths.method), "auto takes the faster"},
-
-    {FOR_PCA, 'k', "k", "N", WHOLE, 1, AT(parts),
-     "keep this many components"},
-    {FOR_PCA, 0, "retain", "SHARE", REAL, 0, AT(retain),
-     "keep the fewest that reach this share of the variance, such as 0.9"},
-    {FOR_PCA, 0, "scale", NULL, SWITCH, 1, AT(scale),
-     "first divide each column by its deviation"},
-    {FOR_PCA, 0, "whiten", NULL, SWITCH, 1, AT(whiten),
-     "give the scores variance 1"},
-    {FOR_PCA, 0, "center", NULL, SWITCH, 1, AT(center),
-     "first subtract each column's mean"},
-    {FOR_PCA, 0, "no-center", NULL, SWITCH, 0, AT(center),
-     "leave the means in"},
-    {FOR_PCA, 0, "solver", "auto|direct|jacobi", CHOICE, NF_SOLVER_AUTO, AT(solver),
-     "auto takes the fastest that keeps the components accurate"},
-    {FOR_PCA, 0, "components", "FILE", PATH, 0, AT(model_output),
-     "also write the components, one a row, for nearfar transform"},
-
-    {FOR_EMBED, 0, "dims", "N", WHOLE, 1, AT(embed.dims),
-     "of the map"},
-    {FOR_EMBED, 0, "neighbors", "N", WHOLE, 1, AT(embed.neighbors),
-     "of each series in the graph; fewer follow curves more closely, but may leave it in parts"},
-    {FOR_EMBED, 0, "clusters", "N", WHOLE, 1, AT(embed.clusters),
-     "also run k-means on the map"},
-    {FOR_EMBED, 0, "landmarks", "N", WHOLE, 1, AT(embed.landmarks),
-     "lay out N series that lie far apart, and place the rest by them; by default all, if they fit"},
-    {FOR_EMBED, 0, "seed", "N", WHOLE, 0, AT(embed.seed),
-     "of k-means"},
-
-    {FOR_MEASURE, 0, "metric", "dtw|euclidean", CHOICE, NF_METRIC_DTW, AT(measure.metric),
-     "euclidean does not warp, and needs equal lengths"},
-    {FOR_MEASURE, 0, "cost", "squared|absolute", CHOICE, NF_COST_SQUARED, AT(measure.cost),
-     "of a pair of samples"},
-    {FOR_MEASURE, 0, "root", NULL, SWITCH, 1, AT(measure.root),
-     "with squared cost, take the square root"},
-    {FOR_MEASURE, 0, "no-root", NULL, SWITCH, 0, AT(measure.root),
-     "leave the sum as it is"},
-    {FOR_MEASURE, 0, "radius", "R", WHOLE, 0, AT(measure.radius),
-     "warp by at most R samples, beyond the difference in length"},
-    {FOR_MEASURE, 0, "penalty", "P", REAL, 0, AT(measure.penalty),
-     "added for each step off the diagonal"},
-    {FOR_MEASURE, 0, "normalize", "none|z", CHOICE, NF_NORMALIZE_NONE, AT(measure.normalize),
-     "z: each series and channel to mean 0 and deviation 1"},
-    {FOR_MEASURE, 0, "open-ends", NULL, SWITCH, 1, AT(measure.open_ends),
-     "match all of a series of A with any stretch of the other"},
-
-    {FOR_GRAPH_READING, 0, "kind", "edges|matrix", CHOICE, NF_KIND_EDGES, AT(kind),
-     "a row is an edge, or a node; overrides the guess"},
-    {FOR_GRAPH_READING, 0, "columns", "FROM,TO", TEXT, 0, AT(reading.columns),
-     "an edge's nodes: names, or numbers from 0; by default the first two"},
-    {FOR_GRAPH_READING, 0, "weight-column", "COL|none", TEXT, 0, AT(reading.weight_column),
-     "by default the one headed weight, or else the third"},
-    {FOR_GRAPH_READING, 0, "drop-missing", NULL, SWITCH, 1, AT(reading.drop_missing),
-     "drop edges that lack a node or the weight"},
-    {FOR_GRAPH_READING, 0, "names", "FILE", PATH, 0, AT(reading.names),
-     "a name a line, for the nodes in their order"},
-
-    {FOR_READING, 0, "columns", "COLS", TEXT, 0, AT(reading.columns),
-     "compute on these: names, or numbers from 0 (-1 is the last), as in 0,2-5"},
-    {FOR_READING, 0, "ignore-columns", "COLS", TEXT, 0, AT(reading.ignore_columns),
-     "leave these out"},
-    {FOR_READING, 0, "label-column", "COL|none", TEXT, 0, AT(reading.label_column),
-     "the class of each series or row"},
-    {ANY_READING, 0, "header", NULL, SWITCH, NF_HEADER_YES, AT(reading.header),
-     "the first row names the columns"},
-    {ANY_READING, 0, "no-header", NULL, SWITCH, NF_HEADER_NO, AT(reading.header),
-     "the first row is data"},
-    {FOR_READING, 0, "drop-missing", NULL, SWITCH, 1, AT(reading.drop_missing),
-     "drop rows with a missing cell, and add the input's row to the output"},
-    {FOR_READING, 0, "layout", "rows|columns|long", CHOICE, NF_LAYOUT_ROWS, AT(reading.layout),
-     "a series is a row, a column, or the rows that share an id"},
-    {FOR_READING, 0, "id-column", "COL", TEXT, 0, AT(reading.id_column),
-     "names each series or row"},
-    {FOR_READING, 0, "time-column", "COL", TEXT, 0, AT(reading.time_column),
-     "holds times, which order the long layout and date a search's matches"},
-    {FOR_READING, 0, "names", "FILE", PATH, 0, AT(reading.names),
-     "a name a line, or FASTA, for the series or rows of the first input"},
-    {ANY_READING, 0, "separator", "MARK|tab|blanks", TEXT, 0, AT(reading.separator),
-     "between cells; overrides the guess"},
-    {ANY_READING, 0, "decimal", ".|,", TEXT, 0, AT(reading.decimal),
-     "the decimal mark; overrides the guess"},
-    {ANY_READING, 0, "encoding", "NAME", TEXT, 0, AT(reading.encoding),
-     "of text that is not UTF-8, such as cp1252; iconv -l lists them"},
-    {ANY_READING, 0, "missing-values", "A[,B...]|none", TEXT, 0, AT(reading.missing_values),
-     "further cells that mean missing, such as -9999"},
-    {ANY_READING, 0, "skip-rows", "N", WHOLE, 0, AT(reading.skip_rows),
-     "leave out the first N lines"},
-    {ANY_READING, 0, "skip-footer", "N", WHOLE, 0, AT(reading.skip_footer),
-     "leave out the last N lines"},
-    {ANY_READING, 0, "comment", "MARK|none", TEXT, 0, AT(reading.comment),
-     "starts a line that is left out"},
-    {FOR_READING, 0, "channels-first", NULL, SWITCH, NF_YES, AT(reading.channels_first),
-     "a .npy file is (n, channels, length), as in aeon and sktime"},
-    {FOR_READING, 0, "no-channels-first", NULL, SWITCH, NF_NO, AT(reading.channels_first),
-     "it is (n, length, channels), even with more channels than samples"},
-    {FOR_MATCHING, 0, "by-position", NULL, SWITCH, 1, AT(by_position),
-     "pair the two inputs' columns in order, not by their headings"},
-
-    {FOR_OUTPUT, 'o', "output", "FILE", PATH, 0, AT(output),
-     "write .csv, .tsv, .json or .npy, not CSV to standard output"},
-    {FOR_OUTPUT, 0, "plot", "FILE.svg", PATH, 0, AT(plot),
-     "also draw the result"},
-
-    {FOR_ALL, 0, "device", "auto|cpu|cuda[:N]", TEXT, 0, AT(device),
-     "auto takes the GPU when the job repays its start"},
-    {FOR_ALL, 0, "threads", "N", WHOLE, 1, AT(threads),
-     "use N threads, not one for each CPU"},
-    {FOR_ALL, 0, "precision", "single|double", CHOICE, NF_FLOAT32, AT(reading.dtype),
-     "double, unless all inputs are float32 files"},
-    {FOR_ALL, 'q', "quiet", NULL, SWITCH, 1, AT(quiet),
-     "no progress and no summary"},
-    {FOR_ALL | FOR_HELP, 'h', "help", NULL, SWITCH, 1, AT(help),
-     "show this help"},
+    {FOR_OUTPUT, OWN("output", output, NF_TEXT("FILE"),
+        "write .csv, .tsv, .json or .npy, not CSV to standard output")},
+    {FOR_OUTPUT, OWN("plot", plot, NF_TEXT("FILE.svg"), "also draw the result")},
+    {FOR_ALL, OWN("device", device, NF_TEXT("auto|cpu|cuda[:N]"),
+        "auto takes the GPU when the job repays its start")},
+    {FOR_ALL, OWN("threads", threads, NF_WHOLE("N", 1), "use N threads, not one for each CPU")},
+    {FOR_ALL, TABLE(nf_load_table, reading), .only = "precision"},
+    {FOR_ALL, OWN("quiet", quiet, NF_SWITCH, "no progress and no summary")},
+    {FOR_ALL | FOR_HELP, OWN("help", help, NF_SWITCH, "show this help")},
 };
 // clang-format on
 
-const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
-_Static_assert(COUNT_OF(OPTIONS) <= MOST_OPTIONS, "settings has a flag for each option");
+static const char WITH_LETTER[] = "k output quiet help";
+
+static option flags[MOST_OPTIONS];
+static int flag_count;
+
+static bool is_among(const char *name, const char *list) {
+    for (size_t length; list && *list; list += length + (list[length] == ' ')) {
+        length = strcspn(list, " ");
+        if (length == strlen(name) && strncmp(list, name, length) == 0) return true;
+    }
+    return false;
+}
+
+static void hyphenate(const char *name, char *flag, size_t size) {
+    (void)snprintf(flag, size, "%s", name);
+    while ((flag = strchr(flag, '_'))) *flag = '-';
+}
+
+static void add_flag(const section *from, const nf_option *row, bool turns_off) {
+    if (flag_count == MOST_OPTIONS) abort();
+    option *flag = &flags[flag_count];
+    *flag = (option){row,        from->base, from->group,
+                     flag_count, turns_off,  .help = turns_off ? row->off.help : row->help};
+    flag_count++;
+    if (is_among(row->name, WITH_LETTER)) flag->letter = row->name[0];
+    hyphenate(turns_off ? row->off.name : row->name, flag->name, sizeof flag->name);
+    (void)snprintf(flag->value, sizeof flag->value, "%s", row->placeholder ? row->placeholder : "");
+    for (const char *const *word = row->choices; word && *word; word++) {
+        const size_t used = strlen(flag->value);
+        (void)snprintf(flag->value + used, sizeof flag->value - used, "%s%s", used ? "|" : "",
+                       *word);
+    }
+}
+
+static void add_flags(const section *from) {
+    const nf_option *rows = from->table ? from->table->rows : &from->row;
+    for (const nf_option *row = rows; row < rows + (from->table ? from->table->count : 1); row++) {
+        if (!row->help || is_among(row->name, from->except) ||
+            (from->only && !is_among(row->name, from->only)))
+            continue;
+        add_flag(from, row, false);
+        if (row->off.name) add_flag(from, row, true);
+    }
+}
+
+static const option *next_of_groups(unsigned groups, const option *known) {
+    if (flag_count == 0)
+        for (size_t at = 0; at < COUNT_OF(SECTIONS); at++) add_flags(&SECTIONS[at]);
+    for (known = known ? known + 1 : flags; known < flags + flag_count; known++)
+        if (known->group & groups) return known;
+    return NULL;
+}
+
+const option *find_option(unsigned groups, const char *name, const option *known) {
+    char wanted[sizeof known->name + 1];
+    hyphenate(name, wanted, sizeof wanted);
+    do known = next_of_groups(groups, known);
+    while (known && strcmp(known->name, wanted) != 0);
+    return known;
+}
+
+const option *next_option(unsigned groups, const option *known) {
+    do known = next_of_groups(groups, known);
+    while (known && find_option(groups, known->name, NULL) != known);
+    return known;
+}
+
+bool was_given(const settings *given, size_t offset) {
+    for (int at = 0; at < flag_count; at++)
+        if (given->is_given[at] && flags[at].base + flags[at].row->offset == offset) return true;
+    return false;
+}

@@ -1,7 +1,9 @@
-/* The commands and their options, as tables from which parsing and help both come. */
+/* The commands and their flags, which come from the library's option tables and the command's own.
+ */
 #ifndef CLI_FLAGS_OPTIONS_H
 #define CLI_FLAGS_OPTIONS_H
 
+#include "../../src/core/options.h"
 #include "base.h"
 
 enum { MOST_INPUTS = 2, MOST_OPTIONS = 192 };
@@ -17,28 +19,26 @@ typedef struct settings {
     nf_measure measure;
     nf_load_options reading;
     int32_t by_position;
-    int32_t condensed;
-    int64_t k, count;
-    double threshold; /* NaN if not given */
-    int32_t rule;
+    nf_distances_options distances;
+    nf_neighbors_options neighbors;
+    nf_sample_options sample;
     const char *start;
-    nf_search_options search; /* its max_distance is NaN if not given */
+    nf_search_options search;
     const char *query_at;
     int64_t length, channels;
     int32_t many, profile, raw;
     const char *model_output; /* of the centres or components */
-    int64_t parts;            /* clusters or components; 0 if not given */
+    int64_t clusters;         /* 0 if not given */
     nf_kmeans_options kmeans;
+    nf_kmeans_series_options kmeans_series;
     const char *init;
-    int64_t passes;
     int32_t center_metric; /* of kmeans and assign, which have another default than `measure` */
-    int32_t scale, whiten, center, solver;
-    double retain; /* NaN if not given */
+    int32_t scale;         /* of kmeans */
+    nf_pca_options pca;
     nf_paths_options paths;
-    const char *from, *to, *sources, *missing;
-    int32_t kind;
+    const char *from, *to, *sources;
     nf_embed_options embed;
-    bool is_given[MOST_OPTIONS]; /* by the place in OPTIONS */
+    bool is_given[MOST_OPTIONS]; /* by the flag's index */
 } settings;
 
 extern const settings DEFAULT_SETTINGS;
@@ -60,32 +60,28 @@ typedef enum option_group {
     FOR_EMBED = 8192,
     FOR_CENTERS = 16384,
     FOR_MATCHING = 32768, /* of a command that may read two inputs */
-    ANY_READING = FOR_READING | FOR_GRAPH_READING,
     SHARED_GROUPS = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL | FOR_HELP
 } option_group;
 
-typedef enum option_kind {
-    SWITCH, /* sets an int32_t to `number` */
-    CHOICE, /* sets an int32_t to `number` plus the word's place in `value`, which is "a|b" */
-    WHOLE,  /* an int64_t of at least `number` */
-    REAL,   /* a double, not negative unless `number` is */
-    TEXT,
-    PATH
-} option_kind;
-
-typedef struct option {
+/* A flag. A switch that can be turned off has two. */
+typedef struct {
+    const nf_option *row;
+    size_t base;    /* where the row's struct lies in settings */
     unsigned group; /* option_groups */
-    char letter;    /* or 0 */
-    const char *name;
-    const char *value; /* what stands for it in help */
-    option_kind kind;
-    int32_t number;
-    size_t offset; /* in settings */
+    int index;
+    bool turns_off;
+    char letter; /* or 0 */
+    char name[32];
+    char value[128]; /* what stands for it in help; empty for a switch */
     const char *help;
 } option;
 
-extern const option OPTIONS[];
-extern const size_t OPTION_COUNT;
+/* The flag of these groups after `known`, or the first after NULL; NULL at the end. Flags of one
+ * name are set together, and this gives only the first of them. */
+const option *next_option(unsigned groups, const option *known);
+
+/* Likewise, the next flag with this name, spelt with - or _. */
+const option *find_option(unsigned groups, const char *name, const option *known);
 
 struct session;
 
@@ -109,10 +105,7 @@ extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARC
 /* Ends with NULL. */
 extern const command *const COMMANDS[];
 
-/* The option of these groups with this name, spelt with - or _; or NULL. */
-const option *find_option(const char *name, size_t length, unsigned groups);
-
-/* `arguments` follow the command's name, and end with NULL. */
+/* `arguments` start with the command's name, and end with NULL. */
 outcome parse_arguments(const command *chosen, char **arguments, settings *given);
 
 /* Whether a flag set the member at `offset` in settings. */

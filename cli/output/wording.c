@@ -27,6 +27,12 @@ message replace_text(const char *text, const char *old, const char *replacement)
     return replaced;
 }
 
+static const option *find_named(const char *text, size_t length) {
+    message name = {"", 0};
+    add(&name, text, length);
+    return find_option(~0U, name.text, NULL);
+}
+
 static void add_flag(message *to, const option *known) {
     add_string(to, known->name[1] ? "--" : "-");
     add_string(to, known->name);
@@ -35,16 +41,16 @@ static void add_flag(message *to, const option *known) {
 /* `text` is what lies between the backticks. */
 static bool add_setting(message *to, const char *text, size_t length) {
     const size_t name_length = strcspn(text, "=`");
-    const option *known = find_option(text, name_length, ~0U);
+    const option *known = find_named(text, name_length);
     if (!known) return false;
     const char *value = text + name_length + 1;
-    if (known->kind == SWITCH && name_length < length && *value == 'F') {
+    if (!*known->value && name_length < length && *value == 'F') {
         add_string(to, strcmp(known->name, "directed") == 0 ? "--un" : "--no-");
         add_string(to, known->name);
         return true;
     }
     add_flag(to, known);
-    if (known->kind == SWITCH || name_length == length) return true;
+    if (!*known->value || name_length == length) return true;
     const bool is_mark = value[0] == '"' && ispunct((unsigned char)value[1]);
     add_string(to, " ");
     for (; value < text + length; value++)
@@ -80,8 +86,7 @@ message reword_job(const char *original, const char *first, const char *second) 
         size_t length = 0;
         while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
         /* Elsewhere in a sentence, count or radius may be a plain word. */
-        const option *known =
-            at == text || memchr(at, '_', length) ? find_option(at, length, ~0U) : NULL;
+        const option *known = at == text || memchr(at, '_', length) ? find_named(at, length) : NULL;
         if (length == 1 && strchr("XxYy", *at)) {
             add_string(&reworded, *at == 'X' || *at == 'x' ? first : second);
         } else if (at == text && strncmp(at, graph, strlen(graph)) == 0) {

@@ -8,7 +8,8 @@
 static void draw_distances(figure *fig, const nf_array *won, ink with, ink limit) {
     enum { HEIGHT = 150, MOST_DOTS = 100 };
     const int64_t count = won->shape[0];
-    const double threshold = fig->job->given.threshold;
+    const double threshold =
+        fig->job->given.sample.has_threshold ? fig->job->given.sample.threshold : NAN;
     panel in = wide_panel(fig, HEIGHT, padded(counting(count), 0.01), (range){0, 0});
     for (int64_t at = 0; at < count; at++) include(&in.y, real_at(won->data, won->dtype, at));
     include(&in.y, threshold);
@@ -63,7 +64,7 @@ outcome plot_picks(session *job) {
     legend keys = open_wide_legend(&fig);
     add_line_key(&keys, picked, "pick");
     add_line_key(&keys, other, compose("%d of the series, to compare", other_count).text);
-    if (has_distances && !isnan(job->given.threshold)) add_line_key(&keys, limit, "threshold");
+    if (has_distances && job->given.sample.has_threshold) add_line_key(&keys, limit, "threshold");
     close_legend(&keys);
     return write_figure(&fig);
 }

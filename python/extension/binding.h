@@ -6,22 +6,11 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include <nearfar/nearfar.h>
-#include <stdbool.h>
+#include "../../src/core/options.h"
 
 /* ---- options.c ---- */
 
-/* Raises TypeError: "NAME must be WANTED, not TYPE". */
-bool fail_type(const char *name, const char *wanted, PyObject *value);
-
-bool read_flag(const char *name, PyObject *value, int32_t *flag);
-bool read_real(const char *name, PyObject *value, double *real);
 bool read_whole(const char *name, PyObject *value, int64_t least, int64_t *whole);
-bool read_seed(PyObject *value, uint64_t *seed);
-bool read_text(const char *name, PyObject *value, const char **text);
-
-/* `choices` ends with NULL. An empty one stands for None. */
-bool read_choice(const char *name, PyObject *value, const char *const *choices, int32_t *index);
 
 /* How a call runs. Texts and objects are borrowed from the options. */
 typedef struct run_settings {
@@ -30,9 +19,11 @@ typedef struct run_settings {
     PyObject *progress; /* a callable, or NULL */
 } run_settings;
 
-/* Reads the keyword arguments of `function`. It takes measure options unless `measure` is NULL. */
-bool read_options(const char *function, PyObject *options, run_settings *settings,
-                  nf_measure *measure);
+/* Sets the option of `table` that has this keyword. Returns 1, 0 if there is none, or -1. */
+int read_keyword(const nf_option_table *table, const char *name, PyObject *value, void *options);
+
+/* The same for the keywords that every call takes. */
+int read_run_setting(const char *name, PyObject *value, run_settings *settings);
 
 /* ---- call.c ---- */
 
@@ -44,13 +35,23 @@ typedef struct library_call {
     PyObject *progress;
     PyThreadState *thread; /* while the GIL is released */
     long generation;
-    int buffer_count;
+    nf_measure measure; /* of a job that takes one */
+    nf_result *result;  /* of a job that has one */
+    int buffer_count, view_count;
     Py_buffer buffers[MOST_BUFFERS];
+    nf_collection views[MOST_BUFFERS];
 } library_call;
 
-/* Takes a context and sets it up. `stream` is a CUDA stream's address, or NULL. */
-bool call_begin(library_call *call, const char *function, PyObject *options, PyObject *stream,
-                nf_measure *measure);
+/* Takes a context and sets it up. `arguments` are the dict of keywords, a CUDA stream's address,
+ * and one more for each letter of `format`, which is stored through the next pointer:
+ *
+ *   A  const nf_array *, NULL for None
+ *   C  const nf_collection *, likewise
+ *   any other letter as in PyArg_Parse
+ *
+ * The keywords also fill `options`, the struct of `table`. Both are NULL for a job without one. */
+bool call_begin(library_call *call, const char *function, PyObject *arguments,
+                const nf_option_table *table, void *options, const char *format, ...);
 
 /* Raises the failure, if any. */
 bool call_check(library_call *call, nf_status status);
@@ -58,9 +59,13 @@ bool call_check(library_call *call, nf_status status);
 /* These stand round the job. They release the GIL and take it back, and pass on its warnings. */
 void call_detach(library_call *call);
 bool call_attach(library_call *call, nf_status status);
+#define CALL_RUN(call, job) (call_detach(call), call_attach(call, job))
 
-/* Gives back the context and the buffers, and returns `value`. */
+/* Gives back the context and the buffers, frees the result, and returns `value`. */
 PyObject *call_end(library_call *call, PyObject *value);
+
+/* The same, returning the result in a capsule, or None without one; or NULL unless `succeeded`. */
+PyObject *call_finish(library_call *call, bool succeeded);
 
 /* ---- arrays.c ---- */
 
@@ -71,8 +76,8 @@ bool view_collection(library_call *call, PyObject *object, nf_collection *collec
 
 /* ---- results.c ---- */
 
-/* Wraps the result in a capsule that owns it; frees it instead unless `succeeded`. */
-PyObject *wrap_result(bool succeeded, nf_result *result);
+/* A capsule that takes over the call's result. */
+PyObject *wrap_result(library_call *call);
 
 /* An nf_place_callback, and its user. */
 typedef struct placing {
@@ -82,6 +87,9 @@ typedef struct placing {
 nf_status place_output(void *user, const char *name, nf_array *array);
 
 PyObject *decode_text(const char *text);
+
+/* (inertia, iterations, converged). */
+PyObject *summary_tuple(const nf_kmeans_summary *summary);
 
 /* ---- The module's functions, which _core.pyi describes ---- */
 

@@ -1,6 +1,7 @@
 /* The life of a call: its context, the GIL, progress, errors and warnings. */
 #include "binding.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,12 +60,59 @@ static int report_progress(void *user, const char *unit, double done, double tot
     return stop;
 }
 
-bool call_begin(library_call *call, const char *function, PyObject *options, PyObject *stream,
-                nf_measure *measure) {
-    run_settings settings;
-    if (!read_options(function, options, &settings, measure)) return false;
-    void *address = stream ? PyLong_AsVoidPtr(stream) : NULL;
-    if (PyErr_Occurred()) return false;
+static bool read_keywords(library_call *call, const char *function, PyObject *keywords,
+                          const nf_option_table *table, void *options, run_settings *settings) {
+    const bool takes_measure = table && table->measure_offset;
+    if (table) memcpy(options, table->defaults, table->size);
+    if (takes_measure) {
+        call->measure = (nf_measure)NF_MEASURE_INIT;
+        *(const nf_measure **)((char *)options + table->measure_offset) = &call->measure;
+    }
+    PyObject *key, *value;
+    for (Py_ssize_t at = 0; PyDict_Next(keywords, &at, &key, &value);) {
+        const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
+        int found = name ? read_run_setting(name, value, settings) : -1;
+        if (!found && table) found = read_keyword(table, name, value, options);
+        if (!found && takes_measure)
+            found = read_keyword(&nf_measure_table, name, value, &call->measure);
+        if (!found)
+            PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R", function,
+                         key);
+        if (found != 1) return false;
+    }
+    return true;
+}
+
+static bool read_argument(library_call *call, char letter, PyObject *given, void *to) {
+    nf_collection *view = &call->views[call->view_count];
+    const bool is_none = given == Py_None;
+    switch (letter) {
+    case 'A':
+        call->view_count++;
+        *(const nf_array **)to = is_none ? NULL : &view->values;
+        return is_none || view_array(call, given, &view->values);
+    case 'C':
+        call->view_count++;
+        *(const nf_collection **)to = is_none ? NULL : view;
+        return is_none || view_collection(call, given, view);
+    default: return PyArg_Parse(given, (char[]){letter, '\0'}, to);
+    }
+}
+
+bool call_begin(library_call *call, const char *function, PyObject *arguments,
+                const nf_option_table *table, void *options, const char *format, ...) {
+    if (PyTuple_Size(arguments) != 2 + (Py_ssize_t)strlen(format)) return PyErr_BadArgument();
+    run_settings settings = {.device = "auto"};
+    void *address = PyLong_AsVoidPtr(PyTuple_GetItem(arguments, 1));
+    bool is_read = !PyErr_Occurred() && read_keywords(call, function, PyTuple_GetItem(arguments, 0),
+                                                      table, options, &settings);
+    va_list targets;
+    va_start(targets, format);
+    for (Py_ssize_t at = 0; is_read && format[at]; at++)
+        is_read = read_argument(call, format[at], PyTuple_GetItem(arguments, 2 + at),
+                                va_arg(targets, void *));
+    va_end(targets);
+    if (!is_read) return false;
 
     nf_context *context = call->context = take_context();
     if (!context) {
@@ -145,5 +193,12 @@ bool call_attach(library_call *call, nf_status status) {
 PyObject *call_end(library_call *call, PyObject *value) {
     if (call->context) give_back_context(call);
     while (call->buffer_count > 0) PyBuffer_Release(&call->buffers[--call->buffer_count]);
+    nf_result_free(call->result);
     return value;
+}
+
+PyObject *call_finish(library_call *call, bool succeeded) {
+    return call_end(call, !succeeded     ? NULL
+                          : call->result ? wrap_result(call)
+                                         : Py_NewRef(Py_None));
 }

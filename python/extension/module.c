@@ -6,15 +6,12 @@ static PyObject *core_version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
 }
 
 static PyObject *core_require_memory(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *options;
+    library_call call = {0};
     double bytes;
     const char *what;
-    library_call call = {0};
-    if (!PyArg_ParseTuple(arguments, "ds", &bytes, &what) || !(options = PyDict_New())) return NULL;
-    const bool fits = call_begin(&call, "require_memory", options, NULL, NULL) &&
-                      call_check(&call, nf_require_memory(call.context, bytes, what));
-    Py_DECREF(options);
-    return call_end(&call, fits ? Py_NewRef(Py_None) : NULL);
+    return call_finish(
+        &call, call_begin(&call, "require_memory", arguments, NULL, NULL, "ds", &bytes, &what) &&
+                   call_check(&call, nf_require_memory(call.context, bytes, what)));
 }
 
 static PyObject *list_gpus(library_call *call, int32_t count) {
@@ -36,15 +33,11 @@ static PyObject *text_or_none(const char *text) {
 }
 
 static PyObject *core_info(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *options, *stream;
     library_call call = {0};
-    if (!PyArg_ParseTuple(arguments, "O!O", &PyDict_Type, &options, &stream) ||
-        !call_begin(&call, "info", options, stream, NULL))
-        return call_end(&call, NULL);
-
     nf_system_info system = NF_SYSTEM_INFO_INIT;
-    call_detach(&call);
-    if (!call_attach(&call, nf_info(call.context, &system))) return call_end(&call, NULL);
+    if (!call_begin(&call, "info", arguments, NULL, NULL, "") ||
+        !CALL_RUN(&call, nf_info(call.context, &system)))
+        return call_end(&call, NULL);
     PyObject *info = Py_BuildValue(
         "{s:s,s:s,s:i,s:N,s:N,s:N,s:N,s:N}", "version", nf_version(), "isa", system.isa, "threads",
         system.threads, "gpu_problem", text_or_none(system.gpu_problem), "lapack",

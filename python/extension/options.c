@@ -1,10 +1,10 @@
-/* Python values as options. The library checks what depends on the data. */
+/* Python's keywords, by the option tables. The library checks what depends on the data. */
 #include "binding.h"
 
 #include <stdio.h>
 #include <string.h>
 
-bool fail_type(const char *name, const char *wanted, PyObject *value) {
+static bool fail_type(const char *name, const char *wanted, PyObject *value) {
     PyErr_Clear();
     PyObject *type = PyType_GetName(Py_TYPE(value));
     if (type) PyErr_Format(PyExc_TypeError, "%s must be %s, not %U", name, wanted, type);
@@ -12,12 +12,12 @@ bool fail_type(const char *name, const char *wanted, PyObject *value) {
     return false;
 }
 
-bool read_flag(const char *name, PyObject *value, int32_t *flag) {
-    *flag = PyNumber_Check(value) ? PyObject_IsTrue(value) : -1;
-    return *flag >= 0 || fail_type(name, "True or False", value);
+static bool read_switch(const char *name, PyObject *value, int64_t *is_on) {
+    *is_on = PyNumber_Check(value) ? PyObject_IsTrue(value) : -1;
+    return *is_on >= 0 || fail_type(name, "True or False", value);
 }
 
-bool read_real(const char *name, PyObject *value, double *real) {
+static bool read_real(const char *name, PyObject *value, double *real) {
     *real = PyFloat_AsDouble(value);
     if (!PyErr_Occurred()) return true;
     if (!PyErr_ExceptionMatches(PyExc_OverflowError)) return fail_type(name, "a number", value);
@@ -37,19 +37,17 @@ bool read_whole(const char *name, PyObject *value, int64_t least, int64_t *whole
     return false;
 }
 
-bool read_seed(PyObject *value, uint64_t *seed) {
-    int64_t clamped;
-    if (!read_whole("seed", value, 0, &clamped)) return false;
-    PyObject *number = PyNumber_Index(value);
+static bool read_seed(const char *name, PyObject *value, int64_t *seed) {
+    PyObject *number = read_whole(name, value, 0, seed) ? PyNumber_Index(value) : NULL;
     if (!number) return false;
-    *seed = PyLong_AsUnsignedLongLong(number);
+    *seed = (int64_t)PyLong_AsUnsignedLongLong(number);
     Py_DECREF(number);
     if (!PyErr_Occurred()) return true;
-    PyErr_Format(PyExc_ValueError, "seed must be below 2**64, not %S", value);
+    PyErr_Format(PyExc_ValueError, "%s must be below 2**64, not %S", name, value);
     return false;
 }
 
-bool read_text(const char *name, PyObject *value, const char **text) {
+static bool read_text(const char *name, PyObject *value, const char **text) {
     if (!PyUnicode_Check(value)) return fail_type(name, "a str", value);
     Py_ssize_t size;
     *text = PyUnicode_AsUTF8AndSize(value, &size);
@@ -59,48 +57,60 @@ bool read_text(const char *name, PyObject *value, const char **text) {
     return false;
 }
 
-static bool is_choice(PyObject *value, const char *choice) {
-    if (!choice[0]) return value == Py_None;
-    return PyUnicode_Check(value) && PyUnicode_CompareWithASCIIString(value, choice) == 0;
+static bool means_none(const char *choice) {
+    return !*choice || strcmp(choice, "none") == 0;
 }
 
-bool read_choice(const char *name, PyObject *value, const char *const *choices, int32_t *index) {
+static bool read_choice(const nf_option *option, PyObject *value, int64_t *index) {
+    const char *const *choices = option->choices;
     for (*index = 0; choices[*index]; ++*index)
-        if (is_choice(value, choices[*index])) return true;
-    char list[128] = "";
+        if (means_none(choices[*index])
+                ? value == Py_None
+                : PyUnicode_Check(value) &&
+                      !PyUnicode_CompareWithASCIIString(value, choices[*index]))
+            return true;
+    char list[256] = "";
     for (const char *const *choice = choices; *choice; choice++) {
         const char *joint = choice == choices ? "" : choice[1] ? ", " : " or ";
         const size_t used = strlen(list);
-        (void)snprintf(list + used, sizeof list - used, **choice ? "%s'%s'" : "%sNone%s", joint,
-                       *choice);
+        (void)snprintf(list + used, sizeof list - used, means_none(*choice) ? "%sNone" : "%s'%s'",
+                       joint, *choice);
     }
-    PyErr_Format(PyExc_ValueError, "%s must be %s, not %R", name, list, value);
+    PyErr_Format(PyExc_ValueError, "%s must be %s, not %R", option->name, list, value);
     return false;
 }
 
-static bool fail_unknown(const char *function, const char *name) {
-    PyObject *text = PyUnicode_FromString(name);
-    if (text)
-        PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R", function, text);
-    Py_XDECREF(text);
+static bool read_value(const nf_option *option, PyObject *value, nf_option_value *read) {
+    switch (option->kind) {
+    case NF_OPTION_SWITCH: return read_switch(option->name, value, &read->whole);
+    case NF_OPTION_TRISTATE:
+        if (!read_switch(option->name, value, &read->whole)) return false;
+        read->whole = read->whole ? NF_YES : NF_NO;
+        return true;
+    case NF_OPTION_CHOICE: return read_choice(option, value, &read->whole);
+    case NF_OPTION_WHOLE:
+        return read_whole(option->name, value, (int64_t)option->range.least, &read->whole);
+    case NF_OPTION_SEED: return read_seed(option->name, value, &read->whole);
+    case NF_OPTION_TEXT: return read_text(option->name, value, &read->text);
+    case NF_OPTION_REAL: break;
+    }
+    if (!read_real(option->name, value, &read->real)) return false;
+    if (nf_option_allows(option, *read)) return true;
+    PyErr_Format(PyExc_ValueError, "%s must be %s, not %S", option->name, option->range.text,
+                 value);
     return false;
 }
 
-static bool read_measure_option(const char *function, const char *name, PyObject *value,
-                                nf_measure *measure) {
-    static const char *const metrics[] = {"dtw", "euclidean", NULL};
-    static const char *const costs[] = {"squared", "absolute", NULL};
-    static const char *const normalizations[] = {"", "z", NULL};
-    if (strcmp(name, "metric") == 0) return read_choice(name, value, metrics, &measure->metric);
-    if (strcmp(name, "cost") == 0) return read_choice(name, value, costs, &measure->cost);
-    if (strcmp(name, "root") == 0) return read_flag(name, value, &measure->root);
-    if (strcmp(name, "penalty") == 0) return read_real(name, value, &measure->penalty);
-    if (strcmp(name, "open_ends") == 0) return read_flag(name, value, &measure->open_ends);
-    if (strcmp(name, "radius") == 0)
-        return value == Py_None || read_whole(name, value, 0, &measure->radius);
-    if (strcmp(name, "normalize") == 0)
-        return read_choice(name, value, normalizations, &measure->normalize);
-    return fail_unknown(function, name);
+int read_keyword(const nf_option_table *table, const char *name, PyObject *value, void *options) {
+    for (const nf_option *option = table->rows; option < table->rows + table->count; option++) {
+        if (!option->help || strcmp(option->name, name) != 0) continue;
+        if (value == Py_None && !nf_option_has_value(option, table->defaults)) return 1;
+        nf_option_value read;
+        if (!read_value(option, value, &read)) return -1;
+        nf_option_set(option, options, read);
+        return 1;
+    }
+    return 0;
 }
 
 static bool read_threads(PyObject *value, int64_t *threads) {
@@ -121,29 +131,23 @@ static bool read_memory_limit(PyObject *value, int64_t *limit) {
     return true;
 }
 
-static bool read_option(const char *function, const char *name, PyObject *value,
-                        run_settings *settings, nf_measure *measure) {
-    if (strcmp(name, "device") == 0) return read_text(name, value, &settings->device);
-    if (strcmp(name, "threads") == 0)
-        return value == Py_None || read_threads(value, &settings->threads);
-    if (strcmp(name, "memory_limit") == 0)
-        return value == Py_None || read_memory_limit(value, &settings->memory_limit);
-    if (strcmp(name, "progress") == 0) { /* the typed layer turns True into a callable */
-        if (value == Py_False || value == Py_None) return true;
-        settings->progress = value;
-        return PyCallable_Check(value) || fail_type(name, "True, False or a callable", value);
-    }
-    return measure ? read_measure_option(function, name, value, measure)
-                   : fail_unknown(function, name);
+static bool read_progress(PyObject *value, PyObject **progress) {
+    if (value == Py_False) return true; /* the typed layer turns True into a callable */
+    *progress = value;
+    return PyCallable_Check(value) || fail_type("progress", "True, False or a callable", value);
 }
 
-bool read_options(const char *function, PyObject *options, run_settings *settings,
-                  nf_measure *measure) {
-    *settings = (run_settings){.device = "auto"};
-    PyObject *key, *value;
-    for (Py_ssize_t at = 0; PyDict_Next(options, &at, &key, &value);) {
-        const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
-        if (!name || !read_option(function, name, value, settings, measure)) return false;
-    }
-    return true;
+int read_run_setting(const char *name, PyObject *value, run_settings *settings) {
+    bool is_read = value == Py_None;
+    if (strcmp(name, "device") == 0)
+        is_read = read_text(name, value, &settings->device);
+    else if (strcmp(name, "threads") == 0)
+        is_read = is_read || read_threads(value, &settings->threads);
+    else if (strcmp(name, "memory_limit") == 0)
+        is_read = is_read || read_memory_limit(value, &settings->memory_limit);
+    else if (strcmp(name, "progress") == 0)
+        is_read = is_read || read_progress(value, &settings->progress);
+    else
+        return 0;
+    return is_read ? 1 : -1;
 }

@@ -9,10 +9,15 @@ static void free_result(PyObject *capsule) {
     nf_result_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
 }
 
-PyObject *wrap_result(bool succeeded, nf_result *result) {
-    PyObject *capsule = succeeded ? PyCapsule_New(result, CAPSULE_NAME, free_result) : NULL;
-    if (!capsule) nf_result_free(result);
+PyObject *wrap_result(library_call *call) {
+    PyObject *capsule = PyCapsule_New(call->result, CAPSULE_NAME, free_result);
+    if (capsule) call->result = NULL;
     return capsule;
+}
+
+PyObject *summary_tuple(const nf_kmeans_summary *summary) {
+    return Py_BuildValue("dLO", summary->inertia, (long long)summary->iterations,
+                         summary->converged ? Py_True : Py_False);
 }
 
 nf_status place_output(void *user, const char *name, nf_array *array) {

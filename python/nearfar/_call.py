@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, TypeVarTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ Array: TypeAlias = Any
 
 _SURELY_FITS = 4096  # items
 
-_Arguments = ParamSpec("_Arguments")
+_Arguments = TypeVarTuple("_Arguments")
 _Value = TypeVar("_Value")
 
 
@@ -59,7 +59,7 @@ class Call:
             array = self._gpu.empty(shape, dtype)
             return Output(self._gpu.capsule(array), array)
         if math.prod(shape) > _SURELY_FITS:
-            _core.require_memory(math.prod(shape) * np.dtype(dtype).itemsize, what)
+            _core.require_memory({}, 0, math.prod(shape) * np.dtype(dtype).itemsize, what)
         array = np.empty(shape, dtype)
         return Output(array, array)
 
@@ -71,18 +71,19 @@ class Call:
 
     def run(
         self,
-        job: Callable[Concatenate[dict[str, Any], int, _Arguments], _Value],
-        *arguments: _Arguments.args,
-        **keywords: _Arguments.kwargs,
+        job: Callable[[dict[str, Any], int, *_Arguments], _Value],
+        *arguments: *_Arguments,
+        **keywords: object,
     ) -> _Value:
-        options = self._options
+        """`keywords` are options of the job's table, which the extension converts and checks."""
+        options = dict(**self._options, **keywords) if keywords else self._options
         if options.get("progress") is not True:
-            return job(options, self._stream, *arguments, **keywords)
+            return job(options, self._stream, *arguments)
         line = ProgressLine()
         options = {**options, "progress": line}
         completed = False
         try:
-            value = job(options, self._stream, *arguments, **keywords)
+            value = job(options, self._stream, *arguments)
             completed = True
             return value
         finally:

@@ -8,17 +8,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, NewType, TypeAlias
 
 Result = NewType("Result", object)
-_Options: TypeAlias = dict[str, Any]
-_Collection: TypeAlias = tuple[object, object]
-_SearchTerms: TypeAlias = tuple[int | None, float | None, int | None, str | None, str, int | None]
-"""k, max_distance, exclusion, normalize, metric and radius."""
-_KmeansTerms: TypeAlias = tuple[int, str | None, int, int, float, int, bool]
-"""k, init, n_init, max_iter, tol, seed and refine."""
-_PcaTerms: TypeAlias = tuple[int | None, float | None, bool, bool, bool, str]
-"""k, retain, center, scale, whiten and solver."""
+_Options: TypeAlias = Mapping[str, object]
+_Collection: TypeAlias = tuple[object, object] | None
+_Place: TypeAlias = Callable[[str, str, tuple[int, ...]], object]
+_Summary: TypeAlias = tuple[float, int, bool]
 
 def version() -> str: ...
-def require_memory(size: float, what: str, /) -> None: ...
 def result_array(result: Result, name: str, /) -> dict[str, Any] | None: ...
 def result_ascii(
     result: Result, name: str, piece: int = 0, pieces: int = 1, /
@@ -26,180 +21,178 @@ def result_ascii(
 def result_texts(
     result: Result, name: str, piece: int = 0, pieces: int = 1, /
 ) -> list[str] | None: ...
+def require_memory(options: _Options, stream: int, size: float, what: str, /) -> None: ...
 def info(options: _Options, stream: int, /) -> dict[str, Any]: ...
-def dtw(options: Mapping[str, object], stream: int, x: object, y: object, /) -> float: ...
+def dtw(options: _Options, stream: int, x: object, y: object, /) -> float: ...
 def align(options: _Options, stream: int, x: object, y: object, /) -> tuple[bytearray, float]: ...
 def distances(
-    options: _Options,
-    stream: int,
-    X: _Collection,
-    Y: _Collection | None,
-    condensed: bool,
-    distances: object,
-    /,
+    options: _Options, stream: int, X: _Collection, Y: _Collection, distances: object, /
 ) -> None: ...
 def neighbors(
     options: _Options,
     stream: int,
     X: _Collection,
-    Y: _Collection | None,
-    k: int,
+    Y: _Collection,
     indices: object,
     distances: object,
     /,
 ) -> None: ...
-def embed(
-    options: _Options,
-    stream: int,
-    X: _Collection,
-    terms: tuple[int, int, int | None, int | None, int, bool],
-    place: Callable[[str, str, tuple[int, ...]], object],
-    /,
-) -> None: ...
-def sample(
-    options: _Options,
-    stream: int,
-    X: _Collection,
-    count: int | None,
-    threshold: float | None,
-    rule: str | None,
-    start: object,
-    /,
-) -> Result: ...
+def embed(options: _Options, stream: int, X: _Collection, place: _Place, /) -> Result: ...
+def sample(options: _Options, stream: int, X: _Collection, start: object, /) -> Result: ...
 def search(
-    options: _Options,
-    stream: int,
-    query: object,
-    series: object,
-    terms: _SearchTerms,
-    query_at: int | None,
-    /,
+    options: _Options, stream: int, query: object, series: object, query_at: int | None, /
 ) -> Result: ...
 def search_many(
-    options: _Options, stream: int, queries: _Collection, series: object, terms: _SearchTerms, /
+    options: _Options, stream: int, queries: _Collection, series: object, /
 ) -> Result: ...
 def distance_profile(
-    options: _Options,
-    stream: int,
-    query: object,
-    series: object,
-    normalize: str | None,
-    distances: object,
-    /,
+    options: _Options, stream: int, query: object, series: object, distances: object, /
 ) -> None: ...
-def partial(options: _Options, stream: int, step: str, arrays: tuple[object, ...], /) -> Result: ...
-def partial_neighbors(
-    options: _Options,
-    stream: int,
-    X: _Collection,
-    Y: _Collection | None,
-    indices: object,
-    distances: object,
-    /,
-) -> None: ...
-def partial_search(
-    options: _Options,
-    stream: int,
-    query: object,
-    part: object,
-    first: int,
-    terms: tuple[int, bool, float, int, int, int, int, int],
-    /,
-) -> Result: ...
-def remote_kmeans(
-    options: _Options,
-    stream: int,
-    table: object,
-    stand_in: object,
-    terms: tuple[int, bool, int, int, float, int, bool],
-    start: object,
-    centers: object,
-    /,
-) -> tuple[float, int, bool]: ...
-def remote_pca(
-    options: _Options,
-    stream: int,
-    table: object,
-    stand_in: object,
-    terms: tuple[int | None, float, bool, bool, bool, int],
-    /,
-) -> Result: ...
-def load(
-    options: _Options,
-    stream: int,
-    path: bytes,
-    columns: str | None,
-    ignore_columns: str | None,
-    label_column: str | None,
-    id_column: str | None,
-    time_column: str | None,
-    names: str | None,
-    file_prefix: str | None,
-    separator: str | None,
-    decimal: str | None,
-    precision: str | None,
-    header: bool | None,
-    layout: str | None,
-    content: str,
-    drop_missing: bool,
-    weight_column: str | None,
-    kind: str | None,
-    encoding: str | None,
-    missing_values: str | None,
-    comment: str | None,
-    skip_rows: int | None,
-    skip_footer: int | None,
-    channels_first: bool | None,
-    directed: bool | None,
-    mmap: bool | None,
-    /,
-) -> Result: ...
+def load(options: _Options, stream: int, path: bytes, /) -> Result: ...
 def kmeans(
     options: _Options,
     stream: int,
     X: object,
-    terms: _KmeansTerms,
+    k: int,
     start: object,
     weights: object,
     labels: object,
     centers: object,
     /,
-) -> tuple[float, int, bool]: ...
+) -> _Summary: ...
 def kmeans_series(
     options: _Options,
     stream: int,
     X: _Collection,
-    terms: _KmeansTerms,
-    passes: int | None,
-    start: _Collection | None,
+    k: int,
+    start: _Collection,
     weights: object,
     labels: object,
     /,
-) -> tuple[Result, tuple[float, int, bool]]: ...
+) -> tuple[Result, _Summary]: ...
 def assign(
     options: _Options, stream: int, X: object, centers: object, labels: object, /
 ) -> None: ...
 def shortest_paths(
     options: _Options,
     stream: int,
-    graph: tuple[object, object, object],
-    terms: tuple[bool, str, bool, float | None],
+    weights: object,
+    offsets: object,
+    targets: object,
     sources: object,
     distances: object,
     predecessors: object,
     /,
 ) -> str: ...
 def route(options: _Options, stream: int, row: object, source: int, target: int, /) -> Result: ...
-def eigh(options: _Options, stream: int, solver: str, arrays: tuple[object, ...], /) -> None: ...
-def svd(options: _Options, stream: int, solver: str, arrays: tuple[object, ...], /) -> None: ...
-def pca(
+def eigh(options: _Options, stream: int, A: object, w: object, V: object, /) -> None: ...
+def svd(options: _Options, stream: int, A: object, U: object, s: object, Vt: object, /) -> None: ...
+def pca(options: _Options, stream: int, X: object, place: _Place, /) -> Result: ...
+def transform(
+    options: _Options, stream: int, X: object, scores: object, /, *model: object
+) -> None: ...
+def inverse_transform(
+    options: _Options, stream: int, scores: object, X: object, /, *model: object
+) -> None: ...
+
+# src/distributed/partial.h describes these.
+def partial_neighbors(
+    options: _Options,
+    stream: int,
+    X: _Collection,
+    Y: _Collection,
+    indices: object,
+    distances: object,
+    /,
+) -> None: ...
+def partial_search(
+    options: _Options, stream: int, query: object, part: object, first: int, query_at: int, /
+) -> Result: ...
+def partial_matches(
+    options: _Options,
+    stream: int,
+    positions: object,
+    distances: object,
+    k: int,
+    exclusion: int,
+    is_final: bool,
+    /,
+) -> Result: ...
+def partial_extent(options: _Options, stream: int, X: object, /) -> Result: ...
+def partial_weights(
+    options: _Options, stream: int, weights: object, heaviest: float, /
+) -> Result: ...
+def partial_uniforms(
+    options: _Options, stream: int, seed: int, first: int, count: int, /
+) -> Result: ...
+def partial_sums(
+    options: _Options, stream: int, X: object, weights: object, plan: object, centers: object, /
+) -> Result: ...
+def partial_errors(
     options: _Options,
     stream: int,
     X: object,
-    terms: _PcaTerms,
-    place: Callable[[str, str, tuple[int, ...]], object],
+    weights: object,
+    plan: object,
+    centers: object,
+    common_center: object,
+    unit: object,
     /,
-) -> None: ...
-def pca_transform(
-    options: _Options, stream: int, back: bool, whiten: bool, arrays: tuple[object, ...], /
-) -> None: ...
+) -> Result: ...
+def partial_farthest(
+    options: _Options,
+    stream: int,
+    X: object,
+    weights: object,
+    plan: object,
+    centers: object,
+    clusters: object,
+    too_far: float,
+    /,
+) -> Result: ...
+def partial_seeding(
+    options: _Options,
+    stream: int,
+    X: object,
+    weights: object,
+    plan: object,
+    points: object,
+    closest: object,
+    passed: object,
+    /,
+) -> Result: ...
+def partial_moments(
+    options: _Options, stream: int, X: object, shift: object, factor: object, low: object, /
+) -> Result: ...
+def partial_square(
+    options: _Options,
+    stream: int,
+    X: object,
+    shift: object,
+    factor: object,
+    low: object,
+    is_transposed: bool,
+    by_qr: bool,
+    /,
+) -> Result: ...
+def partial_combine(
+    options: _Options,
+    stream: int,
+    X: object,
+    shift: object,
+    factor: object,
+    low: object,
+    weights: object,
+    /,
+) -> Result: ...
+def remote_kmeans(
+    options: _Options,
+    stream: int,
+    table: object,
+    shape: object,
+    k: int,
+    start: object,
+    centers: object,
+    /,
+) -> _Summary: ...
+def remote_pca(options: _Options, stream: int, table: object, shape: object, /) -> Result: ...

@@ -114,9 +114,8 @@ def _distances(call: Call, condensed: bool, X: Any, Y: Any) -> Array:
     columns = rows if Y is None else call.collection(Y)
     shape = (rows.size * (rows.size - 1) // 2,) if condensed else (rows.size, columns.size)
     matrix = call.output("the distances", shape, _working_type(rows, columns))
-    call.run(
-        _core.distances, rows.view, None if Y is None else columns.view, condensed, matrix.view
-    )
+    others = None if Y is None else columns.view
+    call.run(_core.distances, rows.view, others, matrix.view, condensed=condensed)
     return call.deliver(matrix.array)
 
 
@@ -147,7 +146,7 @@ def _neighbors(call: Call, k: int, X: Any, Y: Any) -> Neighbors:
     indices = call.output("the neighbours", shape, "int64")
     nearest = call.output("the neighbours", shape, _working_type(queries, candidates))
     others = None if Y is None else candidates.view
-    call.run(_core.neighbors, queries.view, others, k, indices.view, nearest.view)
+    call.run(_core.neighbors, queries.view, others, indices.view, nearest.view, k=k)
     return Neighbors(call.deliver(indices.array), call.deliver(nearest.array))
 
 

@@ -59,9 +59,10 @@ def embed(
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
     outputs = Placed(call)
-    terms = (dims, neighbors, clusters, landmarks, seed, geodesics)
+    terms: dict[str, object] = {"dims": dims, "neighbors": neighbors, "clusters": clusters}
+    terms |= {"landmarks": landmarks, "seed": seed, "geodesics": geodesics}
     reader.run(
-        lambda series: call.run(_core.embed, call.collection(series).view, terms, outputs.place),
+        lambda series: call.run(_core.embed, call.collection(series).view, outputs.place, **terms),
         reader.collection("X", X),
     )
     return Embedding(**outputs.deliver())

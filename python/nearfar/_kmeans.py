@@ -87,11 +87,20 @@ def kmeans(
     [[0.0, 3.5]]
     """
     named = isinstance(init, str)
-    terms = (k, init if named else None, n_init, max_iter, tol, seed, refine)
+    terms: dict[str, object] = {"n_init": n_init, "max_iter": max_iter, "tol": tol, "seed": seed}
+    if named:
+        terms["init"] = init
     if _warps(options):
+        if refine:
+            raise ValueError(
+                "refine needs metric='euclidean': under DTW, the cost of merging two clusters does "
+                "not follow from their centres; raise n_init instead"
+            )
         reader = SeriesReader(channels_first, options)
         inputs = reader.collection("X", X), None if named else reader.collection("init", init)
-        job = partial(_cluster_series, Call(options), reader, terms, passes, weights)
+        job = partial(
+            _cluster_series, Call({**options, **terms, "passes": passes}), reader, k, weights
+        )
         return reader.run(job, *inputs)
     if passes is not None:
         raise TypeError("passes needs metric='dtw'")
@@ -104,27 +113,21 @@ def kmeans(
     labels = call.output("the labels", (rows,), "int64")
     dtype = "float32" if is_single(table) else "float64"
     centers = call.output("the centres", (_places(k, rows), columns), dtype)
-    summary = call.run(_core.kmeans, view, terms, start, weighed, labels.view, centers.view)
+    summary = call.run(
+        _core.kmeans, view, k, start, weighed, labels.view, centers.view, refine=refine, **terms
+    )
     found = order.attach(call.deliver(centers.array))
     return Clustering(call.deliver(labels.array), found, *summary)
 
 
 def _cluster_series(
-    call: Call,
-    reader: SeriesReader,
-    terms: "_core._KmeansTerms",
-    passes: int | None,
-    weights: Any,
-    X: Any,
-    init: Any,
+    call: Call, reader: SeriesReader, k: int, weights: Any, X: Any, init: Any
 ) -> Clustering:
     series = call.collection(X)
     start = None if init is None else call.collection(init).view
     weighed = None if weights is None else call.series("weights", weights)
     labels = call.output("the labels", (series.size,), "int64")
-    result, summary = call.run(
-        _core.kmeans_series, series.view, terms, passes, start, weighed, labels.view
-    )
+    result, summary = call.run(_core.kmeans_series, series.view, k, start, weighed, labels.view)
     centers, offsets = call.deliver(result_array(result, "data")), result_array(result, "offsets")
     if offsets is not None:
         centers = [centers[first:end] for first, end in pairwise(offsets.tolist())]

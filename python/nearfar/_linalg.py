@@ -24,7 +24,7 @@ def eigh(A: Any, *, solver: Solver = "auto", **options: Unpack[RunOptions]) -> t
     n = min(matrix.rows, matrix.columns)
     w = call.output("the eigenvalues", (n,), matrix.dtype)
     V = call.output("the eigenvectors", (n, n), matrix.dtype)
-    call.run(_core.eigh, solver, (matrix.view, w.view, V.view))
+    call.run(_core.eigh, matrix.view, w.view, V.view, solver=solver)
     return call.deliver(w.array), call.deliver(V.array)
 
 
@@ -47,5 +47,5 @@ def svd(
     U = call.output("the singular vectors", (matrix.rows, count), matrix.dtype)
     s = call.output("the singular values", (count,), matrix.dtype)
     Vt = call.output("the singular vectors", (count, matrix.columns), matrix.dtype)
-    call.run(_core.svd, solver, (matrix.view, U.view, s.view, Vt.view))
+    call.run(_core.svd, matrix.view, U.view, s.view, Vt.view, solver=solver)
     return call.deliver(U.array), call.deliver(s.array), call.deliver(Vt.array)

@@ -154,30 +154,30 @@ def load(
     result = Call(options).run(
         _core.load,
         os.fsencode(_existing("path", path)),
-        _column_list("columns", columns),
-        _column_list("ignore_columns", ignore_columns),
-        None if label_column is None else _column("label_column", label_column),
-        None if id_column is None else _column("id_column", id_column),
-        None if time_column is None else _column("time_column", time_column),
-        None if names is None else _existing("names", names),
-        _text("file_prefix", file_prefix),
-        _text("separator", separator),
-        _text("decimal", decimal),
-        _precision(dtype, precision),
-        header,
-        layout,
-        _default_content(path, kind) if content is None else content,
-        drop_missing,
-        None if weight_column is None else _column("weight_column", weight_column),
-        kind,
-        _text("encoding", encoding),
-        _missing_list(missing_values),
-        _text("comment", comment),
-        skip_rows,
-        skip_footer,
-        channels_first,
-        directed,
-        mmap,
+        columns=_column_list("columns", columns),
+        ignore_columns=_column_list("ignore_columns", ignore_columns),
+        label_column=_optional_column("label_column", label_column),
+        id_column=_optional_column("id_column", id_column),
+        time_column=_optional_column("time_column", time_column),
+        weight_column=_optional_column("weight_column", weight_column),
+        names=None if names is None else _existing("names", names),
+        precision=_precision(dtype, precision),
+        content=_default_content(path, kind) if content is None else content,
+        missing_values=_missing_list(missing_values),
+        mmap=mmap is not None and mmap,
+        file_prefix=file_prefix,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        layout=layout,
+        drop_missing=drop_missing,
+        kind=kind,
+        encoding=encoding,
+        comment=comment,
+        skip_rows=skip_rows,
+        skip_footer=skip_footer,
+        channels_first=channels_first,
+        directed=directed,
     )
     return Dataset(
         data=_data(result),
@@ -221,12 +221,6 @@ def _existing(name: str, path: Any) -> str:
     return text
 
 
-def _text(name: str, text: Any) -> str | None:
-    if text is None or isinstance(text, str):
-        return text
-    raise TypeError(f"{name} must be a str, not {type(text).__name__}")
-
-
 def _precision(dtype: Any, precision: str | None) -> str | None:
     if dtype is None:
         return precision
@@ -241,6 +235,10 @@ def _column(name: str, column: Any) -> str:
     if isinstance(column, bool) or not isinstance(column, str | Integral):
         raise TypeError(f"{name} takes column names or numbers, not {column!r}")
     return str(column)
+
+
+def _optional_column(name: str, column: Any) -> str | None:
+    return None if column is None else _column(name, column)
 
 
 def _column_list(name: str, columns: Any) -> str | None:

@@ -89,16 +89,19 @@ def shortest_paths(
     if predecessors and all(gpu_of(part) is None for part in parts[:3]):
         # Each alone might fit.
         size = shape[0] * shape[1] * (np.dtype(dtype).itemsize + 4)
-        _core.require_memory(size, "the distances and predecessors")
+        _core.require_memory({}, 0, size, "the distances and predecessors")
     distances = call.output("the distances", shape, dtype)
     before = call.output("the predecessors", shape, "int32") if predecessors else None
     used = call.run(
         _core.shortest_paths,
-        (weights, offsets, targets),
-        (directed, method, unweighted, missing),
+        *(weights, offsets, targets),
         starts,
         distances.view,
         before.view if before else None,
+        directed=directed,
+        method=method,
+        unweighted=unweighted,
+        missing=missing,
     )
     trees = call.deliver(before.array) if before else None
     return Paths(call.deliver(distances.array), trees, starts, used)

@@ -66,9 +66,13 @@ class PrincipalComponents:
         table = table_of(call, name, data)
         # Made before the model is looked at, so that it lies where the input does.
         output = call.output("the result", (table.rows, self.components.shape[back]), table.dtype)
-        parts = ("components", "mean", "scale", "variances")
-        model = [call.series(part, getattr(self, part)) for part in parts]
-        call.run(_core.pca_transform, back, self.whiten, (table.view, output.view, *model))
+        components, mean, scale, variances = (
+            call.series(part, getattr(self, part))
+            for part in ("components", "mean", "scale", "variances")
+        )
+        job = _core.inverse_transform if back else _core.transform
+        whitening = variances if self.whiten else None
+        call.run(job, table.view, output.view, components, mean, scale, whitening)
         return call.deliver(output.array) if table.on_gpu else output.array
 
 
@@ -99,6 +103,6 @@ def pca(
     """
     call = Call(options)
     outputs = Placed(call)
-    terms = (k, retain, center, scale, whiten, solver)
-    call.run(_core.pca, call.series("X", X), terms, outputs.place)
+    terms = {"k": k, "retain": retain, "center": center, "scale": scale, "whiten": whiten}
+    call.run(_core.pca, call.series("X", X), outputs.place, solver=solver, **terms)
     return PrincipalComponents(**outputs.deliver(), whiten=bool(whiten), columns=headings_of(X))

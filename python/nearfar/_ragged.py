@@ -77,7 +77,7 @@ def join(name: str, items: list[Any], read: Callable[[str, Any], Any], keep_axis
     if gpu is not None:
         return Ragged(gpu.concatenate(parts, dtype), offsets)
     size = int(offsets[-1]) * parts[0][:1].size * np.dtype(dtype).itemsize
-    _core.require_memory(size, f"joining the series of {name}")
+    _core.require_memory({}, 0, size, f"joining the series of {name}")
     return Ragged(np.concatenate(parts, dtype=dtype), offsets)
 
 

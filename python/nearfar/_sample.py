@@ -50,7 +50,9 @@ def sample(
     def select(series: Any) -> "_core.Result":
         candidates = call.collection(series)
         first_picks = _first_picks(start, candidates.size)
-        return call.run(_core.sample, candidates.view, count, threshold, rule, first_picks)
+        return call.run(
+            _core.sample, candidates.view, first_picks, count=count, threshold=threshold, rule=rule
+        )
 
     result = reader.run(select, reader.collection("X", X))
     return Selection(

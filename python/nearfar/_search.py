@@ -57,12 +57,13 @@ def search(
     [1, 6]
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
-    terms = k, max_distance, exclusion, normalize, metric, radius
+    terms: dict[str, object] = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
+    terms |= {"normalize": normalize, "metric": metric, "radius": radius}
     recording = reader.series("series", series, gaps=True)  # first, so that it is never reordered
 
     def find(pattern: Any) -> "_core.Result":
         inputs = call.series("query", pattern), call.series("series", recording)
-        return call.run(_core.search, *inputs, terms, query_at)
+        return call.run(_core.search, *inputs, query_at, **terms)
 
     return _matches(call, reader.run(find, reader.series("query", query), single=True))
 
@@ -86,12 +87,13 @@ def search_many(
     [[1], [2]]
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
-    terms = k, max_distance, exclusion, normalize, metric, radius
+    terms: dict[str, object] = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
+    terms |= {"normalize": normalize, "metric": metric, "radius": radius}
     recording = reader.series("series", series, gaps=True)
 
     def find(patterns: Any) -> "_core.Result":
         inputs = call.collection(patterns).view, call.series("series", recording)
-        return call.run(_core.search_many, *inputs, terms)
+        return call.run(_core.search_many, *inputs, **terms)
 
     result = reader.run(find, reader.collection("queries", queries))
     joined = _matches(call, result)
@@ -124,7 +126,7 @@ def distance_profile(
         inputs = call.series("query", pattern), call.series("series", recording)
         windows = len(recording) - len(pattern) + 1 if recording.ndim and pattern.ndim else 0
         profile = call.output("the profile", (max(0, windows),), "float64")
-        call.run(_core.distance_profile, *inputs, normalize, profile.view)
+        call.run(_core.distance_profile, *inputs, profile.view, normalize=normalize)
         return call.deliver(profile.array)
 
     return reader.run(measure, reader.series("query", query), single=True)

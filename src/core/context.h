@@ -12,6 +12,21 @@ enum { NF_MESSAGE_SIZE = 1024, NF_DEVICE_AUTO = -1, NF_ANY_GPU = -1 };
 /* Whether Floyd-Warshall prunes pivots. */
 typedef enum nf_pruning { NF_PRUNE_IF_FASTER, NF_PRUNE_ALWAYS, NF_PRUNE_NEVER } nf_pruning;
 
+/* How work that is counted now maps to the progress that the caller sees. */
+typedef struct nf_progress_span {
+    double origin, scale; /* a count of n shows as origin + n * scale */
+    double end;           /* where a nested span stops */
+    bool is_nested;
+} nf_progress_span;
+
+typedef struct nf_progress {
+    const char *unit;
+    double done; /* atomic */
+    double total;
+    double due; /* when the callback runs next */
+    nf_progress_span span;
+} nf_progress;
+
 struct nf_context {
     /* Settings. */
     int wanted_device; /* nf_device or NF_DEVICE_AUTO */
@@ -21,6 +36,7 @@ struct nf_context {
     void *stream;
     nf_progress_callback callback;
     void *callback_user;
+    const struct nf_naming *naming; /* or NULL */
     nf_isa isa;
     bool adds_by_fma; /* in min-plus products; the bits are the same */
     /* These let tests reach, with small jobs, the code of large or extreme ones. */
@@ -40,12 +56,7 @@ struct nf_context {
     struct nf_allocation *allocations;
     int64_t allocated[2]; /* bytes, by nf_device */
     int failure;          /* the first nf_status other than NF_OK; atomic */
-    struct {
-        const char *unit;
-        double done; /* atomic */
-        double total;
-        double due; /* when the callback runs next */
-    } progress;
+    nf_progress progress;
 
     /* The GPU, kept between calls. */
     const struct nf_cuda_module *cuda;
@@ -78,9 +89,9 @@ nf_status nf_check_struct(nf_context *context, const char *name, const void *giv
 /* Copies as much as both know. `to` may be NULL. */
 void nf_copy_struct(void *to, const void *from);
 
-/* Both of those, for `options` that hold the defaults. */
-nf_status nf_read_options(nf_context *context, const char *name, const void *given,
-                          size_t first_size, void *options);
+/* Both of those, for `options` that hold the defaults. Structs with a table use nf_read_options. */
+nf_status nf_read_struct(nf_context *context, const char *name, const void *given,
+                         size_t first_size, void *options);
 
 nf_status nf_check_least(nf_context *context, const char *name, int64_t value, int64_t least);
 

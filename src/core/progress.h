@@ -21,6 +21,12 @@ nf_status nf_progress_add(nf_context *context, int worker, double amount);
 /* The same for a driver that knows the sum so far. Calling thread only, outside parallel loops. */
 nf_status nf_progress_reach(nf_context *context, double done);
 
+/* Between these two, an engine or another job does `amount` of the current count. What it counts
+ * itself is scaled into that, from `inner_total` or from the total of its own nf_progress_start.
+ * Calling thread only, outside parallel loops. The first returns what the second restores. */
+nf_progress_span nf_progress_enter(nf_context *context, double amount, double inner_total);
+nf_status nf_progress_leave(nf_context *context, nf_progress_span outer);
+
 NF_END_C
 
 #endif

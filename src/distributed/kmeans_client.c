@@ -1,7 +1,7 @@
 /* nf_remote_kmeans. The driver runs over the CPU's steps, but those that would read rows ask
  * instead. It takes each chunk for a tile. */
 #include "core/memory.h"
-#include "distributed/steps.h"
+#include "distributed/shared.h"
 #include "jobs/kmeans/cpu/state.h"
 #include "jobs/kmeans/fit.h"
 #include "jobs/kmeans/ranges.h"

@@ -1,11 +1,13 @@
 /* The passes of k-means over one chunk of a table. They keep nothing between calls. */
 #include "core/device.h"
 #include "core/memory.h"
-#include "distributed/steps.h"
+#include "distributed/shared.h"
 #include "jobs/kmeans/fit.h"
 #include "jobs/kmeans/ranges.h"
 
-enum { CHUNK, WEIGHTS, PLAN, CENTERS, FIRST_OWN, SECOND_OWN };
+static const void *data_of(const nf_array *array) {
+    return array ? array->data : NULL;
+}
 
 static nf_status report(nf_context *context, nf_result *result, const char *name,
                         const void *values, nf_dtype dtype, int64_t count) {
@@ -21,82 +23,102 @@ static nf_status report_from(nf_context *context, nf_result *result, const char 
     return report(context, result, name, on_host, dtype, count);
 }
 
-static nf_status read_chunk(nf_context *context, const nf_array *const *arrays, double passes,
+static nf_status read_chunk(nf_context *context, const nf_kmeans_chunk *chunk, double passes,
                             nf_kmeans_table *table) {
-    NF_TRY(nf_source_of_table(context, "X", arrays[CHUNK], &table->source));
+    NF_TRY(nf_source_of_table(context, "X", chunk->values, &table->source));
     NF_TRY(nf_choose_device(
-        context, arrays, 2,
+        context, (const nf_array *[]){chunk->values, chunk->weights}, 2,
         nf_kmeans_size(context, &table->source, table->job.k, passes, 1 - passes)));
-    table->plan = nf_data_of(arrays[PLAN]);
-    return nf_read_weights(context, arrays[WEIGHTS], table->source.count, &table->weights);
+    table->plan = data_of(chunk->plan);
+    return nf_read_weights(context, chunk->weights, table->source.count, &table->weights);
 }
 
-nf_status nf_step_extent(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+static nf_status find_extent(nf_context *context, const nf_array *values, nf_result *result) {
     nf_kmeans_table table = {.job.k = 1};
     nf_extent extent;
-    NF_TRY(read_chunk(context, arrays, 0, &table));
+    NF_TRY(read_chunk(context, &(nf_kmeans_chunk){.values = values}, 0, &table));
     NF_TRY(nf_kmeans_table_place(context, &table, NULL));
     NF_TRY(nf_find_extent(context, &table, &extent));
     return report(context, result, "extent", &extent, NF_FLOAT64, 2);
 }
 
-nf_status nf_step_weigh(nf_context *context, const nf_array *const *arrays, nf_result *result) {
-    const int64_t n = arrays[0]->shape[0];
+nf_status nf_partial_extent(nf_context *context, const nf_array *values, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, find_extent(context, values, *result));
+}
+
+static nf_status scale_weights(nf_context *context, const nf_array *given, double heaviest,
+                               nf_result *result) {
+    const int64_t n = given->shape[0];
     nf_weights weights;
     double *scaled;
-    NF_TRY(nf_choose_device(context, arrays, 1, (nf_job_size){0}));
-    NF_TRY(nf_read_weights(context, arrays[0], n, &weights));
+    NF_TRY(nf_choose_device(context, &given, 1, (nf_job_size){0}));
+    NF_TRY(nf_read_weights(context, given, n, &weights));
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *scaled, "the weights", &scaled));
-    const nf_sum_grid grid = {.weight_scale = nf_weight_scale(*(const double *)arrays[1]->data)};
+    const nf_sum_grid grid = {.weight_scale = nf_weight_scale(heaviest)};
     for (int64_t row = 0; row < n; row++) scaled[row] = nf_grid_weight(&grid, weights.values[row]);
     return report(context, result, "weights", scaled, NF_FLOAT64, n);
 }
 
-nf_status nf_step_shares(nf_context *context, const nf_array *const *arrays, nf_result *result) {
-    const uint64_t *given = arrays[0]->data, seed = given[0], first = given[1], count = given[2];
-    double *shares;
-    NF_TRY(nf_alloc(context, NF_CPU, (int64_t)count, sizeof *shares, "the start", &shares));
-    for (uint64_t at = 0; at < count; at++) shares[at] = nf_random_at(seed, first + at);
-    return report(context, result, "shares", shares, NF_FLOAT64, (int64_t)count);
+nf_status nf_partial_weights(nf_context *context, const nf_array *given, double heaviest,
+                             nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, scale_weights(context, given, heaviest, *result));
 }
 
-/* Of a fit that is zero but for the job's keeps_sums. */
-static nf_status open_part(nf_context *context, const nf_array *const *arrays, bool labels,
+static nf_status draw_uniforms(nf_context *context, uint64_t seed, uint64_t first, int64_t count,
+                               nf_result *result) {
+    double *uniforms;
+    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *uniforms, "the start", &uniforms));
+    for (int64_t at = 0; at < count; at++) uniforms[at] = nf_random_at(seed, first + (uint64_t)at);
+    return report(context, result, "uniforms", uniforms, NF_FLOAT64, count);
+}
+
+nf_status nf_partial_uniforms(nf_context *context, uint64_t seed, uint64_t first, int64_t count,
+                              nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, draw_uniforms(context, seed, first, count, *result));
+}
+
+/* `fit` starts zeroed, except for job.keeps_sums. */
+static nf_status open_part(nf_context *context, const nf_kmeans_chunk *chunk, bool labels,
                            nf_fit *fit) {
     nf_kmeans_table *table = &fit->table;
     nf_source centers;
-    NF_TRY(nf_source_of_table(context, "the centres", arrays[CENTERS], &centers));
+    NF_TRY(nf_source_of_table(context, "the centres", chunk->centers, &centers));
     table->job.k = centers.count;
-    NF_TRY(read_chunk(context, arrays, labels, table));
+    NF_TRY(read_chunk(context, chunk, labels, table));
     NF_TRY(nf_kmeans_table_open(context, table, &centers));
     NF_TRY(nf_allocate_fit(context, fit));
     return labels ? nf_label_rows(context, table) : NF_OK;
 }
 
-nf_status nf_step_sums(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+static nf_status sum_clusters(nf_context *context, const nf_kmeans_chunk *chunk,
+                              nf_result *result) {
     nf_fit fit = {.table.job.keeps_sums = true};
     const nf_kmeans_job *job = &fit.table.job;
     const uint64_t *sums;
-    NF_TRY(open_part(context, arrays, true, &fit));
+    NF_TRY(open_part(context, chunk, true, &fit));
     NF_TRY(fit.table.ops->sums(context, job, &sums));
     return report_from(context, result, "sums", context->device, sums, NF_UINT64,
                        job->k * nf_sums_per_cluster(&job->grid, job->d));
 }
 
-nf_status nf_step_errors(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+nf_status nf_partial_sums(nf_context *context, const nf_kmeans_chunk *chunk, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, sum_clusters(context, chunk, *result));
+}
+
+static nf_status sum_errors(nf_context *context, const nf_kmeans_chunk *chunk,
+                            const nf_array *common, const double *unit, nf_result *result) {
     static const uint64_t zero = 0;
-    const nf_array *common = arrays[FIRST_OWN], *unit = arrays[SECOND_OWN];
     nf_fit fit = {0};
     const nf_kmeans_job *job = &fit.table.job;
     nf_measuring how = {0};
-    NF_TRY(open_part(context, arrays, !common, &fit));
+    NF_TRY(open_part(context, chunk, !common, &fit));
     if (common) {
         how.common_center = fit.means;
         NF_TRY(nf_copy(context, context->device, fit.means, NF_CPU, common->data,
                        job->d * (int64_t)sizeof(double)));
     }
     if (unit) {
-        how.error_unit = *(const double *)unit->data;
+        how.error_unit = *unit;
         NF_TRY(nf_alloc(context, context->device, job->k, sizeof zero, "refining",
                         &how.cluster_errors));
         NF_TRY(nf_fill(context, context->device, how.cluster_errors, job->k, &zero, sizeof zero));
@@ -108,12 +130,17 @@ nf_status nf_step_errors(nf_context *context, const nf_array *const *arrays, nf_
                        unit ? job->k : 0);
 }
 
-nf_status nf_step_farthest(nf_context *context, const nf_array *const *arrays, nf_result *result) {
+nf_status nf_partial_errors(nf_context *context, const nf_kmeans_chunk *chunk,
+                            const nf_array *common, const double *unit, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, sum_errors(context, chunk, common, unit, *result));
+}
+
+static nf_status list_farthest(nf_context *context, const nf_kmeans_chunk *chunk,
+                               const nf_array *clusters, double too_far, nf_result *result) {
     nf_fit fit = {.table.job.keeps_sums = true};
-    nf_farthest list = {.clusters = arrays[FIRST_OWN]->data,
-                        .count = arrays[FIRST_OWN]->shape[0],
-                        .too_far = *(const double *)arrays[SECOND_OWN]->data};
-    NF_TRY(open_part(context, arrays, true, &fit));
+    nf_farthest list = {
+        .clusters = clusters->data, .count = clusters->shape[0], .too_far = too_far};
+    NF_TRY(open_part(context, chunk, true, &fit));
     NF_TRY(nf_alloc(context, NF_CPU, list.count, sizeof *list.rows, "the rows", &list.rows));
     NF_TRY(nf_alloc(context, NF_CPU, list.count, sizeof *list.errors, "the rows", &list.errors));
     NF_TRY(nf_list_farthest(context, &fit, &list));
@@ -121,7 +148,12 @@ nf_status nf_step_farthest(nf_context *context, const nf_array *const *arrays, n
     return report(context, result, "errors", list.errors, NF_FLOAT64, list.count);
 }
 
-/* Sums each trial's potentials, and makes the draws that pass into the chunk. */
+nf_status nf_partial_farthest(nf_context *context, const nf_kmeans_chunk *chunk,
+                              const nf_array *clusters, double too_far, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, list_farthest(context, chunk, clusters, too_far, *result));
+}
+
+/* Sums each trial's potentials, and makes the draws that fall in this chunk. */
 static nf_status total_and_draw(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
                                 const double *passed, double *totals) {
     const int64_t tiles = nf_tiles_of(table->job.n), count = seeding->trials * tiles;
@@ -139,26 +171,32 @@ static nf_status total_and_draw(nf_context *context, nf_kmeans_table *table, nf_
     return nf_draw_candidates(context, table, seeding, 0);
 }
 
-nf_status nf_step_seeding(nf_context *context, const nf_array *const *arrays, nf_result *result) {
-    const nf_array *points = arrays[CENTERS];
-    const int64_t values = points->shape[0] * points->shape[1], n = arrays[CHUNK]->shape[0];
+static nf_status try_seeds(nf_context *context, const nf_kmeans_chunk *chunk,
+                           const nf_array *closest, const nf_array *passed, nf_result *result) {
+    const nf_array *points = chunk->centers;
+    const int64_t values = points->shape[0] * points->shape[1], n = chunk->values->shape[0];
     nf_kmeans_table table = {.job.k = 1, .is_seeded = true};
     nf_seeding seeding;
-    NF_TRY(read_chunk(context, arrays, 0, &table));
+    NF_TRY(read_chunk(context, chunk, 0, &table));
     NF_TRY(nf_kmeans_table_open(context, &table, NULL));
     NF_TRY(nf_open_seeding(context, &table, (int)points->shape[0] - 1, &seeding));
     const nf_device home = nf_table_streams(&table) ? NF_CPU : context->device;
     NF_TRY(nf_copy(context, context->device, seeding.points, NF_CPU, points->data,
                    values * (int64_t)sizeof(double)));
-    if (arrays[FIRST_OWN])
-        NF_TRY(nf_copy(context, home, table.whole.closest, NF_CPU, arrays[FIRST_OWN]->data,
+    if (closest)
+        NF_TRY(nf_copy(context, home, table.whole.closest, NF_CPU, closest->data,
                        n * (int64_t)sizeof(float)));
 
     double totals[NF_MOST_TRIALS] = {0};
     NF_TRY(nf_try_candidates(context, &table, &seeding));
-    NF_TRY(total_and_draw(context, &table, &seeding, nf_data_of(arrays[SECOND_OWN]), totals));
+    NF_TRY(total_and_draw(context, &table, &seeding, data_of(passed), totals));
     NF_TRY(report(context, result, "totals", totals, NF_FLOAT64, seeding.trials));
     NF_TRY(report_from(context, result, "points", context->device, seeding.points, NF_FLOAT64,
                        values));
     return report_from(context, result, "closest", home, table.whole.closest, NF_FLOAT32, n);
+}
+
+nf_status nf_partial_seeding(nf_context *context, const nf_kmeans_chunk *chunk,
+                             const nf_array *closest, const nf_array *passed, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, try_seeds(context, chunk, closest, passed, *result));
 }

@@ -7,17 +7,13 @@
 #define NF_DISTRIBUTED_PARTIAL_H
 
 #include <nearfar/nearfar.h>
+#include <stdbool.h>
 
-/* ---- On a worker ---- */
+/* ---- On a worker ----
+ * Chunks and weights are the user's own arrays; all others are contiguous and on the host. Names in
+ * quotes are parts of the result. */
 
-enum { NF_MOST_PARTIAL_ARRAYS = 8 };
-
-/* Runs the step of steps.h that has this name. Absent arrays are NULL. */
-NF_API nf_status nf_partial(nf_context *context, const char *step, const nf_array *const *arrays,
-                            nf_result **result);
-
-/* nf_dtw_improve_neighbors of engines/pairs/neighbors.h. Free places hold infinity and INT64_MAX.
- */
+/* Improves top-k lists in place. Free places hold infinity and INT64_MAX. */
 NF_API nf_status nf_partial_neighbors(nf_context *context, const nf_collection *X,
                                       const nf_collection *Y, const nf_measure *measure,
                                       const nf_array *indices, const nf_array *distances);
@@ -27,6 +23,63 @@ NF_API nf_status nf_partial_neighbors(nf_context *context, const nf_collection *
 NF_API nf_status nf_partial_search(nf_context *context, const nf_array *query, const nf_array *part,
                                    int64_t first, const nf_search_options *options,
                                    nf_result **result);
+
+/* The "positions" and "distances" that can still be matches; with `is_final`, the matches. */
+NF_API nf_status nf_partial_matches(nf_context *context, const nf_array *positions,
+                                    const nf_array *distances, int64_t k, int64_t exclusion,
+                                    bool is_final, nf_result **result);
+
+/* The "extent" of a chunk's values, which it checks. */
+NF_API nf_status nf_partial_extent(nf_context *context, const nf_array *values, nf_result **result);
+
+/* The "weights", checked, and scaled as the sums take them. */
+NF_API nf_status nf_partial_weights(nf_context *context, const nf_array *given, double heaviest,
+                                    nf_result **result);
+
+/* The "uniforms" that a seed gives, from number `first` on. */
+NF_API nf_status nf_partial_uniforms(nf_context *context, uint64_t seed, uint64_t first,
+                                     int64_t count, nf_result **result);
+
+typedef struct nf_kmeans_chunk {
+    const nf_array *values;
+    const nf_array *weights; /* or NULL */
+    const nf_array *plan;    /* an nf_kmeans_plan, and then the origin */
+    const nf_array *centers; /* in seeding, the points of nf_seeding */
+} nf_kmeans_chunk;
+
+/* The clusters' "sums", which add up over the chunks. */
+NF_API nf_status nf_partial_sums(nf_context *context, const nf_kmeans_chunk *chunk,
+                                 nf_result **result);
+
+/* The weighted "sum" of squared distances to the nearest centres, or to `common`. With a `unit`,
+ * also each cluster's "errors". Both may be NULL. */
+NF_API nf_status nf_partial_errors(nf_context *context, const nf_kmeans_chunk *chunk,
+                                   const nf_array *common, const double *unit, nf_result **result);
+
+/* The farthest "rows", at most one for each of the empty `clusters` (int64), and their "errors". */
+NF_API nf_status nf_partial_farthest(nf_context *context, const nf_kmeans_chunk *chunk,
+                                     const nf_array *clusters, double too_far, nf_result **result);
+
+/* A round of k-means++: the new "closest", and each trial's "totals". `passed` says how far into
+ * the chunk's potential each draw falls, and gives the new "points". Both arrays may be NULL. */
+NF_API nf_status nf_partial_seeding(nf_context *context, const nf_kmeans_chunk *chunk,
+                                    const nf_array *closest, const nf_array *passed,
+                                    nf_result **result);
+
+typedef struct nf_pca_chunk {
+    const nf_array *values;
+    const nf_array *shift, *factor, *low; /* of each column, or NULL */
+    int is_transposed;
+} nf_pca_chunk;
+
+/* Each gives a "sum": an nf_stats a column; the Gram matrix or the triangle of QR; and the linear
+ * combinations of the rows, with `given` as their weights. */
+NF_API nf_status nf_partial_moments(nf_context *context, const nf_pca_chunk *chunk,
+                                    nf_result **result);
+NF_API nf_status nf_partial_square(nf_context *context, const nf_pca_chunk *chunk, bool by_qr,
+                                   nf_result **result);
+NF_API nf_status nf_partial_combine(nf_context *context, const nf_pca_chunk *chunk,
+                                    const nf_array *given, nf_result **result);
 
 /* ---- On the client ---- */
 

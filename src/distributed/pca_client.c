@@ -1,7 +1,7 @@
 /* nf_remote_pca. The table's `data` is its nf_remote, and each pass is a question that comes with
  * the shift, the factor and the low parts of the columns. Squares are of the shorter side. */
 #include "core/device.h"
-#include "distributed/steps.h"
+#include "distributed/shared.h"
 #include "jobs/pca/pca.h"
 
 static const nf_numbers NOTHING = {NULL, 0};
@@ -19,9 +19,9 @@ static nf_status first_row(nf_context *context, nf_matrix table, double **values
     return ask(table, "first_row", NULL, NOTHING, *values, table.columns);
 }
 
-static nf_status column_stats(nf_context *context, nf_matrix table, nf_stats **tallies) {
-    NF_TRY(nf_alloc(context, NF_CPU, table.columns, sizeof **tallies, "column sums", tallies));
-    return ask(table, "tally", NULL, NOTHING, *tallies, table.columns * NF_STATS_FIELDS);
+static nf_status column_stats(nf_context *context, nf_matrix table, nf_stats **moments) {
+    NF_TRY(nf_alloc(context, NF_CPU, table.columns, sizeof **moments, "column sums", moments));
+    return ask(table, "moments", NULL, NOTHING, *moments, table.columns * NF_STATS_FIELDS);
 }
 
 static nf_status gram(nf_context *context, nf_matrix table, const nf_matrix *low, nf_matrix sum) {

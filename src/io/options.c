@@ -1,25 +1,59 @@
-/* Checking the options of nf_load and nf_stream_open. */
+/* The options of nf_load and nf_stream_open. */
+#include "core/options.h"
 #include "io/formats/formats.h"
+
+#define NF_OPTIONS_TYPE nf_load_options
+static const nf_option ROWS[] = {
+    {NF_OPTION(columns), NF_TEXT("COLS"),
+     .help = "compute on these: names, or numbers from 0 (-1 is the last), as in 0,2-5"},
+    {NF_OPTION(ignore_columns), NF_TEXT("COLS"), .help = "leave these out"},
+    {NF_OPTION(label_column), NF_TEXT("COL|none"), .help = "the class of each series or row"},
+    {NF_OPTION(header), NF_TRISTATE, .help = "the first row names the columns",
+     .off = {"no_header", "the first row is data"}},
+    {NF_OPTION(drop_missing), NF_SWITCH,
+     .help = "drop rows with a missing cell, and add the input's row to the output"},
+    {NF_OPTION(layout), NF_CHOICE("", "rows", "columns", "long"),
+     .help = "a series is a row, a column, or the rows that share an id"},
+    {NF_OPTION(id_column), NF_TEXT("COL"), .help = "names each series or row"},
+    {NF_OPTION(time_column), NF_TEXT("COL"),
+     .help = "holds times, which order the long layout and date a search's matches"},
+    {NF_OPTION(weight_column), NF_TEXT("COL"), .help = "weighs each row or edge"},
+    {NF_OPTION(names), NF_TEXT("FILE"),
+     .help = "a name a line, or FASTA, for the series or rows of the first input"},
+    {NF_OPTION(separator), NF_TEXT("MARK|tab|blanks"),
+     .help = "between cells; overrides the guess"},
+    {NF_OPTION(decimal), NF_TEXT(".|,"), .help = "the decimal mark; overrides the guess"},
+    {NF_OPTION(encoding), NF_TEXT("NAME"),
+     .help = "of text that is not UTF-8, such as cp1252; iconv -l lists them"},
+    {NF_OPTION(missing_values), NF_TEXT("A[,B...]|none"),
+     .help = "further cells that mean missing, such as -9999"},
+    {NF_OPTION(skip_rows), NF_WHOLE("N", 0), .help = "leave out the first N lines"},
+    {NF_OPTION(skip_footer), NF_WHOLE("N", 0), .help = "leave out the last N lines"},
+    {NF_OPTION(comment), NF_TEXT("MARK|none"), .help = "starts a line that is left out"},
+    {NF_OPTION(channels_first), NF_TRISTATE,
+     .help = "a .npy file is (n, channels, length), as in aeon and sktime",
+     .off = {"no_channels_first",
+             "it is (n, length, channels), even with more channels than samples"}},
+    {NF_OPTION(directed), NF_TRISTATE,
+     .help = "an edge leads one way; the default, unless the file declares otherwise",
+     .off = {"undirected", "an edge leads both ways, and the lighter direction counts"}},
+    {NF_OPTION_AS("precision", dtype), NF_CHOICE("", "single", "double"),
+     .help = "double, unless all inputs are float32 files"},
+    {NF_OPTION(content), NF_CHOICE("collection", "series", "table", "graph"),
+     .help = "what the file holds"},
+    {NF_OPTION(kind), NF_CHOICE("", "edges", "matrix", "shaped"),
+     .help = "for a graph or table that could be read in two ways"},
+    {NF_OPTION(file_prefix), NF_TEXT("PREFIX"),
+     .help = "of a folder, read only PREFIX_0.txt, PREFIX_1.txt and so on"},
+    {NF_OPTION_AS("mmap", map), NF_SWITCH, .help = "map a large .npy file in place of copying it"},
+    {NF_OPTION(reserved), NF_RESERVED},
+    {NF_OPTION(reserved2), NF_RESERVED},
+};
+const nf_option_table nf_load_table = {NF_TABLE("options", NF_LOAD_OPTIONS_INIT, kind, ROWS)};
 
 nf_status nf_read_load_options(nf_context *context, const nf_load_options *given,
                                nf_load_options *options) {
-    *options = (nf_load_options)NF_LOAD_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_load_options, kind),
-                           options));
-    const struct {
-        const char *name;
-        int64_t value, most;
-    } ranges[] = {{"dtype", options->dtype, NF_FLOAT64},
-                  {"header", options->header, NF_HEADER_NO},
-                  {"layout", options->layout, NF_LAYOUT_LONG},
-                  {"content", options->content, NF_CONTENT_GRAPH},
-                  {"kind", options->kind, NF_KIND_SHAPED},
-                  {"channels_first", options->channels_first, NF_NO},
-                  {"directed", options->directed, NF_NO},
-                  {"reserved", options->reserved | options->reserved2, 0}};
-    for (size_t at = 0; at < NF_COUNT_OF(ranges); at++)
-        if (ranges[at].value < 0 || ranges[at].value > ranges[at].most)
-            return nf_fail(context, NF_ERROR_VALUE, "`%s` has an unknown value", ranges[at].name);
+    NF_TRY(nf_read_options(context, &nf_load_table, given, options));
     if (options->comment &&
         (!*options->comment || strlen(options->comment) >= sizeof(nf_comments){0}.mark))
         return nf_fail(context, NF_ERROR_VALUE,

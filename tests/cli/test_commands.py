@@ -124,7 +124,7 @@ def test_quiet(cli):
         ("distances a --radius", "--radius needs a value"),
         ("distances a --radius -1", "--radius must be a whole number of 0 or more, not '-1'"),
         ("distances a --radius 1.5", "--radius must be a whole number"),
-        ("distances a --penalty -1", "--penalty must not be negative"),
+        ("distances a --penalty -1", "--penalty must be finite, and 0 or more"),
         ("distances a --penalty nan", "--penalty must be a finite number"),
         ("distances a --cost abs", "--cost must be squared|absolute, not 'abs'"),
         ("distances a --condensed=1", "--condensed takes no value"),

@@ -309,7 +309,7 @@ def spoiled(value):
         (spoiled(0), {"k": 6}, r"k must be from 1 to 5 for a table of shape \(1000, 5\), not 6"),
         (spoiled(0), {"k": 0}, "k must be 1 or more"),
         (spoiled(0), {"k": 1, "retain": 0.5}, "k or retain, not both"),
-        (spoiled(0), {"retain": 90}, "above 0 and at most 1, not 90"),
+        (spoiled(0), {"retain": 90}, "at most 1, such as 0.9, not 90"),
         (spoiled(0), {"retain": 0}, "above 0 and at most 1"),
         (spoiled(0), {"retain": np.nan}, "above 0 and at most 1"),
         (np.ones(4), {}, r"X must have shape \(rows, columns\)"),

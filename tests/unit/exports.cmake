@@ -4,12 +4,13 @@ execute_process(COMMAND ${NM} --dynamic --defined-only --format=posix ${LIBRARY}
 string(REGEX REPLACE " [^\n]*" "" table "${table}")
 string(REGEX MATCHALL "[^\n]+" exported "${table}")
 
-file(GLOB parts ${HEADERS}/*.h ${HEADERS}/../../src/distributed/partial.h)
+file(GLOB parts ${HEADERS}/*.h
+    ${HEADERS}/../../src/core/options.h ${HEADERS}/../../src/distributed/partial.h)
 foreach(part IN LISTS parts)
     file(READ ${part} text)
     string(APPEND header "${text}")
 endforeach()
-string(REGEX MATCHALL "\nNF_API [^(]*" declared "${header}")
+string(REGEX MATCHALL "\nNF_API [^(;]*" declared "${header}")
 list(TRANSFORM declared REPLACE ".*[ *\n](nf_[a-z0-9_]+)$" "\\1")
 
 list(SORT exported)

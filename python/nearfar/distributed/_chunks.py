@@ -1,9 +1,9 @@
 """What the tasks share: the library's partial steps, and errors in terms of the whole array."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVarTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from .._call import Call, result_array
 from .._gpu import gpu_of
 from .._host import host_array
 
-LARGEST_WHOLE = 2**62  # options beyond this all mean "no limit"
+_Arguments = TypeVarTuple("_Arguments")
 
 
 class Parts:
@@ -27,11 +27,18 @@ class Parts:
         return part
 
 
-def step(name: str, options: Mapping[str, Any], *arrays: Any) -> Parts:
-    """Runs a step of src/distributed/steps.h."""
+def step(
+    job: "Callable[[dict[str, Any], int, *_Arguments], _core.Result]",
+    options: Mapping[str, Any],
+    *arguments: *_Arguments,
+) -> Parts:
+    """Runs a call of src/distributed/partial.h. Arguments other than plain numbers are arrays."""
     call = Call(options)
-    views = tuple(None if array is None else call.series("X", array) for array in arrays)
-    return Parts(call.run(_core.partial, name, views))
+    views: Any = [
+        given if given is None or isinstance(given, int | float) else call.series("X", given)
+        for given in arguments
+    ]
+    return Parts(call.run(job, *views))
 
 
 def on_host(array: Any, name: str = "X") -> NDArray[Any]:

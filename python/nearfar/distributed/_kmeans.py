@@ -3,7 +3,6 @@
 An iteration is a function of a chunk and the centres alone, so it adds nothing to Dask's graph.
 """
 
-import operator
 from functools import partial
 from typing import Any, Literal, NamedTuple, Unpack
 
@@ -18,7 +17,7 @@ from .._frames import Columns, headings_of
 from .._kmeans import Clustering
 from .._options import Options
 from ._arrays import DaskArray, meta_like, stack, stand_in, working_type
-from ._chunks import LARGEST_WHOLE, add, on_host, step
+from ._chunks import add, on_host, step
 from ._cluster import Cluster, Keywords, for_client
 from ._remote import RemoteTable, as_table
 from ._weighted import WeightedRows, as_weights
@@ -59,16 +58,9 @@ def kmeans(
         here = {**for_client(options), "progress": cluster.progress}
         method = init if named else "random"
         rules: Keywords = {"n_init": n_init, "max_iter": max_iter, "tol": tol, "seed": seed}
-        _kmeans.kmeans(
-            stand_in(x)[:1],
-            1,
-            init=method,
-            refine=refine,
-            passes=passes,
-            channels_first=channels_first,
-            **rules,
-            **here,
-        )
+        rules |= {"init": method, "refine": refine}
+        corner = stand_in(x)[:1]
+        _kmeans.kmeans(corner, 1, passes=passes, channels_first=channels_first, **rules, **here)
 
         table, call = _Table(cluster, x, as_weights(weights, len(x)), int(seed)), Call(here)
         given = init.compute() if isinstance(init, da.Array) else init
@@ -77,10 +69,8 @@ def kmeans(
             None if named else call.series("init", on_host(_kmeans._table("init", given, order)))
         )
         centers = np.empty((_places(k, len(x)), x.shape[1]), working_type(x))
-        runs, turns = (min(operator.index(count), LARGEST_WHOLE) for count in (n_init, max_iter))
-        terms = k, method == "random", runs, turns, float(tol), int(seed), refine
         view = call.series("X", stand_in(x))
-        summary = call.run(_core.remote_kmeans, table, view, terms, start, centers)
+        summary = call.run(_core.remote_kmeans, table, view, k, start, centers, **rules)
 
         blocks = table.rows.all_blocks
         labels = blocks.map(_label, centers=centers)
@@ -159,7 +149,7 @@ class _Table(RemoteTable):
         empty, too_far = clusters.astype(np.int64), 0.0
         while len(taken) < len(empty):
             left = empty[len(taken) :]
-            futures = self._pass(_farthest, centers, clusters=left, too_far=np.array([too_far]))
+            futures = self._pass(_farthest, centers, clusters=left, too_far=float(too_far))
             found = self._cluster.reduce(partial(_merge_farthest, len(left)), futures)
             copies = (np.diff(found.errors) == 0) & (np.diff(found.values, axis=0) == 0).all(axis=1)
             count = int(copies.argmax()) + 1 if copies.any() else len(found.errors)
@@ -176,7 +166,7 @@ class _Table(RemoteTable):
 
 
 def _sums(chunk: Any, first: int, weights: Any, plan: Any, points: Any, options: Keywords) -> Any:
-    return step("sums", options, chunk, weights, plan, points)["sums"]
+    return step(_core.partial_sums, options, chunk, weights, plan, points)["sums"]
 
 
 def _errors(
@@ -190,7 +180,7 @@ def _errors(
     unit: Any,
     options: Keywords,
 ) -> tuple[Any, Any]:
-    found = step("errors", options, chunk, weights, plan, points, common, unit)
+    found = step(_core.partial_errors, options, chunk, weights, plan, points, common, unit)
     return found["sum"], found["errors"]
 
 
@@ -206,10 +196,10 @@ def _farthest(
     plan: Any,
     points: Any,
     clusters: Any,
-    too_far: Any,
+    too_far: float,
     options: Keywords,
 ) -> _Farthest:
-    found = step("farthest", options, chunk, weights, plan, points, clusters, too_far)
+    found = step(_core.partial_farthest, options, chunk, weights, plan, points, clusters, too_far)
     rows = found["rows"]
     weighed = np.ones(len(rows)) if weights is None else on_host(weights[rows]).astype(np.float64)
     return _Farthest(found["errors"], weighed, on_host(chunk[rows]).astype(np.float64))
@@ -224,7 +214,9 @@ def _merge_farthest(most: int, *parts: _Farthest) -> _Farthest:
 def _try_points(
     chunk: Any, first: int, weights: Any, tried: Any, plan: Any, points: Any, options: Keywords
 ) -> tuple[Any, Any]:
-    found = step("seeding", options, chunk, weights, plan, points, tried and tried[0])
+    found = step(
+        _core.partial_seeding, options, chunk, weights, plan, points, tried and tried[0], None
+    )
     return found["closest"], found["totals"].copy()
 
 
@@ -243,7 +235,7 @@ def _draw_points(
     points: Any,
     options: Keywords,
 ) -> Any:
-    found = step("seeding", options, chunk, weights, plan, points, tried[0], passed)
+    found = step(_core.partial_seeding, options, chunk, weights, plan, points, tried[0], passed)
     return found["points"].reshape(points.shape)[1:][passed >= 0]
 
 

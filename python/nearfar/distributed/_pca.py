@@ -1,5 +1,6 @@
 """PCA. The single-machine driver runs on the client, and the workers make its passes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -39,14 +40,11 @@ def pca(
     with Cluster(options) as cluster:
         x = as_table(X)
         here = {**for_client(options), "progress": cluster.progress}
-        corner = stand_in(x)[:2, :2]
-        _pca.pca(
-            corner, retain=retain, center=center, scale=scale, whiten=whiten, solver=solver, **here
-        )
+        terms: Keywords = {"retain": retain, "center": center, "scale": scale, "whiten": whiten}
+        _pca.pca(stand_in(x)[:2, :2], solver=solver, **terms, **here)
         table, call = _Table(cluster, x), Call(here)
-        coded = ("auto", "direct", "jacobi").index(solver)
-        terms = k, float(retain or 0), center, scale, whiten, coded
-        found = Parts(call.run(_core.remote_pca, table, call.series("X", stand_in(x)), terms))
+        shape = call.series("X", stand_in(x))
+        found = Parts(call.run(_core.remote_pca, table, shape, k=k, solver=solver, **terms))
         parts = {name: found[name] for name in _MODEL}
         model = PrincipalComponents(
             scores=None, **parts, whiten=bool(whiten), columns=headings_of(X)
@@ -73,15 +71,17 @@ class _Table(RemoteTable):
     def rows(self) -> Blocks:
         return self._cut(0) if self._wide else self._blocks
 
-    def _pass(self, name: str, vectors: tuple[_Vector, ...], last: Any = None) -> list[Future]:
+    def _pass(
+        self, task: Callable[..., Any], vectors: tuple[_Vector, ...], **shared: Any
+    ) -> list[Future]:
         blocks = self._blocks
         spans = zip(blocks.firsts, blocks.sizes, strict=True)
         places = [
             slice(first, first + size) if self._wide else slice(None) for first, size in spans
         ]
         columns = [[None if all_ is None else all_[at] for at in places] for all_ in vectors]
-        futures = blocks.map(_pass, *columns, name=name, last=last, wide=self._wide)
-        if self._cluster.progress or name == "tally":  # which finds the bad values
+        futures = blocks.map(task, *columns, wide=self._wide, **shared)
+        if self._cluster.progress or task is _moments:  # which finds the bad values
             self._cluster.wait(futures, "chunks")
         return futures
 
@@ -91,25 +91,23 @@ class _Table(RemoteTable):
         asked = self._blocks if self._wide else self._blocks.only([0])
         return tuple(self._cluster.gather(asked.map(_first_row)))
 
-    def tally(self, *vectors: _Vector) -> Any:
-        futures = self._pass("tally", vectors[:3])
+    def moments(self, *vectors: _Vector) -> Any:
+        futures = self._pass(_moments, vectors[:3])
         if self._wide:
             return tuple(self._cluster.gather(futures))
-        return self._cluster.reduce(_merge_tallies, futures)
-
-    def _square(self, name: str, merge: Any, vectors: tuple[_Vector, ...]) -> Any:
-        transposes = np.ones(1) if self._wide else None
-        return self._cluster.reduce(merge, self._pass(name, vectors[:3], transposes))
+        return self._cluster.reduce(_merge_moments, futures)
 
     def gram(self, *vectors: _Vector) -> Any:
-        return self._square("gram", add, vectors)
+        return self._cluster.reduce(add, self._pass(_square, vectors[:3], by_qr=False))
 
     def triangle(self, *vectors: _Vector) -> Any:
         options = for_client(for_tasks(self._cluster.options))
-        return self._square("triangle", partial(_merge_triangles, options), vectors)
+        triangles = self._pass(_square, vectors[:3], by_qr=True)
+        return self._cluster.reduce(partial(_merge_triangles, options), triangles)
 
     def combine(self, shift: _Vector, factor: _Vector, low: _Vector, weights: Any) -> Any:
-        futures = self._pass("combine", (shift, factor, low), weights.reshape(-1, len(self._array)))
+        rows = weights.reshape(-1, len(self._array))
+        futures = self._pass(_combine, (shift, factor, low), weights=rows)
         return np.concatenate(self._cluster.gather(futures), axis=1)
 
 
@@ -117,15 +115,35 @@ def _first_row(chunk: Any, first: int, options: Keywords) -> NDArray[np.float64]
     return on_host(chunk[0]).astype(np.float64)
 
 
-def _pass(
-    chunk: Any, first: int, *vectors: _Vector, name: str, last: Any, wide: bool, options: Keywords
+def _moments(
+    chunk: Any,
+    first: int,
+    shift: _Vector,
+    factor: _Vector,
+    low: _Vector,
+    wide: bool,
+    options: Keywords,
 ) -> NDArray[np.float64]:
     with renumbered(columns=wide, X=("X", first)):
-        return step(name, options, chunk, *vectors, last)["sum"]
+        return step(_core.partial_moments, options, chunk, shift, factor, low)["sum"]
 
 
-def _merge_tallies(*parts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A column's tally is its sum, its sum of squares and its largest size."""
+def _square(
+    chunk: Any, first: int, *vectors: _Vector, wide: bool, by_qr: bool, options: Keywords
+) -> NDArray[np.float64]:
+    shift, factor, low = vectors
+    return step(_core.partial_square, options, chunk, shift, factor, low, wide, by_qr)["sum"]
+
+
+def _combine(
+    chunk: Any, first: int, *vectors: _Vector, wide: bool, weights: Any, options: Keywords
+) -> NDArray[np.float64]:
+    shift, factor, low = vectors
+    return step(_core.partial_combine, options, chunk, shift, factor, low, weights)["sum"]
+
+
+def _merge_moments(*parts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A column's moments are its sum, its sum of squares and its largest size."""
     with np.errstate(over="ignore", invalid="ignore"):  # the driver names the column
         total = add(*parts)
     total[:, 2] = np.max([part[:, 2] for part in parts], axis=0)
@@ -133,7 +151,9 @@ def _merge_tallies(*parts: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _merge_triangles(options: Keywords, *parts: NDArray[np.float64]) -> NDArray[np.float64]:
-    return step("triangle", options, np.concatenate(parts))["sum"]
+    return _square(
+        np.concatenate(parts), 0, None, None, None, wide=False, by_qr=True, options=options
+    )
 
 
 def _project(chunk: Any, first: int, model: PrincipalComponents, options: Keywords) -> Any:

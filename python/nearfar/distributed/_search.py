@@ -17,7 +17,7 @@ from .._ragged import readable
 from .._search import Matches
 from .._series import SeriesReader
 from ._arrays import DaskArray, as_dask, cut, firsts, stand_in
-from ._chunks import LARGEST_WHOLE, Parts, on_host, renumbered, step
+from ._chunks import Parts, on_host, renumbered, step
 from ._cluster import Cluster, Keywords, for_client, for_tasks
 
 _NOT_GIVEN = -1
@@ -53,28 +53,15 @@ def search(
         terms: Keywords = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
         terms |= {"normalize": normalize, "metric": metric, "radius": radius}
         _check_arguments(pattern, recording, query_at, terms | for_client(options))
-        coded = (
-            _whole(k, 0),
-            max_distance is not None,
-            float(max_distance or 0),
-            _whole(exclusion),
-            (None, "z", "mean").index(normalize),
-            ("dtw", "euclidean").index(metric),
-            _whole(radius),
-            _whole(query_at),
-        )
+        own = _NOT_GIVEN if query_at is None else operator.index(query_at)
         chunks = cut(recording, threads=cluster.all_threads)
         # Not held by the workers, so that a series larger than their memory streams through.
-        found = cluster.compute(_tasks(chunks, pattern, coded, for_tasks(options)))
+        found = cluster.compute(_tasks(chunks, pattern, own, terms | for_tasks(options)))
         if cluster.progress:
             cluster.wait(found, "chunks")
-        found = list(cluster.tree(partial(_merge, "narrow_matches"), found))
-        matches = cluster.submit(partial(_merge, "finish_matches"), *found).result()
+        found = list(cluster.tree(partial(_merge, False), found))
+        matches = cluster.submit(partial(_merge, True), *found).result()
         return Matches(matches.positions, matches.distances)
-
-
-def _whole(value: int | None, default: int = _NOT_GIVEN) -> int:
-    return default if value is None else min(operator.index(value), LARGEST_WHOLE)
 
 
 def _check_arguments(query: Any, series: DaskArray, query_at: Any, options: Keywords) -> None:
@@ -90,7 +77,7 @@ def _check_arguments(query: Any, series: DaskArray, query_at: Any, options: Keyw
     _search.search(query, window + np.nan if window.dtype.kind in "fiu" else window, **options)
 
 
-def _tasks(chunks: DaskArray, query: Any, terms: Any, options: Keywords) -> list[Any]:
+def _tasks(chunks: DaskArray, query: Any, query_at: int, options: Keywords) -> list[Any]:
     overlap, sizes = len(query) - 1, chunks.chunks[0]
     pieces = chunks.to_delayed().ravel()
     heads = [dask.delayed(_head)(piece, overlap) for piece in pieces]
@@ -101,7 +88,7 @@ def _tasks(chunks: DaskArray, query: Any, terms: Any, options: Keywords) -> list
         end, reach = at + 1, 0
         while end < len(sizes) and reach < overlap:
             end, reach = end + 1, reach + sizes[end]
-        task = partial(_search_chunk, first=first, terms=terms, options=options)
+        task = partial(_search_chunk, first=first, query_at=query_at, options=options)
         tasks.append(dask.delayed(task, pure=False)(pattern, pieces[at], *heads[at + 1 : end]))
     return tasks
 
@@ -111,7 +98,7 @@ def _head(chunk: Any, samples: int) -> Any:
 
 
 def _search_chunk(
-    query: Any, chunk: Any, *heads: Any, first: int, terms: Any, options: Keywords
+    query: Any, chunk: Any, *heads: Any, first: int, query_at: int, options: Keywords
 ) -> _Candidates:
     join = np.ma.concatenate if any(map(np.ma.isMA, (chunk, *heads))) else np.concatenate
     part = join([chunk, *heads])[: len(chunk) + len(query) - 1] if heads else chunk
@@ -121,12 +108,13 @@ def _search_chunk(
             call.series("query", query),
             call.series("series", readable("series", part, gaps=True)[0]),
         )
-    found = Parts(call.run(_core.partial_search, *inputs, first, terms))
+    found = Parts(call.run(_core.partial_search, *inputs, first, query_at))
     return _Candidates(*(found[name] for name in _Candidates._fields))
 
 
-def _merge(how: str, *parts: _Candidates) -> _Candidates:
+def _merge(is_final: bool, *parts: _Candidates) -> _Candidates:
     positions = np.concatenate([part.positions for part in parts])
     distances = np.concatenate([part.distances for part in parts])
-    found = step(how, {}, positions, distances, parts[0].rule)
+    k, exclusion = parts[0].rule.tolist()
+    found = step(_core.partial_matches, {}, positions, distances, k, exclusion, is_final)
     return _Candidates(found["positions"], found["distances"], parts[0].rule)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from ._arrays import Blocks, DaskArray, as_dask, cut
 from ._chunks import on_host, renumbered, step
 from ._cluster import Cluster, Future, Keywords
@@ -35,7 +36,7 @@ class WeightedRows:
         self.blocks = self.all_blocks = Blocks.of(cluster, chunks)
         self._weights: list[Future] = [None] * len(self.blocks)
         self._lasts = np.cumsum(self.blocks.sizes) - 1  # each chunk's last row with weight
-        self._heaviest = np.zeros(1)
+        self._heaviest = 0.0
         if self._is_weighted:
             alike = weights.rechunk((chunks.chunks[0],), method="tasks")
             self._weights = Blocks.of(cluster, alike).futures
@@ -56,12 +57,12 @@ class WeightedRows:
         """The extents of values and of weights; and how many rows and chunks have weight."""
         lightest, positive = self._weigh() if self._is_weighted else (0, self._size)
         least, most = np.transpose(self._cluster.gather(self.all_blocks.map(_value_extent)))
-        sizes = least.min(), most.max(), lightest, self._heaviest[0]
+        sizes = least.min(), most.max(), lightest, self._heaviest
         return np.array([*sizes, positive, len(self.blocks)], np.float64)
 
     def _weigh(self) -> tuple[float, int]:
         least, most = np.transpose(self._cluster.gather(self.map(_weight_extent)))
-        self._heaviest[0] = most.max()
+        self._heaviest = float(most.max())
         if most.max() == 0:
             raise ValueError("weights are all 0")
         counts, lasts, _ = self._count(np.zeros(0, np.int64))
@@ -92,7 +93,7 @@ class WeightedRows:
         taken: dict[int, None] = {}
         without, misses, batch = np.zeros(0, np.int64), 0, count
         while len(taken) < count:
-            shares = step("shares", {}, np.array([seed, drawn, batch], np.uint64))["shares"]
+            shares = step(_core.partial_uniforms, {}, seed, drawn, batch)["uniforms"]
             for row in self._rows_at(shares, without).tolist():
                 drawn += 1
                 misses += row in taken
@@ -118,22 +119,23 @@ class WeightedRows:
 
 def _value_extent(chunk: Any, first: int, options: Keywords) -> _Numbers:
     with renumbered(X=("X", first)):
-        return step("extent", options, chunk)["extent"]
+        return step(_core.partial_extent, options, chunk)["extent"]
 
 
 def _weight_extent(chunk: Any, first: int, weights: Any, options: Keywords) -> tuple[float, float]:
     with renumbered(weights=("weights", first)):
         values = on_host(weights, "weights")
-        _scaled(values, np.ones(1))
+        _scaled(values, 1.0)
     return values[values > 0].astype(np.float64).min(initial=np.inf), float(values.max())
 
 
-def _scaled(weights: Any, heaviest: _Numbers, without: Any = ()) -> _Numbers:
+def _scaled(weights: Any, heaviest: float, without: Any = ()) -> _Numbers:
     """Checked, and as the sums take them; 0 in the rows `without`, which may lie outside."""
     values = on_host(weights)
     if not values.any():
         return np.zeros(len(values))
-    scaled = step("weigh", {"device": "cpu", "threads": 1}, values, heaviest)["weights"]
+    serial = {"device": "cpu", "threads": 1}
+    scaled = step(_core.partial_weights, serial, values, heaviest)["weights"]
     scaled[[row for row in without if 0 <= row < len(values)]] = 0
     return scaled
 

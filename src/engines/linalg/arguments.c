@@ -6,24 +6,10 @@
 #include "core/threads.h"
 #include "engines/linalg/solvers.h"
 
-nf_status nf_check_solver(nf_context *context, int64_t solver) {
-    if (solver >= NF_SOLVER_AUTO && solver <= NF_SOLVER_JACOBI) return NF_OK;
-    return nf_fail(context, NF_ERROR_VALUE, "solver must be an nf_solver, not %" PRId64, solver);
-}
-
 nf_solver_options nf_options_for(int64_t solver) {
     nf_solver_options options = NF_SOLVER_OPTIONS_INIT;
     options.solver = (int32_t)solver;
     return options;
-}
-
-nf_status nf_read_solver_options(nf_context *context, const nf_solver_options *given,
-                                 nf_solver_options *options) {
-    *options = nf_options_for(NF_SOLVER_AUTO);
-    NF_TRY(nf_read_options(context, "options", given,
-                           NF_SIZE_THROUGH(nf_solver_options, max_sweeps), options));
-    NF_TRY(nf_check_least(context, "max_sweeps", options->max_sweeps, 1));
-    return nf_check_solver(context, options->solver);
 }
 
 nf_status nf_source_of_square(nf_context *context, const nf_array *A, nf_source *source) {

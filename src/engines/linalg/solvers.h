@@ -82,9 +82,6 @@ nf_status nf_fix_signs(nf_context *context, nf_matrix *vectors);
 nf_status nf_write_values(nf_context *context, const char *what, double *values, double unit,
                           const nf_array *output);
 
-nf_status nf_check_solver(nf_context *context, int64_t solver);
-nf_status nf_read_solver_options(nf_context *context, const nf_solver_options *given,
-                                 nf_solver_options *options);
 nf_solver_options nf_options_for(int64_t solver);
 
 /* nf_source_of_table for a square matrix. */

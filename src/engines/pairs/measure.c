@@ -1,4 +1,5 @@
 #include "engines/pairs/measure.h"
+#include "core/options.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -8,23 +9,10 @@ static double largest_real(nf_dtype dtype) {
     return dtype == NF_FLOAT32 ? FLT_MAX : DBL_MAX;
 }
 
-static nf_status check_choice(nf_context *context, const char *name, int32_t value) {
-    if (value == 0 || value == 1) return NF_OK;
-    return nf_fail(context, NF_ERROR_VALUE, "%s has the unknown value %d", name, value);
-}
-
 static nf_status check_options(nf_context *context, const nf_measure *options, nf_dtype dtype) {
-    if (!nf_traits_of(options->metric)) NF_TRY(check_choice(context, "metric", options->metric));
-    NF_TRY(check_choice(context, "cost", options->cost));
-    NF_TRY(check_choice(context, "normalize", options->normalize));
-    if (options->reserved != 0) return nf_fail(context, NF_ERROR_VALUE, "reserved must be 0");
-    if (options->radius < NF_NO_RADIUS)
-        return nf_fail(context, NF_ERROR_VALUE, "radius must not be negative, but is %" PRId64,
-                       options->radius);
-    if (!(options->penalty >= 0 && options->penalty <= largest_real(dtype)))
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "penalty must be a finite %s that is not negative, but is %g",
-                       nf_dtype_name((int32_t)dtype), options->penalty);
+    if (options->penalty > largest_real(dtype))
+        return nf_fail(context, NF_ERROR_VALUE, "`penalty` is %g, which is too large for %s",
+                       options->penalty, nf_dtype_name((int32_t)dtype));
     if (options->open_ends && options->radius != NF_NO_RADIUS)
         return nf_fail(context, NF_ERROR_VALUE, "open_ends cannot be combined with a radius");
     if (options->open_ends && options->normalize)
@@ -88,9 +76,8 @@ static nf_status read_rule(nf_context *context, const nf_measure *options,
 
 nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
                               const nf_source *y, nf_dtw_measure *measure) {
-    nf_measure options = NF_MEASURE_INIT;
-    NF_TRY(nf_read_options(context, "measure", given, NF_SIZE_THROUGH(nf_measure, reserved),
-                           &options));
+    nf_measure options;
+    NF_TRY(nf_read_options(context, &nf_measure_table, given, &options));
     const nf_dtype dtype =
         x->dtype == NF_FLOAT32 && y->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
     NF_TRY(check_options(context, &options, dtype));

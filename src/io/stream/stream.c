@@ -15,8 +15,8 @@ static int32_t raw_type_by_name(const char *path) {
 
 static nf_status read_stream_options(nf_context *context, const nf_stream_options *given,
                                      nf_stream_options *options, nf_load_options *reading) {
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_stream_options, revisit),
-                           options));
+    NF_TRY(nf_read_struct(context, "options", given, NF_SIZE_THROUGH(nf_stream_options, revisit),
+                          options));
     const char *unknown = options->raw < 0 || options->raw > NF_FLOAT64                  ? "raw"
                           : options->revisit < 0 || options->revisit > NF_REVISIT_ALWAYS ? "revisit"
                           : options->channels < 0 || options->channels > 1 << 20 ? "channels"

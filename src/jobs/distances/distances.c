@@ -1,5 +1,6 @@
 /* nf_distances, and nf_dtw as its smallest case. */
 #include "core/memory.h"
+#include "core/options.h"
 #include "engines/pairs/cpu/ops.h"
 #include "engines/pairs/job.h"
 #include "engines/pairs/underflow.h"
@@ -61,9 +62,8 @@ static nf_status fill_matrix(nf_context *context, nf_dtw_job *job, bool condense
 
 static nf_status find_distances(nf_context *context, const nf_collection *X, const nf_collection *Y,
                                 const nf_distances_options *given, const nf_array *distances) {
-    nf_distances_options options = NF_DISTANCES_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given,
-                           NF_SIZE_THROUGH(nf_distances_options, condensed), &options));
+    nf_distances_options options;
+    NF_TRY(nf_read_options(context, &nf_distances_table, given, &options));
     nf_dtw_job job;
     NF_TRY(nf_dtw_job_of_collections(context, X, Y, options.measure, &job));
     if (options.condensed && !job.mirrored)

@@ -1,4 +1,5 @@
 /* nf_eigh. */
+#include "core/options.h"
 #include "core/progress.h"
 #include "engines/linalg/solvers.h"
 
@@ -6,7 +7,7 @@ static nf_status eigh(nf_context *context, const nf_array *A, const nf_solver_op
                       const nf_array *w, const nf_array *V) {
     nf_solver_options options;
     nf_source source;
-    NF_TRY(nf_read_solver_options(context, given, &options));
+    NF_TRY(nf_read_options(context, &nf_solver_table, given, &options));
     NF_TRY(nf_source_of_square(context, A, &source));
     const int64_t n = A->shape[0];
     const nf_dtype dtype = nf_working_type(A->dtype);

@@ -1,18 +1,16 @@
 /* nf_eigh_largest. */
+#include "core/options.h"
 #include "core/progress.h"
 #include "engines/linalg/solvers.h"
 #include <inttypes.h>
 
-static nf_status read_options(nf_context *context, const nf_largest_options *given,
-                              nf_largest_options *options) {
-    *options = (nf_largest_options)NF_LARGEST_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_largest_options, solver),
-                           options));
-    if (!(options->tol > 0 && options->tol < 1))
-        return nf_fail(context, NF_ERROR_VALUE, "tol must be above 0 and below 1");
-    NF_TRY(nf_check_least(context, "max_iter", options->max_iter, 1));
-    return nf_check_solver(context, options->solver);
-}
+#define NF_OPTIONS_TYPE nf_largest_options
+static const nf_option ROWS[] = {
+    {NF_OPTION(tol), NF_NUMBER("T", DBL_TRUE_MIN, 1 - DBL_EPSILON / 2, "above 0 and below 1")},
+    {NF_OPTION(max_iter), NF_WHOLE("N", 1)},
+    {NF_OPTION(solver), NF_SOLVERS},
+};
+static const nf_option_table TABLE = {NF_TABLE("options", NF_LARGEST_OPTIONS_INIT, solver, ROWS)};
 
 static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
                               const nf_largest_options *given, const nf_array *w,
@@ -20,7 +18,7 @@ static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
     enum { USUAL_STEPS = 30 };
     nf_largest_options options;
     nf_source source;
-    NF_TRY(read_options(context, given, &options));
+    NF_TRY(nf_read_options(context, &TABLE, given, &options));
     NF_TRY(nf_source_of_square(context, A, &source));
     const int64_t n = A->shape[0];
     if (k < 1 || k > n)

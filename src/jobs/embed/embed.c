@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/device.h"
+#include "core/options.h"
 #include "core/result.h"
 #include "core/threads.h"
 #include "jobs/embed/job.h"
@@ -22,9 +23,7 @@ static nf_status check_count(nf_context *context, const nf_embed_job *job, const
 
 static nf_status check_call(nf_context *context, const nf_embed_options *given, nf_embed_job *job) {
     nf_embed_options *options = &job->options;
-    *options = (nf_embed_options)NF_EMBED_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_embed_options, geodesics),
-                           options));
+    NF_TRY(nf_read_options(context, &nf_embed_table, given, options));
     NF_TRY(nf_dtw_job_of_collections(context, job->X, NULL, options->measure, &job->pairs));
     job->n = job->pairs.x.count;
     job->dtype = job->pairs.measure.dtype;

@@ -3,6 +3,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/options.h"
 #include "core/progress.h"
 #include "core/threads.h"
 #include "data/set.h"
@@ -11,24 +12,10 @@
 
 enum { MOST_CLUSTERS = 1 << 30 };
 
-nf_status nf_check_runs(nf_context *context, int64_t n_init, bool has_start, int64_t max_iter,
-                        double tol, int32_t init) {
-    NF_TRY(nf_check_least(context, "n_init", n_init, 1));
-    if (n_init > 1 && has_start)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "n_init is %" PRId64 ", but every run from given centres is the same",
-                       n_init);
-    NF_TRY(nf_check_least(context, "max_iter", max_iter, 0));
-    if (!(tol >= 0) || isinf(tol))
-        return nf_fail(context, NF_ERROR_VALUE, "tol must be finite, and 0 or more");
-    if (init != NF_INIT_PLUS_PLUS && init != NF_INIT_RANDOM)
-        return nf_fail(context, NF_ERROR_VALUE, "init has the unknown value %d", init);
-    return NF_OK;
-}
-
-static nf_status check_options(nf_context *context, const nf_kmeans_options *options) {
-    return nf_check_runs(context, options->n_init, options->start, options->max_iter, options->tol,
-                         options->init);
+nf_status nf_check_runs(nf_context *context, int64_t n_init, bool has_start) {
+    if (n_init == 1 || !has_start) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "n_init is %" PRId64 ", but every run from given centres is the same", n_init);
 }
 
 nf_status nf_check_k(nf_context *context, int64_t k, int64_t rows, const char *kind) {
@@ -148,15 +135,13 @@ static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome ou
 nf_status nf_describe_fit(nf_context *context, const nf_array *X, int64_t k,
                           const nf_kmeans_options *given, nf_fit *fit, nf_source *start) {
     *fit = (nf_fit){.table.job = {.k = k, .keeps_sums = true},
-                    .options = NF_KMEANS_OPTIONS_INIT,
                     .least_shift = -1,
                     .draw_rows = nf_draw_rows,
                     .reseed = nf_reseed};
     const nf_kmeans_options *options = &fit->options;
     nf_source *x = &fit->table.source;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_kmeans_options, refine),
-                           &fit->options));
-    NF_TRY(check_options(context, options));
+    NF_TRY(nf_read_options(context, &nf_kmeans_options_table, given, &fit->options));
+    NF_TRY(nf_check_runs(context, options->n_init, options->start));
     NF_TRY(nf_source_of_table(context, "X", X, x));
     NF_TRY(nf_check_k(context, k, x->count, ""));
     if (options->start) NF_TRY(read_centers(context, "init", options->start, x, start));
@@ -215,8 +200,8 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
     nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
     nf_kmeans_table table = {0};
     nf_source *x = &table.source, centers;
-    NF_TRY(nf_read_options(context, "options", given,
-                           NF_SIZE_THROUGH(nf_assign_options, struct_size), &options));
+    NF_TRY(nf_read_struct(context, "options", given,
+                          NF_SIZE_THROUGH(nf_assign_options, struct_size), &options));
     NF_TRY(nf_source_of_table(context, "X", X, x));
     NF_TRY(read_centers(context, "centers", given_centers, x, &centers));
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));

@@ -9,8 +9,7 @@
 #define NF_SMALLEST_SIZE 1e-120
 
 /* kmeans.c: checks the options that clusters of rows and of series share. */
-nf_status nf_check_runs(nf_context *context, int64_t n_init, bool has_start, int64_t max_iter,
-                        double tol, int32_t init);
+nf_status nf_check_runs(nf_context *context, int64_t n_init, bool has_start);
 
 /* Checks the weights, which may be NULL, of `rows` rows. Call nf_choose_device before it. */
 nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t rows,

@@ -1,11 +1,11 @@
 /* nf_neighbors. */
 #include "engines/pairs/neighbors.h"
+#include "core/options.h"
 #include <inttypes.h>
 
 static nf_status check_request(nf_context *context, const nf_dtw_job *job, int64_t k,
                                const nf_array *indices, const nf_array *distances) {
     const int64_t candidates = job->y.count - job->self;
-    NF_TRY(nf_check_least(context, "k", k, 1));
     if (k > candidates)
         return nf_fail(context, NF_ERROR_VALUE, "k is %" PRId64 ", but %s has only %" PRId64 " %s",
                        k, job->y.name, candidates, job->self ? "other series" : "series");
@@ -18,9 +18,8 @@ static nf_status check_request(nf_context *context, const nf_dtw_job *job, int64
 static nf_status find_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,
                                 const nf_neighbors_options *given, const nf_array *indices,
                                 const nf_array *distances) {
-    nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_neighbors_options, k),
-                           &options));
+    nf_neighbors_options options;
+    NF_TRY(nf_read_options(context, &nf_neighbors_table, given, &options));
     nf_dtw_job job;
     NF_TRY(nf_dtw_job_of_collections(context, X, Y, options.measure, &job));
     NF_TRY(check_request(context, &job, options.k, indices, distances));

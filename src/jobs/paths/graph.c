@@ -57,7 +57,7 @@ nf_status nf_graph_describe(nf_context *context, const nf_graph *given,
                             const nf_paths_options *options, nf_paths_graph *graph) {
     if (!given) return nf_fail(context, NF_ERROR_VALUE, "graph is NULL");
     nf_graph parts = NF_GRAPH_INIT;
-    NF_TRY(nf_read_options(context, "graph", given, NF_SIZE_THROUGH(nf_graph, targets), &parts));
+    NF_TRY(nf_read_struct(context, "graph", given, NF_SIZE_THROUGH(nf_graph, targets), &parts));
     *graph = (nf_paths_graph){
         .sparse = parts.offsets || parts.targets,
         .directed = options->directed != 0,

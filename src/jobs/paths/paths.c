@@ -4,6 +4,7 @@
 #include "core/cuda_module.h"
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/options.h"
 #include "jobs/paths/job.h"
 
 const char *nf_paths_method_name(int32_t method) {
@@ -24,10 +25,6 @@ static nf_status check_output(nf_context *context, const nf_paths_job *job, cons
 
 static nf_status check_call(nf_context *context, const nf_graph *graph,
                             const nf_paths_options *options, nf_paths_job *job) {
-    if (options->method < NF_PATHS_AUTO || options->method > NF_PATHS_DIJKSTRA)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "method must be auto, floyd-warshall or dijkstra, not the value %d",
-                       options->method);
     NF_TRY(nf_graph_describe(context, graph, options, &job->graph));
     if (options->sources) NF_TRY(nf_check_indices(context, "sources", options->sources));
     job->rows = options->sources ? options->sources->shape[0] : job->graph.n;
@@ -125,9 +122,8 @@ static nf_status run_method(nf_context *context, nf_paths_job *job) {
 
 static nf_status find_paths(nf_context *context, const nf_graph *graph,
                             const nf_paths_options *given, nf_paths_job *job) {
-    nf_paths_options options = NF_PATHS_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_paths_options, method),
-                           &options));
+    nf_paths_options options;
+    NF_TRY(nf_read_options(context, &nf_paths_table, given, &options));
     NF_TRY(check_call(context, graph, &options, job));
     NF_TRY(open_device(context, job, options.sources));
     if (options.sources) NF_TRY(read_sources(context, *options.sources, job));

@@ -1,5 +1,6 @@
 /* Principal components: the columns' moments, the components, and handing over the outputs. */
 #include "jobs/pca/pca.h"
+#include "core/options.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -24,22 +25,17 @@ typedef struct analysis {
 
 static nf_status read_options(nf_context *context, const nf_pca_options *given, analysis *job) {
     nf_pca_options *options = &job->options;
-    *options = (nf_pca_options)NF_PCA_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_pca_options, solver),
-                           options));
+    NF_TRY(nf_read_options(context, &nf_pca_table, given, options));
     const int64_t most = nf_min(job->n, job->d);
     if (options->k != 0 && options->retain != 0)
         return nf_fail(context, NF_ERROR_VALUE, "give k or retain, not both");
-    if (options->k < 0 || options->k > most)
+    if (options->k > most)
         return nf_fail(context, NF_ERROR_VALUE,
                        "k must be from 1 to %" PRId64 " for a table of shape (%" PRId64 ", %" PRId64
                        "), not %" PRId64,
                        most, job->n, job->d, options->k);
-    if (!(options->retain >= 0 && options->retain <= 1))
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "retain is a share of the variance, so it must be above 0 and at most 1");
     if (options->k == 0 && options->retain == 0) options->k = most;
-    return nf_check_solver(context, options->solver);
+    return NF_OK;
 }
 
 static nf_status open_table(nf_context *context, const nf_array *X, analysis *job) {

@@ -93,7 +93,7 @@ static nf_status check_model(nf_context *context, const nf_pca_model *given, nf_
     *model = (nf_pca_model)NF_PCA_MODEL_INIT;
     if (!given) return nf_fail(context, NF_ERROR_VALUE, "model is NULL");
     NF_TRY(
-        nf_read_options(context, "model", given, NF_SIZE_THROUGH(nf_pca_model, variances), model));
+        nf_read_struct(context, "model", given, NF_SIZE_THROUGH(nf_pca_model, variances), model));
     NF_TRY(nf_source_of_table(context, "components", model->components, components));
     const int64_t k = model->components->shape[0], d = model->components->shape[1];
     NF_TRY(check_length(context, "mean", model->mean, d));

@@ -4,6 +4,7 @@
 #include "core/cuda_module.h"
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/options.h"
 #include "core/progress.h"
 #include "core/result.h"
 #include "core/threads.h"
@@ -12,15 +13,8 @@
 #include "jobs/sample/ops.h"
 
 static nf_status check_options(nf_context *context, const nf_sample_options *options) {
-    if (options->count < 0)
-        return nf_fail(context, NF_ERROR_VALUE, "count must be 1 or more, not %" PRId64,
-                       options->count);
     if (options->count == 0 && !options->has_threshold)
         return nf_fail(context, NF_ERROR_VALUE, "sample needs a count or a threshold");
-    if (options->has_threshold && isnan(options->threshold))
-        return nf_fail(context, NF_ERROR_VALUE, "threshold is NaN");
-    if (options->rule < NF_RULE_DEFAULT || options->rule > NF_RULE_MAXMIN)
-        return nf_fail(context, NF_ERROR_VALUE, "rule has the unknown value %d", options->rule);
     if (!options->start || options->start_count < 1)
         return nf_fail(context, NF_ERROR_VALUE, "start holds no pick");
     if (options->count > 0 && options->count < options->start_count)
@@ -191,9 +185,8 @@ static nf_status report(nf_context *context, const nf_source *x, nf_selection *s
 static nf_status select_series(nf_context *context, const nf_collection *X,
                                const nf_sample_options *given, nf_result *result) {
     static const int64_t first_series = 0;
-    nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_sample_options, rule),
-                           &options));
+    nf_sample_options options;
+    NF_TRY(nf_read_options(context, &nf_sample_table, given, &options));
     if (!options.start && options.start_count == 0) {
         options.start = &first_series;
         options.start_count = 1;

@@ -1,5 +1,6 @@
 /* nf_distance_profile: MASS in float64, and the reference where its error bound is too wide. */
 #include "core/memory.h"
+#include "core/options.h"
 #include "jobs/search/scan.h"
 
 enum { PAGE = 1024, PAGES_AT_ONCE = 256 };
@@ -61,9 +62,8 @@ static nf_status profile_chunk(nf_context *context, const nf_series_chunk *chunk
 
 static nf_status find_profile(nf_context *context, const nf_array *query, const nf_array *series,
                               const nf_profile_options *given, const nf_array *distances) {
-    nf_profile_options options = NF_PROFILE_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given,
-                           NF_SIZE_THROUGH(nf_profile_options, normalize), &options));
+    nf_profile_options options;
+    NF_TRY(nf_read_options(context, &nf_profile_table, given, &options));
     profile own = {.job.dtype = NF_FLOAT64, .output = distances};
     nf_scan_job *job = &own.job;
     NF_TRY(nf_source_of_series(context, "query", query, &job->queries));
@@ -73,7 +73,7 @@ static nf_status find_profile(nf_context *context, const nf_array *query, const 
         nf_array_1d(NULL, NF_FLOAT64, job->series.samples - job->queries.longest + 1)));
 
     nf_search_options as_search = NF_SEARCH_OPTIONS_INIT;
-    as_search.normalize = (int32_t)nf_max(-1, nf_min(options.normalize, INT32_MAX));
+    as_search.normalize = (int32_t)options.normalize;
     NF_TRY(nf_scan_start(context, job, &as_search, distances, 2 * sizeof(double)));
     NF_TRY(nf_check_output_device(context, "distances", distances));
     NF_TRY(nf_alloc(context, context->device, job->chunk_windows, sizeof(double), "the profile",

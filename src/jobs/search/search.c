@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "core/options.h"
 #include "core/result.h"
 #include "jobs/search/verify.h"
 
@@ -23,26 +24,6 @@ typedef struct search {
     float *bounds[NF_MOST_PATTERNS], *of_channel[NF_MOST_PATTERNS];
     nf_packed_argmin *argmins[NF_MOST_PATTERNS];
 } search;
-
-static nf_status check_options(nf_context *context, const nf_search_options *options) {
-    if (options->k < 0)
-        return nf_fail(context, NF_ERROR_VALUE, "k must be 1 or more, not %" PRId64, options->k);
-    if (options->has_max_distance && !(options->max_distance >= 0))
-        return nf_fail(context, NF_ERROR_VALUE, "max_distance must be 0 or more, not %g",
-                       options->max_distance);
-    if (options->exclusion < NF_DEFAULT_EXCLUSION || options->radius < NF_NO_RADIUS ||
-        options->own_position < NF_NO_POSITION)
-        return nf_fail(context, NF_ERROR_VALUE, "%s must not be negative",
-                       options->exclusion < NF_DEFAULT_EXCLUSION ? "exclusion"
-                       : options->radius < NF_NO_RADIUS          ? "radius"
-                                                                 : "own_position");
-    if (options->metric != NF_METRIC_DTW && options->metric != NF_METRIC_EUCLIDEAN)
-        return nf_fail(context, NF_ERROR_VALUE, "metric has the unknown value %d", options->metric);
-    if (options->metric == NF_METRIC_EUCLIDEAN && options->radius > 0)
-        return nf_fail(context, NF_ERROR_VALUE, "a radius needs the metric dtw");
-    if (options->reserved != 0) return nf_fail(context, NF_ERROR_VALUE, "reserved must be 0");
-    return NF_OK;
-}
 
 static double largest_unit(const nf_pattern *patterns, int64_t channels) {
     double unit = 0;
@@ -180,9 +161,9 @@ static nf_status report(nf_context *context, const search *own, nf_result *resul
 static nf_status run(nf_context *context, search *own, const nf_search_options *given,
                      nf_result *result) {
     own->options = (nf_search_options)NF_SEARCH_OPTIONS_INIT;
-    NF_TRY(nf_read_options(context, "options", given, NF_SIZE_THROUGH(nf_search_options, reserved),
-                           &own->options));
-    NF_TRY(check_options(context, &own->options));
+    NF_TRY(nf_read_options(context, &nf_search_table, given, &own->options));
+    if (own->options.metric == NF_METRIC_EUCLIDEAN && own->options.radius > 0)
+        return nf_fail(context, NF_ERROR_VALUE, "a radius needs the metric dtw");
     NF_TRY(start(context, own));
     nf_status status = nf_scan_chunks(context, &own->job, search_chunk, own);
     if (status == NF_OK) status = report(context, own, result);
@@ -224,7 +205,7 @@ nf_status nf_search_many(nf_context *context, const nf_collection *queries, cons
 static nf_status read_feed(nf_context *context, const nf_feed *given, nf_feed *feed) {
     *feed = (nf_feed)NF_FEED_INIT;
     NF_TRY(
-        nf_read_options(context, "series", given, NF_SIZE_THROUGH(nf_feed, expected_length), feed));
+        nf_read_struct(context, "series", given, NF_SIZE_THROUGH(nf_feed, expected_length), feed));
     return feed->read ? NF_OK : nf_fail(context, NF_ERROR_VALUE, "series has no read function");
 }
 

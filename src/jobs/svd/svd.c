@@ -1,4 +1,5 @@
 /* nf_svd. Under "auto", it looks for a faster way than nf_singular's Jacobi. */
+#include "core/options.h"
 #include "core/progress.h"
 #include "engines/linalg/table.h"
 
@@ -102,7 +103,7 @@ static nf_status svd(nf_context *context, const nf_array *A, const nf_solver_opt
                      const nf_array *U, const nf_array *s, const nf_array *Vt) {
     nf_solver_options options;
     nf_source source;
-    NF_TRY(nf_read_solver_options(context, given, &options));
+    NF_TRY(nf_read_options(context, &nf_solver_table, given, &options));
     NF_TRY(nf_source_of_table(context, "A", A, &source));
     NF_TRY(check_outputs(context, A, U, s, Vt));
     const bool wide = A->shape[0] < A->shape[1];

@@ -3,6 +3,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/options.h"
 #include "core/progress.h"
 #include "core/result.h"
 #include "engines/pairs/underflow.h"
@@ -16,14 +17,6 @@ typedef struct request {
     nf_centers earlier; /* before the latest iteration */
     nf_centers best;
 } request;
-
-static nf_status check_options(nf_context *context, const nf_kmeans_series_options *options) {
-    NF_TRY(nf_check_runs(context, options->n_init, options->start, options->max_iter, options->tol,
-                         options->init));
-    NF_TRY(nf_check_least(context, "passes", options->passes, 0));
-    if (options->reserved != 0) return nf_fail(context, NF_ERROR_VALUE, "reserved must be 0");
-    return NF_OK;
-}
 
 static nf_status check_k(nf_context *context, int64_t k, int64_t series, const char *kind) {
     NF_TRY(nf_check_least(context, "k", k, 1));
@@ -50,9 +43,8 @@ static nf_status read_measure(nf_context *context, request *call) {
 static nf_status read_request(nf_context *context, const nf_collection *X,
                               const nf_kmeans_series_options *given, request *call) {
     nf_series_fit *fit = &call->fit;
-    NF_TRY(nf_read_options(context, "options", given,
-                           NF_SIZE_THROUGH(nf_kmeans_series_options, reserved), &fit->options));
-    NF_TRY(check_options(context, &fit->options));
+    NF_TRY(nf_read_options(context, &nf_kmeans_series_table, given, &fit->options));
+    NF_TRY(nf_check_runs(context, fit->options.n_init, fit->options.start));
     NF_TRY(nf_source_of_collection(context, "X", X, &fit->x));
     NF_TRY(check_k(context, call->k, fit->x.count, ""));
     call->start = fit->x;

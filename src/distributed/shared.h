@@ -1,0 +1,19 @@
+/* What the workers and the clients share. */
+#ifndef NF_DISTRIBUTED_SHARED_H
+#define NF_DISTRIBUTED_SHARED_H
+
+#include "core/result.h"
+#include "distributed/partial.h"
+
+/* The whole body of a worker's call, whose `work` fills `*result`. Only the driver warns. */
+#define NF_RETURN_PARTIAL(context, result, work)                                                   \
+    NF_TRY(nf_result_call_begin(context, result));                                                 \
+    const nf_status nf_worked = (work);                                                            \
+    (context)->warning[0] = '\0';                                                                  \
+    return nf_result_call_end(context, result, nf_worked)
+
+#define NF_ASK(remote, question, answer, count, ...)                                               \
+    (remote)->ask((remote)->user, question, (const nf_numbers[]){__VA_ARGS__, {NULL, -1}}, answer, \
+                  count)
+
+#endif

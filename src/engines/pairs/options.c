@@ -1,0 +1,22 @@
+/* The options of a measure, for every job that takes one. */
+#include "core/options.h"
+
+#define NF_OPTIONS_TYPE nf_measure
+static const nf_option ROWS[] = {
+    {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean"),
+     .help = "euclidean does not warp, and needs equal lengths"},
+    {NF_OPTION(cost), NF_CHOICE("squared", "absolute"),
+     .help = "of a pair of samples, summed over channels"},
+    {NF_OPTION(root), NF_SWITCH, .help = "with squared cost, take the square root",
+     .off = {"no_root", "leave the sum as it is"}},
+    {NF_OPTION(radius), NF_WHOLE("R", 0),
+     .help = "warp by at most R samples, beyond the difference in length"},
+    {NF_OPTION(penalty), NF_NONNEGATIVE("P"), .help = "added for each step off the diagonal"},
+    {NF_OPTION(normalize), NF_CHOICE("none", "z"),
+     .help = "z: each series and channel to mean 0 and deviation 1"},
+    {NF_OPTION(open_ends), NF_SWITCH,
+     .help =
+         "match all of the first series with any stretch of the second; not with a radius or z"},
+    {NF_OPTION(reserved), NF_RESERVED},
+};
+const nf_option_table nf_measure_table = {NF_TABLE("measure", NF_MEASURE_INIT, reserved, ROWS)};

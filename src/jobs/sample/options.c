@@ -1,0 +1,14 @@
+/* The options of nf_sample. */
+#include "core/options.h"
+
+#define NF_OPTIONS_TYPE nf_sample_options
+static const nf_option ROWS[] = {
+    {NF_OPTION(count), NF_WHOLE("N", 1), .help = "stop at this many picks"},
+    {NF_OPTION(threshold), NF_NUMBER("T", -INFINITY, INFINITY, "a number"), NF_HAS(has_threshold),
+     .help = "keep picks at least this far apart"},
+    {NF_OPTION(rule), NF_CHOICE("", "chain", "maxmin"),
+     .help = "pick the farthest from the latest pick, or from its nearest pick; chain with a "
+             "threshold, otherwise maxmin"},
+};
+const nf_option_table nf_sample_table = {NF_TABLE("options", NF_SAMPLE_OPTIONS_INIT, rule, ROWS),
+                                         NF_TAKES_MEASURE};

@@ -1,0 +1,28 @@
+/* The options of the searches, and of nf_distance_profile. */
+#include "core/options.h"
+
+#define NORMALIZE                                                                                  \
+    NF_OPTION(normalize), NF_CHOICE("none", "z", "mean"),                                          \
+        .help = "z ignores level and scale, and mean only the level"
+
+#define NF_OPTIONS_TYPE nf_search_options
+static const nf_option SEARCH[] = {
+    {NF_OPTION(k), NF_WHOLE("N", 1), .help = "the most matches; 1, or all with a maximum distance"},
+    {NF_OPTION(max_distance), NF_NUMBER("D", 0, INFINITY, "0 or more"), NF_HAS(has_max_distance),
+     .help = "only matches at most this far away"},
+    {NF_OPTION(exclusion), NF_WHOLE("N", 0),
+     .help = "a match bars the positions at most N from it; by default a quarter of the query"},
+    {NORMALIZE},
+    {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean"), .help = "dtw lets a match warp"},
+    {NF_OPTION(radius), NF_WHOLE("R", 0), .help = "under dtw, warp by at most R samples"},
+    {NF_OPTION(own_position), NF_WHOLE("N", 0)},
+    {NF_OPTION(reserved), NF_RESERVED},
+};
+const nf_option_table nf_search_table = {
+    NF_TABLE("options", NF_SEARCH_OPTIONS_INIT, reserved, SEARCH)};
+#undef NF_OPTIONS_TYPE
+
+#define NF_OPTIONS_TYPE nf_profile_options
+static const nf_option PROFILE[] = {{NORMALIZE}};
+const nf_option_table nf_profile_table = {
+    NF_TABLE("options", NF_PROFILE_OPTIONS_INIT, normalize, PROFILE)};
