@@ -45,10 +45,11 @@ class Options(RunOptions, total=False):
         with `normalize`, for which there is `search`.
     """
 
-    metric: Literal["dtw", "euclidean"]
+    metric: Literal["dtw", "euclidean", "msm"]
     cost: Literal["squared", "absolute"]
     root: bool
     radius: int | None
     penalty: float
     normalize: Literal["z"] | None
     open_ends: bool
+    c: float

@@ -76,7 +76,7 @@ static void unknown_values_are_named(void **state) {
         nf_measure measure;
         const char *name;
     } cases[] = {
-        {{.struct_size = size, .metric = 2}, "metric"},
+        {{.struct_size = size, .metric = 99}, "metric"},
         {{.struct_size = size, .cost = -1}, "cost"},
         {{.struct_size = size, .normalize = 9}, "normalize"},
         {{.struct_size = size, .reserved = 1}, "reserved"},

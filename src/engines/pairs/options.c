@@ -3,8 +3,8 @@
 
 #define NF_OPTIONS_TYPE nf_measure
 static const nf_option ROWS[] = {
-    {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean"),
-     .help = "euclidean does not warp, and needs equal lengths"},
+    {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean", "msm"),
+     .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge"},
     {NF_OPTION(cost), NF_CHOICE("squared", "absolute"),
      .help = "of a pair of samples, summed over channels"},
     {NF_OPTION(root), NF_SWITCH, .help = "with squared cost, take the square root",
@@ -17,6 +17,7 @@ static const nf_option ROWS[] = {
     {NF_OPTION(open_ends), NF_SWITCH,
      .help =
          "match all of the first series with any stretch of the second; not with a radius or z"},
+    {NF_OPTION(c), NF_NONNEGATIVE("C"), .help = "under msm, the cost of a split or merge"},
     {NF_OPTION(reserved), NF_RESERVED},
 };
 const nf_option_table nf_measure_table = {NF_TABLE("measure", NF_MEASURE_INIT, reserved, ROWS)};
