@@ -76,7 +76,7 @@ class Call:
         **keywords: object,
     ) -> _Value:
         """`keywords` are options of the job's table, which the extension converts and checks."""
-        options = dict(**self._options, **keywords) if keywords else self._options
+        options = self._options | keywords
         if options.get("progress") is not True:
             return job(options, self._stream, *arguments)
         line = ProgressLine()

@@ -11,7 +11,7 @@ import numpy as np
 from . import _core
 from ._call import Array, Call, Collection
 from ._host import host_array
-from ._options import Options
+from ._options import Options, keywords_of
 from ._series import SeriesReader
 
 _Value = TypeVar("_Value")
@@ -106,7 +106,8 @@ def distances(
     if condensed and Y is not None:
         raise ValueError("condensed cannot be combined with Y")
     reader = SeriesReader(channels_first, options)
-    return reader.run(partial(_distances, Call(options), condensed), *reader.collections(X, Y))
+    call = Call({**options, **keywords_of("distances", locals())})
+    return reader.run(partial(_distances, call, condensed), *reader.collections(X, Y))
 
 
 def _distances(call: Call, condensed: bool, X: Any, Y: Any) -> Array:
@@ -115,7 +116,7 @@ def _distances(call: Call, condensed: bool, X: Any, Y: Any) -> Array:
     shape = (rows.size * (rows.size - 1) // 2,) if condensed else (rows.size, columns.size)
     matrix = call.output("the distances", shape, _working_type(rows, columns))
     others = None if Y is None else columns.view
-    call.run(_core.distances, rows.view, others, matrix.view, condensed=condensed)
+    call.run(_core.distances, rows.view, others, matrix.view)
     return call.deliver(matrix.array)
 
 
@@ -136,7 +137,8 @@ def neighbors(
     [[2], [0], [0]]
     """
     reader = SeriesReader(channels_first, options)
-    return reader.run(partial(_neighbors, Call(options), k), *reader.collections(X, Y))
+    call = Call({**options, **keywords_of("neighbors", locals())})
+    return reader.run(partial(_neighbors, call, k), *reader.collections(X, Y))
 
 
 def _neighbors(call: Call, k: int, X: Any, Y: Any) -> Neighbors:
@@ -146,7 +148,7 @@ def _neighbors(call: Call, k: int, X: Any, Y: Any) -> Neighbors:
     indices = call.output("the neighbours", shape, "int64")
     nearest = call.output("the neighbours", shape, _working_type(queries, candidates))
     others = None if Y is None else candidates.view
-    call.run(_core.neighbors, queries.view, others, indices.view, nearest.view, k=k)
+    call.run(_core.neighbors, queries.view, others, indices.view, nearest.view)
     return Neighbors(call.deliver(indices.array), call.deliver(nearest.array))
 
 

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from . import _core
 from ._call import Array, Call, Placed
-from ._options import Options
+from ._options import Options, keywords_of
 from ._series import SeriesReader
 
 
@@ -59,8 +59,7 @@ def embed(
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
     outputs = Placed(call)
-    terms: dict[str, object] = {"dims": dims, "neighbors": neighbors, "clusters": clusters}
-    terms |= {"landmarks": landmarks, "seed": seed, "geodesics": geodesics}
+    terms = keywords_of("embed", locals())
     reader.run(
         lambda series: call.run(_core.embed, call.collection(series).view, outputs.place, **terms),
         reader.collection("X", X),

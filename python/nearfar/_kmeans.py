@@ -11,7 +11,7 @@ from . import _core
 from ._call import Array, Call, result_array
 from ._dtw import _neighbors, _places
 from ._frames import Columns, headings_of
-from ._options import Options, RunOptions
+from ._options import Options, RunOptions, keywords_of
 from ._ragged import is_single, readable
 from ._series import SeriesReader
 
@@ -87,10 +87,11 @@ def kmeans(
     [[0.0, 3.5]]
     """
     named = isinstance(init, str)
-    terms: dict[str, object] = {"n_init": n_init, "max_iter": max_iter, "tol": tol, "seed": seed}
-    if named:
-        terms["init"] = init
-    if _warps(options):
+    warps = _warps(options)
+    terms = keywords_of("kmeans_series" if warps else "kmeans_options", locals())
+    if not named:
+        del terms["init"]
+    if warps:
         if refine:
             raise ValueError(
                 "refine needs metric='euclidean': under DTW, the cost of merging two clusters does "
@@ -98,9 +99,7 @@ def kmeans(
             )
         reader = SeriesReader(channels_first, options)
         inputs = reader.collection("X", X), None if named else reader.collection("init", init)
-        job = partial(
-            _cluster_series, Call({**options, **terms, "passes": passes}), reader, k, weights
-        )
+        job = partial(_cluster_series, Call({**options, **terms}), reader, k, weights)
         return reader.run(job, *inputs)
     if passes is not None:
         raise TypeError("passes needs metric='dtw'")
@@ -113,9 +112,7 @@ def kmeans(
     labels = call.output("the labels", (rows,), "int64")
     dtype = "float32" if is_single(table) else "float64"
     centers = call.output("the centres", (_places(k, rows), columns), dtype)
-    summary = call.run(
-        _core.kmeans, view, k, start, weighed, labels.view, centers.view, refine=refine, **terms
-    )
+    summary = call.run(_core.kmeans, view, k, start, weighed, labels.view, centers.view, **terms)
     found = order.attach(call.deliver(centers.array))
     return Clustering(call.deliver(labels.array), found, *summary)
 
@@ -150,6 +147,8 @@ def assign(
     if isinstance(centers, Clustering):
         centers = centers.centers
     if _warps(options):
+        if "k" in options:
+            raise TypeError("assign() got an unexpected keyword argument 'k'")
         options["root"] = False
         reader = SeriesReader(channels_first, options)
         known = reader.collection("centers", centers)  # first, as they set the order of columns

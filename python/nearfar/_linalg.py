@@ -1,14 +1,16 @@
 """Symmetric eigenvalues and singular values."""
 
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from . import _core
 from ._call import Array, Call
-from ._options import RunOptions
-from ._pca import Solver, table_of
+from ._options import RunOptions, keywords_of
+from ._pca import table_of
 
 
-def eigh(A: Any, *, solver: Solver = "auto", **options: Unpack[RunOptions]) -> tuple[Array, Array]:
+def eigh(
+    A: Any, *, solver: Literal["auto", "direct", "jacobi"] = "auto", **options: Unpack[RunOptions]
+) -> tuple[Array, Array]:
     """The eigenvalues w of the symmetric matrix A, ascending, and its eigenvectors as columns of V.
 
     Both halves of A are read, and must agree to within rounding. Under "auto" and "jacobi", small
@@ -24,12 +26,12 @@ def eigh(A: Any, *, solver: Solver = "auto", **options: Unpack[RunOptions]) -> t
     n = min(matrix.rows, matrix.columns)
     w = call.output("the eigenvalues", (n,), matrix.dtype)
     V = call.output("the eigenvectors", (n, n), matrix.dtype)
-    call.run(_core.eigh, matrix.view, w.view, V.view, solver=solver)
+    call.run(_core.eigh, matrix.view, w.view, V.view, **keywords_of("solver", locals()))
     return call.deliver(w.array), call.deliver(V.array)
 
 
 def svd(
-    A: Any, *, solver: Solver = "auto", **options: Unpack[RunOptions]
+    A: Any, *, solver: Literal["auto", "direct", "jacobi"] = "auto", **options: Unpack[RunOptions]
 ) -> tuple[Array, Array, Array]:
     """The thin decomposition A = (U * s) @ Vt, with s descending.
 
@@ -47,5 +49,5 @@ def svd(
     U = call.output("the singular vectors", (matrix.rows, count), matrix.dtype)
     s = call.output("the singular values", (count,), matrix.dtype)
     Vt = call.output("the singular vectors", (count, matrix.columns), matrix.dtype)
-    call.run(_core.svd, matrix.view, U.view, s.view, Vt.view, solver=solver)
+    call.run(_core.svd, matrix.view, U.view, s.view, Vt.view, **keywords_of("solver", locals()))
     return call.deliver(U.array), call.deliver(s.array), call.deliver(Vt.array)

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._call import Call, result_array
 from ._frames import NamedArray
-from ._options import RunOptions
+from ._options import RunOptions, keywords_of
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Column: TypeAlias = int | str
@@ -151,34 +151,19 @@ def load(
         Maps a large .npy file of float32 or float64, instead of copying it. The file must then not
         be written over while its data is in use.
     """
-    result = Call(options).run(
-        _core.load,
-        os.fsencode(_existing("path", path)),
-        columns=_column_list("columns", columns),
-        ignore_columns=_column_list("ignore_columns", ignore_columns),
-        label_column=_optional_column("label_column", label_column),
-        id_column=_optional_column("id_column", id_column),
-        time_column=_optional_column("time_column", time_column),
-        weight_column=_optional_column("weight_column", weight_column),
-        names=None if names is None else _existing("names", names),
-        precision=_precision(dtype, precision),
-        content=_default_content(path, kind) if content is None else content,
-        missing_values=_missing_list(missing_values),
-        mmap=mmap is not None and mmap,
-        file_prefix=file_prefix,
-        separator=separator,
-        decimal=decimal,
-        header=header,
-        layout=layout,
-        drop_missing=drop_missing,
-        kind=kind,
-        encoding=encoding,
-        comment=comment,
-        skip_rows=skip_rows,
-        skip_footer=skip_footer,
-        channels_first=channels_first,
-        directed=directed,
-    )
+    file = os.fsencode(_existing("path", path))
+    terms = keywords_of("load", locals()) | {
+        "columns": _column_list("columns", columns),
+        "ignore_columns": _column_list("ignore_columns", ignore_columns),
+        "names": None if names is None else _existing("names", names),
+        "precision": _precision(dtype, precision),
+        "content": _default_content(path, kind) if content is None else content,
+        "missing_values": _missing_list(missing_values),
+        "mmap": mmap is not None and mmap,
+    }
+    for name in ("label_column", "id_column", "time_column", "weight_column"):
+        terms[name] = None if terms[name] is None else _column(name, terms[name])
+    result = Call(options).run(_core.load, file, **terms)
     return Dataset(
         data=_data(result),
         labels=_texts(result, "labels"),
@@ -235,10 +220,6 @@ def _column(name: str, column: Any) -> str:
     if isinstance(column, bool) or not isinstance(column, str | Integral):
         raise TypeError(f"{name} takes column names or numbers, not {column!r}")
     return str(column)
-
-
-def _optional_column(name: str, column: Any) -> str | None:
-    return None if column is None else _column(name, column)
 
 
 def _column_list(name: str, columns: Any) -> str | None:

@@ -1,6 +1,6 @@
 """The keyword options that functions share. The extension checks them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Literal, TypedDict
 
 
@@ -25,24 +25,31 @@ class RunOptions(TypedDict, total=False):
     memory_limit: float | None
 
 
+def keywords_of(table: str, arguments: Mapping[str, object]) -> dict[str, object]:
+    """Of a function's `locals()`, the options in its job's table."""
+    return {name: arguments[name] for name in _KEYWORDS[table].split()}
+
+
+# tools/options.py writes the rest of this file from the library's tables.
 class Options(RunOptions, total=False):
-    """Keywords that say how series x (n samples) and y (m samples) are compared, and `RunOptions`.
+    """Keywords that say how series are compared, and `RunOptions`.
 
     metric="dtw"
-        "euclidean" takes only the diagonal, and needs equal lengths.
+        euclidean does not warp, and needs equal lengths; msm is move-split-merge
     cost="squared"
-        The cost of a cell, summed over channels; or "absolute".
+        the cost of a pair of samples, summed over channels
     root=True
-        With squared cost, return the square root.
+        with squared cost, take the square root
     radius=None
-        Keep to the band -r - max(0, n-m) <= j-i <= r + max(0, m-n).
-    penalty=0
-        Added to the sum for each step off the diagonal.
+        warp by at most `radius` samples, beyond the difference in length
+    penalty=0.0
+        added for each step off the diagonal
     normalize=None
-        "z" brings each series and channel to mean 0 and deviation 1.
+        z: each series and channel to mean 0 and deviation 1
     open_ends=False
-        All of x matches any stretch of y. Refused with a radius, `condensed` and `sample`; and
-        with `normalize`, for which there is `search`.
+        match all of the first series with any stretch of the second; not with a radius or z
+    c=1.0
+        under msm, the cost of a split or merge
     """
 
     metric: Literal["dtw", "euclidean", "msm"]
@@ -53,3 +60,22 @@ class Options(RunOptions, total=False):
     normalize: Literal["z"] | None
     open_ends: bool
     c: float
+
+
+_KEYWORDS = {
+    "distances": "condensed",
+    "neighbors": "k",
+    "sample": "count threshold rule",
+    "search": "k max_distance exclusion normalize metric radius",
+    "profile": "normalize",
+    "kmeans_options": "init n_init max_iter tol seed refine",
+    "kmeans_series": "init n_init max_iter tol seed passes",
+    "paths": "directed unweighted missing method",
+    "pca": "k retain scale whiten center solver",
+    "solver": "solver",
+    "embed": "dims neighbors clusters landmarks seed geodesics",
+    "load": "columns ignore_columns label_column header drop_missing layout id_column"
+    " time_column weight_column names separator decimal encoding "
+    "missing_values skip_rows skip_footer comment channels_first directed "
+    "precision content kind file_prefix mmap",
+}

@@ -13,7 +13,7 @@ from ._call import Array, Call, result_array
 from ._frames import is_frame, node_order
 from ._gpu import gpu_of
 from ._load import Dataset, SparseGraph
-from ._options import RunOptions
+from ._options import RunOptions, keywords_of
 from ._ragged import is_single, readable
 
 __all__ = ["Paths", "shortest_paths"]
@@ -98,10 +98,7 @@ def shortest_paths(
         starts,
         distances.view,
         before.view if before else None,
-        directed=directed,
-        method=method,
-        unweighted=unweighted,
-        missing=missing,
+        **keywords_of("paths", locals()),
     )
     trees = call.deliver(before.array) if before else None
     return Paths(call.deliver(distances.array), trees, starts, used)

@@ -1,15 +1,13 @@
 """Principal component analysis."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
+from typing import Any, Literal, NamedTuple, Unpack
 
 from . import _core
 from ._call import Array, Call, Placed
 from ._frames import Columns, Headings, headings_of
-from ._options import RunOptions
+from ._options import RunOptions, keywords_of
 from ._ragged import is_single, readable
-
-Solver: TypeAlias = Literal["auto", "direct", "jacobi"]
 
 
 class Table(NamedTuple):
@@ -84,7 +82,7 @@ def pca(
     center: bool = True,
     scale: bool = False,
     whiten: bool = False,
-    solver: Solver = "auto",
+    solver: Literal["auto", "direct", "jacobi"] = "auto",
     **options: Unpack[RunOptions],
 ) -> PrincipalComponents:
     """The principal components of the table X, of shape (n, d).
@@ -103,6 +101,5 @@ def pca(
     """
     call = Call(options)
     outputs = Placed(call)
-    terms = {"k": k, "retain": retain, "center": center, "scale": scale, "whiten": whiten}
-    call.run(_core.pca, call.series("X", X), outputs.place, solver=solver, **terms)
+    call.run(_core.pca, call.series("X", X), outputs.place, **keywords_of("pca", locals()))
     return PrincipalComponents(**outputs.deliver(), whiten=bool(whiten), columns=headings_of(X))

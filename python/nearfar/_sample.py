@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._call import Array, Call, result_array
-from ._options import Options
+from ._options import Options, keywords_of
 from ._series import SeriesReader
 
 
@@ -46,13 +46,12 @@ def sample(
     [0, 2, 1, 3]
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
+    terms = keywords_of("sample", locals())
 
     def select(series: Any) -> "_core.Result":
         candidates = call.collection(series)
         first_picks = _first_picks(start, candidates.size)
-        return call.run(
-            _core.sample, candidates.view, first_picks, count=count, threshold=threshold, rule=rule
-        )
+        return call.run(_core.sample, candidates.view, first_picks, **terms)
 
     result = reader.run(select, reader.collection("X", X))
     return Selection(

@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack
 
 from . import _core
 from ._call import Array, Call, result_array
-from ._options import RunOptions
+from ._options import RunOptions, keywords_of
 from ._series import SeriesReader
 
 
@@ -57,8 +57,7 @@ def search(
     [1, 6]
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
-    terms: dict[str, object] = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
-    terms |= {"normalize": normalize, "metric": metric, "radius": radius}
+    terms = keywords_of("search", locals())
     recording = reader.series("series", series, gaps=True)  # first, so that it is never reordered
 
     def find(pattern: Any) -> "_core.Result":
@@ -87,8 +86,7 @@ def search_many(
     [[1], [2]]
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
-    terms: dict[str, object] = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
-    terms |= {"normalize": normalize, "metric": metric, "radius": radius}
+    terms = keywords_of("search", locals())
     recording = reader.series("series", series, gaps=True)
 
     def find(patterns: Any) -> "_core.Result":
@@ -120,13 +118,14 @@ def distance_profile(
     [5.0, 4.0, inf]
     """
     call, reader = Call(options), SeriesReader(channels_first, options)
+    terms = keywords_of("profile", locals())
     recording = reader.series("series", series, gaps=True)
 
     def measure(pattern: Any) -> Array:
         inputs = call.series("query", pattern), call.series("series", recording)
         windows = len(recording) - len(pattern) + 1 if recording.ndim and pattern.ndim else 0
         profile = call.output("the profile", (max(0, windows),), "float64")
-        call.run(_core.distance_profile, *inputs, profile.view, normalize=normalize)
+        call.run(_core.distance_profile, *inputs, profile.view, **terms)
         return call.deliver(profile.array)
 
     return reader.run(measure, reader.series("query", query), single=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from .. import _core, _pca
 from .._call import Call
 from .._frames import headings_of
 from .._options import RunOptions
-from .._pca import PrincipalComponents, Solver
+from .._pca import PrincipalComponents
 from ._arrays import Blocks, DaskArray, cut, meta_like, stack, stand_in, working_type
 from ._chunks import Parts, add, on_host, renumbered, step
 from ._cluster import Cluster, Future, Keywords, for_client, for_tasks
@@ -30,7 +30,7 @@ def pca(
     center: bool = True,
     scale: bool = False,
     whiten: bool = False,
-    solver: Solver = "auto",
+    solver: Literal["auto", "direct", "jacobi"] = "auto",
     **options: Unpack[RunOptions],
 ) -> PrincipalComponents:
     """`nearfar.pca`. `scores` is a Dask array, held by the workers; the rest are NumPy arrays.

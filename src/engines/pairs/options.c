@@ -6,7 +6,7 @@ static const nf_option ROWS[] = {
     {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean", "msm"),
      .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge"},
     {NF_OPTION(cost), NF_CHOICE("squared", "absolute"),
-     .help = "of a pair of samples, summed over channels"},
+     .help = "the cost of a pair of samples, summed over channels"},
     {NF_OPTION(root), NF_SWITCH, .help = "with squared cost, take the square root",
      .off = {"no_root", "leave the sum as it is"}},
     {NF_OPTION(radius), NF_WHOLE("R", 0),

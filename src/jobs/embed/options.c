@@ -3,15 +3,16 @@
 
 #define NF_OPTIONS_TYPE nf_embed_options
 static const nf_option ROWS[] = {
-    {NF_OPTION(dims), NF_WHOLE("N", 1), .help = "of the map"},
+    {NF_OPTION(dims), NF_WHOLE("N", 1), .help = "dimensions of the map"},
     {NF_OPTION(neighbors), NF_WHOLE("N", 1),
-     .help = "of each series in the graph; fewer follow curves more closely, but may leave it in "
+     .help = "neighbours of each series in the graph; fewer follow curves more closely, but may "
+             "leave it in "
              "parts"},
     {NF_OPTION(clusters), NF_WHOLE("N", 1), .help = "also run k-means on the map"},
     {NF_OPTION(landmarks), NF_WHOLE("N", 1),
      .help = "lay out N series that lie far apart, and place the rest by them; by default all, if "
              "they fit"},
-    {NF_OPTION(seed), NF_SEED, .help = "of k-means"},
+    {NF_OPTION(seed), NF_SEED, .help = "the seed of k-means"},
     {NF_OPTION(geodesics), NF_SWITCH, .help = "also return the geodesics"},
 };
 const nf_option_table nf_embed_table = {NF_TABLE("options", NF_EMBED_OPTIONS_INIT, geodesics, ROWS),

@@ -9,7 +9,7 @@
     {NF_OPTION(tol), NF_NONNEGATIVE("T"),                                                          \
      .help = "stop when the centres' summed squared shift is at most T times the mean column "     \
              "variance; under dtw, when the inertia falls by at most T of it"},                    \
-    {NF_OPTION(seed), NF_SEED, .help = "of the start"}
+    {NF_OPTION(seed), NF_SEED, .help = "the seed of the start"}
 // clang-format on
 
 #define NF_OPTIONS_TYPE nf_kmeans_options
