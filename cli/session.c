@@ -133,6 +133,10 @@ static message name_in(const input *source, const char *text) {
                         source->name);
 }
 
+message spell_input(const input *source, bool flags) {
+    return name_in(source, spell_reading(&source->said, flags).text);
+}
+
 static heading_list columns_of(const input *source, const nf_load_options *options) {
     heading_list list = {.are_channels = options->layout == NF_LAYOUT_LONG};
     list.texts = nf_result_texts(source->loaded, "columns", &list.count);
@@ -150,8 +154,7 @@ nf_status try_input(session *job, int index, const nf_load_options *options) {
     nf_result_free(source->loaded);
     source->loaded = NULL;
     const nf_status status = nf_load(job->context, source->path, &mapped, &source->loaded);
-    const char *said = (status == NF_OK ? nf_context_warning : nf_context_error)(job->context);
-    (void)stpcpy(source->said, name_in(source, said).text);
+    source->said = *nf_context_message(job->context, status);
     if (status != NF_OK) return status;
     source->series = nf_result_collection(source->loaded);
     source->columns = columns_of(source, options);
@@ -160,7 +163,7 @@ nf_status try_input(session *job, int index, const nf_load_options *options) {
 
 outcome accept_input(session *job, int index, nf_status status) {
     const input *source = &job->inputs[index];
-    const message said = reword_reading(source->said, !job->is_drop_in);
+    const message said = spell_input(source, !job->is_drop_in);
     if (status != NF_OK) return fail(FAILED, "%s", said.text);
     tell("%s", name_in(source, *nf_result_texts(source->loaded, "summary", NULL)).text);
     print_warnings(said.text);
@@ -202,13 +205,11 @@ int32_t working_type(const session *job) {
 }
 
 outcome check_job(session *job, nf_status status) {
-    const char *first = job->inputs[0].name, *second = last_input(job)->name;
-    const char *error = nf_context_error(job->context);
+    const message said = spell_job(nf_context_message(job->context, status), job->inputs[0].name,
+                                   last_input(job)->name);
     clear_progress();
-    if (status != NF_OK)
-        return fail(FAILED, "%s",
-                    status == NF_ERROR_VALUE ? reword_job(error, first, second).text : error);
-    print_warnings(reword_job(nf_context_warning(job->context), first, second).text);
+    if (status != NF_OK) return fail(FAILED, "%s", said.text);
+    print_warnings(said.text);
     if (job->device_used[0]) return DONE; /* later calls only serve the summary */
     job->job_seconds = seconds_now() - job->job_started;
     (void)snprintf(job->device_used, sizeof job->device_used, "%s",

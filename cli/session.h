@@ -3,9 +3,9 @@
 #define CLI_SESSION_H
 
 #include "flags/options.h"
+#include "output/message.h"
 #include "output/report.h"
 #include "output/terminal.h"
-#include "output/wording.h"
 
 typedef struct heading_list {
     const char *const *texts; /* NULL without a header */
@@ -17,9 +17,9 @@ typedef struct input {
     const char *name; /* for messages */
     const char *path; /* to read, which may be that of a copy */
     nf_result *loaded;
-    nf_collection series;       /* of one series, only the values */
-    heading_list columns;       /* of the values' last axis */
-    char said[sizeof(message)]; /* the error or the warnings of the latest reading */
+    nf_collection series; /* of one series, only the values */
+    heading_list columns; /* of the values' last axis */
+    nf_message said;      /* the error or the warnings of the latest reading */
 } input;
 
 /* Start it zeroed, and close it whatever happens. */
@@ -52,6 +52,9 @@ void print_warnings(const char *lines);
 
 /* Sets an input's name and path, and starts to watch it. */
 input *name_input(session *job, int index);
+
+/* What the latest reading said, with the input's name for the path of a copy. */
+message spell_input(const input *source, bool flags);
 
 /* Reading in two steps, so that the caller may try again. The first prints nothing. */
 nf_status try_input(session *job, int index, const nf_load_options *options);

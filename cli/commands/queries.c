@@ -156,7 +156,7 @@ static outcome open_query(searching *search, const char *path) {
     options.raw = 0;
     nf_status status = try_recording(file, path, &options);
     if (status != NF_OK) {
-        const message first = reword_reading(nf_context_error(file->context), true);
+        const message first = spell_reading(nf_context_message(file->context, status), true);
         const nf_load_options bare = without_columns(reading);
         if (status == NF_ERROR_TYPE && given->raw)
             options.raw = given->raw;

@@ -63,7 +63,7 @@ typedef enum option_group {
     SHARED_GROUPS = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL | FOR_HELP
 } option_group;
 
-/* A flag. A switch that can be turned off has two. */
+/* A flag. A switch that can be turned off has two, one after the other. */
 typedef struct {
     const nf_option *row;
     size_t base;    /* where the row's struct lies in settings */

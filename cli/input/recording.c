@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "input/watch.h"
-#include "output/wording.h"
 #include "picks.h"
 #include "plot/outline.h"
 
@@ -36,11 +35,9 @@ void close_recording(recording *file) {
 }
 
 outcome check_recording(const recording *file, nf_status status) {
-    if (status != NF_OK)
-        return fail(FAILED, "%s",
-                    reword_reading(nf_context_error(file->context), file->has_flags).text);
-    const char *warnings = nf_context_warning(file->context);
-    if (*warnings) print_warnings(reword_reading(warnings, file->has_flags).text);
+    const nf_message *said = nf_context_message(file->context, status);
+    if (status != NF_OK) return fail(FAILED, "%s", spell_reading(said, file->has_flags).text);
+    if (*said->text) print_warnings(spell_reading(said, file->has_flags).text);
     return DONE;
 }
 

@@ -43,7 +43,7 @@ static outcome read_wanted_columns(session *job, nf_load_options options) {
     pairing pairs = {.found = 0};
     if (status == NF_OK) TRY(pair_headings(job, wanted, table->columns, &pairs));
     if (status == NF_OK ? pairs.found == wanted.count
-                        : !has_numbers && !strstr(table->said, "`columns`"))
+                        : !has_numbers && !mentions(&table->said, "columns"))
         return accept_input(job, 0, status);
     options.columns = NULL;
     return accept_input(job, 0, try_input(job, 0, &options));

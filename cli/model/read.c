@@ -239,8 +239,7 @@ static outcome load_rows(session *job, model *opened, nf_content content) {
     }
     /* Advice to give a reading option is left out, since those apply to the table. */
     if (status != NF_OK)
-        return fail(FAILED, "%s",
-                    reword_reading(file->said, strstr(file->said, "`encoding") != NULL).text);
+        return fail(FAILED, "%s", spell_input(file, mentions(&file->said, "encoding")).text);
     return opened->is_decimal ? DONE : accept_input(job, 1, NF_OK);
 }
 

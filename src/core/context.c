@@ -53,7 +53,7 @@ static nf_status parse_device(nf_context *context, const char *text) {
 
 static void clear_failure(nf_context *context) {
     context->failure = NF_OK;
-    context->error[0] = '\0';
+    nf_clear_message(&context->error);
 }
 
 nf_status nf_context_set_device(nf_context *context, const char *device) {
@@ -91,11 +91,15 @@ void nf_context_set_progress(nf_context *context, nf_progress_callback callback,
 }
 
 const char *nf_context_error(const nf_context *context) {
-    return context ? context->error : "the context is NULL";
+    return context ? context->error.text : "the context is NULL";
 }
 
 const char *nf_context_warning(const nf_context *context) {
-    return context ? context->warning : "";
+    return context ? context->warning.text : "";
+}
+
+const nf_message *nf_context_message(const nf_context *context, nf_status status) {
+    return status == NF_OK ? &context->warning : &context->error;
 }
 
 const char *nf_context_device_used(const nf_context *context) {
@@ -106,7 +110,7 @@ nf_status nf_call_begin(nf_context *context) {
     if (!context) return NF_ERROR_VALUE;
     if (context->depth == 0) {
         clear_failure(context);
-        context->warning[0] = '\0';
+        nf_clear_message(&context->warning);
         context->threads = 0;
         nf_use_cpu(context);
         nf_progress_reset(context);

@@ -4,10 +4,11 @@
 
 #include "core/base.h"
 #include "core/isa.h"
+#include "core/message.h"
 
 NF_BEGIN_C
 
-enum { NF_MESSAGE_SIZE = 1024, NF_DEVICE_AUTO = -1, NF_ANY_GPU = -1 };
+enum { NF_DEVICE_AUTO = -1, NF_ANY_GPU = -1 };
 
 /* Whether Floyd-Warshall prunes pivots. */
 typedef enum nf_pruning { NF_PRUNE_IF_FASTER, NF_PRUNE_ALWAYS, NF_PRUNE_NEVER } nf_pruning;
@@ -36,7 +37,6 @@ struct nf_context {
     void *stream;
     nf_progress_callback callback;
     void *callback_user;
-    const struct nf_naming *naming; /* or NULL */
     nf_isa isa;
     bool adds_by_fma; /* in min-plus products; the bits are the same */
     /* These let tests reach, with small jobs, the code of large or extreme ones. */
@@ -65,8 +65,7 @@ struct nf_context {
     char gpu_problem[NF_MESSAGE_SIZE / 2];
 
     char device_used[24];
-    char error[NF_MESSAGE_SIZE];
-    char warning[NF_MESSAGE_SIZE];
+    nf_message error, warning;
 };
 
 /* A public function is:  NF_TRY(nf_call_begin(context)); return nf_call_end(context, work(...));
@@ -77,6 +76,11 @@ nf_status nf_call_end(nf_context *context, nf_status status);
 /* Any thread may fail; the first message stays. The macro lets analysers see what it returns. */
 void nf_record_failure(nf_context *context, nf_status status, const char *format, ...) NF_PRINTF(3);
 #define nf_fail(context, status, ...) (nf_record_failure(context, status, __VA_ARGS__), (status))
+
+static inline void nf_clear_message(nf_message *message) {
+    message->text[0] = '\0';
+    message->mention_count = 0;
+}
 
 /* Adds a line to the warnings. Calling thread only. */
 void nf_warn(nf_context *context, const char *format, ...) NF_PRINTF(2);

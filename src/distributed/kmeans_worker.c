@@ -25,7 +25,7 @@ static nf_status report_from(nf_context *context, nf_result *result, const char 
 
 static nf_status read_chunk(nf_context *context, const nf_kmeans_chunk *chunk, double passes,
                             nf_kmeans_table *table) {
-    NF_TRY(nf_source_of_table(context, "X", chunk->values, &table->source));
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), chunk->values, &table->source));
     NF_TRY(nf_choose_device(
         context, (const nf_array *[]){chunk->values, chunk->weights}, 2,
         nf_kmeans_size(context, &table->source, table->job.k, passes, 1 - passes)));

@@ -40,7 +40,7 @@ static nf_status sum_columns(nf_context *context, const nf_pca_chunk *chunk, nf_
     opened_chunk opened;
     nf_source source;
     nf_stats *moments;
-    NF_TRY(nf_source_of_table(context, "X", chunk->values, &source));
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), chunk->values, &source));
     NF_TRY(open_chunk(context, chunk, 1, &opened));
     NF_TRY(nf_table_stats(context, opened.table, &moments));
     bool finite = true;

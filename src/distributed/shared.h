@@ -9,7 +9,7 @@
 #define NF_RETURN_PARTIAL(context, result, work)                                                   \
     NF_TRY(nf_result_call_begin(context, result));                                                 \
     const nf_status nf_worked = (work);                                                            \
-    (context)->warning[0] = '\0';                                                                  \
+    nf_clear_message(&(context)->warning);                                                         \
     return nf_result_call_end(context, result, nf_worked)
 
 #define NF_ASK(remote, question, answer, count, ...)                                               \

@@ -5,7 +5,8 @@ string(REGEX REPLACE " [^\n]*" "" table "${table}")
 string(REGEX MATCHALL "[^\n]+" exported "${table}")
 
 file(GLOB parts ${HEADERS}/*.h
-    ${HEADERS}/../../src/core/options.h ${HEADERS}/../../src/distributed/partial.h)
+    ${HEADERS}/../../src/core/options.h ${HEADERS}/../../src/core/message.h
+    ${HEADERS}/../../src/distributed/partial.h)
 foreach(part IN LISTS parts)
     file(READ ${part} text)
     string(APPEND header "${text}")

@@ -1,6 +1,8 @@
 /* Option structs: their defaults, their growth between releases, and bad values. */
 #include "unit.h"
 
+#include "../../src/core/message.h"
+
 static const double FIRST[] = {0, 0, 3}, SECOND[] = {4};
 
 static nf_status measure_pair(nf_context *context, const nf_measure *measure, double *distance) {
@@ -106,6 +108,39 @@ static void sample_starts_from_series_zero(void **state) {
     nf_result_free(result);
 }
 
+static void assert_mention(const nf_message *said, int index, const char *name, const char *value,
+                           const char *shown) {
+    const nf_mention *mention = &said->mentions[index];
+    assert_string_equal(mention->name, name);
+    assert_string_equal(mention->value, value);
+    assert_int_equal(mention->end - mention->start, strlen(shown));
+    assert_memory_equal(said->text + mention->start, shown, strlen(shown));
+}
+
+static void errors_carry_their_arguments_and_options(void **state) {
+    nf_context *context = *state;
+    const nf_collection X = {.values = nf_array_2d(FIRST, NF_FLOAT64, 3, 1)};
+    const int64_t start = 7;
+    nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
+    options.count = options.start_count = 1;
+    options.start = &start;
+    nf_result *result;
+    const nf_message *said = nf_context_message(context, nf_sample(context, &X, &options, &result));
+    assert_string_equal(said->text, "start holds 7, but X has series 0 to 2");
+    assert_int_equal(said->mention_count, 2);
+    assert_mention(said, 0, "start", "", "start");
+    assert_mention(said, 1, "X", "", "X");
+
+    nf_measure measure = NF_MEASURE_INIT;
+    measure.open_ends = measure.normalize = 1;
+    double distance;
+    said = nf_context_message(context, measure_pair(context, &measure, &distance));
+    assert_int_equal(said->mention_count, 3);
+    assert_mention(said, 2, "metric", "dtw", "`metric=\"dtw\"`");
+
+    ASSERT_FAILS(context, nf_load(context, "absent/{k}", NULL, &result), NF_ERROR_IO, "absent/{k}");
+}
+
 int test_options(void) {
     const struct CMUnitTest options[] = {
         TEST(null_means_the_defaults),
@@ -113,6 +148,7 @@ int test_options(void) {
         TEST(a_newer_struct_works_until_it_sets_a_new_option),
         TEST(info_leaves_newer_fields_alone),
         TEST(unknown_values_are_named),
+        TEST(errors_carry_their_arguments_and_options),
         TEST(sample_starts_from_series_zero),
     };
     return cmocka_run_group_tests(options, NULL, NULL);

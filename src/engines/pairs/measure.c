@@ -14,7 +14,7 @@ static nf_status check_options(nf_context *context, const nf_measure *options, n
         return nf_fail(context, NF_ERROR_VALUE, "`penalty` is %g, which is too large for %s",
                        options->penalty, nf_dtype_name((int32_t)dtype));
     if (options->open_ends && options->radius != NF_NO_RADIUS)
-        return nf_fail(context, NF_ERROR_VALUE, "open_ends cannot be combined with a radius");
+        return nf_fail(context, NF_ERROR_VALUE, "{open_ends} cannot be combined with a radius");
     if (options->open_ends && options->normalize)
         return nf_fail(context, NF_ERROR_VALUE,
                        "`open_ends` cannot be combined with `normalize`, which would scale the "
@@ -123,5 +123,5 @@ nf_status nf_dtw_fail_overflow(nf_context *context, const nf_dtw_measure *measur
                    "the distance from %s to %s overflows %s; scale the data down%s",
                    name_series(x, i).text, j < 0 ? "another" : name_series(y, j).text,
                    nf_dtype_name((int32_t)measure->dtype),
-                   measure->dtype == NF_FLOAT32 ? ", or use float64" : "");
+                   measure->dtype == NF_FLOAT32 ? ", or use " NF_NAME("float64") : "");
 }

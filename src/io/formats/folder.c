@@ -221,7 +221,8 @@ static nf_status read_files(reading *job) {
     NF_TRY(nf_parallel_for(context, workers, batches, read_batch, job));
 
     for (const batch *part = job->batches; part < job->batches + batches; part++)
-        if (part->status != NF_OK) return nf_fail(context, part->status, "%s", part->inner->error);
+        if (part->status != NF_OK)
+            return nf_fail(context, part->status, "%s", part->inner->error.text);
     return join_batches(job);
 }
 

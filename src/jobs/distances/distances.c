@@ -67,8 +67,8 @@ static nf_status find_distances(nf_context *context, const nf_collection *X, con
     nf_dtw_job job;
     NF_TRY(nf_dtw_job_of_collections(context, X, Y, options.measure, &job));
     if (options.condensed && !job.mirrored)
-        return nf_fail(context, NF_ERROR_VALUE, "condensed cannot be combined with %s",
-                       Y ? "Y" : "open_ends, which is not symmetric");
+        return nf_fail(context, NF_ERROR_VALUE, "{condensed} cannot be combined with %s",
+                       Y ? NF_NAME("Y") : NF_NAME("open_ends") ", which is not symmetric");
     const int64_t n = job.x.count;
     if ((double)n * (double)job.y.count > 0x1p56)
         return nf_check_host_memory(context, (double)n * (double)job.y.count * 4, "the distances");

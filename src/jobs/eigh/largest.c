@@ -22,8 +22,8 @@ static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
     NF_TRY(nf_source_of_square(context, A, &source));
     const int64_t n = A->shape[0];
     if (k < 1 || k > n)
-        return nf_fail(context, NF_ERROR_VALUE, "k must be from 1 to %" PRId64 ", not %" PRId64, n,
-                       k);
+        return nf_fail(context, NF_ERROR_VALUE, "{k} must be from 1 to %" PRId64 ", not %" PRId64,
+                       n, k);
     const nf_dtype dtype = nf_working_type(A->dtype);
     NF_TRY(nf_check_output(context, "w", w, nf_array_1d(NULL, dtype, k)));
     if (V) NF_TRY(nf_check_output(context, "V", V, nf_array_2d(NULL, dtype, n, k)));

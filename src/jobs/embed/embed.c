@@ -17,7 +17,8 @@ static nf_status check_count(nf_context *context, const nf_embed_job *job, const
                        name, least, value);
     if (value <= most) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE,
-                   "`%s` is %" PRId64 ", but X has only %" PRId64 " series; give at most %" PRId64,
+                   "`%s` is %" PRId64 ", but {X} has only %" PRId64
+                   " series; give at most %" PRId64,
                    name, value, job->n, most);
 }
 
@@ -31,7 +32,7 @@ static nf_status check_call(nf_context *context, const nf_embed_options *given, 
         return nf_fail(context, NF_ERROR_VALUE,
                        "`open_ends` is not symmetric, so a map cannot use it");
     if (job->n < 2)
-        return nf_fail(context, NF_ERROR_VALUE, "a map needs 2 series or more, and X has 1");
+        return nf_fail(context, NF_ERROR_VALUE, "a map needs 2 series or more, and {X} has 1");
     NF_TRY(check_count(context, job, "dims", options->dims, 1, job->n));
     NF_TRY(check_count(context, job, "neighbors", options->neighbors, 1, job->n - 1));
     NF_TRY(check_count(context, job, "clusters", options->clusters, 0, job->n));
@@ -149,11 +150,11 @@ static nf_status deliver_labels(nf_context *context, const nf_embed_job *job,
 static nf_status check_lengths(nf_context *context, const nf_embed_job *job,
                                const double *lengths) {
     if (lengths[0] > (job->dtype == NF_FLOAT32 ? FLT_MAX : sqrt(DBL_MAX)))
-        return nf_fail(context, NF_ERROR_VALUE, "the map is too large for %s; scale X",
+        return nf_fail(context, NF_ERROR_VALUE, "the map is too large for %s; scale {X}",
                        nf_dtype_name((int32_t)job->dtype));
     if (lengths[0] > 0 && lengths[0] < (job->dtype == NF_FLOAT32 ? FLT_MIN : sqrt(DBL_MIN)))
         return nf_fail(context, NF_ERROR_VALUE,
-                       "the map is so small that it underflows %s; scale X up",
+                       "the map is so small that it underflows %s; scale {X} up",
                        nf_dtype_name((int32_t)job->dtype));
     int64_t spread = job->options.dims;
     while (spread > 0 && lengths[spread - 1] == 0) spread--;
@@ -161,7 +162,8 @@ static nf_status check_lengths(nf_context *context, const nf_embed_job *job,
         nf_warn(context,
                 "the map spreads in %" PRId64 " of its %" PRId64 " dimensions; the rest are 0%s",
                 spread, job->options.dims,
-                job->dtype == NF_FLOAT32 && spread > 0 ? "; for finer ones, use float64" : "");
+                job->dtype == NF_FLOAT32 && spread > 0 ? "; for finer ones, use " NF_NAME("float64")
+                                                       : "");
     return NF_OK;
 }
 

@@ -15,16 +15,16 @@ enum { MOST_CLUSTERS = 1 << 30 };
 nf_status nf_check_runs(nf_context *context, int64_t n_init, bool has_start) {
     if (n_init == 1 || !has_start) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE,
-                   "n_init is %" PRId64 ", but every run from given centres is the same", n_init);
+                   "{n_init} is %" PRId64 ", but every run from given centres is the same", n_init);
 }
 
 nf_status nf_check_k(nf_context *context, int64_t k, int64_t rows, const char *kind) {
     if (k < 1 || k > MOST_CLUSTERS)
-        return nf_fail(context, NF_ERROR_VALUE, "k must be from 1 to %d, not %" PRId64,
+        return nf_fail(context, NF_ERROR_VALUE, "{k} must be from 1 to %d, not %" PRId64,
                        MOST_CLUSTERS, k);
     if (k > rows)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "k is %" PRId64 ", but X has only %" PRId64 " row%s%s", k, rows,
+                       "{k} is %" PRId64 ", but {X} has only %" PRId64 " row%s%s", k, rows,
                        rows == 1 ? "" : "s", kind);
     return NF_OK;
 }
@@ -33,7 +33,7 @@ static nf_status read_centers(nf_context *context, const char *name, const nf_ar
                               const nf_source *x, nf_source *centers) {
     NF_TRY(nf_source_of_table(context, name, array, centers));
     if (centers->longest != x->longest)
-        return nf_fail(context, NF_ERROR_VALUE, "%s has %" PRId64 " columns, but X has %" PRId64,
+        return nf_fail(context, NF_ERROR_VALUE, "%s has %" PRId64 " columns, but {X} has %" PRId64,
                        name, centers->longest, x->longest);
     return nf_check_k(context, centers->count, MOST_CLUSTERS, "");
 }
@@ -118,11 +118,12 @@ static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome ou
     /* With every cluster filled, an inertia of 0 may well be true. */
     if (fit->table.has_tiny_values && outcome.inertia < DBL_MIN &&
         (outcome.inertia > 0 || filled < k))
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "rows of X differ so little that squared distances underflow; scale it up");
+        return nf_fail(
+            context, NF_ERROR_VALUE,
+            "rows of {X} differ so little that squared distances underflow; scale it up");
     if (filled < k)
         nf_warn(context,
-                "k is %" PRId64 ", but X has only %" PRId64 " distinct row%s%s, so %" PRId64
+                "{k} is %" PRId64 ", but {X} has only %" PRId64 " distinct row%s%s, so %" PRId64
                 " cluster%s empty",
                 k, filled, filled == 1 ? "" : "s",
                 nf_has_weights(&fit->table.weights) ? " with weight" : "", k - filled,
@@ -142,11 +143,11 @@ nf_status nf_describe_fit(nf_context *context, const nf_array *X, int64_t k,
     nf_source *x = &fit->table.source;
     NF_TRY(nf_read_options(context, &nf_kmeans_options_table, given, &fit->options));
     NF_TRY(nf_check_runs(context, options->n_init, options->start));
-    NF_TRY(nf_source_of_table(context, "X", X, x));
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), X, x));
     NF_TRY(nf_check_k(context, k, x->count, ""));
     if (options->start) NF_TRY(read_centers(context, "init", options->start, x, start));
     if (options->start && start->count != k)
-        return nf_fail(context, NF_ERROR_VALUE, "init has %" PRId64 " rows, but k is %" PRId64,
+        return nf_fail(context, NF_ERROR_VALUE, "{init} has %" PRId64 " rows, but {k} is %" PRId64,
                        start->count, k);
     fit->table.is_seeded = !options->start && options->init == NF_INIT_PLUS_PLUS;
     return NF_OK;
@@ -202,7 +203,7 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
     nf_source *x = &table.source, centers;
     NF_TRY(nf_read_struct(context, "options", given,
                           NF_SIZE_THROUGH(nf_assign_options, struct_size), &options));
-    NF_TRY(nf_source_of_table(context, "X", X, x));
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), X, x));
     NF_TRY(read_centers(context, "centers", given_centers, x, &centers));
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));
 

@@ -7,8 +7,9 @@ static nf_status check_request(nf_context *context, const nf_dtw_job *job, int64
                                const nf_array *indices, const nf_array *distances) {
     const int64_t candidates = job->y.count - job->self;
     if (k > candidates)
-        return nf_fail(context, NF_ERROR_VALUE, "k is %" PRId64 ", but %s has only %" PRId64 " %s",
-                       k, job->y.name, candidates, job->self ? "other series" : "series");
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "{k} is %" PRId64 ", but %s has only %" PRId64 " %s", k, job->y.name,
+                       candidates, job->self ? "other series" : "series");
     NF_TRY(
         nf_check_output(context, "indices", indices, nf_array_2d(NULL, NF_INT64, job->x.count, k)));
     return nf_check_output(context, "distances", distances,

@@ -28,11 +28,11 @@ static nf_status read_options(nf_context *context, const nf_pca_options *given, 
     NF_TRY(nf_read_options(context, &nf_pca_table, given, options));
     const int64_t most = nf_min(job->n, job->d);
     if (options->k != 0 && options->retain != 0)
-        return nf_fail(context, NF_ERROR_VALUE, "give k or retain, not both");
+        return nf_fail(context, NF_ERROR_VALUE, "give {k} or {retain}, not both");
     if (options->k > most)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "k must be from 1 to %" PRId64 " for a table of shape (%" PRId64 ", %" PRId64
-                       "), not %" PRId64,
+                       "{k} must be from 1 to %" PRId64 " for a table of shape (%" PRId64
+                       ", %" PRId64 "), not %" PRId64,
                        most, job->n, job->d, options->k);
     if (options->k == 0 && options->retain == 0) options->k = most;
     return NF_OK;
@@ -70,7 +70,7 @@ static nf_status find_means(nf_context *context, analysis *job) {
         if (isfinite(job->mean[at])) continue;
         if (!job->passes->remote) NF_TRY(nf_source_check_values(context, &job->source));
         return nf_fail(context, NF_ERROR_VALUE,
-                       "the sum of column %" PRId64 " of X is too large for float64", at);
+                       "the sum of column %" PRId64 " of {X} is too large for float64", at);
     }
     return NF_OK;
 }
@@ -228,7 +228,7 @@ static nf_status deliver_all(nf_context *context, const analysis *job,
 nf_status nf_analyse(nf_context *context, const nf_array *X, const nf_table_passes *passes,
                      const nf_pca_options *options, nf_result *result) {
     analysis job = {.passes = passes, .result = result};
-    NF_TRY(nf_source_of_table(context, "X", X, &job.source));
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), X, &job.source));
     job.n = X->shape[0];
     job.d = X->shape[1];
     job.dtype = nf_working_type(X->dtype);

@@ -128,7 +128,8 @@ static nf_status read_model(nf_context *context, const nf_pca_model *model,
 
 static nf_status transform(nf_context *context, const nf_array *input, const nf_pca_model *given,
                            const nf_array *output, bool back) {
-    const char *input_name = back ? "scores" : "X", *output_name = back ? "X" : "scores";
+    const char *input_name = back ? "scores" : NF_NAME("X"),
+               *output_name = back ? NF_NAME("X") : "scores";
     nf_pca_model model;
     nf_source source, components;
     NF_TRY(nf_source_of_table(context, input_name, input, &source));

@@ -16,10 +16,10 @@ static nf_status check_options(nf_context *context, const nf_sample_options *opt
     if (options->count == 0 && !options->has_threshold)
         return nf_fail(context, NF_ERROR_VALUE, "sample needs a count or a threshold");
     if (!options->start || options->start_count < 1)
-        return nf_fail(context, NF_ERROR_VALUE, "start holds no pick");
+        return nf_fail(context, NF_ERROR_VALUE, "{start} holds no pick");
     if (options->count > 0 && options->count < options->start_count)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "count is %" PRId64 ", but start already holds %" PRId64 " picks",
+                       "{count} is %" PRId64 ", but {start} already holds %" PRId64 " picks",
                        options->count, options->start_count);
     return NF_OK;
 }
@@ -33,9 +33,10 @@ static nf_status check_start(nf_context *context, const nf_sample_options *optio
         const int64_t index = options->start[at];
         if (index < 0 || index >= n)
             return nf_fail(context, NF_ERROR_VALUE,
-                           "start holds %" PRId64 ", but X has series 0 to %" PRId64, index, n - 1);
+                           "{start} holds %" PRId64 ", but {X} has series 0 to %" PRId64, index,
+                           n - 1);
         if (taken[index])
-            return nf_fail(context, NF_ERROR_VALUE, "start holds %" PRId64 " twice", index);
+            return nf_fail(context, NF_ERROR_VALUE, "{start} holds %" PRId64 " twice", index);
         taken[index] = true;
     }
     nf_scope_close(context, scope);
@@ -193,7 +194,7 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
     }
     NF_TRY(check_options(context, &options));
     nf_source x;
-    NF_TRY(nf_source_of_collection(context, "X", X, &x));
+    NF_TRY(nf_source_of_collection(context, NF_NAME("X"), X, &x));
     NF_TRY(check_start(context, &options, x.count));
 
     nf_selection selection = {
@@ -205,9 +206,9 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
     NF_TRY(nf_dtw_read_measure(context, options.measure, &x, &x, &selection.measure));
     if (options.measure && options.measure->open_ends)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "sample cannot take open_ends, which is not symmetric");
+                       "sample cannot take {open_ends}, which is not symmetric");
     if (options.count > x.count)
-        nf_warn(context, "count is %" PRId64 ", but there are only %" PRId64 " series",
+        nf_warn(context, "{count} is %" PRId64 ", but there are only %" PRId64 " series",
                 options.count, x.count);
 
     NF_TRY(nf_choose_device(context, &x.array, 1, estimate(context, &x, &selection)));

@@ -21,8 +21,8 @@ typedef struct request {
 static nf_status check_k(nf_context *context, int64_t k, int64_t series, const char *kind) {
     NF_TRY(nf_check_least(context, "k", k, 1));
     if (k <= series) return NF_OK;
-    return nf_fail(context, NF_ERROR_VALUE, "k is %" PRId64 ", but X has only %" PRId64 " series%s",
-                   k, series, kind);
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "{k} is %" PRId64 ", but {X} has only %" PRId64 " series%s", k, series, kind);
 }
 
 static nf_status read_measure(nf_context *context, request *call) {
@@ -33,10 +33,11 @@ static nf_status read_measure(nf_context *context, request *call) {
     fit->measure.root = false;
     if (fit->measure.absolute)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "cost must be squared in k-means: a mean does not minimise absolute cost");
+                       "{cost} must be squared in k-means: a mean does not minimise absolute cost");
     if (fit->measure.open_ends)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "open_ends cannot be used in k-means: a centre must match the whole series");
+        return nf_fail(
+            context, NF_ERROR_VALUE,
+            "{open_ends} cannot be used in k-means: a centre must match the whole series");
     return NF_OK;
 }
 
@@ -45,14 +46,14 @@ static nf_status read_request(nf_context *context, const nf_collection *X,
     nf_series_fit *fit = &call->fit;
     NF_TRY(nf_read_options(context, &nf_kmeans_series_table, given, &fit->options));
     NF_TRY(nf_check_runs(context, fit->options.n_init, fit->options.start));
-    NF_TRY(nf_source_of_collection(context, "X", X, &fit->x));
+    NF_TRY(nf_source_of_collection(context, NF_NAME("X"), X, &fit->x));
     NF_TRY(check_k(context, call->k, fit->x.count, ""));
     call->start = fit->x;
     if (fit->options.start) {
         NF_TRY(nf_source_of_collection(context, "init", fit->options.start, &call->start));
         if (call->start.count != call->k)
             return nf_fail(context, NF_ERROR_VALUE,
-                           "init has %" PRId64 " series, but k is %" PRId64, call->start.count,
+                           "{init} has %" PRId64 " series, but {k} is %" PRId64, call->start.count,
                            call->k);
     }
     return read_measure(context, call);
@@ -107,7 +108,7 @@ static nf_status take_start(nf_context *context, request *call) {
     int64_t too_large;
     NF_TRY(nf_find_not_finite(context, &held, &too_large));
     if (too_large < 0) return NF_OK;
-    return nf_fail(context, NF_ERROR_VALUE, "init has values too large for X's type, float32");
+    return nf_fail(context, NF_ERROR_VALUE, "{init} has values too large for {X}'s type, float32");
 }
 
 static nf_status open_fit(nf_context *context, request *call) {
@@ -199,7 +200,7 @@ static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kme
                        fit->options.weights ? " or the weights" : "");
     if (fit->empty > 0)
         nf_warn(context,
-                "k is %" PRId64 ", but %" PRId64 " cluster%s empty: X has too few series that "
+                "{k} is %" PRId64 ", but %" PRId64 " cluster%s empty: {X} has too few series that "
                 "differ under warping, or a centre's length suits none",
                 fit->centers.count, fit->empty, fit->empty == 1 ? " is" : "s are");
     nf_copy_struct(summary, &best);
