@@ -40,15 +40,15 @@ typedef struct nf_measure {
 #define NF_MEASURE_INIT                                                                            \
     { sizeof(nf_measure), NF_NO_RADIUS, 0.0, NF_METRIC_DTW, NF_COST_SQUARED, 1, 0, 0, 0, 1.0 }
 
-/* The distance between two series. Takes time in step with the cells in the band, and memory in
- * step with the lengths. (Sakoe and Chiba, 1978) */
+/* The distance between two series. Takes O(cells in the band) time and O(n + m) memory.
+ * (Sakoe and Chiba, 1978) */
 NF_API nf_status nf_dtw(nf_context *context, const nf_array *x, const nf_array *y,
                         const nf_measure *measure, double *distance);
 
-/* The best warping path, traced from its end. Of equal ways into a cell it takes the diagonal,
+/* The best warping path, traced from its end. On a tie it takes the diagonal,
  * then (1,0), then (0,1); with open ends it stops at the first best place in y. The result holds
  * "path", int64 (steps, 2), and "distance", float64 (1). Runs on the CPU whatever the device, and
- * recomputes from checkpoints, so that memory stays in step with the lengths. */
+ * recomputes from checkpoints, so that memory stays O(n + m). */
 NF_API nf_status nf_align(nf_context *context, const nf_array *x, const nf_array *y,
                           const nf_measure *measure, nf_result **result);
 

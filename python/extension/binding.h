@@ -56,7 +56,7 @@ bool call_begin(library_call *call, const char *function, PyObject *arguments,
 /* Raises the failure, if any. */
 bool call_check(library_call *call, nf_status status);
 
-/* These stand round the job. They release the GIL and take it back, and pass on its warnings. */
+/* Release the GIL before the job; retake it afterwards, and raise its error or warnings. */
 void call_detach(library_call *call);
 bool call_attach(library_call *call, nf_status status);
 #define CALL_RUN(call, job) (call_detach(call), call_attach(call, job))

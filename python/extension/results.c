@@ -21,17 +21,17 @@ PyObject *summary_tuple(const nf_kmeans_summary *summary) {
 }
 
 nf_status place_output(void *user, const char *name, nf_array *array) {
-    const placing *it = user;
+    const placing *outputs = user;
     const char *dtype = array->dtype == NF_FLOAT32 ? "float32"
                         : array->dtype == NF_INT64 ? "int64"
                                                    : "float64";
-    PyEval_RestoreThread(it->call->thread);
+    PyEval_RestoreThread(outputs->call->thread);
     PyObject *made =
-        PyObject_CallFunction(it->place, array->ndim == 1 ? "ss(L)" : "ss(LL)", name, dtype,
+        PyObject_CallFunction(outputs->place, array->ndim == 1 ? "ss(L)" : "ss(LL)", name, dtype,
                               (long long)array->shape[0], (long long)array->shape[1]);
-    const bool placed = made && view_array(it->call, made, array);
+    const bool placed = made && view_array(outputs->call, made, array);
     Py_XDECREF(made);
-    call_detach(it->call);
+    call_detach(outputs->call);
     return placed ? NF_OK : NF_ERROR_MEMORY;
 }
 

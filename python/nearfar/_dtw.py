@@ -74,8 +74,8 @@ def align(
 ) -> Alignment:
     """The best warping path between two series, and its distance.
 
-    Of equal ways into a cell, the path takes the diagonal, then (1, 0), then (0, 1). It is found on
-    the CPU, in O(n + m) memory. See `dtw` for `channels_first`, and `Options` for the rest.
+    On a tie, the path takes the diagonal, then (1, 0), then (0, 1). It is found on the CPU, in
+    O(n + m) memory. See `dtw` for `channels_first`, and `Options` for the rest.
 
     >>> align([1, 2, 3], [9, 1, 2, 3, 9], open_ends=True).path.tolist()
     [[0, 1], [1, 2], [2, 3]]

@@ -12,40 +12,40 @@
 
 enum { POLL_NANOSECONDS = 25000000, POLLS_OF_GRACE = 10 };
 
-typedef struct errand {
+typedef struct foreign_task {
     nf_foreign_work work;
     pthread_t thread;
     sem_t ended;
-    atomic_bool one_has_left; /* the run or its caller */
+    atomic_bool is_released; /* by one of the thread and its caller; the second frees it */
     struct nf_allocation *memory;
     max_align_t job[];
-} errand;
+} foreign_task;
 
 static atomic_int runs_left_behind;
 
-static void leave(errand *it) {
-    if (!atomic_exchange(&it->one_has_left, true)) return;
-    nf_free_disowned(it->memory, it->work.free_data);
-    if (it->work.discard) it->work.discard(it->job);
-    free(it);
+static void release(foreign_task *task) {
+    if (!atomic_exchange(&task->is_released, true)) return;
+    nf_free_disowned(task->memory, task->work.free_data);
+    if (task->work.discard) task->work.discard(task->job);
+    free(task);
     runs_left_behind--;
 }
 
 static void *run(void *argument) {
-    errand *it = argument;
-    it->work.run(it->job);
-    (void)sem_post(&it->ended);
-    leave(it);
+    foreign_task *task = argument;
+    task->work.run(task->job);
+    (void)sem_post(&task->ended);
+    release(task);
     return NULL;
 }
 
-static bool ends_shortly(errand *it) {
+static bool ends_shortly(foreign_task *task) {
     enum { SECOND = 1000000000 };
     struct timespec until;
     (void)timespec_get(&until, TIME_UTC);
     until.tv_sec += (until.tv_nsec + POLL_NANOSECONDS) / SECOND;
     until.tv_nsec = (until.tv_nsec + POLL_NANOSECONDS) % SECOND;
-    return sem_timedwait(&it->ended, &until) == 0;
+    return sem_timedwait(&task->ended, &until) == 0;
 }
 
 static void wait_for_runs(void) {
@@ -64,35 +64,35 @@ static bool delay_fork_and_exit(void) {
     return pthread_atfork(wait_for_runs, NULL, forget_runs) == 0 && atexit(wait_for_runs) == 0;
 }
 
-/* False if it leaves the run behind. */
-static bool await(nf_context *context, errand *it) {
+/* Returns false if, after a cancel, the thread is detached and left running. */
+static bool await(nf_context *context, foreign_task *task) {
     for (int grace = POLLS_OF_GRACE; grace > 0; grace -= nf_progress_add(context, 0, 0) != NF_OK)
-        if (ends_shortly(it)) return true;
+        if (ends_shortly(task)) return true;
     if (!delay_fork_and_exit()) return true;
     runs_left_behind++;
-    (void)pthread_detach(it->thread);
-    it->memory = nf_disown_memory(context);
-    leave(it);
+    (void)pthread_detach(task->thread);
+    task->memory = nf_disown_memory(context);
+    release(task);
     return false;
 }
 
 nf_status nf_run_foreign(nf_context *context, nf_foreign_work work, void *job, size_t job_size,
                          bool *left_behind) {
     *left_behind = false;
-    errand *it = calloc(1, sizeof *it + job_size);
-    if (it) {
-        it->work = work;
-        memcpy(it->job, job, job_size);
-        (void)sem_init(&it->ended, 0, 0);
+    foreign_task *task = calloc(1, sizeof *task + job_size);
+    if (task) {
+        task->work = work;
+        memcpy(task->job, job, job_size);
+        (void)sem_init(&task->ended, 0, 0);
     }
-    if (it && pthread_create(&it->thread, NULL, run, it) == 0) {
-        *left_behind = !await(context, it);
+    if (task && pthread_create(&task->thread, NULL, run, task) == 0) {
+        *left_behind = !await(context, task);
         if (*left_behind) return nf_progress_add(context, 0, 0);
-        (void)pthread_join(it->thread, NULL);
-        memcpy(job, it->job, job_size);
+        (void)pthread_join(task->thread, NULL);
+        memcpy(job, task->job, job_size);
     } else {
         work.run(job);
     }
-    free(it);
+    free(task);
     return nf_progress_add(context, 0, 0);
 }

@@ -72,11 +72,13 @@ typedef struct nf_option_table {
 #define NF_SOLVERS NF_CHOICE("auto", "direct", "jacobi")
 
 /* Starts a table. `first_last` is the last member that the struct had in its first release. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `init` is a list in braces
 #define NF_TABLE(title, init, first_last, all_rows)                                                \
     .name = (title), .defaults = &(const NF_OPTIONS_TYPE)init, .size = sizeof(NF_OPTIONS_TYPE),    \
     .first_size =                                                                                  \
         offsetof(NF_OPTIONS_TYPE, first_last) + sizeof(((NF_OPTIONS_TYPE *)0)->first_last),        \
     .rows = (all_rows), .count = sizeof(all_rows) / sizeof((all_rows)[0])
+// NOLINTEND(bugprone-macro-parentheses)
 #define NF_TAKES_MEASURE .measure_offset = offsetof(NF_OPTIONS_TYPE, measure)
 
 /* Each is in the options.c of its job or engine. */

@@ -1,5 +1,5 @@
-/* nf_remote_kmeans. The driver runs over the CPU's steps, but those that would read rows ask
- * instead. It takes each chunk for a tile. */
+/* nf_remote_kmeans: the usual driver over the CPU backend, in which each operation that reads rows
+ * is replaced by a request to the workers. A chunk counts as one tile. */
 #include "core/memory.h"
 #include "distributed/shared.h"
 #include "jobs/kmeans/cpu/state.h"
@@ -26,8 +26,8 @@ static nf_numbers points_of(const nf_kmeans_job *job, const nf_seeding *seeding)
     return (nf_numbers){seeding->points, (1 + seeding->trials) * job->d};
 }
 
-/* Equal sums mean equal inertia, which a row that changes its cluster would have lowered. So the
- * workers need not remember labels to tell that none moved. */
+/* A row that changes its cluster lowers the inertia, and so changes the sums. Unchanged sums thus
+ * show convergence, and the workers need not keep labels. */
 static nf_status label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows) {
     (void)context, (void)rows;
     const remote_fit *own = fit_of(job);
@@ -80,7 +80,7 @@ static nf_status tell_plan(const remote_fit *own) {
     return NF_ASK(own->remote, "plan", NULL, 0, {own->plan, NF_PLAN_FIGURES + job->d});
 }
 
-/* The answer is the rows, and then how many random shares have been drawn. */
+/* The answer is the rows, and then how many uniforms have been drawn. */
 static nf_status draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to) {
     const nf_kmeans_job *job = &fit->table.job;
     const double terms[] = {(double)count, (double)fit->uniforms_drawn,

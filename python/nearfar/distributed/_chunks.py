@@ -1,4 +1,4 @@
-"""What the tasks share: the library's partial steps, and errors in terms of the whole array."""
+"""What the tasks share: the library's partial calls, and errors in terms of the whole array."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping

@@ -27,7 +27,7 @@ TILES_A_THREAD = 6  # at least, so that the workers finish together; small tiles
 TILES_UNDER_WAY = 3  # for each thread: borrowing waits for the tile that the lender is at
 FEWEST_ROWS = 256  # chunks are not cut finer
 PROBED_ROWS = 16
-PROBED_POINTS = 192  # the Euclidean screen needs more to repay its packing
+PROBED_POINTS = 192  # the GEMM filter needs more to repay its packing
 WAITING_CANDIDATES = 64  # for a row, before they are merged
 
 

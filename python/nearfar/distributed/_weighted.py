@@ -89,12 +89,12 @@ class WeightedRows:
         return self._ask(_fetch, np.searchsorted(self._lasts, rows), rows)
 
     def draw(self, seed: int, count: int, drawn: int, patience: int) -> tuple[_Indices, int]:
-        """The urn of start.c, in batches: different rows, and the random shares drawn by then."""
+        """The library's weighted sampler, in batches: distinct rows, and the uniforms used."""
         taken: dict[int, None] = {}
         without, misses, batch = np.zeros(0, np.int64), 0, count
         while len(taken) < count:
-            shares = step(_core.partial_uniforms, {}, seed, drawn, batch)["uniforms"]
-            for row in self._rows_at(shares, without).tolist():
+            uniforms = step(_core.partial_uniforms, {}, seed, drawn, batch)["uniforms"]
+            for row in self._rows_at(uniforms, without).tolist():
                 drawn += 1
                 misses += row in taken
                 taken[row] = None
@@ -106,12 +106,12 @@ class WeightedRows:
             batch = min(MOST_DRAWS, 2 * batch + patience)
         return np.array(list(taken)), drawn
 
-    def _rows_at(self, shares: _Numbers, without: _Indices) -> _Indices:
+    def _rows_at(self, uniforms: _Numbers, without: _Indices) -> _Indices:
         if not self._is_weighted:
-            return (shares * self._size).astype(np.int64)
+            return (uniforms * self._size).astype(np.int64)
         masses = self._count(without)[2]
         running = np.cumsum(masses)
-        passed = shares * running[-1]
+        passed = uniforms * running[-1]
         chunks = np.minimum(np.searchsorted(running, passed, "right"), np.flatnonzero(masses)[-1])
         before = np.concatenate([[0], running[:-1]])
         return self._ask(_locate, chunks, passed - before[chunks], without=without)
