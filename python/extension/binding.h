@@ -29,8 +29,10 @@ int read_run_setting(const char *name, PyObject *value, run_settings *settings);
 
 enum { MOST_BUFFERS = 12 }; /* the arrays of one call, inputs and outputs */
 
-/* One call of the library. Start it as {0}, and always finish it with call_end. */
+/* One call of the library. It owns the context, the buffers and the result. */
 typedef struct library_call {
+    const char *function; /* its name in errors */
+    PyObject *arguments;
     nf_context *context;
     PyObject *progress;
     PyThreadState *thread; /* while the GIL is released */
@@ -42,16 +44,31 @@ typedef struct library_call {
     nf_collection views[MOST_BUFFERS];
 } library_call;
 
-/* Takes a context and sets it up. `arguments` are the dict of keywords, a CUDA stream's address,
+/* A function of the module. Lists of them end with one that has no `run`. */
+typedef struct job_function {
+    PyMethodDef definition;
+    PyObject *(*run)(library_call *call);
+    const char *shown_as; /* in errors, if not by its own name */
+} job_function;
+#define JOB(name) .definition = {#name, run_job, METH_VARARGS, NULL}, .run = core_##name
+
+/* `job` is a capsule of a job_function. */
+PyObject *run_job(PyObject *job, PyObject *arguments);
+
+/* Takes a context and sets it up. The arguments are the dict of keywords, a CUDA stream's address,
  * and one more for each letter of `format`, which is stored through the next pointer:
  *
  *   A  const nf_array *, NULL for None
  *   C  const nf_collection *, likewise
+ *   k  int64_t, the argument k
  *   any other letter as in PyArg_Parse
  *
  * The keywords also fill `options`, the struct of `table`. Both are NULL for a job without one. */
-bool call_begin(library_call *call, const char *function, PyObject *arguments,
-                const nf_option_table *table, void *options, const char *format, ...);
+bool call_read(library_call *call, const nf_option_table *table, void *options, const char *format,
+               ...);
+
+/* The same, and then releases the GIL. Continue with call_attach or call_finish. */
+#define call_begin(call, ...) (call_read(call, __VA_ARGS__) && (call_detach(call), true))
 
 /* Raises the failure, if any. */
 bool call_check(library_call *call, nf_status status);
@@ -59,18 +76,15 @@ bool call_check(library_call *call, nf_status status);
 /* Release the GIL before the job; retake it afterwards, and raise its error or warnings. */
 void call_detach(library_call *call);
 bool call_attach(library_call *call, nf_status status);
-#define CALL_RUN(call, job) (call_detach(call), call_attach(call, job))
 
-/* Gives back the context and the buffers, frees the result, and returns `value`. */
-PyObject *call_end(library_call *call, PyObject *value);
-
-/* The same, returning the result in a capsule, or None without one; or NULL unless `succeeded`. */
-PyObject *call_finish(library_call *call, bool succeeded);
+/* call_attach, and then the call's result in a capsule, or None without one. */
+PyObject *call_finish(library_call *call, nf_status status);
 
 /* ---- arrays.c ---- */
 
 /* An array is a NumPy array that is native and aligned, or a DLPack capsule of GPU memory. A
- * collection is a pair of an array and its int64 offsets or None. Views last until call_end. */
+ * collection is a pair of an array and its int64 offsets or None. Views last as long as the call.
+ */
 bool view_array(library_call *call, PyObject *object, nf_array *array);
 bool view_collection(library_call *call, PyObject *object, nf_collection *collection);
 
@@ -93,8 +107,8 @@ PyObject *summary_tuple(const nf_kmeans_summary *summary);
 
 /* ---- The module's functions, which _core.pyi describes ---- */
 
-extern PyMethodDef dtw_functions[], search_functions[], kmeans_functions[], paths_functions[],
-    linalg_functions[], embed_functions[], load_functions[], result_functions[],
-    partial_functions[];
+extern job_function dtw_jobs[], search_jobs[], kmeans_jobs[], paths_jobs[], linalg_jobs[],
+    embed_jobs[], load_jobs[], partial_jobs[];
+extern PyMethodDef result_functions[];
 
 #endif

@@ -60,8 +60,8 @@ static int report_progress(void *user, const char *unit, double done, double tot
     return stop;
 }
 
-static bool read_keywords(library_call *call, const char *function, PyObject *keywords,
-                          const nf_option_table *table, void *options, run_settings *settings) {
+static bool read_keywords(library_call *call, PyObject *keywords, const nf_option_table *table,
+                          void *options, run_settings *settings) {
     const bool takes_measure = table && table->measure_offset;
     if (table) memcpy(options, table->defaults, table->size);
     if (takes_measure) {
@@ -76,8 +76,8 @@ static bool read_keywords(library_call *call, const char *function, PyObject *ke
         if (!found && takes_measure)
             found = read_keyword(&nf_measure_table, name, value, &call->measure);
         if (!found)
-            PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R", function,
-                         key);
+            PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R",
+                         call->function, key);
         if (found != 1) return false;
     }
     return true;
@@ -95,17 +95,19 @@ static bool read_argument(library_call *call, char letter, PyObject *given, void
         call->view_count++;
         *(const nf_collection **)to = is_none ? NULL : view;
         return is_none || view_collection(call, given, view);
+    case 'k': return read_whole("k", given, 1, to);
     default: return PyArg_Parse(given, (char[]){letter, '\0'}, to);
     }
 }
 
-bool call_begin(library_call *call, const char *function, PyObject *arguments,
-                const nf_option_table *table, void *options, const char *format, ...) {
+bool call_read(library_call *call, const nf_option_table *table, void *options, const char *format,
+               ...) {
+    PyObject *arguments = call->arguments;
     if (PyTuple_Size(arguments) != 2 + (Py_ssize_t)strlen(format)) return PyErr_BadArgument();
     run_settings settings = {.device = "auto"};
     void *address = PyLong_AsVoidPtr(PyTuple_GetItem(arguments, 1));
-    bool is_read = !PyErr_Occurred() && read_keywords(call, function, PyTuple_GetItem(arguments, 0),
-                                                      table, options, &settings);
+    bool is_read = !PyErr_Occurred() &&
+                   read_keywords(call, PyTuple_GetItem(arguments, 0), table, options, &settings);
     va_list targets;
     va_start(targets, format);
     for (Py_ssize_t at = 0; is_read && format[at]; at++)
@@ -190,15 +192,19 @@ bool call_attach(library_call *call, nf_status status) {
     return call_check(call, status) && pass_on_warnings(nf_context_warning(call->context));
 }
 
-PyObject *call_end(library_call *call, PyObject *value) {
-    if (call->context) give_back_context(call);
-    while (call->buffer_count > 0) PyBuffer_Release(&call->buffers[--call->buffer_count]);
-    nf_result_free(call->result);
-    return value;
+PyObject *call_finish(library_call *call, nf_status status) {
+    if (!call_attach(call, status)) return NULL;
+    return call->result ? wrap_result(call) : Py_NewRef(Py_None);
 }
 
-PyObject *call_finish(library_call *call, bool succeeded) {
-    return call_end(call, !succeeded     ? NULL
-                          : call->result ? wrap_result(call)
-                                         : Py_NewRef(Py_None));
+PyObject *run_job(PyObject *job, PyObject *arguments) {
+    const job_function *function = PyCapsule_GetPointer(job, NULL);
+    library_call call = {.function =
+                             function->shown_as ? function->shown_as : function->definition.ml_name,
+                         .arguments = arguments};
+    PyObject *value = function->run(&call);
+    if (call.context) give_back_context(&call);
+    while (call.buffer_count > 0) PyBuffer_Release(&call.buffers[--call.buffer_count]);
+    nf_result_free(call.result);
+    return value;
 }

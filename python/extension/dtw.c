@@ -1,15 +1,13 @@
 /* DTW and selection. */
 #include "binding.h"
 
-static PyObject *core_dtw(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_dtw(library_call *call) {
     nf_measure measure;
     const nf_array *x, *y;
     double distance = 0;
-    const bool done =
-        call_begin(&call, "dtw", arguments, &nf_measure_table, &measure, "AA", &x, &y) &&
-        CALL_RUN(&call, nf_dtw(call.context, x, y, &measure, &distance));
-    return call_end(&call, done ? PyFloat_FromDouble(distance) : NULL);
+    if (!call_begin(call, &nf_measure_table, &measure, "AA", &x, &y)) return NULL;
+    if (!call_attach(call, nf_dtw(call->context, x, y, &measure, &distance))) return NULL;
+    return PyFloat_FromDouble(distance);
 }
 
 /* For short series, viewing the result's parts would take longer than finding them. */
@@ -20,55 +18,40 @@ static PyObject *copy_alignment(const nf_result *result) {
         *(const double *)nf_result_array(result, "distance")->data);
 }
 
-static PyObject *core_align(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_align(library_call *call) {
     nf_measure measure;
     const nf_array *x, *y;
-    const bool done =
-        call_begin(&call, "align", arguments, &nf_measure_table, &measure, "AA", &x, &y) &&
-        CALL_RUN(&call, nf_align(call.context, x, y, &measure, &call.result));
-    return call_end(&call, done ? copy_alignment(call.result) : NULL);
+    if (!call_begin(call, &nf_measure_table, &measure, "AA", &x, &y)) return NULL;
+    if (!call_attach(call, nf_align(call->context, x, y, &measure, &call->result))) return NULL;
+    return copy_alignment(call->result);
 }
 
-static PyObject *core_distances(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_distances(library_call *call) {
     nf_distances_options options;
     const nf_collection *X, *Y;
     const nf_array *distances;
-    return call_finish(&call,
-                       call_begin(&call, "distances", arguments, &nf_distances_table, &options,
-                                  "CCA", &X, &Y, &distances) &&
-                           CALL_RUN(&call, nf_distances(call.context, X, Y, &options, distances)));
+    if (!call_begin(call, &nf_distances_table, &options, "CCA", &X, &Y, &distances)) return NULL;
+    return call_finish(call, nf_distances(call->context, X, Y, &options, distances));
 }
 
-static PyObject *core_neighbors(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_neighbors(library_call *call) {
     nf_neighbors_options options;
     const nf_collection *X, *Y;
     const nf_array *indices, *distances;
-    return call_finish(
-        &call, call_begin(&call, "neighbors", arguments, &nf_neighbors_table, &options, "CCAA", &X,
-                          &Y, &indices, &distances) &&
-                   CALL_RUN(&call, nf_neighbors(call.context, X, Y, &options, indices, distances)));
+    if (!call_begin(call, &nf_neighbors_table, &options, "CCAA", &X, &Y, &indices, &distances))
+        return NULL;
+    return call_finish(call, nf_neighbors(call->context, X, Y, &options, indices, distances));
 }
 
-static PyObject *core_sample(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_sample(library_call *call) {
     nf_sample_options options;
     const nf_collection *X;
     const nf_array *start;
-    if (!call_begin(&call, "sample", arguments, &nf_sample_table, &options, "CA", &X, &start))
-        return call_end(&call, NULL);
+    if (!call_begin(call, &nf_sample_table, &options, "CA", &X, &start)) return NULL;
     options.start = start->data;
     options.start_count = start->shape[0];
-    return call_finish(&call, CALL_RUN(&call, nf_sample(call.context, X, &options, &call.result)));
+    return call_finish(call, nf_sample(call->context, X, &options, &call->result));
 }
 
-PyMethodDef dtw_functions[] = {
-    {"dtw", core_dtw, METH_VARARGS, NULL},
-    {"align", core_align, METH_VARARGS, NULL},
-    {"distances", core_distances, METH_VARARGS, NULL},
-    {"neighbors", core_neighbors, METH_VARARGS, NULL},
-    {"sample", core_sample, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
-};
+job_function dtw_jobs[] = {{JOB(dtw)},       {JOB(align)},  {JOB(distances)},
+                           {JOB(neighbors)}, {JOB(sample)}, {.run = NULL}};

@@ -1,49 +1,39 @@
 /* k-means. */
 #include "binding.h"
 
-static PyObject *core_kmeans(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_kmeans(library_call *call) {
     nf_kmeans_options options;
     const nf_array *X, *labels, *centers;
-    PyObject *count;
     int64_t k;
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    const bool done =
-        call_begin(&call, "kmeans", arguments, &nf_kmeans_options_table, &options, "AOAAAA", &X,
-                   &count, &options.start, &options.weights, &labels, &centers) &&
-        read_whole("k", count, 1, &k) &&
-        CALL_RUN(&call, nf_kmeans(call.context, X, k, &options, labels, centers, &summary));
-    return call_end(&call, done ? summary_tuple(&summary) : NULL);
+    if (!call_begin(call, &nf_kmeans_options_table, &options, "AkAAAA", &X, &k, &options.start,
+                    &options.weights, &labels, &centers))
+        return NULL;
+    if (!call_attach(call, nf_kmeans(call->context, X, k, &options, labels, centers, &summary)))
+        return NULL;
+    return summary_tuple(&summary);
 }
 
-static PyObject *core_kmeans_series(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_kmeans_series(library_call *call) {
     nf_kmeans_series_options options;
     const nf_collection *X;
     const nf_array *labels;
-    PyObject *count;
     int64_t k;
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    const bool done = call_begin(&call, "kmeans", arguments, &nf_kmeans_series_table, &options,
-                                 "COCAA", &X, &count, &options.start, &options.weights, &labels) &&
-                      read_whole("k", count, 1, &k) &&
-                      CALL_RUN(&call, nf_kmeans_series(call.context, X, k, &options, labels,
-                                                       &call.result, &summary));
-    return call_end(&call,
-                    done ? Py_BuildValue("NN", wrap_result(&call), summary_tuple(&summary)) : NULL);
+    if (!call_begin(call, &nf_kmeans_series_table, &options, "CkCAA", &X, &k, &options.start,
+                    &options.weights, &labels))
+        return NULL;
+    if (!call_attach(
+            call, nf_kmeans_series(call->context, X, k, &options, labels, &call->result, &summary)))
+        return NULL;
+    return Py_BuildValue("NN", wrap_result(call), summary_tuple(&summary));
 }
 
-static PyObject *core_assign(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_assign(library_call *call) {
     const nf_array *X, *centers, *labels;
-    return call_finish(
-        &call, call_begin(&call, "assign", arguments, NULL, NULL, "AAA", &X, &centers, &labels) &&
-                   CALL_RUN(&call, nf_assign(call.context, X, centers, NULL, labels)));
+    if (!call_begin(call, NULL, NULL, "AAA", &X, &centers, &labels)) return NULL;
+    return call_finish(call, nf_assign(call->context, X, centers, NULL, labels));
 }
 
-PyMethodDef kmeans_functions[] = {
-    {"kmeans", core_kmeans, METH_VARARGS, NULL},
-    {"kmeans_series", core_kmeans_series, METH_VARARGS, NULL},
-    {"assign", core_assign, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
-};
+job_function kmeans_jobs[] = {
+    {JOB(kmeans)}, {JOB(kmeans_series), .shown_as = "kmeans"}, {JOB(assign)}, {.run = NULL}};

@@ -5,13 +5,12 @@ static PyObject *core_version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
     return decode_text(nf_version());
 }
 
-static PyObject *core_require_memory(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_require_memory(library_call *call) {
     double bytes;
     const char *what;
-    return call_finish(
-        &call, call_begin(&call, "require_memory", arguments, NULL, NULL, "ds", &bytes, &what) &&
-                   call_check(&call, nf_require_memory(call.context, bytes, what)));
+    const bool fits = call_read(call, NULL, NULL, "ds", &bytes, &what) &&
+                      call_check(call, nf_require_memory(call->context, bytes, what));
+    return fits ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *list_gpus(library_call *call, int32_t count) {
@@ -32,29 +31,24 @@ static PyObject *text_or_none(const char *text) {
     return *text ? decode_text(text) : Py_NewRef(Py_None);
 }
 
-static PyObject *core_info(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_info(library_call *call) {
     nf_system_info system = NF_SYSTEM_INFO_INIT;
-    if (!call_begin(&call, "info", arguments, NULL, NULL, "") ||
-        !CALL_RUN(&call, nf_info(call.context, &system)))
-        return call_end(&call, NULL);
+    if (!call_begin(call, NULL, NULL, "") || !call_attach(call, nf_info(call->context, &system)))
+        return NULL;
     PyObject *info = Py_BuildValue(
         "{s:s,s:s,s:i,s:N,s:N,s:N,s:N,s:N}", "version", nf_version(), "isa", system.isa, "threads",
         system.threads, "gpu_problem", text_or_none(system.gpu_problem), "lapack",
         text_or_none(system.lapack), "cusolver", text_or_none(system.cusolver), "zlib",
         PyBool_FromLong(system.has_zlib), "fast_float", PyBool_FromLong(system.has_fast_float));
-    PyObject *gpus = info ? list_gpus(&call, system.gpu_count) : NULL;
+    PyObject *gpus = info ? list_gpus(call, system.gpu_count) : NULL;
     if (!gpus || PyDict_SetItemString(info, "gpus", gpus) < 0) Py_CLEAR(info);
     Py_XDECREF(gpus);
-    return call_end(&call, info);
+    return info;
 }
 
-static PyMethodDef functions[] = {
-    {"info", core_info, METH_VARARGS, NULL},
-    {"require_memory", core_require_memory, METH_VARARGS, NULL},
-    {"version", core_version, METH_NOARGS, NULL},
-    {NULL, NULL, 0, NULL},
-};
+static job_function machine_jobs[] = {{JOB(info)}, {JOB(require_memory)}, {.run = NULL}};
+static PyMethodDef functions[] = {{"version", core_version, METH_NOARGS, NULL},
+                                  {NULL, NULL, 0, NULL}};
 
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
@@ -63,12 +57,22 @@ static PyModuleDef definition = {
     .m_methods = functions,
 };
 
+static bool add_job(PyObject *module, job_function *job) {
+    PyObject *self = PyCapsule_New(job, NULL, NULL);
+    PyObject *function = self ? PyCFunction_New(&job->definition, self) : NULL;
+    const bool added = PyModule_AddObjectRef(module, job->definition.ml_name, function) == 0;
+    Py_XDECREF(self);
+    Py_XDECREF(function);
+    return added;
+}
+
 PyMODINIT_FUNC PyInit__core(void) {
-    PyMethodDef *const jobs[] = {dtw_functions,   search_functions, kmeans_functions,
-                                 paths_functions, linalg_functions, embed_functions,
-                                 load_functions,  result_functions, partial_functions};
+    job_function *const lists[] = {machine_jobs, dtw_jobs,   search_jobs, kmeans_jobs, paths_jobs,
+                                   linalg_jobs,  embed_jobs, load_jobs,   partial_jobs};
     PyObject *module = PyModule_Create(&definition);
-    for (size_t at = 0; module && at < sizeof jobs / sizeof jobs[0]; at++)
-        if (PyModule_AddFunctions(module, jobs[at]) < 0) Py_CLEAR(module);
+    if (module && PyModule_AddFunctions(module, result_functions) < 0) Py_CLEAR(module);
+    for (size_t at = 0; at < sizeof lists / sizeof lists[0]; at++)
+        for (job_function *job = lists[at]; module && job->run; job++)
+            if (!add_job(module, job)) Py_CLEAR(module);
     return module;
 }

@@ -11,42 +11,34 @@ static bool read_query_at(PyObject *value, const nf_array *query, const nf_array
     return false;
 }
 
-static PyObject *core_search(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_search(library_call *call) {
     nf_search_options options;
     const nf_array *query, *series;
     PyObject *query_at;
-    return call_finish(
-        &call, call_begin(&call, "search", arguments, &nf_search_table, &options, "AAO", &query,
-                          &series, &query_at) &&
-                   read_query_at(query_at, query, series, &options.own_position) &&
-                   CALL_RUN(&call, nf_search(call.context, query, series, &options, &call.result)));
+    if (!call_read(call, &nf_search_table, &options, "AAO", &query, &series, &query_at) ||
+        !read_query_at(query_at, query, series, &options.own_position))
+        return NULL;
+    call_detach(call);
+    return call_finish(call, nf_search(call->context, query, series, &options, &call->result));
 }
 
-static PyObject *core_search_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_search_many(library_call *call) {
     nf_search_options options;
     const nf_collection *queries;
     const nf_array *series;
-    return call_finish(&call, call_begin(&call, "search_many", arguments, &nf_search_table,
-                                         &options, "CA", &queries, &series) &&
-                                  CALL_RUN(&call, nf_search_many(call.context, queries, series,
-                                                                 &options, &call.result)));
+    if (!call_begin(call, &nf_search_table, &options, "CA", &queries, &series)) return NULL;
+    return call_finish(call,
+                       nf_search_many(call->context, queries, series, &options, &call->result));
 }
 
-static PyObject *core_distance_profile(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    library_call call = {0};
+static PyObject *core_distance_profile(library_call *call) {
     nf_profile_options options;
     const nf_array *query, *series, *distances;
-    return call_finish(&call, call_begin(&call, "distance_profile", arguments, &nf_profile_table,
-                                         &options, "AAA", &query, &series, &distances) &&
-                                  CALL_RUN(&call, nf_distance_profile(call.context, query, series,
-                                                                      &options, distances)));
+    if (!call_begin(call, &nf_profile_table, &options, "AAA", &query, &series, &distances))
+        return NULL;
+    return call_finish(call,
+                       nf_distance_profile(call->context, query, series, &options, distances));
 }
 
-PyMethodDef search_functions[] = {
-    {"search", core_search, METH_VARARGS, NULL},
-    {"search_many", core_search_many, METH_VARARGS, NULL},
-    {"distance_profile", core_distance_profile, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
-};
+job_function search_jobs[] = {
+    {JOB(search)}, {JOB(search_many)}, {JOB(distance_profile)}, {.run = NULL}};
