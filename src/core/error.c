@@ -36,12 +36,6 @@ static size_t add_quoted(nf_message *to, size_t start, const char *text) {
     return length;
 }
 
-/* Names that a message has not marked: its first word, X, Y, x, y, and the advice "use float64". */
-static bool is_unmarked_name(const char *line, const char *word) {
-    return word == line || (name_length(word) == 1 && strchr("XYxy", *word)) ||
-           (word - line >= 4 && strncmp(word - 4, "use float64", strlen("use float64")) == 0);
-}
-
 /* Adds a line without the marks of NF_NAME, and notes what it mentions. */
 static void add_line(nf_message *to, const char *format, va_list arguments) {
     /* Braces count only in the format, since the arguments may hold users' text. */
@@ -60,8 +54,7 @@ static void add_line(nf_message *to, const char *format, va_list arguments) {
         const bool is_marked = *at == OPEN && at[1 + name_length(at + 1)] == CLOSE;
         at += is_marked;
         size_t length = *at == '`' ? add_quoted(to, used, at) : name_length(at);
-        if (is_marked || (*at != '`' && length > 0 && is_unmarked_name(line, at)))
-            (void)add_mention(to, used, used + length, at);
+        if (is_marked) (void)add_mention(to, used, used + length, at);
         length += length == 0 && !is_marked;
         (void)snprintf(to->text + used, sizeof to->text - used, "%.*s", (int)length, at);
         used += length;

@@ -183,6 +183,20 @@ def test_a_search_reports_progress_and_can_be_cancelled(device):
         nf.distance_profile([1, 2, 4], endless, device=device)
 
 
+def test_the_pairs_within_a_search_do_not_count_as_samples():
+    series, seen = walks(1, 10**6, np.float64)[0], []
+
+    def watch(done, total, unit):
+        seen.append(done)
+        if len(seen) == 8:
+            raise Enough
+
+    with pytest.raises(Enough):
+        nf.search(series[:3000], series[::-1], metric="dtw", device="cpu", progress=watch)
+    assert seen == sorted(seen)
+    assert all(done.is_integer() for done in seen)
+
+
 def test_other_threads_run_meanwhile(device):
     X, wake, woken = walks(6000, 2000, np.float32), threading.Lock(), []
 

@@ -10,9 +10,9 @@ nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
                                     const nf_collection *Y, const nf_measure *measure,
                                     nf_dtw_job *job) {
     *job = (nf_dtw_job){.self = !Y};
-    NF_TRY(nf_source_of_collection(context, "X", X, &job->x));
+    NF_TRY(nf_source_of_collection(context, NF_NAME("X"), X, &job->x));
     job->y = job->x;
-    if (Y) NF_TRY(nf_source_of_collection(context, "Y", Y, &job->y));
+    if (Y) NF_TRY(nf_source_of_collection(context, NF_NAME("Y"), Y, &job->y));
     NF_TRY(nf_dtw_read_measure(context, measure, &job->x, &job->y, &job->measure));
     job->mirrored = job->self && !job->measure.open_ends;
     return NF_OK;
@@ -21,8 +21,8 @@ nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
 nf_status nf_dtw_job_of_pair(nf_context *context, const nf_array *x, const nf_array *y,
                              const nf_measure *measure, nf_dtw_job *job) {
     *job = (nf_dtw_job){.self = false};
-    NF_TRY(nf_source_of_series(context, "x", x, &job->x));
-    NF_TRY(nf_source_of_series(context, "y", y, &job->y));
+    NF_TRY(nf_source_of_series(context, NF_NAME("x"), x, &job->x));
+    NF_TRY(nf_source_of_series(context, NF_NAME("y"), y, &job->y));
     return nf_dtw_read_measure(context, measure, &job->x, &job->y, &job->measure);
 }
 

@@ -26,7 +26,8 @@ nf_status nf_dtw_scale_up(nf_context *context, nf_dtw_measure *measure, nf_sourc
                        "the values of %s are so small that squared distances underflow %s; scale "
                        "the data up%s",
                        may_underflow(measure, x) ? x->name : y->name,
-                       nf_dtype_name((int32_t)measure->dtype), single ? ", or use float64" : "");
+                       nf_dtype_name((int32_t)measure->dtype),
+                       single ? ", or use " NF_NAME("float64") : "");
 
     for (int exponent = single ? FLOAT32_EXPONENT : FLOAT64_EXPONENT; exponent > 0; exponent--) {
         const nf_source new_x = scaled_source(*x, exponent), new_y = scaled_source(*y, exponent);

@@ -145,7 +145,7 @@ nf_status nf_describe_fit(nf_context *context, const nf_array *X, int64_t k,
     NF_TRY(nf_check_runs(context, options->n_init, options->start));
     NF_TRY(nf_source_of_table(context, NF_NAME("X"), X, x));
     NF_TRY(nf_check_k(context, k, x->count, ""));
-    if (options->start) NF_TRY(read_centers(context, "init", options->start, x, start));
+    if (options->start) NF_TRY(read_centers(context, NF_NAME("init"), options->start, x, start));
     if (options->start && start->count != k)
         return nf_fail(context, NF_ERROR_VALUE, "{init} has %" PRId64 " rows, but {k} is %" PRId64,
                        start->count, k);

@@ -64,7 +64,7 @@ static nf_status take_sample(nf_context *context, const nf_kmeans_table *table, 
     spaced.shape[0] = count;
     spaced.strides[0] *= step;
     nf_source source;
-    NF_TRY(nf_source_of_table(context, "X", &spaced, &source));
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), &spaced, &source));
     NF_TRY(nf_fetch_rows(context, &source, 0, count, NF_CPU, values));
     for (int64_t at = 0, row = 0; at < count; at++) {
         row = nf_max(row, at * step);

@@ -37,7 +37,7 @@ nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t ro
                        array->ndim);
     if (array->shape[0] != rows)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "weights has %" PRId64 " values, but X has %" PRId64 " rows",
+                       "weights has %" PRId64 " values, but {X} has %" PRId64 " rows",
                        array->shape[0], rows);
     nf_source series;
     nf_series_set set;
@@ -96,7 +96,7 @@ nf_status nf_choose_row_type(nf_context *context, nf_kmeans_table *table, nf_sou
     NF_TRY(check_size(context, centers, centers->magnitude));
     if (table->job.dtype == NF_FLOAT64 || centers->magnitude <= (double)FLT_MAX) return NF_OK;
     if (table->job.keeps_sums)
-        return nf_fail(context, NF_ERROR_VALUE, "%s has values too large for X's type, float32",
+        return nf_fail(context, NF_ERROR_VALUE, "%s has values too large for {X}'s type, float32",
                        centers->name);
     table->job.dtype = NF_FLOAT64;
     return NF_OK;
@@ -169,8 +169,8 @@ nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent e
     if (size > 0 && size < NF_SMALLEST_SIZE)
         return nf_fail(
             context, NF_ERROR_VALUE,
-            "all values of X are below " TEXT(NF_SMALLEST_SIZE) ", so squared distances "
-                                                                "underflow; scale it up");
+            "all values of {X} are below " TEXT(NF_SMALLEST_SIZE) ", so squared distances "
+                                                                  "underflow; scale it up");
 
     nf_kmeans_job *job = &table->job;
     const int exponent = (SQUARE_BITS - exponent_above((double)job->d)) / 2 - exponent_above(size);

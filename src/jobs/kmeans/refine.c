@@ -4,6 +4,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/progress.h"
 #include "jobs/kmeans/fit.h"
 #include "nearfar/dtw.h"
 
@@ -53,10 +54,12 @@ static nf_status rank_by_use(nf_context *context, refining *state) {
     const nf_array distances = nf_array_2d(squares, NF_FLOAT64, job->k, 1);
 
     const nf_scope scope = nf_scope_open(context);
+    const nf_progress_span outer = nf_progress_enter(context, 0, 0);
     const nf_device_wish wish = nf_pin_device(context);
     const nf_status status = nf_neighbors(context, &centers, NULL, &options, &indices, &distances);
     nf_unpin_device(context, wish);
     NF_TRY(status);
+    NF_TRY(nf_progress_leave(context, outer));
     nf_scope_close(context, scope);
 
     for (int64_t at = 0; at < job->k; at++) {

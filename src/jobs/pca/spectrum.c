@@ -40,7 +40,7 @@ static nf_status open_search(nf_context *context, search *state) {
     state->rank = nf_min(state->rank, state->request->most_rank);
     nf_progress_start(context, "sweeps", 0);
     if (isfinite(state->total)) return NF_OK;
-    return nf_fail(context, NF_ERROR_VALUE, "the values of X are too far apart for float64");
+    return nf_fail(context, NF_ERROR_VALUE, "the values of {X} are too far apart for float64");
 }
 
 /* Summing from the smallest value up lets a `retain` of 1 keep all that are not 0. */
@@ -194,11 +194,12 @@ static nf_status refuse_inaccurate(nf_context *context, const search *state, con
     for (int64_t at = 1; at < wanted; at++)
         if (state->values[at] > 0 && state->values[at] < LEAST_VALUE * state->values[0] &&
             references[at].squares < LEAST_COLUMNS * largest)
-            return nf_fail(context, NF_ERROR_VALUE,
-                           "the columns of X differ so much in scale that component %" PRId64
-                           " needs five copies of X in one machine's memory; give `scale=True`, or "
-                           "`k=%" PRId64 "`",
-                           at, at);
+            return nf_fail(
+                context, NF_ERROR_VALUE,
+                "the columns of {X} differ so much in scale that component %" PRId64
+                " needs five copies of {X} in one machine's memory; give `scale=True`, or "
+                "`k=%" PRId64 "`",
+                at, at);
     return NF_OK;
 }
 

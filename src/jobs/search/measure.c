@@ -33,14 +33,14 @@ static nf_status warp_windows(nf_context *context, const nf_windows_ops *ops,
                                 .rows = set_of(probe->values, 1, probe->length),
                                 .columns = set_of(scratch.rows, count, probe->length),
                                 .distances = scratch.sums};
-    const double samples_done = context->progress.done; /* the operation counts pairs */
+    const nf_progress_span outer = nf_progress_enter(context, 0, 0); /* pairs are no samples */
     NF_TRY(nf_dtw_ops_of(context)->measure(context, &block));
-    context->progress.done = samples_done;
+    NF_TRY(nf_progress_leave(context, outer));
     NF_TRY(nf_copy(context, NF_CPU, scratch.host_sums, context->device, scratch.sums,
                    count * (int64_t)sizeof(double)));
     for (int64_t at = 0; at < count; at++)
         list->distances[scratch.kept[at]] = nf_distance_of_sum(probe, scratch.host_sums[at]);
-    return nf_progress_add(context, 0, 0);
+    return NF_OK;
 }
 
 nf_status nf_measure_windows(nf_context *context, const nf_windows_ops *ops,

@@ -101,8 +101,6 @@ static void size_chunks(nf_context *context, nf_scan_job *job, int64_t bytes_per
 
 nf_status nf_scan_start(nf_context *context, nf_scan_job *job, const nf_search_options *options,
                         const nf_array *output, int64_t bytes_per_window) {
-    if (options->normalize < NF_NORMALIZE_NONE || options->normalize > NF_NORMALIZE_MEAN)
-        return nf_fail(context, NF_ERROR_VALUE, "normalize has an unknown value");
     const nf_array *const arrays[] = {job->queries.array, job->series.array, output};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(job, options, output)));
     job->ops = context->device == NF_CUDA ? context->cuda->windows : &nf_windows_cpu_ops;

@@ -125,7 +125,7 @@ static nf_status solve(nf_context *context, request *solver) {
     nf_library_path path;
     if (!load(&solver->library, &path))
         return nf_fail(context, NF_ERROR_DEVICE,
-                       "solver direct needs LAPACK, and %s%s; install OpenBLAS, or give its path "
+                       "{solver} direct needs LAPACK, and %s%s; install OpenBLAS, or give its path "
                        "in NEARFAR_LAPACK",
                        path.text, path.text[0] ? " does not load as one" : "none was found");
     if (!can_index(&solver->library, n, n * solver->matrix.columns))

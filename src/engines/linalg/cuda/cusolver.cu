@@ -120,7 +120,7 @@ nf_status run(nf_context *context, const nf_matrix &matrix, double *values, Size
     cusolver *library = load(context, &path);
     if (!library)
         return nf_fail(context, NF_ERROR_DEVICE,
-                       "solver direct needs cuSOLVER, and %s %s; install it, or give its path in "
+                       "{solver} direct needs cuSOLVER, and %s %s; install it, or give its path in "
                        "NEARFAR_CUSOLVER",
                        path.text[0] ? path.text : CUSOLVER_FILE,
                        path.text[0] ? "does not start" : "was not found");

@@ -50,7 +50,7 @@ static nf_status read_request(nf_context *context, const nf_collection *X,
     NF_TRY(check_k(context, call->k, fit->x.count, ""));
     call->start = fit->x;
     if (fit->options.start) {
-        NF_TRY(nf_source_of_collection(context, "init", fit->options.start, &call->start));
+        NF_TRY(nf_source_of_collection(context, NF_NAME("init"), fit->options.start, &call->start));
         if (call->start.count != call->k)
             return nf_fail(context, NF_ERROR_VALUE,
                            "{init} has %" PRId64 " series, but {k} is %" PRId64, call->start.count,

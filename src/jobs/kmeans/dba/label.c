@@ -22,10 +22,11 @@ static nf_status offer_centers(nf_context *context, const nf_series_fit *fit,
                     &block.distances));
     for (int64_t first = 0; first < n; first += rows) {
         block.rows = nf_set_slice(&fit->series, first, nf_min(rows, n - first));
-        const double before = context->progress.done;
+        const double pairs = (double)(block.rows.count * k);
+        const nf_progress_span outer = nf_progress_enter(context, pairs, pairs);
         NF_TRY(ops->measure(context, &block));
         NF_TRY(nf_topk_ops_of(context)->merge(context, &block, nearest));
-        NF_TRY(nf_progress_reach(context, before + (double)(block.rows.count * k)));
+        NF_TRY(nf_progress_leave(context, outer));
     }
     return NF_OK;
 }

@@ -116,7 +116,7 @@ nf_status begin(nf_context *context, nf_selection *selection) {
     const int64_t n = selection->set.count;
     if (n > INT_MAX / 2)
         return nf_fail(context, NF_ERROR_VALUE,
-                       "X holds %" PRId64 " series, and the GPU selects from at most %d", n,
+                       "{X} holds %" PRId64 " series, and the GPU selects from at most %d", n,
                        INT_MAX / 2);
     state *own;
     NF_TRY(nf_alloc(context, NF_CPU, 1, sizeof *own, "the selection", &own));
