@@ -18,11 +18,19 @@ typedef struct nf_dtw_measure {
     double penalty; /* rounded to the working type */
     int32_t metric; /* DTW, or one with a rule */
     double parameters[NF_MOST_RULE_PARAMETERS]; /* of that rule, rounded likewise */
+    double magnitude;                           /* no value is larger, once the job has started */
     bool absolute;
     bool root; /* never with `absolute` */
     bool open_ends;
     bool normalize;
 } nf_dtw_measure;
+
+/* Whether the series are points, whose distance is L1 or L2. */
+static inline bool nf_are_points(const nf_dtw_measure *measure, const nf_source *x,
+                                 const nf_source *y) {
+    return measure->metric == NF_METRIC_DTW && measure->radius == 0 && x->shortest == y->longest &&
+           x->longest == y->shortest;
+}
 
 /* Whether every pair of the two sets has only its diagonal. */
 NF_INLINE bool nf_dtw_is_diagonal(const nf_dtw_measure *measure, const nf_series_set *a,

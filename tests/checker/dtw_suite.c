@@ -121,6 +121,21 @@ static void check_points(checker *run) {
     check_dtw_shape(run, shape);
 }
 
+/* The GPU's GEMM filter, over runs of candidates and depths round the sizes of its buffers. */
+static void check_gpu_points(checker *run) {
+    dtw_shape shape = random_options(run, 1);
+    const int64_t length = 15 + awkward(run, 400);
+    shape.gpu_only = true;
+    shape.channels = 1;
+    shape.measure.metric = NF_METRIC_EUCLIDEAN;
+    shape.measure.cost = NF_COST_SQUARED;
+    shape.measure.open_ends = false;
+    shape.x = (side_shape){awkward(run, 20000 / length), length, length};
+    shape.y = (side_shape){256 + awkward(run, 3000), length, length};
+    if (shape.x.count > 256 && one_in(run, 2)) shape.y.count = 0;
+    check_dtw_shape(run, shape);
+}
+
 /* The GPU has a kernel for each count of columns or diagonals a lane, so sweep the widths. */
 static void check_gpu_widths(checker *run) {
     for (int64_t width = 1; width < 2700; width += 1 + width / (run->quick ? 6 : 60)) {
@@ -202,6 +217,7 @@ void check_dtw(checker *run) {
     for (int repeat = 0; repeat < 16 / divisor; repeat++) check_long_band(run);
     for (int repeat = 0; repeat < 40 / divisor; repeat++) check_pruning(run);
     for (int repeat = 0; repeat < 32 / divisor; repeat++) check_points(run);
+    for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_points(run);
     check_gpu_widths(run);
     check_gpu_wide_lanes(run);
     for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_selection(run);

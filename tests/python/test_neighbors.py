@@ -72,13 +72,29 @@ def hard_points(kind, count, width, dtype):
     }[kind].astype(dtype)
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [
-        *("normal", "grid", "equal", "sorted", "far from 0", "tiny clusters", "near ties"),
-        *("underflowing", "vast", "outliers"),
-    ],
-)
+KINDS = ["normal", "grid", "equal", "sorted", "far from 0", "tiny clusters", "near ties"]
+KINDS += ["underflowing", "vast", "outliers"]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_points_enough_for_the_gemm_filter_on_the_gpu(dtype, kind, ran):
+    points = hard_points(kind, 40_000, 70, dtype)
+    for X, Y, k in (
+        (points[::19], points, 1),
+        (points[:3000], points[3000:], 40),
+        (points[:9000], None, 5),
+    ):
+        found = nf.neighbors(X, Y, k=k, metric="euclidean", device="cuda")
+        assert ran() == {"the GEMM filter"}
+        wanted = nf.neighbors(X, Y, k=k, metric="euclidean", device="cpu")
+        ran()
+        assert_same(found.indices, wanted.indices)
+        assert_same(found.distances, wanted.distances)
+
+
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_points_enough_for_the_tree_and_the_gemm_filter(device, dtype, kind, ran):
     few, many = (hard_points(kind, count, width, dtype) for count, width in [(1100, 2), (2700, 37)])

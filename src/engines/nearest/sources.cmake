@@ -1,3 +1,4 @@
 nearfar_special_sources(
     SIMD cpu/boxes.c cpu/direct.c
-    SIMD_FLOAT32 cpu/products.c)
+    SIMD_FLOAT32 cpu/products.c
+    CUDA_NATIVE cuda/neighbors.cu)

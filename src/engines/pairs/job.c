@@ -77,7 +77,11 @@ nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array 
         job->y = job->x;
     else
         NF_TRY(nf_source_check_values(context, &job->y));
-    return nf_dtw_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known);
+    NF_TRY(nf_dtw_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known));
+    job->measure.magnitude = job->measure.normalize
+                                 ? sqrt((double)nf_max(job->x.longest, job->y.longest))
+                                 : fmax(job->x.magnitude, job->y.magnitude);
+    return NF_OK;
 }
 
 /* A run has two levels: slices of the collections that fit in memory, and blocks within them. */

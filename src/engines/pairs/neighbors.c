@@ -78,7 +78,8 @@ nf_status nf_dtw_offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_so
         .nearest = {nearest_distances, nearest_indices, k, job->measure.dtype, job->self},
         .both_ways = both_ways};
     if (!holds_some) NF_TRY(nf_topk_clear(context, &it.nearest, job->x.count));
-    it.prunes = !it.both_ways && job->ops->prefers_pruning(&job->measure, &job->x, &job->y, k);
+    it.prunes =
+        !it.both_ways && job->ops->prefers_pruning(context, &job->measure, &job->x, &job->y, k);
     if (it.prunes) job->mirrored = false;
     NF_TRY(nf_dtw_job_run(context, job, !it.prunes, offer_block, &it));
     NF_TRY(give_back(context, indices, nearest_indices));

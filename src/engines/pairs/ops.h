@@ -19,8 +19,8 @@ typedef struct nf_dtw_ops {
     /* Whether `prune` should serve in place of `measure` and top-k's `merge`. It then gets blocks
      * of any size, never mirrored and without distances, and leaves the lists as those two would.
      */
-    bool (*prefers_pruning)(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
-                            int64_t k);
+    bool (*prefers_pruning)(const nf_context *context, const nf_dtw_measure *measure,
+                            const nf_source *x, const nf_source *y, int64_t k);
     nf_status (*prune)(nf_context *context, const nf_dtw_block *block,
                        const nf_topk_lists *nearest);
 } nf_dtw_ops;

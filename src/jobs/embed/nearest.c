@@ -51,7 +51,7 @@ static bool holding_pays(const nf_context *context, const nf_embed_job *job) {
     const nf_dtw_job *pairs = &job->pairs;
     return !job->landmarks &&
            nf_dtw_work_per_pair(&pairs->measure, &pairs->x, &pairs->x) >= LEAST_WORK &&
-           !nf_dtw_ops_of(context)->prefers_pruning(&pairs->measure, &pairs->x, &pairs->x,
+           !nf_dtw_ops_of(context)->prefers_pruning(context, &pairs->measure, &pairs->x, &pairs->x,
                                                     job->options.neighbors);
 }
 

@@ -29,10 +29,11 @@ int64_t band_width(const batch &pairs);
 nf_status measure_banded(nf_context *context, const batch &pairs, const int2 *chosen = nullptr,
                          int chosen_count = 0);
 
-/* As in nf_dtw_ops. */
-bool prefers_pruning(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
-                     int64_t k);
-nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest);
+/* prune.cu: as nf_dtw_ops' prefers_pruning and prune. */
+bool lb_keogh_may_pay(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
+                      int64_t k);
+nf_status search_by_lb_keogh(nf_context *context, const nf_dtw_block *block,
+                             const nf_topk_lists *nearest);
 
 } // namespace nf
 

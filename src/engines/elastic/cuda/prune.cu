@@ -131,8 +131,8 @@ nf_status prune_as(nf_context *context, const nf_dtw_block &block, const nf_topk
 
 } // namespace
 
-bool prefers_pruning(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
-                     int64_t k) {
+bool lb_keogh_may_pay(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
+                      int64_t k) {
     const int64_t length = x->longest, radius = measure->radius;
     const bool equal_lengths = x->shortest == y->longest && length == y->shortest;
     /* The envelope of a wide band is too loose, and a narrow band costs little more than it. */
@@ -141,7 +141,8 @@ bool prefers_pruning(const nf_dtw_measure *measure, const nf_source *x, const nf
            band_fits(*measure, 2 * radius + 1);
 }
 
-nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest) {
+nf_status search_by_lb_keogh(nf_context *context, const nf_dtw_block *block,
+                             const nf_topk_lists *nearest) {
     nf_trace("lower bounds", true);
     return with_real(block->measure->dtype, [&](auto real) {
         return prune_as<decltype(real)>(context, *block, *nearest);

@@ -5,23 +5,8 @@
 
 #include "core/pace.h"
 #include "data/group.h"
+#include "engines/nearest/margins.h"
 #include "engines/topk/topk.h"
-
-/* A cutoff for n x m pairs: if a sum, or a lower bound on it, is larger, then so is the distance
- * larger than `distance`, however they were rounded. */
-typedef struct nf_margin {
-    double factor, addend;
-    double largest; /* a bound may overflow where the sum does not */
-    bool root;
-} nf_margin;
-
-nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m);
-
-static inline double nf_cutoff(const nf_margin *margin, double distance) {
-    const double sum = margin->root ? distance * distance : distance;
-    const double cutoff = sum * margin->factor + margin->addend;
-    return cutoff < margin->largest ? cutoff : INFINITY;
-}
 
 /* A stride of about `wanted` with no factor in common with `count`, so that it reaches every place.
  */

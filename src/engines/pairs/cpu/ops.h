@@ -5,8 +5,8 @@
 #include "engines/pairs/ops.h"
 
 nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block);
-bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *x,
-                                const nf_source *y, int64_t k);
+bool nf_dtw_cpu_prefers_pruning(const nf_context *context, const nf_dtw_measure *measure,
+                                const nf_source *x, const nf_source *y, int64_t k);
 nf_status nf_dtw_cpu_prune(nf_context *context, const nf_dtw_block *block,
                            const nf_topk_lists *nearest);
 

@@ -7,25 +7,20 @@
 #include "engines/nearest/cpu/kernels.h"
 #include "engines/pairs/cpu/ops.h"
 
-static bool are_points(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {
-    return measure->metric == NF_METRIC_DTW && measure->radius == 0 && x->shortest == y->longest &&
-           x->longest == y->shortest;
-}
-
 bool nf_dtw_cpu_has_sure_tree(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
                               int64_t k) {
     const int64_t width = y->longest * measure->channels;
-    return are_points(measure, x, y) && width <= 4 &&
+    return nf_are_points(measure, x, y) && width <= 4 &&
            nf_tree_may_pay(measure, x->count, y->count, width, k);
 }
 
-bool nf_dtw_cpu_prefers_pruning(const nf_dtw_measure *measure, const nf_source *x,
-                                const nf_source *y, int64_t k) {
+bool nf_dtw_cpu_prefers_pruning(const nf_context *context, const nf_dtw_measure *measure,
+                                const nf_source *x, const nf_source *y, int64_t k) {
     enum { LEAST_CELLS = 400, LEAST_CELLS_PER_ROW = 4, LEAST_CANDIDATES = 64, LARGEST_K = 256 };
     enum { CANDIDATES_PER_NEIGHBOR = 16 };
-
+    (void)context;
     const int64_t n = x->samples / x->count, m = y->samples / y->count;
-    if (are_points(measure, x, y))
+    if (nf_are_points(measure, x, y))
         return nf_tree_may_pay(measure, x->count, y->count, n * measure->channels, k) ||
                nf_gemm_filter_may_pay(measure, x->count, y->count, n * measure->channels, k);
     const double cells = nf_dtw_cells(measure->radius, n, m);

@@ -17,6 +17,17 @@ nf_status measure(nf_context *context, const nf_dtw_block *block) {
     return context->callback ? wait(context) : NF_OK;
 }
 
+bool prefers_pruning(const nf_context *context, const nf_dtw_measure *measure, const nf_source *x,
+                     const nf_source *y, int64_t k) {
+    return nf_are_points(measure, x, y) ? gemm_filter_may_pay(context, *measure, *x, *y, k)
+                                        : lb_keogh_may_pay(measure, x, y, k);
+}
+
+nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest) {
+    return block->measure->radius == 0 ? search_by_gemm(context, *block, *nearest)
+                                       : search_by_lb_keogh(context, block, nearest);
+}
+
 } // namespace
 
 const nf_dtw_ops *dtw_ops() {

@@ -5,8 +5,8 @@
  *
  * A panel is (d, PANEL_ROWS), one row a lane. kernels.h has the centres' layout, and margins.h the
  * error bounds. The potentials of k-means++ and Hamerly's bound update are here too. */
+#include "engines/nearest/margins.h"
 #include "jobs/kmeans/cpu/kernels.h"
-#include "jobs/kmeans/margins.h"
 #include "simd/across.h"
 #include "simd/product.h"
 

@@ -4,8 +4,8 @@
  * gathered into panels and filtered again. */
 #include "core/memory.h"
 #include "core/threads.h"
+#include "engines/nearest/margins.h"
 #include "jobs/kmeans/cpu/state.h"
-#include "jobs/kmeans/margins.h"
 #include "jobs/kmeans/reference.h"
 
 /* Covers the rounding of a norm or a drift, in float64 and then to float32. */

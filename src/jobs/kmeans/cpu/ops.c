@@ -2,8 +2,8 @@
  * inertia. Each copy of the exact sums is (k, limbs, d + 1), as in sums.h. */
 #include "core/memory.h"
 #include "core/threads.h"
+#include "engines/nearest/margins.h"
 #include "jobs/kmeans/cpu/state.h"
-#include "jobs/kmeans/margins.h"
 
 NF_DEFINE_DISPATCH(nf_row_kernels, nf_row_kernels_for)
 NF_DEFINE_FLOAT_DISPATCH(nf_panel_kernels, nf_panel_kernels_for)

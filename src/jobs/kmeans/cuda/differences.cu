@@ -97,7 +97,7 @@ nf_status launch_wide(nf_context *context, const nf_kmeans_job *job, const nf_ro
                      cudaMemsetAsync(wide.merged, 0xff, size_t(wide.count) * sizeof *wide.merged,
                                      stream_of(context))));
     }
-    NF_TRY(launch(context, argmin_wide<T>, blocks, THREADS, framed_rows<T>(job, rows), wide,
+    NF_TRY(launch(context, argmin_wide<T>, blocks, THREADS, frame_rows<T>(job, rows), wide,
                   context->gpu->abandoned));
     return wide.merged
                ? launch_items(context, assign_merged, wide.count, wide, context->gpu->abandoned)

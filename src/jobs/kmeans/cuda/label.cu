@@ -1,7 +1,8 @@
 /* The assignment step on the GPU: frames the centres, sorts them by norm, and runs the rows through
  * the cascade of filters in state.cuh. */
 
-#include "jobs/kmeans/cuda/products.cuh"
+#include "engines/nearest/cuda/scores.cuh"
+#include "jobs/kmeans/cuda/state.cuh"
 
 namespace nf::kmeans {
 namespace {
@@ -22,7 +23,6 @@ __global__ void frame_centers(nf_kmeans_job job, state gpu) {
 }
 
 __global__ void order_by_norm(int k, state gpu) {
-    constexpr float NEVER_LEAST = 0x1p126F;
     const int center = int(first_item() / WARP);
     if (center >= k) {
         gpu.biases[bias_place(center)] = NEVER_LEAST;
@@ -39,8 +39,24 @@ __global__ void order_by_norm(int k, state gpu) {
     gpu.by_norm[rank] = center;
     gpu.biases[bias_place(rank)] = own;
     if (rank == 0) gpu.stats->least_norm = norm;
-    if (rank == k - 1) gpu.stats->most_norm = norm;
+    if (rank == k - 1) gpu.stats->columns.most_norm = norm;
     if (rank == k - 1 || rank % SPAN == SPAN - 1) gpu.span_norms[rank / SPAN] = norm;
+}
+
+struct centers_by_norm {
+    const float4 *framed;
+    const int32_t *by_norm;
+    int64_t d;
+
+    __device__ float4 quad(int64_t rank, int64_t index) const {
+        return framed[by_norm[rank] * quads_of(d) + index];
+    }
+};
+
+nf_status centers_to_fp16(nf_context *context, const nf_kmeans_job *job) {
+    const state &gpu = state_of(job);
+    return pack_columns(context, centers_by_norm{gpu.framed, gpu.by_norm, job->d}, job->k,
+                        {gpu.half_centers, octets_of(job->d), gpu.parts}, &gpu.stats->columns);
 }
 
 template <class T>
@@ -71,13 +87,16 @@ nf_status use_parts(nf_context *context, const nf_kmeans_job *job, const nf_rows
     state &gpu = state_of(job);
     if (gpu.parts != parts) {
         gpu.parts = parts;
-        NF_TRY(clear(context, &gpu.stats->rounding));
+        NF_TRY(clear(context, &gpu.stats->columns.rounding));
         NF_TRY(centers_to_fp16(context, job));
     }
     if (work.parts == parts) return NF_OK;
     work.parts = parts;
     NF_TRY(allocate(context, half_octets(job, rows, parts), "the rows in float16", &work.halves));
-    return rows_to_fp16(context, job, rows, work);
+    return with_real(job->dtype, [&](auto real) {
+        return pack_rows(context, frame_rows<decltype(real)>(job, rows), rows->count,
+                         {work.halves, octets_of(job->d), parts}, work.half_rows);
+    });
 }
 
 bool split_fits(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows) {
@@ -132,7 +151,7 @@ nf_status set_centers(nf_context *context, const nf_kmeans_job *job) {
     NF_TRY(clear(context, gpu.stats));
     if (is_narrow(job)) return set_centers_narrow(context, job);
     if (gpu.parts == 0) return NF_OK;
-    const unsigned blocks = unsigned(nf_round_up(job->k, CENTER_TILE) * WARP / THREADS);
+    const unsigned blocks = unsigned(nf_round_up(job->k, COLUMN_TILE) * WARP / THREADS);
     NF_TRY(launch(context, frame_centers, blocks, THREADS, *job, gpu));
     NF_TRY(launch(context, order_by_norm, blocks, THREADS, int(job->k), gpu));
     return centers_to_fp16(context, job);

@@ -259,7 +259,7 @@ __global__ void __launch_bounds__(THREADS)
 } // namespace
 
 nf_status set_centers_narrow(nf_context *context, const nf_kmeans_job *job) {
-    static_assert(CENTER_TILE == THREADS, "a block takes a tile of centres");
+    static_assert(COLUMN_TILE == THREADS, "a block takes a tile of centres");
     return with_point(job, [&](auto, auto point) {
         return launch(context, frame_narrow<decltype(point)>,
                       unsigned(nf_ceil_div(job->k, THREADS)), THREADS, *job, state_of(job));
@@ -276,9 +276,12 @@ nf_status label_narrow(nf_context *context, const nf_kmeans_job *job, nf_rows *r
                                     ? 1
                                     : LABEL_BLOCKS<decltype(point)> * context->gpu->multiprocessors;
         const int64_t blocks = nf_min(at_once, nf_ceil_div(nf_tiles_of(rows->count), LABEL_WARPS));
-        const narrow_job<T> narrow = {{job, rows},   {job, rows},
-                                      state_of(job), static_cast<float *>(rows->own),
-                                      has_gaps,      nf_direct_error(MOST_NARROW_D + 2 * BATCH)};
+        const narrow_job<T> narrow = {frame_rows<T>(job, rows),
+                                      {job, rows},
+                                      state_of(job),
+                                      static_cast<float *>(rows->own),
+                                      has_gaps,
+                                      nf_direct_error(MOST_NARROW_D + 2 * BATCH)};
         return launch_shared(context, label_rows<T, decltype(point)>, unsigned(blocks),
                              LABEL_WARPS * WARP, narrow.members.shared_bytes(), narrow,
                              context->gpu->abandoned);
@@ -291,7 +294,7 @@ nf_status try_narrow(nf_context *context, const nf_kmeans_job *job, const nf_row
         using T = decltype(real);
         return launch(context, try_on_tiles<T, decltype(point)>,
                       unsigned(nf_ceil_div(nf_tiles_of(rows->count), THREADS / WARP)), THREADS,
-                      framed_rows<T>(job, rows), *job, *rows, *seeding, context->gpu->abandoned);
+                      frame_rows<T>(job, rows), *job, *rows, *seeding, context->gpu->abandoned);
     });
 }
 

@@ -2,7 +2,7 @@
  * inertia, sum(w |x - c|^2) in float64, one value a tile of rows. */
 #include <type_traits>
 
-#include "jobs/kmeans/cuda/products.cuh"
+#include "jobs/kmeans/cuda/state.cuh"
 
 namespace nf::kmeans {
 namespace {
@@ -19,7 +19,7 @@ int64_t sums_in_all(const nf_kmeans_job *job) {
 
 nf_memory_needs needs(nf_context *, const nf_kmeans_job *job) {
     constexpr int64_t MOST_ROWS = 1 << 30; /* lists number them in 32 bits */
-    const double centers = double(nf_round_up(job->k, CENTER_TILE));
+    const double centers = double(nf_round_up(job->k, COLUMN_TILE));
     nf_memory_needs bytes = {8 * double(sums_in_all(job) + job->d) + 32 * centers + 256, 24,
                              MOST_ROWS};
     bytes.fixed += centers * double(framed_quads(job)) * sizeof(float4);
@@ -38,7 +38,7 @@ __global__ void copy_origin(const double *from, int64_t d, T *to) {
 
 nf_status begin(nf_context *context, nf_kmeans_job *job) {
     const char *what = "the centres";
-    const int64_t padded_k = nf_round_up(job->k, CENTER_TILE);
+    const int64_t padded_k = nf_round_up(job->k, COLUMN_TILE);
     NF_TRY(nf_alloc(context, NF_CPU, 1, sizeof(state), what, &job->state));
     state &gpu = state_of(job) = {};
     NF_TRY(with_real(job->dtype, [&](auto real) {

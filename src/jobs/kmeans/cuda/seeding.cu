@@ -141,8 +141,8 @@ nf_status with_round(const nf_kmeans_job *job, const nf_rows *rows, const nf_see
     return with_real(job->dtype, [&](auto real) {
         using T = decltype(real);
         if (job->seeding_unit != 0)
-            return use(round_job<T, true>{{job, rows}, *job, *rows, *seeding});
-        return use(round_job<T, false>{{job, rows}, *job, *rows, *seeding});
+            return use(round_job<T, true>{frame_rows<T>(job, rows), *job, *rows, *seeding});
+        return use(round_job<T, false>{frame_rows<T>(job, rows), *job, *rows, *seeding});
     });
 }
 

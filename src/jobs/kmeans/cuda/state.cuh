@@ -1,18 +1,19 @@
 /* What the GPU's k-means ops share. Narrow rows are labelled in narrow.cu. For the others, the
  * label comes from the first of these that is sure:
  *
- *   products.cu     float16 scores on the tensor cores, unless there are few centres
+ *   argmin.cu       float16 scores on the tensor cores, unless there are few centres
  *   ties.cu         float32 differences from the centres left as near ties
  *   differences.cu  float32 differences from all centres
  *   ties.cu         the reference */
 #ifndef NF_JOBS_KMEANS_CUDA_STATE_CUH
 #define NF_JOBS_KMEANS_CUDA_STATE_CUH
 
-#include "cuda/gpu.cuh"
-#include "jobs/kmeans/margins.h"
+#include "engines/nearest/cuda/operands.cuh"
 #include "jobs/kmeans/ops.h"
 
 namespace nf::kmeans {
+
+using namespace gemm;
 
 constexpr int THREADS = NF_TILE_ROWS;
 
@@ -24,17 +25,10 @@ inline bool is_narrow(const nf_kmeans_job *job) {
     return job->d <= (job->k <= MOST_K ? MOST_NARROW_D : ALWAYS_NARROW_D);
 }
 
-/* Centres are padded to whole tiles of the GEMM filter, and columns to whole float4s. */
-constexpr int CENTER_TILE = 256;
-
-__host__ __device__ inline int64_t quads_of(int64_t d) {
-    return nf_ceil_div(d, 4);
-}
-
-/* Cleared before each pass. Floats that are not negative order as their bits. */
+/* Cleared before each pass. */
 struct pass_stats {
-    float least_norm, most_norm; /* of the framed centres */
-    unsigned rounding; /* the largest fp16 rounding error of a centre, relative to its norm */
+    float least_norm; /* of the framed centres */
+    column_stats columns;
     unsigned most_drift;
     unsigned long long moved;
 };
@@ -70,11 +64,6 @@ struct center_group {
 };
 constexpr int MOST_TIED_GROUPS = 8;
 
-/* What the GEMM filter needs of a row besides its float16 values. */
-struct half_row {
-    float norm, rounding;
-};
-
 /* What `label` keeps for a block of rows. */
 struct labelling {
     int32_t *proposed; /* a label; from products, a rank by norm or minus the tied groups */
@@ -91,42 +80,9 @@ inline state &state_of(const nf_kmeans_job *job) {
     return *static_cast<state *>(job->state);
 }
 
-/* Rows as the filters see them. */
 template <class T>
-struct framed_rows {
-    const T *values, *origin;
-    T scale;
-    int64_t d;
-    bool is_aligned;
-
-    framed_rows(const nf_kmeans_job *job, const nf_rows *rows)
-        : values(static_cast<const T *>(rows->values)),
-          origin(static_cast<const T *>(state_of(job).origin)), scale(T(job->frame.scale)),
-          d(job->d), is_aligned(d % 4 == 0 && reinterpret_cast<uintptr_t>(values) % 16 == 0) {}
-
-    struct alignas(16) four {
-        T at[4];
-    };
-
-    /* Columns 4 index to 4 index + 3, where the first must exist. Those beyond the row are 0. */
-    __device__ float4 quad(int64_t row, int64_t index) const {
-        const T *from = values + row * d + 4 * index;
-        four x = {};
-        if (is_aligned) {
-            x = *reinterpret_cast<const four *>(from);
-        } else {
-#pragma unroll
-            for (int at = 0; at < 4; at++)
-                if (4 * index + at < d) x.at[at] = from[at];
-        }
-        const four o = reinterpret_cast<const four *>(origin)[index];
-        return {float(fma(x.at[0], scale, -o.at[0])), float(fma(x.at[1], scale, -o.at[1])),
-                float(fma(x.at[2], scale, -o.at[2])), float(fma(x.at[3], scale, -o.at[3]))};
-    }
-};
-
-__device__ inline float add_squares(float4 x, float sum) {
-    return fmaf(x.w, x.w, fmaf(x.z, x.z, fmaf(x.y, x.y, fmaf(x.x, x.x, sum))));
+framed_rows<T> frame_rows(const nf_kmeans_job *job, const nf_rows *rows) {
+    return {rows->values, state_of(job).origin, job->frame.scale, job->d};
 }
 
 __device__ inline float4 operator-(float4 a, float4 b) {
@@ -179,6 +135,10 @@ nf_status try_narrow(nf_context *context, const nf_kmeans_job *job, const nf_row
 bool uses_gemm(const nf_kmeans_job *job);
 nf_status set_centers(nf_context *context, const nf_kmeans_job *job);
 nf_status label(nf_context *context, const nf_kmeans_job *job, nf_rows *rows);
+
+/* argmin.cu */
+nf_status argmin_gemm(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const labelling &work);
 
 /* differences.cu: all rows if `list` is null. */
 nf_status argmin_direct(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,

@@ -1,8 +1,8 @@
 /* Resolves near ties. The centres that the GEMM filter left, (rows, MOST_TIED_GROUPS) bit masks,
  * are compared by |x - c| in float32, and by the float64 reference where that is within its
  * error. */
-#include "jobs/kmeans/cuda/products.cuh"
 #include "jobs/kmeans/cuda/reference.cuh"
+#include "jobs/kmeans/cuda/state.cuh"
 
 namespace nf::kmeans {
 namespace {
@@ -111,7 +111,7 @@ nf_status break_ties(nf_context *context, const nf_kmeans_job *job, const nf_row
                      const labelling &work) {
     return with_real(job->dtype, [&](auto real) {
         using T = decltype(real);
-        const tie_job<T> ties = {{job, rows},
+        const tie_job<T> ties = {frame_rows<T>(job, rows),
                                  int(rows->count),
                                  work,
                                  state_of(job).framed,

@@ -1,14 +1,22 @@
-/* The GEMM filter for compute capability 9.0: scores |c|^2 / 2 - x.c by wgmma. One producer thread
- * streams the operands (products.cuh) into two ring buffers in shared memory, by bulk copies (TMA).
- * Two warpgroups take 64 rows each and ping-pong: one runs its epilogue while the other
- * multiplies. */
-#include "jobs/kmeans/cuda/products.cuh"
+/* The GEMM filter's main loop, over an epilogue. For files that are CUDA_NATIVE.
+ *
+ * On compute capability 9.0 it runs by wgmma. One producer thread streams the operands into two
+ * ring buffers in shared memory, by bulk copies (TMA). Two warpgroups take 64 rows each and
+ * ping-pong: one runs its epilogue while the other multiplies. Other GPUs take mma.cuh.
+ *
+ * Each thread makes an epilogue for its two rows of a tile, as (job, *job.stats, row_pair, shared):
+ *   job      extends `operands` with `stats`, `row_terms` and this block's own_spans()
+ *   shared   what it needs in shared memory
+ *   span     extends lane_span, and is loaded ahead of the products
+ *   take(span, products), for each span; then finish(job), whose sum goes to report(job, sum) */
+#ifndef NF_ENGINES_NEAREST_CUDA_GEMM_CUH
+#define NF_ENGINES_NEAREST_CUDA_GEMM_CUH
 
-namespace nf::kmeans {
-namespace {
+#include "engines/nearest/cuda/mma.cuh"
+
+namespace nf::gemm {
 
 constexpr int GROUP_THREADS = 128, GROUP_ROWS = 64;
-constexpr int MULTIPLIERS = ROW_TILE / GROUP_ROWS * GROUP_THREADS;
 constexpr int SLOTS = 4, SLOT_OCTETS = 8;
 
 template <int TILE>
@@ -18,24 +26,28 @@ struct ring {
     uint64_t padding[8]; /* to 128 bytes */
 };
 
-struct shared_memory {
+struct rings {
     ring<ROW_TILE> rows;
-    ring<CENTER_TILE> centers;
-    pair_epilogue<MULTIPLIERS>::lists lists;
+    ring<COLUMN_TILE> columns;
+};
+
+template <class Epilogue>
+struct shared_memory : rings {
+    typename Epilogue::shared own;
 };
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
-__device__ unsigned address_of(const void *shared) {
+__device__ inline unsigned address_of(const void *shared) {
     return unsigned(__cvta_generic_to_shared(shared));
 }
 
-__device__ void open_barrier(uint64_t &barrier, int arrivals) {
+__device__ inline void open_barrier(uint64_t &barrier, int arrivals) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address_of(&barrier)),
                  "r"(arrivals));
 }
 
-__device__ void await(uint64_t &barrier, unsigned parity) {
+__device__ inline void await(uint64_t &barrier, unsigned parity) {
     asm volatile("{ .reg .pred done;\n"
                  "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
                  "@!done bra again; }" ::"r"(address_of(&barrier)),
@@ -82,10 +94,11 @@ __device__ void release_slot(ring<TILE> &buffer, unsigned turn) {
         NF_SIXTEEN_SUMS(at + 48)
 #define NF_ALL_SUMS NF_SPAN_SUMS(0), NF_SPAN_SUMS(64)
 
-constexpr int TILE_SPANS = CENTER_TILE / SPAN;
+constexpr int TILE_SPANS = COLUMN_TILE / SPAN;
 using tile_products = float[TILE_SPANS * SPAN_PRODUCTS];
 
-__device__ void start_product(tile_products &sums, uint64_t rows, uint64_t centers, int adds) {
+__device__ inline void start_product(tile_products &sums, uint64_t rows, uint64_t columns,
+                                     int adds) {
     asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %130, 0;\n"
                  "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"
                  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, "
@@ -100,62 +113,62 @@ __device__ void start_product(tile_products &sums, uint64_t rows, uint64_t cente
                  "%117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
                  "}, %128, %129, adds, 1, 1, 0, 0; }"
                  : NF_ALL_SUMS
-                 : "l"(rows), "l"(centers), "r"(adds));
+                 : "l"(rows), "l"(columns), "r"(adds));
 }
 
 template <int STEPS>
-__device__ void start_products(tile_products &sums, uint64_t rows, uint64_t centers, bool adds) {
+__device__ void start_products(tile_products &sums, uint64_t rows, uint64_t columns, bool adds) {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
     for (int step = 0; step < STEPS; step++)
-        start_product(sums, rows + 2 * ROW_TILE * step, centers + 2 * CENTER_TILE * step,
+        start_product(sums, rows + 2 * ROW_TILE * step, columns + 2 * COLUMN_TILE * step,
                       adds || step > 0);
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-/* Barriers 1 and 2 let a group start on a tile of centres once the other has started on this many
+/* Barriers 1 and 2 let a group start on a tile of columns once the other has started on this many
  * of its slots. */
 constexpr int LEADING_SLOTS = 2;
 
-__device__ void await_turn(int group) {
+__device__ inline void await_turn(int group) {
     asm volatile("bar.sync %0, %1;" ::"r"(1 + group), "n"(MULTIPLIERS) : "memory");
 }
 
-__device__ void pass_turn(int group) {
+__device__ inline void pass_turn(int group) {
     asm volatile("bar.arrive %0, %1;" ::"r"(2 - group), "n"(MULTIPLIERS) : "memory");
 }
 
-/* If a tile of rows fits in its ring, it stays there for all centres. */
-__device__ bool rows_stay(const gemm_job &job) {
+/* If a tile of rows fits in its ring, it stays there for all columns. */
+__device__ inline bool rows_stay(const operands &job) {
     return job.octets <= SLOTS * SLOT_OCTETS;
 }
 
-__device__ void produce(const gemm_job &job, shared_memory &shared) {
-    unsigned row_turn = 0, center_turn = 0;
+__device__ inline void produce(const operands &job, span_range own, rings &shared) {
+    unsigned row_turn = 0, column_turn = 0;
     for (int tile = int(blockIdx.x); tile * ROW_TILE < job.count; tile += int(gridDim.x)) {
-        const uint4 *rows = job.work.halves + int64_t(tile) * job.octets * ROW_TILE,
-                    *centers = job.centers;
-        for (int center_tile = 0; center_tile * TILE_SPANS < job.spans; center_tile++) {
+        const uint4 *rows = job.rows + int64_t(tile) * job.octets * ROW_TILE,
+                    *columns = job.columns + int64_t(own.first) * SPAN * job.octets;
+        for (int span = own.first; span < own.end; span += TILE_SPANS) {
 #pragma unroll 1
             for (int octet = 0; octet < job.octets; octet += SLOT_OCTETS) {
                 const int octets = min(SLOT_OCTETS, job.octets - octet);
-                if (center_tile == 0 || !rows_stay(job))
+                if (span == own.first || !rows_stay(job))
                     fill_slot(shared.rows, row_turn++, rows + octet * ROW_TILE, octets);
-                fill_slot(shared.centers, center_turn++, centers, octets);
-                centers += octets * CENTER_TILE;
+                fill_slot(shared.columns, column_turn++, columns, octets);
+                columns += octets * COLUMN_TILE;
             }
         }
     }
 }
 
 struct multiplier {
-    const gemm_job &job;
-    shared_memory &shared;
+    const operands &job;
+    rings &shared;
     int group;
-    unsigned row_turn = 0, center_turn = 0;
+    unsigned row_turn = 0, column_turn = 0;
 
     __device__ void release(unsigned slots_back, bool rows_leave) const {
-        release_slot(shared.centers, center_turn - slots_back);
+        release_slot(shared.columns, column_turn - slots_back);
         if (rows_leave) release_slot(shared.rows, row_turn - slots_back);
     }
 
@@ -171,7 +184,7 @@ struct multiplier {
             do {
                 const uint64_t rows = take_slot(shared.rows, row_turn++, group * GROUP_ROWS);
                 start_products<SLOT_OCTETS / 2>(
-                    sums, rows, take_slot(shared.centers, center_turn++, 0), octet > 0);
+                    sums, rows, take_slot(shared.columns, column_turn++, 0), octet > 0);
                 if (octet == lead) pass_turn(group);
                 asm volatile("wgmma.wait_group.sync.aligned 1;" ::: "memory");
                 if (octet > 0) release(2, rows_leave);
@@ -182,11 +195,11 @@ struct multiplier {
         }
         if (octet < job.octets) {
             const uint64_t rows = take_slot(shared.rows, row_turn++, group * GROUP_ROWS);
-            const uint64_t centers = take_slot(shared.centers, center_turn++, 0);
+            const uint64_t columns = take_slot(shared.columns, column_turn++, 0);
             if (octet == lead) pass_turn(group);
 #pragma unroll 1
             for (int done = 0; octet + done < job.octets; done += 2) {
-                start_products<1>(sums, rows + done * ROW_TILE, centers + done * CENTER_TILE,
+                start_products<1>(sums, rows + done * ROW_TILE, columns + done * COLUMN_TILE,
                                   octet + done > 0);
                 asm volatile("wgmma.wait_group.sync.aligned 0;" : NF_ALL_SUMS::"memory");
             }
@@ -196,71 +209,76 @@ struct multiplier {
     }
 };
 
-__device__ void rank_rows(const gemm_job &job, shared_memory &shared) {
+template <class Epilogue>
+__device__ void consume(const typename Epilogue::job &job, shared_memory<Epilogue> &shared) {
     const int warp = __shfl_sync(ALL_LANES, int(threadIdx.x) / WARP, 0); /* known to be uniform */
     const int step = int(gridDim.x) * ROW_TILE;
-    const pass_stats stats = *job.stats;
+    const auto stats = *job.stats;
+    const span_range spans = job.own_spans();
     multiplier own = {job, shared, warp * WARP_ROWS / GROUP_ROWS};
     if (own.group == 1) pass_turn(own.group);
-    int tied_centers = 0;
+    int total = 0;
     tile_products products = {};
-    row_pair rows(job, int(blockIdx.x) * ROW_TILE + warp * WARP_ROWS);
+    row_pair rows(job.row_terms, int(blockIdx.x) * ROW_TILE + warp * WARP_ROWS);
     for (int first = int(blockIdx.x) * ROW_TILE; first < job.count; first += step) {
-        pair_epilogue<MULTIPLIERS> epilogue(job, stats, rows, shared.lists);
-        if (first + step < job.count) rows = {job, first + step + warp * WARP_ROWS};
-        for (int span = 0; span < job.spans; span += TILE_SPANS) {
-            const span_terms terms = {job, span};
-            own.multiply(products, span + TILE_SPANS >= job.spans || !rows_stay(job));
-            const span_terms further = {job, min(span + 1, job.spans - 1)};
+        Epilogue epilogue(job, stats, rows, shared.own);
+        if (first + step < job.count) rows = {job.row_terms, first + step + warp * WARP_ROWS};
+        for (int span = spans.first; span < spans.end; span += TILE_SPANS) {
+            const typename Epilogue::span terms = {job, span};
+            own.multiply(products, span + TILE_SPANS >= spans.end || !rows_stay(job));
+            const typename Epilogue::span further = {job, min(span + 1, spans.end - 1)};
             epilogue.take(terms, products);
-            if (span + 1 < job.spans) epilogue.take(further, products + SPAN_PRODUCTS);
+            if (span + 1 < spans.end) epilogue.take(further, products + SPAN_PRODUCTS);
         }
-        tied_centers += epilogue.finish(job);
+        total += epilogue.finish(job);
     }
     if (own.group == 0) await_turn(own.group);
-    count_tied_centers(job, tied_centers);
+    Epilogue::report(job, total);
 }
 
 #endif
 
+template <class Epilogue>
 __global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
-    gemm_filter_wgmma([[maybe_unused]] const __grid_constant__ gemm_job job) {
+    gemm_filter_wgmma([[maybe_unused]] const __grid_constant__ typename Epilogue::job job) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     extern __shared__ __align__(128) unsigned char bytes[];
-    shared_memory &shared = *reinterpret_cast<shared_memory *>(bytes);
+    auto &shared = *reinterpret_cast<shared_memory<Epilogue> *>(bytes);
     if (threadIdx.x < SLOTS) {
         open_barrier(shared.rows.filled[threadIdx.x], 1);
-        open_barrier(shared.centers.filled[threadIdx.x], 1);
+        open_barrier(shared.columns.filled[threadIdx.x], 1);
         open_barrier(shared.rows.emptied[threadIdx.x], MULTIPLIERS / WARP);
-        open_barrier(shared.centers.emptied[threadIdx.x], MULTIPLIERS / WARP);
+        open_barrier(shared.columns.emptied[threadIdx.x], MULTIPLIERS / WARP);
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     }
     if (is_abandoned(job.abandoned)) return;
     if (threadIdx.x >= MULTIPLIERS) {
         asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-        if (threadIdx.x == MULTIPLIERS) produce(job, shared);
+        if (threadIdx.x == MULTIPLIERS) produce(job, job.own_spans(), shared);
     } else {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
-        rank_rows(job, shared);
+        consume(job, shared);
     }
 #endif
 }
 
-} // namespace
-
-bool has_hopper_gemm(const nf_context *context) {
-    return !context->plan_for_oldest_gpu && compiled_for(gemm_filter_wgmma) == 90;
-}
-
-nf_status launch_hopper_gemm(nf_context *context, const gemm_job &job) {
+/* The spans are cut into `pieces`, which the job's own_spans tells apart by blockIdx.y. */
+template <class Epilogue>
+nf_status run_gemm(nf_context *context, const typename Epilogue::job &job, int pieces = 1) {
+    const int64_t tiles = nf_ceil_div(job.count, ROW_TILE);
+    if (context->plan_for_oldest_gpu || compiled_for(gemm_filter_wgmma<Epilogue>) != 90)
+        return launch(context, gemm_filter_mma<Epilogue>, dim3(unsigned(tiles), pieces),
+                      MULTIPLIERS, job);
     /* Blocks see a cancel only as they start, so each takes no more than about 50 ms. */
     constexpr double MOST_BLOCK_OCTETS = 1e6;
-    const int64_t tiles = nf_ceil_div(job.count, ROW_TILE);
     const int64_t at_once = context->plan_for_large_job ? 2 : context->gpu->multiprocessors;
     const double octets = double(tiles) * job.spans * (job.octets + SLOT_OCTETS);
     const int64_t waves = 1 + int64_t(octets / double(at_once) / MOST_BLOCK_OCTETS);
-    return launch_shared(context, gemm_filter_wgmma, unsigned(nf_min(tiles, waves * at_once)),
-                         MULTIPLIERS + GROUP_THREADS, sizeof(shared_memory), job);
+    return launch_shared(context, gemm_filter_wgmma<Epilogue>,
+                         dim3(unsigned(nf_min(tiles, waves * at_once)), pieces),
+                         MULTIPLIERS + GROUP_THREADS, sizeof(shared_memory<Epilogue>), job);
 }
 
-} // namespace nf::kmeans
+} // namespace nf::gemm
+
+#endif

@@ -8,12 +8,13 @@
  * centre is no farther than the smallest one, so its norm is at most R = 2 |x| + min |c|, and
  * beyond R scores rise faster than E. Its score is therefore within 2 E(R) of the least computed,
  * however far off another centre is. */
-#ifndef NF_JOBS_KMEANS_MARGINS_H
-#define NF_JOBS_KMEANS_MARGINS_H
+#ifndef NF_ENGINES_NEAREST_MARGINS_H
+#define NF_ENGINES_NEAREST_MARGINS_H
 
+#include <float.h>
 #include <math.h>
 
-#include "core/base.h"
+#include "data/pairs.h"
 
 #define NF_ROUNDOFF_FLOAT32 0x1p-24F /* u */
 
@@ -45,6 +46,31 @@ static inline float nf_direct_error(double sums) {
 /* What the reference's own rounding adds to a GEMM filter's margin, as a multiple of |x|^2. */
 static inline float nf_reference_error(int64_t d) {
     return (float)(d + 2) * 0x1p-51F;
+}
+
+/* A cutoff for n x m pairs: if a sum, or a lower bound on it, is larger, then so is the distance
+ * larger than `distance`, however they were rounded. */
+typedef struct nf_margin {
+    double factor, addend;
+    double largest; /* a bound may overflow where the sum does not */
+    bool root;
+} nf_margin;
+
+static inline nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m) {
+    /* A sum may round down, and a bound up, by half an epsilon at each step of a path. The spare
+     * steps cover the root, and the rounding of the cutoff itself. */
+    const bool narrow = measure->dtype == NF_FLOAT32;
+    const double steps = (double)(n + m) * (double)(measure->channels + 1) + 8;
+    const double exponent = 2 * steps * (narrow ? FLT_EPSILON : DBL_EPSILON);
+    const nf_margin margin = {fmin(exp(exponent), DBL_MAX), steps * (narrow ? FLT_MIN : DBL_MIN),
+                              narrow ? FLT_MAX : DBL_MAX, measure->root};
+    return margin;
+}
+
+NF_INLINE double nf_cutoff(const nf_margin *margin, double distance) {
+    const double sum = margin->root ? distance * distance : distance;
+    const double cutoff = sum * margin->factor + margin->addend;
+    return cutoff < margin->largest ? cutoff : INFINITY;
 }
 
 #endif
