@@ -1,4 +1,4 @@
-"""`neighbors` on z-normalised random walks. It may prune, so the figure is a time."""
+"""`neighbors` on z-normalised random walks, and on normal points. It may prune, so the figure is a time."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -25,19 +25,27 @@ class Search:
     candidates: int
     k: int
     radius: int | None = None
+    width: int | None = None  # of points, under the Euclidean metric
 
     def row(self) -> Row:
         shape = f"{self.queries or 'self'}x{self.candidates}"
         band = "" if self.radius is None else f"-r{self.radius}"
         name = f"neighbors-{self.device}-{self.precision}-{shape}-k{self.k}{band}"
+        name += f"-euclidean{self.width}" if self.width else ""
         return Row(name, self.device, self.measure)
 
-    def measure(self, bench: Bench) -> Figure:
+    def data(self, count: int, seed: int) -> Any:
         dtype = DTYPES[self.precision]
-        Y = random_walks(self.candidates, LENGTH, dtype, seed=2)
-        X = random_walks(self.queries, LENGTH, dtype, seed=1) if self.queries else Y
+        if self.width:
+            return np.random.default_rng(seed).standard_normal((count, self.width)).astype(dtype)
+        return random_walks(count, LENGTH, dtype, seed=seed)
+
+    def measure(self, bench: Bench) -> Figure:
+        Y = self.data(self.candidates, seed=2)
+        X = self.data(self.queries, seed=1) if self.queries else Y
         inputs = [resident(self.device, data) for data in ([X, Y] if self.queries else [X])]
         options: Any = {"radius": self.radius, "threads": bench.threads}
+        options["metric"] = "euclidean" if self.width else "dtw"
         seconds, found = median_time(
             lambda: nf.neighbors(*inputs, k=self.k, device=self.device, **options), bench.repeats
         )
@@ -52,6 +60,8 @@ class Search:
         nearest = np.take_along_axis(matrix, wanted, axis=1)
         require_equal("their distances", on_host(found.distances)[some], nearest)
 
+        if self.width:
+            return Figure(seconds, "s")
         pairs = len(X) * len(Y) / (1 if self.queries else 2)
         rate = pairs * band_cells(LENGTH, self.radius) / seconds / 1e9
         figure = Figure(seconds, "s", note=f"as fast as {rate:,.0f} GCUPS unpruned")
@@ -65,8 +75,11 @@ def rows() -> list[Row]:
         Search("cuda", "f32", 1000, 20_000, k=1),
         Search("cuda", "f32", 10_000, 20_000, k=1, radius=10),
         Search("cuda", "f32", None, 10_000, k=10),
+        Search("cuda", "f32", 10_000, 1_000_000, k=10, width=128),
         Search("cpu", "f64", 200, 5000, k=1),
         Search("cpu", "f64", 1000, 5000, k=1, radius=10),
         Search("cpu", "f32", None, 2000, k=10),
+        Search("cpu", "f32", 1000, 100_000, k=10, width=128),
+        Search("cpu", "f32", None, 200_000, k=10, width=3),
     ]
     return [search.row() for search in searches]
