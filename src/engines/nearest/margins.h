@@ -1,5 +1,5 @@
 /* How far a filter's float32 values can be from the reference's. All is in the frame, where x is a
- * row and c a centre.
+ * row and c a centre or a candidate.
  *
  * A direct filter sums squared differences. Its error is relative, but for the rounding of x and c
  * into the frame, which moves a distance D by at most u (2 |x| + D).

@@ -47,15 +47,16 @@ static nf_status renumber(nf_context *context, nf_series_set *set, int64_t shift
 }
 
 static nf_status offer_block(nf_context *context, const nf_dtw_block *block, void *state) {
-    const offering *it = state;
+    const offering *offer = state;
     const nf_topk_ops *topk = nf_topk_ops_of(context);
-    if (!it->both_ways)
-        return (it->prunes ? it->job->ops->prune : topk->merge)(context, block, &it->nearest);
+    if (!offer->both_ways)
+        return (offer->prunes ? offer->job->ops->prune : topk->merge)(context, block,
+                                                                      &offer->nearest);
     const nf_scope scope = nf_scope_open(context);
     nf_dtw_block mirrored = *block;
     mirrored.mirrored = true;
-    NF_TRY(renumber(context, &mirrored.columns, it->job->x.count));
-    NF_TRY(topk->merge(context, &mirrored, &it->nearest));
+    NF_TRY(renumber(context, &mirrored.columns, offer->job->x.count));
+    NF_TRY(topk->merge(context, &mirrored, &offer->nearest));
     nf_scope_close(context, scope);
     return NF_OK;
 }
@@ -73,15 +74,15 @@ nf_status nf_dtw_offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_so
     void *nearest_indices, *nearest_distances;
     NF_TRY(borrow(context, indices, holds_some, &nearest_indices));
     NF_TRY(borrow(context, distances, holds_some, &nearest_distances));
-    offering it = {
+    offering offer = {
         .job = job,
         .nearest = {nearest_distances, nearest_indices, k, job->measure.dtype, job->self},
         .both_ways = both_ways};
-    if (!holds_some) NF_TRY(nf_topk_clear(context, &it.nearest, job->x.count));
-    it.prunes =
-        !it.both_ways && job->ops->prefers_pruning(context, &job->measure, &job->x, &job->y, k);
-    if (it.prunes) job->mirrored = false;
-    NF_TRY(nf_dtw_job_run(context, job, !it.prunes, offer_block, &it));
+    if (!holds_some) NF_TRY(nf_topk_clear(context, &offer.nearest, job->x.count));
+    offer.prunes =
+        !offer.both_ways && job->ops->prefers_pruning(context, &job->measure, &job->x, &job->y, k);
+    if (offer.prunes) job->mirrored = false;
+    NF_TRY(nf_dtw_job_run(context, job, !offer.prunes, offer_block, &offer));
     NF_TRY(give_back(context, indices, nearest_indices));
     NF_TRY(give_back(context, distances, nearest_distances));
     return nf_dtw_scale_distances(context, &job->measure, distances, -job->x.exponent);

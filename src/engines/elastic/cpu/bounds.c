@@ -1,6 +1,7 @@
-/* Template: lower bounds on DTW sums. A path crosses a small square at each end of the matrix,
- * which widens Kim's bound of the first and last cell. Between the squares it visits every row and
- * every column, each time costing at least the gap to the other series' envelope (Keogh). */
+/* Template: lower bounds on DTW sums, for candidates packed one a lane. A path crosses a small
+ * square at each end of the matrix, which widens LB_Kim's first and last cell. Between the squares
+ * it visits every row and column, each time costing at least the gap to the other series' envelope:
+ * LB_Keogh. */
 #include "engines/elastic/cpu/cell.h"
 #include "engines/elastic/cpu/kernels.h"
 #include "engines/windows/envelope.h"

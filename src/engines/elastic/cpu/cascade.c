@@ -1,5 +1,6 @@
-/* Candidates come in chunks. Each gets a lower bound against every query; then each query measures
- * its survivors, the most promising first, and gives up on those that pass its k-th distance. */
+/* The lower-bound cascade. Candidates come in chunks, and each gets LB_Kim and LB_Keogh against
+ * every query. Each query then measures its survivors, the most promising first, with early
+ * abandoning at its k-th distance. */
 #include "engines/elastic/cpu/cascade.h"
 
 #include "core/memory.h"

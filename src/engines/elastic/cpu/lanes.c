@@ -1,4 +1,6 @@
-/* Template: DTW of a vector of pairs, one a lane. */
+/* Template: DTW of a vector of pairs, D[i, j] = cost(x[i], y[j]) + min(diagonal, up, left). Series
+ * are packed as (samples, channels, lanes), a pair a lane. One row of sums is kept, and passes of
+ * several rows cross it (passes.h). */
 #include "engines/elastic/cpu/passes.h"
 
 _Static_assert(NF_DTW_ROWS <= NF_LANE_MARGIN, "a slanting edge must end within the margin");

@@ -1,6 +1,6 @@
-/* Template: DTW of one pair. A strip's rows are dealt to the lanes in runs of `height`, and row k
- * is at column t - k in step t. So each lane is a front, which follows the one before it, and
- * only one sum a step changes lanes. */
+/* Template: DTW of one pair, as an anti-diagonal wavefront. A strip's rows are dealt to the lanes
+ * in runs of `height`, and row k is at column t - k in step t. So each lane is a front, which
+ * follows the one before it, and only one sum a step changes lanes. */
 #include "engines/elastic/cpu/cell.h"
 #include "engines/elastic/cpu/kernels.h"
 
@@ -31,7 +31,7 @@ typedef struct wave {
 
 /* Rows outside the band become infinite. Those outside the columns hold their sums, which are the
  * left border before they enter, and the last column afterwards. */
-NF_ALWAYS_INLINE void mend_edges(const wave *strip, front *rows, int height, const nf_vec *before,
+NF_ALWAYS_INLINE void mask_edges(const wave *strip, front *rows, int height, const nf_vec *before,
                                  int64_t t) {
     const nf_vec numbers = strip->row_numbers;
     if (t > strip->band.high || t - 2 * (strip->rows - 1) < strip->band.low) {
@@ -69,7 +69,7 @@ NF_ALWAYS_INLINE void step(bool at_edge, const wave *strip, front *rows, int hei
         top[t + 1 - (int64_t)NF_LANES * height] = rows->latest[height - 1][NF_LANES - 1];
         return;
     }
-    mend_edges(strip, rows, height, before, t);
+    mask_edges(strip, rows, height, before, t);
     const int64_t last_row = strip->rows - 1;
     if (t < last_row) return;
     nf_vec last = rows->latest[0];

@@ -1,4 +1,4 @@
-/* The band kernel, whose cost is the band's own cells.
+/* DTW in a Sakoe-Chiba band: a kernel whose cost is the band's own cells.
  *
  * A group of lanes takes a pair, with the shorter series as its rows. Each lane keeps the sums of
  * K diagonals in registers, beside a window of the other series that slides one sample a row. A

@@ -1,4 +1,4 @@
-/* Nearest neighbours in a band, measuring only the pairs that a lower bound cannot rule out.
+/* Nearest neighbours in a band, measuring only the pairs that LB_Keogh cannot rule out.
  *
  * The bound needs no margin. A path meets every column in order, each time with a difference at
  * least as large as the bound's, and rounding keeps order; so the bound as computed is never above

@@ -1,4 +1,4 @@
-/* The streaming kernel's contract.
+/* The streaming kernel, for DTW without a band: D[i, j] = cost + min(diagonal, up, left).
  *
  * A group of lanes takes one column series: each lane keeps K of its samples, and the running row
  * of sums over them, in registers. The row series stream past, back to back, two rows a step, each

@@ -1,4 +1,6 @@
-/* Template: from one point to the children of a tree's node, one a lane. */
+/* Template: the L1 or L2 distance from a point to each child box of a k-d tree's node, as the sum
+ * over the elements of max(low - x, x - high, 0). The boxes lie as (elements, children), one a
+ * lane. */
 #include "engines/nearest/cpu/kernels.h"
 #include "engines/nearest/cpu/pack.h"
 

@@ -1,6 +1,7 @@
-/* |x - y|^2 is |x|^2 + |y|^2 - 2 x.y, which takes half the work in a matrix product, and less again
- * in float32. Points are centred and scaled, and get one more element, so that the product is
- * |y|^2 / 2 - x.y. Only the pairs that this cannot rule out are measured. */
+/* The GEMM filter for L2 neighbours. |x - y|^2 = |x|^2 + |y|^2 - 2 x.y takes half the work as a
+ * matrix product, and less again in float32. Points are centred and scaled, and get one more
+ * element, so that the product is |y|^2 / 2 - x.y. Queries are packed in bands and candidates in
+ * panels, both depth first. Only the pairs that the product cannot rule out are measured. */
 #include <float.h>
 
 #include "core/memory.h"
@@ -15,7 +16,7 @@ static const double LARGEST_SQUARE = 1e30;
 static const double GOLDEN_SHARE = 0.618034; /* strides of it spread most evenly */
 
 typedef struct query {
-    double square; /* as filtered, less the margin */
+    double square; /* as packed, less the margin */
     int64_t position;
     int waiting;
     int64_t candidates[NF_MOST_LANES];
@@ -143,39 +144,38 @@ static nf_status pack_chunk(void *argument, int64_t task, int worker) {
 }
 
 /* Measures a query's waiting candidates, if any, and sets its limit. */
-static nf_status settle(const filter *job, workspace *self, int64_t row) {
+static nf_status verify(const filter *job, workspace *self, int64_t row) {
     const nf_dtw_block *block = job->block;
-    query *it = &self->queries[row];
-    nf_topk_begin(&self->list, nf_set_slot(&block->rows, it->position).index);
-    if (it->waiting > 0) {
-        const void *values = nf_span_at(&block->rows, it->position).values;
+    query *pending = &self->queries[row];
+    nf_topk_begin(&self->list, nf_set_slot(&block->rows, pending->position).index);
+    if (pending->waiting > 0) {
+        const void *values = nf_span_at(&block->rows, pending->position).values;
         nf_lane_distances distances;
         nf_group group;
         nf_group_clear(&group);
-        for (int at = 0; at < it->waiting; at++) {
-            const nf_slot slot = candidate_at(job, it->candidates[at]);
+        for (int at = 0; at < pending->waiting; at++) {
+            const nf_slot slot = candidate_at(job, pending->candidates[at]);
             nf_group_add(&group, (nf_span){nf_set_values(&job->batch, slot), slot.length});
-            it->candidates[at] = slot.index;
+            pending->candidates[at] = slot.index;
         }
         const nf_diagonal_tile tile = {block->measure, &values, 1, &group, &distances, 0, 1, 0};
         NF_TRY(job->diagonal->measure(&tile, &self->pace));
-        for (int at = 0; at < it->waiting; at++)
+        for (int at = 0; at < pending->waiting; at++)
             nf_topk_offer(&self->list,
                           (nf_ranked){nf_get_real(&distances, block->measure->dtype, at),
-                                      it->candidates[at]});
+                                      pending->candidates[at]});
         nf_topk_merge(&self->list);
-        self->measured += it->waiting;
-        it->waiting = 0;
+        self->measured += pending->waiting;
+        pending->waiting = 0;
     }
     const double cutoff =
         nf_cutoff(&job->margin, self->list.kth.distance) * job->scale * job->scale;
     const double underflow = (double)job->depth * 8 * FLT_MIN;
-    self->limits[row] = (float)((cutoff * (1 + FLT_EPSILON) + underflow - it->square) / 2);
+    self->limits[row] = (float)((cutoff * (1 + FLT_EPSILON) + underflow - pending->square) / 2);
     return NF_OK;
 }
 
-static nf_status take_up_band(const filter *job, workspace *self, int64_t first_query,
-                              int64_t row) {
+static nf_status pack_band(const filter *job, workspace *self, int64_t first_query, int64_t row) {
     const int rows = job->products->rows;
     const nf_series_set *queries = &job->block->rows;
     float *band = self->bands + row * job->depth;
@@ -190,19 +190,19 @@ static nf_status take_up_band(const filter *job, workspace *self, int64_t first_
         self->queries[row].position = first_query + row;
         self->queries[row].waiting = 0;
         self->limits[row] = -INFINITY;
-        if (first_query + row < queries->count) NF_TRY(settle(job, self, row));
+        if (first_query + row < queries->count) NF_TRY(verify(job, self, row));
     }
     return NF_OK;
 }
 
 static nf_status keep_passing(const filter *job, workspace *self, int64_t row,
                               int64_t first_candidate, const float *products) {
-    query *it = &self->queries[row];
+    query *pending = &self->queries[row];
     const int64_t count = nf_min(job->products->columns, job->batch.count - first_candidate);
     for (int64_t at = 0; at < count; at++) {
-        it->candidates[it->waiting] = first_candidate + at;
-        it->waiting += products[at] <= self->limits[row];
-        if (it->waiting == job->lanes) NF_TRY(settle(job, self, row));
+        pending->candidates[pending->waiting] = first_candidate + at;
+        pending->waiting += products[at] <= self->limits[row];
+        if (pending->waiting == job->lanes) NF_TRY(verify(job, self, row));
     }
     return NF_OK;
 }
@@ -231,7 +231,7 @@ static nf_status filter_queries(void *argument, int64_t task, int worker) {
     const int64_t first = task * job->queries_per_task, rows = job->products->rows;
     const int64_t count = nf_min(job->queries_per_task, job->block->rows.count - first);
     const int64_t panels = nf_ceil_div(job->batch.count, job->products->columns);
-    for (int64_t row = 0; row < count; row += rows) NF_TRY(take_up_band(job, self, first, row));
+    for (int64_t row = 0; row < count; row += rows) NF_TRY(pack_band(job, self, first, row));
     for (int64_t panel = 0, end; panel < panels; panel = end) {
         end = nf_min(panel + panels_per_chunk(job), panels);
         for (int64_t row = 0; row < count; row += rows)
@@ -240,7 +240,7 @@ static nf_status filter_queries(void *argument, int64_t task, int worker) {
             nf_progress_add(self->pace.context, worker,
                             (double)(count * job->batch.count * (end - panel)) / (double)panels));
     }
-    for (int64_t row = 0; row < count; row++) NF_TRY(settle(job, self, row));
+    for (int64_t row = 0; row < count; row++) NF_TRY(verify(job, self, row));
     return NF_OK;
 }
 
@@ -271,13 +271,14 @@ static double plan(nf_context *context, filter *job) {
 
 static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lists *nearest) {
     const size_t point_bytes = (size_t)job->depth * sizeof(float);
-    NF_TRY(nf_alloc(context, NF_CPU, job->width, sizeof(double), "a filter", &job->center));
-    NF_TRY(nf_alloc(context, NF_CPU, job->largest_batch, point_bytes, "a filter", &job->panels));
-    NF_TRY(
-        nf_alloc(context, NF_CPU, job->workers, sizeof(workspace), "a filter", &job->workspaces));
+    NF_TRY(nf_alloc(context, NF_CPU, job->width, sizeof(double), "the GEMM filter", &job->center));
+    NF_TRY(nf_alloc(context, NF_CPU, job->largest_batch, point_bytes, "the GEMM filter",
+                    &job->panels));
+    NF_TRY(nf_alloc(context, NF_CPU, job->workers, sizeof(workspace), "the GEMM filter",
+                    &job->workspaces));
     for (int worker = 0; worker < job->workers; worker++) {
         workspace *self = &job->workspaces[worker];
-        NF_TRY(nf_alloc(context, NF_CPU, job->queries_per_task, point_bytes, "a filter",
+        NF_TRY(nf_alloc(context, NF_CPU, job->queries_per_task, point_bytes, "the GEMM filter",
                         &self->bands));
         self->list = (nf_topk){nearest, self->batch, .batch_size = NF_MOST_LANES};
         self->pace = (nf_pace){.context = context, .worker = worker};

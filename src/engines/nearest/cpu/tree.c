@@ -13,13 +13,13 @@ typedef struct level {
     int64_t *least_index; /* within each, to settle ties without a look inside */
 } level;
 
-typedef struct walker {
+typedef struct workspace {
     _Alignas(NF_ALIGNMENT) nf_topk list;
     nf_ranked batch[FAN];
     const void *query;
     double cutoff;
     nf_pace pace; /* its work counts nodes, times their width */
-} walker;
+} workspace;
 
 typedef struct tree {
     nf_context *context;
@@ -34,7 +34,7 @@ typedef struct tree {
     nf_ranked *order; /* a coordinate and a position */
     int64_t run;      /* what the present loop cuts in two */
 
-    walker *walkers;
+    workspace *workspaces;
     int64_t first_query, end_query;
 } tree;
 
@@ -183,7 +183,7 @@ static nf_ranked nearest_possible(const tree *job, double sum, int64_t least_ind
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MOST_LEVELS deep */
-static void visit(const tree *job, walker *self, const level *here, int64_t node) {
+static void visit(const tree *job, workspace *self, const level *here, int64_t node) {
     const nf_boxes boxes = {here->lower + node * job->node_bytes,
                             here->upper + node * job->node_bytes};
     const int64_t *least_index = here->least_index + node * FAN;
@@ -219,7 +219,7 @@ static void visit(const tree *job, walker *self, const level *here, int64_t node
 static nf_status search_some(void *argument, int64_t task, int worker) {
     const tree *job = argument;
     const nf_series_set *rows = &job->block->rows;
-    walker *self = &job->walkers[worker];
+    workspace *self = &job->workspaces[worker];
     const int64_t first = job->first_query + task * QUERIES_PER_TASK;
     for (int64_t at = first; at < nf_min(first + QUERIES_PER_TASK, job->end_query); at++) {
         self->query = nf_span_at(rows, at).values;
@@ -242,9 +242,9 @@ static nf_status search_while_it_pays(nf_context *context, tree *job, int worker
                                       const nf_topk_lists *nearest, int64_t *served) {
     enum { TRIED = 64 };
     const nf_dtw_block *block = job->block;
-    NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(walker), "a tree", &job->walkers));
+    NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(workspace), "a tree", &job->workspaces));
     for (int worker = 0; worker < workers; worker++) {
-        walker *self = &job->walkers[worker];
+        workspace *self = &job->workspaces[worker];
         self->list = (nf_topk){nearest, self->batch, .batch_size = FAN};
         self->pace = (nf_pace){.context = context, .worker = worker};
     }
@@ -252,7 +252,7 @@ static nf_status search_while_it_pays(nf_context *context, tree *job, int worker
     NF_TRY(search(context, job, workers, 0, *served));
     int64_t nodes = 0;
     for (int worker = 0; worker < workers; worker++)
-        nodes += job->walkers[worker].pace.work / job->width;
+        nodes += job->workspaces[worker].pace.work / job->width;
     /* What the other methods get through in the time of one node. */
     const int64_t pairs_per_node = block->measure->absolute ? 2 * FAN : 8 * FAN;
     if (nodes * pairs_per_node > *served * (block->columns.count + 256 * nearest->k)) return NF_OK;
@@ -281,7 +281,7 @@ nf_status nf_search_tree(nf_context *context, const nf_dtw_block *block,
     *served_rows = 0;
     if (!nf_memory_fits(context, NF_CPU,
                         (double)(points + 4 * (int64_t)FAN) * bytes_per_point +
-                            (double)workers * sizeof(walker)))
+                            (double)workers * sizeof(workspace)))
         return NF_OK;
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(build(context, &job, workers));

@@ -1,5 +1,6 @@
-/* Sums along the diagonal, for Euclidean distances and for lower bounds. Tiled like a matrix
- * product, but each sum runs in index order, as the bits require. */
+/* L1 or L2 distances, as the sum of |x - y| or (x - y)^2; and with y clamped to an envelope,
+ * LB_Keogh. It is tiled like a GEMM, through shared memory, but each sum runs in index order, as
+ * the bits require. */
 #include "engines/nearest/cuda/direct.cuh"
 
 namespace nf {

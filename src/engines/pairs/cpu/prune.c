@@ -1,5 +1,5 @@
-/* Neighbours with pruning. Whether it pays depends on the values, so it is tried on a few queries,
- * and the rest are measured in full if it does not. */
+/* Neighbours with pruning: by the k-d tree, the GEMM filter or the lower-bound cascade. Whether one
+ * pays depends on the values, so each serves what it can, and the rest is measured in full. */
 
 #include "core/memory.h"
 #include "core/trace.h"
