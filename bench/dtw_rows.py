@@ -77,7 +77,7 @@ class Matrix:
 
         figure = Figure(cells / seconds / 1e9, "GCUPS", target=self.gpu_target)
         if self.device == "cuda":
-            three_instructions = self.variant not in ("3channels", "penalty", "euclidean")
+            three_instructions = self.variant not in ("3channels", "penalty", "euclidean", "msm")
             figure.ceiling = (
                 gpu_ceiling() if self.precision == "f32" and three_instructions else None
             )
@@ -121,6 +121,7 @@ def _variants(device: str) -> Iterator[Matrix]:
     yield Matrix(device, "f32", 177, variant="open", options={"open_ends": True})
     yield Matrix(device, "f32", 177, variant="3channels", channels=3)
     yield Matrix(device, "f32", 177, variant="penalty", options={"penalty": 0.1})
+    yield Matrix(device, "f32", 177, variant="msm", options={"metric": "msm"})
     yield Matrix(device, "f32", 256, variant="euclidean", options={"metric": "euclidean"})
 
 

@@ -126,7 +126,8 @@ def _typed_keywords(tables: dict[str, list[Option]]) -> str:
     for option in tables["measure"]:
         meaning = textwrap.indent(textwrap.fill(option.help, 92), " " * 8)
         text += f"    {option.name}={option.default}\n{meaning}\n"
-    text += '    """\n\n'
+    text += "    metric_params=None\n        the metric's own, such as {'c': 0.5} for msm\n"
+    text += '    """\n\n    metric_params: dict[str, float] | None\n'
     text += "".join(f"    {option.name}: {option.annotation}\n" for option in tables["measure"])
     names = {name: " ".join(row.name for row in rows) for name, rows in tables.items()}
     text += "\n\n_KEYWORDS = {\n"

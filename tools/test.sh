@@ -58,12 +58,24 @@ test_pytest() { "$python" -m pytest -q --require-peers -n auto --maxprocesses 8 
 
 test_demo() { NEARFAR_PREBUILT=1 command_demo; }
 
+# What finds most faults soonest.
+test_quick_checker() { "$NEARFAR_BUILD/nearfar-check" --quick; }
+
+test_quick_pytest() {
+    "$python" -m pytest -q -n auto --maxprocesses 8 --dist worksteal -m 'not gpu' \
+        --ignore-glob='*test_distributed*' --ignore-glob='*test_estimator*' \
+        --ignore-glob='*test_peers*' --ignore-glob='*test_switching*' -k 'not aeon'
+}
+
 command_test() {
     # The long ones come first, so that no core is left idle at the end.
     local steps=(pytest tidy races sanitizers clang neon fuzz wheel checker install)
     steps+=(faults unit mypy demo format layers ruff shellcheck)
     local packages=(libcmocka-dev clang-format clang-tidy shellcheck locales "${fuzz_packages[@]:?}")
     packages+=(pkg-config groff-base zsh fish)
+    if [[ ${1:-} == --quick ]]; then
+        set -- quick_pytest quick_checker unit mypy format layers ruff shellcheck "${@:2}"
+    fi
     check_steps test "$@"
     if (($#)); then steps=("$@"); fi
     if [[ $(uname -m) != aarch64 ]]; then

@@ -6,6 +6,7 @@ source, its headers or its flags.
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from functools import partial
 from pathlib import Path
 
 SETTINGS = Path(__file__).resolve().parent.parent / ".clang-tidy"
+# A SIMD template is checked once for each instruction set, and so still in both precisions.
+REPEATED = re.compile(r"simd_(AVX2|AVX512|NEON)_64\.dir|simd_BASELINE_32\.dir")
 
 
 def check(program: str, compilation: dict[str, str]) -> list[str]:
@@ -45,6 +48,7 @@ def main() -> int:
         compilation
         for compilation in json.loads(Path(build, "compile_commands.json").read_text())
         if compilation["file"].endswith((".c", ".cpp"))
+        and not REPEATED.search(compilation["command"])
     ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         reports = list(pool.map(partial(check, program), compilations))

@@ -27,6 +27,11 @@ outcome parse_real(const char *flag, const char *text, double *value) {
     return fail(MISUSED, "%s must be a finite number, not '%s'", flag, text);
 }
 
+/* Whether `text` is the word, alone or before one of the marks. */
+static bool is_word(const char *text, const char *word, const char *marks) {
+    return strncmp(text, word, strlen(word)) == 0 && strchr(marks, text[strlen(word)]);
+}
+
 static outcome parse_value(const option *known, const char *flag, const char *text,
                            nf_option_value *value) {
     const nf_option *row = known->row;
@@ -39,7 +44,8 @@ static outcome parse_value(const option *known, const char *flag, const char *te
     case NF_OPTION_WHOLE: return parse_whole(flag, text, (int64_t)row->range.least, &value->whole);
     case NF_OPTION_CHOICE:
         for (value->whole = 0; row->choices[value->whole]; value->whole++)
-            if (strcmp(row->choices[value->whole], text) == 0) return DONE;
+            if (is_word(text, row->choices[value->whole], row == nf_measure_table.rows ? ":" : ""))
+                return DONE;
         return fail(MISUSED, "%s must be %s, not '%s'", flag, known->value, text);
     case NF_OPTION_REAL:
         if (row->range.text) {
@@ -49,6 +55,25 @@ static outcome parse_value(const option *known, const char *flag, const char *te
         }
         value->real = strtod(text, &end);
         if (*end) return fail(MISUSED, "%s must be a number or inf, not '%s'", flag, text);
+    }
+    return DONE;
+}
+
+/* As in msm:c=0.5, with commas between several. */
+static outcome parse_parameters(const char *text, nf_measure *measure) {
+    for (const char *item = strchr(text, ':'); item; item = strchr(item, ',')) {
+        item++;
+        const nf_option *row = nf_next_parameter(measure->metric, NULL);
+        while (row && !is_word(item, row->name, "=")) row = nf_next_parameter(measure->metric, row);
+        if (!row)
+            return fail(MISUSED, "the metric %s has no parameter '%.*s'",
+                        nf_metric_name(measure->metric), (int)strcspn(item, "=,"), item);
+        const char *number = item + strlen(row->name) + (item[strlen(row->name)] == '=');
+        char *end;
+        const nf_option_value value = {.real = strtod(number, &end)};
+        if (end == number || !strchr(",", *end) || !nf_option_allows(row, value))
+            return fail(MISUSED, "%s in --metric %s must be %s", row->name, text, row->range.text);
+        nf_option_set(row, measure, value);
     }
     return DONE;
 }
@@ -81,6 +106,7 @@ static outcome take_option(const command *chosen, const char *word, int code, co
         nf_option_value value = {0};
         TRY(parse_value(known, flag, text, &value));
         nf_option_set(known->row, (char *)given + known->base, value);
+        if (known->row == nf_measure_table.rows) TRY(parse_parameters(text, &given->measure));
         given->is_given[known->index] = true;
     }
     return DONE;

@@ -148,7 +148,7 @@ outcome match_columns(session *job, const input *fixed, input *moved) {
     if (pairs.is_identity) return DONE;
     if (pairs.found < wanted.count || pairs.found < own.count) {
         const bool unnamed = pairs.found == 0 && (are_positions(wanted) || are_positions(own));
-        const bool warps = !own.are_channels && job->given.measure.metric == NF_METRIC_DTW;
+        const bool warps = !own.are_channels && job->given.measure.metric != NF_METRIC_EUCLIDEAN;
         if (unnamed || (warps && are_sample_times(wanted, own, &pairs))) return DONE;
         return fail_on_mismatch(job, fixed, moved);
     }

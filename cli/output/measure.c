@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "flags/options.h"
 #include "output/digits.h"
 #include "output/terminal.h"
 
@@ -16,6 +18,16 @@ void tell_measure(const nf_measure *measure) {
     char band[48] = ", no band";
     if (measure->radius != NF_NO_RADIUS)
         (void)snprintf(band, sizeof band, ", radius %" PRId64, measure->radius);
+    if (measure->metric > NF_METRIC_EUCLIDEAN) {
+        char parameters[200] = "";
+        for (const nf_option *row = NULL; (row = nf_next_parameter(measure->metric, row));)
+            (void)snprintf(parameters + strlen(parameters), sizeof parameters - strlen(parameters),
+                           ", %s=%s", row->name,
+                           shortest_text(nf_option_get(row, measure).real, NF_FLOAT64).text);
+        tell("measure: %s%s%s, %s", nf_metric_name(measure->metric), parameters, band,
+             normalizations[measure->normalize]);
+        return;
+    }
     tell("measure: %s, %s%s%s%s%s, %s",
          warps      ? "DTW"
          : absolute ? "no warping"

@@ -22,6 +22,9 @@ typedef struct run_settings {
 /* Sets the option of `table` that has this keyword. Returns 1, 0 if there is none, or -1. */
 int read_keyword(const nf_option_table *table, const char *name, PyObject *value, void *options);
 
+/* For a measure that has its metric. `given` may be NULL. */
+bool read_metric_params(PyObject *given, nf_measure *measure);
+
 /* The same for the keywords that every call takes. */
 int read_run_setting(const char *name, PyObject *value, run_settings *settings);
 

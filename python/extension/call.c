@@ -68,19 +68,24 @@ static bool read_keywords(library_call *call, PyObject *keywords, const nf_optio
         call->measure = (nf_measure)NF_MEASURE_INIT;
         *(const nf_measure **)((char *)options + table->measure_offset) = &call->measure;
     }
-    PyObject *key, *value;
+    PyObject *key, *value, *metric_params = NULL;
     for (Py_ssize_t at = 0; PyDict_Next(keywords, &at, &key, &value);) {
         const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
         int found = name ? read_run_setting(name, value, settings) : -1;
         if (!found && table) found = read_keyword(table, name, value, options);
         if (!found && takes_measure)
             found = read_keyword(&nf_measure_table, name, value, &call->measure);
+        if (!found && (takes_measure || table == &nf_measure_table) &&
+            strcmp(name, "metric_params") == 0) {
+            metric_params = value;
+            continue;
+        }
         if (!found)
             PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R",
                          call->function, key);
         if (found != 1) return false;
     }
-    return true;
+    return read_metric_params(metric_params, takes_measure ? &call->measure : options);
 }
 
 static bool read_argument(library_call *call, char letter, PyObject *given, void *to) {

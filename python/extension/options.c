@@ -113,6 +113,24 @@ int read_keyword(const nf_option_table *table, const char *name, PyObject *value
     return 0;
 }
 
+bool read_metric_params(PyObject *given, nf_measure *measure) {
+    if (!given || given == Py_None) return true;
+    if (!PyDict_Check(given)) return fail_type("metric_params", "a dict", given);
+    PyObject *key, *value;
+    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &value);) {
+        const nf_option *row = nf_next_parameter(measure->metric, NULL);
+        while (row && !(PyUnicode_Check(key) && !PyUnicode_CompareWithASCIIString(key, row->name)))
+            row = nf_next_parameter(measure->metric, row);
+        if (!row)
+            PyErr_Format(PyExc_ValueError, "the metric %s has no parameter %R",
+                         nf_metric_name(measure->metric), key);
+        nf_option_value read;
+        if (!row || !read_value(row, value, &read)) return false;
+        nf_option_set(row, measure, read);
+    }
+    return true;
+}
+
 static bool read_threads(PyObject *value, int64_t *threads) {
     if (!read_whole("threads", value, 1, threads)) return false;
     if (*threads <= INT32_MAX) return true;

@@ -35,7 +35,7 @@ class Options(RunOptions, total=False):
     """Keywords that say how series are compared, and `RunOptions`.
 
     metric="dtw"
-        euclidean does not warp, and needs equal lengths; msm is move-split-merge
+        euclidean does not warp, and needs equal lengths; msm is move-split-merge, with c=1
     cost="squared"
         the cost of a pair of samples, summed over channels
     root=True
@@ -48,10 +48,11 @@ class Options(RunOptions, total=False):
         z: each series and channel to mean 0 and deviation 1
     open_ends=False
         match all of the first series with any stretch of the second; not with a radius or z
-    c=1.0
-        under msm, the cost of a split or merge
+    metric_params=None
+        the metric's own, such as {'c': 0.5} for msm
     """
 
+    metric_params: dict[str, float] | None
     metric: Literal["dtw", "euclidean", "msm"]
     cost: Literal["squared", "absolute"]
     root: bool
@@ -59,7 +60,6 @@ class Options(RunOptions, total=False):
     penalty: float
     normalize: Literal["z"] | None
     open_ends: bool
-    c: float
 
 
 _KEYWORDS = {

@@ -28,7 +28,8 @@ typedef struct nf_option {
     size_t offset, size;
     nf_option_kind kind;
     const char *placeholder; /* stands for the value in help */
-    /* Ends with NULL. "" is no value, and "none" is None in Python. */
+    /* Ends with NULL. "" is no value, and "none" is None in Python. For a real, these are the
+     * metrics that take it as a parameter. */
     const char *const *choices;
     struct {
         double least, most;
@@ -67,6 +68,8 @@ typedef struct nf_option_table {
 #define NF_SEED .kind = NF_OPTION_SEED, .placeholder = "N"
 #define NF_NUMBER(word, ...) .kind = NF_OPTION_REAL, .placeholder = (word), .range = {__VA_ARGS__}
 #define NF_NONNEGATIVE(word) NF_NUMBER(word, 0, DBL_MAX, "finite, and 0 or more")
+#define NF_PARAMETER_OF(...)                                                                       \
+    NF_NONNEGATIVE(""), .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define NF_TEXT(word) .kind = NF_OPTION_TEXT, .placeholder = (word)
 #define NF_RESERVED .kind = NF_OPTION_WHOLE, .range = {0, 0, "0"}
 #define NF_SOLVERS NF_CHOICE("auto", "direct", "jacobi")
@@ -95,6 +98,10 @@ NF_API extern const nf_option_table nf_pca_table;
 NF_API extern const nf_option_table nf_solver_table;
 NF_API extern const nf_option_table nf_embed_table;
 NF_API extern const nf_option_table nf_load_table;
+
+/* A metric's name, and its parameter after `known`, or its first after NULL; NULL at the end. */
+NF_API const char *nf_metric_name(int32_t metric);
+NF_API const nf_option *nf_next_parameter(int32_t metric, const nf_option *known);
 
 /* `real` for NF_OPTION_REAL, `text` for NF_OPTION_TEXT, and otherwise `whole`. */
 typedef union nf_option_value {

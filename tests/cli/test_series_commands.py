@@ -109,3 +109,19 @@ def test_faults_are_named(cli, line, status, message):
     cli.write("a.npy", WALKS[..., 0])
     cli.write("b.npy", WALKS)
     assert message in cli.error(*line.split(), status=status)
+
+
+def test_a_metric_with_parameters(cli):
+    cli.write("x.txt", "1\n2\n2\n5\n")
+    cli.write("y.txt", "1\n2\n4\n")
+    line = "dtw", "x.txt", "y.txt", "--metric"
+    done = cli(*line, "msm:c=0.5")
+    assert done.stdout.split()[-1] == "1.5"
+    assert "measure: msm, c=0.5, no band" in done.stderr
+    assert cli(*line, "msm").stdout.split()[-1] == "2"
+    for metric, said in (
+        ("msm:c=-1", "0 or more"),
+        ("msm:c", "0 or more"),
+        ("dtw:c=1", "no parameter"),
+    ):
+        assert said in cli.error(*line, metric, status=2)

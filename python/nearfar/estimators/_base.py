@@ -213,7 +213,7 @@ def weights_of(sample_weight: Any, size: int) -> NDArray[np.float64] | None:
 
 def measure_of(metric: str, metric_params: Mapping[str, Any] | None, p: float = 2) -> Any:
     """nearfar's measure options, from scikit-learn's and tslearn's."""
-    require_choice(metric, "metric", "dtw", "minkowski", *_UNWARPED)
+    require_choice(metric, "metric", "dtw", "msm", "minkowski", *_UNWARPED)
     if metric == "minkowski":
         if p not in (1, 2):
             raise ValueError(f"p must be 1 or 2, not {p!r}")
@@ -227,8 +227,9 @@ def measure_of(metric: str, metric_params: Mapping[str, Any] | None, p: float = 
         raise ValueError("metric_params must not hold both radius and sakoe_chiba_radius")
     if radius is not None or constraint is not None:
         params.setdefault("radius", 1 if radius is None else radius)  # 1 is tslearn's default
+    own = {"c": params.pop("c")} if metric == "msm" and "c" in params else None
     for name in params:
         require_choice(name, "a key of metric_params", *_MEASURE_KEYS, "sakoe_chiba_radius")
-    if metric == "dtw":
-        return {"metric": "dtw", **params}
+    if metric in ("dtw", "msm"):
+        return {"metric": metric, **params} | ({"metric_params": own} if own else {})
     return {"metric": "euclidean", **_UNWARPED[metric], **params}

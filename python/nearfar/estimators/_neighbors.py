@@ -17,7 +17,7 @@ from ._base import SeriesEstimator, count_of, measure_of, require_choice, size_o
 def _check_now(X: Any, measure: Any) -> None:
     """Has the library check the values and the measure, at the cost of one distance a series."""
     first = X.values[X.offsets[0] : X.offsets[1]] if isinstance(X, Ragged) else X[0]
-    other = first[:1] if measure["metric"] == "dtw" else first
+    other = first if measure["metric"] == "euclidean" else first[:1]
     neighbors(X, [other], channels_first=False, device="cpu", **measure)
 
 
@@ -64,7 +64,7 @@ class KNeighborsClassifier(ClassifierMixin, SeriesEstimator):  # type: ignore[mi
         if not (self.weights is None or callable(self.weights)):
             require_choice(self.weights, "weights", "uniform", "distance")
         measure = measure_of(self.metric, self.metric_params, self.p)
-        if self.metric == "dtw" and self.p != 2:
+        if self.metric in ("dtw", "msm") and self.p != 2:
             raise ValueError(f"p={self.p!r} needs metric='minkowski'; the default here is 'dtw'")
         y = validate_data(self, y=unmasked("y", y))
         check_classification_targets(y)

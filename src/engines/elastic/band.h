@@ -25,11 +25,6 @@ NF_INLINE double nf_dtw_cells(int64_t radius, int64_t n, int64_t m) {
     return (double)n * (double)m - below * (below + 1) / 2 - above * (above + 1) / 2;
 }
 
-static inline double nf_work_per_cell(const nf_dtw_measure *measure) {
-    const nf_rule_traits *rule = nf_traits_of(measure->metric);
-    return (double)measure->channels * (rule ? rule->work : 1);
-}
-
 /* Cells times channels, counted as DTW's, for a pair of mean lengths. */
 static inline double nf_dtw_work_per_pair(const nf_dtw_measure *measure, const nf_source *x,
                                           const nf_source *y) {

@@ -5,6 +5,7 @@
 #include "engines/elastic/traceback.h"
 
 #include "core/memory.h"
+#include "core/options.h"
 #include "core/progress.h"
 #include "engines/elastic/cpu/sweep.h"
 
@@ -174,7 +175,7 @@ nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_sp
     if (measure->metric != NF_METRIC_DTW && measure->channels > 1)
         return nf_fail(context, NF_ERROR_VALUE,
                        "under %s each channel has its own path; align one at a time",
-                       nf_traits_of(measure->metric)->name);
+                       nf_metric_name(measure->metric));
     const int64_t n = x.length, m = y.length;
     const double typical_sweeps = measure->open_ends ? 2.5 : 1.5;
     tracer path = {

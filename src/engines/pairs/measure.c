@@ -54,22 +54,21 @@ static nf_status require_length_of_first(nf_context *context, const nf_source *x
 /* A rule's costs are absolute, and have no root. */
 static nf_status read_rule(nf_context *context, const nf_measure *options,
                            nf_dtw_measure *measure) {
-    const nf_rule_traits *rule = nf_traits_of(options->metric);
     if (options->penalty != 0 || options->open_ends)
         return nf_fail(context, NF_ERROR_VALUE, "`%s` does not apply to the metric %s",
-                       options->open_ends ? "open_ends" : "penalty", rule->name);
+                       options->open_ends ? "open_ends" : "penalty",
+                       nf_metric_name(options->metric));
     measure->metric = options->metric;
     measure->absolute = true;
     measure->root = false;
-    for (int at = 0; at < rule->parameter_count; at++) {
-        double value;
-        memcpy(&value, (const char *)options + rule->parameters[at], sizeof value);
-        if (!(value >= 0 && value <= largest_real(measure->dtype)))
-            return nf_fail(
-                context, NF_ERROR_VALUE,
-                "the parameters of %s must be finite in %s and not negative, but one is %g",
-                rule->name, nf_dtype_name((int32_t)measure->dtype), value);
-        measure->parameters[at] = fabs(measure->dtype == NF_FLOAT32 ? (float)value : value);
+    double *to = measure->parameters;
+    for (const nf_option *row = NULL; (row = nf_next_parameter(options->metric, row));) {
+        const double value = nf_option_get(row, options).real;
+        if (value > largest_real(measure->dtype))
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "the parameter %s is %g, which is too large for %s", row->name, value,
+                           nf_dtype_name((int32_t)measure->dtype));
+        *to++ = fabs(measure->dtype == NF_FLOAT32 ? (float)value : value);
     }
     return NF_OK;
 }
@@ -104,7 +103,7 @@ nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, cons
     } else if (measure->radius >= nf_min(x->longest, y->longest) - 1) {
         measure->radius = NF_NO_RADIUS;
     }
-    return nf_traits_of(options.metric) ? read_rule(context, &options, measure) : NF_OK;
+    return options.metric > NF_METRIC_EUCLIDEAN ? read_rule(context, &options, measure) : NF_OK;
 }
 
 bool nf_dtw_may_overflow(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {

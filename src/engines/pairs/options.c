@@ -1,10 +1,12 @@
 /* The options of a measure, for every job that takes one. */
 #include "core/options.h"
 
+#include <string.h>
+
 #define NF_OPTIONS_TYPE nf_measure
 static const nf_option ROWS[] = {
     {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean", "msm"),
-     .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge"},
+     .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge, with c=1"},
     {NF_OPTION(cost), NF_CHOICE("squared", "absolute"),
      .help = "the cost of a pair of samples, summed over channels"},
     {NF_OPTION(root), NF_SWITCH, .help = "with squared cost, take the square root",
@@ -17,7 +19,19 @@ static const nf_option ROWS[] = {
     {NF_OPTION(open_ends), NF_SWITCH,
      .help =
          "match all of the first series with any stretch of the second; not with a radius or z"},
-    {NF_OPTION(c), NF_NONNEGATIVE("C"), .help = "under msm, the cost of a split or merge"},
+    {NF_OPTION(c), NF_PARAMETER_OF("msm")},
     {NF_OPTION(reserved), NF_RESERVED},
 };
 const nf_option_table nf_measure_table = {NF_TABLE("measure", NF_MEASURE_INIT, reserved, ROWS)};
+
+const char *nf_metric_name(int32_t metric) {
+    return ROWS[0].choices[metric];
+}
+
+const nf_option *nf_next_parameter(int32_t metric, const nf_option *known) {
+    for (const nf_option *row = known ? known + 1 : ROWS; row < ROWS + nf_measure_table.count;
+         row++)
+        for (int at = 0; row->kind == NF_OPTION_REAL && row->choices && row->choices[at]; at++)
+            if (strcmp(row->choices[at], nf_metric_name(metric)) == 0) return row;
+    return NULL;
+}

@@ -229,7 +229,7 @@ static int64_t least_scratch(int64_t channels) {
     return sizeof(nf_vec);
 }
 
-#define DEFINE_KERNELS(metric, stem)                                                               \
+#define DEFINE_KERNELS(metric, stem, work)                                                         \
     static nf_status stem##_measure(nf_pairs *pairs, void *distances, int64_t stride) {            \
         return measure_pairs(stem##_moves, pairs, distances, stride);                              \
     }                                                                                              \
@@ -242,7 +242,7 @@ static int64_t least_scratch(int64_t channels) {
     static void stem##_costs(const nf_dtw_region *region, int64_t i, int64_t j, double *to) {      \
         find_costs(stem##_moves, region, i, j, to);                                                \
     }
-#define NAME_KERNELS(metric, stem)                                                                 \
+#define NAME_KERNELS(metric, stem, work)                                                           \
     [metric] = {{.lanes = NF_LANES, .measure = stem##_measure},                                    \
                 {NF_LANES, 1, 1, least_scratch, stem##_sweep, stem##_fill, stem##_costs}},
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int THREADS = 128;
 
-#define DEFINE_RULE(metric, stem)                                                                  \
+#define DEFINE_RULE(metric, stem, work)                                                            \
     struct stem##_rule {                                                                           \
         template <class T>                                                                         \
         __device__ static void moves(const T *x, const T *y, const T *parameters, T *costs) {      \
@@ -148,7 +148,7 @@ nf_status measure_by_rule(nf_context *context, const batch &pairs) {
         return nf_fail(context, NF_ERROR_VALUE, "the GPU takes series of up to %d samples",
                        INT_MAX / 2);
     if (pairs.rows.count == 0 || pairs.columns.count == 0) return NF_OK;
-#define RUN_RULE(own, stem)                                                                        \
+#define RUN_RULE(own, stem, work)                                                                  \
     if (pairs.measure.metric == (own)) return run_rule<stem##_rule>(context, pairs);
     NF_EACH_RULE(RUN_RULE)
     return nf_fail(context, NF_ERROR_VALUE, "the metric has no rule");

@@ -4,10 +4,6 @@
 #ifndef NF_ENGINES_ELASTIC_RULES_MSM_H
 #define NF_ENGINES_ELASTIC_RULES_MSM_H
 
-static const nf_rule_traits msm_traits = {"msm", 4, 1, {offsetof(nf_measure, c)}};
-
-#ifdef NF_RULE
-
 /* How far 0 lies outside the interval between `a` and `b`. */
 NF_RULE nf_number msm_excess(nf_number a, nf_number b) {
     const nf_number zero = NF_NUMBER(0);
@@ -22,5 +18,4 @@ NF_RULE void msm_moves(const nf_number x[2], const nf_number y[2], const nf_numb
     costs[NF_MOVE_ACROSS] = c + msm_excess(y[1] - y[0], apart);
 }
 
-#endif
 #endif

@@ -5,7 +5,7 @@
  *
  * A rule is written once for the CPU's vectors and the GPU's scalars. A kernel file first defines
  * NF_RULE, which opens a function over `nf_number`; NF_NUMBER(constant); and nf_lesser, nf_greater
- * and nf_magnitude. Other files see only the traits. */
+ * and nf_magnitude. Other files see only the registry. */
 #ifndef NF_ENGINES_ELASTIC_RULES_RULES_H
 #define NF_ENGINES_ELASTIC_RULES_RULES_H
 
@@ -15,24 +15,18 @@
  * first sample stands a copy of it. */
 enum { NF_MOVE_DIAGONAL, NF_MOVE_DOWN, NF_MOVE_ACROSS, NF_MOVES };
 
-typedef struct nf_rule_traits {
-    const char *name;
-    double work; /* the time of a cell, in DTW's */
-    int parameter_count;
-    size_t parameters[NF_MOST_RULE_PARAMETERS]; /* where they lie in nf_measure */
-} nf_rule_traits;
-
+#ifdef NF_RULE
 #include "engines/elastic/rules/msm.h"
+#endif
 
-/* The registry: each metric, and the stem of its traits and moves. */
-#define NF_EACH_RULE(F) F(NF_METRIC_MSM, msm)
+/* The registry: each metric, the stem of its moves, and the time of its cell, in DTW's. Its
+ * parameters come in the order of their rows in pairs/options.c. */
+#define NF_EACH_RULE(F) F(NF_METRIC_MSM, msm, 4)
 
-/* NULL for DTW. */
-static inline const nf_rule_traits *nf_traits_of(int32_t metric) {
-#define NF_RETURN_TRAITS(own, stem)                                                                \
-    if (metric == (own)) return &stem##_traits;
-    NF_EACH_RULE(NF_RETURN_TRAITS)
-    return NULL;
+/* Times the channels. */
+static inline double nf_work_per_cell(const nf_dtw_measure *measure) {
+#define NF_WORK_OF(own, stem, work) measure->metric == (own) ? (work):
+    return (double)measure->channels * (NF_EACH_RULE(NF_WORK_OF) 1);
 }
 
 #endif
