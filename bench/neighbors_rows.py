@@ -1,4 +1,4 @@
-"""`neighbors` on z-normalised random walks, and on normal points. It may prune, so the figure is a time."""
+"""`neighbors` on z-normalised random walks and normal points. It prunes, so figures are times."""
 
 from dataclasses import dataclass
 from typing import Any

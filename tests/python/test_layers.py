@@ -31,6 +31,8 @@ def test_a_breach_is_named(tmp_path, name, text, said):
     for path, content in {**TREE, name: text}.items():
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(content)
-    done = subprocess.run([sys.executable, LINT, tmp_path], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, LINT, tmp_path], capture_output=True, text=True, check=False
+    )
     assert said in done.stderr
     assert done.returncode == bool(said)

@@ -1,4 +1,4 @@
-"""Move-split-merge, beside aeon and through each job. The checker holds its kernels to their bits."""
+"""Move-split-merge, beside aeon and through each job."""
 
 import numpy as np
 import pytest
