@@ -43,7 +43,8 @@ def recording(arrays: Any, kind: str, points: int, seed: int) -> Any:
         return 0.001 * at
     if kind == "repeating":
         return rng.standard_normal(100).cumsum()[at % 100]
-    steps = rng.standard_normal(points)
+    # On this grid the sums are exact. CuPy adds them in another order in each run.
+    steps = (rng.standard_normal(points) * 2**20).round() / 2**20
     if kind == "sine":
         return arrays.sin(at * (2 * np.pi / 97.3)) + 0.01 * steps
     if kind == "flat":

@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "core/memory.h"
+#include "nearfar/files.h"
 
 typedef struct part {
     struct part *next;
@@ -149,4 +150,19 @@ nf_status nf_place_output(nf_context *context, const nf_placing *outputs, const 
         return nf_fail(context, NF_ERROR_VALUE, "%s is on cuda:%d, but the call computes on %s",
                        name, array->device_index, context->device_used);
     return NF_OK;
+}
+
+nf_collection nf_result_collection(const nf_result *result) {
+    const nf_array *data = nf_result_array(result, "data");
+    const nf_array *offsets = nf_result_array(result, "offsets");
+    if (!data) return (nf_collection){.count = 0};
+    if (!offsets) return (nf_collection){*data, NULL, data->shape[0]};
+    return (nf_collection){*data, offsets->data, offsets->shape[0] - 1};
+}
+
+nf_graph nf_result_graph(const nf_result *result) {
+    const nf_array *targets = nf_result_array(result, "targets");
+    if (!targets) return (nf_graph){sizeof(nf_graph), nf_result_array(result, "data"), NULL, NULL};
+    return (nf_graph){sizeof(nf_graph), nf_result_array(result, "weights"),
+                      nf_result_array(result, "offsets"), targets};
 }

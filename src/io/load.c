@@ -152,18 +152,3 @@ nf_status nf_load(nf_context *context, const char *path, const nf_load_options *
     nf_loaded_free(&loaded);
     return nf_result_call_end(context, result, status);
 }
-
-nf_collection nf_result_collection(const nf_result *result) {
-    const nf_array *data = nf_result_array(result, "data");
-    const nf_array *offsets = nf_result_array(result, "offsets");
-    if (!data) return (nf_collection){.count = 0};
-    if (!offsets) return (nf_collection){*data, NULL, data->shape[0]};
-    return (nf_collection){*data, offsets->data, offsets->shape[0] - 1};
-}
-
-nf_graph nf_result_graph(const nf_result *result) {
-    const nf_array *targets = nf_result_array(result, "targets");
-    if (!targets) return (nf_graph){sizeof(nf_graph), nf_result_array(result, "data"), NULL, NULL};
-    return (nf_graph){sizeof(nf_graph), nf_result_array(result, "weights"),
-                      nf_result_array(result, "offsets"), targets};
-}

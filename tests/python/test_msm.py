@@ -86,8 +86,8 @@ def test_the_classifier(peer):
         ({"metric_params": {"c": -1}}, "c must be finite"),
         ({"metric_params": {"g": 1}}, "msm has no parameter 'g'"),
         ({"metric": "dtw"}, "dtw has no parameter 'c'"),
-        ({"penalty": 1}, "penalty does not apply"),
-        ({"open_ends": True}, "open_ends does not apply"),
+        ({"penalty": 1}, "`penalty` does not apply"),
+        ({"open_ends": True}, "`open_ends` does not apply"),
     ],
 )
 def test_what_is_refused(options, said):

@@ -3,9 +3,11 @@
 
 #include <string.h>
 
+static const char *const METRICS[] = {"dtw", "euclidean", "msm", NULL};
+
 #define NF_OPTIONS_TYPE nf_measure
 static const nf_option ROWS[] = {
-    {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean", "msm"),
+    {NF_OPTION(metric), .kind = NF_OPTION_CHOICE, .choices = METRICS,
      .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge, with c=1"},
     {NF_OPTION(cost), NF_CHOICE("squared", "absolute"),
      .help = "the cost of a pair of samples, summed over channels"},
@@ -25,7 +27,7 @@ static const nf_option ROWS[] = {
 const nf_option_table nf_measure_table = {NF_TABLE("measure", NF_MEASURE_INIT, reserved, ROWS)};
 
 const char *nf_metric_name(int32_t metric) {
-    return ROWS[0].choices[metric];
+    return METRICS[metric];
 }
 
 const nf_option *nf_next_parameter(int32_t metric, const nf_option *known) {
