@@ -22,7 +22,7 @@ run_step() {
     status=$?
     set -e
     if ((status == 0)); then status=passed; else status=FAILED; fi
-    printf '%-12s%-8s%4d s\n' "$3" "$status" $((SECONDS - started)) >"$1/$3/summary"
+    printf '%-13s %-8s%4d s\n' "$3" "$status" $((SECONDS - started)) >"$1/$3/summary"
 }
 
 # run_lane FOLDER PREFIX STEP... takes each step that no other lane has, and prints it once done.
