@@ -28,7 +28,7 @@ batch batch::with_columns(int64_t first, int64_t count) const {
     return part;
 }
 
-batch batch_of(const nf_context *context, const nf_dtw_block &block) {
+batch batch_of(const nf_context *context, const nf_pair_block &block) {
     batch pairs = {};
     pairs.measure = *block.measure;
     pairs.rows = {block.rows, nullptr, int(block.rows.count)};

@@ -26,7 +26,7 @@ struct batch_side {
 /* Every row against every column. Lists and `live` are on the GPU, so that one kernel can choose
  * the work of the next without the host. */
 struct batch {
-    nf_dtw_measure measure;
+    nf_pair_measure measure;
     batch_side rows, columns;
     const int *live; /* if set, only the first *live - live_skipped columns count */
     int live_skipped;
@@ -59,7 +59,7 @@ struct batch {
     batch with_columns(int64_t first, int64_t count) const;
 };
 
-batch batch_of(const nf_context *context, const nf_dtw_block &block);
+batch batch_of(const nf_context *context, const nf_pair_block &block);
 
 /* The first position of the run of similar lengths that ends before `end`. The run is made
  * longer until it holds `least_samples`. */

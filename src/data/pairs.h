@@ -10,8 +10,8 @@ NF_BEGIN_C
 
 enum { NF_MOST_RULE_PARAMETERS = 2 };
 
-/* The measure, checked. Euclidean distance is DTW at radius 0 on equal lengths. */
-typedef struct nf_dtw_measure {
+/* The measure, checked. DTW at radius 0 on equal lengths is L1 or L2, and goes to `nearest`. */
+typedef struct nf_pair_measure {
     nf_dtype dtype;
     int64_t channels;
     int64_t radius; /* NF_NO_RADIUS also where the band would hold every cell */
@@ -23,57 +23,57 @@ typedef struct nf_dtw_measure {
     bool root; /* never with `absolute` */
     bool open_ends;
     bool normalize;
-} nf_dtw_measure;
+} nf_pair_measure;
 
 /* Whether the series are points, whose distance is L1 or L2. */
-static inline bool nf_are_points(const nf_dtw_measure *measure, const nf_source *x,
+static inline bool nf_are_points(const nf_pair_measure *measure, const nf_source *x,
                                  const nf_source *y) {
     return measure->metric == NF_METRIC_DTW && measure->radius == 0 && x->shortest == y->longest &&
            x->longest == y->shortest;
 }
 
 /* Whether every pair of the two sets has only its diagonal. */
-NF_INLINE bool nf_dtw_is_diagonal(const nf_dtw_measure *measure, const nf_series_set *a,
-                                  const nf_series_set *b) {
+NF_INLINE bool nf_pair_is_diagonal(const nf_pair_measure *measure, const nf_series_set *a,
+                                   const nf_series_set *b) {
     return measure->metric == NF_METRIC_DTW && measure->radius == 0 && a->shortest == b->longest &&
            a->longest == b->shortest;
 }
 
-static inline nf_set_form nf_dtw_form(const nf_dtw_measure *measure, nf_device device) {
+static inline nf_set_form nf_pair_form(const nf_pair_measure *measure, nf_device device) {
     const nf_set_form form = {device, measure->dtype, measure->normalize};
     return form;
 }
 
 /* Rough times for so many cells, times channels, to plan by. */
-static inline double nf_dtw_core_seconds(const nf_context *context, const nf_dtw_measure *measure,
-                                         double work) {
+static inline double nf_pair_core_seconds(const nf_context *context, const nf_pair_measure *measure,
+                                          double work) {
     return work / nf_core_rates_of(context->isa).float32_dtw_cells *
            (measure->dtype == NF_FLOAT32 ? 1 : 2);
 }
 
-static inline double nf_dtw_gpu_seconds(const nf_dtw_measure *measure, double work) {
+static inline double nf_pair_gpu_seconds(const nf_pair_measure *measure, double work) {
     return work / (measure->dtype == NF_FLOAT32 ? NF_GPU_RATES.float32_dtw_cells
                                                 : NF_GPU_RATES.float64_dtw_cells);
 }
 
 /* Each of `rows` as x against each of `columns` as y. */
-typedef struct nf_dtw_block {
-    const nf_dtw_measure *measure;
+typedef struct nf_pair_block {
+    const nf_pair_measure *measure;
     nf_series_set rows, columns;
     bool mirrored;   /* each pair also stands for its reverse */
     bool upper;      /* mirrored, with one set on both sides: only column > row need be measured */
     void *distances; /* (rows.count, columns.count), by position */
-} nf_dtw_block;
+} nf_pair_block;
 
 /* The caller's matrix, by index. */
-typedef struct nf_dtw_matrix {
+typedef struct nf_pair_matrix {
     void *distances;
     int64_t columns;
     bool condensed;
-} nf_dtw_matrix;
+} nf_pair_matrix;
 
 /* Where the pair (i, j) of a matrix lies. If condensed, i must differ from j. */
-NF_INLINE int64_t nf_dtw_matrix_at(const nf_dtw_matrix *matrix, int64_t i, int64_t j) {
+NF_INLINE int64_t nf_pair_matrix_at(const nf_pair_matrix *matrix, int64_t i, int64_t j) {
     if (!matrix->condensed) return i * matrix->columns + j;
     const int64_t low = nf_min(i, j), high = nf_max(i, j);
     return low * (2 * matrix->columns - low - 1) / 2 + high - low - 1;

@@ -137,14 +137,14 @@ static nf_status agree_on_plan(nf_context *context, remote_fit *own, double cent
     nf_warn_of_light_weights(context, &table->weights);
     NF_TRY(nf_fit_ranges(context, table, survey.values, center_size));
 
-    const int64_t count = nf_origin_rows(job), figures = NF_PLAN_FIGURES + job->d;
+    const int64_t count = nf_origin_rows(job->n, job->d), figures = NF_PLAN_FIGURES + job->d;
     const double terms[] = {(double)count};
     double *sample, *plan;
     NF_TRY(nf_alloc(context, NF_CPU, count * job->d, sizeof *sample, "the origin", &sample));
     NF_TRY(nf_alloc(context, NF_CPU, figures, sizeof *plan, "the origin", &plan));
     NF_TRY(NF_ASK(own->remote, "spaced_rows", sample, count * job->d, {terms, 1}));
     job->frame.origin = plan + NF_PLAN_FIGURES;
-    nf_find_origin(job, sample, count, plan + NF_PLAN_FIGURES);
+    nf_find_origin(sample, count, job->d, job->dtype, job->frame.scale, plan + NF_PLAN_FIGURES);
     own->plan = plan;
     table->block_rows = job->n = (int64_t)survey.chunks * NF_TILE_ROWS;
     return tell_plan(own);

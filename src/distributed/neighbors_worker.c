@@ -6,6 +6,5 @@ nf_status nf_partial_neighbors(nf_context *context, const nf_collection *X, cons
                                const nf_measure *measure, const nf_array *indices,
                                const nf_array *distances) {
     NF_TRY(nf_call_begin(context));
-    return nf_call_end(context,
-                       nf_dtw_improve_neighbors(context, X, Y, measure, indices, distances));
+    return nf_call_end(context, nf_improve_neighbors(context, X, Y, measure, indices, distances));
 }

@@ -33,7 +33,7 @@ typedef struct dtw_case {
     dtw_shape shape;
     side x, y; /* y is x if the shape has none */
     bool self;
-    nf_dtw_measure measure;
+    nf_pair_measure measure;
     double *distances; /* (x.count, y.count) */
 } dtw_case;
 

@@ -32,7 +32,7 @@ void expected_neighbors(const dtw_case *made, int64_t query, int64_t k, int64_t 
 }
 
 int64_t expected_path(const dtw_case *made, int64_t x, int64_t y, int64_t *path) {
-    const nf_dtw_measure *measure = &made->measure;
+    const nf_pair_measure *measure = &made->measure;
     const int64_t n = side_length(&made->x, x), m = side_length(&made->y, y), width = m + 1;
     /* The whole matrix, after a border row and column. */
     double *sums = allocate((n + 1) * width, sizeof *sums);

@@ -1,11 +1,11 @@
 #include "dtw_reference.h"
 
 /* For +, - and sqrt, float64 arithmetic rounded to float32 equals float32 arithmetic. */
-static double rounded(const nf_dtw_measure *measure, double value) {
+static double rounded(const nf_pair_measure *measure, double value) {
     return measure->dtype == NF_FLOAT32 ? (float)value : value;
 }
 
-static double add_cost(const nf_dtw_measure *measure, double sum, double d) {
+static double add_cost(const nf_pair_measure *measure, double sum, double d) {
     if (measure->absolute) return rounded(measure, sum + fabs(d));
     return measure->dtype == NF_FLOAT32 ? fmaf((float)d, (float)d, (float)sum) : fma(d, d, sum);
 }
@@ -15,7 +15,7 @@ static double least(double a, double b) {
 }
 
 /* As the paper has it: repeating or dropping `sample`, between these two. */
-static double split_cost(const nf_dtw_measure *measure, double sample, double before,
+static double split_cost(const nf_pair_measure *measure, double sample, double before,
                          double other) {
     const double c = measure->parameters[0];
     if ((before <= sample && sample <= other) || (before >= sample && sample >= other)) return c;
@@ -23,7 +23,7 @@ static double split_cost(const nf_dtw_measure *measure, double sample, double be
                                       rounded(measure, fabs(sample - other))));
 }
 
-void add_msm_costs(const nf_dtw_measure *measure, const void *x, int64_t i, const void *y,
+void add_msm_costs(const nf_pair_measure *measure, const void *x, int64_t i, const void *y,
                    int64_t j, double sums[3]) {
     const int64_t step = measure->channels;
     const double a = nf_get_real(x, measure->dtype, i * step),
@@ -34,12 +34,12 @@ void add_msm_costs(const nf_dtw_measure *measure, const void *x, int64_t i, cons
     for (int at = 0; at < 3; at++) sums[at] = rounded(measure, sums[at]);
 }
 
-void nf_dtw_reference_border(const nf_dtw_measure *measure, int64_t m, double *row) {
+void nf_dtw_reference_border(const nf_pair_measure *measure, int64_t m, double *row) {
     row[0] = 0;
     for (int64_t j = 0; j < m; j++) row[j + 1] = measure->open_ends ? 0 : INFINITY;
 }
 
-void nf_dtw_reference_row(const nf_dtw_measure *measure, const void *x, int64_t i, const void *y,
+void nf_dtw_reference_row(const nf_pair_measure *measure, const void *x, int64_t i, const void *y,
                           int64_t m, nf_band band, double *row) {
     const int64_t channels = measure->channels;
     const int64_t first = nf_max(0, i + band.low), last = nf_min(m - 1, i + band.high);
@@ -64,7 +64,7 @@ void nf_dtw_reference_row(const nf_dtw_measure *measure, const void *x, int64_t 
     }
 }
 
-double nf_dtw_reference(const nf_dtw_measure *measure, const void *x, int64_t n, const void *y,
+double nf_dtw_reference(const nf_pair_measure *measure, const void *x, int64_t n, const void *y,
                         int64_t m, double *row) {
     const nf_band band = nf_dtw_band(measure->radius, n, m);
     double sum = 0;

@@ -81,7 +81,7 @@ static void add_channel(const search_case *made, int64_t query, int64_t channel,
     if (probe.normalize != NF_NORMALIZE_Z) probe.scale = nf_scale_for(largest);
     nf_normalize_probe(&probe, values);
 
-    const nf_dtw_measure measure = {NF_FLOAT64, 1, .radius = made->options.radius};
+    const nf_pair_measure measure = {NF_FLOAT64, 1, .radius = made->options.radius};
     for (int64_t at = 0; at < window_count(made, query); at++) {
         double distance;
         nf_window_form form;

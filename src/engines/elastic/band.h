@@ -26,7 +26,7 @@ NF_INLINE double nf_dtw_cells(int64_t radius, int64_t n, int64_t m) {
 }
 
 /* Cells times channels, counted as DTW's, for a pair of mean lengths. */
-static inline double nf_dtw_work_per_pair(const nf_dtw_measure *measure, const nf_source *x,
+static inline double nf_dtw_work_per_pair(const nf_pair_measure *measure, const nf_source *x,
                                           const nf_source *y) {
     return nf_work_per_cell(measure) *
            nf_dtw_cells(measure->radius, x->samples / x->count, y->samples / y->count);

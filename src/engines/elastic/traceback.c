@@ -13,7 +13,7 @@ enum { LEAF_SIDE = 48, MOST_LEAF_SUMS = 1 << 16 };
 
 typedef struct tracer {
     nf_context *context;
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     const char *x, *y;
     nf_band band;
     double progress_per_cell;
@@ -170,7 +170,7 @@ static nf_status even_sums(const tracer *path, int64_t count, double sum, char *
     return NF_OK;
 }
 
-nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_span x, nf_span y,
+nf_status nf_dtw_trace(nf_context *context, const nf_pair_measure *measure, nf_span x, nf_span y,
                        nf_dtw_path *found) {
     if (measure->metric != NF_METRIC_DTW && measure->channels > 1)
         return nf_fail(context, NF_ERROR_VALUE,

@@ -11,7 +11,7 @@ typedef struct nf_dtw_path {
 } nf_dtw_path;
 
 /* For series on the host, as a set holds them. It counts about one pair of progress. */
-nf_status nf_dtw_trace(nf_context *context, const nf_dtw_measure *measure, nf_span x, nf_span y,
+nf_status nf_dtw_trace(nf_context *context, const nf_pair_measure *measure, nf_span x, nf_span y,
                        nf_dtw_path *found);
 
 #endif

@@ -32,6 +32,12 @@ static inline float nf_error_of(double count) {
     return (float)expm1(1.01 * count * (double)NF_ROUNDOFF_FLOAT32);
 }
 
+/* The CPU's GEMM filter has E(|c|) = error |c| (|x| + |c| / 2), if a product passes through `sums`
+ * additions. Computed squared norms have the same relative error. */
+static inline float nf_gemm_error(double sums) {
+    return nf_error_of(sums + 12);
+}
+
 /* The relative error of a direct filter's distance, if a square passes through `sums` additions. */
 static inline float nf_direct_error(double sums) {
     return nf_error_of(sums / 2 + 12);
@@ -56,7 +62,7 @@ typedef struct nf_margin {
     bool root;
 } nf_margin;
 
-static inline nf_margin nf_margin_for(const nf_dtw_measure *measure, int64_t n, int64_t m) {
+static inline nf_margin nf_margin_for(const nf_pair_measure *measure, int64_t n, int64_t m) {
     /* A sum may round down, and a bound up, by half an epsilon at each step of a path. The spare
      * steps cover the root, and the rounding of the cutoff itself. */
     const bool narrow = measure->dtype == NF_FLOAT32;

@@ -6,31 +6,31 @@
 #include "core/progress.h"
 #include "engines/pairs/underflow.h"
 
-nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
-                                    const nf_collection *Y, const nf_measure *measure,
-                                    nf_dtw_job *job) {
-    *job = (nf_dtw_job){.self = !Y};
+nf_status nf_pair_job_of_collections(nf_context *context, const nf_collection *X,
+                                     const nf_collection *Y, const nf_measure *measure,
+                                     nf_pair_job *job) {
+    *job = (nf_pair_job){.self = !Y};
     NF_TRY(nf_source_of_collection(context, NF_NAME("X"), X, &job->x));
     job->y = job->x;
     if (Y) NF_TRY(nf_source_of_collection(context, NF_NAME("Y"), Y, &job->y));
-    NF_TRY(nf_dtw_read_measure(context, measure, &job->x, &job->y, &job->measure));
+    NF_TRY(nf_pair_read_measure(context, measure, &job->x, &job->y, &job->measure));
     job->mirrored = job->self && !job->measure.open_ends;
     return NF_OK;
 }
 
-nf_status nf_dtw_job_of_pair(nf_context *context, const nf_array *x, const nf_array *y,
-                             const nf_measure *measure, nf_dtw_job *job) {
-    *job = (nf_dtw_job){.self = false};
+nf_status nf_pair_job_of_series(nf_context *context, const nf_array *x, const nf_array *y,
+                                const nf_measure *measure, nf_pair_job *job) {
+    *job = (nf_pair_job){.self = false};
     NF_TRY(nf_source_of_series(context, NF_NAME("x"), x, &job->x));
     NF_TRY(nf_source_of_series(context, NF_NAME("y"), y, &job->y));
-    return nf_dtw_read_measure(context, measure, &job->x, &job->y, &job->measure);
+    return nf_pair_read_measure(context, measure, &job->x, &job->y, &job->measure);
 }
 
 static double count_pairs(int64_t rows, int64_t columns, bool upper) {
     return (double)rows * (upper ? (double)(columns - 1) / 2 : (double)columns);
 }
 
-static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
+static nf_job_size estimate(const nf_context *context, const nf_pair_job *job,
                             const nf_array *output) {
     /* However few the pairs, a GPU takes each anti-diagonal in turn. */
     const double channels = (double)job->measure.channels;
@@ -49,35 +49,35 @@ static nf_job_size estimate(const nf_context *context, const nf_dtw_job *job,
     const double measuring =
         job->has_tree
             ? core_seconds_per_point * (double)(job->x.count + job->y.count)
-            : nf_dtw_core_seconds(context, &job->measure, work) + core_seconds_per_pair * pairs;
+            : nf_pair_core_seconds(context, &job->measure, work) + core_seconds_per_pair * pairs;
     double reals =
         (double)(job->x.samples + (job->self ? 0 : job->y.samples)) * (double)job->measure.channels;
     if (output)
         reals += (double)output->shape[0] * (double)(output->ndim > 1 ? output->shape[1] : 1);
     return (nf_job_size){
         .core_seconds = measuring + core_seconds_per_place * places,
-        .gpu_seconds = nf_dtw_gpu_seconds(&job->measure, work) + gpu_seconds_per_pair * pairs +
+        .gpu_seconds = nf_pair_gpu_seconds(&job->measure, work) + gpu_seconds_per_pair * pairs +
                        gpu_seconds_per_place * places + gpu_seconds_per_warp +
                        gpu_seconds_per_diagonal * (double)(job->x.longest + job->y.longest),
         .moved_bytes = reals * (double)nf_real_size(job->measure.dtype),
     };
 }
 
-const nf_dtw_ops *nf_dtw_ops_of(const nf_context *context) {
-    return context->device == NF_CUDA ? context->cuda->dtw : &nf_dtw_cpu_ops;
+const nf_pair_ops *nf_pair_ops_of(const nf_context *context) {
+    return context->device == NF_CUDA ? context->cuda->pairs : &nf_pair_cpu_ops;
 }
 
-nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array *output,
-                           const nf_array *second_output) {
+nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_array *output,
+                            const nf_array *second_output) {
     const nf_array *const arrays[] = {job->x.array, job->y.array, output, second_output};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, job, output)));
-    job->ops = nf_dtw_ops_of(context);
+    job->ops = nf_pair_ops_of(context);
     NF_TRY(nf_source_check_values(context, &job->x));
     if (job->self)
         job->y = job->x;
     else
         NF_TRY(nf_source_check_values(context, &job->y));
-    NF_TRY(nf_dtw_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known));
+    NF_TRY(nf_pair_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known));
     job->measure.magnitude = job->measure.normalize
                                  ? sqrt((double)nf_max(job->x.longest, job->y.longest))
                                  : fmax(job->x.magnitude, job->y.magnitude);
@@ -86,8 +86,10 @@ nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array 
 
 /* A run has two levels: slices of the collections that fit in memory, and blocks within them. */
 typedef struct run {
-    const nf_dtw_job *job;
-    nf_dtw_visit visit;
+    const nf_pair_job *job; /* or NULL, for one pair of sets, whose blocks count no progress */
+    const nf_pair_measure *measure;
+    bool mirrored;
+    nf_pair_visit visit;
     void *state;
     int64_t block_rows, block_columns;
     void *distances; /* NULL unless blocks are measured */
@@ -99,29 +101,24 @@ static int64_t even_share(int64_t count, int64_t most) {
     return nf_ceil_div(count, nf_ceil_div(count, most));
 }
 
-static nf_status plan_blocks(nf_context *context, run *plan) {
-    const nf_dtw_job *job = plan->job;
-    const size_t size = nf_real_size(job->measure.dtype);
-    const double work = nf_dtw_work_per_pair(&job->measure, &job->x, &job->y);
-    int64_t pairs = job->ops->block_pairs(context, &job->measure, work);
-    const double all_pairs = count_pairs(job->x.count, job->y.count, false);
-    if ((double)pairs > all_pairs) pairs = (int64_t)all_pairs;
+/* Blocks are square, unless one side is short. Mirrored ones meet the diagonal. */
+static nf_status plan_blocks(nf_context *context, const nf_pair_measure *measure, double work,
+                             int64_t rows, int64_t columns, run *plan) {
+    const size_t size = nf_real_size(measure->dtype);
+    int64_t pairs = nf_pair_ops_of(context)->block_pairs(context, measure, work);
+    if ((double)pairs > count_pairs(rows, columns, false)) pairs = rows * columns;
     while (pairs > 1 && !nf_memory_fits(context, context->device, 4 * (double)pairs * (double)size))
         pairs /= 2;
-
-    /* Square, unless one side is short. Mirrored blocks are square so that they meet the diagonal.
-     */
-    const int64_t side = (int64_t)sqrt((double)pairs);
-    plan->block_rows = even_share(job->x.count, nf_max(side, pairs / job->y.count));
+    plan->block_rows = even_share(rows, nf_max((int64_t)sqrt((double)pairs), pairs / columns));
     plan->block_columns =
-        job->mirrored ? plan->block_rows : even_share(job->y.count, pairs / plan->block_rows);
+        plan->mirrored ? plan->block_rows : even_share(columns, pairs / plan->block_rows);
     return nf_alloc(context, context->device, plan->block_rows * plan->block_columns, size,
                     "a block of distances", &plan->distances);
 }
 
 static void plan_slices(nf_context *context, run *plan) {
-    const nf_dtw_job *job = plan->job;
-    const nf_set_form form = nf_dtw_form(&job->measure, context->device);
+    const nf_pair_job *job = plan->job;
+    const nf_set_form form = nf_pair_form(&job->measure, context->device);
     const double x_bytes = (double)nf_set_bytes_per_sample(&job->x, form);
     const double y_bytes = (double)nf_set_bytes_per_sample(&job->y, form);
     int64_t most = nf_max(job->x.samples, job->y.samples);
@@ -146,23 +143,23 @@ static int64_t series_in_slice(const nf_source *source, int64_t first, int64_t s
 
 static nf_status run_blocks(nf_context *context, run *plan, const nf_series_set *rows,
                             const nf_series_set *columns) {
-    const nf_dtw_job *job = plan->job;
-    const bool on_diagonal = job->mirrored && rows == columns;
+    const bool on_diagonal = plan->mirrored && rows == columns;
     for (int64_t i = 0; i < rows->count; i += plan->block_rows) {
         for (int64_t j = on_diagonal ? i : 0; j < columns->count; j += plan->block_columns) {
-            const nf_dtw_block block = {
-                .measure = &job->measure,
+            const nf_pair_block block = {
+                .measure = plan->measure,
                 .rows = nf_set_slice(rows, i, nf_min(plan->block_rows, rows->count - i)),
                 .columns =
                     nf_set_slice(columns, j, nf_min(plan->block_columns, columns->count - j)),
-                .mirrored = job->mirrored,
+                .mirrored = plan->mirrored,
                 .upper = on_diagonal && i == j,
                 .distances = plan->distances,
             };
-            if (block.distances) NF_TRY(job->ops->measure(context, &block));
+            if (block.distances) NF_TRY(nf_pair_ops_of(context)->measure(context, &block));
             NF_TRY(plan->visit(context, &block, plan->state));
             plan->pairs_done += count_pairs(block.rows.count, block.columns.count, block.upper);
-            NF_TRY(nf_progress_reach(context, plan->pairs_done));
+            NF_TRY(plan->job ? nf_progress_reach(context, plan->pairs_done)
+                             : nf_progress_add(context, 0, 0));
         }
     }
     return NF_OK;
@@ -170,7 +167,7 @@ static nf_status run_blocks(nf_context *context, run *plan, const nf_series_set 
 
 static nf_status run_row_slice(nf_context *context, run *plan, int64_t first_row,
                                const nf_series_set *rows) {
-    const nf_dtw_job *job = plan->job;
+    const nf_pair_job *job = plan->job;
     for (int64_t first = job->mirrored ? first_row : 0, count; first < job->y.count;
          first += count) {
         count = series_in_slice(&job->y, first, plan->y_slice_samples);
@@ -181,17 +178,25 @@ static nf_status run_row_slice(nf_context *context, run *plan, int64_t first_row
         const nf_scope scope = nf_scope_open(context);
         nf_series_set columns;
         NF_TRY(nf_set_prepare(context, &job->y, first, count,
-                              nf_dtw_form(&job->measure, context->device), &columns));
+                              nf_pair_form(&job->measure, context->device), &columns));
         NF_TRY(run_blocks(context, plan, rows, &columns));
         nf_scope_close(context, scope);
     }
     return NF_OK;
 }
 
-nf_status nf_dtw_job_run(nf_context *context, const nf_dtw_job *job, bool measured,
-                         nf_dtw_visit visit, void *state) {
-    run plan = {job, visit, state, .block_rows = job->x.count, .block_columns = job->y.count};
-    if (measured) NF_TRY(plan_blocks(context, &plan));
+nf_status nf_pair_job_run(nf_context *context, const nf_pair_job *job, bool measured,
+                          nf_pair_visit visit, void *state) {
+    run plan = {job,
+                &job->measure,
+                job->mirrored,
+                visit,
+                state,
+                .block_rows = job->x.count,
+                .block_columns = job->y.count};
+    const double work = nf_dtw_work_per_pair(&job->measure, &job->x, &job->y);
+    if (measured)
+        NF_TRY(plan_blocks(context, &job->measure, work, job->x.count, job->y.count, &plan));
     plan_slices(context, &plan);
     nf_progress_start(context, "pairs", count_pairs(job->x.count, job->y.count, job->mirrored));
     for (int64_t first = 0, count; first < job->x.count; first += count) {
@@ -199,9 +204,28 @@ nf_status nf_dtw_job_run(nf_context *context, const nf_dtw_job *job, bool measur
         const nf_scope scope = nf_scope_open(context);
         nf_series_set rows;
         NF_TRY(nf_set_prepare(context, &job->x, first, count,
-                              nf_dtw_form(&job->measure, context->device), &rows));
+                              nf_pair_form(&job->measure, context->device), &rows));
         NF_TRY(run_row_slice(context, &plan, first, &rows));
         nf_scope_close(context, scope);
     }
+    return NF_OK;
+}
+
+static nf_status merge(nf_context *context, const nf_pair_block *block, void *nearest) {
+    return nf_topk_ops_of(context)->merge(context, block, nearest);
+}
+
+nf_status nf_offer_measured(nf_context *context, const nf_pair_block *all,
+                            const nf_topk_lists *nearest) {
+    const nf_series_set *rows = &all->rows, *columns = all->upper ? rows : &all->columns;
+    if (rows->count == 0 || columns->count == 0) return NF_OK;
+    nf_topk_lists lists = *nearest;
+    run plan = {.measure = all->measure, .mirrored = all->upper, .visit = merge, .state = &lists};
+    const double work = (double)rows->channels *
+                        nf_dtw_cells(all->measure->radius, rows->longest, columns->longest);
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(plan_blocks(context, all->measure, work, rows->count, columns->count, &plan));
+    NF_TRY(run_blocks(context, &plan, rows, columns));
+    nf_scope_close(context, scope);
     return NF_OK;
 }

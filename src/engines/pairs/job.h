@@ -5,37 +5,41 @@
 
 #include "engines/pairs/ops.h"
 
-typedef struct nf_dtw_job {
+typedef struct nf_pair_job {
     nf_source x, y;
-    nf_dtw_measure measure;
+    nf_pair_measure measure;
     bool self;            /* no Y was given, so y is x */
     bool mirrored;        /* measure each unordered pair once */
     int64_t k;            /* of a search for neighbours; otherwise 0 */
     bool has_tree;        /* that search would take one on the CPU */
     double largest_known; /* of the distances that its lists already hold */
-    const nf_dtw_ops *ops;
-} nf_dtw_job;
+    const nf_pair_ops *ops;
+} nf_pair_job;
 
 /* These check shapes and the measure. `Y` may be NULL. */
-nf_status nf_dtw_job_of_collections(nf_context *context, const nf_collection *X,
-                                    const nf_collection *Y, const nf_measure *measure,
-                                    nf_dtw_job *job);
-nf_status nf_dtw_job_of_pair(nf_context *context, const nf_array *x, const nf_array *y,
-                             const nf_measure *measure, nf_dtw_job *job);
+nf_status nf_pair_job_of_collections(nf_context *context, const nf_collection *X,
+                                     const nf_collection *Y, const nf_measure *measure,
+                                     nf_pair_job *job);
+nf_status nf_pair_job_of_series(nf_context *context, const nf_array *x, const nf_array *y,
+                                const nf_measure *measure, nf_pair_job *job);
 
 /* The table of the device that computes. */
-const nf_dtw_ops *nf_dtw_ops_of(const nf_context *context);
+const nf_pair_ops *nf_pair_ops_of(const nf_context *context);
 
 /* Chooses the device, checks the values, and scales tiny ones up (underflow.h). The outputs may be
  * NULL. */
-nf_status nf_dtw_job_start(nf_context *context, nf_dtw_job *job, const nf_array *output,
-                           const nf_array *second_output);
+nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_array *output,
+                            const nf_array *second_output);
 
-typedef nf_status (*nf_dtw_visit)(nf_context *context, const nf_dtw_block *block, void *state);
+typedef nf_status (*nf_pair_visit)(nf_context *context, const nf_pair_block *block, void *state);
 
 /* Visits blocks that cover every pair once, and reports progress. With `measured`, they are small
  * and come with their distances; without, they are as large as memory allows. */
-nf_status nf_dtw_job_run(nf_context *context, const nf_dtw_job *job, bool measured,
-                         nf_dtw_visit visit, void *state);
+nf_status nf_pair_job_run(nf_context *context, const nf_pair_job *job, bool measured,
+                          nf_pair_visit visit, void *state);
+
+/* Measures a block of any size in pieces, and offers its pairs to the lists. */
+nf_status nf_offer_measured(nf_context *context, const nf_pair_block *all,
+                            const nf_topk_lists *nearest);
 
 #endif

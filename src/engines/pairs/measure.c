@@ -53,7 +53,7 @@ static nf_status require_length_of_first(nf_context *context, const nf_source *x
 
 /* A rule's costs are absolute, and have no root. */
 static nf_status read_rule(nf_context *context, const nf_measure *options,
-                           nf_dtw_measure *measure) {
+                           nf_pair_measure *measure) {
     if (options->penalty != 0 || options->open_ends)
         return nf_fail(context, NF_ERROR_VALUE, "`%s` does not apply to the metric %s",
                        options->open_ends ? "open_ends" : "penalty",
@@ -73,8 +73,8 @@ static nf_status read_rule(nf_context *context, const nf_measure *options,
     return NF_OK;
 }
 
-nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
-                              const nf_source *y, nf_dtw_measure *measure) {
+nf_status nf_pair_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
+                               const nf_source *y, nf_pair_measure *measure) {
     nf_measure options;
     NF_TRY(nf_read_options(context, &nf_measure_table, given, &options));
     const nf_dtype dtype =
@@ -85,7 +85,7 @@ nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, cons
                        "the channels differ: %s has %" PRId64 " and %s has %" PRId64, x->name,
                        x->channels, y->name, y->channels);
 
-    *measure = (nf_dtw_measure){
+    *measure = (nf_pair_measure){
         .dtype = dtype,
         .channels = x->channels,
         .radius = options.radius,
@@ -106,7 +106,7 @@ nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, cons
     return options.metric > NF_METRIC_EUCLIDEAN ? read_rule(context, &options, measure) : NF_OK;
 }
 
-bool nf_dtw_may_overflow(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y) {
+bool nf_pair_may_overflow(const nf_pair_measure *measure, const nf_source *x, const nf_source *y) {
     const double steps = (double)(x->longest + y->longest);
     const double gap = measure->normalize ? 2 * sqrt(steps) : x->magnitude + y->magnitude;
     double cost = measure->absolute ? gap : gap * gap;
@@ -116,8 +116,8 @@ bool nf_dtw_may_overflow(const nf_dtw_measure *measure, const nf_source *x, cons
     return !(4 * steps * step_cost < largest_real(measure->dtype));
 }
 
-nf_status nf_dtw_fail_overflow(nf_context *context, const nf_dtw_measure *measure,
-                               const nf_source *x, int64_t i, const nf_source *y, int64_t j) {
+nf_status nf_pair_fail_overflow(nf_context *context, const nf_pair_measure *measure,
+                                const nf_source *x, int64_t i, const nf_source *y, int64_t j) {
     return nf_fail(context, NF_ERROR_VALUE,
                    "the distance from %s to %s overflows %s; scale the data down%s",
                    name_series(x, i).text, j < 0 ? "another" : name_series(y, j).text,

@@ -7,15 +7,15 @@
 NF_BEGIN_C
 
 /* `x` and `y` may be one source. */
-nf_status nf_dtw_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
-                              const nf_source *y, nf_dtw_measure *measure);
+nf_status nf_pair_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
+                               const nf_source *y, nf_pair_measure *measure);
 
 /* False if the sizes of the values rule it out. */
-bool nf_dtw_may_overflow(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y);
+bool nf_pair_may_overflow(const nf_pair_measure *measure, const nf_source *x, const nf_source *y);
 
 /* Names series `i` of x and `j` of y; a negative `j` stands for the series nearest to `i`. */
-nf_status nf_dtw_fail_overflow(nf_context *context, const nf_dtw_measure *measure,
-                               const nf_source *x, int64_t i, const nf_source *y, int64_t j);
+nf_status nf_pair_fail_overflow(nf_context *context, const nf_pair_measure *measure,
+                                const nf_source *x, int64_t i, const nf_source *y, int64_t j);
 
 NF_END_C
 

@@ -24,7 +24,7 @@ static nf_status give_back(nf_context *context, const nf_array *output, const vo
 }
 
 typedef struct offering {
-    const nf_dtw_job *job;
+    const nf_pair_job *job;
     nf_topk_lists nearest;
     bool prunes, both_ways;
 } offering;
@@ -46,14 +46,14 @@ static nf_status renumber(nf_context *context, nf_series_set *set, int64_t shift
                    set->count * (int64_t)sizeof *slots);
 }
 
-static nf_status offer_block(nf_context *context, const nf_dtw_block *block, void *state) {
+static nf_status offer_block(nf_context *context, const nf_pair_block *block, void *state) {
     const offering *offer = state;
     const nf_topk_ops *topk = nf_topk_ops_of(context);
     if (!offer->both_ways)
         return (offer->prunes ? offer->job->ops->prune : topk->merge)(context, block,
                                                                       &offer->nearest);
     const nf_scope scope = nf_scope_open(context);
-    nf_dtw_block mirrored = *block;
+    nf_pair_block mirrored = *block;
     mirrored.mirrored = true;
     NF_TRY(renumber(context, &mirrored.columns, offer->job->x.count));
     NF_TRY(topk->merge(context, &mirrored, &offer->nearest));
@@ -61,16 +61,16 @@ static nf_status offer_block(nf_context *context, const nf_dtw_block *block, voi
     return NF_OK;
 }
 
-nf_status nf_dtw_offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_some,
-                             const nf_array *indices, const nf_array *distances) {
+nf_status nf_offer_pairs(nf_context *context, nf_pair_job *job, bool holds_some,
+                         const nf_array *indices, const nf_array *distances) {
     const int64_t k = job->k = indices->shape[1];
     const bool both_ways = indices->shape[0] > job->x.count;
-    job->has_tree = !both_ways && nf_dtw_cpu_has_sure_tree(&job->measure, &job->x, &job->y, k);
-    NF_TRY(nf_dtw_job_start(context, job, indices, distances));
+    job->has_tree = !both_ways && nf_pair_cpu_has_sure_tree(&job->measure, &job->x, &job->y, k);
+    NF_TRY(nf_pair_job_start(context, job, indices, distances));
     NF_TRY(nf_check_output_device(context, "indices", indices));
     NF_TRY(nf_check_output_device(context, "distances", distances));
     if (holds_some)
-        NF_TRY(nf_dtw_scale_distances(context, &job->measure, distances, job->x.exponent));
+        NF_TRY(nf_pair_scale_distances(context, &job->measure, distances, job->x.exponent));
     void *nearest_indices, *nearest_distances;
     NF_TRY(borrow(context, indices, holds_some, &nearest_indices));
     NF_TRY(borrow(context, distances, holds_some, &nearest_distances));
@@ -82,22 +82,22 @@ nf_status nf_dtw_offer_pairs(nf_context *context, nf_dtw_job *job, bool holds_so
     offer.prunes =
         !offer.both_ways && job->ops->prefers_pruning(context, &job->measure, &job->x, &job->y, k);
     if (offer.prunes) job->mirrored = false;
-    NF_TRY(nf_dtw_job_run(context, job, !offer.prunes, offer_block, &offer));
+    NF_TRY(nf_pair_job_run(context, job, !offer.prunes, offer_block, &offer));
     NF_TRY(give_back(context, indices, nearest_indices));
     NF_TRY(give_back(context, distances, nearest_distances));
-    return nf_dtw_scale_distances(context, &job->measure, distances, -job->x.exponent);
+    return nf_pair_scale_distances(context, &job->measure, distances, -job->x.exponent);
 }
 
-nf_status nf_dtw_improve_neighbors(nf_context *context, const nf_collection *X,
-                                   const nf_collection *Y, const nf_measure *measure,
-                                   const nf_array *indices, const nf_array *distances) {
-    nf_dtw_job job;
-    NF_TRY(nf_dtw_job_of_collections(context, X, Y, measure, &job));
+nf_status nf_improve_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,
+                               const nf_measure *measure, const nf_array *indices,
+                               const nf_array *distances) {
+    nf_pair_job job;
+    NF_TRY(nf_pair_job_of_collections(context, X, Y, measure, &job));
     if (distances->dtype != (int32_t)job.measure.dtype)
         return nf_fail(context, NF_ERROR_TYPE, "a chunk has another type than its Dask array");
     for (int64_t at = 0; at < distances->shape[0] * distances->shape[1]; at++) {
         const double known = nf_get_real(distances->data, job.measure.dtype, at);
         if (known > job.largest_known && isfinite(known)) job.largest_known = known;
     }
-    return nf_dtw_offer_pairs(context, &job, true, indices, distances);
+    return nf_offer_pairs(context, &job, true, indices, distances);
 }

@@ -8,24 +8,24 @@
 
 NF_BEGIN_C
 
-typedef struct nf_dtw_ops {
+typedef struct nf_pair_ops {
     /* The most pairs that a block should hold, given nf_dtw_work_per_pair. */
-    int64_t (*block_pairs)(nf_context *context, const nf_dtw_measure *measure,
+    int64_t (*block_pairs)(nf_context *context, const nf_pair_measure *measure,
                            double work_per_pair);
 
     /* Fills block->distances, root taken. It may count progress, in pairs. */
-    nf_status (*measure)(nf_context *context, const nf_dtw_block *block);
+    nf_status (*measure)(nf_context *context, const nf_pair_block *block);
 
     /* Whether `prune` should serve in place of `measure` and top-k's `merge`. It then gets blocks
      * of any size, never mirrored and without distances, and leaves the lists as those two would.
      */
-    bool (*prefers_pruning)(const nf_context *context, const nf_dtw_measure *measure,
+    bool (*prefers_pruning)(const nf_context *context, const nf_pair_measure *measure,
                             const nf_source *x, const nf_source *y, int64_t k);
-    nf_status (*prune)(nf_context *context, const nf_dtw_block *block,
+    nf_status (*prune)(nf_context *context, const nf_pair_block *block,
                        const nf_topk_lists *nearest);
-} nf_dtw_ops;
+} nf_pair_ops;
 
-extern const nf_dtw_ops nf_dtw_cpu_ops;
+extern const nf_pair_ops nf_pair_cpu_ops;
 
 NF_END_C
 

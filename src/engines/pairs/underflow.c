@@ -5,7 +5,7 @@
 /* Takes the least subnormal difference to one whose square is normal. */
 enum { FLOAT32_EXPONENT = 149 - 63, FLOAT64_EXPONENT = 1074 - 511 };
 
-static bool may_underflow(const nf_dtw_measure *measure, const nf_source *source) {
+static bool may_underflow(const nf_pair_measure *measure, const nf_source *source) {
     return source->has_tiny_values && source->dtype == measure->dtype && !measure->absolute &&
            !measure->normalize;
 }
@@ -16,8 +16,8 @@ static nf_source scaled_source(nf_source source, int exponent) {
     return source;
 }
 
-nf_status nf_dtw_scale_up(nf_context *context, nf_dtw_measure *measure, nf_source *x, nf_source *y,
-                          double known) {
+nf_status nf_pair_scale_up(nf_context *context, nf_pair_measure *measure, nf_source *x,
+                           nf_source *y, double known) {
     if (context->allows_underflow || !(may_underflow(measure, x) || may_underflow(measure, y)))
         return NF_OK;
     const bool single = measure->dtype == NF_FLOAT32;
@@ -31,10 +31,10 @@ nf_status nf_dtw_scale_up(nf_context *context, nf_dtw_measure *measure, nf_sourc
 
     for (int exponent = single ? FLOAT32_EXPONENT : FLOAT64_EXPONENT; exponent > 0; exponent--) {
         const nf_source new_x = scaled_source(*x, exponent), new_y = scaled_source(*y, exponent);
-        nf_dtw_measure scaled = *measure;
+        nf_pair_measure scaled = *measure;
         scaled.penalty = ldexp(measure->penalty, 2 * exponent);
-        if (nf_dtw_may_overflow(&scaled, &new_x, &new_y) ||
-            nf_dtw_scaled(measure, known, exponent) > (single ? FLT_MAX : DBL_MAX))
+        if (nf_pair_may_overflow(&scaled, &new_x, &new_y) ||
+            nf_pair_scaled(measure, known, exponent) > (single ? FLT_MAX : DBL_MAX))
             continue;
         *measure = scaled;
         *x = new_x;
@@ -44,8 +44,8 @@ nf_status nf_dtw_scale_up(nf_context *context, nf_dtw_measure *measure, nf_sourc
     return NF_OK;
 }
 
-nf_status nf_dtw_scale_distances(nf_context *context, const nf_dtw_measure *measure,
-                                 const nf_array *distances, int exponent) {
+nf_status nf_pair_scale_distances(nf_context *context, const nf_pair_measure *measure,
+                                  const nf_array *distances, int exponent) {
     /* The factor's square may be out of range. */
     NF_TRY(nf_scale_array(context, distances, exponent));
     return measure->root ? NF_OK : nf_scale_array(context, distances, exponent);

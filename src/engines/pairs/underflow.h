@@ -10,16 +10,16 @@
  * `known` can then be scaled up too. `x` and `y` may be one source.
  *
  * Without the root, it fails if the distances themselves are too small for the working type. */
-nf_status nf_dtw_scale_up(nf_context *context, nf_dtw_measure *measure, nf_source *x, nf_source *y,
-                          double known);
+nf_status nf_pair_scale_up(nf_context *context, nf_pair_measure *measure, nf_source *x,
+                           nf_source *y, double known);
 
 /* What becomes of a distance when the values are multiplied by 2^exponent. */
-static inline double nf_dtw_scaled(const nf_dtw_measure *measure, double distance, int exponent) {
+static inline double nf_pair_scaled(const nf_pair_measure *measure, double distance, int exponent) {
     return ldexp(distance, measure->root ? exponent : 2 * exponent);
 }
 
 /* The same in place, for a C-contiguous array on either device. */
-nf_status nf_dtw_scale_distances(nf_context *context, const nf_dtw_measure *measure,
-                                 const nf_array *distances, int exponent);
+nf_status nf_pair_scale_distances(nf_context *context, const nf_pair_measure *measure,
+                                  const nf_array *distances, int exponent);
 
 #endif

@@ -38,7 +38,7 @@ const nf_topk_ops *nf_topk_ops_of(const nf_context *context) {
 
 nf_status nf_topk_offer_rows(nf_context *context, const nf_topk_lists *lists, int64_t first,
                              int64_t rows, int64_t columns, void *distances) {
-    const nf_dtw_block block = {
+    const nf_pair_block block = {
         .rows = {.count = rows, .first_index = first, .dtype = lists->dtype},
         .columns = {.count = columns},
         .distances = distances};

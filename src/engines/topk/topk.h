@@ -51,10 +51,11 @@ nf_status nf_topk_offer_rows(nf_context *context, const nf_topk_lists *lists, in
 /* These use only the sets' counts, indices and type, and not the block's measure. */
 typedef struct nf_topk_ops {
     /* Copies a measured block to its places. An upper block also writes the diagonal's zeros. */
-    nf_status (*place)(nf_context *context, const nf_dtw_block *block, const nf_dtw_matrix *matrix);
+    nf_status (*place)(nf_context *context, const nf_pair_block *block,
+                       const nf_pair_matrix *matrix);
 
     /* Offers a measured block's pairs to their lists. */
-    nf_status (*merge)(nf_context *context, const nf_dtw_block *block,
+    nf_status (*merge)(nf_context *context, const nf_pair_block *block,
                        const nf_topk_lists *nearest);
 } nf_topk_ops;
 
@@ -62,8 +63,8 @@ extern const nf_topk_ops nf_topk_cpu_ops;
 const nf_topk_ops *nf_topk_ops_of(const nf_context *context);
 
 /* The rest of the CPU's `place`, for a mirrored block whose distances point into the matrix. */
-nf_status nf_mirror_block(nf_context *context, const nf_dtw_block *block,
-                          const nf_dtw_matrix *matrix);
+nf_status nf_mirror_block(nf_context *context, const nf_pair_block *block,
+                          const nf_pair_matrix *matrix);
 
 /* ---- A worker's view of one list on the host. Offers are merged in batches, so that a long list
  * is not shifted for each ---- */

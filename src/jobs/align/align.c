@@ -7,17 +7,17 @@
 #include "engines/pairs/underflow.h"
 
 static nf_status prepare(nf_context *context, const nf_source *source,
-                         const nf_dtw_measure *measure, nf_span *series) {
+                         const nf_pair_measure *measure, nf_span *series) {
     nf_series_set set;
-    NF_TRY(nf_set_prepare(context, source, 0, 1, nf_dtw_form(measure, NF_CPU), &set));
+    NF_TRY(nf_set_prepare(context, source, 0, 1, nf_pair_form(measure, NF_CPU), &set));
     *series = nf_span_at(&set, 0);
     return NF_OK;
 }
 
 static nf_status align(nf_context *context, const nf_array *x, const nf_array *y,
                        const nf_measure *given, nf_result *result) {
-    nf_dtw_job job;
-    NF_TRY(nf_dtw_job_of_pair(context, x, y, given, &job));
+    nf_pair_job job;
+    NF_TRY(nf_pair_job_of_series(context, x, y, given, &job));
     /* As a job of no size, this opens a GPU only if it was asked for or holds an input. */
     const nf_array *const arrays[] = {x, y};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), (nf_job_size){0, 0, 0, 0}));
@@ -25,19 +25,19 @@ static nf_status align(nf_context *context, const nf_array *x, const nf_array *y
 
     NF_TRY(nf_source_check_values(context, &job.x));
     NF_TRY(nf_source_check_values(context, &job.y));
-    NF_TRY(nf_dtw_scale_up(context, &job.measure, &job.x, &job.y, 0));
+    NF_TRY(nf_pair_scale_up(context, &job.measure, &job.x, &job.y, 0));
 
-    const nf_dtw_measure *measure = &job.measure;
+    const nf_pair_measure *measure = &job.measure;
     nf_span first, second;
     nf_dtw_path path;
     NF_TRY(prepare(context, &job.x, measure, &first));
     NF_TRY(prepare(context, &job.y, measure, &second));
     nf_progress_start(context, "pairs", 1);
     NF_TRY(nf_dtw_trace(context, measure, first, second, &path));
-    if (isinf(path.sum)) return nf_dtw_fail_overflow(context, measure, &job.x, 0, &job.y, 0);
+    if (isinf(path.sum)) return nf_pair_fail_overflow(context, measure, &job.x, 0, &job.y, 0);
 
     double distance =
-        nf_dtw_scaled(measure, measure->root ? sqrt(path.sum) : path.sum, -job.x.exponent);
+        nf_pair_scaled(measure, measure->root ? sqrt(path.sum) : path.sum, -job.x.exponent);
     if (measure->dtype == NF_FLOAT32) distance = (float)distance;
     NF_TRY(nf_result_copy_array(context, result, "path",
                                 nf_array_2d(path.steps, NF_INT64, path.count, 2)));

@@ -6,16 +6,16 @@
 #include "engines/pairs/underflow.h"
 
 typedef struct target {
-    nf_dtw_matrix matrix;
+    nf_pair_matrix matrix;
     nf_device device;
 } target;
 
-static nf_status place_block(nf_context *context, const nf_dtw_block *block, void *state) {
+static nf_status place_block(nf_context *context, const nf_pair_block *block, void *state) {
     const target *to = state;
     if (to->device == context->device)
         return nf_topk_ops_of(context)->place(context, block, &to->matrix);
 
-    nf_dtw_block on_host = *block;
+    nf_pair_block on_host = *block;
     on_host.rows.slots = block->rows.host_slots;
     on_host.columns.slots = block->columns.host_slots;
     const int64_t bytes =
@@ -28,35 +28,36 @@ static nf_status place_block(nf_context *context, const nf_dtw_block *block, voi
     return NF_OK;
 }
 
-static nf_status measure_in_place(nf_context *context, const nf_dtw_block *block, void *state) {
+static nf_status measure_in_place(nf_context *context, const nf_pair_block *block, void *state) {
     const target *to = state;
-    return nf_dtw_cpu_measure_in_place(context, block, &to->matrix);
+    return nf_pair_cpu_measure_in_place(context, block, &to->matrix);
 }
 
-static nf_status refuse_overflow(nf_context *context, const nf_dtw_job *job,
-                                 const nf_dtw_matrix *matrix, const nf_array *distances) {
+static nf_status refuse_overflow(nf_context *context, const nf_pair_job *job,
+                                 const nf_pair_matrix *matrix, const nf_array *distances) {
     int64_t at = -1;
-    if (nf_dtw_may_overflow(&job->measure, &job->x, &job->y))
+    if (nf_pair_may_overflow(&job->measure, &job->x, &job->y))
         NF_TRY(nf_find_not_finite(context, distances, &at));
     if (at < 0) return NF_OK;
     int64_t i = at / matrix->columns, j = at % matrix->columns;
     if (matrix->condensed) {
-        while (nf_dtw_matrix_at(matrix, i, matrix->columns - 1) < at) i++;
-        j = i + 1 + at - nf_dtw_matrix_at(matrix, i, i + 1);
+        while (nf_pair_matrix_at(matrix, i, matrix->columns - 1) < at) i++;
+        j = i + 1 + at - nf_pair_matrix_at(matrix, i, i + 1);
     }
-    return nf_dtw_fail_overflow(context, &job->measure, &job->x, i, &job->y, j);
+    return nf_pair_fail_overflow(context, &job->measure, &job->x, i, &job->y, j);
 }
 
-static nf_status fill_matrix(nf_context *context, nf_dtw_job *job, bool condensed,
+static nf_status fill_matrix(nf_context *context, nf_pair_job *job, bool condensed,
                              const nf_array *distances) {
-    NF_TRY(nf_dtw_job_start(context, job, distances, NULL));
+    NF_TRY(nf_pair_job_start(context, job, distances, NULL));
     NF_TRY(nf_check_output_device(context, "distances", distances));
     target to = {{distances->data, job->y.count, condensed}, (nf_device)distances->device};
     /* The host can spare the copy of each block, unless it must be scattered. */
     const bool in_place =
         context->device == NF_CPU && !condensed && !job->x.offsets && !job->y.offsets;
-    NF_TRY(nf_dtw_job_run(context, job, !in_place, in_place ? measure_in_place : place_block, &to));
-    NF_TRY(nf_dtw_scale_distances(context, &job->measure, distances, -job->x.exponent));
+    NF_TRY(
+        nf_pair_job_run(context, job, !in_place, in_place ? measure_in_place : place_block, &to));
+    NF_TRY(nf_pair_scale_distances(context, &job->measure, distances, -job->x.exponent));
     return refuse_overflow(context, job, &to.matrix, distances);
 }
 
@@ -64,8 +65,8 @@ static nf_status find_distances(nf_context *context, const nf_collection *X, con
                                 const nf_distances_options *given, const nf_array *distances) {
     nf_distances_options options;
     NF_TRY(nf_read_options(context, &nf_distances_table, given, &options));
-    nf_dtw_job job;
-    NF_TRY(nf_dtw_job_of_collections(context, X, Y, options.measure, &job));
+    nf_pair_job job;
+    NF_TRY(nf_pair_job_of_collections(context, X, Y, options.measure, &job));
     if (options.condensed && !job.mirrored)
         return nf_fail(context, NF_ERROR_VALUE, "{condensed} cannot be combined with %s",
                        Y ? NF_NAME("Y") : NF_NAME("open_ends") ", which is not symmetric");
@@ -88,8 +89,8 @@ nf_status nf_distances(nf_context *context, const nf_collection *X, const nf_col
 static nf_status find_distance(nf_context *context, const nf_array *x, const nf_array *y,
                                const nf_measure *measure, double *distance) {
     if (!distance) return nf_fail(context, NF_ERROR_VALUE, "distance is NULL");
-    nf_dtw_job job;
-    NF_TRY(nf_dtw_job_of_pair(context, x, y, measure, &job));
+    nf_pair_job job;
+    NF_TRY(nf_pair_job_of_series(context, x, y, measure, &job));
     union {
         double f64;
         float f32;

@@ -23,7 +23,7 @@ static nf_embed_range range_of(const nf_parts *parts, int64_t part) {
 /* Rounding the samples moves each difference on a path by under FLT_EPSILON times the largest, and
  * so the path's norm by under the norm of those moves. Each term then adds a relative error. */
 static nf_status open_approx(nf_context *context, bridge_search *state) {
-    const nf_dtw_job *pairs = &state->job->pairs;
+    const nf_pair_job *pairs = &state->job->pairs;
     NF_TRY(nf_embed_permute(context, state->job, state->parts->order, NF_FLOAT32, &state->approx));
     const float *values = state->approx.copy.values.data;
     float largest = 0;
@@ -40,7 +40,7 @@ static nf_status open_approx(nf_context *context, bridge_search *state) {
 
 /* An upper bound of the closest pair's approximate distance, given that of any pair. */
 static double with_margin(const bridge_search *state, double distance) {
-    const nf_dtw_measure *measure = &state->job->pairs.measure;
+    const nf_pair_measure *measure = &state->job->pairs.measure;
     const bool squared = !measure->absolute && !measure->root;
     const double norm =
         ((squared ? sqrt(distance) : distance) + 2 * state->absolute) * (1 + 2 * state->relative);
@@ -133,8 +133,8 @@ static nf_status bridge_to(nf_context *context, const bridge_search *state, int6
                          (char *)nearest.distances + (size_t)rows.first * nf_real_size(job->dtype),
                          &bridges[earlier]);
         if (isinf(bridges[earlier].length))
-            return nf_dtw_fail_overflow(context, &job->pairs.measure, &job->pairs.x,
-                                        state->parts->order[own.first], &job->pairs.x, -1);
+            return nf_pair_fail_overflow(context, &job->pairs.measure, &job->pairs.x,
+                                         state->parts->order[own.first], &job->pairs.x, -1);
     }
     return NF_OK;
 }
@@ -183,8 +183,8 @@ nf_status nf_embed_links(nf_context *context, const nf_embed_job *job, const nf_
         for (int64_t at = part * reach; at < (part + 1) * reach && *count < end; at++) {
             const double length = nf_get_real(nearest.distances, job->dtype, at);
             if (isinf(length))
-                return nf_dtw_fail_overflow(context, &job->pairs.measure, &job->pairs.x,
-                                            order[part], &job->pairs.x, -1);
+                return nf_pair_fail_overflow(context, &job->pairs.measure, &job->pairs.x,
+                                             order[part], &job->pairs.x, -1);
             const int64_t series = order[nearest.indices[at]], other = parts->part_of[series];
             if (latest_visitor[other] == part + 1) continue;
             latest_visitor[other] = part + 1;

@@ -25,7 +25,7 @@ static nf_status check_count(nf_context *context, const nf_embed_job *job, const
 static nf_status check_call(nf_context *context, const nf_embed_options *given, nf_embed_job *job) {
     nf_embed_options *options = &job->options;
     NF_TRY(nf_read_options(context, &nf_embed_table, given, options));
-    NF_TRY(nf_dtw_job_of_collections(context, job->X, NULL, options->measure, &job->pairs));
+    NF_TRY(nf_pair_job_of_collections(context, job->X, NULL, options->measure, &job->pairs));
     job->n = job->pairs.x.count;
     job->dtype = job->pairs.measure.dtype;
     if (job->pairs.measure.open_ends)
@@ -63,15 +63,15 @@ static double needed_bytes(const nf_embed_job *job, int64_t rows) {
 static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
     static const double CORE_SECONDS_PER_GEODESIC = 50e-9, GPU_LATENCY = 0.002,
                         CORE_SECONDS_PER_ENTRY_AND_DIM = 4e-9;
-    const nf_dtw_job *pairs = &job->pairs;
+    const nf_pair_job *pairs = &job->pairs;
     const double n = (double)job->n;
     const double work = n * n / 2 * nf_dtw_work_per_pair(&pairs->measure, &pairs->x, &pairs->x);
     const double geodesics = job->options.landmarks ? 0 : n * n;
     const double on_cpu = CORE_SECONDS_PER_GEODESIC * geodesics;
     const nf_job_size size = {
-        .core_seconds = nf_dtw_core_seconds(context, &pairs->measure, work) + on_cpu +
+        .core_seconds = nf_pair_core_seconds(context, &pairs->measure, work) + on_cpu +
                         CORE_SECONDS_PER_ENTRY_AND_DIM * geodesics * (double)job->options.dims,
-        .gpu_seconds = GPU_LATENCY + nf_dtw_gpu_seconds(&pairs->measure, work) +
+        .gpu_seconds = GPU_LATENCY + nf_pair_gpu_seconds(&pairs->measure, work) +
                        fmin(0.75 * geodesics * n / NF_GPU_RATES.float32_relaxations,
                             on_cpu / nf_thread_count(context)),
         .moved_bytes =

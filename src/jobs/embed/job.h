@@ -11,7 +11,7 @@
 typedef struct nf_embed_job {
     const nf_collection *X;
     nf_embed_options options;
-    nf_dtw_job pairs;
+    nf_pair_job pairs;
     int64_t n;
     nf_dtype dtype;
     const int64_t *landmarks; /* on the host; NULL if every series is one */

@@ -48,11 +48,11 @@ static nf_status look_up(nf_context *context, const nf_embed_job *job, const int
 
 static bool holding_pays(const nf_context *context, const nf_embed_job *job) {
     enum { LEAST_WORK = 256 }; /* below it, measuring a pair costs no more than storing it */
-    const nf_dtw_job *pairs = &job->pairs;
+    const nf_pair_job *pairs = &job->pairs;
     return !job->landmarks &&
            nf_dtw_work_per_pair(&pairs->measure, &pairs->x, &pairs->x) >= LEAST_WORK &&
-           !nf_dtw_ops_of(context)->prefers_pruning(context, &pairs->measure, &pairs->x, &pairs->x,
-                                                    job->options.neighbors);
+           !nf_pair_ops_of(context)->prefers_pruning(context, &pairs->measure, &pairs->x, &pairs->x,
+                                                     job->options.neighbors);
 }
 
 nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_nearest *found) {
@@ -123,5 +123,5 @@ nf_status nf_embed_nearest_of(nf_context *context, const nf_embed_job *job,
     const nf_collection X = series_at(permuted, rows), Y = series_at(permuted, columns);
     const nf_array indices = nf_array_2d(found->indices, NF_INT64, rows.count, k);
     const nf_array distances = nf_array_2d(found->distances, permuted->dtype, rows.count, k);
-    return nf_dtw_improve_neighbors(context, &X, &Y, &permuted->measure, &indices, &distances);
+    return nf_improve_neighbors(context, &X, &Y, &permuted->measure, &indices, &distances);
 }

@@ -64,8 +64,7 @@ int64_t nf_sampler_most_rejections(const nf_kmeans_table *table);
 nf_status nf_open_seeding(nf_context *context, const nf_kmeans_table *table, int trials,
                           nf_seeding *seeding);
 nf_status nf_try_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding);
-nf_status nf_draw_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
-                             int64_t round);
+nf_status nf_draw_candidates(nf_context *context, void *table, nf_seeding *seeding, int64_t round);
 
 /* lloyd.c: one pass that gives each row its nearest centre; the same with the clusters' means and
  * masses; and a run from the present centres, after which labels and clusters belong to the

@@ -61,6 +61,46 @@ nf_status nf_kmeans_table_place(nf_context *context, nf_kmeans_table *table, nf_
     return place_rows(context, table);
 }
 
+/* Takes evenly spaced rows, and for each that has no weight, the next that has. */
+static nf_status take_sample(nf_context *context, const nf_kmeans_table *table, int64_t count,
+                             double *values) {
+    const int64_t n = table->job.n, step = n / count;
+    nf_array spaced = *table->source.array;
+    spaced.shape[0] = count;
+    spaced.strides[0] *= step;
+    nf_source source;
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), &spaced, &source));
+    NF_TRY(nf_fetch_rows(context, &source, 0, count, NF_CPU, values));
+    for (int64_t at = 0, row = 0; at < count; at++) {
+        row = nf_max(row, at * step);
+        while (nf_table_weight(table, row % n) == 0) row++;
+        if (row != at * step)
+            NF_TRY(nf_fetch_rows(context, &table->source, row % n, 1, NF_CPU,
+                                 values + at * table->job.d));
+    }
+    return NF_OK;
+}
+
+/* Completes a frame that has its scale, from the plan or from a sample. */
+static nf_status place_origin(nf_context *context, nf_kmeans_table *table) {
+    nf_kmeans_job *job = &table->job;
+    const int64_t d = job->d, count = nf_origin_rows(job->n, d),
+                  bytes = d * (int64_t)sizeof(double);
+    double *origin, *values;
+    NF_TRY(nf_alloc(context, context->device, bytes, 1, "the origin", &origin));
+    job->frame.origin = origin;
+    if (table->plan)
+        return nf_copy(context, context->device, origin, NF_CPU, table->plan->origin, bytes);
+
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(nf_alloc(context, NF_CPU, (count + 1) * d, sizeof *values, "the origin", &values));
+    NF_TRY(take_sample(context, table, count, values));
+    nf_find_origin(values, count, d, job->dtype, job->frame.scale, values + count * d);
+    NF_TRY(nf_copy(context, context->device, origin, NF_CPU, values + count * d, bytes));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
 nf_status nf_kmeans_table_begin(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
     nf_kmeans_job *job = &table->job;
     NF_TRY(nf_alloc(context, context->device, job->k, (size_t)job->d * sizeof(double),
@@ -94,6 +134,6 @@ nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_s
         NF_TRY(nf_find_extent(context, table, &extent));
         NF_TRY(nf_fit_ranges(context, table, extent, centers ? centers->magnitude : 0));
     }
-    NF_TRY(nf_place_origin(context, table));
+    NF_TRY(place_origin(context, table));
     return nf_kmeans_table_begin(context, table, centers);
 }

@@ -8,19 +8,13 @@
 
 #include <float.h>
 
-#include "core/array.h"
+#include "engines/nearest/frame.h"
+#include "jobs/kmeans/plus_plus.h"
 #include "jobs/kmeans/sums.h"
 
 NF_BEGIN_C
 
 enum { NF_TILE_ROWS = 256, NF_NO_LABEL = -1 };
-
-/* Filters see a value as the float nearest to  value * scale - origin[column].  So a common offset
- * costs no precision, and squared distances stay below 2^116. */
-typedef struct nf_frame {
-    double scale;         /* a power of two */
-    const double *origin; /* numbers of the table's type */
-} nf_frame;
 
 typedef struct nf_kmeans_job {
     int64_t n, d, k;
@@ -74,36 +68,6 @@ typedef struct nf_measuring {
     double error_unit;
     double too_far; /* unless 0, rows with this error or more cannot be the farthest */
 } nf_measuring;
-
-/* A row's potential is its weight times its squared distance to the closest centre so far. */
-enum { NF_MOST_TRIALS = 23, NF_NOWHERE = -1 };
-
-typedef struct nf_draw {
-    int64_t place; /* a tile, or a row; NF_NOWHERE if no potential is left */
-    double passed; /* how far into that place's potential */
-} nf_draw;
-
-/* The first place where the running sum exceeds `passed`. If rounding prevents that, the last
- * place that has potential. */
-NF_INLINE nf_draw nf_draw_among(const double *potentials, int64_t count, double passed) {
-    nf_draw draw = {NF_NOWHERE, 0};
-    for (int64_t at = 0; at < count && passed >= 0; at++) {
-        if (potentials[at] == 0) continue;
-        draw.place = at;
-        draw.passed = passed;
-        passed -= potentials[at];
-    }
-    return draw;
-}
-
-typedef struct nf_seeding {
-    int trials;
-    double *points;     /* (1 + trials, d): the latest centre, then the candidates for the next */
-    double *potentials; /* (trials, tiles): what each candidate would leave */
-    double *totals;     /* (trials): their sums */
-    nf_draw *draws;     /* (trials), among the tiles */
-    double uniforms[NF_MOST_TRIALS]; /* random, from 0 up to 1 */
-} nf_seeding;
 
 typedef struct nf_kmeans_ops {
     /* What `begin` and `label` will allocate. */
@@ -170,18 +134,10 @@ NF_INLINE bool nf_may_be_farthest(const nf_measuring *how, double weight, double
     return weight > 0 && (how->too_far == 0 || error < how->too_far);
 }
 
-NF_INLINE double nf_framed(nf_frame frame, double value, int64_t column) {
-    return value * frame.scale - frame.origin[column];
-}
-
 /* What `closest` holds of a float64 squared distance, where the job has a seeding unit. */
 NF_INLINE float nf_in_seeding_units(const nf_kmeans_job *job, double error) {
     const double scaled = error * job->seeding_unit;
     return scaled < (double)FLT_MAX ? (float)scaled : FLT_MAX;
-}
-
-NF_INLINE double nf_rounded_to(nf_dtype dtype, double value) {
-    return dtype == NF_FLOAT32 ? (double)(float)value : value;
 }
 
 NF_END_C

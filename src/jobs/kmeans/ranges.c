@@ -10,15 +10,9 @@
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)
 
-static int exponent_above(double size) {
-    int exponent;
-    (void)frexp(size, &exponent);
-    return exponent;
-}
-
 /* Brings the heaviest to between 1/2 and 1, unless all are subnormal. */
 double nf_weight_scale(double heaviest) {
-    return ldexp(1, (int)nf_min(1023, -exponent_above(heaviest)));
+    return ldexp(1, (int)nf_min(1023, -nf_exponent_above(heaviest)));
 }
 
 void nf_warn_of_light_weights(nf_context *context, const nf_weights *weights) {
@@ -140,13 +134,13 @@ static nf_status scan_rows(nf_context *context, const nf_kmeans_table *table, nf
 static nf_sum_grid grid_for(const nf_kmeans_table *table, nf_extent extent) {
     enum { WIDEST_LIMB = 50, SUM_BITS = 62 };
     const nf_weights *weights = &table->weights;
-    const int top = exponent_above(extent.most);
+    const int top = nf_exponent_above(extent.most);
     const int limb_bits =
-        (int)nf_min(WIDEST_LIMB, SUM_BITS - exponent_above((double)weights->positive));
-    int bits = extent.most > 0 ? top - exponent_above(extent.least) : 0;
+        (int)nf_min(WIDEST_LIMB, SUM_BITS - nf_exponent_above((double)weights->positive));
+    int bits = extent.most > 0 ? top - nf_exponent_above(extent.least) : 0;
     bits += table->job.dtype == NF_FLOAT32 ? FLT_MANT_DIG : DBL_MANT_DIG;
     if (nf_has_weights(weights))
-        bits += exponent_above(weights->extent.most) - exponent_above(weights->extent.least) +
+        bits += nf_exponent_above(weights->extent.most) - nf_exponent_above(weights->extent.least) +
                 DBL_MANT_DIG;
     return (nf_sum_grid){.value_scale = ldexp(1, (int)nf_min(1023, -top)),
                          .weight_scale = nf_weight_scale(weights->extent.most),
@@ -163,7 +157,6 @@ nf_status nf_find_extent(nf_context *context, nf_kmeans_table *table, nf_extent 
 
 nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent extent,
                         double center_size) {
-    enum { SQUARE_BITS = 112, LARGEST_FLOAT_SCALE = 120 };
     /* The centres' size is a bound, and that of zeros is subnormal. */
     const double size = fmax(extent.most, center_size < DBL_MIN ? 0 : center_size);
     if (size > 0 && size < NF_SMALLEST_SIZE)
@@ -173,9 +166,7 @@ nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent e
                                                                   "underflow; scale it up");
 
     nf_kmeans_job *job = &table->job;
-    const int exponent = (SQUARE_BITS - exponent_above((double)job->d)) / 2 - exponent_above(size);
-    job->frame.scale =
-        ldexp(1, job->dtype == NF_FLOAT32 ? (int)nf_min(exponent, LARGEST_FLOAT_SCALE) : exponent);
+    job->frame.scale = nf_frame_scale(job->dtype, job->d, size);
     job->grid = grid_for(table, extent);
     table->has_tiny_values = extent.least < nf_tiny_size(NF_FLOAT64);
     return NF_OK;

@@ -31,10 +31,4 @@ nf_status nf_find_extent(nf_context *context, nf_kmeans_table *table, nf_extent 
 nf_status nf_fit_ranges(nf_context *context, nf_kmeans_table *table, nf_extent extent,
                         double center_size);
 
-/* origin.c: completes a frame that has its scale, from the plan or from a sample of so many rows.
- */
-nf_status nf_place_origin(nf_context *context, nf_kmeans_table *table);
-int64_t nf_origin_rows(const nf_kmeans_job *job);
-void nf_find_origin(const nf_kmeans_job *job, const double *sample, int64_t count, double *origin);
-
 #endif

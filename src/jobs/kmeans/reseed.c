@@ -1,8 +1,8 @@
 /* Giving empty clusters the rows farthest from their centres. */
 #include "core/memory.h"
 #include "core/progress.h"
+#include "engines/nearest/reference.h"
 #include "jobs/kmeans/fit.h"
-#include "jobs/kmeans/reference.h"
 
 typedef struct reseeding {
     nf_fit *fit;

@@ -87,8 +87,8 @@ static nf_status draw_from_block(nf_context *context, const nf_kmeans_table *tab
 
 /* If the rows stay on the device, the host synchronises only every ROUNDS_QUEUED rounds, which is
  * enough to see a cancel soon. */
-nf_status nf_draw_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
-                             int64_t round) {
+nf_status nf_draw_candidates(nf_context *context, void *user, nf_seeding *seeding, int64_t round) {
+    nf_kmeans_table *table = user;
     enum { ROUNDS_QUEUED = 32 };
     const nf_visit visit = {draw_from_block, seeding, NF_CLOSEST};
     nf_draw draws[NF_MOST_TRIALS];
@@ -108,13 +108,23 @@ nf_status nf_open_seeding(nf_context *context, const nf_kmeans_table *table, int
     const nf_device device = context->device;
     NF_TRY(nf_fill(context, nf_table_streams(table) ? NF_CPU : device, table->whole.closest, job->n,
                    &far, sizeof far));
-    *seeding = (nf_seeding){.trials = trials};
-    NF_TRY(nf_alloc(context, device, (1 + trials) * job->d, sizeof(double), "the start",
-                    &seeding->points));
-    NF_TRY(nf_alloc(context, device, trials * nf_tiles_of(job->n), sizeof(double), "the start",
-                    &seeding->potentials));
-    NF_TRY(nf_alloc(context, device, trials, sizeof(double), "the start", &seeding->totals));
-    return nf_alloc(context, device, trials, sizeof(nf_draw), "the start", &seeding->draws);
+    NF_TRY(nf_seeding_open(context, device, trials, nf_tiles_of(job->n), seeding));
+    return nf_alloc(context, device, (1 + trials) * job->d, sizeof(double), "the start",
+                    &seeding->points);
+}
+
+static nf_status measure_round(nf_context *context, void *table, nf_seeding *seeding,
+                               int64_t round) {
+    (void)round;
+    return nf_try_candidates(context, table, seeding);
+}
+
+static nf_status choose_center(nf_context *context, void *user, nf_seeding *seeding,
+                               int64_t round) {
+    const nf_kmeans_table *table = user;
+    const nf_kmeans_job *job = &table->job;
+    NF_TRY(table->ops->choose(context, job, seeding, job->centers + round * job->d));
+    return nf_progress_add(context, 0, 1);
 }
 
 /* `potential` is what the centres leave. */
@@ -125,21 +135,15 @@ static nf_status seed_greedily(nf_context *context, nf_fit *fit, double *potenti
     const nf_scope scope = nf_scope_open(context);
     nf_seeding seeding;
     nf_progress_start(context, "starting centres", (double)job->k);
-    NF_TRY(nf_open_seeding(context, table, 2 + (int)log((double)job->k), &seeding));
+    NF_TRY(nf_open_seeding(context, table, nf_trials_for(job->k), &seeding));
 
-    /* In the first round every candidate is the same random row. */
     NF_TRY(fit->draw_rows(context, fit, 1, seeding.points));
     for (int trial = 1; trial <= seeding.trials; trial++)
         NF_TRY(nf_copy(context, device, seeding.points + trial * job->d, device, seeding.points,
                        job->d * (int64_t)sizeof(double)));
-    for (int64_t round = 0; round < job->k; round++) {
-        for (int trial = 0; trial < seeding.trials; trial++)
-            seeding.uniforms[trial] = nf_random_uniform(fit);
-        NF_TRY(nf_try_candidates(context, table, &seeding));
-        NF_TRY(table->ops->choose(context, job, &seeding, job->centers + round * job->d));
-        if (round + 1 < job->k) NF_TRY(nf_draw_candidates(context, table, &seeding, round));
-        NF_TRY(nf_progress_add(context, 0, 1));
-    }
+    const nf_seeder seeder = {measure_round, choose_center,     nf_draw_candidates,
+                              table,         fit->options.seed, &fit->uniforms_drawn};
+    NF_TRY(nf_plus_plus(context, &seeder, job->k, &seeding));
     double totals[NF_MOST_TRIALS];
     NF_TRY(nf_copy(context, NF_CPU, totals, device, seeding.totals,
                    seeding.trials * (int64_t)sizeof *totals));

@@ -3,7 +3,7 @@
 #include "core/options.h"
 #include <inttypes.h>
 
-static nf_status check_request(nf_context *context, const nf_dtw_job *job, int64_t k,
+static nf_status check_request(nf_context *context, const nf_pair_job *job, int64_t k,
                                const nf_array *indices, const nf_array *distances) {
     const int64_t candidates = job->y.count - job->self;
     if (k > candidates)
@@ -21,16 +21,16 @@ static nf_status find_neighbors(nf_context *context, const nf_collection *X, con
                                 const nf_array *distances) {
     nf_neighbors_options options;
     NF_TRY(nf_read_options(context, &nf_neighbors_table, given, &options));
-    nf_dtw_job job;
-    NF_TRY(nf_dtw_job_of_collections(context, X, Y, options.measure, &job));
+    nf_pair_job job;
+    NF_TRY(nf_pair_job_of_collections(context, X, Y, options.measure, &job));
     NF_TRY(check_request(context, &job, options.k, indices, distances));
-    NF_TRY(nf_dtw_offer_pairs(context, &job, false, indices, distances));
+    NF_TRY(nf_offer_pairs(context, &job, false, indices, distances));
 
     int64_t overflow = -1;
-    if (nf_dtw_may_overflow(&job.measure, &job.x, &job.y))
+    if (nf_pair_may_overflow(&job.measure, &job.x, &job.y))
         NF_TRY(nf_find_not_finite(context, distances, &overflow));
     if (overflow < 0) return NF_OK;
-    return nf_dtw_fail_overflow(context, &job.measure, &job.x, overflow / options.k, &job.y, -1);
+    return nf_pair_fail_overflow(context, &job.measure, &job.x, overflow / options.k, &job.y, -1);
 }
 
 nf_status nf_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,

@@ -14,7 +14,7 @@
 NF_BEGIN_C
 
 typedef struct nf_selection {
-    nf_dtw_measure measure;
+    nf_pair_measure measure;
     nf_series_set set;
     bool chain;
     double threshold; /* compared with distances as doubles; 0 drops nothing */
@@ -32,7 +32,7 @@ typedef struct nf_selection {
 enum { NF_LONGEST_FUSED = 45 * 32 };
 
 /* Whether the GPU can run many rounds in one launch (cuda/fused.cu). */
-static inline bool nf_sample_can_fuse(const nf_dtw_measure *measure, int64_t shortest,
+static inline bool nf_sample_can_fuse(const nf_pair_measure *measure, int64_t shortest,
                                       int64_t longest) {
     return measure->metric == NF_METRIC_DTW && measure->dtype == NF_FLOAT32 &&
            measure->channels == 1 && measure->penalty == 0 && measure->radius == NF_NO_RADIUS &&

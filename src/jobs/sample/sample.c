@@ -44,26 +44,26 @@ static nf_status check_start(nf_context *context, const nf_sample_options *optio
 }
 
 /* A round is short, so the threads' barrier, or the GPU's launches and latency, count in each. */
-static double cpu_seconds_per_round(nf_context *context, const nf_dtw_measure *measure,
+static double cpu_seconds_per_round(nf_context *context, const nf_pair_measure *measure,
                                     double pairs, double work_per_pair) {
     const double seconds_per_pair = 10e-9, seconds_per_barrier = 25e-6, pairs_per_thread = 32;
     const double alone =
-        pairs * (seconds_per_pair + nf_dtw_core_seconds(context, measure, work_per_pair));
+        pairs * (seconds_per_pair + nf_pair_core_seconds(context, measure, work_per_pair));
     const double threads = fmin(nf_thread_count(context), 1 + pairs / pairs_per_thread);
     return fmin(alone, seconds_per_barrier + alone / threads);
 }
 
-static double gpu_seconds_per_round(const nf_dtw_measure *measure, const nf_source *x,
+static double gpu_seconds_per_round(const nf_pair_measure *measure, const nf_source *x,
                                     double work) {
     const double seconds_per_sample = 60e-9;
     return (nf_sample_can_fuse(measure, x->shortest, x->longest) ? 4e-6 : 27e-6) +
            seconds_per_sample * (measure->radius == 0 ? 0 : (double)x->longest) +
-           nf_dtw_gpu_seconds(measure, work);
+           nf_pair_gpu_seconds(measure, work);
 }
 
 static nf_job_size estimate(nf_context *context, const nf_source *x,
                             const nf_selection *selection) {
-    const nf_dtw_measure *measure = &selection->measure;
+    const nf_pair_measure *measure = &selection->measure;
     const double n = (double)x->count, work_per_pair = nf_dtw_work_per_pair(measure, x, x);
     /* How fast a threshold thins the candidates is unknown; this is typical of barcodes. */
     const bool thins = selection->threshold > 0;
@@ -86,7 +86,7 @@ static nf_job_size estimate(nf_context *context, const nf_source *x,
 /* The GPU checks its copy of the values far sooner than the host would the original. */
 static nf_status try_on_gpu(nf_context *context, const nf_source *x, nf_selection *selection,
                             bool *ordinary) {
-    const nf_set_form form = nf_dtw_form(&selection->measure, NF_CUDA);
+    const nf_set_form form = nf_pair_form(&selection->measure, NF_CUDA);
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_set_prepare(context, x, 0, x->count, form, &selection->set));
     nf_array copy = nf_array_1d(selection->set.values, form.dtype, x->samples * x->channels);
@@ -101,15 +101,15 @@ static nf_status try_on_gpu(nf_context *context, const nf_source *x, nf_selectio
 }
 
 static nf_status check_and_prepare(nf_context *context, nf_source *x, nf_selection *selection) {
-    nf_dtw_measure *measure = &selection->measure;
+    nf_pair_measure *measure = &selection->measure;
     bool prepared = false;
     if (context->device == NF_CUDA && !measure->normalize)
         NF_TRY(try_on_gpu(context, x, selection, &prepared));
     if (prepared) return NF_OK;
     NF_TRY(nf_source_check_values(context, x));
-    NF_TRY(nf_dtw_scale_up(context, measure, x, x, 0));
-    selection->threshold = nf_dtw_scaled(measure, selection->threshold, x->exponent);
-    return nf_set_prepare(context, x, 0, x->count, nf_dtw_form(measure, context->device),
+    NF_TRY(nf_pair_scale_up(context, measure, x, x, 0));
+    selection->threshold = nf_pair_scaled(measure, selection->threshold, x->exponent);
+    return nf_set_prepare(context, x, 0, x->count, nf_pair_form(measure, context->device),
                           &selection->set);
 }
 
@@ -157,7 +157,7 @@ static nf_status make_picks(nf_context *context, const nf_source *x, nf_selectio
         NF_TRY(ops->advance(context, selection));
         for (; at < selection->picked; at++)
             if (isinf(selection->scores[at]))
-                return nf_dtw_fail_overflow(
+                return nf_pair_fail_overflow(
                     context, &selection->measure, x,
                     nf_set_host_slot(&selection->set, selection->picks[at]).index, x, -1);
         NF_TRY(nf_progress_reach(
@@ -175,7 +175,7 @@ static nf_status report(nf_context *context, const nf_source *x, nf_selection *s
     for (int64_t at = 0; at < selection->picked; at++) {
         selection->picks[at] = nf_set_host_slot(&selection->set, selection->picks[at]).index;
         nf_set_real(distances, dtype, at,
-                    nf_dtw_scaled(&selection->measure, selection->scores[at], -x->exponent));
+                    nf_pair_scaled(&selection->measure, selection->scores[at], -x->exponent));
     }
     NF_TRY(nf_result_copy_array(context, result, "indices",
                                 nf_array_1d(selection->picks, NF_INT64, selection->picked)));
@@ -203,7 +203,7 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
         .threshold = options.has_threshold ? fmax(0, options.threshold) : 0,
         .limit = options.count > 0 ? nf_min(options.count, x.count) : x.count,
     };
-    NF_TRY(nf_dtw_read_measure(context, options.measure, &x, &x, &selection.measure));
+    NF_TRY(nf_pair_read_measure(context, options.measure, &x, &x, &selection.measure));
     if (options.measure && options.measure->open_ends)
         return nf_fail(context, NF_ERROR_VALUE,
                        "sample cannot take {open_ends}, which is not symmetric");

@@ -26,15 +26,15 @@ static nf_status warp_windows(nf_context *context, const nf_windows_ops *ops,
     if (count == 0) return NF_OK;
     const nf_probe *probe = &list->pattern->probe;
     const int64_t radius = list->pattern->radius;
-    const nf_dtw_measure measure = {.dtype = NF_FLOAT64,
-                                    .channels = 1,
-                                    .radius = radius < probe->length - 1 ? radius : NF_NO_RADIUS};
-    const nf_dtw_block block = {.measure = &measure,
-                                .rows = set_of(probe->values, 1, probe->length),
-                                .columns = set_of(scratch.rows, count, probe->length),
-                                .distances = scratch.sums};
+    const nf_pair_measure measure = {.dtype = NF_FLOAT64,
+                                     .channels = 1,
+                                     .radius = radius < probe->length - 1 ? radius : NF_NO_RADIUS};
+    const nf_pair_block block = {.measure = &measure,
+                                 .rows = set_of(probe->values, 1, probe->length),
+                                 .columns = set_of(scratch.rows, count, probe->length),
+                                 .distances = scratch.sums};
     const nf_progress_span outer = nf_progress_enter(context, 0, 0); /* pairs are no samples */
-    NF_TRY(nf_dtw_ops_of(context)->measure(context, &block));
+    NF_TRY(nf_pair_ops_of(context)->measure(context, &block));
     NF_TRY(nf_progress_leave(context, outer));
     NF_TRY(nf_copy(context, NF_CPU, scratch.host_sums, context->device, scratch.sums,
                    count * (int64_t)sizeof(double)));

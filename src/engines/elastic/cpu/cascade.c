@@ -13,7 +13,7 @@ static void *take(char *memory, int64_t *used, int64_t bytes) {
 }
 
 int64_t nf_cascade_lay_out(nf_cascade *cascade, char *memory) {
-    const nf_dtw_block *block = cascade->block;
+    const nf_pair_block *block = cascade->block;
     const int64_t vector =
         cascade->evaluator->lanes->lanes * (int64_t)nf_real_size(block->measure->dtype);
     const int64_t sample = vector * block->measure->channels;
@@ -38,7 +38,7 @@ int64_t nf_cascade_lay_out(nf_cascade *cascade, char *memory) {
  * other candidates to the same list. */
 static double offer(nf_cascade *cascade, int query, const nf_ranked *candidates, int count,
                     const void *distances) {
-    const nf_dtw_block *block = cascade->block;
+    const nf_pair_block *block = cascade->block;
     const int64_t position = cascade->first_query + query;
     atomic_bool *lock = &cascade->locks[position % NF_CASCADE_LOCKS];
     for (int64_t turn = 0; atomic_exchange_explicit(lock, true, memory_order_acquire); turn++)
@@ -56,7 +56,7 @@ static double offer(nf_cascade *cascade, int query, const nf_ranked *candidates,
 /* Makes the queries' envelopes serve candidates of these lengths. */
 static void fit_envelopes(nf_cascade *cascade, const nf_group *lengths, int64_t *enveloped) {
     nf_bounding *bounding = &cascade->bounding;
-    const nf_dtw_measure *measure = bounding->measure;
+    const nf_pair_measure *measure = bounding->measure;
     const nf_band band = nf_band_over(measure->radius, &cascade->queries, lengths);
     if (band.low == bounding->band.low && band.high == bounding->band.high &&
         *enveloped >= lengths->longest)
@@ -85,7 +85,7 @@ static void *bounds_of(const nf_cascade *cascade, int query, int64_t at) {
 
 static nf_status bound_chunk(nf_cascade *cascade, int64_t first, int64_t count,
                              int64_t *enveloped) {
-    const nf_dtw_block *block = cascade->block;
+    const nf_pair_block *block = cascade->block;
     nf_pairs *pairs = &cascade->evaluator->pairs;
     const int lanes = cascade->evaluator->lanes->lanes;
     double cutoffs[NF_MOST_LANES] = {0};
@@ -110,7 +110,7 @@ static nf_status bound_chunk(nf_cascade *cascade, int64_t first, int64_t count,
 
 static nf_status measure_survivors(nf_cascade *cascade, int query, int64_t first, int64_t count) {
     enum { WORK_PER_SURVIVOR = 50, WORK_PER_SAMPLE = 8 }; /* sorting; packing, trimming and edges */
-    const nf_dtw_block *block = cascade->block;
+    const nf_pair_block *block = cascade->block;
     nf_pairs *pairs = &cascade->evaluator->pairs;
     const void *bounds = bounds_of(cascade, query, 0);
     double cutoff = offer(cascade, query, NULL, 0, NULL);
@@ -155,7 +155,7 @@ nf_status nf_cascade_run(nf_cascade *cascade, int64_t first_query, int64_t queri
                          int64_t end) {
     /* Chunks start small, since the bounds themselves give up early once there is a cutoff. */
     enum { FIRST_CHUNK = 256, GROWTH = 4 };
-    const nf_dtw_block *block = cascade->block;
+    const nf_pair_block *block = cascade->block;
     nf_evaluator *evaluator = cascade->evaluator;
     cascade->first_query = first_query;
     nf_group_take(&cascade->queries, &block->rows, first_query, queries);

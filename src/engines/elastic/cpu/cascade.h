@@ -6,7 +6,7 @@
 
 /* A worker's state. Its evaluator must have room for every series. */
 typedef struct nf_cascade {
-    _Alignas(64) const nf_dtw_block *block;
+    _Alignas(64) const nf_pair_block *block;
     const nf_bound_kernels *kernels;
     nf_evaluator *evaluator;
     nf_topk list;
@@ -34,7 +34,7 @@ nf_status nf_cascade_run(nf_cascade *cascade, int64_t first_query, int64_t queri
                          int64_t end);
 
 /* prune.c: serves the first rows of the block, and the others if that paid. Tells how many. */
-nf_status nf_search_cascade(nf_context *context, const nf_dtw_block *block,
+nf_status nf_search_cascade(nf_context *context, const nf_pair_block *block,
                             const nf_topk_lists *nearest, bool is_symmetric, int64_t *served_rows);
 
 #endif

@@ -6,12 +6,12 @@ NF_DEFINE_DISPATCH(nf_lane_kernels, nf_lane_kernels_for)
 NF_DEFINE_DISPATCH(nf_wave_kernels, nf_wave_kernels_for)
 NF_DEFINE_DISPATCH(nf_rule_table, nf_rule_table_for)
 
-const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_dtw_measure *measure) {
+const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_pair_measure *measure) {
     if (measure->metric == NF_METRIC_DTW) return nf_lane_kernels_for(isa, measure->dtype);
     return &nf_rule_table_for(isa, measure->dtype)->by_metric[measure->metric].lanes;
 }
 
-const nf_wave_kernels *nf_wave_kernels_of(nf_isa isa, const nf_dtw_measure *measure) {
+const nf_wave_kernels *nf_wave_kernels_of(nf_isa isa, const nf_pair_measure *measure) {
     if (measure->metric == NF_METRIC_DTW) return nf_wave_kernels_for(isa, measure->dtype);
     return &nf_rule_table_for(isa, measure->dtype)->by_metric[measure->metric].wave;
 }

@@ -55,7 +55,7 @@ static bool economize(needs *need, int *workers) {
     return true;
 }
 
-nf_status nf_evaluators_open(nf_context *context, const nf_dtw_measure *measure, int64_t x_longest,
+nf_status nf_evaluators_open(nf_context *context, const nf_pair_measure *measure, int64_t x_longest,
                              int64_t y_longest, bool in_lanes, int workers,
                              double progress_per_pair, nf_evaluators *evaluators) {
     const nf_lane_kernels *lanes = nf_lane_kernels_of(context->isa, measure);
@@ -98,7 +98,7 @@ nf_status nf_evaluators_open(nf_context *context, const nf_dtw_measure *measure,
     return NF_OK;
 }
 
-double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_t m) {
+double nf_lanes_cost(const nf_pair_measure *measure, int lanes, int64_t n, int64_t m) {
     enum { ROW_COST = 6, RUN_COST = 50 };
     const double cells = nf_dtw_cells(measure->radius, n, m), channels = (double)measure->channels;
     const double row_bytes =
@@ -114,7 +114,7 @@ double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_
 
 bool nf_evaluator_takes_lanes(const nf_evaluator *evaluator) {
     enum { SURELY_CACHED = 1000 };
-    const nf_dtw_measure *measure = evaluator->pairs.measure;
+    const nf_pair_measure *measure = evaluator->pairs.measure;
     const nf_group *x = &evaluator->pairs.x, *y = &evaluator->pairs.y;
     const int count = (int)nf_max(x->count, y->count);
     if (x->longest > evaluator->x_room || y->longest > evaluator->y_room) return false;

@@ -21,7 +21,7 @@ typedef struct nf_evaluators {
 
 /* Allocates evaluators for series up to these lengths, in the current scope. Short of memory, they
  * are slower or fewer than `workers`. Without `in_lanes`, they take one pair at a time. */
-nf_status nf_evaluators_open(nf_context *context, const nf_dtw_measure *measure, int64_t x_longest,
+nf_status nf_evaluators_open(nf_context *context, const nf_pair_measure *measure, int64_t x_longest,
                              int64_t y_longest, bool in_lanes, int workers,
                              double progress_per_pair, nf_evaluators *evaluators);
 
@@ -36,6 +36,6 @@ bool nf_evaluator_takes_lanes(const nf_evaluator *evaluator);
 nf_status nf_evaluator_run(nf_evaluator *evaluator, void *distances, int64_t stride);
 
 /* Of a vector of n x m pairs, in the units of sweep.h. */
-double nf_lanes_cost(const nf_dtw_measure *measure, int lanes, int64_t n, int64_t m);
+double nf_lanes_cost(const nf_pair_measure *measure, int lanes, int64_t n, int64_t m);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct rule {
     nf_vec parameters[NF_MOST_RULE_PARAMETERS];
 } rule;
 
-NF_ALWAYS_INLINE rule rule_of(moves_function *moves, const nf_dtw_measure *measure) {
+NF_ALWAYS_INLINE rule rule_of(moves_function *moves, const nf_pair_measure *measure) {
     rule own = {.moves = moves};
     for (int at = 0; at < NF_MOST_RULE_PARAMETERS; at++)
         own.parameters[at] = nf_vec_splat((nf_real)measure->parameters[at]);
@@ -85,7 +85,7 @@ extern const nf_lane_kernels NF_VARIANT(nf_lane_kernels_for);
 
 NF_ALWAYS_INLINE nf_status measure_pairs(moves_function *moves, nf_pairs *pairs, void *distances,
                                          int64_t stride) {
-    const nf_dtw_measure *measure = pairs->measure;
+    const nf_pair_measure *measure = pairs->measure;
     const rule by = rule_of(moves, measure);
     const nf_group *x = &pairs->x, *y = &pairs->y;
     NF_VARIANT(nf_lane_kernels_for).pack(&pairs->x, measure->channels, false);

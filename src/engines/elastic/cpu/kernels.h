@@ -25,7 +25,7 @@ static inline nf_band nf_band_over(int64_t radius, const nf_group *x, const nf_g
 
 /* Lane l of x against lane l of y. */
 typedef struct nf_pairs {
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     nf_group x, y;
     void *row; /* scratch for y.longest vectors, between margins */
 
@@ -61,7 +61,7 @@ typedef struct nf_envelope {
 } nf_envelope;
 
 typedef struct nf_bounding {
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     int64_t corner; /* the side of the squares at both ends; at most half of any length */
     nf_band band;   /* holds that of every pair */
 
@@ -93,7 +93,7 @@ const nf_bound_kernels *nf_bound_kernels_for(nf_isa isa, nf_dtype dtype);
 /* A rectangle of one pair's matrix, with the sums that border it. Sums outside the band are
  * infinite. */
 typedef struct nf_dtw_region {
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     const void *x, *y; /* the samples of its first row and column */
     int64_t rows, columns;
     int64_t first_row, first_column; /* in the whole matrix */
@@ -156,7 +156,7 @@ typedef struct nf_rule_table {
 const nf_rule_table *nf_rule_table_for(nf_isa isa, nf_dtype dtype);
 
 /* Those that serve the measure. */
-const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_dtw_measure *measure);
-const nf_wave_kernels *nf_wave_kernels_of(nf_isa isa, const nf_dtw_measure *measure);
+const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_pair_measure *measure);
+const nf_wave_kernels *nf_wave_kernels_of(nf_isa isa, const nf_pair_measure *measure);
 
 #endif

@@ -58,7 +58,7 @@ static void find_own_bands(matrices *all) {
 }
 
 static void start(matrices *all, nf_pairs *pairs) {
-    const nf_dtw_measure *measure = pairs->measure;
+    const nf_pair_measure *measure = pairs->measure;
     nf_group *x = &pairs->x, *y = &pairs->y;
     all->pairs = pairs;
     all->kind = measure->channels > 1 ? GENERAL : measure->penalty > 0 ? PENALIZED : PLAIN;

@@ -7,7 +7,7 @@
 
 typedef struct search {
     nf_context *context;
-    const nf_dtw_block *block;
+    const nf_pair_block *block;
     bool is_symmetric;
     nf_evaluators evaluators;
     nf_cascade *cascades; /* NULL if there is no room for them */
@@ -24,8 +24,8 @@ static int64_t median_length(const nf_series_set *set) {
 static nf_status open_cascades(search *job, const nf_topk_lists *nearest) {
     enum { LARGEST_CHUNK = 4096, SMALLEST_CHUNK = 64, SIDES_PER_CORNER = 16 };
     nf_context *context = job->context;
-    const nf_dtw_block *block = job->block;
-    const nf_dtw_measure *measure = block->measure;
+    const nf_pair_block *block = job->block;
+    const nf_pair_measure *measure = block->measure;
     const int workers = job->evaluators.workers;
     const double cells =
         nf_dtw_cells(measure->radius, median_length(&block->rows), median_length(&block->columns));
@@ -87,7 +87,7 @@ static nf_status run_cascades(search *job, int64_t first_query, int64_t end_quer
                            run_tile, job);
 }
 
-static double cost_in_full(const nf_dtw_block *block, int lanes, int64_t queries, int64_t length) {
+static double cost_in_full(const nf_pair_block *block, int lanes, int64_t queries, int64_t length) {
     return (double)queries * (double)nf_ceil_div(block->columns.count, lanes) *
            nf_lanes_cost(block->measure, lanes, length, median_length(&block->columns));
 }
@@ -95,7 +95,7 @@ static double cost_in_full(const nf_dtw_block *block, int lanes, int64_t queries
 /* Searches for the first queries, and the others if that paid. Tells how many it served. */
 static nf_status search_while_it_pays(search *job, int64_t *served) {
     enum { FEWEST_TRIED = 4, QUERIES_PER_TRIED_ONE = 64, MOST_TRIED = 128 };
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const int64_t queries = block->rows.count;
     const int64_t wanted =
         nf_min(MOST_TRIED, nf_max(FEWEST_TRIED, queries / QUERIES_PER_TRIED_ONE));
@@ -115,9 +115,9 @@ static nf_status search_while_it_pays(search *job, int64_t *served) {
     return NF_OK;
 }
 
-nf_status nf_search_cascade(nf_context *context, const nf_dtw_block *block,
+nf_status nf_search_cascade(nf_context *context, const nf_pair_block *block,
                             const nf_topk_lists *nearest, bool is_symmetric, int64_t *served_rows) {
-    const nf_dtw_measure *measure = block->measure;
+    const nf_pair_measure *measure = block->measure;
     const int lanes = nf_lane_kernels_for(context->isa, measure->dtype)->lanes;
     const double cost = cost_in_full(block, lanes, block->rows.count, median_length(&block->rows));
     const double typical_share_left = 0.25;

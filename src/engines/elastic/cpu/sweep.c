@@ -3,9 +3,9 @@
 #include "core/memory.h"
 #include "core/threads.h"
 
-double nf_cost_in_seconds(const nf_context *context, const nf_dtw_measure *measure, double cost) {
+double nf_cost_in_seconds(const nf_context *context, const nf_pair_measure *measure, double cost) {
     const int lanes = nf_lane_kernels_for(context->isa, measure->dtype)->lanes;
-    return nf_dtw_core_seconds(context, measure, cost * lanes);
+    return nf_pair_core_seconds(context, measure, cost * lanes);
 }
 
 static nf_sweep_plan plan_for_height(int lanes, int height, int64_t rows, int64_t columns,
@@ -30,7 +30,7 @@ static nf_sweep_plan cheaper(nf_sweep_plan a, nf_sweep_plan b) {
 }
 
 nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
-                            nf_band band, const nf_dtw_measure *measure) {
+                            nf_band band, const nf_pair_measure *measure) {
     enum { PLAIN_ROW_COST = 6 };
     const int64_t channels = measure->channels;
     if (measure->metric != NF_METRIC_DTW) {
@@ -129,7 +129,7 @@ static nf_status sweep_together(team_sweep *job, int workers, int64_t strips) {
 }
 
 nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double progress_per_cell) {
-    const nf_dtw_measure *measure = region->measure;
+    const nf_pair_measure *measure = region->measure;
     const nf_wave_kernels *kernels = nf_wave_kernels_of(context->isa, measure);
     const nf_sweep_plan plan =
         nf_plan_sweep(kernels, region->rows, region->columns, region->band, measure);
@@ -154,7 +154,7 @@ nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double 
     return nf_progress_add(context, 0, pace.progress);
 }
 
-static nf_dtw_region region_of_pair(const nf_dtw_measure *measure, nf_span x, nf_span y,
+static nf_dtw_region region_of_pair(const nf_pair_measure *measure, nf_span x, nf_span y,
                                     void *sums) {
     /* The bits are symmetric, and long strips waste least at their ends. */
     const bool swap = !measure->open_ends && x.length > y.length;
@@ -175,7 +175,7 @@ static nf_dtw_region region_of_pair(const nf_dtw_measure *measure, nf_span x, nf
 }
 
 static double region_distance(const nf_dtw_region *region) {
-    const nf_dtw_measure *measure = region->measure;
+    const nf_pair_measure *measure = region->measure;
     double sum = INFINITY;
     for (int64_t j = measure->open_ends ? 0 : region->columns - 1; j < region->columns; j++) {
         const double end = nf_get_real(region->top, measure->dtype, j);
@@ -187,7 +187,7 @@ static double region_distance(const nf_dtw_region *region) {
 
 nf_status nf_sweep_pair(nf_context *context, const nf_sweeper *sweeper, nf_span x, nf_span y,
                         double *distance) {
-    const nf_dtw_measure *measure = sweeper->measure;
+    const nf_pair_measure *measure = sweeper->measure;
     const int64_t matrices = measure->metric == NF_METRIC_DTW ? 1 : measure->channels;
     const double progress_per_cell =
         sweeper->progress_per_pair /

@@ -5,7 +5,7 @@
 #include "engines/elastic/cpu/kernels.h"
 
 /* Costs are in the time that lanes.c takes for a vector of cells. */
-double nf_cost_in_seconds(const nf_context *context, const nf_dtw_measure *measure, double cost);
+double nf_cost_in_seconds(const nf_context *context, const nf_pair_measure *measure, double cost);
 
 typedef struct nf_sweep_plan {
     int64_t strip_rows; /* 1 takes the plain loop */
@@ -14,14 +14,14 @@ typedef struct nf_sweep_plan {
 } nf_sweep_plan;
 
 nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
-                            nf_band band, const nf_dtw_measure *measure);
+                            nf_band band, const nf_pair_measure *measure);
 
 /* Replaces `top` by the region's last row, and `left` by its last column. Each cell in the band
  * counts as `progress_per_cell`. It runs on the calling thread, and brings in others. */
 nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double progress_per_cell);
 
 typedef struct nf_sweeper {
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     void *borders; /* room for the sums of both lengths */
     double progress_per_pair;
     nf_pace *pace; /* of a worker that sweeps alone; NULL brings in the others */

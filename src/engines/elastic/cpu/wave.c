@@ -19,7 +19,7 @@ static int64_t scratch_bytes(int64_t channels) {
 typedef struct wave {
     nf_vec latest[HIGH_ROWS], diagonal[HIGH_ROWS];
     nf_vec row_numbers; /* of each lane's first row */
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     int height;
     int64_t rows, columns;
     nf_band band;
@@ -128,7 +128,7 @@ typedef void (*steps_function)(wave *strip, int64_t from, int64_t to);
 static const steps_function steps[FLAVOR_COUNT][2][2][2] = {EACH_STEPS(NAME_STEPS)};
 
 static void run_leg(wave *strip, int64_t from, int64_t to) {
-    const nf_dtw_measure *measure = strip->measure;
+    const nf_pair_measure *measure = strip->measure;
     const flavor kind = measure->channels > 1 ? GENERAL : measure->penalty > 0 ? PENALIZED : PLAIN;
     const steps_function *by_edge = steps[kind][measure->absolute][strip->height > LOW_ROWS];
     const int64_t clear_from = nf_max(strip->rows - 1, strip->band.low + 2 * (strip->rows - 1));
@@ -251,7 +251,7 @@ NF_ALWAYS_INLINE nf_status sweep_plainly(bool is_plain, const nf_strip *strip, n
     return NF_OK;
 }
 
-static bool is_plain(const nf_dtw_measure *measure) {
+static bool is_plain(const nf_pair_measure *measure) {
     return measure->channels == 1 && measure->penalty == 0;
 }
 

@@ -143,7 +143,7 @@ struct band_variant {
     int diagonals_per_lane, channels;
     bool penalised;
 
-    bool takes(const nf_dtw_measure &measure, int64_t width) const {
+    bool takes(const nf_pair_measure &measure, int64_t width) const {
         return width <= WARP * diagonals_per_lane && measure.channels <= channels &&
                (penalised || measure.penalty == 0);
     }
@@ -180,7 +180,7 @@ band_variants variants(double) {
     return {all, all + NF_COUNT_OF(all)};
 }
 
-band_variants variants_for(const nf_dtw_measure &measure) {
+band_variants variants_for(const nf_pair_measure &measure) {
     return with_real(measure.dtype, [&](auto real) {
         return measure.absolute ? variants<true>(real) : variants<false>(real);
     });
@@ -204,7 +204,7 @@ int64_t band_width(const batch &pairs) {
     return 2 * nf_min(pairs.measure.radius, nf_min(x.longest, y.longest) - 1) + apart + 1;
 }
 
-bool band_fits(const nf_dtw_measure &measure, int64_t width) {
+bool band_fits(const nf_pair_measure &measure, int64_t width) {
     const band_variants all = variants_for(measure);
     for (const band_variant *variant = all.first; variant < all.past; variant++)
         if (variant->takes(measure, width)) return true;

@@ -24,15 +24,15 @@ nf_status measure_streamed(nf_context *context, const batch &pairs);
 
 /* Lanes keep the diagonals of a band, if it is narrow enough. With `chosen`, only the
  * `chosen_count` pairs listed there as (row, column) are measured. */
-bool band_fits(const nf_dtw_measure &measure, int64_t width);
+bool band_fits(const nf_pair_measure &measure, int64_t width);
 int64_t band_width(const batch &pairs);
 nf_status measure_banded(nf_context *context, const batch &pairs, const int2 *chosen = nullptr,
                          int chosen_count = 0);
 
-/* prune.cu: as nf_dtw_ops' prefers_pruning and prune. */
-bool lb_keogh_may_pay(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
+/* prune.cu: as nf_pair_ops' prefers_pruning and prune. */
+bool lb_keogh_may_pay(const nf_pair_measure *measure, const nf_source *x, const nf_source *y,
                       int64_t k);
-nf_status search_by_lb_keogh(nf_context *context, const nf_dtw_block *block,
+nf_status search_by_lb_keogh(nf_context *context, const nf_pair_block *block,
                              const nf_topk_lists *nearest);
 
 } // namespace nf

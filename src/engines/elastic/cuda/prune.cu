@@ -57,7 +57,7 @@ struct pruner {
     int2 *chosen;
     int *chosen_count;
 
-    nf_status search_run(nf_context *context, const nf_dtw_block &run,
+    nf_status search_run(nf_context *context, const nf_pair_block &run,
                          const nf_topk_lists &nearest) const {
         const batch pairs = batch_of(context, run);
         NF_TRY(bound_by_envelopes(context, pairs, lows, highs));
@@ -74,7 +74,7 @@ struct pruner {
         return topk_ops()->merge(context, &run, &nearest);
     }
 
-    nf_status search(nf_context *context, const nf_dtw_block &block, const nf_topk_lists &nearest,
+    nf_status search(nf_context *context, const nf_pair_block &block, const nf_topk_lists &nearest,
                      int64_t most_columns) const {
         NF_TRY(launch_items(context, find_envelopes<T>,
                             block.rows.count * block.rows.longest * block.rows.channels,
@@ -84,7 +84,7 @@ struct pruner {
             nf_max(FIRST_RUN, context->plan_for_large_job
                                   ? 0
                                   : 128 * context->gpu->multiprocessors / block.rows.count);
-        nf_dtw_block run = block;
+        nf_pair_block run = block;
         run.distances = distances;
         for (int64_t first = 0; first < block.columns.count; first += run.columns.count) {
             const int64_t wanted = nf_min(most_columns, nf_max(least_columns, GROWTH * first));
@@ -99,7 +99,7 @@ struct pruner {
 };
 
 template <class T>
-nf_status prune_as(nf_context *context, const nf_dtw_block &block, const nf_topk_lists &nearest) {
+nf_status prune_as(nf_context *context, const nf_pair_block &block, const nf_topk_lists &nearest) {
     const int64_t elements = block.rows.longest * block.rows.channels;
     int64_t rows =
         nf_min(block.rows.count, nf_max(1, nf_min(MOST_PAIRS / 4096, MOST_PAIRS / elements)));
@@ -121,7 +121,7 @@ nf_status prune_as(nf_context *context, const nf_dtw_block &block, const nf_topk
     NF_TRY(allocate(context, rows * columns, "the lower bounds", &with.distances));
     NF_TRY(allocate(context, rows * columns, "the lower bounds", &with.chosen));
     NF_TRY(allocate(context, 1, "the lower bounds", &with.chosen_count));
-    nf_dtw_block part = block;
+    nf_pair_block part = block;
     for (int64_t first = 0; first < block.rows.count; first += rows) {
         part.rows = nf_set_slice(&block.rows, first, nf_min(rows, block.rows.count - first));
         NF_TRY(with.search(context, part, nearest, columns));
@@ -131,7 +131,7 @@ nf_status prune_as(nf_context *context, const nf_dtw_block &block, const nf_topk
 
 } // namespace
 
-bool lb_keogh_may_pay(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
+bool lb_keogh_may_pay(const nf_pair_measure *measure, const nf_source *x, const nf_source *y,
                       int64_t k) {
     const int64_t length = x->longest, radius = measure->radius;
     const bool equal_lengths = x->shortest == y->longest && length == y->shortest;
@@ -141,7 +141,7 @@ bool lb_keogh_may_pay(const nf_dtw_measure *measure, const nf_source *x, const n
            band_fits(*measure, 2 * radius + 1);
 }
 
-nf_status search_by_lb_keogh(nf_context *context, const nf_dtw_block *block,
+nf_status search_by_lb_keogh(nf_context *context, const nf_pair_block *block,
                              const nf_topk_lists *nearest) {
     nf_trace("lower bounds", true);
     return with_real(block->measure->dtype, [&](auto real) {

@@ -27,7 +27,7 @@ int rows_per_task(const nf_context *context, const batch &pairs, double warps_pe
 
 stream_plan plan_with(const nf_context *context, const batch &pairs,
                       const stream_variant *variant) {
-    const nf_dtw_measure &measure = pairs.measure;
+    const nf_pair_measure &measure = pairs.measure;
     const bool banded = measure.radius != NF_NO_RADIUS,
                grouped = variant->mode == stream_mode::groups;
     const int k = variant->columns_per_lane;

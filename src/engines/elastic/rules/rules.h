@@ -24,7 +24,7 @@ enum { NF_MOVE_DIAGONAL, NF_MOVE_DOWN, NF_MOVE_ACROSS, NF_MOVES };
 #define NF_EACH_RULE(F) F(NF_METRIC_MSM, msm, 4)
 
 /* Times the channels. */
-static inline double nf_work_per_cell(const nf_dtw_measure *measure) {
+static inline double nf_work_per_cell(const nf_pair_measure *measure) {
 #define NF_WORK_OF(own, stem, work) measure->metric == (own) ? (work):
     return (double)measure->channels * (NF_EACH_RULE(NF_WORK_OF) 1);
 }

@@ -28,7 +28,7 @@ enum { NF_MOST_DIAGONALS = 128 };
 
 /* Each of `many` against each of `group`, which need not be packed. All have one length. */
 typedef struct nf_diagonal_tile {
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     const void *const *many; /* values */
     int count;               /* of those; at most NF_MOST_DIAGONALS */
     const nf_group *group;
@@ -47,11 +47,11 @@ const nf_diagonal_kernels *nf_diagonal_kernels_for(nf_isa isa, nf_dtype dtype);
 
 /* ---- A k-d tree (tree.c, over the template boxes.c) ---- */
 
-bool nf_tree_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
+bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                      int64_t width, int64_t k);
 
 /* Serves the first rows of the block, and the others if that paid. Tells how many it served. */
-nf_status nf_search_tree(nf_context *context, const nf_dtw_block *block,
+nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_rows);
 
 enum { NF_TREE_FAN = 16 };
@@ -69,32 +69,13 @@ typedef struct nf_box_kernels {
 } nf_box_kernels;
 const nf_box_kernels *nf_box_kernels_for(nf_isa isa, nf_dtype dtype);
 
-/* ---- A GEMM filter in float32 (gemm_filter.c, over the template products.c) ---- */
+/* ---- A GEMM filter in float32 (neighbors.c, over gemm.h) ---- */
 
-bool nf_gemm_filter_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
+bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                             int64_t width, int64_t k);
 
 /* Serves the columns of the block for as long as that pays, and tells how many. */
-nf_status nf_gemm_filter(nf_context *context, const nf_dtw_block *block,
+nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_columns);
-
-enum { NF_MOST_BAND_ROWS = 12, NF_WIDEST_PANEL = 32 };
-
-/* A band of queries, of (depth, rows) floats, against panels of (depth, columns) floats. */
-typedef struct nf_products {
-    const float *band, *panels;
-    int64_t depth;
-    const float *limits; /* by row */
-    unsigned passing;    /* a bit for each row that has a product within its limit */
-    float values[NF_MOST_BAND_ROWS][NF_WIDEST_PANEL];
-} nf_products;
-
-typedef struct nf_product_kernels {
-    int rows, columns;
-    /* Returns the first panel from `first` on with a passing row, whose products it writes; or
-     * else `end`. */
-    int64_t (*find)(nf_products *products, int64_t first, int64_t end);
-} nf_product_kernels;
-const nf_product_kernels *nf_product_kernels_for(nf_isa isa);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct workspace {
 
 typedef struct tree {
     nf_context *context;
-    const nf_dtw_block *block;
+    const nf_pair_block *block;
     const nf_box_kernels *kernels;
     nf_dtype dtype;
     int64_t width, node_bytes;
@@ -38,7 +38,7 @@ typedef struct tree {
     int64_t first_query, end_query;
 } tree;
 
-bool nf_tree_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
+bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                      int64_t width, int64_t k) {
     /* The more dimensions, the likelier the tree is built in vain. */
     const double repaying = (measure->absolute ? 8 : 64) * pow((double)width + 2, 2);
@@ -241,7 +241,7 @@ static nf_status search(nf_context *context, tree *job, int workers, int64_t fir
 static nf_status search_while_it_pays(nf_context *context, tree *job, int workers,
                                       const nf_topk_lists *nearest, int64_t *served) {
     enum { TRIED = 64 };
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(workspace), "a tree", &job->workspaces));
     for (int worker = 0; worker < workers; worker++) {
         workspace *self = &job->workspaces[worker];
@@ -261,9 +261,9 @@ static nf_status search_while_it_pays(nf_context *context, tree *job, int worker
     return NF_OK;
 }
 
-nf_status nf_search_tree(nf_context *context, const nf_dtw_block *block,
+nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_rows) {
-    const nf_dtw_measure *measure = block->measure;
+    const nf_pair_measure *measure = block->measure;
     const int64_t length = block->columns.longest, points = block->columns.count;
     const int64_t width = length * measure->channels;
     tree job = {

@@ -14,9 +14,9 @@ nf_status bound_by_envelopes(nf_context *context, const batch &pairs, const void
                              const void *highs);
 
 /* neighbors.cu: offers the block's pairs to the lists, and measures only those that may enter. */
-bool gemm_filter_may_pay(const nf_context *context, const nf_dtw_measure &measure,
+bool gemm_filter_may_pay(const nf_context *context, const nf_pair_measure &measure,
                          const nf_source &x, const nf_source &y, int64_t k);
-nf_status search_by_gemm(nf_context *context, const nf_dtw_block &block,
+nf_status search_by_gemm(nf_context *context, const nf_pair_block &block,
                          const nf_topk_lists &lists);
 
 template <bool ABSOLUTE, class T>

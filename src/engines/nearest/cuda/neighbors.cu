@@ -7,6 +7,7 @@
 #include "core/trace.h"
 #include "engines/nearest/cuda/direct.cuh"
 #include "engines/nearest/cuda/gemm.cuh"
+#include "engines/nearest/frame.h"
 #include "engines/topk/cuda/list.cuh"
 
 namespace nf {
@@ -173,7 +174,8 @@ __global__ void verify(workspace own, nf_series_set rows, nf_series_set columns)
 }
 
 /* The rows may have slots on the GPU alone. */
-nf_status offer_directly(nf_context *context, const nf_dtw_block &all, const nf_topk_lists &lists) {
+nf_status offer_directly(nf_context *context, const nf_pair_block &all,
+                         const nf_topk_lists &lists) {
     const size_t size = nf_real_size(all.measure->dtype);
     int64_t pairs = nf_min(1 << 25, all.rows.count * all.columns.count);
     while (pairs > 1 && !nf_memory_fits(context, NF_CUDA, double(pairs * size))) pairs /= 2;
@@ -181,7 +183,7 @@ nf_status offer_directly(nf_context *context, const nf_dtw_block &all, const nf_
         nf_min(all.rows.count, nf_max(int64_t(sqrt(double(pairs))), pairs / all.columns.count));
     const int64_t width = pairs / height;
     const scope held(context);
-    nf_dtw_block block = all;
+    nf_pair_block block = all;
     NF_TRY(nf_alloc(context, NF_CUDA, pairs, size, "a block of distances", &block.distances));
     for (int64_t i = 0; i < all.rows.count; i += height) {
         block.rows.count = nf_min(height, all.rows.count - i);
@@ -209,7 +211,7 @@ nf_status find_squares_of(nf_context *context, const workspace &own, const nf_se
 }
 
 template <class T>
-nf_status filter_run(nf_context *context, const workspace &own, const nf_dtw_block &run,
+nf_status filter_run(nf_context *context, const workspace &own, const nf_pair_block &run,
                      int *overflowed) {
     const nf_series_set &rows = run.rows, &columns = run.columns;
     const int octets = octets_of(own.d), spans = int(nf_ceil_div(columns.count, SPAN));
@@ -237,19 +239,19 @@ nf_status filter_run(nf_context *context, const workspace &own, const nf_dtw_blo
 }
 
 template <class T>
-nf_status search_rows(nf_context *context, const workspace &own, const nf_dtw_block &block,
+nf_status search_rows(nf_context *context, const workspace &own, const nf_pair_block &block,
                       int64_t longest_run) {
     const nf_series_set &rows = block.rows;
     NF_TRY(find_squares_of<T>(context, own, rows, own.row_squares, nullptr));
     NF_TRY(pack_rows(context, framed_rows<T>(rows.values, own.origin, own.scale, own.d), rows.count,
                      {own.row_halves, octets_of(own.d), 1}, own.half_rows));
-    nf_dtw_block run = block;
+    nf_pair_block run = block;
     for (int64_t first = 0; first < block.columns.count; first += run.columns.count) {
         const int64_t wanted =
             first ? nf_min(longest_run, GROWTH * first) : first_run(context, own.lists.k);
         run.columns =
             nf_set_slice(&block.columns, first, nf_min(wanted, block.columns.count - first));
-        nf_dtw_block rest = run;
+        nf_pair_block rest = run;
         if (first > 0) {
             int overflowed;
             NF_TRY(filter_run<T>(context, own, run, &overflowed));
@@ -279,18 +281,15 @@ nf_status allocate_workspace(nf_context *context, int64_t rows, int64_t columns,
 }
 
 template <class T>
-nf_status search(nf_context *context, const nf_dtw_block &block, const nf_topk_lists &lists) {
-    constexpr int FRAMED_EXPONENT = 40, MOST_EXPONENT = sizeof(T) == 4 ? 120 : 500;
+nf_status search(nf_context *context, const nf_pair_block &block, const nf_topk_lists &lists) {
     constexpr double MOST_BYTES = 256e6;
-    const nf_dtw_measure &measure = *block.measure;
+    const nf_pair_measure &measure = *block.measure;
     const int64_t length = block.columns.longest;
     workspace own = {};
     own.lists = lists;
     own.margin = nf_margin_for(&measure, length, length);
-    /* Squared norms then stay below 2^100. */
-    const int exponent = FRAMED_EXPONENT - ilogb(fmax(measure.magnitude, DBL_MIN));
-    own.scale = ldexp(1, int(nf_min(exponent, MOST_EXPONENT)));
     own.d = length * measure.channels;
+    own.scale = nf_frame_scale(measure.dtype, own.d, measure.magnitude);
     own.room = int(nf_max(128, 8 * GROWTH * lists.k));
 
     const double point_bytes = double(octets_of(own.d)) * sizeof(uint4) + 64;
@@ -317,7 +316,7 @@ nf_status search(nf_context *context, const nf_dtw_block &block, const nf_topk_l
                               nf_round_up(columns, COLUMN_TILE), &own));
     NF_TRY(launch_items(context, find_origin<T>, own.d, block.columns, own.d, T(own.scale),
                         static_cast<T *>(own.origin)));
-    nf_dtw_block part = block;
+    nf_pair_block part = block;
     for (int64_t first = 0; first < block.rows.count; first += rows) {
         part.rows = nf_set_slice(&block.rows, first, nf_min(rows, block.rows.count - first));
         NF_TRY(search_rows<T>(context, own, part, columns));
@@ -327,7 +326,7 @@ nf_status search(nf_context *context, const nf_dtw_block &block, const nf_topk_l
 
 } // namespace
 
-bool gemm_filter_may_pay(const nf_context *context, const nf_dtw_measure &measure,
+bool gemm_filter_may_pay(const nf_context *context, const nf_pair_measure &measure,
                          const nf_source &x, const nf_source &y, int64_t k) {
     /* In few dimensions, neighbours lie closer together than float16 can tell. */
     constexpr int64_t LEAST_WIDTH = 16, MOST_WIDTH = 1 << 16, LARGEST_K = 256, LEAST_QUERIES = 48;
@@ -341,7 +340,7 @@ bool gemm_filter_may_pay(const nf_context *context, const nf_dtw_measure &measur
              work >= LEAST_WORK));
 }
 
-nf_status search_by_gemm(nf_context *context, const nf_dtw_block &block,
+nf_status search_by_gemm(nf_context *context, const nf_pair_block &block,
                          const nf_topk_lists &lists) {
     return with_real(block.measure->dtype,
                      [&](auto real) { return search<decltype(real)>(context, block, lists); });

@@ -11,7 +11,7 @@ static const double LONGEST_TASK_SECONDS = 0.5e-3;
 
 typedef struct block_job {
     nf_context *context;
-    const nf_dtw_block *block;
+    const nf_pair_block *block;
     int64_t pitch; /* between rows of distances */
     int lanes;
     int workers;
@@ -44,7 +44,7 @@ static int64_t runs_per_task(const block_job *job, int64_t runs) {
 
 static nf_status measure_diagonals(const block_job *job, int64_t first_single, int count,
                                    const nf_group *group, void *distances, nf_pace *pace) {
-    const nf_dtw_measure *measure = job->block->measure;
+    const nf_pair_measure *measure = job->block->measure;
     const int64_t pitch = job->pitch;
     const void *singles[NF_MOST_DIAGONALS];
     for (int at = 0; at < count; at++)
@@ -64,7 +64,7 @@ static nf_status measure_diagonals(const block_job *job, int64_t first_single, i
 
 static nf_status measure_group(const block_job *job, int worker, int64_t first_single,
                                int64_t end_single, int64_t first, int64_t count, nf_pace *pace) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const int64_t pitch = job->pitch, size = (int64_t)nf_real_size(block->measure->dtype);
     char *distances = job->packs_rows ? distance_at(job, first, first_single)
                                       : distance_at(job, first_single, first);
@@ -119,7 +119,7 @@ static double share_of_lanes_used(int64_t count, int lanes) {
 
 /* Returns the number of runs. */
 static int64_t orient_grid(block_job *job) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     job->packs_rows = share_of_lanes_used(block->rows.count, job->lanes) >
                       1.1 * share_of_lanes_used(block->columns.count, job->lanes);
     job->singles = job->packs_rows ? &block->columns : &block->rows;
@@ -147,31 +147,31 @@ typedef struct pair {
     int64_t row, column;
 } pair;
 
-static pair next_pair(const nf_dtw_block *block, pair at, int64_t steps) {
+static pair next_pair(const nf_pair_block *block, pair at, int64_t steps) {
     if (!block->upper)
         return (pair){at.row + (at.column + steps) / block->columns.count,
                       (at.column + steps) % block->columns.count};
     if (at.column + steps < block->columns.count) return (pair){at.row, at.column + steps};
-    const nf_dtw_matrix triangle = {NULL, block->columns.count, true};
-    const int64_t wanted = nf_dtw_matrix_at(&triangle, at.row, at.column) + steps;
+    const nf_pair_matrix triangle = {NULL, block->columns.count, true};
+    const int64_t wanted = nf_pair_matrix_at(&triangle, at.row, at.column) + steps;
     int64_t low = at.row, high = block->rows.count - 1;
     while (low < high) {
         const int64_t middle = high - (high - low) / 2;
-        if (nf_dtw_matrix_at(&triangle, middle, middle + 1) <= wanted)
+        if (nf_pair_matrix_at(&triangle, middle, middle + 1) <= wanted)
             low = middle;
         else
             high = middle - 1;
     }
-    return (pair){low, low + 1 + wanted - nf_dtw_matrix_at(&triangle, low, low + 1)};
+    return (pair){low, low + 1 + wanted - nf_pair_matrix_at(&triangle, low, low + 1)};
 }
 
-static pair first_pair(const nf_dtw_block *block) {
+static pair first_pair(const nf_pair_block *block) {
     return (pair){0, block->upper ? 1 : 0};
 }
 
 static nf_status measure_run(const block_job *job, nf_evaluator *evaluator, pair *at,
                              int64_t count) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const size_t size = nf_real_size(block->measure->dtype);
     void *places[NF_MOST_LANES];
     nf_lane_distances distances;
@@ -208,8 +208,8 @@ static nf_status measure_as_list(block_job *job, int64_t pairs_per_run) {
 
 /* All threads share each pair in turn. */
 static nf_status measure_in_turn(const block_job *job) {
-    const nf_dtw_block *block = job->block;
-    const nf_dtw_measure *measure = block->measure;
+    const nf_pair_block *block = job->block;
+    const nf_pair_measure *measure = block->measure;
     void *borders;
     NF_TRY(nf_alloc(job->context, NF_CPU, block->rows.longest + block->columns.longest,
                     nf_real_size(measure->dtype), "rows of sums", &borders));
@@ -234,7 +234,7 @@ static int64_t mean_length(const nf_series_set *set) {
 }
 
 static nf_status open_evaluators(block_job *job, bool swapped, bool in_lanes) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const nf_series_set *x = swapped ? &block->columns : &block->rows;
     const nf_series_set *y = swapped ? &block->rows : &block->columns;
     NF_TRY(nf_evaluators_open(job->context, block->measure, x->longest, y->longest, in_lanes,
@@ -249,8 +249,8 @@ static double time_for(const block_job *job, int64_t runs, double cost_per_run) 
 
 static nf_status measure_warped(block_job *job) {
     enum { GRID_SINGLES = 64, COST_PER_LISTED_PAIR = 20, COST_PER_PACKED_SAMPLE = 3 };
-    const nf_dtw_block *block = job->block;
-    const nf_dtw_measure *measure = block->measure;
+    const nf_pair_block *block = job->block;
+    const nf_pair_measure *measure = block->measure;
     const int64_t n = mean_length(&block->rows), m = mean_length(&block->columns);
     const int64_t shorter = measure->open_ends ? n : nf_min(n, m), longer = n + m - shorter;
     const nf_sweep_plan sweep =
@@ -287,7 +287,7 @@ static nf_status measure_warped(block_job *job) {
 
 static nf_status measure_unwarped(block_job *job) {
     enum { BATCH = 8 };
-    const nf_dtw_measure *measure = job->block->measure;
+    const nf_pair_measure *measure = job->block->measure;
     const int64_t runs = orient_grid(job), elements = job->block->rows.longest * measure->channels;
     /* A lone series cannot share the packing or hide the latency. */
     const double cost_per_element = job->singles->count < BATCH ? 4 : 0.6;
@@ -297,7 +297,7 @@ static nf_status measure_unwarped(block_job *job) {
     return measure_as_grid(job, NF_MOST_DIAGONALS, BATCH * runs_per_task(job, runs / BATCH));
 }
 
-static nf_status measure_block(nf_context *context, const nf_dtw_block *block, int64_t pitch) {
+static nf_status measure_block(nf_context *context, const nf_pair_block *block, int64_t pitch) {
     const int64_t rows = block->rows.count;
     block_job job = {
         .context = context,
@@ -307,7 +307,7 @@ static nf_status measure_block(nf_context *context, const nf_dtw_block *block, i
         .pairs = block->upper ? rows * (rows - 1) / 2 : rows * block->columns.count,
     };
     if (job.pairs == 0) return NF_OK;
-    if (nf_dtw_is_diagonal(block->measure, &block->rows, &block->columns))
+    if (nf_pair_is_diagonal(block->measure, &block->rows, &block->columns))
         return measure_unwarped(&job);
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(measure_warped(&job));
@@ -315,15 +315,15 @@ static nf_status measure_block(nf_context *context, const nf_dtw_block *block, i
     return NF_OK;
 }
 
-nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block) {
+nf_status nf_pair_cpu_measure(nf_context *context, const nf_pair_block *block) {
     return measure_block(context, block, block->columns.count);
 }
 
-nf_status nf_dtw_cpu_measure_in_place(nf_context *context, const nf_dtw_block *block,
-                                      const nf_dtw_matrix *matrix) {
+nf_status nf_pair_cpu_measure_in_place(nf_context *context, const nf_pair_block *block,
+                                       const nf_pair_matrix *matrix) {
     const int64_t first =
-        nf_dtw_matrix_at(matrix, block->rows.first_index, block->columns.first_index);
-    nf_dtw_block placed = *block;
+        nf_pair_matrix_at(matrix, block->rows.first_index, block->columns.first_index);
+    nf_pair_block placed = *block;
     placed.distances =
         (char *)matrix->distances + (size_t)first * nf_real_size(block->measure->dtype);
     NF_TRY(measure_block(context, &placed, matrix->columns));

@@ -4,20 +4,20 @@
 
 #include "engines/pairs/ops.h"
 
-nf_status nf_dtw_cpu_measure(nf_context *context, const nf_dtw_block *block);
-bool nf_dtw_cpu_prefers_pruning(const nf_context *context, const nf_dtw_measure *measure,
-                                const nf_source *x, const nf_source *y, int64_t k);
-nf_status nf_dtw_cpu_prune(nf_context *context, const nf_dtw_block *block,
-                           const nf_topk_lists *nearest);
+nf_status nf_pair_cpu_measure(nf_context *context, const nf_pair_block *block);
+bool nf_pair_cpu_prefers_pruning(const nf_context *context, const nf_pair_measure *measure,
+                                 const nf_source *x, const nf_source *y, int64_t k);
+nf_status nf_pair_cpu_prune(nf_context *context, const nf_pair_block *block,
+                            const nf_topk_lists *nearest);
 
 /* Measures a block of any size straight into a matrix that is not condensed. Neither set may have
  * slots. The first touch of the matrix's pages then overlaps with the work of other threads. */
-nf_status nf_dtw_cpu_measure_in_place(nf_context *context, const nf_dtw_block *block,
-                                      const nf_dtw_matrix *matrix);
+nf_status nf_pair_cpu_measure_in_place(nf_context *context, const nf_pair_block *block,
+                                       const nf_pair_matrix *matrix);
 
 /* Whether a search is sure to take a tree, whose time hardly depends on the values. */
-bool nf_dtw_cpu_has_sure_tree(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
-                              int64_t k);
+bool nf_pair_cpu_has_sure_tree(const nf_pair_measure *measure, const nf_source *x,
+                               const nf_source *y, int64_t k);
 
 /* A block of this size is still in the caches when it is placed or merged. */
 enum { NF_CPU_BLOCK_PAIRS = 1 << 20 };

@@ -1,21 +1,21 @@
 /* Neighbours with pruning: by the k-d tree, the GEMM filter or the lower-bound cascade. Whether one
  * pays depends on the values, so each serves what it can, and the rest is measured in full. */
 
-#include "core/memory.h"
 #include "core/trace.h"
 #include "engines/elastic/cpu/cascade.h"
 #include "engines/nearest/cpu/kernels.h"
 #include "engines/pairs/cpu/ops.h"
+#include "engines/pairs/job.h"
 
-bool nf_dtw_cpu_has_sure_tree(const nf_dtw_measure *measure, const nf_source *x, const nf_source *y,
-                              int64_t k) {
+bool nf_pair_cpu_has_sure_tree(const nf_pair_measure *measure, const nf_source *x,
+                               const nf_source *y, int64_t k) {
     const int64_t width = y->longest * measure->channels;
     return nf_are_points(measure, x, y) && width <= 4 &&
            nf_tree_may_pay(measure, x->count, y->count, width, k);
 }
 
-bool nf_dtw_cpu_prefers_pruning(const nf_context *context, const nf_dtw_measure *measure,
-                                const nf_source *x, const nf_source *y, int64_t k) {
+bool nf_pair_cpu_prefers_pruning(const nf_context *context, const nf_pair_measure *measure,
+                                 const nf_source *x, const nf_source *y, int64_t k) {
     enum { LEAST_CELLS = 400, LEAST_CELLS_PER_ROW = 4, LEAST_CANDIDATES = 64, LARGEST_K = 256 };
     enum { CANDIDATES_PER_NEIGHBOR = 16 };
     (void)context;
@@ -33,40 +33,19 @@ bool nf_dtw_cpu_prefers_pruning(const nf_context *context, const nf_dtw_measure 
 /* ---- Without pruning ---- */
 
 /* With `upper`, rows and columns are one set. */
-static nf_status measure_all(nf_context *context, const nf_dtw_measure *measure,
+static nf_status measure_all(nf_context *context, const nf_pair_measure *measure,
                              const nf_series_set *rows, const nf_series_set *columns, bool upper,
                              const nf_topk_lists *nearest) {
-    if (rows->count == 0 || columns->count == 0) return NF_OK;
-    const size_t size = nf_real_size(measure->dtype);
-    int64_t pairs = NF_CPU_BLOCK_PAIRS;
-    while (pairs > 1 && !nf_memory_fits(context, NF_CPU, 4 * (double)pairs * (double)size))
-        pairs /= 4;
-    const int64_t height = nf_min(rows->count, (int64_t)sqrt((double)pairs));
-    const int64_t width = upper ? height : nf_min(columns->count, pairs / height);
-
-    const nf_scope scope = nf_scope_open(context);
-    nf_dtw_block block = {.measure = measure, .mirrored = upper};
-    NF_TRY(
-        nf_alloc(context, NF_CPU, height * width, size, "a block of distances", &block.distances));
-    for (int64_t i = 0; i < rows->count; i += height) {
-        for (int64_t j = upper ? i : 0; j < columns->count; j += width) {
-            block.rows = nf_set_slice(rows, i, nf_min(height, rows->count - i));
-            block.columns = nf_set_slice(columns, j, nf_min(width, columns->count - j));
-            block.upper = upper && i == j;
-            NF_TRY(nf_dtw_cpu_measure(context, &block));
-            NF_TRY(nf_topk_cpu_ops.merge(context, &block, nearest));
-        }
-    }
-    nf_scope_close(context, scope);
-    return NF_OK;
+    const nf_pair_block block = {measure, *rows, *columns, upper, upper, NULL};
+    return nf_offer_measured(context, &block, nearest);
 }
 
-static bool is_symmetric(const nf_dtw_block *block, const nf_topk_lists *nearest) {
+static bool is_symmetric(const nf_pair_block *block, const nf_topk_lists *nearest) {
     return nearest->skip_self && block->rows.first_index == block->columns.first_index &&
            block->rows.count == block->columns.count;
 }
 
-static nf_status measure_rows_from(nf_context *context, const nf_dtw_block *block, int64_t first,
+static nf_status measure_rows_from(nf_context *context, const nf_pair_block *block, int64_t first,
                                    const nf_topk_lists *nearest) {
     if (first == block->rows.count) return NF_OK;
     const nf_series_set rest = nf_set_slice(&block->rows, first, block->rows.count - first);
@@ -80,9 +59,9 @@ static nf_status measure_rows_from(nf_context *context, const nf_dtw_block *bloc
 
 /* ---- Among points ---- */
 
-static nf_status prune_points(nf_context *context, const nf_dtw_block *block,
+static nf_status prune_points(nf_context *context, const nf_pair_block *block,
                               const nf_topk_lists *nearest) {
-    const nf_dtw_measure *measure = block->measure;
+    const nf_pair_measure *measure = block->measure;
     const int64_t queries = block->rows.count, candidates = block->columns.count;
     const int64_t width = block->rows.longest * measure->channels;
     int64_t served = 0, filtered = 0;
@@ -92,7 +71,7 @@ static nf_status prune_points(nf_context *context, const nf_dtw_block *block,
     if (!nf_gemm_filter_may_pay(measure, queries - served, candidates, width, nearest->k))
         return measure_rows_from(context, block, served, nearest);
 
-    nf_dtw_block rest = *block;
+    nf_pair_block rest = *block;
     rest.rows = nf_set_slice(&block->rows, served, queries - served);
     NF_TRY(nf_gemm_filter(context, &rest, nearest, &filtered));
     nf_trace("the GEMM filter", filtered > 0);
@@ -106,10 +85,10 @@ static nf_status prune_points(nf_context *context, const nf_dtw_block *block,
     return measure_all(context, measure, &rest.rows, &rest.columns, false, nearest);
 }
 
-nf_status nf_dtw_cpu_prune(nf_context *context, const nf_dtw_block *block,
-                           const nf_topk_lists *nearest) {
-    const nf_dtw_measure *measure = block->measure;
-    if (nf_dtw_is_diagonal(measure, &block->rows, &block->columns) && !block->columns.slots)
+nf_status nf_pair_cpu_prune(nf_context *context, const nf_pair_block *block,
+                            const nf_topk_lists *nearest) {
+    const nf_pair_measure *measure = block->measure;
+    if (nf_pair_is_diagonal(measure, &block->rows, &block->columns) && !block->columns.slots)
         return prune_points(context, block, nearest);
     int64_t served;
     NF_TRY(nf_search_cascade(context, block, nearest, is_symmetric(block, nearest), &served));

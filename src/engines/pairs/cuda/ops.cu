@@ -5,33 +5,33 @@
 namespace nf {
 namespace {
 
-int64_t block_pairs(nf_context *context, const nf_dtw_measure *measure, double work_per_pair) {
+int64_t block_pairs(nf_context *context, const nf_pair_measure *measure, double work_per_pair) {
     /* A fraction of a second for the progress display, but enough pairs to fill the GPU. */
     const double multiprocessors = context->gpu->multiprocessors;
     const double pairs = fmax(2e10 * multiprocessors / work_per_pair, 64 * multiprocessors);
     return int64_t(fmin(pairs, 120e6 / double(nf_real_size(measure->dtype))));
 }
 
-nf_status measure(nf_context *context, const nf_dtw_block *block) {
+nf_status measure(nf_context *context, const nf_pair_block *block) {
     NF_TRY(measure_batch(context, batch_of(context, *block)));
     return context->callback ? wait(context) : NF_OK;
 }
 
-bool prefers_pruning(const nf_context *context, const nf_dtw_measure *measure, const nf_source *x,
+bool prefers_pruning(const nf_context *context, const nf_pair_measure *measure, const nf_source *x,
                      const nf_source *y, int64_t k) {
     return nf_are_points(measure, x, y) ? gemm_filter_may_pay(context, *measure, *x, *y, k)
                                         : lb_keogh_may_pay(measure, x, y, k);
 }
 
-nf_status prune(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest) {
+nf_status prune(nf_context *context, const nf_pair_block *block, const nf_topk_lists *nearest) {
     return block->measure->radius == 0 ? search_by_gemm(context, *block, *nearest)
                                        : search_by_lb_keogh(context, block, nearest);
 }
 
 } // namespace
 
-const nf_dtw_ops *dtw_ops() {
-    static const nf_dtw_ops ops = {block_pairs, measure, prefers_pruning, prune};
+const nf_pair_ops *pair_ops() {
+    static const nf_pair_ops ops = {block_pairs, measure, prefers_pruning, prune};
     return &ops;
 }
 

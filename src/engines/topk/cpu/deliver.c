@@ -15,8 +15,8 @@ typedef struct line {
 } line;
 
 typedef struct delivery {
-    const nf_dtw_block *block;
-    const nf_dtw_matrix *matrix; /* or else: */
+    const nf_pair_block *block;
+    const nf_pair_matrix *matrix; /* or else: */
     const nf_topk_lists *nearest;
     bool by_columns;
     bool rows_in_place; /* the block lies within the matrix */
@@ -26,19 +26,19 @@ typedef struct delivery {
 } delivery;
 
 static void place_line(const delivery *job, line from) {
-    const nf_dtw_matrix *matrix = job->matrix;
+    const nf_pair_matrix *matrix = job->matrix;
     const nf_dtype dtype = job->block->rows.dtype;
     const size_t size = nf_real_size(dtype);
     if (!from.others->slots) {
         const int64_t other = from.others->first_index + from.first;
         memcpy((char *)matrix->distances +
-                   (size_t)nf_dtw_matrix_at(matrix, from.index, other) * size,
+                   (size_t)nf_pair_matrix_at(matrix, from.index, other) * size,
                from.distances, (size_t)from.count * size);
         return;
     }
     const nf_slot *slots = from.others->slots + from.first;
     /* Where index 0 would lie, in the series' own row. */
-    const int64_t origin = nf_dtw_matrix_at(matrix, from.index, from.index + 1) - (from.index + 1);
+    const int64_t origin = nf_pair_matrix_at(matrix, from.index, from.index + 1) - (from.index + 1);
     const int64_t least = matrix->condensed ? from.index + 1 : 0;
     for (int64_t at = 0; at < from.count; at++) {
         if (slots[at].index < least) continue;
@@ -100,7 +100,7 @@ static int64_t pitch_of(const delivery *job) {
 }
 
 static void deliver_rows(const delivery *job, int worker, int64_t first, int64_t end) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const nf_dtype dtype = block->rows.dtype;
     const int64_t pitch = pitch_of(job);
     for (int64_t row = first; row < end; row++) {
@@ -112,7 +112,7 @@ static void deliver_rows(const delivery *job, int worker, int64_t first, int64_t
             deliver_line(job, worker,
                          (line){index, &block->columns, column, pitch - column, distances});
         if (block->upper && job->matrix && !job->matrix->condensed)
-            nf_set_real(job->matrix->distances, dtype, nf_dtw_matrix_at(job->matrix, index, index),
+            nf_set_real(job->matrix->distances, dtype, nf_pair_matrix_at(job->matrix, index, index),
                         0);
     }
 }
@@ -139,7 +139,7 @@ static inline void turn(const char *from, int64_t pitch, int64_t rows, int64_t c
 }
 
 static void deliver_columns(const delivery *job, int worker, int64_t first, int64_t end) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const int64_t size = (int64_t)nf_real_size(block->rows.dtype), pitch = pitch_of(job);
     const int64_t line_pitch = job->turned_bytes / job->series_per_task / size;
     const int64_t all_rows = block->upper ? end - 1 : block->rows.count;
@@ -162,7 +162,7 @@ static void deliver_columns(const delivery *job, int worker, int64_t first, int6
 
 static nf_status deliver_some(void *argument, int64_t task, int worker) {
     const delivery *job = argument;
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const bool rows = task < job->row_tasks;
     const int64_t first = (rows ? task : task - job->row_tasks) * job->series_per_task;
     const int64_t end =
@@ -173,7 +173,7 @@ static nf_status deliver_some(void *argument, int64_t task, int worker) {
 }
 
 static void size_scratch(nf_context *context, delivery *job, int *workers) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const int64_t size = (int64_t)nf_real_size(block->rows.dtype);
     /* An odd number of cache lines keeps the lines out of each other's sets. */
     int64_t cache_lines = nf_ceil_div(nf_min(block->rows.count, LONGEST_LINE) * size, NF_ALIGNMENT);
@@ -196,7 +196,7 @@ static void size_scratch(nf_context *context, delivery *job, int *workers) {
 
 static nf_status deliver(nf_context *context, delivery *job, double seconds_per_pair) {
     enum { LEAST_PAIRS_PER_TASK = 4096 };
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     const int64_t rows = block->rows.count, columns = block->columns.count;
     job->series_per_task =
         job->by_columns ? MOST_SERIES_PER_TASK : nf_ceil_div(LEAST_PAIRS_PER_TASK, columns);
@@ -219,21 +219,21 @@ static nf_status deliver(nf_context *context, delivery *job, double seconds_per_
     return NF_OK;
 }
 
-static nf_status place(nf_context *context, const nf_dtw_block *block,
-                       const nf_dtw_matrix *matrix) {
+static nf_status place(nf_context *context, const nf_pair_block *block,
+                       const nf_pair_matrix *matrix) {
     /* In a condensed matrix a pair belongs to its lower index, which without slots is the row. */
     const bool by_columns = block->mirrored && (!matrix->condensed || block->rows.slots);
     delivery job = {.block = block, .matrix = matrix, .by_columns = by_columns};
     return deliver(context, &job, 1e-9);
 }
 
-nf_status nf_mirror_block(nf_context *context, const nf_dtw_block *block,
-                          const nf_dtw_matrix *matrix) {
+nf_status nf_mirror_block(nf_context *context, const nf_pair_block *block,
+                          const nf_pair_matrix *matrix) {
     delivery job = {.block = block, .matrix = matrix, .by_columns = true, .rows_in_place = true};
     return deliver(context, &job, 1e-9);
 }
 
-static nf_status merge(nf_context *context, const nf_dtw_block *block,
+static nf_status merge(nf_context *context, const nf_pair_block *block,
                        const nf_topk_lists *nearest) {
     delivery job = {.block = block, .nearest = nearest, .by_columns = block->mirrored};
     const double share_kept = fmin(1, 4 * (double)nearest->k / (double)block->columns.count);

@@ -6,7 +6,7 @@ namespace {
 
 /* One list a block of threads: that of a row or, if `transposed`, of a column. */
 template <class T>
-__global__ void merge_lists(nf_dtw_block block, nf_topk_lists nearest, bool transposed) {
+__global__ void merge_lists(nf_pair_block block, nf_topk_lists nearest, bool transposed) {
     constexpr int AT_ONCE = 4;
     const nf_series_set &queries = transposed ? block.columns : block.rows;
     const nf_series_set &others = transposed ? block.rows : block.columns;
@@ -43,7 +43,7 @@ __global__ void merge_lists(nf_dtw_block block, nf_topk_lists nearest, bool tran
     }
 }
 
-nf_status merge_side(nf_context *context, const nf_dtw_block &block, const nf_topk_lists &nearest,
+nf_status merge_side(nf_context *context, const nf_pair_block &block, const nf_topk_lists &nearest,
                      bool transposed) {
     const int64_t lists = transposed ? block.columns.count : block.rows.count;
     const int64_t offers = transposed ? block.rows.count : block.columns.count;
@@ -57,21 +57,21 @@ nf_status merge_side(nf_context *context, const nf_dtw_block &block, const nf_to
     return launch(context, kernel, unsigned(lists), threads, block, nearest, transposed);
 }
 
-nf_status merge(nf_context *context, const nf_dtw_block *block, const nf_topk_lists *nearest) {
+nf_status merge(nf_context *context, const nf_pair_block *block, const nf_topk_lists *nearest) {
     NF_TRY(merge_side(context, *block, *nearest, false));
     return block->mirrored ? merge_side(context, *block, *nearest, true) : NF_OK;
 }
 
 template <class T>
-__global__ void place_rows(nf_dtw_block block, nf_dtw_matrix matrix) {
+__global__ void place_rows(nf_pair_block block, nf_pair_matrix matrix) {
     const unsigned columns = unsigned(block.columns.count);
     for (unsigned at = unsigned(first_item()); at < unsigned(block.rows.count) * columns;
          at += unsigned(item_stride())) {
         const unsigned row = at / columns, column = at % columns;
         if (block.upper && column < row + matrix.condensed) continue;
         static_cast<T *>(
-            matrix.distances)[nf_dtw_matrix_at(&matrix, nf_set_slot(&block.rows, row).index,
-                                               nf_set_slot(&block.columns, column).index)] =
+            matrix.distances)[nf_pair_matrix_at(&matrix, nf_set_slot(&block.rows, row).index,
+                                                nf_set_slot(&block.columns, column).index)] =
             block.upper && column == row ? 0 : static_cast<const T *>(block.distances)[at];
     }
 }
@@ -80,7 +80,7 @@ constexpr int MIRROR_ROWS = 8;
 
 /* Turns tiles in shared memory, so that both the reads and the writes run along rows. */
 template <class T>
-__global__ void place_mirrored(nf_dtw_block block, nf_dtw_matrix matrix) {
+__global__ void place_mirrored(nf_pair_block block, nf_pair_matrix matrix) {
     __shared__ T tile[WARP][WARP + 1];
     const int64_t across = nf_ceil_div(block.columns.count, WARP);
     const int64_t first_row = blockIdx.x / across * WARP, first_column = blockIdx.x % across * WARP;
@@ -97,13 +97,13 @@ __global__ void place_mirrored(nf_dtw_block block, nf_dtw_matrix matrix) {
     for (unsigned at = threadIdx.y; at < WARP; at += MIRROR_ROWS) {
         const int64_t row = first_row + threadIdx.x, column = first_column + at;
         if (measured(row, column))
-            static_cast<T *>(matrix.distances)[nf_dtw_matrix_at(
+            static_cast<T *>(matrix.distances)[nf_pair_matrix_at(
                 &matrix, nf_set_slot(&block.columns, column).index,
                 nf_set_slot(&block.rows, row).index)] = tile[threadIdx.x][at];
     }
 }
 
-nf_status place(nf_context *context, const nf_dtw_block *block, const nf_dtw_matrix *matrix) {
+nf_status place(nf_context *context, const nf_pair_block *block, const nf_pair_matrix *matrix) {
     const int64_t rows = block->rows.count, columns = block->columns.count;
     return with_real(block->rows.dtype, [&](auto real) {
         using T = decltype(real);

@@ -3,9 +3,9 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "data/set.h"
+#include "engines/nearest/reference.h"
 #include "jobs/kmeans/cpu/kernels.h"
 #include "jobs/kmeans/ranges.h"
-#include "jobs/kmeans/reference.h"
 
 enum { MOST_ROWS = 8, MOST_BLOCK_CENTERS = 256, BLOCK_VALUES = 1 << 15 };
 

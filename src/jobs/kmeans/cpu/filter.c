@@ -8,9 +8,7 @@
 #include "engines/nearest/margins.h"
 #include "jobs/kmeans/cpu/kernels.h"
 #include "simd/across.h"
-#include "simd/product.h"
-
-enum { GEMM_GROUP = NF_VECTOR_REGISTERS / 16 * 6 };
+#include "simd/approx.h"
 
 /* Without a broadcast inside an instruction, loading whole vectors is cheaper. */
 #if defined(NF_SIMD_AVX512) || defined(NF_SIMD_NEON)
@@ -185,46 +183,8 @@ static void try_points(const nf_center_pack *points, const float *panel, const d
 
 /* ---- GEMM filter ---- */
 
-/* Not inlined, so that its sums get every register. The centres are negated. Without `biases`, it
- * adds to the scores. */
-static __attribute__((noinline)) void score_group(const float *group, const float *biases,
-                                                  const float *panel, int64_t d, float *scores) {
-    nf_tile_row sums[GEMM_GROUP];
-    NF_UNROLL
-    for (int at = 0; at < GEMM_GROUP; at++)
-        EACH_VECTOR sums[at][v] = nf_vec_splat(biases ? biases[at] : 0);
-    nf_add_products((nf_tile_shape){GEMM_GROUP, VECTORS, GEMM_GROUP, 1, PANEL_ROWS}, group, panel,
-                    d, sums);
-    if (!biases) {
-        NF_UNROLL
-        for (int at = 0; at < GEMM_GROUP; at++)
-            EACH_VECTOR sums[at][v] += panel_column(scores, at, v);
-    }
-    NF_UNROLL
-    for (int64_t at = 0; at < GEMM_GROUP; at++)
-        EACH_VECTOR nf_vec_store(scores + (at * VECTORS + v) * NF_LANES, sums[at][v]);
-}
-
-static void add_gemm(const nf_center_pack *centers, const float *panel, nf_column_range columns,
-                     float *scores) {
-    nf_vec squares[VECTORS] = {{0}};
-    for (int64_t column = 0; column < columns.count; column++) {
-        EACH_VECTOR {
-            const nf_vec values = panel_column(panel, column, v);
-            squares[v] = nf_vec_multiply_add(values, values, squares[v]);
-        }
-    }
-    if (columns.first > 0) EACH_VECTOR squares[v] += panel_column(scores, 0, v);
-    memcpy(scores, squares, sizeof squares);
-    for (int64_t first = 0; first < centers->k; first += GEMM_GROUP)
-        score_group(centers->values + first * centers->d + columns.first * GEMM_GROUP,
-                    columns.first > 0 ? NULL : centers->biases + first, panel, columns.count,
-                    scores + (1 + first) * PANEL_ROWS);
-}
-
 NF_ALWAYS_INLINE top_two rank_scores(const float *scores, int64_t k, int v) {
-    enum { GROUP = 6 };
-    _Static_assert(GEMM_GROUP % GROUP == 0, "all that it reads have a score");
+    enum { GROUP = 6 }; /* divides the products' group, so all that it reads have a score */
     top_two groups = empty_top_two();
     nf_vec by_place[GROUP];
     NF_UNROLL
@@ -317,6 +277,5 @@ static int64_t shrink_gaps(const int32_t *labels, const float *losses, int64_t c
 }
 
 const nf_panel_kernels NF_VARIANT(nf_panel_kernels_for) = {
-    PANEL_ROWS, GEMM_GROUP,  DIRECT_COPIES, argmin_direct,
-    add_gemm,   argmin_gemm, try_points,    shrink_gaps,
+    PANEL_ROWS, DIRECT_COPIES, argmin_direct, argmin_gemm, try_points, shrink_gaps,
 };

@@ -1,14 +1,11 @@
-/* The SIMD kernels of k-means. Filters work on a panel: a few rows as framed floats, transposed to
- * (d, panel_rows), so that a row is a lane and no result crosses lanes. */
+/* The SIMD kernels of k-means. Filters work on the panels and groups of nearest/cpu/gemm.h. */
 #ifndef NF_JOBS_KMEANS_CPU_KERNELS_H
 #define NF_JOBS_KMEANS_CPU_KERNELS_H
 
-#include "core/isa.h"
+#include "engines/nearest/cpu/gemm.h"
 #include "jobs/kmeans/ops.h"
 
 enum {
-    NF_PANEL_VECTORS = 2,
-    NF_MOST_PANEL_ROWS = 32,
     NF_DIRECT_GROUP = 4,  /* centres that a direct filter takes at once */
     NF_MOST_DIRECT_D = 4, /* above this, products are faster */
     /* Products are summed over this many columns at a time. So their panel stays in the first-level
@@ -16,10 +13,6 @@ enum {
     NF_GEMM_COLUMNS = 256,
     NF_SPARE_PICKS = 2 * NF_MOST_PANEL_ROWS,
 };
-
-typedef struct nf_column_range {
-    int64_t first, count;
-} nf_column_range;
 
 /* Either cluster may be NF_NO_LABEL. */
 typedef struct nf_row_move {
@@ -29,10 +22,6 @@ typedef struct nf_row_move {
 /* Kernels in the table's type. */
 typedef struct nf_row_kernels {
     void (*scan)(const void *values, int64_t count, nf_extent *extent);
-
-    /* `picks` names the panel's rows, and then as many more, which it starts to fetch. */
-    void (*gather)(const nf_kmeans_job *job, const void *values, const int32_t *picks,
-                   nf_column_range columns, float *panel);
 
     /* Takes rows from one cluster's sums, and adds them to another's. `weights` may be NULL. */
     void (*transfer)(const nf_kmeans_job *job, const void *values, const double *weights,
@@ -68,14 +57,12 @@ typedef struct nf_assignments {
 
 typedef struct nf_panel_kernels {
     int panel_rows;
-    int gemm_group, direct_copies;
+    int direct_copies;
 
     void (*argmin_direct)(const nf_center_pack *centers, const float *panel, nf_assignments *found);
 
     /* `scores` has the rows' squared norms, and then a score for each padded centre, as (1 + padded
-     * k, panel_rows). add_gemm accumulates them, from column 0 on. */
-    void (*add_gemm)(const nf_center_pack *centers, const float *panel, nf_column_range columns,
-                     float *scores);
+     * k, panel_rows). */
     void (*argmin_gemm)(const nf_center_pack *centers, const float *scores, nf_assignments *found);
 
     /* Of `points`, packed in groups of NF_DIRECT_GROUP, the first lowers `closest`. Each other's

@@ -5,32 +5,22 @@
 #include "core/memory.h"
 #include "core/threads.h"
 #include "engines/nearest/margins.h"
+#include "engines/nearest/reference.h"
 #include "jobs/kmeans/cpu/state.h"
-#include "jobs/kmeans/reference.h"
 
 /* Covers the rounding of a norm or a drift, in float64 and then to float32. */
 static const double ROUNDED_UP = 1 + 0x1p-20;
 
-double nf_pack_center(const nf_kmeans_job *job, const double *center, int64_t at, int group,
-                      double sign, float *values) {
-    float *to = values + at / group * group * job->d + at % group;
-    const nf_frame frame = job->frame;
-    double even = 0, odd = 0; /* two sums halve the dependency chain */
-    for (int64_t column = 0, d = job->d; column < d; column++) {
-        const double framed = nf_framed(frame, center[column], column),
-                     sum = even + framed * framed;
-        to[column * group] = (float)(sign * framed);
-        even = odd;
-        odd = sum;
-    }
-    return even + odd;
-}
-
-static double pack_with_copies(const nf_kmeans_job *job, const double *center, int64_t at) {
+/* Returns its squared norm. */
+static double pack_center(const nf_kmeans_job *job, int64_t at) {
     const nf_kmeans_cpu *cpu = job->state;
+    const nf_points centers = nf_points_at(job, job->centers);
+    if (nf_uses_gemm(job))
+        return cpu->center_packing->point(&centers, at, cpu->products->group, -1, at,
+                                          cpu->centers.values);
     const int64_t copies = cpu->filter->direct_copies, count = job->d * copies;
     float framed[NF_MOST_DIRECT_D] = {0};
-    const double squared_norm = nf_pack_center(job, center, 0, 1, 1, framed);
+    const double squared_norm = cpu->center_packing->point(&centers, at, 1, 1, 0, framed);
     for (int64_t place = 0; place < count; place++)
         cpu->centers.values[at * count + place] = framed[place / copies];
     return squared_norm;
@@ -50,14 +40,10 @@ static nf_status pack_some_centers(void *argument, int64_t task, int worker) {
     (void)worker;
     const nf_kmeans_job *job = argument;
     const nf_kmeans_cpu *cpu = job->state;
-    const bool products = nf_uses_gemm(job);
     const int64_t d = job->d, end = nf_min(job->k, (task + 1) * CENTERS_PER_TASK);
     for (int64_t at = task * CENTERS_PER_TASK; at < end; at++) {
         const double *center = job->centers + at * d;
-        const double squared_norm =
-            products
-                ? nf_pack_center(job, center, at, cpu->filter->gemm_group, -1, cpu->centers.values)
-                : pack_with_copies(job, center, at);
+        const double squared_norm = pack_center(job, at);
         cpu->centers.biases[at] = (float)(squared_norm / 2);
         cpu->drifts[2 * at] =
             cpu->previous_centers ? drift_to(job, center, cpu->previous_centers + at * d) : 0;
@@ -172,10 +158,17 @@ static void rank_panel(const nf_kmeans_job *job, const void *values, const int32
                        const nf_kmeans_worker *own, nf_assignments *found) {
     const nf_kmeans_cpu *cpu = job->state;
     const bool products = nf_uses_gemm(job);
+    const nf_points points = nf_points_at(job, values);
+    const int group = cpu->products->group, rows = cpu->products->panel_rows;
     for (int64_t first = 0; first < job->d; first += NF_GEMM_COLUMNS) {
-        const nf_column_range columns = {first, nf_min(NF_GEMM_COLUMNS, job->d - first)};
-        cpu->row_kernels->gather(job, values, picks, columns, own->panel);
-        if (products) cpu->filter->add_gemm(&cpu->centers, own->panel, columns, own->scores);
+        const int64_t count = nf_min(NF_GEMM_COLUMNS, job->d - first);
+        cpu->row_packing->panel(&points, picks, (nf_column_range){first, count}, own->panel);
+        if (!products) continue;
+        cpu->products->square(own->panel, count, first > 0, own->scores);
+        for (int64_t at = 0; at < job->k; at += group)
+            cpu->products->score(cpu->centers.values + at * job->d + first * group,
+                                 first > 0 ? NULL : cpu->centers.biases + at, own->panel, count,
+                                 own->scores + (1 + at) * rows);
     }
     if (products)
         cpu->filter->argmin_gemm(&cpu->centers, own->scores, found);

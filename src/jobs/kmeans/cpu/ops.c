@@ -28,8 +28,7 @@ static int copies_of_sums(nf_context *context, const nf_kmeans_job *job) {
 }
 
 static int64_t padded_k(const nf_kmeans_job *job) {
-    enum { WHOLE_GROUPS = 12 };
-    return nf_round_up(job->k, WHOLE_GROUPS);
+    return nf_round_up(job->k, NF_LARGEST_GROUP);
 }
 
 static int64_t floats_per_worker(const nf_kmeans_job *job) {
@@ -53,7 +52,7 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
     nf_center_pack *pack = &cpu->centers;
     *pack = cpu->points = (nf_center_pack){.k = k, .d = d};
     const int64_t additions = nf_min(d, NF_GEMM_COLUMNS) + (d - 1) / NF_GEMM_COLUMNS;
-    pack->error = products ? nf_error_of((double)additions + 12) : nf_direct_error((double)d);
+    pack->error = products ? nf_gemm_error((double)additions) : nf_direct_error((double)d);
     const int64_t values = padded * d * (products ? 1 : cpu->filter->direct_copies);
     NF_TRY(nf_alloc_zeros(context, values, sizeof(float), what, &pack->values));
     NF_TRY(nf_alloc(context, NF_CPU, padded, sizeof(float), what, &pack->biases));
@@ -74,6 +73,9 @@ static nf_status begin(nf_context *context, nf_kmeans_job *job) {
     job->state = cpu;
     cpu->row_kernels = nf_row_kernels_for(context->isa, job->dtype);
     cpu->center_kernels = nf_row_kernels_for(context->isa, NF_FLOAT64);
+    cpu->row_packing = nf_packing_kernels_for(context->isa, job->dtype);
+    cpu->center_packing = nf_packing_kernels_for(context->isa, NF_FLOAT64);
+    cpu->products = nf_product_kernels_for(context->isa);
     cpu->filter = nf_panel_kernels_for(context->isa);
     cpu->worker_count = worker_count(context, job);
     NF_TRY(

@@ -1,16 +1,10 @@
-/* SIMD template: the kernels that read the row-major (n, d) table. They scan its range, transpose
- * rows into framed panels, update the exact sums (sums.h), and compute |x - c|^2 in float64 and the
- * means, sum(w x) / sum(w). */
+/* SIMD template: the kernels that read the row-major (n, d) table. They scan its range, update the
+ * exact sums (sums.h), and compute |x - c|^2 in float64 and the means, sum(w x) / sum(w). */
 #include "jobs/kmeans/cpu/kernels.h"
 #include "simd/approx.h"
 
-enum {
-    PANEL_ROWS = NF_PANEL_VECTORS * NF_VECTOR_BYTES / sizeof(float),
-    WIDE_LANES = NF_VECTOR_BYTES / sizeof(double),
-    LINE_VALUES = 64 / sizeof(nf_real),
-};
+enum { WIDE_LANES = NF_VECTOR_BYTES / sizeof(double) };
 
-typedef float lanes_as_floats __attribute__((vector_size(NF_LANES * sizeof(float))));
 typedef uint64_t limb_vec __attribute__((vector_size(NF_VECTOR_BYTES)));
 
 NF_ALWAYS_INLINE nf_wide load_wide(const nf_real *from) {
@@ -36,43 +30,6 @@ static void scan(const void *given, int64_t count, nf_extent *extent) {
     for (int lane = 0; lane < NF_LANES; lane++) {
         extent->least = fmin(extent->least, least[lane]);
         extent->most = fmax(extent->most, finite[lane] ? most[lane] : NF_REAL_INFINITY);
-    }
-}
-
-NF_ALWAYS_INLINE void store_framed(float *to, nf_vec values, nf_real scale, double origin) {
-    const lanes_as_floats framed =
-        __builtin_convertvector(values * scale - (nf_real)origin, lanes_as_floats);
-    memcpy(to, &framed, sizeof framed);
-}
-
-static void gather(const nf_kmeans_job *job, const void *given, const int32_t *picks,
-                   nf_column_range columns, float *panel) {
-    const nf_real *values = (const nf_real *)given + columns.first;
-    const nf_real scale = (nf_real)job->frame.scale;
-    const double *origin = job->frame.origin + columns.first;
-    const int64_t d = job->d;
-    for (int first = 0; first < PANEL_ROWS; first += NF_LANES) {
-        const nf_real *rows[NF_LANES];
-        for (int lane = 0; lane < NF_LANES; lane++) rows[lane] = values + picks[first + lane] * d;
-        const int32_t *ahead = picks + PANEL_ROWS + first;
-        int64_t column = 0;
-        for (; column + NF_TRANSPOSE_RUN <= columns.count; column += NF_TRANSPOSE_RUN) {
-            if (column % LINE_VALUES == 0)
-                for (int lane = 0; lane < NF_LANES; lane++)
-                    __builtin_prefetch(values + ahead[lane] * d + column, 0, 2);
-            nf_vec run[NF_TRANSPOSE_RUN];
-            nf_vec_transpose(rows, column, run);
-            NF_UNROLL
-            for (int at = 0; at < NF_TRANSPOSE_RUN; at++)
-                store_framed(panel + (column + at) * PANEL_ROWS + first, run[at], scale,
-                             origin[column + at]);
-        }
-        for (; column < columns.count; column++) {
-            nf_vec lanes = {0};
-            NF_UNROLL
-            for (int lane = 0; lane < NF_LANES; lane++) lanes[lane] = rows[lane][column];
-            store_framed(panel + column * PANEL_ROWS + first, lanes, scale, origin[column]);
-        }
     }
 }
 
@@ -219,4 +176,4 @@ static nf_cluster average(const nf_kmeans_job *job, const uint64_t *sums, const 
     return (nf_cluster){mass.high, shift};
 }
 
-const nf_row_kernels NF_VARIANT(nf_row_kernels_for) = {scan, gather, transfer, errors, average};
+const nf_row_kernels NF_VARIANT(nf_row_kernels_for) = {scan, transfer, errors, average};

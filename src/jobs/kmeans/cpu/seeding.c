@@ -14,9 +14,10 @@ typedef struct round_job {
 static void pack_points(const nf_kmeans_job *job, const nf_seeding *seeding, int count) {
     nf_kmeans_cpu *cpu = job->state;
     cpu->points.k = count;
+    const nf_points points = nf_points_at(job, seeding->points);
     for (int64_t at = 0; at < nf_round_up(count, NF_DIRECT_GROUP); at++)
-        (void)nf_pack_center(job, seeding->points + nf_min(at, count - 1) * job->d, at,
-                             NF_DIRECT_GROUP, 1, cpu->points.values);
+        (void)cpu->center_packing->point(&points, nf_min(at, count - 1), NF_DIRECT_GROUP, 1, at,
+                                         cpu->points.values);
 }
 
 /* What try_points does for a whole tile, in float64. Each trial's sum goes to its first lane. */
@@ -62,9 +63,9 @@ static void try_tile(const round_job *round, int64_t tile, int worker, float *cl
     }
 
     float *panel = cpu->workers[worker].panel;
+    const nf_points points = nf_points_at(job, nf_row_values(job, rows, first));
     for (int at = 0; at < count; at += panel_rows) {
-        cpu->row_kernels->gather(job, nf_row_values(job, rows, first), picks + at,
-                                 (nf_column_range){0, job->d}, panel);
+        cpu->row_packing->panel(&points, picks + at, (nf_column_range){0, job->d}, panel);
         cpu->filter->try_points(&cpu->points, panel, weights + at, closest + at, at > 0,
                                 potentials);
     }
@@ -108,22 +109,11 @@ nf_status nf_cpu_try_candidates(nf_context *context, const nf_kmeans_job *job, c
 nf_status nf_cpu_choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
                         double *center) {
     (void)context;
-    const int64_t tiles = nf_tiles_of(job->n);
     const size_t bytes = (size_t)job->d * sizeof *center;
-    double totals[NF_MOST_TRIALS] = {0};
-    for (int64_t tile = 0; tile < tiles; tile++)
-        for (int trial = 0; trial < seeding->trials; trial++)
-            totals[trial] += seeding->potentials[trial * tiles + tile];
-    memcpy(seeding->totals, totals, (size_t)seeding->trials * sizeof *totals);
-    int best = 0;
-    for (int trial = 1; trial < seeding->trials; trial++)
-        if (totals[trial] < totals[best]) best = trial;
+    const int best = nf_choose_candidate(seeding, nf_tiles_of(job->n));
     memcpy(center, seeding->points + (1 + best) * job->d, bytes);
     for (int point = 0; point <= seeding->trials; point++)
         memcpy(seeding->points + point * job->d, center, bytes);
-    for (int trial = 0; trial < seeding->trials; trial++)
-        seeding->draws[trial] = nf_draw_among(seeding->potentials + best * tiles, tiles,
-                                              seeding->uniforms[trial] * totals[best]);
     return NF_OK;
 }
 

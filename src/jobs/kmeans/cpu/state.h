@@ -13,6 +13,8 @@ typedef struct nf_kmeans_worker {
 
 typedef struct nf_kmeans_cpu {
     const nf_row_kernels *row_kernels, *center_kernels; /* the second in float64 */
+    const nf_packing_kernels *row_packing, *center_packing;
+    const nf_product_kernels *products;
     const nf_panel_kernels *filter;
     int worker_count;
     nf_kmeans_worker *workers;
@@ -40,9 +42,9 @@ static inline double nf_seconds_to_read(double values) {
 
 int nf_kmeans_workers(nf_context *context, const nf_kmeans_job *job, int64_t tasks, double seconds);
 
-/* Writes centre `at` of a pack, with `sign`. Returns its squared norm. */
-double nf_pack_center(const nf_kmeans_job *job, const double *center, int64_t at, int group,
-                      double sign, float *values);
+static inline nf_points nf_points_at(const nf_kmeans_job *job, const void *values) {
+    return (nf_points){values, job->d, job->frame};
+}
 
 /* label.c */
 nf_status nf_cpu_set_centers(nf_context *context, const nf_kmeans_job *job);

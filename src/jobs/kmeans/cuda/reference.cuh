@@ -3,8 +3,8 @@
 #ifndef NF_JOBS_KMEANS_CUDA_REFERENCE_CUH
 #define NF_JOBS_KMEANS_CUDA_REFERENCE_CUH
 
+#include "engines/nearest/reference.h"
 #include "jobs/kmeans/cuda/state.cuh"
-#include "jobs/kmeans/reference.h"
 
 namespace nf::kmeans {
 

@@ -1,8 +1,8 @@
 /* Greedy k-means++ on the GPU. A candidate c leaves the potential sum of w min(closest, |x - c|^2)
  * over the rows x, and the least wins. A block takes a tile of rows, and potentials are (trials,
  * tiles). No round waits for the host. */
+#include "engines/nearest/reference.h"
 #include "jobs/kmeans/cuda/tile.cuh"
-#include "jobs/kmeans/reference.h"
 
 namespace nf::kmeans {
 namespace {

@@ -52,5 +52,5 @@ nf_status nf_centers_prepare(nf_context *context, const nf_series_fit *fit,
     nf_source source;
     NF_TRY(nf_source_of_collection(context, "the centres", &collection, &source));
     return nf_set_prepare(context, &source, 0, centers->count,
-                          nf_dtw_form(&fit->measure, context->device), set);
+                          nf_pair_form(&fit->measure, context->device), set);
 }

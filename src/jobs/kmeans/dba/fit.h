@@ -15,7 +15,7 @@ typedef struct nf_centers {
 
 typedef struct nf_series_fit {
     nf_kmeans_series_options options;
-    nf_dtw_measure measure;
+    nf_pair_measure measure;
     nf_source x;
     nf_series_set series;
     bool may_overflow;

@@ -29,7 +29,7 @@ static nf_status read_measure(nf_context *context, request *call) {
     nf_series_fit *fit = &call->fit;
     nf_source start = call->start;
     start.dtype = fit->x.dtype;
-    NF_TRY(nf_dtw_read_measure(context, fit->options.measure, &fit->x, &start, &fit->measure));
+    NF_TRY(nf_pair_read_measure(context, fit->options.measure, &fit->x, &start, &fit->measure));
     fit->measure.root = false;
     if (fit->measure.metric != NF_METRIC_DTW)
         return nf_fail(context, NF_ERROR_VALUE,
@@ -74,9 +74,9 @@ static nf_job_size estimate(const nf_context *context, const request *call) {
                          CELLS_PER_SAMPLE * (double)fit->x.samples / (double)fit->x.count);
     const double bytes = (double)(fit->x.samples * nf_sample_bytes(fit));
     return (nf_job_size){
-        .core_seconds = nf_dtw_core_seconds(context, &fit->measure, work),
+        .core_seconds = nf_pair_core_seconds(context, &fit->measure, work),
         .gpu_seconds =
-            nf_dtw_gpu_seconds(&fit->measure, work) + iterations * gpu_seconds_per_iteration,
+            nf_pair_gpu_seconds(&fit->measure, work) + iterations * gpu_seconds_per_iteration,
         .moved_bytes = bytes,
         .resident_bytes = 2 * bytes,
     };
@@ -88,9 +88,7 @@ static nf_status read_weights(nf_context *context, request *call) {
     nf_weights given;
     NF_TRY(nf_read_weights(context, fit->options.weights, n, &given));
     NF_TRY(check_k(context, call->k, given.positive, " with weight"));
-    int exponent = 0;
-    if (given.values) (void)frexp(given.extent.most, &exponent);
-    const nf_sum_grid grid = {.weight_scale = ldexp(1, (int)nf_min(1023, -exponent))};
+    const nf_sum_grid grid = {.weight_scale = nf_weight_scale(given.extent.most)};
     fit->weight_scale = grid.weight_scale;
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->weights, "the weights", &fit->weights));
     for (int64_t at = 0; at < n; at++)
@@ -102,7 +100,7 @@ static nf_status take_start(nf_context *context, request *call) {
     nf_series_fit *fit = &call->fit;
     const int64_t samples = call->start.samples;
     nf_series_set set;
-    NF_TRY(nf_set_prepare(context, &call->start, 0, call->k, nf_dtw_form(&fit->measure, NF_CPU),
+    NF_TRY(nf_set_prepare(context, &call->start, 0, call->k, nf_pair_form(&fit->measure, NF_CPU),
                           &set));
     memcpy(fit->centers.values, set.values, (size_t)(samples * nf_sample_bytes(fit)));
     for (int64_t at = 1; at <= call->k; at++)
@@ -122,10 +120,10 @@ static nf_status open_fit(nf_context *context, request *call) {
     NF_TRY(nf_source_check_values(context, &fit->x));
     if (has_start) NF_TRY(nf_source_check_values(context, &call->start));
     call->start.magnitude = fmax(call->start.magnitude, fit->x.magnitude);
-    NF_TRY(nf_dtw_scale_up(context, &fit->measure, &fit->x, &call->start, 0));
-    fit->may_overflow = nf_dtw_may_overflow(&fit->measure, &fit->x, &call->start);
+    NF_TRY(nf_pair_scale_up(context, &fit->measure, &fit->x, &call->start, 0));
+    fit->may_overflow = nf_pair_may_overflow(&fit->measure, &fit->x, &call->start);
     NF_TRY(read_weights(context, call));
-    NF_TRY(nf_set_prepare(context, &fit->x, 0, n, nf_dtw_form(&fit->measure, context->device),
+    NF_TRY(nf_set_prepare(context, &fit->x, 0, n, nf_pair_form(&fit->measure, context->device),
                           &fit->series));
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->errors, "the labels", &fit->errors));
     NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *fit->labels, "the labels", &fit->labels));
@@ -197,7 +195,8 @@ static nf_status write_centers(nf_context *context, const request *call, const n
 
 static nf_status summarise(nf_context *context, const nf_series_fit *fit, nf_kmeans_summary best,
                            nf_kmeans_summary *summary) {
-    best.inertia = nf_dtw_scaled(&fit->measure, fit->inertia, -fit->x.exponent) / fit->weight_scale;
+    best.inertia =
+        nf_pair_scaled(&fit->measure, fit->inertia, -fit->x.exponent) / fit->weight_scale;
     if (isinf(best.inertia))
         return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the data%s down",
                        fit->options.weights ? " or the weights" : "");

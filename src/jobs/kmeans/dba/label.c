@@ -1,35 +1,8 @@
 /* Giving each series its nearest centre, and each empty cluster a series. */
 #include "core/memory.h"
 #include "core/progress.h"
-#include "engines/pairs/neighbors.h"
+#include "engines/pairs/job.h"
 #include "jobs/kmeans/dba/fit.h"
-
-static nf_status offer_centers(nf_context *context, const nf_series_fit *fit,
-                               const nf_centers *centers, const nf_topk_lists *nearest) {
-    const nf_dtw_ops *ops = nf_dtw_ops_of(context);
-    const nf_dtw_measure *measure = &fit->measure;
-    const int64_t n = fit->x.count, k = centers->count;
-    const size_t size = nf_real_size(measure->dtype);
-    nf_dtw_block block = {.measure = measure};
-    NF_TRY(nf_centers_prepare(context, fit, centers, &block.columns));
-    const double work = (double)measure->channels *
-                        nf_dtw_cells(measure->radius, fit->x.samples / n, block.columns.longest);
-    int64_t rows = nf_max(1, nf_min(n, ops->block_pairs(context, measure, work) / k));
-    while (rows > 1 &&
-           !nf_memory_fits(context, context->device, 4.0 * (double)(rows * k) * (double)size))
-        rows /= 2;
-    NF_TRY(nf_alloc(context, context->device, rows * k, size, "a block of distances",
-                    &block.distances));
-    for (int64_t first = 0; first < n; first += rows) {
-        block.rows = nf_set_slice(&fit->series, first, nf_min(rows, n - first));
-        const double pairs = (double)(block.rows.count * k);
-        const nf_progress_span outer = nf_progress_enter(context, pairs, pairs);
-        NF_TRY(ops->measure(context, &block));
-        NF_TRY(nf_topk_ops_of(context)->merge(context, &block, nearest));
-        NF_TRY(nf_progress_leave(context, outer));
-    }
-    return NF_OK;
-}
 
 nf_status nf_nearest_centers(nf_context *context, const nf_series_fit *fit,
                              const nf_centers *centers, int64_t k, int64_t *indices,
@@ -38,7 +11,12 @@ nf_status nf_nearest_centers(nf_context *context, const nf_series_fit *fit,
     const nf_scope scope = nf_scope_open(context);
     nf_topk_lists nearest;
     NF_TRY(nf_topk_open(context, dtype, fit->x.count, k, &nearest));
-    NF_TRY(offer_centers(context, fit, centers, &nearest));
+    nf_pair_block all = {.measure = &fit->measure, .rows = fit->series};
+    NF_TRY(nf_centers_prepare(context, fit, centers, &all.columns));
+    const double pairs = (double)(fit->x.count * centers->count);
+    const nf_progress_span outer = nf_progress_enter(context, pairs, pairs);
+    NF_TRY(nf_offer_measured(context, &all, &nearest));
+    NF_TRY(nf_progress_leave(context, outer));
     NF_TRY(nf_topk_fetch(context, &nearest, fit->x.count, indices, distances));
     /* Widens in place, from the end. */
     for (int64_t at = dtype == NF_FLOAT32 ? fit->x.count * k : 0; at-- > 0;) {
@@ -61,7 +39,7 @@ static nf_status relabel(nf_context *context, nf_series_fit *fit, labelling *sta
     double inertia = 0;
     for (int64_t at = 0; at < fit->x.count; at++) {
         if (isinf(fit->errors[at]))
-            return nf_dtw_fail_overflow(context, &fit->measure, &fit->x, at, &fit->x, -1);
+            return nf_pair_fail_overflow(context, &fit->measure, &fit->x, at, &fit->x, -1);
         const bool counts = fit->weights[at] > 0;
         state->moved |= counts && fit->labels[at] != fit->new_labels[at];
         fit->labels[at] = fit->new_labels[at];

@@ -24,7 +24,7 @@ typedef struct nf_batch {
 } nf_batch;
 
 typedef struct nf_averaging {
-    const nf_dtw_measure *measure;
+    const nf_pair_measure *measure;
     nf_series_set series, centers;
     const nf_member *members; /* beside the series; all that follows is on the host */
     const nf_member *host_members;

@@ -1,39 +1,25 @@
-/* The starting centres: random series, or greedy k-means++. */
+/* The starting centres: random series, or k-means++ under DTW. */
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/random.h"
 #include "jobs/kmeans/dba/fit.h"
+#include "jobs/kmeans/plus_plus.h"
 
-enum { MOST_TRIALS = 48 }; /* 2 + ln k, for any k */
-
-typedef struct seeding {
+typedef struct start {
     nf_series_fit *fit;
-    double *closest; /* each series' distance from the centres so far; 1 or 0 for random draws */
+    double *potentials; /* of each series; at first its weight */
+    int64_t first;      /* the series of the first centre */
     nf_centers candidates;
     int64_t *indices; /* (n, candidates), as nf_nearest_centers gives them */
     double *distances;
-} seeding;
+} start;
 
-static double chance_of(const seeding *state, int64_t series) {
-    return state->fit->weights[series] > 0 ? state->fit->weights[series] * state->closest[series]
-                                           : 0;
-}
-
-/* Draws by weight times distance; or takes the first series, if none has a chance. */
-static void draw_series(const seeding *state, int64_t count, int64_t *drawn) {
+static int64_t draw_series(const start *state) {
     nf_series_fit *fit = state->fit;
     double total = 0;
-    for (int64_t at = 0; at < fit->x.count; at++) total += chance_of(state, at);
-    for (int64_t draw = 0; draw < count; draw++) {
-        const double passed = total * nf_random_at(fit->options.seed, fit->uniforms_drawn++);
-        double running = 0;
-        drawn[draw] = 0;
-        while (fit->weights[drawn[draw]] == 0) drawn[draw]++;
-        for (int64_t at = 0; at < fit->x.count && running <= passed; at++) {
-            running += chance_of(state, at);
-            if (chance_of(state, at) > 0) drawn[draw] = at;
-        }
-    }
+    for (int64_t at = 0; at < fit->x.count; at++) total += state->potentials[at];
+    const double passed = total * nf_random_at(fit->options.seed, fit->uniforms_drawn++);
+    return nf_draw_among(state->potentials, fit->x.count, passed).place;
 }
 
 static nf_status append(nf_context *context, const nf_series_fit *fit, const nf_centers *centers,
@@ -43,62 +29,77 @@ static nf_status append(nf_context *context, const nf_series_fit *fit, const nf_
     return nf_progress_add(context, 0, 0);
 }
 
-static nf_status pick_at_random(nf_context *context, const seeding *state) {
-    for (int64_t cluster = 0, series; cluster < state->fit->centers.count; cluster++) {
-        draw_series(state, 1, &series);
-        state->closest[series] = 0;
+static nf_status pick_at_random(nf_context *context, const start *state) {
+    for (int64_t cluster = 0; cluster < state->fit->centers.count; cluster++) {
+        const int64_t series = draw_series(state);
+        state->potentials[series] = 0;
         NF_TRY(append(context, state->fit, &state->fit->centers, cluster, series));
     }
     return NF_OK;
 }
 
-/* The candidate that leaves the least inertia. */
-static int64_t best_candidate(const seeding *state) {
-    const nf_series_fit *fit = state->fit;
-    const int64_t trials = state->candidates.count;
-    double inertias[MOST_TRIALS] = {0};
-    for (int64_t series = 0; series < fit->x.count; series++)
-        for (int64_t at = series * trials; fit->weights[series] > 0 && at < (series + 1) * trials;
-             at++)
-            inertias[state->indices[at]] +=
-                fit->weights[series] * fmin(state->closest[series], state->distances[at]);
-    int64_t best = 0;
-    for (int64_t trial = 1; trial < trials; trial++)
-        if (inertias[trial] < inertias[best]) best = trial;
-    return best;
-}
-
-static nf_status pick_greedily(nf_context *context, seeding *state) {
-    nf_series_fit *fit = state->fit;
-    const int64_t n = fit->x.count, most = 2 + (int64_t)log((double)fit->centers.count);
-    NF_TRY(nf_centers_open(context, fit, most, most * fit->x.longest, &state->candidates));
-    NF_TRY(nf_alloc(context, NF_CPU, n * most, sizeof(int64_t), "the start", &state->indices));
-    NF_TRY(nf_alloc(context, NF_CPU, n * most, sizeof(double), "the start", &state->distances));
-    for (int64_t cluster = 0; cluster < fit->centers.count; cluster++) {
-        const int64_t trials = state->candidates.count = cluster == 0 ? 1 : most;
-        int64_t drawn[MOST_TRIALS] = {0};
-        draw_series(state, trials, drawn);
-        for (int64_t trial = 0; trial < trials; trial++)
-            NF_TRY(append(context, fit, &state->candidates, trial, drawn[trial]));
-        NF_TRY(nf_nearest_centers(context, fit, &state->candidates, trials, state->indices,
-                                  state->distances));
-        const int64_t best = best_candidate(state);
-        NF_TRY(append(context, fit, &fit->centers, cluster, drawn[best]));
-        for (int64_t series = 0; series < n; series++)
-            for (int64_t at = series * trials; at < (series + 1) * trials; at++)
-                if (state->indices[at] == best &&
-                    (cluster == 0 || state->distances[at] < state->closest[series]))
-                    state->closest[series] = state->distances[at];
+static nf_status take_candidates(nf_context *context, void *user, nf_seeding *seeding,
+                                 int64_t round) {
+    (void)round;
+    start *state = user;
+    state->candidates.count = seeding->trials;
+    for (int trial = 0; trial < seeding->trials; trial++) {
+        int64_t *series = &seeding->draws[trial].place;
+        if (*series == NF_NOWHERE) *series = state->first;
+        NF_TRY(append(context, state->fit, &state->candidates, trial, *series));
     }
     return NF_OK;
 }
 
+static nf_status measure(nf_context *context, void *user, nf_seeding *seeding, int64_t round) {
+    start *state = user;
+    const nf_series_fit *fit = state->fit;
+    const int64_t n = fit->x.count, count = state->candidates.count;
+    NF_TRY(nf_nearest_centers(context, fit, &state->candidates, count, state->indices,
+                              state->distances));
+    for (int64_t series = 0; series < n; series++) {
+        const double weight = fit->weights[series];
+        for (int64_t trial = 0; trial < seeding->trials; trial++) {
+            const int64_t at = series * count + trial % count;
+            const double potential = weight > 0 ? weight * state->distances[at] : 0;
+            seeding->potentials[(round == 0 ? trial : state->indices[at]) * n + series] =
+                round == 0 ? potential : fmin(potential, state->potentials[series]);
+        }
+    }
+    return NF_OK;
+}
+
+static nf_status choose(nf_context *context, void *user, nf_seeding *seeding, int64_t round) {
+    start *state = user;
+    const int64_t n = state->fit->x.count;
+    nf_draw tried[NF_MOST_TRIALS];
+    memcpy(tried, seeding->draws, (size_t)seeding->trials * sizeof *tried);
+    const int best = nf_choose_candidate(seeding, n);
+    memcpy(state->potentials, seeding->potentials + best * n, (size_t)n * sizeof(double));
+    return append(context, state->fit, &state->fit->centers, round,
+                  round == 0 ? state->first : tried[best].place);
+}
+
+static nf_status pick_greedily(nf_context *context, start *state) {
+    nf_series_fit *fit = state->fit;
+    const int64_t n = fit->x.count, trials = nf_trials_for(fit->centers.count);
+    nf_seeding seeding;
+    NF_TRY(nf_seeding_open(context, NF_CPU, (int)trials, n, &seeding));
+    NF_TRY(nf_centers_open(context, fit, trials, trials * fit->x.longest, &state->candidates));
+    NF_TRY(nf_alloc(context, NF_CPU, n * trials, sizeof(int64_t), "the start", &state->indices));
+    NF_TRY(nf_alloc(context, NF_CPU, n * trials, sizeof(double), "the start", &state->distances));
+    state->candidates.count = 1;
+    NF_TRY(append(context, fit, &state->candidates, 0, state->first = draw_series(state)));
+    const nf_seeder seeder = {
+        measure, choose, take_candidates, state, fit->options.seed, &fit->uniforms_drawn};
+    return nf_plus_plus(context, &seeder, fit->centers.count, &seeding);
+}
+
 nf_status nf_pick_centers(nf_context *context, nf_series_fit *fit) {
-    static const double even = 1;
     const nf_scope scope = nf_scope_open(context);
-    seeding state = {.fit = fit};
-    NF_TRY(nf_alloc(context, NF_CPU, fit->x.count, sizeof even, "the start", &state.closest));
-    NF_TRY(nf_fill(context, NF_CPU, state.closest, fit->x.count, &even, sizeof even));
+    start state = {.fit = fit};
+    NF_TRY(nf_alloc(context, NF_CPU, fit->x.count, sizeof(double), "the start", &state.potentials));
+    memcpy(state.potentials, fit->weights, (size_t)fit->x.count * sizeof(double));
     NF_TRY(fit->options.init == NF_INIT_RANDOM ? pick_at_random(context, &state)
                                                : pick_greedily(context, &state));
     nf_scope_close(context, scope);

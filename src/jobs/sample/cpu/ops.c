@@ -26,7 +26,7 @@ typedef struct state {
 
 static nf_status begin(nf_context *context, nf_selection *selection) {
     const nf_series_set *set = &selection->set;
-    const nf_dtw_measure *measure = &selection->measure;
+    const nf_pair_measure *measure = &selection->measure;
     const int lanes = nf_lane_kernels_for(context->isa, measure->dtype)->lanes;
     const int64_t length = nf_set_slot(set, set->count / 2).length;
     const double cost = nf_lanes_cost(measure, lanes, length, length) / lanes + 15;
@@ -38,7 +38,7 @@ static nf_status begin(nf_context *context, nf_selection *selection) {
                  .margin = nf_margin_for(measure, set->longest, set->longest)},
         .seconds_per_pair = nf_cost_in_seconds(context, measure, cost),
     };
-    if (nf_dtw_is_diagonal(measure, set, set))
+    if (nf_pair_is_diagonal(measure, set, set))
         own->pool.diagonal = nf_diagonal_kernels_for(context->isa, measure->dtype);
     selection->state = own;
     const double rounds = (double)nf_min(selection->limit, 10);

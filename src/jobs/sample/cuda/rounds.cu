@@ -206,7 +206,7 @@ batch batch_for_class(const nf_context *context, const nf_selection &selection, 
                       int parity, int listed, int first_pick, int picks) {
     const device_state &all = static_cast<const state *>(selection.state)->on_gpu;
     const int first = all.class_start[of_class];
-    nf_dtw_block block = {};
+    nf_pair_block block = {};
     block.measure = &selection.measure;
     block.rows = all.set;
     block.columns = nf_set_slice(&all.set, first, all.class_start[of_class + 1] - first);

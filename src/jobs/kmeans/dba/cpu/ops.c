@@ -70,7 +70,7 @@ static int workers_for(const pass *dba) {
     const double work = (double)(dba->batches * NF_BATCH_MEMBERS * job->measure->channels) * cells;
     int workers = nf_workers_for(
         dba->context, dba->batches,
-        nf_dtw_core_seconds(dba->context, job->measure, COST_BESIDE_A_DISTANCE * work));
+        nf_pair_core_seconds(dba->context, job->measure, COST_BESIDE_A_DISTANCE * work));
     while (workers > 0 &&
            !nf_memory_fits(dba->context, NF_CPU, (double)(workers * dba->scratch_bytes)))
         workers /= 2;

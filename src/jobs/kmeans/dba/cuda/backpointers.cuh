@@ -26,7 +26,7 @@ struct tiling {
 
 /* Some batches. Each is NF_BATCH_MEMBERS items, of which the last may have no member. */
 struct batch_round {
-    nf_dtw_measure measure;
+    nf_pair_measure measure;
     const void *series, *centers;
     const nf_member *members;
     const nf_batch *batches;

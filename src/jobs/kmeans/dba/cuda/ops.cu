@@ -21,11 +21,11 @@ filler filler_of() {
     return {fill_backpointers<T, CHANNELS, ROWS, GENERAL>, ROWS};
 }
 
-bool is_general(const nf_dtw_measure &measure) {
+bool is_general(const nf_pair_measure &measure) {
     return measure.channels > 1 || measure.penalty > 0 || measure.radius != NF_NO_RADIUS;
 }
 
-filler choose_filler(const nf_dtw_measure &measure) {
+filler choose_filler(const nf_pair_measure &measure) {
     return with_real(measure.dtype, [&](auto real) {
         using T = decltype(real);
         if (!is_general(measure)) return filler_of<T, 1, 16, false>();
@@ -46,7 +46,7 @@ tiling tiling_of(const nf_averaging &job, int rows, int lanes) {
 /* Wide groups fill the GPU with few series, and narrow ones keep close to a band. */
 tiling choose_tiling(const nf_context *context, const nf_averaging &job, int rows, int64_t items) {
     constexpr double PER_BACKPOINTER = 4, PER_STEP = 30, PER_GROUP = 1.5;
-    const nf_dtw_measure &measure = *job.measure;
+    const nf_pair_measure &measure = *job.measure;
     const cell_cost cell(measure.dtype == NF_FLOAT32, measure.channels, is_general(measure));
     tiling best = {};
     double least_cycles = INFINITY;

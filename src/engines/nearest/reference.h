@@ -1,7 +1,7 @@
 /* The reference that defines "nearest": the first argmin of |x - c|^2, summed in float64 and in
  * column order. Filters only narrow down which centres it must compare. */
-#ifndef NF_JOBS_KMEANS_REFERENCE_H
-#define NF_JOBS_KMEANS_REFERENCE_H
+#ifndef NF_ENGINES_NEAREST_REFERENCE_H
+#define NF_ENGINES_NEAREST_REFERENCE_H
 
 #include <math.h>
 

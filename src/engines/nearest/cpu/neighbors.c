@@ -1,18 +1,18 @@
-/* The GEMM filter for L2 neighbours. |x - y|^2 = |x|^2 + |y|^2 - 2 x.y takes half the work as a
- * matrix product, and less again in float32. Points are centred and scaled, and get one more
- * element, so that the product is |y|^2 / 2 - x.y. Queries are packed in bands and candidates in
- * panels, both depth first. Only the pairs that the product cannot rule out are measured. */
+/* Exact k nearest neighbours under L2: the GEMM filter with a threshold epilogue.
+ *
+ * |x - y|^2 = |x|^2 + 2 score, where score = |y|^2 / 2 - x.y. Queries x are packed in groups and
+ * candidates y in panels. Both squares are shrunk by the error bound, so the sum is a lower bound,
+ * and only the pairs that it cannot rule out are measured. */
 #include <float.h>
 
 #include "core/memory.h"
 #include "core/threads.h"
+#include "engines/nearest/cpu/gemm.h"
 #include "engines/nearest/cpu/kernels.h"
 
-enum { WIDEST = 1 << 13, LARGEST_K = 256, MOST_QUERIES_PER_TASK = 96 };
+enum { WIDEST = 1 << 13, LARGEST_K = 256, MOST_QUERIES_PER_TASK = 96, SAMPLED_ROWS = 30 };
 enum { BATCH_BYTES = 8 << 20, CHUNK_BYTES = 128 << 10, TASK_BYTES = 192 << 10 };
 
-/* Products of larger points might overflow, so those pass the filter as zeros. */
-static const double LARGEST_SQUARE = 1e30;
 static const double GOLDEN_SHARE = 0.618034; /* strides of it spread most evenly */
 
 typedef struct query {
@@ -25,7 +25,7 @@ typedef struct query {
 typedef struct workspace {
     _Alignas(NF_ALIGNMENT) query queries[MOST_QUERIES_PER_TASK];
     float limits[MOST_QUERIES_PER_TASK];
-    float *bands;
+    float *groups;
     nf_topk list;
     nf_ranked batch[NF_MOST_LANES];
     nf_pace pace;
@@ -33,13 +33,14 @@ typedef struct workspace {
 } workspace;
 
 typedef struct filter {
-    const nf_dtw_block *block;
+    const nf_pair_block *block;
+    const nf_packing_kernels *packing;
     const nf_product_kernels *products;
     const nf_diagonal_kernels *diagonal;
     int lanes;
-    int64_t width, depth;
-    double *center, scale;
-    double shrink; /* takes the products' rounding error off the squares */
+    int64_t width, depth; /* the second counts a panel's biases too */
+    nf_frame frame;
+    float shrink;
     nf_margin margin;
 
     workspace *workspaces;
@@ -51,101 +52,57 @@ typedef struct filter {
     float *panels;
 } filter;
 
-bool nf_gemm_filter_may_pay(const nf_dtw_measure *measure, int64_t queries, int64_t candidates,
+bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                             int64_t width, int64_t k) {
     return !measure->absolute && width <= WIDEST && k <= LARGEST_K && queries >= 48 &&
            candidates >= 64 * (k + 4);
 }
 
-static double median(double *values, int count) {
-    for (int next = 1; next < count; next++) {
-        const double value = values[next];
-        int at = next;
-        for (; at > 0 && values[at - 1] > value; at--) values[at] = values[at - 1];
-        values[at] = value;
-    }
-    return values[count / 2];
-}
-
-/* By groups of samples, so that a few outliers move neither the centre nor the scale. */
-static void find_frame(filter *job) {
-    enum { GROUPS = 5, SAMPLES = 12 * GROUPS, LARGEST_EXPONENT = 500 };
+static nf_status find_frame(nf_context *context, filter *job) {
     const nf_series_set *set = &job->block->columns;
-    double reaches[GROUPS] = {0};
-    for (int64_t axis = 0; axis < job->width; axis++) {
-        double values[SAMPLES], means[GROUPS] = {0};
-        for (int at = 0; at < SAMPLES; at++) {
-            values[at] =
-                nf_get_real(nf_span_at(set, set->count / SAMPLES * at).values, set->dtype, axis);
-            means[at % GROUPS] += values[at] / SAMPLES * GROUPS;
-        }
-        job->center[axis] = median(means, GROUPS);
-        for (int at = 0; at < SAMPLES; at++)
-            reaches[at % GROUPS] = fmax(reaches[at % GROUPS], fabs(values[at] - job->center[axis]));
-    }
-    const double reach = median(reaches, GROUPS);
-    const int64_t exponent = reach > 0 ? ilogb(reach) : 0;
-    job->scale = ldexp(1, (int)-nf_max(-LARGEST_EXPONENT, nf_min(exponent, LARGEST_EXPONENT)));
+    const int64_t d = job->width, count = nf_min(SAMPLED_ROWS, nf_origin_rows(set->count, d));
+    double *origin, *sample;
+    NF_TRY(nf_alloc(context, NF_CPU, (1 + count) * d, sizeof *origin, "the origin", &origin));
+    sample = origin + d;
+    for (int64_t row = 0; row < count; row++)
+        for (int64_t at = 0; at < d; at++)
+            sample[row * d + at] =
+                nf_get_real(set->values, set->dtype, set->count / count * row * d + at);
+    job->frame = (nf_frame){nf_frame_scale(set->dtype, d, job->block->measure->magnitude), origin};
+    nf_find_origin(sample, count, d, set->dtype, job->frame.scale, origin);
+    return NF_OK;
 }
 
-static nf_slot candidate_at(const filter *job, int64_t place) {
-    return nf_set_slot(&job->batch, place * job->stride % job->batch.count);
-}
-
-/* Writes (width, pitch) floats for `pitch` points, and their shrunk squares: minus infinity where
- * those are too large. */
-static void pack(const filter *job, const void *const *points, int pitch, double scale, float *to,
-                 double *squares) {
-    const nf_dtype dtype = job->block->measure->dtype;
-    enum { PIECE = 256 };
-    for (int at = 0; at < pitch; at++) squares[at] = 0;
-    for (int64_t axis = 0; axis < job->width; axis += PIECE) {
-        const int64_t count = nf_min(PIECE, job->width - axis);
-        float piece[PIECE], *rows = to + axis * pitch;
-        for (int at = 0; at < pitch; at++) {
-            for (int64_t step = 0; step < count; step++)
-                piece[step] = (float)((nf_get_real(points[at], dtype, axis + step) -
-                                       job->center[axis + step]) *
-                                      scale);
-            for (int64_t step = 0; step < count; step++) rows[step * pitch + at] = piece[step];
-        }
-        for (const float *row = rows; row < rows + count * pitch; row += pitch)
-            for (int at = 0; at < pitch; at++) squares[at] += (double)row[at] * row[at];
-    }
-    for (int at = 0; at < pitch; at++) {
-        squares[at] *= job->shrink;
-        if (squares[at] < LARGEST_SQUARE) continue;
-        squares[at] = -INFINITY;
-        for (int64_t axis = 0; axis < job->width; axis++) to[axis * pitch + at] = 0;
-    }
+static int32_t candidate_at(const filter *job, int64_t place) {
+    return (int32_t)(place * job->stride % job->batch.count);
 }
 
 static int64_t panels_per_chunk(const filter *job) {
-    return nf_max(1, CHUNK_BYTES / (job->depth * job->products->columns * (int64_t)sizeof(float)));
+    return nf_max(1,
+                  CHUNK_BYTES / (job->depth * job->products->panel_rows * (int64_t)sizeof(float)));
 }
 
 static nf_status pack_chunk(void *argument, int64_t task, int worker) {
     (void)worker;
     const filter *job = argument;
-    const int columns = job->products->columns;
+    const int columns = job->products->panel_rows;
     const int64_t chunk = panels_per_chunk(job) * columns;
+    const nf_points points = {job->batch.values, job->width, job->frame};
     for (int64_t first = task * chunk; first < nf_min((task + 1) * chunk, job->batch.count);
          first += columns) {
-        float *panel = job->panels + first * job->depth;
-        double squares[NF_WIDEST_PANEL];
-        const void *points[NF_WIDEST_PANEL];
-        for (int at = 0; at < columns; at++)
-            points[at] = nf_set_values(&job->batch, candidate_at(job, first + at));
-        pack(job, points, columns, job->scale, panel, squares);
-        for (int at = 0; at < columns; at++)
-            panel[job->width * columns + at] = (float)(squares[at] / 2);
+        float *biases = job->panels + first * job->depth, *panel = biases + columns;
+        int32_t picks[2 * NF_MOST_PANEL_ROWS];
+        for (int at = 0; at < 2 * columns; at++) picks[at] = candidate_at(job, first + at);
+        job->packing->panel(&points, picks, (nf_column_range){0, job->width}, panel);
+        job->products->square(panel, job->width, false, biases);
+        for (int at = 0; at < columns; at++) biases[at] *= job->shrink / 2;
     }
     return NF_OK;
 }
 
 /* Measures a query's waiting candidates, if any, and sets its limit. */
 static nf_status verify(const filter *job, workspace *self, int64_t row) {
-    const nf_dtw_block *block = job->block;
+    const nf_pair_block *block = job->block;
     query *pending = &self->queries[row];
     nf_topk_begin(&self->list, nf_set_slot(&block->rows, pending->position).index);
     if (pending->waiting > 0) {
@@ -154,7 +111,8 @@ static nf_status verify(const filter *job, workspace *self, int64_t row) {
         nf_group group;
         nf_group_clear(&group);
         for (int at = 0; at < pending->waiting; at++) {
-            const nf_slot slot = candidate_at(job, pending->candidates[at]);
+            const nf_slot slot =
+                nf_set_slot(&job->batch, candidate_at(job, pending->candidates[at]));
             nf_group_add(&group, (nf_span){nf_set_values(&job->batch, slot), slot.length});
             pending->candidates[at] = slot.index;
         }
@@ -169,24 +127,21 @@ static nf_status verify(const filter *job, workspace *self, int64_t row) {
         pending->waiting = 0;
     }
     const double cutoff =
-        nf_cutoff(&job->margin, self->list.kth.distance) * job->scale * job->scale;
+        nf_cutoff(&job->margin, self->list.kth.distance) * job->frame.scale * job->frame.scale;
     const double underflow = (double)job->depth * 8 * FLT_MIN;
     self->limits[row] = (float)((cutoff * (1 + FLT_EPSILON) + underflow - pending->square) / 2);
     return NF_OK;
 }
 
-static nf_status pack_band(const filter *job, workspace *self, int64_t first_query, int64_t row) {
-    const int rows = job->products->rows;
+static nf_status pack_group(const filter *job, workspace *self, int64_t first_query, int64_t row) {
+    const int rows = job->products->group;
     const nf_series_set *queries = &job->block->rows;
-    float *band = self->bands + row * job->depth;
-    double squares[NF_MOST_BAND_ROWS];
-    const void *points[NF_MOST_BAND_ROWS];
-    for (int at = 0; at < rows; at++)
-        points[at] = nf_span_at(queries, nf_min(first_query + row + at, queries->count - 1)).values;
-    pack(job, points, rows, -job->scale, band, squares);
-    for (int at = 0; at < rows; at++, row++) {
-        band[job->width * rows + at] = 1;
-        self->queries[row].square = squares[at];
+    for (const int64_t end = row + rows; row < end; row++) {
+        const nf_points point = {
+            nf_span_at(queries, nf_min(first_query + row, queries->count - 1)).values, job->width,
+            job->frame};
+        self->queries[row].square =
+            job->shrink * job->packing->point(&point, 0, rows, -1, row, self->groups);
         self->queries[row].position = first_query + row;
         self->queries[row].waiting = 0;
         self->limits[row] = -INFINITY;
@@ -196,30 +151,30 @@ static nf_status pack_band(const filter *job, workspace *self, int64_t first_que
 }
 
 static nf_status keep_passing(const filter *job, workspace *self, int64_t row,
-                              int64_t first_candidate, const float *products) {
+                              int64_t first_candidate, const float *scores) {
     query *pending = &self->queries[row];
-    const int64_t count = nf_min(job->products->columns, job->batch.count - first_candidate);
+    const int64_t count = nf_min(job->products->panel_rows, job->batch.count - first_candidate);
     for (int64_t at = 0; at < count; at++) {
         pending->candidates[pending->waiting] = first_candidate + at;
-        pending->waiting += products[at] <= self->limits[row];
+        pending->waiting += scores[at] <= self->limits[row];
         if (pending->waiting == job->lanes) NF_TRY(verify(job, self, row));
     }
     return NF_OK;
 }
 
-static nf_status filter_band(const filter *job, workspace *self, int64_t first_row, int64_t end_row,
-                             int64_t panel, int64_t end_panel) {
-    nf_products products;
-    products.band = self->bands + first_row * job->depth;
+static nf_status filter_group(const filter *job, workspace *self, int64_t first_row,
+                              int64_t end_row, int64_t panel, int64_t end_panel) {
+    nf_threshold_job products;
+    products.group = self->groups + first_row * job->width;
     products.panels = job->panels;
-    products.depth = job->depth;
+    products.d = job->width;
     products.limits = self->limits + first_row;
     for (; (panel = job->products->find(&products, panel, end_panel)) < end_panel; panel++) {
         for (unsigned left = products.passing; left; left &= left - 1) {
             const int row = __builtin_ctz(left);
             if (first_row + row < end_row)
-                NF_TRY(keep_passing(job, self, first_row + row, panel * job->products->columns,
-                                    products.values[row]));
+                NF_TRY(keep_passing(job, self, first_row + row, panel * job->products->panel_rows,
+                                    products.scores[row]));
         }
     }
     return NF_OK;
@@ -228,14 +183,14 @@ static nf_status filter_band(const filter *job, workspace *self, int64_t first_r
 static nf_status filter_queries(void *argument, int64_t task, int worker) {
     const filter *job = argument;
     workspace *self = &job->workspaces[worker];
-    const int64_t first = task * job->queries_per_task, rows = job->products->rows;
+    const int64_t first = task * job->queries_per_task, rows = job->products->group;
     const int64_t count = nf_min(job->queries_per_task, job->block->rows.count - first);
-    const int64_t panels = nf_ceil_div(job->batch.count, job->products->columns);
-    for (int64_t row = 0; row < count; row += rows) NF_TRY(pack_band(job, self, first, row));
+    const int64_t panels = nf_ceil_div(job->batch.count, job->products->panel_rows);
+    for (int64_t row = 0; row < count; row += rows) NF_TRY(pack_group(job, self, first, row));
     for (int64_t panel = 0, end; panel < panels; panel = end) {
         end = nf_min(panel + panels_per_chunk(job), panels);
         for (int64_t row = 0; row < count; row += rows)
-            NF_TRY(filter_band(job, self, row, count, panel, end));
+            NF_TRY(filter_group(job, self, row, count, panel, end));
         NF_TRY(
             nf_progress_add(self->pace.context, worker,
                             (double)(count * job->batch.count * (end - panel)) / (double)panels));
@@ -246,32 +201,31 @@ static nf_status filter_queries(void *argument, int64_t task, int worker) {
 
 /* Returns the bytes that it takes. */
 static double plan(nf_context *context, filter *job) {
-    enum { TASKS_PER_WORKER = 8 };
-    const nf_dtw_block *block = job->block;
-    const int64_t rows = job->products->rows, columns = job->products->columns;
-    const int64_t bands = nf_ceil_div(block->rows.count, rows);
+    enum { TASKS_PER_WORKER = 8, ORIGIN_POINTS = 2 * (1 + SAMPLED_ROWS) };
+    const nf_pair_block *block = job->block;
+    const int64_t rows = job->products->group, columns = job->products->panel_rows;
+    const int64_t groups = nf_ceil_div(block->rows.count, rows);
     const int64_t point_bytes = job->depth * (int64_t)sizeof(float);
     const double work =
         (double)block->rows.count * (double)block->columns.count * (double)job->depth;
     job->workers =
-        nf_workers_for(context, bands, nf_dtw_core_seconds(context, block->measure, work / 6));
+        nf_workers_for(context, groups, nf_pair_core_seconds(context, block->measure, work / 6));
     const int64_t most = nf_min(MOST_QUERIES_PER_TASK, TASK_BYTES / point_bytes) / rows;
     job->queries_per_task =
-        rows * nf_max(1, nf_min(most, bands / ((int64_t)job->workers * TASKS_PER_WORKER)));
+        rows * nf_max(1, nf_min(most, groups / ((int64_t)job->workers * TASKS_PER_WORKER)));
     const double workspace_bytes =
         (double)(job->queries_per_task * point_bytes) + sizeof(workspace) + NF_ALIGNMENT;
     job->workers = nf_workers_with_room(context, job->workers, 2 * workspace_bytes);
     for (int64_t batch = nf_min(block->columns.count, BATCH_BYTES / point_bytes);; batch /= 2) {
         job->largest_batch = nf_round_up(batch, columns);
         const double bytes = job->workers * workspace_bytes +
-                             (double)((job->largest_batch + 4) * point_bytes + 1024);
+                             (double)((job->largest_batch + ORIGIN_POINTS) * point_bytes + 1024);
         if (batch < 8 * columns || nf_memory_fits(context, NF_CPU, bytes)) return bytes;
     }
 }
 
 static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lists *nearest) {
     const size_t point_bytes = (size_t)job->depth * sizeof(float);
-    NF_TRY(nf_alloc(context, NF_CPU, job->width, sizeof(double), "the GEMM filter", &job->center));
     NF_TRY(nf_alloc(context, NF_CPU, job->largest_batch, point_bytes, "the GEMM filter",
                     &job->panels));
     NF_TRY(nf_alloc(context, NF_CPU, job->workers, sizeof(workspace), "the GEMM filter",
@@ -279,12 +233,11 @@ static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lis
     for (int worker = 0; worker < job->workers; worker++) {
         workspace *self = &job->workspaces[worker];
         NF_TRY(nf_alloc(context, NF_CPU, job->queries_per_task, point_bytes, "the GEMM filter",
-                        &self->bands));
+                        &self->groups));
         self->list = (nf_topk){nearest, self->batch, .batch_size = NF_MOST_LANES};
         self->pace = (nf_pace){.context = context, .worker = worker};
     }
-    find_frame(job);
-    return NF_OK;
+    return find_frame(context, job);
 }
 
 /* Ties, and clusters that are tiny beside their distances, pass the filter in masses. */
@@ -292,7 +245,7 @@ static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool 
     enum { USUAL_PER_NEIGHBOR = 8, PAIRS_PER_MEASURED = 8 };
     const int64_t queries = job->block->rows.count;
     const int64_t chunks =
-        nf_ceil_div(job->batch.count, panels_per_chunk(job) * job->products->columns);
+        nf_ceil_div(job->batch.count, panels_per_chunk(job) * job->products->panel_rows);
     for (int worker = 0; worker < job->workers; worker++) job->workspaces[worker].measured = 0;
     NF_TRY(nf_parallel_for(context, job->workers, chunks, pack_chunk, job));
     NF_TRY(nf_parallel_for(context, job->workers, nf_ceil_div(queries, job->queries_per_task),
@@ -305,20 +258,22 @@ static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool 
     return NF_OK;
 }
 
-nf_status nf_gemm_filter(nf_context *context, const nf_dtw_block *block,
+nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_columns) {
     enum { FIRST_BATCH = 1024, GROWTH = 4 };
-    const nf_dtw_measure *measure = block->measure;
+    const nf_pair_measure *measure = block->measure;
     const int64_t length = block->columns.longest, width = length * measure->channels;
     filter job = {
         .block = block,
+        .packing = nf_packing_kernels_for(context->isa, measure->dtype),
         .products = nf_product_kernels_for(context->isa),
         .diagonal = nf_diagonal_kernels_for(context->isa, measure->dtype),
         .lanes = nf_diagonal_kernels_for(context->isa, measure->dtype)->lanes,
         .width = width,
         .depth = width + 1,
-        /* In epsilons of |x|^2 + |y|^2, the sum errs by `depth`, and the conversions by 2. */
-        .shrink = 1 - 1.5 * (double)(width + 8) * FLT_EPSILON,
+        /* The score's error, doubled, and the squares' come to at most this share of both squares.
+         */
+        .shrink = 1 - 3 * nf_gemm_error((double)width),
         .margin = nf_margin_for(measure, length, length),
     };
     *served_columns = 0;
