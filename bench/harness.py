@@ -6,9 +6,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
+from unittest import mock
 
 import numpy as np
 
@@ -64,6 +65,20 @@ class Row:
     name: str
     device: str
     measure: Callable[[Bench], Figure]
+
+
+def without_wgmma(row: Row) -> Row:
+    """A row of times on the tensor-core loop of other GPUs, within 1.7 times Hopper's own."""
+
+    def measure(bench: Bench) -> Figure:
+        alone = replace(bench, with_peers=False)
+        usual = row.measure(alone).value
+        with mock.patch.dict(os.environ, NEARFAR_NO_WGMMA="1"):
+            figure = row.measure(alone)
+        note = f"{figure.value / usual:.2f} times the default"
+        return Figure(figure.value, figure.unit, target=1.7 * usual, note=note)
+
+    return Row(f"{row.name}-mma", row.device, measure)
 
 
 def median_time(call: Callable[[], _Value], repeats: int) -> tuple[float, _Value]:

@@ -15,6 +15,7 @@ from harness import (
     median_time,
     require_equal,
     sizes_from,
+    without_wgmma,
 )
 from kmeans_peers import iteration_times, start_times
 from machine import array_library
@@ -125,5 +126,12 @@ def rows() -> list[Row]:
                 listed.append(
                     Row(work.name(what), work.device, functools.partial(measure, work, kind))
                 )
+    listed += [
+        without_wgmma(
+            Row(work.name("lloyd"), "cuda", functools.partial(_iteration, work, "normal"))
+        )
+        for work in WORKS
+        if work.device == "cuda" and work.d > 4
+    ]
     wide = WORKS[-1]
     return [*listed, Row(wide.name("memory"), "cpu", functools.partial(_extra_memory, wide))]

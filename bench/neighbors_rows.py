@@ -7,7 +7,7 @@ import numpy as np
 
 import nearfar as nf
 import peers
-from harness import Bench, Figure, Row, median_time, require_equal
+from harness import Bench, Figure, Row, median_time, require_equal, without_wgmma
 from machine import other_kernels, resident
 from pins import on_host
 from workloads import DTYPES, band_cells, random_walks
@@ -71,15 +71,20 @@ class Search:
 
 
 def rows() -> list[Row]:
+    on_tensor_cores = [
+        Search("cuda", "f32", 10_000, 1_000_000, k=10, width=128),
+        Search("cuda", "f32", 10_000, 500_000, k=10, width=768),
+    ]
     searches = [
         Search("cuda", "f32", 1000, 20_000, k=1),
         Search("cuda", "f32", 10_000, 20_000, k=1, radius=10),
         Search("cuda", "f32", None, 10_000, k=10),
-        Search("cuda", "f32", 10_000, 1_000_000, k=10, width=128),
+        *on_tensor_cores,
         Search("cpu", "f64", 200, 5000, k=1),
         Search("cpu", "f64", 1000, 5000, k=1, radius=10),
         Search("cpu", "f32", None, 2000, k=10),
         Search("cpu", "f32", 1000, 100_000, k=10, width=128),
         Search("cpu", "f32", None, 200_000, k=10, width=3),
     ]
-    return [search.row() for search in searches]
+    older = [without_wgmma(search.row()) for search in on_tensor_cores]
+    return [search.row() for search in searches] + older

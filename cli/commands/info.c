@@ -13,7 +13,8 @@ static outcome run(session *job) {
     printf("lapack: %s\n", *machine.lapack ? machine.lapack : NO_LIBRARY);
     if (machine.gpu_count > 0)
         printf("cusolver: %s\n", *machine.cusolver ? machine.cusolver : NO_LIBRARY);
-    if (machine.gpu_count == 0) printf("gpu: none (%s)\n", machine.gpu_problem);
+    if (*machine.gpu_problem)
+        printf("gpu: %s (%s)\n", machine.gpu_count ? "not usable" : "none", machine.gpu_problem);
     for (int32_t index = 0; index < machine.gpu_count; index++) {
         nf_gpu_info gpu = NF_GPU_INFO_INIT;
         if (nf_info_gpu(job->context, index, &gpu) != NF_OK)

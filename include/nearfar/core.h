@@ -36,8 +36,9 @@ typedef struct nf_context nf_context;
 NF_API nf_context *nf_context_create(void);
 NF_API void nf_context_free(nf_context *context);
 
-/* "auto" (the default), "cpu", "cuda" or "cuda:N". "auto" takes the GPU when the data is there, or
- * when the job repays start-up and upload. With "cuda", a job fails if no GPU is usable. */
+/* "auto" (the default), "cpu", "cuda" or "cuda:N". "cuda" is the calling thread's current GPU, and
+ * a job fails if that is not usable. "auto" takes it when the job repays start-up and upload, and
+ * goes back to the CPU if it fails. Both take the GPU that holds the data, if one does. */
 NF_API nf_status nf_context_set_device(nf_context *context, const char *device);
 
 /* 0, the default, means every CPU in the affinity mask. Threads live for one call. */
@@ -69,7 +70,7 @@ NF_API nf_status nf_require_memory(nf_context *context, double bytes, const char
 typedef struct nf_system_info {
     uint64_t struct_size;
     const char *isa;         /* the instruction set in use */
-    const char *gpu_problem; /* why there is no GPU; empty if there is one */
+    const char *gpu_problem; /* why no GPU is usable; empty if one is */
     int32_t threads;
     int32_t gpu_count;
     /* The files that NF_SOLVER_DIRECT would load; empty if there is none, or no GPU for it. */

@@ -37,7 +37,11 @@ static int kind_of_format(const char *format) {
     return strchr("BHILQ", *format) ? KIND_UINT : KIND_COUNT;
 }
 
-static bool view_capsule(PyObject *capsule, nf_array *array) {
+/* The GPU comes with the capsule, since DLPack calls all managed memory device 0. */
+static bool view_capsule(PyObject *pair, nf_array *array) {
+    PyObject *capsule;
+    int gpu;
+    if (!PyArg_ParseTuple(pair, "Oi", &capsule, &gpu)) return false;
     const dlpack_tensor *tensor = PyCapsule_GetPointer(capsule, "dltensor");
     if (!tensor) return false;
     if (tensor->device_type != DLPACK_CUDA && tensor->device_type != DLPACK_CUDA_MANAGED) {
@@ -50,7 +54,7 @@ static bool view_capsule(PyObject *capsule, nf_array *array) {
         .dtype = tensor->lanes == 1 ? dtype_of(tensor->kind, (Py_ssize_t)size) : 0,
         .ndim = tensor->ndim,
         .device = NF_CUDA,
-        .device_index = tensor->device_index,
+        .device_index = gpu,
     };
     if (tensor->ndim > NF_MAX_DIMS) return true; /* the library refuses it by name */
     uint64_t packed = 1;
@@ -64,7 +68,7 @@ static bool view_capsule(PyObject *capsule, nf_array *array) {
 }
 
 bool view_array(library_call *call, PyObject *object, nf_array *array) {
-    if (PyCapsule_CheckExact(object)) return view_capsule(object, array);
+    if (PyTuple_Check(object)) return view_capsule(object, array);
     Py_buffer *buffer = &call->buffers[call->buffer_count];
     if (PyObject_GetBuffer(object, buffer, PyBUF_RECORDS_RO) < 0) return false;
     call->buffer_count++;

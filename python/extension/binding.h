@@ -85,7 +85,7 @@ PyObject *call_finish(library_call *call, nf_status status);
 
 /* ---- arrays.c ---- */
 
-/* An array is a NumPy array that is native and aligned, or a DLPack capsule of GPU memory. A
+/* An array is a NumPy array that is native and aligned, or a DLPack capsule and its GPU. A
  * collection is a pair of an array and its int64 offsets or None. Views last as long as the call.
  */
 bool view_array(library_call *call, PyObject *object, nf_array *array);

@@ -57,7 +57,7 @@ class Call:
         """An array for the library to fill; `deliver` it afterwards."""
         if self._gpu is not None and self._options.get("device") != "cpu":
             array = self._gpu.empty(shape, dtype)
-            return Output(self._gpu.capsule(array), array)
+            return Output(self._gpu.view(array), array)
         if math.prod(shape) > _SURELY_FITS:
             _core.require_memory({}, 0, math.prod(shape) * np.dtype(dtype).itemsize, what)
         array = np.empty(shape, dtype)
@@ -97,7 +97,7 @@ class Call:
             self._gpu, self._stream = gpu, gpu.stream()
         elif gpu != self._gpu:  # another library, with a stream of its own
             gpu.synchronize()
-        return gpu.capsule(array)
+        return gpu.view(array)
 
 
 class Placed:

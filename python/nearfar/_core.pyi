@@ -1,6 +1,6 @@
 """The C extension. Jobs take the keyword options and the address of a CUDA stream first.
 
-An array is a native, aligned NumPy array, or a DLPack capsule of GPU memory. A collection pairs
+An array is a native, aligned NumPy array, or a DLPack capsule and its GPU. A collection pairs
 one with its int64 offsets, or with None.
 """
 

@@ -20,6 +20,10 @@ class Gpu(ABC):
     def __str__(self) -> str:
         return f"{self.library.__name__} on cuda:{self.index}"
 
+    def view(self, array: Any) -> object:
+        """The array as the extension takes it."""
+        return self.capsule(array), self.index
+
     @abstractmethod
     def stream(self) -> int:
         """The address of the current stream."""

@@ -14,7 +14,7 @@ def info(**options: Unpack[RunOptions]) -> dict[str, Any]:
     isa          the instruction set in use, which NEARFAR_ISA caps
     threads      how many a call uses
     gpus         a dict for each: name, memory (bytes), capability (major, minor), multiprocessors
-    gpu_problem  why there is no GPU, or None
+    gpu_problem  why no GPU is usable, or None
     lapack       the file that solver="direct" would load for the CPU, or None
     cusolver     the same for the GPU
     zlib, fast_float

@@ -18,6 +18,7 @@ nf_context *nf_context_create(void) {
     if (!context) return NULL;
     context->wanted_device = NF_DEVICE_AUTO;
     context->wanted_gpu = NF_ANY_GPU;
+    context->longest_launch = 2; /* a GPU that drives a display ends a kernel after about five */
     const char *cap = getenv("NEARFAR_ISA");
     context->adds_by_fma = nf_minima_occupy_adders();
     if (!nf_isa_choose(cap, &context->isa))
@@ -112,6 +113,7 @@ nf_status nf_call_begin(nf_context *context) {
         clear_failure(context);
         nf_clear_message(&context->warning);
         context->threads = 0;
+        context->may_retry = context->is_retried = false;
         nf_use_cpu(context);
         nf_progress_reset(context);
     }
@@ -123,10 +125,28 @@ nf_status nf_call_begin(nf_context *context) {
     return NF_OK;
 }
 
-nf_status nf_call_end(nf_context *context, nf_status status) {
-    if (--context->depth > 0) return status;
+static nf_status end_work(nf_context *context) {
     nf_team_dismiss(context);
     nf_scope_close(context, NULL);
-    const nf_status drained = nf_gpu_leave(context);
+    return nf_gpu_leave(context);
+}
+
+nf_status nf_call_end(nf_context *context, nf_status status) {
+    if (--context->depth > 0) return status;
+    const nf_status drained = end_work(context);
     return status != NF_OK ? status : drained;
+}
+
+bool nf_retry_on_cpu(nf_context *context, nf_status status) {
+    if ((status != NF_ERROR_DEVICE && status != NF_ERROR_MEMORY) || !context->may_retry ||
+        context->depth > 1)
+        return false;
+    (void)end_work(context);
+    nf_clear_message(&context->warning);
+    nf_warn(context, "the CPU took over from the GPU: %s", context->error.text);
+    clear_failure(context);
+    nf_use_cpu(context);
+    nf_progress_reset(context);
+    context->may_retry = false;
+    return context->is_retried = true;
 }

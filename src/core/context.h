@@ -5,6 +5,7 @@
 #include "core/base.h"
 #include "core/isa.h"
 #include "core/message.h"
+#include "core/rates.h"
 
 NF_BEGIN_C
 
@@ -41,7 +42,8 @@ struct nf_context {
     bool adds_by_fma; /* in min-plus products; the bits are the same */
     /* These let tests reach, with small jobs, the code of large or extreme ones. */
     bool plan_for_large_job;
-    bool plan_for_oldest_gpu;
+    bool avoids_wgmma, avoids_pools; /* as older and virtual GPUs must */
+    double longest_launch;           /* seconds; work that would take longer is cut up */
     bool spares_no_thread;
     bool allows_underflow; /* tiny values reach the DTW kernels unscaled */
     nf_pruning pruning;
@@ -57,21 +59,35 @@ struct nf_context {
     int64_t allocated[2]; /* bytes, by nf_device */
     int failure;          /* the first nf_status other than NF_OK; atomic */
     nf_progress progress;
+    bool may_retry;  /* "auto" chose the GPU, and the caller has seen nothing of the work */
+    bool is_retried; /* on the CPU */
 
     /* The GPU, kept between calls. */
     const struct nf_cuda_module *cuda;
     struct nf_gpu *gpu;
     int gpu_index;
+    nf_gpu_properties properties; /* of that GPU, open or not; zeros until it is asked */
     char gpu_problem[NF_MESSAGE_SIZE / 2];
 
     char device_used[24];
     nf_message error, warning;
 };
 
-/* A public function is:  NF_TRY(nf_call_begin(context)); return nf_call_end(context, work(...));
- * Calls nest. The outermost end joins the threads and frees all memory from nf_alloc. */
+/* A public function lies between these. Calls nest. The outermost end joins the threads and frees
+ * all memory from nf_alloc. */
 nf_status nf_call_begin(nf_context *context);
 nf_status nf_call_end(nf_context *context, nf_status status);
+
+/* Whether to do the work again, as "auto" chose a GPU that failed or ran short. The CPU is next. */
+bool nf_retry_on_cpu(nf_context *context, nf_status status);
+
+/* The whole body of a job. `work` may run twice. */
+#define NF_RETURN_JOB(context, work)                                                               \
+    NF_TRY(nf_call_begin(context));                                                                \
+    nf_status nf_done;                                                                             \
+    do nf_done = (work);                                                                           \
+    while (nf_retry_on_cpu(context, nf_done));                                                     \
+    return nf_call_end(context, nf_done)
 
 /* Any thread may fail; the first message stays. The macro lets analysers see what it returns. */
 void nf_record_failure(nf_context *context, nf_status status, const char *format, ...) NF_PRINTF(3);

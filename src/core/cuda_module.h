@@ -11,9 +11,13 @@ NF_BEGIN_C
 #define NF_CUDA_ENTRY_NAME "nf_cuda_entry"
 
 typedef struct nf_cuda_module {
-    /* These two explain a failure in context->gpu_problem, and leave the call's status alone. */
+    int (*current_gpu)(nf_context *context); /* of the calling thread */
+
+    /* These explain a failure in context->gpu_problem, and leave the call's status alone. The last
+     * two are about context->gpu_index. */
     int (*count_gpus)(nf_context *context);
-    bool (*enter)(nf_context *context, int index); /* opens context->gpu, and makes it current */
+    bool (*read_properties)(nf_context *context);
+    bool (*enter)(nf_context *context); /* opens context->gpu, and makes it current */
 
     nf_status (*leave)(nf_context *context); /* waits for the stream; restores the caller's GPU */
     void (*close)(nf_context *context);

@@ -12,7 +12,10 @@
 #include "core/threads.h"
 #include "cuda_interface.h"
 
-static const double THREAD_START_SECONDS = 30e-6;
+static const double THREAD_START_SECONDS = 30e-6, GPU_CALL_SECONDS = 150e-6;
+/* A job's kernels take 5 to 20 s to compile, unless the driver has kept them, which it does not
+ * tell. */
+static const double GPU_START_SECONDS = 0.4, PTX_COMPILE_SECONDS = 10;
 
 /* Finds the file that holds this code, library or program, in the process's own map. Unlike
  * dladdr's, its paths are absolute, so the working directory plays no part. */
@@ -68,11 +71,20 @@ int nf_gpu_count(nf_context *context) {
     return context->cuda ? context->cuda->count_gpus(context) : 0;
 }
 
-static bool enter_gpu(nf_context *context, int index) {
-    if (context->gpu && context->gpu_index != index) nf_gpu_close(context);
+/* Turns to a GPU, or for NF_ANY_GPU to the calling thread's current one, but does not open it. */
+static bool select_gpu(nf_context *context, int index) {
     if (!context->gpu && nf_gpu_count(context) == 0) return false;
+    if (index == NF_ANY_GPU) index = context->cuda->current_gpu(context);
+    if (index == context->gpu_index && context->properties.multiprocessors > 0) return true;
+    nf_gpu_close(context);
     context->gpu_index = index;
-    return context->cuda->enter(context, index);
+    context->properties.multiprocessors = 0;
+    return context->cuda->read_properties(context);
+}
+
+bool nf_gpu_is_usable(nf_context *context) {
+    return select_gpu(context, context->wanted_gpu) &&
+           (context->properties.has_machine_code || context->cuda->enter(context));
 }
 
 nf_status nf_gpu_leave(nf_context *context) {
@@ -112,10 +124,20 @@ static double seconds_on_cpu(nf_context *context, double core_seconds) {
     return core_seconds / workers + (workers - 1) * THREAD_START_SECONDS;
 }
 
-static bool gpu_repays(nf_context *context, nf_job_size size) {
-    const double on_gpu = (context->gpu ? NF_GPU_RATES.call_seconds : NF_GPU_RATES.start_seconds) +
-                          size.gpu_seconds + size.moved_bytes / NF_GPU_RATES.transfer_bytes;
+static bool repays(nf_context *context, const nf_gpu_properties *gpu, nf_job_size size) {
+    const double start = context->gpu            ? GPU_CALL_SECONDS
+                         : gpu->has_machine_code ? GPU_START_SECONDS
+                                                 : PTX_COMPILE_SECONDS;
+    const double on_gpu =
+        start + nf_gpu_seconds(gpu, size.gpu) + size.moved_bytes / NF_GPU_TRANSFER_BYTES;
     return on_gpu < size.core_seconds && on_gpu < seconds_on_cpu(context, size.core_seconds);
+}
+
+/* Asking the driver takes a tenth of a second, so first the job must suit the best of GPUs. */
+static bool suits_gpu(nf_context *context, int index, nf_job_size size) {
+    return !context->is_retried && repays(context, &NF_H100, size) && select_gpu(context, index) &&
+           repays(context, &context->properties, size) && context->cuda->enter(context) &&
+           nf_memory_fits(context, NF_CUDA, size.resident_bytes);
 }
 
 nf_status nf_choose_device(nf_context *context, const nf_array *const *arrays, size_t count,
@@ -131,17 +153,16 @@ nf_status nf_choose_device(nf_context *context, const nf_array *const *arrays, s
         index = arrays[at]->device_index;
         data_on_gpu = true;
     }
-    if (index == NF_ANY_GPU) index = 0;
 
     nf_use_cpu(context);
     if (data_on_gpu || context->wanted_device == NF_CUDA) {
-        if (!enter_gpu(context, index))
-            return nf_fail(context, NF_ERROR_DEVICE, "cannot use cuda:%d: %s", index,
-                           context->gpu_problem);
+        if (!select_gpu(context, index) || !context->cuda->enter(context))
+            return nf_fail(context, NF_ERROR_DEVICE, "cannot use cuda:%d: %s",
+                           index == NF_ANY_GPU ? context->gpu_index : index, context->gpu_problem);
         if (context->wanted_device != NF_CPU) use_gpu(context);
-    } else if (context->wanted_device == NF_DEVICE_AUTO && gpu_repays(context, size) &&
-               enter_gpu(context, index) && nf_memory_fits(context, NF_CUDA, size.resident_bytes)) {
+    } else if (context->wanted_device == NF_DEVICE_AUTO && suits_gpu(context, index, size)) {
         use_gpu(context);
+        context->may_retry = true;
     }
     return NF_OK;
 }

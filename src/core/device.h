@@ -10,7 +10,7 @@ NF_BEGIN_C
 /* Rough figures, for device "auto". */
 typedef struct nf_job_size {
     double core_seconds; /* on one CPU core */
-    double gpu_seconds;
+    nf_gpu_work gpu;
     double moved_bytes;    /* to and from the GPU */
     double resident_bytes; /* what must fit on the GPU at once */
 } nf_job_size;
@@ -29,6 +29,14 @@ typedef struct nf_device_wish {
 } nf_device_wish;
 nf_device_wish nf_pin_device(nf_context *context);
 void nf_unpin_device(nf_context *context, nf_device_wish wish);
+
+/* Into how many launches work on the open GPU should be cut. */
+static inline int64_t nf_launches_for(const nf_context *context, nf_gpu_work work) {
+    return 1 + (int64_t)(nf_gpu_seconds(&context->properties, work) / context->longest_launch);
+}
+
+/* Whether device "cuda" would serve. If not, the reason is in context->gpu_problem. */
+bool nf_gpu_is_usable(nf_context *context);
 
 /* 0 leaves the reason in context->gpu_problem. */
 int nf_gpu_count(nf_context *context);

@@ -4,6 +4,8 @@
 
 #include "core/isa.h"
 
+NF_BEGIN_C
+
 typedef struct nf_core_rates {
     double float32_dtw_cells, float64_relaxations;
 } nf_core_rates;
@@ -15,14 +17,35 @@ static inline nf_core_rates nf_core_rates_of(nf_isa isa) {
     return rates[isa];
 }
 
-/* An H100's. */
+/* As a GPU reports them. */
+typedef struct nf_gpu_properties {
+    int capability, multiprocessors;
+    int clock_khz, memory_clock_khz, memory_bus_bits;
+    int float64_ratio;     /* float32 over float64 operations a cycle */
+    bool has_machine_code; /* or else the driver must compile the module's PTX */
+} nf_gpu_properties;
+
+/* The GPU on which kernels were timed, and what it does in a second. */
+static const nf_gpu_properties NF_H100 = {90, 132, 1980000, 2619000, 5120, 2, true};
 static const struct {
     double float32_dtw_cells, float64_dtw_cells;
     double float32_relaxations, float64_relaxations, narrow_relaxations;
     double float64_flops;   /* in a solver's products */
     double tensor_products; /* multiply-adds of the GEMM filter */
-    double memory_bytes, transfer_bytes;
-    double start_seconds, call_seconds;
-} NF_GPU_RATES = {5000e9, 1500e9, 15e12, 4.7e12, 28e12, 2e12, 200e12, 2e12, 14e9, 0.4, 150e-6};
+} NF_H100_RATES = {5000e9, 1500e9, 15e12, 4.7e12, 28e12, 2e12, 200e12};
+
+static const double NF_GPU_TRANSFER_BYTES = 14e9;
+
+/* Work in the parts that differ from one GPU to another. */
+typedef struct nf_gpu_work {
+    double latency;            /* seconds that no GPU shortens */
+    double h100_seconds;       /* of arithmetic */
+    double float64_operations; /* among that arithmetic; an FMA is one */
+    double tensor_products, memory_bytes;
+} nf_gpu_work;
+
+double nf_gpu_seconds(const nf_gpu_properties *gpu, nf_gpu_work work);
+
+NF_END_C
 
 #endif

@@ -138,6 +138,7 @@ static nf_status keep_in_result(nf_context *context, nf_result *result, const ch
 nf_status nf_place_output(nf_context *context, const nf_placing *outputs, const char *name,
                           nf_array *array) {
     const nf_array wanted = *array;
+    if (outputs->place) context->may_retry = false;
     const nf_status status = outputs->place ? outputs->place(outputs->user, name, array) : NF_OK;
     if (status != NF_OK) return nf_fail(context, status, "no place was found for the %s", name);
     if (!array->data) {

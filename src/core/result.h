@@ -11,6 +11,15 @@ NF_BEGIN_C
 nf_status nf_result_call_begin(nf_context *context, nf_result **result);
 nf_status nf_result_call_end(nf_context *context, nf_result **result, nf_status status);
 
+/* NF_RETURN_JOB, for `work` that fills `*result`. Parts that it adds again hide the earlier ones.
+ */
+#define NF_RETURN_RESULT(context, result, work)                                                    \
+    NF_TRY(nf_result_call_begin(context, result));                                                 \
+    nf_status nf_done;                                                                             \
+    do nf_done = (work);                                                                           \
+    while (nf_retry_on_cpu(context, nf_done));                                                     \
+    return nf_result_call_end(context, result, nf_done)
+
 /* Names are string literals. */
 
 /* Adds a copy of the C-contiguous host array `array`. */

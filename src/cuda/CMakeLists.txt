@@ -45,6 +45,8 @@ add_library(nearfar_cuda MODULE ${nearfar_CUDA} ${nearfar_CUDA_NATIVE})
 set_source_files_properties(${nearfar_CUDA} PROPERTIES
     COMPILE_OPTIONS "--generate-code=arch=compute_75,code=[compute_75,${code}]")
 set_property(SOURCE ${nearfar_CUDA_NATIVE} PROPERTY COMPILE_OPTIONS ${native_code})
+list(JOIN NEARFAR_GPUS " " machine_code)
+set_property(SOURCE module.cu PROPERTY COMPILE_DEFINITIONS "NF_MACHINE_CODE=\"${machine_code}\"")
 set_target_properties(nearfar_cuda PROPERTIES
     CUDA_STANDARD 17 CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY Static)
 target_compile_options(nearfar_cuda PRIVATE

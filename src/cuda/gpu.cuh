@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include "core/cuda_module.h"
+#include "core/device.h"
 #include "core/memory.h"
 
 struct nf_gpu {

@@ -60,33 +60,73 @@ int count_gpus(nf_context *context) {
 /* The runtime cannot put back "no current GPU", so the driver's own calls keep the caller's. */
 template <class Argument>
 void call_driver(const char *name, Argument argument) {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    if (!driver) return;
-    if (void *function = dlsym(driver, name))
+    static void *const driver = dlopen("libcuda.so.1", RTLD_NOW); /* as the runtime has by now */
+    if (void *function = driver ? dlsym(driver, name) : nullptr)
         reinterpret_cast<int (*)(Argument)>(function)(argument);
-    dlclose(driver);
 }
 
-int capability_of(int index) {
-    int major = 0, minor = 0;
-    (void)cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index);
-    (void)cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, index);
-    return 10 * major + minor;
+/* The runtime would answer with the GPU that it set last, if the thread has none. */
+int current_gpu(nf_context *) {
+    int index = 0;
+    call_driver("cuCtxGetDevice", &index);
+    return index;
 }
 
-cudaError_t open_gpu(nf_gpu *gpu, int index) {
+/* Machine code runs on later GPUs of its major version. */
+bool has_machine_code(int capability) {
+    const char *forced = getenv("CUDA_FORCE_PTX_JIT");
+    if (forced && atoi(forced) != 0) return false;
+    char *rest = const_cast<char *>(NF_MACHINE_CODE);
+    while (const long built = strtol(rest, &rest, 10))
+        if (built / 10 == capability / 10 && built <= capability) return true;
+    return false;
+}
+
+int attribute(cudaDeviceAttr which, int index) {
+    int value = 0;
+    if (cudaDeviceGetAttribute(&value, which, index) != cudaSuccess) (void)cudaGetLastError();
+    return value;
+}
+
+bool read_properties(nf_context *context) {
+    const int index = context->gpu_index, count = count_gpus(context);
+    if (index >= count)
+        return explain(context, "this machine has %d GPU%s", count, count == 1 ? "" : "s");
+    const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor, index) +
+                           attribute(cudaDevAttrComputeCapabilityMinor, index);
+    if (capability < OLDEST_CAPABILITY)
+        return explain(context, "its compute capability is %d.%d, and 7.5 is needed",
+                       capability / 10, capability % 10);
+    context->properties = {capability,
+                           attribute(cudaDevAttrMultiProcessorCount, index),
+                           attribute(cudaDevAttrClockRate, index),
+                           attribute(cudaDevAttrMemoryClockRate, index),
+                           attribute(cudaDevAttrGlobalMemoryBusWidth, index),
+                           attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index),
+                           has_machine_code(capability)};
+    return true;
+}
+
+cudaError_t open_pool(nf_gpu *gpu, int index) {
     cudaMemPoolProps properties = {};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
     properties.location.id = index;
     uint64_t kept = KEPT_BYTES;
-    cudaError_t error =
-        cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, index);
-    if (!error)
-        error = cudaDeviceGetAttribute(&gpu->most_shared_bytes,
-                                       cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
-    if (!error) error = cudaMemPoolCreate(&gpu->pool, &properties);
-    if (!error) error = cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &kept);
+    const cudaError_t error = cudaMemPoolCreate(&gpu->pool, &properties);
+    return error ? error
+                 : cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &kept);
+}
+
+/* Loading it tells whether any kernel can be. */
+__global__ void probe() {}
+
+cudaError_t open_gpu(nf_gpu *gpu, int index) {
+    gpu->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, index);
+    gpu->most_shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
+    cudaFuncAttributes unused;
+    cudaError_t error = cudaFuncGetAttributes(&unused, probe);
+    if (!error && attribute(cudaDevAttrMemoryPoolsSupported, index)) error = open_pool(gpu, index);
     if (!error) error = cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking);
     if (!error) error = cudaMalloc(&gpu->abandoned, sizeof(int));
     if (!error) error = cudaMemsetAsync(gpu->abandoned, 0, sizeof(int), gpu->side_stream);
@@ -114,20 +154,10 @@ void close_gpu(nf_context *context) {
     context->gpu = nullptr;
 }
 
-bool is_usable(nf_context *context, int index) {
-    const int count = count_gpus(context);
-    if (index >= count)
-        return explain(context, "this machine has %d GPU%s", count, count == 1 ? "" : "s");
-    const int capability = capability_of(index);
-    return capability >= OLDEST_CAPABILITY ||
-           explain(context, "its compute capability is %d.%d, and 7.5 is needed", capability / 10,
-                   capability % 10);
-}
-
-bool enter(nf_context *context, int index) {
+bool enter(nf_context *context) {
+    const int index = context->gpu_index, capability = context->properties.capability;
     const bool fresh = !context->gpu;
     if (fresh) {
-        if (!is_usable(context, index)) return false;
         context->gpu = static_cast<nf_gpu *>(calloc(1, sizeof(nf_gpu)));
         if (!context->gpu) return explain(context, "%s", "out of memory");
     }
@@ -139,7 +169,13 @@ bool enter(nf_context *context, int index) {
     if (!error && fresh) error = open_gpu(gpu, index);
     if (!error) return true;
     close_gpu(context);
-    return explain(context, "%s", cudaGetErrorString(error));
+    if (context->properties.has_machine_code)
+        return explain(context, "%s", cudaGetErrorString(error));
+    return explain(context,
+                   "%s. It needs a driver that compiles the PTX of CUDA %d.%d, or a build with "
+                   "-DNEARFAR_GPUS=%d",
+                   cudaGetErrorString(error), CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10,
+                   capability);
 }
 
 void set_abandoned(nf_gpu *gpu, int value) {
@@ -170,25 +206,33 @@ nf_status describe(nf_context *context, int index, nf_gpu_info *info) {
     return NF_OK;
 }
 
+/* Some virtual GPUs have none, and their allocations wait for the whole device. */
+cudaMemPool_t pool_of(const nf_context *context) {
+    return context->avoids_pools ? nullptr : context->gpu->pool;
+}
+
 void *alloc(nf_context *context, int64_t bytes) {
     void *data = nullptr;
-    if (cudaMallocFromPoolAsync(&data, size_t(bytes), context->gpu->pool, stream_of(context)) ==
-        cudaSuccess)
+    cudaMemPool_t pool = pool_of(context);
+    if ((pool ? cudaMallocFromPoolAsync(&data, size_t(bytes), pool, stream_of(context))
+              : cudaMalloc(&data, size_t(bytes))) == cudaSuccess)
         return data;
     (void)cudaGetLastError();
     return nullptr;
 }
 
 void release(nf_context *context, void *data) {
-    (void)cudaFreeAsync(data, stream_of(context));
+    (void)(pool_of(context) ? cudaFreeAsync(data, stream_of(context)) : cudaFree(data));
 }
 
 double memory_free(nf_context *context) {
     size_t unclaimed = 0, total = 0;
     uint64_t reserved = 0, used = 0;
     (void)cudaMemGetInfo(&unclaimed, &total);
-    (void)cudaMemPoolGetAttribute(context->gpu->pool, cudaMemPoolAttrReservedMemCurrent, &reserved);
-    (void)cudaMemPoolGetAttribute(context->gpu->pool, cudaMemPoolAttrUsedMemCurrent, &used);
+    if (cudaMemPool_t pool = pool_of(context)) {
+        (void)cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved);
+        (void)cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used);
+    }
     return double(unclaimed) + double(reserved) - double(used);
 }
 
@@ -198,10 +242,10 @@ double memory_free(nf_context *context) {
 extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
     using namespace nf;
     static const nf_cuda_module module = {
-        count_gpus,       enter,        leave,         close_gpu,    describe,     alloc,
-        release,          memory_free,  copy,          fill,         series_ops(), topk_ops(),
-        pair_ops(),       sample_ops(), windows_ops(), kmeans_ops(), paths_ops(),  linalg_ops(),
-        barycenter_ops(),
+        current_gpu,  count_gpus,   read_properties,  enter,        leave,         close_gpu,
+        describe,     alloc,        release,          memory_free,  copy,          fill,
+        series_ops(), topk_ops(),   pair_ops(),       sample_ops(), windows_ops(), kmeans_ops(),
+        paths_ops(),  linalg_ops(), barycenter_ops(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

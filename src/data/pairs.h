@@ -51,9 +51,14 @@ static inline double nf_pair_core_seconds(const nf_context *context, const nf_pa
            (measure->dtype == NF_FLOAT32 ? 1 : 2);
 }
 
-static inline double nf_pair_gpu_seconds(const nf_pair_measure *measure, double work) {
-    return work / (measure->dtype == NF_FLOAT32 ? NF_GPU_RATES.float32_dtw_cells
-                                                : NF_GPU_RATES.float64_dtw_cells);
+static inline nf_gpu_work nf_pair_gpu_work(const nf_pair_measure *measure, double work,
+                                           double latency) {
+    const bool single = measure->dtype == NF_FLOAT32;
+    const nf_gpu_work parts = {
+        latency,
+        work / (single ? NF_H100_RATES.float32_dtw_cells : NF_H100_RATES.float64_dtw_cells),
+        single ? 0 : (measure->radius == 0 ? 2 : 4) * work, 0, 0};
+    return parts;
 }
 
 /* Each of `rows` as x against each of `columns` as y. */

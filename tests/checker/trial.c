@@ -9,7 +9,9 @@ trial trial_open(checker *run, backend *on, void (*print_case)(const trial *)) {
     static const int threads[] = {1, 2, 3, 7};
     require(on->context, nf_context_set_threads(on->context, RANDOM_OF(run, threads)));
     on->context->plan_for_large_job = one_in(run, 2);
-    on->context->plan_for_oldest_gpu = one_in(run, 3);
+    on->context->avoids_wgmma = one_in(run, 3);
+    on->context->avoids_pools = one_in(run, 16);
+    on->context->longest_launch = one_in(run, 6) ? 1e-8 : 2;
     on->context->spares_no_thread = one_in(run, 4);
     on->context->allows_underflow = true; /* the kernels must agree there too */
     on->context->adds_by_fma = one_in(run, 2);
@@ -32,10 +34,10 @@ bool fail(const trial *it, const char *format, ...) {
     if (it->on->failed >= MOST_SHOWN) return false;
     const nf_context *context = it->on->context;
     printf("FAIL %s (%d threads, memory limit %" PRId64
-           ", full GPU %d, oldest %d, FMA %d, pruning %d): ",
+           ", full GPU %d, no wgmma %d, launches of %g s, FMA %d, pruning %d): ",
            it->on->name, context->wanted_threads, context->memory_limit,
-           context->plan_for_large_job, context->plan_for_oldest_gpu, context->adds_by_fma,
-           (int)context->pruning);
+           context->plan_for_large_job, context->avoids_wgmma, context->longest_launch,
+           context->adds_by_fma, (int)context->pruning);
     va_list arguments;
     va_start(arguments, format);
     vprintf(format, arguments);

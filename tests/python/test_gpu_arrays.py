@@ -225,6 +225,12 @@ def test_cupy_negative_strides():
     assert_same(cupy.get(nf.distances(cupy.put(X)[::-1, ::-2])), nf.distances(X[::-1, ::-2]))
 
 
+def test_cupy_managed_memory():
+    cupy, X = pytest.importorskip("cupy"), walks(9, 20)
+    with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+        assert_same(nf.distances(cupy.asarray(X)).get(), nf.distances(X))
+
+
 def test_torch_gradients_bfloat16_and_cpu_tensors():
     torch, X = Torch(), np.round(walks(9, 20, np.float32))
     A, wanted = torch.put(X).requires_grad_(), nf.distances(X)

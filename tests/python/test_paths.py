@@ -310,9 +310,7 @@ def test_pruning_loses_no_shortcut(device, kind, dtype, ran):
     rows = np.r_[0, rng.integers(0, size, 14), size - 1]
     found = nf.shortest_paths(graph, method="floyd-warshall", device=device, **options)
     wanted = nf.shortest_paths(graph, method="dijkstra", device="cpu", sources=rows, **options)
-    if device == "cuda":
-        assert ran() == {"the survey for pruning"}
-    elif dtype == np.float32 or "directed" not in kind:  # else whole updates in 16 bits are faster
+    if dtype == np.float32 or "directed" not in kind:  # else whole updates in 16 bits are faster
         assert ran() == {"pruned updates"}
     assert (wanted.distances < graph[rows]).mean() > 0.8
     assert_same(found.distances[rows], wanted.distances)

@@ -303,3 +303,22 @@ def test_calls_leak_no_objects():
     kept, references = map(int, output.split())
     assert kept < 600 * 24  # less than the smallest object a round
     assert references == 0
+
+
+@pytest.mark.gpu
+def test_kernels_that_cannot_load_leave_the_work_to_the_cpu(monkeypatch):
+    monkeypatch.setenv("CUDA_FORCE_PTX_JIT", "1")
+    monkeypatch.setenv("CUDA_DISABLE_PTX_JIT", "1")
+    monkeypatch.setenv("CUDA_CACHE_DISABLE", "1")
+    code = """
+import numpy as np, nearfar as nf
+
+class Enough(Exception): pass
+def stop(*_): raise Enough
+
+try:
+    nf.neighbors(np.ones((9000, 3000)), progress=stop)
+except Enough:
+    print(nf.info()["gpu_problem"])
+"""
+    assert "-DNEARFAR_GPUS=" in run_python(code)

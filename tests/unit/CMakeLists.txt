@@ -15,6 +15,10 @@ add_executable(nearfar-unit-static)
 target_link_libraries(nearfar-unit PRIVATE nearfar_unit_objects nearfar_shared ${CMOCKA_LIBRARY})
 target_link_libraries(nearfar-unit-static PRIVATE
     nearfar_unit_objects nearfar_static ${CMOCKA_LIBRARY})
+add_executable(nearfar-unit-devices devices.c)
+target_link_libraries(nearfar-unit-devices PRIVATE
+    nearfar_static nearfar_internal_headers ${CMOCKA_LIBRARY})
+add_test(NAME devices COMMAND nearfar-unit-devices)
 add_test(NAME api-shared COMMAND nearfar-unit)
 add_test(NAME api-static COMMAND nearfar-unit-static)
 add_test(NAME api-long COMMAND nearfar-unit long)

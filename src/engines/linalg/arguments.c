@@ -26,11 +26,11 @@ static nf_job_size size_of(nf_context *context, nf_linalg_work work) {
     static const double GPU_LATENCY = 0.5e-3, GPU_SECONDS_PER_ROW = 10e-6;
     const double n = (double)work.order;
     const double flops = work.flops + (work.solver == NF_SOLVER_JACOBI ? 50 : 5) * n * n * n;
-    return (nf_job_size){
-        .core_seconds =
-            flops / CORE_FLOPS + nf_thread_count(context) * SERIAL_SECONDS_PER_ENTRY * n * n,
-        .gpu_seconds = GPU_LATENCY + GPU_SECONDS_PER_ROW * n + flops / NF_GPU_RATES.float64_flops,
-        .resident_bytes = work.resident_bytes};
+    return (nf_job_size){.core_seconds = flops / CORE_FLOPS + nf_thread_count(context) *
+                                                                  SERIAL_SECONDS_PER_ENTRY * n * n,
+                         .gpu = {GPU_LATENCY + GPU_SECONDS_PER_ROW * n,
+                                 flops / NF_H100_RATES.float64_flops, flops / 2},
+                         .resident_bytes = work.resident_bytes};
 }
 
 nf_status nf_linalg_choose_device(nf_context *context, const nf_array *const *arrays, size_t inputs,

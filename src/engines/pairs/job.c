@@ -56,9 +56,10 @@ static nf_job_size estimate(const nf_context *context, const nf_pair_job *job,
         reals += (double)output->shape[0] * (double)(output->ndim > 1 ? output->shape[1] : 1);
     return (nf_job_size){
         .core_seconds = measuring + core_seconds_per_place * places,
-        .gpu_seconds = nf_pair_gpu_seconds(&job->measure, work) + gpu_seconds_per_pair * pairs +
-                       gpu_seconds_per_place * places + gpu_seconds_per_warp +
-                       gpu_seconds_per_diagonal * (double)(job->x.longest + job->y.longest),
+        .gpu = nf_pair_gpu_work(
+            &job->measure, work,
+            gpu_seconds_per_pair * pairs + gpu_seconds_per_place * places + gpu_seconds_per_warp +
+                gpu_seconds_per_diagonal * (double)(job->x.longest + job->y.longest)),
         .moved_bytes = reals * (double)nf_real_size(job->measure.dtype),
     };
 }
@@ -101,11 +102,21 @@ static int64_t even_share(int64_t count, int64_t most) {
     return nf_ceil_div(count, nf_ceil_div(count, most));
 }
 
+int64_t nf_pairs_per_block(const nf_context *context, const nf_pair_measure *measure, double work) {
+    /* On the CPU, a block is still in the caches when it is placed or merged. */
+    if (context->device == NF_CPU) return 1 << 20;
+    /* Half a second for the progress display, but enough pairs to fill the GPU. */
+    const nf_gpu_properties *gpu = &context->properties;
+    const double pairs = 0.5 / nf_gpu_seconds(gpu, nf_pair_gpu_work(measure, work, 0));
+    return (int64_t)fmin(fmax(pairs, 64 * gpu->multiprocessors),
+                         120e6 / (double)nf_real_size(measure->dtype));
+}
+
 /* Blocks are square, unless one side is short. Mirrored ones meet the diagonal. */
 static nf_status plan_blocks(nf_context *context, const nf_pair_measure *measure, double work,
                              int64_t rows, int64_t columns, run *plan) {
     const size_t size = nf_real_size(measure->dtype);
-    int64_t pairs = nf_pair_ops_of(context)->block_pairs(context, measure, work);
+    int64_t pairs = nf_pairs_per_block(context, measure, work);
     if ((double)pairs > count_pairs(rows, columns, false)) pairs = rows * columns;
     while (pairs > 1 && !nf_memory_fits(context, context->device, 4 * (double)pairs * (double)size))
         pairs /= 2;

@@ -31,6 +31,9 @@ const nf_pair_ops *nf_pair_ops_of(const nf_context *context);
 nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_array *output,
                             const nf_array *second_output);
 
+/* The most that a block should hold, given nf_dtw_work_per_pair. */
+int64_t nf_pairs_per_block(const nf_context *context, const nf_pair_measure *measure, double work);
+
 typedef nf_status (*nf_pair_visit)(nf_context *context, const nf_pair_block *block, void *state);
 
 /* Visits blocks that cover every pair once, and reports progress. With `measured`, they are small

@@ -9,10 +9,6 @@
 NF_BEGIN_C
 
 typedef struct nf_pair_ops {
-    /* The most pairs that a block should hold, given nf_dtw_work_per_pair. */
-    int64_t (*block_pairs)(nf_context *context, const nf_pair_measure *measure,
-                           double work_per_pair);
-
     /* Fills block->distances, root taken. It may count progress, in pairs. */
     nf_status (*measure)(nf_context *context, const nf_pair_block *block);
 

@@ -20,7 +20,7 @@ static nf_status align(nf_context *context, const nf_array *x, const nf_array *y
     NF_TRY(nf_pair_job_of_series(context, x, y, given, &job));
     /* As a job of no size, this opens a GPU only if it was asked for or holds an input. */
     const nf_array *const arrays[] = {x, y};
-    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), (nf_job_size){0, 0, 0, 0}));
+    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), (nf_job_size){0}));
     nf_use_cpu(context);
 
     NF_TRY(nf_source_check_values(context, &job.x));
@@ -46,6 +46,5 @@ static nf_status align(nf_context *context, const nf_array *x, const nf_array *y
 
 nf_status nf_align(nf_context *context, const nf_array *x, const nf_array *y,
                    const nf_measure *measure, nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    return nf_result_call_end(context, result, align(context, x, y, measure, *result));
+    NF_RETURN_RESULT(context, result, align(context, x, y, measure, *result));
 }

@@ -82,8 +82,7 @@ static nf_status find_distances(nf_context *context, const nf_collection *X, con
 
 nf_status nf_distances(nf_context *context, const nf_collection *X, const nf_collection *Y,
                        const nf_distances_options *options, const nf_array *distances) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, find_distances(context, X, Y, options, distances));
+    NF_RETURN_JOB(context, find_distances(context, X, Y, options, distances));
 }
 
 static nf_status find_distance(nf_context *context, const nf_array *x, const nf_array *y,
@@ -103,6 +102,5 @@ static nf_status find_distance(nf_context *context, const nf_array *x, const nf_
 
 nf_status nf_dtw(nf_context *context, const nf_array *x, const nf_array *y,
                  const nf_measure *measure, double *distance) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, find_distance(context, x, y, measure, distance));
+    NF_RETURN_JOB(context, find_distance(context, x, y, measure, distance));
 }

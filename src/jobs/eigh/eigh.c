@@ -32,6 +32,5 @@ static nf_status eigh(nf_context *context, const nf_array *A, const nf_solver_op
 
 nf_status nf_eigh(nf_context *context, const nf_array *A, const nf_solver_options *options,
                   const nf_array *w, const nf_array *V) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, eigh(context, A, options, w, V));
+    NF_RETURN_JOB(context, eigh(context, A, options, w, V));
 }

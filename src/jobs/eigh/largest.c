@@ -57,6 +57,5 @@ static nf_status eigh_largest(nf_context *context, const nf_array *A, int64_t k,
 
 nf_status nf_eigh_largest(nf_context *context, const nf_array *A, int64_t k,
                           const nf_largest_options *options, const nf_array *w, const nf_array *V) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, eigh_largest(context, A, k, options, w, V));
+    NF_RETURN_JOB(context, eigh_largest(context, A, k, options, w, V));
 }

@@ -68,16 +68,21 @@ static nf_status choose_device(nf_context *context, const nf_embed_job *job) {
     const double work = n * n / 2 * nf_dtw_work_per_pair(&pairs->measure, &pairs->x, &pairs->x);
     const double geodesics = job->options.landmarks ? 0 : n * n;
     const double on_cpu = CORE_SECONDS_PER_GEODESIC * geodesics;
-    const nf_job_size size = {
+    nf_job_size size = {
         .core_seconds = nf_pair_core_seconds(context, &pairs->measure, work) + on_cpu +
                         CORE_SECONDS_PER_ENTRY_AND_DIM * geodesics * (double)job->options.dims,
-        .gpu_seconds = GPU_LATENCY + nf_pair_gpu_seconds(&pairs->measure, work) +
-                       fmin(0.75 * geodesics * n / NF_GPU_RATES.float32_relaxations,
-                            on_cpu / nf_thread_count(context)),
+        .gpu = nf_pair_gpu_work(&pairs->measure, work,
+                                GPU_LATENCY + on_cpu / nf_thread_count(context)),
         .moved_bytes =
             (double)(pairs->x.samples * pairs->x.channels) * (double)nf_real_size(job->dtype),
         .resident_bytes = needed_bytes(job, geodesic_rows(job)),
     };
+    /* The paths take the faster device. */
+    const double floyd = 0.75 * geodesics * n / NF_H100_RATES.float32_relaxations;
+    if (floyd < size.gpu.latency - GPU_LATENCY) {
+        size.gpu.latency = GPU_LATENCY;
+        size.gpu.h100_seconds += floyd;
+    }
     return nf_choose_device(context, &pairs->x.array, 1, size);
 }
 
@@ -216,6 +221,5 @@ static nf_status embed(nf_context *context, const nf_collection *X, const nf_emb
 
 nf_status nf_embed(nf_context *context, const nf_collection *X, const nf_embed_options *options,
                    nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    return nf_result_call_end(context, result, embed(context, X, options, *result));
+    NF_RETURN_RESULT(context, result, embed(context, X, options, *result));
 }

@@ -26,7 +26,8 @@ nf_status nf_info(nf_context *context, nf_system_info *info) {
     found.isa = nf_isa_name(context->isa);
     found.threads = nf_thread_count(context);
     found.gpu_count = nf_gpu_count(context);
-    found.gpu_problem = found.gpu_count > 0 ? "" : context->gpu_problem;
+    found.gpu_problem =
+        found.gpu_count > 0 && nf_gpu_is_usable(context) ? "" : context->gpu_problem;
     found.has_zlib = found.has_fast_float = 1;
     name_direct_solver(context, NF_CPU, found.lapack);
     if (found.gpu_count > 0) name_direct_solver(context, NF_CUDA, found.cusolver);

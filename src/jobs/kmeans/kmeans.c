@@ -48,8 +48,11 @@ nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, d
     const double idle = serial * (nf_thread_count(context) - 1);
     return (nf_job_size){
         .core_seconds = passes * pass + rounds * (round + idle),
-        .gpu_seconds = passes * (pairs * (d + 100) / NF_GPU_RATES.tensor_products + 60e-6) +
-                       (passes + rounds) * (bytes / NF_GPU_RATES.memory_bytes + d * 50e-9 + 25e-6),
+        .gpu = {.latency = passes * 60e-6 + (passes + rounds) * (d * 50e-9 + 25e-6),
+                .float64_operations =
+                    n * (d * (x->dtype == NF_FLOAT32 ? 10 : 10 + rounds) + 20 * rounds),
+                .tensor_products = passes * pairs * (d + 100),
+                .memory_bytes = (passes + rounds) * bytes},
         .moved_bytes = bytes + 8 * n,
     };
 }
@@ -192,8 +195,7 @@ static nf_status cluster(nf_context *context, const nf_array *X, int64_t k,
 nf_status nf_kmeans(nf_context *context, const nf_array *X, int64_t k,
                     const nf_kmeans_options *options, const nf_array *labels,
                     const nf_array *centers, nf_kmeans_summary *summary) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, cluster(context, X, k, options, labels, centers, summary));
+    NF_RETURN_JOB(context, cluster(context, X, k, options, labels, centers, summary));
 }
 
 static nf_status assign(nf_context *context, const nf_array *X, const nf_array *given_centers,
@@ -226,6 +228,5 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
 
 nf_status nf_assign(nf_context *context, const nf_array *X, const nf_array *centers,
                     const nf_assign_options *options, const nf_array *labels) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, assign(context, X, centers, options, labels));
+    NF_RETURN_JOB(context, assign(context, X, centers, options, labels));
 }

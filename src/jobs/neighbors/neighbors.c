@@ -36,6 +36,5 @@ static nf_status find_neighbors(nf_context *context, const nf_collection *X, con
 nf_status nf_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,
                        const nf_neighbors_options *options, const nf_array *indices,
                        const nf_array *distances) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, find_neighbors(context, X, Y, options, indices, distances));
+    NF_RETURN_JOB(context, find_neighbors(context, X, Y, options, indices, distances));
 }

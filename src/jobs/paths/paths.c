@@ -134,19 +134,18 @@ static nf_status find_paths(nf_context *context, const nf_graph *graph,
 }
 
 static nf_status find_and_summarise(nf_context *context, const nf_graph *graph,
-                                    const nf_paths_options *options, nf_paths_job *job,
+                                    const nf_paths_options *options, nf_paths_job job,
                                     nf_paths_summary *summary) {
     NF_TRY(nf_check_struct(context, "summary", summary, NF_SIZE_THROUGH(nf_paths_summary, method)));
-    const nf_status status = find_paths(context, graph, options, job);
-    nf_copy_struct(summary, &job->summary);
+    const nf_status status = find_paths(context, graph, options, &job);
+    nf_copy_struct(summary, &job.summary);
     return status;
 }
 
 nf_status nf_shortest_paths(nf_context *context, const nf_graph *graph,
                             const nf_paths_options *options, const nf_array *distances,
                             const nf_array *predecessors, nf_paths_summary *summary) {
-    NF_TRY(nf_call_begin(context));
-    nf_paths_job job = {
+    const nf_paths_job job = {
         .distances = distances, .predecessors = predecessors, .summary = NF_PATHS_SUMMARY_INIT};
-    return nf_call_end(context, find_and_summarise(context, graph, options, &job, summary));
+    NF_RETURN_JOB(context, find_and_summarise(context, graph, options, job, summary));
 }

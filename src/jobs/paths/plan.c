@@ -90,15 +90,16 @@ static nf_job_size size_of_matrix_job(const nf_context *context, const nf_paths_
     const double relaxing =
         narrow ? nf_paths_relaxing_seconds(context, NF_FLOAT32, relaxations / narrow_gain)
                : nf_paths_relaxing_seconds(context, job->graph.dtype, relaxations);
-    const double gpu_relaxations_per_second = narrow   ? NF_GPU_RATES.narrow_relaxations
-                                              : single ? NF_GPU_RATES.float32_relaxations
-                                                       : NF_GPU_RATES.float64_relaxations;
+    const double gpu_relaxations_per_second = narrow   ? NF_H100_RATES.narrow_relaxations
+                                              : single ? NF_H100_RATES.float32_relaxations
+                                                       : NF_H100_RATES.float64_relaxations;
     const double seconds_per_cell =
         CORE_SECONDS_PER_CELL + (job->predecessors ? CORE_SECONDS_PER_ROUTE : 0);
     return (nf_job_size){
         .core_seconds = relaxing + seconds_per_cell * n * n,
-        .gpu_seconds = relaxations / gpu_relaxations_per_second +
-                       n * (single ? FLOAT32_SECONDS_PER_PIVOT : FLOAT64_SECONDS_PER_PIVOT),
+        .gpu = {.latency = n * (single ? FLOAT32_SECONDS_PER_PIVOT : FLOAT64_SECONDS_PER_PIVOT),
+                .h100_seconds = relaxations / gpu_relaxations_per_second,
+                .float64_operations = single || narrow ? 0 : 2 * relaxations},
         .moved_bytes = job_bytes_on(NF_CPU, job),
         .resident_bytes = matrix_bytes(NF_CUDA, job),
     };
@@ -122,11 +123,12 @@ static bool stays_on_gpu(nf_context *context, const nf_paths_job *job, nf_job_si
                     nf_format_size(size.resident_bytes).text);
         return false;
     }
-    const double on_gpu = size.gpu_seconds + size.moved_bytes / NF_GPU_RATES.transfer_bytes;
+    const double on_gpu =
+        nf_gpu_seconds(&context->properties, size.gpu) + size.moved_bytes / NF_GPU_TRANSFER_BYTES;
     if (asked || on_gpu < NEGLIGIBLE_SECONDS) return true;
     const double threads = nf_thread_count(context);
     return on_gpu <
-           size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / NF_GPU_RATES.transfer_bytes;
+           size.core_seconds / threads + job_bytes_on(NF_CUDA, job) / NF_GPU_TRANSFER_BYTES;
 }
 
 /* Picks the CPU's faster method, whatever the thread count, and compares that with Floyd-Warshall

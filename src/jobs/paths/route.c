@@ -49,7 +49,5 @@ static nf_status find_route(nf_context *context, const nf_array *predecessors, i
 
 nf_status nf_route(nf_context *context, const nf_array *predecessors, int64_t source,
                    int64_t target, nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    return nf_result_call_end(context, result,
-                              find_route(context, predecessors, source, target, *result));
+    NF_RETURN_RESULT(context, result, find_route(context, predecessors, source, target, *result));
 }

@@ -244,7 +244,5 @@ nf_status nf_analyse(nf_context *context, const nf_array *X, const nf_table_pass
 
 nf_status nf_pca(nf_context *context, const nf_array *X, const nf_pca_options *options,
                  nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    return nf_result_call_end(context, result,
-                              nf_analyse(context, X, &nf_local_passes, options, *result));
+    NF_RETURN_RESULT(context, result, nf_analyse(context, X, &nf_local_passes, options, *result));
 }

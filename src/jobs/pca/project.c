@@ -165,12 +165,10 @@ static nf_status transform(nf_context *context, const nf_array *input, const nf_
 
 nf_status nf_pca_transform(nf_context *context, const nf_array *X, const nf_pca_model *model,
                            const nf_array *scores) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, transform(context, X, model, scores, false));
+    NF_RETURN_JOB(context, transform(context, X, model, scores, false));
 }
 
 nf_status nf_pca_inverse_transform(nf_context *context, const nf_array *scores,
                                    const nf_pca_model *model, const nf_array *X) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, transform(context, scores, model, X, true));
+    NF_RETURN_JOB(context, transform(context, scores, model, X, true));
 }

@@ -53,12 +53,10 @@ static double cpu_seconds_per_round(nf_context *context, const nf_pair_measure *
     return fmin(alone, seconds_per_barrier + alone / threads);
 }
 
-static double gpu_seconds_per_round(const nf_pair_measure *measure, const nf_source *x,
-                                    double work) {
+static double gpu_latency_per_round(const nf_pair_measure *measure, const nf_source *x) {
     const double seconds_per_sample = 60e-9;
     return (nf_sample_can_fuse(measure, x->shortest, x->longest) ? 4e-6 : 27e-6) +
-           seconds_per_sample * (measure->radius == 0 ? 0 : (double)x->longest) +
-           nf_pair_gpu_seconds(measure, work);
+           seconds_per_sample * (measure->radius == 0 ? 0 : (double)x->longest);
 }
 
 static nf_job_size estimate(nf_context *context, const nf_source *x,
@@ -77,7 +75,8 @@ static nf_job_size estimate(nf_context *context, const nf_source *x,
     return (nf_job_size){
         .core_seconds =
             on_cpu * nf_workers_for(context, NF_MAX_THREADS, on_cpu), /* shared out again */
-        .gpu_seconds = rounds * gpu_seconds_per_round(measure, x, pairs * work_per_pair),
+        .gpu = nf_pair_gpu_work(measure, rounds * pairs * work_per_pair,
+                                rounds * gpu_latency_per_round(measure, x)),
         .moved_bytes = bytes,
         .resident_bytes = 1.1 * bytes + 80 * n,
     };
@@ -220,6 +219,5 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
 
 nf_status nf_sample(nf_context *context, const nf_collection *X, const nf_sample_options *options,
                     nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    return nf_result_call_end(context, result, select_series(context, X, options, *result));
+    NF_RETURN_RESULT(context, result, select_series(context, X, options, *result));
 }

@@ -45,6 +45,7 @@ static nf_status fill_chunk(nf_context *context, const nf_scan_job *job, double 
     while (chunk->samples < full && !chunk->last) {
         const int64_t room = full - chunk->samples, position = chunk->first + chunk->samples;
         int64_t count = -1;
+        context->may_retry = false;
         const nf_status status = job->feed.read(
             job->feed.user, buffer + chunk->samples * job->queries.channels, room, &count);
         if (status != NF_OK)

@@ -86,6 +86,5 @@ static nf_status find_profile(nf_context *context, const nf_array *query, const 
 
 nf_status nf_distance_profile(nf_context *context, const nf_array *query, const nf_array *series,
                               const nf_profile_options *options, const nf_array *distances) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, find_profile(context, query, series, options, distances));
+    NF_RETURN_JOB(context, find_profile(context, query, series, options, distances));
 }

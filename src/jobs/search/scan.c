@@ -34,6 +34,7 @@ nf_status nf_scan_set_series(nf_context *context, nf_scan_job *job, const nf_arr
 
 static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *options,
                             const nf_array *output) {
+    static const double FLOAT64_PER_CORE_SECOND = 5e9; /* operations that the GPU does as well */
     const nf_source *queries = &job->queries;
     const double values =
         (double)(job->feed.read ? job->feed.expected_length : job->series.samples) *
@@ -46,7 +47,8 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
                        (options->radius < 0 ? length : fmin(length, 2.0 * (double)options->radius));
     core_seconds *= values * (double)queries->count;
     return (nf_job_size){.core_seconds = core_seconds,
-                         .gpu_seconds = core_seconds / 150 + 150e-6 * (double)queries->count,
+                         .gpu = {150e-6 * (double)queries->count, core_seconds / 150,
+                                 core_seconds * FLOAT64_PER_CORE_SECOND},
                          .moved_bytes = values * (output ? 16 : 8)};
 }
 

@@ -173,33 +173,22 @@ static nf_status run(nf_context *context, search *own, const nf_search_options *
 
 static nf_status search_one(nf_context *context, search own, const nf_array *query,
                             const nf_array *series, const nf_search_options *options,
-                            nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    nf_status status = nf_source_of_series(context, "query", query, &own.job.queries);
-    if (status == NF_OK) status = nf_scan_set_series(context, &own.job, series);
-    if (status == NF_OK) status = run(context, &own, options, *result);
-    return nf_result_call_end(context, result, status);
+                            nf_result *result) {
+    NF_TRY(nf_source_of_series(context, "query", query, &own.job.queries));
+    NF_TRY(nf_scan_set_series(context, &own.job, series));
+    return run(context, &own, options, result);
 }
 
 nf_status nf_search(nf_context *context, const nf_array *query, const nf_array *series,
                     const nf_search_options *options, nf_result **result) {
-    return search_one(context, (search){.is_part = false}, query, series, options, result);
+    const search whole = {.is_part = false};
+    NF_RETURN_RESULT(context, result, search_one(context, whole, query, series, options, *result));
 }
 
 nf_status nf_search_part(nf_context *context, const nf_array *query, const nf_array *part,
                          int64_t first, const nf_search_options *options, nf_result **result) {
-    return search_one(context, (search){.is_part = true, .first = first}, query, part, options,
-                      result);
-}
-
-nf_status nf_search_many(nf_context *context, const nf_collection *queries, const nf_array *series,
-                         const nf_search_options *options, nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    search own = {.by_length = NULL};
-    nf_status status = nf_source_of_collection(context, "queries", queries, &own.job.queries);
-    if (status == NF_OK) status = nf_scan_set_series(context, &own.job, series);
-    if (status == NF_OK) status = run(context, &own, options, *result);
-    return nf_result_call_end(context, result, status);
+    const search own = {.is_part = true, .first = first};
+    NF_RETURN_RESULT(context, result, search_one(context, own, query, part, options, *result));
 }
 
 static nf_status read_feed(nf_context *context, const nf_feed *given, nf_feed *feed) {
@@ -209,12 +198,25 @@ static nf_status read_feed(nf_context *context, const nf_feed *given, nf_feed *f
     return feed->read ? NF_OK : nf_fail(context, NF_ERROR_VALUE, "series has no read function");
 }
 
+/* In `series`, or if `is_fed` in `feed`. */
+static nf_status search_many(nf_context *context, const nf_collection *queries, bool is_fed,
+                             const nf_array *series, const nf_feed *feed,
+                             const nf_search_options *options, nf_result *result) {
+    search own = {.by_length = NULL};
+    NF_TRY(nf_source_of_collection(context, "queries", queries, &own.job.queries));
+    NF_TRY(is_fed ? read_feed(context, feed, &own.job.feed)
+                  : nf_scan_set_series(context, &own.job, series));
+    return run(context, &own, options, result);
+}
+
+nf_status nf_search_many(nf_context *context, const nf_collection *queries, const nf_array *series,
+                         const nf_search_options *options, nf_result **result) {
+    NF_RETURN_RESULT(context, result,
+                     search_many(context, queries, false, series, NULL, options, *result));
+}
+
 nf_status nf_search_feed(nf_context *context, const nf_collection *queries, const nf_feed *series,
                          const nf_search_options *options, nf_result **result) {
-    NF_TRY(nf_result_call_begin(context, result));
-    search own = {.by_length = NULL};
-    nf_status status = nf_source_of_collection(context, "queries", queries, &own.job.queries);
-    if (status == NF_OK) status = read_feed(context, series, &own.job.feed);
-    if (status == NF_OK) status = run(context, &own, options, *result);
-    return nf_result_call_end(context, result, status);
+    NF_RETURN_RESULT(context, result,
+                     search_many(context, queries, true, NULL, series, options, *result));
 }

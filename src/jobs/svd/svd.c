@@ -130,6 +130,5 @@ static nf_status svd(nf_context *context, const nf_array *A, const nf_solver_opt
 
 nf_status nf_svd(nf_context *context, const nf_array *A, const nf_solver_options *options,
                  const nf_array *U, const nf_array *s, const nf_array *Vt) {
-    NF_TRY(nf_call_begin(context));
-    return nf_call_end(context, svd(context, A, options, U, s, Vt));
+    NF_RETURN_JOB(context, svd(context, A, options, U, s, Vt));
 }

@@ -36,7 +36,25 @@ double estimate_cycles(const nf_context *context, double warps, double steps, do
     return steps * hypot(ceil(warps / schedulers) * instructions, latency);
 }
 
+int64_t launches_for(const nf_context *context, const batch &pairs) {
+    const double cells =
+        nf_dtw_cells(pairs.measure.radius, pairs.rows.set.longest, pairs.columns.set.longest);
+    const double work =
+        nf_work_per_cell(&pairs.measure) * cells * pairs.rows.count * pairs.columns.count;
+    return nf_launches_for(context, nf_pair_gpu_work(&pairs.measure, work, 0));
+}
+
 nf_status measure_warped(nf_context *context, const batch &pairs) {
+    const int rows = pairs.rows.count, columns = pairs.columns.count;
+    const int fill_gpu = context->plan_for_large_job ? 2 : 8 * context->gpu->multiprocessors;
+    if (int64_t(rows) * columns >= 2 * fill_gpu && launches_for(context, pairs) > 1) {
+        if (rows > columns) {
+            NF_TRY(measure_warped(context, pairs.with_rows(0, rows / 2)));
+            return measure_warped(context, pairs.with_rows(rows / 2, rows - rows / 2));
+        }
+        NF_TRY(measure_warped(context, pairs.with_columns(0, columns / 2)));
+        return measure_warped(context, pairs.with_columns(columns / 2, columns - columns / 2));
+    }
     if (pairs.measure.metric != NF_METRIC_DTW) return measure_by_rule(context, pairs);
     const bool banded = pairs.measure.radius != NF_NO_RADIUS;
     const double cells_per_sample =

@@ -11,6 +11,9 @@ namespace nf {
 /* Measures the batch with the kernels that suit it. */
 nf_status measure_warped(nf_context *context, const batch &pairs);
 
+/* How many it takes to keep each short. */
+int64_t launches_for(const nf_context *context, const batch &pairs);
+
 /* The cycles that `warps` warps take for `steps` steps of `instructions` each, when a step alone
  * takes `latency` cycles. For choosing between kernels. */
 double estimate_cycles(const nf_context *context, double warps, double steps, double instructions,

@@ -104,6 +104,8 @@ nf_status prune_as(nf_context *context, const nf_pair_block &block, const nf_top
     int64_t rows =
         nf_min(block.rows.count, nf_max(1, nf_min(MOST_PAIRS / 4096, MOST_PAIRS / elements)));
     int64_t columns = nf_min(block.columns.count, MOST_PAIRS / rows);
+    const batch most = batch_of(context, block).with_rows(0, rows).with_columns(0, columns);
+    columns = nf_ceil_div(columns, launches_for(context, most));
     const auto bytes = [&] {
         return double(rows) * (double(columns) * (sizeof(T) + sizeof(int2)) +
                                2.0 * double(elements) * sizeof(T)) +

@@ -193,8 +193,15 @@ nf_status run_plan(nf_context *context, const batch &pairs, const stream_plan &p
         NF_TRY(allocate_zeros(context, tasks + 1, "the edges of strips", &job.counters));
     }
     const int64_t warps = nf_ceil_div(tasks, WARP / plan.group_lanes);
-    return launch(context, plan.variant->kernel,
-                  unsigned(nf_ceil_div(warps, STREAM_THREADS / WARP)), STREAM_THREADS, job);
+    const int64_t blocks = nf_ceil_div(warps, STREAM_THREADS / WARP);
+    /* Strips take their tasks by ticket, so even one pair can be cut into launches. */
+    const int64_t least = context->plan_for_large_job ? 1 : context->gpu->multiprocessors;
+    const int64_t step =
+        job.counters ? nf_max(least, nf_ceil_div(blocks, launches_for(context, pairs))) : blocks;
+    for (int64_t done = 0; done < blocks; done += step)
+        NF_TRY(launch(context, plan.variant->kernel, unsigned(nf_min(step, blocks - done)),
+                      STREAM_THREADS, job));
+    return NF_OK;
 }
 
 } // namespace

@@ -291,9 +291,34 @@ nf_product remainder_of(nf_product product, int64_t first) {
     return product;
 }
 
+/* In two halves of its rows, or of its terms. */
+nf_status multiply_halves(nf_context *context, const nf_product &whole) {
+    const bool by_rows = !whole.symmetric && whole.to.rows > whole.left.columns;
+    const int64_t count = by_rows ? whole.to.rows : whole.left.columns, half = count / 2;
+    for (int second = 0; second < 2; second++) {
+        const int64_t first = second * half, size = second ? count - half : half;
+        nf_product part = whole;
+        if (by_rows) {
+            part.to = nf_rows(whole.to, first, size);
+            part.left = nf_rows(whole.left, first, size);
+        } else {
+            part.left = nf_part(whole.left, 0, whole.left.rows, first, size);
+            part.right = nf_rows(whole.right, first, size);
+            if (second) part.adds = true, part.to.shift = nullptr;
+        }
+        NF_TRY(multiply(context, &part));
+    }
+    return NF_OK;
+}
+
 } // namespace
 
 nf_status multiply(nf_context *context, const nf_product *product) {
+    const double terms =
+        double(product->to.rows) * double(product->to.columns) * double(product->left.columns);
+    if (nf_max(product->symmetric ? 0 : product->to.rows, product->left.columns) > 2 * ROWS &&
+        nf_launches_for(context, {0, 0, terms, 0, 0}) > 1)
+        return multiply_halves(context, *product);
     const scope held(context);
     plan job = plan_product(context, *product);
     const int64_t entries = job.tiles * ROWS * job.columns, depth = job.left.columns;

@@ -4,13 +4,15 @@
  * ring buffers in shared memory, by bulk copies (TMA). Two warpgroups take 64 rows each and
  * ping-pong: one runs its epilogue while the other multiplies. Other GPUs take mma.cuh.
  *
- * Each thread makes an epilogue for its two rows of a tile, as (job, *job.stats, row_pair, shared):
+ * An epilogue serves two rows of a tile, and is made of (job, *job.stats, row_pair, shared, place):
  *   job      extends `operands` with `stats`, `row_terms` and this block's own_spans()
- *   shared   what it needs in shared memory
+ *   shared   what the EPILOGUES of a block need in shared memory, each at its `place`
  *   span     extends lane_span, and is loaded ahead of the products
  *   take(span, products), for each span; then finish(job), whose sum goes to report(job, sum) */
 #ifndef NF_ENGINES_NEAREST_CUDA_GEMM_CUH
 #define NF_ENGINES_NEAREST_CUDA_GEMM_CUH
+
+#include <stdlib.h>
 
 #include "engines/nearest/cuda/mma.cuh"
 
@@ -94,7 +96,6 @@ __device__ void release_slot(ring<TILE> &buffer, unsigned turn) {
         NF_SIXTEEN_SUMS(at + 48)
 #define NF_ALL_SUMS NF_SPAN_SUMS(0), NF_SPAN_SUMS(64)
 
-constexpr int TILE_SPANS = COLUMN_TILE / SPAN;
 using tile_products = float[TILE_SPANS * SPAN_PRODUCTS];
 
 __device__ inline void start_product(tile_products &sums, uint64_t rows, uint64_t columns,
@@ -131,11 +132,11 @@ __device__ void start_products(tile_products &sums, uint64_t rows, uint64_t colu
 constexpr int LEADING_SLOTS = 2;
 
 __device__ inline void await_turn(int group) {
-    asm volatile("bar.sync %0, %1;" ::"r"(1 + group), "n"(MULTIPLIERS) : "memory");
+    asm volatile("bar.sync %0, %1;" ::"r"(1 + group), "n"(EPILOGUES) : "memory");
 }
 
 __device__ inline void pass_turn(int group) {
-    asm volatile("bar.arrive %0, %1;" ::"r"(2 - group), "n"(MULTIPLIERS) : "memory");
+    asm volatile("bar.arrive %0, %1;" ::"r"(2 - group), "n"(EPILOGUES) : "memory");
 }
 
 /* If a tile of rows fits in its ring, it stays there for all columns. */
@@ -221,7 +222,7 @@ __device__ void consume(const typename Epilogue::job &job, shared_memory<Epilogu
     tile_products products = {};
     row_pair rows(job.row_terms, int(blockIdx.x) * ROW_TILE + warp * WARP_ROWS);
     for (int first = int(blockIdx.x) * ROW_TILE; first < job.count; first += step) {
-        Epilogue epilogue(job, stats, rows, shared.own);
+        Epilogue epilogue(job, stats, rows, shared.own, int(threadIdx.x));
         if (first + step < job.count) rows = {job.row_terms, first + step + warp * WARP_ROWS};
         for (int span = spans.first; span < spans.end; span += TILE_SPANS) {
             const typename Epilogue::span terms = {job, span};
@@ -239,7 +240,7 @@ __device__ void consume(const typename Epilogue::job &job, shared_memory<Epilogu
 #endif
 
 template <class Epilogue>
-__global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
+__global__ void __launch_bounds__(EPILOGUES + GROUP_THREADS, 1)
     gemm_filter_wgmma([[maybe_unused]] const __grid_constant__ typename Epilogue::job job) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     extern __shared__ __align__(128) unsigned char bytes[];
@@ -247,14 +248,14 @@ __global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
     if (threadIdx.x < SLOTS) {
         open_barrier(shared.rows.filled[threadIdx.x], 1);
         open_barrier(shared.columns.filled[threadIdx.x], 1);
-        open_barrier(shared.rows.emptied[threadIdx.x], MULTIPLIERS / WARP);
-        open_barrier(shared.columns.emptied[threadIdx.x], MULTIPLIERS / WARP);
+        open_barrier(shared.rows.emptied[threadIdx.x], EPILOGUES / WARP);
+        open_barrier(shared.columns.emptied[threadIdx.x], EPILOGUES / WARP);
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     }
     if (is_abandoned(job.abandoned)) return;
-    if (threadIdx.x >= MULTIPLIERS) {
+    if (threadIdx.x >= EPILOGUES) {
         asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-        if (threadIdx.x == MULTIPLIERS) produce(job, job.own_spans(), shared);
+        if (threadIdx.x == EPILOGUES) produce(job, job.own_spans(), shared);
     } else {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
         consume(job, shared);
@@ -266,9 +267,16 @@ __global__ void __launch_bounds__(MULTIPLIERS + GROUP_THREADS, 1)
 template <class Epilogue>
 nf_status run_gemm(nf_context *context, const typename Epilogue::job &job, int pieces = 1) {
     const int64_t tiles = nf_ceil_div(job.count, ROW_TILE);
-    if (context->plan_for_oldest_gpu || compiled_for(gemm_filter_wgmma<Epilogue>) != 90)
-        return launch(context, gemm_filter_mma<Epilogue>, dim3(unsigned(tiles), pieces),
-                      MULTIPLIERS, job);
+    if (context->avoids_wgmma || getenv("NEARFAR_NO_WGMMA") ||
+        compiled_for(gemm_filter_wgmma<Epilogue>) != 90) {
+        const double products = double(job.count) * job.spans * SPAN * job.octets * 8;
+        const int64_t step = nf_ceil_div(tiles, nf_launches_for(context, {0, 0, 0, products, 0}));
+        for (int64_t first = 0; first < tiles; first += step)
+            NF_TRY(launch(context, gemm_filter_mma<Epilogue>,
+                          dim3(unsigned(nf_min(step, tiles - first)), pieces), MMA_THREADS, job,
+                          int(first)));
+        return NF_OK;
+    }
     /* Blocks see a cancel only as they start, so each takes no more than about 50 ms. */
     constexpr double MOST_BLOCK_OCTETS = 1e6;
     const int64_t at_once = context->plan_for_large_job ? 2 : context->gpu->multiprocessors;
@@ -276,7 +284,7 @@ nf_status run_gemm(nf_context *context, const typename Epilogue::job &job, int p
     const int64_t waves = 1 + int64_t(octets / double(at_once) / MOST_BLOCK_OCTETS);
     return launch_shared(context, gemm_filter_wgmma<Epilogue>,
                          dim3(unsigned(nf_min(tiles, waves * at_once)), pieces),
-                         MULTIPLIERS + GROUP_THREADS, sizeof(shared_memory<Epilogue>), job);
+                         EPILOGUES + GROUP_THREADS, sizeof(shared_memory<Epilogue>), job);
 }
 
 } // namespace nf::gemm

@@ -46,7 +46,7 @@ struct threshold_epilogue {
     row_pair<row_limit> rows;
 
     __device__ threshold_epilogue(const filter_job &job, const column_stats &,
-                                  const row_pair<row_limit> &pair, shared &)
+                                  const row_pair<row_limit> &pair, shared &, int)
         : own(job), rows(pair) {}
 
     __device__ void list(int row, row_limit &terms, const lane_span &span,

@@ -33,7 +33,7 @@ constexpr float SMALL_COLUMN = 0x1p-20F;
 /* A warp multiplies 16 rows by a span of columns. Four lanes share two rows, and each sees a stream
  * of 32 columns: two in every eight. */
 constexpr int WARP_ROWS = 16, SPAN = 128, STREAMS = 4, STREAM_COLUMNS = SPAN / STREAMS;
-constexpr int SPAN_PRODUCTS = 2 * STREAM_COLUMNS;
+constexpr int SPAN_PRODUCTS = 2 * STREAM_COLUMNS, TILE_SPANS = COLUMN_TILE / SPAN;
 
 __device__ inline int rank_in_stream(unsigned stream, int place) {
     return int(stream / STREAMS * SPAN + stream % STREAMS * 2) + place / 2 * 8 + place % 2;

@@ -5,10 +5,6 @@
 #include "engines/pairs/ops.h"
 
 nf_status nf_pair_cpu_measure(nf_context *context, const nf_pair_block *block);
-bool nf_pair_cpu_prefers_pruning(const nf_context *context, const nf_pair_measure *measure,
-                                 const nf_source *x, const nf_source *y, int64_t k);
-nf_status nf_pair_cpu_prune(nf_context *context, const nf_pair_block *block,
-                            const nf_topk_lists *nearest);
 
 /* Measures a block of any size straight into a matrix that is not condensed. Neither set may have
  * slots. The first touch of the matrix's pages then overlaps with the work of other threads. */
@@ -18,8 +14,5 @@ nf_status nf_pair_cpu_measure_in_place(nf_context *context, const nf_pair_block 
 /* Whether a search is sure to take a tree, whose time hardly depends on the values. */
 bool nf_pair_cpu_has_sure_tree(const nf_pair_measure *measure, const nf_source *x,
                                const nf_source *y, int64_t k);
-
-/* A block of this size is still in the caches when it is placed or merged. */
-enum { NF_CPU_BLOCK_PAIRS = 1 << 20 };
 
 #endif

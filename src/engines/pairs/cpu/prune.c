@@ -14,8 +14,8 @@ bool nf_pair_cpu_has_sure_tree(const nf_pair_measure *measure, const nf_source *
            nf_tree_may_pay(measure, x->count, y->count, width, k);
 }
 
-bool nf_pair_cpu_prefers_pruning(const nf_context *context, const nf_pair_measure *measure,
-                                 const nf_source *x, const nf_source *y, int64_t k) {
+static bool prefers_pruning(const nf_context *context, const nf_pair_measure *measure,
+                            const nf_source *x, const nf_source *y, int64_t k) {
     enum { LEAST_CELLS = 400, LEAST_CELLS_PER_ROW = 4, LEAST_CANDIDATES = 64, LARGEST_K = 256 };
     enum { CANDIDATES_PER_NEIGHBOR = 16 };
     (void)context;
@@ -85,8 +85,8 @@ static nf_status prune_points(nf_context *context, const nf_pair_block *block,
     return measure_all(context, measure, &rest.rows, &rest.columns, false, nearest);
 }
 
-nf_status nf_pair_cpu_prune(nf_context *context, const nf_pair_block *block,
-                            const nf_topk_lists *nearest) {
+static nf_status prune(nf_context *context, const nf_pair_block *block,
+                       const nf_topk_lists *nearest) {
     const nf_pair_measure *measure = block->measure;
     if (nf_pair_is_diagonal(measure, &block->rows, &block->columns) && !block->columns.slots)
         return prune_points(context, block, nearest);
@@ -95,3 +95,5 @@ nf_status nf_pair_cpu_prune(nf_context *context, const nf_pair_block *block,
     nf_trace("lower bounds", served > 0);
     return measure_rows_from(context, block, served, nearest);
 }
+
+const nf_pair_ops nf_pair_cpu_ops = {nf_pair_cpu_measure, prefers_pruning, prune};

@@ -5,13 +5,6 @@
 namespace nf {
 namespace {
 
-int64_t block_pairs(nf_context *context, const nf_pair_measure *measure, double work_per_pair) {
-    /* A fraction of a second for the progress display, but enough pairs to fill the GPU. */
-    const double multiprocessors = context->gpu->multiprocessors;
-    const double pairs = fmax(2e10 * multiprocessors / work_per_pair, 64 * multiprocessors);
-    return int64_t(fmin(pairs, 120e6 / double(nf_real_size(measure->dtype))));
-}
-
 nf_status measure(nf_context *context, const nf_pair_block *block) {
     NF_TRY(measure_batch(context, batch_of(context, *block)));
     return context->callback ? wait(context) : NF_OK;
@@ -31,7 +24,7 @@ nf_status prune(nf_context *context, const nf_pair_block *block, const nf_topk_l
 } // namespace
 
 const nf_pair_ops *pair_ops() {
-    static const nf_pair_ops ops = {block_pairs, measure, prefers_pruning, prune};
+    static const nf_pair_ops ops = {measure, prefers_pruning, prune};
     return &ops;
 }
 

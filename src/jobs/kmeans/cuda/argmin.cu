@@ -33,7 +33,7 @@ constexpr int LANE_GROUPS = 4;
 /* One lane's part in finding the centres that may be nearest to one row. */
 class row_epilogue {
   public:
-    /* `list` is in shared memory, and has a place every MULTIPLIERS. */
+    /* `list` is in shared memory, and has a place every EPILOGUES. */
     __device__ row_epilogue(const gemm_job &job, const pass_stats &centers, half_row x,
                             center_group *list)
         : list_(list), factor_(score_factor(x, centers.columns)),
@@ -58,7 +58,7 @@ class row_epilogue {
 
     __device__ void list_within(float limit, const float *scores, const span_terms &span) {
         const unsigned mask = places_within(limit, scores);
-        if (mask != 0) list_[min(listed_++, LANE_GROUPS - 1) * MULTIPLIERS] = {span.stream, mask};
+        if (mask != 0) list_[min(listed_++, LANE_GROUPS - 1) * EPILOGUES] = {span.stream, mask};
     }
 
     /* Proposes a centre, or lists the row's near ties, or lists the row as overflowed. Returns this
@@ -85,8 +85,7 @@ class row_epilogue {
         center_group *tied = job.work.tied + int64_t(row) * MOST_TIED_GROUPS + before;
         int centers = 0;
 #pragma unroll 1
-        for (int at = 0; at < own; at++)
-            centers += __popc((tied[at] = list_[at * MULTIPLIERS]).mask);
+        for (int at = 0; at < own; at++) centers += __popc((tied[at] = list_[at * EPILOGUES]).mask);
         if (before == 0) job.work.proposed[row] = -total;
         return centers;
     }
@@ -103,12 +102,12 @@ class argmin_epilogue {
   public:
     using job = gemm_job;
     using span = span_terms;
-    using shared = center_group[2][LANE_GROUPS][MULTIPLIERS];
+    using shared = center_group[2][LANE_GROUPS][EPILOGUES];
 
     __device__ argmin_epilogue(const gemm_job &job, const pass_stats &centers,
-                               const row_pair<half_row> &rows, shared &lists)
-        : row_(rows.upper_row), upper_(job, centers, rows.upper, &lists[0][0][threadIdx.x]),
-          lower_(job, centers, rows.lower, &lists[1][0][threadIdx.x]) {}
+                               const row_pair<half_row> &rows, shared &lists, int place)
+        : row_(rows.upper_row), upper_(job, centers, rows.upper, &lists[0][0][place]),
+          lower_(job, centers, rows.lower, &lists[1][0][place]) {}
 
     __device__ void take(const span_terms &span, float *products) {
         const float upper = upper_.score(products, span), lower = lower_.score(products + 2, span);

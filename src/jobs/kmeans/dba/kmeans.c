@@ -75,8 +75,7 @@ static nf_job_size estimate(const nf_context *context, const request *call) {
     const double bytes = (double)(fit->x.samples * nf_sample_bytes(fit));
     return (nf_job_size){
         .core_seconds = nf_pair_core_seconds(context, &fit->measure, work),
-        .gpu_seconds =
-            nf_pair_gpu_seconds(&fit->measure, work) + iterations * gpu_seconds_per_iteration,
+        .gpu = nf_pair_gpu_work(&fit->measure, work, iterations * gpu_seconds_per_iteration),
         .moved_bytes = bytes,
         .resident_bytes = 2 * bytes,
     };
@@ -234,7 +233,5 @@ static nf_status cluster(nf_context *context, const nf_collection *X, int64_t k,
 nf_status nf_kmeans_series(nf_context *context, const nf_collection *X, int64_t k,
                            const nf_kmeans_series_options *options, const nf_array *labels,
                            nf_result **centers, nf_kmeans_summary *summary) {
-    NF_TRY(nf_result_call_begin(context, centers));
-    return nf_result_call_end(context, centers,
-                              cluster(context, X, k, options, labels, *centers, summary));
+    NF_RETURN_RESULT(context, centers, cluster(context, X, k, options, labels, *centers, summary));
 }

@@ -144,7 +144,6 @@ class closure {
         const int64_t minima_words = (1 + plan_.looks_ahead) * pruned_spans() * plan_.pivots;
         const size_t bytes = minima_words * sizeof(Real) + groups_ * sizeof(form_statistics);
         plan_.prunes = plan_.prunes && nf_memory_fits(context_, NF_CUDA, double(bytes));
-        nf_trace("the survey for pruning", plan_.prunes);
         for (int at = 0; plan_.prunes && at <= plan_.looks_ahead; at++)
             NF_TRY(allocate_panel(pruned_spans(), plan_.pivots, &panels_[at].minima));
         if (!plan_.narrow && !plan_.prunes) return NF_OK;
@@ -250,6 +249,12 @@ class closure {
         int found;
         NF_TRY(download(context_, &found, cycle_node_, 1));
         if (found != INT_MAX) *cycle_node = found;
+        if (plan_.prunes && getenv("NEARFAR_TRACE")) {
+            form_statistics seen;
+            NF_TRY(download(context_, &seen, statistics_ + group / 2, 1));
+            nf_trace("pruned updates",
+                     choice_for(0, int(plan_.pivots)).chosen_by(seen) == form::pruned);
+        }
         return nf_progress_reach(context_, double(start_of(group + 1)));
     }
 

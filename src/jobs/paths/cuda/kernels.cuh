@@ -42,8 +42,10 @@ struct form_choice {
     int kept_against_whole, kept_against_narrow; /* pruning pays below these */
 
     __device__ form chosen() const {
-        if (!statistics) return form::whole;
-        const form_statistics found = *statistics;
+        return statistics ? chosen_by(*statistics) : form::whole;
+    }
+
+    __host__ __device__ form chosen_by(form_statistics found) const {
         const bool narrow = may_narrow && !found.too_large;
         if (found.kept < (narrow ? kept_against_narrow : kept_against_whole)) return form::pruned;
         return narrow ? form::narrow : form::whole;

@@ -177,8 +177,13 @@ nf_status advance(nf_context *context, nf_selection *selection) {
     /* Synchronise often at first, when the candidates thin fastest, if that sizes launches or a
      * level. */
     const bool syncs_often = !fused || (is_lazy && own->picked_at_level == 0);
+    const double work = double(MOST_ROUNDS * selection->live) *
+                        nf_dtw_cells(selection->measure.radius, all.set.longest, all.set.longest);
+    const int64_t most = nf_ceil_div(
+        MOST_ROUNDS,
+        fused ? nf_launches_for(context, nf_pair_gpu_work(&selection->measure, work, 0)) : 1);
     const int64_t rounds =
-        nf_min(syncs_often ? nf_min(MOST_ROUNDS / 4, 2 + own->rounds / 8) : MOST_ROUNDS,
+        nf_min(syncs_often ? nf_min(nf_min(most, MOST_ROUNDS / 4), 2 + own->rounds / 8) : most,
                selection->limit - 1 - own->rounds);
     const int *live = own->seen.live[own->rounds % 2];
     if (fused)
