@@ -5,7 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(nearfar VERSION ${version} LANGUAGES C CXX)
 
 option(NEARFAR_CUDA "Build the CUDA module if nvcc is found" ON)
-option(NEARFAR_COMPLETE "Fail if nvcc is wanted but missing" OFF)
+option(NEARFAR_COMPLETE "Fail if nvcc is wanted but missing or too old" OFF)
 option(NEARFAR_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(NEARFAR_WERROR "Treat warnings as errors" OFF)
 set(NEARFAR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -13,19 +13,15 @@ set(NEARFAR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/simd.cmake)
+if(NOT NEARFAR_KERNELS_ONLY)
+    include(cmake/compilers.cmake)
+endif()
 
 # The libraries, the CUDA module and the command lie side by side at the top of the build folder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-
-function(nearfar_left_out what advice)
-    if(NEARFAR_COMPLETE)
-        message(FATAL_ERROR "nearfar: ${what} would be left out; ${advice}")
-    endif()
-    message(STATUS "nearfar: ${what} is left out; ${advice}")
-endfunction()
 
 set(nearfar_drop_ins FpsCudaDTWThreshold CalDTWDistMatrixMN CalDTWDistMatrixMNSigroot GPU-ED pca)
 

@@ -25,8 +25,8 @@ build_wheel() {
         tail -40 "$work/log"
         die "the wheel did not build; see $work/log"
     }
-    PATH=$(dirname "$python"):$PATH "$python" -m auditwheel repair --wheel-dir "$1" "$work"/*.whl \
-        &>>"$work/log" || die "auditwheel failed; see $work/log"
+    PATH=$(dirname "$python"):$PATH "$python" -m auditwheel repair --only-plat \
+        --wheel-dir "$1" "$work"/*.whl &>>"$work/log" || die "auditwheel failed; see $work/log"
     mv "$work"/*.tar.gz "$1"
     ls "$1"
 }
@@ -35,7 +35,11 @@ command_wheel() {
     need_compiler
     need_python_packages "${packagers[@]}"
     use_ccache
-    build_wheel "$PWD/dist" '-DNEARFAR_GPUS=80;90' "$@"
+    # A build with any CUDA 12 runs on all its drivers, but only from machine code: a driver cannot
+    # compile the PTX of a later toolkit. Machine code also serves later minor capabilities.
+    use_toolchain manylinux 13 12.9
+    AUDITWHEEL_PLAT=manylinux_2_28_$(uname -m) \
+        build_wheel "$PWD/dist" '-DNEARFAR_GPUS=75;80;86;90;100;120' "$@"
 }
 
 main_setting() { sed -n "s/^$1:[A-Z]*=/-D$1=/p" "$NEARFAR_BUILD/CMakeCache.txt"; }

@@ -9,6 +9,13 @@ check_steps() {
     done
 }
 
+# skip REASON ends a step for want of a tool that ./dev cannot install. In CI that is a failure.
+skip() {
+    [[ -z ${CI:-} ]] || die "$1"
+    say "Skipped: $1"
+    exit 77
+}
+
 # run_step FOLDER PREFIX STEP leaves its line of the summary in FOLDER.
 run_step() {
     local started=$SECONDS status
@@ -21,7 +28,11 @@ run_step() {
     )
     status=$?
     set -e
-    if ((status == 0)); then status=passed; else status=FAILED; fi
+    case $status in
+    0) status=passed ;;
+    77) status=skipped ;;
+    *) status=FAILED ;;
+    esac
     printf '%-13s %-8s%4d s\n' "$3" "$status" $((SECONDS - started)) >"$1/$3/summary"
 }
 
@@ -55,7 +66,7 @@ run_steps() {
     fi
     say "Summary, after $SECONDS s"
     for step in "${@:3}"; do
-        cat "$folder/$step/summary" && grep -q ' passed ' "$folder/$step/summary" || failed=1
+        cat "$folder/$step/summary" && ! grep -q ' FAILED ' "$folder/$step/summary" || failed=1
     done
     rm -rf "$folder"
     return "$failed"

@@ -54,6 +54,19 @@ test_clang() {
     NEARFAR_BUILD=$folder "$python" -m pytest -q -p no:cacheprovider tests/cli/test_commands.py
 }
 
+# The least GCC, glibc and CUDA that are supported. To save time, nothing is optimised and GPU code
+# stops at PTX. Warnings are left to the main build, as this GCC has false ones.
+test_oldest() {
+    conda_client >/dev/null || skip "it needs micromamba, mamba or conda"
+    use_toolchain oldest 11.1 12.0
+    local folder=$NEARFAR_BUILD-oldest
+    configure "$folder" -DCMAKE_BUILD_TYPE=None -DNEARFAR_COMPLETE=ON -DCMAKE_{C,CXX}_FLAGS=-w \
+        '-DNEARFAR_GPUS=80-virtual;90-virtual' -DCMAKE_CUDA_FLAGS=-Xcicc=-O0 \
+        -DNEARFAR_TESTS=OFF -DNEARFAR_PYTHON=OFF
+    compile "$folder"
+    "$folder/nearfar" info | grep -E '^gpu' | grep -vE 'CUDA module|without CUDA'
+}
+
 test_pytest() { "$python" -m pytest -q --require-peers -n auto --maxprocesses 8 --dist worksteal; }
 
 test_demo() { NEARFAR_PREBUILT=1 command_demo; }
@@ -69,7 +82,7 @@ test_quick_pytest() {
 
 command_test() {
     # The long ones come first, so that no core is left idle at the end.
-    local steps=(pytest tidy races sanitizers clang neon fuzz wheel checker install)
+    local steps=(pytest tidy oldest races sanitizers clang neon fuzz wheel checker install)
     steps+=(faults unit mypy demo format layers ruff shellcheck)
     local packages=(libcmocka-dev clang-format clang-tidy shellcheck locales "${fuzz_packages[@]:?}")
     packages+=(pkg-config groff-base zsh fish)

@@ -233,8 +233,9 @@ nf_status queue_fused_rounds(nf_context *context, const nf_selection &selection,
 
     const auto kernel = selection.measure.absolute ? run_rounds<true> : run_rounds<false>;
     void *arguments[] = {&job};
-    return check(context, cudaLaunchCooperativeKernel(kernel, blocks, THREADS, arguments, 0,
-                                                      stream_of(context)));
+    return check(context,
+                 cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel), blocks,
+                                             THREADS, arguments, 0, stream_of(context)));
 }
 
 } // namespace nf::sample
