@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,7 +37,8 @@ static double count_lines(const char *path) {
     return (double)lines;
 }
 
-static bool gpu_repays(const settings *given, const char *root, pair_estimate pairs) {
+static bool gpu_repays(const session *job, const char *root, pair_estimate pairs) {
+    const settings *given = &job->given;
     const double cells_per_core_second = 15e9, gpu_start_seconds = 0.4;
     if (strcmp(given->device, "auto") != 0) return strcmp(given->device, "cpu") != 0;
     double counts[MOST_INPUTS] = {0};
@@ -46,11 +46,9 @@ static bool gpu_repays(const settings *given, const char *root, pair_estimate pa
         counts[at] = estimate_count(given->inputs[at], root);
     const double cells = pairs(counts) * count_lines(path_of(given->inputs[0], root, 0).text) *
                          count_lines(path_of(given->inputs[given->input_count - 1], root, 0).text);
-    cpu_set_t cpus;
-    int64_t threads = given->threads;
-    if (threads == 0)
-        threads = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    return cells > gpu_start_seconds * cells_per_core_second * (double)threads;
+    nf_system_info host = NF_SYSTEM_INFO_INIT;
+    return nf_info_host(job->context, &host) == NF_OK &&
+           cells > gpu_start_seconds * cells_per_core_second * host.threads;
 }
 
 /* A failure needs no report: the job then takes the CPU, or fails in the same way. */
@@ -113,7 +111,7 @@ static outcome read_folders(session *job, const char *root) {
 }
 
 outcome read_signals(session *job, const char *root, pair_estimate pairs) {
-    if (!gpu_repays(&job->given, root, pairs)) return read_folders(job, root);
+    if (!gpu_repays(job, root, pairs)) return read_folders(job, root);
     settings on_gpu = job->given;
     if (strcmp(on_gpu.device, "auto") == 0) on_gpu.device = "cuda";
     nf_context *warm;

@@ -52,6 +52,7 @@ static outcome run(struct session *job) {
     printf(".SH ENVIRONMENT\n"
            ".TP\n.B NEARFAR_ISA\ncaps the instruction set: baseline, avx2, avx512 or neon\n"
            ".TP\n.BR NEARFAR_LAPACK \", \" NEARFAR_CUSOLVER\nthe absolute path of that library\n"
+           ".TP\n.B OMP_NUM_THREADS\ncaps the default number of threads\n"
            ".SH EXIT STATUS\n0 when done, 1 for a failure or no route, 2 for wrong usage, and 130 "
            "after Ctrl\\-C.\n");
     print_roff(".SH EXAMPLES\n.nf\n", EXAMPLES, ".fi\n");

@@ -32,7 +32,7 @@ typedef enum nf_status {
 typedef struct nf_context nf_context;
 
 /* Returns NULL when out of memory. Reads NEARFAR_ISA (baseline, avx2, avx512 or neon), which caps
- * the instruction set. */
+ * the instruction set, and OMP_NUM_THREADS. */
 NF_API nf_context *nf_context_create(void);
 NF_API void nf_context_free(nf_context *context);
 
@@ -41,7 +41,8 @@ NF_API void nf_context_free(nf_context *context);
  * goes back to the CPU if it fails. Both take the GPU that holds the data, if one does. */
 NF_API nf_status nf_context_set_device(nf_context *context, const char *device);
 
-/* 0, the default, means every CPU in the affinity mask. Threads live for one call. */
+/* 0, the default, means one for each CPU in the affinity mask, but no more than the cgroup's CPU
+ * quota or OMP_NUM_THREADS. Threads live for one call. */
 NF_API nf_status nf_context_set_threads(nf_context *context, int32_t threads);
 
 /* The cudaStream_t on which GPU work is queued. NULL is CUDA's legacy default stream. */
@@ -92,6 +93,8 @@ typedef struct nf_gpu_info {
 
 /* What this machine offers. Having no GPU is no error for nf_info. */
 NF_API nf_status nf_info(nf_context *context, nf_system_info *info);
+/* The same without the GPUs, whose driver is slow to start and does not survive a fork. */
+NF_API nf_status nf_info_host(nf_context *context, nf_system_info *info);
 NF_API nf_status nf_info_gpu(nf_context *context, int32_t index, nf_gpu_info *info);
 
 /* ---- Arrays ---- */

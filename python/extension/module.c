@@ -46,7 +46,15 @@ static PyObject *core_info(library_call *call) {
     return info;
 }
 
-static job_function machine_jobs[] = {{JOB(info)}, {JOB(require_memory)}, {.run = NULL}};
+static PyObject *core_info_host(library_call *call) {
+    nf_system_info host = NF_SYSTEM_INFO_INIT;
+    if (!call_begin(call, NULL, NULL, "") || !call_attach(call, nf_info_host(call->context, &host)))
+        return NULL;
+    return Py_BuildValue("{s:i,s:N}", "threads", host.threads, "lapack", text_or_none(host.lapack));
+}
+
+static job_function machine_jobs[] = {
+    {JOB(info)}, {JOB(info_host)}, {JOB(require_memory)}, {.run = NULL}};
 static PyMethodDef functions[] = {{"version", core_version, METH_NOARGS, NULL},
                                   {NULL, NULL, 0, NULL}};
 

@@ -21,3 +21,8 @@ def info(**options: Unpack[RunOptions]) -> dict[str, Any]:
                  True: every build reads gzip, and has the fast parser of numbers
     """
     return Call(options).run(_core.info)
+
+
+def info_host() -> dict[str, Any]:
+    """`threads` and `lapack`, without starting the GPU's driver."""
+    return Call({}).run(_core.info_host)

@@ -11,7 +11,7 @@ class RunOptions(TypedDict, total=False):
         Or "cpu", "cuda", "cuda:N". "auto" takes the GPU when the data is there, or when the job
         repays start-up and upload. "cuda" raises RuntimeError if no GPU is usable.
     threads=None
-        By default, every CPU that the process may use.
+        By default, every CPU that the process may use, or OMP_NUM_THREADS if that is less.
     progress=False
         True draws on standard error. A callable gets (done, total, unit) about 20 times a second,
         and cancels the call by raising.

@@ -19,6 +19,7 @@ nf_context *nf_context_create(void) {
     context->wanted_device = NF_DEVICE_AUTO;
     context->wanted_gpu = NF_ANY_GPU;
     context->longest_launch = 2; /* a GPU that drives a display ends a kernel after about five */
+    context->most_threads = nf_threads_in_environment();
     const char *cap = getenv("NEARFAR_ISA");
     context->adds_by_fma = nf_minima_occupy_adders();
     if (!nf_isa_choose(cap, &context->isa))

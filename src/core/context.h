@@ -34,6 +34,7 @@ struct nf_context {
     int wanted_device; /* nf_device or NF_DEVICE_AUTO */
     int wanted_gpu;    /* an index or NF_ANY_GPU */
     int wanted_threads;
+    int most_threads; /* unless some are wanted */
     int64_t memory_limit;
     void *stream;
     nf_progress_callback callback;

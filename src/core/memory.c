@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "core/cuda_module.h"
+#include "core/limits.h"
 #include "core/threads.h"
 
 /* Asking the system what is free takes longer than a small job, so smaller sizes are presumed. */
@@ -35,33 +36,8 @@ nf_size_text nf_format_size(double bytes) {
     return size;
 }
 
-/* The number after `key` at the start of a line, or `otherwise`. */
-static double read_system_figure(const char *path, const char *key, double otherwise) {
-    FILE *file = fopen(path, "re");
-    if (!file) return otherwise;
-    double figure = otherwise;
-    char line[128];
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, key, strlen(key)) != 0) continue;
-        char *end;
-        const long long number = strtoll(line + strlen(key), &end, 10);
-        if (end != line + strlen(key)) figure = (double)number;
-        break;
-    }
-    (void)fclose(file);
-    return figure;
-}
-
-static double host_memory_free(void) {
-    const double machine = 1024 * (read_system_figure("/proc/meminfo", "MemAvailable:", INFINITY) +
-                                   read_system_figure("/proc/meminfo", "SwapFree:", 0));
-    const double container = read_system_figure("/sys/fs/cgroup/memory.max", "", INFINITY) -
-                             read_system_figure("/sys/fs/cgroup/memory.stat", "anon ", 0);
-    return fmin(machine, container);
-}
-
 static double memory_free(nf_context *context, nf_device device) {
-    return device == NF_CPU ? host_memory_free() : context->cuda->memory_free(context);
+    return device == NF_CPU ? nf_host_memory_free("") : context->cuda->memory_free(context);
 }
 
 static double room_under_limit(const nf_context *context, nf_device device) {
@@ -84,7 +60,7 @@ static nf_status fail_short(nf_context *context, nf_device device, double bytes,
 
 nf_status nf_check_host_memory(nf_context *context, double bytes, const char *what) {
     if (bytes < LARGE) return NF_OK;
-    const double room = host_memory_free();
+    const double room = nf_host_memory_free("");
     if (bytes <= room) return NF_OK;
     return nf_fail(context, NF_ERROR_MEMORY, "%s of memory is needed for %s, and %s is free",
                    nf_format_size(bytes).text, what, nf_format_size(room).text);

@@ -1,5 +1,6 @@
 #include "core/threads.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/limits.h"
 #include "core/memory.h"
 #include "core/progress.h"
 
@@ -40,6 +42,19 @@ typedef struct nf_team {
     member members[];
 } nf_team;
 
+int nf_threads_in_environment(void) {
+    const char *text = getenv("OMP_NUM_THREADS"); /* of a list, the first is the outermost level */
+    const long count = text ? strtol(text, NULL, 10) : 0;
+    return count > 0 && count < NF_MAX_THREADS ? (int)count : NF_MAX_THREADS;
+}
+
+/* Read once, since that takes longer than a small job. */
+static int threads_in_quota(void) {
+    static atomic_int threads;
+    if (threads == 0) threads = (int)fmin(ceil(nf_cpu_quota("")), NF_MAX_THREADS);
+    return threads;
+}
+
 int nf_thread_count(nf_context *context) {
     if (context->wanted_threads > 0) return context->wanted_threads;
     if (context->threads == 0) {
@@ -47,7 +62,8 @@ int nf_thread_count(nf_context *context) {
         const long cpus = sched_getaffinity(0, sizeof mask, &mask) == 0
                               ? CPU_COUNT(&mask)
                               : sysconf(_SC_NPROCESSORS_ONLN);
-        context->threads = (int)nf_max(1, nf_min(cpus, NF_MAX_THREADS));
+        const int64_t most = nf_min(context->most_threads, threads_in_quota());
+        context->threads = (int)nf_max(1, nf_min(cpus, most));
     }
     return context->threads;
 }

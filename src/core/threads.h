@@ -8,6 +8,9 @@ NF_BEGIN_C
 
 enum { NF_MAX_THREADS = 4096 };
 
+/* OMP_NUM_THREADS, or NF_MAX_THREADS if that is no count. */
+int nf_threads_in_environment(void);
+
 /* The threads that this call may use. */
 int nf_thread_count(nf_context *context);
 

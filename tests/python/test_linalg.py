@@ -296,3 +296,17 @@ def test_faults_of_the_direct_solver_are_mended(n):
         assert (np.diff(w) >= 0).all()
         assert_orthonormal(V.T)
         assert np.abs(A @ V - V * w).max() < 1e-12 * w[-1]
+
+
+def test_lapack_is_that_of_numpy():
+    output = run_python(
+        """
+        import os
+        import nearfar as nf
+
+        os.environ.pop("NEARFAR_LAPACK", None)
+        mapped = open("/proc/self/maps").read()
+        print(os.path.realpath(nf.info()["lapack"]) in mapped)
+        """
+    )
+    assert output == "True\n"

@@ -46,7 +46,7 @@ def test_a_distance_is_a_plain_float():
 def test_info():
     info = nf.info()
     assert info["version"] == nf.__version__
-    assert info["threads"] == len(os.sched_getaffinity(0))
+    assert 1 <= info["threads"] <= len(os.sched_getaffinity(0))
     assert bool(info["gpus"]) == (info["gpu_problem"] is None)
 
 

@@ -22,3 +22,8 @@ add_test(NAME devices COMMAND nearfar-unit-devices)
 add_test(NAME api-shared COMMAND nearfar-unit)
 add_test(NAME api-static COMMAND nearfar-unit-static)
 add_test(NAME api-long COMMAND nearfar-unit long)
+
+add_executable(nearfar-limits limits.c)
+target_link_libraries(nearfar-limits PRIVATE
+    nearfar_static nearfar_internal_headers ${CMOCKA_LIBRARY})
+add_test(NAME limits COMMAND nearfar-limits)

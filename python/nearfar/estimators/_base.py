@@ -1,7 +1,6 @@
 """What the estimators share: their stored form, their input and their measure."""
 
 import numbers
-import os
 import pickle
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_scalar,
 
 from .._frames import Columns, Headings, headings_of, is_frame, refuse_times
 from .._host import as_masked, refuse_masked
+from .._info import info_host
 from .._ragged import Ragged, is_list
 from .._series import SeriesReader
 
@@ -61,7 +61,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             if threads == 0:
                 raise ValueError("n_jobs must not be 0")
             if threads < 0:
-                threads = max(1, len(os.sched_getaffinity(0)) + 1 + threads)
+                threads = max(1, info_host()["threads"] + 1 + threads)
         progress = bool(getattr(self, "verbose", False))
         return {"device": self.device, "threads": threads, "progress": progress}
 

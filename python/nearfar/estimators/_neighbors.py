@@ -14,11 +14,11 @@ from .._ragged import Ragged
 from ._base import SeriesEstimator, count_of, measure_of, require_choice, size_of, unmasked
 
 
-def _check_now(X: Any, measure: Any) -> None:
+def _check_now(X: Any, measure: Any, threads: int | None) -> None:
     """Has the library check the values and the measure, at the cost of one distance a series."""
     first = X.values[X.offsets[0] : X.offsets[1]] if isinstance(X, Ragged) else X[0]
     other = first if measure["metric"] == "euclidean" else first[:1]
-    neighbors(X, [other], channels_first=False, device="cpu", **measure)
+    neighbors(X, [other], channels_first=False, device="cpu", threads=threads, **measure)
 
 
 class KNeighborsClassifier(ClassifierMixin, SeriesEstimator):  # type: ignore[misc]
@@ -71,7 +71,7 @@ class KNeighborsClassifier(ClassifierMixin, SeriesEstimator):  # type: ignore[mi
         X = self._series(X, measure, fitting=True)
         if size_of(X) != len(y):
             raise ValueError(f"X has {size_of(X)} series, but y has {len(y)} classes")
-        _check_now(X, measure)
+        _check_now(X, measure, self._run()["threads"])
         self.classes_, self._y = np.unique(y, return_inverse=True)
         self.effective_metric_, self.effective_metric_params_ = measure.pop("metric"), measure
         self._fit_X, self.n_samples_fit_ = X, len(y)

@@ -20,19 +20,27 @@ static void name_direct_solver(const nf_context *context, nf_device device, char
         memcpy(name, path.text, strlen(path.text) + 1);
 }
 
-nf_status nf_info(nf_context *context, nf_system_info *info) {
-    NF_TRY(nf_call_begin(context));
+static nf_status describe_system(nf_context *context, bool with_gpus, nf_system_info *info) {
     nf_system_info found = NF_SYSTEM_INFO_INIT;
     found.isa = nf_isa_name(context->isa);
     found.threads = nf_thread_count(context);
-    found.gpu_count = nf_gpu_count(context);
-    found.gpu_problem =
-        found.gpu_count > 0 && nf_gpu_is_usable(context) ? "" : context->gpu_problem;
+    found.gpu_count = with_gpus ? nf_gpu_count(context) : 0;
+    const bool has_problem = with_gpus && !(found.gpu_count > 0 && nf_gpu_is_usable(context));
+    found.gpu_problem = has_problem ? context->gpu_problem : "";
     found.has_zlib = found.has_fast_float = 1;
     name_direct_solver(context, NF_CPU, found.lapack);
     if (found.gpu_count > 0) name_direct_solver(context, NF_CUDA, found.cusolver);
-    return nf_call_end(
-        context, hand_over(context, info, &found, NF_SIZE_THROUGH(nf_system_info, has_fast_float)));
+    return hand_over(context, info, &found, NF_SIZE_THROUGH(nf_system_info, has_fast_float));
+}
+
+nf_status nf_info(nf_context *context, nf_system_info *info) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, describe_system(context, true, info));
+}
+
+nf_status nf_info_host(nf_context *context, nf_system_info *info) {
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, describe_system(context, false, info));
 }
 
 static nf_status describe_gpu(nf_context *context, int32_t index, nf_gpu_info *info) {

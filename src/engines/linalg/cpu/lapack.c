@@ -22,49 +22,53 @@ typedef struct lapack {
     bool free_of_openmp;
 } lapack;
 
-/* A copy that NumPy or SciPy has loaded comes first: a second would bring more threads. */
-bool nf_lapack_find(nf_library_path *path) {
-    static const char *const loaded[] = {"libscipy_openblas", "libopenblas", "libmkl_rt"};
-    static const char *const installed[] = {"libopenblas.so.0", "libflexiblas.so.3",
-                                            "liblapack.so.3"};
-    if (nf_library_is_named("NEARFAR_LAPACK", path)) return path->text[0] != '\0';
-    for (size_t at = 0; at < NF_COUNT_OF(loaded); at++)
-        if (nf_library_loaded(loaded[at], path)) return true;
-    for (size_t at = 0; at < NF_COUNT_OF(installed); at++)
-        if (nf_library_installed(installed[at], path)) return true;
-    return false;
+/* Wheels rename their symbols. Sets the function pointer at `address`, and returns the symbol's
+ * suffix, or NULL. */
+static const char *find_function(void *library, const char *name, void *address) {
+    for (int spelling = 0; spelling < 4; spelling++) {
+        const char *prefix = spelling < 2 ? "scipy_" : "", *suffix = spelling % 2 ? "" : "64_";
+        char symbol[48];
+        (void)snprintf(symbol, sizeof symbol, "%s%s%s", prefix, name, suffix);
+        if (nf_library_function(library, symbol, address)) return suffix;
+    }
+    return NULL;
 }
 
-/* The wheels rename their symbols. */
-static bool find_functions(void *library, lapack *found) {
-    static const char *const prefixes[] = {"scipy_", ""}, *const suffixes[] = {"64_", ""};
-    for (size_t at = 0; at < NF_COUNT_OF(prefixes) * NF_COUNT_OF(suffixes); at++) {
-        const char *prefix = prefixes[at / 2], *suffix = suffixes[at % 2];
-        char eigen[32], svd[32], threading[48];
-        (void)snprintf(eigen, sizeof eigen, "%sdsyevd_%s", prefix, suffix);
-        (void)snprintf(svd, sizeof svd, "%sdgesdd_%s", prefix, suffix);
-        if (!nf_library_function(library, eigen, &found->dsyevd) ||
-            !nf_library_function(library, svd, &found->dgesdd))
-            continue;
-        enum { BY_OPENMP = 2 };
-        int (*kind_of_threads)(void);
-        (void)snprintf(threading, sizeof threading, "%sopenblas_get_parallel%s", prefix, suffix);
-        found->free_of_openmp = nf_library_function(library, threading, &kind_of_threads) &&
-                                kind_of_threads() != BY_OPENMP;
-        found->wide_integers = *suffix;
-        found->tuned = *prefix || *suffix || dlsym(library, "openblas_get_config") ||
-                       dlsym(library, "MKL_Get_Version") || dlsym(library, "flexiblas_get_version");
-        return true;
+/* NumPy's, as a second copy would bring more threads; or else the system's. dlsym searches all that
+ * NumPy's module links, so that module stands for it, and gives `numpy_solver`. */
+static bool find(nf_library_path *path, void **numpy_solver) {
+    *numpy_solver = NULL;
+    if (nf_library_is_named("NEARFAR_LAPACK", path)) return path->text[0] != '\0';
+    void *numpy = nf_library_loaded("_umath_linalg.", path) ? dlopen(path->text, RTLD_LAZY) : NULL;
+    if (numpy) {
+        (void)find_function(numpy, "dsyevd_", numpy_solver);
+        (void)dlclose(numpy);
     }
-    return false;
+    return *numpy_solver || nf_library_installed("liblapack.so.3", path);
+}
+
+bool nf_lapack_find(nf_library_path *path) {
+    void *solver;
+    Dl_info owner;
+    const bool found = find(path, &solver);
+    if (!solver || !dladdr(solver, &owner)) return found;
+    return snprintf(path->text, sizeof path->text, "%s", owner.dli_fname) < (int)sizeof path->text;
 }
 
 /* The library stays loaded: it may have started threads. */
 static bool load(lapack *found, nf_library_path *path) {
-    if (!nf_lapack_find(path)) return false;
-    void *library = dlopen(path->text, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    enum { BY_OPENMP = 2 };
+    void *unused;
+    void *library = find(path, &unused) ? dlopen(path->text, RTLD_NOW | RTLD_NODELETE) : NULL;
     if (!library) return false;
-    const bool complete = find_functions(library, found);
+    int (*kind_of_threads)(void);
+    const bool openblas = find_function(library, "openblas_get_parallel", &kind_of_threads);
+    found->free_of_openmp = openblas && kind_of_threads() != BY_OPENMP;
+    found->tuned =
+        openblas || dlsym(library, "MKL_Get_Version") || dlsym(library, "flexiblas_get_version");
+    const char *suffix = find_function(library, "dsyevd_", &found->dsyevd);
+    found->wide_integers = suffix && *suffix;
+    const bool complete = suffix && find_function(library, "dgesdd_", &found->dgesdd);
     (void)dlclose(library);
     return complete;
 }

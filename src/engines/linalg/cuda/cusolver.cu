@@ -1,16 +1,13 @@
 /* cuSOLVER's syevd and gesvd, the direct solvers. It is loaded on first use. Its few functions are
  * declared here, so that building needs none of its files. */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+#include <initializer_list>
 
 #include "core/foreign.h"
 #include "engines/linalg/cuda/ops.cuh"
-
-#if CUDART_VERSION >= 13000
-#define CUSOLVER_FILE "libcusolver.so.12"
-#else
-#define CUSOLVER_FILE "libcusolver.so.11"
-#endif
 
 namespace nf::linalg {
 namespace {
@@ -120,10 +117,9 @@ nf_status run(nf_context *context, const nf_matrix &matrix, double *values, Size
     cusolver *library = load(context, &path);
     if (!library)
         return nf_fail(context, NF_ERROR_DEVICE,
-                       "{solver} direct needs cuSOLVER, and %s %s; install it, or give its path in "
+                       "{solver} direct needs cuSOLVER, and %s%s; install it, or give its path in "
                        "NEARFAR_CUSOLVER",
-                       path.text[0] ? path.text : CUSOLVER_FILE,
-                       path.text[0] ? "does not start" : "was not found");
+                       path.text, path.text[0] ? " does not start" : "none was found");
     if (!can_index(matrix.rows, matrix.rows * matrix.columns))
         return nf_fail(context, NF_ERROR_VALUE,
                        "the matrix is too large for the 32-bit integers of cuSOLVER");
@@ -162,18 +158,31 @@ nf_status has_unit_rows(nf_context *context, const nf_matrix &vectors, bool *uni
     return NF_OK;
 }
 
+/* A copy that matches the CUDA libraries in use comes first, then those of pip and conda. */
+bool find_version(int version, nf_library_path *path) {
+    const auto in = [=](const char *folder) {
+        nf_library_path name;
+        snprintf(name.text, sizeof name.text, "%slibcusolver.so.%d", folder, version);
+        return name;
+    };
+    if (nf_library_beside("libcublas.so", in("").text, path)) return true;
+    for (const char *folder : {"../nvidia/cu13/lib/", "../nvidia/cusolver/lib/", "../../../"})
+        if (nf_library_beside(NF_CUDA_MODULE_FILE, in(folder).text, path)) return true;
+    return nf_library_installed(in("").text, path) ||
+           nf_library_in(secure_getenv("CUDA_HOME"), in("lib64/").text, path) ||
+           nf_library_in("/usr/local/cuda", in("lib64/").text, path);
+}
+
 } // namespace
 
-/* A copy that matches the CUDA libraries in use comes first, then those of pip's wheels. */
+/* CUDA 12 has version 11, and CUDA 13 version 12. Each holds its own runtime and shares only the
+ * driver with this module, so either serves. That of this build's CUDA is sure to suit the driver.
+ */
 bool find_cusolver(nf_library_path *path) {
+    constexpr bool CUDA_12 = CUDART_VERSION < 13000;
     if (nf_library_is_named("NEARFAR_CUSOLVER", path)) return path->text[0] != '\0';
-    return nf_library_loaded(CUSOLVER_FILE, path) ||
-           nf_library_beside("libcublas.so", CUSOLVER_FILE, path) ||
-           nf_library_beside(NF_CUDA_MODULE_FILE, "../nvidia/cu13/lib/" CUSOLVER_FILE, path) ||
-           nf_library_beside(NF_CUDA_MODULE_FILE, "../nvidia/cusolver/lib/" CUSOLVER_FILE, path) ||
-           nf_library_installed(CUSOLVER_FILE, path) ||
-           nf_library_in(secure_getenv("CUDA_HOME"), "lib64/" CUSOLVER_FILE, path) ||
-           nf_library_in("/usr/local/cuda/lib64", CUSOLVER_FILE, path);
+    return nf_library_loaded("libcusolver.so", path) || find_version(CUDA_12 ? 11 : 12, path) ||
+           find_version(CUDA_12 ? 12 : 11, path);
 }
 
 bool cusolver_is_faster(nf_context *context, int64_t n) {
