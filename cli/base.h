@@ -6,14 +6,7 @@
 
 #include "nearfar/nearfar.h"
 
-/* The exit status. A function that returns another than DONE has printed why. */
-typedef enum outcome { DONE = 0, FAILED = 1, MISUSED = 2, INTERRUPTED = 130 } outcome;
-
-#define TRY(expression)                                                                            \
-    do {                                                                                           \
-        const outcome tried = (expression);                                                        \
-        if (tried != DONE) return tried;                                                           \
-    } while (0)
+enum { FAILED = 1, MISUSED = 2, INTERRUPTED = 130 }; /* as the exit status */
 
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -1,5 +1,6 @@
 /* The nearfar command. Called by the name of a drop-in program, it is that program. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "compat/compat.h"
@@ -29,34 +30,32 @@ static const command *find_command(const char *name) {
     return NULL;
 }
 
-static outcome run_command(session *job, const command *chosen, char **arguments) {
-    TRY(parse_arguments(chosen, arguments, &job->given));
+static void run_command(session *job, const command *chosen, char **arguments) {
+    parse_arguments(chosen, arguments, &job->given);
     if (job->given.help) {
         print_help(chosen);
-        return DONE;
+        return;
     }
-    TRY(open_session(job, chosen));
-    return chosen->run(job);
+    open_session(job, chosen);
+    chosen->run(job);
 }
 
-static outcome dispatch(session *job, char **arguments) {
+static void dispatch(session *job, char **arguments) {
     const char *name = arguments[0];
-    if (!name) return fail(MISUSED, "a command is missing; see nearfar --help");
+    if (!name) fail_usage("a command is missing; see nearfar --help");
     const command *chosen = find_command(name);
-    if (chosen == &COMPAT_COMMAND) return run_compat(job, arguments + 1);
-    if (chosen) return run_command(job, chosen, arguments);
-    if (strcmp(name, "--version") == 0) {
+    if (chosen == &COMPAT_COMMAND)
+        run_compat(job, arguments + 1);
+    else if (chosen)
+        run_command(job, chosen, arguments);
+    else if (strcmp(name, "--version") == 0)
         printf("nearfar %s\n", nf_version());
-        return DONE;
-    }
-    if (strcmp(name, "--help") != 0 && strcmp(name, "-h") != 0 && strcmp(name, "help") != 0)
-        return fail(MISUSED, "there is no command '%s'; see nearfar --help", name);
-    chosen = find_command(arguments[1]);
-    if (chosen)
-        print_help(chosen);
+    else if (strcmp(name, "--help") != 0 && strcmp(name, "-h") != 0 && strcmp(name, "help") != 0)
+        fail_usage("there is no command '%s'; see nearfar --help", name);
+    else if (find_command(arguments[1]))
+        print_help(find_command(arguments[1]));
     else
         print_overview();
-    return DONE;
 }
 
 int main(int count, char **arguments) {
@@ -64,10 +63,13 @@ int main(int count, char **arguments) {
     if (count < 1) return MISUSED;
     reserve_standard_streams();
     handle_signals();
+    (void)at_quick_exit(abandon_output);
     const char *slash = strrchr(arguments[0], '/');
     const drop_in *program = find_drop_in(slash ? slash + 1 : arguments[0]);
-    const outcome status =
-        program ? run_drop_in(&job, program, arguments + 1) : dispatch(&job, arguments + 1);
+    if (program)
+        run_drop_in(&job, program, arguments + 1);
+    else
+        dispatch(&job, arguments + 1);
     close_session(&job);
-    return (int)settle_output(status);
+    settle_output();
 }

@@ -28,20 +28,17 @@ nf_array series_view(const nf_collection *series, int64_t index) {
                    .strides = {values->strides[axis], values->strides[axis + 1]}});
 }
 
-static outcome gather(session *job, const nf_array *picks, nf_collection *picked) {
+static nf_collection gather(session *job, const nf_array *picks) {
     const nf_collection *all = &job->inputs[0].series;
     const int64_t *indices = picks->data, count = picks->shape[0];
     const int64_t channels = series_view(all, 0).shape[1];
     const size_t size = nf_dtype_size(all->values.dtype);
 
-    int64_t *offsets;
-    TRY(allocate(job, (double)count + 1, sizeof *offsets, "the picks", &offsets));
-    offsets[0] = 0;
+    int64_t *offsets = allocate(job, (double)count + 1, sizeof *offsets, "the picks");
     for (int64_t at = 0; at < count; at++)
         offsets[at + 1] = offsets[at] + series_length(all, indices[at]);
-    char *to;
-    TRY(allocate(job, (double)(offsets[count] * channels), size, "the picks", &to));
-    *picked = (nf_collection){
+    char *to = allocate(job, (double)(offsets[count] * channels), size, "the picks");
+    const nf_collection picked = {
         nf_array_2d(to, (nf_dtype)all->values.dtype, offsets[count], channels), offsets, count};
     for (int64_t at = 0; at < count; at++) {
         const nf_array from = series_view(all, indices[at]);
@@ -49,23 +46,19 @@ static outcome gather(session *job, const nf_array *picks, nf_collection *picked
             for (int64_t channel = 0; channel < channels; channel++)
                 to = mempcpy(to, cell_of(&from, sample, channel), size);
     }
-    return DONE;
+    return picked;
 }
 
-outcome least_distance(session *job, const nf_array *picks, double *least) {
+double least_distance(session *job, const nf_array *picks) {
     const int64_t count = picks->shape[0];
-    *least = INFINITY;
-    if (count < 2) return DONE;
-    nf_collection picked;
-    TRY(gather(job, picks, &picked));
-    nf_array nearest = nf_array_2d(NULL, NF_INT64, count, 1);
-    nf_array distances = nf_array_2d(NULL, (nf_dtype)picked.values.dtype, count, 1);
-    TRY(allocate(job, (double)count, sizeof(int64_t), "the picks", &nearest.data));
-    TRY(allocate(job, (double)count, sizeof(double), "the picks", &distances.data));
+    if (count < 2) return INFINITY;
+    nf_collection picked = gather(job, picks);
+    const nf_array nearest = allocate_matrix(job, NF_INT64, count, 1, "the picks");
+    const nf_array distances = allocate_matrix(job, picked.values.dtype, count, 1, "the picks");
     nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
     options.measure = &job->given.measure;
-    TRY(check_job(job, nf_neighbors(job->context, &picked, NULL, &options, &nearest, &distances)));
-    for (int64_t at = 0; at < count; at++)
-        *least = fmin(*least, real_at(distances.data, distances.dtype, at));
-    return DONE;
+    check_job(job, nf_neighbors(job->context, &picked, NULL, &options, &nearest, &distances));
+    double least = INFINITY;
+    for (int64_t at = 0; at < count; at++) least = fmin(least, cell_at(&distances, at, 0));
+    return least;
 }

@@ -13,6 +13,6 @@ nf_array with_channels(nf_array series);
 nf_array series_view(const nf_collection *series, int64_t index);
 
 /* The least distance between two of the first input's series `picks`; infinity if there is one. */
-outcome least_distance(session *job, const nf_array *picks, double *least);
+double least_distance(session *job, const nf_array *picks);
 
 #endif

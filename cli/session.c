@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,64 +15,62 @@ typedef struct block {
     void *data;
 } block;
 
-outcome create_context(const settings *given, nf_context **context) {
-    *context = nf_context_create();
-    if (!*context) return fail(FAILED, "out of memory");
+nf_context *create_context(const settings *given) {
+    nf_context *context = nf_context_create();
+    if (!context) fail("out of memory");
     const int32_t threads = given->threads > INT32_MAX ? INT32_MAX : (int32_t)given->threads;
-    if (nf_context_set_device(*context, given->device) != NF_OK ||
-        nf_context_set_threads(*context, threads) != NF_OK)
-        return fail(MISUSED, "--%s", nf_context_error(*context));
-    nf_context_set_progress(*context, show_progress, NULL);
-    return DONE;
+    if (nf_context_set_device(context, given->device) != NF_OK ||
+        nf_context_set_threads(context, threads) != NF_OK)
+        fail_usage("--%s", nf_context_error(context));
+    nf_context_set_progress(context, show_progress, NULL);
+    return context;
 }
 
-static outcome protect_input(const char *flag, const sink *out, const char *path) {
+static void protect_input(const char *flag, const sink *out, const char *path) {
     const char *file = file_behind(out);
-    if (!path || !file) return DONE;
+    if (!path || !file) return;
     if (out->path && (lies_in(file, path) || lies_in(out->path, path)))
-        return fail(MISUSED, "--%s %s lies in %s, all of whose files are input", flag, out->path,
-                    path);
+        fail_usage("--%s %s lies in %s, all of whose files are input", flag, out->path, path);
     if (!same_file(file, strcmp(path, "-") == 0 ? "/dev/stdin" : path) &&
         !is_linked_from(file, path))
-        return DONE;
-    if (!out->path) return fail(MISUSED, "standard output would write into the input %s", path);
-    return fail(MISUSED, "--%s %s would overwrite an input", flag, out->path);
+        return;
+    if (!out->path) fail_usage("standard output would write into the input %s", path);
+    fail_usage("--%s %s would overwrite an input", flag, out->path);
 }
 
-static outcome prepare_output(const settings *given, const char *flag, const char *path,
-                              sink *out) {
-    TRY(sink_prepare(out, path));
-    for (int at = 0; at < given->input_count; at++)
-        TRY(protect_input(flag, out, given->inputs[at]));
-    TRY(protect_input(flag, out, init_file(given)));
-    return protect_input(flag, out, given->reading.names);
+static void prepare_output(const settings *given, const char *flag, const char *path, sink *out) {
+    sink_prepare(out, path);
+    sink_probe(out);
+    for (int at = 0; at < given->input_count; at++) protect_input(flag, out, given->inputs[at]);
+    protect_input(flag, out, init_file(given));
+    protect_input(flag, out, given->reading.names);
 }
 
-static outcome keep_apart(const char *flag, const sink *out, const char *other_flag,
-                          const sink *other) {
-    if (!same_sink(out, other)) return DONE;
-    return fail(MISUSED, "--%s and --%s must be different files", flag, other_flag);
+static void keep_apart(const char *flag, const sink *out, const char *other_flag,
+                       const sink *other) {
+    if (same_sink(out, other))
+        fail_usage("--%s and --%s must be different files", flag, other_flag);
 }
 
-outcome open_session(session *job, const command *chosen) {
+void open_session(session *job, const command *chosen) {
     const settings *given = &job->given;
     const char *flag = chosen->groups & FOR_PCA ? "components" : "centers";
     set_quiet(given->quiet);
-    TRY(create_context(given, &job->context));
-    TRY(choose_format("output", given->output, &job->form));
-    TRY(prepare_output(given, "output", given->output, &job->out));
+    job->context = create_context(given);
+    job->form = choose_format("output", given->output);
+    prepare_output(given, "output", given->output, &job->out);
     if (given->model_output) {
-        TRY(choose_format(flag, given->model_output, &job->model_form));
-        TRY(prepare_output(given, flag, given->model_output, &job->model_out));
-        TRY(keep_apart(flag, &job->model_out, "output", &job->out));
+        job->model_form = choose_format(flag, given->model_output);
+        prepare_output(given, flag, given->model_output, &job->model_out);
+        keep_apart(flag, &job->model_out, "output", &job->out);
     }
-    if (!given->plot) return DONE;
+    if (!given->plot) return;
     const char *extension = extension_of(given->plot);
     if (extension && strcasecmp(extension, ".svg") != 0)
-        return fail(MISUSED, "--plot must end in .svg, not %s", extension);
-    TRY(prepare_output(given, "plot", given->plot, &job->plot_out));
-    TRY(keep_apart("plot", &job->plot_out, "output", &job->out));
-    return given->model_output ? keep_apart("plot", &job->plot_out, flag, &job->model_out) : DONE;
+        fail_usage("--plot must end in .svg, not %s", extension);
+    prepare_output(given, "plot", given->plot, &job->plot_out);
+    keep_apart("plot", &job->plot_out, "output", &job->out);
+    if (given->model_output) keep_apart("plot", &job->plot_out, flag, &job->model_out);
 }
 
 void close_session(session *job) {
@@ -88,33 +87,45 @@ void close_session(session *job) {
     nf_context_free(job->context);
 }
 
-outcome allocate(session *job, double count, size_t size, const char *what, void *address) {
-    const double bytes = count * (double)size;
+void require_memory(const session *job, double bytes, const char *what) {
     if (nf_require_memory(job->context, bytes, what) != NF_OK)
-        return fail(FAILED, "%s", nf_context_error(job->context));
-    block *added = malloc(sizeof *added);
-    void *data = added && bytes < 0x1p52 ? malloc((size_t)bytes + 1) : NULL;
-    if (!data) {
-        free(added);
-        return fail(FAILED, "%.1f GB of memory is needed for %s, and the system refuses it",
-                    bytes / 1e9, what);
-    }
-    *added = (block){job->blocks, data};
-    job->blocks = added;
-    memcpy(address, (const void *)&data, sizeof data);
-    return DONE;
+        fail("%s", nf_context_error(job->context));
 }
 
-outcome allocate_array(session *job, const char *what, nf_array *array) {
-    double count = 1;
-    for (int axis = 0; axis < array->ndim; axis++) count *= (double)array->shape[axis];
-    return allocate(job, count, nf_dtype_size(array->dtype), what, &array->data);
+static void *own(session *job, void *data, double bytes, const char *what) {
+    block *added = data ? malloc(sizeof *added) : NULL;
+    if (!added)
+        fail("%.1f GB of memory is needed for %s, and the system refuses it", bytes / 1e9, what);
+    *added = (block){job->blocks, data};
+    job->blocks = added;
+    return data;
+}
+
+void *allocate(session *job, double count, size_t size, const char *what) {
+    const double bytes = count * (double)size;
+    require_memory(job, bytes, what);
+    return own(job, bytes < 0x1p52 ? calloc((size_t)bytes + 1, 1) : NULL, bytes, what);
+}
+
+nf_array allocate_matrix(session *job, int32_t dtype, int64_t rows, int64_t columns,
+                         const char *what) {
+    void *data = allocate(job, (double)rows * (double)columns, nf_dtype_size(dtype), what);
+    return nf_array_2d(data, (nf_dtype)dtype, rows, columns);
+}
+
+char *keep_text(session *job, const char *form, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, form);
+    const int length = vasprintf(&text, form, arguments);
+    va_end(arguments);
+    return own(job, length < 0 ? NULL : text, 0, "a text");
 }
 
 void print_warnings(const char *lines) {
     while (*lines) {
         const size_t length = strcspn(lines, "\n");
-        complain("warning", "%.*s", (int)length, lines);
+        tell_warning("%.*s", (int)length, lines);
         lines += length + (lines[length] == '\n');
     }
 }
@@ -161,30 +172,28 @@ nf_status try_input(session *job, int index, const nf_load_options *options) {
     return NF_OK;
 }
 
-outcome accept_input(session *job, int index, nf_status status) {
+void accept_input(session *job, int index, nf_status status) {
     const input *source = &job->inputs[index];
     const message said = spell_input(source, !job->is_drop_in);
-    if (status != NF_OK) return fail(FAILED, "%s", said.text);
+    if (status != NF_OK) fail("%s", said.text);
     tell("%s", name_in(source, *nf_result_texts(source->loaded, "summary", NULL)).text);
     print_warnings(said.text);
     job->job_started = seconds_now();
-    return DONE;
 }
 
-outcome read_input(session *job, int index, const nf_load_options *options) {
+void read_input(session *job, int index, const nf_load_options *options) {
     (void)name_input(job, index);
-    return accept_input(job, index, try_input(job, index, options));
+    accept_input(job, index, try_input(job, index, options));
 }
 
-outcome read_inputs(session *job, nf_content content) {
+void read_inputs(session *job, nf_content content) {
     nf_load_options options = job->given.reading;
     options.content = (int32_t)content;
     for (int at = 0; at < job->given.input_count; at++) {
-        TRY(read_input(job, at, &options));
+        read_input(job, at, &options);
         options.names = NULL;
     }
-    return job->given.input_count == 2 ? match_columns(job, &job->inputs[0], &job->inputs[1])
-                                       : DONE;
+    if (job->given.input_count == 2) match_columns(job, &job->inputs[0], &job->inputs[1]);
 }
 
 int64_t find_text(const nf_result *loaded, const char *name, const char *text) {
@@ -204,17 +213,16 @@ int32_t working_type(const session *job) {
                                                             : NF_FLOAT64;
 }
 
-outcome check_job(session *job, nf_status status) {
+void check_job(session *job, nf_status status) {
     const message said = spell_job(nf_context_message(job->context, status), job->inputs[0].name,
                                    last_input(job)->name);
     clear_progress();
-    if (status != NF_OK) return fail(FAILED, "%s", said.text);
+    if (status != NF_OK) fail("%s", said.text);
     print_warnings(said.text);
-    if (job->device_used[0]) return DONE; /* later calls only serve the summary */
+    if (job->device_used[0]) return; /* later calls only serve the summary */
     job->job_seconds = seconds_now() - job->job_started;
     (void)snprintf(job->device_used, sizeof job->device_used, "%s",
                    nf_context_device_used(job->context));
-    return DONE;
 }
 
 effort_text describe_effort(const session *job) {

@@ -22,7 +22,7 @@ typedef struct input {
     nf_message said;      /* the error or the warnings of the latest reading */
 } input;
 
-/* Start it zeroed, and close it whatever happens. */
+/* Start it zeroed. */
 typedef struct session {
     settings given;
     bool is_drop_in;
@@ -39,14 +39,19 @@ typedef struct session {
 } session;
 
 /* A context with the device and threads that were given. */
-outcome create_context(const settings *given, nf_context **context);
+nf_context *create_context(const settings *given);
 
 /* Creates the context, and checks the output paths. */
-outcome open_session(session *job, const command *chosen);
+void open_session(session *job, const command *chosen);
 void close_session(session *job);
 
-/* Sets the pointer at `address` to memory that lasts as long as the session. */
-outcome allocate(session *job, double count, size_t size, const char *what, void *address);
+void require_memory(const session *job, double bytes, const char *what);
+
+/* Zeros, and a text as from printf, that last as long as the session. */
+void *allocate(session *job, double count, size_t size, const char *what);
+nf_array allocate_matrix(session *job, int32_t dtype, int64_t rows, int64_t columns,
+                         const char *what);
+char *keep_text(session *job, const char *form, ...) PRINTF(2);
 
 void print_warnings(const char *lines);
 
@@ -58,12 +63,12 @@ message spell_input(const input *source, bool flags);
 
 /* Reading in two steps, so that the caller may try again. The first prints nothing. */
 nf_status try_input(session *job, int index, const nf_load_options *options);
-outcome accept_input(session *job, int index, nf_status status);
+void accept_input(session *job, int index, nf_status status);
 
 /* Reads one input, or all that were given, and tells what they held. The second also matches their
  * columns by name. */
-outcome read_input(session *job, int index, const nf_load_options *options);
-outcome read_inputs(session *job, nf_content content);
+void read_input(session *job, int index, const nf_load_options *options);
+void read_inputs(session *job, nf_content content);
 
 /* The place of `text` in the result's list of texts `name`; negative if it is not there. */
 int64_t find_text(const nf_result *loaded, const char *name, const char *text);
@@ -75,7 +80,7 @@ const input *last_input(const session *job);
 int32_t working_type(const session *job);
 
 /* Reports a library call's warnings or error in the command's words, and notes time and device. */
-outcome check_job(session *job, nf_status status);
+void check_job(session *job, nf_status status);
 
 static inline const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
@@ -86,8 +91,5 @@ typedef struct effort_text {
     char text[64];
 } effort_text;
 effort_text describe_effort(const session *job);
-
-/* Sets the data of the C-contiguous `array` to memory that lasts as long as the session. */
-outcome allocate_array(session *job, const char *what, nf_array *array);
 
 #endif

@@ -7,32 +7,31 @@
 #include "plot/plot.h"
 
 /* After --drop-missing, the rows of the file that the path's samples came from. */
-static outcome add_rows(session *job, report *result, const nf_array *path, int side) {
+static void add_rows(session *job, report *result, const nf_array *path, int side) {
     const nf_array *rows = nf_result_array(job->inputs[side].loaded, "rows");
-    if (!rows) return DONE;
-    int64_t *found;
-    TRY(allocate(job, (double)result->rows, sizeof *found, "the path", &found));
+    if (!rows) return;
+    int64_t *found = allocate(job, (double)result->rows, sizeof *found, "the path");
     for (int64_t step = 0; step < result->rows; step++)
         found[step] = ((const int64_t *)rows->data)[((const int64_t *)path->data)[2 * step + side]];
-    return add_column(job, result, (column){.heading = side ? "row_j" : "row_i", NF_INT64, found});
+    add_column(job, result, (column){.heading = side ? "row_j" : "row_i", NF_INT64, found});
 }
 
-static outcome run(session *job) {
-    TRY(read_inputs(job, NF_CONTENT_SERIES));
+static void run(session *job) {
+    read_inputs(job, NF_CONTENT_SERIES);
     tell_measure(&job->given.measure);
-    TRY(check_job(job, nf_align(job->context, &job->inputs[0].series.values,
-                                &job->inputs[1].series.values, &job->given.measure, &job->result)));
+    check_job(job, nf_align(job->context, &job->inputs[0].series.values,
+                            &job->inputs[1].series.values, &job->given.measure, &job->result));
     const nf_array *path = nf_result_array(job->result, "path");
     const int64_t *steps = path->data;
     report result = {.rows = path->shape[0]};
-    TRY(add_column(job, &result, (column){"i", NF_INT64, steps, NULL, 2}));
-    TRY(add_column(job, &result, (column){"j", NF_INT64, steps + 1, NULL, 2}));
-    for (int side = 0; side < 2; side++) TRY(add_rows(job, &result, path, side));
-    TRY(write_report(&job->out, job->form, &result));
+    add_column(job, &result, (column){"i", NF_INT64, steps, NULL, 2});
+    add_column(job, &result, (column){"j", NF_INT64, steps + 1, NULL, 2});
+    for (int side = 0; side < 2; side++) add_rows(job, &result, path, side);
+    write_report(&job->out, job->form, &result);
     const double distance = *(const double *)nf_result_array(job->result, "distance")->data;
     tell("a path of %" PRId64 " steps, %s", result.rows, describe_effort(job).text);
     tell("distance: %s", shortest_text(distance, working_type(job)).text);
-    return job->given.plot ? plot_warping(job) : DONE;
+    if (job->given.plot) plot_warping(job);
 }
 
 const command ALIGN_COMMAND = {

@@ -10,24 +10,24 @@ static inline bool warps(const settings *given) {
 
 /* Reads the first input, and makes room for its labels. `centers` is an open file of centres, whose
  * rows become the second input; or NULL. */
-outcome read_rows(session *job, model *centers, nf_array *labels);
+nf_array read_rows(session *job, model *centers);
 
-/* `start_count` is that of the centres of --init FILE, or 0. */
-outcome settle_k(const session *job, int64_t start_count, int64_t *k);
+/* -k, or else the centres of --init FILE. */
+int64_t cluster_count(const session *job);
 nf_init init_method(const settings *given);
 
-outcome write_labels(session *job, const nf_array *labels);
+void write_labels(session *job, const nf_array *labels);
 void tell_fit(const session *job, int64_t k, const nf_kmeans_summary *summary);
 
 /* A line of the summary: how many of the int64 `labels` are 0, 1, ..., k - 1. */
-outcome tell_sizes(session *job, const nf_array *labels, int64_t k);
+void tell_sizes(session *job, const nf_array *labels, int64_t k);
 
 /* ---- kmeans_series.c ---- */
 
 /* Takes the measure from the notes, as far as no flag sets it. */
-outcome adopt_measure(session *job, const model *centers);
+void adopt_measure(session *job, const model *centers);
 
-outcome cluster_series(session *job, const nf_array *labels);
-outcome assign_series(session *job, const nf_array *labels);
+void cluster_series(session *job, const nf_array *labels);
+void assign_series(session *job, const nf_array *labels);
 
 #endif

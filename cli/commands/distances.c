@@ -5,40 +5,39 @@
 #include "output/measure.h"
 #include "plot/plot.h"
 
-static outcome check(const settings *given) {
-    if (!given->distances.condensed) return DONE;
-    if (given->input_count > 1) return fail(MISUSED, "--condensed takes one input, not two");
-    if (!given->measure.open_ends) return DONE;
-    return fail(MISUSED, "--condensed cannot be combined with --open-ends, which is not symmetric");
+static void check(const settings *given) {
+    if (!given->distances.condensed) return;
+    if (given->input_count > 1) fail_usage("--condensed takes one input, not two");
+    if (given->measure.open_ends)
+        fail_usage("--condensed cannot be combined with --open-ends, which is not symmetric");
 }
 
-static outcome run(session *job) {
-    TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+static void run(session *job) {
+    read_inputs(job, NF_CONTENT_COLLECTION);
     tell_measure(&job->given.measure);
     const input *first = &job->inputs[0], *last = last_input(job);
     const int64_t rows = first->series.count, columns = last->series.count;
     const bool condensed = job->given.distances.condensed;
     const nf_dtype dtype = (nf_dtype)working_type(job);
     const double count = (double)rows * (condensed ? (double)(rows - 1) / 2 : (double)columns);
-    void *values;
-    TRY(allocate(job, count, nf_dtype_size((int32_t)dtype), "the distances", &values));
+    void *values = allocate(job, count, nf_dtype_size((int32_t)dtype), "the distances");
     const nf_array matrix = condensed ? nf_array_1d(values, dtype, (int64_t)count)
                                       : nf_array_2d(values, dtype, rows, columns);
 
     nf_distances_options options = job->given.distances;
     options.measure = &job->given.measure;
-    TRY(check_job(job, nf_distances(job->context, &first->series,
-                                    last == first ? NULL : &last->series, &options, &matrix)));
+    check_job(job, nf_distances(job->context, &first->series, last == first ? NULL : &last->series,
+                                &options, &matrix));
 
     report result = {.rows = matrix.shape[0], .matrix_name = "distances", .matrix = &matrix};
     if (!condensed) {
         result.matrix_headings = nf_result_texts(last->loaded, "names", NULL);
-        TRY(add_input_columns(job, &result, first, "", NULL));
+        add_input_columns(job, &result, first, "", NULL);
     }
-    TRY(write_report(&job->out, job->form, &result));
+    write_report(&job->out, job->form, &result);
     tell("%" PRId64 " x %" PRId64 " distances%s, %s", rows, columns, condensed ? ", condensed" : "",
          describe_effort(job).text);
-    return job->given.plot ? plot_distances(job, &matrix) : DONE;
+    if (job->given.plot) plot_distances(job, &matrix);
 }
 
 const command DISTANCES_COMMAND = {

@@ -2,12 +2,12 @@
 #include "output/measure.h"
 #include "plot/plot.h"
 
-static outcome run(session *job) {
-    TRY(read_inputs(job, NF_CONTENT_SERIES));
+static void run(session *job) {
+    read_inputs(job, NF_CONTENT_SERIES);
     tell_measure(&job->given.measure);
     double distance;
-    TRY(check_job(job, nf_dtw(job->context, &job->inputs[0].series.values,
-                              &job->inputs[1].series.values, &job->given.measure, &distance)));
+    check_job(job, nf_dtw(job->context, &job->inputs[0].series.values,
+                          &job->inputs[1].series.values, &job->given.measure, &distance));
     nf_array number = {.data = &distance, .dtype = working_type(job)};
     float single;
     if (number.dtype == NF_FLOAT32) {
@@ -15,12 +15,12 @@ static outcome run(session *job) {
         number.data = &single;
     }
     const report result = {.rows = 1, .matrix_name = "distance", .matrix = &number};
-    TRY(write_report(&job->out, job->form, &result));
+    write_report(&job->out, job->form, &result);
     tell("1 distance, %s", describe_effort(job).text);
-    if (!job->given.plot) return DONE;
-    TRY(check_job(job, nf_align(job->context, &job->inputs[0].series.values,
-                                &job->inputs[1].series.values, &job->given.measure, &job->result)));
-    return plot_warping(job);
+    if (!job->given.plot) return;
+    check_job(job, nf_align(job->context, &job->inputs[0].series.values,
+                            &job->inputs[1].series.values, &job->given.measure, &job->result));
+    plot_warping(job);
 }
 
 const command DTW_COMMAND = {

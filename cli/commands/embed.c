@@ -6,44 +6,43 @@
 #include "output/measure.h"
 #include "plot/plot.h"
 
-static outcome check(const settings *given) {
-    if (!given->measure.open_ends) return DONE;
-    return fail(MISUSED, "embed cannot take --open-ends, which is not symmetric");
+static void check(const settings *given) {
+    if (given->measure.open_ends)
+        fail_usage("embed cannot take --open-ends, which is not symmetric");
 }
 
-static outcome write_map(session *job, const nf_array *points, const nf_array *labels) {
+static void write_map(session *job, const nf_array *points, const nf_array *labels) {
     const int64_t dims = points->shape[1];
     report result = {.rows = points->shape[0], "coordinates", points};
-    TRY(number_headings(job, "dim", dims, &result.matrix_headings));
+    result.matrix_headings = number_headings(job, "dim", dims);
     if (labels && job->form == FORMAT_NPY) { /* which would hold a matrix alone */
         result.matrix = NULL;
         for (int64_t at = 0; at < dims; at++)
-            TRY(add_column(job, &result,
-                           (column){result.matrix_headings[at], points->dtype,
-                                    cell_of(points, 0, at), NULL, dims}));
+            add_column(job, &result,
+                       (column){result.matrix_headings[at], points->dtype, cell_of(points, 0, at),
+                                NULL, dims});
     }
-    if (labels)
-        TRY(add_column(job, &result, (column){.heading = "cluster", NF_INT64, labels->data}));
-    if (job->form != FORMAT_NPY) TRY(add_input_columns(job, &result, &job->inputs[0], "", NULL));
-    return write_report(&job->out, job->form, &result);
+    if (labels) add_column(job, &result, (column){.heading = "cluster", NF_INT64, labels->data});
+    if (job->form != FORMAT_NPY) add_input_columns(job, &result, &job->inputs[0], "", NULL);
+    write_report(&job->out, job->form, &result);
 }
 
-static outcome run(session *job) {
-    TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+static void run(session *job) {
+    read_inputs(job, NF_CONTENT_COLLECTION);
     tell_measure(&job->given.measure);
     nf_embed_options options = job->given.embed;
     options.measure = &job->given.measure;
-    TRY(check_job(job, nf_embed(job->context, &job->inputs[0].series, &options, &job->result)));
+    check_job(job, nf_embed(job->context, &job->inputs[0].series, &options, &job->result));
     const nf_array *points = nf_result_array(job->result, "coordinates");
     const nf_array *labels = nf_result_array(job->result, "labels");
     const nf_array *landmarks = nf_result_array(job->result, "landmarks");
-    TRY(write_map(job, points, labels));
+    write_map(job, points, labels);
     tell("a map of %" PRId64 " series in %" PRId64 " dimension%s, %s", points->shape[0],
          options.dims, plural(options.dims), describe_effort(job).text);
     if (landmarks) tell("landmarks: %" PRId64, landmarks->shape[0]);
     tell_numbers("eigenvalues", nf_result_array(job->result, "eigenvalues")->data, options.dims);
-    if (labels) TRY(tell_sizes(job, labels, options.clusters));
-    return job->given.plot ? plot_map(job) : DONE;
+    if (labels) tell_sizes(job, labels, options.clusters);
+    if (job->given.plot) plot_map(job);
 }
 
 const command EMBED_COMMAND = {

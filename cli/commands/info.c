@@ -5,10 +5,9 @@
 
 static const char NO_LIBRARY[] = "none (Jacobi serves in its place)";
 
-static outcome run(session *job) {
+static void run(session *job) {
     nf_system_info machine = NF_SYSTEM_INFO_INIT;
-    if (nf_info(job->context, &machine) != NF_OK)
-        return fail(FAILED, "%s", nf_context_error(job->context));
+    if (nf_info(job->context, &machine) != NF_OK) fail("%s", nf_context_error(job->context));
     printf("version: %s\nisa: %s\nthreads: %d\n", nf_version(), machine.isa, machine.threads);
     printf("lapack: %s\n", *machine.lapack ? machine.lapack : NO_LIBRARY);
     if (machine.gpu_count > 0)
@@ -18,12 +17,11 @@ static outcome run(session *job) {
     for (int32_t index = 0; index < machine.gpu_count; index++) {
         nf_gpu_info gpu = NF_GPU_INFO_INIT;
         if (nf_info_gpu(job->context, index, &gpu) != NF_OK)
-            return fail(FAILED, "%s", nf_context_error(job->context));
+            fail("%s", nf_context_error(job->context));
         printf("gpu: cuda:%d, %s, %.1f GB, compute capability %d.%d, %d multiprocessors\n", index,
                gpu.name, (double)gpu.memory / 1e9, gpu.capability / 10, gpu.capability % 10,
                gpu.multiprocessors);
     }
-    return DONE;
 }
 
 const command INFO_COMMAND = {

@@ -7,61 +7,60 @@
 #include "output/digits.h"
 #include "plot/plot.h"
 
-static outcome check_measure(const settings *given) {
+static void check_measure(const settings *given) {
     const nf_measure *measure = &given->measure;
     const char *flag = measure->radius != NF_NO_RADIUS ? "--radius"
                        : measure->penalty > 0          ? "--penalty"
                        : measure->normalize            ? "--normalize"
                        : given->kmeans_series.passes   ? "--passes"
                                                        : NULL;
-    if (!warps(given)) return flag ? fail(MISUSED, "%s needs --metric dtw", flag) : DONE;
+    if (!warps(given) && flag) fail_usage("%s needs --metric dtw", flag);
+    if (!warps(given)) return;
     if (given->scale)
-        return fail(MISUSED,
-                    "--scale is for the columns of a table; under --metric dtw, use --normalize z");
+        fail_usage("--scale is for the columns of a table; under --metric dtw, use --normalize z");
     if (given->kmeans.refine)
-        return fail(MISUSED, "--refine needs means that can be merged, which --metric dtw lacks");
+        fail_usage("--refine needs means that can be merged, which --metric dtw lacks");
     if (given->reading.weight_column)
-        return fail(MISUSED, "--weight-column is for the rows of a table, not for --metric dtw");
-    return DONE;
+        fail_usage("--weight-column is for the rows of a table, not for --metric dtw");
 }
 
-static outcome check(const settings *given) {
+static void check(const settings *given) {
     /* A file of centres may bring its own measure, so open_centers checks then. */
-    if (!init_file(given)) TRY(check_measure(given));
-    if (!init_file(given)) return given->clusters ? DONE : fail(MISUSED, "kmeans needs -k");
-    if (given->kmeans.n_init == 1) return DONE;
-    return fail(MISUSED, "--n-init cannot be combined with --init FILE, whose runs are all alike");
+    if (!init_file(given)) check_measure(given);
+    if (!init_file(given) && !given->clusters) fail_usage("kmeans needs -k");
+    if (init_file(given) && given->kmeans.n_init != 1)
+        fail_usage("--n-init cannot be combined with --init FILE, whose runs are all alike");
 }
 
-static outcome open_centers(session *job, const char *path, model *centers) {
-    TRY(open_model(job, path, "centers", centers));
-    TRY(adopt_measure(job, centers));
-    return check_measure(&job->given);
+static void open_centers(session *job, const char *path, model *centers) {
+    open_model(job, path, "centers", centers);
+    adopt_measure(job, centers);
+    check_measure(&job->given);
 }
 
 static scaling scales_of(const model *centers) {
     return (scaling){centers->mean.data, centers->scale.data};
 }
 
-static outcome write_centers(session *job, const nf_array *centers, scaling scales) {
+static void write_centers(session *job, const nf_array *centers, scaling scales) {
     static const char *const kind = "centers";
     note_list notes = start_notes(&kind);
     if (scales.means) {
         append_note(&notes, "mean", NF_FLOAT64, scales.means, centers->shape[1]);
         append_note(&notes, "scale", NF_FLOAT64, scales.deviations, centers->shape[1]);
     }
-    return write_model(job, kind, centers, notes);
+    write_model(job, kind, centers, notes);
 }
 
 /* `table` is scaled already, and `centers` are in the input's units until this scales them. */
-static outcome assign_rows(session *job, const nf_array *table, scaling scales, nf_array *centers,
-                           const nf_array *labels) {
+static void assign_rows(session *job, const nf_array *table, scaling scales, nf_array *centers,
+                        const nf_array *labels) {
     const nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
-    if (scales.means) TRY(scale_table(job, scales, centers));
-    return check_job(job, nf_assign(job->context, table, centers, &options, labels));
+    if (scales.means) scale_table(job, scales, centers);
+    check_job(job, nf_assign(job->context, table, centers, &options, labels));
 }
 
-static outcome cluster_rows(session *job, scaling scales, const nf_array *labels) {
+static void cluster_rows(session *job, scaling scales, const nf_array *labels) {
     settings *given = &job->given;
     const input *source = &job->inputs[0];
     nf_array table = source->series.values, start = job->inputs[1].series.values;
@@ -69,58 +68,61 @@ static outcome cluster_rows(session *job, scaling scales, const nf_array *labels
     options.weights = nf_result_array(source->loaded, "weights");
     options.init = (int32_t)init_method(given);
     options.start = init_file(given) ? &start : NULL;
-    int64_t k;
-    TRY(settle_k(job, start.shape[0], &k));
+    const int64_t k = cluster_count(job);
 
-    if (given->scale && !scales.means) TRY(measure_columns(job, &table, options.weights, &scales));
+    if (given->scale && !scales.means) scales = measure_columns(job, &table, options.weights);
     given->scale = scales.means != NULL;
-    if (scales.means) TRY(scale_table(job, scales, &table));
-    if (scales.means && options.start) TRY(scale_table(job, scales, &start));
-    nf_array centers = nf_array_2d(NULL, (nf_dtype)table.dtype, k, table.shape[1]);
-    TRY(allocate_array(job, "the centres", &centers));
+    if (scales.means) scale_table(job, scales, &table);
+    if (scales.means && options.start) scale_table(job, scales, &start);
+    /* The library refuses a k above the rows, which must not fail for memory first. */
+    const int64_t room = k <= table.shape[0] ? k : 0;
+    nf_array centers = allocate_matrix(job, table.dtype, room, table.shape[1], "the centres");
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    TRY(check_job(job, nf_kmeans(job->context, &table, k, &options, labels, &centers, &summary)));
+    check_job(job, nf_kmeans(job->context, &table, k, &options, labels, &centers, &summary));
 
     nf_array scaled = centers;
     if (scales.means) {
         unscale_table(scales, &centers);
         /* That rounds, and may break a tie. The labels must be those of the centres as written. */
         if (options.start && options.max_iter == 0) scaled = job->inputs[1].series.values;
-        TRY(assign_rows(job, &table, scales, &scaled, labels));
+        assign_rows(job, &table, scales, &scaled, labels);
     }
-    if (given->plot) TRY(plot_clusters(job, &table, labels, &scaled));
-    if (given->model_output) TRY(write_centers(job, &centers, scales));
-    TRY(write_labels(job, labels));
+    if (given->plot) plot_clusters(job, &table, labels, &scaled);
+    if (given->model_output) write_centers(job, &centers, scales);
+    write_labels(job, labels);
     tell_fit(job, k, &summary);
-    return tell_sizes(job, labels, k);
+    tell_sizes(job, labels, k);
 }
 
-static outcome run_kmeans(session *job) {
+static void run_kmeans(session *job) {
     const char *path = init_file(&job->given);
     model start = {0};
-    nf_array labels;
-    if (path) TRY(open_centers(job, path, &start));
-    TRY(read_rows(job, path ? &start : NULL, &labels));
-    return warps(&job->given) ? cluster_series(job, &labels)
-                              : cluster_rows(job, scales_of(&start), &labels);
+    if (path) open_centers(job, path, &start);
+    nf_array labels = read_rows(job, path ? &start : NULL);
+    if (warps(&job->given))
+        cluster_series(job, &labels);
+    else
+        cluster_rows(job, scales_of(&start), &labels);
 }
 
-static outcome run_assign(session *job) {
+static void run_assign(session *job) {
     model file;
-    nf_array labels;
-    TRY(open_centers(job, job->given.inputs[1], &file));
-    TRY(read_rows(job, &file, &labels));
-    if (warps(&job->given)) return assign_series(job, &labels);
+    open_centers(job, job->given.inputs[1], &file);
+    nf_array labels = read_rows(job, &file);
+    if (warps(&job->given)) {
+        assign_series(job, &labels);
+        return;
+    }
     nf_array table = job->inputs[0].series.values, centers = job->inputs[1].series.values;
     const scaling scales = scales_of(&file);
     job->given.scale = scales.means != NULL;
-    if (scales.means) TRY(scale_table(job, scales, &table));
-    TRY(assign_rows(job, &table, scales, &centers, &labels));
-    TRY(write_labels(job, &labels));
+    if (scales.means) scale_table(job, scales, &table);
+    assign_rows(job, &table, scales, &centers, &labels);
+    write_labels(job, &labels);
     tell("the nearest of %" PRId64 " centre%s for each row, %s", centers.shape[0],
          plural(centers.shape[0]), describe_effort(job).text);
-    TRY(tell_sizes(job, &labels, centers.shape[0]));
-    return job->given.plot ? plot_clusters(job, &table, &labels, &centers) : DONE;
+    tell_sizes(job, &labels, centers.shape[0]);
+    if (job->given.plot) plot_clusters(job, &table, &labels, &centers);
 }
 
 const command KMEANS_COMMAND = {

@@ -16,29 +16,27 @@ static bool fits_matrix(const nf_collection *series) {
     return !series->offsets && channels_of(series) == 1;
 }
 
-outcome adopt_measure(session *job, const model *centers) {
+void adopt_measure(session *job, const model *centers) {
     settings *given = &job->given;
     const char *notes = centers->notes, *metric = json_member(notes, "metric");
     if (warps(given) && json_member(notes, "scale"))
-        return fail(FAILED, "%s holds the centres of scaled columns, so it takes no --metric dtw",
-                    job->inputs[1].name);
-    if (!metric) return DONE;
-    if (!json_is(metric, "dtw")) return fail_on_note(job, "metric");
-    if (was_given(given, offsetof(settings, center_metric)) && !warps(given)) return DONE;
+        fail("%s holds the centres of scaled columns, so it takes no --metric dtw",
+             job->inputs[1].name);
+    if (!metric) return;
+    if (!json_is(metric, "dtw")) fail_on_note(job, "metric");
+    if (was_given(given, offsetof(settings, center_metric)) && !warps(given)) return;
     given->center_metric = NF_METRIC_DTW;
 
     const char *band = json_member(notes, "radius"), *normalize = json_member(notes, "normalize");
     const double radius = json_number(band), penalty = json_number(json_member(notes, "penalty"));
-    if (band && !(radius >= 0 && radius == floor(radius))) return fail_on_note(job, "radius");
-    if (!(penalty >= 0 && isfinite(penalty))) return fail_on_note(job, "penalty");
-    if (!json_is(normalize, "z") && !json_is(normalize, "none"))
-        return fail_on_note(job, "normalize");
+    if (band && !(radius >= 0 && radius == floor(radius))) fail_on_note(job, "radius");
+    if (!(penalty >= 0 && isfinite(penalty))) fail_on_note(job, "penalty");
+    if (!json_is(normalize, "z") && !json_is(normalize, "none")) fail_on_note(job, "normalize");
     if (band && !was_given(given, offsetof(settings, measure.radius)))
         given->measure.radius = (int64_t)fmin(radius, 0x1p62);
     if (!was_given(given, offsetof(settings, measure.penalty))) given->measure.penalty = penalty;
     if (!was_given(given, offsetof(settings, measure.normalize)) && json_is(normalize, "z"))
         given->measure.normalize = NF_NORMALIZE_Z;
-    return DONE;
 }
 
 static note_list describe_measure(const session *job) {
@@ -64,30 +62,26 @@ static note_list describe_measure(const session *job) {
     return notes;
 }
 
-static outcome lay_out_long(session *job, const nf_collection *centers, report *result) {
+static void lay_out_long(session *job, const nf_collection *centers, report *result) {
     const int64_t rows = series_start(centers, centers->count), channels = channels_of(centers);
     result->rows = rows;
-    int64_t *ids, *times;
-    const char *const *headings;
-    TRY(allocate(job, (double)rows, sizeof *ids, "the centres", &ids));
-    TRY(allocate(job, (double)rows, sizeof *times, "the centres", &times));
-    TRY(number_headings(job, "channel", channels, &headings));
+    int64_t *ids = allocate(job, (double)rows, sizeof *ids, "the centres");
+    int64_t *times = allocate(job, (double)rows, sizeof *times, "the centres");
+    const char *const *headings = number_headings(job, "channel", channels);
     for (int64_t row = 0, id = 0; row < rows; row++) {
         id += row == series_start(centers, id + 1);
         ids[row] = id;
         times[row] = row - series_start(centers, id);
     }
-    TRY(add_column(job, result, (column){.heading = "id", NF_INT64, ids}));
-    TRY(add_column(job, result, (column){.heading = "time", NF_INT64, times}));
+    add_column(job, result, (column){.heading = "id", NF_INT64, ids});
+    add_column(job, result, (column){.heading = "time", NF_INT64, times});
     const nf_array first = series_view(centers, 0);
     for (int64_t at = 0; at < channels; at++)
-        TRY(add_column(
-            job, result,
-            (column){headings[at], first.dtype, cell_of(&first, 0, at), NULL, channels}));
-    return DONE;
+        add_column(job, result,
+                   (column){headings[at], first.dtype, cell_of(&first, 0, at), NULL, channels});
 }
 
-static outcome write_centers(session *job, const nf_collection *centers) {
+static void write_centers(session *job, const nf_collection *centers) {
     const note_list notes = describe_measure(job);
     report result = {.rows = centers->count, .notes = notes.items, .note_count = notes.count};
     nf_array matrix = centers->values;
@@ -96,49 +90,46 @@ static outcome write_centers(session *job, const nf_collection *centers) {
         result.matrix_name = "centers";
         result.matrix = &matrix;
     } else {
-        TRY(lay_out_long(job, centers, &result));
+        lay_out_long(job, centers, &result);
     }
-    return write_report(&job->model_out, job->model_form, &result);
+    write_report(&job->model_out, job->model_form, &result);
 }
 
-outcome cluster_series(session *job, const nf_array *labels) {
+void cluster_series(session *job, const nf_array *labels) {
     const settings *given = &job->given;
     const input *source = &job->inputs[0];
     nf_kmeans_series_options options = given->kmeans_series;
-    int64_t k;
+    const int64_t k = cluster_count(job);
     if (init_file(given)) options.start = &job->inputs[1].series;
-    TRY(settle_k(job, options.start ? options.start->count : 0, &k));
     const nf_collection *first = options.start ? options.start : &source->series;
     if (given->model_output && job->model_form == FORMAT_NPY && first->offsets)
-        return fail(FAILED, "--centers must be .csv or .tsv: the centres will differ in "
-                            "length, which a .npy file cannot hold");
+        fail("--centers must be .csv or .tsv: the centres will differ in "
+             "length, which a .npy file cannot hold");
     options.measure = &given->measure;
     options.init = (int32_t)init_method(given);
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    TRY(check_job(job, nf_kmeans_series(job->context, &source->series, k, &options, labels,
-                                        &job->result, &summary)));
+    check_job(job, nf_kmeans_series(job->context, &source->series, k, &options, labels,
+                                    &job->result, &summary));
     const nf_collection centers = nf_result_collection(job->result);
-    if (given->model_output) TRY(write_centers(job, &centers));
-    TRY(write_labels(job, labels));
+    if (given->model_output) write_centers(job, &centers);
+    write_labels(job, labels);
     tell_fit(job, k, &summary);
-    TRY(tell_sizes(job, labels, k));
-    return given->plot ? plot_series_clusters(job, labels, &centers) : DONE;
+    tell_sizes(job, labels, k);
+    if (given->plot) plot_series_clusters(job, labels, &centers);
 }
 
-outcome assign_series(session *job, const nf_array *labels) {
+void assign_series(session *job, const nf_array *labels) {
     const nf_collection *series = &job->inputs[0].series, *centers = &job->inputs[1].series;
     const nf_array nearest = nf_array_2d(labels->data, NF_INT64, series->count, 1);
-    nf_array distances = nf_array_2d(NULL, (nf_dtype)working_type(job), series->count, 1);
-    TRY(allocate_array(job, "the distances", &distances));
+    nf_array distances = allocate_matrix(job, working_type(job), series->count, 1, "the distances");
     nf_measure measure = job->given.measure;
     measure.root = 0; /* as in kmeans, since a root can make a tie */
     nf_neighbors_options options = NF_NEIGHBORS_OPTIONS_INIT;
     options.measure = &measure;
-    TRY(check_job(job,
-                  nf_neighbors(job->context, series, centers, &options, &nearest, &distances)));
-    TRY(write_labels(job, labels));
+    check_job(job, nf_neighbors(job->context, series, centers, &options, &nearest, &distances));
+    write_labels(job, labels);
     tell("the nearest of %" PRId64 " centre%s for each series, %s", centers->count,
          plural(centers->count), describe_effort(job).text);
-    TRY(tell_sizes(job, labels, centers->count));
-    return job->given.plot ? plot_series_clusters(job, labels, centers) : DONE;
+    tell_sizes(job, labels, centers->count);
+    if (job->given.plot) plot_series_clusters(job, labels, centers);
 }

@@ -17,51 +17,44 @@ static void tell_error_rate(const session *job, const int64_t *neighbors) {
          (double)wrong / (double)count, job->given.input_count == 1 ? ", leaving one out" : "");
 }
 
-static outcome write_neighbors(session *job, const nf_array *indices, const nf_array *distances) {
+static void write_neighbors(session *job, const nf_array *indices, const nf_array *distances) {
     const int64_t k = job->given.neighbors.k;
     report result = {.rows = indices->shape[0] * k};
-    int64_t *queries, *ranks;
-    TRY(allocate(job, (double)result.rows, sizeof *queries, "the neighbours", &queries));
-    TRY(allocate(job, (double)result.rows, sizeof *ranks, "the neighbours", &ranks));
+    int64_t *queries = allocate(job, (double)result.rows, sizeof *queries, "the neighbours");
+    int64_t *ranks = allocate(job, (double)result.rows, sizeof *ranks, "the neighbours");
     for (int64_t row = 0; row < result.rows; row++) {
         queries[row] = row / k;
         ranks[row] = row % k;
     }
-    TRY(add_column(job, &result, (column){.heading = "query", NF_INT64, queries}));
-    TRY(add_column(job, &result, (column){.heading = "rank", NF_INT64, ranks}));
-    TRY(add_column(job, &result, (column){.heading = "neighbor", NF_INT64, indices->data}));
-    TRY(add_column(job, &result,
-                   (column){.heading = "distance", distances->dtype, distances->data}));
-    TRY(add_input_columns(job, &result, &job->inputs[0], "", queries));
-    TRY(add_input_columns(job, &result, last_input(job), "neighbor_", indices->data));
-    return write_report(&job->out, job->form, &result);
+    add_column(job, &result, (column){.heading = "query", NF_INT64, queries});
+    add_column(job, &result, (column){.heading = "rank", NF_INT64, ranks});
+    add_column(job, &result, (column){.heading = "neighbor", NF_INT64, indices->data});
+    add_column(job, &result, (column){.heading = "distance", distances->dtype, distances->data});
+    add_input_columns(job, &result, &job->inputs[0], "", queries);
+    add_input_columns(job, &result, last_input(job), "neighbor_", indices->data);
+    write_report(&job->out, job->form, &result);
 }
 
-static outcome run(session *job) {
-    TRY(read_inputs(job, NF_CONTENT_COLLECTION));
+static void run(session *job) {
+    read_inputs(job, NF_CONTENT_COLLECTION);
     tell_measure(&job->given.measure);
     const input *first = &job->inputs[0], *last = last_input(job);
     const int64_t count = first->series.count, k = job->given.neighbors.k;
-    const int64_t candidates = last->series.count - (last == first);
-    if (k > candidates)
-        return fail(FAILED, "-k is %" PRId64 ", but %s has only %" PRId64 "%s series", k,
-                    last->name, candidates, last == first ? " other" : "");
-    nf_array indices = nf_array_2d(NULL, NF_INT64, count, k);
-    nf_array distances = nf_array_2d(NULL, (nf_dtype)working_type(job), count, k);
-    const double places = (double)count * (double)k;
-    TRY(allocate(job, places, sizeof(int64_t), "the neighbours", &indices.data));
-    TRY(allocate(job, places, nf_dtype_size(distances.dtype), "the neighbours", &distances.data));
+    /* The library refuses a k above the candidates, which must not fail for memory first. */
+    const int64_t room = k <= last->series.count ? k : 0;
+    const nf_array indices = allocate_matrix(job, NF_INT64, count, room, "the neighbours");
+    const nf_array distances =
+        allocate_matrix(job, working_type(job), count, room, "the neighbours");
 
     nf_neighbors_options options = job->given.neighbors;
     options.measure = &job->given.measure;
-    TRY(check_job(job,
-                  nf_neighbors(job->context, &first->series, last == first ? NULL : &last->series,
-                               &options, &indices, &distances)));
-    TRY(write_neighbors(job, &indices, &distances));
+    check_job(job, nf_neighbors(job->context, &first->series, last == first ? NULL : &last->series,
+                                &options, &indices, &distances));
+    write_neighbors(job, &indices, &distances);
     tell("%" PRId64 " neighbour%s for each of %" PRId64 " series, %s", k, k == 1 ? "" : "s", count,
          describe_effort(job).text);
     tell_error_rate(job, indices.data);
-    return job->given.plot ? plot_neighbors(job, &indices, &distances) : DONE;
+    if (job->given.plot) plot_neighbors(job, &indices, &distances);
 }
 
 const command NEIGHBORS_COMMAND = {

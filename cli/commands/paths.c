@@ -19,15 +19,14 @@ typedef struct search {
     nf_paths_summary summary;
 } search;
 
-static outcome check(const settings *given) {
+static void check(const settings *given) {
     if (!given->from != !given->to)
-        return fail(MISUSED, "--from and --to go together; --sources gives a node's whole row");
+        fail_usage("--from and --to go together; --sources gives a node's whole row");
     if (given->from && given->sources)
-        return fail(MISUSED, "--sources cannot be combined with --from and --to");
-    return DONE;
+        fail_usage("--sources cannot be combined with --from and --to");
 }
 
-static outcome read_graph(search *paths) {
+static void read_graph(search *paths) {
     session *job = paths->job;
     nf_load_options options = job->given.reading;
     options.content = NF_CONTENT_GRAPH;
@@ -36,20 +35,17 @@ static outcome read_graph(search *paths) {
     if (options.directed == NF_NO) options.directed = NF_UNSET;
     /* The third column need not hold numbers then. */
     if (job->given.paths.unweighted && !options.weight_column) options.weight_column = "none";
-    TRY(read_input(job, 0, &options));
+    read_input(job, 0, &options);
     const nf_result *loaded = job->inputs[0].loaded;
     const nf_graph graph = paths->graph = nf_result_graph(loaded);
     paths->nodes = graph.offsets ? graph.offsets->shape[0] - 1 : graph.weights->shape[0];
     paths->names = nf_result_texts(loaded, "names", NULL);
     tell("measure: %s", job->given.paths.unweighted || !graph.weights ? "the number of edges"
                                                                       : "the sum of weights");
-    return DONE;
 }
 
-static const char *name_of(const search *paths, int64_t node, number_text *room) {
-    if (paths->names) return paths->names[node];
-    *put_whole(room->text, node) = '\0';
-    return room->text;
+static const char *name_of(const search *paths, int64_t node) {
+    return paths->names ? paths->names[node] : keep_text(paths->job, "%" PRId64, node);
 }
 
 /* Negative if there is none. */
@@ -60,51 +56,43 @@ static int64_t look_up(const search *paths, const char *name) {
     return end != name && !*end && node < paths->nodes ? node : -1;
 }
 
-static outcome find_node(const search *paths, const char *flag, const char *name, int64_t *node) {
-    *node = look_up(paths, name);
-    if (*node >= 0) return DONE;
-    number_text first, last;
-    return fail(FAILED, "%s: %s has no node '%s'; its first is '%s', and its last '%s'", flag,
-                paths->job->inputs[0].name, name, name_of(paths, 0, &first),
-                name_of(paths, paths->nodes - 1, &last));
+static int64_t find_node(const search *paths, const char *flag, const char *name) {
+    const int64_t node = look_up(paths, name);
+    if (node >= 0) return node;
+    fail("%s: %s has no node '%s'; its first is '%s', and its last '%s'", flag,
+         paths->job->inputs[0].name, name, name_of(paths, 0), name_of(paths, paths->nodes - 1));
 }
 
-static outcome find_sources(search *paths, const char *list, int64_t *count) {
-    const size_t size = strlen(list) + 1;
-    char *rest;
-    TRY(allocate(paths->job, (double)size, 1, "the sources", &rest));
-    TRY(allocate(paths->job, (double)size, sizeof *paths->sources, "the sources", &paths->sources));
-    memcpy(rest, list, size);
+static int64_t find_sources(search *paths, const char *list) {
+    char *rest = keep_text(paths->job, "%s", list);
+    paths->sources = allocate(paths->job, (double)strlen(list), sizeof(int64_t), "the sources");
     const char *marks = look_up(paths, list) < 0 ? "," : ""; /* a name may hold a comma */
-    for (*count = 0; rest; ++*count)
-        TRY(find_node(paths, "--sources", strsep(&rest, marks), &paths->sources[*count]));
-    return DONE;
+    int64_t count = 0;
+    while (rest) paths->sources[count++] = find_node(paths, "--sources", strsep(&rest, marks));
+    return count;
 }
 
-static outcome fail_on_cycle(const search *paths) {
-    number_text room;
-    return fail(
-        FAILED, "%s has a negative cycle through node %s%s", paths->job->inputs[0].name,
-        name_of(paths, paths->summary.cycle_node, &room),
-        paths->job->given.paths.directed ? "" : "; under --undirected, any negative edge is one");
+static _Noreturn void fail_on_cycle(const search *paths) {
+    fail("%s has a negative cycle through node %s%s", paths->job->inputs[0].name,
+         name_of(paths, paths->summary.cycle_node),
+         paths->job->given.paths.directed ? "" : "; under --undirected, any negative edge is one");
 }
 
-static outcome solve(search *paths, int64_t rows, const nf_array *predecessors) {
+static void solve(search *paths, int64_t rows, const nf_array *predecessors) {
     session *job = paths->job;
     nf_paths_options options = job->given.paths;
     const nf_array sources = nf_array_1d(paths->sources, NF_INT64, rows);
     options.sources = paths->sources ? &sources : NULL;
     const nf_array *weights = paths->graph.weights;
-    paths->distances =
-        nf_array_2d(NULL, weights ? (nf_dtype)weights->dtype : NF_FLOAT64, rows, paths->nodes);
-    const double bytes = (double)rows * (double)paths->distances.strides[0];
+    const int32_t dtype = weights ? weights->dtype : NF_FLOAT64;
+    const double bytes = (double)rows * (double)paths->nodes * (double)nf_dtype_size(dtype);
     if (nf_require_memory(job->context, bytes, "the distances") != NF_OK)
-        return fail(FAILED, "%s; --sources, or --from and --to, need less",
-                    nf_context_error(job->context));
-    TRY(allocate_array(job, "the distances", &paths->distances));
+        fail("%s; --sources, or --from and --to, need less", nf_context_error(job->context));
+    paths->distances = allocate_matrix(job, dtype, rows, paths->nodes, "the distances");
     const nf_status status = nf_shortest_paths(job->context, &paths->graph, &options,
                                                &paths->distances, predecessors, &paths->summary);
-    return paths->summary.cycle_node == NF_NO_NODE ? check_job(job, status) : fail_on_cycle(paths);
+    if (paths->summary.cycle_node != NF_NO_NODE) fail_on_cycle(paths);
+    check_job(job, status);
 }
 
 static void tell_work(const search *paths) {
@@ -114,39 +102,37 @@ static void tell_work(const search *paths) {
          nf_paths_method_name((int32_t)paths->summary.method), describe_effort(paths->job).text);
 }
 
-static outcome write_route(search *paths, const nf_array *route) {
+static void write_route(search *paths, const nf_array *route) {
     session *job = paths->job;
     const int64_t *nodes = route->data;
     report result = {.rows = route->shape[0]};
     const column named = {.heading = "node", TEXTS, paths->names, nodes};
     const column numbered = {.heading = "node", NF_INT64, nodes};
-    TRY(add_column(job, &result, paths->names ? named : numbered));
-    TRY(add_column(
+    add_column(job, &result, paths->names ? named : numbered);
+    add_column(
         job, &result,
-        (column){.heading = "distance", paths->distances.dtype, paths->distances.data, nodes}));
-    return write_report(&job->out, job->form, &result);
+        (column){.heading = "distance", paths->distances.dtype, paths->distances.data, nodes});
+    write_report(&job->out, job->form, &result);
 }
 
-static outcome run_route(search *paths) {
+static void run_route(search *paths) {
     session *job = paths->job;
     const char *from = job->given.from, *to = job->given.to;
-    int64_t target;
-    TRY(allocate(job, 1, sizeof *paths->sources, "the source", &paths->sources));
-    TRY(find_node(paths, "--from", from, paths->sources));
-    TRY(find_node(paths, "--to", to, &target));
-    nf_array predecessors = nf_array_2d(NULL, NF_INT32, 1, paths->nodes);
-    TRY(allocate_array(job, "the route", &predecessors));
-    TRY(solve(paths, 1, &predecessors));
+    paths->sources = allocate(job, 1, sizeof *paths->sources, "the source");
+    *paths->sources = find_node(paths, "--from", from);
+    int64_t target = find_node(paths, "--to", to);
+    nf_array predecessors = allocate_matrix(job, NF_INT32, 1, paths->nodes, "the route");
+    solve(paths, 1, &predecessors);
     const nf_array row = nf_array_1d(predecessors.data, NF_INT32, paths->nodes);
-    TRY(check_job(job, nf_route(job->context, &row, *paths->sources, target, &job->result)));
+    check_job(job, nf_route(job->context, &row, *paths->sources, target, &job->result));
     const nf_array *route = nf_result_array(job->result, "nodes");
-    if (route->shape[0] == 0) return fail(FAILED, "there is no route from %s to %s", from, to);
-    TRY(write_route(paths, route));
+    if (route->shape[0] == 0) fail("there is no route from %s to %s", from, to);
+    write_route(paths, route);
     tell_work(paths);
     tell("from %s to %s: %s, over %" PRId64 " edge%s", from, to,
          shortest_text(cell_at(&paths->distances, 0, target), paths->distances.dtype).text,
          route->shape[0] - 1, plural(route->shape[0] - 1));
-    return job->given.plot ? plot_route(job, route, &paths->distances) : DONE;
+    if (job->given.plot) plot_route(job, route, &paths->distances);
 }
 
 /* Of the ordered pairs of different nodes. */
@@ -174,23 +160,26 @@ static void tell_reach(const search *paths) {
     tell("mean distance: %.10g", total / (double)reached);
 }
 
-static outcome run_matrix(search *paths) {
+static void run_matrix(search *paths) {
     session *job = paths->job;
-    int64_t rows = paths->nodes;
-    if (job->given.sources) TRY(find_sources(paths, job->given.sources, &rows));
-    TRY(solve(paths, rows, NULL));
+    const int64_t rows =
+        job->given.sources ? find_sources(paths, job->given.sources) : paths->nodes;
+    solve(paths, rows, NULL);
     report result = {.rows = rows, "distances", &paths->distances, paths->names};
-    TRY(add_input_columns(job, &result, &job->inputs[0], "", paths->sources));
-    TRY(write_report(&job->out, job->form, &result));
+    add_input_columns(job, &result, &job->inputs[0], "", paths->sources);
+    write_report(&job->out, job->form, &result);
     tell_work(paths);
     if (!job->given.quiet) tell_reach(paths);
-    return job->given.plot ? plot_paths(job, &paths->distances, paths->sources) : DONE;
+    if (job->given.plot) plot_paths(job, &paths->distances, paths->sources);
 }
 
-static outcome run(session *job) {
+static void run(session *job) {
     search paths = {.job = job, .summary = NF_PATHS_SUMMARY_INIT};
-    TRY(read_graph(&paths));
-    return job->given.from ? run_route(&paths) : run_matrix(&paths);
+    read_graph(&paths);
+    if (job->given.from)
+        run_route(&paths);
+    else
+        run_matrix(&paths);
 }
 
 const command PATHS_COMMAND = {

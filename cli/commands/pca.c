@@ -7,23 +7,23 @@
 #include "output/columns.h"
 #include "plot/plot.h"
 
-static outcome check(const settings *given) {
-    if ((given->pca.k == 0) != (given->pca.retain == 0)) return DONE;
-    return fail(MISUSED, "pca needs either -k or --retain");
+static void check(const settings *given) {
+    if ((given->pca.k == 0) == (given->pca.retain == 0))
+        fail_usage("pca needs either -k or --retain");
 }
 
-static outcome write_scores(session *job, const nf_array *scores) {
+static void write_scores(session *job, const nf_array *scores) {
     report result = {.rows = scores->shape[0], "scores", scores};
-    TRY(number_headings(job, "pc", scores->shape[1], &result.matrix_headings));
-    TRY(add_input_columns(job, &result, &job->inputs[0], "", NULL));
-    return write_report(&job->out, job->form, &result);
+    result.matrix_headings = number_headings(job, "pc", scores->shape[1]);
+    add_input_columns(job, &result, &job->inputs[0], "", NULL);
+    write_report(&job->out, job->form, &result);
 }
 
 static const double *numbers_of(const session *job, const char *name) {
     return nf_result_array(job->result, name)->data;
 }
 
-static outcome write_components(session *job) {
+static void write_components(session *job) {
     static const char *const kind = "components";
     static const char *const lists[] = {"mean", "scale", "variances", "variance_ratios"};
     note_list notes = start_notes(&kind);
@@ -32,7 +32,7 @@ static outcome write_components(session *job) {
         const nf_array *list = nf_result_array(job->result, lists[at]);
         append_note(&notes, lists[at], NF_FLOAT64, list->data, list->shape[0]);
     }
-    return write_model(job, kind, nf_result_array(job->result, kind), notes);
+    write_model(job, kind, nf_result_array(job->result, kind), notes);
 }
 
 static void tell_summary(const session *job) {
@@ -46,43 +46,41 @@ static void tell_summary(const session *job) {
     tell_numbers("variance ratios", ratios, k);
 }
 
-static outcome run(session *job) {
+static void run(session *job) {
     const settings *given = &job->given;
-    TRY(read_inputs(job, NF_CONTENT_TABLE));
+    read_inputs(job, NF_CONTENT_TABLE);
     tell("columns: %scentred, %sscaled%s", given->pca.center ? "" : "not ",
          given->pca.scale ? "" : "not ", given->pca.whiten ? "; scores whitened" : "");
-    TRY(check_job(job,
-                  nf_pca(job->context, &job->inputs[0].series.values, &given->pca, &job->result)));
-    if (given->model_output) TRY(write_components(job));
-    TRY(write_scores(job, nf_result_array(job->result, "scores")));
+    check_job(job, nf_pca(job->context, &job->inputs[0].series.values, &given->pca, &job->result));
+    if (given->model_output) write_components(job);
+    write_scores(job, nf_result_array(job->result, "scores"));
     tell_summary(job);
-    return given->plot ? plot_scores(job, &given->pca) : DONE;
+    if (given->plot) plot_scores(job, &given->pca);
 }
 
 /* Sets `variances` if the scores are to be whitened. */
-static outcome read_components(session *job, model *file, nf_array *variances) {
+static void read_components(session *job, model *file, nf_array *variances) {
     const input *rows = &job->inputs[1];
-    TRY(open_model(job, job->given.inputs[1], "components", file));
+    open_model(job, job->given.inputs[1], "components", file);
     if (!file->notes)
-        return fail(FAILED,
-                    "%s lacks the means and scales that new rows need, as do the components of an "
-                    "earlier nearfar; write it again with nearfar pca --components, from the same "
-                    "table and options",
-                    rows->name);
-    TRY(read_model_rows(job, file, NF_CONTENT_TABLE));
-    if (!file->mean.data) return fail_on_note(job, "mean");
+        fail("%s lacks the means and scales that new rows need, as do the components of an "
+             "earlier nearfar; write it again with nearfar pca --components, from the same "
+             "table and options",
+             rows->name);
+    read_model_rows(job, file, NF_CONTENT_TABLE);
+    if (!file->mean.data) fail_on_note(job, "mean");
     const char *whiten = json_member(file->notes, "whiten");
-    if (json_is_word(whiten, "false")) return DONE;
-    if (!json_is_word(whiten, "true")) return fail_on_note(job, "whiten");
-    TRY(read_noted_numbers(job, file, "variances", rows->series.count, variances));
-    return variances->data ? DONE : fail_on_note(job, "variances");
+    if (json_is_word(whiten, "false")) return;
+    if (!json_is_word(whiten, "true")) fail_on_note(job, "whiten");
+    *variances = read_numbers(job, file->notes, "variances", rows->series.count);
+    if (!variances->data) fail_on_note(job, "variances");
 }
 
-static outcome run_transform(session *job) {
+static void run_transform(session *job) {
     model file;
     nf_array variances = {0};
-    TRY(read_components(job, &file, &variances));
-    TRY(read_new_rows(job, &file, NF_CONTENT_TABLE));
+    read_components(job, &file, &variances);
+    read_new_rows(job, &file, NF_CONTENT_TABLE);
     const nf_array *table = &job->inputs[0].series.values;
     nf_pca_model projection = NF_PCA_MODEL_INIT;
     projection.components = &job->inputs[1].series.values;
@@ -90,14 +88,13 @@ static outcome run_transform(session *job) {
     projection.scale = &file.scale;
     projection.variances = variances.data ? &variances : NULL;
     const int64_t rows = table->shape[0], k = projection.components->shape[0];
-    nf_array scores = nf_array_2d(NULL, (nf_dtype)table->dtype, rows, k);
-    TRY(allocate_array(job, "the scores", &scores));
-    TRY(check_job(job, nf_pca_transform(job->context, table, &projection, &scores)));
-    TRY(write_scores(job, &scores));
+    nf_array scores = allocate_matrix(job, table->dtype, rows, k, "the scores");
+    check_job(job, nf_pca_transform(job->context, table, &projection, &scores));
+    write_scores(job, &scores);
     tell("%" PRId64 " %sscore%s for each row, by the means and scales of %s, %s", k,
          variances.data ? "whitened " : "", plural(k), job->inputs[1].name,
          describe_effort(job).text);
-    return job->given.plot ? plot_new_scores(job, &scores) : DONE;
+    if (job->given.plot) plot_new_scores(job, &scores);
 }
 
 const command PCA_COMMAND = {

@@ -18,113 +18,105 @@ static int compare_visits(const void *a, const void *b) {
 }
 
 /* A second pass, which parses only the blocks that hold a match. */
-static outcome add_times(searching *search, report *result, const int64_t *positions) {
+static void add_times(searching *search, report *result, const int64_t *positions) {
     session *job = search->job;
-    recording *series = &search->series;
-    visit *visits;
-    char **times;
-    TRY(allocate(job, (double)result->rows, sizeof *visits, "the times", &visits));
-    TRY(allocate(job, (double)result->rows, sizeof *times, "the times", (void *)&times));
+    visit *visits = allocate(job, (double)result->rows, sizeof *visits, "the times");
+    char **times = allocate(job, (double)result->rows, sizeof *times, "the times");
     for (int64_t row = 0; row < result->rows; row++) visits[row] = (visit){positions[row], row};
     qsort(visits, (size_t)result->rows, sizeof *visits, compare_visits);
-    for (const visit *next = visits; next < visits + result->rows; next++) {
-        const char *time;
-        TRY(seek_recording(series, next->position));
-        TRY(check_recording(series, nf_stream_time(series->context, series->stream, &time)));
-        const size_t size = strlen(time) + 1;
-        TRY(allocate(job, (double)size, 1, "the times", (void *)&times[next->row]));
-        memcpy(times[next->row], time, size);
-    }
-    return add_column(job, result, (column){.heading = "time", TEXTS, (const void *)times});
+    for (const visit *next = visits; next < visits + result->rows; next++)
+        times[next->row] = keep_text(job, "%s", time_at(&search->series, next->position));
+    add_column(job, result, (column){.heading = "time", TEXTS, (const void *)times});
 }
 
-static outcome write_matches(searching *search) {
+static void write_matches(searching *search) {
     session *job = search->job;
     const nf_array *positions = nf_result_array(job->result, "positions");
     report result = {.rows = positions->shape[0]};
     int64_t *queries = NULL;
     if (job->given.many) {
         const int64_t *offsets = nf_result_array(job->result, "offsets")->data;
-        TRY(allocate(job, (double)result.rows, sizeof *queries, "the matches", &queries));
+        queries = allocate(job, (double)result.rows, sizeof *queries, "the matches");
         for (int64_t row = 0, query = 0; row < result.rows; queries[row++] = query)
             while (row >= offsets[query + 1]) query++;
-        TRY(add_column(job, &result, (column){.heading = "query", NF_INT64, queries}));
+        add_column(job, &result, (column){.heading = "query", NF_INT64, queries});
     }
     const nf_array *distances = nf_result_array(job->result, "distances");
-    TRY(add_column(job, &result, (column){.heading = "position", NF_INT64, positions->data}));
-    TRY(add_column(job, &result, (column){.heading = "distance", NF_FLOAT64, distances->data}));
-    if (search->series.info.has_times) TRY(add_times(search, &result, positions->data));
-    if (queries) TRY(add_input_columns(job, &result, &job->inputs[0], "", queries));
-    TRY(write_report(&job->out, job->form, &result));
+    add_column(job, &result, (column){.heading = "position", NF_INT64, positions->data});
+    add_column(job, &result, (column){.heading = "distance", NF_FLOAT64, distances->data});
+    if (search->series.info.has_times) add_times(search, &result, positions->data);
+    if (queries) add_input_columns(job, &result, &job->inputs[0], "", queries);
+    write_report(&job->out, job->form, &result);
     if (result.rows == 0 && !search->options.has_max_distance && !job->given.query_at)
-        complain("warning", "every window of %s holds a gap or infinity", search->series.name);
+        tell_warning("every window of %s holds a gap or infinity", search->series.name);
     tell("%" PRId64 " match%s, %s", result.rows, result.rows == 1 ? "" : "es",
          describe_effort(job).text);
-    return DONE;
 }
 
-static outcome find_matches(searching *search) {
-    TRY(search_recording(search->job, &search->series, 0, &search->options));
+static void find_matches(searching *search) {
+    search_recording(search->job, &search->series, 0, &search->options);
     tell("%s", search->series.info.summary);
-    return write_matches(search);
+    write_matches(search);
 }
 
-static outcome search_file(searching *search) {
+static void search_file(searching *search) {
     session *job = search->job;
     const settings *given = &job->given;
     if (given->reading.dtype == NF_FLOAT32)
-        complain("warning", "--precision single has no effect: a search decides in float64");
+        tell_warning("--precision single has no effect: a search decides in float64");
     nf_stream_options options = stream_options(given);
     options.revisit = given->query_at || given->plot ? NF_REVISIT_ALWAYS
                       : given->profile               ? NF_REVISIT_NEVER
                                                      : NF_REVISIT_FOR_TIMES;
-    TRY(open_recording(job, given->inputs[given->input_count - 1], &options, &search->series));
+    open_recording(job, given->inputs[given->input_count - 1], &options, &search->series);
     job->inputs[given->input_count - 1].name = search->series.name;
-    TRY(read_queries(search));
+    read_queries(search);
     const nf_measure measure = measure_of_search(&search->options);
     tell_measure(&measure);
-    if (given->plot) TRY(create_outline(job, search->series.info.channels, &search->series.shape));
-    if (given->plot && given->profile) TRY(create_outline(job, 1, &search->distances));
-    TRY(given->profile ? write_profile(search) : find_matches(search));
-    if (!given->plot) return DONE;
+    if (given->plot) search->series.shape = create_outline(job, search->series.info.channels);
+    if (given->plot && given->profile) search->distances = create_outline(job, 1);
+    if (given->profile)
+        write_profile(search);
+    else
+        find_matches(search);
+    if (!given->plot) return;
     const outline *shape = search->series.shape;
     const int64_t own = search->options.own_position;
     search->series.shape = NULL;
-    return given->profile ? plot_profile(job, &search->series, shape, search->distances, own)
-                          : plot_matches(job, &search->series, shape, own);
+    if (given->profile)
+        plot_profile(job, &search->series, shape, search->distances, own);
+    else
+        plot_matches(job, &search->series, shape, own);
 }
 
-static outcome run(session *job) {
+static void run(session *job) {
     searching search = {.job = job, .options = job->given.search};
-    const outcome status = search_file(&search);
+    search_file(&search);
     close_recording(&search.series);
     close_recording(&search.query_file);
     free(search.query.data);
-    return status;
 }
 
-static outcome check(const settings *given) {
+static void check(const settings *given) {
     const nf_search_options *search = &given->search;
     const nf_load_options *reading = &given->reading;
-    if (!given->query_at != !given->length)
-        return fail(MISUSED, "--query-at and --length go together");
+    if (!given->query_at != !given->length) fail_usage("--query-at and --length go together");
     if (given->query_at && (given->input_count == 2 || given->many))
-        return fail(MISUSED, "--query-at takes the query from the series, so give only SERIES");
+        fail_usage("--query-at takes the query from the series, so give only SERIES");
     if (!given->query_at && given->input_count == 1)
-        return fail(MISUSED, "the query is missing: give QUERY SERIES, or --query-at and --length");
+        fail_usage("the query is missing: give QUERY SERIES, or --query-at and --length");
     if (search->radius > 0 && search->metric != NF_METRIC_DTW)
-        return fail(MISUSED, "--radius needs --metric dtw");
+        fail_usage("--radius needs --metric dtw");
     if (reading->drop_missing)
-        return fail(MISUSED, "--drop-missing does not apply: gaps keep their positions");
+        fail_usage("--drop-missing does not apply: gaps keep their positions");
     if (!given->many &&
         (reading->layout || reading->names || reading->label_column || reading->id_column))
-        return fail(MISUSED, "--layout, --names, --label-column and --id-column describe the "
-                             "queries of --many; choose channels with --columns");
+        fail_usage("--layout, --names, --label-column and --id-column describe the "
+                   "queries of --many; choose channels with --columns");
     if (given->profile && (given->many || search->k || search->has_max_distance ||
                            search->exclusion >= 0 || search->metric == NF_METRIC_DTW))
-        return fail(MISUSED, "--profile gives all Euclidean distances of one query, so it takes no "
-                             "-k, --max-distance, --exclusion, --many or --metric dtw");
-    return DONE;
+        fail_usage("--profile gives all Euclidean distances of one query, so it takes no "
+                   "-k, --max-distance, --exclusion, --many or --metric dtw");
 }
 
 const command SEARCH_COMMAND = {

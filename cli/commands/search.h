@@ -13,8 +13,8 @@ typedef struct searching {
 } searching;
 
 /* From their own file or from the series, which is open. */
-outcome read_queries(searching *search);
+void read_queries(searching *search);
 
-outcome write_profile(searching *search);
+void write_profile(searching *search);
 
 #endif

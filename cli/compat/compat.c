@@ -72,68 +72,68 @@ static bool is_input(const drop_in *program, const flag_values *values, const ch
 
 /* The calling scripts ignore the exit status and parse the output. So an earlier one goes first,
  * and no failure, not even a kill, leaves it to be taken for this run's. */
-static outcome prepare_output(session *job, const drop_in *program, const flag_values *values) {
-    const outcome prepared = sink_prepare(&job->out, values->output);
+static void prepare_output(session *job, const drop_in *program, const flag_values *values) {
+    sink_prepare(&job->out, values->output);
     const char *target = job->out.target;
-    if (!*target) return prepared;
+    if (!*target) return;
     bool linked = false;
     for (int at = 0; at < program->folders; at++)
         linked |= values->own[at] && !lies_in(values->output, values->own[at]) &&
                   is_linked_from(target, values->own[at]);
     if (linked || is_input(program, values, target) || is_input(program, values, values->output))
-        return fail(MISUSED, "-o %s would overwrite an input", values->output);
+        fail_usage("-o %s would overwrite an input", values->output);
     (void)unlink(target);
-    return prepared;
+    sink_probe(&job->out);
 }
 
-static outcome check_flags(const drop_in *program, const flag_values *values) {
+static void check_flags(const drop_in *program, const flag_values *values) {
     const char *missing = values->output || program->by_position ? NULL : "-o";
     for (int at = MOST_FLAGS - 1; at >= 0; at--)
         if (program->flags[at] && !values->own[at]) missing = program->flags[at];
-    if (!values->unknown && !values->bare && !missing) return DONE;
-    return fail(MISUSED, "%s %s; usage: %s %s",
-                values->unknown ? values->unknown
-                : values->bare  ? values->bare
-                                : missing,
-                values->unknown ? "is no flag"
-                : values->bare  ? "needs a value"
-                                : "is missing",
-                program->name, program->usage);
+    if (values->unknown || values->bare || missing)
+        fail_usage("%s %s; usage: %s %s",
+                   values->unknown ? values->unknown
+                   : values->bare  ? values->bare
+                                   : missing,
+                   values->unknown ? "is no flag"
+                   : values->bare  ? "needs a value"
+                                   : "is missing",
+                   program->name, program->usage);
 }
 
-outcome run_drop_in(session *job, const drop_in *program, char **arguments) {
+void run_drop_in(session *job, const drop_in *program, char **arguments) {
     if (asks_for_help(arguments[0])) {
         print_usage(program);
-        return DONE;
+        return;
     }
     set_program_name(program->name);
     const flag_values values = collect(program, arguments);
-    TRY(prepare_output(job, program, &values));
-    TRY(check_flags(program, &values));
+    prepare_output(job, program, &values);
+    check_flags(program, &values);
 
     settings *given = &job->given;
     *given = DEFAULT_SETTINGS;
     given->device = values.device;
-    if (values.threads) TRY(parse_whole("--threads", values.threads, 1, &given->threads));
+    if (values.threads) given->threads = parse_whole("--threads", values.threads, 1);
     for (; given->input_count < program->folders; given->input_count++)
         given->inputs[given->input_count] = values.own[given->input_count];
     given->measure.cost = NF_COST_ABSOLUTE;
     job->is_drop_in = true;
-    TRY(create_context(given, &job->context));
-    return program->run(job, values.own);
+    job->context = create_context(given);
+    program->run(job, values.own);
 }
 
-outcome run_compat(session *job, char **arguments) {
+void run_compat(session *job, char **arguments) {
     if (asks_for_help(arguments[0])) {
         printf("Usage: nearfar compat NAME FLAGS\n\n"
                "Stands in for one of these programs, as does a link to nearfar called NAME.\n\n");
         for (size_t at = 0; at < COUNT_OF(PROGRAMS); at++) print_usage(PROGRAMS[at]);
-        return DONE;
+        return;
     }
-    if (!arguments[0]) return fail(MISUSED, "compat needs a name; see nearfar compat --help");
+    if (!arguments[0]) fail_usage("compat needs a name; see nearfar compat --help");
     const drop_in *program = find_drop_in(arguments[0]);
-    if (program) return run_drop_in(job, program, arguments + 1);
-    return fail(MISUSED, "there is no drop-in '%s'; see nearfar compat --help", arguments[0]);
+    if (!program) fail_usage("there is no drop-in '%s'; see nearfar compat --help", arguments[0]);
+    run_drop_in(job, program, arguments + 1);
 }
 
 /* It parses its own arguments, so this only describes it. */

@@ -14,7 +14,7 @@ typedef struct drop_in {
     int folders;
     bool by_position; /* `flags` name operands, and there is no -o */
     /* `values` go with `flags`. The session has its context, inputs' paths and sink. */
-    outcome (*run)(session *job, const char *const *values);
+    void (*run)(session *job, const char *const *values);
 } drop_in;
 
 extern const drop_in FPS_THRESHOLD, DISTANCE_MATRIX, DISTANCE_MATRIX_SIGROOT, GPU_ED, PCA_PROGRAM;
@@ -22,9 +22,9 @@ extern const drop_in FPS_THRESHOLD, DISTANCE_MATRIX, DISTANCE_MATRIX_SIGROOT, GP
 const drop_in *find_drop_in(const char *name);
 
 /* `arguments` end with NULL. */
-outcome run_drop_in(session *job, const drop_in *program, char **arguments);
+void run_drop_in(session *job, const drop_in *program, char **arguments);
 
 /* nearfar compat NAME ... */
-outcome run_compat(session *job, char **arguments);
+void run_compat(session *job, char **arguments);
 
 #endif

@@ -10,24 +10,22 @@ static double count_pairs(const double *counts) {
     return counts[ROWS] * counts[COLUMNS];
 }
 
-static outcome run(session *job, const char *const *values) {
-    TRY(read_signals(job, values[ROOT] ? values[ROOT] : SIGNAL_ROOT, count_pairs));
+static void run(session *job, const char *const *values) {
+    read_signals(job, values[ROOT] ? values[ROOT] : SIGNAL_ROOT, count_pairs);
     const nf_collection *rows = &job->inputs[ROWS].series, *columns = &job->inputs[COLUMNS].series;
-    float *distances;
-    TRY(allocate(job, (double)rows->count * (double)columns->count, sizeof *distances,
-                 "the distances", &distances));
+    float *distances = allocate(job, (double)rows->count * (double)columns->count,
+                                sizeof *distances, "the distances");
     const nf_array matrix = nf_array_2d(distances, NF_FLOAT32, rows->count, columns->count);
     nf_distances_options options = NF_DISTANCES_OPTIONS_INIT;
     options.measure = &job->given.measure;
-    TRY(check_job(job, nf_distances(job->context, rows, columns, &options, &matrix)));
+    check_job(job, nf_distances(job->context, rows, columns, &options, &matrix));
 
-    TRY(sink_open(&job->out));
+    sink_open(&job->out);
     for (int64_t row = 0; row < rows->count && !job->out.error; row++)
         write_values(&job->out, distances + row * columns->count, columns->count);
-    TRY(sink_finish(&job->out));
+    sink_finish(&job->out);
     tell("%" PRId64 " x %" PRId64 " distances, %s", rows->count, columns->count,
          describe_effort(job).text);
-    return DONE;
 }
 
 const drop_in DISTANCE_MATRIX = {

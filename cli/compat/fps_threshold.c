@@ -18,11 +18,11 @@ static double estimate_pairs(const double *counts) {
     return 3 * sqrt(counts[0]) * 0.2 * counts[0];
 }
 
-static outcome write_selection(session *job, const nf_array *picks) {
+static void write_selection(session *job, const nf_array *picks) {
     const nf_collection *signals = &job->inputs[0].series;
     const int64_t *indices = picks->data;
     sink *out = &job->out;
-    TRY(sink_open(out));
+    sink_open(out);
     sink_print(out, "###Selected Time Series###\n");
     for (int64_t at = 0; at < picks->shape[0]; at++)
         write_values(out, (const float *)signals->values.data + series_start(signals, indices[at]),
@@ -32,16 +32,14 @@ static outcome write_selection(session *job, const nf_array *picks) {
         sink_advance(out, put_whole(sink_room(out, NUMBER_SIZE), indices[at]));
         sink_print(out, " ");
     }
-    return sink_finish(out);
+    sink_finish(out);
 }
 
-static outcome run(session *job, const char *const *values) {
-    int64_t bases;
-    double factor;
-    TRY(parse_whole("-l", values[BASES], 1, &bases));
-    TRY(parse_real("-t", values[FACTOR], &factor));
+static void run(session *job, const char *const *values) {
+    int64_t bases = parse_whole("-l", values[BASES], 1);
+    double factor = parse_real("-t", values[FACTOR]);
     const float threshold = (float)(5.4159 * (double)bases - 27.886 - (float)factor);
-    TRY(read_signals(job, SIGNAL_ROOT, estimate_pairs));
+    read_signals(job, SIGNAL_ROOT, estimate_pairs);
 
     const nf_collection *signals = &job->inputs[0].series;
     const int64_t first = FIRST_RANDOM_NUMBER % signals->count;
@@ -52,20 +50,18 @@ static outcome run(session *job, const char *const *values) {
     options.threshold = threshold;
     options.start = &first;
     options.start_count = 1;
-    TRY(check_job(job, nf_sample(job->context, signals, &options, &job->result)));
+    check_job(job, nf_sample(job->context, signals, &options, &job->result));
 
     const nf_array *picks = nf_result_array(job->result, "indices");
-    double least;
-    TRY(least_distance(job, picks, &least));
+    double least = least_distance(job, picks);
     if (least < threshold)
-        return fail(FAILED, "two picks are %f apart, which is under the threshold of %f", least,
-                    (double)threshold);
-    TRY(write_selection(job, picks));
+        fail("two picks are %f apart, which is under the threshold of %f", least,
+             (double)threshold);
+    write_selection(job, picks);
     tell("selected %s", describe_effort(job).text);
     printf("Candidates: %" PRId64 "\nThreshold: %f\n", signals->count, (double)threshold);
     if (picks->shape[0] > 1) printf("Least Distance Between Picks: %f\n", least);
     printf("Final Pick Quantity: %" PRId64 "\n", picks->shape[0]);
-    return DONE;
 }
 
 const drop_in FPS_THRESHOLD = {

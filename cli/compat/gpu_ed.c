@@ -8,53 +8,40 @@
 
 enum { QUERY, SUBJECT, QUERY_LENGTH, SUBJECT_LENGTH };
 
-static outcome fail_short(const recording *file, int64_t held, int64_t needed) {
-    return fail(FAILED, "%s holds %" PRId64 " values, but %" PRId64 " are needed", file->name, held,
-                needed);
-}
-
-static outcome open_raw(session *job, const char *path, int64_t needed, recording *file) {
+static void open_raw(session *job, const char *path, int64_t needed, recording *file) {
     nf_stream_options options = NF_STREAM_OPTIONS_INIT;
     options.raw = NF_FLOAT64;
-    TRY(open_recording(job, path, &options, file));
+    open_recording(job, path, &options, file);
     const int64_t held = file->info.length;
-    return held >= 0 && held < needed ? fail_short(file, held, needed) : DONE;
+    if (held >= 0 && held < needed) fail_short(file, held, needed);
 }
 
-static outcome find_best(session *job, const char *const *values, recording *files) {
-    int64_t m, n, count;
-    TRY(parse_whole("M", values[QUERY_LENGTH], 1, &m));
-    TRY(parse_whole("N", values[SUBJECT_LENGTH], 1, &n));
-    if (m > n) return fail(MISUSED, "M is %" PRId64 ", which is more than N, %" PRId64, m, n);
-    TRY(open_raw(job, values[QUERY], m, &files[QUERY]));
-    TRY(open_raw(job, values[SUBJECT], n, &files[SUBJECT]));
-    double *query;
-    TRY(allocate(job, (double)m, sizeof *query, "the query", &query));
-    TRY(read_recording(&files[QUERY], query, m, &count));
-    if (count < m) return fail_short(&files[QUERY], count, m);
+static void run(session *job, const char *const *values) {
+    recording files[2] = {{0}};
+    int64_t m = parse_whole("M", values[QUERY_LENGTH], 1);
+    int64_t n = parse_whole("N", values[SUBJECT_LENGTH], 1);
+    if (m > n) fail_usage("M is %" PRId64 ", which is more than N, %" PRId64, m, n);
+    open_raw(job, values[QUERY], m, &files[QUERY]);
+    open_raw(job, values[SUBJECT], n, &files[SUBJECT]);
+    double *query = allocate(job, (double)m, sizeof *query, "the query");
+    int64_t count = read_recording(&files[QUERY], query, m);
+    if (count < m) fail_short(&files[QUERY], count, m);
     job->inputs[QUERY].name = files[QUERY].name;
     job->inputs[QUERY].series = (nf_collection){nf_array_2d(query, NF_FLOAT64, 1, m), NULL, 1};
     job->inputs[SUBJECT].name = files[SUBJECT].name;
-    TRY(check_query(&files[QUERY], &job->inputs[QUERY].series.values, 0));
+    check_query(&files[QUERY], &job->inputs[QUERY].series.values, 0);
     const nf_measure measure = measure_of_search(&job->given.search);
     tell_measure(&measure);
-    TRY(search_recording(job, &files[SUBJECT], n, NULL));
+    search_recording(job, &files[SUBJECT], n, NULL);
 
     const nf_array *positions = nf_result_array(job->result, "positions");
     if (positions->shape[0] == 0)
-        return fail(FAILED, "every window of %s holds NaN or infinity", files[SUBJECT].name);
+        fail("every window of %s holds NaN or infinity", files[SUBJECT].name);
     tell("searched %s", describe_effort(job).text);
     printf("distance: %g\nlocation: %" PRId64 "\n",
            *(const double *)nf_result_array(job->result, "distances")->data,
            *(const int64_t *)positions->data);
-    return DONE;
-}
-
-static outcome run(session *job, const char *const *values) {
-    recording files[2] = {{0}};
-    const outcome status = find_best(job, values, files);
     for (size_t at = 0; at < COUNT_OF(files); at++) close_recording(&files[at]);
-    return status;
 }
 
 const drop_in GPU_ED = {

@@ -80,46 +80,43 @@ static const char *normalize(float *values, int64_t length) {
     return NULL;
 }
 
-static outcome read_folder(session *job, int index, const char *root) {
+static void read_folder(session *job, int index, const char *root) {
     nf_load_options options = NF_LOAD_OPTIONS_INIT;
     options.file_prefix = root;
     options.dtype = NF_FLOAT32;
     options.header = NF_HEADER_NO;
     options.missing_values = "none"; /* the original computes on any number */
-    TRY(read_input(job, index, &options));
+    read_input(job, index, &options);
     const char *folder = job->given.inputs[index];
     const nf_collection *signals = &job->inputs[index].series;
     if (signals->values.ndim != (signals->offsets ? 1 : 2))
-        return fail(FAILED, "%s has several numbers a line, but must have one",
-                    path_of(folder, root, 0).text);
+        fail("%s has several numbers a line, but must have one", path_of(folder, root, 0).text);
     for (int64_t at = 0; at < signals->count; at++) {
         const char *fault = normalize((float *)signals->values.data + series_start(signals, at),
                                       series_length(signals, at));
-        if (fault)
-            return fail(FAILED, "%s %s, so it cannot be normalised", path_of(folder, root, at).text,
-                        fault);
+        if (fault) fail("%s %s, so it cannot be normalised", path_of(folder, root, at).text, fault);
     }
-    return DONE;
 }
 
-static outcome read_folders(session *job, const char *root) {
-    for (int at = 0; at < job->given.input_count; at++) TRY(read_folder(job, at, root));
+static void read_folders(session *job, const char *root) {
+    for (int at = 0; at < job->given.input_count; at++) read_folder(job, at, root);
     nf_measure told = job->given.measure;
     told.normalize = NF_NORMALIZE_Z; /* by read_folder */
     tell_measure(&told);
-    return DONE;
 }
 
-outcome read_signals(session *job, const char *root, pair_estimate pairs) {
-    if (!gpu_repays(job, root, pairs)) return read_folders(job, root);
+void read_signals(session *job, const char *root, pair_estimate pairs) {
+    if (!gpu_repays(job, root, pairs)) {
+        read_folders(job, root);
+        return;
+    }
     settings on_gpu = job->given;
     if (strcmp(on_gpu.device, "auto") == 0) on_gpu.device = "cuda";
-    nf_context *warm;
-    TRY(create_context(&on_gpu, &warm));
+    nf_context *warm = create_context(&on_gpu);
     nf_context_set_progress(warm, NULL, NULL);
     pthread_t starter;
     const bool started = pthread_create(&starter, NULL, start_gpu, warm) == 0;
-    const outcome status = read_folders(job, root);
+    read_folders(job, root);
     if (started) (void)pthread_join(starter, NULL);
 
     nf_context_free(job->context);
@@ -127,7 +124,6 @@ outcome read_signals(session *job, const char *root, pair_estimate pairs) {
     (void)nf_context_set_device(warm, job->given.device);
     nf_context_set_progress(warm, show_progress, NULL);
     job->job_started = seconds_now();
-    return status;
 }
 
 void write_values(sink *out, const float *values, int64_t count) {

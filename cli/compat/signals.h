@@ -11,7 +11,7 @@ typedef double (*pair_estimate)(const double *counts);
 
 /* Reads each input's ROOT_0.txt, ROOT_1.txt, ... as float32, and normalises them. For a large job
  * the GPU starts meanwhile. */
-outcome read_signals(session *job, const char *root, pair_estimate pairs);
+void read_signals(session *job, const char *root, pair_estimate pairs);
 
 /* A line of values, each as %f and a blank. */
 void write_values(sink *out, const float *values, int64_t count);

@@ -11,20 +11,27 @@
 #include "flags/options.h"
 #include "output/terminal.h"
 
-outcome parse_whole(const char *flag, const char *text, int64_t least, int64_t *value) {
+int64_t parse_whole(const char *flag, const char *text, int64_t least) {
     char *end;
     errno = 0;
-    *value = strtoll(text, &end, 10);
-    if (end != text && !*end && errno == 0 && *value >= least) return DONE;
-    return fail(MISUSED, "%s must be a whole number of %" PRId64 " or more, not '%s'", flag, least,
-                text);
+    const int64_t value = strtoll(text, &end, 10);
+    if (end != text && !*end && errno == 0 && value >= least) return value;
+    fail_usage("%s must be a whole number of %" PRId64 " or more, not '%s'", flag, least, text);
 }
 
-outcome parse_real(const char *flag, const char *text, double *value) {
+static uint64_t parse_seed(const char *flag, const char *text) {
     char *end;
-    *value = strtod(text, &end);
-    if (end != text && !*end && isfinite(*value)) return DONE;
-    return fail(MISUSED, "%s must be a finite number, not '%s'", flag, text);
+    errno = 0;
+    const uint64_t seed = strtoull(text, &end, 10);
+    if (!strchr(text, '-') && !*end && errno == 0) return seed;
+    fail_usage("%s must be a whole number from 0 to 2^64 - 1, not '%s'", flag, text);
+}
+
+double parse_real(const char *flag, const char *text) {
+    char *end;
+    const double value = strtod(text, &end);
+    if (end != text && !*end && isfinite(value)) return value;
+    fail_usage("%s must be a finite number, not '%s'", flag, text);
 }
 
 /* Whether `text` is the word, alone or before one of the marks. */
@@ -32,50 +39,48 @@ static bool is_word(const char *text, const char *word, const char *marks) {
     return strncmp(text, word, strlen(word)) == 0 && strchr(marks, text[strlen(word)]);
 }
 
-static outcome parse_value(const option *known, const char *flag, const char *text,
-                           nf_option_value *value) {
+static nf_option_value parse_value(const option *known, const char *flag, const char *text) {
     const nf_option *row = known->row;
+    nf_option_value value = {0};
     char *end;
     switch (row->kind) {
-    case NF_OPTION_SWITCH: value->whole = !known->turns_off; break;
-    case NF_OPTION_TRISTATE: value->whole = known->turns_off ? NF_NO : NF_YES; break;
-    case NF_OPTION_TEXT: value->text = text; break;
-    case NF_OPTION_SEED:
-    case NF_OPTION_WHOLE: return parse_whole(flag, text, (int64_t)row->range.least, &value->whole);
+    case NF_OPTION_SWITCH: value.whole = !known->turns_off; break;
+    case NF_OPTION_TRISTATE: value.whole = known->turns_off ? NF_NO : NF_YES; break;
+    case NF_OPTION_TEXT: value.text = text; break;
+    case NF_OPTION_SEED: value.whole = (int64_t)parse_seed(flag, text); break;
+    case NF_OPTION_WHOLE: value.whole = parse_whole(flag, text, (int64_t)row->range.least); break;
     case NF_OPTION_CHOICE:
-        for (value->whole = 0; row->choices[value->whole]; value->whole++)
-            if (is_word(text, row->choices[value->whole], row == nf_measure_table.rows ? ":" : ""))
-                return DONE;
-        return fail(MISUSED, "%s must be %s, not '%s'", flag, known->value, text);
+        for (; row->choices[value.whole]; value.whole++)
+            if (is_word(text, row->choices[value.whole], row == nf_measure_table.rows ? ":" : ""))
+                return value;
+        fail_usage("%s must be %s, not '%s'", flag, known->value, text);
     case NF_OPTION_REAL:
-        if (row->range.text) {
-            TRY(parse_real(flag, text, &value->real));
-            if (nf_option_allows(row, *value)) break;
-            return fail(MISUSED, "%s must be %s, not %s", flag, row->range.text, text);
-        }
-        value->real = strtod(text, &end);
-        if (*end) return fail(MISUSED, "%s must be a number or inf, not '%s'", flag, text);
+        value.real = strtod(text, &end);
+        if (!row->range.text && *end)
+            fail_usage("%s must be a number or inf, not '%s'", flag, text);
+        if (row->range.text) value.real = parse_real(flag, text);
+        if (!nf_option_allows(row, value))
+            fail_usage("%s must be %s, not %s", flag, row->range.text, text);
     }
-    return DONE;
+    return value;
 }
 
 /* As in msm:c=0.5, with commas between several. */
-static outcome parse_parameters(const char *text, nf_measure *measure) {
+static void parse_parameters(const char *text, nf_measure *measure) {
     for (const char *item = strchr(text, ':'); item; item = strchr(item, ',')) {
         item++;
         const nf_option *row = nf_next_parameter(measure->metric, NULL);
         while (row && !is_word(item, row->name, "=")) row = nf_next_parameter(measure->metric, row);
         if (!row)
-            return fail(MISUSED, "the metric %s has no parameter '%.*s'",
-                        nf_metric_name(measure->metric), (int)strcspn(item, "=,"), item);
+            fail_usage("the metric %s has no parameter '%.*s'", nf_metric_name(measure->metric),
+                       (int)strcspn(item, "=,"), item);
         const char *number = item + strlen(row->name) + (item[strlen(row->name)] == '=');
         char *end;
         const nf_option_value value = {.real = strtod(number, &end)};
         if (end == number || !strchr(",", *end) || !nf_option_allows(row, value))
-            return fail(MISUSED, "%s in --metric %s must be %s", row->name, text, row->range.text);
+            fail_usage("%s in --metric %s must be %s", row->name, text, row->range.text);
         nf_option_set(row, measure, value);
     }
-    return DONE;
 }
 
 /* Other words may be values, such as -9999 or the mark --. */
@@ -84,8 +89,8 @@ static bool is_long_flag(const char *word) {
 }
 
 /* Sets what getopt_long found in `word`. `code` is its answer. */
-static outcome take_option(const command *chosen, const char *word, int code, const char *text,
-                           settings *given) {
+static void take_option(const command *chosen, const char *word, int code, const char *text,
+                        settings *given) {
     const bool is_long = word[1] == '-';
     char flag[64];
     (void)snprintf(flag, sizeof flag, "%.*s", is_long ? (int)strcspn(word, "=") : 2, word);
@@ -95,29 +100,25 @@ static outcome take_option(const command *chosen, const char *word, int code, co
     while (!is_long && known && known->letter != word[1])
         known = next_option(chosen->groups, known);
     if (!known || (!is_long && !*known->value && word[2]))
-        return fail(MISUSED, "%s has no option %.*s; see nearfar %s --help", chosen->name,
-                    (int)strcspn(word, "="), word, chosen->name);
-    if (code == '?') return fail(MISUSED, "%s takes no value", flag);
+        fail_usage("%s has no option %.*s; see nearfar %s --help", chosen->name,
+                   (int)strcspn(word, "="), word, chosen->name);
+    if (code == '?') fail_usage("%s takes no value", flag);
     const bool is_attached = word[strlen(flag)];
     if (!is_long && word[2] == '=') text++;
     if (*known->value && (!*text || (!is_attached && is_long_flag(text))))
-        return fail(MISUSED, "%s needs a value: %s", flag, known->value);
+        fail_usage("%s needs a value: %s", flag, known->value);
     for (; known; known = find_option(chosen->groups, known->name, known)) {
-        nf_option_value value = {0};
-        TRY(parse_value(known, flag, text, &value));
-        nf_option_set(known->row, (char *)given + known->base, value);
-        if (known->row == nf_measure_table.rows) TRY(parse_parameters(text, &given->measure));
+        nf_option_set(known->row, (char *)given + known->base, parse_value(known, flag, text));
+        if (known->row == nf_measure_table.rows) parse_parameters(text, &given->measure);
         given->is_given[known->index] = true;
     }
-    return DONE;
 }
 
-static outcome take_input(const command *chosen, const char *word, settings *given) {
+static void take_input(const command *chosen, const char *word, settings *given) {
     if (given->input_count == chosen->most_inputs)
-        return fail(MISUSED, "'%s' is one input too many; usage: nearfar %s %s", word, chosen->name,
-                    chosen->operands);
+        fail_usage("'%s' is one input too many; usage: nearfar %s %s", word, chosen->name,
+                   chosen->operands);
     given->inputs[given->input_count++] = word;
-    return DONE;
 }
 
 static bool is_standard_input(const char *path) {
@@ -129,25 +130,24 @@ const char *init_file(const settings *given) {
     return named ? NULL : given->init;
 }
 
-static outcome check_settings(const command *chosen, const settings *given) {
+static void check_settings(const command *chosen, const settings *given) {
     if (given->input_count < chosen->least_inputs)
-        return fail(MISUSED, "an input is missing; usage: nearfar %s %s", chosen->name,
-                    chosen->operands);
+        fail_usage("an input is missing; usage: nearfar %s %s", chosen->name, chosen->operands);
     const int readers = is_standard_input(given->inputs[0]) + is_standard_input(given->inputs[1]) +
                         is_standard_input(given->reading.names) + is_standard_input(given->init);
-    if (readers > 1) return fail(MISUSED, "standard input can be read only once");
+    if (readers > 1) fail_usage("standard input can be read only once");
     if (given->measure.open_ends && given->measure.radius != NF_NO_RADIUS)
-        return fail(MISUSED, "--open-ends cannot be combined with --radius");
+        fail_usage("--open-ends cannot be combined with --radius");
     const char *separator = given->reading.separator, *decimal = given->reading.decimal;
     if (separator && separator[1] && strcmp(separator, "tab") != 0 &&
         strcmp(separator, "\\t") != 0 && strcmp(separator, "blanks") != 0)
-        return fail(MISUSED, "--separator must be one mark, tab or blanks, not '%s'", separator);
+        fail_usage("--separator must be one mark, tab or blanks, not '%s'", separator);
     if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
-        return fail(MISUSED, "--decimal must be . or , but is '%s'", decimal);
-    return chosen->check ? chosen->check(given) : DONE;
+        fail_usage("--decimal must be . or , but is '%s'", decimal);
+    if (chosen->check) chosen->check(given);
 }
 
-outcome parse_arguments(const command *chosen, char **arguments, settings *given) {
+void parse_arguments(const command *chosen, char **arguments, settings *given) {
     enum { INPUT = 1 };
     struct option longs[2 * MOST_OPTIONS + 1] = {0}, *last = longs;
     char letters[2 * MOST_OPTIONS + 3] = "-:"; /* inputs come in order, and errors are ours */
@@ -167,10 +167,12 @@ outcome parse_arguments(const command *chosen, char **arguments, settings *given
         const char *word = arguments[optind];
         const int code = getopt_long(count, arguments, letters, longs, NULL);
         if (code == -1) break;
-        TRY(code == INPUT ? take_input(chosen, word, given)
-                          : take_option(chosen, word, code, optarg ? optarg : "", given));
+        if (code == INPUT)
+            take_input(chosen, word, given);
+        else
+            take_option(chosen, word, code, optarg ? optarg : "", given);
     }
-    if (given->help) return DONE;
-    for (int at = optind; at < count; at++) TRY(take_input(chosen, arguments[at], given));
-    return check_settings(chosen, given);
+    if (given->help) return;
+    for (int at = optind; at < count; at++) take_input(chosen, arguments[at], given);
+    check_settings(chosen, given);
 }

@@ -138,7 +138,7 @@ static void print_fish_command(const command *each) {
     }
 }
 
-static outcome run(session *job) {
+static void run(session *job) {
     const char *shell = job->given.inputs[0];
     if (strcmp(shell, "bash") == 0)
         print_bash();
@@ -147,8 +147,7 @@ static outcome run(session *job) {
     else if (strcmp(shell, "fish") == 0)
         for (const command *const *each = COMMANDS; *each; each++) print_fish_command(*each);
     else
-        return fail(MISUSED, "the shell must be bash, zsh or fish, not '%s'", shell);
-    return DONE;
+        fail_usage("the shell must be bash, zsh or fish, not '%s'", shell);
 }
 
 const command COMPLETION_COMMAND = {

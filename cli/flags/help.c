@@ -86,7 +86,8 @@ void print_help(const command *chosen) {
     for (const option *known = NULL; (known = next_option(chosen->groups, known));) {
         if (strcmp(title, title_of(known->group)) != 0) printf("\n%s:\n", title_of(known->group));
         title = title_of(known->group);
-        const int column = printf("  %-*s ", HELP_COLUMN - 3, spell_option(known).text);
+        int column = printf("  %-*s ", HELP_COLUMN - 3, spell_option(known).text);
+        if (column > HELP_COLUMN) column = printf("\n%*s", HELP_COLUMN, "") - 1;
         print_wrapped(explain_option(known).text, column, HELP_COLUMN);
     }
 }

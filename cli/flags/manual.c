@@ -35,7 +35,7 @@ static void print_shared(const char *title, unsigned group) {
     for (const option *known = NULL; (known = next_option(group, known));) print_option(known);
 }
 
-static outcome run(struct session *job) {
+static void run(struct session *job) {
     (void)job;
     printf(".TH NEARFAR 1 \"\" \"nearfar %s\"\n.nh\n.ad l\n.SH NAME\n"
            "nearfar \\- find what is near and what is far in data, exactly, on the CPU or GPU\n"
@@ -56,7 +56,6 @@ static outcome run(struct session *job) {
            ".SH EXIT STATUS\n0 when done, 1 for a failure or no route, 2 for wrong usage, and 130 "
            "after Ctrl\\-C.\n");
     print_roff(".SH EXAMPLES\n.nf\n", EXAMPLES, ".fi\n");
-    return DONE;
 }
 
 const command MANUAL_COMMAND = {

@@ -93,8 +93,8 @@ typedef struct command {
     unsigned groups; /* option_groups */
     const char *summary, *details;
     /* Checks the settings as a whole, before anything is read; may be NULL. */
-    outcome (*check)(const settings *given);
-    outcome (*run)(struct session *job);
+    void (*check)(const settings *given);
+    void (*run)(struct session *job);
 } command;
 
 extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARCH_COMMAND,
@@ -106,7 +106,7 @@ extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARC
 extern const command *const COMMANDS[];
 
 /* `arguments` start with the command's name, and end with NULL. */
-outcome parse_arguments(const command *chosen, char **arguments, settings *given);
+void parse_arguments(const command *chosen, char **arguments, settings *given);
 
 /* Whether a flag set the member at `offset` in settings. */
 bool was_given(const settings *given, size_t offset);
@@ -115,7 +115,7 @@ bool was_given(const settings *given, size_t offset);
 const char *init_file(const settings *given);
 
 /* For the drop-ins too. `flag` names the option in the error. */
-outcome parse_whole(const char *flag, const char *text, int64_t least, int64_t *value);
-outcome parse_real(const char *flag, const char *text, double *value);
+int64_t parse_whole(const char *flag, const char *text, int64_t least);
+double parse_real(const char *flag, const char *text);
 
 #endif

@@ -13,29 +13,28 @@ static int compare_headings(const void *a, const void *b) {
     return order ? order : (first->place > second->place) - (first->place < second->place);
 }
 
-outcome sort_headings(session *job, heading_list list, placed_heading **sorted) {
-    TRY(allocate(job, (double)list.count, sizeof **sorted, "the headings", (void *)sorted));
+placed_heading *sort_headings(session *job, heading_list list) {
+    placed_heading *sorted = allocate(job, (double)list.count, sizeof *sorted, "the headings");
     for (int64_t at = 0; at < list.count; at++)
-        (*sorted)[at] = (placed_heading){without_formula_guard(list.texts[at]), at};
-    qsort(*sorted, (size_t)list.count, sizeof **sorted, compare_headings);
-    return DONE;
+        sorted[at] = (placed_heading){without_formula_guard(list.texts[at]), at};
+    qsort(sorted, (size_t)list.count, sizeof *sorted, compare_headings);
+    return sorted;
 }
 
-outcome pair_headings(session *job, heading_list wanted, heading_list among, pairing *pairs) {
-    placed_heading *first, *second;
-    *pairs = (pairing){.is_identity = wanted.count == among.count};
-    TRY(sort_headings(job, wanted, &first));
-    TRY(sort_headings(job, among, &second));
-    TRY(allocate(job, (double)wanted.count, sizeof(int64_t), "the headings", &pairs->places));
+pairing pair_headings(session *job, heading_list wanted, heading_list among) {
+    pairing pairs = {.is_identity = wanted.count == among.count};
+    placed_heading *first = sort_headings(job, wanted);
+    placed_heading *second = sort_headings(job, among);
+    pairs.places = allocate(job, (double)wanted.count, sizeof(int64_t), "the headings");
     for (int64_t at = 0, next = 0; at < wanted.count; at++) {
         while (next < among.count && strcmp(second[next].text, first[at].text) < 0) next++;
         const bool found = next < among.count && strcmp(second[next].text, first[at].text) == 0;
         const int64_t place = found ? second[next++].place : -1;
-        pairs->places[first[at].place] = place;
-        pairs->found += found;
-        pairs->is_identity &= place == first[at].place;
+        pairs.places[first[at].place] = place;
+        pairs.found += found;
+        pairs.is_identity &= place == first[at].place;
     }
-    return DONE;
+    return pairs;
 }
 
 bool are_positions(heading_list list) {
@@ -83,16 +82,16 @@ static bool are_sample_times(heading_list first, heading_list second, const pair
            pairs->found == first.count - llabs(shift);
 }
 
-outcome take_places(session *job, nf_array *values, const int64_t *places, int64_t count) {
+void take_places(session *job, nf_array *values, const int64_t *places, int64_t count) {
     const nf_array from = *values;
     const int last = from.ndim - 1;
     const int64_t outer = last > 0 ? from.shape[0] : 1, inner = last > 1 ? from.shape[1] : 1;
     const nf_dtype dtype = (nf_dtype)from.dtype;
-    *values = last == 0   ? nf_array_1d(NULL, dtype, count)
-              : last == 1 ? nf_array_2d(NULL, dtype, outer, count)
-                          : nf_array_3d(NULL, dtype, outer, inner, count);
-    TRY(allocate_array(job, "the columns in their new order", values));
-    const nf_array to = nf_array_2d(values->data, dtype, outer * inner, count);
+    const nf_array to =
+        allocate_matrix(job, dtype, outer * inner, count, "the columns in their new order");
+    *values = last == 0   ? nf_array_1d(to.data, dtype, count)
+              : last == 1 ? to
+                          : nf_array_3d(to.data, dtype, outer, inner, count);
     for (int64_t row = 0; row < outer * inner; row++) {
         const char *start = cell_of(&from, row / inner, row % inner);
         for (int64_t at = 0; at < count; at++)
@@ -100,67 +99,50 @@ outcome take_places(session *job, nf_array *values, const int64_t *places, int64
                 set_cell(&to, row, at,
                          real_at(start + places[at] * from.strides[last], from.dtype, 0));
     }
-    return DONE;
 }
-
-typedef struct clause {
-    char text[1024];
-} clause;
 
 /* Such as "b.csv has no columns 'x', 'y', which a.csv has; "; empty if it lacks none. */
-static outcome describe_lack(session *job, const input *having, const input *lacking,
-                             clause *said) {
+static const char *describe_lack(session *job, const input *having, const input *lacking) {
     enum { MOST_NAMED = 5 };
-    pairing pairs;
-    TRY(pair_headings(job, having->columns, lacking->columns, &pairs));
+    pairing pairs = pair_headings(job, having->columns, lacking->columns);
     const int64_t lacked = having->columns.count - pairs.found;
-    *said->text = '\0';
-    if (lacked == 0) return DONE;
-    char list[400] = "";
+    if (lacked == 0) return "";
+    const char *list = "";
     for (int64_t at = 0, named = 0; at < having->columns.count && named < MOST_NAMED; at++)
         if (pairs.places[at] < 0)
-            (void)snprintf(list + strlen(list), sizeof list - strlen(list), "%s'%.60s'",
-                           named++ ? ", " : "", having->columns.texts[at]);
+            list =
+                keep_text(job, "%s%s'%.60s'", list, named++ ? ", " : "", having->columns.texts[at]);
     if (lacked > MOST_NAMED)
-        (void)snprintf(list + strlen(list), sizeof list - strlen(list), " and %" PRId64 " more",
-                       lacked - MOST_NAMED);
-    (void)snprintf(said->text, sizeof said->text, "%.250s has no column%s %s, which %.250s has; ",
-                   lacking->name, plural(lacked), list, having->name);
-    return DONE;
+        list = keep_text(job, "%s and %" PRId64 " more", list, lacked - MOST_NAMED);
+    return keep_text(job, "%s has no column%s %s, which %s has; ", lacking->name, plural(lacked),
+                     list, having->name);
 }
 
-outcome fail_on_mismatch(session *job, const input *first, const input *second) {
-    clause one, other;
-    TRY(describe_lack(job, first, second, &one));
-    TRY(describe_lack(job, second, first, &other));
-    return fail(FAILED,
-                "%s%schoose the same ones with --columns, or pair them in order with --by-position",
-                one.text, other.text);
+_Noreturn void fail_on_mismatch(session *job, const input *first, const input *second) {
+    fail("%s%schoose the same ones with --columns, or pair them in order with --by-position",
+         describe_lack(job, first, second), describe_lack(job, second, first));
 }
 
-outcome match_columns(session *job, const input *fixed, input *moved) {
+void match_columns(session *job, const input *fixed, input *moved) {
     const heading_list wanted = fixed->columns, own = moved->columns;
     if (job->given.by_position || !wanted.texts || !own.texts ||
         wanted.are_channels != own.are_channels || (wanted.count == 1 && own.count == 1))
-        return DONE;
-    pairing pairs;
-    TRY(pair_headings(job, wanted, own, &pairs));
-    if (pairs.is_identity) return DONE;
+        return;
+    pairing pairs = pair_headings(job, wanted, own);
+    if (pairs.is_identity) return;
     if (pairs.found < wanted.count || pairs.found < own.count) {
         const bool unnamed = pairs.found == 0 && (are_positions(wanted) || are_positions(own));
         const bool warps = !own.are_channels && job->given.measure.metric != NF_METRIC_EUCLIDEAN;
-        if (unnamed || (warps && are_sample_times(wanted, own, &pairs))) return DONE;
-        return fail_on_mismatch(job, fixed, moved);
+        if (unnamed || (warps && are_sample_times(wanted, own, &pairs))) return;
+        fail_on_mismatch(job, fixed, moved);
     }
     nf_array *values = &moved->series.values;
     if (!own.are_channels &&
         (moved->series.offsets || values->shape[values->ndim - 1] != own.count))
-        return fail(FAILED,
-                    "%s has the columns of %s in another order, and rows that end early; put the "
-                    "columns in one order, or give --by-position",
-                    moved->name, fixed->name);
-    TRY(take_places(job, values, pairs.places, own.count));
+        fail("%s has the columns of %s in another order, and rows that end early; put the "
+             "columns in one order, or give --by-position",
+             moved->name, fixed->name);
+    take_places(job, values, pairs.places, own.count);
     moved->columns = wanted;
     tell("columns of %s matched by name to those of %s", moved->name, fixed->name);
-    return DONE;
 }

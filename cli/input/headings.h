@@ -10,7 +10,7 @@ typedef struct placed_heading {
 } placed_heading;
 
 /* By text, and then by place. The ' that keeps a heading from being a formula does not count. */
-outcome sort_headings(session *job, heading_list list, placed_heading **sorted);
+placed_heading *sort_headings(session *job, heading_list list);
 
 /* Where each heading of one list stands in another. Equal ones pair off in order. */
 typedef struct pairing {
@@ -18,7 +18,7 @@ typedef struct pairing {
     int64_t found;
     bool is_identity; /* the lists are equal */
 } pairing;
-outcome pair_headings(session *job, heading_list wanted, heading_list among, pairing *pairs);
+pairing pair_headings(session *job, heading_list wanted, heading_list among);
 
 /* Such as 0,1,2 or channel0,channel1, which only count the columns. */
 bool are_positions(heading_list list);
@@ -27,12 +27,12 @@ bool are_positions(heading_list list);
 bool are_numbered(heading_list list);
 
 /* Makes `values` a copy with the `places` of its last axis. A negative place is left unset. */
-outcome take_places(session *job, nf_array *values, const int64_t *places, int64_t count);
+void take_places(session *job, nf_array *values, const int64_t *places, int64_t count);
 
 /* Names the columns that only one of the two has, and the ways out. */
-outcome fail_on_mismatch(session *job, const input *first, const input *second);
+_Noreturn void fail_on_mismatch(session *job, const input *first, const input *second);
 
 /* If both inputs have headings, puts the columns of `moved` in the order of `fixed`. */
-outcome match_columns(session *job, const input *fixed, input *moved);
+void match_columns(session *job, const input *fixed, input *moved);
 
 #endif

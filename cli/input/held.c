@@ -14,8 +14,8 @@
 
 enum { PIECE = 1 << 16 };
 
-static outcome fail_to_read(const char *name) {
-    return fail(FAILED, "cannot read %s: %s", name, strerror(errno));
+static _Noreturn void fail_to_read(const char *name) {
+    fail("cannot read %s: %s", name, strerror(errno));
 }
 
 static bool write_all(int file, const char *bytes, size_t size) {
@@ -24,28 +24,23 @@ static bool write_all(int file, const char *bytes, size_t size) {
     return true;
 }
 
-outcome hold_stream(const session *job, int from, const char *name, int *file) {
+int hold_stream(const session *job, int from, const char *name) {
     enum { BETWEEN_CHECKS = 256 << 20 };
     char piece[PIECE];
-    *file = memfd_create("input", MFD_CLOEXEC);
-    if (*file < 0) return fail_to_read(name);
+    const int file = memfd_create("input", MFD_CLOEXEC);
+    if (from < 0 || file < 0) fail_to_read(name);
     for (ssize_t got, unchecked = 0; (got = read(from, piece, sizeof piece)) != 0;) {
-        if (got < 0 || !write_all(*file, piece, (size_t)got)) return fail_to_read(name);
+        if (got < 0 || !write_all(file, piece, (size_t)got)) fail_to_read(name);
         if ((unchecked += got) < BETWEEN_CHECKS) continue;
         unchecked = 0;
-        if (nf_require_memory(job->context, BETWEEN_CHECKS, name) != NF_OK)
-            return fail(FAILED, "%s", nf_context_error(job->context));
+        require_memory(job, BETWEEN_CHECKS, name);
     }
-    return lseek(*file, 0, SEEK_SET) == 0 ? DONE : fail_to_read(name);
+    if (lseek(file, 0, SEEK_SET) != 0) fail_to_read(name);
+    return file;
 }
 
-static outcome point_at(session *job, input *source, int file) {
-    enum { SIZE = 32 };
-    char *path;
-    TRY(allocate(job, SIZE, 1, "a path", (void *)&path));
-    (void)snprintf(path, SIZE, "/proc/self/fd/%d", file);
-    source->path = path;
-    return DONE;
+static void point_at(session *job, input *source, int file) {
+    source->path = keep_text(job, "/proc/self/fd/%d", file);
 }
 
 static int open_input(const input *source) {
@@ -53,53 +48,46 @@ static int open_input(const input *source) {
                                           : open(source->path, O_RDONLY | O_CLOEXEC);
 }
 
-outcome hold_pipe(session *job, input *source) {
+void hold_pipe(session *job, input *source) {
     struct stat facts;
     const bool standard = strcmp(source->path, "-") == 0;
-    if (!standard && (stat(source->path, &facts) != 0 || !S_ISFIFO(facts.st_mode))) return DONE;
-    if (standard && fstat(STDIN_FILENO, &facts) == 0 && S_ISREG(facts.st_mode) &&
-        lseek(STDIN_FILENO, 0, SEEK_CUR) == 0)
-        return point_at(job, source, STDIN_FILENO);
+    if (!standard && (stat(source->path, &facts) != 0 || !S_ISFIFO(facts.st_mode))) return;
+    const bool can_go_back = standard && fstat(STDIN_FILENO, &facts) == 0 &&
+                             S_ISREG(facts.st_mode) && lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
     const int from = open_input(source);
-    if (from < 0) return fail_to_read(source->name);
-    int file;
-    const outcome status = hold_stream(job, from, source->name, &file);
+    point_at(job, source, can_go_back ? STDIN_FILENO : hold_stream(job, from, source->name));
     (void)close(from);
-    return status == DONE ? point_at(job, source, file) : status;
 }
 
-outcome hold_bytes(session *job, input *source, const char *bytes, size_t size) {
+void hold_bytes(session *job, input *source, const char *bytes, size_t size) {
     const int file = memfd_create("input", MFD_CLOEXEC);
-    if (file < 0 || !write_all(file, bytes, size)) return fail_to_read(source->name);
-    return point_at(job, source, file);
+    if (file < 0 || !write_all(file, bytes, size)) fail_to_read(source->name);
+    point_at(job, source, file);
 }
 
 /* With the limit that the library sets on gzip. */
-static outcome unpack(const session *job, gzFile file, const char *name, buffer *all,
-                      size_t *size) {
+static void unpack(const session *job, gzFile file, const char *name, buffer *all, size_t *size) {
     enum { ALWAYS_ALLOWED = 256 << 20, MOST_EXPANSION = 100 };
     for (int got = 1; got > 0; *size += got > 0 ? (size_t)got : 0) {
-        TRY(grow(job, all, (double)*size + PIECE, 1));
+        grow(job, all, (double)*size + PIECE, 1);
         got = gzread(file, (char *)all->data + *size, PIECE);
         if (*size <= ALWAYS_ALLOWED || gzdirect(file)) continue;
         if (((int64_t)*size - ALWAYS_ALLOWED) / MOST_EXPANSION > gzoffset(file))
-            return fail(FAILED, "%s unpacks to too much; if that is right, unpack it first", name);
+            fail("%s unpacks to too much; if that is right, unpack it first", name);
     }
     int error;
     (void)gzerror(file, &error);
-    if (error == Z_ERRNO) return fail_to_read(name);
-    return error == Z_OK ? DONE : fail(FAILED, "%s is a damaged or cut-off gzip file", name);
+    if (error == Z_ERRNO) fail_to_read(name);
+    if (error != Z_OK) fail("%s is a damaged or cut-off gzip file", name);
 }
 
-outcome read_bytes(session *job, const input *source, char **bytes, size_t *size) {
+void read_bytes(session *job, const input *source, char **bytes, size_t *size) {
     gzFile file = gzdopen(open_input(source), "rb");
-    if (!file) return fail_to_read(source->name);
+    if (!file) fail_to_read(source->name);
     buffer all = {NULL, 0};
     *size = 0;
-    outcome status = unpack(job, file, source->name, &all, size);
+    unpack(job, file, source->name, &all, size);
     (void)gzclose(file);
-    if (status == DONE) status = allocate(job, (double)*size + 1, 1, source->name, (void *)bytes);
-    if (status == DONE) *(char *)mempcpy(*bytes, all.data, *size) = '\0';
+    *bytes = memcpy(allocate(job, (double)*size + 1, 1, source->name), all.data, *size);
     free(all.data);
-    return status;
 }

@@ -5,14 +5,14 @@
 
 #include "session.h"
 
-/* Copies all that `from` gives to the new descriptor `file`. */
-outcome hold_stream(const session *job, int from, const char *name, int *file);
+/* Copies all that `from` gives to a new descriptor. */
+int hold_stream(const session *job, int from, const char *name);
 
 /* Each makes `source->path` that of a file in memory. The first leaves all but a pipe alone. */
-outcome hold_pipe(session *job, input *source);
-outcome hold_bytes(session *job, input *source, const char *bytes, size_t size);
+void hold_pipe(session *job, input *source);
+void hold_bytes(session *job, input *source, const char *bytes, size_t size);
 
 /* All of a file or pipe, unpacked if it is gzipped, and a zero byte after it. */
-outcome read_bytes(session *job, const input *source, char **bytes, size_t *size);
+void read_bytes(session *job, const input *source, char **bytes, size_t *size);
 
 #endif

@@ -9,24 +9,24 @@
 #include "picks.h"
 #include "plot/outline.h"
 
-outcome prepare_recording(const session *job, const char *path, recording *file) {
+void prepare_recording(const session *job, const char *path, recording *file) {
     file->name = strcmp(path, "-") == 0 ? "standard input" : path;
     watch_input(path);
     file->has_flags = !job->is_drop_in;
-    return create_context(&job->given, &file->context);
+    file->context = create_context(&job->given);
 }
 
 nf_status try_recording(recording *file, const char *path, const nf_stream_options *options) {
     return nf_stream_open(file->context, path, options, &file->stream);
 }
 
-outcome open_recording(const session *job, const char *path, const nf_stream_options *options,
-                       recording *file) {
-    TRY(prepare_recording(job, path, file));
-    TRY(check_recording(file, try_recording(file, path, options)));
+void open_recording(const session *job, const char *path, const nf_stream_options *options,
+                    recording *file) {
+    prepare_recording(job, path, file);
+    check_recording(file, try_recording(file, path, options));
     /* From here on the search shows the progress. */
     nf_context_set_progress(file->context, NULL, NULL);
-    return describe_recording(file);
+    describe_recording(file);
 }
 
 void close_recording(recording *file) {
@@ -34,75 +34,79 @@ void close_recording(recording *file) {
     nf_context_free(file->context);
 }
 
-outcome check_recording(const recording *file, nf_status status) {
+void check_recording(const recording *file, nf_status status) {
     const nf_message *said = nf_context_message(file->context, status);
-    if (status != NF_OK) return fail(FAILED, "%s", spell_reading(said, file->has_flags).text);
+    if (status != NF_OK) fail("%s", spell_reading(said, file->has_flags).text);
     if (*said->text) print_warnings(spell_reading(said, file->has_flags).text);
-    return DONE;
 }
 
-outcome describe_recording(recording *file) {
+void describe_recording(recording *file) {
     file->info = (nf_stream_info)NF_STREAM_INFO_INIT;
-    return check_recording(file, nf_stream_describe(file->context, file->stream, &file->info));
+    check_recording(file, nf_stream_describe(file->context, file->stream, &file->info));
 }
 
-outcome seek_recording(recording *file, int64_t position) {
-    return check_recording(file, nf_stream_seek(file->context, file->stream, position));
+void seek_recording(recording *file, int64_t position) {
+    check_recording(file, nf_stream_seek(file->context, file->stream, position));
 }
 
-outcome read_recording(recording *file, double *samples, int64_t room, int64_t *count) {
-    TRY(check_recording(file, nf_stream_read(file->context, file->stream, samples, room, count)));
-    if (file->shape) extend_outline(file->shape, samples, *count);
-    return DONE;
+int64_t read_recording(recording *file, double *samples, int64_t room) {
+    int64_t count;
+    check_recording(file, nf_stream_read(file->context, file->stream, samples, room, &count));
+    if (file->shape) extend_outline(file->shape, samples, count);
+    return count;
 }
 
-outcome check_query(const recording *file, const nf_array *query, int64_t first) {
+const char *time_at(recording *file, int64_t position) {
+    const char *time;
+    seek_recording(file, position);
+    check_recording(file, nf_stream_time(file->context, file->stream, &time));
+    return time;
+}
+
+void fail_short(const recording *file, int64_t held, int64_t needed) {
+    fail("%s holds %" PRId64 " values, but %" PRId64 " are needed", file->name, held, needed);
+}
+
+void check_query(const recording *file, const nf_array *query, int64_t first) {
     const double *values = query->data;
     const int64_t channels = file->info.channels;
     for (int64_t at = 0; at < query->shape[1] * channels; at++)
         if (!isfinite(values[at]))
-            return fail(FAILED, "%s has %s at position %" PRId64 ", and a query must have none",
-                        file->name, isnan(values[at]) ? "a gap or NaN" : "an infinite value",
-                        first + at / channels);
-    return DONE;
+            fail("%s has %s at position %" PRId64 ", and a query must have none", file->name,
+                 isnan(values[at]) ? "a gap or NaN" : "an infinite value", first + at / channels);
 }
 
-outcome check_fit(const session *job, recording *series) {
-    TRY(describe_recording(series));
+void check_fit(const session *job, recording *series) {
+    describe_recording(series);
     const input *queries = &job->inputs[0];
     for (int64_t at = 0; series->info.length >= 0 && at < queries->series.count; at++) {
         const int64_t length = series_length(&queries->series, at);
         if (length > series->info.length)
-            return fail(FAILED, "%s query in %s has %" PRId64 " samples, but %s has only %" PRId64,
-                        queries->series.count > 1 ? "a" : "the", queries->name, length,
-                        series->name, series->info.length);
+            fail("%s query in %s has %" PRId64 " samples, but %s has only %" PRId64,
+                 queries->series.count > 1 ? "a" : "the", queries->name, length, series->name,
+                 series->info.length);
     }
-    return DONE;
 }
 
 typedef struct feeding {
     recording *series;
     int64_t needed, given;
-    outcome status;
 } feeding;
 
 static nf_status feed(void *user, double *samples, int64_t room, int64_t *count) {
     feeding *state = user;
     if (state->needed > 0 && room > state->needed - state->given)
         room = state->needed - state->given;
-    state->status = read_recording(state->series, samples, room, count);
-    if (state->status != DONE) return NF_ERROR_IO;
+    *count = read_recording(state->series, samples, room);
     state->given += *count;
-    if (state->needed == 0 || *count == room) return NF_OK;
-    state->status = fail(FAILED, "%s holds %" PRId64 " values, but %" PRId64 " are needed",
-                         state->series->name, state->given, state->needed);
-    return NF_ERROR_IO;
+    if (state->needed > 0 && *count < room) fail_short(state->series, state->given, state->needed);
+    return NF_OK;
 }
 
-outcome search_recording(session *job, recording *series, int64_t needed,
-                         const nf_search_options *options) {
-    TRY(check_fit(job, series));
-    TRY(seek_recording(series, 0));
+void search_recording(session *job, recording *series, int64_t needed,
+                      const nf_search_options *options) {
+    check_fit(job, series);
+    seek_recording(series, 0);
     feeding state = {.series = series, .needed = needed};
     nf_feed samples = NF_FEED_INIT;
     samples.read = feed;
@@ -111,21 +115,18 @@ outcome search_recording(session *job, recording *series, int64_t needed,
     job->job_started = seconds_now();
     const nf_status status =
         nf_search_feed(job->context, &job->inputs[0].series, &samples, options, &job->result);
-    TRY(state.status);
-    TRY(check_fit(job, series));
-    return check_job(job, status);
+    check_fit(job, series);
+    check_job(job, status);
 }
 
-outcome grow(const session *job, buffer *memory, double count, size_t size) {
+void grow(const session *job, buffer *memory, double count, size_t size) {
     const double needed = count * (double)size;
-    if (memory->data && needed <= (double)memory->capacity) return DONE;
+    if (memory->data && needed <= (double)memory->capacity) return;
     const double bytes = fmax(needed + 1, 1.5 * (double)memory->capacity);
-    if (nf_require_memory(job->context, bytes - (double)memory->capacity, "the samples") != NF_OK)
-        return fail(FAILED, "%s", nf_context_error(job->context));
+    require_memory(job, bytes - (double)memory->capacity, "the samples");
     void *grown = bytes < 0x1p52 ? realloc(memory->data, (size_t)bytes) : NULL;
-    if (!grown) return fail(FAILED, "the system refuses %.1f GB of memory", bytes / 1e9);
+    if (!grown) fail("the system refuses %.1f GB of memory", bytes / 1e9);
     *memory = (buffer){grown, (size_t)bytes};
-    return DONE;
 }
 
 nf_stream_options stream_options(const settings *given) {

@@ -4,7 +4,7 @@
 
 #include "session.h"
 
-/* Start it zeroed, and close it whatever happens. */
+/* Start it zeroed. */
 typedef struct recording {
     const char *name; /* for messages */
     bool has_flags;   /* so that advice may name them */
@@ -18,39 +18,44 @@ typedef struct recording {
 nf_stream_options stream_options(const settings *given);
 
 /* Sets the name and the context. */
-outcome prepare_recording(const session *job, const char *path, recording *file);
+void prepare_recording(const session *job, const char *path, recording *file);
 
 /* The second only returns the status, so that the caller may try again. */
-outcome open_recording(const session *job, const char *path, const nf_stream_options *options,
-                       recording *file);
+void open_recording(const session *job, const char *path, const nf_stream_options *options,
+                    recording *file);
 nf_status try_recording(recording *file, const char *path, const nf_stream_options *options);
 void close_recording(recording *file);
 
 /* Reports the warnings or the error of a call on the stream. */
-outcome check_recording(const recording *file, nf_status status);
+void check_recording(const recording *file, nf_status status);
 
 /* Brings `info` up to date. */
-outcome describe_recording(recording *file);
+void describe_recording(recording *file);
 
-outcome seek_recording(recording *file, int64_t position);
-outcome read_recording(recording *file, double *samples, int64_t room, int64_t *count);
+void seek_recording(recording *file, int64_t position);
+int64_t read_recording(recording *file, double *samples, int64_t room);
+
+/* Goes to the position, and gives its time until the next call; NULL past the end. */
+const char *time_at(recording *file, int64_t position);
+
+_Noreturn void fail_short(const recording *file, int64_t held, int64_t needed);
 
 /* Fails, naming the place, if the query holds a gap. It starts at `first` in the file. */
-outcome check_query(const recording *file, const nf_array *query, int64_t first);
+void check_query(const recording *file, const nf_array *query, int64_t first);
 
 /* Fails if the series is known to be shorter than a query. */
-outcome check_fit(const session *job, recording *series);
+void check_fit(const session *job, recording *series);
 
 /* Searches the series for the session's first input, and sets the session's result. With a
  * `needed` other than 0, only that many samples are read, and fewer are an error. */
-outcome search_recording(session *job, recording *series, int64_t needed,
-                         const nf_search_options *options);
+void search_recording(session *job, recording *series, int64_t needed,
+                      const nf_search_options *options);
 
 /* Makes room for `count` items in memory from malloc, keeping those that it holds. */
 typedef struct buffer {
     void *data;
     size_t capacity;
 } buffer;
-outcome grow(const session *job, buffer *memory, double count, size_t size);
+void grow(const session *job, buffer *memory, double count, size_t size);
 
 #endif

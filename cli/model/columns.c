@@ -11,166 +11,141 @@
 #include "picks.h"
 
 /* The headings as a value of `columns`; NULL if there are too many to look up one by one. */
-static outcome join_headings(session *job, heading_list list, char **joined, bool *has_numbers) {
+static const char *join_headings(session *job, heading_list list, bool *has_numbers) {
     enum { MOST_JOINED = 2000 };
-    *joined = NULL;
-    *has_numbers = false;
-    if (list.count > MOST_JOINED) return DONE;
+    if (list.count > MOST_JOINED) return NULL;
     size_t size = 0;
     for (int64_t at = 0; at < list.count; at++) size += strlen(list.texts[at]) + 1;
-    TRY(allocate(job, (double)size, 1, "the headings", (void *)joined));
-    char *end = *joined;
+    char *joined = allocate(job, (double)size, 1, "the headings"), *end = joined;
     for (int64_t at = 0; at < list.count; at++) {
         end = stpcpy(stpcpy(end, at ? "," : ""), without_formula_guard(list.texts[at]));
         *has_numbers |= is_number(list.texts[at]);
     }
-    return DONE;
+    return joined;
 }
 
 /* Asks for the model's columns alone, so that a gap in another is no error. `columns` takes a
  * number for a position, and splits at commas. So the outcome is checked, and the fallback is to
  * read all. */
-static outcome read_wanted_columns(session *job, nf_load_options options) {
-    input *table = name_input(job, 0);
+static nf_status try_wanted_columns(session *job, nf_load_options options) {
+    input *table = &job->inputs[0];
     const heading_list wanted = job->inputs[1].columns;
-    char *joined;
-    bool has_numbers;
-    TRY(join_headings(job, wanted, &joined, &has_numbers));
-    if (!joined) return read_input(job, 0, &options);
-    TRY(hold_pipe(job, table));
-    options.columns = joined;
+    bool has_numbers = false;
+    options.columns = join_headings(job, wanted, &has_numbers);
+    if (!options.columns) return try_input(job, 0, &options);
+    hold_pipe(job, table);
     const nf_status status = try_input(job, 0, &options);
-    pairing pairs = {.found = 0};
-    if (status == NF_OK) TRY(pair_headings(job, wanted, table->columns, &pairs));
-    if (status == NF_OK ? pairs.found == wanted.count
+    if (status == NF_OK ? pair_headings(job, wanted, table->columns).found == wanted.count
                         : !has_numbers && !mentions(&table->said, "columns"))
-        return accept_input(job, 0, status);
+        return status;
     options.columns = NULL;
-    return accept_input(job, 0, try_input(job, 0, &options));
+    return try_input(job, 0, &options);
 }
 
 /* Its columns, and then those that the reader set aside, such as year. */
-static outcome list_all_columns(session *job, const input *source, heading_list *all) {
+static heading_list list_all_columns(session *job, const input *source) {
     int64_t carried = 0;
-    const char *const *headings = NULL, **texts;
+    const char *const *headings = NULL;
     if (source->loaded && !source->columns.are_channels)
         headings = nf_result_texts(source->loaded, "carried_headings", &carried);
     const int64_t own = source->columns.count;
-    TRY(allocate(job, (double)(own + carried), sizeof *texts, "the headings", (void *)&texts));
+    const char **texts = allocate(job, (double)(own + carried), sizeof *texts, "the headings");
     for (int64_t at = 0; at < own; at++) texts[at] = source->columns.texts[at];
     for (int64_t at = 0; headings && at < carried; at++) texts[own + at] = headings[at];
-    *all = (heading_list){texts, own + carried, source->columns.are_channels};
-    return DONE;
+    return (heading_list){texts, own + carried, source->columns.are_channels};
 }
 
-static outcome parse_carried(const input *source, int64_t carried, const char *heading,
-                             int64_t to) {
+static void parse_carried(const input *source, int64_t carried, const char *heading, int64_t to) {
     const int64_t rows = source->series.count;
     const char *const *cells = nf_result_texts(source->loaded, "carried", NULL) + carried * rows;
     for (int64_t row = 0; row < rows; row++) {
         if (!is_number(cells[row]))
-            return fail(FAILED, "%s, row %" PRId64 ", column %s: '%s' is not a number",
-                        source->name, row, heading, cells[row]);
+            fail("%s, row %" PRId64 ", column %s: '%s' is not a number", source->name, row, heading,
+                 cells[row]);
         set_cell(&source->series.values, row, to, strtod(cells[row], NULL));
     }
-    return DONE;
 }
 
-/* Leaves `source` with the columns of `other`, which came from `pairs->places`. */
-static outcome pick_columns(session *job, input *source, const input *other, pairing *pairs) {
+/* Leaves `source` with the columns of `other`, and returns the places that they came from. */
+static const int64_t *pick_columns(session *job, input *source, const input *other) {
     const heading_list wanted = other->columns, own = source->columns;
-    heading_list all;
-    TRY(pair_headings(job, wanted, own, pairs));
-    if (pairs->is_identity) return DONE;
-    const int64_t *of_values = pairs->places;
-    TRY(list_all_columns(job, source, &all));
-    TRY(pair_headings(job, wanted, all, pairs));
-    if (pairs->found < wanted.count) return fail_on_mismatch(job, other, source);
+    const pairing of_values = pair_headings(job, wanted, own);
+    if (of_values.is_identity) return of_values.places;
+    const pairing pairs = pair_headings(job, wanted, list_all_columns(job, source));
+    if (pairs.found < wanted.count) fail_on_mismatch(job, other, source);
     nf_array *values = &source->series.values;
-    if (own.are_channels && own.count == 1) return fail_on_mismatch(job, other, source);
+    if (own.are_channels && own.count == 1) fail_on_mismatch(job, other, source);
     if (!own.are_channels && (source->series.offsets || values->shape[1] != own.count))
-        return fail(FAILED,
-                    "%s has rows that end early, so its columns must be those of %s, in "
-                    "their order; or give --by-position",
-                    source->name, other->name);
-    TRY(take_places(job, values, of_values, wanted.count));
+        fail("%s has rows that end early, so its columns must be those of %s, in "
+             "their order; or give --by-position",
+             source->name, other->name);
+    take_places(job, values, of_values.places, wanted.count);
     for (int64_t at = 0; at < wanted.count; at++)
-        if (of_values[at] < 0)
-            TRY(parse_carried(source, pairs->places[at] - own.count, wanted.texts[at], at));
+        if (of_values.places[at] < 0)
+            parse_carried(source, pairs.places[at] - own.count, wanted.texts[at], at);
     source->columns = wanted;
     tell("columns of %s matched by name to those of %s", source->name, other->name);
-    return DONE;
+    return pairs.places;
 }
 
 /* Version 1 wrote headings such as 400,500,600 bare, so only the table tells them from a centre. */
-static outcome settle_first_row(session *job, const model *opened) {
+static void settle_first_row(session *job, const model *opened) {
     const input *table = &job->inputs[0];
     input *file = &job->inputs[1];
-    if (!opened->first_row.texts || !table->columns.texts) return DONE;
-    pairing pairs;
-    TRY(pair_headings(job, opened->first_row, table->columns, &pairs));
-    if (2 * pairs.found <= opened->first_row.count) return DONE;
+    if (!opened->first_row.texts || !table->columns.texts) return;
+    pairing pairs = pair_headings(job, opened->first_row, table->columns);
+    if (2 * pairs.found <= opened->first_row.count) return;
     if (pairs.found < opened->first_row.count)
-        return fail(FAILED,
-                    "the first row of %s has most of the headings of %s, so it may be a header or "
-                    "a centre; put its cells in quotes, or put a header above it",
-                    file->name, table->name);
+        fail("the first row of %s has most of the headings of %s, so it may be a header or "
+             "a centre; put its cells in quotes, or put a header above it",
+             file->name, table->name);
     file->columns = opened->first_row;
     file->series.values.data = cell_of(&file->series.values, 1, 0);
     file->series.count = --file->series.values.shape[0];
-    return DONE;
 }
 
 /* Text holds a float32 in its fewest digits, which are another number as a float64. */
-static outcome restore_single_precision(session *job) {
+static void restore_single_precision(session *job) {
     nf_array *values = &job->inputs[1].series.values;
-    if (job->inputs[0].series.values.dtype != NF_FLOAT32 || values->dtype == NF_FLOAT32)
-        return DONE;
+    if (job->inputs[0].series.values.dtype != NF_FLOAT32 || values->dtype == NF_FLOAT32) return;
     const double *wide = values->data;
     const int64_t count = values->shape[0] * values->strides[0] / (int64_t)sizeof *wide;
-    float *narrow;
-    TRY(allocate(job, (double)count, sizeof *narrow, "the rows", &narrow));
+    float *narrow = allocate(job, (double)count, sizeof *narrow, "the rows");
     for (int64_t at = 0; at < count; at++) {
-        if (strtod(shortest_text(wide[at], NF_FLOAT32).text, NULL) != wide[at]) return DONE;
+        if (strtod(shortest_text(wide[at], NF_FLOAT32).text, NULL) != wide[at]) return;
         narrow[at] = (float)wide[at];
     }
     values->data = narrow;
     values->dtype = NF_FLOAT32;
     for (int axis = 0; axis < values->ndim; axis++) values->strides[axis] /= 2;
-    return DONE;
 }
 
-static outcome move_model_columns(session *job, model *opened) {
+static void move_model_columns(session *job, model *opened) {
     const input *table = &job->inputs[0];
     input *file = &job->inputs[1];
     const int64_t width = table->columns.count;
-    pairing pairs;
-    if (opened->notes && width != file->columns.count) return fail_on_mismatch(job, table, file);
-    TRY(pick_columns(job, file, table, &pairs));
-    if (!opened->mean.data) return DONE;
-    TRY(take_places(job, &opened->mean, pairs.places, width));
-    return take_places(job, &opened->scale, pairs.places, width);
+    if (opened->notes && width != file->columns.count) fail_on_mismatch(job, table, file);
+    move_scales(job, opened, pick_columns(job, file, table), width);
 }
 
-static outcome match_table(session *job, model *opened) {
+static void match_table(session *job, model *opened) {
     input *table = &job->inputs[0], *file = &job->inputs[1];
     const int64_t width = table->series.values.shape[1], own = file->series.values.shape[1];
-    pairing pairs;
-    TRY(pair_headings(job, file->columns, table->columns, &pairs));
+    pairing pairs = pair_headings(job, file->columns, table->columns);
     /* An absent header passes for positions too. */
     if (job->given.by_position ||
         (pairs.found == 0 && (are_positions(file->columns) || are_positions(table->columns)))) {
-        if (own == width) return DONE;
-        return fail(FAILED,
-                    "%s has %" PRId64 " column%s, but %s has %" PRId64 "; choose with --columns",
-                    file->name, own, plural(own), table->name, width);
+        if (own == width) return;
+        fail("%s has %" PRId64 " column%s, but %s has %" PRId64 "; choose with --columns",
+             file->name, own, plural(own), table->name, width);
     }
     /* New centres are written in the table's order. Otherwise the model's gives the same sums. */
     const bool same_set = pairs.found == own && own == width;
     if (job->given.reading.columns ? !same_set || init_file(&job->given)
                                    : same_set && init_file(&job->given))
-        return move_model_columns(job, opened);
-    return pick_columns(job, table, file, &pairs);
+        move_model_columns(job, opened);
+    else
+        (void)pick_columns(job, table, file);
 }
 
 /* Series may be longer than those that were clustered, so the times of their samples choose
@@ -185,28 +160,32 @@ static bool chooses_columns(const session *job, const model *opened, nf_content 
     return !are_numbered(own) || json_is_word(json_member(opened->notes, "chosen"), "true");
 }
 
-static outcome match_series(session *job, bool chooses) {
+static void match_series(session *job, bool chooses) {
     input *table = &job->inputs[0];
     const input *file = &job->inputs[1];
-    pairing pairs;
-    TRY(pair_headings(job, file->columns, table->columns, &pairs));
-    TRY(chooses && pairs.found == file->columns.count ? pick_columns(job, table, file, &pairs)
-                                                      : match_columns(job, file, table));
+    pairing pairs = pair_headings(job, file->columns, table->columns);
+    if (chooses && pairs.found == file->columns.count)
+        (void)pick_columns(job, table, file);
+    else
+        match_columns(job, file, table);
     const int64_t own = series_view(&file->series, 0).shape[1];
     const int64_t channels = series_view(&table->series, 0).shape[1];
-    if (own == channels) return DONE;
-    return fail(FAILED, "%s has %" PRId64 " channel%s, but %s has %" PRId64, file->name, own,
-                plural(own), table->name, channels);
+    if (own != channels)
+        fail("%s has %" PRId64 " channel%s, but %s has %" PRId64, file->name, own, plural(own),
+             table->name, channels);
 }
 
-outcome read_new_rows(session *job, model *opened, nf_content content) {
+void read_new_rows(session *job, model *opened, nf_content content) {
     nf_load_options options = job->given.reading;
     options.content = (int32_t)content;
     const bool chooses = chooses_columns(job, opened, content);
-    TRY(chooses ? read_wanted_columns(job, options) : read_input(job, 0, &options));
-    TRY(settle_first_row(job, opened));
-    if (opened->is_decimal) TRY(restore_single_precision(job));
-    TRY(content == NF_CONTENT_TABLE ? match_table(job, opened) : match_series(job, chooses));
+    (void)name_input(job, 0);
+    accept_input(job, 0, chooses ? try_wanted_columns(job, options) : try_input(job, 0, &options));
+    settle_first_row(job, opened);
+    if (opened->is_decimal) restore_single_precision(job);
+    if (content == NF_CONTENT_TABLE)
+        match_table(job, opened);
+    else
+        match_series(job, chooses);
     job->job_started = seconds_now();
-    return DONE;
 }

@@ -35,7 +35,7 @@ void append_note(note_list *notes, const char *key, int32_t dtype, const void *i
 
 /* Writes the matrix under the first input's headings. The notes are left out if they only have
  * their start, and the rows say it all. */
-outcome write_model(session *job, const char *kind, const nf_array *rows, note_list notes);
+void write_model(session *job, const char *kind, const nf_array *rows, note_list notes);
 
 /* Whether a column so headed would be taken to name the rows, in a file without notes. */
 bool names_rows(const char *heading);
@@ -43,26 +43,28 @@ bool names_rows(const char *heading);
 /* ---- model_read.c ---- */
 
 /* Reads the file and its notes. */
-outcome open_model(session *job, const char *path, const char *kind, model *opened);
+void open_model(session *job, const char *path, const char *kind, model *opened);
 
 /* Reads its rows, as a table or as a collection. */
-outcome read_model_rows(session *job, model *opened, nf_content content);
+void read_model_rows(session *job, model *opened, nf_content content);
 
-/* The list of `count` finite numbers in the notes; without data if the key is absent. */
-outcome read_noted_numbers(session *job, const model *opened, const char *key, int64_t count,
-                           nf_array *numbers);
+/* The list of `count` finite numbers in a JSON object; without data if the key is absent. */
+nf_array read_numbers(session *job, const char *object, const char *key, int64_t count);
 
-outcome fail_on_note(const session *job, const char *key);
-outcome fail_on_series(const session *job); /* where a table is needed */
+/* Gives the means and scales, if there are any, the order of columns that came from `places`. */
+void move_scales(session *job, model *opened, const int64_t *places, int64_t count);
+
+_Noreturn void fail_on_note(const session *job, const char *key);
+_Noreturn void fail_on_series(const session *job); /* where a table is needed */
 
 /* ---- model_text.c ---- */
 
 /* Sets the options that leave nothing to guess, if the text has the form that nearfar writes. */
-outcome recognize_text(session *job, model *opened, nf_load_options *options);
+void recognize_text(session *job, model *opened, nf_load_options *options);
 
 /* ---- model_columns.c ---- */
 
 /* Reads the first input, and gives it and the model the same columns in the same order. */
-outcome read_new_rows(session *job, model *opened, nf_content content);
+void read_new_rows(session *job, model *opened, nf_content content);
 
 #endif

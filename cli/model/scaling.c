@@ -1,25 +1,17 @@
 #include "model/scaling.h"
 
 #include <math.h>
-#include <string.h>
-
-static outcome allocate_zeros(session *job, int64_t count, double **values) {
-    TRY(allocate(job, (double)count, sizeof **values, "the scales", values));
-    memset(*values, 0, (size_t)count * sizeof **values);
-    return DONE;
-}
 
 static double weight_of(const nf_array *weights, int64_t row) {
     return weights ? ((const double *)weights->data)[row] : 1;
 }
 
-outcome measure_columns(session *job, const nf_array *table, const nf_array *weights,
-                        scaling *found) {
+scaling measure_columns(session *job, const nf_array *table, const nf_array *weights) {
     const int64_t rows = table->shape[0], width = table->shape[1];
-    double *means, *sums, *reaches, total = 0;
-    TRY(allocate_zeros(job, width, &means));
-    TRY(allocate_zeros(job, width, &sums));
-    TRY(allocate_zeros(job, width, &reaches));
+    double total = 0;
+    double *means = allocate(job, (double)width, sizeof *means, "the scales");
+    double *sums = allocate(job, (double)width, sizeof *sums, "the scales");
+    double *reaches = allocate(job, (double)width, sizeof *reaches, "the scales");
     /* A running mean is exact for a constant column. Squares are taken in units of the column's
      * reach, so that they neither overflow nor vanish. */
     for (int64_t row = 0; row < rows; row++) {
@@ -41,20 +33,17 @@ outcome measure_columns(session *job, const nf_array *table, const nf_array *wei
     }
     for (int64_t at = 0; at < width; at++)
         sums[at] = sums[at] > 0 ? reaches[at] * sqrt(sums[at]) : 1;
-    *found = (scaling){means, sums};
-    return DONE;
+    return (scaling){means, sums};
 }
 
-outcome scale_table(session *job, scaling by, nf_array *table) {
+void scale_table(session *job, scaling by, nf_array *table) {
     const int64_t rows = table->shape[0], width = table->shape[1];
-    nf_array scaled = nf_array_2d(NULL, (nf_dtype)table->dtype, rows, width);
-    TRY(allocate_array(job, "the scaled table", &scaled));
+    nf_array scaled = allocate_matrix(job, table->dtype, rows, width, "the scaled table");
     for (int64_t row = 0; row < rows; row++)
         for (int64_t at = 0; at < width; at++)
             set_cell(&scaled, row, at,
                      (cell_at(table, row, at) - by.means[at]) / by.deviations[at]);
     *table = scaled;
-    return DONE;
 }
 
 void unscale_table(scaling by, const nf_array *table) {

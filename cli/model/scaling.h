@@ -9,11 +9,10 @@ typedef struct scaling {
 } scaling;
 
 /* The weighted mean and population deviation. `weights` may be NULL. */
-outcome measure_columns(session *job, const nf_array *table, const nf_array *weights,
-                        scaling *found);
+scaling measure_columns(session *job, const nf_array *table, const nf_array *weights);
 
 /* Makes `table` a view of its scaled copy. */
-outcome scale_table(session *job, scaling by, nf_array *table);
+void scale_table(session *job, scaling by, nf_array *table);
 
 /* In place, of a C-contiguous table. */
 void unscale_table(scaling by, const nf_array *table);

@@ -16,21 +16,18 @@ static const char *cell_end(const char *at, char separator) {
     return at;
 }
 
-static outcome split_row(session *job, const char *start, char separator, text_row *row) {
+static text_row split_row(session *job, const char *start, char separator) {
     const char *end = cell_end(start, '\n');
     const size_t size = (size_t)(end - start);
-    char *copy;
-    const char **cells;
-    TRY(allocate(job, (double)size + 1, 1, "a row", (void *)&copy));
-    TRY(allocate(job, (double)size + 1, sizeof *cells, "a row", (void *)&cells));
-    *(char *)mempcpy(copy, start, size) = '\0';
-    *row = (text_row){.cells.texts = cells, .next = end + strspn(end, "\r\n")};
+    char *copy = memcpy(allocate(job, (double)size + 1, 1, "a row"), start, size);
+    const char **cells = allocate(job, (double)size + 1, sizeof *cells, "a row");
+    text_row row = {.cells.texts = cells, .next = end + strspn(end, "\r\n")};
     for (char *cell = copy; cell <= copy + size; cell += strlen(cell) + 1) {
         cell[cell_end(cell, separator) - cell] = '\0';
-        cells[row->cells.count++] = cell;
-        row->numbers += is_number(cell);
+        cells[row.cells.count++] = cell;
+        row.numbers += is_number(cell);
     }
-    return DONE;
+    return row;
 }
 
 static bool is_long_header(heading_list cells) {
@@ -46,23 +43,22 @@ static bool is_own_header(const model *opened, const text_row *first, const text
     return true;
 }
 
-outcome recognize_text(session *job, model *opened, nf_load_options *options) {
+void recognize_text(session *job, model *opened, nf_load_options *options) {
     const char *text = opened->bytes;
     if (strlen(text) != opened->size || *text == '#' || strncmp(text, "\xEF\xBB\xBF", 3) == 0)
-        return DONE;
+        return;
     const char separator = *cell_end(text, '\t') == '\t' ? '\t' : ',';
-    text_row first, second;
-    TRY(split_row(job, text, separator, &first));
-    TRY(split_row(job, first.next, separator, &second));
+    text_row first = split_row(job, text, separator);
+    text_row second = split_row(job, first.next, separator);
     const char *allowed = separator == ',' ? ",0123456789.eE+-\r\n" : "\t0123456789.eE+-\r\n";
-    if (first.next[strspn(first.next, allowed)]) return DONE;
+    if (first.next[strspn(first.next, allowed)]) return;
     const bool is_table = options->content == NF_CONTENT_TABLE;
     const bool has_header = first.numbers < first.cells.count;
-    if (is_table && is_long_header(first.cells)) return fail_on_series(job);
-    if ((has_header || *first.next) && second.numbers < second.cells.count) return DONE;
+    if (is_table && is_long_header(first.cells)) fail_on_series(job);
+    if ((has_header || *first.next) && second.numbers < second.cells.count) return;
     if (has_header &&
         !(is_table ? is_own_header(opened, &first, &second) : is_long_header(first.cells)))
-        return DONE;
+        return;
 
     opened->is_decimal = true;
     if (is_table && !has_header && *first.next && !opened->notes) opened->first_row = first.cells;
@@ -76,5 +72,4 @@ outcome recognize_text(session *job, model *opened, nf_load_options *options) {
         options->id_column = "0";
         options->time_column = "1";
     }
-    return DONE;
 }

@@ -24,7 +24,7 @@ bool names_rows(const char *heading) {
     return false;
 }
 
-outcome write_model(session *job, const char *kind, const nf_array *rows, note_list notes) {
+void write_model(session *job, const char *kind, const nf_array *rows, note_list notes) {
     const heading_list columns = job->inputs[0].columns;
     if (job->model_form == FORMAT_NPY && columns.texts)
         append_note(&notes, "columns", TEXTS, (const void *)columns.texts, columns.count);
@@ -42,5 +42,5 @@ outcome write_model(session *job, const char *kind, const nf_array *rows, note_l
                            .quotes_numbers = true,
                            .notes = notes.items,
                            .note_count = needed ? notes.count : 0};
-    return write_report(&job->model_out, job->model_form, &result);
+    write_report(&job->model_out, job->model_form, &result);
 }

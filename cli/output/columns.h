@@ -5,14 +5,13 @@
 #include "session.h"
 
 /* Such as pc0, pc1, ... */
-outcome number_headings(session *job, const char *start, int64_t count,
-                        const char *const **headings);
+const char *const *number_headings(session *job, const char *start, int64_t count);
 
-outcome add_column(session *job, report *result, column added);
+void add_column(session *job, report *result, column added);
 
 /* Adds the names, labels, row numbers and other carried columns of an input's series `pick`, or of
  * all in order if that is NULL. Their headings start with `prefix`, and are made distinct. */
-outcome add_input_columns(session *job, report *result, const input *source, const char *prefix,
-                          const int64_t *pick);
+void add_input_columns(session *job, report *result, const input *source, const char *prefix,
+                       const int64_t *pick);
 
 #endif

@@ -1,12 +1,18 @@
 #include "output/measure.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "flags/options.h"
 #include "output/digits.h"
 #include "output/terminal.h"
+
+phrase rule_name(const nf_measure *measure) {
+    phrase name = compose("%s", nf_metric_name(measure->metric));
+    for (const nf_option *row = NULL; (row = nf_next_parameter(measure->metric, row));)
+        name = compose("%s, %s=%s", name.text, row->name,
+                       shortest_text(nf_option_get(row, measure).real, NF_FLOAT64).text);
+    return name;
+}
 
 void tell_measure(const nf_measure *measure) {
     static const char *const normalizations[] = {[NF_NORMALIZE_NONE] = "not normalised",
@@ -15,16 +21,10 @@ void tell_measure(const nf_measure *measure) {
     const bool warps = measure->metric == NF_METRIC_DTW;
     const bool absolute = measure->cost == NF_COST_ABSOLUTE,
                penalized = warps && measure->penalty > 0;
-    char band[48] = ", no band";
-    if (measure->radius != NF_NO_RADIUS)
-        (void)snprintf(band, sizeof band, ", radius %" PRId64, measure->radius);
+    const phrase band =
+        has_band(measure) ? compose(", radius %" PRId64, measure->radius) : compose(", no band");
     if (measure->metric > NF_METRIC_EUCLIDEAN) {
-        char parameters[200] = "";
-        for (const nf_option *row = NULL; (row = nf_next_parameter(measure->metric, row));)
-            (void)snprintf(parameters + strlen(parameters), sizeof parameters - strlen(parameters),
-                           ", %s=%s", row->name,
-                           shortest_text(nf_option_get(row, measure).real, NF_FLOAT64).text);
-        tell("measure: %s%s%s, %s", nf_metric_name(measure->metric), parameters, band,
+        tell("measure: %s%s, %s", rule_name(measure).text, band.text,
              normalizations[measure->normalize]);
         return;
     }
@@ -35,7 +35,7 @@ void tell_measure(const nf_measure *measure) {
          absolute        ? "absolute cost"
          : measure->root ? "squared cost with root"
                          : "squared cost without root",
-         warps ? band : "", penalized ? ", penalty " : "",
+         warps ? band.text : "", penalized ? ", penalty " : "",
          penalized ? shortest_text(measure->penalty, NF_FLOAT64).text : "",
          measure->open_ends ? ", open ends" : "", normalizations[measure->normalize]);
 }

@@ -10,7 +10,7 @@ const char *extension_of(const char *path) {
     return extension && !strchr(extension, '/') ? extension : NULL;
 }
 
-outcome choose_format(const char *flag, const char *path, format *chosen) {
+format choose_format(const char *flag, const char *path) {
     static const struct {
         const char *extension;
         format form;
@@ -19,14 +19,11 @@ outcome choose_format(const char *flag, const char *path, format *chosen) {
                  {".tsv", FORMAT_TSV},
                  {".json", FORMAT_JSON},
                  {".npy", FORMAT_NPY}};
-    *chosen = FORMAT_CSV;
     const char *extension = extension_of(path);
-    if (!extension) return DONE;
-    for (size_t at = 0; at < COUNT_OF(known); at++) {
-        *chosen = known[at].form;
-        if (strcasecmp(extension, known[at].extension) == 0) return DONE;
-    }
-    return fail(MISUSED, "--%s must end in .csv, .tsv, .json or .npy, not %s", flag, extension);
+    if (!extension) return FORMAT_CSV;
+    for (size_t at = 0; at < COUNT_OF(known); at++)
+        if (strcasecmp(extension, known[at].extension) == 0) return known[at].form;
+    fail_usage("--%s must end in .csv, .tsv, .json or .npy, not %s", flag, extension);
 }
 
 bool keep_writing(const sink *out, int64_t row, const report *result) {
@@ -48,9 +45,9 @@ void write_rows(sink *out, format form, const report *result) {
     write_note_line(out, result);
 }
 
-outcome write_report(sink *out, format form, const report *result) {
-    TRY(sink_open(out));
+void write_report(sink *out, format form, const report *result) {
+    sink_open(out);
     write_rows(out, form, result);
     clear_progress();
-    return sink_finish(out);
+    sink_finish(out);
 }

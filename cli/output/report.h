@@ -42,9 +42,9 @@ typedef struct report {
 const char *extension_of(const char *path);
 
 /* By the extension. `flag` names the option in the error. */
-outcome choose_format(const char *flag, const char *path, format *chosen);
+format choose_format(const char *flag, const char *path);
 
-outcome write_report(sink *out, format form, const report *result);
+void write_report(sink *out, format form, const report *result);
 
 /* The same to a sink that is open, and stays so. */
 void write_rows(sink *out, format form, const report *result);

@@ -19,6 +19,7 @@
 
 /* The sinks whose files are being written, or wait to be put in place. */
 static sink *volatile drafted;
+static sink *streaming; /* one that is open, and has no draft */
 
 static void remove_drafts(void) {
     for (const sink *out = drafted; out; out = out->next_drafted)
@@ -72,8 +73,8 @@ void reserve_standard_streams(void) {
             (void)open("/dev/null", file == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-static outcome fail_to_write(const char *path, int error) {
-    return fail(FAILED, "cannot write %s: %s", path ? path : "to standard output", strerror(error));
+static _Noreturn void fail_to_write(const char *path, int error) {
+    fail("cannot write %s: %s", path ? path : "to standard output", strerror(error));
 }
 
 static size_t folder_length(const char *path) {
@@ -163,22 +164,14 @@ static bool name_draft(sink *out) {
 }
 
 /* Where the system allows it the draft has no name, so that even a kill leaves nothing behind. */
-static outcome create_draft(sink *out) {
+static void create_draft(sink *out) {
     out->next_drafted = drafted;
     drafted = out;
     out->file = open(folder_of(out->target).path, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (out->file >= 0 && access(link_to(out->file).path, F_OK) == 0) return DONE;
+    if (out->file >= 0 && access(link_to(out->file).path, F_OK) == 0) return;
     if (out->file >= 0) (void)close(out->file);
     out->file = -1;
-    return name_draft(out) ? DONE : fail_to_write(out->path, errno);
-}
-
-static void drop_drafts(void) {
-    remove_drafts();
-    for (; drafted; drafted = drafted->next_drafted) {
-        drafted->draft_has_name = false;
-        if (drafted->file >= 0) (void)close(drafted->file);
-    }
+    if (!name_draft(out)) fail_to_write(out->path, errno);
 }
 
 static bool lies_in_proc(const char *path) {
@@ -188,71 +181,78 @@ static bool lies_in_proc(const char *path) {
 
 /* Follows links up to a file, a name that is still free, or a descriptor such as /dev/fd/2.
  * realpath would fail on the second, and pass through the third. */
-static outcome follow_links(const char *path, char *found) {
+static void follow_links(const char *path, char *found) {
     enum { MOST_LINKS = 40 };
     char link[PATH_MAX];
     size_t kept = 0;
     const char *next = path;
     for (int links = 0; links <= MOST_LINKS; links++) {
-        if (kept + strlen(next) >= PATH_MAX) return fail_to_write(path, ENAMETOOLONG);
+        if (kept + strlen(next) >= PATH_MAX) fail_to_write(path, ENAMETOOLONG);
         (void)stpcpy(found + kept, next);
         const ssize_t length = lies_in_proc(found) ? -1 : readlink(found, link, sizeof link - 1);
-        if (length < 0) return DONE;
+        if (length < 0) return;
         link[length] = '\0';
         next = link;
         kept = *link == '/' ? 0 : folder_length(found);
     }
-    return fail_to_write(path, ELOOP);
+    fail_to_write(path, ELOOP);
 }
 
 /* Replacing the file behind a descriptor would erase a log, and cut the stream off from it. */
-static outcome prepare_stream(sink *out, const char *link) {
-    if (access(link, F_OK) != 0) return fail_to_write(out->path, errno);
+static void prepare_stream(sink *out, const char *link) {
+    if (access(link, F_OK) != 0) fail_to_write(out->path, errno);
     const bool is_own = lies_in(link, "/proc/self/fd");
     out->stream = is_own ? (int)strtol(link + folder_length(link), NULL, 10)
                          : open(link, O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (out->stream < 0) return fail_to_write(out->path, errno);
-    if ((fcntl(out->stream, F_GETFL) & O_ACCMODE) == O_RDONLY)
-        return fail_to_write(out->path, EBADF);
+    if (out->stream < 0) fail_to_write(out->path, errno);
+    if ((fcntl(out->stream, F_GETFL) & O_ACCMODE) == O_RDONLY) fail_to_write(out->path, EBADF);
     if (out->stream == STDOUT_FILENO) out->path = NULL;
-    return DONE;
 }
 
-outcome sink_prepare(sink *out, const char *path) {
+void sink_prepare(sink *out, const char *path) {
     out->target[0] = '\0';
     out->path = path && strcmp(path, "-") != 0 ? path : NULL;
     out->stream = out->path ? -1 : STDOUT_FILENO;
-    if (!out->path) return DONE;
+    if (!out->path) return;
     char target[PATH_MAX];
-    TRY(follow_links(path, target));
-    if (lies_in_proc(target)) return prepare_stream(out, target);
+    follow_links(path, target);
+    if (lies_in_proc(target)) {
+        prepare_stream(out, target);
+        return;
+    }
     struct stat facts;
     const bool exists = stat(path, &facts) == 0;
-    if (!exists && (errno != ENOENT || !*path)) return fail_to_write(path, errno);
-    if (exists && S_ISDIR(facts.st_mode)) return fail_to_write(path, EISDIR);
-    if (exists && access(path, W_OK) != 0) return fail_to_write(path, errno);
-    if (exists && !S_ISREG(facts.st_mode)) return DONE;
+    if (!exists && (errno != ENOENT || !*path)) fail_to_write(path, errno);
+    if (exists && S_ISDIR(facts.st_mode)) fail_to_write(path, EISDIR);
+    if (exists && access(path, W_OK) != 0) fail_to_write(path, errno);
+    if (exists && !S_ISREG(facts.st_mode)) return;
     (void)stpcpy(out->target, target);
-    TRY(create_draft(out));
-    drop_drafts();
-    return DONE;
 }
 
-outcome sink_open(sink *out) {
+void sink_probe(sink *out) {
+    if (!out->target[0]) return;
+    create_draft(out);
+    remove_drafts();
+    out->draft_has_name = false;
+    drafted = NULL;
+    (void)close(out->file);
+}
+
+void sink_open(sink *out) {
     out->used = out->unsynced = 0;
     out->error = 0;
     clear_progress();
-    if (report_changed_input()) return FAILED;
+    if (report_changed_input()) quick_exit(FAILED);
     if (!out->target[0]) {
         out->file = out->stream >= 0 ? out->stream : open(out->path, O_WRONLY | O_CLOEXEC);
-        if (out->file < 0) return fail_to_write(out->path, errno);
+        if (out->file < 0) fail_to_write(out->path, errno);
         out->is_terminal = isatty(out->file);
-        return DONE;
+        streaming = out;
+        return;
     }
-    TRY(create_draft(out));
+    create_draft(out);
     struct stat earlier;
     if (stat(out->target, &earlier) == 0) (void)fchmod(out->file, earlier.st_mode & 0777);
-    return DONE;
 }
 
 /* No signal ends the final fsync, so little is left for it to wait for. */
@@ -316,46 +316,38 @@ void sink_write_name(sink *out, const char *text, size_t size) {
     sink_write(out, text, (size_t)(end - text));
 }
 
-outcome sink_finish(sink *out) {
+void sink_finish(sink *out) {
     drain(out);
+    streaming = NULL;
     /* Some file systems report a full disk only now; some cannot sync at all. */
     if (out->target[0] && !out->error && fsync(out->file) != 0 && errno != EINVAL)
         out->error = errno;
     if (out->stream < 0 && !out->target[0] && close(out->file) != 0 && !out->error)
         out->error = errno;
-    return out->error ? fail_to_write(out->path, out->error) : DONE;
+    if (out->error) fail_to_write(out->path, out->error);
 }
 
-void sink_abandon(sink *out) {
-    if (!out->target[0]) drain(out); /* so that a stream ends in a whole row */
+void abandon_output(void) {
+    if (streaming) drain(streaming); /* so that it ends in a whole row */
+    (void)report_changed_input();    /* which may be the cause */
+    remove_drafts();
 }
 
-static outcome place_drafts(void) {
-    for (sink *out = drafted; out; out = out->next_drafted) {
-        if (!out->draft_has_name && !name_draft(out)) return fail_to_write(out->path, errno);
-        const int closed = close(out->file);
-        out->file = -1;
-        if (closed != 0) return fail_to_write(out->path, errno);
-    }
-    for (sink *out = drafted; out; out = out->next_drafted) {
-        if (rename(out->draft, out->target) != 0) return fail_to_write(out->path, errno);
-        out->draft_has_name = false;
-    }
-    return DONE;
-}
-
-outcome settle_output(outcome status) {
-    /* After a failure too, since it may be the cause. */
-    if (report_changed_input()) status = FAILED;
-    if (status == DONE && (fflush(stdout) != 0 || ferror(stdout)))
-        status = fail_to_write(NULL, errno);
+void settle_output(void) {
+    if (report_changed_input()) quick_exit(FAILED);
+    if (fflush(stdout) != 0 || ferror(stdout)) fail_to_write(NULL, errno);
     /* Ctrl-C comes too late now, and must not come between two files. */
     sigset_t all;
     (void)sigfillset(&all);
     (void)sigprocmask(SIG_BLOCK, &all, NULL);
-    if (status == DONE) status = place_drafts();
-    drop_drafts();
-    return status;
+    for (sink *out = drafted; out; out = out->next_drafted) {
+        if (!out->draft_has_name && !name_draft(out)) fail_to_write(out->path, errno);
+        if (close(out->file) != 0) fail_to_write(out->path, errno);
+    }
+    for (sink *out = drafted; out; out = out->next_drafted) {
+        if (rename(out->draft, out->target) != 0) fail_to_write(out->path, errno);
+        out->draft_has_name = false;
+    }
 }
 
 void sink_rewind(sink *out) {

@@ -30,8 +30,10 @@ void handle_signals(void);
 /* Keeps a draft from taking the number of a closed stream, and so its messages. */
 void reserve_standard_streams(void);
 
-/* Checks, before the work, that `path` can be written. NULL or "-" is standard output. */
-outcome sink_prepare(sink *out, const char *path);
+/* These check, before the work, that `path` can be written, and then that its folder takes a draft.
+ * NULL or "-" is standard output. */
+void sink_prepare(sink *out, const char *path);
+void sink_probe(sink *out);
 
 /* Whether the two paths name one existing file or folder, and whether a path lies in a folder. */
 bool same_file(const char *path, const char *other);
@@ -47,7 +49,7 @@ const char *file_behind(const sink *out);
 bool same_sink(const sink *first, const sink *second);
 
 /* Fails if an input has changed, as does settle_output. */
-outcome sink_open(sink *out);
+void sink_open(sink *out);
 
 /* Errors wait for sink_finish. Long loops may stop early once out->error is set. */
 void sink_write(sink *out, const void *bytes, size_t size);
@@ -61,16 +63,14 @@ char *sink_room(sink *out, size_t size);
 void sink_advance(sink *out, const char *end);
 
 /* Writes what is left, and reports any error. */
-outcome sink_finish(sink *out);
-
-/* Takes its place after a failure that has been reported. */
-void sink_abandon(sink *out);
+void sink_finish(sink *out);
 
 /* Goes back to write over the start. */
 void sink_rewind(sink *out);
 
-/* Call it last. Checks what went through stdio, and puts the drafts in place, or removes them if
- * anything has failed. */
-outcome settle_output(outcome status);
+/* The last step of a command that succeeds: checks what went through stdio, and puts the drafts in
+ * place. The last step of one that fails removes them. */
+void settle_output(void);
+void abandon_output(void);
 
 #endif

@@ -88,11 +88,20 @@ void tell_numbers(const char *title, const double *numbers, int64_t count) {
     tell("%s: %s%s", title, list, count > MOST_LISTED ? ", ..." : "");
 }
 
-void complain(const char *kind, const char *format, ...) {
+void tell_warning(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_message(kind, format, arguments);
+    print_message("warning", format, arguments);
     va_end(arguments);
+}
+
+/* Not by exit, since other threads may be at work in the library. */
+void fail_with(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message("error", format, arguments);
+    va_end(arguments);
+    quick_exit(status);
 }
 
 void print_error_in_handler(const char *subject, const char *rest) {

@@ -15,9 +15,11 @@ void tell(const char *format, ...) PRINTF(1);
 /* A line of the summary that lists the first few of `count` numbers. */
 void tell_numbers(const char *title, const double *numbers, int64_t count);
 
-/* These print even when quiet. The macro lets analysers see what it returns. */
-void complain(const char *kind, const char *format, ...) PRINTF(2);
-#define fail(status, ...) (complain("error", __VA_ARGS__), (status))
+/* These print even when quiet. An error ends the process, and sink.c then removes its drafts. */
+void tell_warning(const char *format, ...) PRINTF(1);
+_Noreturn void fail_with(int status, const char *format, ...) PRINTF(2);
+#define fail(...) fail_with(FAILED, __VA_ARGS__)
+#define fail_usage(...) fail_with(MISUSED, __VA_ARGS__)
 
 /* An nf_progress_callback. It draws on a terminal only, and never cancels. */
 int show_progress(void *user, const char *unit, double done, double total);

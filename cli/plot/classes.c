@@ -5,25 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static outcome allocate_zeros(session *job, int64_t count, int64_t **numbers) {
-    TRY(allocate(job, (double)count, sizeof **numbers, "the plot", numbers));
-    memset(*numbers, 0, (size_t)count * sizeof **numbers);
-    return DONE;
-}
+#include "output/measure.h"
 
-static outcome list_members(session *job, int64_t rows, classes *all) {
+static void list_members(session *job, int64_t rows, classes *all) {
     for (int style = 0; style < STYLES; style++) all->styles[style] = (uint8_t)style;
-    TRY(allocate_zeros(job, rows, &all->members));
-    TRY(allocate_zeros(job, all->count + 2, &all->starts));
+    all->members = allocate(job, (double)rows, sizeof *all->members, "the plot");
+    all->starts = allocate(job, (double)(all->count + 2), sizeof *all->starts, "the plot");
     for (int64_t row = 0; row < rows; row++) all->starts[all->of[row] + 2]++;
     for (int64_t at = 2; at < all->count + 2; at++) all->starts[at] += all->starts[at - 1];
     for (int64_t row = 0; row < rows; row++) all->members[all->starts[all->of[row] + 1]++] = row;
-    return DONE;
 }
 
-outcome classes_by_cluster(session *job, const nf_array *labels, int64_t k, classes *found) {
-    *found = (classes){.title = "cluster", .count = k, .of = labels->data};
-    return list_members(job, labels->shape[0], found);
+classes classes_by_cluster(session *job, const nf_array *labels, int64_t k) {
+    classes found = {.title = "cluster", .count = k, .of = labels->data};
+    list_members(job, labels->shape[0], &found);
+    return found;
 }
 
 /* Numbers rise, and come before words. */
@@ -53,42 +49,39 @@ static slot *find_slot(slot *slots, uint64_t count, const char *name) {
 }
 
 /* Leaves `found` and `of` alone unless the texts have from `least` to `most` values. */
-static outcome try_texts(session *job, const char *title, const char *const *texts, int64_t rows,
-                         int64_t least, int64_t most, int64_t *of, classes *found) {
+static void try_texts(session *job, const char *title, const char *const *texts, int64_t rows,
+                      int64_t least, int64_t most, int64_t *of, classes *found) {
     const uint64_t slot_count = 2 * (uint64_t)most + 3;
-    slot *slots;
-    const char **names;
-    TRY(allocate(job, (double)slot_count, sizeof *slots, "the plot", &slots));
-    TRY(allocate(job, (double)most + 1, sizeof *names, "the plot", (void *)&names));
-    memset(slots, 0, slot_count * sizeof *slots);
+    slot *slots = allocate(job, (double)slot_count, sizeof *slots, "the plot");
+    const char **names = allocate(job, (double)most + 1, sizeof *names, "the plot");
     int64_t count = 0;
     for (int64_t row = 0; row < rows && count <= most; row++) {
         slot *own = find_slot(slots, slot_count, texts[row]);
         if (!own->name) own->name = names[count++] = texts[row];
     }
-    if (count < least || count > most) return DONE;
+    if (count < least || count > most) return;
     qsort((void *)names, (size_t)count, sizeof *names, compare_names);
     for (int64_t at = 0; at < count; at++) find_slot(slots, slot_count, names[at])->rank = at;
     for (int64_t row = 0; row < rows; row++)
         of[row] = find_slot(slots, slot_count, texts[row])->rank;
     *found = (classes){.title = title, .count = count, .of = of, .names = names};
-    return DONE;
 }
 
-outcome classes_by_label(session *job, const input *source, int64_t rows, classes *found) {
+classes classes_by_label(session *job, const input *source, int64_t rows) {
     enum { MOST_LABELS = 100000, MOST_IN_CARRIED = 12 };
-    int64_t *of, carried_count;
-    TRY(allocate_zeros(job, rows, &of));
-    *found = (classes){.count = 1, .of = of};
+    int64_t carried_count;
+    int64_t *of = allocate(job, (double)rows, sizeof *of, "the plot");
+    classes found = {.count = 1, .of = of};
     const char *const *labels = nf_result_texts(source->loaded, "labels", NULL);
-    if (labels) TRY(try_texts(job, "label", labels, rows, 1, MOST_LABELS, of, found));
+    if (labels) try_texts(job, "label", labels, rows, 1, MOST_LABELS, of, &found);
     const char *const *headings =
         nf_result_texts(source->loaded, "carried_headings", &carried_count);
     const char *const *cells = nf_result_texts(source->loaded, "carried", NULL);
     const int64_t most = rows / 2 < MOST_IN_CARRIED ? rows / 2 : MOST_IN_CARRIED;
-    for (int64_t at = 0; at < carried_count && !found->title; at++)
-        TRY(try_texts(job, headings[at], cells + at * rows, rows, 2, most, of, found));
-    return list_members(job, rows, found);
+    for (int64_t at = 0; at < carried_count && !found.title; at++)
+        try_texts(job, headings[at], cells + at * rows, rows, 2, most, of, &found);
+    list_members(job, rows, &found);
+    return found;
 }
 
 void match_styles(classes *labels, const classes *clusters) {
@@ -151,19 +144,16 @@ phrase class_title(const classes *all, int64_t which) {
     return is_word(name.text) ? name : compose("%s %s", brief(all->title).text, name.text);
 }
 
-outcome describe_members(session *job, const classes *all, int64_t which, const classes *labels,
-                         phrase *described) {
-    *described = (phrase){""};
-    if (!labels->title || class_size(all, which) == 0) return DONE;
-    int64_t *counts, best = 0;
-    TRY(allocate_zeros(job, labels->count, &counts));
+phrase describe_members(session *job, const classes *all, int64_t which, const classes *labels) {
+    if (!labels->title || class_size(all, which) == 0) return (phrase){""};
+    int64_t best = 0;
+    int64_t *counts = allocate(job, (double)labels->count, sizeof *counts, "the plot");
     for (int64_t at = all->starts[which]; at < all->starts[which + 1]; at++) {
         const int64_t label = labels->of[all->members[at]];
         if (++counts[label] > counts[best]) best = label;
     }
-    *described = compose("%" PRId64 "%% %s", 100 * counts[best] / class_size(all, which),
-                         class_title(labels, best).text);
-    return DONE;
+    return compose("%" PRId64 "%% %s", 100 * counts[best] / class_size(all, which),
+                   class_title(labels, best).text);
 }
 
 static phrase key_text(const classes *all, int64_t which, double ems) {
@@ -193,9 +183,8 @@ void add_class_keys(legend *keys, const classes *all, bool shapes) {
     if (all->count > STYLES)
         (void)add_key(keys, compose("and %s more", grouped(all->count - STYLES).text).text);
     if (all->count > distinct)
-        add_note(keys->fig, compose("%s repeat after %" PRId64 " classes.",
-                                    shapes ? "Markers" : "Colours", distinct)
-                                .text);
+        add_note(keys->fig, "%s repeat after %" PRId64 " classes.", shapes ? "Markers" : "Colours",
+                 distinct);
 }
 
 phrase row_name(const input *source, int64_t row, double ems) {
@@ -218,20 +207,22 @@ phrase file_name(const char *path) {
 }
 
 phrase measure_name(const nf_measure *measure) {
-    const bool warps = measure->metric == NF_METRIC_DTW;
+    const bool is_dtw = measure->metric == NF_METRIC_DTW;
     const bool absolute = measure->cost == NF_COST_ABSOLUTE;
-    return compose(
-        "%s%s%s%s%s%s",
-        warps      ? "DTW"
-        : absolute ? "No warping"
-                   : "Euclidean distance",
-        absolute        ? ", absolute cost"
-        : measure->root ? ""
-                        : ", squared",
-        warps && measure->radius >= 0 ? compose(", radius %" PRId64, measure->radius).text : "",
-        warps && measure->penalty > 0 ? compose(", penalty %g", measure->penalty).text : "",
-        measure->open_ends ? ", open ends" : "",
-        measure->normalize == NF_NORMALIZE_Z      ? ", z-normalised"
-        : measure->normalize == NF_NORMALIZE_MEAN ? ", means removed"
-                                                  : "");
+    phrase name = compose("%s%s",
+                          is_dtw     ? "DTW"
+                          : absolute ? "No warping"
+                                     : "Euclidean distance",
+                          absolute        ? ", absolute cost"
+                          : measure->root ? ""
+                                          : ", squared");
+    if (measure->metric > NF_METRIC_EUCLIDEAN) name = rule_name(measure);
+    return compose("%s%s%s%s%s", name.text,
+                   has_band(measure) ? compose(", radius %" PRId64, measure->radius).text : "",
+                   is_dtw && measure->penalty > 0 ? compose(", penalty %g", measure->penalty).text
+                                                  : "",
+                   measure->open_ends ? ", open ends" : "",
+                   measure->normalize == NF_NORMALIZE_Z      ? ", z-normalised"
+                   : measure->normalize == NF_NORMALIZE_MEAN ? ", means removed"
+                                                             : "");
 }

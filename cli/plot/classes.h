@@ -14,8 +14,8 @@ typedef struct classes {
 } classes;
 
 /* By the labels, or else by a carried column with few values, such as species. */
-outcome classes_by_label(session *job, const input *source, int64_t rows, classes *found);
-outcome classes_by_cluster(session *job, const nf_array *labels, int64_t k, classes *found);
+classes classes_by_label(session *job, const input *source, int64_t rows);
+classes classes_by_cluster(session *job, const nf_array *labels, int64_t k);
 
 static inline int64_t class_size(const classes *all, int64_t which) {
     return all->starts[which + 1] - all->starts[which];
@@ -35,8 +35,7 @@ phrase class_title(const classes *all, int64_t which);
 int spread_rows(const classes *all, int most, int64_t *rows);
 
 /* Such as "93% Adelie": the commonest of `labels` in a class. Empty without labels. */
-outcome describe_members(session *job, const classes *all, int64_t which, const classes *labels,
-                         phrase *described);
+phrase describe_members(session *job, const classes *all, int64_t which, const classes *labels);
 
 /* With shapes, or with boxes of colour alone. */
 void add_class_keys(legend *keys, const classes *all, bool shapes);

@@ -16,9 +16,9 @@ const char *colour_of(int64_t style) {
     return colours[style % COLOURS];
 }
 
-outcome open_figure(session *job, figure *fig) {
-    *fig = (figure){.job = job, .width = FIGURE_WIDTH, .bottom = TITLE_HEIGHT};
-    return allocate(job, MOST_BYTES, 1, "the plot", &fig->body);
+figure open_figure(session *job) {
+    return (figure){job, FIGURE_WIDTH, TITLE_HEIGHT,
+                    .body = allocate(job, MOST_BYTES, 1, "the plot")};
 }
 
 void put(figure *fig, const char *form, ...) {
@@ -49,10 +49,10 @@ void put_text(figure *fig, double x, double y, unsigned style, double room, cons
     put(fig, "</text>\n");
 }
 
-void add_note(figure *fig, const char *text) {
+void keep_note(figure *fig, phrase text) {
     for (int at = 0; at < fig->note_count; at++)
-        if (strcmp(fig->notes[at].text, text) == 0) return;
-    if (fig->note_count < MOST_NOTES) fig->notes[fig->note_count++] = compose("%s", text);
+        if (strcmp(fig->notes[at].text, text.text) == 0) return;
+    if (fig->note_count < MOST_NOTES) fig->notes[fig->note_count++] = text;
 }
 
 /* In units of a tenth of the radius, so that a marker takes few bytes. */
@@ -176,7 +176,7 @@ static void put_head(figure *fig) {
     put_text(fig, MARGIN, 49, FAINT, room, fig->subtitle.text);
 }
 
-outcome write_figure(figure *fig) {
+void write_figure(figure *fig) {
     for (int at = 0; at < fig->note_count; at++) {
         put_text(fig, MARGIN, fig->bottom + 9, SMALL | FAINT, fig->width - 2 * MARGIN,
                  fig->notes[at].text);
@@ -185,10 +185,10 @@ outcome write_figure(figure *fig) {
     put(fig, "</svg>\n");
     const size_t body_size = fig->used;
     put_head(fig);
-    if (fig->used >= MOST_BYTES) return fail(FAILED, "the plot would take more than 2 MB");
+    if (fig->used >= MOST_BYTES) fail("the plot would take more than 2 MB");
     sink *out = &fig->job->plot_out;
-    TRY(sink_open(out));
+    sink_open(out);
     sink_write(out, fig->body + body_size, fig->used - body_size);
     sink_write(out, fig->body, body_size);
-    return sink_finish(out);
+    sink_finish(out);
 }

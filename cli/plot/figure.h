@@ -17,8 +17,8 @@ typedef struct figure {
     size_t used;
 } figure;
 
-outcome open_figure(session *job, figure *fig);
-outcome write_figure(figure *fig);
+figure open_figure(session *job);
+void write_figure(figure *fig);
 
 /* Markup, which must hold nothing from the input. */
 void put(figure *fig, const char *form, ...) PRINTF(2);
@@ -27,7 +27,8 @@ void put(figure *fig, const char *form, ...) PRINTF(2);
 void put_escaped(figure *fig, const char *text, double ems);
 
 /* A line at the foot, such as what was left out. A repeated one shows once. */
-void add_note(figure *fig, const char *text);
+void keep_note(figure *fig, phrase text);
+#define add_note(fig, ...) keep_note(fig, compose(__VA_ARGS__))
 
 typedef enum lettering {
     START = 0,

@@ -41,20 +41,19 @@ phrase value_name(int64_t channel, int64_t channels, int32_t normalize) {
 
 int64_t channels_shown(figure *fig, int64_t channels, int64_t most) {
     if (channels <= most) return channels;
-    add_note(fig, compose("Thinned: the first %" PRId64 " of %s channels are shown.", most,
-                          grouped(channels).text)
-                      .text);
+    add_note(fig, "Thinned: the first %" PRId64 " of %s channels are shown.", most,
+             grouped(channels).text);
     return most;
 }
 
-outcome create_gallery(session *job, const nf_collection *like, int32_t normalize, gallery **made) {
+gallery *create_gallery(session *job, const nf_collection *like, int32_t normalize) {
     enum { MOST_ROWS = 8 };
     const bool has_channels = series_view(like, 0).shape[1] > 1;
-    TRY(allocate(job, 1, sizeof **made, "the plot", made));
-    **made = (gallery){.tile_room = has_channels ? MOST_ROWS : MOST_TILES,
+    gallery *tiles = allocate(job, 1, sizeof *tiles, "the plot");
+    *tiles = (gallery){.tile_room = has_channels ? MOST_ROWS : MOST_TILES,
                        .strand_room = has_channels ? MOST_STRANDS / 2 + 1 : MOST_STRANDS,
                        .normalize = normalize};
-    return DONE;
+    return tiles;
 }
 
 tile *add_tile(gallery *tiles, const char *title, const char *caption) {
@@ -167,34 +166,29 @@ static void add_members(const gallery *tiles, tile *to, const nf_collection *ser
                    series_view(series, all->members[all->starts[which] + at * size / count]), with);
 }
 
-outcome draw_class_tiles(figure *fig, gallery *tiles, const classes *all, const classes *labels,
-                         const nf_collection *centers, const int64_t *pick) {
+void draw_class_tiles(figure *fig, gallery *tiles, const classes *all, const classes *labels,
+                      const nf_collection *centers, const int64_t *pick) {
     const ink center = {BLACK, 1.5, 1};
     tiles->shares_scale = true;
     for (int64_t at = 0; at < all->count && at < tiles->tile_room; at++) {
         const int64_t size = class_size(all, at);
-        phrase share = {""};
-        if (labels) TRY(describe_members(fig->job, all, at, labels, &share));
+        const phrase share = labels ? describe_members(fig->job, all, at, labels) : (phrase){""};
         tile *own = add_tile(
             tiles, class_title(all, at).text,
             compose("%s series%s%s", grouped(size).text, *share.text ? ", " : "", share.text).text);
         if (!pick || size > 0)
             add_strand(tiles, own, series_view(centers, pick ? pick[at] : at), center);
         if (size > tiles->strand_room - own->count)
-            add_note(
-                fig,
-                compose("Thinned: a panel shows at most %d members.", tiles->strand_room - 1).text);
+            add_note(fig, "Thinned: a panel shows at most %d members.", tiles->strand_room - 1);
         add_members(tiles, own, &fig->job->inputs[0].series, all, at,
                     (ink){colour_of(at), 0.8, 0.4});
     }
     if (all->count > tiles->count)
-        add_note(fig, compose("Thinned: the first %d of %s groups have a panel.", tiles->count,
-                              grouped(all->count).text)
-                          .text);
+        add_note(fig, "Thinned: the first %d of %s groups have a panel.", tiles->count,
+                 grouped(all->count).text);
     draw_gallery(fig, tiles);
     legend keys = open_wide_legend(fig);
     add_line_key(&keys, center, pick ? "the most central member on the map" : "centre");
     add_line_key(&keys, (ink){colour_of(0), 0.8, 0.6}, "members, in their group's colour");
     close_legend(&keys);
-    return DONE;
 }

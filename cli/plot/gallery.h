@@ -47,7 +47,7 @@ typedef struct gallery {
     tile tiles[MOST_TILES];
 } gallery;
 
-outcome create_gallery(session *job, const nf_collection *like, int32_t normalize, gallery **made);
+gallery *create_gallery(session *job, const nf_collection *like, int32_t normalize);
 tile *add_tile(gallery *tiles, const char *title, const char *caption);
 
 /* Does nothing if the tile is full. */
@@ -57,7 +57,7 @@ void draw_gallery(figure *fig, const gallery *tiles);
 
 /* A tile for each of the first classes, with its centre over some members, and a legend. The centre
  * of class c is centers[c], or with `pick` the member centers[pick[c]]. `labels` may be NULL. */
-outcome draw_class_tiles(figure *fig, gallery *tiles, const classes *all, const classes *labels,
-                         const nf_collection *centers, const int64_t *pick);
+void draw_class_tiles(figure *fig, gallery *tiles, const classes *all, const classes *labels,
+                      const nf_collection *centers, const int64_t *pick);
 
 #endif

@@ -35,15 +35,15 @@ static int64_t name_step(const side *edge) {
     return each >= NAME_PITCH ? 1 : (int64_t)round_step((edge->names ? NAME_PITCH : 40) / each);
 }
 
-static outcome lay_out(session *job, const input *source, side *edge) {
+static void lay_out(session *job, const input *source, side *edge) {
     const input none = {0};
-    TRY(classes_by_label(job, edge->pick ? &none : source, edge->count, &edge->order));
+    edge->order = classes_by_label(job, edge->pick ? &none : source, edge->count);
     edge->names = nf_result_texts(source->loaded, "names", NULL);
     edge->block = (edge->count + MOST_CELLS - 1) / MOST_CELLS;
     edge->cells = (edge->count + edge->block - 1) / edge->block;
     edge->cell_size = fmin(floor((double)MOST_PIXELS / (double)edge->cells), LARGEST_CELL);
     edge->length = edge->cell_size * (double)edge->cells;
-    TRY(allocate(job, (double)edge->count, sizeof *edge->cell_of, "the plot", &edge->cell_of));
+    edge->cell_of = allocate(job, (double)edge->count, sizeof *edge->cell_of, "the plot");
     for (int64_t place = 0; place < edge->count; place++)
         edge->cell_of[edge->order.members[place]] = place / edge->block;
     double ems = 0;
@@ -52,7 +52,6 @@ static outcome lay_out(session *job, const input *source, side *edge) {
     for (int64_t at = 0; !names_classes(edge) && at < edge->count; at += name_step(edge))
         ems = fmax(ems, text_width(name_at(edge, at).text));
     edge->name_room = ceil(fmin(SMALL_FONT * ems, NAME_ROOM));
-    return DONE;
 }
 
 static void raise_to(double *cell, double value) {
@@ -226,20 +225,18 @@ static void draw_keys(const panel *map, const side *rows, const side *columns, b
         close_legend(&keys);
     }
     if (rows->block * columns->block > 1)
-        add_note(fig, compose("Thinned: a cell shows the largest finite distance in a block of "
-                              "%s \xC3\x97 %s.",
-                              grouped(rows->block).text, grouped(columns->block).text)
-                          .text);
+        add_note(fig,
+                 "Thinned: a cell shows the largest finite distance in a block of "
+                 "%s \xC3\x97 %s.",
+                 grouped(rows->block).text, grouped(columns->block).text);
 }
 
-static outcome draw_map(figure *fig, const nf_array *matrix, const side *rows, const side *columns,
-                        const char *label) {
+static void draw_map(figure *fig, const nf_array *matrix, const side *rows, const side *columns,
+                     const char *label) {
     enum { NARROWEST = 640 };
     const int64_t count = rows->cells * columns->cells;
-    double *cells;
-    uint8_t *levels;
-    TRY(allocate(fig->job, (double)count, sizeof *cells, "the plot", &cells));
-    TRY(allocate(fig->job, (double)count, sizeof *levels, "the plot", &levels));
+    double *cells = allocate(fig->job, (double)count, sizeof *cells, "the plot");
+    uint8_t *levels = allocate(fig->job, (double)count, sizeof *levels, "the plot");
     gather(matrix, rows, columns, cells);
     range scale = NO_RANGE;
     bool whole = true;
@@ -268,38 +265,35 @@ static outcome draw_map(figure *fig, const nf_array *matrix, const side *rows, c
     draw_side(&map, columns, true);
     draw_bar(&map, scale, label, whole && scale.high < 1e6);
     draw_keys(&map, rows, columns, memchr(levels, LEVELS, (size_t)count) != NULL);
-    return write_figure(fig);
+    write_figure(fig);
 }
 
-outcome plot_distances(session *job, const nf_array *matrix) {
+void plot_distances(session *job, const nf_array *matrix) {
     const input *first = &job->inputs[0], *last = last_input(job);
     side rows = {file_name(first->name), .count = first->series.count};
     side columns = {file_name(last->name), .count = last->series.count};
-    figure fig;
-    TRY(open_figure(job, &fig));
+    figure fig = open_figure(job);
     fig.title = first == last
                     ? compose("Distances between the series in %s", rows.title.text)
                     : compose("Distances from %s to %s", rows.title.text, columns.title.text);
     fig.subtitle = compose("%s; %s \xC3\x97 %s series", measure_name(&job->given.measure).text,
                            grouped(rows.count).text, grouped(columns.count).text);
     if (first == last) rows.title = compose("series");
-    TRY(lay_out(job, first, &rows));
-    if (first != last) TRY(lay_out(job, last, &columns));
+    lay_out(job, first, &rows);
+    if (first != last) lay_out(job, last, &columns);
     share_styles(&columns.order, &rows.order);
-    return draw_map(&fig, matrix, &rows, first == last ? &rows : &columns, "distance");
+    draw_map(&fig, matrix, &rows, first == last ? &rows : &columns, "distance");
 }
 
-outcome plot_paths(session *job, const nf_array *matrix, const int64_t *sources) {
+void plot_paths(session *job, const nf_array *matrix, const int64_t *sources) {
     const input *graph = &job->inputs[0];
     side rows = {{"from"}, matrix->shape[0], .pick = sources};
     side columns = {{"to"}, .count = matrix->shape[1]};
-    figure fig;
-    TRY(open_figure(job, &fig));
+    figure fig = open_figure(job);
     fig.title = compose("Shortest paths in %s", file_name(graph->name).text);
     fig.subtitle = compose("%s node%s%s", grouped(columns.count).text, plural(columns.count),
                            job->given.paths.directed ? "" : ", undirected");
-    TRY(lay_out(job, graph, &rows));
-    TRY(lay_out(job, graph, &columns));
-    return draw_map(&fig, matrix, &rows, &columns,
-                    job->given.paths.unweighted ? "edges" : "distance");
+    lay_out(job, graph, &rows);
+    lay_out(job, graph, &columns);
+    draw_map(&fig, matrix, &rows, &columns, job->given.paths.unweighted ? "edges" : "distance");
 }

@@ -6,50 +6,47 @@
 #include "plot/scatter.h"
 
 /* The member that lies nearest to the mean of the class on the map. */
-static outcome find_central(session *job, const nf_array *points, const classes *all, int64_t which,
-                            int64_t *central) {
+static int64_t find_central(session *job, const nf_array *points, const classes *all,
+                            int64_t which) {
     const int64_t *members = all->members + all->starts[which], size = class_size(all, which);
     const int64_t dims = points->shape[1];
-    double *mean, least = INFINITY;
-    TRY(allocate(job, (double)dims, sizeof *mean, "the plot", &mean));
-    for (int64_t dim = 0; dim < dims; dim++) {
-        mean[dim] = 0;
+    double least = INFINITY;
+    int64_t central = 0;
+    double *mean = allocate(job, (double)dims, sizeof *mean, "the plot");
+    for (int64_t dim = 0; dim < dims; dim++)
         for (int64_t at = 0; at < size; at++)
             mean[dim] += cell_at(points, members[at], dim) / (double)size;
-    }
     for (int64_t at = 0; at < size; at++) {
         double gap = 0;
         for (int64_t dim = 0; dim < dims; dim++)
             gap = hypot(gap, cell_at(points, members[at], dim) - mean[dim]);
-        if (at == 0 || gap < least) *central = members[at];
+        if (at == 0 || gap < least) central = members[at];
         least = fmin(least, gap);
     }
-    return DONE;
+    return central;
 }
 
-static outcome draw_kinds(figure *fig, const nf_array *points, const classes *kinds,
-                          const classes *labels) {
+static void draw_kinds(figure *fig, const nf_array *points, const classes *kinds,
+                       const classes *labels) {
     session *job = fig->job;
     const nf_collection *series = &job->inputs[0].series;
-    gallery *tiles;
     int64_t central[MOST_TILES] = {0};
-    TRY(create_gallery(job, series, job->given.measure.normalize, &tiles));
+    gallery *tiles = create_gallery(job, series, job->given.measure.normalize);
     for (int64_t at = 0; at < kinds->count && at < tiles->tile_room; at++)
-        TRY(find_central(job, points, kinds, at, &central[at]));
-    return draw_class_tiles(fig, tiles, kinds, labels, series, central);
+        central[at] = find_central(job, points, kinds, at);
+    draw_class_tiles(fig, tiles, kinds, labels, series, central);
 }
 
-outcome plot_map(session *job) {
+void plot_map(session *job) {
     const input *source = &job->inputs[0];
     const nf_array *points = nf_result_array(job->result, "coordinates");
     const nf_array *labels = nf_result_array(job->result, "labels");
     const nf_array *landmarks = nf_result_array(job->result, "landmarks");
     const int64_t neighbors = job->given.embed.neighbors;
-    figure fig;
-    classes clusters, known;
-    TRY(open_figure(job, &fig));
-    TRY(classes_by_label(job, source, points->shape[0], &known));
-    if (labels) TRY(classes_by_cluster(job, labels, job->given.embed.clusters, &clusters));
+    figure fig = open_figure(job);
+    classes known = classes_by_label(job, source, points->shape[0]);
+    classes clusters;
+    if (labels) clusters = classes_by_cluster(job, labels, job->given.embed.clusters);
     fig.title = compose("Map of %s series in %s", grouped(points->shape[0]).text,
                         file_name(source->name).text);
     fig.subtitle = compose(
@@ -59,8 +56,8 @@ outcome plot_map(session *job) {
         points->shape[1] > 2 ? compose("; 2 of %" PRId64 " dimensions", points->shape[1]).text
                              : "");
     const scatter dots = {points, NULL, {{"dim0"}, {"dim1"}}, .equal_scales = true};
-    TRY(draw_scatters(&fig, &dots, labels ? &clusters : NULL, &known));
+    draw_scatters(&fig, &dots, labels ? &clusters : NULL, &known);
     if (labels || known.title)
-        TRY(draw_kinds(&fig, points, labels ? &clusters : &known, labels ? &known : NULL));
-    return write_figure(&fig);
+        draw_kinds(&fig, points, labels ? &clusters : &known, labels ? &known : NULL);
+    write_figure(&fig);
 }

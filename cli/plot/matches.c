@@ -52,11 +52,10 @@ static void mark_matches(const panel *in, const marks *found, bool numbered) {
             taken[numbers++] = x;
         }
     }
-    if (count < total)
-        add_note(in->fig, compose("Thinned: the best %d matches are marked.", count).text);
+    if (count < total) add_note(in->fig, "Thinned: the best %d matches are marked.", count);
 }
 
-static outcome draw_times(const panel *in, recording *series) {
+static void draw_times(const panel *in, recording *series) {
     enum { TIME_ROOM = 150 };
     figure *fig = in->fig;
     const bool has_times = series->info.has_times;
@@ -64,10 +63,8 @@ static outcome draw_times(const panel *in, recording *series) {
     const double y = in->top + in->height + 30;
     draw_x_ticks(in, &places);
     for (int at = 0; has_times && at < places.count; at++) {
-        const char *time;
         if (places.values[at] < 0) continue;
-        TRY(seek_recording(series, (int64_t)places.values[at]));
-        TRY(check_recording(series, nf_stream_time(series->context, series->stream, &time)));
+        const char *time = time_at(series, (int64_t)places.values[at]);
         if (!time) continue;
         const double half = fmin(SMALL_FONT * text_width(time), TIME_ROOM - 10) / 2;
         put_text(fig, fmin(x_at(in, places.values[at]), fig->width - half - 4), y,
@@ -77,7 +74,6 @@ static outcome draw_times(const panel *in, recording *series) {
     put_text(fig, in->left + in->width / 2, fig->bottom, MIDDLE, in->width,
              has_times ? "position and time" : "position");
     fig->bottom += 9;
-    return DONE;
 }
 
 /* Leaves the last panel in `in`, without an x axis. */
@@ -106,24 +102,21 @@ static int compare_windows(const void *a, const void *b) {
 }
 
 /* In rising order, since a gzip file is unpacked again to go back. */
-static outcome read_windows(recording *series, window *windows, size_t count) {
+static void read_windows(recording *series, window *windows, size_t count) {
     qsort(windows, count, sizeof *windows, compare_windows);
     for (const window *next = windows; next < windows + count; next++) {
-        int64_t read;
-        TRY(seek_recording(series, next->position));
-        TRY(read_recording(series, next->samples.data, next->samples.shape[0], &read));
+        seek_recording(series, next->position);
+        int64_t read = read_recording(series, next->samples.data, next->samples.shape[0]);
         if (read < next->samples.shape[0])
-            return fail(FAILED, "%s has become shorter during the search", series->name);
+            fail("%s has become shorter during the search", series->name);
     }
-    return DONE;
 }
 
-static outcome draw_overlays(figure *fig, recording *series, const marks *found) {
+static void draw_overlays(figure *fig, recording *series, const marks *found) {
     session *job = fig->job;
     window windows[MOST_TILES * MOST_OVERLAID];
     size_t count = 0;
-    gallery *tiles;
-    TRY(create_gallery(job, found->queries, job->given.search.normalize, &tiles));
+    gallery *tiles = create_gallery(job, found->queries, job->given.search.normalize);
     for (int64_t query = 0; query < found->queries->count && query < tiles->tile_room; query++) {
         const int64_t first = found->offsets[query], matches = found->offsets[query + 1] - first;
         const phrase caption = matches ? compose("best: %.3g at %" PRId64, found->distances[first],
@@ -135,21 +128,19 @@ static outcome draw_overlays(figure *fig, recording *series, const marks *found)
         const nf_array pattern = series_view(found->queries, query);
         add_strand(tiles, own, pattern, (ink){BLACK, 1.6, 1});
         for (int64_t rank = 0; rank < matches && rank < MOST_OVERLAID; rank++) {
-            nf_array samples = nf_array_2d(NULL, NF_FLOAT64, pattern.shape[0], pattern.shape[1]);
-            TRY(allocate_array(job, "the plot", &samples));
+            nf_array samples =
+                allocate_matrix(job, NF_FLOAT64, pattern.shape[0], pattern.shape[1], "the plot");
             windows[count++] = (window){found->positions[first + rank], samples};
             add_strand(tiles, own, samples,
                        (ink){colour_of_query(found, query), rank ? 0.9 : 1.6, rank ? 0.45 : 1});
         }
         if (matches > MOST_OVERLAID)
-            add_note(fig,
-                     compose("Thinned: the best %d matches are overlaid.", MOST_OVERLAID).text);
+            add_note(fig, "Thinned: the best %d matches are overlaid.", MOST_OVERLAID);
     }
     if (tiles->count < found->queries->count)
-        add_note(fig, compose("Thinned: the first %d queries have a panel.", tiles->count).text);
-    TRY(read_windows(series, windows, count));
+        add_note(fig, "Thinned: the first %d queries have a panel.", tiles->count);
+    read_windows(series, windows, count);
     draw_gallery(fig, tiles);
-    return DONE;
 }
 
 static phrase describe_search(const session *job, const recording *series) {
@@ -158,23 +149,22 @@ static phrase describe_search(const session *job, const recording *series) {
                    grouped(series->info.length).text);
 }
 
-outcome plot_matches(session *job, recording *series, const outline *shape, int64_t own_position) {
+void plot_matches(session *job, recording *series, const outline *shape, int64_t own_position) {
     const marks found = {nf_result_array(job->result, "positions")->data,
                          nf_result_array(job->result, "offsets")->data,
                          nf_result_array(job->result, "distances")->data, &job->inputs[0].series,
                          own_position};
     const int64_t queries = found.queries->count, total = found.offsets[queries];
-    figure fig;
     panel in = {0};
-    TRY(open_figure(job, &fig));
+    figure fig = open_figure(job);
     fig.title = compose("%s match%s%s%s in %s", grouped(total).text, total == 1 ? "" : "es",
                         own_position < 0 ? " of " : "",
                         own_position < 0 ? file_name(job->inputs[0].name).text : "",
                         file_name(series->name).text);
     fig.subtitle = describe_search(job, series);
     draw_recording(&fig, shape, &found, &in);
-    TRY(draw_times(&in, series));
-    TRY(draw_overlays(&fig, series, &found));
+    draw_times(&in, series);
+    draw_overlays(&fig, series, &found);
     legend keys = open_wide_legend(&fig);
     const char *colour = colour_of_query(&found, 0);
     add_line_key(&keys, (ink){BLACK, 1.6, 1}, "query");
@@ -186,16 +176,15 @@ outcome plot_matches(session *job, recording *series, const outline *shape, int6
                                  : "place of a match, in its query's colour");
     if (own_position >= 0) add_box_key(&keys, OWN_PLACE, "place of the query");
     close_legend(&keys);
-    return write_figure(&fig);
+    write_figure(&fig);
 }
 
-outcome plot_profile(session *job, recording *series, const outline *shape,
-                     const outline *distances, int64_t own_position) {
+void plot_profile(session *job, recording *series, const outline *shape, const outline *distances,
+                  int64_t own_position) {
     const marks found = {.queries = &job->inputs[0].series, own_position};
     const ink curve = {colour_of(0), 0.9, 1};
-    figure fig;
     panel in = {0};
-    TRY(open_figure(job, &fig));
+    figure fig = open_figure(job);
     fig.title = compose("Distance from %s at each position of %s",
                         own_position < 0 ? file_name(job->inputs[0].name).text : "the query",
                         file_name(series->name).text);
@@ -206,11 +195,11 @@ outcome plot_profile(session *job, recording *series, const outline *shape,
     scale_to_outline(&in, distances, 0, true);
     draw_y_axis(&in, "distance", false);
     draw_outline(&in, distances, 0, curve);
-    TRY(draw_times(&in, series));
+    draw_times(&in, series);
     legend keys = open_wide_legend(&fig);
     add_line_key(&keys, SIGNAL, "series");
     add_line_key(&keys, curve, "distance to the window that starts here");
     if (own_position >= 0) add_box_key(&keys, OWN_PLACE, "place of the query");
     close_legend(&keys);
-    return write_figure(&fig);
+    write_figure(&fig);
 }

@@ -5,17 +5,14 @@
 #include "plot/gallery.h"
 #include "plot/plot.h"
 
-outcome plot_neighbors(session *job, const nf_array *indices, const nf_array *distances) {
+void plot_neighbors(session *job, const nf_array *indices, const nf_array *distances) {
     const input *first = &job->inputs[0], *last = last_input(job);
     const int64_t count = indices->shape[0], k = indices->shape[1];
     const ink query = {BLACK, 1.5, 1}, nearest = {colour_of(5), 1.3, 1};
     const ink further = {colour_of(4), 0.9, 0.7};
-    figure fig;
-    classes known;
-    gallery *tiles;
-    TRY(open_figure(job, &fig));
-    TRY(classes_by_label(job, first, count, &known));
-    TRY(create_gallery(job, &first->series, job->given.measure.normalize, &tiles));
+    figure fig = open_figure(job);
+    classes known = classes_by_label(job, first, count);
+    gallery *tiles = create_gallery(job, &first->series, job->given.measure.normalize);
     fig.title =
         compose("Neighbours of the series in %s%s%s", file_name(first->name).text,
                 last == first ? "" : ", from ", last == first ? "" : file_name(last->name).text);
@@ -35,18 +32,16 @@ outcome plot_neighbors(session *job, const nf_array *indices, const nf_array *di
                        rank ? further : nearest);
     }
     if (shown < count)
-        add_note(&fig, compose("Thinned: %d of %s queries are shown%s.", shown, grouped(count).text,
-                               known.title ? ", spread over the classes" : "")
-                           .text);
+        add_note(&fig, "Thinned: %d of %s queries are shown%s.", shown, grouped(count).text,
+                 known.title ? ", spread over the classes" : "");
     if (k >= tiles->strand_room)
-        add_note(&fig, compose("Thinned: the nearest %d of %s neighbours are shown.",
-                               tiles->strand_room - 1, grouped(k).text)
-                           .text);
+        add_note(&fig, "Thinned: the nearest %d of %s neighbours are shown.",
+                 tiles->strand_room - 1, grouped(k).text);
     draw_gallery(&fig, tiles);
     legend keys = open_wide_legend(&fig);
     add_line_key(&keys, query, "query");
     add_line_key(&keys, nearest, "nearest neighbour");
     if (k > 1) add_line_key(&keys, further, "further neighbours");
     close_legend(&keys);
-    return write_figure(&fig);
+    write_figure(&fig);
 }

@@ -2,14 +2,12 @@
 
 #include <stdlib.h>
 
-outcome create_outline(session *job, int64_t channels, outline **made) {
-    TRY(allocate(job, 1, sizeof **made, "the plot", made));
-    outline *shape = *made;
+outline *create_outline(session *job, int64_t channels) {
+    outline *shape = allocate(job, 1, sizeof *shape, "the plot");
     shape->channels = channels;
-    shape->length = shape->shift = 0;
     for (int channel = 0; channel < OUTLINE_CHANNELS; channel++)
         for (int bin = 0; bin < OUTLINE_BINS; bin++) shape->bins[channel][bin] = NO_RANGE;
-    return DONE;
+    return shape;
 }
 
 static void join_pairs(range *bins) {
@@ -58,8 +56,7 @@ void scale_to_outline(panel *in, const outline *shape, int64_t channel, bool kee
     in->y = padded(shown, 0.05);
     const double farthest = ends[count - 1] > shown.high ? ends[count - 1] : ends[0];
     if (farthest > shown.high || farthest < shown.low)
-        add_note(in->fig,
-                 compose("Triangles mark values off the scale, such as %.6g.", farthest).text);
+        add_note(in->fig, "Triangles mark values off the scale, such as %.6g.", farthest);
 }
 
 void draw_outline(const panel *in, const outline *shape, int64_t channel, ink with) {

@@ -12,7 +12,7 @@ typedef struct outline {
     range bins[OUTLINE_CHANNELS][OUTLINE_BINS];
 } outline;
 
-outcome create_outline(session *job, int64_t channels, outline **made);
+outline *create_outline(session *job, int64_t channels);
 
 /* Appends (count, channels) samples. */
 void extend_outline(outline *shape, const double *samples, int64_t count);

@@ -6,33 +6,33 @@
 #include "plot/outline.h"
 
 /* `matrix` may be condensed. */
-outcome plot_distances(session *job, const nf_array *matrix);
+void plot_distances(session *job, const nf_array *matrix);
 
 /* `sources` are the nodes of the rows, or NULL for all. */
-outcome plot_paths(session *job, const nf_array *matrix, const int64_t *sources);
+void plot_paths(session *job, const nf_array *matrix, const int64_t *sources);
 
 /* `distances` is the row of the route's first node. */
-outcome plot_route(session *job, const nf_array *route, const nf_array *distances);
+void plot_route(session *job, const nf_array *route, const nf_array *distances);
 
-outcome plot_neighbors(session *job, const nf_array *indices, const nf_array *distances);
+void plot_neighbors(session *job, const nf_array *indices, const nf_array *distances);
 
 /* These take the job's result from the session. */
-outcome plot_warping(session *job);
-outcome plot_picks(session *job);
-outcome plot_scores(session *job, const nf_pca_options *options);
-outcome plot_map(session *job);
+void plot_warping(session *job);
+void plot_picks(session *job);
+void plot_scores(session *job, const nf_pca_options *options);
+void plot_map(session *job);
 
 /* Of transform. */
-outcome plot_new_scores(session *job, const nf_array *scores);
+void plot_new_scores(session *job, const nf_array *scores);
 
 /* `shape` is the outline of the recording, which must be open to a second visit. */
-outcome plot_matches(session *job, recording *series, const outline *shape, int64_t own_position);
-outcome plot_profile(session *job, recording *series, const outline *shape,
-                     const outline *distances, int64_t own_position);
+void plot_matches(session *job, recording *series, const outline *shape, int64_t own_position);
+void plot_profile(session *job, recording *series, const outline *shape, const outline *distances,
+                  int64_t own_position);
 
 /* `table` and `centers` are in the units that were clustered. */
-outcome plot_clusters(session *job, const nf_array *table, const nf_array *labels,
-                      const nf_array *centers);
-outcome plot_series_clusters(session *job, const nf_array *labels, const nf_collection *centers);
+void plot_clusters(session *job, const nf_array *table, const nf_array *labels,
+                   const nf_array *centers);
+void plot_series_clusters(session *job, const nf_array *labels, const nf_collection *centers);
 
 #endif

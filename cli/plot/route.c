@@ -30,12 +30,11 @@ static double draw_nodes(const panel *in, const nf_array *route, int64_t step) {
     return upright ? fmin(widest, LONGEST) + 8 : 16;
 }
 
-outcome plot_route(session *job, const nf_array *route, const nf_array *distances) {
+void plot_route(session *job, const nf_array *route, const nf_array *distances) {
     enum { HEIGHT = 280, MOST_NAMED = 60 };
     const int64_t *nodes = route->data, count = route->shape[0];
     const int64_t step = (count + MOST_NAMED - 1) / MOST_NAMED;
-    figure fig;
-    TRY(open_figure(job, &fig));
+    figure fig = open_figure(job);
     fig.title = compose("Route from %s to %s", node_name(job, nodes[0]).text,
                         node_name(job, nodes[count - 1]).text);
     fig.subtitle = compose("%s; distance %.6g over %s edge%s", file_name(job->inputs[0].name).text,
@@ -55,7 +54,6 @@ outcome plot_route(session *job, const nf_array *route, const nf_array *distance
     fig.bottom += HEIGHT + draw_nodes(&in, route, step) + 18;
     put_text(&fig, in.left + in.width / 2, fig.bottom, MIDDLE, in.width, "node");
     fig.bottom += 10;
-    if (step > 1)
-        add_note(&fig, compose("Thinned: one node in %s is named.", grouped(step).text).text);
-    return write_figure(&fig);
+    if (step > 1) add_note(&fig, "Thinned: one node in %s is named.", grouped(step).text);
+    write_figure(&fig);
 }

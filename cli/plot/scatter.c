@@ -52,21 +52,19 @@ static int64_t mark_firsts(const panel *in, const nf_array *points, const classe
 }
 
 /* The firsts keep outliers and rare classes, and an even sample of the rest shows the density. */
-static outcome thin(const panel *in, const nf_array *points, const classes *by, bool *kept) {
+static void thin(const panel *in, const nf_array *points, const classes *by, bool *kept) {
     const int64_t rows = points->shape[0];
-    uint64_t *cells;
-    TRY(allocate(in->fig->job, MOST_CELLS, sizeof *cells, "the plot", &cells));
+    uint64_t *cells = allocate(in->fig->job, MOST_CELLS, sizeof *cells, "the plot");
     double cell = FINEST_CELL;
     while (mark_firsts(in, points, by, cell, cells, kept) > MOST_DOTS / 2) cell *= 1.5;
     const uint64_t bar = UINT64_MAX / (uint64_t)rows * (MOST_DOTS / 2);
     int64_t count = 0;
     for (int64_t row = 0; row < rows; row++)
         count += kept[row] |= (uint64_t)row * 0x9E3779B97F4A7C15 < bar;
-    add_note(in->fig, compose("Thinned: about %s of %s points are shown, and each class keeps one "
-                              "wherever it occurs.",
-                              grouped((count + 500) / 1000 * 1000).text, grouped(rows).text)
-                          .text);
-    return DONE;
+    add_note(in->fig,
+             "Thinned: about %s of %s points are shown, and each class keeps one "
+             "wherever it occurs.",
+             grouped((count + 500) / 1000 * 1000).text, grouped(rows).text);
 }
 
 static void draw_style(const panel *in, const nf_array *points, const classes *by, int style,
@@ -168,8 +166,8 @@ static void draw_centers(const panel *in, const nf_array *centers, legend *keys)
     }
 }
 
-outcome draw_scatter(figure *fig, const scatter *dots, const classes *by, double left, double width,
-                     double top) {
+void draw_scatter(figure *fig, const scatter *dots, const classes *by, double left, double width,
+                  double top) {
     const nf_array *points = dots->points;
     const int64_t rows = points->shape[0];
     const bool is_flat = points->shape[1] == 1;
@@ -177,10 +175,9 @@ outcome draw_scatter(figure *fig, const scatter *dots, const classes *by, double
     set_scales(&in, dots);
     draw_x_axis(&in, is_flat ? "row" : dots->labels[0].text, is_flat);
     draw_y_axis(&in, dots->labels[!is_flat].text, false);
-    bool *kept;
-    TRY(allocate(fig->job, (double)rows, sizeof *kept, "the plot", &kept));
+    bool *kept = allocate(fig->job, (double)rows, sizeof *kept, "the plot");
     memset(kept, true, (size_t)rows);
-    if (rows > MOST_DOTS) TRY(thin(&in, points, by, kept));
+    if (rows > MOST_DOTS) thin(&in, points, by, kept);
     draw_styles(&in, points, by, kept);
 
     const double below = top + SCATTER_HEIGHT + BOTTOM_ROOM;
@@ -190,21 +187,22 @@ outcome draw_scatter(figure *fig, const scatter *dots, const classes *by, double
     if (dots->centers) draw_centers(&in, dots->centers, &keys);
     if (by->title) close_legend(&keys);
     draw_names(&in, points);
-    return DONE;
 }
 
-outcome draw_scatters(figure *fig, const scatter *dots, const classes *clusters,
-                      const classes *labels) {
+void draw_scatters(figure *fig, const scatter *dots, const classes *clusters,
+                   const classes *labels) {
     const double top = fig->bottom, whole = fig->width - 2 * MARGIN;
-    if (!clusters || !labels->title)
-        return draw_scatter(fig, dots, clusters ? clusters : labels, MARGIN, whole, top);
+    if (!clusters || !labels->title) {
+        draw_scatter(fig, dots, clusters ? clusters : labels, MARGIN, whole, top);
+        return;
+    }
     const double half = (whole - PANEL_GAP) / 2;
     scatter plain = *dots;
     plain.centers = NULL;
     classes matched = *labels;
     match_styles(&matched, clusters);
-    TRY(draw_scatter(fig, dots, clusters, MARGIN, half, top));
-    return draw_scatter(fig, &plain, &matched, MARGIN + half + PANEL_GAP, half, top);
+    draw_scatter(fig, dots, clusters, MARGIN, half, top);
+    draw_scatter(fig, &plain, &matched, MARGIN + half + PANEL_GAP, half, top);
 }
 
 phrase component_name(int component, double ratio) {

@@ -13,12 +13,12 @@ typedef struct scatter {
 } scatter;
 
 /* Draws it and its legend from `top`, in `width` from `left`, axes included. */
-outcome draw_scatter(figure *fig, const scatter *dots, const classes *by, double left, double width,
-                     double top);
+void draw_scatter(figure *fig, const scatter *dots, const classes *by, double left, double width,
+                  double top);
 
 /* Side by side, for those of the two that have a title. `clusters` may be NULL. */
-outcome draw_scatters(figure *fig, const scatter *dots, const classes *clusters,
-                      const classes *labels);
+void draw_scatters(figure *fig, const scatter *dots, const classes *clusters,
+                   const classes *labels);
 
 /* The label of an axis of scores. */
 phrase component_name(int component, double ratio);

@@ -54,16 +54,14 @@ static void draw_scree(panel *in, const nf_array *all, int64_t kept) {
     close_legend(&keys);
 }
 
-outcome plot_scores(session *job, const nf_pca_options *options) {
+void plot_scores(session *job, const nf_pca_options *options) {
     enum { SCATTER_WIDTH = 550 };
     const input *source = &job->inputs[0];
     const nf_array *kept = nf_result_array(job->result, "variance_ratios");
     const double *ratios = kept->data;
     const int64_t k = kept->shape[0], *shape = source->series.values.shape;
-    figure fig;
-    classes known;
-    TRY(open_figure(job, &fig));
-    TRY(classes_by_label(job, source, shape[0], &known));
+    figure fig = open_figure(job);
+    classes known = classes_by_label(job, source, shape[0]);
     scatter dots = {.points = nf_result_array(job->result, "scores")};
     double sum = 0;
     for (int64_t at = 0; at < k; at++) sum += ratios[at];
@@ -75,22 +73,20 @@ outcome plot_scores(session *job, const nf_pca_options *options) {
                 options->scale ? " scaled" : "", plural(shape[1]), 100 * sum, k, plural(k));
     const double left = MARGIN + SCATTER_WIDTH + PANEL_GAP + LEFT_ROOM;
     panel scree = {&fig, left, fig.bottom, fig.width - MARGIN - left, .height = SCATTER_HEIGHT};
-    TRY(draw_scatter(&fig, &dots, &known, MARGIN, SCATTER_WIDTH, fig.bottom));
+    draw_scatter(&fig, &dots, &known, MARGIN, SCATTER_WIDTH, fig.bottom);
     draw_scree(&scree, longer_ratios(job, *options, kept), k);
-    return write_figure(&fig);
+    write_figure(&fig);
 }
 
-outcome plot_new_scores(session *job, const nf_array *scores) {
+void plot_new_scores(session *job, const nf_array *scores) {
     const input *source = &job->inputs[0];
     const int64_t rows = scores->shape[0];
-    figure fig;
-    classes known;
-    TRY(open_figure(job, &fig));
-    TRY(classes_by_label(job, source, rows, &known));
+    figure fig = open_figure(job);
+    classes known = classes_by_label(job, source, rows);
     const scatter dots = {.points = scores, .labels = {compose("pc0"), compose("pc1")}};
     fig.title = compose("Scores of %s", file_name(source->name).text);
     fig.subtitle = compose("%s row%s, on the components of %s", grouped(rows).text, plural(rows),
                            file_name(job->inputs[1].name).text);
-    TRY(draw_scatters(&fig, &dots, NULL, &known));
-    return write_figure(&fig);
+    draw_scatters(&fig, &dots, NULL, &known);
+    write_figure(&fig);
 }

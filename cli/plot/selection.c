@@ -30,18 +30,15 @@ static void draw_distances(figure *fig, const nf_array *won, ink with, ink limit
     fig->bottom += HEIGHT + BOTTOM_ROOM;
 }
 
-outcome plot_picks(session *job) {
+void plot_picks(session *job) {
     const input *source = &job->inputs[0];
     const nf_array *won = nf_result_array(job->result, "distances");
     const int64_t *picks = nf_result_array(job->result, "indices")->data, count = won->shape[0];
     const ink picked = {colour_of(0), 1.5, 1}, other = {LIGHT_GREY, 0.7, 0.9};
     const ink limit = {colour_of(5), 1, 1};
-    figure fig;
-    classes known;
-    gallery *tiles;
-    TRY(open_figure(job, &fig));
-    TRY(classes_by_label(job, source, source->series.count, &known));
-    TRY(create_gallery(job, &source->series, job->given.measure.normalize, &tiles));
+    figure fig = open_figure(job);
+    classes known = classes_by_label(job, source, source->series.count);
+    gallery *tiles = create_gallery(job, &source->series, job->given.measure.normalize);
     tiles->shares_scale = true;
     fig.title = compose("%s pick%s of %s series in %s", grouped(count).text, plural(count),
                         grouped(source->series.count).text, file_name(source->name).text);
@@ -59,12 +56,12 @@ outcome plot_picks(session *job) {
             add_strand(tiles, own, series_view(&source->series, others[row]), other);
     }
     if (tiles->count < count)
-        add_note(&fig, compose("Thinned: the first %d picks have a panel.", tiles->count).text);
+        add_note(&fig, "Thinned: the first %d picks have a panel.", tiles->count);
     draw_gallery(&fig, tiles);
     legend keys = open_wide_legend(&fig);
     add_line_key(&keys, picked, "pick");
     add_line_key(&keys, other, compose("%d of the series, to compare", other_count).text);
     if (has_distances && job->given.sample.has_threshold) add_line_key(&keys, limit, "threshold");
     close_legend(&keys);
-    return write_figure(&fig);
+    write_figure(&fig);
 }

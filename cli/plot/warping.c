@@ -1,5 +1,5 @@
 /* align and dtw: the two series with their matched samples joined, and the path. */
-#include "output/digits.h"
+#include "output/measure.h"
 #include "picks.h"
 #include "plot/gallery.h"
 #include "plot/plot.h"
@@ -54,9 +54,7 @@ static void draw_pair(figure *fig, const nf_array *series, int64_t channel, cons
                  y_at(&panels[1], track_at(&lines[1], step[1])), LINK);
     }
     if (links < count)
-        add_note(fig, compose("Thinned: %d of the %s matches are joined.", MOST_LINKS,
-                              grouped(count).text)
-                          .text);
+        add_note(fig, "Thinned: %d of the %s matches are joined.", MOST_LINKS, grouped(count).text);
     for (int side = 0; side < 2; side++)
         draw_track(&panels[side], &lines[side], (ink){colour_of(side), 1.6, 1});
     fig->bottom += SQUARE + BOTTOM_ROOM + 6;
@@ -73,7 +71,7 @@ static void draw_band(const panel *in, double n, double m, double radius, ink wi
     put(in->fig, "\"/>\n");
 }
 
-outcome plot_warping(session *job) {
+void plot_warping(session *job) {
     const nf_measure *measure = &job->given.measure;
     const nf_array *path = nf_result_array(job->result, "path");
     const double distance = *(const double *)nf_result_array(job->result, "distance")->data;
@@ -82,8 +80,7 @@ outcome plot_warping(session *job) {
                                with_channels(job->inputs[1].series.values)};
     const phrase names[] = {file_name(job->inputs[0].name), file_name(job->inputs[1].name)};
     const int64_t n = series[0].shape[0], m = series[1].shape[0], *steps = path->data;
-    figure fig;
-    TRY(open_figure(job, &fig));
+    figure fig = open_figure(job);
     fig.title = compose("Warping of %s onto %s", names[0].text, names[1].text);
     fig.subtitle = compose("%s; distance %.6g", measure_name(measure).text, distance);
 
@@ -95,8 +92,7 @@ outcome plot_warping(session *job) {
                       SQUARE,
                       counting(n),
                       counting_from(part.first, part.end - part.first)};
-    const bool has_band = measure->radius >= 0 && measure->metric == NF_METRIC_DTW;
-    if (has_band) draw_band(&in, (double)n, (double)m, (double)measure->radius, band);
+    if (has_band(measure)) draw_band(&in, (double)n, (double)m, (double)measure->radius, band);
     draw_x_axis(&in, compose("i, in %s", names[0].text).text, true);
     draw_y_axis(&in, compose("j, in %s", names[1].text).text, true);
     pen line = start_line(&in, best);
@@ -112,7 +108,7 @@ outcome plot_warping(session *job) {
         add_line_key(&keys, (ink){colour_of(side), 1.6, 1}, names[side].text);
     add_line_key(&keys, LINK, "matched samples");
     add_line_key(&keys, best, "path");
-    if (has_band) add_box_key(&keys, band, "band");
+    if (has_band(measure)) add_box_key(&keys, band, "band");
     close_legend(&keys);
-    return write_figure(&fig);
+    write_figure(&fig);
 }

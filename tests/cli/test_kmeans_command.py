@@ -100,7 +100,7 @@ def test_assign_matches_columns_by_heading(cli, shops):
     [
         ("", 2, "kmeans needs -k"),
         ("-k 5", 1, "-k is 5, but shops.csv has only 4 rows"),
-        ("-k 3 --init two.csv", 1, "-k is 3, but two.csv has 2 centres"),
+        ("-k 3 --init two.csv", 1, "--init has 2 rows, but -k is 3"),
         ("--init two.csv --n-init 2", 2, "--n-init cannot be combined"),
         ("--init two.csv --columns 1", 1, "two.csv has 3 columns, but shops.csv has 1"),
         ("--init other.csv", 1, "other.csv has no columns 'share', 'sales'"),
@@ -136,3 +136,11 @@ def test_airports_in_single_precision(cli, shared_data, device):
     gaps = places[:, None] - np.load(cli.folder / "c.npy").astype(np.float64)
     assert list(map(int, table["cluster"])) == (gaps**2).sum(axis=2).argmin(axis=1).tolist()
     assert table["iata"] == [line.split(",")[0] for line in lines]
+
+
+def test_any_seed_of_python_serves(cli):
+    X, seed = np.random.default_rng(0).normal(size=(40, 3)), 2**64 - 1
+    line = "kmeans", cli.write("x.npy", X), "-k", 5, "--seed"
+    assert cli.array(*line, seed).tolist() == nf.kmeans(X, 5, seed=seed).labels.tolist()
+    for wrong in -1, seed + 1:
+        assert "from 0 to 2^64 - 1" in cli.error(*line, wrong, status=2)

@@ -366,3 +366,10 @@ def test_open_ends_show_the_stretch_of_the_match(cli, plot):
     cli.write("short.npy", series[3000:3040])
     ((query,),) = plot("align", "short.npy", "long.npy", "--open-ends").lines(BLUE)
     assert np.ptp(query[:, 0]) > 200
+
+
+def test_a_plot_names_msm_and_draws_its_band(cli, plot):
+    files = cli.write("a.npy", walks(1, 20)), cli.write("b.npy", walks(1, 18))
+    texts = plot("align", *files, "--metric", "msm:c=0.5", "--radius", 3).texts
+    assert texts[1].startswith("msm, c=0.5, radius 3; distance")
+    assert "band" in texts

@@ -101,7 +101,7 @@ def test_centres_of_several_lengths_are_written_long(cli):
         ("kmeans a.npy -k 2 --metric dtw --scale", 2, "use --normalize z"),
         ("kmeans a.npy -k 2 --metric dtw --refine", 2, "--refine needs means"),
         ("kmeans a.npy -k 31 --metric dtw", 1, "-k is 31, but a.npy has only 30 series"),
-        ("kmeans a.npy -k 3 --metric dtw --init a.npy", 1, "-k is 3, but a.npy has 30 centres"),
+        ("kmeans a.npy -k 3 --metric dtw --init a.npy", 1, "--init has 30 series, but -k is 3"),
         ("assign a.npy b.npy --metric dtw", 1, "b.npy has 2 channels, but a.npy has 1"),
     ],
 )
