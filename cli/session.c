@@ -57,6 +57,7 @@ void open_session(session *job, const command *chosen) {
     const char *flag = chosen->groups & FOR_PCA ? "components" : "centers";
     set_quiet(given->quiet);
     job->context = create_context(given);
+    settle_options(job->context, chosen->groups, &job->given);
     job->form = choose_format("output", given->output);
     prepare_output(given, "output", given->output, &job->out);
     if (given->model_output) {

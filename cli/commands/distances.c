@@ -6,10 +6,8 @@
 #include "plot/plot.h"
 
 static void check(const settings *given) {
-    if (!given->distances.condensed) return;
-    if (given->input_count > 1) fail_usage("--condensed takes one input, not two");
-    if (given->measure.open_ends)
-        fail_usage("--condensed cannot be combined with --open-ends, which is not symmetric");
+    if (given->distances.condensed && given->input_count > 1)
+        fail_usage("--condensed takes one input, not two");
 }
 
 static void run(session *job) {
@@ -24,10 +22,8 @@ static void run(session *job) {
     const nf_array matrix = condensed ? nf_array_1d(values, dtype, (int64_t)count)
                                       : nf_array_2d(values, dtype, rows, columns);
 
-    nf_distances_options options = job->given.distances;
-    options.measure = &job->given.measure;
     check_job(job, nf_distances(job->context, &first->series, last == first ? NULL : &last->series,
-                                &options, &matrix));
+                                &job->given.distances, &matrix));
 
     report result = {.rows = matrix.shape[0], .matrix_name = "distances", .matrix = &matrix};
     if (!condensed) {

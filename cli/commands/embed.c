@@ -6,11 +6,6 @@
 #include "output/measure.h"
 #include "plot/plot.h"
 
-static void check(const settings *given) {
-    if (given->measure.open_ends)
-        fail_usage("embed cannot take --open-ends, which is not symmetric");
-}
-
 static void write_map(session *job, const nf_array *points, const nf_array *labels) {
     const int64_t dims = points->shape[1];
     report result = {.rows = points->shape[0], "coordinates", points};
@@ -30,8 +25,7 @@ static void write_map(session *job, const nf_array *points, const nf_array *labe
 static void run(session *job) {
     read_inputs(job, NF_CONTENT_COLLECTION);
     tell_measure(&job->given.measure);
-    nf_embed_options options = job->given.embed;
-    options.measure = &job->given.measure;
+    const nf_embed_options options = job->given.embed;
     check_job(job, nf_embed(job->context, &job->inputs[0].series, &options, &job->result));
     const nf_array *points = nf_result_array(job->result, "coordinates");
     const nf_array *labels = nf_result_array(job->result, "labels");
@@ -55,6 +49,5 @@ const command EMBED_COMMAND = {
     .details = "Writes dim0,dim1,...: the place of each series of A by Isomap, then its cluster "
                "with --clusters, and then its names, labels and other text. --plot draws the map, "
                "and what each cluster looks like.",
-    .check = check,
     .run = run,
 };

@@ -105,7 +105,6 @@ void cluster_series(session *job, const nf_array *labels) {
     if (given->model_output && job->model_form == FORMAT_NPY && first->offsets)
         fail("--centers must be .csv or .tsv: the centres will differ in "
              "length, which a .npy file cannot hold");
-    options.measure = &given->measure;
     options.init = (int32_t)init_method(given);
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
     check_job(job, nf_kmeans_series(job->context, &source->series, k, &options, labels,

@@ -46,10 +46,8 @@ static void run(session *job) {
     const nf_array distances =
         allocate_matrix(job, working_type(job), count, room, "the neighbours");
 
-    nf_neighbors_options options = job->given.neighbors;
-    options.measure = &job->given.measure;
     check_job(job, nf_neighbors(job->context, &first->series, last == first ? NULL : &last->series,
-                                &options, &indices, &distances));
+                                &job->given.neighbors, &indices, &distances));
     write_neighbors(job, &indices, &distances);
     tell("%" PRId64 " neighbour%s for each of %" PRId64 " series, %s", k, k == 1 ? "" : "s", count,
          describe_effort(job).text);

@@ -8,8 +8,7 @@
 #include "plot/plot.h"
 
 static void check(const settings *given) {
-    if ((given->pca.k == 0) == (given->pca.retain == 0))
-        fail_usage("pca needs either -k or --retain");
+    if (given->pca.k == 0 && given->pca.retain == 0) fail_usage("pca needs either -k or --retain");
 }
 
 static void write_scores(session *job, const nf_array *scores) {

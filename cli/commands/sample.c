@@ -27,13 +27,6 @@ static void parse_start(session *job, nf_sample_options *options) {
     }
 }
 
-static void check(const settings *given) {
-    if (given->sample.count == 0 && !given->sample.has_threshold)
-        fail_usage("sample needs --count or --threshold");
-    if (given->measure.open_ends)
-        fail_usage("sample cannot take --open-ends, which is not symmetric");
-}
-
 static void tell_summary(session *job, const nf_sample_options *options) {
     const nf_array *picks = nf_result_array(job->result, "indices");
     const nf_array *won = nf_result_array(job->result, "distances");
@@ -53,7 +46,6 @@ static void run(session *job) {
     const settings *given = &job->given;
     nf_sample_options options = given->sample;
     parse_start(job, &options);
-    options.measure = &given->measure;
 
     read_inputs(job, NF_CONTENT_COLLECTION);
     tell_measure(&job->given.measure);
@@ -82,6 +74,5 @@ const command SAMPLE_COMMAND = {
     .summary = "select series that lie far apart",
     .details = "Writes index,distance: the picks in order, each with the distance that won it. "
                "The summary gives the least distance between picks.",
-    .check = check,
     .run = run,
 };

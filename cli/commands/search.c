@@ -105,8 +105,6 @@ static void check(const settings *given) {
         fail_usage("--query-at takes the query from the series, so give only SERIES");
     if (!given->query_at && given->input_count == 1)
         fail_usage("the query is missing: give QUERY SERIES, or --query-at and --length");
-    if (search->radius > 0 && search->metric != NF_METRIC_DTW)
-        fail_usage("--radius needs --metric dtw");
     if (reading->drop_missing)
         fail_usage("--drop-missing does not apply: gaps keep their positions");
     if (!given->many &&

@@ -136,14 +136,6 @@ static void check_settings(const command *chosen, const settings *given) {
     const int readers = is_standard_input(given->inputs[0]) + is_standard_input(given->inputs[1]) +
                         is_standard_input(given->reading.names) + is_standard_input(given->init);
     if (readers > 1) fail_usage("standard input can be read only once");
-    if (given->measure.open_ends && given->measure.radius != NF_NO_RADIUS)
-        fail_usage("--open-ends cannot be combined with --radius");
-    const char *separator = given->reading.separator, *decimal = given->reading.decimal;
-    if (separator && separator[1] && strcmp(separator, "tab") != 0 &&
-        strcmp(separator, "\\t") != 0 && strcmp(separator, "blanks") != 0)
-        fail_usage("--separator must be one mark, tab or blanks, not '%s'", separator);
-    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
-        fail_usage("--decimal must be . or , but is '%s'", decimal);
     if (chosen->check) chosen->check(given);
 }
 

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/message.h"
+#include "output/terminal.h"
+
 const settings DEFAULT_SETTINGS = {
     .device = "auto",
     .measure = NF_MEASURE_INIT,
@@ -177,6 +180,18 @@ const option *next_option(unsigned groups, const option *known) {
     do known = next_of_groups(groups, known);
     while (known && find_option(groups, known->name, NULL) != known);
     return known;
+}
+
+void settle_options(nf_context *context, unsigned groups, settings *given) {
+    for (const section *each = SECTIONS; each < SECTIONS + COUNT_OF(SECTIONS); each++) {
+        if (!each->table || !(each->group & groups)) continue;
+        char *options = (char *)given + each->base;
+        if (each->table->measure_offset)
+            *(const nf_measure **)(options + each->table->measure_offset) = &given->measure;
+        const nf_status status = nf_check_options(context, each->table, options);
+        if (status != NF_OK)
+            fail_usage("%s", spell_job(nf_context_message(context, status), "", "").text);
+    }
 }
 
 bool was_given(const settings *given, size_t offset) {

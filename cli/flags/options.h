@@ -108,6 +108,9 @@ extern const command *const COMMANDS[];
 /* `arguments` start with the command's name, and end with NULL. */
 void parse_arguments(const command *chosen, char **arguments, settings *given);
 
+/* Gives each job's options their measure, and has the library check the tables of these groups. */
+void settle_options(nf_context *context, unsigned groups, settings *given);
+
 /* Whether a flag set the member at `offset` in settings. */
 bool was_given(const settings *given, size_t offset);
 

@@ -6,6 +6,8 @@
 
 #include "core/context.h"
 
+enum { LARGEST_PLAUSIBLE = 4096 }; /* of a struct */
+
 static uint64_t size_of(const void *sized) {
     uint64_t size;
     memcpy(&size, sized, sizeof size);
@@ -14,7 +16,6 @@ static uint64_t size_of(const void *sized) {
 
 nf_status nf_check_struct(nf_context *context, const char *name, const void *given,
                           size_t first_size) {
-    enum { LARGEST_PLAUSIBLE = 4096 };
     if (!given || (size_of(given) >= first_size && size_of(given) <= LARGEST_PLAUSIBLE))
         return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE,
@@ -106,5 +107,11 @@ nf_status nf_read_options(nf_context *context, const nf_option_table *table, con
     NF_TRY(nf_read_struct(context, table->name, given, table->first_size, options));
     for (size_t at = 0; given && at < table->count; at++)
         NF_TRY(check_option(context, &table->rows[at], options, table->defaults));
-    return NF_OK;
+    return table->check ? table->check(context, options) : NF_OK;
+}
+
+nf_status nf_check_options(nf_context *context, const nf_option_table *table, const void *given) {
+    max_align_t options[LARGEST_PLAUSIBLE / sizeof(max_align_t)];
+    NF_TRY(nf_call_begin(context));
+    return nf_call_end(context, nf_read_options(context, table, given, options));
 }

@@ -49,6 +49,8 @@ typedef struct nf_option_table {
     const nf_option *rows;
     size_t count;
     size_t measure_offset; /* of a pointer to an nf_measure, or 0 */
+    /* Refuses what no data could make right, beyond the ranges; or NULL. */
+    nf_status (*check)(nf_context *context, const void *options);
 } nf_option_table;
 
 /* A row is {NF_OPTION(member), one of the kinds below, .help = ...}. Define NF_OPTIONS_TYPE as the
@@ -117,7 +119,11 @@ NF_API bool nf_option_allows(const nf_option *option, nf_option_value value);
 /* False if an optional option is left out. */
 NF_API bool nf_option_has_value(const nf_option *option, const void *options);
 
-/* Fills `options` from the caller's struct, which may be NULL, and checks each row's range. */
+/* The checks of nf_read_options alone, so that the command can make them before it reads a file. */
+NF_API nf_status nf_check_options(nf_context *context, const nf_option_table *table,
+                                  const void *given);
+
+/* Fills `options` from the caller's struct, which may be NULL, and checks them. */
 nf_status nf_read_options(nf_context *context, const nf_option_table *table, const void *given,
                           void *options);
 

@@ -41,18 +41,28 @@ static const nf_option ROWS[] = {
     {NF_OPTION(reserved), NF_RESERVED},
     {NF_OPTION(reserved2), NF_RESERVED},
 };
-const nf_option_table nf_load_table = {NF_TABLE("options", NF_LOAD_OPTIONS_INIT, kind, ROWS)};
+
+static nf_status check(nf_context *context, const void *given) {
+    const nf_load_options *options = given;
+    if (options->comment &&
+        (!*options->comment || strlen(options->comment) >= sizeof(nf_comments){0}.mark))
+        return nf_fail(context, NF_ERROR_VALUE, "`comment` must be none, or 1 to 6 bytes");
+    if (options->decimal && (strlen(options->decimal) != 1 || !strchr(".,", *options->decimal)))
+        return nf_fail(context, NF_ERROR_VALUE, "`decimal` must be . or ,");
+    if (!options->separator || nf_separator_named(options->separator)) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "`separator` must be tab, blanks or a mark such as , ; or |, not '%s'",
+                   nf_excerpt_of_string(options->separator).text);
+}
+
+const nf_option_table nf_load_table = {NF_TABLE("options", NF_LOAD_OPTIONS_INIT, kind, ROWS),
+                                       .check = check};
 
 nf_status nf_read_load_options(nf_context *context, const nf_load_options *given,
                                nf_load_options *options) {
     NF_TRY(nf_read_options(context, &nf_load_table, given, options));
-    if (options->comment &&
-        (!*options->comment || strlen(options->comment) >= sizeof(nf_comments){0}.mark))
-        return nf_fail(context, NF_ERROR_VALUE, "`comment` must be none, or 1 to 6 bytes");
     if (options->directed != NF_UNSET && options->content != NF_CONTENT_GRAPH)
         return nf_fail(context, NF_ERROR_VALUE, "`directed` applies to a graph");
-    if (options->decimal && (strlen(options->decimal) != 1 || !strchr(".,", *options->decimal)))
-        return nf_fail(context, NF_ERROR_VALUE, "`decimal` must be . or ,");
     if (nf_names_column(options->weight_column) && options->content < NF_CONTENT_TABLE)
         return nf_fail(context, NF_ERROR_VALUE, "`weight_column` applies to a table or a graph");
     const bool of_table = options->kind == NF_KIND_SHAPED;

@@ -60,7 +60,7 @@ def test_flags_reach_the_library(cli, flags):
     ("flags", "status", "message"),
     [
         ("", 2, "needs either -k or --retain"),
-        ("-k 1 --retain 0.5", 2, "needs either -k or --retain"),
+        ("-k 1 --retain 0.5", 2, "-k or --retain, not both"),
         ("--retain 90", 2, "such as 0.9, not 90"),
         ("--retain 0", 2, "above 0"),
         ("-k 3", 1, "-k "),

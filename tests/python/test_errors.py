@@ -100,7 +100,7 @@ def test_collections(device, job, bad, error, words):
         (nf.neighbors, {"k": 10**15}, ValueError, "X has only 3"),
         (nf.neighbors, {"k": 1.0}, TypeError, "k must be a whole number"),
         (nf.neighbors, {"k": None}, TypeError, "k must be a whole number"),
-        (nf.sample, {}, ValueError, "count or a threshold"),
+        (nf.sample, {}, ValueError, "count or threshold"),
         (nf.sample, {"count": 0, "threshold": 1}, ValueError, "count must be 1 or more"),
         (nf.sample, {"count": True}, TypeError, "count must be a whole number, not bool"),
         (nf.sample, {"threshold": np.nan}, ValueError, "threshold must be a number, not nan"),

@@ -219,7 +219,7 @@ def test_bad_inputs(device, job, query, series, error, words):
         ({"exclusion": -1}, ValueError, "exclusion must be 0 or more"),
         ({"normalize": True}, ValueError, "normalize must be None, 'z' or 'mean'"),
         ({"metric": "cosine"}, ValueError, "metric must be 'dtw' or 'euclidean'"),
-        ({"radius": 2}, ValueError, "radius needs the metric dtw"),
+        ({"radius": 2}, ValueError, 'radius needs `metric="dtw"`'),
         ({"metric": "dtw", "radius": -1}, ValueError, "radius must be 0 or more"),
         ({"query_at": -1}, ValueError, "query_at must be 0 or more"),
         ({"query_at": 3}, ValueError, "query_at is 3, but the last window is at 2"),

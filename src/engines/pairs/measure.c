@@ -9,20 +9,6 @@ static double largest_real(nf_dtype dtype) {
     return dtype == NF_FLOAT32 ? FLT_MAX : DBL_MAX;
 }
 
-static nf_status check_options(nf_context *context, const nf_measure *options, nf_dtype dtype) {
-    if (options->penalty > largest_real(dtype))
-        return nf_fail(context, NF_ERROR_VALUE, "`penalty` is %g, which is too large for %s",
-                       options->penalty, nf_dtype_name((int32_t)dtype));
-    if (options->open_ends && options->radius != NF_NO_RADIUS)
-        return nf_fail(context, NF_ERROR_VALUE, "{open_ends} cannot be combined with a radius");
-    if (options->open_ends && options->normalize)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "`open_ends` cannot be combined with `normalize`, which would scale the "
-                       "whole series and not the stretch that matches; use search with "
-                       "`metric=\"dtw\"`, which normalises each window");
-    return NF_OK;
-}
-
 typedef struct series_name {
     char text[64];
 } series_name;
@@ -54,10 +40,6 @@ static nf_status require_length_of_first(nf_context *context, const nf_source *x
 /* A rule's costs are absolute, and have no root. */
 static nf_status read_rule(nf_context *context, const nf_measure *options,
                            nf_pair_measure *measure) {
-    if (options->penalty != 0 || options->open_ends)
-        return nf_fail(context, NF_ERROR_VALUE, "`%s` does not apply to the metric %s",
-                       options->open_ends ? "open_ends" : "penalty",
-                       nf_metric_name(options->metric));
     measure->metric = options->metric;
     measure->absolute = true;
     measure->root = false;
@@ -79,7 +61,9 @@ nf_status nf_pair_read_measure(nf_context *context, const nf_measure *given, con
     NF_TRY(nf_read_options(context, &nf_measure_table, given, &options));
     const nf_dtype dtype =
         x->dtype == NF_FLOAT32 && y->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
-    NF_TRY(check_options(context, &options, dtype));
+    if (options.penalty > largest_real(dtype))
+        return nf_fail(context, NF_ERROR_VALUE, "`penalty` is %g, which is too large for %s",
+                       options.penalty, nf_dtype_name((int32_t)dtype));
     if (x->channels != y->channels)
         return nf_fail(context, NF_ERROR_VALUE,
                        "the channels differ: %s has %" PRId64 " and %s has %" PRId64, x->name,

@@ -10,6 +10,8 @@ NF_BEGIN_C
 nf_status nf_pair_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
                                const nf_source *y, nf_pair_measure *measure);
 
+nf_status nf_require_symmetry(nf_context *context, const nf_measure *given, const char *user);
+
 /* False if the sizes of the values rule it out. */
 bool nf_pair_may_overflow(const nf_pair_measure *measure, const nf_source *x, const nf_source *y);
 

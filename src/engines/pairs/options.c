@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "engines/pairs/measure.h"
+
 static const char *const METRICS[] = {"dtw", "euclidean", "msm", NULL};
 
 #define NF_OPTIONS_TYPE nf_measure
@@ -24,7 +26,32 @@ static const nf_option ROWS[] = {
     {NF_OPTION(c), NF_PARAMETER_OF("msm")},
     {NF_OPTION(reserved), NF_RESERVED},
 };
-const nf_option_table nf_measure_table = {NF_TABLE("measure", NF_MEASURE_INIT, reserved, ROWS)};
+
+static nf_status check(nf_context *context, const void *given) {
+    const nf_measure *options = given;
+    if (options->metric > NF_METRIC_EUCLIDEAN && (options->penalty != 0 || options->open_ends))
+        return nf_fail(context, NF_ERROR_VALUE, "`%s` does not apply to the metric %s",
+                       options->open_ends ? "open_ends" : "penalty", METRICS[options->metric]);
+    if (options->open_ends && options->radius != NF_NO_RADIUS)
+        return nf_fail(context, NF_ERROR_VALUE, "{open_ends} cannot be combined with {radius}");
+    if (options->open_ends && options->normalize)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`open_ends` cannot be combined with `normalize`, which would scale the "
+                       "whole series and not the stretch that matches; use search with "
+                       "`metric=\"dtw\"`, which normalises each window");
+    return NF_OK;
+}
+
+const nf_option_table nf_measure_table = {NF_TABLE("measure", NF_MEASURE_INIT, reserved, ROWS),
+                                          .check = check};
+
+nf_status nf_require_symmetry(nf_context *context, const nf_measure *given, const char *user) {
+    nf_measure measure;
+    NF_TRY(nf_read_options(context, &nf_measure_table, given, &measure));
+    if (!measure.open_ends) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "%s cannot take {open_ends}, which is not symmetric",
+                   user);
+}
 
 const char *nf_metric_name(int32_t metric) {
     return METRICS[metric];

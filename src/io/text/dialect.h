@@ -17,6 +17,9 @@ typedef struct nf_dialect {
     int64_t title_rows;       /* above it, other than the header and comments */
 } nf_dialect;
 
+/* What a value of the option `separator` stands for, or 0. */
+char nf_separator_named(const char *text);
+
 static inline nf_cursor nf_cursor_over(const nf_dialect *dialect, const char *begin,
                                        const char *end) {
     return (nf_cursor){begin, end, dialect->separator, dialect->comments, false, 0};

@@ -125,17 +125,11 @@ static nf_status guess_separator(const nf_sniffer *file, trial *best) {
     return NF_OK;
 }
 
-static nf_status parse_separator(nf_context *context, const char *text, char *separator) {
-    *separator = text[0];
-    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
-        *separator = '\t';
-    else if (strcmp(text, "blanks") == 0)
-        *separator = NF_BLANKS;
-    else if (strlen(text) != 1 || !strchr(",;|\t :/!&*~^=@_$%", text[0]))
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "`separator` must be tab, blanks or a mark such as , ; or |, not '%s'",
-                       nf_excerpt_of_string(text).text);
-    return NF_OK;
+char nf_separator_named(const char *text) {
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) return '\t';
+    if (strcmp(text, "blanks") == 0) return NF_BLANKS;
+    if (strlen(text) == 1 && strchr(",;|\t :/!&*~^=@_$%", text[0])) return text[0];
+    return '\0';
 }
 
 /* After whole numbers, a late 1.500 would pass for a fraction. */
@@ -156,9 +150,7 @@ nf_status nf_find_separator(const nf_sniffer *file) {
     const nf_load_options *options = file->options;
     nf_dialect *dialect = file->dialect;
     trial seen = {0};
-    if (options->separator)
-        NF_TRY(parse_separator(file->context, options->separator, &seen.separator));
-    if (options->separator) seen = try_separator(file, seen.separator);
+    if (options->separator) seen = try_separator(file, nf_separator_named(options->separator));
     if (!options->separator) NF_TRY(guess_separator(file, &seen));
     dialect->separator = seen.separator;
     dialect->notation =

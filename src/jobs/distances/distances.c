@@ -67,9 +67,8 @@ static nf_status find_distances(nf_context *context, const nf_collection *X, con
     NF_TRY(nf_read_options(context, &nf_distances_table, given, &options));
     nf_pair_job job;
     NF_TRY(nf_pair_job_of_collections(context, X, Y, options.measure, &job));
-    if (options.condensed && !job.mirrored)
-        return nf_fail(context, NF_ERROR_VALUE, "{condensed} cannot be combined with %s",
-                       Y ? NF_NAME("Y") : NF_NAME("open_ends") ", which is not symmetric");
+    if (options.condensed && Y)
+        return nf_fail(context, NF_ERROR_VALUE, "{condensed} cannot be combined with {Y}");
     const int64_t n = job.x.count;
     if ((double)n * (double)job.y.count > 0x1p56)
         return nf_check_host_memory(context, (double)n * (double)job.y.count * 4, "the distances");

@@ -28,9 +28,6 @@ static nf_status check_call(nf_context *context, const nf_embed_options *given, 
     NF_TRY(nf_pair_job_of_collections(context, job->X, NULL, options->measure, &job->pairs));
     job->n = job->pairs.x.count;
     job->dtype = job->pairs.measure.dtype;
-    if (job->pairs.measure.open_ends)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "`open_ends` is not symmetric, so a map cannot use it");
     if (job->n < 2)
         return nf_fail(context, NF_ERROR_VALUE, "a map needs 2 series or more, and {X} has 1");
     NF_TRY(check_count(context, job, "dims", options->dims, 1, job->n));

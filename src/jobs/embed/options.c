@@ -1,5 +1,6 @@
 /* The options of nf_embed. */
 #include "core/options.h"
+#include "engines/pairs/measure.h"
 
 #define NF_OPTIONS_TYPE nf_embed_options
 static const nf_option ROWS[] = {
@@ -15,5 +16,10 @@ static const nf_option ROWS[] = {
     {NF_OPTION(seed), NF_SEED, .help = "the seed of k-means"},
     {NF_OPTION(geodesics), NF_SWITCH, .help = "also return the geodesics"},
 };
+
+static nf_status check(nf_context *context, const void *given) {
+    return nf_require_symmetry(context, ((const nf_embed_options *)given)->measure, "embed");
+}
+
 const nf_option_table nf_embed_table = {NF_TABLE("options", NF_EMBED_OPTIONS_INIT, geodesics, ROWS),
-                                        NF_TAKES_MEASURE};
+                                        NF_TAKES_MEASURE, .check = check};

@@ -1,5 +1,6 @@
 /* The options of nf_pca. */
 #include "core/options.h"
+#include "core/context.h"
 
 #define NF_OPTIONS_TYPE nf_pca_options
 static const nf_option ROWS[] = {
@@ -14,4 +15,12 @@ static const nf_option ROWS[] = {
     {NF_OPTION(solver), NF_SOLVERS,
      .help = "auto takes the fastest that keeps the components accurate"},
 };
-const nf_option_table nf_pca_table = {NF_TABLE("options", NF_PCA_OPTIONS_INIT, solver, ROWS)};
+
+static nf_status check(nf_context *context, const void *given) {
+    const nf_pca_options *options = given;
+    if (options->k == 0 || options->retain == 0) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "give {k} or {retain}, not both");
+}
+
+const nf_option_table nf_pca_table = {NF_TABLE("options", NF_PCA_OPTIONS_INIT, solver, ROWS),
+                                      .check = check};

@@ -27,8 +27,6 @@ static nf_status read_options(nf_context *context, const nf_pca_options *given, 
     nf_pca_options *options = &job->options;
     NF_TRY(nf_read_options(context, &nf_pca_table, given, options));
     const int64_t most = nf_min(job->n, job->d);
-    if (options->k != 0 && options->retain != 0)
-        return nf_fail(context, NF_ERROR_VALUE, "give {k} or {retain}, not both");
     if (options->k > most)
         return nf_fail(context, NF_ERROR_VALUE,
                        "{k} must be from 1 to %" PRId64 " for a table of shape (%" PRId64

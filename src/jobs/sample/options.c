@@ -1,5 +1,6 @@
 /* The options of nf_sample. */
 #include "core/options.h"
+#include "engines/pairs/measure.h"
 
 #define NF_OPTIONS_TYPE nf_sample_options
 static const nf_option ROWS[] = {
@@ -10,5 +11,13 @@ static const nf_option ROWS[] = {
      .help = "pick the farthest from the latest pick, or from its nearest pick; chain with a "
              "threshold, otherwise maxmin"},
 };
+
+static nf_status check(nf_context *context, const void *given) {
+    const nf_sample_options *options = given;
+    if (options->count == 0 && !options->has_threshold)
+        return nf_fail(context, NF_ERROR_VALUE, "sample needs {count} or {threshold}");
+    return nf_require_symmetry(context, options->measure, "sample");
+}
+
 const nf_option_table nf_sample_table = {NF_TABLE("options", NF_SAMPLE_OPTIONS_INIT, rule, ROWS),
-                                         NF_TAKES_MEASURE};
+                                         NF_TAKES_MEASURE, .check = check};

@@ -13,8 +13,6 @@
 #include "jobs/sample/ops.h"
 
 static nf_status check_options(nf_context *context, const nf_sample_options *options) {
-    if (options->count == 0 && !options->has_threshold)
-        return nf_fail(context, NF_ERROR_VALUE, "sample needs a count or a threshold");
     if (!options->start || options->start_count < 1)
         return nf_fail(context, NF_ERROR_VALUE, "{start} holds no pick");
     if (options->count > 0 && options->count < options->start_count)
@@ -203,9 +201,6 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
         .limit = options.count > 0 ? nf_min(options.count, x.count) : x.count,
     };
     NF_TRY(nf_pair_read_measure(context, options.measure, &x, &x, &selection.measure));
-    if (options.measure && options.measure->open_ends)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "sample cannot take {open_ends}, which is not symmetric");
     if (options.count > x.count)
         nf_warn(context, "{count} is %" PRId64 ", but there are only %" PRId64 " series",
                 options.count, x.count);

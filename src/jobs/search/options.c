@@ -1,5 +1,6 @@
 /* The options of the searches, and of nf_distance_profile. */
 #include "core/options.h"
+#include "core/context.h"
 
 #define NORMALIZE                                                                                  \
     NF_OPTION(normalize), NF_CHOICE("none", "z", "mean"),                                          \
@@ -18,8 +19,15 @@ static const nf_option SEARCH[] = {
     {NF_OPTION(own_position), NF_WHOLE("N", 0)},
     {NF_OPTION(reserved), NF_RESERVED},
 };
+
+static nf_status check(nf_context *context, const void *given) {
+    const nf_search_options *options = given;
+    if (options->metric != NF_METRIC_EUCLIDEAN || options->radius <= 0) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "{radius} needs `metric=\"dtw\"`");
+}
+
 const nf_option_table nf_search_table = {
-    NF_TABLE("options", NF_SEARCH_OPTIONS_INIT, reserved, SEARCH)};
+    NF_TABLE("options", NF_SEARCH_OPTIONS_INIT, reserved, SEARCH), .check = check};
 #undef NF_OPTIONS_TYPE
 
 #define NF_OPTIONS_TYPE nf_profile_options

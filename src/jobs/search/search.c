@@ -162,8 +162,6 @@ static nf_status run(nf_context *context, search *own, const nf_search_options *
                      nf_result *result) {
     own->options = (nf_search_options)NF_SEARCH_OPTIONS_INIT;
     NF_TRY(nf_read_options(context, &nf_search_table, given, &own->options));
-    if (own->options.metric == NF_METRIC_EUCLIDEAN && own->options.radius > 0)
-        return nf_fail(context, NF_ERROR_VALUE, "a radius needs the metric dtw");
     NF_TRY(start(context, own));
     nf_status status = nf_scan_chunks(context, &own->job, search_chunk, own);
     if (status == NF_OK) status = report(context, own, result);
