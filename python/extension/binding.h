@@ -73,6 +73,9 @@ bool call_read(library_call *call, const nf_option_table *table, void *options, 
 /* The same, and then releases the GIL. Continue with call_attach or call_finish. */
 #define call_begin(call, ...) (call_read(call, __VA_ARGS__) && (call_detach(call), true))
 
+/* Takes over the tuple `arguments`, which may be NULL after a failure. */
+PyObject *call_python(const char *module, const char *function, PyObject *arguments);
+
 /* Raises the failure, if any. */
 bool call_check(library_call *call, nf_status status);
 
@@ -103,6 +106,9 @@ typedef struct placing {
 } placing;
 nf_status place_output(void *user, const char *name, nf_array *array);
 
+/* A NumPy array with a copy of a contiguous one, or None if that has no data. */
+PyObject *copy_array(const nf_array *array);
+
 PyObject *decode_text(const char *text);
 
 /* (inertia, iterations, converged). */
@@ -111,7 +117,7 @@ PyObject *summary_tuple(const nf_kmeans_summary *summary);
 /* ---- The module's functions, which _core.pyi describes ---- */
 
 extern job_function dtw_jobs[], search_jobs[], kmeans_jobs[], paths_jobs[], linalg_jobs[],
-    embed_jobs[], load_jobs[], partial_jobs[];
+    embed_jobs[], load_jobs[], partial_jobs[], remote_jobs[];
 extern PyMethodDef result_functions[];
 
 #endif

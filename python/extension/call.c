@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../../src/core/message.h"
+
 enum { MOST_IDLE = 16 };
 
 /* A context keeps the GPU's start-up and staging buffers, so calls hand them on. A context in use
@@ -135,6 +137,14 @@ bool call_read(library_call *call, const nf_option_table *table, void *options, 
            call_check(call, nf_context_set_memory_limit(context, settings.memory_limit));
 }
 
+PyObject *call_python(const char *module, const char *function, PyObject *arguments) {
+    PyObject *home = arguments ? PyImport_ImportModule(module) : NULL;
+    PyObject *value = home ? PyObject_CallMethod(home, function, "O", arguments) : NULL;
+    Py_XDECREF(home);
+    Py_XDECREF(arguments);
+    return value;
+}
+
 static PyObject *exception_for(nf_status status) {
     switch (status) {
     case NF_ERROR_VALUE: return PyExc_ValueError;
@@ -145,10 +155,23 @@ static PyObject *exception_for(nf_status status) {
     }
 }
 
+static PyObject *spell(const nf_message *said) {
+    PyObject *spans = PyList_New(0);
+    for (const nf_mention *at = said->mentions; spans && at < said->mentions + said->mention_count;
+         at++) {
+        PyObject *span = Py_BuildValue("ii", at->start, at->end);
+        if (!span || (!at->is_quoted && PyList_Append(spans, span) < 0)) Py_CLEAR(spans);
+        Py_XDECREF(span);
+    }
+    return call_python("nearfar._origins", "spell", Py_BuildValue("yN", said->text, spans));
+}
+
 bool call_check(library_call *call, nf_status status) {
     if (PyErr_Occurred()) return false; /* from a signal handler or the progress callable */
     if (status == NF_OK) return true;
-    PyErr_Format(exception_for(status), "%s", nf_context_error(call->context));
+    PyObject *text = spell(nf_context_message(call->context, status));
+    if (text) PyErr_SetObject(exception_for(status), text);
+    Py_XDECREF(text);
     return false;
 }
 

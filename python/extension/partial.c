@@ -1,7 +1,5 @@
-/* The library's side of nearfar.distributed, which has checked the arguments. */
+/* The workers' calls for nearfar.distributed, which has checked the arguments. */
 #include "binding.h"
-
-#include <string.h>
 
 #include "../../src/distributed/partial.h"
 
@@ -121,71 +119,9 @@ static PyObject *core_partial_combine(library_call *call) {
     return call_finish(call, nf_partial_combine(call->context, &chunk, weights, &call->result));
 }
 
-/* ---- The drivers on the client ---- */
-
-typedef struct remote_table {
-    library_call *call;
-    PyObject *table; /* has a method for each question */
-} remote_table;
-
-static PyObject *call_table(PyObject *table, const char *question, const nf_numbers *given) {
-    PyObject *copies = PyList_New(0);
-    for (; copies && given->count >= 0; given++) {
-        PyObject *copy =
-            given->values ? PyBytes_FromStringAndSize((const char *)given->values, given->count * 8)
-                          : Py_NewRef(Py_None);
-        if (!copy || PyList_Append(copies, copy) < 0) Py_CLEAR(copies);
-        Py_XDECREF(copy);
-    }
-    return copies ? PyObject_CallMethod(table, "answer", "sN", question, copies) : NULL;
-}
-
-static nf_status ask(void *user, const char *question, const nf_numbers *given, void *answer,
-                     int64_t count) {
-    const remote_table *remote = user;
-    PyEval_RestoreThread(remote->call->thread);
-    PyObject *bytes = call_table(remote->table, question, given);
-    const bool fits = bytes && PyBytes_Size(bytes) == count * 8;
-    if (fits && count > 0) memcpy(answer, PyBytes_AsString(bytes), (size_t)count * 8);
-    if (bytes && !fits)
-        PyErr_Format(PyExc_RuntimeError, "the workers' answer to '%s' has the wrong size",
-                     question);
-    Py_XDECREF(bytes);
-    call_detach(remote->call);
-    return fits ? NF_OK : NF_CANCELLED;
-}
-
-static PyObject *core_remote_kmeans(library_call *call) {
-    nf_kmeans_options options;
-    remote_table table = {call, NULL};
-    const nf_array *shape;
-    const nf_array *centers;
-    int64_t k;
-    nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    if (!call_begin(call, &nf_kmeans_options_table, &options, "OAkAA", &table.table, &shape, &k,
-                    &options.start, &centers))
-        return NULL;
-    const nf_remote X = {*shape, ask, &table};
-    if (!call_attach(call, nf_remote_kmeans(call->context, &X, k, &options, centers, &summary)))
-        return NULL;
-    return summary_tuple(&summary);
-}
-
-static PyObject *core_remote_pca(library_call *call) {
-    nf_pca_options options;
-    remote_table table = {call, NULL};
-    const nf_array *shape;
-    if (!call_begin(call, &nf_pca_table, &options, "OA", &table.table, &shape)) return NULL;
-    const nf_remote X = {*shape, ask, &table};
-    options.scores = 0;
-    return call_finish(call, nf_remote_pca(call->context, &X, &options, &call->result));
-}
-
-job_function partial_jobs[] = {{JOB(partial_neighbors)}, {JOB(partial_search)},
-                               {JOB(partial_matches)},   {JOB(partial_extent)},
-                               {JOB(partial_weights)},   {JOB(partial_uniforms)},
-                               {JOB(partial_sums)},      {JOB(partial_errors)},
-                               {JOB(partial_farthest)},  {JOB(partial_seeding)},
-                               {JOB(partial_moments)},   {JOB(partial_square)},
-                               {JOB(partial_combine)},   {JOB(remote_kmeans)},
-                               {JOB(remote_pca)},        {.run = NULL}};
+job_function partial_jobs[] = {
+    {JOB(partial_neighbors)}, {JOB(partial_search)},  {JOB(partial_matches)},
+    {JOB(partial_extent)},    {JOB(partial_weights)}, {JOB(partial_uniforms)},
+    {JOB(partial_sums)},      {JOB(partial_errors)},  {JOB(partial_farthest)},
+    {JOB(partial_seeding)},   {JOB(partial_moments)}, {JOB(partial_square)},
+    {JOB(partial_combine)},   {.run = NULL}};

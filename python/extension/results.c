@@ -5,6 +5,12 @@
 
 static const char CAPSULE_NAME[] = "nearfar.result";
 
+static const char *const TYPESTRS[] = {
+    [NF_FLOAT16] = "=f2", [NF_FLOAT32] = "=f4", [NF_FLOAT64] = "=f8", [NF_BFLOAT16] = "|V2",
+    [NF_INT8] = "=i1",    [NF_INT16] = "=i2",   [NF_INT32] = "=i4",   [NF_INT64] = "=i8",
+    [NF_UINT8] = "=u1",   [NF_UINT16] = "=u2",  [NF_UINT32] = "=u4",  [NF_UINT64] = "=u8",
+};
+
 static void free_result(PyObject *capsule) {
     nf_result_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
 }
@@ -48,12 +54,16 @@ static PyObject *tuple_of(const int64_t *numbers, int count) {
     return tuple;
 }
 
+PyObject *copy_array(const nf_array *array) {
+    if (!array->data) return Py_NewRef(Py_None);
+    PyObject *bytes =
+        PyByteArray_FromStringAndSize(array->data, array->shape[0] * array->strides[0]);
+    return call_python(
+        "numpy", "ndarray",
+        Py_BuildValue("NsN", tuple_of(array->shape, array->ndim), TYPESTRS[array->dtype], bytes));
+}
+
 static PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    static const char *const typestrs[] = {
-        [NF_FLOAT16] = "=f2", [NF_FLOAT32] = "=f4", [NF_FLOAT64] = "=f8", [NF_BFLOAT16] = "|V2",
-        [NF_INT8] = "=i1",    [NF_INT16] = "=i2",   [NF_INT32] = "=i4",   [NF_INT64] = "=i8",
-        [NF_UINT8] = "=u1",   [NF_UINT16] = "=u2",  [NF_UINT32] = "=u4",  [NF_UINT64] = "=u8",
-    };
     const char *name;
     PyObject *capsule;
     if (!PyArg_ParseTuple(arguments, "Os", &capsule, &name)) return NULL;
@@ -63,7 +73,7 @@ static PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *argume
     if (!array) return Py_NewRef(Py_None);
     return Py_BuildValue("{s:i,s:(NO),s:s,s:N,s:N}", "version", 3, "data",
                          PyLong_FromVoidPtr(array->data), Py_False, "typestr",
-                         typestrs[array->dtype], "shape", tuple_of(array->shape, array->ndim),
+                         TYPESTRS[array->dtype], "shape", tuple_of(array->shape, array->ndim),
                          "strides", tuple_of(array->strides, array->ndim));
 }
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._frames import frame_values, is_frame
+from ._origins import place_in
 
 _READABLE = frozenset(np.dtype(code) for code in "bhilqBHILQefd")
 
@@ -53,7 +54,7 @@ def as_masked(data: Any) -> Any:
 def refuse_masked(name: str, masked: Any) -> None:
     mask = np.atleast_1d(masked.mask)
     if mask.dtype == np.bool_ and mask.any():
-        place = [int(index) for index in np.unravel_index(mask.argmax(), mask.shape)]
+        name, place = place_in(name, int(mask.argmax()), mask.shape)
         raise ValueError(f"{name} has a masked value at {place}; fill or drop it")
 
 
@@ -97,7 +98,7 @@ def _from_objects(name: str, array: NDArray[Any], gaps: bool) -> NDArray[np.floa
         if gaps and (value is None or value is not_available):
             missing.append(at)
             continue
-        place = [int(index) for index in np.unravel_index(at, array.shape)]
+        name, place = place_in(name, at, array.shape)
         raise TypeError(f"{name} must hold real numbers, but has {kind} at {place}")
     if missing:
         array = array.copy()

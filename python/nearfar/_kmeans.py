@@ -1,6 +1,5 @@
 """k-means, of tables and of series."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,10 +11,9 @@ from ._call import Array, Call, result_array
 from ._dtw import _neighbors, _places
 from ._frames import Columns, headings_of
 from ._options import Options, RunOptions, keywords_of
+from ._origins import Origin, taken_from
 from ._ragged import is_single, readable
 from ._series import SeriesReader
-
-__all__ = ["Clustering", "assign", "kmeans"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,29 +145,20 @@ def assign(
     if isinstance(centers, Clustering):
         centers = centers.centers
     if _warps(options):
-        if "k" in options:
-            raise TypeError("assign() got an unexpected keyword argument 'k'")
+        for name in options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"assign() got an unexpected keyword argument {name!r}")
         options["root"] = False
         reader = SeriesReader(channels_first, options)
         known = reader.collection("centers", centers)  # first, as they set the order of columns
         series = reader.collection("X", X)
-        try:
+        with taken_from(Y=Origin("centers")):
             return reader.run(partial(_neighbors, Call(options), 1), series, known).indices[:, 0]
-        except (TypeError, ValueError) as error:
-            error.args = tuple(_as_of_assign(part) for part in error.args)
-            raise
     call, order = _table_call(options, channels_first), Columns()
     table = _table("X", X, order)
     views = call.series("X", table), call.series("centers", _table("centers", centers, order))
     labels = call.output("the labels", (len(table),), "int64")
     call.run(_core.assign, *views, labels.view)
     return call.deliver(labels.array)
-
-
-def _as_of_assign(message: object) -> object:
-    if not isinstance(message, str):
-        return message
-    return re.sub(r"\bY\b", "centers", message).replace("neighbors()", "assign()")
 
 
 def _warps(options: Mapping[str, object]) -> bool:
@@ -189,14 +178,15 @@ def _table_call(options: Mapping[str, object], channels_first: bool | None) -> C
     return Call(run)
 
 
-def _table(name: str, data: Any, order: Columns) -> Any:
-    values, _ = readable(name, data)
+def require_table(name: str, values: Any) -> None:
     if values.ndim != 2:
         hint = f"; pass a single column as {name}[:, None]" if values.ndim == 1 else ""
         raise ValueError(
             f"{name} must have shape (rows, columns), but has shape {tuple(values.shape)}{hint}"
         )
+
+
+def _table(name: str, data: Any, order: Columns) -> Any:
+    values, _ = readable(name, data)
+    require_table(name, values)
     return values if values is data else order.arrange(name, headings_of(data), values)
-
-
-Clustering.__module__ = "nearfar"  # the name in pickles

@@ -16,8 +16,6 @@ from ._load import Dataset, SparseGraph
 from ._options import RunOptions, keywords_of
 from ._ragged import is_single, readable
 
-__all__ = ["Paths", "shortest_paths"]
-
 
 @dataclass(frozen=True, eq=False)
 class Paths:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._gpu import Gpu, gpu_of
 from ._host import host_array
+from ._origins import origin_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +98,9 @@ def _alike(items: list[Any]) -> bool:
         return False
 
 
-def other_channels(place: str, channels: int, wanted: int, equally_long: bool) -> ValueError:
-    hint = "; if channels come before time, pass channels_first=True" if equally_long else ""
-    return ValueError(f"{place} has {channels} channels, but series 0 has {wanted}{hint}")
+def other_channels(place: str, channels: int, first: int, wanted: int, as_long: bool) -> ValueError:
+    hint = "; if channels come before time, pass channels_first=True" if as_long else ""
+    return ValueError(f"{place} has {channels} channels, but series {first} has {wanted}{hint}")
 
 
 def _checked_parts(
@@ -107,9 +108,10 @@ def _checked_parts(
 ) -> list[Any]:
     parts: list[Any] = []
     home: Gpu | None = None
-    channels = 0
+    origin = origin_of(name)
+    channels, first = 0, origin.number(0)
     for index, item in enumerate(items):
-        place = f"{name}: series {index}"
+        place = f"{origin.name}: series {origin.number(index)}"
         part = read(place, item)
         gpu = None if type(part) is np.ndarray else gpu_of(part)
         if part.ndim not in (1, 2):
@@ -121,10 +123,11 @@ def _checked_parts(
             home, channels = gpu, width
         elif gpu != home:
             raise ValueError(
-                f"{place} is in {gpu or 'host memory'}, but series 0 in {home or 'host memory'}"
+                f"{place} is in {gpu or 'host memory'}, "
+                f"but series {first} in {home or 'host memory'}"
             )
         elif width != channels:
-            raise other_channels(place, width, channels, len(part) == len(parts[0]))
+            raise other_channels(place, width, first, channels, len(part) == len(parts[0]))
         parts.append(part)
     if channels != 1 or (keep_axis and all(part.ndim == 2 for part in parts)):
         return parts

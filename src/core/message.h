@@ -9,8 +9,11 @@
 /* A message names an argument or option in one of these ways:
  *     {X}                       in the format; shows as plain X
  *     NF_NAME("X")              the same, in a text that is given for %s
- *     `name` or `name=value`    shows as written; the value is in Python's spelling */
+ *     `name` or `name=value`    shows as written; the value is in Python's spelling
+ * An NF_INDEX belongs to the nearest argument so named: its row, and then its column. */
 #define NF_NAME(name) "\021" name "\022"
+
+#define NF_INDEX NF_NAME("%" PRId64)
 
 enum { NF_MESSAGE_SIZE = 1024, NF_MOST_MENTIONS = 32 };
 

@@ -32,7 +32,7 @@ static nf_status check_sizes(nf_context *context, const nf_source *source) {
         return nf_fail(context, NF_ERROR_VALUE, "%s holds no series", source->name);
     if (source->shortest < 1)
         return nf_fail(context, NF_ERROR_VALUE, "%s%s is empty", source->name,
-                       source->is_series ? "" : ": series 0");
+                       source->is_series ? "" : ": series " NF_NAME("0"));
     if (source->longest > NF_MAX_LENGTH)
         return nf_fail(context, NF_ERROR_VALUE,
                        "%s has a series of %" PRId64 " samples; the limit is %d", source->name,
@@ -58,8 +58,8 @@ static nf_status apply_offsets(nf_context *context, const nf_collection *collect
                            source->name, at, offsets[at], offsets[at + 1], source->samples);
         const int64_t length = offsets[at + 1] - offsets[at];
         if (length == 0)
-            return nf_fail(context, NF_ERROR_VALUE, "%s: series %" PRId64 " is empty", source->name,
-                           at);
+            return nf_fail(context, NF_ERROR_VALUE, "%s: series " NF_INDEX " is empty",
+                           source->name, at);
         source->shortest = nf_min(source->shortest, length);
         source->longest = nf_max(source->longest, length);
     }
@@ -143,12 +143,12 @@ static nf_status fail_at_element(nf_context *context, const nf_source *source, i
     const char *kind = isnan(nf_element(&bits, source->dtype)) ? "NaN" : "infinity";
 
     if (source->is_table)
-        return nf_fail(context, NF_ERROR_VALUE, "%s has %s in row %" PRId64 ", column %" PRId64,
+        return nf_fail(context, NF_ERROR_VALUE, "%s has %s in row " NF_INDEX ", column " NF_INDEX,
                        source->name, kind, sample / source->longest, sample % source->longest);
     int64_t index = 0;
     while (nf_source_start(source, index + 1) <= sample) index++;
     char series[48] = "", in_channel[48] = "";
-    if (!source->is_series) (void)snprintf(series, sizeof series, ": series %" PRId64, index);
+    if (!source->is_series) (void)snprintf(series, sizeof series, ": series " NF_INDEX, index);
     if (source->channels > 1)
         (void)snprintf(in_channel, sizeof in_channel, ", channel %" PRId64, channel);
     return nf_fail(context, NF_ERROR_VALUE, "%s%s has %s at position %" PRId64 "%s", source->name,

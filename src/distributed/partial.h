@@ -83,29 +83,49 @@ NF_API nf_status nf_partial_combine(nf_context *context, const nf_pca_chunk *chu
 
 /* ---- On the client ---- */
 
-typedef struct nf_numbers {
-    const double *values; /* NULL if absent */
-    int64_t count;
-} nf_numbers;
+/* A table that lies elsewhere is its type and shape, whose values are not read, and its operations.
+ * Each has the workers make a pass, and fills its last arrays with their merged results. Arrays are
+ * contiguous and on the host, float64 unless said otherwise, and without data if absent. */
 
-/* A table that lies elsewhere. */
-typedef struct nf_remote {
-    nf_array shape; /* its type and shape; the values are not read */
-    /* Writes `count` items of 8 bytes. `given` ends with a count of -1. */
-    nf_status (*ask)(void *user, const char *question, const nf_numbers *given, void *answer,
-                     int64_t count);
-    void *user;
-} nf_remote;
+typedef struct nf_remote_kmeans_ops {
+    /* An nf_extent of the values, and of any weights; the int64 rows and chunks with weight. */
+    nf_status (*survey)(void *user, nf_array extents, nf_array counts);
+    nf_status (*spaced_rows)(void *user, nf_array rows);
+    /* As nf_draw_rows. The uint64 `drawn` counts the uniforms, before and after. */
+    nf_status (*random_rows)(void *user, nf_array most_rejections, nf_array drawn, nf_array rows);
+    /* The rest merge the workers' calls above. `potentials` is (trials, chunks). */
+    nf_status (*potentials)(void *user, nf_array plan, nf_array points, nf_array potentials);
+    nf_status (*candidates)(void *user, nf_array plan, nf_array chunks, nf_array passed,
+                            nf_array points);
+    nf_status (*sums)(void *user, nf_array plan, nf_array centers, nf_array sums);
+    nf_status (*errors)(void *user, nf_array plan, nf_array centers, nf_array common, nf_array unit,
+                        nf_array sum, nf_array errors);
+    /* Leaves an int32 label alone if there is no row for its cluster. */
+    nf_status (*farthest)(void *user, nf_array plan, nf_array centers, nf_array clusters,
+                          nf_array labels, nf_array weights, nf_array rows);
+} nf_remote_kmeans_ops;
 
-/* nf_kmeans without the labels; distributed/kmeans_client.c has the questions. Weights are part of
- * the table.
- */
-NF_API nf_status nf_remote_kmeans(nf_context *context, const nf_remote *X, int64_t k,
+/* nf_kmeans without the labels. Weights are part of the table. */
+NF_API nf_status nf_remote_kmeans(nf_context *context, const nf_array *X,
+                                  const nf_remote_kmeans_ops *ops, void *user, int64_t k,
                                   const nf_kmeans_options *options, const nf_array *centers,
                                   nf_kmeans_summary *summary);
 
-/* nf_pca without the scores; distributed/pca_client.c has the questions. */
-NF_API nf_status nf_remote_pca(nf_context *context, const nf_remote *X,
-                               const nf_pca_options *options, nf_result **result);
+typedef struct nf_centering {
+    nf_array shift, factor, low; /* of each column */
+} nf_centering;
+
+/* Squares are of the table's shorter side. */
+typedef struct nf_remote_pca_ops {
+    nf_status (*first_row)(void *user, nf_array row);
+    nf_status (*moments)(void *user, nf_centering by, nf_array moments);
+    nf_status (*gram)(void *user, nf_centering by, nf_array square);
+    nf_status (*triangle)(void *user, nf_centering by, nf_array square);
+    nf_status (*combine)(void *user, nf_centering by, nf_array weights, nf_array sums);
+} nf_remote_pca_ops;
+
+/* nf_pca without the scores. */
+NF_API nf_status nf_remote_pca(nf_context *context, const nf_array *X, const nf_remote_pca_ops *ops,
+                               void *user, const nf_pca_options *options, nf_result **result);
 
 #endif

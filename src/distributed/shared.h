@@ -12,8 +12,8 @@
     nf_clear_message(&(context)->warning);                                                         \
     return nf_result_call_end(context, result, nf_worked)
 
-#define NF_ASK(remote, question, answer, count, ...)                                               \
-    (remote)->ask((remote)->user, question, (const nf_numbers[]){__VA_ARGS__, {NULL, -1}}, answer, \
-                  count)
+static inline nf_array nf_vector_of(const double *values, int64_t count) {
+    return nf_array_1d(values, NF_FLOAT64, count);
+}
 
 #endif

@@ -138,9 +138,9 @@ def test_airports_in_single_precision(cli, shared_data, device):
     assert table["iata"] == [line.split(",")[0] for line in lines]
 
 
-def test_any_seed_of_python_serves(cli):
-    X, seed = np.random.default_rng(0).normal(size=(40, 3)), 2**64 - 1
-    line = "kmeans", cli.write("x.npy", X), "-k", 5, "--seed"
-    assert cli.array(*line, seed).tolist() == nf.kmeans(X, 5, seed=seed).labels.tolist()
-    for wrong in -1, seed + 1:
+def test_a_seed_has_64_bits(cli):
+    table = cli.write("x.npy", np.random.default_rng(0).normal(size=(40, 3)))
+    line = "kmeans", table, "-k", 5, "--seed"
+    assert cli(*line, 2**64 - 1).stdout != cli(*line, 2**63 - 1).stdout
+    for wrong in -1, 2**64:
         assert "from 0 to 2^64 - 1" in cli.error(*line, wrong, status=2)

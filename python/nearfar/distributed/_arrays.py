@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .._frames import are_nullable, is_frame, refuse_times
 from .._gpu import gpu_of
+from .._kmeans import require_table
 from .._ragged import readable
 from ._chunks import on_host
 from ._cluster import Cluster, Future
@@ -45,6 +46,12 @@ def as_dask(name: str, data: Any, gaps: bool = False) -> DaskArray:
     if not data.dtype.isnative:
         data = data.astype(data.dtype.newbyteorder("="))
     return data.copy().compute_chunk_sizes() if math.isnan(sum(data.shape)) else data
+
+
+def as_table(data: Any) -> DaskArray:
+    table = as_dask("X", data)
+    require_table("X", table)
+    return table
 
 
 def _frame_values(name: str, frame: Any) -> DaskArray:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._origins import Origin, taken_from
 from .._sample import Selection, sample
-from ._chunks import on_host, renumbered
+from ._chunks import on_host
 from ._cluster import Keywords
 from ._series import offer
 
@@ -109,7 +110,7 @@ def meet(
             if len(some):
                 bounds = np.full(len(some), np.inf) if rule.chain else scores[some]
                 series = chunk if len(some) == size else chunk[indices[some] - first]
-                with renumbered(X=("X", indices[some]), Y=("X", batch.indices)):
+                with taken_from(X=Origin("X", indices[some]), Y=Origin("X", batch.indices)):
                     found = offer(series, batch.series, bounds[:, None].astype(rule.dtype), options)
                 scores[some], met[some] = found.distances[:, 0], number + 1
     stays = scores >= rule.threshold
@@ -141,7 +142,7 @@ def best_of(most: int, *parts: Leaders) -> Leaders:
 def finish(*parts: Rows, anchors: Rows, further: int, rule: Rule, options: Keywords) -> Selection:
     """The `further` picks among all live candidates, after the picks that still bear on them."""
     rows, known = Rows.joined(anchors, *parts), len(anchors)
-    with renumbered(X=("X", rows.indices)):
+    with taken_from(X=Origin("X", rows.indices)):
         found = sample(
             rows.series,
             count=min(known + further, len(rows)),

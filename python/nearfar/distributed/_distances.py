@@ -1,7 +1,7 @@
 """Distances, as a lazy array of tiles."""
 
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -9,33 +9,30 @@ from dask.highlevelgraph import HighLevelGraph
 
 from .. import _dtw
 from .._options import Options
+from .._origins import Origin, taken_from
 from ._arrays import CHUNK_BYTES, DaskArray, cut, firsts, meta_like, unique_name, working_type
-from ._chunks import renumbered
 from ._cluster import Keywords, for_client, for_tasks
 from ._series import Collection, collections
+from ._signatures import called_like
 
 TILE_PAIRS, TILE_SIDE = CHUNK_BYTES // 8, 4096
 
 
+@called_like(_dtw.distances, "distances")
 def distances(
-    X: Any,
-    Y: Any = None,
-    *,
-    condensed: bool = False,
-    channels_first: bool | None = None,
-    **options: Unpack[Options],
+    X: Any, Y: Any, channels_first: bool | None, terms: Keywords, options: Options
 ) -> DaskArray:
     """`nearfar.distances` as a lazy Dask array. Bad values raise when their tile is computed."""
     x, y = collections(X, Y, channels_first, options)
     trial = for_client(options)
     others = None if Y is None else y.stand_in(1, trial)
-    _dtw.distances(x.stand_in(1, trial), others, condensed=condensed, channels_first=False, **trial)
+    _dtw.distances(x.stand_in(1, trial), others, channels_first=False, **terms, **trial)
     if options.get("progress"):
         raise ValueError(
             "distances is lazy, so it has no progress; use dask.distributed.progress on its result"
         )
-    meta = meta_like([x.array, y.array], 1 if condensed else 2, working_type(x, y))
-    if condensed:
+    meta = meta_like([x.array, y.array], 1 if terms["condensed"] else 2, working_type(x, y))
+    if terms["condensed"]:
         return _condensed(x, meta, for_tasks(options))
     return _matrix(x, y, meta, for_tasks(options))
 
@@ -94,7 +91,7 @@ def _condensed(x: Collection, meta: Any, options: Keywords) -> DaskArray:
 def _tile(
     first: int, name: str, other_first: int, options: Keywords, X: Any, Y: Any, passed: int = 0
 ) -> Any:
-    with renumbered(X=("X", first), Y=(name, other_first + passed)):
+    with taken_from(X=Origin("X", first), Y=Origin(name, other_first + passed)):
         return _dtw.distances(X, Y[passed:] if passed else Y, channels_first=False, **options)
 
 

@@ -4,7 +4,7 @@ An iteration is a function of a chunk and the centres alone, so it adds nothing 
 """
 
 from functools import partial
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -16,30 +16,25 @@ from .._dtw import _places
 from .._frames import Columns, headings_of
 from .._kmeans import Clustering
 from .._options import Options
-from ._arrays import DaskArray, meta_like, stack, stand_in, working_type
+from ._arrays import DaskArray, as_table, meta_like, stack, stand_in, working_type
 from ._chunks import add, on_host, step
 from ._cluster import Cluster, Keywords, for_client
-from ._remote import RemoteTable, as_table
+from ._signatures import called_like
 from ._weighted import WeightedRows, as_weights
 
 _Numbers = NDArray[np.float64]
-_NO_LABEL = -1
+_Wholes = NDArray[np.integer[Any]]
 
 
+@called_like(_kmeans.kmeans, "kmeans_options")
 def kmeans(
     X: Any,
     k: int,
-    *,
-    init: Literal["k-means++", "random"] | Any = "k-means++",
-    n_init: int = 1,
-    max_iter: int = 300,
-    tol: float = 1e-4,
-    weights: Any = None,
-    seed: int = 0,
-    refine: bool = False,
-    passes: int | None = None,
-    channels_first: bool | None = None,
-    **options: Unpack[Options],
+    weights: Any,
+    passes: Any,
+    channels_first: Any,
+    terms: Keywords,
+    options: Options,
 ) -> Clustering:
     """`nearfar.kmeans`. `labels` is a Dask array, held by the workers; `centers` is a NumPy array.
 
@@ -54,15 +49,14 @@ def kmeans(
         )
     options.pop("metric", None)
     with Cluster(options) as cluster:
-        x, named = as_table(X), isinstance(init, str)
+        x, init = as_table(X), terms["init"]
+        named = isinstance(init, str)
         here = {**for_client(options), "progress": cluster.progress}
-        method = init if named else "random"
-        rules: Keywords = {"n_init": n_init, "max_iter": max_iter, "tol": tol, "seed": seed}
-        rules |= {"init": method, "refine": refine}
+        terms["init"] = init if named else "random"
         corner = stand_in(x)[:1]
-        _kmeans.kmeans(corner, 1, passes=passes, channels_first=channels_first, **rules, **here)
+        _kmeans.kmeans(corner, 1, passes=passes, channels_first=channels_first, **terms, **here)
 
-        table, call = _Table(cluster, x, as_weights(weights, len(x)), int(seed)), Call(here)
+        table, call = _Table(cluster, x, as_weights(weights, len(x)), terms["seed"]), Call(here)
         given = init.compute() if isinstance(init, da.Array) else init
         order = Columns("X", headings_of(X))
         start = (
@@ -70,7 +64,7 @@ def kmeans(
         )
         centers = np.empty((_places(k, len(x)), x.shape[1]), working_type(x))
         view = call.series("X", stand_in(x))
-        summary = call.run(_core.remote_kmeans, table, view, k, start, centers, **rules)
+        summary = call.run(_core.remote_kmeans, table, view, k, start, centers, **terms)
 
         blocks = table.rows.all_blocks
         labels = blocks.map(_label, centers=centers)
@@ -88,99 +82,93 @@ class _Farthest(NamedTuple):
     values: _Numbers
 
 
-class _Table(RemoteTable):
-    """Answers the questions of src/distributed/kmeans_client.c."""
+class _Table:
+    """nf_remote_kmeans_ops."""
 
     def __init__(self, cluster: Cluster, array: DaskArray, weights: DaskArray, seed: int) -> None:
-        self._cluster, self._array, self._weights, self._seed = cluster, array, weights, seed
-        self._columns = array.shape[1]
+        self._cluster, self._array, self._weights, self._seed = cluster, array, weights, int(seed)
         self._closest: list[Any] = []  # while k-means++ runs
-        self._plan: _Numbers
         self.rows: WeightedRows
 
-    def survey(self, _: None) -> _Numbers:
-        """The first question, once the driver has checked the arguments."""
+    def survey(self, extents: _Numbers, counts: _Wholes) -> None:
+        """The first operation, once the driver has checked the arguments."""
         self.rows = WeightedRows(self._cluster, self._array, self._weights)
-        return self.rows.survey()
+        extents[:], counts[:] = self.rows.survey()
 
-    def spaced_rows(self, terms: _Numbers) -> _Numbers:
-        count = int(terms[0])
-        return self.rows.fetch(np.arange(count) * (len(self._array) // count))
+    def spaced_rows(self, rows: _Numbers) -> None:
+        rows[:] = self.rows.fetch(np.arange(len(rows)) * (len(self._array) // len(rows)))
 
-    def plan(self, plan: _Numbers) -> tuple[()]:
-        self._plan = plan
-        return ()
-
-    def _pass(self, task: Any, points: _Numbers, *columns: Any, **shared: Any) -> list[Any]:
-        points = points.reshape(-1, self._columns)
-        return self.rows.map(task, *columns, plan=self._plan, points=points, **shared)
-
-    def random_rows(self, terms: _Numbers) -> tuple[_Numbers, float]:
-        rows, drawn = self.rows.draw(self._seed, *map(int, terms))
+    def random_rows(self, most_rejections: _Wholes, drawn: _Wholes, rows: _Numbers) -> None:
+        found, drawn[0] = self.rows.draw(
+            self._seed, len(rows), drawn.item(), most_rejections.item()
+        )
         self._closest = [None] * len(self.rows.blocks)
-        return self.rows.fetch(rows), float(drawn)
+        rows[:] = self.rows.fetch(found)
 
-    def potentials(self, points: _Numbers) -> _Numbers:
-        tried = self._closest = self._pass(_try_points, points, self._closest)
-        totals = self._cluster.map(_totals_of, self.rows.blocks.homes, tried)
-        return np.transpose(self._cluster.gather(totals))
+    def potentials(self, plan: _Numbers, points: _Numbers, potentials: _Numbers) -> None:
+        self._closest = self.rows.map(_try_points, self._closest, given=(plan, points))
+        totals = self._cluster.map(_totals_of, self.rows.blocks.homes, self._closest)
+        potentials.T[:] = self._cluster.gather(totals)
 
-    def candidates(self, points: _Numbers, chunks: _Numbers, passed: _Numbers) -> _Numbers:
+    def candidates(
+        self, plan: _Numbers, chunks: _Wholes, passed: _Numbers, points: _Numbers
+    ) -> None:
         asked = [int(chunk) for chunk in np.unique(chunks) if chunk >= 0]
         tried = [self._closest[chunk] for chunk in asked]
         draws = [np.where(chunks == chunk, passed, -1) for chunk in asked]
-        futures = self._pass(_draw_points, points, tried, draws, only=asked)
-        found = points.reshape(-1, self._columns).copy()
+        futures = self.rows.map(_draw_points, tried, draws, only=asked, given=(plan, points.copy()))
         for chunk, drawn in zip(asked, self._cluster.gather(futures), strict=True):
-            found[1:][chunks == chunk] = drawn
-        return found
+            points[1:][chunks == chunk] = drawn
 
-    def sums(self, centers: _Numbers) -> Any:
+    def sums(self, plan: _Numbers, centers: _Numbers, sums: _Wholes) -> None:
         self._closest = []
-        return self._cluster.reduce(add, self._pass(_sums, centers))
+        sums[:] = self._cluster.reduce(add, self.rows.map(_sums, given=(plan, centers)))
 
-    def errors(self, centers: _Numbers, common: Any, unit: Any) -> Any:
-        futures = self._pass(_errors, centers, common=common, unit=unit)
-        return self._cluster.reduce(_add_errors, futures)
+    def errors(
+        self,
+        plan: _Numbers,
+        centers: _Numbers,
+        common: Any,
+        unit: Any,
+        total: _Numbers,
+        errors: Any,
+    ) -> None:
+        futures = self.rows.map(_errors, given=(plan, centers, common, unit))
+        total[:], found = self._cluster.reduce(_add_errors, futures)
+        if errors is not None:
+            errors[:] = found
 
-    def farthest(self, centers: _Numbers, clusters: _Numbers) -> _Numbers:
+    def farthest(
+        self, plan: Any, centers: Any, clusters: Any, labels: Any, weights: Any, rows: Any
+    ) -> None:
         """As in reseed.c, a copy of the row just taken rules out all that are as far."""
-        taken: list[_Numbers] = []
-        empty, too_far = clusters.astype(np.int64), 0.0
-        while len(taken) < len(empty):
-            left = empty[len(taken) :]
-            futures = self._pass(_farthest, centers, clusters=left, too_far=float(too_far))
-            found = self._cluster.reduce(partial(_merge_farthest, len(left)), futures)
+        taken, too_far = 0, 0.0
+        while taken < len(clusters):
+            futures = self.rows.map(_farthest, given=(plan, centers, clusters[taken:], too_far))
+            found = self._cluster.reduce(partial(_merge_farthest, len(clusters) - taken), futures)
             copies = (np.diff(found.errors) == 0) & (np.diff(found.values, axis=0) == 0).all(axis=1)
             count = int(copies.argmax()) + 1 if copies.any() else len(found.errors)
-            taken += list(np.column_stack(found)[:count])
+            weights[taken:][:count], rows[taken:][:count] = (
+                found.weights[:count],
+                found.values[:count],
+            )
+            taken += count
             if not copies.any():
                 break
-            too_far = found.errors[count]
-        answer = np.full((len(empty), 2 + self._columns), float(_NO_LABEL))
+            too_far = float(found.errors[count])
         if taken:
-            answer[: len(taken)] = taken
-            points = centers.reshape(-1, self._columns)
-            answer[: len(taken), 0] = _kmeans.assign(answer[: len(taken), 2:], points, device="cpu")
-        return answer
+            labels[:taken] = _kmeans.assign(rows[:taken].astype(np.float64), centers, device="cpu")
 
 
-def _sums(chunk: Any, first: int, weights: Any, plan: Any, points: Any, options: Keywords) -> Any:
-    return step(_core.partial_sums, options, chunk, weights, plan, points)["sums"]
+# `given` starts with the plan and the centres, and goes on with the rest of the call's arguments.
+def _sums(chunk: Any, first: int, weights: Any, given: tuple[Any, Any], options: Keywords) -> Any:
+    return step(_core.partial_sums, options, chunk, weights, *given)["sums"]
 
 
 def _errors(
-    chunk: Any,
-    first: int,
-    weights: Any,
-    *,
-    plan: Any,
-    points: Any,
-    common: Any,
-    unit: Any,
-    options: Keywords,
+    chunk: Any, first: int, weights: Any, given: tuple[Any, Any, Any, Any], options: Keywords
 ) -> tuple[Any, Any]:
-    found = step(_core.partial_errors, options, chunk, weights, plan, points, common, unit)
+    found = step(_core.partial_errors, options, chunk, weights, *given)
     return found["sum"], found["errors"]
 
 
@@ -189,17 +177,9 @@ def _add_errors(*parts: tuple[Any, Any]) -> tuple[Any, ...]:
 
 
 def _farthest(
-    chunk: Any,
-    first: int,
-    weights: Any,
-    *,
-    plan: Any,
-    points: Any,
-    clusters: Any,
-    too_far: float,
-    options: Keywords,
+    chunk: Any, first: int, weights: Any, given: tuple[Any, Any, Any, float], options: Keywords
 ) -> _Farthest:
-    found = step(_core.partial_farthest, options, chunk, weights, plan, points, clusters, too_far)
+    found = step(_core.partial_farthest, options, chunk, weights, *given)
     rows = found["rows"]
     weighed = np.ones(len(rows)) if weights is None else on_host(weights[rows]).astype(np.float64)
     return _Farthest(found["errors"], weighed, on_host(chunk[rows]).astype(np.float64))
@@ -212,11 +192,9 @@ def _merge_farthest(most: int, *parts: _Farthest) -> _Farthest:
 
 
 def _try_points(
-    chunk: Any, first: int, weights: Any, tried: Any, plan: Any, points: Any, options: Keywords
+    chunk: Any, first: int, weights: Any, tried: Any, given: tuple[Any, Any], options: Keywords
 ) -> tuple[Any, Any]:
-    found = step(
-        _core.partial_seeding, options, chunk, weights, plan, points, tried and tried[0], None
-    )
+    found = step(_core.partial_seeding, options, chunk, weights, *given, tried and tried[0], None)
     return found["closest"], found["totals"].copy()
 
 
@@ -225,16 +203,9 @@ def _totals_of(tried: tuple[Any, Any], options: Keywords) -> Any:
 
 
 def _draw_points(
-    chunk: Any,
-    first: int,
-    weights: Any,
-    tried: Any,
-    passed: Any,
-    *,
-    plan: Any,
-    points: Any,
-    options: Keywords,
+    chunk: Any, first: int, weights: Any, tried: Any, passed: Any, given: Any, options: Keywords
 ) -> Any:
+    plan, points = given
     found = step(_core.partial_seeding, options, chunk, weights, plan, points, tried[0], passed)
     return found["points"].reshape(points.shape)[1:][passed >= 0]
 

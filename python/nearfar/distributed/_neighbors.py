@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import distributed
 import numpy as np
@@ -18,10 +18,11 @@ from .. import _dtw
 from .._dtw import Neighbors
 from .._gpu import gpu_of
 from .._options import Options
+from .._origins import Origin, taken_from
 from ._arrays import Blocks, DaskArray, cut, meta_like, stack, working_type
-from ._chunks import renumbered
 from ._cluster import FAN_IN, Cluster, Future, Keywords, for_client
 from ._series import FREE, Collection, Lists, check_values, collections, fail_overflow, offer
+from ._signatures import called_like
 
 TILES_A_THREAD = 6  # at least, so that the workers finish together; small tiles prune less
 TILES_UNDER_WAY = 3  # for each thread: borrowing waits for the tile that the lender is at
@@ -31,27 +32,23 @@ PROBED_POINTS = 192  # the GEMM filter needs more to repay its packing
 WAITING_CANDIDATES = 64  # for a row, before they are merged
 
 
+@called_like(_dtw.neighbors, "neighbors")
 def neighbors(
-    X: Any,
-    Y: Any = None,
-    *,
-    k: int = 1,
-    channels_first: bool | None = None,
-    **options: Unpack[Options],
+    X: Any, Y: Any, channels_first: bool | None, terms: Keywords, options: Options
 ) -> Neighbors:
     """`nearfar.neighbors`. `indices` and `distances` are Dask arrays, held by the workers."""
     with Cluster(options) as cluster:
         x, y = collections(X, Y, channels_first, options)
-        _check_arguments(x, y, k, for_client(options))
+        _check_arguments(x, y, terms["k"], for_client(options))
         side = math.sqrt(len(x) * len(y) / (1 + (y is x)) / TILES_A_THREAD / cluster.all_threads)
         rows = _hold(cluster, x, side * max(1, side / len(y)))
         columns = rows if y is x else _hold(cluster, y, side * max(1, side / len(x)))
-        dtype = working_type(x, y)
-        lists = _Join(rows, columns, int(k), dtype).run()
+        k, dtype = int(terms["k"]), working_type(x, y)
+        lists = _Join(rows, columns, k, dtype).run()
         parts = [rows.map(_deliver, lists, part=part) for part in Lists._fields]
         cluster.wait(parts[0] + parts[1])
         return Neighbors(*(
-            stack(part, rows.sizes, meta_like([x.array], 2, kind), int(k))
+            stack(part, rows.sizes, meta_like([x.array], 2, kind), k)
             for part, kind in zip(parts, ("int64", dtype), strict=True)
         ))  # fmt: skip
 
@@ -217,7 +214,7 @@ def _search_tile(
         seed[0].distances if seed else np.broadcast_to(free, (len(chunk), len(free)))
         for chunk, seed in zip((X, Y), seeds, strict=False)
     ]
-    with renumbered(X=("X", firsts[0]), Y=(name, firsts[1])):
+    with taken_from(X=Origin("X", firsts[0]), Y=Origin(name, firsts[1])):
         if not both_ways:
             return (_placed(offer(X, Y, bounds[0], options), firsts[1]),)
         if _pruning_pays(X, Y, bounds[0], options):

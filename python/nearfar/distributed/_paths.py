@@ -2,7 +2,7 @@
 
 from functools import partial
 from operator import attrgetter
-from typing import Any, Literal, Unpack
+from typing import Any
 
 import dask
 import dask.array as da
@@ -15,20 +15,14 @@ from .._options import RunOptions
 from .._paths import Paths
 from ._arrays import CHUNK_BYTES, as_dask, even_parts, firsts, meta_like
 from ._cluster import Cluster, Keywords, for_client, for_tasks
+from ._signatures import called_like
 
 PART_BYTES = 4 * CHUNK_BYTES  # each part surveys the graph anew, so they are large
 
 
+@called_like(_paths.shortest_paths, "paths")
 def shortest_paths(
-    graph: Any,
-    *,
-    directed: bool = True,
-    method: Literal["auto", "floyd-warshall", "dijkstra"] = "auto",
-    sources: ArrayLike | None = None,
-    unweighted: bool = False,
-    missing: float | None = None,
-    predecessors: bool = False,
-    **options: Unpack[RunOptions],
+    graph: Any, sources: ArrayLike | None, predecessors: bool, terms: Keywords, options: RunOptions
 ) -> Paths:
     """`nearfar.shortest_paths`. `distances` and `predecessors` are Dask arrays.
 
@@ -36,8 +30,7 @@ def shortest_paths(
     Floyd-Warshall does not split by source: asked for by name, it runs on one worker.
     """
     with Cluster(options) as cluster:
-        terms: Keywords = {"directed": directed, "method": method, "unweighted": unweighted}
-        terms |= {"missing": missing, "predecessors": predecessors}
+        terms["predecessors"] = predecessors
         _paths.shortest_paths([[1.0]], **terms, **for_client(options))
         whole, size = _as_one_piece(graph.data if isinstance(graph, Dataset) else graph)
         nodes = None if sources is None else _checked_sources(sources, size)
@@ -45,7 +38,8 @@ def shortest_paths(
 
         workers = sorted(cluster.threads, key=cluster.threads.__getitem__, reverse=True)
         count = max(len(workers), -(-rows * size * 8 // PART_BYTES))
-        sizes = even_parts(rows, 1 if method == "floyd-warshall" else max(1, min(count, rows)))
+        splits = terms["method"] != "floyd-warshall"
+        sizes = even_parts(rows, max(1, min(count, rows)) if splits else 1)
         every = np.arange(size) if nodes is None else nodes
         parts = [nodes] if len(sizes) == 1 else np.split(every, firsts(sizes)[1:])
 

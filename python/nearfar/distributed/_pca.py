@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,27 +12,21 @@ from .. import _core, _pca
 from .._call import Call
 from .._frames import headings_of
 from .._options import RunOptions
+from .._origins import Origin, taken_from
 from .._pca import PrincipalComponents
-from ._arrays import Blocks, DaskArray, cut, meta_like, stack, stand_in, working_type
-from ._chunks import Parts, add, on_host, renumbered, step
+from ._arrays import Blocks, DaskArray, as_table, cut, meta_like, stack, stand_in, working_type
+from ._chunks import Parts, add, on_host, step
 from ._cluster import Cluster, Future, Keywords, for_client, for_tasks
-from ._remote import RemoteTable, as_table
+from ._signatures import called_like
 
-_Vector = NDArray[np.float64] | None
+_Numbers = NDArray[np.float64]
+_Vector = _Numbers | None
+_Centering = tuple[_Vector, _Vector, _Vector]  # shift, factor, low
 _MODEL = ("components", "variances", "variance_ratios", "mean", "scale")
 
 
-def pca(
-    X: Any,
-    *,
-    k: int | None = None,
-    retain: float | None = None,
-    center: bool = True,
-    scale: bool = False,
-    whiten: bool = False,
-    solver: Literal["auto", "direct", "jacobi"] = "auto",
-    **options: Unpack[RunOptions],
-) -> PrincipalComponents:
+@called_like(_pca.pca, "pca")
+def pca(X: Any, terms: Keywords, options: RunOptions) -> PrincipalComponents:
     """`nearfar.pca`. `scores` is a Dask array, held by the workers; the rest are NumPy arrays.
 
     The client's CPU solves the eigenproblem, whose size is the table's shorter side.
@@ -40,14 +34,14 @@ def pca(
     with Cluster(options) as cluster:
         x = as_table(X)
         here = {**for_client(options), "progress": cluster.progress}
-        terms: Keywords = {"retain": retain, "center": center, "scale": scale, "whiten": whiten}
-        _pca.pca(stand_in(x)[:2, :2], solver=solver, **terms, **here)
+        trial: Keywords = {**terms, "k": None, **here}
+        _pca.pca(stand_in(x)[:2, :2], **trial)
         table, call = _Table(cluster, x), Call(here)
         shape = call.series("X", stand_in(x))
-        found = Parts(call.run(_core.remote_pca, table, shape, k=k, solver=solver, **terms))
+        found = Parts(call.run(_core.remote_pca, table, shape, **terms))
         parts = {name: found[name] for name in _MODEL}
         model = PrincipalComponents(
-            scores=None, **parts, whiten=bool(whiten), columns=headings_of(X)
+            scores=None, **parts, whiten=bool(terms["whiten"]), columns=headings_of(X)
         )
         rows = table.rows()
         scores = rows.map(_project, model=model)
@@ -56,8 +50,8 @@ def pca(
         return replace(model, scores=stack(scores, rows.sizes, meta, len(model.variances)))
 
 
-class _Table(RemoteTable):
-    """Cut across its longer side, so that summaries have the size of the shorter."""
+class _Table:
+    """nf_remote_pca_ops. It is cut across its longer side, so summaries have the shorter's size."""
 
     def __init__(self, cluster: Cluster, array: DaskArray) -> None:
         self._cluster, self._array = cluster, array
@@ -71,9 +65,7 @@ class _Table(RemoteTable):
     def rows(self) -> Blocks:
         return self._cut(0) if self._wide else self._blocks
 
-    def _pass(
-        self, task: Callable[..., Any], vectors: tuple[_Vector, ...], **shared: Any
-    ) -> list[Future]:
+    def _pass(self, task: Callable[..., Any], vectors: _Centering, **shared: Any) -> list[Future]:
         blocks = self._blocks
         spans = zip(blocks.firsts, blocks.sizes, strict=True)
         places = [
@@ -85,64 +77,58 @@ class _Table(RemoteTable):
             self._cluster.wait(futures, "chunks")
         return futures
 
-    def first_row(self, *_: _Vector) -> Any:
-        """The first question, once the driver has checked the arguments."""
+    def first_row(self, row: _Numbers) -> None:
+        """The first operation, once the driver has checked the arguments."""
         self._blocks = self._cut(int(self._wide))
         asked = self._blocks if self._wide else self._blocks.only([0])
-        return tuple(self._cluster.gather(asked.map(_first_row)))
+        row[:] = np.concatenate(self._cluster.gather(asked.map(_first_row)))
 
-    def moments(self, *vectors: _Vector) -> Any:
-        futures = self._pass(_moments, vectors[:3])
+    def moments(self, shift: _Vector, factor: _Vector, low: _Vector, moments: _Numbers) -> None:
+        futures = self._pass(_moments, (shift, factor, low))
         if self._wide:
-            return tuple(self._cluster.gather(futures))
-        return self._cluster.reduce(_merge_moments, futures)
+            moments[:] = np.concatenate(self._cluster.gather(futures))
+        else:
+            moments[:] = self._cluster.reduce(_merge_moments, futures)
 
-    def gram(self, *vectors: _Vector) -> Any:
-        return self._cluster.reduce(add, self._pass(_square, vectors[:3], by_qr=False))
+    def gram(self, shift: _Vector, factor: _Vector, low: _Vector, square: _Numbers) -> None:
+        square[:] = self._cluster.reduce(
+            add, self._pass(_square, (shift, factor, low), by_qr=False)
+        )
 
-    def triangle(self, *vectors: _Vector) -> Any:
+    def triangle(self, shift: _Vector, factor: _Vector, low: _Vector, square: _Numbers) -> None:
         options = for_client(for_tasks(self._cluster.options))
-        triangles = self._pass(_square, vectors[:3], by_qr=True)
-        return self._cluster.reduce(partial(_merge_triangles, options), triangles)
+        triangles = self._pass(_square, (shift, factor, low), by_qr=True)
+        square[:] = self._cluster.reduce(partial(_merge_triangles, options), triangles)
 
-    def combine(self, shift: _Vector, factor: _Vector, low: _Vector, weights: Any) -> Any:
-        rows = weights.reshape(-1, len(self._array))
-        futures = self._pass(_combine, (shift, factor, low), weights=rows)
-        return np.concatenate(self._cluster.gather(futures), axis=1)
+    def combine(
+        self, shift: _Vector, factor: _Vector, low: _Vector, weights: _Numbers, sums: _Numbers
+    ) -> None:
+        futures = self._pass(_combine, (shift, factor, low), weights=weights)
+        sums[:] = np.concatenate(self._cluster.gather(futures), axis=1)
 
 
-def _first_row(chunk: Any, first: int, options: Keywords) -> NDArray[np.float64]:
+def _first_row(chunk: Any, first: int, options: Keywords) -> _Numbers:
     return on_host(chunk[0]).astype(np.float64)
 
 
-def _moments(
-    chunk: Any,
-    first: int,
-    shift: _Vector,
-    factor: _Vector,
-    low: _Vector,
-    wide: bool,
-    options: Keywords,
-) -> NDArray[np.float64]:
-    with renumbered(columns=wide, X=("X", first)):
-        return step(_core.partial_moments, options, chunk, shift, factor, low)["sum"]
+def _moments(chunk: Any, first: int, *by: *_Centering, wide: bool, options: Keywords) -> _Numbers:
+    with taken_from(X=Origin("X", first_column=first) if wide else Origin("X", first)):
+        return step(_core.partial_moments, options, chunk, *by)["sum"]
 
 
 def _square(
-    chunk: Any, first: int, *vectors: _Vector, wide: bool, by_qr: bool, options: Keywords
-) -> NDArray[np.float64]:
-    shift, factor, low = vectors
-    return step(_core.partial_square, options, chunk, shift, factor, low, wide, by_qr)["sum"]
+    chunk: Any, first: int, *by: *_Centering, wide: bool, by_qr: bool, options: Keywords
+) -> _Numbers:
+    return step(_core.partial_square, options, chunk, *by, wide, by_qr)["sum"]
 
 
 def _combine(
-    chunk: Any, first: int, *vectors: _Vector, wide: bool, weights: Any, options: Keywords
-) -> NDArray[np.float64]:
-    shift, factor, low = vectors
-    return step(_core.partial_combine, options, chunk, shift, factor, low, weights)["sum"]
+    chunk: Any, first: int, *by: *_Centering, wide: bool, weights: Any, options: Keywords
+) -> _Numbers:
+    return step(_core.partial_combine, options, chunk, *by, weights)["sum"]
 
 
-def _merge_moments(*parts: NDArray[np.float64]) -> NDArray[np.float64]:
+def _merge_moments(*parts: _Numbers) -> _Numbers:
     """A column's moments are its sum, its sum of squares and its largest size."""
     with np.errstate(over="ignore", invalid="ignore"):  # the driver names the column
         total = add(*parts)
@@ -150,7 +136,7 @@ def _merge_moments(*parts: NDArray[np.float64]) -> NDArray[np.float64]:
     return total
 
 
-def _merge_triangles(options: Keywords, *parts: NDArray[np.float64]) -> NDArray[np.float64]:
+def _merge_triangles(options: Keywords, *parts: _Numbers) -> _Numbers:
     return _square(
         np.concatenate(parts), 0, None, None, None, wide=False, by_qr=True, options=options
     )

@@ -7,7 +7,7 @@ picking among the leaders, for as long as no other candidate could be ahead.
 import time
 import warnings
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,6 +32,7 @@ from ._candidates import (
 )
 from ._cluster import Cluster, Keywords, for_client
 from ._series import Collection, check_values, fail_overflow
+from ._signatures import called_like
 
 MOST_LEADERS, ROWS_A_LEADER = 2048, 32
 MESSAGE_BYTES = 4 << 20  # of the leaders, and of the picks that some candidates have yet to meet
@@ -40,24 +41,18 @@ TINY_BYTES, SMALL_BYTES = 1 << 20, 256 << 20
 ROUNDS_REMEMBERED = 64  # then the scores pass through the client, and Dask forgets those rounds
 
 
+@called_like(_sample.sample, "sample")
 def sample(
-    X: Any,
-    *,
-    count: int | None = None,
-    threshold: float | None = None,
-    rule: Literal["chain", "maxmin"] | None = None,
-    start: ArrayLike = 0,
-    channels_first: bool | None = None,
-    **options: Unpack[Options],
+    X: Any, start: ArrayLike, channels_first: bool | None, terms: Keywords, options: Options
 ) -> Selection:
     """`nearfar.sample`. `indices` and `distances` are NumPy arrays."""
     with Cluster(options) as cluster:
         x = Collection.of("X", X, SeriesReader(channels_first, options))
         picks = _sample._first_picks(start, len(x))
-        terms = {"count": count, "threshold": threshold, "rule": rule}
+        count, threshold, rule = terms["count"], terms["threshold"], terms["rule"]
         _check_arguments(x, picks, {**terms, **for_client(options)})
         if count is not None and count > len(x):
-            warnings.warn(f"count is {count}, but there are only {len(x)} series", stacklevel=2)
+            warnings.warn(f"count is {count}, but there are only {len(x)} series", stacklevel=3)
         blocks = Blocks.of(cluster, cut(x.array, threads=cluster.all_threads))
         cluster.wait(blocks.map(check_values, name="X"))
         chain = threshold is not None if rule is None else rule == "chain"

@@ -3,7 +3,7 @@ matches whatever its neighbours hold. The greedy choice is then made once, among
 
 import operator
 from functools import partial
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import dask
 import dask.array as da
@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from .. import _core, _search
 from .._call import Call
-from .._options import RunOptions
+from .._origins import Origin, taken_from
 from .._ragged import readable
 from .._search import Matches
 from .._series import SeriesReader
 from ._arrays import DaskArray, as_dask, cut, firsts, stand_in
-from ._chunks import Parts, on_host, renumbered, step
+from ._chunks import Parts, on_host, step
 from ._cluster import Cluster, Keywords, for_client, for_tasks
+from ._signatures import called_like
 
 _NOT_GIVEN = -1
 
@@ -29,19 +30,9 @@ class _Candidates(NamedTuple):
     rule: NDArray[np.int64]  # k and the exclusion, with their defaults filled in
 
 
+@called_like(_search.search, "search")
 def search(
-    query: Any,
-    series: Any,
-    *,
-    k: int | None = None,
-    max_distance: float | None = None,
-    exclusion: int | None = None,
-    normalize: Literal["z", "mean"] | None = "z",
-    metric: Literal["euclidean", "dtw"] = "euclidean",
-    radius: int | None = None,
-    query_at: int | None = None,
-    channels_first: bool | None = None,
-    **options: Unpack[RunOptions],
+    query: Any, series: Any, query_at: Any, channels_first: Any, terms: Keywords, options: Keywords
 ) -> Matches:
     """`nearfar.search`. `positions` and `distances` are NumPy arrays. The series is read once."""
     with Cluster(options) as cluster:
@@ -50,8 +41,6 @@ def search(
         recording = reader.channels_last("series", recording) if recording.ndim == 2 else recording
         given = query.compute() if isinstance(query, da.Array) else query
         pattern = reader.unpadded(on_host(reader.series("query", given)), single=True)
-        terms: Keywords = {"k": k, "max_distance": max_distance, "exclusion": exclusion}
-        terms |= {"normalize": normalize, "metric": metric, "radius": radius}
         _check_arguments(pattern, recording, query_at, terms | for_client(options))
         own = _NOT_GIVEN if query_at is None else operator.index(query_at)
         chunks = cut(recording, threads=cluster.all_threads)
@@ -103,7 +92,7 @@ def _search_chunk(
     join = np.ma.concatenate if any(map(np.ma.isMA, (chunk, *heads))) else np.concatenate
     part = join([chunk, *heads])[: len(chunk) + len(query) - 1] if heads else chunk
     call = Call(options)
-    with renumbered(series=("series", first)):
+    with taken_from(series=Origin("series", first)):
         inputs = (
             call.series("query", query),
             call.series("series", readable("series", part, gaps=True)[0]),

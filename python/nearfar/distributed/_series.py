@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from .. import _core
 from .._call import Call
 from .._frames import Headings, headings_of, is_table
+from .._origins import Origin, taken_from
 from .._ragged import Ragged, is_list, is_single, not_a_collection, other_channels
 from .._sample import sample
 from .._series import SeriesReader
 from ._arrays import DaskArray, as_dask, cut, firsts, is_lazy, stand_in
-from ._chunks import on_host, renumbered
+from ._chunks import on_host
 from ._cluster import Keywords
 
 FREE = np.iinfo(np.int64).max  # the index of a free place in a list of neighbours
@@ -66,7 +67,7 @@ class Collection:
             place, (own_length, *own) = f"{name}: series {part.first}", part.series_shape
             if math.prod(own) != math.prod(channels):
                 raise other_channels(
-                    place, math.prod(own), math.prod(channels), own_length == length
+                    place, math.prod(own), 0, math.prod(channels), own_length == length
                 )
             reader.columns.order(place, part.headings, bool(reader.channels_first))
         lengths = [length for part in found for length in part.lengths]
@@ -120,7 +121,7 @@ class _Survey(NamedTuple):
 
 def _look_at(name: str, channels_first: bool, chunk: Any, first: int) -> _Survey:
     reader = SeriesReader(channels_first, {})
-    with renumbered(X=(name, first)):
+    with taken_from(X=Origin(name, first)):
         joined = reader.collection("X", chunk)
     lengths = np.diff(joined.offsets).tolist()
     shape, extent = (lengths[0], *joined.values.shape[1:]), (min(lengths), max(lengths))
@@ -144,7 +145,7 @@ def _refuse_padding(chunk: Any, name: str, block_info: Any = None) -> Any:
 
 def check_values(chunk: Any, first: int, name: str, options: Keywords) -> None:
     run = {key: options[key] for key in ("device", "threads", "metric") if key in options}
-    with renumbered(X=(name, first)):
+    with taken_from(X=Origin(name, first)):
         # It reads the values, and measures nothing.
         sample(chunk, count=1, channels_first=False, **run)
 

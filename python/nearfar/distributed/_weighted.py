@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._origins import Origin, taken_from
 from ._arrays import Blocks, DaskArray, as_dask, cut
-from ._chunks import on_host, renumbered, step
+from ._chunks import on_host, step
 from ._cluster import Cluster, Future, Keywords
 
 _Numbers = NDArray[np.float64]
@@ -53,12 +54,11 @@ class WeightedRows:
         weights = [self._weights[at] for at in chosen]
         return self.blocks.only(chosen).map(task, weights, *columns, **shared)
 
-    def survey(self) -> _Numbers:
+    def survey(self) -> tuple[Any, Any]:
         """The extents of values and of weights; and how many rows and chunks have weight."""
         lightest, positive = self._weigh() if self._is_weighted else (0, self._size)
         least, most = np.transpose(self._cluster.gather(self.all_blocks.map(_value_extent)))
-        sizes = least.min(), most.max(), lightest, self._heaviest
-        return np.array([*sizes, positive, len(self.blocks)], np.float64)
+        return [(least.min(), most.max()), (lightest, self._heaviest)], (positive, len(self.blocks))
 
     def _weigh(self) -> tuple[float, int]:
         least, most = np.transpose(self._cluster.gather(self.map(_weight_extent)))
@@ -118,12 +118,12 @@ class WeightedRows:
 
 
 def _value_extent(chunk: Any, first: int, options: Keywords) -> _Numbers:
-    with renumbered(X=("X", first)):
+    with taken_from(X=Origin("X", first)):
         return step(_core.partial_extent, options, chunk)["extent"]
 
 
 def _weight_extent(chunk: Any, first: int, weights: Any, options: Keywords) -> tuple[float, float]:
-    with renumbered(weights=("weights", first)):
+    with taken_from(weights=Origin("weights", first)):
         values = on_host(weights, "weights")
         _scaled(values, 1.0)
     return values[values > 0].astype(np.float64).min(initial=np.inf), float(values.max())
@@ -150,13 +150,7 @@ def _count(
 
 
 def _locate(
-    chunk: Any,
-    first: int,
-    weights: Any,
-    passed: Any,
-    heaviest: Any,
-    without: Any,
-    options: Keywords,
+    chunk: Any, first: int, weights: Any, passed: Any, heaviest: Any, without: Any, options: Any
 ) -> Any:
     scaled = _scaled(weights, heaviest, without - first)
     rows = np.searchsorted(np.cumsum(scaled), passed, "right")

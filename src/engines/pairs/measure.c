@@ -18,7 +18,7 @@ static series_name name_series(const nf_source *source, int64_t index) {
     if (source->is_series)
         (void)snprintf(name.text, sizeof name.text, "%s", source->name);
     else
-        (void)snprintf(name.text, sizeof name.text, "series %" PRId64 " of %s", index,
+        (void)snprintf(name.text, sizeof name.text, "series " NF_INDEX " of %s", index,
                        source->name);
     return name;
 }

@@ -45,7 +45,7 @@ nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t ro
     for (int64_t row = 0; row < rows; row++) {
         const double weight = values[row];
         if (!(weight >= 0 && weight <= DBL_MAX))
-            return nf_fail(context, NF_ERROR_VALUE, "weights has %s at position %" PRId64,
+            return nf_fail(context, NF_ERROR_VALUE, "{weights} has %s at position " NF_INDEX,
                            isnan(weight) ? "NaN"
                            : weight < 0  ? "a negative value"
                                          : "infinity",
@@ -76,7 +76,7 @@ static nf_status check_size(nf_context *context, const nf_source *source, double
             if (fabs(values[at]) > NF_LARGEST_SIZE)
                 return nf_fail(context, NF_ERROR_VALUE,
                                "%s has a value beyond " TEXT(
-                                   NF_LARGEST_SIZE) " in row %" PRId64 ", column %" PRId64
+                                   NF_LARGEST_SIZE) " in row " NF_INDEX ", column " NF_INDEX
                                                     ", so squared distances overflow",
                                source->name, first + at / d, at % d);
     }
