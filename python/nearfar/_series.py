@@ -81,6 +81,8 @@ class SeriesReader:
     def channels_last(self, name: str, values: Any) -> Any:
         """A view of an array that has an axis of channels."""
         if self.channels_first:
+            if not hasattr(values, "swapaxes"):  # Dask's, with array.query-planning
+                return values.transpose((*range(values.ndim - 2), -1, -2))
             return values.swapaxes(-1, -2)
         samples, channels = values.shape[-2:]
         if self.channels_first is None and channels > samples > 0:

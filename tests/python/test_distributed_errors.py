@@ -50,7 +50,7 @@ ERRORS = [
     ("search", [[1, 2], GOOD], {}),
     ("search", [[1, 2], GOOD[:, 0]], {"query_at": 29}),
     ("neighbors", [GOOD, chunked(objects([[1], [2, 3], [4], [5, None]]), 2)], {}),
-    ("distances", [GOOD, spoilt(1e200, rows=[17])], {}),
+    ("distances", [GOOD[:1], spoilt(1e200, rows=[17])], {}),
     ("kmeans", [spoilt(np.nan), 2], {}),
     ("kmeans", [spoilt(1e200), 2], {}),
     ("kmeans", [GOOD, 31], {}),

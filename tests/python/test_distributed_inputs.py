@@ -1,11 +1,13 @@
 """Layouts, padding, masks and frames, on a cluster."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import nearfar as nf
 from distributed_support import chunked, da, local, local_client, nd, objects
-from support import assert_same, padded, ragged_walks, turned, walk, walks
+from support import assert_same, padded, ragged_walks, run_python, turned, walk, walks
 
 RAGGED = ragged_walks(20, 9, channels=3)
 TABLE = walks(20, 3) * [1, 10, 100]
@@ -136,3 +138,35 @@ def test_times_and_nulls_in_frames(peer, frame):
     assert_same(found.positions, nf.search(TABLE[10:15], holed, k=2).positions)
     with pytest.raises(ValueError, match="series 13 has NaN at position 2"):
         nd.neighbors(frame(holed))
+
+
+def test_every_job_runs_with_query_planning(monkeypatch, peer):
+    """Dask reads the setting once, as dask.array is imported."""
+    peer("dask.dataframe")
+    monkeypatch.setenv("DASK_ARRAY__QUERY_PLANNING", "True")
+    run_python(
+        """
+        import sys
+        sys.path.insert(0, sys.argv[1])
+        import dask.dataframe as dd, pandas as pd
+        from distributed_support import assert_agree, both, chunked, local, local_client, np, rng
+
+        values = rng().random((30, 4))
+        X, frame = chunked(values, 7, 9), dd.from_pandas(pd.DataFrame(values), npartitions=2)
+        assert hasattr(X, "expr")
+        with local_client(1):
+            for condensed in False, True:
+                found, wanted = both("distances", X, condensed=condensed)
+                assert (local(found) == wanted).all()
+            assert_agree("neighbors", frame, k=2)
+            turned = chunked(values.reshape(10, 2, 6), 4)
+            assert_agree("sample", turned, count=3, channels_first=True)
+            assert_agree("search", values[:5, 0], X[:, 1], k=2)
+            assert_agree("kmeans", X, 3, rounded=["inertia"])
+            found, wanted = both("pca", X, k=2)
+            assert np.allclose(local(found.scores), wanted.scores)
+            found, wanted = both("shortest_paths", chunked(values[:4], 1))
+            assert np.allclose(local(found.distances), wanted.distances)
+        """,
+        Path(__file__).parent,
+    )

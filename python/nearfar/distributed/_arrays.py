@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Self, TypeAlias
 
+import dask
 import dask.array as da
 import numpy as np
 from dask.base import is_dask_collection
+from dask.core import flatten
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
 from .._frames import are_nullable, is_frame, refuse_times
@@ -45,7 +49,18 @@ def as_dask(name: str, data: Any, gaps: bool = False) -> DaskArray:
         return da.from_array(values, chunks="auto" if values.size else -1, name=False)
     if not data.dtype.isnative:
         data = data.astype(data.dtype.newbyteorder("="))
-    return data.copy().compute_chunk_sizes() if math.isnan(sum(data.shape)) else data
+    return _with_sizes(data) if math.isnan(sum(data.shape)) else data
+
+
+def _with_sizes(array: DaskArray) -> DaskArray:
+    shapes = np.reshape(
+        dask.compute(*map(dask.delayed(np.shape), pieces(array))), (*array.numblocks, -1)
+    )
+    chunks = [
+        np.moveaxis(shapes[..., axis], axis, 0).reshape(count, -1)[:, 0].tolist()
+        for axis, count in enumerate(array.numblocks)
+    ]
+    return assemble(keys_of(array), chunks, array._meta, inputs=[array])
 
 
 def as_table(data: Any) -> DaskArray:
@@ -58,8 +73,12 @@ def _frame_values(name: str, frame: Any) -> DaskArray:
     if is_frame(frame):
         refuse_times(name, frame)
     kinds = list(frame.dtypes) if is_frame(frame) else [frame.dtype]
-    # Nulls would make objects of all values.
-    return (frame.astype(np.float64) if are_nullable(kinds) else frame).to_dask_array(lengths=True)
+    if are_nullable(kinds):  # nulls would make objects of all values
+        frame = frame.astype(np.float64)
+    parts = [part.values for part in frame.to_delayed()]
+    meta, heights = frame._meta.values, dask.compute(*map(dask.delayed(len), parts))
+    chunks = [heights, *([width] for width in meta.shape[1:])]
+    return assemble([part.key for part in parts], chunks, meta, inputs=parts)
 
 
 def stand_in(array: DaskArray, shape: Sequence[int] | None = None) -> NDArray[Any]:
@@ -93,7 +112,9 @@ def cut(
     sizes = [part for chunk in chunks for part in even_parts(chunk, -(-chunk // longest))]
     enough = max(LEAST_CHUNKS, CHUNKS_A_THREAD * (threads or 0))
     if threads and len(sizes) > enough:
-        sizes = _joined(sizes, min(size / enough, CHUNK_BYTES * size / array.nbytes))
+        sizes = _joined(
+            sizes, min(size / enough, CHUNK_BYTES * size / (array.size * array.dtype.itemsize))
+        )
     wanted = [tuple(sizes) if at == axis else -1 for at in range(array.ndim)]
     return array.rechunk(tuple(wanted), method="tasks")
 
@@ -129,9 +150,7 @@ class Blocks:
 
     @classmethod
     def of(cls, cluster: Cluster, array: DaskArray, axis: int = 0) -> Self:
-        held = cluster.client.persist(array)
-        by_key = {future.key: future for future in cluster.client.futures_of(held)}
-        futures = [by_key[(held.name, *index)] for index in np.ndindex(*held.numblocks)]
+        futures = cluster.client.compute(pieces(array), optimize_graph=False)
         cluster.wait(futures)
         holders, anyone = cluster.client.who_has(futures), [cluster.largest_worker()]
         homes = [min(holders.get(future.key) or anyone) for future in futures]
@@ -167,8 +186,36 @@ def unique_name(what: str) -> str:
     return f"nearfar-{what}-{uuid.uuid4().hex}"
 
 
+# These use Dask's protocol for collections alone, since with array.query-planning an array has
+# another constructor, and lacks to_delayed, from_delayed and compute_chunk_sizes.
+def keys_of(array: DaskArray) -> list[Any]:
+    return list(flatten(array.__dask_keys__()))
+
+
+def pieces(array: DaskArray) -> list[Any]:
+    """Its chunks in C order, as Delayed objects."""
+    keys, name = keys_of(array), unique_name("pieces")
+    optimized = array.__dask_optimize__(array.__dask_graph__(), keys)
+    graph = HighLevelGraph.from_collections(name, optimized)
+    return [Delayed(key, graph, layer=name) for key in keys]
+
+
+def assemble(
+    parts: Sequence[Any],
+    chunks: Sequence[Sequence[int]],
+    meta: Any,
+    tasks: Any = (),
+    inputs: Any = (),
+) -> DaskArray:
+    """The array of these chunks: futures, or keys of `tasks` or of the collections `inputs`."""
+    shape, sizes = tuple(map(sum, chunks)), tuple(map(tuple, chunks))
+    name = unique_name("result")
+    template = da.empty(shape, chunks=sizes, dtype=meta.dtype, meta=meta, name=name)
+    graph = dict(tasks) | dict(zip(keys_of(template), parts, strict=True))
+    rebuild, state = template.__dask_postpersist__()
+    return rebuild(HighLevelGraph.from_collections(name, graph, inputs), *state)
+
+
 def stack(futures: Sequence[Future], sizes: Sequence[int], meta: Any, *widths: int) -> DaskArray:
     """The array whose chunks of rows the futures hold."""
-    name = unique_name("result")
-    graph = {(name, at, *(0 for _ in widths)): future for at, future in enumerate(futures)}
-    return da.Array(graph, name, (tuple(sizes), *((width,) for width in widths)), meta=meta)
+    return assemble(futures, [sizes, *([width] for width in widths)], meta)

@@ -5,12 +5,21 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask.highlevelgraph import HighLevelGraph
 
 from .. import _dtw
 from .._options import Options
 from .._origins import Origin, taken_from
-from ._arrays import CHUNK_BYTES, DaskArray, cut, firsts, meta_like, unique_name, working_type
+from ._arrays import (
+    CHUNK_BYTES,
+    DaskArray,
+    assemble,
+    cut,
+    firsts,
+    keys_of,
+    meta_like,
+    unique_name,
+    working_type,
+)
 from ._cluster import Keywords, for_client, for_tasks
 from ._series import Collection, collections
 from ._signatures import called_like
@@ -39,12 +48,7 @@ def distances(
 
 def _keys(array: DaskArray) -> list[tuple[Any, int, int]]:
     """Each chunk's key, first row and size."""
-    keys = [(array.name, *index) for index in np.ndindex(*array.numblocks)]
-    return list(zip(keys, firsts(array.chunks[0]), array.chunks[0], strict=True))
-
-
-def _lazy(name: str, graph: Any, inputs: list[DaskArray], chunks: Any, meta: Any) -> DaskArray:
-    return da.Array(HighLevelGraph.from_collections(name, graph, inputs), name, chunks, meta=meta)
+    return list(zip(keys_of(array), firsts(array.chunks[0]), array.chunks[0], strict=True))
 
 
 def _matrix(x: Collection, y: Collection, meta: Any, options: Keywords) -> DaskArray:
@@ -60,7 +64,7 @@ def _matrix(x: Collection, y: Collection, meta: Any, options: Keywords) -> DaskA
                 graph[name, i, j] = np.transpose, (name, j, i)
             else:
                 graph[name, i, j] = measure, row, None if y is x and i == j else column
-    return _lazy(name, graph, [rows, columns], (rows.chunks[0], columns.chunks[0]), meta)
+    return assemble(list(graph), [rows.chunks[0], columns.chunks[0]], meta, graph, [rows, columns])
 
 
 def _condensed(x: Collection, meta: Any, options: Keywords) -> DaskArray:
@@ -85,7 +89,8 @@ def _condensed(x: Collection, meta: Any, options: Keywords) -> DaskArray:
         if tiles:
             graph[name, i] = _upper_part, *tiles
             lengths.append(height * (n - 1 - first) - height * (height - 1) // 2)
-    return _lazy(name, graph, [rows, columns], (tuple(lengths),), meta)
+    strips = [key for key in graph if key[0] == name]
+    return assemble(strips, [lengths], meta, graph, [rows, columns])
 
 
 def _tile(

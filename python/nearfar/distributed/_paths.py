@@ -13,7 +13,7 @@ from .. import _paths
 from .._load import Dataset
 from .._options import RunOptions
 from .._paths import Paths
-from ._arrays import CHUNK_BYTES, as_dask, even_parts, firsts, meta_like
+from ._arrays import CHUNK_BYTES, as_dask, assemble, even_parts, firsts, meta_like, pieces
 from ._cluster import Cluster, Keywords, for_client, for_tasks
 from ._signatures import called_like
 
@@ -54,8 +54,8 @@ def shortest_paths(
 
         def output(name: str, kind: str) -> Any:
             take, meta = dask.delayed(attrgetter(name), pure=False), meta_like([graph], 2, kind)
-            pieces = zip(map(take, solved), sizes, strict=True)
-            return da.concatenate([da.from_delayed(one, (n, size), meta=meta) for one, n in pieces])
+            taken = list(map(take, solved))
+            return assemble([one.key for one in taken], [sizes, [size]], meta, inputs=taken)
 
         trees = output("predecessors", "int32") if predecessors else None
         return Paths(output("distances", dtype), trees, nodes, used)
@@ -66,7 +66,7 @@ def _as_one_piece(graph: Any) -> tuple[Any, int]:
         return dask.delayed(graph, traverse=False), _paths._parts_of(graph).size
     array = as_dask("graph", graph)
     size = _paths._side(array.shape)
-    return array.rechunk(-1, method="tasks").to_delayed()[0, 0], size
+    return pieces(array.rechunk(-1, method="tasks"))[0], size
 
 
 def _checked_sources(sources: Any, size: int) -> NDArray[np.int64]:

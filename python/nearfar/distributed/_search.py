@@ -16,7 +16,7 @@ from .._origins import Origin, taken_from
 from .._ragged import readable
 from .._search import Matches
 from .._series import SeriesReader
-from ._arrays import DaskArray, as_dask, cut, firsts, stand_in
+from ._arrays import DaskArray, as_dask, cut, firsts, pieces, stand_in
 from ._chunks import Parts, on_host, step
 from ._cluster import Cluster, Keywords, for_client, for_tasks
 from ._signatures import called_like
@@ -68,8 +68,8 @@ def _check_arguments(query: Any, series: DaskArray, query_at: Any, options: Keyw
 
 def _tasks(chunks: DaskArray, query: Any, query_at: int, options: Keywords) -> list[Any]:
     overlap, sizes = len(query) - 1, chunks.chunks[0]
-    pieces = chunks.to_delayed().ravel()
-    heads = [dask.delayed(_head)(piece, overlap) for piece in pieces]
+    parts = pieces(chunks)
+    heads = [dask.delayed(_head)(piece, overlap) for piece in parts]
     pattern, tasks = dask.delayed(query), []
     for at, first in enumerate(firsts(sizes)):
         if first + overlap >= len(chunks):
@@ -78,7 +78,7 @@ def _tasks(chunks: DaskArray, query: Any, query_at: int, options: Keywords) -> l
         while end < len(sizes) and reach < overlap:
             end, reach = end + 1, reach + sizes[end]
         task = partial(_search_chunk, first=first, query_at=query_at, options=options)
-        tasks.append(dask.delayed(task, pure=False)(pattern, pieces[at], *heads[at + 1 : end]))
+        tasks.append(dask.delayed(task, pure=False)(pattern, parts[at], *heads[at + 1 : end]))
     return tasks
 
 

@@ -20,7 +20,7 @@ from .._origins import Origin, taken_from
 from .._ragged import Ragged, is_list, is_single, not_a_collection, other_channels
 from .._sample import sample
 from .._series import SeriesReader
-from ._arrays import DaskArray, as_dask, cut, firsts, is_lazy, stand_in
+from ._arrays import DaskArray, as_dask, cut, firsts, is_lazy, pieces, stand_in
 from ._chunks import on_host
 from ._cluster import Keywords
 
@@ -59,7 +59,7 @@ class Collection:
     def _of_objects(cls, name: str, array: DaskArray, reader: SeriesReader) -> Self:
         if len(array) == 0:
             raise ValueError(f"{name} holds no series")
-        chunks = zip(array.to_delayed(), firsts(array.chunks[0]), array.chunks[0], strict=True)
+        chunks = zip(pieces(array), firsts(array.chunks[0]), array.chunks[0], strict=True)
         look = dask.delayed(partial(_look_at, name, bool(reader.channels_first)), pure=False)
         found = dask.compute(*(look(chunk, first) for chunk, first, size in chunks if size))
         length, *channels = found[0].series_shape
