@@ -56,6 +56,14 @@ def rows(form, *cells):
     )
 
 
+def column(*cells):
+    return "".join(f"{cell}\n" for cell in cells)
+
+
+SERIES = {"content": "series"}
+READINGS = [512, 515, 509, 520, 498, 503, 511, 530, 507, 501, 516, 522]
+ANSWERS = [3, 1, 5, 2, 4, 4, 1, 2, 5, 3, 2, 4]
+R_INDEX = '"X","a","b"\n' + rows("{x},{a},{b}", 1, 2, 3, 4)
 NAMED = "name,a,b\n" + rows("{x},{a},{b}", *"pqrs")
 
 
@@ -73,6 +81,10 @@ NAMED = "name,a,b\n" + rows("{x},{a},{b}", *"pqrs")
         "Year,Month,a,b\n" + rows("2001,{x},{a},{b}", 1, 2, 3, 4),
         "site_id,a,b,class\n" + rows("{at}7,{a},{b},{x}", 1, 2, 2, 1),
         ",,a,b\n" + rows("u,{at}00,{a},{b}"),
+        '"","X","a","b"\n' + rows('"{x}",{x},{a},{b}', 1, 2, 5, 6),
+        '"","X.1","X","a","b"\n' + rows('"{x}",{x},{x},{a},{b}', 1, 2, 3, 4),
+        '"","X","b"\n' + rows('"{x}",{a},{b}', 1, 2, 3, 4),
+        "...1,a,b\n" + rows("{x},{a},{b}", 1, 2, 3, 4),
         "probe,1,2\nside,l,r\n" + rows("{at},{a},{b}"),
         "probe,A,B\nside,l,r\n" + rows("{x},{a},{b}", 7, 3, 9, 4),
         "probe,A,A\nside,l,r\nrun,,\n" + rows("{x},{a},{b}", 7, 3, 9, 4),
@@ -176,6 +188,10 @@ def test_an_ambiguous_table_is_asked_about(read, text, asked, options):
             {"header": True},
             (12,),
         ),
+        (column(0, *READINGS), SERIES, "headings or data", {"header": True}, (12,)),
+        (column("q", *ANSWERS, 99), SERIES, "99 lies far", {"missing_values": "none"}, (13,)),
+        (R_INDEX, {"content": "table"}, "numbers the rows", {"ignore_columns": "X"}, (4, 2)),
+        (R_INDEX, {}, "numbers the rows", {"columns": "X,a,b"}, (4, 3)),
         ("gene,0,1,2,3\nx,5,2,9,1\ny,7,0,3,8\n", {}, "headings or data", {"header": True}, (2, 4)),
         (
             "s,400,402,404,406\nx" + ",0.5" * 4 + "\n",
@@ -214,6 +230,26 @@ def test_the_option_that_is_named_settles_it(read, text, options, asked, answer,
 @pytest.mark.parametrize("text", ["age,income\n31,500\n45,720\n", "3,10\n4,5\n", "3,-1\n4,5\n"])
 def test_pairs_that_cannot_be_fractions(read, text):
     assert read(text, content="table").data.shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, *ANSWERS],
+        range(0, 300, 10),
+        [0, *READINGS, 0],
+        [1, 2, 3, 99],
+        [*ANSWERS, 27, 99],
+    ],
+)
+def test_counts_may_start_with_0_and_reach_99(read, values):
+    assert read(column(*values), content="table").data.ravel().tolist() == list(values)
+
+
+def test_99_is_data_in_a_table_of_its_neighbours(read):
+    pixels = zip([*ANSWERS, 99], [*READINGS, 100], strict=True)
+    table = read("a,b\n" + "".join(f"{a},{b}\n" for a, b in pixels), content="table")
+    assert table.data[-1].tolist() == [99, 100]
 
 
 def test_a_fill_value_among_its_like_is_data(read):
@@ -338,6 +374,10 @@ def lines(text):
         ("year,M,F / 2001,3,4 / 2002,7,1 / 2003,2,2 / 2004,9,5", "M F"),
         ("year,M,D,x / 2001,1,30,4 / 2001,1,31,1 / 2001,2,1,2 / 2001,2,2,5 / 2001,2,3,1", "x"),
         ("year,quarter,gdp / 2001,3,4.5 / 2001,4,1 / 2002,1,2", "gdp"),
+        ("X,Y / 1,4.5 / 2,1 / 3,2", "X Y"),
+        ("x,a / 1,4.5 / 2,1 / 3,2", "x a"),
+        ("X,a / 1,4.5 / 3,1 / 4,2", "X a"),
+        ("a,X,b / 4.5,1,7 / 1,2,3 / 2,3,8", "a X b"),
         ("PassengerId,CustomerID,Paid / 1,7,4.5 / 2,9,1 / 3,2,2", "Paid"),
     ],
 )
@@ -382,6 +422,7 @@ def recording(header, firsts):
         ("income,age / 51000,5 / -666666666,6 / 62000,4", "table", "missing_values=-666666666"),
         ("edge,node_a,node_b / 1,10,20 / 2,20,30 / 3,30,40 / 4,40,10", "graph", "`columns`"),
         ("road,city1,city2,km / A1,x,y,5 / A2,y,z,2", "graph", "`columns`"),
+        ("X,from,to / 1,a,b / 2,b,c / 3,c,a", "graph", "weight_column"),
         ("dst_node,src_node,w / a,b,1 / b,c,2", "graph", "`columns`"),
     ],
 )

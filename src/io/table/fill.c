@@ -59,9 +59,25 @@ bool nf_has_fill(const void *values, nf_dtype dtype, int64_t rows, int64_t width
     return false;
 }
 
+/* A count may well be 99. It is a survey's code only beside a short scale, and if the table holds
+ * it more often than the numbers next to it. */
+static bool favours_99(const nf_table *table) {
+    enum { SURELY_COUNTS = -100 };
+    int64_t excess = 0;
+    for (int64_t at = 0; at < table->rows * table->columns.value_count && excess > SURELY_COUNTS;
+         at++) {
+        const double value = nf_get_real(table->values.data, table->dtype, at);
+        excess += (value == 99) - 2 * (value == 98 || value == 100);
+    }
+    return excess > 0;
+}
+
 nf_status nf_check_fill(nf_context *context, const nf_table *table, bool by_column) {
+    enum { MOST_ON_A_SCALE = 12, VALUES_TO_TELL = 10 };
     if (!table->has_fill) return NF_OK;
     const int64_t width = table->columns.value_count;
+    const bool may_be_coded =
+        table->rows * (by_column ? 1 : width) >= VALUES_TO_TELL && favours_99(table);
     const fill_filter filter = make_filter();
     const nf_scope scope = nf_scope_open(context);
     double(*ranges)[2]; /* the least and the most of the other values */
@@ -75,8 +91,8 @@ nf_status nf_check_fill(nf_context *context, const nf_table *table, bool by_colu
                 others[0] = value < others[0] ? value : others[0];
                 others[1] = value > others[1] ? value : others[1];
             } else if (turn > row && lies_far_outside(value, others[0], others[1]) &&
-                       (value != 99 ||
-                        others[1] != floor(others[1]))) { /* a count may well be 99 */
+                       (value != 99 || others[1] != floor(others[1]) ||
+                        (others[1] <= MOST_ON_A_SCALE && may_be_coded))) {
                 const nf_number_text fill = nf_number_as_text(value);
                 return nf_fail_in_table(
                     context, table, row, nf_value_column(&table->columns, place),

@@ -87,6 +87,26 @@ static date_part part_of_date(const nf_columns *columns, int64_t column, date_pa
 
 typedef enum verdict { DATA, NO_DATA, IN_DOUBT } verdict;
 
+/* A leading X is R's index if it repeats the row names before it, and may be if it counts the rows.
+ * Before a Y it is a coordinate. */
+static verdict judge_r_index(const nf_columns *columns, int64_t column) {
+    const int64_t width = columns->kind_count;
+    if (column + 1 >= width || columns->first_rows < 3 ||
+        !nf_may_be_r_index(nf_cell_of(columns->headings[column])) ||
+        strcmp(columns->headings[column + 1], "Y") == 0)
+        return DATA;
+    for (int64_t at = 0; at < column; at++)
+        if (columns->roles[at] == NF_ROLE_VALUE) return DATA;
+    const double start = columns->first_values[column];
+    bool repeats = !*columns->headings[0], counts = start == 0 || start == 1;
+    for (int64_t row = 0; row < columns->first_rows; row++) {
+        const double *values = columns->first_values + row * width;
+        repeats &= values[column] == values[0];
+        counts &= values[column] == start + (double)row;
+    }
+    return repeats ? NO_DATA : counts ? IN_DOUBT : DATA;
+}
+
 static verdict judge_numbers(const nf_columns *columns, const nf_load_options *options,
                              int64_t column) {
     enum { FIRST_YEAR = 1000, LAST_YEAR = 2200, LEAST_STAMP = 10000000, MOST_CLASS = 999 };
@@ -94,7 +114,11 @@ static verdict judge_numbers(const nf_columns *columns, const nf_load_options *o
     nf_meaning meaning = meaning_of(columns, column);
     if (column == 0 && columns->has_levels && meaning <= NF_HEADING_STEP)
         meaning = NF_HEADING_INDEX;
-    if (meaning == NF_HEADING_PLAIN) return DATA;
+    if (meaning == NF_HEADING_PLAIN) {
+        const verdict found = judge_r_index(columns, column);
+        /* Among series, nf_check_clocks asks about a column that counts. */
+        return found == IN_DOUBT && !nf_wants_rows(options) ? DATA : found;
+    }
     const profile seen = profile_of(columns, column);
     switch (meaning) {
     case NF_HEADING_STEP: return !nf_wants_rows(options) && is_ticking(seen) ? NO_DATA : DATA;
@@ -230,12 +254,16 @@ nf_status nf_assign_roles(nf_context *context, const nf_load_options *options,
     for (int64_t at = 0; at < columns->count; at++) {
         columns->value_count += columns->roles[at] == NF_ROLE_VALUE;
         columns->carried_count += nf_is_carried(columns->roles[at]);
-        if (columns->roles[at] == NF_ROLE_BLANK && kind_of(columns, at) != NF_COLUMN_EMPTY)
-            return nf_fail(
-                context, NF_ERROR_VALUE,
-                "%s: by its heading %s is no data, but by its values it may be; leave it "
-                "out with `ignore_columns` or `label_column`, or list it in `columns`",
-                columns->source, nf_name_column(columns, at).text);
+        if (columns->roles[at] != NF_ROLE_BLANK || kind_of(columns, at) == NF_COLUMN_EMPTY)
+            continue;
+        const bool counts = meaning_of(columns, at) == NF_HEADING_PLAIN;
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "%s: %s%s %s; leave it out with `ignore_columns` or `label_column`, or list "
+                       "it in `columns`",
+                       columns->source, counts ? "" : "by its heading ",
+                       nf_name_column(columns, at).text,
+                       counts ? "numbers the rows, as R's index does"
+                              : "is no data, but by its values it may be");
     }
     if (columns->value_count > 0) return check_direction(context, options, columns);
     return nf_fail(context, NF_ERROR_VALUE,

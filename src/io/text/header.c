@@ -69,10 +69,26 @@ static bool is_surely_header(const nf_sniffer *file, const nf_head_row *row, dou
            (counts && ((decimals > 0.75 && misplaced > 0) || (decimals == 1 && from_0_or_a_year)));
 }
 
+/* pandas heads a lone column 0. Above whole numbers that shows only if they all keep far from 0. */
+static bool is_stray_zero(const nf_head_row *top, int64_t below) {
+    enum { MOST_COUNTED = 40 }; /* a walk from 0 may stay away, but not by a quarter of its range */
+    if (top->width != 1 || top->cells->value != 0 || below < ROWS_TO_TELL) return false;
+    double least = INFINITY, most = -INFINITY;
+    for (const nf_head_row *row = top + 1; row <= top + below; row++) {
+        if (row->width == 0 || row->cells->kind != NF_CELL_NUMBER) continue;
+        least = fmin(least, row->cells->value);
+        most = fmax(most, row->cells->value);
+    }
+    const double gap = fmax(least, -most);
+    return least < most && gap > 1 &&
+           gap * (double)nf_min(below, MOST_COUNTED) > ROWS_TO_TELL * (most - least);
+}
+
 static bool may_be_header(const nf_head_row *row, int64_t below, double decimals) {
     const progression run = progression_of(row), next = progression_of(row + 1);
     if (run.count == 0 || (run.count > 1 && next.count == run.count && next.step == run.step))
         return false;
+    if (is_stray_zero(row, below)) return true;
     const bool years = run.first >= FIRST_YEAR && run.first <= LAST_YEAR && run.step <= DECADE;
     if (years && run.count > 1 && (row->words > 0 || (run.count > 2 && decimals > 0.75)))
         return true;

@@ -10,7 +10,7 @@ nf_meaning nf_heading_meaning(nf_cell heading) {
         [NF_HEADING_TIME] = "time",
         [NF_HEADING_YEAR] = "year|yyyy|yy|yr",
         [NF_HEADING_ID] = "id",
-        [NF_HEADING_INDEX] = "index|row|rownames|unnamed: 0|unnamed: 0.1",
+        [NF_HEADING_INDEX] = "index|row|rownames|unnamed: 0|unnamed: 0.1|...1",
         [NF_HEADING_LABEL] = "label",
         [NF_HEADING_NAME] = "name"};
     if (!nf_cell_is_empty(heading) && *heading.begin == '%') heading.begin++; /* a comment's mark */
@@ -27,6 +27,10 @@ nf_meaning nf_heading_meaning(nf_cell heading) {
     if (camel_id || nf_cell_is(ending, "_id| id")) return NF_HEADING_KEY;
     if (nf_cell_is(ending, "_no")) return NF_HEADING_COUNT;
     return nf_cell_is(start, "time_|time ") ? NF_HEADING_STEP : NF_HEADING_PLAIN;
+}
+
+bool nf_may_be_r_index(nf_cell heading) {
+    return nf_cell_is(heading, "x|x.1|x.2|x.3") && *heading.begin == 'X';
 }
 
 bool nf_resembles_unit(nf_cell cell) {

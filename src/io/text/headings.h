@@ -25,7 +25,8 @@ static inline bool nf_means_time(nf_meaning meaning) {
     return meaning >= NF_HEADING_DATE && meaning <= NF_HEADING_YEAR;
 }
 
-bool nf_resembles_unit(nf_cell cell); /* of measurement */
-bool nf_names_total(nf_cell cell);    /* Total, or North Total */
+bool nf_may_be_r_index(nf_cell heading); /* X or X.1, as read.csv heads row names */
+bool nf_resembles_unit(nf_cell cell);    /* of measurement */
+bool nf_names_total(nf_cell cell);       /* Total, or North Total */
 
 #endif

@@ -86,7 +86,11 @@ nf_status nf_find_weight_column(const nf_graph_file *file, const nf_sniffer *tex
                        "%s: %s or %s may weigh the edges; name one as `weight_column`",
                        columns->source, nf_name_column(columns, *chosen).text,
                        nf_name_column(columns, rival).text);
-    if (*chosen != NF_NO_COLUMN || doubtful == NF_NO_COLUMN) return NF_OK;
+    if (columns->headings && *chosen != NF_NO_COLUMN && *chosen < ends[0] &&
+        nf_may_be_r_index(nf_cell_of(columns->headings[*chosen])))
+        doubtful = *chosen;
+    else if (*chosen != NF_NO_COLUMN || doubtful == NF_NO_COLUMN)
+        return NF_OK;
     return nf_fail(file->context, NF_ERROR_VALUE,
                    "%s: %s may weigh the edges, if it holds plain numbers; name it as "
                    "`weight_column`, or give `weight_column=\"none\"` to count edges",
