@@ -88,7 +88,7 @@ void take_places(session *job, nf_array *values, const int64_t *places, int64_t 
     const int64_t outer = last > 0 ? from.shape[0] : 1, inner = last > 1 ? from.shape[1] : 1;
     const nf_dtype dtype = (nf_dtype)from.dtype;
     const nf_array to =
-        allocate_matrix(job, dtype, outer * inner, count, "the columns in their new order");
+        allocate_matrix(job, from.dtype, outer * inner, count, "the columns in their new order");
     *values = last == 0   ? nf_array_1d(to.data, dtype, count)
               : last == 1 ? to
                           : nf_array_3d(to.data, dtype, outer, inner, count);

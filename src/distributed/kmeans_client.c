@@ -115,8 +115,8 @@ static nf_status reseed(nf_context *context, nf_fit *fit, int64_t *count) {
 static nf_status make_plan(nf_context *context, remote_fit *own, double center_size) {
     nf_kmeans_table *table = &own->fit.table;
     nf_kmeans_job *job = &table->job;
-    nf_extent extents[2];
-    int64_t counts[2];
+    nf_extent extents[2] = {0};
+    int64_t counts[2] = {0};
     NF_TRY(REQUEST(job, survey, nf_array_2d(extents, NF_FLOAT64, 2, 2),
                    nf_array_1d(counts, NF_INT64, 2)));
     table->weights = (nf_weights){.positive = counts[0], .extent = extents[1]};
