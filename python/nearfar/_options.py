@@ -35,7 +35,8 @@ class Options(RunOptions, total=False):
     """Keywords that say how series are compared, and `RunOptions`.
 
     metric="dtw"
-        euclidean does not warp, and needs equal lengths; msm is move-split-merge, with c=1
+        euclidean does not warp, and needs equal lengths; msm is move-split-merge, and msm:c=0.5
+        changes its c from 1
     cost="squared"
         the cost of a pair of samples, summed over channels
     root=True

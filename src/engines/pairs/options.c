@@ -10,7 +10,8 @@ static const char *const METRICS[] = {"dtw", "euclidean", "msm", NULL};
 #define NF_OPTIONS_TYPE nf_measure
 static const nf_option ROWS[] = {
     {NF_OPTION(metric), .kind = NF_OPTION_CHOICE, .choices = METRICS,
-     .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge, with c=1"},
+     .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge, "
+             "and msm:c=0.5 changes its c from 1"},
     {NF_OPTION(cost), NF_CHOICE("squared", "absolute"),
      .help = "the cost of a pair of samples, summed over channels"},
     {NF_OPTION(root), NF_SWITCH, .help = "with squared cost, take the square root",
