@@ -58,9 +58,9 @@ static bool find_nothing(nf_library_path *path) {
     return false;
 }
 
-static int stop(void *user, const char *unit, double done, double total) {
-    (void)user, (void)unit, (void)done, (void)total;
-    return 1;
+static int stop_on_cpu(void *context, const char *unit, double done, double total) {
+    (void)unit, (void)done, (void)total;
+    return strcmp(nf_context_device_used(context), "cpu") == 0;
 }
 
 static nf_context *beside(nf_gpu_properties gpu) {
@@ -153,7 +153,7 @@ static nf_status run_large_job(nf_context *context) {
     X.values.strides[0] = 0;
     const nf_array nearest = nf_array_2d(indices, NF_INT64, COUNT, 1);
     const nf_array how_far = nf_array_2d(distances, NF_FLOAT32, COUNT, 1);
-    nf_context_set_progress(context, stop, NULL);
+    nf_context_set_progress(context, stop_on_cpu, context);
     return nf_neighbors(context, &X, NULL, NULL, &nearest, &how_far);
 }
 

@@ -40,10 +40,6 @@ struct shared_memory : rings {
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
-__device__ inline unsigned address_of(const void *shared) {
-    return unsigned(__cvta_generic_to_shared(shared));
-}
-
 __device__ inline void open_barrier(uint64_t &barrier, int arrivals) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address_of(&barrier)),
                  "r"(arrivals));
@@ -271,10 +267,11 @@ nf_status run_gemm(nf_context *context, const typename Epilogue::job &job, int p
         compiled_for(gemm_filter_wgmma<Epilogue>) != 90) {
         const double products = double(job.count) * job.spans * SPAN * job.octets * 8;
         const int64_t step = nf_ceil_div(tiles, nf_launches_for(context, {0, 0, 0, products, 0}));
+        const auto kernel = gemm_filter_mma<Epilogue>;
         for (int64_t first = 0; first < tiles; first += step)
-            NF_TRY(launch(context, gemm_filter_mma<Epilogue>,
-                          dim3(unsigned(nf_min(step, tiles - first)), pieces), MMA_THREADS, job,
-                          int(first)));
+            NF_TRY(launch_shared(
+                context, kernel, dim3(unsigned(nf_min(step, tiles - first)), pieces), MMA_THREADS,
+                stages_for(compiled_for(kernel)) * sizeof(mma_stage), job, int(first)));
         return NF_OK;
     }
     /* Blocks see a cancel only as they start, so each takes no more than about 50 ms. */
