@@ -19,5 +19,5 @@ if(NOT NEARFAR_HAS_LIBSTDCXX)
         "Install the wheel, which needs no compiler, or:\n"
         "  RHEL 8: dnf install gcc-toolset-12; source /opt/rh/gcc-toolset-12/enable\n"
         "  RHEL 9 (from CRB), Amazon Linux 2023, Fedora: dnf install libstdc++-static\n"
-        "  conda: conda install -c conda-forge gxx=12 zlib\n")
+        "  conda: conda install -c conda-forge cxx-compiler zlib\n")
 endif()

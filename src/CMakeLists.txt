@@ -39,6 +39,10 @@ if(NOT NEARFAR_KERNELS_ONLY)
     # By name, so that the installed package holds no path of this machine. The little that is used
     # of the C++ library is linked in, so that it need not be installed, nor loaded at each start.
     list(APPEND nearfar_system_libraries z -l:libstdc++.a)
+    find_package(Iconv REQUIRED)
+    if(NOT Iconv_IS_BUILT_IN) # in conda, libiconv's header can hide that of glibc
+        list(APPEND nearfar_system_libraries iconv)
+    endif()
 endif()
 nearfar_compile_simd(nearfar_simd simd_objects ${nearfar_SIMD} FLOAT32_ONLY ${nearfar_SIMD_FLOAT32})
 
