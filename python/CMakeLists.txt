@@ -24,8 +24,7 @@ set_target_properties(nearfar_python PROPERTIES
 if(SKBUILD)
     foreach(target nearfar_python nearfar_shared nearfar_cuda nearfar_command)
         if(TARGET ${target})
-            set_target_properties(${target} PROPERTIES
-                INSTALL_RPATH $ORIGIN INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+            set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
             install(TARGETS ${target} DESTINATION nearfar COMPONENT python)
         endif()
     endforeach()

@@ -17,9 +17,11 @@ use_toolchain() {
         rm -rf "$prefix" "$NEARFAR_BUILD-$1"
         "$(conda_client)" create --quiet --yes --prefix "$prefix" --override-channels \
             --channel conda-forge "${packages[@]}"
+        # This GCC would have all that it links look for libraries in the prefix.
+        sed -i 's/-rpath /-rpath-link /' "$prefix"/lib/gcc/*/*/specs
         echo "$prefix ${packages[*]}" >"$prefix/installed"
     fi
     export CC=$prefix/bin/$machine-conda-linux-gnu-gcc CXX=$prefix/bin/$machine-conda-linux-gnu-g++
     export CUDACXX=$prefix/bin/nvcc CUDAHOSTCXX=$CXX ZLIB_ROOT=$prefix
-    export LDFLAGS="-L$prefix/lib -Wl,-rpath-link,$prefix/lib,--as-needed"
+    export LDFLAGS="-L$prefix/lib -Wl,--as-needed"
 }
