@@ -65,6 +65,8 @@ test_oldest() {
         -DNEARFAR_TESTS=OFF -DNEARFAR_PYTHON=OFF
     compile "$folder"
     "$folder/nearfar" info | grep -E '^gpu' | grep -vE 'CUDA module|without CUDA'
+    # This libstdc++ converts numbers in another way than later ones.
+    NEARFAR_BUILD=$folder "$python" -m pytest -q -p no:cacheprovider tests/cli/test_read_text.py
 }
 
 test_pytest() { "$python" -m pytest -q --require-peers -n auto --maxprocesses 8 --dist worksteal; }

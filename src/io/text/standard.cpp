@@ -8,11 +8,11 @@
 
 namespace {
 
-// from_chars reports both ends of the range alike.
-[[gnu::noinline]] bool is_tiny(const char *at, const char *end) {
-    long double wide = std::find(at, end, '-') < end ? 0 : 1;
+// from_chars gives no value out of range, and in libstdc++ 11 that includes the subnormal numbers.
+[[gnu::noinline]] long double scan_wide(const char *at, const char *end) {
+    long double wide = std::find(at, end, '-') < end ? 0 : HUGE_VALL;
     std::from_chars(at, end, wide);
-    return wide < 1;
+    return wide;
 }
 
 template <typename Real>
@@ -23,7 +23,7 @@ const char *scan(const char *at, const char *end, double *size) {
     if (error == std::errc()) [[likely]]
         return stop;
     if (error == std::errc::invalid_argument) return nullptr;
-    *size = is_tiny(at, stop) ? 0 : HUGE_VAL;
+    *size = Real(scan_wide(at, stop));
     return stop;
 }
 
