@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 JOBS = (
     "dtw",
     "neighbors",
+    "vectors",
     "sample",
     "search",
     "kmeans",

@@ -53,3 +53,16 @@ def recording(arrays: Any, kind: str, points: int, seed: int) -> Any:
     if kind == "spiky":
         walk += 1e6 * rng.standard_normal(points) * (rng.random(points) < 0.001)
     return walk
+
+
+def embeddings(count: int, width: int, seed: int) -> NDArray[np.float32]:
+    """Simulated: unit rows from 2,000 overlapping clusters, whose variances fall as 1 / j."""
+    common, own = np.random.default_rng(0), np.random.default_rng(seed)
+    centers = common.standard_normal((2000, width), np.float32)
+    rotation = np.linalg.qr(common.standard_normal((width, width)))[0]
+    mixing = (rotation / np.sqrt(np.arange(1, width + 1))[:, None]).astype(np.float32)
+    rows = own.standard_normal((count, width), np.float32)
+    rows += centers[own.integers(0, len(centers), count)]
+    rows = rows @ mixing
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows

@@ -87,3 +87,14 @@ def test_float32_at_scales_whose_squares_it_cannot_hold(device, scale, d):
     assert_same(found.labels, wanted.labels)
     assert found.inertia == pytest.approx(wanted.inertia * scale**2, rel=1e-5, abs=0)
     assert_consistent(scaled, found)
+
+
+def test_rounding_to_int8_that_all_points_one_way(device):
+    """Beside its 127, the last row rounds to zeros, which hides its nearest centre."""
+    signs = np.r_[0, np.resize([1.0, -1.0], 127)]
+    X = np.zeros((300, 128))
+    X[-1] = 0.49 * signs
+    X[-1, 0] = 127
+    far = np.outer(-50 - np.arange(39), np.eye(128)[0])
+    centers = np.vstack([far, -0.05 * signs, signs])
+    assert nf.assign(X, centers, device=device)[-1] == 40

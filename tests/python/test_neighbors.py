@@ -122,3 +122,13 @@ def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(ran):
 def test_a_large_ragged_search_with_channels(device):
     X, Y = (ragged_walks(n, 60, np.float32, seed=n, channels=2) for n in (30, 1500))
     check(device, X, Y, 3, {"radius": 5})
+
+
+def test_rounding_to_int8_that_all_points_one_way(ran):
+    """Beside their 127, the queries round to zeros, which hides their neighbour."""
+    signs = np.r_[0, np.resize([1.0, -1.0], 127)]
+    X, Y = np.tile(np.r_[127, 0.49 * signs[1:]], (48, 1)), np.zeros((1500, 128))
+    Y[:, 0] = -50 * (np.arange(1500) % 50 > 0)  # the rows that place the origin stay zeros
+    Y[-1] = 0.97 * signs
+    assert (nf.neighbors(X, Y, metric="euclidean", device="cpu").indices == 1499).all()
+    assert "the GEMM filter" in ran()

@@ -38,6 +38,16 @@ static inline float nf_gemm_error(double sums) {
     return nf_error_of(sums + 12);
 }
 
+/* Points in int8, with residuals r, move a score by at most r(x) |c| + (|x| + r(x)) r(c). The scale
+ * stays normal. The bounds cover the rounding of the terms and their sum, for up to 2^13 columns.
+ */
+static inline float nf_int8_scale(float largest) {
+    return (largest > 0x1p-70F ? largest : 0x1p-70F) / 127;
+}
+#define NF_NEAREST_WHOLE(value) ((value) + 0x1.8p23F - 0x1.8p23F)
+#define NF_NORM_BOUND(computed) ((computed)*1.001F + NF_UNDERFLOW)
+#define NF_RESIDUAL_BOUND(computed, scale) (NF_NORM_BOUND(computed) + (scale)*0x1p-10F)
+
 /* The relative error of a direct filter's distance, if a square passes through `sums` additions. */
 static inline float nf_direct_error(double sums) {
     return nf_error_of(sums / 2 + 12);

@@ -36,10 +36,11 @@ typedef struct nf_top_two {
     { INFINITY, INFINITY, 0 }
 
 static inline void nf_top_two_insert(nf_top_two *top, double distance, int32_t center) {
-    if (distance < top->best)
-        *top = (nf_top_two){distance, top->best, center};
-    else if (distance < top->second)
-        top->second = distance;
+    const bool leads = distance < top->best; /* which is unpredictable, so nothing branches on it */
+    const double larger = distance < top->best ? top->best : distance;
+    top->second = larger < top->second ? larger : top->second;
+    top->best = distance < top->best ? distance : top->best;
+    top->center += leads * (center - top->center);
 }
 
 /* Whether the reference must agree. Either sum errs by under (d + 1) 2^-53 of itself, and by what

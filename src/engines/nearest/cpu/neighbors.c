@@ -2,7 +2,8 @@
  *
  * |x - y|^2 = |x|^2 + 2 score, where score = |y|^2 / 2 - x.y. Queries x are packed in groups and
  * candidates y in panels. Both squares are shrunk by the error bound, so the sum is a lower bound,
- * and only the pairs that it cannot rule out are measured. */
+ * and only the pairs that it cannot rule out are measured. If int8 rules out too few, float32
+ * takes the rest. */
 #include <float.h>
 
 #include "core/memory.h"
@@ -25,7 +26,7 @@ typedef struct query {
 typedef struct workspace {
     _Alignas(NF_ALIGNMENT) query queries[MOST_QUERIES_PER_TASK];
     float limits[MOST_QUERIES_PER_TASK];
-    float *groups;
+    float *groups, *floats; /* the second holds a panel on its way to int8 */
     nf_topk list;
     nf_ranked batch[NF_MOST_LANES];
     nf_pace pace;
@@ -38,7 +39,7 @@ typedef struct filter {
     const nf_product_kernels *products;
     const nf_diagonal_kernels *diagonal;
     int lanes;
-    int64_t width, depth; /* the second counts a panel's biases too */
+    int64_t width, depth; /* the second in words, with a panel's biases */
     nf_frame frame;
     float shrink;
     nf_margin margin;
@@ -83,7 +84,6 @@ static int64_t panels_per_chunk(const filter *job) {
 }
 
 static nf_status pack_chunk(void *argument, int64_t task, int worker) {
-    (void)worker;
     const filter *job = argument;
     const int columns = job->products->panel_rows;
     const int64_t chunk = panels_per_chunk(job) * columns;
@@ -93,8 +93,11 @@ static nf_status pack_chunk(void *argument, int64_t task, int worker) {
         float *biases = job->panels + first * job->depth, *panel = biases + columns;
         int32_t picks[2 * NF_MOST_PANEL_ROWS];
         for (int at = 0; at < 2 * columns; at++) picks[at] = candidate_at(job, first + at);
-        job->packing->panel(&points, picks, (nf_column_range){0, job->width}, panel);
-        job->products->square(panel, job->width, false, biases);
+        const bool is_int8 = job->products->group.is_int8;
+        float *floats = is_int8 ? job->workspaces[worker].floats : panel;
+        job->packing->panel(&points, picks, (nf_column_range){0, job->width}, floats);
+        job->products->square(floats, job->width, false, biases);
+        if (is_int8) job->products->quantize(floats, biases, job->width, panel);
         for (int at = 0; at < columns; at++) biases[at] *= job->shrink / 2;
     }
     return NF_OK;
@@ -128,20 +131,21 @@ static nf_status verify(const filter *job, workspace *self, int64_t row) {
     }
     const double cutoff =
         nf_cutoff(&job->margin, self->list.kth.distance) * job->frame.scale * job->frame.scale;
-    const double underflow = (double)job->depth * 8 * FLT_MIN;
+    const double underflow = (double)job->width * 16 * FLT_MIN;
     self->limits[row] = (float)((cutoff * (1 + FLT_EPSILON) + underflow - pending->square) / 2);
     return NF_OK;
 }
 
 static nf_status pack_group(const filter *job, workspace *self, int64_t first_query, int64_t row) {
-    const int rows = job->products->group;
+    const int rows = job->products->group.size;
     const nf_series_set *queries = &job->block->rows;
     for (const int64_t end = row + rows; row < end; row++) {
         const nf_points point = {
             nf_span_at(queries, nf_min(first_query + row, queries->count - 1)).values, job->width,
             job->frame};
         self->queries[row].square =
-            job->shrink * job->packing->point(&point, 0, rows, -1, row, self->groups);
+            job->shrink *
+            job->packing->point(&point, 0, job->products->group, -1, row, self->groups);
         self->queries[row].position = first_query + row;
         self->queries[row].waiting = 0;
         self->limits[row] = -INFINITY;
@@ -165,7 +169,7 @@ static nf_status keep_passing(const filter *job, workspace *self, int64_t row,
 static nf_status filter_group(const filter *job, workspace *self, int64_t first_row,
                               int64_t end_row, int64_t panel, int64_t end_panel) {
     nf_threshold_job products;
-    products.group = self->groups + first_row * job->width;
+    products.group = self->groups + first_row * (job->depth - 1);
     products.panels = job->panels;
     products.d = job->width;
     products.limits = self->limits + first_row;
@@ -180,10 +184,9 @@ static nf_status filter_group(const filter *job, workspace *self, int64_t first_
     return NF_OK;
 }
 
-static nf_status filter_queries(void *argument, int64_t task, int worker) {
-    const filter *job = argument;
+static nf_status filter_task(const filter *job, int64_t task, int worker) {
     workspace *self = &job->workspaces[worker];
-    const int64_t first = task * job->queries_per_task, rows = job->products->group;
+    const int64_t first = task * job->queries_per_task, rows = job->products->group.size;
     const int64_t count = nf_min(job->queries_per_task, job->block->rows.count - first);
     const int64_t panels = nf_ceil_div(job->batch.count, job->products->panel_rows);
     for (int64_t row = 0; row < count; row += rows) NF_TRY(pack_group(job, self, first, row));
@@ -199,11 +202,23 @@ static nf_status filter_queries(void *argument, int64_t task, int worker) {
     return NF_OK;
 }
 
+static nf_status filter_queries(void *argument, int64_t task, int worker) {
+    const filter *job = argument;
+    if (job->products->enter) job->products->enter();
+    const nf_status status = filter_task(job, task, worker);
+    if (job->products->leave) job->products->leave();
+    return status;
+}
+
+static int64_t scratch_floats(const filter *job) {
+    return job->products->group.is_int8 ? job->width * job->products->panel_rows : 0;
+}
+
 /* Returns the bytes that it takes. */
 static double plan(nf_context *context, filter *job) {
     enum { TASKS_PER_WORKER = 8, ORIGIN_POINTS = 2 * (1 + SAMPLED_ROWS) };
     const nf_pair_block *block = job->block;
-    const int64_t rows = job->products->group, columns = job->products->panel_rows;
+    const int64_t rows = job->products->group.size, columns = job->products->panel_rows;
     const int64_t groups = nf_ceil_div(block->rows.count, rows);
     const int64_t point_bytes = job->depth * (int64_t)sizeof(float);
     const double work =
@@ -214,12 +229,14 @@ static double plan(nf_context *context, filter *job) {
     job->queries_per_task =
         rows * nf_max(1, nf_min(most, groups / ((int64_t)job->workers * TASKS_PER_WORKER)));
     const double workspace_bytes =
-        (double)(job->queries_per_task * point_bytes) + sizeof(workspace) + NF_ALIGNMENT;
+        (double)(job->queries_per_task * point_bytes + 4 * scratch_floats(job)) +
+        sizeof(workspace) + NF_ALIGNMENT;
     job->workers = nf_workers_with_room(context, job->workers, 2 * workspace_bytes);
     for (int64_t batch = nf_min(block->columns.count, BATCH_BYTES / point_bytes);; batch /= 2) {
         job->largest_batch = nf_round_up(batch, columns);
-        const double bytes = job->workers * workspace_bytes +
-                             (double)((job->largest_batch + ORIGIN_POINTS) * point_bytes + 1024);
+        const double bytes =
+            job->workers * workspace_bytes +
+            (double)(job->largest_batch * point_bytes + ORIGIN_POINTS * job->width * 4 + 1024);
         if (batch < 8 * columns || nf_memory_fits(context, NF_CPU, bytes)) return bytes;
     }
 }
@@ -234,6 +251,8 @@ static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lis
         workspace *self = &job->workspaces[worker];
         NF_TRY(nf_alloc(context, NF_CPU, job->queries_per_task, point_bytes, "the GEMM filter",
                         &self->groups));
+        NF_TRY(nf_alloc(context, NF_CPU, scratch_floats(job), sizeof(float), "the GEMM filter",
+                        &self->floats));
         self->list = (nf_topk){nearest, self->batch, .batch_size = NF_MOST_LANES};
         self->pace = (nf_pace){.context = context, .worker = worker};
     }
@@ -242,7 +261,8 @@ static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lis
 
 /* Ties, and clusters that are tiny beside their distances, pass the filter in masses. */
 static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool *paid) {
-    enum { USUAL_PER_NEIGHBOR = 8, PAIRS_PER_MEASURED = 8 };
+    enum { USUAL_PER_NEIGHBOR = 8 };
+    const int64_t pairs_per_measured = job->products->group.is_int8 ? 24 : 8;
     const int64_t queries = job->block->rows.count;
     const int64_t chunks =
         nf_ceil_div(job->batch.count, panels_per_chunk(job) * job->products->panel_rows);
@@ -254,29 +274,30 @@ static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool 
     for (int worker = 0; worker < job->workers; worker++)
         measured += job->workspaces[worker].measured;
     *paid = measured / queries <=
-            USUAL_PER_NEIGHBOR * (k + job->lanes) + job->batch.count / PAIRS_PER_MEASURED;
+            USUAL_PER_NEIGHBOR * (k + job->lanes) + job->batch.count / pairs_per_measured;
     return NF_OK;
 }
 
-nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
-                         const nf_topk_lists *nearest, int64_t *served_columns) {
+/* Goes on from `*served_columns`. */
+static nf_status filter_with(nf_context *context, const nf_product_kernels *products,
+                             const nf_pair_block *block, const nf_topk_lists *nearest,
+                             int64_t *served_columns) {
     enum { FIRST_BATCH = 1024, GROWTH = 4 };
     const nf_pair_measure *measure = block->measure;
     const int64_t length = block->columns.longest, width = length * measure->channels;
     filter job = {
         .block = block,
         .packing = nf_packing_kernels_for(context->isa, measure->dtype),
-        .products = nf_product_kernels_for(context->isa),
+        .products = products,
         .diagonal = nf_diagonal_kernels_for(context->isa, measure->dtype),
         .lanes = nf_diagonal_kernels_for(context->isa, measure->dtype)->lanes,
         .width = width,
-        .depth = width + 1,
-        /* The score's error, doubled, and the squares' come to at most this share of both squares.
+        .depth = nf_words_of(products->group, width) + 1,
+        /* The scores' error, doubled, and the squares' come to at most this share of both squares.
          */
         .shrink = 1 - 3 * nf_gemm_error((double)width),
         .margin = nf_margin_for(measure, length, length),
     };
-    *served_columns = 0;
     if (!nf_memory_fits(context, NF_CPU, plan(context, &job))) return NF_OK;
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(open_filter(context, &job, nearest));
@@ -291,4 +312,15 @@ nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
     }
     nf_scope_close(context, scope);
     return NF_OK;
+}
+
+nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
+                         const nf_topk_lists *nearest, int64_t *served_columns) {
+    const nf_product_kernels *int8 =
+        nf_int8_kernels_for(context->isa, block->columns.longest * block->columns.channels);
+    *served_columns = 0;
+    if (int8) NF_TRY(filter_with(context, int8, block, nearest, served_columns));
+    if (*served_columns == block->columns.count) return NF_OK;
+    return filter_with(context, nf_product_kernels_for(context->isa), block, nearest,
+                       served_columns);
 }

@@ -1,6 +1,7 @@
 /* SIMD template: packs row-major points as the operands of the GEMM filter, in the frame. gemm.h
  * has the layouts. */
 #include "engines/nearest/cpu/gemm.h"
+#include "engines/nearest/margins.h"
 #include "simd/simd.h"
 
 enum {
@@ -47,20 +48,68 @@ static void pack_panel(const nf_points *points, const int32_t *picks, nf_column_
     }
 }
 
-static double pack_point(const nf_points *points, int64_t row, int group, double sign,
-                         int64_t place, float *groups) {
+enum { RUN = NF_INT8_RUN };
+
+/* Pads the run with zeros. */
+NF_ALWAYS_INLINE void frame_run(const nf_points *points, const nf_real *point, int64_t first,
+                                double sign, float *run, double *squares) {
     const nf_frame frame = points->frame;
-    const int64_t d = points->d;
-    const nf_real *point = (const nf_real *)points->values + row * d;
-    float *to = groups + place / group * group * d + place % group;
-    double even = 0, odd = 0; /* two sums halve the dependency chain */
-    for (int64_t column = 0; column < d; column++) {
-        const double framed = nf_framed(frame, point[column], column), sum = even + framed * framed;
-        to[column * group] = (float)(sign * framed);
-        even = odd;
-        odd = sum;
+    const int64_t count = nf_min(RUN, points->d - first);
+    memset(run, 0, RUN * sizeof *run);
+    for (int64_t at = 0; at < count; at++) {
+        const double framed = nf_framed(frame, point[first + at], first + at);
+        squares[at] += framed * framed;
+        run[at] = (float)(sign * framed);
     }
-    return even + odd;
+}
+
+static void quantize(const nf_points *points, const nf_real *point, double sign, float largest,
+                     int64_t size, int64_t place, float *group) {
+    const float scale = nf_int8_scale(largest), inverse = 1 / scale;
+    float run[RUN], residuals[RUN] = {0}, residual = 0;
+    double unused[RUN] = {0};
+    int32_t sum = 0;
+    for (int64_t first = 0; first < points->d; first += RUN) {
+        int8_t *to = (int8_t *)(group + NF_INT8_TERMS * size) + first * size + place * RUN;
+        frame_run(points, point, first, sign, run, unused);
+        for (int at = 0; at < RUN; at++) {
+            const float whole = NF_NEAREST_WHOLE(run[at] * inverse), left = run[at] - whole * scale;
+            residuals[at] += left * left;
+            sum += (int32_t)whole;
+            to[at] = (int8_t)(int32_t)whole;
+        }
+    }
+    for (int at = 0; at < RUN; at++) residual += residuals[at];
+    group[NF_INT8_SCALE * size + place] = scale;
+    memcpy(group + NF_INT8_OFFSET * size + place, &(int32_t){-128 * sum}, sizeof sum);
+    group[NF_INT8_RESIDUAL * size + place] = NF_RESIDUAL_BOUND(sqrtf(residual), scale);
+}
+
+static double pack_point(const nf_points *points, int64_t row, nf_group_form form, double sign,
+                         int64_t place, float *groups) {
+    const int64_t d = points->d, size = form.size;
+    const nf_real *point = (const nf_real *)points->values + row * d;
+    float *group = groups + place / size * size * nf_words_of(form, d);
+    double squares[RUN] = {0};
+    int32_t largest = 0; /* sizes order as their bits */
+    for (int64_t first = 0; first < d; first += RUN) {
+        float run[RUN];
+        int32_t bits[RUN];
+        frame_run(points, point, first, sign, run, squares);
+        memcpy(bits, run, sizeof bits);
+        for (int at = 0; form.is_int8 && at < RUN; at++)
+            largest = (bits[at] & INT32_MAX) > largest ? bits[at] & INT32_MAX : largest;
+        for (int64_t at = 0; !form.is_int8 && at < nf_min(RUN, d - first); at++)
+            group[(first + at) * size + place % size] = run[at];
+    }
+    double square = 0;
+    for (int64_t at = 0; at < nf_min(RUN, d); at++) square += squares[at];
+    if (!form.is_int8) return square;
+    float as_float;
+    memcpy(&as_float, &largest, sizeof as_float);
+    quantize(points, point, sign, as_float, size, place % size, group);
+    group[NF_INT8_NORM * size + place % size] = NF_NORM_BOUND((float)sqrt(square));
+    return square;
 }
 
 const nf_packing_kernels NF_VARIANT(nf_packing_kernels_for) = {pack_panel, pack_point};

@@ -58,4 +58,5 @@ static int64_t find(nf_threshold_job *job, int64_t first, int64_t end) {
     return first;
 }
 
-const nf_product_kernels NF_VARIANT(nf_product_kernels_for) = {GROUP, ROWS, square, score, find};
+const nf_product_kernels NF_VARIANT(nf_product_kernels_for) = {{GROUP, false}, ROWS,   NULL,  NULL,
+                                                               NULL,           square, score, find};

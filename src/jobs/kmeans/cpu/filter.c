@@ -203,30 +203,70 @@ NF_ALWAYS_INLINE top_two rank_scores(const float *scores, int64_t k, int v) {
     return join_top_two(groups, by_place, GROUP);
 }
 
-/* A squared distance |x|^2 + 2 score is off by at most 8 error (|x|^2 + itself). */
-NF_ALWAYS_INLINE nf_vec gemm_gaps(top_two ranked, nf_vec squared_norm, float error) {
-    const nf_vec zero = {0};
-    if (error > NF_SMALL_ERROR) return zero;
-    const float slack = 8 * error;
-    const nf_vec upper = (squared_norm * (1 + slack) + 2 * ranked.best) * (1 + slack);
-    const nf_vec lower = (squared_norm * (1 - slack) + 2 * ranked.second) * (1 - slack);
-    return nf_vec_sqrt(nf_vec_max(lower, zero)) - nf_vec_sqrt(nf_vec_max(upper, zero)) -
-           NF_UNDERFLOW;
+/* A bound on a distance, from above if `side` is 1 and from below if it is -1. A squared distance
+ * |x|^2 + 2 score is off by at most 8 error (|x|^2 + itself). */
+NF_ALWAYS_INLINE nf_vec distance_bound(float error, nf_vec squared_norm, nf_vec score, float side) {
+    if (error > NF_SMALL_ERROR) return nf_vec_splat(side > 0 ? INFINITY : 0);
+    const float factor = 1 + side * 8 * error;
+    return nf_vec_sqrt(nf_vec_max((squared_norm * factor + 2 * score) * factor, (nf_vec){0}));
 }
 
-static void argmin_gemm(const nf_center_pack *centers, const float *scores, nf_assignments *found) {
-    const float error = centers->error;
+/* How far the true scores of these centres may lie above those in int8. */
+NF_ALWAYS_INLINE nf_vec int8_range(const nf_center_pack *centers, const float *panel, int v,
+                                   nf_vec_bits chosen) {
+    nf_vec norm = {0}, residual = {0};
+    for (int lane = 0; lane < NF_LANES; lane++) {
+        norm[lane] = centers->int8_sizes[chosen[lane]][0];
+        residual[lane] = centers->int8_sizes[chosen[lane]][1];
+    }
+    const nf_vec rows_norm = panel_column(panel, NF_INT8_NORM, v);
+    return 2 * (panel_column(panel, NF_INT8_RESIDUAL, v) * norm + rows_norm * residual) +
+           centers->error * norm * (rows_norm + norm);
+}
+
+static void argmin_gemm(const nf_center_pack *centers, const float *panel, const float *scores,
+                        nf_assignments *found) {
+    const float relative = centers->error;
     EACH_VECTOR {
-        const top_two ranked = rank_scores(scores + PANEL_ROWS, centers->k, v);
+        top_two ranked = rank_scores(scores + PANEL_ROWS, centers->k, v);
+        if (centers->int8_sizes) ranked.best += int8_range(centers, panel, v, ranked.center);
         const nf_vec squares = panel_column(scores, 0, v);
-        const nf_vec norm = nf_vec_sqrt(squares) * (1 + error) + NF_UNDERFLOW;
+        const nf_vec norm = nf_vec_sqrt(squares) * (1 + relative) + NF_UNDERFLOW;
         const nf_vec reach =
             nf_vec_min(2 * norm + centers->least_norm, nf_vec_splat(centers->most_norm));
-        const nf_vec limit = ranked.best + (error * reach * (2 * norm + reach) +
-                                            nf_reference_error(centers->d) * norm * norm);
+        const nf_vec error =
+            relative * reach * (norm + reach / 2) + nf_reference_error(centers->d) * norm * norm;
+        const nf_vec limit = ranked.best + 2 * error;
         nf_vec_store(found->limits + (int64_t)v * NF_LANES, limit);
-        report(found, v, ranked.center, ranked.second <= limit, gemm_gaps(ranked, squares, error));
+        nf_vec_store(found->errors + (int64_t)v * NF_LANES, error);
+        report(found, v, ranked.center, ranked.second <= limit,
+               distance_bound(relative, squares, ranked.second, -1) -
+                   distance_bound(relative, squares, ranked.best, 1) - NF_UNDERFLOW);
     }
+}
+
+static int64_t list_ties(const nf_center_pack *centers, const float *scores,
+                         const nf_assignments *found, nf_near_tie *ties, float *others) {
+    const nf_vec infinity = nf_vec_splat(NF_REAL_INFINITY);
+    const unsigned doubtful = found->doubtful;
+    nf_vec limits[VECTORS], least[VECTORS];
+    EACH_VECTOR limits[v] = panel_column(found->limits, 0, v), least[v] = infinity;
+    int64_t count = 0;
+    for (int32_t center = 0, k = (int32_t)centers->k; center < k; center++) {
+        unsigned rows = 0;
+        EACH_VECTOR {
+            const nf_vec score = panel_column(scores, 1 + center, v);
+            const nf_vec_bits within = score <= limits[v];
+            rows |= nf_lanes_set(within) << v * NF_LANES;
+            least[v] = nf_vec_min(least[v], nf_vec_select(within, infinity, score));
+        }
+        ties[count] = (nf_near_tie){center, rows & doubtful};
+        count += (rows & doubtful) != 0;
+    }
+    EACH_VECTOR nf_vec_store(
+        others + (int64_t)v * NF_LANES,
+        distance_bound(centers->error, panel_column(scores, 0, v), least[v], -1));
+    return count;
 }
 
 /* ---- Triangle bounds (Hamerly, 2010) ---- */
@@ -277,5 +317,5 @@ static int64_t shrink_gaps(const int32_t *labels, const float *losses, int64_t c
 }
 
 const nf_panel_kernels NF_VARIANT(nf_panel_kernels_for) = {
-    PANEL_ROWS, DIRECT_COPIES, argmin_direct, argmin_gemm, try_points, shrink_gaps,
+    PANEL_ROWS, DIRECT_COPIES, argmin_direct, argmin_gemm, list_ties, try_points, shrink_gaps,
 };

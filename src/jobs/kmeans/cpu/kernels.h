@@ -8,8 +8,8 @@
 enum {
     NF_DIRECT_GROUP = 4,  /* centres that a direct filter takes at once */
     NF_MOST_DIRECT_D = 4, /* above this, products are faster */
-    /* Products are summed over this many columns at a time. So their panel stays in the first-level
-     * cache, and their error grows slowly with the width. */
+    /* Float32 products are summed over this many columns at a time. So their panel stays in the
+     * first-level cache, and their error grows slowly with the width. */
     NF_GEMM_COLUMNS = 256,
     NF_SPARE_PICKS = 2 * NF_MOST_PANEL_ROWS,
 };
@@ -44,16 +44,26 @@ typedef struct nf_center_pack {
     float *values;
     float *biases; /* |c|^2 / 2; infinite for padding */
     float least_norm, most_norm;
-    float error; /* relative: of a direct distance, or of a product */
+    float error; /* relative: of a direct distance, or of a product's sum */
+    const nf_product_kernels *products;
+    float (*int8_sizes)[2]; /* norm and residual; NULL in float32 */
 } nf_center_pack;
 
 /* For each row of a panel. */
 typedef struct nf_assignments {
     int32_t nearest[NF_MOST_PANEL_ROWS];
-    float gaps[NF_MOST_PANEL_ROWS];   /* any other centre is farther by more than this */
-    float limits[NF_MOST_PANEL_ROWS]; /* GEMM only: the nearest centre's score is no higher */
+    float gaps[NF_MOST_PANEL_ROWS]; /* any other centre is farther by more than this */
+    /* For the GEMM filter. */
+    float limits[NF_MOST_PANEL_ROWS]; /* the nearest centre's score is no higher */
+    float errors[NF_MOST_PANEL_ROWS]; /* of that score, upwards */
     unsigned doubtful;                /* a bit a row */
 } nf_assignments;
+
+/* A centre, and the doubtful rows that it may be nearest to. */
+typedef struct nf_near_tie {
+    int32_t center;
+    unsigned rows;
+} nf_near_tie;
 
 typedef struct nf_panel_kernels {
     int panel_rows;
@@ -63,7 +73,11 @@ typedef struct nf_panel_kernels {
 
     /* `scores` has the rows' squared norms, and then a score for each padded centre, as (1 + padded
      * k, panel_rows). */
-    void (*argmin_gemm)(const nf_center_pack *centers, const float *scores, nf_assignments *found);
+    void (*argmin_gemm)(const nf_center_pack *centers, const float *panel, const float *scores,
+                        nf_assignments *found);
+    /* Returns how many it lists. `others` gets each row's least distance to any other centre. */
+    int64_t (*list_ties)(const nf_center_pack *centers, const float *scores,
+                         const nf_assignments *found, nf_near_tie *ties, float *others);
 
     /* Of `points`, packed in groups of NF_DIRECT_GROUP, the first lowers `closest`. Each other's
      * potentials go to (points->k - 1, panel_rows) `potentials`, or are added to them if `adds`. */

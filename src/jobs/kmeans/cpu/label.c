@@ -5,7 +5,6 @@
 #include "core/memory.h"
 #include "core/threads.h"
 #include "engines/nearest/margins.h"
-#include "engines/nearest/reference.h"
 #include "jobs/kmeans/cpu/state.h"
 
 /* Covers the rounding of a norm or a drift, in float64 and then to float32. */
@@ -15,12 +14,20 @@ static const double ROUNDED_UP = 1 + 0x1p-20;
 static double pack_center(const nf_kmeans_job *job, int64_t at) {
     const nf_kmeans_cpu *cpu = job->state;
     const nf_points centers = nf_points_at(job, job->centers);
+    const nf_center_pack *low = &cpu->int8_centers;
+    if (low->products) {
+        const nf_group_form form = low->products->group;
+        (void)cpu->center_packing->point(&centers, at, form, -1, at, low->values);
+        low->int8_sizes[at][0] = nf_int8_term(form, job->d, low->values, at, NF_INT8_NORM);
+        low->int8_sizes[at][1] = nf_int8_term(form, job->d, low->values, at, NF_INT8_RESIDUAL);
+    }
     if (nf_uses_gemm(job))
-        return cpu->center_packing->point(&centers, at, cpu->products->group, -1, at,
+        return cpu->center_packing->point(&centers, at, cpu->centers.products->group, -1, at,
                                           cpu->centers.values);
     const int64_t copies = cpu->filter->direct_copies, count = job->d * copies;
     float framed[NF_MOST_DIRECT_D] = {0};
-    const double squared_norm = cpu->center_packing->point(&centers, at, 1, 1, 0, framed);
+    const double squared_norm =
+        cpu->center_packing->point(&centers, at, (nf_group_form){1, false}, 1, 0, framed);
     for (int64_t place = 0; place < count; place++)
         cpu->centers.values[at * count + place] = framed[place / copies];
     return squared_norm;
@@ -73,8 +80,10 @@ nf_status nf_cpu_set_centers(nf_context *context, const nf_kmeans_job *job) {
             (float)((own + (own == largest ? second : largest)) * ROUNDED_UP) + NF_UNDERFLOW;
     }
     if (cpu->centers.error > NF_SMALL_ERROR) least_norm = most_norm;
-    cpu->centers.least_norm = (float)(least_norm * ROUNDED_UP) + NF_UNDERFLOW;
-    cpu->centers.most_norm = (float)(most_norm * ROUNDED_UP) + NF_UNDERFLOW;
+    cpu->centers.least_norm = cpu->int8_centers.least_norm =
+        (float)(least_norm * ROUNDED_UP) + NF_UNDERFLOW;
+    cpu->centers.most_norm = cpu->int8_centers.most_norm =
+        (float)(most_norm * ROUNDED_UP) + NF_UNDERFLOW;
     for (int worker = 0; worker < cpu->worker_count; worker++) cpu->workers[worker].moved = 0;
     return NF_OK;
 }
@@ -121,30 +130,6 @@ nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_
     return NF_OK;
 }
 
-/* The exact argmin over the centres that the filter left in doubt: by unordered float64 sums if
- * they are certain, else by the reference. */
-static int32_t verify_row(const nf_kmeans_job *job, const void *row, const float *scores,
-                          float limit) {
-    const nf_kmeans_cpu *cpu = job->state;
-    const int64_t panel_rows = cpu->filter->panel_rows, d = job->d;
-    nf_top_two quick = NF_EMPTY_TOP_TWO;
-    for (int32_t at = 0; scores && at < job->k; at++) {
-        if (scores[at * panel_rows] > limit) continue;
-        double error;
-        cpu->row_kernels->errors(row, 1, d, job->centers + at * d, NULL, &error);
-        nf_top_two_insert(&quick, error, at);
-    }
-    if (nf_top_two_is_certain(quick, d)) return quick.center;
-
-    nf_nearest nearest = {INFINITY, 0};
-    for (int32_t at = 0; at < job->k; at++) {
-        if (scores && scores[at * panel_rows] > limit) continue;
-        const double distance = nf_squared_distance(row, job->dtype, job->centers + at * d, d);
-        nearest = nf_nearer(nearest, (nf_nearest){distance, at});
-    }
-    return nearest.center;
-}
-
 enum { MOST_TASK_ROWS = 4096, MOVES_PER_BATCH = 256 };
 
 typedef struct labelling {
@@ -154,45 +139,13 @@ typedef struct labelling {
     bool has_gaps;
 } labelling;
 
-static void rank_panel(const nf_kmeans_job *job, const void *values, const int32_t *picks,
-                       const nf_kmeans_worker *own, nf_assignments *found) {
-    const nf_kmeans_cpu *cpu = job->state;
-    const bool products = nf_uses_gemm(job);
-    const nf_points points = nf_points_at(job, values);
-    const int group = cpu->products->group, rows = cpu->products->panel_rows;
-    for (int64_t first = 0; first < job->d; first += NF_GEMM_COLUMNS) {
-        const int64_t count = nf_min(NF_GEMM_COLUMNS, job->d - first);
-        cpu->row_packing->panel(&points, picks, (nf_column_range){first, count}, own->panel);
-        if (!products) continue;
-        cpu->products->square(own->panel, count, first > 0, own->scores);
-        for (int64_t at = 0; at < job->k; at += group)
-            cpu->products->score(cpu->centers.values + at * job->d + first * group,
-                                 first > 0 ? NULL : cpu->centers.biases + at, own->panel, count,
-                                 own->scores + (1 + at) * rows);
-    }
-    if (products)
-        cpu->filter->argmin_gemm(&cpu->centers, own->scores, found);
-    else
-        cpu->filter->argmin_direct(&cpu->centers, own->panel, found);
-}
-
 /* Labels `count` picks, numbered from `first`. Lists those that move, and returns their number. */
 static int64_t label_panel(const labelling *pass, int64_t first, const int32_t *picks, int count,
-                           const nf_kmeans_worker *own, nf_row_move *moves) {
+                           nf_kmeans_worker *own, nf_row_move *moves) {
     const nf_kmeans_job *job = pass->job;
-    const nf_kmeans_cpu *cpu = job->state;
     const nf_rows *rows = pass->rows;
-    const bool products = nf_uses_gemm(job);
     nf_assignments found;
-    rank_panel(job, nf_row_values(job, rows, first), picks, own, &found);
-    for (unsigned left = found.doubtful; left && __builtin_ctz(left) < count; left &= left - 1) {
-        const int lane = __builtin_ctz(left);
-        found.nearest[lane] =
-            verify_row(job, nf_row_values(job, rows, first + picks[lane]),
-                       products ? own->scores + cpu->filter->panel_rows + lane : NULL,
-                       products ? found.limits[lane] : 0);
-        found.gaps[lane] = 0;
-    }
+    nf_assign_panel(job, nf_row_values(job, rows, first), picks, count, own, &found);
 
     int32_t *labels = rows->labels + first;
     if (!job->keeps_sums) {
@@ -227,6 +180,8 @@ static nf_status label_some(void *argument, int64_t task, int worker) {
     if (count == 0) return NF_OK;
 
     for (int64_t at = count; at < count + 2 * panel_rows; at++) picks[at] = picks[count - 1];
+    const nf_product_kernels *low = cpu->int8_centers.products;
+    if (low && low->enter) low->enter();
     /* Rows move in batches, but while they are still in a cache. */
     nf_row_move moves[MOVES_PER_BATCH + NF_MOST_PANEL_ROWS];
     for (int64_t done = 0, listed = 0; done < count; done += panel_rows) {
@@ -236,6 +191,7 @@ static nf_status label_some(void *argument, int64_t task, int worker) {
         moved += move_rows(pass->job, rows, first, moves, listed, worker);
         listed = 0;
     }
+    if (low && low->leave) low->leave();
     cpu->workers[worker].moved += moved;
     return NF_OK;
 }

@@ -28,11 +28,11 @@ static int copies_of_sums(nf_context *context, const nf_kmeans_job *job) {
 }
 
 static int64_t padded_k(const nf_kmeans_job *job) {
-    return nf_round_up(job->k, NF_LARGEST_GROUP);
+    return job->k + 2 * (int64_t)NF_LARGEST_GROUP;
 }
 
 static int64_t floats_per_worker(const nf_kmeans_job *job) {
-    return NF_MOST_PANEL_ROWS * (job->d + (nf_uses_gemm(job) ? 1 + padded_k(job) : 0));
+    return NF_MOST_PANEL_ROWS * (job->d + (nf_uses_gemm(job) ? 1 + padded_k(job) : 0)) + 2 * job->k;
 }
 
 static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
@@ -42,7 +42,23 @@ static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
     const double centers = (double)(padded_k(job) + NF_MOST_TRIALS + 1) * (double)(job->d + 16);
     const double scratch = worker_count(context, job) * (double)(floats_per_worker(job) + 8);
     return (nf_memory_needs){
-        .fixed = 8 * sums + 12 * centers + 4 * scratch, .bytes_per_row = 4, .most_rows = INT64_MAX};
+        .fixed = 8 * sums + 14 * centers + 4 * scratch, .bytes_per_row = 4, .most_rows = INT64_MAX};
+}
+
+/* With few centres or rows, converting costs more than it saves. */
+static nf_status open_int8_centers(nf_context *context, const nf_kmeans_job *job,
+                                   nf_kmeans_cpu *cpu) {
+    enum { LEAST_K = 32, LEAST_ROWS = 128 };
+    const bool pays = (job->k >= LEAST_K && job->n >= LEAST_ROWS) || context->plan_for_large_job;
+    nf_center_pack *pack = &cpu->int8_centers;
+    *pack = cpu->centers;
+    pack->products = pays ? nf_int8_kernels_for(context->isa, job->d) : NULL;
+    if (!pack->products) return NF_OK;
+    pack->error = nf_gemm_error((double)job->d); /* of the squares; the sums are exact */
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *pack->int8_sizes, "the centres",
+                    &pack->int8_sizes));
+    return nf_alloc_zeros(context, padded_k(job) * nf_words_of(pack->products->group, job->d),
+                          sizeof(float), "the centres", &pack->values);
 }
 
 static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_kmeans_cpu *cpu) {
@@ -59,6 +75,8 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
     for (int64_t at = 0; at < padded; at++) pack->biases[at] = INFINITY;
     for (int64_t at = 0; !products && at < values; at++) pack->values[at] = NF_FAR_AWAY;
 
+    if (products) pack->products = nf_product_kernels_for(context->isa);
+    NF_TRY(open_int8_centers(context, job, cpu));
     if (job->keeps_sums)
         NF_TRY(nf_alloc_zeros(context, k * d, sizeof(double), what, &cpu->previous_centers));
     NF_TRY(nf_alloc(context, NF_CPU, 2 * k, sizeof(double), what, &cpu->drifts));
@@ -75,7 +93,6 @@ static nf_status begin(nf_context *context, nf_kmeans_job *job) {
     cpu->center_kernels = nf_row_kernels_for(context->isa, NF_FLOAT64);
     cpu->row_packing = nf_packing_kernels_for(context->isa, job->dtype);
     cpu->center_packing = nf_packing_kernels_for(context->isa, NF_FLOAT64);
-    cpu->products = nf_product_kernels_for(context->isa);
     cpu->filter = nf_panel_kernels_for(context->isa);
     cpu->worker_count = worker_count(context, job);
     NF_TRY(
@@ -84,6 +101,7 @@ static nf_status begin(nf_context *context, nf_kmeans_job *job) {
         NF_TRY(nf_alloc(context, NF_CPU, floats_per_worker(job), sizeof(float), "a thread's rows",
                         &own->panel));
         own->scores = own->panel + NF_MOST_PANEL_ROWS * job->d;
+        own->ties = (nf_near_tie *)(own->panel + floats_per_worker(job) - 2 * job->k);
     }
     NF_TRY(open_centers(context, job, cpu));
     if (!job->keeps_sums) return NF_OK;

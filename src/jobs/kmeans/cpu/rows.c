@@ -131,7 +131,13 @@ NF_ALWAYS_INLINE double error(bool quick, const nf_real *row, const double *cent
         sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         for (; column + WIDE_LANES <= d; column += WIDE_LANES)
             sums[0] = add_squares(quick, sums[0], row + column, center + column);
-        for (int lane = 0; lane < WIDE_LANES; lane++) sum += sums[0][lane];
+        double lanes[2 * WIDE_LANES - 1];
+        memcpy(lanes, sums, sizeof *sums);
+        NF_UNROLL
+        for (int at = 1; at < WIDE_LANES; at++) /* as a tree */
+            lanes[WIDE_LANES - 1 + at] = lanes[2 * at - 2] + lanes[2 * at - 1];
+        for (int lane = 0; !quick && lane < WIDE_LANES; lane++) sum += lanes[lane];
+        if (quick) sum = lanes[2 * WIDE_LANES - 2];
     }
     for (; column < d; column++)
         sum += (row[column] - center[column]) * (row[column] - center[column]);

@@ -16,7 +16,8 @@ static void pack_points(const nf_kmeans_job *job, const nf_seeding *seeding, int
     cpu->points.k = count;
     const nf_points points = nf_points_at(job, seeding->points);
     for (int64_t at = 0; at < nf_round_up(count, NF_DIRECT_GROUP); at++)
-        (void)cpu->center_packing->point(&points, nf_min(at, count - 1), NF_DIRECT_GROUP, 1, at,
+        (void)cpu->center_packing->point(&points, nf_min(at, count - 1),
+                                         (nf_group_form){NF_DIRECT_GROUP, false}, 1, at,
                                          cpu->points.values);
 }
 

@@ -8,22 +8,23 @@
 typedef struct nf_kmeans_worker {
     float *panel;
     float *scores; /* for products */
+    nf_near_tie *ties;
     int64_t moved;
+    int panels_in_float32; /* still to come, as int8 left too many ties */
 } nf_kmeans_worker;
 
 typedef struct nf_kmeans_cpu {
     const nf_row_kernels *row_kernels, *center_kernels; /* the second in float64 */
     const nf_packing_kernels *row_packing, *center_packing;
-    const nf_product_kernels *products;
     const nf_panel_kernels *filter;
     int worker_count;
     nf_kmeans_worker *workers;
 
-    nf_center_pack centers;
-    nf_center_pack points;    /* of k-means++ */
-    double *previous_centers; /* the centres of the latest pass; NULL for nf_assign */
-    double *drifts;           /* how far each moved before it, and its norm: framed, (k, 2) */
-    float *losses;            /* the most that those moves took from a gap, by label */
+    nf_center_pack centers, int8_centers; /* the second may have no products */
+    nf_center_pack points;                /* of k-means++ */
+    double *previous_centers;             /* the centres of the latest pass; NULL for nf_assign */
+    double *drifts; /* how far each moved before it, and its norm: framed, (k, 2) */
+    float *losses;  /* the most that those moves took from a gap, by label */
 
     /* Workers add to copies of the sums. If they must share, a cluster's have a lock. */
     int copies;
@@ -45,6 +46,10 @@ int nf_kmeans_workers(nf_context *context, const nf_kmeans_job *job, int64_t tas
 static inline nf_points nf_points_at(const nf_kmeans_job *job, const void *values) {
     return (nf_points){values, job->d, job->frame};
 }
+
+/* assign.c: the nearest centres of `count` rows, and their gaps. `picks` is as for packing. */
+void nf_assign_panel(const nf_kmeans_job *job, const void *values, const int32_t *picks, int count,
+                     nf_kmeans_worker *own, nf_assignments *found);
 
 /* label.c */
 nf_status nf_cpu_set_centers(nf_context *context, const nf_kmeans_job *job);
