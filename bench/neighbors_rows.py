@@ -13,6 +13,7 @@ from pins import on_host
 from workloads import DTYPES, band_cells, random_walks
 
 LENGTH = 177
+H200_BYTES = 4.4e12  # that it reads in a second
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Search:
     k: int
     radius: int | None = None
     width: int | None = None  # of points, under the Euclidean metric
+    goal: float | None = None  # seconds
 
     def row(self) -> Row:
         shape = f"{self.queries or 'self'}x{self.candidates}"
@@ -37,7 +39,7 @@ class Search:
     def data(self, count: int, seed: int) -> Any:
         dtype = DTYPES[self.precision]
         if self.width:
-            return np.random.default_rng(seed).standard_normal((count, self.width)).astype(dtype)
+            return np.random.default_rng(seed).standard_normal((count, self.width), np.dtype(dtype))
         return random_walks(count, LENGTH, dtype, seed=seed)
 
     def measure(self, bench: Bench) -> Figure:
@@ -61,7 +63,7 @@ class Search:
         require_equal("their distances", on_host(found.distances)[some], nearest)
 
         if self.width:
-            return Figure(seconds, "s")
+            return Figure(seconds, "s", target=self.goal)
         pairs = len(X) * len(Y) / (1 if self.queries else 2)
         rate = pairs * band_cells(LENGTH, self.radius) / seconds / 1e9
         figure = Figure(seconds, "s", note=f"as fast as {rate:,.0f} GCUPS unpruned")
@@ -72,14 +74,16 @@ class Search:
 
 def rows() -> list[Row]:
     on_tensor_cores = [
-        Search("cuda", "f32", 10_000, 1_000_000, k=10, width=128),
-        Search("cuda", "f32", 10_000, 500_000, k=10, width=768),
+        Search("cuda", "f32", 10_000, 1_000_000, k=10, width=128, goal=0.013),
+        Search("cuda", "f32", 10_000, 500_000, k=10, width=768, goal=0.022),
     ]
     searches = [
         Search("cuda", "f32", 1000, 20_000, k=1),
         Search("cuda", "f32", 10_000, 20_000, k=1, radius=10),
         Search("cuda", "f32", None, 10_000, k=10),
         *on_tensor_cores,
+        Search("cuda", "f32", 1, 1_000_000, k=10, width=768, goal=1.3 * 3.072e9 / H200_BYTES),
+        Search("cuda", "f32", None, 1_000_000, k=10, width=3, goal=0.06),
         Search("cpu", "f64", 200, 5000, k=1),
         Search("cpu", "f64", 1000, 5000, k=1, radius=10),
         Search("cpu", "f32", None, 2000, k=10),

@@ -68,6 +68,9 @@ typedef struct nf_pair_block {
     bool mirrored;   /* each pair also stands for its reverse */
     bool upper;      /* mirrored, with one set on both sides: only column > row need be measured */
     void *distances; /* (rows.count, columns.count), by position */
+    /* NULL if the values have been checked. Else it is set, and the work void, if any needs that.
+     */
+    bool *has_unusual_values;
 } nf_pair_block;
 
 /* The caller's matrix, by index. */

@@ -136,6 +136,21 @@ static void check_gpu_points(checker *run) {
     check_dtw_shape(run, shape);
 }
 
+/* The GPU's k-d tree, with up to four levels; or its scan for a few queries. */
+static void check_gpu_searches(checker *run) {
+    dtw_shape shape = random_options(run, 1);
+    const bool for_tree = one_in(run, 2);
+    const int64_t length = for_tree ? random_between(run, 1, 15) : 15 + awkward(run, 200);
+    shape.gpu_only = true;
+    shape.channels = 1;
+    shape.measure.metric = NF_METRIC_EUCLIDEAN;
+    shape.measure.open_ends = false;
+    shape.y = (side_shape){31 + awkward(run, one_in(run, 8) ? 40000 : 3000), length, length};
+    shape.x = (side_shape){awkward(run, for_tree ? 300000 / shape.y.count : 16), length, length};
+    if (for_tree && shape.x.count > 32 && shape.x.count < 600 && one_in(run, 2)) shape.y.count = 0;
+    check_dtw_shape(run, shape);
+}
+
 /* The GPU has a kernel for each count of columns or diagonals a lane, so sweep the widths. */
 static void check_gpu_widths(checker *run) {
     for (int64_t width = 1; width < 2700; width += 1 + width / (run->quick ? 6 : 60)) {
@@ -218,6 +233,7 @@ void check_dtw(checker *run) {
     for (int repeat = 0; repeat < 40 / divisor; repeat++) check_pruning(run);
     for (int repeat = 0; repeat < 32 / divisor; repeat++) check_points(run);
     for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_points(run);
+    for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_searches(run);
     check_gpu_widths(run);
     check_gpu_wide_lanes(run);
     for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_selection(run);

@@ -94,6 +94,45 @@ def test_points_enough_for_the_gemm_filter_on_the_gpu(dtype, kind, ran):
         assert_same(found.distances, wanted.distances)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_tree_and_the_scan_on_the_gpu(dtype, kind, ran):
+    cupy = pytest.importorskip("cupy")
+    few, many = hard_points(kind, 40_000, 3, dtype), hard_points(kind, 40_001, 70, dtype)
+    for shortcut, X, Y, k, cost in (
+        ("the k-d tree", few[:20_000], None, 10, "squared"),
+        ("the k-d tree", few[::5], few, 70, "absolute"),
+        ("one scan", many[7:8], many, 10, "squared"),
+        ("one scan", many[:11], many[11:], 300, "absolute"),
+    ):
+        options = {"k": k, "metric": "euclidean", "cost": cost}
+        found = nf.neighbors(cupy.asarray(X), None if Y is None else cupy.asarray(Y), **options)
+        assert ran() == {shortcut}
+        wanted = nf.neighbors(X, Y, device="cpu", **options)
+        ran()
+        assert_same(found.indices.get(), wanted.indices)
+        assert_same(found.distances.get(), wanted.distances)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_scan_on_the_gpu_still_names_bad_values(value):
+    Y = pytest.importorskip("cupy").ones((5000, 40))
+    Y[4999, 39] = value
+    with pytest.raises(ValueError, match="Y has .* 4999"):
+        nf.neighbors(Y[:1], Y, metric="euclidean")
+
+
+@pytest.mark.gpu
+def test_many_neighbors_through_the_tensor_cores(ran):
+    points = hard_points("normal", 60_000, 64, np.float32)
+    found = nf.neighbors(points[:1500], points, k=1500, metric="euclidean", device="cuda")
+    assert ran() == {"the GEMM filter"}
+    wanted = nf.neighbors(points[:1500], points, k=1500, metric="euclidean", device="cpu")
+    assert_same(found.indices, wanted.indices)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_points_enough_for_the_tree_and_the_gemm_filter(device, dtype, kind, ran):

@@ -50,16 +50,20 @@ static nf_job_size estimate(const nf_context *context, const nf_pair_job *job,
         job->has_tree
             ? core_seconds_per_point * (double)(job->x.count + job->y.count)
             : nf_pair_core_seconds(context, &job->measure, work) + core_seconds_per_pair * pairs;
+    const nf_gpu_work by_tree = {3e-3, 8e-9 * (double)job->y.count + 1e-9 * places};
     double reals =
         (double)(job->x.samples + (job->self ? 0 : job->y.samples)) * (double)job->measure.channels;
     if (output)
         reals += (double)output->shape[0] * (double)(output->ndim > 1 ? output->shape[1] : 1);
     return (nf_job_size){
         .core_seconds = measuring + core_seconds_per_place * places,
-        .gpu = nf_pair_gpu_work(
-            &job->measure, work,
-            gpu_seconds_per_pair * pairs + gpu_seconds_per_place * places + gpu_seconds_per_warp +
-                gpu_seconds_per_diagonal * (double)(job->x.longest + job->y.longest)),
+        .gpu = job->has_tree
+                   ? by_tree
+                   : nf_pair_gpu_work(&job->measure, work,
+                                      gpu_seconds_per_pair * pairs +
+                                          gpu_seconds_per_place * places + gpu_seconds_per_warp +
+                                          gpu_seconds_per_diagonal *
+                                              (double)(job->x.longest + job->y.longest)),
         .moved_bytes = reals * (double)nf_real_size(job->measure.dtype),
     };
 }
@@ -73,6 +77,7 @@ nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_arra
     const nf_array *const arrays[] = {job->x.array, job->y.array, output, second_output};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate(context, job, output)));
     job->ops = nf_pair_ops_of(context);
+    if (job->skips_checks) return NF_OK;
     NF_TRY(nf_source_check_values(context, &job->x));
     if (job->self)
         job->y = job->x;

@@ -13,6 +13,7 @@ typedef struct nf_pair_job {
     int64_t k;            /* of a search for neighbours; otherwise 0 */
     bool has_tree;        /* that search would take one on the CPU */
     double largest_known; /* of the distances that its lists already hold */
+    bool skips_checks;    /* of the values, as the search will notice any that need them */
     const nf_pair_ops *ops;
 } nf_pair_job;
 

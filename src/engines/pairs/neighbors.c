@@ -1,6 +1,7 @@
 #include "engines/pairs/neighbors.h"
 
 #include "core/memory.h"
+#include "engines/nearest/scan.h"
 #include "engines/pairs/cpu/ops.h"
 #include "engines/pairs/underflow.h"
 
@@ -26,7 +27,7 @@ static nf_status give_back(nf_context *context, const nf_array *output, const vo
 typedef struct offering {
     const nf_pair_job *job;
     nf_topk_lists nearest;
-    bool prunes, both_ways;
+    bool prunes, both_ways, has_unusual_values;
 } offering;
 
 static nf_status renumber(nf_context *context, nf_series_set *set, int64_t shift) {
@@ -47,11 +48,14 @@ static nf_status renumber(nf_context *context, nf_series_set *set, int64_t shift
 }
 
 static nf_status offer_block(nf_context *context, const nf_pair_block *block, void *state) {
-    const offering *offer = state;
+    offering *offer = state;
     const nf_topk_ops *topk = nf_topk_ops_of(context);
-    if (!offer->both_ways)
-        return (offer->prunes ? offer->job->ops->prune : topk->merge)(context, block,
-                                                                      &offer->nearest);
+    if (offer->prunes) {
+        nf_pair_block own = *block;
+        if (offer->job->skips_checks) own.has_unusual_values = &offer->has_unusual_values;
+        return offer->job->ops->prune(context, &own, &offer->nearest);
+    }
+    if (!offer->both_ways) return topk->merge(context, block, &offer->nearest);
     const nf_scope scope = nf_scope_open(context);
     nf_pair_block mirrored = *block;
     mirrored.mirrored = true;
@@ -61,9 +65,10 @@ static nf_status offer_block(nf_context *context, const nf_pair_block *block, vo
     return NF_OK;
 }
 
-nf_status nf_offer_pairs(nf_context *context, nf_pair_job *job, bool holds_some,
-                         const nf_array *indices, const nf_array *distances) {
-    const int64_t k = job->k = indices->shape[1];
+/* Clears job->skips_checks, and leaves the lists void, if the values need their checks. */
+static nf_status offer_pairs(nf_context *context, nf_pair_job *job, bool holds_some,
+                             const nf_array *indices, const nf_array *distances) {
+    const int64_t k = job->k;
     const bool both_ways = indices->shape[0] > job->x.count;
     job->has_tree = !both_ways && nf_pair_cpu_has_sure_tree(&job->measure, &job->x, &job->y, k);
     NF_TRY(nf_pair_job_start(context, job, indices, distances));
@@ -83,9 +88,29 @@ nf_status nf_offer_pairs(nf_context *context, nf_pair_job *job, bool holds_some,
         !offer.both_ways && job->ops->prefers_pruning(context, &job->measure, &job->x, &job->y, k);
     if (offer.prunes) job->mirrored = false;
     NF_TRY(nf_pair_job_run(context, job, !offer.prunes, offer_block, &offer));
+    if (offer.has_unusual_values) job->skips_checks = false;
     NF_TRY(give_back(context, indices, nearest_indices));
     NF_TRY(give_back(context, distances, nearest_distances));
     return nf_pair_scale_distances(context, &job->measure, distances, -job->x.exponent);
+}
+
+/* A scan of a table on the GPU takes no longer than checking its values would. */
+static bool is_one_scan(const nf_context *context, const nf_pair_job *job) {
+    const nf_pair_measure *measure = &job->measure;
+    const nf_source *x = &job->x, *y = &job->y;
+    return y->device == NF_CUDA && context->wanted_device != NF_CPU && !job->self &&
+           nf_are_points(measure, x, y) && !measure->normalize && !x->offsets && !y->offsets &&
+           x->dtype == measure->dtype && y->dtype == measure->dtype &&
+           nf_suits_scan(context, x->count, y->count, y->longest * y->channels, job->k);
+}
+
+nf_status nf_offer_pairs(nf_context *context, nf_pair_job *job, bool holds_some,
+                         const nf_array *indices, const nf_array *distances) {
+    job->k = indices->shape[1];
+    job->skips_checks =
+        !holds_some && indices->shape[0] == job->x.count && is_one_scan(context, job);
+    if (job->skips_checks) NF_TRY(offer_pairs(context, job, false, indices, distances));
+    return job->skips_checks ? NF_OK : offer_pairs(context, job, holds_some, indices, distances);
 }
 
 nf_status nf_improve_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,

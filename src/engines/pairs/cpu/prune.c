@@ -36,7 +36,7 @@ static bool prefers_pruning(const nf_context *context, const nf_pair_measure *me
 static nf_status measure_all(nf_context *context, const nf_pair_measure *measure,
                              const nf_series_set *rows, const nf_series_set *columns, bool upper,
                              const nf_topk_lists *nearest) {
-    const nf_pair_block block = {measure, *rows, *columns, upper, upper, NULL};
+    const nf_pair_block block = {measure, *rows, *columns, .mirrored = upper, .upper = upper};
     return nf_offer_measured(context, &block, nearest);
 }
 

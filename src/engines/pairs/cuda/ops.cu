@@ -1,4 +1,5 @@
 /* The GPU's table of operations on pairs. */
+#include "engines/nearest/cuda/neighbors.cuh"
 #include "engines/pairs/cuda/measure.cuh"
 #include "engines/pairs/ops.h"
 
@@ -12,12 +13,12 @@ nf_status measure(nf_context *context, const nf_pair_block *block) {
 
 bool prefers_pruning(const nf_context *context, const nf_pair_measure *measure, const nf_source *x,
                      const nf_source *y, int64_t k) {
-    return nf_are_points(measure, x, y) ? gemm_filter_may_pay(context, *measure, *x, *y, k)
+    return nf_are_points(measure, x, y) ? points_prefer_pruning(context, *measure, *x, *y, k)
                                         : lb_keogh_may_pay(measure, x, y, k);
 }
 
 nf_status prune(nf_context *context, const nf_pair_block *block, const nf_topk_lists *nearest) {
-    return block->measure->radius == 0 ? search_by_gemm(context, *block, *nearest)
+    return block->measure->radius == 0 ? search_points(context, *block, *nearest)
                                        : search_by_lb_keogh(context, block, nearest);
 }
 
