@@ -50,7 +50,8 @@ static nf_job_size estimate(const nf_context *context, const nf_pair_job *job,
         job->has_tree
             ? core_seconds_per_point * (double)(job->x.count + job->y.count)
             : nf_pair_core_seconds(context, &job->measure, work) + core_seconds_per_pair * pairs;
-    const nf_gpu_work by_tree = {3e-3, 8e-9 * (double)job->y.count + 1e-9 * places};
+    const nf_gpu_work by_tree = {.latency = 3e-3,
+                                 .h100_seconds = 8e-9 * (double)job->y.count + 1e-9 * places};
     double reals =
         (double)(job->x.samples + (job->self ? 0 : job->y.samples)) * (double)job->measure.channels;
     if (output)
