@@ -17,6 +17,7 @@ JOBS = (
     "sample",
     "search",
     "kmeans",
+    "cosine",
     "paths",
     "pca",
     "embed",

@@ -163,6 +163,7 @@ nf_status try_input(session *job, int index, const nf_load_options *options) {
     if (options->names) watch_input(options->names);
     nf_load_options mapped = *options;
     mapped.map = 1; /* so that an array may be larger than memory */
+    mapped.as_vectors = job->given.takes_vectors;
     nf_result_free(source->loaded);
     source->loaded = NULL;
     const nf_status status = nf_load(job->context, source->path, &mapped, &source->loaded);

@@ -8,7 +8,8 @@
 #include "output/measure.h"
 
 nf_array read_rows(session *job, model *centers) {
-    const settings *given = &job->given;
+    settings *given = &job->given;
+    given->takes_vectors = !warps(given);
     const nf_content content = warps(given) ? NF_CONTENT_COLLECTION : NF_CONTENT_TABLE;
     if (centers) read_model_rows(job, centers, content);
     if (centers)
@@ -19,6 +20,8 @@ nf_array read_rows(session *job, model *centers) {
     measure.root = 0;
     if (warps(given))
         tell_measure(&measure);
+    else if (given->center_metric == NF_METRIC_COSINE)
+        tell("measure: cosine");
     else if (centers && centers->mean.data)
         tell("measure: Euclidean, on columns scaled as %s says", job->inputs[1].name);
     else
@@ -51,7 +54,9 @@ void tell_fit(const session *job, int64_t k, const nf_kmeans_summary *summary) {
     tell("%" PRId64 " cluster%s after %" PRId64 " iteration%s, %s", k, plural(k),
          summary->iterations, plural(summary->iterations), describe_effort(job).text);
     tell("inertia: %s%s", shortest_text(summary->inertia, NF_FLOAT64).text,
-         job->given.scale ? ", of the scaled columns" : "");
+         job->given.scale                               ? ", of the scaled columns"
+         : job->given.center_metric == NF_METRIC_COSINE ? ", the sum of 1 - cos"
+                                                        : "");
 }
 
 void tell_sizes(session *job, const nf_array *labels, int64_t k) {

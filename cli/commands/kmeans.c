@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../../src/distributed/partial.h"
 #include "commands/clustering.h"
 #include "output/digits.h"
 #include "plot/plot.h"
@@ -15,6 +16,8 @@ static void check_measure(const settings *given) {
                        : given->kmeans_series.passes   ? "--passes"
                                                        : NULL;
     if (!warps(given) && flag) fail_usage("%s needs --metric dtw", flag);
+    if (given->scale && given->center_metric == NF_METRIC_COSINE)
+        fail_usage("--scale cannot be combined with --metric cosine");
     if (!warps(given)) return;
     if (given->scale)
         fail_usage("--scale is for the columns of a table; under --metric dtw, use --normalize z");
@@ -38,60 +41,80 @@ static void open_centers(session *job, const char *path, model *centers) {
     check_measure(&job->given);
 }
 
-static scaling scales_of(const model *centers) {
-    return (scaling){centers->mean.data, centers->scale.data};
+/* How rows are compared: by the metric, and by the scales of `file`, if it has any. */
+static nf_assign_options measure_of_rows(session *job, const model *file) {
+    nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
+    options.metric = job->given.center_metric;
+    job->given.scale = file->mean.data != NULL;
+    if (!job->given.scale) return options;
+    options.mean = &file->mean;
+    options.scale = &file->scale;
+    return options;
 }
 
-static void write_centers(session *job, const nf_array *centers, scaling scales) {
-    static const char *const kind = "centers";
+static void write_centers(session *job, const nf_array *centers, const nf_assign_options *by) {
+    static const char *const kind = "centers", *const cosine = "cosine";
     note_list notes = start_notes(&kind);
-    if (scales.means) {
-        append_note(&notes, "mean", NF_FLOAT64, scales.means, centers->shape[1]);
-        append_note(&notes, "scale", NF_FLOAT64, scales.deviations, centers->shape[1]);
+    if (by->metric == NF_METRIC_COSINE)
+        append_note(&notes, "metric", TEXTS, (const void *)&cosine, SINGLE);
+    if (by->mean) {
+        append_note(&notes, "mean", NF_FLOAT64, by->mean->data, centers->shape[1]);
+        append_note(&notes, "scale", NF_FLOAT64, by->scale->data, centers->shape[1]);
     }
     write_model(job, kind, centers, notes);
 }
 
-/* `table` is scaled already, and `centers` are in the input's units until this scales them. */
-static void assign_rows(session *job, const nf_array *table, scaling scales, nf_array *centers,
-                        const nf_array *labels) {
-    const nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
-    if (scales.means) scale_table(job, scales, centers);
-    check_job(job, nf_assign(job->context, table, centers, &options, labels));
+static nf_array mapped_rows(session *job, const nf_array *rows, const nf_assign_options *by) {
+    if (!by->mean && by->metric != NF_METRIC_COSINE) return *rows;
+    const nf_array mapped =
+        allocate_matrix(job, rows->dtype, rows->shape[0], rows->shape[1], "the plot");
+    check_job(job, nf_partial_map(job->context, rows, by, &mapped));
+    return mapped;
 }
 
-static void cluster_rows(session *job, scaling scales, const nf_array *labels) {
-    settings *given = &job->given;
-    const input *source = &job->inputs[0];
-    nf_array table = source->series.values, start = job->inputs[1].series.values;
+/* The plot shows the rows as they were compared. */
+static void plot_rows(session *job, const nf_array *labels, const nf_array *centers,
+                      const nf_assign_options *by) {
+    const nf_array rows = mapped_rows(job, &job->inputs[0].series.values, by);
+    const nf_array points = mapped_rows(job, centers, by);
+    plot_clusters(job, &rows, labels, &points);
+}
+
+static void find_scales(session *job, const nf_array *weights, model *into) {
+    const nf_array *table = &job->inputs[0].series.values;
+    const int64_t width = table->shape[1];
+    double *values = allocate(job, 2 * (double)width, sizeof *values, "the scales");
+    into->mean = nf_array_1d(values, NF_FLOAT64, width);
+    into->scale = nf_array_1d(values + width, NF_FLOAT64, width);
+    check_job(job, nf_column_scales(job->context, table, weights, &into->mean, &into->scale));
+}
+
+static void cluster_rows(session *job, model *start, const nf_array *labels) {
+    const settings *given = &job->given;
+    const nf_array *table = &job->inputs[0].series.values;
     nf_kmeans_options options = given->kmeans;
-    options.weights = nf_result_array(source->loaded, "weights");
+    options.weights = nf_result_array(job->inputs[0].loaded, "weights");
     options.init = (int32_t)init_method(given);
-    options.start = init_file(given) ? &start : NULL;
+    options.start = init_file(given) ? &job->inputs[1].series.values : NULL;
     const int64_t k = cluster_count(job);
 
-    if (given->scale && !scales.means) scales = measure_columns(job, &table, options.weights);
-    given->scale = scales.means != NULL;
-    if (scales.means) scale_table(job, scales, &table);
-    if (scales.means && options.start) scale_table(job, scales, &start);
+    if (given->scale && !start->mean.data) find_scales(job, options.weights, start);
+    const nf_assign_options by = measure_of_rows(job, start);
+    options.metric = by.metric;
+    options.mean = by.mean;
+    options.scale = by.scale;
     /* The library refuses a k above the rows, which must not fail for memory first. */
-    const int64_t room = k <= table.shape[0] ? k : 0;
-    nf_array centers = allocate_matrix(job, table.dtype, room, table.shape[1], "the centres");
+    const int64_t room = k <= table->shape[0] ? k : 0;
+    const nf_array centers =
+        allocate_matrix(job, table->dtype, room, table->shape[1], "the centres");
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    check_job(job, nf_kmeans(job->context, &table, k, &options, labels, &centers, &summary));
+    check_job(job, nf_kmeans(job->context, table, k, &options, labels, &centers, &summary));
 
-    nf_array scaled = centers;
-    if (scales.means) {
-        unscale_table(scales, &centers);
-        /* That rounds, and may break a tie. The labels must be those of the centres as written. */
-        if (options.start && options.max_iter == 0) scaled = job->inputs[1].series.values;
-        assign_rows(job, &table, scales, &scaled, labels);
-    }
-    if (given->plot) plot_clusters(job, &table, labels, &scaled);
-    if (given->model_output) write_centers(job, &centers, scales);
+    if (given->model_output) write_centers(job, &centers, &by);
     write_labels(job, labels);
     tell_fit(job, k, &summary);
     tell_sizes(job, labels, k);
+    if (given->plot) plot_rows(job, labels, &centers, &by);
 }
 
 static void run_kmeans(session *job) {
@@ -102,7 +125,7 @@ static void run_kmeans(session *job) {
     if (warps(&job->given))
         cluster_series(job, &labels);
     else
-        cluster_rows(job, scales_of(&start), &labels);
+        cluster_rows(job, &start, &labels);
 }
 
 static void run_assign(session *job) {
@@ -113,16 +136,14 @@ static void run_assign(session *job) {
         assign_series(job, &labels);
         return;
     }
-    nf_array table = job->inputs[0].series.values, centers = job->inputs[1].series.values;
-    const scaling scales = scales_of(&file);
-    job->given.scale = scales.means != NULL;
-    if (scales.means) scale_table(job, scales, &table);
-    assign_rows(job, &table, scales, &centers, &labels);
+    const nf_array table = job->inputs[0].series.values, centers = job->inputs[1].series.values;
+    const nf_assign_options by = measure_of_rows(job, &file);
+    check_job(job, nf_assign(job->context, &table, &centers, &by, &labels));
     write_labels(job, &labels);
     tell("the nearest of %" PRId64 " centre%s for each row, %s", centers.shape[0],
          plural(centers.shape[0]), describe_effort(job).text);
     tell_sizes(job, &labels, centers.shape[0]);
-    if (job->given.plot) plot_clusters(job, &table, &labels, &centers);
+    if (job->given.plot) plot_rows(job, &labels, &centers, &by);
 }
 
 const command KMEANS_COMMAND = {
@@ -134,7 +155,8 @@ const command KMEANS_COMMAND = {
     .summary = "cluster the rows of a table, or series under DTW",
     .details =
         "Writes cluster, from 0, for each row of TABLE, and then the row's names, labels and "
-        "other text. The summary gives the inertia and the clusters' sizes. With --metric dtw, "
+        "other text. The summary gives the inertia and the clusters' sizes. With --metric cosine, "
+        "rows count as unit vectors. With --metric dtw, "
         "TABLE is a collection of series, and a centre is their average along the warping paths.",
     .check = check,
     .run = run_kmeans,

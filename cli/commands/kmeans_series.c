@@ -19,10 +19,15 @@ static bool fits_matrix(const nf_collection *series) {
 void adopt_measure(session *job, const model *centers) {
     settings *given = &job->given;
     const char *notes = centers->notes, *metric = json_member(notes, "metric");
-    if (warps(given) && json_member(notes, "scale"))
-        fail("%s holds the centres of scaled columns, so it takes no --metric dtw",
-             job->inputs[1].name);
+    if (given->center_metric != NF_METRIC_EUCLIDEAN && json_member(notes, "scale"))
+        fail("%s holds the centres of scaled columns, so it takes no --metric %s",
+             job->inputs[1].name, nf_metric_name(given->center_metric));
     if (!metric) return;
+    if (json_is(metric, "cosine") && !json_member(notes, "scale")) {
+        if (!was_given(given, offsetof(settings, center_metric)))
+            given->center_metric = NF_METRIC_COSINE;
+        return;
+    }
     if (!json_is(metric, "dtw")) fail_on_note(job, "metric");
     if (was_given(given, offsetof(settings, center_metric)) && !warps(given)) return;
     given->center_metric = NF_METRIC_DTW;

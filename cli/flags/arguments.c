@@ -51,7 +51,8 @@ static nf_option_value parse_value(const option *known, const char *flag, const 
     case NF_OPTION_WHOLE: value.whole = parse_whole(flag, text, (int64_t)row->range.least); break;
     case NF_OPTION_CHOICE:
         for (; row->choices[value.whole]; value.whole++)
-            if (is_word(text, row->choices[value.whole], row == nf_measure_table.rows ? ":" : ""))
+            if (*row->choices[value.whole] &&
+                is_word(text, row->choices[value.whole], row == nf_measure_table.rows ? ":" : ""))
                 return value;
         fail_usage("%s must be %s, not '%s'", flag, known->value, text);
     case NF_OPTION_REAL:

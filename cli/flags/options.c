@@ -69,8 +69,8 @@ static const section SECTIONS[] = {
         "weighs each row; one of weight 0 only gets a label")},
     {FOR_KMEANS, OWN("centers", model_output, NF_TEXT("FILE"),
         "also write the centres, in the input's units, for nearfar assign")},
-    {FOR_CENTERS, OWN("metric", center_metric, NF_CHOICE("dtw", "euclidean"),
-        "dtw takes series, of any lengths and channels, and the next three options")},
+    {FOR_CENTERS, OWN("metric", center_metric, NF_CHOICE("dtw", "euclidean", "", "cosine"),
+        "cosine is spherical k-means; dtw takes series, of any lengths and channels, and the next three options")},
     {FOR_CENTERS, TABLE(nf_measure_table, measure), .only = "radius penalty normalize"},
 
     {FOR_PATHS, OWN("from", from, NF_TEXT("NODE"), "write only the route from this node,")},
@@ -143,6 +143,7 @@ static void add_flag(const section *from, const nf_option *row, bool turns_off) 
     hyphenate(turns_off ? row->off.name : row->name, flag->name, sizeof flag->name);
     (void)snprintf(flag->value, sizeof flag->value, "%s", row->placeholder ? row->placeholder : "");
     for (const char *const *word = row->choices; word && *word; word++) {
+        if (!**word) continue;
         const size_t used = strlen(flag->value);
         (void)snprintf(flag->value + used, sizeof flag->value - used, "%s%s", used ? "|" : "",
                        *word);
@@ -183,6 +184,7 @@ const option *next_option(unsigned groups, const option *known) {
 }
 
 void settle_options(nf_context *context, unsigned groups, settings *given) {
+    given->takes_vectors = nf_metric_takes_vectors(given->measure.metric);
     for (const section *each = SECTIONS; each < SECTIONS + COUNT_OF(SECTIONS); each++) {
         if (!each->table || !(each->group & groups)) continue;
         char *options = (char *)given + each->base;

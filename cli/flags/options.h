@@ -18,6 +18,7 @@ typedef struct settings {
     const char *output, *plot;
     nf_measure measure;
     nf_load_options reading;
+    bool takes_vectors; /* the command's metric does not warp */
     int32_t by_position;
     nf_distances_options distances;
     nf_neighbors_options neighbors;

@@ -132,7 +132,7 @@ void match_columns(session *job, const input *fixed, input *moved) {
     if (pairs.is_identity) return;
     if (pairs.found < wanted.count || pairs.found < own.count) {
         const bool unnamed = pairs.found == 0 && (are_positions(wanted) || are_positions(own));
-        const bool warps = !own.are_channels && job->given.measure.metric != NF_METRIC_EUCLIDEAN;
+        const bool warps = !own.are_channels && !nf_metric_takes_vectors(job->given.measure.metric);
         if (unnamed || (warps && are_sample_times(wanted, own, &pairs))) return;
         fail_on_mismatch(job, fixed, moved);
     }

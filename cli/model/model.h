@@ -3,7 +3,7 @@
 #ifndef CLI_MODEL_MODEL_H
 #define CLI_MODEL_MODEL_H
 
-#include "model/scaling.h"
+#include "session.h"
 
 enum { MODEL_VERSION = 2 };
 

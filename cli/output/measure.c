@@ -23,6 +23,11 @@ void tell_measure(const nf_measure *measure) {
                penalized = warps && measure->penalty > 0;
     const phrase band =
         has_band(measure) ? compose(", radius %" PRId64, measure->radius) : compose(", no band");
+    if (measure->metric == NF_METRIC_COSINE || measure->metric == NF_METRIC_DOT) {
+        tell("measure: %s",
+             measure->metric == NF_METRIC_DOT ? "minus the inner product" : "cosine");
+        return;
+    }
     if (measure->metric > NF_METRIC_EUCLIDEAN) {
         tell("measure: %s%s, %s", rule_name(measure).text, band.text,
              normalizations[measure->normalize]);

@@ -217,6 +217,8 @@ phrase measure_name(const nf_measure *measure) {
                           : measure->root ? ""
                                           : ", squared");
     if (measure->metric > NF_METRIC_EUCLIDEAN) name = rule_name(measure);
+    if (measure->metric == NF_METRIC_COSINE) name = compose("Cosine distance");
+    if (measure->metric == NF_METRIC_DOT) name = compose("Minus the inner product");
     return compose("%s%s%s%s%s", name.text,
                    has_band(measure) ? compose(", radius %" PRId64, measure->radius).text : "",
                    is_dtw && measure->penalty > 0 ? compose(", penalty %g", measure->penalty).text

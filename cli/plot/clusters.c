@@ -31,6 +31,7 @@ void plot_clusters(session *job, const nf_array *table, const nf_array *labels,
                    const nf_array *centers) {
     const input *source = &job->inputs[0];
     const int64_t width = table->shape[1];
+    const bool is_cosine = job->given.center_metric == NF_METRIC_COSINE;
     figure fig = open_figure(job);
     classes clusters = classes_by_cluster(job, labels, centers->shape[0]);
     classes known = classes_by_label(job, source, table->shape[0]);
@@ -40,12 +41,14 @@ void plot_clusters(session *job, const nf_array *table, const nf_array *labels,
     for (int at = 0; at < 2 && at < width; at++)
         dots.labels[at] =
             compose("%s%s", (headings ? brief(headings[at]) : compose("column %d", at)).text,
-                    job->given.scale ? ", scaled" : "");
+                    job->given.scale ? ", scaled"
+                    : is_cosine      ? ", of the unit vector"
+                                     : "");
     nf_array projected;
     if (width > 2) project(&fig, &dots, &projected);
     fig.title = title_of(job, clusters.count, table->shape[0] == 1 ? "row" : "rows");
-    fig.subtitle = compose("Euclidean distance over %s%s column%s%s", grouped(width).text,
-                           job->given.scale ? " scaled" : "", plural(width),
+    fig.subtitle = compose("%s distance over %s%s column%s%s", is_cosine ? "Cosine" : "Euclidean",
+                           grouped(width).text, job->given.scale ? " scaled" : "", plural(width),
                            dots.points != table ? ", shown on the first two principal components"
                            : width > 2          ? ", of which the first two are shown"
                                                 : "");

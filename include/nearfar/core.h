@@ -100,7 +100,8 @@ NF_API nf_status nf_info_gpu(nf_context *context, int32_t index, nf_gpu_info *in
 /* ---- Arrays ---- */
 
 /* A job computes in float32 if all its inputs are float32, and otherwise in float64. That is its
- * working type, and the type of the distances that it returns. */
+ * working type, and the type of the distances that it returns. Under the metrics Euclidean, cosine
+ * and dot, and so in nf_kmeans and nf_assign, float16 and bfloat16 count as float32. */
 typedef enum nf_dtype {
     NF_FLOAT32 = 1,
     NF_FLOAT64 = 2,

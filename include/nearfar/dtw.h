@@ -8,7 +8,15 @@
 extern "C" {
 #endif
 
-typedef enum nf_metric { NF_METRIC_DTW = 0, NF_METRIC_EUCLIDEAN = 1, NF_METRIC_MSM = 2 } nf_metric;
+/* Cosine and dot take a series as one vector, so they need equal lengths. They do not read `root`,
+ * and refuse the measure's other options. */
+typedef enum nf_metric {
+    NF_METRIC_DTW = 0,
+    NF_METRIC_EUCLIDEAN = 1,
+    NF_METRIC_MSM = 2,
+    NF_METRIC_COSINE = 3, /* 1 - cos, as |x / |x| - y / |y||^2 / 2; a zero vector is an error */
+    NF_METRIC_DOT = 4     /* sum = fma(-x[i], y[i], sum); not for nf_align, nf_sample or nf_embed */
+} nf_metric;
 typedef enum nf_cost { NF_COST_SQUARED = 0, NF_COST_ABSOLUTE = 1 } nf_cost;
 typedef enum nf_normalize {
     NF_NORMALIZE_NONE = 0,

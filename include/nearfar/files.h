@@ -68,7 +68,8 @@ typedef struct nf_load_options {
     int32_t channels_first; /* nf_choice: a .npy file is (n, channels, length) */
     int32_t directed;       /* nf_choice: overrides what a list of edges declares */
     int32_t map; /* map a large .npy file, which then must not change while the result lives */
-    int32_t reserved2; /* 0 */
+    int32_t
+        as_vectors; /* with `dtype` 0, a .npy file of float16 gives float32, as in vector jobs */
 } nf_load_options;
 #define NF_LOAD_OPTIONS_INIT                                                                       \
     {                                                                                              \

@@ -14,7 +14,11 @@ typedef enum nf_init {
 } nf_init;
 
 /* A run stops when no label changes, at max_iter, or when the centres' summed squared shift is at
- * most tol times the mean weighted variance of the columns. */
+ * most tol times the mean weighted variance of the columns.
+ *
+ * Under NF_METRIC_COSINE, rows and centres count as unit vectors (spherical k-means; Dhillon and
+ * Modha, 2001), and the inertia sums 1 - cos. With `mean` and `scale`, which cosine refuses, a
+ * value counts as (x - mean) / scale; `start` and the centres found are in the units of X. */
 typedef struct nf_kmeans_options {
     uint64_t struct_size;
     const nf_array *start;   /* (k, d) centres to start from in place of `init`, or NULL */
@@ -25,9 +29,15 @@ typedef struct nf_kmeans_options {
     uint64_t seed;
     int32_t init;   /* nf_init */
     int32_t refine; /* then move the least useful centres to the worst clusters, while that pays */
+    const nf_array *mean, *scale; /* (d), as from nf_column_scales; or both NULL */
+    int32_t metric;               /* NF_METRIC_EUCLIDEAN or NF_METRIC_COSINE */
+    int32_t reserved;             /* 0 */
 } nf_kmeans_options;
 #define NF_KMEANS_OPTIONS_INIT                                                                     \
-    { sizeof(nf_kmeans_options), NULL, NULL, 1, 300, 1e-4, 0, NF_INIT_PLUS_PLUS, 0 }
+    {                                                                                              \
+        sizeof(nf_kmeans_options), NULL, NULL, 1, 300, 1e-4, 0, NF_INIT_PLUS_PLUS, 0, NULL, NULL,  \
+            NF_METRIC_EUCLIDEAN, 0                                                                 \
+    }
 
 typedef struct nf_kmeans_summary {
     uint64_t struct_size;
@@ -51,14 +61,23 @@ NF_API nf_status nf_kmeans(nf_context *context, const nf_array *X, int64_t k,
 
 typedef struct nf_assign_options {
     uint64_t struct_size;
+    const nf_array *mean, *scale; /* these and the metric are those of the fit */
+    int32_t metric;
+    int32_t reserved; /* 0 */
 } nf_assign_options;
 #define NF_ASSIGN_OPTIONS_INIT                                                                     \
-    { sizeof(nf_assign_options) }
+    { sizeof(nf_assign_options), NULL, NULL, NF_METRIC_EUCLIDEAN, 0 }
 
 /* For each row of X, the nearest of `centers`, into the int64 `labels`. Nearest is by the float64
  * loop  sum += (x[j] - c[j]) * (x[j] - c[j]),  in order and unfused, on every device. */
 NF_API nf_status nf_assign(nf_context *context, const nf_array *X, const nf_array *centers,
                            const nf_assign_options *options, const nf_array *labels);
+
+/* The weighted mean and population deviation of each column of X, into float64 outputs of shape
+ * (d). A constant column gets the scale 1. `weights` may be NULL. The bits depend on the values
+ * alone. */
+NF_API nf_status nf_column_scales(nf_context *context, const nf_array *X, const nf_array *weights,
+                                  const nf_array *mean, const nf_array *scale);
 
 /* ---- Series ---- */
 

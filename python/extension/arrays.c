@@ -30,6 +30,7 @@ static int32_t dtype_of(int kind, Py_ssize_t size) {
 }
 
 static int kind_of_format(const char *format) {
+    if (strcmp(format, "T{H:bfloat16:}") == 0) return KIND_BFLOAT; /* BFLOAT16 of _host.py */
     format += strspn(format, PY_LITTLE_ENDIAN ? "@=<" : "@=>");
     if (strlen(format) != 1) return KIND_COUNT;
     if (strchr("efd", *format)) return KIND_FLOAT;

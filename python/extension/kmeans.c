@@ -6,8 +6,9 @@ static PyObject *core_kmeans(library_call *call) {
     const nf_array *X, *labels, *centers;
     int64_t k;
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    if (!call_begin(call, &nf_kmeans_options_table, &options, "AkAAAA", &X, &k, &options.start,
-                    &options.weights, &labels, &centers))
+    if (!call_begin(call, &nf_kmeans_options_table, &options, "AkAAiAAAA", &X, &k, &options.start,
+                    &options.weights, &options.metric, &options.mean, &options.scale, &labels,
+                    &centers))
         return NULL;
     if (!call_attach(call, nf_kmeans(call->context, X, k, &options, labels, centers, &summary)))
         return NULL;
@@ -31,9 +32,21 @@ static PyObject *core_kmeans_series(library_call *call) {
 
 static PyObject *core_assign(library_call *call) {
     const nf_array *X, *centers, *labels;
-    if (!call_begin(call, NULL, NULL, "AAA", &X, &centers, &labels)) return NULL;
-    return call_finish(call, nf_assign(call->context, X, centers, NULL, labels));
+    nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
+    if (!call_begin(call, NULL, NULL, "AAiAAA", &X, &centers, &options.metric, &options.mean,
+                    &options.scale, &labels))
+        return NULL;
+    return call_finish(call, nf_assign(call->context, X, centers, &options, labels));
 }
 
-job_function kmeans_jobs[] = {
-    {JOB(kmeans)}, {JOB(kmeans_series), .shown_as = "kmeans"}, {JOB(assign)}, {.run = NULL}};
+static PyObject *core_column_scales(library_call *call) {
+    const nf_array *X, *weights, *mean, *scale;
+    if (!call_begin(call, NULL, NULL, "AAAA", &X, &weights, &mean, &scale)) return NULL;
+    return call_finish(call, nf_column_scales(call->context, X, weights, mean, scale));
+}
+
+job_function kmeans_jobs[] = {{JOB(kmeans)},
+                              {JOB(kmeans_series), .shown_as = "kmeans"},
+                              {JOB(assign)},
+                              {JOB(column_scales), .shown_as = "kmeans"},
+                              {.run = NULL}};

@@ -47,6 +47,21 @@ static PyObject *core_partial_weights(library_call *call) {
     return call_finish(call, nf_partial_weights(call->context, weights, heaviest, &call->result));
 }
 
+static PyObject *core_partial_scales(library_call *call) {
+    const nf_array *values, *weights;
+    if (!call_begin(call, NULL, NULL, "AA", &values, &weights)) return NULL;
+    return call_finish(call, nf_partial_scales(call->context, values, weights, &call->result));
+}
+
+static PyObject *core_partial_map(library_call *call) {
+    const nf_array *values, *mapped;
+    nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
+    if (!call_begin(call, NULL, NULL, "AiAAA", &values, &options.metric, &options.mean,
+                    &options.scale, &mapped))
+        return NULL;
+    return call_finish(call, nf_partial_map(call->context, values, &options, mapped));
+}
+
 static PyObject *core_partial_uniforms(library_call *call) {
     uint64_t seed, first;
     int64_t count;
@@ -119,9 +134,11 @@ static PyObject *core_partial_combine(library_call *call) {
     return call_finish(call, nf_partial_combine(call->context, &chunk, weights, &call->result));
 }
 
-job_function partial_jobs[] = {
-    {JOB(partial_neighbors)}, {JOB(partial_search)},  {JOB(partial_matches)},
-    {JOB(partial_extent)},    {JOB(partial_weights)}, {JOB(partial_uniforms)},
-    {JOB(partial_sums)},      {JOB(partial_errors)},  {JOB(partial_farthest)},
-    {JOB(partial_seeding)},   {JOB(partial_moments)}, {JOB(partial_square)},
-    {JOB(partial_combine)},   {.run = NULL}};
+job_function partial_jobs[] = {{JOB(partial_neighbors)}, {JOB(partial_search)},
+                               {JOB(partial_matches)},   {JOB(partial_extent)},
+                               {JOB(partial_weights)},   {JOB(partial_uniforms)},
+                               {JOB(partial_sums)},      {JOB(partial_errors)},
+                               {JOB(partial_farthest)},  {JOB(partial_seeding)},
+                               {JOB(partial_moments)},   {JOB(partial_square)},
+                               {JOB(partial_combine)},   {JOB(partial_scales)},
+                               {JOB(partial_map)},       {.run = NULL}};

@@ -82,8 +82,8 @@ static PyObject *core_remote_kmeans(library_call *call) {
     const nf_array *X, *centers;
     int64_t k;
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
-    if (!call_begin(call, &nf_kmeans_options_table, &options, "OAkAA", &table.table, &X, &k,
-                    &options.start, &centers) ||
+    if (!call_begin(call, &nf_kmeans_options_table, &options, "OAkAiAAA", &table.table, &X, &k,
+                    &options.start, &options.metric, &options.mean, &options.scale, &centers) ||
         !call_attach(
             call, nf_remote_kmeans(call->context, X, &ops, &table, k, &options, centers, &summary)))
         return NULL;

@@ -6,8 +6,9 @@ With `channels_first=True`, channels come before time, as in aeon; left out, an 
 channels than samples is refused. A table has shape (n, d). Frames are matched by column name.
 
 A call computes in float32 if all its inputs are float32, and otherwise in float64; a search always
-does in float64. CuPy and PyTorch GPU arrays are read in place, and results return as the same
-kind of array. Indices start at 0, and ties go to the lowest index.
+does in float64. Under the metrics euclidean, cosine and dot, float16 and bfloat16 count as float32.
+CuPy and PyTorch GPU arrays are read in place, and results return as the same kind of array.
+Indices start at 0, and ties go to the lowest index.
 
 `Options` describes the keywords that choose the measure, and `RunOptions` those of every call.
 """

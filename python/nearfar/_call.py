@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._gpu import Gpu, gpu_of
 from ._host import host_array
+from ._options import takes_vectors
 from ._progress import ProgressLine
 from ._ragged import Ragged, is_single, readable
 
@@ -25,7 +26,7 @@ _Value = TypeVar("_Value")
 class Collection(NamedTuple):
     view: tuple[object, NDArray[np.int64] | None]  # values and offsets, for the extension
     size: int
-    single: bool  # float32
+    single: bool  # it counts as float32
 
 
 class Output(NamedTuple):
@@ -48,10 +49,11 @@ class Call:
 
     def collection(self, data: Any) -> Collection:
         """Of what `SeriesReader.collection` gave."""
+        as_vectors = takes_vectors(self._options)
         if isinstance(data, Ragged):
             view = self._view(data.values), data.offsets
-            return Collection(view, len(data.offsets) - 1, is_single(data.values))
-        return Collection((self._view(data), None), len(data), is_single(data))
+            return Collection(view, len(data.offsets) - 1, is_single(data.values, as_vectors))
+        return Collection((self._view(data), None), len(data), is_single(data, as_vectors))
 
     def output(self, what: str, shape: tuple[int, ...], dtype: str) -> Output:
         """An array for the library to fill; `deliver` it afterwards."""

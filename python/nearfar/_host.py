@@ -12,7 +12,27 @@ from numpy.typing import NDArray
 from ._frames import frame_values, is_frame
 from ._origins import place_in
 
-_READABLE = frozenset(np.dtype(code) for code in "bhilqBHILQefd")
+# NumPy lacks the type, so its bits travel in a record, which no arithmetic can take for numbers.
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)], align=True)
+_READABLE = frozenset([BFLOAT16, *map(np.dtype, "bhilqBHILQefd")])
+
+
+def in_place(data: Any) -> Any:
+    """bfloat16 on the host, of PyTorch or ml_dtypes, as a BFLOAT16 view; all else as it is."""
+    if type(data) is np.ndarray:
+        is_bfloat16 = data.dtype.kind == "V" and data.dtype.name == "bfloat16"
+        return data.view(BFLOAT16) if is_bfloat16 else data
+    torch = sys.modules.get("torch")
+    if torch and isinstance(data, torch.Tensor) and data.dtype == torch.bfloat16 and data.is_cpu:
+        return data.detach().resolve_neg().view(torch.int16).numpy().view(BFLOAT16)
+    return data
+
+
+def widened(data: Any) -> Any:
+    """BFLOAT16 as float32; all else as it is."""
+    if type(data) is np.ndarray and data.dtype == BFLOAT16:
+        return (data.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    return data
 
 
 def host_array(name: str, data: Any, gaps: bool = False) -> NDArray[Any]:

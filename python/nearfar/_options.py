@@ -25,6 +25,12 @@ class RunOptions(TypedDict, total=False):
     memory_limit: float | None
 
 
+def takes_vectors(options: Mapping[str, object]) -> bool:
+    """Whether the metric takes a series as one vector, and so does not warp."""
+    metric = options.get("metric")
+    return isinstance(metric, str) and metric in ("euclidean", "cosine", "dot")
+
+
 def keywords_of(table: str, arguments: Mapping[str, object]) -> dict[str, object]:
     """Of a function's `locals()`, the options in its job's table."""
     return {name: arguments[name] for name in _KEYWORDS[table].split()}
@@ -35,8 +41,8 @@ class Options(RunOptions, total=False):
     """Keywords that say how series are compared, and `RunOptions`.
 
     metric="dtw"
-        euclidean does not warp, and needs equal lengths; msm is move-split-merge, and msm:c=0.5
-        changes its c from 1
+        euclidean, cosine (1 - cos) and dot (minus the inner product) do not warp, and need equal
+        lengths; msm is move-split-merge, and msm:c=0.5 changes its c from 1
     cost="squared"
         the cost of a pair of samples, summed over channels
     root=True
@@ -54,7 +60,7 @@ class Options(RunOptions, total=False):
     """
 
     metric_params: dict[str, float] | None
-    metric: Literal["dtw", "euclidean", "msm"]
+    metric: Literal["dtw", "euclidean", "msm", "cosine", "dot"]
     cost: Literal["squared", "absolute"]
     root: bool
     radius: int | None

@@ -33,11 +33,12 @@ def readable(name: str, data: Any, gaps: bool = False) -> tuple[Any, Gpu | None]
     return (host_array(name, data, gaps) if gpu is None else gpu.readable(name, data)), gpu
 
 
-def is_single(array: Any) -> bool:
+def is_single(array: Any, as_vectors: bool = False) -> bool:
+    """Whether it counts as float32. As vectors, the reals of 16 bits do too."""
     dtype = array.dtype
-    return bool(
-        dtype == np.float32 if isinstance(dtype, np.dtype) else str(dtype) == "torch.float32"
-    )
+    if dtype == np.float32 if isinstance(dtype, np.dtype) else str(dtype) == "torch.float32":
+        return True
+    return as_vectors and dtype.itemsize == 2 and "float16" in str(dtype)
 
 
 def is_list(data: Any) -> bool:
@@ -67,13 +68,16 @@ def read_offsets(name: str, given: Any) -> NDArray[np.int64]:
     return offsets.astype(np.int64)  # a copy, so that it cannot change once it is checked
 
 
-def join(name: str, items: list[Any], read: Callable[[str, Any], Any], keep_axis: bool) -> Ragged:
+def join(
+    name: str, items: list[Any], read: Callable[[str, Any], Any], keep_axis: bool, as_vectors: bool
+) -> Ragged:
     """`read` gives an item as an array. A single channel loses its axis, unless `keep_axis`."""
     if not items:
         raise ValueError(f"{name} holds no series")
     parts = items if _alike(items) else _checked_parts(name, items, read, keep_axis)
     offsets = np.cumsum([0, *(part.shape[0] for part in parts)], dtype=np.int64)
-    dtype = "float32" if all(map(is_single, parts[:1] if parts is items else parts)) else "float64"
+    kinds = parts[:1] if parts is items else parts
+    dtype = "float32" if all(is_single(part, as_vectors) for part in kinds) else "float64"
     gpu = gpu_of(parts[0])
     if gpu is not None:
         return Ragged(gpu.concatenate(parts, dtype), offsets)

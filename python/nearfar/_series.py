@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ._frames import Columns, are_rising_times, headings_of, is_table
 from ._gpu import gpu_of
+from ._host import in_place, widened
+from ._options import takes_vectors
 from ._ragged import Ragged, is_list, join, not_a_collection, read_offsets, readable
 
 _Value = TypeVar("_Value")
@@ -22,8 +24,7 @@ class SeriesReader:
         self.channels_first = channels_first
         self.columns = Columns()
         # Without warping, the rows may be a table's, where NaN is a missing value.
-        metric = measure.get("metric")
-        self.may_be_padded = self.warps = not (isinstance(metric, str) and metric == "euclidean")
+        self.may_be_padded = self.warps = not takes_vectors(measure)
 
     def series(self, name: str, data: Any, gaps: bool = False) -> Any:
         """An array of shape (length,) or (length, channels)."""
@@ -35,14 +36,15 @@ class SeriesReader:
     def collection(self, name: str, data: Any) -> Any:
         """An array of shape (n, length) or (n, length, channels), or a Ragged."""
         if is_list(data) and headings_of(data) is None:
-            joined = join(name, list(data), self.item, keep_axis=bool(self.channels_first))
+            joined = join(name, list(data), self.item, bool(self.channels_first), not self.warps)
             if joined.values.ndim == 2:
                 lengths = np.diff(joined.offsets)
                 self.check_list(name, lengths.min(), lengths.max(), joined.values.shape[1])
             return joined
         if isinstance(data, Ragged):
-            return Ragged(self.series(name, data.values), read_offsets(name, data.offsets))
-        values, _ = readable(name, data)
+            values = data.values if self.warps else in_place(data.values)
+            return Ragged(self.series(name, values), read_offsets(name, data.offsets))
+        values, _ = readable(name, data if self.warps else in_place(data))
         if values.ndim not in (2, 3):
             raise not_a_collection(name, f"has shape {tuple(values.shape)}")
         if type(data) is not np.ndarray:
@@ -65,7 +67,7 @@ class SeriesReader:
 
     def item(self, name: str, data: Any) -> Any:
         """A series of a list. Whether the layout is in doubt depends on the whole list."""
-        values, _ = readable(name, data)
+        values, _ = readable(name, data if self.warps else widened(in_place(data)))
         if type(data) is not np.ndarray:
             values = self.by_name(name, data, values)
         return values.T if self.channels_first and values.ndim == 2 else values

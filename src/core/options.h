@@ -101,6 +101,11 @@ NF_API extern const nf_option_table nf_solver_table;
 NF_API extern const nf_option_table nf_embed_table;
 NF_API extern const nf_option_table nf_load_table;
 
+/* Whether the metric takes a series as one vector, and so does not warp. */
+static inline bool nf_metric_takes_vectors(int32_t metric) {
+    return metric == NF_METRIC_EUCLIDEAN || metric == NF_METRIC_COSINE || metric == NF_METRIC_DOT;
+}
+
 /* A metric's name, and its parameter after `known`, or its first after NULL; NULL at the end. */
 NF_API const char *nf_metric_name(int32_t metric);
 NF_API const nf_option *nf_next_parameter(int32_t metric, const nf_option *known);

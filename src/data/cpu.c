@@ -1,8 +1,11 @@
-/* Passes over a strided source in host memory: scanning its range, and converting or z-normalising
- * it into contiguous (length, channels) series. */
+/* Passes over a strided source in host memory: scanning its range, and converting, z-normalising or
+ * mapping it into contiguous (length, channels) series. */
 #include "core/threads.h"
 #include "data/normalize.h"
 #include "data/ops.h"
+#include "data/rows.h"
+
+NF_DEFINE_DISPATCH(nf_map_kernels, nf_map_kernels_for)
 
 enum { PIECE = 1 << 15 }; /* elements a task */
 
@@ -58,9 +61,14 @@ static int32_t largest_rank_of_doubles(const double *values, int64_t count, doub
 }
 
 /* Converts `count` elements from `first` on, without a division for each. */
-static void convert(const nf_source *source, int64_t first, int64_t count, void *to,
-                    nf_dtype dtype) {
-    const double factor = source->exponent ? ldexp(1, source->exponent) : 1;
+static void convert(nf_isa isa, const nf_source *source, double factor, int64_t first,
+                    int64_t count, void *to, nf_dtype dtype) {
+    if (nf_is_16_bit_real(source->dtype) && nf_source_is_contiguous(source, sizeof(uint16_t)) &&
+        factor == 1) {
+        nf_map_kernels_for(isa, dtype)
+            ->widen((const uint16_t *)source->data + first, source->dtype, count, to);
+        return;
+    }
     if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float))) {
         const float *floats = (const float *)source->data + first;
         for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, floats[at] * factor);
@@ -89,25 +97,33 @@ static void convert(const nf_source *source, int64_t first, int64_t count, void 
     }
 }
 
-static int32_t largest_rank(const nf_source *source, int64_t first, int64_t count, bool *has_tiny) {
+static int32_t largest_rank(nf_isa isa, const nf_source *source, int64_t first, int64_t count,
+                            bool *has_tiny) {
     const double tiny_size = nf_tiny_size(source->dtype);
     if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float)))
         return largest_rank_of_floats((const float *)source->data + first, count, has_tiny);
     if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double)))
         return largest_rank_of_doubles((const double *)source->data + first, count, tiny_size,
                                        has_tiny);
-    double converted[512];
+    enum { PART = 512 };
+    float floats[PART];
+    double doubles[PART];
     int32_t largest = 0;
-    for (int64_t done = 0; done < count; done += (int64_t)NF_COUNT_OF(converted)) {
-        const int64_t part = nf_min(count - done, NF_COUNT_OF(converted));
-        convert(source, first + done, part, converted, NF_FLOAT64);
-        largest =
-            (int32_t)nf_max(largest, largest_rank_of_doubles(converted, part, tiny_size, has_tiny));
+    for (int64_t done = 0; done < count; done += PART) {
+        const int64_t part = nf_min(count - done, PART);
+        const nf_dtype dtype = nf_vector_type(source->dtype);
+        convert(isa, source, 1, first + done, part, dtype == NF_FLOAT32 ? (void *)floats : doubles,
+                dtype);
+        largest = (int32_t)nf_max(
+            largest, dtype == NF_FLOAT32
+                         ? largest_rank_of_floats(floats, part, has_tiny)
+                         : largest_rank_of_doubles(doubles, part, tiny_size, has_tiny));
     }
     return largest;
 }
 
 typedef struct scan_job {
+    nf_isa isa;
     const nf_source *source;
     int64_t elements;
     int64_t largest_rank, negated_first_bad, has_tiny; /* all only grow, atomically */
@@ -126,7 +142,7 @@ static nf_status scan_piece(void *argument, int64_t piece, int worker) {
     int64_t at = piece * PIECE;
     bool has_tiny = false;
     const int32_t rank =
-        largest_rank(job->source, at, nf_min(PIECE, job->elements - at), &has_tiny);
+        largest_rank(job->isa, job->source, at, nf_min(PIECE, job->elements - at), &has_tiny);
     raise_to(&job->has_tiny, has_tiny);
     raise_to(&job->largest_rank, rank);
     if (rank < NOT_FINITE) return NF_OK;
@@ -137,7 +153,7 @@ static nf_status scan_piece(void *argument, int64_t piece, int worker) {
 }
 
 static nf_status scan(nf_context *context, const nf_source *source, nf_scan *found) {
-    scan_job job = {source, source->samples * source->channels, 0, INT64_MIN, 0};
+    scan_job job = {context->isa, source, source->samples * source->channels, 0, INT64_MIN, 0};
     const int64_t pieces = nf_ceil_div(job.elements, PIECE);
     const int workers = nf_workers_for(context, pieces, 0.5e-9 * (double)job.elements);
     NF_TRY(nf_parallel_for(context, workers, pieces, scan_piece, &job));
@@ -150,6 +166,8 @@ static nf_status scan(nf_context *context, const nf_source *source, nf_scan *fou
 typedef struct gather_job {
     nf_gather what;
     int64_t first_element, elements, series_per_task;
+    nf_isa isa;
+    int64_t negated_first_zero; /* the index of a series; it only grows, atomically */
 } gather_job;
 
 static void *gathered_at(const gather_job *job, int64_t element) {
@@ -160,8 +178,9 @@ static nf_status convert_piece(void *argument, int64_t piece, int worker) {
     (void)worker;
     const gather_job *job = argument;
     const int64_t at = piece * PIECE;
-    convert(job->what.source, job->first_element + at, nf_min(PIECE, job->elements - at),
-            gathered_at(job, at), job->what.dtype);
+    convert(job->isa, job->what.source, ldexp(1, job->what.source->exponent),
+            job->first_element + at, nf_min(PIECE, job->elements - at), gathered_at(job, at),
+            job->what.dtype);
     return NF_OK;
 }
 
@@ -193,17 +212,51 @@ static nf_status normalize_piece(void *argument, int64_t piece, int worker) {
     return NF_OK;
 }
 
+static nf_status map_piece(void *argument, int64_t piece, int worker) {
+    (void)worker;
+    gather_job *job = argument;
+    const nf_gather *what = &job->what;
+    const nf_source *source = what->source;
+    const int64_t width = source->longest * source->channels, first = piece * job->series_per_task;
+    const int64_t count = nf_min(job->series_per_task, what->count - first);
+    const int64_t size = (int64_t)nf_real_size(what->dtype),
+                  start = job->first_element + first * width;
+    void *to = gathered_at(job, first * width);
+    const bool is_ready = source->dtype == what->dtype && nf_source_is_contiguous(source, size);
+    if (!is_ready) convert(job->isa, source, 1, start, count * width, to, what->dtype);
+    const void *from = is_ready ? source->data + start * size : to;
+
+    const nf_map_kernels *kernels = nf_map_kernels_for(job->isa, what->dtype);
+    if (what->map.mean) {
+        kernels->scale(from, count, width, what->map.mean, what->map.scale, to);
+        return NF_OK;
+    }
+    const int64_t done = kernels->to_unit_norm(from, count, width, to);
+    if (done < count) raise_to(&job->negated_first_zero, -(what->first + first + done));
+    return NF_OK;
+}
+
 static nf_status gather(nf_context *context, const nf_gather *what) {
     const nf_source *source = what->source;
     const int64_t start = nf_source_start(source, what->first);
     const int64_t samples = nf_source_start(source, what->first + what->count) - start;
-    gather_job job = {*what, start * source->channels, samples * source->channels,
-                      nf_max(1, PIECE / (source->longest * source->channels))};
-    const int64_t pieces = what->normalize ? nf_ceil_div(what->count, job.series_per_task)
-                                           : nf_ceil_div(job.elements, PIECE);
+    gather_job job = {*what,
+                      start * source->channels,
+                      samples * source->channels,
+                      nf_max(1, PIECE / (source->longest * source->channels)),
+                      context->isa,
+                      INT64_MIN};
+    const bool maps = nf_maps_rows(&what->map);
+    const int64_t pieces = what->normalize || maps ? nf_ceil_div(what->count, job.series_per_task)
+                                                   : nf_ceil_div(job.elements, PIECE);
     const double seconds = (what->normalize ? 6e-9 : 2e-9) * (double)job.elements;
-    return nf_parallel_for(context, nf_workers_for(context, pieces, seconds), pieces,
-                           what->normalize ? normalize_piece : convert_piece, &job);
+    NF_TRY(nf_parallel_for(context, nf_workers_for(context, pieces, seconds), pieces,
+                           what->normalize ? normalize_piece
+                           : maps          ? map_piece
+                                           : convert_piece,
+                           &job));
+    if (job.negated_first_zero > INT64_MIN) *what->first_zero = -job.negated_first_zero;
+    return NF_OK;
 }
 
 const nf_series_ops nf_series_cpu_ops = {scan, gather};

@@ -1,8 +1,9 @@
-/* Passes over a strided source in GPU memory: scanning its range, and converting or z-normalising
- * it into contiguous (length, channels) series. */
+/* Passes over a strided source in GPU memory: scanning its range, and converting, z-normalising or
+ * mapping it into contiguous (length, channels) series. */
 #include "cuda/gpu.cuh"
 #include "data/normalize.h"
 #include "data/ops.h"
+#include "data/rows.h"
 
 namespace nf {
 namespace {
@@ -73,7 +74,74 @@ __global__ void normalize(nf_source source, nf_gather what, const int64_t *start
     }
 }
 
+/* `what.map` points to the GPU. */
+__global__ void scale_columns(nf_source source, int64_t size, nf_gather what) {
+    const bool contiguous = nf_source_is_contiguous(&source, size);
+    const int64_t width = source.longest;
+    for (int64_t at = first_item(); at < what.count * width; at += item_stride()) {
+        const double value = element_of(source, contiguous, size, what.first * width + at);
+        const int64_t column = at % width;
+        nf_set_real(what.values, what.dtype, at,
+                    nf_scaled_value(value, what.map.mean[column], what.map.scale[column]));
+    }
+}
+
+/* A warp a row. */
+template <class T>
+__global__ void to_unit_norm(nf_source source, int64_t size, nf_gather what,
+                             unsigned long long *inverted_first_zero) {
+    static_assert(NF_NORM_SUMS == WARP, "each lane has one of the sums");
+    const bool contiguous = nf_source_is_contiguous(&source, size);
+    const int64_t width = source.longest * source.channels;
+    for (int64_t row = first_item() / WARP; row < what.count; row += item_stride() / WARP) {
+        const int64_t start = (what.first + row) * width;
+        double largest = 0, squares = 0;
+        if (sizeof(T) == sizeof(double)) {
+            for (int64_t at = lane_id(); at < width; at += WARP)
+                largest = fmax(largest, fabs(element_of(source, contiguous, size, start + at)));
+            largest = warp_max(largest);
+        }
+        const auto value = [&](int64_t at) {
+            const double given = element_of(source, contiguous, size, start + at);
+            return largest > 0 ? given / largest : given;
+        };
+        for (int64_t at = lane_id(); at < width; at += WARP) {
+            const double own = value(at);
+            squares += own * own;
+        }
+        squares = lanes_sum(squares);
+        if (squares == 0 && lane_id() == 0)
+            atomicMax(inverted_first_zero, ~(unsigned long long)(what.first + row));
+        const double factor = 1 / sqrt(squares);
+        for (int64_t at = lane_id(); at < width; at += WARP)
+            static_cast<T *>(what.values)[row * width + at] = T(value(at) * factor);
+    }
+}
+
+nf_status map_rows(nf_context *context, nf_gather what) {
+    const nf_source &source = *what.source;
+    const int64_t size = int64_t(nf_dtype_size(source.dtype));
+    const scope held(context);
+    if (what.map.mean) {
+        double *mean, *scale;
+        NF_TRY(upload(context, what.map.mean, source.longest, "the scales", &mean));
+        NF_TRY(upload(context, what.map.scale, source.longest, "the scales", &scale));
+        what.map = {false, mean, scale};
+        return launch_items(context, scale_columns, what.count * source.longest, source, size,
+                            what);
+    }
+    unsigned long long *on_gpu, inverted_first_zero;
+    NF_TRY(allocate_zeros(context, 1, "checking the values", &on_gpu));
+    const auto kernel =
+        with_real(what.dtype, [](auto real) { return to_unit_norm<decltype(real)>; });
+    NF_TRY(launch_items(context, kernel, what.count * WARP, source, size, what, on_gpu));
+    NF_TRY(download(context, &inverted_first_zero, on_gpu, 1));
+    if (inverted_first_zero) *what.first_zero = int64_t(~inverted_first_zero);
+    return NF_OK;
+}
+
 nf_status gather(nf_context *context, const nf_gather *what) {
+    if (nf_maps_rows(&what->map)) return map_rows(context, *what);
     const nf_source *source = what->source;
     const int64_t origin = nf_source_start(source, what->first);
     if (!what->normalize) {

@@ -14,13 +14,15 @@ typedef struct nf_scan {
 } nf_scan;
 
 /* Series `first` to `first + count - 1`, to be written contiguously in the working type, and
- * either normalised or times 2^exponent of the source. */
+ * either z-normalised, or mapped, or times 2^exponent of the source. */
 typedef struct nf_gather {
     const nf_source *source;
     int64_t first, count;
     nf_dtype dtype;
     bool normalize;
+    nf_row_map map;
     void *values;
+    int64_t *first_zero; /* on the host; set if a series of zeros was to get unit norm */
 } nf_gather;
 
 typedef struct nf_series_ops {

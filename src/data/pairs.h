@@ -10,19 +10,20 @@ NF_BEGIN_C
 
 enum { NF_MOST_RULE_PARAMETERS = 2 };
 
-/* The measure, checked. DTW at radius 0 on equal lengths is L1 or L2, and goes to `nearest`. */
+/* The measure, checked. DTW at radius 0 on equal lengths is L1 or L2, and goes to `nearest`.
+ * Cosine is L2 without its root, between unit vectors; underflow.h halves it. */
 typedef struct nf_pair_measure {
     nf_dtype dtype;
     int64_t channels;
     int64_t radius; /* NF_NO_RADIUS also where the band would hold every cell */
     double penalty; /* rounded to the working type */
-    int32_t metric; /* DTW, or one with a rule */
+    int32_t metric; /* DTW, dot, or one with a rule */
     double parameters[NF_MOST_RULE_PARAMETERS]; /* of that rule, rounded likewise */
     double magnitude;                           /* no value is larger, once the job has started */
     bool absolute;
     bool root; /* never with `absolute` */
     bool open_ends;
-    bool normalize;
+    nf_normalization normalize;
 } nf_pair_measure;
 
 /* Whether the series are points, whose distance is L1 or L2. */
@@ -35,8 +36,8 @@ static inline bool nf_are_points(const nf_pair_measure *measure, const nf_source
 /* Whether every pair of the two sets has only its diagonal. */
 NF_INLINE bool nf_pair_is_diagonal(const nf_pair_measure *measure, const nf_series_set *a,
                                    const nf_series_set *b) {
-    return measure->metric == NF_METRIC_DTW && measure->radius == 0 && a->shortest == b->longest &&
-           a->longest == b->shortest;
+    return (measure->metric == NF_METRIC_DTW || measure->metric == NF_METRIC_DOT) &&
+           measure->radius == 0 && a->shortest == b->longest && a->longest == b->shortest;
 }
 
 static inline nf_set_form nf_pair_form(const nf_pair_measure *measure, nf_device device) {

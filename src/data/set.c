@@ -1,10 +1,14 @@
 #include "data/set.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "core/memory.h"
 #include "data/ops.h"
 
 static bool needs_gathering(const nf_source *source, nf_set_form form) {
-    return form.normalize || source->exponent != 0 || source->dtype != form.dtype ||
+    return form.normalize || nf_maps_rows(&source->map) || source->exponent != 0 ||
+           source->dtype != form.dtype ||
            !nf_source_is_contiguous(source, (int64_t)nf_real_size(form.dtype));
 }
 
@@ -17,6 +21,21 @@ static int64_t gathered_bytes(const nf_gather *gather, int64_t first, int64_t en
     const nf_source *source = gather->source;
     return (nf_source_start(source, end) - nf_source_start(source, first)) * source->channels *
            (int64_t)nf_real_size(gather->dtype);
+}
+
+static nf_status gather_beside(nf_context *context, nf_gather gather) {
+    const nf_source *source = gather.source;
+    int64_t zero = -1;
+    gather.first_zero = &zero;
+    NF_TRY(nf_series_ops_on(context, source->device)->gather(context, &gather));
+    if (zero < 0) return NF_OK;
+    char place[48] = "";
+    if (!source->is_series)
+        (void)snprintf(place, sizeof place, ": %s " NF_INDEX, source->is_table ? "row" : "series",
+                       zero);
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "%s%s is all zeros, so it has no direction for the cosine metric", source->name,
+                   place);
 }
 
 /* Gathers beside the source, a piece at a time, so that no second whole copy is held. */
@@ -33,7 +52,7 @@ static nf_status gather_across(nf_context *context, const nf_gather *whole, nf_d
                     &piece.values));
     for (; piece.first < end; piece.first += step) {
         piece.count = nf_min(step, end - piece.first);
-        NF_TRY(nf_series_ops_on(context, source->device)->gather(context, &piece));
+        NF_TRY(gather_beside(context, piece));
         NF_TRY(nf_copy(context, device,
                        (char *)whole->values + gathered_bytes(whole, whole->first, piece.first),
                        source->device, piece.values,
@@ -45,7 +64,9 @@ static nf_status gather_across(nf_context *context, const nf_gather *whole, nf_d
 
 static nf_status prepare_values(nf_context *context, const nf_source *source, int64_t first,
                                 nf_set_form form, nf_series_set *set) {
-    nf_gather gather = {source, first, set->count, form.dtype, form.normalize, NULL};
+    nf_gather gather = {
+        source, first, set->count, form.dtype, form.normalize == NF_Z_SCORES, .map = source->map};
+    gather.map.to_unit_norm |= form.normalize == NF_UNIT_NORM;
     const char *in_place = nf_source_sample(source, nf_source_start(source, first));
     set->values = in_place;
     if (nf_set_bytes_per_sample(source, form) == 0) return NF_OK;
@@ -56,7 +77,19 @@ static nf_status prepare_values(nf_context *context, const nf_source *source, in
     if (!needs_gathering(source, form))
         return nf_copy(context, form.device, gather.values, source->device, in_place, bytes);
     if (source->device != form.device) return gather_across(context, &gather, form.device);
-    return nf_series_ops_on(context, form.device)->gather(context, &gather);
+    return gather_beside(context, gather);
+}
+
+/* A map rounds to the source's own working type, whatever the form's. */
+static nf_status map_and_convert(nf_context *context, const nf_source *source, int64_t first,
+                                 nf_set_form form, nf_series_set *set) {
+    const nf_set_form own = {form.device, nf_vector_type(source->dtype), NF_AS_GIVEN};
+    NF_TRY(prepare_values(context, source, first, own, set));
+    nf_array mapped = nf_array_2d(set->values, own.dtype, set->count, set->longest);
+    mapped.device = (int32_t)form.device;
+    nf_source rounded;
+    NF_TRY(nf_source_of_table(context, source->name, &mapped, &rounded));
+    return prepare_values(context, &rounded, 0, form, set);
 }
 
 /* A counting sort, which keeps equal lengths in the order of their indices. */
@@ -101,5 +134,7 @@ nf_status nf_set_prepare(nf_context *context, const nf_source *source, int64_t f
                            .first_index = first,
                            .dtype = form.dtype};
     if (source->offsets) NF_TRY(prepare_slots(context, source, first, form.device, set));
+    if (nf_maps_rows(&source->map) && form.dtype != nf_vector_type(source->dtype))
+        return map_and_convert(context, source, first, form, set);
     return prepare_values(context, source, first, form, set);
 }

@@ -23,11 +23,18 @@ typedef struct nf_series_set {
     nf_dtype dtype;
 } nf_series_set;
 
+typedef enum nf_normalization {
+    NF_AS_GIVEN,
+    NF_Z_SCORES, /* of each channel (normalize.h) */
+    NF_UNIT_NORM /* of each whole series (rows.h). They need equal lengths, and zeros are an error
+                  */
+} nf_normalization;
+
 /* What nf_set_prepare makes of a source. */
 typedef struct nf_set_form {
     nf_device device;
     nf_dtype dtype;
-    bool normalize;
+    nf_normalization normalize;
 } nf_set_form;
 
 /* Bytes that nf_set_prepare allocates for each sample: 0 if the source serves as it is. */

@@ -188,6 +188,7 @@ nf_status nf_scale_array(nf_context *context, const nf_array *array, int exponen
     nf_source source = describe("", &flat, 0);
     source.exponent = exponent;
     if (exponent == 0 || source.samples == 0) return NF_OK;
-    const nf_gather all = {&source, 0, 1, source.dtype, false, array->data};
+    const nf_gather all = {
+        .source = &source, .count = 1, .dtype = source.dtype, .values = array->data};
     return nf_series_ops_on(context, source.device)->gather(context, &all);
 }

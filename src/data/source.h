@@ -8,6 +8,25 @@ NF_BEGIN_C
 
 enum { NF_MAX_LENGTH = 1 << 30, NF_MAX_CHANNELS = 1 << 20 };
 
+/* What is done to each row of a table before a job sees it. It rounds to nf_vector_type. */
+typedef struct nf_row_map {
+    bool to_unit_norm;
+    const double *mean, *scale; /* on the host; or NULL. A value becomes (x - mean) / scale */
+} nf_row_map;
+
+NF_INLINE bool nf_maps_rows(const nf_row_map *map) {
+    return map->to_unit_norm || map->mean;
+}
+
+NF_INLINE bool nf_is_16_bit_real(nf_dtype dtype) {
+    return dtype == NF_FLOAT16 || dtype == NF_BFLOAT16;
+}
+
+/* The working type for vectors of this type. */
+NF_INLINE nf_dtype nf_vector_type(nf_dtype dtype) {
+    return dtype == NF_FLOAT32 || nf_is_16_bit_real(dtype) ? NF_FLOAT32 : NF_FLOAT64;
+}
+
 /* Samples are numbered through the whole collection, and elements as sample * channels + channel.
  * A ragged collection is one run of samples; otherwise each series is a run. */
 typedef struct nf_source {
@@ -22,6 +41,7 @@ typedef struct nf_source {
     int64_t run_length, run_stride, sample_stride, channel_stride;
     const int64_t *offsets; /* on the host; NULL unless ragged */
     int exponent;           /* nf_set_prepare multiplies the values by 2^exponent */
+    nf_row_map map;         /* and applies this */
 
     /* Set by nf_source_check_values. */
     double magnitude;     /* no value is larger in size */
@@ -30,7 +50,7 @@ typedef struct nf_source {
 
 /* Unless a value is smaller than this, the square of a difference cannot underflow. */
 NF_INLINE double nf_tiny_size(nf_dtype dtype) {
-    return dtype == NF_FLOAT32 ? 0x1p-40 : 0x1p-459;
+    return nf_vector_type(dtype) == NF_FLOAT32 ? 0x1p-40 : 0x1p-459;
 }
 
 /* These check shapes, and read no values. */

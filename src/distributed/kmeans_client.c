@@ -4,6 +4,7 @@
 #include "distributed/shared.h"
 #include "jobs/kmeans/cpu/state.h"
 #include "jobs/kmeans/fit.h"
+#include "jobs/kmeans/mapping.h"
 #include "jobs/kmeans/ranges.h"
 
 typedef struct remote_fit {
@@ -141,6 +142,9 @@ static nf_status open_remote(nf_context *context, remote_fit *own, nf_source *st
     nf_kmeans_job *job = &table->job;
     job->n = table->source.count;
     job->d = table->source.longest;
+    const nf_kmeans_options *options = &own->fit.options;
+    NF_TRY(
+        nf_read_row_map(context, options->metric, options->mean, options->scale, &table->source));
     NF_TRY(nf_choose_row_type(context, table, start));
     NF_TRY(make_plan(context, own, start ? start->magnitude : 0));
     NF_TRY(nf_alloc(context, NF_CPU, job->n, sizeof(float), "the start", &table->whole.closest));

@@ -3,7 +3,9 @@
 #include "core/memory.h"
 #include "distributed/shared.h"
 #include "jobs/kmeans/fit.h"
+#include "jobs/kmeans/mapping.h"
 #include "jobs/kmeans/ranges.h"
+#include "jobs/kmeans/scales.h"
 
 static const void *data_of(const nf_array *array) {
     return array ? array->data : NULL;
@@ -62,6 +64,41 @@ static nf_status scale_weights(nf_context *context, const nf_array *given, doubl
 nf_status nf_partial_weights(nf_context *context, const nf_array *given, double heaviest,
                              nf_result **result) {
     NF_RETURN_PARTIAL(context, result, scale_weights(context, given, heaviest, *result));
+}
+
+static nf_status find_moments(nf_context *context, const nf_array *values, const nf_array *weights,
+                              nf_result *result) {
+    nf_source x;
+    double *moments;
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), values, &x));
+    NF_TRY(
+        nf_find_column_moments(context, &x, weights, (const nf_array *[]){NULL, NULL}, &moments));
+    return report(context, result, "moments", moments, NF_FLOAT64, 2 * x.longest);
+}
+
+nf_status nf_partial_scales(nf_context *context, const nf_array *values, const nf_array *weights,
+                            nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, find_moments(context, values, weights, *result));
+}
+
+static nf_status map_rows(nf_context *context, const nf_array *values,
+                          const nf_assign_options *options, const nf_array *mapped) {
+    nf_source x;
+    nf_series_set set;
+    NF_TRY(nf_source_of_table(context, NF_NAME("X"), values, &x));
+    NF_TRY(nf_choose_device(context, (const nf_array *[]){values, mapped}, 2, (nf_job_size){0}));
+    NF_TRY(nf_source_check_values(context, &x));
+    NF_TRY(nf_read_row_map(context, options->metric, options->mean, options->scale, &x));
+    const nf_set_form form = {.device = (nf_device)mapped->device,
+                              .dtype = (nf_dtype)mapped->dtype};
+    NF_TRY(nf_set_prepare(context, &x, 0, x.count, form, &set));
+    return nf_copy(context, form.device, mapped->data, form.device, set.values,
+                   x.samples * (int64_t)nf_real_size(form.dtype));
+}
+
+nf_status nf_partial_map(nf_context *context, const nf_array *values,
+                         const nf_assign_options *options, const nf_array *mapped) {
+    NF_RETURN_JOB(context, map_rows(context, values, options, mapped));
 }
 
 static nf_status draw_uniforms(nf_context *context, uint64_t seed, uint64_t first, int64_t count,

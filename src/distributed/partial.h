@@ -36,6 +36,14 @@ NF_API nf_status nf_partial_extent(nf_context *context, const nf_array *values, 
 NF_API nf_status nf_partial_weights(nf_context *context, const nf_array *given, double heaviest,
                                     nf_result **result);
 
+/* The "moments" behind nf_column_scales: the means, and then the deviations, which may be 0. */
+NF_API nf_status nf_partial_scales(nf_context *context, const nf_array *values,
+                                   const nf_array *weights, nf_result **result);
+
+/* Writes the rows as nf_assign sees them, in the working type. The command plots these. */
+NF_API nf_status nf_partial_map(nf_context *context, const nf_array *values,
+                                const nf_assign_options *options, const nf_array *mapped);
+
 /* The "uniforms" that a seed gives, from number `first` on. */
 NF_API nf_status nf_partial_uniforms(nf_context *context, uint64_t seed, uint64_t first,
                                      int64_t count, nf_result **result);
@@ -105,7 +113,7 @@ typedef struct nf_remote_kmeans_ops {
                           nf_array labels, nf_array weights, nf_array rows);
 } nf_remote_kmeans_ops;
 
-/* nf_kmeans without the labels. Weights are part of the table. */
+/* nf_kmeans without the labels. Weights are part of the table, whose rows are mapped already. */
 NF_API nf_status nf_remote_kmeans(nf_context *context, const nf_array *X,
                                   const nf_remote_kmeans_ops *ops, void *user, int64_t k,
                                   const nf_kmeans_options *options, const nf_array *centers,

@@ -39,7 +39,7 @@ static const nf_option ROWS[] = {
     {NF_OPTION(file_prefix), NF_TEXT("PREFIX"), .help = "read only a folder's PREFIX_0.txt and on"},
     {NF_OPTION_AS("mmap", map), NF_SWITCH, .help = "map a large .npy file, without a copy"},
     {NF_OPTION(reserved), NF_RESERVED},
-    {NF_OPTION(reserved2), NF_RESERVED},
+    {NF_OPTION(as_vectors), NF_SWITCH},
 };
 
 static nf_status check(nf_context *context, const void *given) {

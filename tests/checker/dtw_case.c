@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/options.h"
 #include "data/normalize.h"
+#include "vector_reference.h"
 
 static double scale_of(const dtw_shape *shape) {
     const bool single = shape->dtype == NF_FLOAT32;
@@ -33,12 +35,24 @@ static void fill_series(checker *run, const dtw_case *made, const side *into, in
                                               shape->dtype, at)
                                 : next_value(run, shape, before));
     }
+    bool is_zero = true;
+    for (int64_t at = 0; at < side_length(into, index) * shape->channels; at++) {
+        if (shape->stored)
+            nf_set_real(series, shape->dtype, at,
+                        as_stored(shape->stored, nf_get_real(series, shape->dtype, at)));
+        is_zero &= nf_get_real(series, shape->dtype, at) == 0;
+    }
+    if (is_zero && shape->measure.metric == NF_METRIC_COSINE)
+        nf_set_real(series, shape->dtype, 0, 1);
 }
 
 void dtw_side_compare(const dtw_case *made, const side *own) {
     const nf_dtype dtype = made->shape.dtype;
     const int64_t channels = made->shape.channels, size = (int64_t)nf_real_size(dtype);
     memcpy(own->compared, own->values, (size_t)(own->offsets[own->count] * channels * size));
+    for (int64_t at = 0; made->shape.measure.metric == NF_METRIC_COSINE && at < own->count; at++)
+        make_unit(side_series(made, own, own->compared, at), dtype,
+                  side_length(own, at) * channels);
     for (int64_t at = 0; made->shape.measure.normalize && at < own->count; at++)
         for (int64_t channel = 0; channel < channels; channel++)
             nf_normalize_channel((char *)side_series(made, own, own->values, at) + channel * size,
@@ -68,7 +82,7 @@ dtw_case dtw_case_make(checker *run, dtw_shape shape) {
         .self = shape.y.count == 0,
         .measure = {.dtype = shape.dtype,
                     .channels = shape.channels,
-                    .radius = given->metric == NF_METRIC_EUCLIDEAN ? 0 : given->radius,
+                    .radius = nf_metric_takes_vectors(given->metric) ? 0 : given->radius,
                     .penalty = shape.dtype == NF_FLOAT32 ? (float)given->penalty : given->penalty,
                     .absolute = given->cost == NF_COST_ABSOLUTE,
                     .root = given->root && given->cost == NF_COST_SQUARED,
@@ -79,6 +93,8 @@ dtw_case dtw_case_make(checker *run, dtw_shape shape) {
         made.measure.parameters[0] = shape.dtype == NF_FLOAT32 ? (float)given->c : given->c;
         made.measure.root = false;
     }
+    if (given->metric == NF_METRIC_COSINE) made.measure.root = false;
+    if (given->metric == NF_METRIC_DOT) made.measure.metric = given->metric;
     made.x = make_side(run, &made, shape.x);
     made.y = made.self ? made.x : make_side(run, &made, shape.y);
     made.distances = expected_distances(&made);
@@ -104,27 +120,27 @@ void dtw_case_print(const dtw_case *made) {
            ", %" PRId64 " channels, %s, data %d, %s, %s, root %d, radius %" PRId64
            ", penalty %g, normalize %d, open ends %d\n",
            shape->x.count, shape->x.shortest, shape->x.longest, shape->y.count, shape->y.shortest,
-           shape->y.longest, shape->channels, nf_dtype_name((int32_t)shape->dtype), shape->data,
-           measure->metric == NF_METRIC_DTW   ? "dtw"
-           : measure->metric == NF_METRIC_MSM ? "msm"
-                                              : "euclidean",
+           shape->y.longest, shape->channels,
+           nf_dtype_name((int32_t)(shape->stored ? shape->stored : shape->dtype)), shape->data,
+           nf_metric_name(measure->metric),
            measure->cost == NF_COST_SQUARED ? "squared" : "absolute", measure->root,
            measure->radius, measure->penalty, measure->normalize, measure->open_ends);
 }
 
 laid_out dtw_lay_out(checker *run, const dtw_case *made, const side *from, nf_device device) {
-    const nf_dtype dtype = made->shape.dtype;
+    const nf_dtype dtype =
+        made->shape.stored && !one_in(run, 4) ? made->shape.stored : made->shape.dtype;
     const int64_t channels = made->shape.channels, samples = from->offsets[from->count];
-    const int64_t size = (int64_t)nf_real_size(dtype);
+    const int64_t size = (int64_t)nf_dtype_size((int32_t)dtype);
     /* Strided: channel by channel, backwards, with a gap after each value. */
     const bool strided = one_in(run, 4);
     const int64_t sample_step = strided ? -2 : channels, channel_step = strided ? 2 * samples : 1;
     const int64_t origin = strided ? 2 * (samples - 1) : 0;
     laid_out laid = {.memory = buffer_open(run, device, samples * channels * size << strided)};
     for (int64_t at = 0; at < samples * channels; at++)
-        nf_set_real(laid.memory.host, dtype,
-                    origin + at / channels * sample_step + at % channels * channel_step,
-                    nf_get_real(from->values, dtype, at));
+        store_real(laid.memory.host, dtype,
+                   origin + at / channels * sample_step + at % channels * channel_step,
+                   nf_get_real(from->values, made->shape.dtype, at));
     buffer_send(run, &laid.memory);
 
     bool even = true;

@@ -15,6 +15,7 @@ typedef struct dtw_shape {
     side_shape x, y; /* without y, its count is 0 */
     int64_t channels;
     nf_dtype dtype;
+    nf_dtype stored; /* a type of 16 bits in which the caller holds float32 vectors, or 0 */
     nf_measure measure;
     data_kind data;
     bool gpu_only;     /* aimed at one of the GPU's many kernel sizes */

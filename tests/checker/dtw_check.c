@@ -172,9 +172,11 @@ static void run_trial(dtw_trial *it) {
         it->base.may_run_short = false;
     }
     context->memory_limit = 0;
-    if (made->self && !made->measure.open_ends) count_check(&it->base, check_sample(it));
+    const bool is_distance = made->measure.metric != NF_METRIC_DOT;
+    if (made->self && is_distance && !made->measure.open_ends)
+        count_check(&it->base, check_sample(it));
     count_check(&it->base, check_pair(it));
-    if (it->base.on->device == NF_CPU &&
+    if (it->base.on->device == NF_CPU && is_distance &&
         (made->measure.metric == NF_METRIC_DTW || made->measure.channels == 1) &&
         side_length(&made->x, 0) * side_length(&made->y, 0) < 1 << 24)
         count_check(&it->base, check_align(it));

@@ -4,15 +4,32 @@
 #include "dtw_case.h"
 #include "dtw_reference.h"
 
+static double negated_product(nf_dtype dtype, const void *x, const void *y, int64_t width) {
+    double sum = 0;
+    for (int64_t at = 0; at < width; at++) {
+        const double a = nf_get_real(x, dtype, at), b = nf_get_real(y, dtype, at);
+        sum = dtype == NF_FLOAT32 ? fmaf((float)-a, (float)b, (float)sum) : fma(-a, b, sum);
+    }
+    return sum;
+}
+
+static double expected_distance(const dtw_case *made, int64_t i, int64_t j, double *row) {
+    const void *x = side_series(made, &made->x, made->x.compared, i);
+    const void *y = side_series(made, &made->y, made->y.compared, j);
+    const int64_t n = side_length(&made->x, i), m = side_length(&made->y, j);
+    const int32_t metric = made->shape.measure.metric;
+    if (metric == NF_METRIC_DOT)
+        return negated_product(made->shape.dtype, x, y, n * made->shape.channels);
+    return nf_dtw_reference(&made->measure, x, n, y, m, row) / (metric == NF_METRIC_COSINE ? 2 : 1);
+}
+
 double *expected_distances(const dtw_case *made) {
     const side *x = &made->x, *y = &made->y;
     double *distances = allocate(x->count * y->count, sizeof *distances);
     double *row = allocate(y->offsets[y->count] + 1, sizeof *row);
     for (int64_t i = 0; i < x->count; i++)
         for (int64_t j = 0; j < y->count; j++)
-            distances[i * y->count + j] = nf_dtw_reference(
-                &made->measure, side_series(made, x, x->compared, i), side_length(x, i),
-                side_series(made, y, y->compared, j), side_length(y, j), row);
+            distances[i * y->count + j] = expected_distance(made, i, j, row);
     free(row);
     return distances;
 }

@@ -47,6 +47,15 @@ static void make_msm(checker *run, nf_measure *measure) {
     measure->open_ends = false;
 }
 
+/* Now and then turns a Euclidean shape into one of cosine or dot, or stores it in 16 bits. */
+static void vary_vectors(checker *run, dtw_shape *shape) {
+    if (shape->dtype == NF_FLOAT32 && one_in(run, 3))
+        shape->stored = one_in(run, 2) ? NF_FLOAT16 : NF_BFLOAT16;
+    if (one_in(run, 2)) return;
+    shape->measure = (nf_measure)NF_MEASURE_INIT;
+    shape->measure.metric = one_in(run, 2) ? NF_METRIC_COSINE : NF_METRIC_DOT;
+}
+
 static void check_random(checker *run, int64_t x_count, int64_t y_count, int64_t length,
                          double most_cells) {
     dtw_shape shape;
@@ -59,10 +68,11 @@ static void check_random(checker *run, int64_t x_count, int64_t y_count, int64_t
             shape.y.shortest = shape.x.shortest;
             shape.y.longest = shape.x.longest;
         }
-        if (one_in(run, 8)) {
+        if (one_in(run, 5)) {
             shape.measure.metric = NF_METRIC_EUCLIDEAN;
             shape.measure.open_ends = false;
             shape.x.shortest = shape.y.shortest = shape.y.longest = shape.x.longest;
+            vary_vectors(run, &shape);
         } else if (one_in(run, 5)) {
             make_msm(run, &shape.measure);
         }
@@ -118,6 +128,7 @@ static void check_points(checker *run) {
     shape.x = (side_shape){queries + random_between(run, 0, 60), length, length};
     shape.y = (side_shape){random_between(run, 512, queries > 500 ? 700 : 2500), length, length};
     if (queries > 500 && length == 1) shape.y.count = 0;
+    vary_vectors(run, &shape);
     check_dtw_shape(run, shape);
 }
 
@@ -133,6 +144,7 @@ static void check_gpu_points(checker *run) {
     shape.x = (side_shape){awkward(run, 20000 / length), length, length};
     shape.y = (side_shape){256 + awkward(run, 3000), length, length};
     if (shape.x.count > 256 && one_in(run, 2)) shape.y.count = 0;
+    vary_vectors(run, &shape);
     check_dtw_shape(run, shape);
 }
 

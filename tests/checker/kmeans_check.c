@@ -308,4 +308,5 @@ void check_kmeans(checker *run) {
         free(of.weights);
         free(of.start);
     }
+    check_mapped_kmeans(run);
 }

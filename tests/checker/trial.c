@@ -53,7 +53,7 @@ bool succeeded(const trial *it, const char *job, nf_status status) {
 }
 
 bool same(const trial *it, const char *what, int64_t i, int64_t j, double got, double expected) {
-    return (got == expected && !signbit(got)) ||
+    return (got == expected && !signbit(got) == !signbit(expected)) ||
            fail(it, "%s (%" PRId64 ", %" PRId64 ") is %.17g, not %.17g", what, i, j, got, expected);
 }
 

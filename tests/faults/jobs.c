@@ -112,6 +112,21 @@ static nf_status run_points(nf_context *context, int width, double *digest) {
                          digest);
 }
 
+static nf_status run_vectors(nf_context *context, int metric, double *digest) {
+    enum { QUERIES = 60 };
+    int64_t nearest[QUERIES];
+    double apart[QUERIES];
+    const nf_collection X = {.values = nf_array_2d(sizes, NF_FLOAT64, QUERIES, COLUMNS)},
+                        Y = {.values = nf_array_2d(values, NF_FLOAT64, ROWS, COLUMNS)};
+    nf_measure measure = NF_MEASURE_INIT;
+    measure.metric = metric;
+    const nf_neighbors_options options = {sizeof options, &measure, 1};
+    const nf_array indices = nf_array_2d(nearest, NF_INT64, QUERIES, 1),
+                   distances = nf_array_2d(apart, NF_FLOAT64, QUERIES, 1);
+    return digest_output(nf_neighbors(context, &X, &Y, &options, &indices, &distances), &indices,
+                         digest);
+}
+
 static nf_status run_sample(nf_context *context, int variant, double *digest) {
     const nf_collection X = collection_of(variant);
     nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
@@ -144,7 +159,7 @@ static nf_status run_profile(nf_context *context, int variant, double *digest) {
                          digest);
 }
 
-enum { SEEDED, REFINED, FROM_EQUAL_CENTERS, ASSIGNED };
+enum { SEEDED, REFINED, FROM_EQUAL_CENTERS, ASSIGNED, SPHERICAL, SCALED };
 
 static nf_status run_kmeans(nf_context *context, int variant, double *digest) {
     enum { K = 14 };
@@ -165,6 +180,15 @@ static nf_status run_kmeans(nf_context *context, int variant, double *digest) {
     options.weights = variant == SEEDED ? &weights : NULL;
     options.n_init = variant == SEEDED ? 2 : 1;
     options.refine = variant == REFINED;
+    if (variant == SPHERICAL) options.metric = NF_METRIC_COSINE;
+    double moments[2][COLUMNS];
+    const nf_array mean = nf_array_1d(moments[0], NF_FLOAT64, d),
+                   scale = nf_array_1d(moments[1], NF_FLOAT64, d);
+    if (variant == SCALED) {
+        NF_TRY(nf_column_scales(context, &X, &weights, &mean, &scale));
+        options.mean = &mean;
+        options.scale = &scale;
+    }
     return digest_output(nf_kmeans(context, &X, K, &options, &labels, &centers, NULL), &centers,
                          digest);
 }
@@ -312,6 +336,8 @@ const scenario job_scenarios[] = {
     {"banded neighbors", run_neighbors, BANDED},
     {"neighbors in a tree", run_points, 1},
     {"screened neighbors", run_points, COLUMNS},
+    {"cosine neighbors", run_vectors, NF_METRIC_COSINE},
+    {"dot neighbors", run_vectors, NF_METRIC_DOT},
     {"chain sample", run_sample, PLAIN},
     {"max-min sample", run_sample, RAGGED},
     {"search", run_search, NF_METRIC_EUCLIDEAN},
@@ -320,6 +346,8 @@ const scenario job_scenarios[] = {
     {"seeded kmeans", run_kmeans, SEEDED},
     {"refined kmeans", run_kmeans, REFINED},
     {"reseeded kmeans", run_kmeans, FROM_EQUAL_CENTERS},
+    {"spherical kmeans", run_kmeans, SPHERICAL},
+    {"scaled kmeans", run_kmeans, SCALED},
     {"assign", run_kmeans, ASSIGNED},
     {"seeded dtw kmeans", run_kmeans_series, RAGGED},
     {"banded dtw kmeans", run_kmeans_series, BANDED},

@@ -8,6 +8,8 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
+from nearfar._host import BFLOAT16
+
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 dtypes = st.sampled_from([np.float32, np.float64])
 
@@ -25,6 +27,12 @@ def ragged_walks(count, longest, dtype=np.float64, seed=0, channels=None):
     lengths = np.random.default_rng(seed).integers(1, longest + 1, count)
     full = walks(count, longest, dtype, seed, channels)
     return [series[:length] for series, length in zip(full, lengths, strict=True)]
+
+
+def bfloat16(X):
+    """X cut to bfloat16, as the package views that type; and the same values in float32."""
+    bits = X.astype(np.float32).view(np.uint32) >> 16
+    return bits.astype(np.uint16).view(BFLOAT16), (bits << 16).view(np.float32)
 
 
 def turned(X):

@@ -60,6 +60,8 @@ PAIRS = {
     "open": ([chunked(few_values(20, 5), 7, 3)], {"open_ends": True, "root": False}),
     "two": ([chunked(few_values(9, 4), 1, 5), chunked(walks(30, 6).astype(np.int16), 2, 11)], {}),
     "local": ([few_values(5, 4), chunked(few_values(30, 4), 3, 3)], {"metric": "euclidean"}),
+    "cosine": ([chunked(few_values(40, 3) + 1, 1, 0, 17)], {"metric": "cosine"}),
+    "dot": ([chunked(few_values(40, 3).astype(np.float16) - 1, 9, 17)], {"metric": "dot"}),
     "ragged": ([chunked(RAGGED, 1, 9)], {}),
     "mixed": ([chunked(MIXED, 4, 9)], {}),
     "list": ([list(RAGGED[:3]), chunked(RAGGED, 9)], {}),
@@ -347,3 +349,33 @@ def test_chunks_on_the_gpu_give_results_there():
 def test_a_table_of_zeros_gets_labels(device):
     assert_agree("kmeans", chunked(np.zeros((4, 2)), 1), 1, device=device)
     assert nf.assign(np.zeros((2, 2)), np.zeros((2, 2)), device=device).tolist() == [0, 0]
+
+
+# ---- Cosine, scaled columns and 16 bits ----
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float64])
+def test_cosine(device, dtype):
+    X, options = chunked(walks(300, 6, dtype), 1, 120, 90), {"metric": "cosine", "device": device}
+    assert_agree("sample", X, count=20, **options)
+    assert_agree("sample", X, threshold=0.1, **options)
+    assert_agree("kmeans", X, 5, refine=True, rounded=["inertia"], **options)
+    assert_agree("kmeans", X, 5, rounded=["inertia"], device=device)
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(300) // 150 * 0.3])
+def test_scaled_kmeans(device, weights):
+    values = walks(300, 4) * [1, 1e4, 1e-3, 0] + 7.1
+    options = {"init": values[:5], "weights": weights, "scale": True, "device": device}
+    rounded = ["centers", "inertia", "mean", "scale"]
+    found = assert_agree("kmeans", chunked(values, 1, 120, 90), 5, rounded=rounded, **options)
+    assert_same(found.assign(values), found.labels.compute())
+
+
+def test_a_zero_vector_is_named_in_the_whole_array():
+    X = chunked(walks(300, 6) * (np.arange(300) != 222)[:, None], 100, 100)
+    for job, terms in ("neighbors", {}), ("sample", {"count": 3}), ("kmeans", {"k": 3}):
+        with pytest.raises(ValueError, match=r"X: (series|row) 222 is all zeros"):
+            getattr(nd, job)(X, metric="cosine", **terms)
+    with pytest.raises(ValueError, match="X: series 222 is all zeros"):
+        nd.distances(X, metric="cosine").compute()

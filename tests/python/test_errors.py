@@ -72,7 +72,7 @@ def test_collections(device, job, bad, error, words):
             nf.distances,
             {"metric": "l2"},
             ValueError,
-            "metric must be 'dtw', 'euclidean' or 'msm', not 'l2'",
+            "metric must be 'dtw', 'euclidean', 'msm', 'cosine' or 'dot', not 'l2'",
         ),
         (nf.distances, {"cost": None}, ValueError, "cost must be 'squared' or 'absolute'"),
         (nf.distances, {"normalize": True}, ValueError, "normalize must be None or 'z', not True"),

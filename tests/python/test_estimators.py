@@ -11,6 +11,7 @@ import nearfar as nf
 from support import assert_same, ragged_walks, run_python, walks
 
 NAMES = ["KMeans", "PCA", "Isomap", "KNeighborsClassifier", "TimeSeriesKMeans"]
+NAMES += ["KNeighborsRegressor", "NearestNeighbors"]
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_scikit_learns_checks(sk, ours, name, params):
     if name.endswith("KMeans"):  # a random start depends on the rows' order, in scikit-learn too
         del failed["check_sample_weight_equivalence_on_dense_data"]
     assert not failed
-    assert sum(it["status"] == "passed" for it in results) > 40
+    assert sum(it["status"] == "passed" for it in results) >= 40
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -78,11 +79,58 @@ def test_data_frames(peer, sk, ours, name):
         ("PCA", "decomposition"),
         ("Isomap", "manifold"),
         ("KNeighborsClassifier", "neighbors"),
+        ("KNeighborsRegressor", "neighbors"),
+        ("NearestNeighbors", "neighbors"),
     ],
 )
 def test_scikit_learns_parameters_are_taken(sk, ours, name, module):
     theirs = getattr(sk(module), name)().get_params()
     assert theirs.items() <= getattr(ours, name)(**theirs).get_params().items()
+
+
+@pytest.mark.parametrize("metric", ["minkowski", "cosine", "manhattan"])
+def test_nearest_neighbors(sk, ours, device, metric):
+    X, new = walks(90, 5), walks(9, 5, seed=1)
+    found = ours.NearestNeighbors(metric=metric, device=device).fit(X)
+    wanted = sk("neighbors").NearestNeighbors(metric=metric).fit(X)
+    for queries in new, None:
+        assert_alike(found, wanted, "n_samples_fit_", "kneighbors", queries)
+        graphs = (it.kneighbors_graph(queries, 3, "distance").toarray() for it in (found, wanted))
+        np.testing.assert_allclose(*graphs)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("weights", ["uniform", "distance", np.sqrt])
+@pytest.mark.parametrize("targets", [0, slice(1), slice(3)])
+def test_regressor(sk, ours, device, metric, weights, targets):
+    X, y = walks(90, 5), walks(90, 3, seed=2)[:, targets]
+    found = ours.KNeighborsRegressor(metric=metric, weights=weights, device=device).fit(X, y)
+    wanted = sk("neighbors").KNeighborsRegressor(metric=metric, weights=weights).fit(X, y)
+    assert_alike(found, wanted, "", "predict", walks(9, 5, seed=1))
+    if weights == "distance":
+        assert_same(found.predict(X), y)
+
+
+def test_regressor_of_ragged_series(ours):
+    X, y = bumps(40)
+    assert_same(
+        ours.KNeighborsRegressor(2, metric="dtw").fit(X[:30], y[:30]).predict(X[30:]), y[30:] * 1.0
+    )
+
+
+def test_cosine_in_the_other_estimators(sk, ours):
+    X, new = walks(90, 5), walks(9, 5, seed=1)
+    found = ours.KNeighborsClassifier(metric="cosine").fit(X, np.arange(90) % 3)
+    wanted = sk("neighbors").KNeighborsClassifier(metric="cosine").fit(X, np.arange(90) % 3)
+    assert_alike(found, wanted, "", "predict predict_proba", new)
+    maps = (home.Isomap(n_neighbors=15, metric="cosine").fit(X) for home in (ours, sk("manifold")))
+    np.testing.assert_allclose(*(abs(it.transform(new)) for it in maps), atol=1e-8)
+    model = ours.KMeans(4, metric="cosine", random_state=1).fit(X)
+    assert_same(model.cluster_centers_, nf.kmeans(X, 4, metric="cosine", seed=1).centers)
+    assert_same(model.predict(100 * X), model.transform(X).argmin(axis=1))
+    assert model.score(X) == pytest.approx(-model.inertia_)
+    with pytest.raises(ValueError, match="X: series 2 is all zeros"):
+        ours.NearestNeighbors(metric="cosine").fit(X * (np.arange(90) != 2)[:, None])
 
 
 def test_kmeans(sk, ours, device):

@@ -237,7 +237,7 @@ HOLED = np.where(TABLE == 9, np.nan, TABLE)
         (TABLE, {"tol": np.nan}, ValueError, "tol"),
         (TABLE, {"seed": -1}, ValueError, "seed"),
         (TABLE, {"seed": 2**64}, ValueError, "seed"),
-        (TABLE, {"metric": "cosine"}, ValueError, "metric must be 'euclidean'"),
+        (TABLE, {"metric": "msm"}, ValueError, "metric must be 'euclidean'"),
         (TABLE, {"radius": 3}, TypeError, "unexpected keyword argument 'radius'"),
     ],
 )

@@ -83,6 +83,7 @@ def test_the_manual(tmp_path, monkeypatch, page):
     [
         "README.md",
         *(f"docs/{job}.md" for job in ("dtw", "sample", "search", "kmeans", "paths", "pca")),
+        "docs/vectors.md",
     ],
 )
 def test_a_pages_examples_run(page):

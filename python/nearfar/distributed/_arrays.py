@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 
 from .._frames import are_nullable, is_frame, refuse_times
 from .._gpu import gpu_of
+from .._host import widened
 from .._kmeans import require_table
-from .._ragged import readable
+from .._ragged import is_single, readable
 from ._chunks import on_host
 from ._cluster import Cluster, Future
 
@@ -43,7 +44,7 @@ def as_dask(name: str, data: Any, gaps: bool = False) -> DaskArray:
     elif is_lazy(data) and not isinstance(data, da.Array):
         data = data.data
     if not isinstance(data, da.Array):
-        values, gpu = readable(name, data, gaps)
+        values, gpu = readable(name, widened(data), gaps)
         if gpu is not None and gpu.library.__name__ != "cupy":
             values = on_host(values)  # Dask cannot hold PyTorch's tensors
         return da.from_array(values, chunks="auto" if values.size else -1, name=False)
@@ -82,13 +83,13 @@ def _frame_values(name: str, frame: Any) -> DaskArray:
 
 
 def stand_in(array: DaskArray, shape: Sequence[int] | None = None) -> NDArray[Any]:
-    """Zeros that take no memory. A single-machine call on them checks the arguments."""
+    """Ones that take no memory. A single-machine call on them checks the arguments."""
     dtype = np.float64 if array.dtype == object else array.dtype
-    return np.broadcast_to(np.zeros((), dtype), array.shape if shape is None else shape)
+    return np.broadcast_to(np.ones((), dtype), array.shape if shape is None else shape)
 
 
-def working_type(*arrays: Any) -> str:
-    return "float32" if all(array.dtype == np.float32 for array in arrays) else "float64"
+def working_type(*arrays: Any, as_vectors: bool = False) -> str:
+    return "float32" if all(is_single(array, as_vectors) for array in arrays) else "float64"
 
 
 def firsts(sizes: Sequence[int]) -> list[int]:

@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 
 from .. import _dtw
-from .._options import Options
+from .._options import Options, takes_vectors
 from .._origins import Origin, taken_from
 from ._arrays import (
     CHUNK_BYTES,
@@ -40,7 +40,8 @@ def distances(
         raise ValueError(
             "distances is lazy, so it has no progress; use dask.distributed.progress on its result"
         )
-    meta = meta_like([x.array, y.array], 1 if terms["condensed"] else 2, working_type(x, y))
+    dtype = working_type(x, y, as_vectors=takes_vectors(options))
+    meta = meta_like([x.array, y.array], 1 if terms["condensed"] else 2, dtype)
     if terms["condensed"]:
         return _condensed(x, meta, for_tasks(options))
     return _matrix(x, y, meta, for_tasks(options))

@@ -3,7 +3,7 @@
 An iteration is a function of a chunk and the centres alone, so it adds nothing to Dask's graph.
 """
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import dask.array as da
@@ -14,8 +14,10 @@ from .. import _core, _kmeans
 from .._call import Call
 from .._dtw import _places
 from .._frames import Columns, headings_of
-from .._kmeans import Clustering
+from .._host import in_place
+from .._kmeans import Clustering, RowMap
 from .._options import Options
+from .._origins import Origin, taken_from
 from ._arrays import DaskArray, as_table, meta_like, stack, stand_in, working_type
 from ._chunks import add, on_host, step
 from ._cluster import Cluster, Keywords, for_client
@@ -31,6 +33,7 @@ def kmeans(
     X: Any,
     k: int,
     weights: Any,
+    scale: bool,
     passes: Any,
     channels_first: Any,
     terms: Keywords,
@@ -39,9 +42,11 @@ def kmeans(
     """`nearfar.kmeans`. `labels` is a Dask array, held by the workers; `centers` is a NumPy array.
 
     A seed gives the start that it gives on one machine, unless a draw hangs on the last bit of a
-    sum. From the same start, the centres and labels are the same. `metric="dtw"` is refused.
+    sum. From the same start, the centres and labels are the same; with `scale`, to rounding.
+    `metric="dtw"` is refused.
     """
-    if _kmeans._warps(options):
+    metric = _kmeans.metric_of(options, scale)
+    if metric == "dtw":
         raise ValueError(
             "metric='dtw' runs on one machine only, where averaging keeps every series' error at "
             "hand; cluster a sample with nearfar.kmeans, and then label all series with "
@@ -49,7 +54,7 @@ def kmeans(
         )
     options.pop("metric", None)
     with Cluster(options) as cluster:
-        x, init = as_table(X), terms["init"]
+        x, init = as_table(in_place(X)), terms["init"]
         named = isinstance(init, str)
         here = {**for_client(options), "progress": cluster.progress}
         terms["init"] = init if named else "random"
@@ -62,16 +67,20 @@ def kmeans(
         start = (
             None if named else call.series("init", on_host(_kmeans._table("init", given, order)))
         )
-        centers = np.empty((_places(k, len(x)), x.shape[1]), working_type(x))
-        view = call.series("X", stand_in(x))
-        summary = call.run(_core.remote_kmeans, table, view, k, start, centers, **terms)
+        centers = np.empty((_places(k, len(x)), x.shape[1]), working_type(x, as_vectors=True))
+        view = call.series("X", in_place(stand_in(x)))
+        by = RowMap(metric, *table.rows.scales()) if scale else RowMap(metric)
+        maps = scale or metric == "cosine"
+        if maps or x.dtype.name == "bfloat16":  # the tasks' NumPy lacks that type
+            table.rows.convert(_mapped, by=by)
+        arguments = table, view, k, start, *by.views(call), centers
+        summary = call.run(_core.remote_kmeans, *arguments, **terms)
 
         blocks = table.rows.all_blocks
-        labels = blocks.map(_label, centers=centers)
+        labels = blocks.map(_label, centers=_mapped(centers, 0, by, here) if maps else centers)
         cluster.wait(labels)
-        return Clustering(
-            stack(labels, blocks.sizes, meta_like([x], 1, "int64")), order.attach(centers), *summary
-        )
+        held, found = stack(labels, blocks.sizes, meta_like([x], 1, "int64")), order.attach(centers)
+        return Clustering(held, found, *summary, by.mean, by.scale, {"metric": metric})
 
 
 class _Farthest(NamedTuple):
@@ -88,11 +97,12 @@ class _Table:
     def __init__(self, cluster: Cluster, array: DaskArray, weights: DaskArray, seed: int) -> None:
         self._cluster, self._array, self._weights, self._seed = cluster, array, weights, int(seed)
         self._closest: list[Any] = []  # while k-means++ runs
-        self.rows: WeightedRows
+
+    @cached_property
+    def rows(self) -> WeightedRows:
+        return WeightedRows(self._cluster, self._array, self._weights)
 
     def survey(self, extents: _Numbers, counts: _Wholes) -> None:
-        """The first operation, once the driver has checked the arguments."""
-        self.rows = WeightedRows(self._cluster, self._array, self._weights)
         extents[:], counts[:] = self.rows.survey()
 
     def spaced_rows(self, rows: _Numbers) -> None:
@@ -208,6 +218,15 @@ def _draw_points(
     plan, points = given
     found = step(_core.partial_seeding, options, chunk, weights, plan, points, tried[0], passed)
     return found["points"].reshape(points.shape)[1:][passed >= 0]
+
+
+def _mapped(chunk: Any, first: int, by: RowMap, options: Keywords) -> Any:
+    call = Call(options)
+    view = call.series("X", in_place(chunk))
+    mapped = call.output("the rows", chunk.shape, working_type(chunk, as_vectors=True))
+    with taken_from(X=Origin("X", first)):
+        call.run(_core.partial_map, view, *by.views(call), mapped.view)
+    return mapped.array
 
 
 def _label(chunk: Any, first: int, centers: Any, options: Keywords) -> Any:

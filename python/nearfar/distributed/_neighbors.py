@@ -17,7 +17,7 @@ import numpy as np
 from .. import _dtw
 from .._dtw import Neighbors
 from .._gpu import gpu_of
-from .._options import Options
+from .._options import Options, takes_vectors
 from .._origins import Origin, taken_from
 from ._arrays import Blocks, DaskArray, cut, meta_like, stack, working_type
 from ._cluster import FAN_IN, Cluster, Future, Keywords, for_client
@@ -43,7 +43,7 @@ def neighbors(
         side = math.sqrt(len(x) * len(y) / (1 + (y is x)) / TILES_A_THREAD / cluster.all_threads)
         rows = _hold(cluster, x, side * max(1, side / len(y)))
         columns = rows if y is x else _hold(cluster, y, side * max(1, side / len(x)))
-        k, dtype = int(terms["k"]), working_type(x, y)
+        k, dtype = int(terms["k"]), working_type(x, y, as_vectors=takes_vectors(options))
         lists = _Join(rows, columns, k, dtype).run()
         parts = [rows.map(_deliver, lists, part=part) for part in Lists._fields]
         cluster.wait(parts[0] + parts[1])
@@ -229,7 +229,7 @@ def _pruning_pays(X: Any, Y: Any, bounds: Any, options: Keywords) -> bool:
     """Whether searching each way beats measuring each pair once. Both give the same lists."""
     if min(len(X), len(Y)) < FEWEST_ROWS:
         return False
-    least = PROBED_POINTS if options.get("metric") == "euclidean" else PROBED_ROWS
+    least = PROBED_POINTS if takes_vectors(options) else PROBED_ROWS
     rows, share = max(least, len(X) // 128), 8
     some = Y[: len(Y) // share]
     free = np.full((rows + len(some), 1), np.inf, bounds.dtype)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _sample
-from .._options import Options
+from .._options import Options, takes_vectors
 from .._sample import Selection
 from .._series import SeriesReader
 from ._arrays import Blocks, cut, working_type
@@ -56,7 +56,7 @@ def sample(
         blocks = Blocks.of(cluster, cut(x.array, threads=cluster.all_threads))
         cluster.wait(blocks.map(check_values, name="X"))
         chain = threshold is not None if rule is None else rule == "chain"
-        how = Rule(chain, float(threshold or 0), working_type(x))
+        how = Rule(chain, float(threshold or 0), working_type(x, as_vectors=takes_vectors(options)))
         return _Selector(blocks, how, picks, min(count or len(x), len(x))).run()
 
 

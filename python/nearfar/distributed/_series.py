@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from .. import _core
 from .._call import Call
 from .._frames import Headings, headings_of, is_table
+from .._host import widened
+from .._options import takes_vectors
 from .._origins import Origin, taken_from
 from .._ragged import Ragged, is_list, is_single, not_a_collection, other_channels
 from .._sample import sample
@@ -41,7 +43,7 @@ class Collection:
             local = reader.collection(name, data)
             if isinstance(local, Ragged):
                 array = da.from_array(_as_objects(name, local), chunks=-1, name=False)
-                return cls._of_objects(name, array, SeriesReader(False, {}))
+                return cls._of_objects(name, array, SeriesReader(False, _metric_of(reader)))
             array = as_dask(name, local)
         else:
             array = as_dask(name, data)
@@ -60,7 +62,9 @@ class Collection:
         if len(array) == 0:
             raise ValueError(f"{name} holds no series")
         chunks = zip(pieces(array), firsts(array.chunks[0]), array.chunks[0], strict=True)
-        look = dask.delayed(partial(_look_at, name, bool(reader.channels_first)), pure=False)
+        look = dask.delayed(
+            partial(_look_at, name, bool(reader.channels_first), _metric_of(reader)), pure=False
+        )
         found = dask.compute(*(look(chunk, first) for chunk, first, size in chunks if size))
         length, *channels = found[0].series_shape
         for part in found:
@@ -72,7 +76,7 @@ class Collection:
             reader.columns.order(place, part.headings, bool(reader.channels_first))
         lengths = [length for part in found for length in part.lengths]
         reader.check_list(name, min(lengths), max(lengths), math.prod(channels))
-        dtype = np.float32 if all(part.single for part in found) else np.float64
+        dtype = np.dtype(np.float32 if all(part.single for part in found) else np.float64)
         if dtype == np.float64 or reader.channels_first or reader.columns.headings:
             convert = partial(_converted, name, copy.deepcopy(reader), dtype)
             array = array.map_blocks(convert, meta=array._meta)
@@ -84,8 +88,12 @@ class Collection:
     def stand_in(self, count: int, options: Keywords) -> NDArray[Any]:
         """At most `count` series, as short as leaves the checks of the measure their point."""
         length, *channels = self.series_shape
-        length = length if options.get("metric") == "euclidean" else min(length, 1)
-        return np.broadcast_to(np.zeros((), self.dtype), (min(count, len(self)), length, *channels))
+        length = length if takes_vectors(options) else min(length, 1)
+        return np.broadcast_to(np.ones((), self.dtype), (min(count, len(self)), length, *channels))
+
+
+def _metric_of(reader: SeriesReader) -> Keywords:
+    return {} if reader.warps else {"metric": "euclidean"}
 
 
 def _objects(items: list[Any]) -> NDArray[Any]:
@@ -103,7 +111,7 @@ def collections(
 
 
 def _as_objects(name: str, ragged: Ragged) -> NDArray[Any]:
-    values, offsets = on_host(ragged.values), ragged.offsets
+    values, offsets = widened(on_host(ragged.values)), ragged.offsets
     if offsets[0] < 0 or offsets[-1] > len(values) or (np.diff(offsets) < 0).any():
         raise ValueError(f"{name}.offsets must rise within its {len(values)} samples")
     return _objects([values[first:end] for first, end in pairwise(offsets)])
@@ -119,8 +127,8 @@ class _Survey(NamedTuple):
     headings: Headings | None
 
 
-def _look_at(name: str, channels_first: bool, chunk: Any, first: int) -> _Survey:
-    reader = SeriesReader(channels_first, {})
+def _look_at(name: str, channels_first: bool, metric: Keywords, chunk: Any, first: int) -> _Survey:
+    reader = SeriesReader(channels_first, metric)
     with taken_from(X=Origin(name, first)):
         joined = reader.collection("X", chunk)
     lengths = np.diff(joined.offsets).tolist()
@@ -145,6 +153,8 @@ def _refuse_padding(chunk: Any, name: str, block_info: Any = None) -> Any:
 
 def check_values(chunk: Any, first: int, name: str, options: Keywords) -> None:
     run = {key: options[key] for key in ("device", "threads", "metric") if key in options}
+    if run.get("metric") == "dot":  # which sample refuses
+        run["metric"] = "euclidean"
     with taken_from(X=Origin(name, first)):
         # It reads the values, and measures nothing.
         sample(chunk, count=1, channels_first=False, **run)

@@ -1,12 +1,16 @@
 """The rows of k-means with their weights: checking them, drawing them at random, fetching some."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._call import Call
+from .._host import in_place
+from .._kmeans import column_scales
 from .._origins import Origin, taken_from
 from ._arrays import Blocks, DaskArray, as_dask, cut
 from ._chunks import on_host, step
@@ -54,22 +58,40 @@ class WeightedRows:
         weights = [self._weights[at] for at in chosen]
         return self.blocks.only(chosen).map(task, weights, *columns, **shared)
 
+    def convert(self, task: Callable[..., Any], **shared: Any) -> None:
+        """Puts task(chunk, first) in each chunk's place. Call it before `survey`."""
+        futures = self.all_blocks.map(task, **shared)
+        self._cluster.wait(futures)
+        self.blocks = self.all_blocks = replace(self.all_blocks, futures=futures)
+
+    def scales(self) -> tuple[_Numbers, _Numbers]:
+        """The columns' means and scales. A chunk has the moments of two rows, a deviation either
+        side of its mean."""
+        heaviest = self._weight_extent()[1] if self._is_weighted else 0.0
+        parts = self._cluster.gather(self.map(_moments, heaviest=heaviest))
+        masses, means, deviations = map(np.array, zip(*filter(None, parts), strict=True))
+        rows = np.concatenate([means - deviations, means + deviations])
+        return column_scales(Call({"device": "cpu"}), rows, np.tile(masses, 2))
+
     def survey(self) -> tuple[Any, Any]:
         """The extents of values and of weights; and how many rows and chunks have weight."""
         lightest, positive = self._weigh() if self._is_weighted else (0, self._size)
         least, most = np.transpose(self._cluster.gather(self.all_blocks.map(_value_extent)))
         return [(least.min(), most.max()), (lightest, self._heaviest)], (positive, len(self.blocks))
 
-    def _weigh(self) -> tuple[float, int]:
+    def _weight_extent(self) -> tuple[float, float]:
         least, most = np.transpose(self._cluster.gather(self.map(_weight_extent)))
-        self._heaviest = float(most.max())
         if most.max() == 0:
             raise ValueError("weights are all 0")
+        return least.min(), float(most.max())
+
+    def _weigh(self) -> tuple[float, int]:
+        lightest, self._heaviest = self._weight_extent()
         counts, lasts, _ = self._count(np.zeros(0, np.int64))
         kept = np.flatnonzero(counts).tolist()
         self.blocks, self._lasts = self.blocks.only(kept), lasts[kept]
         self._weights = [self._weights[at] for at in kept]
-        return least.min(), counts.sum()
+        return lightest, counts.sum()
 
     def _count(self, without: _Indices) -> list[NDArray[Any]]:
         found = self._cluster.gather(self.map(_count, heaviest=self._heaviest, without=without))
@@ -138,6 +160,19 @@ def _scaled(weights: Any, heaviest: float, without: Any = ()) -> _Numbers:
     scaled = step(_core.partial_weights, serial, values, heaviest)["weights"]
     scaled[[row for row in without if 0 <= row < len(values)]] = 0
     return scaled
+
+
+def _moments(
+    chunk: Any, first: int, weights: Any, heaviest: float, options: Keywords
+) -> tuple[float, _Numbers, _Numbers] | None:
+    """The mass, means and deviations, unless no row has weight."""
+    mass = len(chunk) if weights is None else _scaled(weights, heaviest).sum()
+    if mass == 0:
+        return None
+    with taken_from(X=Origin("X", first)):
+        found = step(_core.partial_scales, options, in_place(chunk), weights)["moments"]
+    means, deviations = found.reshape(2, -1).copy()
+    return mass, means, deviations
 
 
 def _count(

@@ -12,10 +12,18 @@ except ImportError as error:
 
 from ._isomap import Isomap
 from ._kmeans import KMeans, TimeSeriesKMeans
-from ._neighbors import KNeighborsClassifier
+from ._neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 from ._pca import PCA
 
-__all__ = ["PCA", "Isomap", "KMeans", "KNeighborsClassifier", "TimeSeriesKMeans"]
+__all__ = [
+    "PCA",
+    "Isomap",
+    "KMeans",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
+    "NearestNeighbors",
+    "TimeSeriesKMeans",
+]
 
 # Pickles then name nearfar.estimators.KMeans and the like.
 for _name in __all__:

@@ -28,6 +28,7 @@ _UNWARPED: dict[str, dict[str, Any]] = {
     "sqeuclidean": {"root": False},
     "manhattan": {"cost": "absolute"},
     "cityblock": {"cost": "absolute"},
+    "cosine": {"metric": "cosine"},
 }
 
 

@@ -118,8 +118,8 @@ class _Clusterer(ClusterMixin, Transformer, ABC):  # type: ignore[misc]
 class KMeans(_Clusterer):
     """k-means of a dense table, as scikit-learn's `KMeans`.
 
-    `refine` is that of `nearfar.kmeans`. `copy_x` and `algorithm` have no effect: X is never
-    changed, and Elkan's method finds what Lloyd's does.
+    `refine`, and `metric`, which may be "cosine", are those of `nearfar.kmeans`. `copy_x` and
+    `algorithm` have no effect: X is never changed, and Elkan's method finds what Lloyd's does.
 
     Attributes: cluster_centers_, labels_, inertia_, n_iter_.
     """
@@ -137,6 +137,7 @@ class KMeans(_Clusterer):
         copy_x: bool = True,
         algorithm: str = "lloyd",
         refine: bool = False,
+        metric: str = "euclidean",
         n_jobs: int | None = None,
         device: str = "auto",
     ) -> None:
@@ -150,8 +151,12 @@ class KMeans(_Clusterer):
         self.copy_x = copy_x
         self.algorithm = algorithm
         self.refine = refine
+        self.metric = metric
         self.n_jobs = n_jobs
         self.device = device
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        super().__setstate__({"metric": "euclidean", **state})  # older pickles hold none
 
     def _read(self, X: Any, *, fitting: bool = False) -> Any:
         return self._table(X, fitting=fitting)
@@ -163,16 +168,20 @@ class KMeans(_Clusterer):
         return _table("init", init, Columns("X", self._headings))
 
     def _measure(self) -> Any:
-        return {"metric": "euclidean"}
+        require_choice(self.metric, "metric", "euclidean", "cosine")
+        return {"metric": self.metric}
 
     def _fit_options(self, X: Any) -> Any:
         require_choice(self.algorithm, "algorithm", "lloyd", "elkan")
-        return {"refine": self.refine}
+        return {"refine": self.refine, **self._measure()}
 
     def _labels(self, X: Any) -> Any:
-        return assign(X, self.cluster_centers_, **self._run())
+        return assign(X, self.cluster_centers_, **self._measure(), **self._run())
 
     def _errors(self, X: Any) -> NDArray[np.float64]:
+        if self.metric == "cosine":
+            near = neighbors(X, self.cluster_centers_, metric="cosine", **self._run())
+            return np.asarray(near.distances[:, 0], np.float64)
         apart = np.subtract(X, self.cluster_centers_[self._labels(X)], dtype=np.float64)
         errors: NDArray[np.float64] = np.einsum("ij,ij->i", apart, apart)
         return errors

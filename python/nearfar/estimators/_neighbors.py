@@ -1,81 +1,47 @@
-"""Classifying by nearest neighbours."""
+"""Nearest neighbours, and predicting by them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._dtw import neighbors
+from .._options import takes_vectors
 from .._ragged import Ragged
-from ._base import SeriesEstimator, count_of, measure_of, require_choice, size_of, unmasked
+from ._base import (
+    SeriesEstimator,
+    count_of,
+    measure_of,
+    require_choice,
+    screened,
+    size_of,
+    unmasked,
+)
 
 
 def _check_now(X: Any, measure: Any, threads: int | None) -> None:
     """Has the library check the values and the measure, at the cost of one distance a series."""
     first = X.values[X.offsets[0] : X.offsets[1]] if isinstance(X, Ragged) else X[0]
-    other = first if measure["metric"] == "euclidean" else first[:1]
+    other = first if takes_vectors(measure) else first[:1]
     neighbors(X, [other], channels_first=False, device="cpu", threads=threads, **measure)
 
 
-class KNeighborsClassifier(ClassifierMixin, SeriesEstimator):  # type: ignore[misc]
-    """A vote of the nearest series under DTW, as scikit-learn's `KNeighborsClassifier`.
-
-    `metric_params` holds nearfar's measure options, or tslearn's `sakoe_chiba_radius`. `algorithm`
-    and `leaf_size` have no effect. `y` has one class for each series. `channels_first` is that of
-    `nearfar.dtw`.
-
-    Attributes: classes_, n_samples_fit_, effective_metric_, effective_metric_params_.
-    """
-
-    def __init__(
-        self,
-        n_neighbors: int = 5,
-        *,
-        weights: str | Callable[[Any], Any] | None = "uniform",
-        algorithm: str = "auto",
-        leaf_size: int = 30,
-        p: float = 2,
-        metric: str = "dtw",
-        metric_params: Mapping[str, Any] | None = None,
-        channels_first: bool | None = None,
-        verbose: int = 0,
-        n_jobs: int | None = None,
-        device: str = "auto",
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.weights = weights
-        self.algorithm = algorithm
-        self.leaf_size = leaf_size
-        self.p = p
-        self.metric = metric
-        self.metric_params = metric_params
-        self.channels_first = channels_first
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.device = device
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Keeps the series and their classes."""
+class _Searcher(SeriesEstimator):
+    def _measure(self) -> Any:
         count_of(self.n_neighbors, "n_neighbors")
-        if not (self.weights is None or callable(self.weights)):
-            require_choice(self.weights, "weights", "uniform", "distance")
         measure = measure_of(self.metric, self.metric_params, self.p)
         if self.metric in ("dtw", "msm") and self.p != 2:
-            raise ValueError(f"p={self.p!r} needs metric='minkowski'; the default here is 'dtw'")
-        y = validate_data(self, y=unmasked("y", y))
-        check_classification_targets(y)
-        X = self._series(X, measure, fitting=True)
-        if size_of(X) != len(y):
-            raise ValueError(f"X has {size_of(X)} series, but y has {len(y)} classes")
+            raise ValueError(f"p={self.p!r} needs metric='minkowski', not {self.metric!r}")
+        return measure
+
+    def _keep(self, X: Any, measure: Any) -> None:
         _check_now(X, measure, self._run()["threads"])
-        self.classes_, self._y = np.unique(y, return_inverse=True)
         self.effective_metric_, self.effective_metric_params_ = measure.pop("metric"), measure
-        self._fit_X, self.n_samples_fit_ = X, len(y)
-        return self
+        self._fit_X, self.n_samples_fit_ = X, size_of(X)
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -102,25 +68,179 @@ class KNeighborsClassifier(ClassifierMixin, SeriesEstimator):  # type: ignore[mi
         starts = np.arange(0, apart.size + 1, apart.shape[1])
         return csr_matrix((values, indices.ravel(), starts), (len(apart), self.n_samples_fit_))
 
-    def _votes(self, apart: Any) -> Any:
+
+class NearestNeighbors(_Searcher):
+    """Exact nearest neighbours, as scikit-learn's `NearestNeighbors`, and with its default metric.
+
+    `metric` may be "dtw", with nearfar's measure options in `metric_params`. `radius`, `algorithm`
+    and `leaf_size` have no effect. `channels_first` is that of `nearfar.dtw`.
+
+    Attributes: n_samples_fit_, effective_metric_, effective_metric_params_.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 5,
+        radius: float = 1.0,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float = 2,
+        metric: str = "minkowski",
+        metric_params: Mapping[str, Any] | None = None,
+        channels_first: bool | None = None,
+        verbose: int = 0,
+        n_jobs: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.p = p
+        self.metric = metric
+        self.metric_params = metric_params
+        self.channels_first = channels_first
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.device = device
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Keeps the series. `y` is ignored."""
+        measure = self._measure()
+        self._keep(self._series(X, measure, fitting=True), measure)
+        return self
+
+
+class _Predictor(_Searcher):
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str | Callable[[Any], Any] | None = "uniform",
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float = 2,
+        metric: str = "minkowski",
+        metric_params: Mapping[str, Any] | None = None,
+        channels_first: bool | None = None,
+        verbose: int = 0,
+        n_jobs: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.p = p
+        self.metric = metric
+        self.metric_params = metric_params
+        self.channels_first = channels_first
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.device = device
+
+    def _fit(self, X: Any, y: Any, kind: str) -> None:
+        measure = self._measure()
+        if not (self.weights is None or callable(self.weights)):
+            require_choice(self.weights, "weights", "uniform", "distance")
+        X = self._series(X, measure, fitting=True)
+        if size_of(X) != len(y):
+            raise ValueError(f"X has {size_of(X)} series, but y has {len(y)} {kind}")
+        self._keep(X, measure)
+
+    def _votes(self, X: Any) -> tuple[Any, Any, Any]:
+        """Each series' neighbours, their votes, and the sum of those."""
+        apart, indices = self.kneighbors(X)
+        votes = np.ones(apart.shape)
         if callable(self.weights):
-            return self.weights(apart)
-        if self.weights != "distance":
-            return 1.0
-        # Exact matches share the whole vote.
-        return np.divide(apart[:, :1], apart, out=np.ones(apart.shape), where=apart > 0)
+            votes *= self.weights(apart)
+        elif self.weights == "distance":  # exact matches share the whole vote
+            np.divide(apart[:, :1], apart, out=votes, where=apart > 0)
+        totals = votes.sum(axis=1, keepdims=True)
+        if not totals.all():
+            raise ValueError(f"weights gives no vote to any neighbour of series {totals.argmin()}")
+        return indices, votes, totals
+
+
+class KNeighborsClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
+    """A vote of the nearest series under DTW, as scikit-learn's `KNeighborsClassifier`.
+
+    `metric_params` holds nearfar's measure options, or tslearn's `sakoe_chiba_radius`. `algorithm`
+    and `leaf_size` have no effect. `y` has one class for each series. `channels_first` is that of
+    `nearfar.dtw`.
+
+    Attributes: classes_, n_samples_fit_, effective_metric_, effective_metric_params_.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str | Callable[[Any], Any] | None = "uniform",
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float = 2,
+        metric: str = "dtw",
+        metric_params: Mapping[str, Any] | None = None,
+        channels_first: bool | None = None,
+        verbose: int = 0,
+        n_jobs: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        super().__init__(
+            n_neighbors,
+            weights=weights,
+            algorithm=algorithm,
+            leaf_size=leaf_size,
+            p=p,
+            metric=metric,
+            metric_params=metric_params,
+            channels_first=channels_first,
+            verbose=verbose,
+            n_jobs=n_jobs,
+            device=device,
+        )
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keeps the series and their classes."""
+        y = validate_data(self, y=unmasked("y", y))
+        check_classification_targets(y)
+        self._fit(X, y, "classes")
+        self.classes_, self._y = np.unique(y, return_inverse=True)
+        return self
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote, in the order of `classes_`."""
-        apart, indices = self.kneighbors(X)
+        indices, votes, totals = self._votes(X)
         shares = np.zeros((len(indices), len(self.classes_)))
-        np.add.at(shares, (np.arange(len(indices))[:, None], self._y[indices]), self._votes(apart))
-        totals = shares.sum(axis=1, keepdims=True)
-        if not totals.all():
-            raise ValueError(f"weights gives no vote to any neighbour of series {totals.argmin()}")
+        np.add.at(shares, (np.arange(len(indices))[:, None], self._y[indices]), votes)
         return shares / totals
 
     def predict(self, X: Any) -> Any:
         """The class with most votes; of equals, the first."""
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
+
+
+class KNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Predictor):  # type: ignore[misc]
+    """The mean target of the nearest rows or series, as scikit-learn's `KNeighborsRegressor`.
+
+    The parameters are those of `KNeighborsClassifier`, but the default metric is scikit-learn's;
+    pass metric="dtw" for series. `y` has one target for each series, or a row of them.
+
+    Attributes: n_samples_fit_, effective_metric_, effective_metric_params_.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keeps the series and their targets."""
+        y = validate_data(self, y=screened("y", y), multi_output=True, y_numeric=True)
+        targets = np.array(y, np.float64)
+        self._fit(X, targets, "targets")
+        self._y = targets
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The weighted mean of the neighbours' targets."""
+        indices, votes, totals = self._votes(X)
+        return np.einsum("ij,ij...->i...", votes / totals, self._y[indices])

@@ -84,8 +84,10 @@ nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_arra
         job->y = job->x;
     else
         NF_TRY(nf_source_check_values(context, &job->y));
+    NF_TRY(nf_pair_check_products(context, &job->measure, &job->x, &job->y));
     NF_TRY(nf_pair_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known));
-    job->measure.magnitude = job->measure.normalize
+    job->measure.magnitude = job->measure.normalize == NF_UNIT_NORM ? 1
+                             : job->measure.normalize
                                  ? sqrt((double)nf_max(job->x.longest, job->y.longest))
                                  : fmax(job->x.magnitude, job->y.magnitude);
     return NF_OK;
@@ -133,15 +135,32 @@ static nf_status plan_blocks(nf_context *context, const nf_pair_measure *measure
                     "a block of distances", &plan->distances);
 }
 
+/* Vectors that must be converted are taken in slices, however much memory is free. Each slice of X
+ * converts all of Y again and builds its own trees, so there are few, unless X is one short slice.
+ */
+static int64_t most_converted_samples(const nf_context *context, const nf_pair_job *job,
+                                      const nf_source *source) {
+    enum { CPU_BYTES = 16 << 20, GPU_BYTES = 256 << 20, SLICES = 8, FEW_QUERIES = 1024 };
+    const int64_t size =
+        nf_set_bytes_per_sample(source, nf_pair_form(&job->measure, source->device));
+    if (size == 0 || job->measure.radius != 0) return source->samples;
+    const int64_t least = (context->device == NF_CPU ? CPU_BYTES : GPU_BYTES) / size;
+    return job->x.count <= FEW_QUERIES
+               ? least
+               : nf_max(least, nf_ceil_div(source->count, SLICES) * source->longest);
+}
+
 static void plan_slices(nf_context *context, run *plan) {
     const nf_pair_job *job = plan->job;
     const nf_set_form form = nf_pair_form(&job->measure, context->device);
     const double x_bytes = (double)nf_set_bytes_per_sample(&job->x, form);
     const double y_bytes = (double)nf_set_bytes_per_sample(&job->y, form);
-    int64_t most = nf_max(job->x.samples, job->y.samples);
+    const int64_t x_most = nf_min(job->x.samples, most_converted_samples(context, job, &job->x));
+    const int64_t y_most = nf_min(job->y.samples, most_converted_samples(context, job, &job->y));
+    int64_t most = nf_max(x_most, y_most);
     for (;; most /= 2) {
-        plan->x_slice_samples = x_bytes > 0 ? nf_min(most, job->x.samples) : job->x.samples;
-        plan->y_slice_samples = y_bytes > 0 ? nf_min(most, job->y.samples) : job->y.samples;
+        plan->x_slice_samples = x_bytes > 0 ? nf_min(most, x_most) : job->x.samples;
+        plan->y_slice_samples = y_bytes > 0 ? nf_min(most, y_most) : job->y.samples;
         const bool one_set = job->self && plan->x_slice_samples == job->x.samples;
         const double bytes = x_bytes * (double)plan->x_slice_samples +
                              (one_set ? 0 : y_bytes * (double)plan->y_slice_samples);

@@ -23,16 +23,17 @@ static series_name name_series(const nf_source *source, int64_t index) {
     return name;
 }
 
-static nf_status require_length_of_first(nf_context *context, const nf_source *x,
+static nf_status require_length_of_first(nf_context *context, int32_t metric, const nf_source *x,
                                          const nf_source *source) {
     const int64_t wanted = nf_source_start(x, 1);
     for (int64_t at = 0; at < (source->offsets ? source->count : 1); at++) {
         const int64_t length = nf_source_start(source, at + 1) - nf_source_start(source, at);
         if (length != wanted)
             return nf_fail(context, NF_ERROR_VALUE,
-                           "the euclidean metric needs equal lengths, but %s has %" PRId64
+                           "the %s metric needs equal lengths, but %s has %" PRId64
                            " samples and %s has %" PRId64,
-                           name_series(x, 0).text, wanted, name_series(source, at).text, length);
+                           nf_metric_name(metric), name_series(x, 0).text, wanted,
+                           name_series(source, at).text, length);
     }
     return NF_OK;
 }
@@ -55,12 +56,29 @@ static nf_status read_rule(nf_context *context, const nf_measure *options,
     return NF_OK;
 }
 
+static nf_status read_vectors(nf_context *context, int32_t metric, const nf_source *x,
+                              const nf_source *y, nf_pair_measure *measure) {
+    NF_TRY(require_length_of_first(context, metric, x, x));
+    NF_TRY(require_length_of_first(context, metric, x, y));
+    measure->radius = 0;
+    measure->open_ends = false; /* the only stretch of equal length is the whole */
+    if (metric != NF_METRIC_EUCLIDEAN) measure->root = false;
+    if (metric == NF_METRIC_COSINE) measure->normalize = NF_UNIT_NORM;
+    if (metric == NF_METRIC_DOT) measure->metric = NF_METRIC_DOT;
+    return NF_OK;
+}
+
+static bool is_single(int32_t metric, const nf_source *source) {
+    return (nf_metric_takes_vectors(metric) ? nf_vector_type(source->dtype) : source->dtype) ==
+           NF_FLOAT32;
+}
+
 nf_status nf_pair_read_measure(nf_context *context, const nf_measure *given, const nf_source *x,
                                const nf_source *y, nf_pair_measure *measure) {
     nf_measure options;
     NF_TRY(nf_read_options(context, &nf_measure_table, given, &options));
     const nf_dtype dtype =
-        x->dtype == NF_FLOAT32 && y->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+        is_single(options.metric, x) && is_single(options.metric, y) ? NF_FLOAT32 : NF_FLOAT64;
     if (options.penalty > largest_real(dtype))
         return nf_fail(context, NF_ERROR_VALUE, "`penalty` is %g, which is too large for %s",
                        options.penalty, nf_dtype_name((int32_t)dtype));
@@ -77,17 +95,25 @@ nf_status nf_pair_read_measure(nf_context *context, const nf_measure *given, con
         .absolute = options.cost == NF_COST_ABSOLUTE,
         .root = options.root && options.cost == NF_COST_SQUARED,
         .open_ends = options.open_ends != 0,
-        .normalize = options.normalize == NF_NORMALIZE_Z,
+        .normalize = options.normalize == NF_NORMALIZE_Z ? NF_Z_SCORES : NF_AS_GIVEN,
     };
-    if (options.metric == NF_METRIC_EUCLIDEAN) {
-        NF_TRY(require_length_of_first(context, x, x));
-        NF_TRY(require_length_of_first(context, x, y));
-        measure->radius = 0;
-        measure->open_ends = false; /* the only stretch of equal length is the whole */
-    } else if (measure->radius >= nf_min(x->longest, y->longest) - 1) {
-        measure->radius = NF_NO_RADIUS;
-    }
-    return options.metric > NF_METRIC_EUCLIDEAN ? read_rule(context, &options, measure) : NF_OK;
+    if (nf_metric_takes_vectors(options.metric))
+        return read_vectors(context, options.metric, x, y, measure);
+    if (measure->radius >= nf_min(x->longest, y->longest) - 1) measure->radius = NF_NO_RADIUS;
+    return options.metric == NF_METRIC_DTW ? NF_OK : read_rule(context, &options, measure);
+}
+
+nf_status nf_pair_check_products(nf_context *context, const nf_pair_measure *measure,
+                                 const nf_source *x, const nf_source *y) {
+    const double terms = (double)(x->longest * x->channels);
+    if (measure->metric != NF_METRIC_DOT ||
+        2 * terms * (x->magnitude * y->magnitude) < largest_real(measure->dtype))
+        return NF_OK;
+    return nf_fail(
+        context, NF_ERROR_VALUE,
+        "%s has values so large that inner products may overflow %s; scale the data down%s",
+        x->magnitude >= y->magnitude ? x->name : y->name, nf_dtype_name((int32_t)measure->dtype),
+        measure->dtype == NF_FLOAT32 ? ", or use " NF_NAME("float64") : "");
 }
 
 bool nf_pair_may_overflow(const nf_pair_measure *measure, const nf_source *x, const nf_source *y) {

@@ -12,6 +12,13 @@ nf_status nf_pair_read_measure(nf_context *context, const nf_measure *given, con
 
 nf_status nf_require_symmetry(nf_context *context, const nf_measure *given, const char *user);
 
+/* Refuses dot, which can be negative, and is not 0 from a series to itself. */
+nf_status nf_require_distance(nf_context *context, const nf_measure *given, const char *user);
+
+/* A sum of products that overflows may have been on its way back, so it cannot even be ranked. */
+nf_status nf_pair_check_products(nf_context *context, const nf_pair_measure *measure,
+                                 const nf_source *x, const nf_source *y);
+
 /* False if the sizes of the values rule it out. */
 bool nf_pair_may_overflow(const nf_pair_measure *measure, const nf_source *x, const nf_source *y);
 

@@ -121,7 +121,7 @@ nf_status nf_improve_neighbors(nf_context *context, const nf_collection *X, cons
     if (distances->dtype != (int32_t)job.measure.dtype)
         return nf_fail(context, NF_ERROR_TYPE, "a chunk has another type than its Dask array");
     for (int64_t at = 0; at < distances->shape[0] * distances->shape[1]; at++) {
-        const double known = nf_get_real(distances->data, job.measure.dtype, at);
+        const double known = fabs(nf_get_real(distances->data, job.measure.dtype, at));
         if (known > job.largest_known && isfinite(known)) job.largest_known = known;
     }
     return nf_offer_pairs(context, &job, true, indices, distances);

@@ -5,13 +5,13 @@
 
 #include "engines/pairs/measure.h"
 
-static const char *const METRICS[] = {"dtw", "euclidean", "msm", NULL};
+static const char *const METRICS[] = {"dtw", "euclidean", "msm", "cosine", "dot", NULL};
 
 #define NF_OPTIONS_TYPE nf_measure
 static const nf_option ROWS[] = {
     {NF_OPTION(metric), .kind = NF_OPTION_CHOICE, .choices = METRICS,
-     .help = "euclidean does not warp, and needs equal lengths; msm is move-split-merge, "
-             "and msm:c=0.5 changes its c from 1"},
+     .help = "euclidean, cosine (1 - cos) and dot (minus the inner product) do not warp, and "
+             "need equal lengths; msm is move-split-merge, and msm:c=0.5 changes its c from 1"},
     {NF_OPTION(cost), NF_CHOICE("squared", "absolute"),
      .help = "the cost of a pair of samples, summed over channels"},
     {NF_OPTION(root), NF_SWITCH, .help = "with squared cost, take the square root",
@@ -28,11 +28,22 @@ static const nf_option ROWS[] = {
     {NF_OPTION(reserved), NF_RESERVED},
 };
 
+/* An option that is set, but that the metric refuses; or NULL. */
+static const char *foreign_option(const nf_measure *options) {
+    if (options->metric == NF_METRIC_DTW || options->metric == NF_METRIC_EUCLIDEAN) return NULL;
+    if (options->open_ends) return "open_ends";
+    if (options->penalty != 0) return "penalty";
+    if (!nf_metric_takes_vectors(options->metric)) return NULL;
+    if (options->radius != NF_NO_RADIUS) return "radius";
+    if (options->cost != NF_COST_SQUARED) return "cost";
+    return options->normalize ? "normalize" : NULL;
+}
+
 static nf_status check(nf_context *context, const void *given) {
     const nf_measure *options = given;
-    if (options->metric > NF_METRIC_EUCLIDEAN && (options->penalty != 0 || options->open_ends))
+    if (foreign_option(options))
         return nf_fail(context, NF_ERROR_VALUE, "`%s` does not apply to the metric %s",
-                       options->open_ends ? "open_ends" : "penalty", METRICS[options->metric]);
+                       foreign_option(options), METRICS[options->metric]);
     if (options->open_ends && options->radius != NF_NO_RADIUS)
         return nf_fail(context, NF_ERROR_VALUE, "{open_ends} cannot be combined with {radius}");
     if (options->open_ends && options->normalize)
@@ -52,6 +63,15 @@ nf_status nf_require_symmetry(nf_context *context, const nf_measure *given, cons
     if (!measure.open_ends) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "%s cannot take {open_ends}, which is not symmetric",
                    user);
+}
+
+nf_status nf_require_distance(nf_context *context, const nf_measure *given, const char *user) {
+    nf_measure measure;
+    NF_TRY(nf_read_options(context, &nf_measure_table, given, &measure));
+    if (measure.metric != NF_METRIC_DOT) return NF_OK;
+    return nf_fail(
+        context, NF_ERROR_VALUE,
+        "%s cannot take `metric=\"dot\"`, which is not a distance; use `metric=\"cosine\"`", user);
 }
 
 const char *nf_metric_name(int32_t metric) {

@@ -6,8 +6,8 @@
 enum { FLOAT32_EXPONENT = 149 - 63, FLOAT64_EXPONENT = 1074 - 511 };
 
 static bool may_underflow(const nf_pair_measure *measure, const nf_source *source) {
-    return source->has_tiny_values && source->dtype == measure->dtype && !measure->absolute &&
-           !measure->normalize;
+    return source->has_tiny_values && nf_vector_type(source->dtype) == measure->dtype &&
+           !measure->absolute && !measure->normalize;
 }
 
 static nf_source scaled_source(nf_source source, int exponent) {
@@ -18,6 +18,7 @@ static nf_source scaled_source(nf_source source, int exponent) {
 
 nf_status nf_pair_scale_up(nf_context *context, nf_pair_measure *measure, nf_source *x,
                            nf_source *y, double known) {
+    if (measure->normalize == NF_UNIT_NORM) x->exponent = y->exponent = 1;
     if (context->allows_underflow || !(may_underflow(measure, x) || may_underflow(measure, y)))
         return NF_OK;
     const bool single = measure->dtype == NF_FLOAT32;
@@ -48,5 +49,5 @@ nf_status nf_pair_scale_distances(nf_context *context, const nf_pair_measure *me
                                   const nf_array *distances, int exponent) {
     /* The factor's square may be out of range. */
     NF_TRY(nf_scale_array(context, distances, exponent));
-    return measure->root ? NF_OK : nf_scale_array(context, distances, exponent);
+    return nf_pair_scales_twice(measure) ? nf_scale_array(context, distances, exponent) : NF_OK;
 }

@@ -1,5 +1,8 @@
 /* The square of a small difference can underflow. So series that hold tiny values are measured
- * scaled up by a power of two, which changes no digit, and their distances are scaled back. */
+ * scaled up by a power of two, which changes no digit, and their distances are scaled back.
+ *
+ * Under cosine the kernels' sums are twice the distances. There the exponent is 1, and scales the
+ * distances alone. */
 #ifndef NF_ENGINES_PAIRS_UNDERFLOW_H
 #define NF_ENGINES_PAIRS_UNDERFLOW_H
 
@@ -13,9 +16,13 @@
 nf_status nf_pair_scale_up(nf_context *context, nf_pair_measure *measure, nf_source *x,
                            nf_source *y, double known);
 
+static inline bool nf_pair_scales_twice(const nf_pair_measure *measure) {
+    return !measure->root && measure->normalize != NF_UNIT_NORM;
+}
+
 /* What becomes of a distance when the values are multiplied by 2^exponent. */
 static inline double nf_pair_scaled(const nf_pair_measure *measure, double distance, int exponent) {
-    return ldexp(distance, measure->root ? exponent : 2 * exponent);
+    return ldexp(distance, nf_pair_scales_twice(measure) ? 2 * exponent : exponent);
 }
 
 /* The same in place, for a C-contiguous array on either device. */

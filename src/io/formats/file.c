@@ -43,9 +43,10 @@ static nf_status read_values(nf_context *context, nf_file *file, const nf_load_o
     if (file->format >= NF_FORMAT_MARKET)
         return nf_fail_in(context, input, NULL, "holds a graph, not series or a table");
     /* Ids and labels become text before the values are narrowed. */
+    int32_t dtype = nf_needs_table(options) ? 0 : options->dtype;
+    if (options->as_vectors && !options->dtype) dtype = NF_AS_VECTORS;
     if (file->format == NF_FORMAT_NPY)
-        NF_TRY(nf_read_npy(context, input, nf_needs_table(options) ? 0 : options->dtype,
-                           options->map, &loaded->data, &loaded->storage));
+        NF_TRY(nf_read_npy(context, input, dtype, options->map, &loaded->data, &loaded->storage));
     else if (options->content != NF_CONTENT_SERIES)
         NF_TRY(nf_read_shaped(context, input, options, loaded));
     if (loaded->data.data) return nf_arrange_array(context, input->name, options, loaded);

@@ -191,7 +191,8 @@ nf_status nf_read_npy(nf_context *context, nf_input *input, int32_t dtype, bool 
         input->end = parsed.values + (int64_t)needed;
     NF_TRY(nf_check_npy_size(context, input->name, &parsed, input->end - parsed.values));
 
-    if (dtype == 0) dtype = parsed.dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+    if (dtype == NF_AS_VECTORS && parsed.dtype == NF_FLOAT16) dtype = NF_FLOAT32;
+    if (dtype <= 0) dtype = parsed.dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
     const char *values = parsed.values;
     if (dtype == parsed.dtype && !parsed.swapped && (map || !input->bytes.mapped) &&
         ((uintptr_t)values & (parsed.item_size - 1)) == 0) {

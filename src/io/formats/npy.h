@@ -24,8 +24,11 @@ nf_status nf_check_npy_size(nf_context *context, const char *name, const nf_npy_
 
 double nf_npy_item(const nf_npy_header *from, int64_t index);
 
-/* `dtype` 0 keeps float32, and makes every other type float64. `array` lies in `storage`, which is
- * the input's own memory if nothing had to be converted, but a mapping only with `map`. */
+enum { NF_AS_VECTORS = -1 };
+
+/* `dtype` 0 keeps float32, and makes every other type float64; NF_AS_VECTORS makes float16 float32.
+ * `array` lies in `storage`, which is the input's own memory if nothing had to be converted, but a
+ * mapping only with `map`. */
 nf_status nf_read_npy(nf_context *context, nf_input *input, int32_t dtype, bool map,
                       nf_array *array, nf_bytes *storage);
 

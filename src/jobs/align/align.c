@@ -17,6 +17,7 @@ static nf_status prepare(nf_context *context, const nf_source *source,
 static nf_status align(nf_context *context, const nf_array *x, const nf_array *y,
                        const nf_measure *given, nf_result *result) {
     nf_pair_job job;
+    NF_TRY(nf_require_distance(context, given, "align"));
     NF_TRY(nf_pair_job_of_series(context, x, y, given, &job));
     /* As a job of no size, this opens a GPU only if it was asked for or holds an input. */
     const nf_array *const arrays[] = {x, y};

@@ -76,6 +76,8 @@ static nf_status find_distances(nf_context *context, const nf_collection *X, con
                            options.condensed
                                ? nf_array_1d(NULL, job.measure.dtype, n * (n - 1) / 2)
                                : nf_array_2d(NULL, job.measure.dtype, n, job.y.count)));
+    /* A mirrored matrix gets zeros on its diagonal. */
+    if (job.measure.metric == NF_METRIC_DOT && !options.condensed) job.mirrored = false;
     return fill_matrix(context, &job, options.condensed != 0, distances);
 }
 

@@ -144,7 +144,9 @@ nf_status nf_embed_bridges(nf_context *context, const nf_embed_job *job, const n
     const nf_scope outer = nf_scope_open(context);
     bridge_search state = {.job = job, .parts = parts};
     NF_TRY(nf_embed_permute(context, job, parts->order, job->dtype, &state.exact));
-    if (job->dtype == NF_FLOAT64 && !job->holds_distances) NF_TRY(open_approx(context, &state));
+    if (job->dtype == NF_FLOAT64 && !job->holds_distances &&
+        job->pairs.measure.normalize != NF_UNIT_NORM)
+        NF_TRY(open_approx(context, &state));
     for (int64_t part = 1; part < parts->count; bridges += part++) {
         const nf_scope scope = nf_scope_open(context);
         NF_TRY(bridge_to(context, &state, part, bridges));

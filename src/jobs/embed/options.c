@@ -18,7 +18,9 @@ static const nf_option ROWS[] = {
 };
 
 static nf_status check(nf_context *context, const void *given) {
-    return nf_require_symmetry(context, ((const nf_embed_options *)given)->measure, "embed");
+    const nf_embed_options *options = given;
+    NF_TRY(nf_require_distance(context, options->measure, "embed"));
+    return nf_require_symmetry(context, options->measure, "embed");
 }
 
 const nf_option_table nf_embed_table = {NF_TABLE("options", NF_EMBED_OPTIONS_INIT, geodesics, ROWS),

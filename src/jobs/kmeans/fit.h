@@ -7,6 +7,9 @@
 #include "jobs/kmeans/table.h"
 #include "nearfar/kmeans.h"
 
+/* It has no row for Python or the command. */
+extern const struct nf_option_table nf_assign_table;
+
 typedef struct nf_fit nf_fit;
 struct nf_fit {
     nf_kmeans_table table;

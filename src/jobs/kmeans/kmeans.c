@@ -8,6 +8,7 @@
 #include "core/threads.h"
 #include "data/set.h"
 #include "jobs/kmeans/fit.h"
+#include "jobs/kmeans/mapping.h"
 #include "jobs/kmeans/ranges.h"
 
 enum { MOST_CLUSTERS = 1 << 30 };
@@ -41,7 +42,8 @@ static nf_status read_centers(nf_context *context, const char *name, const nf_ar
 nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, double passes,
                            double rounds) {
     const double n = (double)x->count, d = (double)x->longest, pairs = n * (double)k;
-    const double bytes = n * d * (x->dtype == NF_FLOAT32 ? 4 : 8);
+    const bool single = nf_vector_type(x->dtype) == NF_FLOAT32;
+    const double bytes = n * d * (single ? 4 : 8);
     const double pass = pairs * (d + 8) / 40e9 + bytes / 5e9 + n * 6e-9, round = n * (d + 4) / 1e9;
     /* Threads cannot share a short round, nor the tiles that it reads and draws from. */
     const double serial = fmin(round, 40e-6 + 2 * NF_TILE_ROWS * d / 1e9);
@@ -49,8 +51,7 @@ nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, d
     return (nf_job_size){
         .core_seconds = passes * pass + rounds * (round + idle),
         .gpu = {.latency = passes * 60e-6 + (passes + rounds) * (d * 50e-9 + 25e-6),
-                .float64_operations =
-                    n * (d * (x->dtype == NF_FLOAT32 ? 10 : 10 + rounds) + 20 * rounds),
+                .float64_operations = n * (d * (single ? 10 : 10 + rounds) + 20 * rounds),
                 .tensor_products = passes * pairs * (d + 100),
                 .memory_bytes = (passes + rounds) * bytes},
         .moved_bytes = bytes + 8 * n,
@@ -99,22 +100,36 @@ static nf_status run_all(nf_context *context, nf_fit *fit, nf_outcome *best) {
     return fit->options.refine ? nf_refine(context, fit, best) : NF_OK;
 }
 
-static nf_status write_centers(nf_context *context, const nf_kmeans_job *job,
-                               const nf_array *centers) {
+/* In the working type and the units of X, on `device`. */
+static nf_status finish_centers(nf_context *context, const nf_fit *fit, nf_device device,
+                                nf_array *found) {
+    const nf_kmeans_job *job = &fit->table.job;
     nf_array held = nf_array_2d(job->centers, NF_FLOAT64, job->k, job->d);
     held.device = (int32_t)context->device;
     nf_source source;
     nf_series_set set;
     NF_TRY(nf_source_of_table(context, "the centres", &held, &source));
     NF_TRY(nf_set_prepare(context, &source, 0, job->k,
-                          (nf_set_form){.device = context->device, .dtype = job->dtype}, &set));
-    return nf_copy(context, (nf_device)centers->device, centers->data, context->device, set.values,
-                   job->k * job->d * (int64_t)nf_real_size(job->dtype));
+                          (nf_set_form){.device = device, .dtype = job->dtype}, &set));
+    *found = nf_array_2d(set.values, job->dtype, job->k, job->d);
+    found->device = (int32_t)device;
+    return nf_unscale_centers(context, &fit->table, fit->options.start, found->data);
+}
+
+/* Mapping the returned centres rounds anew, and the labels must be those that nf_assign gives. */
+static nf_status label_as_assigned(nf_context *context, nf_kmeans_table *table,
+                                   const nf_array *found) {
+    nf_source centers;
+    NF_TRY(nf_source_of_table(context, "the centres", found, &centers));
+    NF_TRY(nf_map_centers(context, table->source.map, &centers));
+    NF_TRY(nf_fetch_rows(context, &centers, 0, centers.count, context->device, table->job.centers));
+    return nf_label_rows(context, table);
 }
 
 static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome outcome,
                            nf_kmeans_summary *summary) {
-    const double inertia = outcome.inertia / fit->table.job.grid.weight_scale;
+    const bool spherical = fit->table.source.map.to_unit_norm; /* 1 - cos is half the square */
+    const double inertia = outcome.inertia / fit->table.job.grid.weight_scale / (spherical ? 2 : 1);
     if (isinf(inertia))
         return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the weights down");
     const int64_t k = fit->table.job.k, filled = k - nf_count_empty(fit);
@@ -126,9 +141,9 @@ static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome ou
             "rows of {X} differ so little that squared distances underflow; scale it up");
     if (filled < k)
         nf_warn(context,
-                "{k} is %" PRId64 ", but {X} has only %" PRId64 " distinct row%s%s, so %" PRId64
+                "{k} is %" PRId64 ", but {X} has only %" PRId64 " distinct %s%s%s, so %" PRId64
                 " cluster%s empty",
-                k, filled, filled == 1 ? "" : "s",
+                k, filled, spherical ? "direction" : "row", filled == 1 ? "" : "s",
                 nf_has_weights(&fit->table.weights) ? " with weight" : "", k - filled,
                 k - filled == 1 ? " is" : "s are");
     nf_copy_struct(summary, &(nf_kmeans_summary){sizeof *summary, inertia, outcome.iterations,
@@ -160,8 +175,13 @@ nf_status nf_run_fit(nf_context *context, nf_fit *fit, const nf_array *labels,
                      const nf_array *centers, nf_kmeans_summary *summary) {
     nf_outcome outcome = {0};
     NF_TRY(run_all(context, fit, &outcome));
+    const bool maps = nf_maps_rows(&fit->table.source.map);
+    nf_array found;
+    NF_TRY(finish_centers(context, fit, maps ? NF_CPU : context->device, &found));
+    NF_TRY(nf_copy(context, (nf_device)centers->device, centers->data, (nf_device)found.device,
+                   found.data, found.shape[0] * found.strides[0]));
+    if (labels && maps) NF_TRY(label_as_assigned(context, &fit->table, &found));
     if (labels) NF_TRY(nf_write_labels(context, &fit->table, labels));
-    NF_TRY(write_centers(context, &fit->table.job, centers));
     return summarise(context, fit, outcome, summary);
 }
 
@@ -175,15 +195,17 @@ static nf_status cluster(nf_context *context, const nf_array *X, int64_t k,
     NF_TRY(nf_check_struct(context, "summary", summary,
                            NF_SIZE_THROUGH(nf_kmeans_summary, converged)));
     NF_TRY(nf_describe_fit(context, X, k, given, &fit, &start));
-    const nf_dtype dtype = x->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+    const nf_dtype dtype = nf_vector_type(x->dtype);
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));
     NF_TRY(nf_check_output(context, "centers", centers, nf_array_2d(NULL, dtype, k, x->longest)));
 
-    const nf_array *arrays[] = {X, options->start, options->weights, labels, centers};
+    const nf_array *arrays[] = {
+        X, options->start, options->weights, options->mean, options->scale, labels, centers};
     NF_TRY(
         nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate_fit(context, x, k, &fit)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     NF_TRY(nf_check_output_device(context, "centers", centers));
+    NF_TRY(nf_read_row_map(context, options->metric, options->mean, options->scale, x));
     NF_TRY(nf_read_weights(context, options->weights, x->count, &table->weights));
     NF_TRY(nf_check_k(context, k, table->weights.positive, " with weight"));
 
@@ -200,22 +222,22 @@ nf_status nf_kmeans(nf_context *context, const nf_array *X, int64_t k,
 
 static nf_status assign(nf_context *context, const nf_array *X, const nf_array *given_centers,
                         const nf_assign_options *given, const nf_array *labels) {
-    nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
+    nf_assign_options options;
     nf_kmeans_table table = {0};
     nf_source *x = &table.source, centers;
-    NF_TRY(nf_read_struct(context, "options", given,
-                          NF_SIZE_THROUGH(nf_assign_options, struct_size), &options));
+    NF_TRY(nf_read_options(context, &nf_assign_table, given, &options));
     NF_TRY(nf_source_of_table(context, NF_NAME("X"), X, x));
     NF_TRY(read_centers(context, "centers", given_centers, x, &centers));
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));
 
-    const nf_array *arrays[] = {X, given_centers, labels};
+    const nf_array *arrays[] = {X, given_centers, options.mean, options.scale, labels};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays),
                             nf_kmeans_size(context, x, centers.count, 1, 0)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
+    NF_TRY(nf_read_row_map(context, options.metric, options.mean, options.scale, x));
     nf_progress_start(context, "passes", 1);
     bool done = false;
-    if (context->device == NF_CPU)
+    if (context->device == NF_CPU && !nf_maps_rows(&x->map))
         NF_TRY(nf_label_few_rows(context, x, &centers, labels->data, &done));
     if (done) return NF_OK;
     NF_TRY(nf_read_weights(context, NULL, x->count, &table.weights));

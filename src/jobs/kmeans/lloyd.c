@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "jobs/kmeans/fit.h"
+#include "jobs/kmeans/mapping.h"
 
 static nf_status label_block(nf_context *context, const nf_kmeans_table *table, nf_rows *rows,
                              void *user) {
@@ -71,14 +72,17 @@ static nf_status find_least_shift(nf_context *context, nf_fit *fit) {
     return NF_OK;
 }
 
-/* Returns the summed squared shift. */
-static double move_to_means(nf_fit *fit) {
+/* Gives the summed squared shift. */
+static nf_status move_to_means(nf_context *context, nf_fit *fit, double *shift) {
     nf_kmeans_job *job = &fit->table.job;
-    double *const earlier = job->centers, shift = 0;
+    double *const earlier = job->centers;
     job->centers = fit->means;
     fit->means = earlier;
-    for (int64_t at = 0; at < job->k; at++) shift += fit->clusters[at].shift;
-    return shift;
+    if (fit->table.source.map.to_unit_norm)
+        return nf_project_centers(context, job, context->device, earlier, job->centers, shift);
+    *shift = 0;
+    for (int64_t at = 0; at < job->k; at++) *shift += fit->clusters[at].shift;
+    return NF_OK;
 }
 
 nf_status nf_run_lloyd(nf_context *context, nf_fit *fit, nf_outcome *outcome) {
@@ -104,7 +108,9 @@ nf_status nf_run_lloyd(nf_context *context, nf_fit *fit, nf_outcome *outcome) {
         }
         if (reseeded > 0) NF_TRY(average(context, fit, &moved));
         if (fit->least_shift < 0) NF_TRY(find_least_shift(context, fit));
-        outcome->converged = move_to_means(fit) <= fit->least_shift && reseeded == 0;
+        double shift;
+        NF_TRY(move_to_means(context, fit, &shift));
+        outcome->converged = shift <= fit->least_shift && reseeded == 0;
         NF_TRY(nf_progress_add(context, 0, 1));
     }
     return nf_measure_errors(context, fit, (nf_measuring){0}, &outcome->inertia);

@@ -1,11 +1,23 @@
 /* Opening a table: its type, its place on the device, its frame, and the first centres. */
 #include "core/cuda_module.h"
 #include "core/memory.h"
+#include "core/threads.h"
 #include "data/set.h"
 #include "jobs/kmeans/ranges.h"
 
 /* Larger blocks stream no faster. */
 static const double MOST_BLOCK_BYTES = 256e6;
+
+/* The CPU maps or widens a large table a block at a time, so that it needs no copy of that size. */
+static int64_t most_converted_rows(nf_context *context, const nf_kmeans_table *table) {
+    enum { WHOLE_BYTES = 32 << 20, BLOCK_BYTES = 8 << 20 };
+    const nf_source *x = &table->source;
+    const int64_t row_bytes = x->longest * (int64_t)nf_real_size(table->job.dtype);
+    if (context->device != NF_CPU || x->device != NF_CPU || x->count <= WHOLE_BYTES / row_bytes ||
+        !(nf_maps_rows(&x->map) || nf_is_16_bit_real(x->dtype)))
+        return x->count;
+    return NF_TILE_ROWS * nf_max(nf_thread_count(context), BLOCK_BYTES / row_bytes / NF_TILE_ROWS);
+}
 
 static int64_t rows_that_fit(nf_context *context, const nf_kmeans_table *table) {
     enum { AMPLE_LIMBS = 6 }; /* the values are yet to be read */
@@ -41,7 +53,7 @@ static nf_status place_rows(nf_context *context, nf_kmeans_table *table) {
     static const int32_t no_label = NF_NO_LABEL;
     const int64_t n = table->job.n;
     nf_rows *whole = &table->whole;
-    table->block_rows = rows_that_fit(context, table);
+    table->block_rows = nf_min(rows_that_fit(context, table), most_converted_rows(context, table));
     *whole = (nf_rows){.count = n};
     if (!nf_table_streams(table)) NF_TRY(nf_bring_rows(context, table, whole));
 
@@ -70,6 +82,7 @@ static nf_status take_sample(nf_context *context, const nf_kmeans_table *table, 
     spaced.strides[0] *= step;
     nf_source source;
     NF_TRY(nf_source_of_table(context, NF_NAME("X"), &spaced, &source));
+    source.map = table->source.map;
     NF_TRY(nf_fetch_rows(context, &source, 0, count, NF_CPU, values));
     for (int64_t at = 0, row = 0; at < count; at++) {
         row = nf_max(row, at * step);

@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "data/set.h"
+#include "jobs/kmeans/mapping.h"
 
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)
@@ -84,8 +85,9 @@ static nf_status check_size(nf_context *context, const nf_source *source, double
 }
 
 nf_status nf_choose_row_type(nf_context *context, nf_kmeans_table *table, nf_source *centers) {
-    table->job.dtype = table->source.dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64;
+    table->job.dtype = nf_vector_type(table->source.dtype);
     if (!centers) return NF_OK;
+    NF_TRY(nf_map_centers(context, table->source.map, centers));
     NF_TRY(nf_source_check_values(context, centers));
     NF_TRY(check_size(context, centers, centers->magnitude));
     if (table->job.dtype == NF_FLOAT64 || centers->magnitude <= (double)FLT_MAX) return NF_OK;

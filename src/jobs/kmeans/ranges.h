@@ -18,7 +18,7 @@ nf_status nf_read_weights(nf_context *context, const nf_array *array, int64_t ro
 double nf_weight_scale(double heaviest);
 void nf_warn_of_light_weights(nf_context *context, const nf_weights *weights);
 
-/* Sets the job's dtype. It checks the values of `centers`, which may be NULL. */
+/* Sets the job's dtype. It checks `centers`, which may be NULL, and maps them as the rows. */
 nf_status nf_choose_row_type(nf_context *context, nf_kmeans_table *table, nf_source *centers);
 
 /* Refuses two different centres that no row could choose between. Their values are checked. */

@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "jobs/kmeans/fit.h"
+#include "jobs/kmeans/mapping.h"
 #include "nearfar/dtw.h"
 
 /* The first attempt moves one centre in this many. Each failure halves that, and then single moves
@@ -162,6 +163,9 @@ nf_status nf_refine(nf_context *context, nf_fit *fit, nf_outcome *outcome) {
     while (failures < PATIENCE && outcome->inertia > 0) {
         nf_outcome attempt;
         plan_attempt(&state, moves, failures / 2, failures % 2);
+        double shift;
+        if (fit->table.source.map.to_unit_norm)
+            NF_TRY(nf_project_centers(context, job, NF_CPU, state.best, state.attempt, &shift));
         NF_TRY(upload_centers(context, job, state.attempt));
         NF_TRY(nf_run_lloyd(context, fit, &attempt));
         outcome->iterations += attempt.iterations;

@@ -16,6 +16,7 @@ static nf_status check(nf_context *context, const void *given) {
     const nf_sample_options *options = given;
     if (options->count == 0 && !options->has_threshold)
         return nf_fail(context, NF_ERROR_VALUE, "sample needs {count} or {threshold}");
+    NF_TRY(nf_require_distance(context, options->measure, "sample"));
     return nf_require_symmetry(context, options->measure, "sample");
 }
 

@@ -1,4 +1,4 @@
-/* Template: L1 or L2 distances, as the sum of |x - y| or (x - y)^2 in index order. A group of
+/* Template: L1, L2 or dot, as the sum of |x - y|, (x - y)^2 or -x y in index order. A group of
  * points is packed as (elements, lanes), and several others run against it to hide the latency. */
 #include "engines/nearest/cpu/pack.h"
 
@@ -6,7 +6,9 @@
 enum { PIECE = 256 };
 enum { ROWS = 8 }; /* that meet the group at a time */
 
-NF_ALWAYS_INLINE void add_piece(bool absolute, int height, const void *const *series, int64_t first,
+typedef enum term { SQUARE, SIZE, NEGATED_PRODUCT } term;
+
+NF_ALWAYS_INLINE void add_piece(term kind, int height, const void *const *series, int64_t first,
                                 int64_t count, const nf_vec *piece, nf_vec *sums) {
     const nf_real *values[ROWS];
     nf_vec running[ROWS];
@@ -16,19 +18,21 @@ NF_ALWAYS_INLINE void add_piece(bool absolute, int height, const void *const *se
     }
     for (int64_t at = 0; at < count; at++) {
         NF_UNROLL for (int row = 0; row < height; row++) {
-            running[row] = add_cost(absolute, running[row], piece[at] - values[row][at]);
+            running[row] = kind == NEGATED_PRODUCT
+                               ? nf_vec_fma(-piece[at], nf_vec_splat(values[row][at]), running[row])
+                               : add_cost(kind == SIZE, running[row], piece[at] - values[row][at]);
         }
     }
     NF_UNROLL for (int row = 0; row < height; row++) sums[row] = running[row];
 }
 
-NF_ALWAYS_INLINE void add_piece_to_all(bool absolute, int rows, const void *const *series,
+NF_ALWAYS_INLINE void add_piece_to_all(term kind, int rows, const void *const *series,
                                        int64_t first, int64_t count, const nf_vec *piece,
                                        nf_vec *sums) {
     int row = 0;
     for (; row + ROWS <= rows; row += ROWS)
-        add_piece(absolute, ROWS, series + row, first, count, piece, sums + row);
-    for (; row < rows; row++) add_piece(absolute, 1, series + row, first, count, piece, sums + row);
+        add_piece(kind, ROWS, series + row, first, count, piece, sums + row);
+    for (; row < rows; row++) add_piece(kind, 1, series + row, first, count, piece, sums + row);
 }
 
 static nf_status sum_tile(const nf_diagonal_tile *tile, nf_pace *pace, nf_vec *sums) {
@@ -41,10 +45,12 @@ static nf_status sum_tile(const nf_diagonal_tile *tile, nf_pace *pace, nf_vec *s
     do {
         const int64_t count = nf_min(PIECE, elements - first);
         pack_elements(group, first, count, piece);
-        if (tile->measure->absolute)
-            add_piece_to_all(true, rows, series, first, count, piece, sums);
+        if (tile->measure->metric == NF_METRIC_DOT)
+            add_piece_to_all(NEGATED_PRODUCT, rows, series, first, count, piece, sums);
+        else if (tile->measure->absolute)
+            add_piece_to_all(SIZE, rows, series, first, count, piece, sums);
         else
-            add_piece_to_all(false, rows, series, first, count, piece, sums);
+            add_piece_to_all(SQUARE, rows, series, first, count, piece, sums);
         NF_TRY(nf_pace_add(pace, rows * count,
                            tile->progress_per_pair * (double)(count * rows * group->count) /
                                (double)elements));

@@ -1,4 +1,4 @@
-/* L1 or L2 distances, as the sum of |x - y| or (x - y)^2; and with y clamped to an envelope,
+/* L1, L2 or dot, as the sum of |x - y|, (x - y)^2 or -x y; and with y clamped to an envelope,
  * LB_Keogh. It is tiled like a GEMM, through shared memory, but each sum runs in index order, as
  * the bits require. */
 #include "engines/nearest/cuda/direct.cuh"
@@ -56,7 +56,7 @@ __device__ T clamped(T value, T low, T high) {
     return fmin(fmax(value, low), high);
 }
 
-template <class T, bool ABSOLUTE, bool ENVELOPES>
+template <class T, bool ABSOLUTE, bool ENVELOPES, bool DOT = false>
 __global__ void __launch_bounds__(SIDE *SIDE)
     sum_diagonals(const __grid_constant__ batch pairs, const void *lows, const void *highs) {
     static_assert(DEPTH == SIDE, "threadIdx.x is also the element that a thread fetches");
@@ -95,7 +95,8 @@ __global__ void __launch_bounds__(SIDE *SIDE)
 #pragma unroll
                 for (int j = 0; j < SHARE; j++) {
                     const T nearest = ENVELOPES ? clamped(b.of[j], a.of[i], high.of[i]) : a.of[i];
-                    sums[i][j] = add_difference<ABSOLUTE>(sums[i][j], nearest - b.of[j]);
+                    sums[i][j] = DOT ? fma(-a.of[i], b.of[j], sums[i][j])
+                                     : add_difference<ABSOLUTE>(sums[i][j], nearest - b.of[j]);
                 }
         }
         __syncthreads();
@@ -115,6 +116,7 @@ template <bool ENVELOPES>
 nf_status run(nf_context *context, const batch &pairs, const void *lows, const void *highs) {
     const auto kernel = with_real(pairs.measure.dtype, [&](auto real) {
         using T = decltype(real);
+        if (pairs.measure.metric == NF_METRIC_DOT) return sum_diagonals<T, false, false, true>;
         return pairs.measure.absolute ? sum_diagonals<T, true, ENVELOPES>
                                       : sum_diagonals<T, false, ENVELOPES>;
     });

@@ -10,7 +10,8 @@ namespace nf {
 inline nf_status measure_batch(nf_context *context, const batch &pairs) {
     constexpr int LEAST_TILED = 8;
     if (nf_pair_is_diagonal(&pairs.measure, &pairs.rows.set, &pairs.columns.set) &&
-        (min(pairs.rows.count, pairs.columns.count) >= LEAST_TILED || !band_fits(pairs.measure, 1)))
+        (pairs.measure.metric == NF_METRIC_DOT ||
+         min(pairs.rows.count, pairs.columns.count) >= LEAST_TILED || !band_fits(pairs.measure, 1)))
         return measure_diagonals(context, pairs);
     return measure_warped(context, pairs);
 }

@@ -20,8 +20,7 @@ static bool has_ordinary_size(const nf_row_kernels *kernels, const double *value
 
 static nf_status rank_centers(nf_context *context, const double *rows, int64_t count,
                               const nf_source *centers, nf_top_two *rankings, bool *valid) {
-    const nf_set_form form = {NF_CPU, centers->dtype == NF_FLOAT32 ? NF_FLOAT32 : NF_FLOAT64,
-                              false};
+    const nf_set_form form = {NF_CPU, nf_vector_type(centers->dtype), NF_AS_GIVEN};
     const nf_row_kernels *kernels = nf_row_kernels_for(context->isa, form.dtype);
     const int64_t d = centers->longest;
     const int64_t block = nf_min(MOST_BLOCK_CENTERS, nf_ceil_div(BLOCK_VALUES, d));
@@ -51,7 +50,8 @@ nf_status nf_label_few_rows(nf_context *context, const nf_source *x, const nf_so
     if (!*done) return NF_OK;
     const nf_scope scope = nf_scope_open(context);
     nf_series_set set;
-    NF_TRY(nf_set_prepare(context, x, 0, count, (nf_set_form){NF_CPU, NF_FLOAT64, false}, &set));
+    NF_TRY(
+        nf_set_prepare(context, x, 0, count, (nf_set_form){NF_CPU, NF_FLOAT64, NF_AS_GIVEN}, &set));
     *done = has_ordinary_size(nf_row_kernels_for(context->isa, NF_FLOAT64), set.values, count * d);
 
     nf_top_two rankings[MOST_ROWS];

@@ -31,7 +31,7 @@ static nf_status read_measure(nf_context *context, request *call) {
     start.dtype = fit->x.dtype;
     NF_TRY(nf_pair_read_measure(context, fit->options.measure, &fit->x, &start, &fit->measure));
     fit->measure.root = false;
-    if (fit->measure.metric != NF_METRIC_DTW)
+    if (fit->measure.metric != NF_METRIC_DTW || fit->measure.normalize == NF_UNIT_NORM)
         return nf_fail(context, NF_ERROR_VALUE,
                        "{metric} must be dtw in k-means: a mean minimises no other");
     if (fit->measure.absolute)
