@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = sorted((Path(__file__).resolve().parents[2] / "examples").glob("*.py"))
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 
 
 @pytest.fixture(scope="module")
@@ -31,14 +32,14 @@ def programs(wheel, run, tmp_path_factory):
 def test_it_is_one_manylinux_abi3_wheel_with_everything(wheel, build_dir):
     assert "-cp311-abi3-manylinux_" in wheel.name
     names = set(zipfile.ZipFile(wheel).namelist())
-    package = build_dir / "python"
+    package = ROOT / "python"  # the build folder keeps copies of deleted files
     wanted = {
         str(path.relative_to(package))
-        for pattern in ("*.py", "*.pyi", "*.so")
+        for pattern in ("*.py", "*.pyi", "py.typed")
         for path in (package / "nearfar").rglob(pattern)
     }
     wanted |= {f"nearfar/{path.name}" for path in build_dir.glob("libnearfar_cuda.so")}
-    assert wanted | {"nearfar/py.typed", "nearfar/nearfar", "nearfar/libnearfar.so"} <= names
+    assert wanted | {"nearfar/_core.abi3.so", "nearfar/nearfar", "nearfar/libnearfar.so"} <= names
     assert any(name.endswith("dist-info/licenses/LICENSE") for name in names)
     assert not any(name.startswith("nearfar.libs/") for name in names)
 
