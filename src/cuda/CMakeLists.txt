@@ -77,7 +77,7 @@ set_target_properties(nearfar_cuda PROPERTIES
 # No --compress-mode: drivers before 12.4 cannot read what it writes.
 target_compile_options(nearfar_cuda PRIVATE
     --fmad=false -Xfatbin=-compress-all
-    -Xcompiler=-Wall,-Wextra,-ffp-contract=off,-fno-exceptions
+    -Xcompiler=-Wall,-Wextra,-ffp-contract=off
     $<$<BOOL:${NEARFAR_WERROR}>:--Werror=all-warnings>)
 # The module has its own hidden copy of the core's helpers, which keep no state.
 target_link_libraries(nearfar_cuda PRIVATE nearfar_internal_headers nearfar_static)
