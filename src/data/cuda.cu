@@ -1,6 +1,6 @@
 /* Passes over a strided source in GPU memory: scanning its range, and converting, z-normalising or
  * mapping it into contiguous (length, channels) series. */
-#include "cuda/gpu.cuh"
+#include "data/extent.cuh"
 #include "data/normalize.h"
 #include "data/ops.h"
 #include "data/rows.h"
@@ -39,6 +39,14 @@ __global__ void scan_elements(nf_source source, int64_t size, findings *found) {
 }
 
 nf_status scan(nf_context *context, const nf_source *source, nf_scan *scanned) {
+    if ((source->dtype == NF_FLOAT32 || source->dtype == NF_FLOAT64) &&
+        nf_source_is_contiguous(source, int64_t(nf_real_size(source->dtype)))) {
+        nf_extent extent = {INFINITY, 0};
+        NF_TRY(widen_extent(context, source->data, source->dtype,
+                            source->samples * source->channels, &extent));
+        *scanned = {-1, extent.most, extent.least < nf_tiny_size(source->dtype)};
+        if (isfinite(extent.most)) return NF_OK;
+    }
     const scope held(context);
     findings *on_gpu, found;
     NF_TRY(allocate_zeros(context, 1, "checking the values", &on_gpu));

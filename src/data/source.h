@@ -48,6 +48,12 @@ typedef struct nf_source {
     bool has_tiny_values; /* other than 0, below nf_tiny_size */
 } nf_source;
 
+/* Sizes of values. */
+typedef struct nf_extent {
+    double least; /* other than 0 */
+    double most;  /* not finite if a value is not */
+} nf_extent;
+
 /* Unless a value is smaller than this, the square of a difference cannot underflow. */
 NF_INLINE double nf_tiny_size(nf_dtype dtype) {
     return nf_vector_type(dtype) == NF_FLOAT32 ? 0x1p-40 : 0x1p-459;

@@ -120,7 +120,7 @@ def test_the_tree_and_the_scan_on_the_gpu(dtype, kind, ran):
 def test_a_scan_on_the_gpu_still_names_bad_values(value):
     Y = pytest.importorskip("cupy").ones((5000, 40))
     Y[4999, 39] = value
-    with pytest.raises(ValueError, match="Y has .* 4999"):
+    with pytest.raises(ValueError, match="Y: series 4999 has"):
         nf.neighbors(Y[:1], Y, metric="euclidean")
 
 

@@ -8,7 +8,7 @@ enum { NF_MOST_SCANNED_K = 512 };
 
 static inline bool nf_suits_scan(const nf_context *context, int64_t queries, int64_t candidates,
                                  int64_t d, int64_t k) {
-    return queries <= 16 && d >= 16 && k <= NF_MOST_SCANNED_K &&
+    return queries <= 16 && d >= 16 && d <= 1 << 26 && k <= NF_MOST_SCANNED_K &&
            candidates >= (context->plan_for_large_job ? 32 : 4096);
 }
 

@@ -8,6 +8,7 @@
 
 #include <float.h>
 
+#include "data/source.h"
 #include "engines/nearest/frame.h"
 #include "jobs/kmeans/plus_plus.h"
 #include "jobs/kmeans/sums.h"
@@ -36,12 +37,6 @@ typedef struct nf_rows {
     float *closest;        /* while starting: squared distances to the centres so far, framed */
     void *own;             /* NULL at first; what `label` keeps between its calls */
 } nf_rows;
-
-/* Sizes of values. */
-typedef struct nf_extent {
-    double least; /* other than 0 */
-    double most;  /* not finite if a value is not */
-} nf_extent;
 
 typedef struct nf_memory_needs {
     double fixed, bytes_per_row;

@@ -20,8 +20,8 @@ struct scan_job {
     int64_t count, d;
     bool root;
     T tiny;
-    T *distances;              /* (queries, count) */
-    unsigned long long *least; /* (queries, SLOTS): the inverted bits of doubles, or 0 if empty */
+    T *distances;    /* (queries, count) */
+    unsigned *least; /* (queries, SLOTS): INT_MAX less a float's bits, rounded up; 0 if empty */
     int *is_unusual;
 };
 
@@ -30,40 +30,48 @@ __device__ bool is_tiny(T value, T tiny) {
     return value != 0 && fabs(value) < tiny;
 }
 
+#ifndef V_RUNS
+#define V_RUNS 2
+#endif
 template <class T, bool ABSOLUTE, int QUERIES>
 __global__ void __launch_bounds__(WARPS *WARP) scan_tiles(scan_job<T> job, int queries) {
+    /* Memory is fastest in runs of 256 bytes. */
+    constexpr int RUNS = sizeof(T) == 4 ? V_RUNS : 1;
     __shared__ T tiles[WARPS][WARP][WARP + 1];
     __shared__ __align__(16) T pieces[WARPS][QUERIES][WARP];
-    const int lane = lane_id(), warp = int(threadIdx.x) / WARP;
+    const int lane = lane_id(), warp = int(threadIdx.x) / WARP, d = int(job.d);
     const int64_t tile = first_item() / WARP;
     if (tile * WARP >= job.count) return;
     /* The last tile overlaps the one before. */
     const int64_t first = nf_min(tile * WARP, job.count - WARP);
     T sums[QUERIES] = {};
     bool unusual = false;
-    for (int64_t column = lane; column - lane < job.d; column += WARP) {
-        const T *from = job.candidates + first * job.d + column;
-        T values[WARP + QUERIES];
+    for (int column = lane; column - lane < d; column += RUNS * WARP) {
+        const T *from = job.candidates + first * d + column;
+        T values[RUNS][WARP + QUERIES];
 #pragma unroll
-        for (int at = 0; at < WARP; at++)
-            values[at] = column < job.d ? __ldg(from + at * job.d) : 0;
+        for (int at = 0; at < WARP + QUERIES; at++, from += d) {
+            if (at >= WARP) from = job.queries + min(at - WARP, queries - 1) * d + column;
 #pragma unroll
-        for (int at = 0; at < QUERIES; at++)
-            values[WARP + at] =
-                column < job.d ? __ldg(job.queries + min(at, queries - 1) * job.d + column) : 0;
-#pragma unroll
-        for (int at = 0; at < WARP + QUERIES; at++) {
-            unusual |= is_tiny(values[at], job.tiny);
-            (at < WARP ? tiles[warp][at] : pieces[warp][at - WARP])[lane] = values[at];
+            for (int run = 0; run < RUNS; run++)
+                values[run][at] = column + run * WARP < d ? __ldg(from + run * WARP) : 0;
         }
-        __syncwarp();
 #pragma unroll
-        for (int at = 0; at < WARP; at++)
+        for (int run = 0; run < RUNS; run++) {
 #pragma unroll
-            for (int query = 0; query < QUERIES; query++)
-                sums[query] = add_difference<ABSOLUTE>(sums[query], pieces[warp][query][at] -
-                                                                        tiles[warp][lane][at]);
-        __syncwarp();
+            for (int at = 0; at < WARP + QUERIES; at++) {
+                unusual |= is_tiny(values[run][at], job.tiny);
+                (at < WARP ? tiles[warp][at] : pieces[warp][at - WARP])[lane] = values[run][at];
+            }
+            __syncwarp();
+#pragma unroll
+            for (int at = 0; at < WARP; at++)
+#pragma unroll
+                for (int query = 0; query < QUERIES; query++)
+                    sums[query] = add_difference<ABSOLUTE>(sums[query], pieces[warp][query][at] -
+                                                                            tiles[warp][lane][at]);
+            __syncwarp();
+        }
     }
 #pragma unroll
     for (int query = 0; query < QUERIES; query++) {
@@ -72,8 +80,8 @@ __global__ void __launch_bounds__(WARPS *WARP) scan_tiles(scan_job<T> job, int q
         const bool is_own = first + lane >= tile * WARP;
         unusual |= !isfinite(distance);
         if (is_own) job.distances[query * job.count + first + lane] = distance;
-        const unsigned long long inverted =
-            warp_max(is_own ? ~(unsigned long long)__double_as_longlong(distance) : 0);
+        const unsigned inverted = warp_max(
+            is_own ? INT_MAX - __float_as_uint(fminf(__double2float_ru(distance), INFINITY)) : 0);
         if (lane == 0) atomicMax(job.least + query * SLOTS + tile % SLOTS, inverted);
     }
     if (unusual) *job.is_unusual = 1;
@@ -83,23 +91,24 @@ __global__ void __launch_bounds__(WARPS *WARP) scan_tiles(scan_job<T> job, int q
 template <class T>
 __global__ void __launch_bounds__(SLOTS)
     select_nearest(scan_job<T> job, nf_topk_lists lists, int64_t first_query, int64_t first_index) {
-    __shared__ unsigned long long least[SLOTS], kth;
+    __shared__ __align__(16) unsigned least[SLOTS];
+    __shared__ unsigned kth;
     __shared__ int by_rank[SLOTS];
     const int slot = int(threadIdx.x);
-    const unsigned long long own = least[slot] = job.least[blockIdx.x * SLOTS + slot];
+    const unsigned own = least[slot] = job.least[blockIdx.x * SLOTS + slot];
     __syncthreads();
     int rank = 0;
-    for (int other = 0; other < SLOTS; other++)
-        rank += least[other] > own || (least[other] == own && other < slot);
+#pragma unroll 16
+    for (int other = 0; other < SLOTS; other++) rank += least[other] + (other < slot) > own;
     by_rank[rank] = slot;
     if (rank == lists.k - 1) kth = own;
     __syncthreads();
 
     const T *distances = job.distances + blockIdx.x * job.count;
-    const T limit = kth ? T(__longlong_as_double((long long)~kth)) : T(INFINITY);
+    const T limit = kth ? T(__uint_as_float(INT_MAX - kth)) : T(INFINITY);
     const sorted_list<T> list(lists, first_query + blockIdx.x);
     const int warp = slot / WARP;
-    for (int at = 0; at < SLOTS && least[by_rank[at]] >= max(kth, 1ULL); at++) {
+    for (int at = 0; at < SLOTS && least[by_rank[at]] >= max(kth, 1U); at++) {
         for (int64_t tile = by_rank[at]; tile * WARP < job.count; tile += SLOTS * (SLOTS / WARP)) {
             const int64_t column = (tile + warp * SLOTS) * WARP + lane_id();
             const neighbor<T> found = {column < job.count ? distances[column] : 0,

@@ -1,7 +1,6 @@
-/* The GPU's k-means ops and their state, and the passes that need no filter: range scan, and the
- * inertia, sum(w |x - c|^2) in float64, one value a tile of rows. */
-#include <type_traits>
-
+/* The GPU's k-means ops and their state, and the pass that needs no filter: the inertia, sum(w |x -
+ * c|^2) in float64, one value a tile of rows. */
+#include "data/extent.cuh"
 #include "jobs/kmeans/cuda/state.cuh"
 
 namespace nf::kmeans {
@@ -63,52 +62,6 @@ nf_status begin(nf_context *context, nf_kmeans_job *job) {
     if (!job->keeps_sums) return NF_OK;
     NF_TRY(allocate_zeros(context, job->k + 1, "the clusters", &gpu.clusters));
     return allocate_zeros(context, sums_in_all(job), "the sums", &gpu.sums);
-}
-
-/* Sizes order as their bits, with NaN last. Less 1, the bits of 0 come after all others. */
-struct size_bits {
-    unsigned long long most, inverted_least;
-};
-
-template <class T, class Bits>
-__global__ void scan_values(const Bits *values, int64_t count, size_bits *found) {
-    Bits most = 0, below_least = ~Bits(0);
-#pragma unroll 8
-    for (int64_t at = first_item(); at < count; at += item_stride()) {
-        const Bits size = values[at] << 1 >> 1;
-        most = max(most, size);
-        below_least = min(below_least, size - 1);
-    }
-    most = warp_max(most);
-    const Bits least = ~warp_max(~below_least) + 1;
-    if (lane_id() > 0) return;
-    const auto widened = [](Bits bits) {
-        T size;
-        memcpy(&size, &bits, sizeof size);
-        return (unsigned long long)__double_as_longlong(isnan(size) ? INFINITY : size);
-    };
-    if (widened(most) > found->most) atomicMax(&found->most, widened(most));
-    if (least != 0 && ~widened(least) > found->inverted_least)
-        atomicMax(&found->inverted_least, ~widened(least));
-}
-
-nf_status scan(nf_context *context, const void *values, nf_dtype dtype, int64_t count,
-               nf_extent *extent) {
-    const scope held(context);
-    size_bits *on_gpu, found;
-    NF_TRY(allocate_zeros(context, 1, "checking X", &on_gpu));
-    NF_TRY(with_real(dtype, [&](auto real) {
-        using Bits = std::conditional_t<sizeof real == 4, unsigned, unsigned long long>;
-        return launch_items(context, scan_values<decltype(real), Bits>, count,
-                            static_cast<const Bits *>(values), count, on_gpu);
-    }));
-    NF_TRY(download(context, &found, on_gpu, 1));
-    const unsigned long long least_bits = ~found.inverted_least;
-    double most, least; /* the second is NaN if all are 0, and fmin passes over that */
-    memcpy(&most, &found.most, sizeof most);
-    memcpy(&least, &least_bits, sizeof least);
-    *extent = {fmin(extent->least, least), fmax(extent->most, most)};
-    return NF_OK;
 }
 
 __device__ void raise_for_block(unsigned long long *shared, unsigned long long value) {
@@ -194,8 +147,8 @@ nf_status widen_labels(nf_context *context, const nf_rows *rows, int64_t *to) {
 
 const nf_kmeans_ops *nf::kmeans_ops() {
     using namespace kmeans;
-    static const nf_kmeans_ops ops = {needs,          scan,    begin,    set_centers, label,
-                                      reseed,         average, get_sums, measure,     widen_labels,
-                                      try_candidates, choose,  draw};
+    static const nf_kmeans_ops ops = {
+        needs,    widen_extent, begin,        set_centers,    label,  reseed, average,
+        get_sums, measure,      widen_labels, try_candidates, choose, draw};
     return &ops;
 }
