@@ -25,41 +25,6 @@ static double size_above_rank(int32_t rank) {
     return size;
 }
 
-/* A size is tiny if both 0 - size and size - limit are negative, which needs no branch. */
-static int32_t largest_rank_of_floats(const float *values, int64_t count, bool *has_tiny) {
-    const float tiny_size = (float)nf_tiny_size(NF_FLOAT32);
-    int32_t largest = 0, signs = 0, limit;
-    memcpy(&limit, &tiny_size, sizeof limit);
-    for (int64_t at = 0; at < count; at++) {
-        int32_t bits;
-        memcpy(&bits, values + at, sizeof bits);
-        bits &= INT32_MAX;
-        largest = bits > largest ? bits : largest;
-        signs |= -bits & (bits - limit);
-    }
-    *has_tiny |= signs < 0;
-    float size;
-    memcpy(&size, &largest, sizeof size);
-    return size_rank(size);
-}
-
-static int32_t largest_rank_of_doubles(const double *values, int64_t count, double tiny_size,
-                                       bool *has_tiny) {
-    int32_t largest = 0;
-    int64_t signs = 0, limit;
-    memcpy(&limit, &tiny_size, sizeof limit);
-    for (int64_t at = 0; at < count; at++) {
-        int64_t bits;
-        memcpy(&bits, values + at, sizeof bits);
-        bits &= INT64_MAX;
-        const int32_t rank = (int32_t)(bits >> 32);
-        largest = rank > largest ? rank : largest;
-        signs |= -bits & (bits - limit);
-    }
-    *has_tiny |= signs < 0;
-    return largest;
-}
-
 /* Converts `count` elements from `first` on, without a division for each. */
 static void convert(nf_isa isa, const nf_source *source, double factor, int64_t first,
                     int64_t count, void *to, nf_dtype dtype) {
@@ -100,24 +65,23 @@ static void convert(nf_isa isa, const nf_source *source, double factor, int64_t 
 static int32_t largest_rank(nf_isa isa, const nf_source *source, int64_t first, int64_t count,
                             bool *has_tiny) {
     const double tiny_size = nf_tiny_size(source->dtype);
-    if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float)))
-        return largest_rank_of_floats((const float *)source->data + first, count, has_tiny);
-    if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double)))
-        return largest_rank_of_doubles((const double *)source->data + first, count, tiny_size,
-                                       has_tiny);
-    enum { PART = 512 };
-    float floats[PART];
-    double doubles[PART];
+    const nf_dtype dtype = nf_vector_type(source->dtype);
+    const nf_map_kernels *kernels = nf_map_kernels_for(isa, dtype);
+    const int64_t size = (int64_t)nf_real_size(dtype);
+    if (source->dtype == dtype && nf_source_is_contiguous(source, size))
+        return size_rank(
+            kernels->largest_size(source->data + first * size, count, tiny_size, has_tiny));
+    enum { PART = 2048 };
+    union {
+        float floats[PART];
+        double doubles[PART];
+    } converted;
     int32_t largest = 0;
     for (int64_t done = 0; done < count; done += PART) {
         const int64_t part = nf_min(count - done, PART);
-        const nf_dtype dtype = nf_vector_type(source->dtype);
-        convert(isa, source, 1, first + done, part, dtype == NF_FLOAT32 ? (void *)floats : doubles,
-                dtype);
+        convert(isa, source, 1, first + done, part, &converted, dtype);
         largest = (int32_t)nf_max(
-            largest, dtype == NF_FLOAT32
-                         ? largest_rank_of_floats(floats, part, has_tiny)
-                         : largest_rank_of_doubles(doubles, part, tiny_size, has_tiny));
+            largest, size_rank(kernels->largest_size(&converted, part, tiny_size, has_tiny)));
     }
     return largest;
 }
@@ -167,7 +131,7 @@ typedef struct gather_job {
     nf_gather what;
     int64_t first_element, elements, series_per_task;
     nf_isa isa;
-    int64_t negated_first_zero; /* the index of a series; it only grows, atomically */
+    int64_t negated_first_bad; /* the index of a series; it only grows, atomically */
 } gather_job;
 
 static void *gathered_at(const gather_job *job, int64_t element) {
@@ -232,7 +196,7 @@ static nf_status map_piece(void *argument, int64_t piece, int worker) {
         return NF_OK;
     }
     const int64_t done = kernels->to_unit_norm(from, count, width, to);
-    if (done < count) raise_to(&job->negated_first_zero, -(what->first + first + done));
+    if (done < count) raise_to(&job->negated_first_bad, -(what->first + first + done));
     return NF_OK;
 }
 
@@ -255,7 +219,7 @@ static nf_status gather(nf_context *context, const nf_gather *what) {
                            : maps          ? map_piece
                                            : convert_piece,
                            &job));
-    if (job.negated_first_zero > INT64_MIN) *what->first_zero = -job.negated_first_zero;
+    if (job.negated_first_bad > INT64_MIN) *what->first_bad = -job.negated_first_bad;
     return NF_OK;
 }
 

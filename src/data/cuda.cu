@@ -1,5 +1,8 @@
 /* Passes over a strided source in GPU memory: scanning its range, and converting, z-normalising or
  * mapping it into contiguous (length, channels) series. */
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include "data/extent.cuh"
 #include "data/normalize.h"
 #include "data/ops.h"
@@ -14,18 +17,50 @@ struct findings {
     bool has_tiny;
 };
 
-__device__ double element_of(const nf_source &source, bool contiguous, int64_t size, int64_t at) {
-    return contiguous ? nf_element(source.data + at * size, source.dtype)
-                      : nf_source_element(&source, at);
+/* Readers give an element by its number. With a known type, a loop's loads can overlap. */
+template <class Stored>
+struct plain_reader {
+    const char *data;
+
+    __device__ double operator()(int64_t at) const {
+        const Stored value = reinterpret_cast<const Stored *>(data)[at];
+        if constexpr (sizeof(Stored) == 2)
+            return float(value);
+        else
+            return value;
+    }
+};
+
+struct any_reader {
+    nf_source source;
+    int64_t size; /* of an element, or 0 if they are not contiguous */
+
+    __device__ double operator()(int64_t at) const {
+        return size ? nf_element(source.data + at * size, source.dtype)
+                    : nf_source_element(&source, at);
+    }
+};
+
+template <class Work>
+nf_status with_reader(const nf_source &source, Work work) {
+    const int64_t size = int64_t(nf_dtype_size(source.dtype));
+    if (!nf_source_is_contiguous(&source, size)) return work(any_reader{source, 0});
+    switch (source.dtype) {
+    case NF_FLOAT32: return work(plain_reader<float>{source.data});
+    case NF_FLOAT64: return work(plain_reader<double>{source.data});
+    case NF_FLOAT16: return work(plain_reader<__half>{source.data});
+    case NF_BFLOAT16: return work(plain_reader<__nv_bfloat16>{source.data});
+    default: return work(any_reader{source, size});
+    }
 }
 
-__global__ void scan_elements(nf_source source, int64_t size, findings *found) {
-    const bool contiguous = nf_source_is_contiguous(&source, size);
+template <class Reader>
+__global__ void scan_elements(Reader read, int64_t count, double tiny_size, findings *found) {
     unsigned long long largest = 0, inverted_first_bad = 0;
-    const double tiny_size = nf_tiny_size(source.dtype);
     bool has_tiny = false;
-    for (int64_t at = first_item(); at < source.samples * source.channels; at += item_stride()) {
-        const double value = element_of(source, contiguous, size, at);
+#pragma unroll 4
+    for (int64_t at = first_item(); at < count; at += item_stride()) {
+        const double value = read(at);
         has_tiny |= value != 0 && fabs(value) < tiny_size;
         if (isfinite(value))
             largest = max(largest, (unsigned long long)__double_as_longlong(fabs(value)));
@@ -50,8 +85,11 @@ nf_status scan(nf_context *context, const nf_source *source, nf_scan *scanned) {
     const scope held(context);
     findings *on_gpu, found;
     NF_TRY(allocate_zeros(context, 1, "checking the values", &on_gpu));
-    NF_TRY(launch_items(context, scan_elements, source->samples * source->channels, *source,
-                        int64_t(nf_dtype_size(source->dtype)), on_gpu));
+    const int64_t count = source->samples * source->channels;
+    NF_TRY(with_reader(*source, [&](auto read) {
+        return launch_items(context, scan_elements<decltype(read)>, count, read, count,
+                            nf_tiny_size(source->dtype), on_gpu);
+    }));
     NF_TRY(download(context, &found, on_gpu, 1));
     scanned->first_not_finite = int64_t(~found.inverted_first_bad);
     memcpy(&scanned->magnitude, &found.largest_size, sizeof(double));
@@ -59,11 +97,11 @@ nf_status scan(nf_context *context, const nf_source *source, nf_scan *scanned) {
     return NF_OK;
 }
 
-__global__ void convert(nf_source source, int64_t size, int64_t first, int64_t count, double factor,
-                        void *to, nf_dtype dtype) {
-    const bool contiguous = nf_source_is_contiguous(&source, size);
+template <class Reader>
+__global__ void convert(Reader read, int64_t first, int64_t count, double factor, void *to,
+                        nf_dtype dtype) {
     for (int64_t at = first_item(); at < count; at += item_stride())
-        nf_set_real(to, dtype, at, element_of(source, contiguous, size, first + at) * factor);
+        nf_set_real(to, dtype, at, read(first + at) * factor);
 }
 
 /* `starts` holds the offsets of the gathered series, from `origin`; NULL if lengths are equal. */
@@ -83,81 +121,91 @@ __global__ void normalize(nf_source source, nf_gather what, const int64_t *start
 }
 
 /* `what.map` points to the GPU. */
-__global__ void scale_columns(nf_source source, int64_t size, nf_gather what) {
-    const bool contiguous = nf_source_is_contiguous(&source, size);
-    const int64_t width = source.longest;
+template <class Reader>
+__global__ void scale_values(Reader read, int64_t width, nf_gather what) {
     for (int64_t at = first_item(); at < what.count * width; at += item_stride()) {
-        const double value = element_of(source, contiguous, size, what.first * width + at);
         const int64_t column = at % width;
         nf_set_real(what.values, what.dtype, at,
-                    nf_scaled_value(value, what.map.mean[column], what.map.scale[column]));
+                    nf_scaled_value(read(what.first * width + at), what.map.mean[column],
+                                    what.map.scale[column]));
     }
 }
 
+nf_status scale_columns(nf_context *context, nf_gather what) {
+    const int64_t width = what.source->longest;
+    const scope held(context);
+    double *mean, *scale;
+    NF_TRY(upload(context, what.map.mean, width, "the scales", &mean));
+    NF_TRY(upload(context, what.map.scale, width, "the scales", &scale));
+    what.map = {false, mean, scale};
+    return with_reader(*what.source, [&](auto read) {
+        return launch_items(context, scale_values<decltype(read)>, what.count * width, read, width,
+                            what);
+    });
+}
+
 /* A warp a row. */
-template <class T>
-__global__ void to_unit_norm(nf_source source, int64_t size, nf_gather what,
-                             unsigned long long *inverted_first_zero) {
+template <class T, class Reader>
+__global__ void divide_by_norms(Reader read, int64_t width, int64_t first, int64_t count,
+                                T *__restrict__ to, unsigned long long *inverted_first_bad) {
     static_assert(NF_NORM_SUMS == WARP, "each lane has one of the sums");
-    const bool contiguous = nf_source_is_contiguous(&source, size);
-    const int64_t width = source.longest * source.channels;
-    for (int64_t row = first_item() / WARP; row < what.count; row += item_stride() / WARP) {
-        const int64_t start = (what.first + row) * width;
+    constexpr bool DIVIDES = sizeof(T) == sizeof(double);
+    for (int64_t row = first_item() / WARP; row < count; row += item_stride() / WARP) {
+        const int64_t start = (first + row) * width;
         double largest = 0, squares = 0;
-        if (sizeof(T) == sizeof(double)) {
+        if (DIVIDES) {
             for (int64_t at = lane_id(); at < width; at += WARP)
-                largest = fmax(largest, fabs(element_of(source, contiguous, size, start + at)));
+                largest = fmax(largest, fabs(read(start + at)));
             largest = warp_max(largest);
         }
         const auto value = [&](int64_t at) {
-            const double given = element_of(source, contiguous, size, start + at);
-            return largest > 0 ? given / largest : given;
+            return DIVIDES ? read(start + at) / largest : read(start + at);
         };
+#pragma unroll 4
         for (int64_t at = lane_id(); at < width; at += WARP) {
             const double own = value(at);
             squares += own * own;
         }
         squares = lanes_sum(squares);
-        if (squares == 0 && lane_id() == 0)
-            atomicMax(inverted_first_zero, ~(unsigned long long)(what.first + row));
+        if (!nf_has_direction(squares) && lane_id() == 0)
+            atomicMax(inverted_first_bad, ~(unsigned long long)(first + row));
         const double factor = 1 / sqrt(squares);
+#pragma unroll 4
         for (int64_t at = lane_id(); at < width; at += WARP)
-            static_cast<T *>(what.values)[row * width + at] = T(value(at) * factor);
+            to[row * width + at] = T(value(at) * factor);
     }
 }
 
-nf_status map_rows(nf_context *context, nf_gather what) {
-    const nf_source &source = *what.source;
-    const int64_t size = int64_t(nf_dtype_size(source.dtype));
+nf_status to_unit_norm(nf_context *context, const nf_gather &what) {
     const scope held(context);
-    if (what.map.mean) {
-        double *mean, *scale;
-        NF_TRY(upload(context, what.map.mean, source.longest, "the scales", &mean));
-        NF_TRY(upload(context, what.map.scale, source.longest, "the scales", &scale));
-        what.map = {false, mean, scale};
-        return launch_items(context, scale_columns, what.count * source.longest, source, size,
-                            what);
-    }
-    unsigned long long *on_gpu, inverted_first_zero;
+    unsigned long long *on_gpu, inverted_first_bad;
     NF_TRY(allocate_zeros(context, 1, "checking the values", &on_gpu));
-    const auto kernel =
-        with_real(what.dtype, [](auto real) { return to_unit_norm<decltype(real)>; });
-    NF_TRY(launch_items(context, kernel, what.count * WARP, source, size, what, on_gpu));
-    NF_TRY(download(context, &inverted_first_zero, on_gpu, 1));
-    if (inverted_first_zero) *what.first_zero = int64_t(~inverted_first_zero);
+    NF_TRY(with_reader(*what.source, [&](auto read) {
+        return with_real(what.dtype, [&](auto real) {
+            using T = decltype(real);
+            return launch_items(context, divide_by_norms<T, decltype(read)>, what.count * WARP,
+                                read, what.source->longest * what.source->channels, what.first,
+                                what.count, static_cast<T *>(what.values), on_gpu);
+        });
+    }));
+    NF_TRY(download(context, &inverted_first_bad, on_gpu, 1));
+    if (inverted_first_bad) *what.first_bad = int64_t(~inverted_first_bad);
     return NF_OK;
 }
 
 nf_status gather(nf_context *context, const nf_gather *what) {
-    if (nf_maps_rows(&what->map)) return map_rows(context, *what);
+    if (what->map.mean) return scale_columns(context, *what);
+    if (what->map.to_unit_norm) return to_unit_norm(context, *what);
     const nf_source *source = what->source;
     const int64_t origin = nf_source_start(source, what->first);
     if (!what->normalize) {
         const int64_t count =
             (nf_source_start(source, what->first + what->count) - origin) * source->channels;
-        return launch_items(context, convert, count, *source, int64_t(nf_dtype_size(source->dtype)),
-                            origin * source->channels, count, ldexp(1.0, source->exponent),
-                            what->values, what->dtype);
+        return with_reader(*source, [&](auto read) {
+            return launch_items(context, convert<decltype(read)>, count, read,
+                                origin * source->channels, count, ldexp(1.0, source->exponent),
+                                what->values, what->dtype);
+        });
     }
     const scope held(context);
     int64_t *starts = nullptr;

@@ -22,7 +22,7 @@ typedef struct nf_gather {
     bool normalize;
     nf_row_map map;
     void *values;
-    int64_t *first_zero; /* on the host; set if a series of zeros was to get unit norm */
+    int64_t *first_bad; /* on the host; set if a series without a direction was to get unit norm */
 } nf_gather;
 
 typedef struct nf_series_ops {

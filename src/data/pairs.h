@@ -33,6 +33,12 @@ static inline bool nf_are_points(const nf_pair_measure *measure, const nf_source
            x->longest == y->shortest;
 }
 
+/* The same, or their distance is dot, which only the direct kernels and the GEMM filters take. */
+static inline bool nf_are_vectors(const nf_pair_measure *measure, const nf_source *x,
+                                  const nf_source *y) {
+    return measure->metric == NF_METRIC_DOT || nf_are_points(measure, x, y);
+}
+
 /* Whether every pair of the two sets has only its diagonal. */
 NF_INLINE bool nf_pair_is_diagonal(const nf_pair_measure *measure, const nf_series_set *a,
                                    const nf_series_set *b) {

@@ -17,9 +17,16 @@ NF_INLINE double nf_scaled_value(double value, double mean, double scale) {
     return (value - mean) / scale;
 }
 
+/* False for the sum of a row of zeros, or of one that is not finite. */
+NF_INLINE bool nf_has_direction(double squares) {
+    return squares > 0 && squares < INFINITY;
+}
+
 /* On the CPU, for `count` contiguous rows of the working type. `from` may be `to`. */
 typedef struct nf_map_kernels {
-    /* Stops at a row of zeros, and returns the rows before it. */
+    /* Of `count` values; not finite if one is not. It also notes any below `tiny_size` but 0. */
+    double (*largest_size)(const void *from, int64_t count, double tiny_size, bool *has_tiny);
+    /* Stops at a row without a direction, and returns the rows before it. */
     int64_t (*to_unit_norm)(const void *from, int64_t count, int64_t width, void *to);
     void (*scale)(const void *from, int64_t count, int64_t width, const double *mean,
                   const double *scale, void *to);

@@ -26,9 +26,11 @@ static int64_t gathered_bytes(const nf_gather *gather, int64_t first, int64_t en
 static nf_status gather_beside(nf_context *context, nf_gather gather) {
     const nf_source *source = gather.source;
     int64_t zero = -1;
-    gather.first_zero = &zero;
+    gather.first_bad = &zero;
     NF_TRY(nf_series_ops_on(context, source->device)->gather(context, &gather));
     if (zero < 0) return NF_OK;
+    nf_source checked = *source;
+    NF_TRY(nf_source_check_values(context, &checked));
     char place[48] = "";
     if (!source->is_series)
         (void)snprintf(place, sizeof place, ": %s " NF_INDEX, source->is_table ? "row" : "series",

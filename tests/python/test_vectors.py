@@ -83,6 +83,20 @@ def test_neighbors_are_those_of_the_matrix(device, metric, kind, width, dtype):
         assert_same(found.distances, np.sort(matrix)[:, :5])
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", ["normal", "near copies", "offset", "ties", "norms", "opposed"])
+def test_the_gemm_filter_changes_no_product(device, ran, kind, dtype):
+    Y = hard(kind.replace("norms", "normal").replace("opposed", "offset"), 30_000, 96, dtype)
+    if kind == "norms":
+        Y *= np.exp(3 * walks(len(Y), 1, dtype))
+    X = Y[: 100 if device == "cpu" else 2000] * (-1 if kind == "opposed" else 1)
+    found = nf.neighbors(X, Y, k=5, metric="dot", device=device)
+    assert "the GEMM filter" in ran()
+    matrix = nf.distances(X[:100], Y, metric="dot", device="cpu")
+    assert_same(found.indices[:100], np.argsort(matrix, kind="stable")[:, :5])
+    assert_same(found.distances[:100], np.sort(matrix)[:, :5])
+
+
 def test_cosine_is_pruned(ran):
     nf.neighbors(hard("normal", 3000, 3, np.float32), metric="cosine", device="cpu")
     nf.neighbors(hard("normal", 3000, 48, np.float32), metric="cosine", device="cpu")
@@ -124,6 +138,9 @@ def test_errors_name_their_place(device):
             job(nan, metric="cosine", device=device)
     with pytest.raises(ValueError, match="Y: series 217 is all zeros"):
         nf.neighbors(X, zero.astype(np.float32), metric="cosine", device=device)
+    for bad in nan, np.nan_to_num(nan, nan=np.inf).astype(np.float32):
+        with pytest.raises(ValueError, match=r"Y: series 31 has \w+ at position 3"):
+            nf.neighbors(X.astype(bad.dtype), bad, metric="cosine", device=device)
     for metric in "cosine", "dot":
         with pytest.raises(ValueError, match=f"{metric} metric needs equal .* 4 .* of Y has 3"):
             nf.neighbors(X, X[:, :3], metric=metric, device=device)

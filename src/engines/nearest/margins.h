@@ -70,6 +70,7 @@ typedef struct nf_margin {
     double factor, addend;
     double largest; /* a bound may overflow where the sum does not */
     bool root;
+    bool is_dot; /* the sum is twice the distance, and a relative error is left to the filter */
 } nf_margin;
 
 static inline nf_margin nf_margin_for(const nf_pair_measure *measure, int64_t n, int64_t m) {
@@ -79,11 +80,13 @@ static inline nf_margin nf_margin_for(const nf_pair_measure *measure, int64_t n,
     const double steps = (double)(n + m) * (double)(measure->channels + 1) + 8;
     const double exponent = 2 * steps * (narrow ? FLT_EPSILON : DBL_EPSILON);
     const nf_margin margin = {fmin(exp(exponent), DBL_MAX), steps * (narrow ? FLT_MIN : DBL_MIN),
-                              narrow ? FLT_MAX : DBL_MAX, measure->root};
+                              narrow ? FLT_MAX : DBL_MAX, measure->root,
+                              measure->metric == NF_METRIC_DOT};
     return margin;
 }
 
 NF_INLINE double nf_cutoff(const nf_margin *margin, double distance) {
+    if (margin->is_dot) return 2 * (distance + margin->addend);
     const double sum = margin->root ? distance * distance : distance;
     const double cutoff = sum * margin->factor + margin->addend;
     return cutoff < margin->largest ? cutoff : INFINITY;

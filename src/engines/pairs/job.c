@@ -6,6 +6,8 @@
 #include "core/progress.h"
 #include "engines/pairs/underflow.h"
 
+enum { FEW_QUERIES = 1024 };
+
 nf_status nf_pair_job_of_collections(nf_context *context, const nf_collection *X,
                                      const nf_collection *Y, const nf_measure *measure,
                                      nf_pair_job *job) {
@@ -80,9 +82,10 @@ nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_arra
     job->ops = nf_pair_ops_of(context);
     if (job->skips_checks) return NF_OK;
     NF_TRY(nf_source_check_values(context, &job->x));
+    /* Taking Y to unit norm checks it too, and with few queries soon enough. */
     if (job->self)
         job->y = job->x;
-    else
+    else if (job->measure.normalize != NF_UNIT_NORM || job->x.count > FEW_QUERIES)
         NF_TRY(nf_source_check_values(context, &job->y));
     NF_TRY(nf_pair_check_products(context, &job->measure, &job->x, &job->y));
     NF_TRY(nf_pair_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known));
@@ -140,7 +143,7 @@ static nf_status plan_blocks(nf_context *context, const nf_pair_measure *measure
  */
 static int64_t most_converted_samples(const nf_context *context, const nf_pair_job *job,
                                       const nf_source *source) {
-    enum { CPU_BYTES = 16 << 20, GPU_BYTES = 256 << 20, SLICES = 8, FEW_QUERIES = 1024 };
+    enum { CPU_BYTES = 16 << 20, GPU_BYTES = 256 << 20, SLICES = 8 };
     const int64_t size =
         nf_set_bytes_per_sample(source, nf_pair_form(&job->measure, source->device));
     if (size == 0 || job->measure.radius != 0) return source->samples;

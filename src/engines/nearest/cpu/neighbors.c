@@ -3,7 +3,10 @@
  * |x - y|^2 = |x|^2 + 2 score, where score = |y|^2 / 2 - x.y. Queries x are packed in groups and
  * candidates y in panels. Both squares are shrunk by the error bound, so the sum is a lower bound,
  * and only the pairs that it cannot rule out are measured. If int8 rules out too few, float32
- * takes the rest. */
+ * takes the rest.
+ *
+ * Under dot, the origin is 0 and the squares shrink to minus the error bound alone. The sum is then
+ * a lower bound on twice the distance. */
 #include <float.h>
 
 #include "core/memory.h"
@@ -70,7 +73,10 @@ static nf_status find_frame(nf_context *context, filter *job) {
             sample[row * d + at] =
                 nf_get_real(set->values, set->dtype, set->count / count * row * d + at);
     job->frame = (nf_frame){nf_frame_scale(set->dtype, d, job->block->measure->magnitude), origin};
-    nf_find_origin(sample, count, d, set->dtype, job->frame.scale, origin);
+    if (job->block->measure->metric == NF_METRIC_DOT)
+        memset(origin, 0, (size_t)d * sizeof *origin);
+    else
+        nf_find_origin(sample, count, d, set->dtype, job->frame.scale, origin);
     return NF_OK;
 }
 
@@ -132,7 +138,8 @@ static nf_status verify(const filter *job, workspace *self, int64_t row) {
     const double cutoff =
         nf_cutoff(&job->margin, self->list.kth.distance) * job->frame.scale * job->frame.scale;
     const double underflow = (double)job->width * 16 * FLT_MIN;
-    self->limits[row] = (float)((cutoff * (1 + FLT_EPSILON) + underflow - pending->square) / 2);
+    self->limits[row] =
+        (float)((cutoff + fabs(cutoff) * FLT_EPSILON + underflow - pending->square) / 2);
     return NF_OK;
 }
 
@@ -295,7 +302,8 @@ static nf_status filter_with(nf_context *context, const nf_product_kernels *prod
         .depth = nf_words_of(products->group, width) + 1,
         /* The scores' error, doubled, and the squares' come to at most this share of both squares.
          */
-        .shrink = 1 - 3 * nf_gemm_error((double)width),
+        .shrink =
+            (measure->metric == NF_METRIC_DOT ? 0.0F : 1.0F) - 3 * nf_gemm_error((double)width),
         .margin = nf_margin_for(measure, length, length),
     };
     if (!nf_memory_fits(context, NF_CPU, plan(context, &job))) return NF_OK;

@@ -42,7 +42,8 @@ bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t ca
                      int64_t width, int64_t k) {
     /* The more dimensions, the likelier the tree is built in vain. */
     const double repaying = (measure->absolute ? 8 : 64) * pow((double)width + 2, 2);
-    return (double)queries >= repaying && k <= LARGEST_K && candidates >= 32 * nf_max(FAN, k);
+    return measure->metric != NF_METRIC_DOT && (double)queries >= repaying && k <= LARGEST_K &&
+           candidates >= 32 * nf_max(FAN, k);
 }
 
 /* ---- Building ---- */

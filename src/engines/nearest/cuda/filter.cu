@@ -2,7 +2,9 @@
  *
  * Candidates come in growing runs, and the first is measured directly. In each later one, a row
  * lists the columns whose score |c|^2 / 2 - x.c may put them within its k-th distance so far, and
- * only those are measured. A row whose list overflows, as among ties, is measured directly. */
+ * only those are measured. A row whose list overflows, as among ties, is measured directly.
+ *
+ * Under dot, the origin and the biases are 0, so that the score is the distance. */
 #include "core/progress.h"
 #include "core/trace.h"
 #include "engines/nearest/cuda/gemm.cuh"
@@ -88,7 +90,7 @@ __global__ void find_origin(nf_series_set set, int64_t d, T scale, T *origin) {
 /* |x|^2 / 2 of each point. With `stats` they are columns, and these their biases. */
 template <class T>
 __global__ void find_squares(framed_rows<T> points, int64_t count, float *squares,
-                             column_stats *stats) {
+                             column_stats *stats, bool is_dot) {
     const int point = int(first_item() / POINT_LANES);
     double sum = 0;
     for (int quad = lane_id() % POINT_LANES; point < count && quad < quads_of(points.d);
@@ -97,7 +99,9 @@ __global__ void find_squares(framed_rows<T> points, int64_t count, float *square
         sum += double(x.x) * x.x + double(x.y) * x.y + double(x.z) * x.z + double(x.w) * x.w;
     }
     sum = lanes_sum(sum, POINT_LANES);
-    squares[stats ? bias_place(point) : point] = point < count ? float(sum / 2) : NEVER_LEAST;
+    squares[stats ? bias_place(point) : point] = point >= count ? NEVER_LEAST
+                                                 : is_dot       ? 0
+                                                                : float(sum / 2);
     const float norm = warp_max(float(sqrt(sum)) * (1 + 4 * NF_ROUNDOFF_FLOAT32) + NF_UNDERFLOW);
     if (stats && lane_id() == 0 && norm > stats->most_norm)
         atomicMax(reinterpret_cast<int *>(&stats->most_norm), __float_as_int(norm));
@@ -134,9 +138,14 @@ __global__ void set_limits(workspace own, nf_series_set rows, float sum_error) {
         const half_row x = own.half_rows[row];
         const T kth = sorted_list<T>(own.lists, rows.first_index + row)[own.lists.k - 1].distance;
         const double cutoff = nf_cutoff(&own.margin, kth) * own.scale * own.scale;
-        const float reach = fminf(own.stats->most_norm, float(x.norm + sqrt(cutoff)) * ROUNDED_UP);
+        const float most = own.stats->most_norm;
+        const float reach =
+            own.margin.is_dot ? most : fminf(most, float(x.norm + sqrt(cutoff)) * ROUNDED_UP);
+        /* The rounding of the sum that defines dot is relative to |x| |c|. */
+        const double dot_error =
+            own.margin.is_dot ? double(own.d + 8) * FLT_EPSILON * x.norm * reach : 0;
         const double error =
-            score_bound(x, *own.stats, sum_error).error(reach) +
+            score_bound(x, *own.stats, sum_error).error(reach) + dot_error +
             4 * NF_ROUNDOFF_FLOAT32 * (double(own.row_squares[row]) + double(reach) * reach);
         own.limits[row] = {score_factor(x, *own.stats),
                            __double2float_ru(cutoff / 2 - own.row_squares[row] + error)};
@@ -144,7 +153,7 @@ __global__ void set_limits(workspace own, nf_series_set rows, float sum_error) {
 }
 
 /* A warp a row, and a lane a listed column, summed in the order that defines the bits. */
-template <class T>
+template <class T, bool DOT>
 __global__ void verify(workspace own, nf_series_set rows, nf_series_set columns) {
     const int64_t row = first_item() / WARP;
     if (row >= rows.count) return;
@@ -163,8 +172,10 @@ __global__ void verify(workspace own, nf_series_set rows, nf_series_set columns)
         const T *c = static_cast<const T *>(columns.values) + column * own.d;
         T sum = 0;
 #pragma unroll 16
-        for (int64_t element = 0; element < (counts ? own.d : 0); element++)
-            sum = add_difference<false>(sum, __ldg(x + element) - __ldg(c + element));
+        for (int64_t element = 0; element < (counts ? own.d : 0); element++) {
+            const T a = __ldg(x + element), b = __ldg(c + element);
+            sum = DOT ? fma(-a, b, sum) : add_difference<false>(sum, a - b);
+        }
         list.offer({own.margin.root ? sqrt(sum) : sum, index}, counts);
     }
 }
@@ -175,7 +186,7 @@ nf_status find_squares_of(nf_context *context, const workspace &own, const nf_se
     return launch(context, find_squares<T>,
                   unsigned(nf_round_up(set.count, COLUMN_TILE) * POINT_LANES / ITEM_THREADS),
                   ITEM_THREADS, framed_rows<T>(set.values, own.origin, own.scale, own.d), set.count,
-                  squares, stats);
+                  squares, stats, own.margin.is_dot);
 }
 
 template <class T>
@@ -201,8 +212,9 @@ nf_status filter_run(nf_context *context, const workspace &own, const nf_pair_bl
     NF_TRY(run_gemm<threshold_epilogue>(
         context, {products, own.limits, own.stats, own.lengths, own.listed, own.room, per_piece},
         int(nf_ceil_div(spans, per_piece))));
-    NF_TRY(launch(context, verify<T>, unsigned(nf_ceil_div(rows.count * WARP, ITEM_THREADS)),
-                  ITEM_THREADS, own, rows, columns));
+    NF_TRY(launch(context, own.margin.is_dot ? verify<T, true> : verify<T, false>,
+                  unsigned(nf_ceil_div(rows.count * WARP, ITEM_THREADS)), ITEM_THREADS, own, rows,
+                  columns));
     return download(context, overflowed, own.overflow_count, 1);
 }
 
@@ -282,8 +294,8 @@ nf_status search(nf_context *context, const nf_pair_block &block, const nf_topk_
     const scope held(context);
     NF_TRY(allocate_workspace(context, nf_round_up(rows, COLUMN_TILE),
                               nf_round_up(columns, COLUMN_TILE), &own));
-    NF_TRY(launch_items(context, find_origin<T>, own.d, block.columns, own.d, T(own.scale),
-                        static_cast<T *>(own.origin)));
+    NF_TRY(launch_items(context, find_origin<T>, own.d, block.columns, own.d,
+                        T(own.margin.is_dot ? 0 : own.scale), static_cast<T *>(own.origin)));
     nf_pair_block part = block;
     for (int64_t first = 0; first < block.rows.count; first += rows) {
         part.rows = nf_set_slice(&block.rows, first, nf_min(rows, block.rows.count - first));

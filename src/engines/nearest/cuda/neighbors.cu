@@ -44,12 +44,13 @@ bool points_prefer_pruning(const nf_context *context, const nf_pair_measure &mea
     const int64_t d = y.longest * measure.channels;
     const double pairs = double(x.count) * double(y.count);
     if (x.offsets || y.offsets) return false;
-    if (nf_suits_scan(context, x.count, y.count, d, k)) return true;
-    if (d < LEAST_GEMM_WIDTH)
+    const bool is_dot = measure.metric == NF_METRIC_DOT;
+    if (!is_dot && nf_suits_scan(context, x.count, y.count, d, k)) return true;
+    if (!is_dot && d < LEAST_GEMM_WIDTH)
         return context->plan_for_large_job ||
                (pairs >= LEAST_TREE_PAIRS && x.count >= LEAST_TREE_QUERIES &&
                 y.count >= 32 * (k + 64));
-    return !measure.absolute && d <= MOST_GEMM_WIDTH &&
+    return !measure.absolute && d >= LEAST_GEMM_WIDTH && d <= MOST_GEMM_WIDTH &&
            (context->plan_for_large_job ||
             (x.count >= LEAST_GEMM_QUERIES && y.count >= 8 * first_gemm_run(context, k) &&
              pairs * double(d) >= LEAST_GEMM_WORK));
@@ -58,6 +59,7 @@ bool points_prefer_pruning(const nf_context *context, const nf_pair_measure &mea
 nf_status search_points(nf_context *context, const nf_pair_block &block,
                         const nf_topk_lists &lists) {
     const int64_t d = block.columns.longest * block.columns.channels;
+    if (block.measure->metric == NF_METRIC_DOT) return search_by_gemm(context, block, lists);
     if (!lists.skip_self &&
         nf_suits_scan(context, block.rows.count, block.columns.count, d, lists.k))
         return search_by_scan(context, block, lists);

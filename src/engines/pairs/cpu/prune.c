@@ -20,7 +20,7 @@ static bool prefers_pruning(const nf_context *context, const nf_pair_measure *me
     enum { CANDIDATES_PER_NEIGHBOR = 16 };
     (void)context;
     const int64_t n = x->samples / x->count, m = y->samples / y->count;
-    if (nf_are_points(measure, x, y))
+    if (nf_are_vectors(measure, x, y))
         return nf_tree_may_pay(measure, x->count, y->count, n * measure->channels, k) ||
                nf_gemm_filter_may_pay(measure, x->count, y->count, n * measure->channels, k);
     const double cells = nf_dtw_cells(measure->radius, n, m);
