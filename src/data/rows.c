@@ -120,10 +120,18 @@ static float float_of(uint32_t bits) {
 
 static void widen(const uint16_t *from, nf_dtype dtype, int64_t count, void *to) {
     nf_real *values = to;
+    int64_t at = 0;
+#if defined(NF_SIMD_AVX512) && NF_REAL_BITS == 32
+    for (; dtype == NF_FLOAT16 && at + NF_LANES <= count; at += NF_LANES) {
+        __builtin_prefetch(from + at + 2048);
+        nf_vec_store(values + at,
+                     _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from + at))));
+    }
+#endif
     if (dtype == NF_FLOAT16)
-        for (int64_t at = 0; at < count; at++) values[at] = float_of(float16_as_float32(from[at]));
+        for (; at < count; at++) values[at] = float_of(float16_as_float32(from[at]));
     else
-        for (int64_t at = 0; at < count; at++) values[at] = float_of((uint32_t)from[at] << 16);
+        for (; at < count; at++) values[at] = float_of((uint32_t)from[at] << 16);
 }
 
 const nf_map_kernels NF_VARIANT(nf_map_kernels_for) = {largest_size, to_unit_norm, scale_columns,

@@ -132,6 +132,21 @@ static void check_points(checker *run) {
     check_dtw_shape(run, shape);
 }
 
+/* Few enough queries for the CPU's shortlist. */
+static void check_shortlist(checker *run) {
+    dtw_shape shape = random_options(run, 1);
+    const int64_t length = 15 + awkward(run, 100), queries = awkward(run, one_in(run, 4) ? 16 : 3);
+    shape.as_large_job = true;
+    shape.channels = nf_min(shape.channels, 2);
+    shape.measure = (nf_measure)NF_MEASURE_INIT;
+    shape.measure.metric = NF_METRIC_EUCLIDEAN;
+    shape.measure.root = one_in(run, 2);
+    shape.x = (side_shape){queries, length, length};
+    shape.y = (side_shape){400 * queries + awkward(run, 1000), length, length};
+    vary_vectors(run, &shape);
+    check_dtw_shape(run, shape);
+}
+
 /* The GPU's GEMM filter, over runs of candidates and depths round the sizes of its buffers. */
 static void check_gpu_points(checker *run) {
     dtw_shape shape = random_options(run, 1);
@@ -244,6 +259,7 @@ void check_dtw(checker *run) {
     for (int repeat = 0; repeat < 16 / divisor; repeat++) check_long_band(run);
     for (int repeat = 0; repeat < 40 / divisor; repeat++) check_pruning(run);
     for (int repeat = 0; repeat < 32 / divisor; repeat++) check_points(run);
+    for (int repeat = 0; repeat < 64 / divisor; repeat++) check_shortlist(run);
     for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_points(run);
     for (int repeat = 0; repeat < 120 / divisor; repeat++) check_gpu_searches(run);
     check_gpu_widths(run);

@@ -127,6 +127,24 @@ static nf_status run_vectors(nf_context *context, int metric, double *digest) {
                          digest);
 }
 
+static nf_status run_shortlist(nf_context *context, int metric, double *digest) {
+    enum { WIDTH = 16, COPIES = 4 };
+    int64_t nearest;
+    double apart;
+    double table[COPIES * VALUES];
+    for (int64_t at = 0; at < COPIES * VALUES; at++) table[at] = values[at % VALUES];
+    const nf_collection X = {.values = nf_array_2d(sizes, NF_FLOAT64, 1, WIDTH)},
+                        Y = {.values =
+                                 nf_array_2d(table, NF_FLOAT64, COPIES * VALUES / WIDTH, WIDTH)};
+    nf_measure measure = NF_MEASURE_INIT;
+    measure.metric = metric;
+    const nf_neighbors_options options = {sizeof options, &measure, 1};
+    const nf_array indices = nf_array_2d(&nearest, NF_INT64, 1, 1),
+                   distances = nf_array_2d(&apart, NF_FLOAT64, 1, 1);
+    return digest_output(nf_neighbors(context, &X, &Y, &options, &indices, &distances), &indices,
+                         digest);
+}
+
 static nf_status run_sample(nf_context *context, int variant, double *digest) {
     const nf_collection X = collection_of(variant);
     nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
@@ -338,6 +356,7 @@ const scenario job_scenarios[] = {
     {"screened neighbors", run_points, COLUMNS},
     {"cosine neighbors", run_vectors, NF_METRIC_COSINE},
     {"dot neighbors", run_vectors, NF_METRIC_DOT},
+    {"shortlisted neighbors", run_shortlist, NF_METRIC_COSINE},
     {"chain sample", run_sample, PLAIN},
     {"max-min sample", run_sample, RAGGED},
     {"search", run_search, NF_METRIC_EUCLIDEAN},

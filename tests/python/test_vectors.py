@@ -97,6 +97,34 @@ def test_the_gemm_filter_changes_no_product(device, ran, kind, dtype):
     assert_same(found.distances[:100], np.sort(matrix)[:, :5])
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_the_shortlist_changes_no_neighbour(ran, metric, dtype):
+    Y = hard("normal", 20_003, 37, np.float64)
+    # Rows that differ from the queries, and from each other, in their last digits.
+    Y[::97] = Y[-1] * (1 + np.finfo(dtype).eps * hard("normal", len(Y[::97]), 37, np.float64))
+    Y = Y.astype(dtype)
+    for X in Y[-1:], Y[-5:]:
+        found = nf.neighbors(X, Y, k=20, metric=metric, device="cpu")
+        assert "a shortlist" in ran()
+        matrix = nf.distances(X, Y, metric=metric, device="cpu")
+        assert_same(found.indices, np.argsort(matrix, kind="stable")[:, :20])
+        assert_same(found.distances, np.sort(matrix)[:, :20])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
+@pytest.mark.parametrize("size", [np.nan, np.inf, 0, 1e-30, 1e17])
+def test_the_shortlist_misses_no_unusual_row(metric, size):
+    Y = hard("normal", 20_000, 37, np.float32)
+    X, Y[777] = Y[777:778].copy(), Y[777] * size
+    if not np.isfinite(size) or (size, metric) == (0, "cosine"):
+        with pytest.raises(ValueError, match="Y: series 777"):
+            nf.neighbors(X, Y, metric=metric)
+    else:
+        wanted = nf.distances(X, Y, metric=metric).argmin()
+        assert nf.neighbors(X, Y, metric=metric).indices.item() == wanted
+
+
 def test_cosine_is_pruned(ran):
     nf.neighbors(hard("normal", 3000, 3, np.float32), metric="cosine", device="cpu")
     nf.neighbors(hard("normal", 3000, 48, np.float32), metric="cosine", device="cpu")

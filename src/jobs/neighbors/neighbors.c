@@ -1,6 +1,7 @@
 /* nf_neighbors. */
 #include "engines/pairs/neighbors.h"
 #include "core/options.h"
+#include "jobs/neighbors/shortlist.h"
 #include <inttypes.h>
 
 static nf_status check_request(nf_context *context, const nf_pair_job *job, int64_t k,
@@ -24,6 +25,9 @@ static nf_status find_neighbors(nf_context *context, const nf_collection *X, con
     nf_pair_job job;
     NF_TRY(nf_pair_job_of_collections(context, X, Y, options.measure, &job));
     NF_TRY(check_request(context, &job, options.k, indices, distances));
+    bool done;
+    NF_TRY(nf_search_shortlist(context, &job, indices, distances, &done));
+    if (done) return NF_OK;
     NF_TRY(nf_offer_pairs(context, &job, false, indices, distances));
 
     int64_t overflow = -1;
