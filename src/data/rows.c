@@ -87,7 +87,7 @@ static void scale_columns(const void *from, int64_t count, int64_t width, const 
                           const double *scale, void *to) {
     /* Narrow rows are taken several at a time. */
     enum { RUN = 256 };
-    double means[RUN], scales[RUN];
+    double means[RUN] = {0}, scales[RUN] = {0};
     const int64_t period = width * nf_max(1, RUN / width);
     if (period > width) {
         for (int64_t at = 0; at < period; at++)
