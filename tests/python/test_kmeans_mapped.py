@@ -118,6 +118,23 @@ def test_16_bits_give_the_results_of_float32(device, options):
         assert_same(wanted.assign(half), wanted.labels)
 
 
+def test_a_table_that_is_converted_in_blocks():
+    """With empty clusters and refining, which change the rows' bounds between passes."""
+    rng = np.random.default_rng(0)
+    half = (rng.normal(size=(270_000, 32)) + 3 * rng.normal(size=(9, 32)).repeat(30_000, 0)).astype(
+        np.float16
+    )
+    options = {
+        "init": half[[0] * 3 + list(range(9))],
+        "refine": True,
+        "max_iter": 8,
+        "device": "cpu",
+    }
+    found, wanted = (nf.kmeans(X, 12, **options) for X in (half, half.astype(np.float32)))
+    assert_same(found.centers, wanted.centers)
+    assert_same(found.labels, wanted.labels)
+
+
 def test_errors(device):
     X = directions()
     zero, nan = X.copy(), X.copy()

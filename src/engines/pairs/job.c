@@ -138,19 +138,20 @@ static nf_status plan_blocks(nf_context *context, const nf_pair_measure *measure
                     "a block of distances", &plan->distances);
 }
 
-/* Vectors that must be converted are taken in slices, however much memory is free. Each slice of X
- * converts all of Y again and builds its own trees, so there are few, unless X is one short slice.
- */
+/* Vectors that must be converted are taken in slices, however much memory is free. Each slice
+ * starts its trees and filters anew, so there are few, unless the CPU has only a few queries. */
 static int64_t most_converted_samples(const nf_context *context, const nf_pair_job *job,
                                       const nf_source *source) {
-    enum { CPU_BYTES = 16 << 20, GPU_BYTES = 256 << 20, SLICES = 8 };
+    enum { CPU_BYTES = 16 << 20, CPU_SLICES = 8, GPU_BYTES = 256 << 20, GPU_SHARE = 3 };
     const int64_t size =
         nf_set_bytes_per_sample(source, nf_pair_form(&job->measure, source->device));
     if (size == 0 || job->measure.radius != 0) return source->samples;
+    const int64_t stored = source->channels * (int64_t)nf_dtype_size((int32_t)source->dtype);
+    const int64_t slices =
+        context->device == NF_CPU ? CPU_SLICES : nf_ceil_div(GPU_SHARE * size, stored);
     const int64_t least = (context->device == NF_CPU ? CPU_BYTES : GPU_BYTES) / size;
-    return job->x.count <= FEW_QUERIES
-               ? least
-               : nf_max(least, nf_ceil_div(source->count, SLICES) * source->longest);
+    if (context->device == NF_CPU && job->x.count <= FEW_QUERIES) return least;
+    return nf_max(least, nf_ceil_div(source->count, slices) * source->longest);
 }
 
 static void plan_slices(nf_context *context, run *plan) {

@@ -12,7 +12,9 @@ static nf_status label_block(nf_context *context, const nf_kmeans_table *table, 
 
 nf_status nf_label_rows(nf_context *context, nf_kmeans_table *table) {
     NF_TRY(table->ops->set_centers(context, &table->job));
-    return nf_visit_all(context, table, (nf_visit){label_block, NULL, NF_LABELS});
+    NF_TRY(nf_visit_all(context, table, (nf_visit){label_block, NULL, NF_LABELS}));
+    table->has_own = true;
+    return NF_OK;
 }
 
 static nf_status average(nf_context *context, nf_fit *fit, int64_t *moved) {

@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 
+#include "core/cuda_module.h"
 #include "core/memory.h"
-#include "core/threads.h"
 #include "data/rows.h"
-#include "engines/nearest/reference.h"
 #include "nearfar/dtw.h"
 
 static nf_status read_column_values(nf_context *context, const char *name, const nf_array *array,
@@ -75,48 +74,18 @@ nf_status nf_unscale_centers(nf_context *context, const nf_kmeans_table *table,
     return NF_OK;
 }
 
-typedef struct projection {
-    const nf_kmeans_job *job;
-    const double *earlier;
-    double *centers, *shifts;
-} projection;
-
-static nf_status project_center(void *argument, int64_t at, int worker) {
-    (void)worker;
-    const projection *all = argument;
-    const nf_dtype dtype = all->job->dtype;
-    const int64_t d = all->job->d;
-    const double *earlier = all->earlier + at * d;
-    double *center = all->centers + at * d, squares = 0;
-    for (int64_t column = 0; column < d; column++) squares += center[column] * center[column];
-    /* The mean of equal rows must stay that row, or an empty cluster would take them in turn. */
-    const double rounding =
-        (dtype == NF_FLOAT32 ? 2 * FLT_EPSILON : 0) + (double)(d + 8) * DBL_EPSILON;
-    const double factor = fabs(squares - 1) <= rounding ? 1 : 1 / sqrt(squares);
-    for (int64_t column = 0; column < d; column++)
-        center[column] =
-            squares < DBL_MIN ? earlier[column] : nf_rounded_to(dtype, center[column] * factor);
-    all->shifts[at] = nf_squared_distance(earlier, NF_FLOAT64, center, d);
-    return NF_OK;
-}
-
 nf_status nf_project_centers(nf_context *context, const nf_kmeans_job *job, nf_device device,
                              const double *earlier, double *centers, double *shift) {
-    const int64_t bytes = job->k * job->d * (int64_t)sizeof(double);
+    const nf_kmeans_ops *ops = device == NF_CUDA ? context->cuda->kmeans : &nf_kmeans_cpu_ops;
     const nf_scope scope = nf_scope_open(context);
-    projection all = {job, earlier, centers, NULL};
-    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *all.shifts, "the centres", &all.shifts));
-    if (device != NF_CPU) {
-        NF_TRY(nf_alloc(context, NF_CPU, 2, (size_t)bytes, "the centres", &all.centers));
-        all.earlier = all.centers + job->k * job->d;
-        NF_TRY(nf_copy(context, NF_CPU, all.centers, device, centers, bytes));
-        NF_TRY(nf_copy(context, NF_CPU, all.centers + job->k * job->d, device, earlier, bytes));
-    }
-    const int workers = nf_workers_for(context, job->k, 3e-9 * (double)(job->k * job->d));
-    NF_TRY(nf_parallel_for(context, workers, job->k, project_center, &all));
-    if (device != NF_CPU) NF_TRY(nf_copy(context, device, centers, NF_CPU, all.centers, bytes));
+    nf_projection all = {job->k, job->d, job->dtype, earlier, centers, NULL};
+    double *shifts;
+    NF_TRY(nf_alloc(context, device, job->k, sizeof *shifts, "the centres", &all.shifts));
+    NF_TRY(nf_alloc(context, NF_CPU, job->k, sizeof *shifts, "the centres", &shifts));
+    NF_TRY(ops->project(context, &all));
+    NF_TRY(nf_copy(context, NF_CPU, shifts, device, all.shifts, job->k * (int64_t)sizeof *shifts));
     *shift = 0;
-    for (int64_t at = 0; at < job->k; at++) *shift += all.shifts[at];
+    for (int64_t at = 0; at < job->k; at++) *shift += shifts[at];
     nf_scope_close(context, scope);
     return NF_OK;
 }

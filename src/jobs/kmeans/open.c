@@ -53,10 +53,16 @@ static nf_status place_rows(nf_context *context, nf_kmeans_table *table) {
     static const int32_t no_label = NF_NO_LABEL;
     const int64_t n = table->job.n;
     nf_rows *whole = &table->whole;
-    table->block_rows = nf_min(rows_that_fit(context, table), most_converted_rows(context, table));
+    const int64_t fitting = rows_that_fit(context, table);
+    table->block_rows = nf_min(fitting, most_converted_rows(context, table));
     *whole = (nf_rows){.count = n};
     if (!nf_table_streams(table)) NF_TRY(nf_bring_rows(context, table, whole));
 
+    /* The bounds of a table that streams by choice outlast its blocks. */
+    if (nf_table_streams(table) && fitting == n && table->job.keeps_sums) {
+        table->own_size = table->ops->needs(context, &table->job).own_size;
+        NF_TRY(nf_alloc(context, NF_CPU, n, (size_t)table->own_size, "the bounds", &whole->own));
+    }
     const nf_device home = nf_table_streams(table) ? NF_CPU : context->device;
     if (table->is_seeded)
         NF_TRY(nf_alloc(context, home, n, sizeof(float), "the start", &whole->closest));

@@ -41,6 +41,7 @@ typedef struct nf_rows {
 typedef struct nf_memory_needs {
     double fixed, bytes_per_row;
     int64_t most_rows; /* that an op takes at once */
+    int64_t own_size;  /* unless 0, nf_rows.own is just an item of this size for each row */
 } nf_memory_needs;
 
 typedef struct nf_cluster {
@@ -63,6 +64,14 @@ typedef struct nf_measuring {
     double error_unit;
     double too_far; /* unless 0, rows with this error or more cannot be the farthest */
 } nf_measuring;
+
+/* (k, d) centres to be brought to unit norm and rounded to `dtype`, and their k squared shifts. */
+typedef struct nf_projection {
+    int64_t k, d;
+    nf_dtype dtype;
+    const double *earlier;
+    double *centers, *shifts;
+} nf_projection;
 
 typedef struct nf_kmeans_ops {
     /* What `begin` and `label` will allocate. */
@@ -98,6 +107,8 @@ typedef struct nf_kmeans_ops {
                          const nf_measuring *measuring);
 
     nf_status (*widen_labels)(nf_context *context, const nf_rows *rows, int64_t *to);
+
+    nf_status (*project)(nf_context *context, const nf_projection *all);
 
     /* A round of k-means++. The first op applies the latest centre to `closest`, and writes the
      * potentials. The second makes the candidate that leaves least the latest centre and `center`,

@@ -49,7 +49,11 @@ static nf_status visit_block(nf_context *context, const nf_kmeans_table *table, 
     NF_TRY(nf_copy(context, context->device, state, NF_CPU, home, bytes));
     if (visit.state == NF_LABELS) rows.labels = state;
     if (visit.state == NF_CLOSEST) rows.closest = state;
+    char *own = table->own_size ? (char *)table->whole.own + first * table->own_size : NULL;
+    if (table->has_own) rows.own = own;
     NF_TRY(visit.to(context, table, &rows, visit.user));
+    if (own && rows.own && rows.own != own)
+        memcpy(own, rows.own, (size_t)(rows.count * table->own_size));
     NF_TRY(nf_copy(context, NF_CPU, home, context->device, state, bytes));
     nf_scope_close(context, scope);
     return nf_progress_add(context, 0, 0);

@@ -36,7 +36,9 @@ typedef struct nf_kmeans_table {
     bool is_seeded;             /* by k-means++, which needs `closest` */
     bool has_tiny_values;       /* whose differences have no square in float64 */
     int64_t block_rows;
-    nf_rows whole; /* if the table streams, only labels and closest, and on the host */
+    nf_rows whole;    /* if the table streams, only labels, closest and maybe own, on the host */
+    int64_t own_size; /* of a row's part of that, or 0 if it is not kept */
+    bool has_own;     /* once all rows have been labelled */
 } nf_kmeans_table;
 
 /* open.c: completes a table that has its source, weights and is_seeded, and the job's k and

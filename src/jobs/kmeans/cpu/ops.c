@@ -4,6 +4,7 @@
 #include "core/threads.h"
 #include "engines/nearest/margins.h"
 #include "jobs/kmeans/cpu/state.h"
+#include "jobs/kmeans/sphere.h"
 
 NF_DEFINE_DISPATCH(nf_row_kernels, nf_row_kernels_for)
 NF_DEFINE_FLOAT_DISPATCH(nf_panel_kernels, nf_panel_kernels_for)
@@ -41,8 +42,10 @@ static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
                                         : 0;
     const double centers = (double)(padded_k(job) + NF_MOST_TRIALS + 1) * (double)(job->d + 16);
     const double scratch = worker_count(context, job) * (double)(floats_per_worker(job) + 8);
-    return (nf_memory_needs){
-        .fixed = 8 * sums + 14 * centers + 4 * scratch, .bytes_per_row = 4, .most_rows = INT64_MAX};
+    return (nf_memory_needs){.fixed = 8 * sums + 14 * centers + 4 * scratch,
+                             .bytes_per_row = 4,
+                             .most_rows = INT64_MAX,
+                             .own_size = sizeof(float)};
 }
 
 /* With few centres or rows, converting costs more than it saves. */
@@ -268,6 +271,18 @@ static nf_status widen_labels(nf_context *context, const nf_rows *rows, int64_t 
                      &pass);
 }
 
+static nf_status project_center(void *all, int64_t at, int worker) {
+    (void)worker;
+    nf_project_center(all, at);
+    return NF_OK;
+}
+
+static nf_status project(nf_context *context, const nf_projection *given) {
+    nf_projection all = *given;
+    const int workers = nf_workers_for(context, all.k, 2e-9 * (double)(all.k * all.d));
+    return nf_parallel_for(context, workers, all.k, project_center, &all);
+}
+
 const nf_kmeans_ops nf_kmeans_cpu_ops = {
     .needs = needs,
     .scan = scan,
@@ -279,6 +294,7 @@ const nf_kmeans_ops nf_kmeans_cpu_ops = {
     .sums = merged_sums,
     .measure = measure,
     .widen_labels = widen_labels,
+    .project = project,
     .try_candidates = nf_cpu_try_candidates,
     .choose = nf_cpu_choose,
     .draw = nf_cpu_draw,

@@ -2,6 +2,7 @@
  * c|^2) in float64, one value a tile of rows. */
 #include "data/extent.cuh"
 #include "jobs/kmeans/cuda/state.cuh"
+#include "jobs/kmeans/sphere.h"
 
 namespace nf::kmeans {
 namespace {
@@ -20,7 +21,7 @@ nf_memory_needs needs(nf_context *, const nf_kmeans_job *job) {
     constexpr int64_t MOST_ROWS = 1 << 30; /* lists number them in 32 bits */
     const double centers = double(nf_round_up(job->k, COLUMN_TILE));
     nf_memory_needs bytes = {8 * double(sums_in_all(job) + job->d) + 32 * centers + 256, 24,
-                             MOST_ROWS};
+                             MOST_ROWS, 0};
     bytes.fixed += centers * double(framed_quads(job)) * sizeof(float4);
     if (!uses_gemm(job)) return bytes;
     const double halves = double(octets_of(job->d)) * sizeof(uint4) + sizeof(half_row);
@@ -142,13 +143,21 @@ nf_status widen_labels(nf_context *context, const nf_rows *rows, int64_t *to) {
     return wait(context);
 }
 
+__global__ void project_centers(nf_projection all) {
+    if (first_item() < all.k) nf_project_center(&all, first_item());
+}
+
+nf_status project(nf_context *context, const nf_projection *all) {
+    return launch(context, project_centers, unsigned(nf_ceil_div(all->k, WARP)), WARP, *all);
+}
+
 } // namespace
 } // namespace nf::kmeans
 
 const nf_kmeans_ops *nf::kmeans_ops() {
     using namespace kmeans;
-    static const nf_kmeans_ops ops = {
-        needs,    widen_extent, begin,        set_centers,    label,  reseed, average,
-        get_sums, measure,      widen_labels, try_candidates, choose, draw};
+    static const nf_kmeans_ops ops = {needs,   widen_extent,   begin,    set_centers, label,
+                                      reseed,  average,        get_sums, measure,     widen_labels,
+                                      project, try_candidates, choose,   draw};
     return &ops;
 }
