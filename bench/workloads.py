@@ -66,3 +66,14 @@ def embeddings(count: int, width: int, seed: int) -> NDArray[np.float32]:
     rows = rows @ mixing
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     return rows
+
+
+def point_cloud(kind: str, count: int, seed: int) -> NDArray[np.float32]:
+    """In 3-D: a uniform "cube", or a "scan" of rolling ground that thins with range."""
+    rng = np.random.default_rng(seed)
+    if kind == "cube":
+        return rng.random((count, 3), np.float32)
+    angle, reach = rng.uniform(0, 2 * np.pi, count), 2 + rng.exponential(12, count)
+    x, y = reach * np.cos(angle), reach * np.sin(angle)
+    z = np.sin(x / 7) * np.cos(y / 5) + (rng.random(count) < 0.2) * rng.uniform(0, 3, count)
+    return np.column_stack([x, y, z]).astype(np.float32)

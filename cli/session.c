@@ -215,6 +215,10 @@ int32_t working_type(const session *job) {
                                                             : NF_FLOAT64;
 }
 
+double as_printed(const session *job, double limit) {
+    return working_type(job) == NF_FLOAT32 && fabs(limit) <= FLT_MAX ? (float)limit : limit;
+}
+
 void check_job(session *job, nf_status status) {
     const message said = spell_job(nf_context_message(job->context, status), job->inputs[0].name,
                                    last_input(job)->name);

@@ -79,6 +79,9 @@ const input *last_input(const session *job);
 /* The type of the distances. */
 int32_t working_type(const session *job);
 
+/* A limit on distances, rounded so that one which was printed reads back as itself. */
+double as_printed(const session *job, double limit);
+
 /* Reports a library call's warnings or error in the command's words, and notes time and device. */
 void check_job(session *job, nf_status status);
 

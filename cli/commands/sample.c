@@ -1,8 +1,6 @@
 /* nearfar sample. */
 #include <errno.h>
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,16 +40,57 @@ static void tell_summary(session *job, const nf_sample_options *options) {
     tell("least distance between picks: %s", shortest_text(least, won->dtype).text);
 }
 
+/* Leaves out the places where a cloud has no further pick. */
+static void sample_clouds(session *job, const nf_sample_options *options) {
+    const input *batch = &job->inputs[0];
+    const int64_t count = batch->series.count;
+    if (!batch->series.offsets && batch->series.values.ndim == 2)
+        fail("%s is a single cloud; leave out --many, or give --layout long if a column names "
+             "each point's cloud",
+             batch->name);
+    const nf_array picks = allocate_matrix(job, NF_INT64, count, options->count, "the picks");
+    const nf_array won =
+        allocate_matrix(job, working_type(job), count, options->count, "the picks");
+    check_job(job, nf_sample_many(job->context, &batch->series, options, &picks, &won));
+
+    report result = {.rows = 0};
+    int64_t *places = allocate(job, (double)(count * options->count), sizeof *places, "the picks");
+    int64_t *clouds = allocate(job, (double)(count * options->count), sizeof *clouds, "the picks");
+    for (int64_t place = 0; place < count * options->count; place++) {
+        places[result.rows] = place;
+        clouds[result.rows] = place / options->count;
+        result.rows += ((const int64_t *)picks.data)[place] >= 0;
+    }
+    add_column(job, &result, (column){.heading = "cloud", NF_INT64, clouds});
+    add_column(job, &result, (column){.heading = "index", NF_INT64, picks.data, places});
+    add_column(job, &result, (column){.heading = "distance", won.dtype, won.data, places});
+    add_input_columns(job, &result, batch, "", clouds);
+    write_report(&job->out, job->form, &result);
+    tell("%" PRId64 " pick%s in %" PRId64 " cloud%s, %s", result.rows, plural(result.rows), count,
+         plural(count), describe_effort(job).text);
+}
+
+static void check(const settings *given) {
+    if (given->many && given->sample.count == 0) fail_usage("--many needs --count");
+    if (given->many && given->plot) fail_usage("--many cannot be combined with --plot");
+}
+
 static void run(session *job) {
-    const settings *given = &job->given;
+    settings *given = &job->given;
+    if (given->many && !was_given(given, offsetof(settings, measure.metric))) {
+        given->measure.metric = NF_METRIC_EUCLIDEAN;
+        given->takes_vectors = true;
+    }
     nf_sample_options options = given->sample;
     parse_start(job, &options);
 
     read_inputs(job, NF_CONTENT_COLLECTION);
     tell_measure(&job->given.measure);
-    /* A distance that was printed must read back as the same threshold. */
-    if (job->inputs[0].series.values.dtype == NF_FLOAT32 && fabs(options.threshold) <= FLT_MAX)
-        options.threshold = (float)options.threshold;
+    options.threshold = as_printed(job, options.threshold);
+    if (given->many) {
+        sample_clouds(job, &options);
+        return;
+    }
     check_job(job, nf_sample(job->context, &job->inputs[0].series, &options, &job->result));
 
     const nf_array *picks = nf_result_array(job->result, "indices");
@@ -74,5 +113,6 @@ const command SAMPLE_COMMAND = {
     .summary = "select series that lie far apart",
     .details = "Writes index,distance: the picks in order, each with the distance that won it. "
                "The summary gives the least distance between picks.",
+    .check = check,
     .run = run,
 };

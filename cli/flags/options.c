@@ -14,6 +14,7 @@ const settings DEFAULT_SETTINGS = {
     .reading = NF_LOAD_OPTIONS_INIT,
     .distances = NF_DISTANCES_OPTIONS_INIT,
     .neighbors = NF_NEIGHBORS_OPTIONS_INIT,
+    .pairs = NF_PAIRS_OPTIONS_INIT,
     .sample = NF_SAMPLE_OPTIONS_INIT,
     .start = "0",
     .search = NF_SEARCH_OPTIONS_INIT,
@@ -42,8 +43,12 @@ typedef struct section {
 static const section SECTIONS[] = {
     {FOR_DISTANCES, TABLE(nf_distances_table, distances)},
     {FOR_NEIGHBORS, TABLE(nf_neighbors_table, neighbors)},
+    {FOR_PAIRS, TABLE(nf_pairs_table, pairs)},
     {FOR_SAMPLE, TABLE(nf_sample_table, sample)},
     {FOR_SAMPLE, OWN("start", start, NF_TEXT("I[,J...]"), "the first picks, the latest last")},
+    {FOR_SAMPLE, OWN("many", many, NF_SWITCH,
+        "A is a batch of point clouds, each sampled by itself, by default under the euclidean "
+        "metric; adds the column cloud")},
 
     {FOR_SEARCH, TABLE(nf_search_table, search)},
     {FOR_SEARCH, OWN("query_at", query_at, NF_TEXT("POSITION|TIME"),

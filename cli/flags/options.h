@@ -22,6 +22,7 @@ typedef struct settings {
     int32_t by_position;
     nf_distances_options distances;
     nf_neighbors_options neighbors;
+    nf_pairs_options pairs;
     nf_sample_options sample;
     const char *start;
     nf_search_options search;
@@ -61,6 +62,7 @@ typedef enum option_group {
     FOR_EMBED = 8192,
     FOR_CENTERS = 16384,
     FOR_MATCHING = 32768, /* of a command that may read two inputs */
+    FOR_PAIRS = 65536,
     SHARED_GROUPS = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL | FOR_HELP
 } option_group;
 
@@ -98,9 +100,9 @@ typedef struct command {
     void (*run)(struct session *job);
 } command;
 
-extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, SAMPLE_COMMAND, SEARCH_COMMAND,
-    ALIGN_COMMAND, DTW_COMMAND, KMEANS_COMMAND, ASSIGN_COMMAND, PATHS_COMMAND, PCA_COMMAND,
-    TRANSFORM_COMMAND, EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND,
+extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, PAIRS_COMMAND, SAMPLE_COMMAND,
+    SEARCH_COMMAND, ALIGN_COMMAND, DTW_COMMAND, KMEANS_COMMAND, ASSIGN_COMMAND, PATHS_COMMAND,
+    PCA_COMMAND, TRANSFORM_COMMAND, EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND,
     COMPLETION_COMMAND;
 
 /* Ends with NULL. */

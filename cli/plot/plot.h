@@ -17,6 +17,7 @@ void plot_route(session *job, const nf_array *route, const nf_array *distances);
 void plot_neighbors(session *job, const nf_array *indices, const nf_array *distances);
 
 /* These take the job's result from the session. */
+void plot_pairs(session *job);
 void plot_warping(session *job);
 void plot_picks(session *job);
 void plot_scores(session *job, const nf_pca_options *options);

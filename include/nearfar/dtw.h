@@ -88,6 +88,23 @@ NF_API nf_status nf_neighbors(nf_context *context, const nf_collection *X, const
                               const nf_neighbors_options *options, const nf_array *indices,
                               const nf_array *distances);
 
+typedef struct nf_pairs_options {
+    uint64_t struct_size;
+    const nf_measure *measure; /* NULL for the default */
+    double max_distance;
+    int32_t has_max_distance; /* required */
+    int32_t reserved;         /* 0 */
+} nf_pairs_options;
+#define NF_PAIRS_OPTIONS_INIT                                                                      \
+    { sizeof(nf_pairs_options), NULL, 0.0, 0, 0 }
+
+/* All pairs of a series of X and one of Y that are at most `max_distance` apart; if Y is NULL, the
+ * pairs i < j of X, which open ends rule out. The result holds "first" and "second", int64 (pairs),
+ * sorted by both in turn, and "distances", working type (pairs). The whole matrix is never held.
+ * Pairs that would not fit in memory are an NF_ERROR_MEMORY. */
+NF_API nf_status nf_pairs(nf_context *context, const nf_collection *X, const nf_collection *Y,
+                          const nf_pairs_options *options, nf_result **result);
+
 /* ---- Farthest-point selection ---- */
 
 typedef enum nf_rule {
@@ -115,6 +132,14 @@ typedef struct nf_sample_options {
  * each pick, and infinity for a starting one. All of X must fit on the device that computes. */
 NF_API nf_status nf_sample(nf_context *context, const nf_collection *X,
                            const nf_sample_options *options, nf_result **result);
+
+/* nf_sample in each of a batch of point clouds: (batch, points, dimensions), or (total, dimensions)
+ * with offsets. It needs a count, and without a measure it is Euclidean. `indices` (int64) and
+ * `distances` (the working type) have shape (batch, count). Where a cloud has no further pick, they
+ * hold -1 and NaN. */
+NF_API nf_status nf_sample_many(nf_context *context, const nf_collection *clouds,
+                                const nf_sample_options *options, const nf_array *indices,
+                                const nf_array *distances);
 
 #ifdef __cplusplus
 }

@@ -43,6 +43,13 @@ static PyObject *core_neighbors(library_call *call) {
     return call_finish(call, nf_neighbors(call->context, X, Y, &options, indices, distances));
 }
 
+static PyObject *core_pairs(library_call *call) {
+    nf_pairs_options options;
+    const nf_collection *X, *Y;
+    if (!call_begin(call, &nf_pairs_table, &options, "CC", &X, &Y)) return NULL;
+    return call_finish(call, nf_pairs(call->context, X, Y, &options, &call->result));
+}
+
 static PyObject *core_sample(library_call *call) {
     nf_sample_options options;
     const nf_collection *X;
@@ -53,5 +60,17 @@ static PyObject *core_sample(library_call *call) {
     return call_finish(call, nf_sample(call->context, X, &options, &call->result));
 }
 
-job_function dtw_jobs[] = {{JOB(dtw)},       {JOB(align)},  {JOB(distances)},
-                           {JOB(neighbors)}, {JOB(sample)}, {.run = NULL}};
+static PyObject *core_sample_many(library_call *call) {
+    nf_sample_options options;
+    const nf_collection *clouds;
+    const nf_array *start, *indices, *distances;
+    if (!call_begin(call, &nf_sample_table, &options, "CAAA", &clouds, &start, &indices,
+                    &distances))
+        return NULL;
+    options.start = start->data;
+    options.start_count = start->shape[0];
+    return call_finish(call, nf_sample_many(call->context, clouds, &options, indices, distances));
+}
+
+job_function dtw_jobs[] = {{JOB(dtw)},   {JOB(align)},  {JOB(distances)},   {JOB(neighbors)},
+                           {JOB(pairs)}, {JOB(sample)}, {JOB(sample_many)}, {.run = NULL}};

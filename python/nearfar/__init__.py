@@ -22,10 +22,11 @@ from ._kmeans import Clustering, assign, kmeans
 from ._linalg import eigh, svd
 from ._load import Dataset, SparseGraph, load
 from ._options import Options, RunOptions
+from ._pairs import Pairs, pairs
 from ._paths import Paths, shortest_paths
 from ._pca import PrincipalComponents, pca
 from ._ragged import Ragged
-from ._sample import Selection, sample
+from ._sample import Selection, sample, sample_many
 from ._search import Matches, distance_profile, search, search_many
 
 __version__ = _core.version()
@@ -39,6 +40,7 @@ __all__ = [
     "NamedArray",
     "Neighbors",
     "Options",
+    "Pairs",
     "Paths",
     "PrincipalComponents",
     "Ragged",
@@ -56,8 +58,10 @@ __all__ = [
     "kmeans",
     "load",
     "neighbors",
+    "pairs",
     "pca",
     "sample",
+    "sample_many",
     "search",
     "search_many",
     "shortest_paths",

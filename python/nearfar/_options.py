@@ -72,6 +72,7 @@ class Options(RunOptions, total=False):
 _KEYWORDS = {
     "distances": "condensed",
     "neighbors": "k",
+    "pairs": "max_distance",
     "sample": "count threshold rule",
     "search": "k max_distance exclusion normalize metric radius",
     "profile": "normalize",

@@ -1,5 +1,6 @@
 """Farthest-point selection."""
 
+import operator
 from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
@@ -16,7 +17,7 @@ from ._series import SeriesReader
 class Selection:
     """The picks in order: their `indices` (int64), and the `distances` that won them.
 
-    A starting pick's distance is infinity.
+    A starting pick's distance is infinity. From `sample_many`, each has a row for each cloud.
     """
 
     indices: Array
@@ -58,6 +59,57 @@ def sample(
         call.deliver(result_array(result, "indices")),
         call.deliver(result_array(result, "distances")),
     )
+
+
+def sample_many(
+    clouds: Any,
+    *,
+    count: int | None = None,
+    threshold: float | None = None,
+    rule: Literal["chain", "maxmin"] | None = None,
+    start: ArrayLike = 0,
+    channels_first: bool | None = None,
+    **options: Unpack[Options],
+) -> Selection:
+    """`sample` in each of a batch of point clouds: (batch, points, dimensions), or a list.
+
+    `count` is needed, and the results have shape (batch, count). Where a cloud has no further
+    pick, they hold -1 and NaN. The metric is "euclidean" unless another is given, and `start` is
+    the same in each cloud. With `channels_first=True`, dimensions come before points.
+
+    >>> sample_many([[[0, 0], [1, 0], [5, 0]], [[0, 0], [0, 9], [0, 2]]], count=2).indices.tolist()
+    [[0, 2], [0, 1]]
+    """
+    options = {"metric": "euclidean", **options}
+    terms = keywords_of("sample", locals())
+    reader = SeriesReader(channels_first, options)
+    reader.may_be_padded = True  # with whole points, whatever the metric
+
+    def select(points: Any) -> Selection:
+        call = Call(options)
+        batch = call.collection(points)
+        shape = (batch.size, _places(count))
+        indices = call.output("the picks", shape, "int64")
+        distances = call.output("the picks", shape, "float32" if batch.single else "float64")
+        first_picks = _first_picks(start, batch.size)
+        call.run(_core.sample_many, batch.view, first_picks, indices.view, distances.view, **terms)
+        return Selection(call.deliver(indices.array), call.deliver(distances.array))
+
+    batch = reader.collection("clouds", clouds)
+    if isinstance(clouds, list | tuple) and np.ndim(clouds[0]) == 1:
+        raise ValueError(
+            "each of the clouds must have shape (points, dimensions), but the first has 1 "
+            "dimension; sample takes a single cloud"
+        )
+    return reader.run(select, batch)
+
+
+def _places(count: Any) -> int:
+    """Room for that many picks. A bad count gets none, and the library's error."""
+    try:
+        return max(0, operator.index(count))
+    except TypeError:
+        return 0
 
 
 def _first_picks(start: Any, size: int) -> NDArray[np.int64]:

@@ -39,6 +39,7 @@ typedef struct nf_cuda_module {
     const struct nf_paths_ops *paths;
     const struct nf_linalg_ops *linalg;
     const struct nf_barycenter_ops *barycenter;
+    const struct nf_join_ops *join;
 } nf_cuda_module;
 
 /* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE, a hash of the

@@ -90,6 +90,7 @@ typedef struct nf_option_table {
 NF_API extern const nf_option_table nf_measure_table;
 NF_API extern const nf_option_table nf_distances_table;
 NF_API extern const nf_option_table nf_neighbors_table;
+NF_API extern const nf_option_table nf_pairs_table;
 NF_API extern const nf_option_table nf_sample_table;
 NF_API extern const nf_option_table nf_search_table;
 NF_API extern const nf_option_table nf_profile_table;

@@ -196,6 +196,7 @@ const nf_kmeans_ops *kmeans_ops();
 const nf_paths_ops *paths_ops();
 const nf_linalg_ops *linalg_ops();
 const nf_barycenter_ops *barycenter_ops();
+const nf_join_ops *join_ops();
 
 } // namespace nf
 

@@ -17,6 +17,9 @@ static double scale_of(const dtw_shape *shape) {
 
 static double next_value(checker *run, const dtw_shape *shape, double before) {
     if (shape->data == TIES) return (double)random_between(run, 0, 2);
+    if (shape->data == FAR_OFF) /* a few units in the last place apart */
+        return (shape->dtype == NF_FLOAT32 ? 0x1p20 : 0x1p49) +
+               (double)random_between(run, 0, 300) / 8;
     return before + scale_of(shape) * 1e-6 * (double)random_between(run, -1000000, 1000000);
 }
 
@@ -75,7 +78,7 @@ static side make_side(checker *run, const dtw_case *made, side_shape sizes) {
     return own;
 }
 
-dtw_case dtw_case_make(checker *run, dtw_shape shape) {
+dtw_case dtw_case_of_values(checker *run, dtw_shape shape) {
     const nf_measure *given = &shape.measure;
     dtw_case made = {
         .shape = shape,
@@ -97,6 +100,11 @@ dtw_case dtw_case_make(checker *run, dtw_shape shape) {
     if (given->metric == NF_METRIC_DOT) made.measure.metric = given->metric;
     made.x = make_side(run, &made, shape.x);
     made.y = made.self ? made.x : make_side(run, &made, shape.y);
+    return made;
+}
+
+dtw_case dtw_case_make(checker *run, dtw_shape shape) {
+    dtw_case made = dtw_case_of_values(run, shape);
     made.distances = expected_distances(&made);
     return made;
 }

@@ -9,7 +9,7 @@ typedef struct side_shape {
     int64_t count, shortest, longest;
 } side_shape;
 
-typedef enum data_kind { WALKS, TIES, COPIES, TINY, VAST, DATA_KINDS } data_kind;
+typedef enum data_kind { WALKS, TIES, COPIES, TINY, VAST, FAR_OFF, DATA_KINDS } data_kind;
 
 typedef struct dtw_shape {
     side_shape x, y; /* without y, its count is 0 */
@@ -39,6 +39,7 @@ typedef struct dtw_case {
 } dtw_case;
 
 dtw_case dtw_case_make(checker *run, dtw_shape shape);
+dtw_case dtw_case_of_values(checker *run, dtw_shape shape); /* without the distances */
 void dtw_case_free(const dtw_case *made);
 void dtw_case_print(const dtw_case *made);
 
@@ -68,6 +69,11 @@ void expected_neighbors(const dtw_case *made, int64_t query, int64_t k, int64_t 
 int64_t expected_path(const dtw_case *made, int64_t x, int64_t y, int64_t *path);
 int64_t expected_picks(const dtw_case *made, const nf_sample_options *options, int64_t *picks,
                        double *scores);
+
+/* The same among `count` candidates, by their distances. */
+int64_t plain_picks(int64_t count, double (*between)(const void *of, int64_t i, int64_t j),
+                    const void *of, const nf_sample_options *options, int64_t *picks,
+                    double *scores);
 
 /* Runs every job that the shape allows on every back end. */
 void check_dtw_shape(checker *run, dtw_shape shape);

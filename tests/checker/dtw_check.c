@@ -70,6 +70,47 @@ static bool check_neighbors(const dtw_trial *it) {
     return ok;
 }
 
+static bool check_pairs(const dtw_trial *it) {
+    const dtw_case *made = it->made;
+    const int64_t n = made->x.count, m = made->y.count;
+    /* A distance that occurs puts pairs exactly on the limit. More draws keep fewer. */
+    nf_pairs_options options = {sizeof options, &made->shape.measure, INFINITY, true, 0};
+    for (int64_t draws = random_between(it->base.run, 0, one_in(it->base.run, 3) ? 3 : m);
+         draws > 0; draws--)
+        options.max_distance =
+            fmin(options.max_distance, made->distances[random_between(it->base.run, 0, n * m - 1)]);
+    if (one_in(it->base.run, 4)) options.max_distance = nextafter(options.max_distance, -INFINITY);
+    int64_t count = 0;
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = made->self ? i + 1 : 0; j < m; j++)
+            count += made->distances[i * m + j] <= options.max_distance;
+
+    nf_context *context = it->base.on->context;
+    const int64_t memory_limit = context->memory_limit;
+    if (memory_limit > 0) context->memory_limit += 16 * (2 * count + n + m);
+    nf_result *result;
+    bool ok = succeeded(&it->base, "pairs",
+                        nf_pairs(context, &it->x.collection, given_y(it), &options, &result));
+    const nf_array *first = nf_result_array(result, "first"),
+                   *second = nf_result_array(result, "second");
+    const nf_array *distances = nf_result_array(result, "distances");
+    ok = ok && same(&it->base, "count of pairs", 0, 0, (double)first->shape[0], (double)count);
+    for (int64_t i = 0, at = 0; ok && i < n; i++)
+        for (int64_t j = made->self ? i + 1 : 0; ok && j < m; j++) {
+            if (made->distances[i * m + j] > options.max_distance) continue;
+            ok =
+                same(&it->base, "first", i, j, (double)((int64_t *)first->data)[at], (double)i) &&
+                same(&it->base, "second", i, j, (double)((int64_t *)second->data)[at], (double)j) &&
+                same(&it->base, "pair's distance", i, j,
+                     nf_get_real(distances->data, made->shape.dtype, at),
+                     made->distances[i * m + j]);
+            at++;
+        }
+    context->memory_limit = memory_limit;
+    nf_result_free(result);
+    return ok;
+}
+
 static bool check_sample(const dtw_trial *it) {
     const dtw_case *made = it->made;
     const int64_t n = made->x.count;
@@ -162,6 +203,7 @@ static void run_trial(dtw_trial *it) {
     context->memory_limit = one_in(it->base.run, 3) ? small_memory_limit(made) : 0;
     count_check(&it->base, check_distances(it));
     if (made->y.count > made->self) count_check(&it->base, check_neighbors(it));
+    if (!made->self || !made->measure.open_ends) count_check(&it->base, check_pairs(it));
     if (one_in(it->base.run, 4)) {
         /* A limit that may be too low must give the right answer or a memory error. */
         context->memory_limit = random_between(it->base.run, 1000, 80000);

@@ -87,9 +87,11 @@ int64_t expected_path(const dtw_case *made, int64_t x, int64_t y, int64_t *path)
     return steps;
 }
 
-int64_t expected_picks(const dtw_case *made, const nf_sample_options *options, int64_t *picks,
-                       double *scores) {
-    const int64_t n = made->x.count, limit = options->count > 0 ? options->count : n;
+int64_t plain_picks(int64_t count, double (*between)(const void *of, int64_t i, int64_t j),
+                    const void *of, const nf_sample_options *options, int64_t *picks,
+                    double *scores) {
+    const int64_t n = count, limit = options->count > 0 ? options->count : n;
+    double *row = allocate(n, sizeof *row);
     bool *gone = allocate(n, sizeof *gone);
     double *nearest = allocate(n, sizeof *nearest);
     for (int64_t at = 0; at < n; at++) nearest[at] = INFINITY;
@@ -100,7 +102,8 @@ int64_t expected_picks(const dtw_case *made, const nf_sample_options *options, i
         gone[picks[picked]] = true;
     }
     for (int64_t applied = 0; applied < picked && picked < limit;) {
-        const double *row = made->distances + picks[applied++] * n;
+        for (int64_t at = 0; at < n; at++) row[at] = between(of, picks[applied], at);
+        applied++;
         const double *score = options->rule == NF_RULE_CHAIN ? row : nearest;
         int64_t best = -1;
         for (int64_t at = 0; at < n; at++) {
@@ -115,5 +118,16 @@ int64_t expected_picks(const dtw_case *made, const nf_sample_options *options, i
     }
     free(nearest);
     free(gone);
+    free(row);
     return picked;
+}
+
+static double from_matrix(const void *of, int64_t i, int64_t j) {
+    const dtw_case *made = of;
+    return made->distances[i * made->x.count + j];
+}
+
+int64_t expected_picks(const dtw_case *made, const nf_sample_options *options, int64_t *picks,
+                       double *scores) {
+    return plain_picks(made->x.count, from_matrix, made, options, picks, scores);
 }

@@ -82,13 +82,13 @@ static int report(checker *run) {
 static const struct {
     const char *name;
     void (*check)(checker *run);
-} JOBS[] = {{"dtw", check_dtw},       {"search", check_search},
-            {"kmeans", check_kmeans}, {"barycenter", check_barycenter},
-            {"paths", check_paths},   {"linalg", check_linalg}};
+} JOBS[] = {{"dtw", check_dtw},       {"clouds", check_clouds},         {"search", check_search},
+            {"kmeans", check_kmeans}, {"barycenter", check_barycenter}, {"paths", check_paths},
+            {"linalg", check_linalg}};
 
 int main(int argc, char **argv) {
     static const char usage[] = "usage: nearfar-check [--device cpu|cuda] [--job "
-                                "dtw|search|kmeans|barycenter|paths|linalg] "
+                                "dtw|clouds|search|kmeans|barycenter|paths|linalg] "
                                 "[--quick] [--seed N]";
     checker run = {.random_state = 1};
     const char *device = NULL, *job = NULL;

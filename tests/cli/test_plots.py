@@ -93,6 +93,7 @@ ON_SERIES = [
     "distances a",
     "distances a --condensed",
     "neighbors a a --normalize z",
+    "pairs a a --max-distance 9",
     "sample a --count 3 --threshold 0",
     "kmeans a -k 1 --metric dtw",
     "assign a a --metric dtw",

@@ -154,6 +154,45 @@ static nf_status run_sample(nf_context *context, int variant, double *digest) {
     return digest_result(nf_sample(context, &X, &options, &result), &result, "indices", digest);
 }
 
+static nf_status run_pairs(nf_context *context, int width, double *digest) {
+    const nf_collection X =
+        width ? (nf_collection){.values = nf_array_2d(values, NF_FLOAT64, ROWS, width)}
+              : collection_of(RAGGED);
+    nf_measure measure = NF_MEASURE_INIT;
+    measure.metric = width ? NF_METRIC_EUCLIDEAN : NF_METRIC_DTW;
+    const nf_pairs_options options = {sizeof options, &measure,
+                                      width == 1 ? 0.02
+                                      : width    ? 1.8
+                                                 : 6,
+                                      true, 0};
+    nf_result *result;
+    return digest_result(nf_pairs(context, &X, NULL, &options, &result), &result, "second", digest);
+}
+
+enum { ONE_CLOUD, AT_ONCE, IN_TURN };
+
+static nf_status run_clouds(nf_context *context, int variant, double *digest) {
+    enum { CLOUDS = 3, PICKS = 20 };
+    int64_t picks[CLOUDS * PICKS];
+    double scores[CLOUDS * PICKS];
+    nf_measure measure = NF_MEASURE_INIT;
+    measure.metric = NF_METRIC_EUCLIDEAN;
+    measure.normalize = variant == IN_TURN ? NF_NORMALIZE_Z : NF_NORMALIZE_NONE;
+    nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
+    options.measure = &measure;
+    options.count = PICKS;
+    nf_collection X = {.values = nf_array_2d(values, NF_FLOAT64, ROWS, 3)};
+    nf_result *result;
+    if (variant == ONE_CLOUD)
+        return digest_result(nf_sample(context, &X, &options, &result), &result, "indices", digest);
+    X.offsets = (const int64_t[]){0, 300, 350, ROWS};
+    X.count = CLOUDS;
+    const nf_array indices = nf_array_2d(picks, NF_INT64, CLOUDS, PICKS),
+                   distances = nf_array_2d(scores, NF_FLOAT64, CLOUDS, PICKS);
+    return digest_output(nf_sample_many(context, &X, &options, &indices, &distances), &indices,
+                         digest);
+}
+
 static nf_status run_search(nf_context *context, int metric, double *digest) {
     const nf_collection queries = {nf_array_1d(sizes, NF_FLOAT64, VALUES), ragged_offsets, 2};
     const nf_array series =
@@ -359,6 +398,12 @@ const scenario job_scenarios[] = {
     {"shortlisted neighbors", run_shortlist, NF_METRIC_COSINE},
     {"chain sample", run_sample, PLAIN},
     {"max-min sample", run_sample, RAGGED},
+    {"pairs", run_pairs, 0},
+    {"pairs in a tree", run_pairs, 1},
+    {"screened pairs", run_pairs, COLUMNS},
+    {"sample in buckets", run_clouds, ONE_CLOUD},
+    {"clouds at once", run_clouds, AT_ONCE},
+    {"clouds in turn", run_clouds, IN_TURN},
     {"search", run_search, NF_METRIC_EUCLIDEAN},
     {"dtw search", run_search, NF_METRIC_DTW},
     {"profile", run_profile, 0},

@@ -9,7 +9,7 @@
 
 #include "faults.h"
 
-enum { MOST_SCENARIOS = 64, THREADS = 3 };
+enum { MOST_SCENARIOS = 128, THREADS = 3 };
 
 typedef struct suite {
     const char *device;

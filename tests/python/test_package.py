@@ -23,6 +23,7 @@ def test_results_are_named_not_tuples_and_pickle(tmp_path):
     results = (
         nf.align(X[0], X[1]),
         nf.neighbors(X),
+        nf.pairs(X, max_distance=9),
         nf.sample(X, count=2),
         nf.search(X[0, :3], X[1], k=2),
         nf.load(tmp_path / "X.npy"),
@@ -84,6 +85,7 @@ def test_the_manual(tmp_path, monkeypatch, page):
         "README.md",
         *(f"docs/{job}.md" for job in ("dtw", "sample", "search", "kmeans", "paths", "pca")),
         "docs/vectors.md",
+        "docs/pairs.md",
     ],
 )
 def test_a_pages_examples_run(page):

@@ -14,9 +14,11 @@ except ImportError as error:
         "Install it with: pip install 'dask[array,distributed]'"
     ) from error
 
+from ._clouds import sample_many
 from ._distances import distances
 from ._kmeans import kmeans
 from ._neighbors import neighbors
+from ._pairs import pairs
 from ._paths import shortest_paths
 from ._pca import pca
 from ._sample import sample
@@ -24,4 +26,14 @@ from ._search import search
 
 del dask, distributed
 
-__all__ = ["distances", "kmeans", "neighbors", "pca", "sample", "search", "shortest_paths"]
+__all__ = [
+    "distances",
+    "kmeans",
+    "neighbors",
+    "pairs",
+    "pca",
+    "sample",
+    "sample_many",
+    "search",
+    "shortest_paths",
+]

@@ -251,16 +251,11 @@ nf_status nf_pair_job_run(nf_context *context, const nf_pair_job *job, bool meas
     return NF_OK;
 }
 
-static nf_status merge(nf_context *context, const nf_pair_block *block, void *nearest) {
-    return nf_topk_ops_of(context)->merge(context, block, nearest);
-}
-
-nf_status nf_offer_measured(nf_context *context, const nf_pair_block *all,
-                            const nf_topk_lists *nearest) {
+nf_status nf_visit_measured(nf_context *context, const nf_pair_block *all, nf_pair_visit visit,
+                            void *state) {
     const nf_series_set *rows = &all->rows, *columns = all->upper ? rows : &all->columns;
     if (rows->count == 0 || columns->count == 0) return NF_OK;
-    nf_topk_lists lists = *nearest;
-    run plan = {.measure = all->measure, .mirrored = all->upper, .visit = merge, .state = &lists};
+    run plan = {.measure = all->measure, .mirrored = all->upper, .visit = visit, .state = state};
     const double work = (double)rows->channels *
                         nf_dtw_cells(all->measure->radius, rows->longest, columns->longest);
     const nf_scope scope = nf_scope_open(context);
@@ -268,4 +263,14 @@ nf_status nf_offer_measured(nf_context *context, const nf_pair_block *all,
     NF_TRY(run_blocks(context, &plan, rows, columns));
     nf_scope_close(context, scope);
     return NF_OK;
+}
+
+static nf_status merge(nf_context *context, const nf_pair_block *block, void *nearest) {
+    return nf_topk_ops_of(context)->merge(context, block, nearest);
+}
+
+nf_status nf_offer_measured(nf_context *context, const nf_pair_block *all,
+                            const nf_topk_lists *nearest) {
+    nf_topk_lists lists = *nearest;
+    return nf_visit_measured(context, all, merge, &lists);
 }

@@ -42,7 +42,11 @@ typedef nf_status (*nf_pair_visit)(nf_context *context, const nf_pair_block *blo
 nf_status nf_pair_job_run(nf_context *context, const nf_pair_job *job, bool measured,
                           nf_pair_visit visit, void *state);
 
-/* Measures a block of any size in pieces, and offers its pairs to the lists. */
+/* Measures a block of any size in pieces, and visits each. */
+nf_status nf_visit_measured(nf_context *context, const nf_pair_block *all, nf_pair_visit visit,
+                            void *state);
+
+/* The same, to offer its pairs to the lists. */
 nf_status nf_offer_measured(nf_context *context, const nf_pair_block *all,
                             const nf_topk_lists *nearest);
 

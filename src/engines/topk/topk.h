@@ -23,6 +23,23 @@ int64_t nf_partition(nf_ranked *items, int64_t count);
 /* Nearest first. It is slow if many are equal in both fields. */
 void nf_sort_ranked(nf_ranked *items, int64_t count);
 
+enum { NF_SCAN_WIDTH = 32 };
+
+/* Whether any of NF_SCAN_WIDTH distances is within `limit`, in a form that compilers vectorise. */
+static inline bool nf_any_within(const void *distances, nf_dtype dtype, int64_t first,
+                                 double limit) {
+    if (dtype == NF_FLOAT32) {
+        const float *values = (const float *)distances + first, narrow = (float)limit;
+        int32_t found = 0;
+        for (int at = 0; at < NF_SCAN_WIDTH; at++) found |= -(values[at] <= narrow);
+        return found != 0;
+    }
+    const double *values = (const double *)distances + first;
+    bool found = false;
+    for (int at = 0; at < NF_SCAN_WIDTH; at++) found |= values[at] <= limit;
+    return found;
+}
+
 /* ---- Lists, on the device that computes (topk.c) ---- */
 
 /* For each index of X, its k nearest so far, ordered by distance and then by index. Free places

@@ -9,7 +9,9 @@
 #ifndef NF_JOBS_SAMPLE_OPS_H
 #define NF_JOBS_SAMPLE_OPS_H
 
+#include "core/cuda_module.h"
 #include "engines/pairs/measure.h"
+#include "jobs/sample/clouds.h"
 
 NF_BEGIN_C
 
@@ -46,9 +48,16 @@ typedef struct nf_sample_ops {
     /* Runs one round or more, never past the limit, and updates the picks and `live`. It polls
      * for a cancel, and leaves the counting of progress to the driver. */
     nf_status (*advance)(nf_context *context, nf_selection *selection);
+
+    /* Whole selections in place of those two, where nf_takes_buckets. */
+    nf_status (*pick_in_clouds)(nf_context *context, const nf_clouds *clouds);
 } nf_sample_ops;
 
 extern const nf_sample_ops nf_sample_cpu_ops;
+
+static inline const nf_sample_ops *nf_sample_ops_of(const nf_context *context) {
+    return context->device == NF_CUDA ? context->cuda->sample : &nf_sample_cpu_ops;
+}
 
 NF_END_C
 

@@ -1,7 +1,8 @@
 /* nf_sample. */
+#include "jobs/sample/sample.h"
+
 #include <inttypes.h>
 
-#include "core/cuda_module.h"
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/options.h"
@@ -10,9 +11,18 @@
 #include "core/threads.h"
 #include "data/ops.h"
 #include "engines/pairs/underflow.h"
-#include "jobs/sample/ops.h"
 
-static nf_status check_options(nf_context *context, const nf_sample_options *options) {
+nf_status nf_read_sample_options(nf_context *context, const nf_sample_options *given,
+                                 nf_sample_options *options) {
+    static const int64_t first_series = 0;
+    NF_TRY(nf_read_options(context, &nf_sample_table, given, options));
+    if (!options->start && options->start_count == 0) {
+        options->start = &first_series;
+        options->start_count = 1;
+    }
+    if (options->rule == NF_RULE_DEFAULT)
+        options->rule = options->has_threshold ? NF_RULE_CHAIN : NF_RULE_MAXMIN;
+    options->threshold = options->has_threshold ? fmax(0, options->threshold) : 0;
     if (!options->start || options->start_count < 1)
         return nf_fail(context, NF_ERROR_VALUE, "{start} holds no pick");
     if (options->count > 0 && options->count < options->start_count)
@@ -22,17 +32,17 @@ static nf_status check_options(nf_context *context, const nf_sample_options *opt
     return NF_OK;
 }
 
-static nf_status check_start(nf_context *context, const nf_sample_options *options, int64_t n) {
+nf_status nf_check_start(nf_context *context, const nf_sample_options *options, int64_t count,
+                         const char *holder, const char *items) {
     const nf_scope scope = nf_scope_open(context);
     bool *taken;
-    NF_TRY(nf_alloc(context, NF_CPU, n, sizeof *taken, "checking the start", &taken));
-    memset(taken, 0, (size_t)n * sizeof *taken);
+    NF_TRY(nf_alloc_zeros(context, count, sizeof *taken, "checking the start", &taken));
     for (int64_t at = 0; at < options->start_count; at++) {
         const int64_t index = options->start[at];
-        if (index < 0 || index >= n)
+        if (index < 0 || index >= count)
             return nf_fail(context, NF_ERROR_VALUE,
-                           "{start} holds %" PRId64 ", but {X} has series 0 to %" PRId64, index,
-                           n - 1);
+                           "{start} holds %" PRId64 ", but %s has %s 0 to %" PRId64, index, holder,
+                           items, count - 1);
         if (taken[index])
             return nf_fail(context, NF_ERROR_VALUE, "{start} holds %" PRId64 " twice", index);
         taken[index] = true;
@@ -57,15 +67,19 @@ static double gpu_latency_per_round(const nf_pair_measure *measure, const nf_sou
            seconds_per_sample * (measure->radius == 0 ? 0 : (double)x->longest);
 }
 
-static nf_job_size estimate(nf_context *context, const nf_source *x,
-                            const nf_selection *selection) {
-    const nf_pair_measure *measure = &selection->measure;
+static int64_t most_picks(const nf_source *x, const nf_sample_options *options) {
+    return options->count > 0 ? nf_min(options->count, x->count) : x->count;
+}
+
+nf_job_size nf_estimate_rounds(nf_context *context, const nf_source *x,
+                               const nf_pair_measure *measure, const nf_sample_options *options) {
     const double n = (double)x->count, work_per_pair = nf_dtw_work_per_pair(measure, x, x);
     /* How fast a threshold thins the candidates is unknown; this is typical of barcodes. */
-    const bool thins = selection->threshold > 0;
-    const double rounds = fmin((double)selection->limit, thins ? 10 * sqrt(n) : n);
+    const bool thins = options->threshold > 0;
+    const double rounds = fmin((double)most_picks(x, options), thins ? 10 * sqrt(n) : n);
     /* Max-min leaves most scores stale, until most are picked. */
-    const double updated = selection->chain ? 1 : 1.2 / sqrt(rounds) + 0.4 * rounds / n;
+    const double updated =
+        options->rule == NF_RULE_CHAIN ? 1 : 1.2 / sqrt(rounds) + 0.4 * rounds / n;
     const double pairs = n * fmin(updated, thins ? 0.3 : 1 - rounds / n / 2);
     const double on_cpu = rounds * cpu_seconds_per_round(context, measure, pairs, work_per_pair);
     const double bytes =
@@ -142,38 +156,100 @@ static bool finished(const nf_selection *selection) {
     return selection->picked == selection->limit || selection->live == 0;
 }
 
-static nf_status make_picks(nf_context *context, const nf_source *x, nf_selection *selection) {
-    if (finished(selection)) return NF_OK;
-    const nf_sample_ops *ops =
-        context->device == NF_CUDA ? context->cuda->sample : &nf_sample_cpu_ops;
+static nf_status refuse_overflow(nf_context *context, const nf_source *x,
+                                 const nf_selection *selection, int64_t first) {
+    for (int64_t at = first; at < selection->picked; at++)
+        if (isinf(selection->scores[at]))
+            return nf_pair_fail_overflow(
+                context, &selection->measure, x,
+                nf_set_host_slot(&selection->set, selection->picks[at]).index, x, -1);
+    return NF_OK;
+}
+
+static nf_status pick_in_rounds(nf_context *context, const nf_source *x, nf_selection *selection) {
+    const nf_sample_ops *ops = nf_sample_ops_of(context);
     const bool by_count = selection->limit < x->count;
     nf_progress_start(context, by_count ? "picks" : "candidates", (double)selection->limit);
     NF_TRY(ops->begin(context, selection));
     while (!finished(selection)) {
-        int64_t at = selection->picked;
+        const int64_t first = selection->picked;
         NF_TRY(ops->advance(context, selection));
-        for (; at < selection->picked; at++)
-            if (isinf(selection->scores[at]))
-                return nf_pair_fail_overflow(
-                    context, &selection->measure, x,
-                    nf_set_host_slot(&selection->set, selection->picks[at]).index, x, -1);
+        NF_TRY(refuse_overflow(context, x, selection, first));
         NF_TRY(nf_progress_reach(
             context, (double)(by_count ? selection->picked : x->count - selection->live)));
     }
     return NF_OK;
 }
 
-static nf_status report(nf_context *context, const nf_source *x, nf_selection *selection,
-                        nf_result *result) {
+nf_clouds nf_clouds_like(const nf_source *points, int64_t count, const nf_pair_measure *measure,
+                         const nf_sample_options *options) {
+    return (nf_clouds){
+        .measure = measure,
+        .count = count,
+        .width = points->longest * points->channels,
+        .longest = points->count,
+        .total = count * points->count,
+        .chain = options->rule == NF_RULE_CHAIN,
+        .threshold = options->threshold,
+        .limit = most_picks(points, options),
+        .start = options->start,
+        .start_count = options->start_count,
+    };
+}
+
+static nf_status pick_in_buckets(nf_context *context, const nf_source *x, nf_clouds cloud,
+                                 nf_selection *selection) {
+    const nf_dtype dtype = selection->measure.dtype;
+    const int64_t offsets[] = {0, x->count}, size = (int64_t)nf_real_size(dtype);
+    cloud.points = selection->set.values;
+    cloud.offsets = offsets;
+    cloud.threshold = selection->threshold;
+    cloud.picks = selection->picks;
+    void *scores;
+    NF_TRY(nf_alloc(context, NF_CPU, cloud.limit, (size_t)size, "the picks", &scores));
+    cloud.scores = scores;
+    if (context->device == NF_CUDA) {
+        NF_TRY(nf_alloc(context, NF_CUDA, cloud.limit, sizeof(int64_t), "the picks", &cloud.picks));
+        NF_TRY(nf_alloc(context, NF_CUDA, cloud.limit, (size_t)size, "the picks", &cloud.scores));
+    }
+    NF_TRY(nf_pick_in_clouds(context, &cloud));
+    if (context->device == NF_CUDA) {
+        NF_TRY(nf_copy(context, NF_CPU, selection->picks, NF_CUDA, cloud.picks,
+                       cloud.limit * (int64_t)sizeof(int64_t)));
+        NF_TRY(nf_copy(context, NF_CPU, scores, NF_CUDA, cloud.scores, cloud.limit * size));
+    }
+    for (; selection->picked < cloud.limit && selection->picks[selection->picked] >= 0;
+         selection->picked++)
+        selection->scores[selection->picked] = nf_get_real(scores, dtype, selection->picked);
+    return refuse_overflow(context, x, selection, cloud.start_count);
+}
+
+nf_status nf_select(nf_context *context, nf_source *x, const nf_pair_measure *measure,
+                    const nf_sample_options *options, nf_selection *selection) {
+    const nf_clouds cloud = nf_clouds_like(x, 1, &selection->measure, options);
+    *selection = (nf_selection){*measure, .chain = cloud.chain, .threshold = cloud.threshold,
+                                .limit = cloud.limit};
+    NF_TRY(check_and_prepare(context, x, selection));
+    NF_TRY(make_starting_picks(context, x, options, selection));
+    if (!finished(selection))
+        NF_TRY(nf_are_points(measure, x, x) && nf_takes_buckets(context, &cloud)
+                   ? pick_in_buckets(context, x, cloud, selection)
+                   : pick_in_rounds(context, x, selection));
+    for (int64_t at = 0; at < selection->picked; at++) {
+        selection->picks[at] = nf_set_host_slot(&selection->set, selection->picks[at]).index;
+        selection->scores[at] =
+            nf_pair_scaled(&selection->measure, selection->scores[at], -x->exponent);
+    }
+    return NF_OK;
+}
+
+static nf_status report(nf_context *context, const nf_selection *selection, nf_result *result) {
     const nf_dtype dtype = selection->measure.dtype;
     void *distances;
     NF_TRY(
         nf_alloc(context, NF_CPU, selection->picked, nf_real_size(dtype), "the picks", &distances));
-    for (int64_t at = 0; at < selection->picked; at++) {
-        selection->picks[at] = nf_set_host_slot(&selection->set, selection->picks[at]).index;
-        nf_set_real(distances, dtype, at,
-                    nf_pair_scaled(&selection->measure, selection->scores[at], -x->exponent));
-    }
+    for (int64_t at = 0; at < selection->picked; at++)
+        nf_set_real(distances, dtype, at, selection->scores[at]);
     NF_TRY(nf_result_copy_array(context, result, "indices",
                                 nf_array_1d(selection->picks, NF_INT64, selection->picked)));
     return nf_result_copy_array(context, result, "distances",
@@ -182,34 +258,24 @@ static nf_status report(nf_context *context, const nf_source *x, nf_selection *s
 
 static nf_status select_series(nf_context *context, const nf_collection *X,
                                const nf_sample_options *given, nf_result *result) {
-    static const int64_t first_series = 0;
     nf_sample_options options;
-    NF_TRY(nf_read_options(context, &nf_sample_table, given, &options));
-    if (!options.start && options.start_count == 0) {
-        options.start = &first_series;
-        options.start_count = 1;
-    }
-    NF_TRY(check_options(context, &options));
+    NF_TRY(nf_read_sample_options(context, given, &options));
     nf_source x;
     NF_TRY(nf_source_of_collection(context, NF_NAME("X"), X, &x));
-    NF_TRY(check_start(context, &options, x.count));
-
-    nf_selection selection = {
-        .chain = options.rule == NF_RULE_DEFAULT ? options.has_threshold != 0
-                                                 : options.rule == NF_RULE_CHAIN,
-        .threshold = options.has_threshold ? fmax(0, options.threshold) : 0,
-        .limit = options.count > 0 ? nf_min(options.count, x.count) : x.count,
-    };
-    NF_TRY(nf_pair_read_measure(context, options.measure, &x, &x, &selection.measure));
+    NF_TRY(nf_check_start(context, &options, x.count, x.name, "series"));
+    nf_pair_measure measure;
+    NF_TRY(nf_pair_read_measure(context, options.measure, &x, &x, &measure));
     if (options.count > x.count)
         nf_warn(context, "{count} is %" PRId64 ", but there are only %" PRId64 " series",
                 options.count, x.count);
 
-    NF_TRY(nf_choose_device(context, &x.array, 1, estimate(context, &x, &selection)));
-    NF_TRY(check_and_prepare(context, &x, &selection));
-    NF_TRY(make_starting_picks(context, &x, &options, &selection));
-    NF_TRY(make_picks(context, &x, &selection));
-    return report(context, &x, &selection, result);
+    nf_job_size size = nf_estimate_rounds(context, &x, &measure, &options);
+    const nf_clouds cloud = nf_clouds_like(&x, 1, &measure, &options);
+    if (nf_are_points(&measure, &x, &x)) nf_estimate_buckets(context, &cloud, &size);
+    NF_TRY(nf_choose_device(context, &x.array, 1, size));
+    nf_selection selection;
+    NF_TRY(nf_select(context, &x, &measure, &options, &selection));
+    return report(context, &selection, result);
 }
 
 nf_status nf_sample(nf_context *context, const nf_collection *X, const nf_sample_options *options,

@@ -1,2 +1,3 @@
 nearfar_special_sources(
-    CUDA_NATIVE cuda/fused.cu)
+    SIMD cpu/buckets.c
+    CUDA_NATIVE cuda/buckets.cu cuda/fused.cu)

@@ -86,7 +86,7 @@ static void *bounds_of(const nf_cascade *cascade, int query, int64_t at) {
 static nf_status bound_chunk(nf_cascade *cascade, int64_t first, int64_t count,
                              int64_t *enveloped) {
     const nf_pair_block *block = cascade->block;
-    nf_pairs *pairs = &cascade->evaluator->pairs;
+    nf_lane_pairs *pairs = &cascade->evaluator->pairs;
     const int lanes = cascade->evaluator->lanes->lanes;
     double cutoffs[NF_MOST_LANES] = {0};
     for (int query = 0; query < cascade->queries.count; query++)
@@ -111,7 +111,7 @@ static nf_status bound_chunk(nf_cascade *cascade, int64_t first, int64_t count,
 static nf_status measure_survivors(nf_cascade *cascade, int query, int64_t first, int64_t count) {
     enum { WORK_PER_SURVIVOR = 50, WORK_PER_SAMPLE = 8 }; /* sorting; packing, trimming and edges */
     const nf_pair_block *block = cascade->block;
-    nf_pairs *pairs = &cascade->evaluator->pairs;
+    nf_lane_pairs *pairs = &cascade->evaluator->pairs;
     const void *bounds = bounds_of(cascade, query, 0);
     double cutoff = offer(cascade, query, NULL, 0, NULL);
     int64_t left = 0;

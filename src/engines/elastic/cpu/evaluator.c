@@ -132,7 +132,7 @@ bool nf_evaluator_takes_lanes(const nf_evaluator *evaluator) {
 }
 
 nf_status nf_evaluator_run(nf_evaluator *evaluator, void *distances, int64_t stride) {
-    nf_pairs *pairs = &evaluator->pairs;
+    nf_lane_pairs *pairs = &evaluator->pairs;
     const int count = (int)nf_max(pairs->x.count, pairs->y.count);
     if (nf_evaluator_takes_lanes(evaluator))
         return evaluator->lanes->measure(pairs, distances, stride);

@@ -5,7 +5,7 @@
 #include "engines/elastic/cpu/kernels.h"
 
 typedef struct nf_evaluator {
-    nf_pairs pairs; /* fill its groups, and then run the evaluator */
+    nf_lane_pairs pairs; /* fill its groups, and then run the evaluator */
     const nf_lane_kernels *lanes;
     const nf_wave_kernels *wave;
     int64_t x_room, y_room; /* the longest series that can be packed */

@@ -44,7 +44,7 @@ typedef struct lane_bands {
     nf_vec low, high; /* of each */
 } lane_bands;
 
-static lane_bands find_bands(const nf_pairs *pairs) {
+static lane_bands find_bands(const nf_lane_pairs *pairs) {
     lane_bands bands = {.outer = {0, 0}};
     for (int lane = 0; lane < NF_LANES; lane++) {
         const nf_band own =
@@ -59,7 +59,7 @@ static lane_bands find_bands(const nf_pairs *pairs) {
 }
 
 /* Replaces the sums of row i - 1 by those of row i, and returns how many they are. */
-NF_ALWAYS_INLINE int64_t cross_row(const rule *by, bool bands_differ, const nf_pairs *pairs,
+NF_ALWAYS_INLINE int64_t cross_row(const rule *by, bool bands_differ, const nf_lane_pairs *pairs,
                                    const lane_bands *bands, int64_t channel, int64_t i) {
     const int64_t channels = pairs->measure->channels, first = nf_max(0, i + bands->outer.low);
     const int64_t last = nf_min(pairs->y.longest - 1, i + bands->outer.high);
@@ -83,8 +83,8 @@ NF_ALWAYS_INLINE int64_t cross_row(const rule *by, bool bands_differ, const nf_p
 
 extern const nf_lane_kernels NF_VARIANT(nf_lane_kernels_for);
 
-NF_ALWAYS_INLINE nf_status measure_pairs(moves_function *moves, nf_pairs *pairs, void *distances,
-                                         int64_t stride) {
+NF_ALWAYS_INLINE nf_status measure_pairs(moves_function *moves, nf_lane_pairs *pairs,
+                                         void *distances, int64_t stride) {
     const nf_pair_measure *measure = pairs->measure;
     const rule by = rule_of(moves, measure);
     const nf_group *x = &pairs->x, *y = &pairs->y;
@@ -230,7 +230,7 @@ static int64_t least_scratch(int64_t channels) {
 }
 
 #define DEFINE_KERNELS(metric, stem, work)                                                         \
-    static nf_status stem##_measure(nf_pairs *pairs, void *distances, int64_t stride) {            \
+    static nf_status stem##_measure(nf_lane_pairs *pairs, void *distances, int64_t stride) {       \
         return measure_pairs(stem##_moves, pairs, distances, stride);                              \
     }                                                                                              \
     static nf_status stem##_sweep(const nf_strip *strip, nf_pace *pace) {                          \

@@ -24,7 +24,7 @@ static inline nf_band nf_band_over(int64_t radius, const nf_group *x, const nf_g
 /* ---- Many pairs, one a lane (lanes.c) ---- */
 
 /* Lane l of x against lane l of y. */
-typedef struct nf_pairs {
+typedef struct nf_lane_pairs {
     const nf_pair_measure *measure;
     nf_group x, y;
     void *row; /* scratch for y.longest vectors, between margins */
@@ -36,18 +36,18 @@ typedef struct nf_pairs {
 
     nf_pace pace;
     double progress_per_pair;
-} nf_pairs;
+} nf_lane_pairs;
 
 typedef struct nf_lane_kernels {
     int lanes;
     /* Packs a group, unless it is packed, and fills its margins if it is a y. */
     void (*pack)(nf_group *group, int64_t channels, bool is_y);
     /* Writes as many distances as the larger group has series, `stride` reals apart. */
-    nf_status (*measure)(nf_pairs *pairs, void *distances, int64_t stride);
+    nf_status (*measure)(nf_lane_pairs *pairs, void *distances, int64_t stride);
     /* The same without cutoffs, for a lone x and those of its length that follow it in memory. DTW
      * alone has this and `pack`, and heeds cutoffs. */
-    nf_status (*measure_each)(nf_pairs *pairs, int64_t count, void *distances, int64_t x_stride,
-                              int64_t lane_stride);
+    nf_status (*measure_each)(nf_lane_pairs *pairs, int64_t count, void *distances,
+                              int64_t x_stride, int64_t lane_stride);
 } nf_lane_kernels;
 const nf_lane_kernels *nf_lane_kernels_for(nf_isa isa, nf_dtype dtype);
 
@@ -83,7 +83,7 @@ typedef struct nf_bound_kernels {
     /* Writes a real for each lane, unless it finds that all exceed the cutoff. Returns the work
      * done, negated in that case. */
     int64_t (*bound)(nf_bounding *pairs, double cutoff, void *bounds);
-    /* Writes nf_pairs.ahead. */
+    /* Writes nf_lane_pairs.ahead. */
     void (*look_ahead)(nf_bounding *pairs, void *ahead);
 } nf_bound_kernels;
 const nf_bound_kernels *nf_bound_kernels_for(nf_isa isa, nf_dtype dtype);

@@ -31,7 +31,7 @@ static void pack(nf_group *group, int64_t channels, bool is_y) {
 typedef struct matrices {
     pass job;
     nf_vec cutoffs, results;
-    nf_pairs *pairs;
+    nf_lane_pairs *pairs;
     flavor kind;
     int tallest;
     nf_band band;  /* holds that of every lane */
@@ -40,7 +40,7 @@ typedef struct matrices {
 } matrices;
 
 static void find_own_bands(matrices *all) {
-    const nf_pairs *pairs = all->pairs;
+    const nf_lane_pairs *pairs = all->pairs;
     const int64_t radius = pairs->measure->radius;
     nf_band outer = {0, 0}, inner = all->band;
     for (int lane = 0; lane < NF_LANES; lane++) {
@@ -57,7 +57,7 @@ static void find_own_bands(matrices *all) {
     if (inner.low != outer.low || inner.high != outer.high) all->kind = GENERAL;
 }
 
-static void start(matrices *all, nf_pairs *pairs) {
+static void start(matrices *all, nf_lane_pairs *pairs) {
     const nf_pair_measure *measure = pairs->measure;
     nf_group *x = &pairs->x, *y = &pairs->y;
     all->pairs = pairs;
@@ -86,7 +86,7 @@ static void start(matrices *all, nf_pairs *pairs) {
         all->cutoffs[lane] = (nf_real)pairs->cutoffs[nf_min(lane, count - 1)];
 }
 
-static void write_top_border(const nf_pairs *pairs) {
+static void write_top_border(const nf_lane_pairs *pairs) {
     nf_vec *sums = pairs->row;
     const nf_vec top = nf_vec_splat(pairs->measure->open_ends ? 0 : NF_REAL_INFINITY);
     const int64_t margin = pairs->measure->radius == NF_NO_RADIUS ? 0 : NF_LANE_MARGIN;
@@ -173,7 +173,7 @@ static int64_t collect(matrices *all, int64_t rows) {
 }
 
 static nf_status run_passes(matrices *all) {
-    nf_pairs *pairs = all->pairs;
+    nf_lane_pairs *pairs = all->pairs;
     pass *job = &all->job;
     const pass_function *by_height = passes[all->kind][pairs->measure->absolute];
     const int64_t rows = pairs->x.longest;
@@ -193,7 +193,7 @@ static nf_status run_passes(matrices *all) {
     return NF_OK;
 }
 
-static nf_status measure_pairs(nf_pairs *pairs, void *distances, int64_t stride) {
+static nf_status measure_pairs(nf_lane_pairs *pairs, void *distances, int64_t stride) {
     const int count = (int)nf_max(pairs->x.count, pairs->y.count);
     matrices all;
     start(&all, pairs);
@@ -230,8 +230,8 @@ static bool keep_passes(matrices *all, kept_passes *kept) {
     return kept->work < MOST_WORK;
 }
 
-static nf_status measure_each(nf_pairs *pairs, int64_t count, void *distances, int64_t x_stride,
-                              int64_t lane_stride) {
+static nf_status measure_each(nf_lane_pairs *pairs, int64_t count, void *distances,
+                              int64_t x_stride, int64_t lane_stride) {
     const nf_span first = pairs->x.series[0];
     const nf_group *y = &pairs->y;
     matrices all;

@@ -5,6 +5,7 @@
 
 #include "core/pace.h"
 #include "data/group.h"
+#include "engines/nearest/cpu/tree.h"
 #include "engines/nearest/margins.h"
 #include "engines/topk/topk.h"
 
@@ -45,7 +46,7 @@ typedef struct nf_diagonal_kernels {
 } nf_diagonal_kernels;
 const nf_diagonal_kernels *nf_diagonal_kernels_for(nf_isa isa, nf_dtype dtype);
 
-/* ---- A k-d tree (tree.c, over the template boxes.c) ---- */
+/* ---- A k-d tree (tree_search.c, over tree.h) ---- */
 
 bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                      int64_t width, int64_t k);
@@ -53,21 +54,6 @@ bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t ca
 /* Serves the first rows of the block, and the others if that paid. Tells how many it served. */
 nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_rows);
-
-enum { NF_TREE_FAN = 16 };
-
-/* The children of a node, as (width, NF_TREE_FAN) reals. Points have one array for both. */
-typedef struct nf_boxes {
-    const void *lower, *upper;
-} nf_boxes;
-
-typedef struct nf_box_kernels {
-    /* Writes the sum from `query` to each box, unless all exceed `cutoff`. It takes the steps of
-     * the diagonal kernel, and rounding keeps order, so no point in a box has a smaller sum. */
-    bool (*measure)(bool absolute, int64_t width, const void *query, nf_boxes boxes, double cutoff,
-                    double *sums);
-} nf_box_kernels;
-const nf_box_kernels *nf_box_kernels_for(nf_isa isa, nf_dtype dtype);
 
 /* ---- A GEMM filter in float32 (neighbors.c, over gemm.h) ---- */
 

@@ -1,292 +1,242 @@
-/* A k-d tree without pointers. Candidates are ordered so that every aligned run of 2^h lies on one
- * side of a cut; a node of level h then holds a run of NF_TREE_FAN^(h + 1). */
+/* Building a k-d tree. A run is cut across its widest axis by a counting sort of the coordinate,
+ * rounded to a bin. The boxes are then taken from the points, so a cut need not be exact. */
+#include "engines/nearest/cpu/tree.h"
+
 #include "core/memory.h"
+#include "core/progress.h"
 #include "core/threads.h"
-#include "engines/nearest/cpu/kernels.h"
 
-enum { FAN = NF_TREE_FAN, MOST_LEVELS = 16, ITEMS_PER_TASK = 2048, QUERIES_PER_TASK = 16 };
-enum { LARGEST_K = 4096, ITEMS_PER_POLL = 1 << 16 };
+enum { FAN = NF_TREE_FAN, ITEMS_PER_TASK = 4096, ITEMS_PER_POLL = 1 << 16, MOST_BINS = 256 };
 
-typedef struct level {
-    int64_t count; /* points, or boxes round the nodes of the level below */
-    char *lower, *upper;
-    int64_t *least_index; /* within each, to settle ties without a look inside */
-} level;
-
-typedef struct workspace {
-    _Alignas(NF_ALIGNMENT) nf_topk list;
-    nf_ranked batch[FAN];
-    const void *query;
-    double cutoff;
-    nf_pace pace; /* its work counts nodes, times their width */
-} workspace;
-
-typedef struct tree {
+typedef struct builder {
     nf_context *context;
-    const nf_pair_block *block;
+    const nf_series_set *points;
     const nf_box_kernels *kernels;
-    nf_dtype dtype;
-    int64_t width, node_bytes;
-    nf_margin margin;
-    level levels[MOST_LEVELS];
-    int height;
+    nf_kd_tree *tree;
+    int workers, own_worker; /* the second polls if there is only one */
+    int64_t *order, *sorted; /* positions */
+    uint8_t *bins;
+    int64_t run; /* what the present loop cuts */
+    int level;   /* or fills */
+} builder;
 
-    nf_ranked *order; /* a coordinate and a position */
-    int64_t run;      /* what the present loop cuts in two */
+/* ---- Ordering ---- */
 
-    workspace *workspaces;
-    int64_t first_query, end_query;
-} tree;
+typedef struct extent {
+    int64_t axis;
+    double low, high;
+} extent;
 
-bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
-                     int64_t width, int64_t k) {
-    /* The more dimensions, the likelier the tree is built in vain. */
-    const double repaying = (measure->absolute ? 8 : 64) * pow((double)width + 2, 2);
-    return measure->metric != NF_METRIC_DOT && (double)queries >= repaying && k <= LARGEST_K &&
-           candidates >= 32 * nf_max(FAN, k);
+static double coordinate(const builder *job, int64_t position, int64_t axis) {
+    return nf_get_real(job->points->values, job->tree->dtype, position * job->tree->width + axis);
 }
 
-/* ---- Building ---- */
-
-static double coordinate(const tree *job, int64_t position, int64_t axis) {
-    return nf_get_real(job->block->columns.values, job->dtype, position * job->width + axis);
+static extent extent_of(const builder *job, const int64_t *items, int64_t count, int64_t step,
+                        int64_t axis) {
+    extent along = {axis, INFINITY, -INFINITY};
+    for (int64_t at = 0; at < count; at += step) {
+        const double value = coordinate(job, items[at], axis);
+        along.low = value < along.low ? value : along.low;
+        along.high = value > along.high ? value : along.high;
+    }
+    return along;
 }
 
-static int64_t widest_axis(const tree *job, const nf_ranked *items, int64_t count) {
-    enum { SAMPLES = 32 };
-    int64_t widest = 0;
-    double most = 0;
-    for (int64_t axis = 0; axis < job->width; axis++) {
-        double low = INFINITY, high = -INFINITY;
-        for (int64_t at = 0, step = nf_ceil_div(count, SAMPLES); at < count; at += step) {
-            const double value = coordinate(job, items[at].index, axis);
-            low = value < low ? value : low;
-            high = value > high ? value : high;
-        }
-        if (high - low <= most) continue;
-        most = high - low;
-        widest = axis;
+/* Of every `step`th item. */
+static extent widest_extent(const builder *job, const int64_t *items, int64_t count, int64_t step) {
+    extent widest = extent_of(job, items, count, step, 0);
+    for (int64_t axis = 1; axis < job->tree->width; axis++) {
+        const extent along = extent_of(job, items, count, step, axis);
+        if (along.high - along.low > widest.high - widest.low) widest = along;
     }
     return widest;
 }
 
-/* Quickselect: moves the least `wanted` to the front. */
-static nf_status select_least(nf_context *context, int worker, nf_ranked *items, int64_t count,
-                              int64_t wanted) {
-    while (wanted > 0 && wanted < count) {
-        if (count > ITEMS_PER_POLL) NF_TRY(nf_progress_add(context, worker, 0));
-        const int64_t below = nf_partition(items, count);
-        const int64_t settled = wanted > below ? below + 1 : 0;
-        count = settled ? count - settled : below;
-        items += settled;
-        wanted -= settled;
+/* A stable sort, which leaves equal points in the order of their indices. `ends` gets the bins'. */
+static void sort_into_bins(const builder *job, int64_t first, int64_t count, extent along, int bins,
+                           int64_t *ends) {
+    enum { BATCH = 512 };
+    int64_t *restrict items = job->order + first, *restrict sorted = job->sorted + first;
+    uint8_t *restrict bin_of = job->bins + first;
+    /* The outer bins take what lies outside the extent. */
+    const double scale = fmin((bins - 3) / (along.high - along.low), 1e300), last = bins - 1;
+    memset(ends, 0, (size_t)bins * sizeof *ends);
+    for (int64_t done = 0; done < count; done += BATCH) {
+        /* A loop of nothing but loads keeps the most of them in flight. */
+        const int64_t size = nf_min(BATCH, count - done);
+        double values[BATCH];
+        for (int64_t at = 0; at < size; at++)
+            values[at] = coordinate(job, items[done + at], along.axis);
+        for (int64_t at = 0; at < size; at++) {
+            double place = (values[at] - along.low) * scale + 1;
+            place = place > 0 ? place : 0; /* also for NaN, after an overflow */
+            values[at] = place < last ? place : last;
+        }
+        for (int64_t at = 0; at < size; at++) bin_of[done + at] = (uint8_t)(int)values[at];
+    }
+    for (int64_t at = 0; at < count; at++) ends[bin_of[at]]++;
+    for (int64_t bin = 0, start = 0; bin < bins; bin++) {
+        const int64_t size = ends[bin];
+        ends[bin] = start;
+        start += size;
+    }
+    for (int64_t at = 0; at < count; at++) sorted[ends[bin_of[at]]++] = items[at];
+    memcpy(items, sorted, (size_t)count * sizeof *items);
+}
+
+/* Orders the items closely enough to be cut at each multiple of `part`. A crowded bin that a cut
+ * goes through is sorted again, by its own extent. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_DEPTH deep */
+static nf_status cut(const builder *job, int worker, int64_t first, int64_t count, int64_t part,
+                     int depth) {
+    enum { SAMPLES = 24, MOST_DEPTH = 4, LEAST_CROWD = 6 };
+    if (count > ITEMS_PER_POLL) NF_TRY(nf_progress_add(job->context, worker, 0));
+    const int64_t step = depth > 0 ? 1 : (count / SAMPLES) | 1;
+    const extent along = widest_extent(job, job->order + first, count, step);
+    if (along.low == along.high && step == 1) return NF_OK;
+    const int bins = (int)nf_min(MOST_BINS, count + 4);
+    int64_t ends[MOST_BINS];
+    sort_into_bins(job, first, count, along, bins, ends);
+    if (depth == MOST_DEPTH) return NF_OK;
+    for (int64_t at = part - first % part; at < count;) {
+        int low = 0;
+        for (int span = bins; span > 1; span -= span / 2)
+            low += ends[low + span / 2 - 1] <= at ? span / 2 : 0;
+        const int64_t start = low > 0 ? ends[low - 1] : 0, size = ends[low] - start;
+        if (start < at && size > nf_max(LEAST_CROWD, part / 16))
+            NF_TRY(cut(job, worker, first + start, size, part, depth + 1));
+        while (at < ends[low]) at += part;
     }
     return NF_OK;
 }
 
-static nf_status cut(const tree *job, int worker, int64_t first, int64_t run) {
-    nf_ranked *items = job->order + first;
-    const int64_t count = nf_min(run, job->block->columns.count - first);
-    if (count <= run / 2) return NF_OK;
-    const int64_t axis = widest_axis(job, items, count);
-    for (int64_t at = 0; at < count; at++)
-        items[at].distance = coordinate(job, items[at].index, axis);
-    return select_least(job->context, worker, items, count, run / 2);
+/* Four parts a pass halve the time to build. Short runs make the boxes that are met most, and two
+ * parts keep those nearer to cubes. */
+static int64_t part_of(const builder *job, int64_t run) {
+    return run > (int64_t)FAN * FAN && job->tree->width <= 4 ? run / 4 : run / 2;
 }
 
 /* A run that fits the cache is cut all the way down. */
 static nf_status cut_run(void *argument, int64_t task, int worker) {
-    const tree *job = argument;
-    const int64_t first = task * job->run;
+    const builder *job = argument;
+    const int64_t first = task * job->run, end = nf_min(first + job->run, job->points->count);
     const int64_t shortest = job->run > ITEMS_PER_TASK ? job->run : 2 * (int64_t)FAN;
-    for (int64_t run = job->run; run >= shortest; run /= 2)
-        for (int64_t at = first; at < first + job->run; at += run)
-            NF_TRY(cut(job, worker, at, run));
+    for (int64_t run = job->run; run >= shortest; run = part_of(job, run))
+        for (int64_t at = first; at + part_of(job, run) < end; at += run)
+            NF_TRY(cut(job, worker, at, nf_min(run, end - at), part_of(job, run), 0));
     return NF_OK;
 }
 
-static int64_t place_of(const tree *job, int64_t item, int64_t axis) {
-    return (item / FAN * job->width + axis) * FAN + item % FAN;
+/* ---- Filling the levels ---- */
+
+static int64_t place_of(const nf_kd_tree *tree, int64_t item) {
+    return item / FAN * tree->width * FAN + item % FAN;
 }
 
-static void fill_point(const tree *job, int64_t item, int64_t from) {
-    const level *points = job->levels;
-    const int64_t position = job->order[from].index;
-    points->least_index[item] = job->block->columns.first_index + position;
-    for (int64_t axis = 0; axis < job->width; axis++)
-        nf_set_real(points->lower, job->dtype, place_of(job, item, axis),
+static void fill_point(const builder *job, int64_t item, int64_t from) {
+    const nf_kd_tree *tree = job->tree;
+    const int64_t position = job->order[from], place = place_of(tree, item);
+    const int64_t later = job->order[nf_min(from + 2 * (int64_t)FAN, job->points->count - 1)];
+    __builtin_prefetch((const char *)job->points->values + later * (tree->node_bytes / FAN));
+    tree->levels->least_index[item] = job->points->first_index + position;
+    for (int64_t axis = 0; axis < tree->width; axis++)
+        nf_set_real(tree->levels->lower, tree->dtype, place + axis * FAN,
                     coordinate(job, position, axis));
 }
 
-static void fill_box(const tree *job, const level *boxes, int64_t item, int64_t node) {
-    const level *below = boxes - 1;
-    boxes->least_index[item] = INT64_MAX;
+static void fill_box(const builder *job, int64_t item, int64_t node) {
+    const nf_kd_tree *tree = job->tree;
+    const nf_tree_level *boxes = &tree->levels[job->level], *below = boxes - 1;
+    int64_t least = INT64_MAX;
     for (int64_t at = node * FAN; at < (node + 1) * FAN; at++)
-        boxes->least_index[item] = nf_min(boxes->least_index[item], below->least_index[at]);
-    for (int64_t axis = 0; axis < job->width; axis++) {
-        double low = INFINITY, high = -INFINITY;
-        for (int64_t at = place_of(job, node * FAN, axis), end = at + FAN; at < end; at++) {
-            const double lower = nf_get_real(below->lower, job->dtype, at);
-            const double upper = nf_get_real(below->upper, job->dtype, at);
-            low = lower < low ? lower : low;
-            high = upper > high ? upper : high;
-        }
-        nf_set_real(boxes->lower, job->dtype, place_of(job, item, axis), low);
-        nf_set_real(boxes->upper, job->dtype, place_of(job, item, axis), high);
-    }
+        least = nf_min(least, below->least_index[at]);
+    boxes->least_index[item] = least;
+    const int64_t offset = place_of(tree, item) * (int64_t)nf_real_size(tree->dtype);
+    job->kernels->enclose(tree->width, nf_tree_children(tree, below, node), boxes->lower + offset,
+                          boxes->upper + offset);
 }
 
-/* Fills part of the top level so far. Its last node repeats its last child. */
 static nf_status fill_items(void *argument, int64_t task, int worker) {
     (void)worker;
-    const tree *job = argument;
-    const level *top = &job->levels[job->height];
-    const int64_t end = nf_min((task + 1) * ITEMS_PER_TASK, nf_round_up(top->count, FAN));
+    const builder *job = argument;
+    const int64_t count = job->tree->levels[job->level].count;
+    const int64_t end = nf_min((task + 1) * ITEMS_PER_TASK, nf_round_up(count, FAN));
     for (int64_t item = task * ITEMS_PER_TASK; item < end; item++) {
-        if (job->height == 0)
-            fill_point(job, item, nf_min(item, top->count - 1));
+        if (job->level == 0)
+            fill_point(job, item, nf_min(item, count - 1));
         else
-            fill_box(job, top, item, nf_min(item, top->count - 1));
+            fill_box(job, item, nf_min(item, count - 1));
     }
     return NF_OK;
 }
 
-static nf_status build(nf_context *context, tree *job, int workers) {
-    const int64_t points = job->block->columns.count;
-    NF_TRY(nf_alloc(context, NF_CPU, points, sizeof *job->order, "a tree", &job->order));
-    for (int64_t at = 0; at < points; at++) job->order[at].index = at;
-    for (job->run = ITEMS_PER_TASK; job->run < points;) job->run *= 2;
-    for (; job->run >= ITEMS_PER_TASK; job->run /= 2)
-        NF_TRY(nf_parallel_for(context, workers, nf_ceil_div(points, job->run), cut_run, job));
+/* ---- The whole ---- */
 
-    for (int64_t count = points; count > 1; count = nf_ceil_div(count, FAN), job->height++) {
-        level *top = &job->levels[job->height];
-        const int64_t nodes = nf_ceil_div(count, FAN);
-        top->count = count;
-        NF_TRY(nf_alloc(context, NF_CPU, nodes, (size_t)job->node_bytes, "a tree", &top->lower));
-        top->upper = top->lower;
-        if (job->height > 0)
-            NF_TRY(
-                nf_alloc(context, NF_CPU, nodes, (size_t)job->node_bytes, "a tree", &top->upper));
-        NF_TRY(
-            nf_alloc(context, NF_CPU, nodes * FAN, sizeof(int64_t), "a tree", &top->least_index));
-        NF_TRY(
-            nf_parallel_for(context, workers, nf_ceil_div(count, ITEMS_PER_TASK), fill_items, job));
+static void *take(char *memory, int64_t *used, int64_t bytes) {
+    void *taken = memory ? memory + *used : NULL;
+    *used += nf_round_up(bytes, NF_ALIGNMENT);
+    return taken;
+}
+
+/* Shares out `memory`, which may be NULL, and returns its size. */
+static int64_t lay_out(builder *job, char *memory) {
+    const nf_series_set *points = job->points;
+    const int64_t width = points->longest * points->channels, index_bytes = sizeof(int64_t);
+    nf_kd_tree *tree = job->tree;
+    *tree = (nf_kd_tree){points->dtype, width, FAN * width * (int64_t)nf_real_size(points->dtype),
+                         .height = 0};
+    int64_t used = 0, count = points->count;
+    job->order = take(memory, &used, count * index_bytes);
+    job->bins = take(memory, &used, count * (int64_t)sizeof *job->bins);
+    do {
+        nf_tree_level *level = &tree->levels[tree->height];
+        level->count = count;
+        count = nf_ceil_div(count, FAN);
+        level->lower = level->upper = take(memory, &used, count * tree->node_bytes);
+        if (tree->height++ > 0) level->upper = take(memory, &used, count * tree->node_bytes);
+        level->least_index = take(memory, &used, count * FAN * index_bytes);
+    } while (count > 1);
+    job->sorted = tree->levels->least_index;
+    return used;
+}
+
+static nf_status run_tasks(builder *job, int64_t count, nf_task task) {
+    if (job->workers > 1) return nf_parallel_for(job->context, job->workers, count, task, job);
+    for (int64_t at = 0; at < count; at++) {
+        NF_TRY(task(job, at, job->own_worker));
+        NF_TRY(nf_progress_add(job->context, job->own_worker, 0));
     }
     return NF_OK;
 }
 
-/* ---- Searching ---- */
-
-static nf_ranked nearest_possible(const tree *job, double sum, int64_t least_index) {
-    if (!job->margin.root) return (nf_ranked){sum, least_index};
-    return (nf_ranked){job->dtype == NF_FLOAT32 ? sqrtf((float)sum) : sqrt(sum), least_index};
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_LEVELS deep */
-static void visit(const tree *job, workspace *self, const level *here, int64_t node) {
-    const nf_boxes boxes = {here->lower + node * job->node_bytes,
-                            here->upper + node * job->node_bytes};
-    const int64_t *least_index = here->least_index + node * FAN;
-    double sums[FAN];
-    self->pace.work += job->width;
-    if (!job->kernels->measure(job->block->measure->absolute, job->width, self->query, boxes,
-                               self->cutoff, sums))
-        return;
-    int open[FAN] = {0}, count = 0;
-    for (int child = 0; child < nf_min(FAN, here->count - node * FAN); child++) {
-        open[count] = child;
-        count += sums[child] <= self->cutoff;
-    }
-    if (here == job->levels) {
-        for (int at = 0; at < count; at++)
-            nf_topk_offer(&self->list,
-                          nearest_possible(job, sums[open[at]], least_index[open[at]]));
-        nf_topk_merge(&self->list);
-        self->cutoff = nf_cutoff(&job->margin, self->list.kth.distance);
-        return;
-    }
-    while (count > 0) {
-        int best = 0;
-        for (int at = 1; at < count; at++) best = sums[open[at]] < sums[open[best]] ? at : best;
-        const int child = open[best];
-        if (sums[child] > self->cutoff) return;
-        open[best] = open[--count];
-        if (nf_precedes(nearest_possible(job, sums[child], least_index[child]), self->list.kth))
-            visit(job, self, here - 1, node * FAN + child);
-    }
-}
-
-static nf_status search_some(void *argument, int64_t task, int worker) {
-    const tree *job = argument;
-    const nf_series_set *rows = &job->block->rows;
-    workspace *self = &job->workspaces[worker];
-    const int64_t first = job->first_query + task * QUERIES_PER_TASK;
-    for (int64_t at = first; at < nf_min(first + QUERIES_PER_TASK, job->end_query); at++) {
-        self->query = nf_span_at(rows, at).values;
-        nf_topk_begin(&self->list, nf_set_slot(rows, at).index);
-        self->cutoff = nf_cutoff(&job->margin, self->list.kth.distance);
-        visit(job, self, &job->levels[job->height - 1], 0);
-        NF_TRY(nf_pace_add(&self->pace, 0, (double)job->block->columns.count));
-    }
+static nf_status build(builder *job, void *memory) {
+    const int64_t points = job->points->count;
+    job->kernels = nf_box_kernels_for(job->context->isa, job->points->dtype);
+    lay_out(job, memory);
+    for (int64_t at = 0; at < points; at++) job->order[at] = at;
+    for (job->run = ITEMS_PER_TASK; job->run < points;) job->run *= 4;
+    for (; job->run >= ITEMS_PER_TASK; job->run = part_of(job, job->run))
+        NF_TRY(run_tasks(job, nf_ceil_div(points, job->run), cut_run));
+    for (job->level = 0; job->level < job->tree->height; job->level++)
+        NF_TRY(run_tasks(job, nf_ceil_div(job->tree->levels[job->level].count, ITEMS_PER_TASK),
+                         fill_items));
     return NF_OK;
 }
 
-static nf_status search(nf_context *context, tree *job, int workers, int64_t first, int64_t end) {
-    job->first_query = first;
-    job->end_query = end;
-    return nf_parallel_for(context, workers, nf_ceil_div(end - first, QUERIES_PER_TASK),
-                           search_some, job);
+int64_t nf_tree_bytes(const nf_series_set *points) {
+    nf_kd_tree tree;
+    return lay_out(&(builder){.points = points, .tree = &tree}, NULL);
 }
 
-static nf_status search_while_it_pays(nf_context *context, tree *job, int workers,
-                                      const nf_topk_lists *nearest, int64_t *served) {
-    enum { TRIED = 64 };
-    const nf_pair_block *block = job->block;
-    NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(workspace), "a tree", &job->workspaces));
-    for (int worker = 0; worker < workers; worker++) {
-        workspace *self = &job->workspaces[worker];
-        self->list = (nf_topk){nearest, self->batch, .batch_size = FAN};
-        self->pace = (nf_pace){.context = context, .worker = worker};
-    }
-    *served = nf_min(TRIED, block->rows.count);
-    NF_TRY(search(context, job, workers, 0, *served));
-    int64_t nodes = 0;
-    for (int worker = 0; worker < workers; worker++)
-        nodes += job->workspaces[worker].pace.work / job->width;
-    /* What the other methods get through in the time of one node. */
-    const int64_t pairs_per_node = block->measure->absolute ? 2 * FAN : 8 * FAN;
-    if (nodes * pairs_per_node > *served * (block->columns.count + 256 * nearest->k)) return NF_OK;
-    NF_TRY(search(context, job, workers, *served, block->rows.count));
-    *served = block->rows.count;
-    return NF_OK;
+nf_status nf_tree_build(nf_context *context, const nf_series_set *points, int workers,
+                        nf_kd_tree *tree) {
+    void *memory;
+    NF_TRY(nf_alloc(context, NF_CPU, nf_tree_bytes(points), 1, "a tree", &memory));
+    return build(&(builder){context, points, .tree = tree, .workers = workers}, memory);
 }
 
-nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
-                         const nf_topk_lists *nearest, int64_t *served_rows) {
-    const nf_pair_measure *measure = block->measure;
-    const int64_t length = block->columns.longest, points = block->columns.count;
-    const int64_t width = length * measure->channels;
-    tree job = {
-        .context = context,
-        .block = block,
-        .kernels = nf_box_kernels_for(context->isa, measure->dtype),
-        .dtype = measure->dtype,
-        .width = width,
-        .node_bytes = FAN * width * (int64_t)nf_real_size(measure->dtype),
-        .margin = nf_margin_for(measure, length, length),
-    };
-    const double seconds = 0.2e-6 * (double)points + 2e-6 * (double)block->rows.count;
-    const int workers = nf_workers_for(context, NF_MAX_THREADS, seconds);
-    const double bytes_per_point = 1.2 * (double)job.node_bytes / FAN + 2 * sizeof(nf_ranked);
-    *served_rows = 0;
-    if (!nf_memory_fits(context, NF_CPU,
-                        (double)(points + 4 * (int64_t)FAN) * bytes_per_point +
-                            (double)workers * sizeof(workspace)))
-        return NF_OK;
-    const nf_scope scope = nf_scope_open(context);
-    NF_TRY(build(context, &job, workers));
-    NF_TRY(search_while_it_pays(context, &job, workers, nearest, served_rows));
-    nf_scope_close(context, scope);
-    return NF_OK;
+nf_status nf_tree_build_in(nf_context *context, const nf_series_set *points, int worker,
+                           void *memory, nf_kd_tree *tree) {
+    return build(&(builder){context, points, .tree = tree, .workers = 1, .own_worker = worker},
+                 memory);
 }

@@ -51,31 +51,15 @@ static void place_line(const delivery *job, line from) {
     }
 }
 
-enum { SCAN_WIDTH = 32 };
-
-/* Whether any of SCAN_WIDTH distances is within `limit`, in a form that compilers vectorise. */
-static bool any_within(const void *distances, nf_dtype dtype, int64_t first, double limit) {
-    if (dtype == NF_FLOAT32) {
-        const float *values = (const float *)distances + first, narrow = (float)limit;
-        int32_t found = 0;
-        for (int at = 0; at < SCAN_WIDTH; at++) found |= -(values[at] <= narrow);
-        return found != 0;
-    }
-    const double *values = (const double *)distances + first;
-    bool found = false;
-    for (int at = 0; at < SCAN_WIDTH; at++) found |= values[at] <= limit;
-    return found;
-}
-
 static void merge_line(const delivery *job, int worker, line from) {
     const nf_dtype dtype = job->block->rows.dtype;
     void *batch = job->scratch + worker * job->scratch_bytes + job->turned_bytes;
     nf_topk list = {job->nearest, batch, .batch_size = job->batch_size};
     nf_topk_begin(&list, from.index);
-    for (int64_t first = 0; first < from.count; first += SCAN_WIDTH) {
-        const int64_t end = nf_min(first + SCAN_WIDTH, from.count);
-        if (end - first == SCAN_WIDTH &&
-            !any_within(from.distances, dtype, first, list.kth.distance))
+    for (int64_t first = 0; first < from.count; first += NF_SCAN_WIDTH) {
+        const int64_t end = nf_min(first + NF_SCAN_WIDTH, from.count);
+        if (end - first == NF_SCAN_WIDTH &&
+            !nf_any_within(from.distances, dtype, first, list.kth.distance))
             continue;
         for (int64_t at = first; at < end; at++) {
             const double distance = nf_get_real(from.distances, dtype, at);

@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "core/threads.h"
 #include "engines/elastic/cpu/sweep.h"
+#include "jobs/sample/cpu/buckets.h"
 #include "jobs/sample/cpu/pool.h"
 
 enum { TASKS_PER_WORKER = 8 };
@@ -157,4 +158,4 @@ static nf_status advance(nf_context *context, nf_selection *selection) {
     return NF_OK;
 }
 
-const nf_sample_ops nf_sample_cpu_ops = {begin, advance};
+const nf_sample_ops nf_sample_cpu_ops = {begin, advance, nf_pick_in_clouds_on_cpu};

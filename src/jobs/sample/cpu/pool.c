@@ -24,7 +24,7 @@ static void apply(const nf_pool *pool, nf_candidate *candidate, double distance)
  * that. */
 static nf_status run_batch(const nf_pool *pool, nf_evaluator *evaluator, const lane_batch *batch) {
     const nf_selection *selection = pool->selection;
-    nf_pairs *pairs = &evaluator->pairs;
+    nf_lane_pairs *pairs = &evaluator->pairs;
     nf_candidate *owners[NF_MOST_LANES];
     int64_t picks[NF_MOST_LANES] = {0};
     double cutoffs[NF_MOST_LANES];

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "jobs/sample/cuda/clouds.cuh"
 #include "jobs/sample/cuda/state.cuh"
 
 namespace nf::sample {
@@ -225,6 +226,6 @@ batch batch_for_class(const nf_context *context, const nf_selection &selection, 
 } // namespace nf::sample
 
 const nf_sample_ops *nf::sample_ops() {
-    static const nf_sample_ops ops = {sample::begin, sample::advance};
+    static const nf_sample_ops ops = {sample::begin, sample::advance, sample::pick_in_clouds};
     return &ops;
 }
