@@ -2,6 +2,11 @@
 #include "output/measure.h"
 #include "plot/plot.h"
 
+static void check(const settings *given) {
+    if (given->plot && given->measure.metric == NF_METRIC_DOT)
+        fail_usage("--plot draws a warping path, which --metric dot lacks");
+}
+
 static void run(session *job) {
     read_inputs(job, NF_CONTENT_SERIES);
     tell_measure(&job->given.measure);
@@ -32,5 +37,6 @@ const command DTW_COMMAND = {
     .summary = "the distance between two series",
     .details = "Writes one number. Each file holds one series, as a row, or as a column for each "
                "channel.",
+    .check = check,
     .run = run,
 };

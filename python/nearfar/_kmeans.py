@@ -6,6 +6,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Unpack
 
+import numpy as np
+
 from . import _core
 from ._call import Array, Call, result_array
 from ._dtw import _neighbors, _places
@@ -221,8 +223,8 @@ def metric_of(options: Mapping[str, object], scale: bool) -> str:
     metric = options.get("metric", "euclidean")
     if not (isinstance(metric, str) and metric in (*_TABLE_METRICS, "dtw")):
         raise ValueError(f"metric must be 'euclidean', 'cosine' or 'dtw', not {metric!r}")
-    if scale not in (False, True):
-        raise TypeError(f"scale must be True or False, not {scale!r}")
+    if np.ndim(scale) or scale not in (False, True):
+        raise TypeError(f"scale must be True or False, not {type(scale).__name__}")
     if scale and metric != "euclidean":
         hint = "; for series, pass normalize='z'" if metric == "dtw" else ""
         raise ValueError(f"scale cannot be combined with metric={metric!r}{hint}")

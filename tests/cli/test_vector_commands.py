@@ -47,6 +47,9 @@ def test_errors(cli):
         "distances", words, *cosine, "--radius", 1, status=2
     )
     assert "use --metric cosine" in cli.error("embed", words, "--metric", "dot", status=2)
+    assert "--plot draws" in cli.error(
+        "dtw", words, words, "--metric", "dot", "--plot", "p.svg", status=2
+    )
     assert "dtw|euclidean|cosine" in cli.error("kmeans", words, "--metric", "", status=2)
     cli("kmeans", words, "-k", 2, "--scale", "--centers", "scaled.csv")
     assert "takes no --metric cosine" in cli.error("assign", words, "scaled.csv", *cosine)

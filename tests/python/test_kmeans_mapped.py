@@ -151,6 +151,11 @@ def test_errors(device):
             nf.kmeans(nan, 3, **options)
         with pytest.raises(ValueError, match="centers has 7 columns, but X has 6"):
             nf.kmeans(X, 3, **options).assign(X[:, 1:])
+    narrow = nf.kmeans(1e-30 * X[:9].astype(np.float32), 3, scale=True, device=device)
+    with pytest.raises(ValueError, match="too large once scaled in row 0, column 0"):
+        narrow.assign(np.full((1, 7), 1e30, np.float32), device=device)
+    with pytest.raises(TypeError, match="scale must be True or False, not ndarray"):
+        nf.kmeans(X, 3, scale=np.ones(7))
     for metric in "cosine", "dtw":
         with pytest.raises(ValueError, match=f"scale cannot be combined with metric='{metric}'"):
             nf.kmeans(X, 3, scale=True, metric=metric)

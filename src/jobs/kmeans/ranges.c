@@ -76,10 +76,12 @@ static nf_status check_size(nf_context *context, const nf_source *source, double
         for (int64_t at = 0; at < count * d; at++)
             if (fabs(values[at]) > NF_LARGEST_SIZE)
                 return nf_fail(context, NF_ERROR_VALUE,
-                               "%s has a value beyond " TEXT(
-                                   NF_LARGEST_SIZE) " in row " NF_INDEX ", column " NF_INDEX
-                                                    ", so squared distances overflow",
-                               source->name, first + at / d, at % d);
+                               "%s has a value %s in row " NF_INDEX ", column " NF_INDEX
+                               ", so squared distances overflow",
+                               source->name,
+                               source->map.scale ? "that is too large once scaled"
+                                                 : "beyond " TEXT(NF_LARGEST_SIZE),
+                               first + at / d, at % d);
     }
     return NF_OK;
 }
