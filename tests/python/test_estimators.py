@@ -97,6 +97,14 @@ def test_nearest_neighbors(sk, ours, device, metric):
         assert_alike(found, wanted, "n_samples_fit_", "kneighbors", queries)
         graphs = (it.kneighbors_graph(queries, 3, "distance").toarray() for it in (found, wanted))
         np.testing.assert_allclose(*graphs)
+        radius = 0.1 if metric == "cosine" else 2.5
+        graphs = (it.radius_neighbors_graph(queries, radius, "distance") for it in (found, wanted))
+        np.testing.assert_allclose(*(graph.toarray() for graph in graphs))
+        lists = (it.radius_neighbors(queries, radius, sort_results=True) for it in (found, wanted))
+        for own, theirs in zip(*lists, strict=True):
+            assert list(map(len, own)) == list(map(len, theirs))
+            assert max(map(len, own)) > 1
+            np.testing.assert_allclose(np.concatenate(own), np.concatenate(theirs))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

@@ -1,5 +1,6 @@
 """Nearest neighbours, and predicting by them."""
 
+import numbers
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
@@ -7,10 +8,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from .._dtw import neighbors
 from .._options import takes_vectors
+from .._pairs import pairs
 from .._ragged import Ragged
 from ._base import (
     SeriesEstimator,
@@ -43,6 +45,9 @@ class _Searcher(SeriesEstimator):
         self.effective_metric_, self.effective_metric_params_ = measure.pop("metric"), measure
         self._fit_X, self.n_samples_fit_ = X, size_of(X)
 
+    def _options(self) -> Any:
+        return {"metric": self.effective_metric_, **self.effective_metric_params_, **self._run()}
+
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
@@ -53,7 +58,7 @@ class _Searcher(SeriesEstimator):
         candidates = self.n_samples_fit_ - (X is None)
         if k > candidates:
             raise ValueError(f"n_neighbors is {k}, but there are only {candidates} to choose from")
-        options = {"metric": self.effective_metric_, **self.effective_metric_params_, **self._run()}
+        options = self._options()
         sides = (self._fit_X,) if X is None else (self._series(X, options), self._fit_X)
         near = neighbors(*sides, k=k, channels_first=False, **options)
         return (near.distances, near.indices) if return_distance else near.indices
@@ -72,8 +77,9 @@ class _Searcher(SeriesEstimator):
 class NearestNeighbors(_Searcher):
     """Exact nearest neighbours, as scikit-learn's `NearestNeighbors`, and with its default metric.
 
-    `metric` may be "dtw", with nearfar's measure options in `metric_params`. `radius`, `algorithm`
-    and `leaf_size` have no effect. `channels_first` is that of `nearfar.dtw`.
+    `metric` may be "dtw", with nearfar's measure options in `metric_params`. `radius` is the
+    distance of `radius_neighbors`, and no band. `algorithm` and `leaf_size` have no effect.
+    `channels_first` is that of `nearfar.dtw`.
 
     Attributes: n_samples_fit_, effective_metric_, effective_metric_params_.
     """
@@ -110,6 +116,48 @@ class NearestNeighbors(_Searcher):
         measure = self._measure()
         self._keep(self._series(X, measure, fitting=True), measure)
         return self
+
+    def _within(self, X: Any, radius: float | None, sort_results: bool) -> tuple[Any, Any, Any]:
+        """The distances, the indices, and where each series' part of those starts."""
+        check_is_fitted(self)
+        radius = self.radius if radius is None else radius
+        check_scalar(radius, "radius", numbers.Real, min_val=0)
+        options = self._options()
+        queries = self._fit_X if X is None else self._series(X, options)
+        found = pairs(queries, self._fit_X, max_distance=radius, channels_first=False, **options)
+        order = np.arange(len(found.first))
+        if sort_results:
+            order = np.lexsort((found.distances, found.first))
+        if X is None:
+            order = order[found.first[order] != found.second[order]]
+        starts = np.searchsorted(found.first[order], np.arange(size_of(queries) + 1))
+        return found.distances[order], found.second[order], starts
+
+    def radius_neighbors(
+        self,
+        X: Any = None,
+        radius: float | None = None,
+        return_distance: bool = True,
+        sort_results: bool = False,
+    ) -> Any:
+        """For each series, an array of the distances up to `radius` to fitted series, and one of
+        their indices; by index, or with `sort_results` by distance. X is as in `kneighbors`."""
+        *parts, starts = self._within(X, radius, sort_results)
+        apart, indices = (np.fromiter(np.split(part, starts[1:-1]), object) for part in parts)
+        return (apart, indices) if return_distance else indices
+
+    def radius_neighbors_graph(
+        self,
+        X: Any = None,
+        radius: float | None = None,
+        mode: str = "connectivity",
+        sort_results: bool = False,
+    ) -> Any:
+        """The same as a sparse matrix, of ones or, with mode="distance", of distances."""
+        require_choice(mode, "mode", "connectivity", "distance")
+        apart, indices, starts = self._within(X, radius, sort_results)
+        values = apart if mode == "distance" else np.ones(len(apart))
+        return csr_matrix((values, indices, starts), (len(starts) - 1, self.n_samples_fit_))
 
 
 class _Predictor(_Searcher):
