@@ -7,6 +7,8 @@
  *
  * The sum to a box takes the steps of the sum to a point, and rounding keeps order, so no point in
  * the box has a smaller one. A box also has its lowest index, by which ties are pruned. */
+#include <float.h>
+
 #include <cub/device/device_radix_sort.cuh>
 
 #include "core/progress.h"
