@@ -91,9 +91,10 @@ nf_status nf_pick_in_clouds_on_cpu(nf_context *context, const nf_clouds *clouds)
     if (clouds->count > 1)
         return nf_parallel_for(context, workers, clouds->count, pick_in_cloud, &job);
 
+    enum { POINTS_PER_BUILDER = 1 << 14 };
     nf_buckets buckets = {.clouds = clouds};
-    const int builders =
-        nf_workers_for(context, longest.count / 4096, NF_TREE_SECONDS * (double)longest.count);
+    const int builders = nf_workers_for(context, longest.count / POINTS_PER_BUILDER,
+                                        NF_TREE_SECONDS * (double)longest.count);
     NF_TRY(nf_tree_build(context, &longest, builders, &buckets.tree));
     return make_picks(&job, 0, &longest, &buckets, 0);
 }
