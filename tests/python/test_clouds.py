@@ -40,8 +40,10 @@ def assert_rows_are_samples(found, clouds, count, **options):
     "kind", ["normal", "lattice", "copies", "offset", "outlier", "tiny", "equal"]
 )
 @pytest.mark.parametrize("cost", ["squared", "absolute"])
-def test_bucket_pruning_keeps_the_picks(device, ran, kind, cost):
-    X = cloud(kind, 1500)
+@pytest.mark.parametrize("width", [3, 4])
+def test_bucket_pruning_keeps_the_picks(device, ran, kind, cost, width):
+    X = cloud(kind, 1500, width)
+    in_registers = device == "cuda" and width == 3
     matrix = nf.distances(X, cost=cost, device="cpu", **EUCLIDEAN)
     near = float(np.quantile(matrix, 0.01, method="lower"))
     for rule, count, threshold in (
@@ -51,7 +53,8 @@ def test_bucket_pruning_keeps_the_picks(device, ran, kind, cost):
     ):
         request = {"count": count, "threshold": threshold, "rule": rule, "start": [9, 700, 3]}
         found = nf.sample(X, cost=cost, device=device, **request, **EUCLIDEAN)
-        assert ("bucket pruning" in ran()) == (device == "cpu" or rule == "maxmin")
+        method = "clouds in registers" if in_registers else "bucket pruning"
+        assert (method in ran()) == (device == "cpu" or rule == "maxmin")
         indices, distances = reference.sample(matrix, **request)
         assert_same(found.indices, indices)
         assert_same(found.distances, distances)
@@ -71,7 +74,8 @@ def test_a_large_cloud_is_pruned(device, ran):
 def test_a_batch_is_pruned_at_once(device, ran, dtype, width):
     clouds = np.stack([cloud("lattice", 900, width, dtype, seed) for seed in range(7)])
     found = nf.sample_many(clouds, count=200, device=device)
-    assert ran() == {"bucket pruning"}
+    in_registers = device == "cuda" and width <= 3 and found.distances.dtype == np.float32
+    assert ran() == {"clouds in registers" if in_registers else "bucket pruning"}
     assert_rows_are_samples(found, clouds, 200)
 
 

@@ -93,7 +93,9 @@ nf_status nf_pick_in_clouds(nf_context *context, const nf_clouds *clouds) {
     NF_TRY(nf_fill(context, context->device, clouds->scores, places,
                    dtype == NF_FLOAT32 ? (const void *)&no_float : (const void *)&no_double,
                    nf_real_size(dtype)));
-    nf_trace("bucket pruning", true);
+    nf_trace(context->device == NF_CUDA && nf_fits_registers(clouds) ? "clouds in registers"
+                                                                     : "bucket pruning",
+             true);
     nf_progress_start(context, "picks", (double)places);
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_sample_ops_of(context)->pick_in_clouds(context, clouds));

@@ -31,6 +31,13 @@ typedef struct nf_clouds {
 } nf_clouds;
 
 enum { NF_WIDEST_GPU_CLOUD = 7, NF_LONGEST_GPU_CLOUD = 1 << 26 };
+enum { NF_WIDEST_IN_REGISTERS = 3, NF_LONGEST_IN_REGISTERS = 8192 };
+
+/* Whether a GPU holds each cloud in a block's registers, and needs no buckets. */
+static inline bool nf_fits_registers(const nf_clouds *clouds) {
+    return clouds->measure->dtype == NF_FLOAT32 && clouds->width <= NF_WIDEST_IN_REGISTERS &&
+           clouds->longest <= NF_LONGEST_IN_REGISTERS;
+}
 
 /* These four read only the sizes and the rule. */
 nf_gpu_work nf_buckets_gpu_work(const nf_clouds *clouds, int multiprocessors);

@@ -61,23 +61,15 @@ __global__ void arrange(cloud_job job, const int *order) {
     }
 }
 
-__device__ int greatest(int value) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(ALL_LANES, value);
-#else
-    return warp_max(value);
-#endif
-}
-
 /* Scores order as their bits, for the only negative one is -1. */
 __device__ float highest(float score) {
-    return __int_as_float(greatest(__float_as_int(score)));
+    return __int_as_float(warp_greatest(__float_as_int(score)));
 }
 
 __device__ double highest(double score) {
-    const int high = greatest(__double2hiint(score));
+    const int high = warp_greatest(__double2hiint(score));
     const int low =
-        greatest(__double2hiint(score) == high ? __double2loint(score) ^ INT_MIN : INT_MIN);
+        warp_greatest(__double2hiint(score) == high ? __double2loint(score) ^ INT_MIN : INT_MIN);
     return __hiloint2double(high, low ^ INT_MIN);
 }
 
@@ -86,7 +78,7 @@ template <class T>
 __device__ int leading_lane(T &score, int index) {
     const T own = score;
     score = highest(own);
-    return ~greatest(own == score ? ~(index * WARP + lane_id()) : INT_MIN) % WARP;
+    return ~warp_greatest(own == score ? ~(index * WARP + lane_id()) : INT_MIN) % WARP;
 }
 
 __device__ float square_up(float value) {
@@ -288,13 +280,8 @@ nf_status run(nf_context *context, const nf_clouds &clouds, cloud_job job, const
         clouds.measure->absolute ? make_picks<T, WIDTH, true> : make_picks<T, WIDTH, false>;
     const auto threads =
         unsigned(nf_min(MOST_THREADS<point_type>, WARP * warps_for(context, clouds)));
-    const nf_gpu_work work = nf_buckets_gpu_work(&clouds, context->gpu->multiprocessors);
-    const double seconds_per_report = 0.1;
-    const int64_t launches =
-        nf_max(nf_launches_for(context, work),
-               context->callback ? int64_t(work.latency / seconds_per_report) : 0);
     const int64_t rounds = nf_min(clouds.limit, clouds.longest) - 1;
-    const int64_t step = nf_ceil_div(rounds, launches);
+    const int64_t step = nf_ceil_div(rounds, launches_for(context, clouds));
     for (int64_t first = 0; first < rounds; first += step) {
         const int64_t end = nf_min(first + step, rounds);
         NF_TRY(launch(context, kernel, blocks, threads, job, int(first), int(end)));
@@ -315,6 +302,7 @@ nf_status pick_in_clouds(nf_context *context, const nf_clouds *clouds) {
     NF_TRY(upload(context, clouds->start, clouds->start_count, "the start", &start));
     job.clouds.offsets = offsets;
     job.clouds.start = start;
+    if (nf_fits_registers(clouds)) return pick_in_small_clouds(context, job.clouds);
     int *order = nullptr;
     if (clouds->longest > LONGEST_UNORDERED)
         NF_TRY(order_by_hilbert(context, *clouds, offsets, &order));
