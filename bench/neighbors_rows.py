@@ -13,7 +13,7 @@ from pins import on_host
 from workloads import DTYPES, band_cells, random_walks
 
 LENGTH = 177
-H200_BYTES = 4.4e12  # that it reads in a second
+ONE_READ = 0.7e-3  # seconds, of 10^6 x 768 floats on an H200
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def rows() -> list[Row]:
         Search("cuda", "f32", 10_000, 20_000, k=1, radius=10),
         Search("cuda", "f32", None, 10_000, k=10),
         *on_tensor_cores,
-        Search("cuda", "f32", 1, 1_000_000, k=10, width=768, goal=1.3 * 3.072e9 / H200_BYTES),
+        Search("cuda", "f32", 1, 1_000_000, k=10, width=768, goal=1.3 * ONE_READ),
         Search("cuda", "f32", None, 1_000_000, k=10, width=3, goal=0.06),
         Search("cpu", "f64", 200, 5000, k=1),
         Search("cpu", "f64", 1000, 5000, k=1, radius=10),

@@ -63,9 +63,9 @@ def embeddings(count: int, width: int, seed: int) -> NDArray[np.float32]:
     mixing = (rotation / np.sqrt(np.arange(1, width + 1))[:, None]).astype(np.float32)
     rows = own.standard_normal((count, width), np.float32)
     rows += centers[own.integers(0, len(centers), count)]
-    rows = rows @ mixing
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows
+    mixed: NDArray[np.float32] = rows @ mixing
+    mixed /= np.linalg.norm(mixed, axis=1, keepdims=True)
+    return mixed
 
 
 def point_cloud(kind: str, count: int, seed: int) -> NDArray[np.float32]:

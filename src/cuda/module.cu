@@ -67,8 +67,10 @@ void call_driver(const char *name, Argument argument) {
 
 /* The runtime would answer with the GPU that it set last, if the thread has none. */
 int current_gpu(nf_context *) {
+    void *current = nullptr;
     int index = 0;
-    call_driver("cuCtxGetDevice", &index);
+    call_driver("cuCtxGetCurrent", &current);
+    if (current) call_driver("cuCtxGetDevice", &index);
     return index;
 }
 

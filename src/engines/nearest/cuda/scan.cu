@@ -30,13 +30,8 @@ __device__ bool is_tiny(T value, T tiny) {
     return value != 0 && fabs(value) < tiny;
 }
 
-#ifndef V_RUNS
-#define V_RUNS 2
-#endif
 template <class T, bool ABSOLUTE, int QUERIES>
 __global__ void __launch_bounds__(WARPS *WARP) scan_tiles(scan_job<T> job, int queries) {
-    /* Memory is fastest in runs of 256 bytes. */
-    constexpr int RUNS = sizeof(T) == 4 ? V_RUNS : 1;
     __shared__ T tiles[WARPS][WARP][WARP + 1];
     __shared__ __align__(16) T pieces[WARPS][QUERIES][WARP];
     const int lane = lane_id(), warp = int(threadIdx.x) / WARP, d = int(job.d);
@@ -46,32 +41,27 @@ __global__ void __launch_bounds__(WARPS *WARP) scan_tiles(scan_job<T> job, int q
     const int64_t first = nf_min(tile * WARP, job.count - WARP);
     T sums[QUERIES] = {};
     bool unusual = false;
-    for (int column = lane; column - lane < d; column += RUNS * WARP) {
+    for (int column = lane; column - lane < d; column += WARP) {
         const T *from = job.candidates + first * d + column;
-        T values[RUNS][WARP + QUERIES];
+        T values[WARP + QUERIES];
 #pragma unroll
         for (int at = 0; at < WARP + QUERIES; at++, from += d) {
             if (at >= WARP) from = job.queries + min(at - WARP, queries - 1) * d + column;
-#pragma unroll
-            for (int run = 0; run < RUNS; run++)
-                values[run][at] = column + run * WARP < d ? __ldg(from + run * WARP) : 0;
+            values[at] = column < d ? __ldg(from) : 0;
         }
 #pragma unroll
-        for (int run = 0; run < RUNS; run++) {
-#pragma unroll
-            for (int at = 0; at < WARP + QUERIES; at++) {
-                unusual |= is_tiny(values[run][at], job.tiny);
-                (at < WARP ? tiles[warp][at] : pieces[warp][at - WARP])[lane] = values[run][at];
-            }
-            __syncwarp();
-#pragma unroll
-            for (int at = 0; at < WARP; at++)
-#pragma unroll
-                for (int query = 0; query < QUERIES; query++)
-                    sums[query] = add_difference<ABSOLUTE>(sums[query], pieces[warp][query][at] -
-                                                                            tiles[warp][lane][at]);
-            __syncwarp();
+        for (int at = 0; at < WARP + QUERIES; at++) {
+            unusual |= is_tiny(values[at], job.tiny);
+            (at < WARP ? tiles[warp][at] : pieces[warp][at - WARP])[lane] = values[at];
         }
+        __syncwarp();
+#pragma unroll
+        for (int at = 0; at < WARP; at++)
+#pragma unroll
+            for (int query = 0; query < QUERIES; query++)
+                sums[query] = add_difference<ABSOLUTE>(sums[query], pieces[warp][query][at] -
+                                                                        tiles[warp][lane][at]);
+        __syncwarp();
     }
 #pragma unroll
     for (int query = 0; query < QUERIES; query++) {
