@@ -219,10 +219,30 @@ double as_printed(const session *job, double limit) {
     return working_type(job) == NF_FLOAT32 && fabs(limit) <= FLT_MAX ? (float)limit : limit;
 }
 
+/* The library counts the rows that it was given. Returns the input's number for the first that an
+ * error names, if rows before it were dropped; or else -1. */
+static int64_t row_before_dropping(const session *job, const nf_message *said) {
+    const input *source = NULL;
+    int64_t index = -1;
+    for (const nf_mention *at = said->mentions; at < said->mentions + said->mention_count; at++) {
+        if (index < 0 && at->name[0] >= '0' && at->name[0] <= '9')
+            index = strtoll(at->name, NULL, 10);
+        if (!source && strcmp(at->name, "X") == 0) source = &job->inputs[0];
+        if (!source && strcmp(at->name, "Y") == 0) source = last_input(job);
+    }
+    const nf_array *rows = source ? nf_result_array(source->loaded, "rows") : NULL;
+    if (!rows || index < 0 || index >= rows->shape[0]) return -1;
+    const int64_t row = ((const int64_t *)rows->data)[index];
+    return row == index ? -1 : row;
+}
+
 void check_job(session *job, nf_status status) {
     const message said = spell_job(nf_context_message(job->context, status), job->inputs[0].name,
                                    last_input(job)->name);
     clear_progress();
+    const int64_t row =
+        status == NF_OK ? -1 : row_before_dropping(job, nf_context_message(job->context, status));
+    if (row >= 0) fail("%s (that was row %" PRId64 " before --drop-missing)", said.text, row);
     if (status != NF_OK) fail("%s", said.text);
     print_warnings(said.text);
     if (job->device_used[0]) return; /* later calls only serve the summary */

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The steps of ./dev test and ./dev gpu.
 
-peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon pandas polars pyarrow)
+peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon pandas polars pyarrow ml_dtypes)
 peers+=(dask distributed)
 testers=(numpy pytest pytest-xdist hypothesis)
 

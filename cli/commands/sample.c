@@ -40,14 +40,32 @@ static void tell_summary(session *job, const nf_sample_options *options) {
     tell("least distance between picks: %s", shortest_text(least, won->dtype).text);
 }
 
+static int64_t first_point(const nf_collection *clouds, int64_t cloud) {
+    return clouds->offsets ? clouds->offsets[cloud] : cloud * clouds->values.shape[1];
+}
+
+/* The outputs have room for `count` picks in each cloud. */
+static void limit_count(const input *batch, nf_sample_options *options) {
+    int64_t most = 0;
+    for (int64_t at = 0; at < batch->series.count; at++) {
+        const int64_t size = first_point(&batch->series, at + 1) - first_point(&batch->series, at);
+        if (size > most) most = size;
+    }
+    if (options->count <= most) return;
+    tell_warning("--count is %" PRId64 ", but no cloud of %s has over %" PRId64 " points",
+                 options->count, batch->name, most);
+    options->count = most;
+}
+
 /* Leaves out the places where a cloud has no further pick. */
-static void sample_clouds(session *job, const nf_sample_options *options) {
+static void sample_clouds(session *job, nf_sample_options *options) {
     const input *batch = &job->inputs[0];
     const int64_t count = batch->series.count;
     if (!batch->series.offsets && batch->series.values.ndim == 2)
         fail("%s is a single cloud; leave out --many, or give --layout long if a column names "
              "each point's cloud",
              batch->name);
+    limit_count(batch, options);
     const nf_array picks = allocate_matrix(job, NF_INT64, count, options->count, "the picks");
     const nf_array won =
         allocate_matrix(job, working_type(job), count, options->count, "the picks");
@@ -64,6 +82,14 @@ static void sample_clouds(session *job, const nf_sample_options *options) {
     add_column(job, &result, (column){.heading = "cloud", NF_INT64, clouds});
     add_column(job, &result, (column){.heading = "index", NF_INT64, picks.data, places});
     add_column(job, &result, (column){.heading = "distance", won.dtype, won.data, places});
+    const nf_array *rows = nf_result_array(batch->loaded, "point_rows");
+    if (rows) {
+        int64_t *points = allocate(job, (double)result.rows, sizeof *points, "the picks");
+        for (int64_t at = 0; at < result.rows; at++)
+            points[at] =
+                first_point(&batch->series, clouds[at]) + ((const int64_t *)picks.data)[places[at]];
+        add_column(job, &result, (column){.heading = "row", NF_INT64, rows->data, points});
+    }
     add_input_columns(job, &result, batch, "", clouds);
     write_report(&job->out, job->form, &result);
     tell("%" PRId64 " pick%s in %" PRId64 " cloud%s, %s", result.rows, plural(result.rows), count,
@@ -81,6 +107,7 @@ static void run(session *job) {
         given->measure.metric = NF_METRIC_EUCLIDEAN;
         given->takes_vectors = true;
     }
+    given->reading.as_clouds = given->many;
     nf_sample_options options = given->sample;
     parse_start(job, &options);
 

@@ -68,13 +68,16 @@ typedef struct nf_load_options {
     int32_t channels_first; /* nf_choice: a .npy file is (n, channels, length) */
     int32_t directed;       /* nf_choice: overrides what a list of edges declares */
     int32_t map; /* map a large .npy file, which then must not change while the result lives */
-    int32_t
-        as_vectors; /* with `dtype` 0, a .npy file of float16 gives float32, as in vector jobs */
+    /* With `dtype` 0, a .npy file of float16 gives float32, as in vector jobs. */
+    int32_t as_vectors;
+    /* The long layout holds clouds of points, which keep the file's order unless `time_column` is
+     * set. */
+    int64_t as_clouds;
 } nf_load_options;
 #define NF_LOAD_OPTIONS_INIT                                                                       \
     {                                                                                              \
         sizeof(nf_load_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, NULL, \
-            NULL, NULL, 0, NULL, NULL, NULL, -1, -1, 0, 0, 0, 0                                    \
+            NULL, NULL, 0, NULL, NULL, NULL, -1, -1, 0, 0, 0, 0, 0                                 \
     }
 
 /* Reads .npy, delimited text, .ts, ARFF, or a folder with one series a file; "-" is
@@ -83,6 +86,7 @@ typedef struct nf_load_options {
  *              strides
  *   "offsets"  int64 (n + 1), if lengths differ
  *   "rows"     int64 (n), the input's row numbers, with drop_missing
+ *   "point_rows"  int64, the same for each point, with as_clouds
  * and the texts
  *   "summary"  one line that says what was read
  *   "labels", "names"  one for each series, where the input has them

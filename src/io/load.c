@@ -109,6 +109,7 @@ static nf_status hand_over(nf_context *context, const char *name, int32_t conten
     NF_TRY(add_array(context, result, "data", loaded->data, &loaded->storage));
     NF_TRY(add_numbers(context, result, "offsets", &loaded->offsets));
     NF_TRY(add_numbers(context, result, "rows", &loaded->rows));
+    NF_TRY(add_numbers(context, result, "point_rows", &loaded->point_rows));
     NF_TRY(add_texts(context, result, "labels", &loaded->labels));
     NF_TRY(add_texts(context, result, "names", &loaded->names));
     NF_TRY(add_texts(context, result, "carried_headings", &loaded->carried_headings));

@@ -40,6 +40,7 @@ static const nf_option ROWS[] = {
     {NF_OPTION_AS("mmap", map), NF_SWITCH, .help = "map a large .npy file, without a copy"},
     {NF_OPTION(reserved), NF_RESERVED},
     {NF_OPTION(as_vectors), NF_SWITCH},
+    {NF_OPTION(as_clouds), NF_SWITCH},
 };
 
 static nf_status check(nf_context *context, const void *given) {

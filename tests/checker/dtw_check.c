@@ -79,7 +79,8 @@ static bool check_pairs(const dtw_trial *it) {
          draws > 0; draws--)
         options.max_distance =
             fmin(options.max_distance, made->distances[random_between(it->base.run, 0, n * m - 1)]);
-    if (one_in(it->base.run, 4)) options.max_distance = nextafter(options.max_distance, -INFINITY);
+    if (one_in(it->base.run, 4) && options.max_distance != 0)
+        options.max_distance = nextafter(options.max_distance, -INFINITY);
     int64_t count = 0;
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = made->self ? i + 1 : 0; j < m; j++)

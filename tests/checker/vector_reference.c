@@ -2,8 +2,10 @@
 
 void make_unit(void *row, nf_dtype dtype, int64_t width) {
     double largest = 0, sums[32] = {0};
-    for (int64_t at = 0; at < width; at++)
-        largest = fmax(largest, fabs(nf_get_real(row, dtype, at)));
+    for (int64_t at = 0; at < width; at++) { /* with fmax, GCC 12 crashes for Arm */
+        const double size = fabs(nf_get_real(row, dtype, at));
+        if (size > largest) largest = size;
+    }
     if (dtype == NF_FLOAT32) largest = 1;
     for (int64_t at = 0; at < width; at++) {
         const double value = nf_get_real(row, dtype, at) / largest;

@@ -12,7 +12,6 @@ def test_pairs_carry_names(cli, device):
     assert cli(*line, "--max-distance", 5).stdout == (
         "first,second,distance,first_name,second_name\n0,2,5,Ash,Cedar\n1,3,0,Birch,Dale\n"
     )
-    assert cli(*line, "--max-distance", -1).stdout.count("\n") == 1
     assert "needs --max-distance" in cli.error(*line, status=2)
 
 
@@ -27,17 +26,9 @@ def test_a_printed_distance_keeps_its_pair(cli):
 
 
 def test_pairs_are_plotted_even_if_there_is_none(cli):
-    for limit, text in (5, "5 to Cedar"), (-1, "No pair lies within -1"):
-        cli(
-            "pairs",
-            cli.write("a.csv", TOWNS),
-            "--radius",
-            0,
-            "--max-distance",
-            limit,
-            "--plot",
-            "p.svg",
-        )
+    for table, limit, text in (TOWNS, 5, "5 to Cedar"), (TOWNS[:-9], 1, "No pair lies within 1"):
+        line = "pairs", cli.write("a.csv", table), "--radius", 0, "--max-distance", limit
+        cli(*line, "--plot", "p.svg")
         assert text in (cli.folder / "p.svg").read_text()
 
 
@@ -49,9 +40,9 @@ def test_many_clouds(cli, device):
     assert (
         list(map(int, found["index"])) == nf.sample_many(clouds, count=5).indices.ravel().tolist()
     )
-    done = cli(*line, "--count", 50)
+    done = cli(*line, "--count", 10**11)
     assert done.stdout.count("\n") == 1 + 3 * 40
-    assert "cloud 0 of a.npy has only 40 points" in done.stderr
+    assert "no cloud of a.npy has over 40 points" in done.stderr
     assert "--many needs --count" in cli.error(*line, "--threshold", 1, status=2)
 
 
@@ -63,3 +54,22 @@ def test_clouds_in_a_long_table(cli):
     assert "--layout long" in cli.error(*line)
     found = cli.table(*line, "--layout", "long")
     assert (found["name"], found["index"]) == (["a", "a", "b", "b"], ["0", "2", "0", "2"])
+
+
+def test_points_keep_the_files_order_and_name_their_rows(cli):
+    table = "scan,x,y,time\na,0,0,3\nb,5,5,1\na,7,,2\na,9,9,1\nb,6,6,1\na,1,1,1\n"
+    long = "--layout", "long", "--id-column", "scan", "--drop-missing"
+    found = cli.table("sample", cli.write("a.csv", table), "--many", "--count", 2, *long)
+    assert (found["index"], found["row"]) == (["0", "1", "0", "1"], ["0", "3", "1", "4"])
+
+
+def test_an_error_names_the_row_before_others_were_dropped(cli):
+    table = cli.write("a.csv", "name,a,b\nu,1,2\nq,,2\nv,0,0\nw,3,1\n")
+    for job in ("pairs", table, "--max-distance", 1), ("kmeans", table, "-k", 2):
+        assert "was row 2 before" in cli.error(*job, "--metric", "cosine", "--drop-missing")
+
+
+def test_only_dot_takes_a_negative_limit(cli):
+    line = "pairs", cli.write("a.csv", TOWNS), "--max-distance=-100", "--metric"
+    assert "--max-distance is -100" in cli.error(*line, "euclidean")
+    assert cli.table(*line, "dot")["first_name"] == ["Birch"]

@@ -145,7 +145,7 @@ def test_completion(tree, run, complete):
     def offers(line):
         return set(complete(run, tree / "share", line))
 
-    assert offers("nearfar p") == {"paths", "pca"}
+    assert offers("nearfar p") == {"pairs", "paths", "pca"}
     assert offers("nearfar search --") == flags_of(run, tree, "search")
     assert offers("nearfar pca --solver ") == {"auto", "direct", "jacobi"}
     assert offers("nearfar distances wa") == offers("nearfar pca -o wa") == {"walks.csv"}

@@ -41,7 +41,7 @@ def points(kind, count, width, seed=0):
 @given(collections(st.integers(1, 40), groups=2), measures(), st.booleans(), st.data())
 def test_any_measure_with_ties_at_the_limit(device, inputs, measure, alone, data):
     X, Y = inputs[0], None if alone and "open_ends" not in measure else inputs[1]
-    choices = [-1.0, np.inf, *np.unique(nf.distances(X, Y, device="cpu", **measure)).tolist()]
+    choices = [0.0, np.inf, *np.unique(nf.distances(X, Y, device="cpu", **measure)).tolist()]
     check(X, Y, data.draw(st.sampled_from(choices)), device, **measure)
 
 

@@ -28,8 +28,9 @@ static nf_job_size size_of(nf_context *context, nf_linalg_work work) {
     const double flops = work.flops + (work.solver == NF_SOLVER_JACOBI ? 50 : 5) * n * n * n;
     return (nf_job_size){.core_seconds = flops / CORE_FLOPS + nf_thread_count(context) *
                                                                   SERIAL_SECONDS_PER_ENTRY * n * n,
-                         .gpu = {GPU_LATENCY + GPU_SECONDS_PER_ROW * n,
-                                 flops / NF_H100_RATES.float64_flops, flops / 2},
+                         .gpu = {.latency = GPU_LATENCY + GPU_SECONDS_PER_ROW * n,
+                                 .h100_seconds = flops / NF_H100_RATES.float64_flops,
+                                 .float64_operations = flops / 2},
                          .resident_bytes = work.resident_bytes};
 }
 

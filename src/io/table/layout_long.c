@@ -144,13 +144,19 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
     if (job->times && !options->time_column) NF_TRY(check_order(job));
     nf_remark(loaded, "; ordered by %s",
               job->times ? nf_name_column(columns, columns->time).text : "row");
+    const int64_t *kept = job->table->kept_rows;
+    for (const sample *item = job->samples; options->as_clouds && item < job->samples + job->count;
+         item++)
+        NF_TRY(nf_bytes_append_int64(context, &loaded->point_rows,
+                                     kept ? kept[item->row] : item->row));
     return gather(job, loaded);
 }
 
 nf_status nf_lay_out_long(nf_context *context, const nf_table *table,
                           const nf_load_options *options, nf_loaded *loaded) {
     grouping job = {context, table, first_cell(table, table->columns.id), .count = table->rows};
-    job.times = first_cell(table, table->columns.time);
+    if (!options->as_clouds || options->time_column)
+        job.times = first_cell(table, table->columns.time);
     job.labels = first_cell(table, table->columns.label);
     const nf_status status = group(&job, options, loaded);
     nf_dictionary_free(&job.names);

@@ -4,6 +4,7 @@ void nf_loaded_free(nf_loaded *loaded) {
     nf_bytes_free(&loaded->storage);
     nf_bytes_free(&loaded->offsets);
     nf_bytes_free(&loaded->rows);
+    nf_bytes_free(&loaded->point_rows);
     nf_bytes_free(&loaded->weights);
     nf_bytes_free(&loaded->targets);
     nf_texts_free(&loaded->columns);

@@ -8,7 +8,7 @@
 typedef struct nf_loaded {
     nf_array data;  /* lies in `storage`; of a sparse graph, only the type is set */
     bool is_series; /* not a collection */
-    nf_bytes storage, offsets, rows;
+    nf_bytes storage, offsets, rows, point_rows;
     nf_bytes weights, targets;
     int64_t rows_before_dropping;
     nf_texts labels, names, carried_headings, carried, columns;

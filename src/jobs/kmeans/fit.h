@@ -63,11 +63,12 @@ nf_status nf_start_centers(nf_context *context, nf_fit *fit);
 nf_status nf_draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to);
 int64_t nf_sampler_most_rejections(const nf_kmeans_table *table);
 
-/* The parts of k-means++ that go over the rows. The first also resets `closest`. */
+/* The parts of k-means++ that go over the rows. The first also resets `closest`, and the last takes
+ * the table as `user`. */
 nf_status nf_open_seeding(nf_context *context, const nf_kmeans_table *table, int trials,
                           nf_seeding *seeding);
 nf_status nf_try_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding);
-nf_status nf_draw_candidates(nf_context *context, void *table, nf_seeding *seeding, int64_t round);
+nf_status nf_draw_candidates(nf_context *context, void *user, nf_seeding *seeding, int64_t round);
 
 /* lloyd.c: one pass that gives each row its nearest centre; the same with the clusters' means and
  * masses; and a run from the present centres, after which labels and clusters belong to the

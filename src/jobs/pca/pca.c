@@ -193,7 +193,7 @@ static nf_status deliver_components(nf_context *context, const analysis *job, nf
 }
 
 static nf_status deliver_scores(nf_context *context, const analysis *job,
-                                const nf_projection *projection) {
+                                const nf_pca_basis *projection) {
     const int64_t k = projection->components.rows;
     const bool may_overflow = job->magnitude * sqrt((double)job->d) > FLT_MAX;
     nf_matrix scores;
@@ -212,9 +212,9 @@ static nf_status deliver_all(nf_context *context, const analysis *job,
     double *ratios;
     NF_TRY(nf_doubles(context, k, &ratios));
     NF_TRY(find_variances(context, job, spectrum, ratios));
-    nf_projection projection = {.mean = job->options.center ? job->mean : NULL,
-                                .scale = job->options.scale ? job->scale : NULL,
-                                .variances = job->options.whiten ? spectrum->values : NULL};
+    nf_pca_basis projection = {.mean = job->options.center ? job->mean : NULL,
+                               .scale = job->options.scale ? job->scale : NULL,
+                               .variances = job->options.whiten ? spectrum->values : NULL};
     NF_TRY(deliver_components(context, job, spectrum->vectors, &projection.components));
     if (job->options.scores) NF_TRY(deliver_scores(context, job, &projection));
     NF_TRY(deliver(context, job, "variances", spectrum->values, k));

@@ -37,13 +37,13 @@ nf_status nf_find_spectrum(nf_context *context, const nf_spectrum_request *reque
 /* ---- project.c ---- */
 
 /* An nf_pca_model, checked. Its vectors are on the host, and may be NULL. */
-typedef struct nf_projection {
+typedef struct nf_pca_basis {
     nf_matrix components;
     const double *mean, *scale, *variances;
-} nf_projection;
+} nf_pca_basis;
 
 /* Writes the scores of `table`. `finite` may be NULL; else it tells whether all of them are. */
-nf_status nf_project(nf_context *context, nf_matrix table, const nf_projection *projection,
+nf_status nf_project(nf_context *context, nf_matrix table, const nf_pca_basis *projection,
                      nf_matrix scores, bool *finite);
 
 #endif

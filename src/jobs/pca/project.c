@@ -58,7 +58,7 @@ static nf_status share_mapped(nf_context *context, const double *values, int64_t
     return nf_share(context, mapped, count, shared);
 }
 
-nf_status nf_project(nf_context *context, nf_matrix table, const nf_projection *projection,
+nf_status nf_project(nf_context *context, nf_matrix table, const nf_pca_basis *projection,
                      nf_matrix scores, bool *finite) {
     nf_matrix weights;
     NF_TRY(nf_matrix_import(context, nf_transposed(projection->components), &weights));
@@ -70,7 +70,7 @@ nf_status nf_project(nf_context *context, nf_matrix table, const nf_projection *
     return map_table(context, table, (mapping){weights, scores, finite});
 }
 
-static nf_status restore(nf_context *context, nf_matrix scores, const nf_projection *projection,
+static nf_status restore(nf_context *context, nf_matrix scores, const nf_pca_basis *projection,
                          nf_matrix table, bool *finite) {
     nf_matrix weights;
     NF_TRY(nf_matrix_import(context, projection->components, &weights));
@@ -117,7 +117,7 @@ static nf_status read_vector(nf_context *context, const char *name, const nf_arr
 }
 
 static nf_status read_model(nf_context *context, const nf_pca_model *model,
-                            nf_projection *projection) {
+                            nf_pca_basis *projection) {
     projection->components = nf_matrix_of(model->components);
     NF_TRY(read_vector(context, "mean", model->mean, -INFINITY, "", &projection->mean));
     NF_TRY(read_vector(context, "scale", model->scale, 0x1p-1023, " and positive",
@@ -150,7 +150,7 @@ static nf_status transform(nf_context *context, const nf_array *input, const nf_
     NF_TRY(nf_linalg_choose_device(context, arrays, NF_COUNT_OF(arrays) - 1, NF_COUNT_OF(arrays),
                                    work));
 
-    nf_projection projection;
+    nf_pca_basis projection;
     bool finite;
     NF_TRY(read_model(context, &model, &projection));
     NF_TRY((back ? restore : nf_project)(context, nf_matrix_of(input), &projection,

@@ -140,9 +140,8 @@ static nf_status check_request(nf_context *context, const nf_collection *clouds,
     NF_TRY(nf_check_output(context, "distances", job->distances,
                            nf_array_2d(NULL, job->measure.dtype, all->count, count)));
     if (count > all->shortest)
-        nf_warn(context,
-                "{count} is %" PRId64 ", but %s has only %" PRId64 " points; -1 fills the rest",
-                count, smallest.name, all->shortest);
+        nf_warn(context, "{count} is %" PRId64 ", but %s has only %" PRId64 " points", count,
+                smallest.name, all->shortest);
     return NF_OK;
 }
 

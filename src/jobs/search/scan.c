@@ -47,8 +47,9 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
                        (options->radius < 0 ? length : fmin(length, 2.0 * (double)options->radius));
     core_seconds *= values * (double)queries->count;
     return (nf_job_size){.core_seconds = core_seconds,
-                         .gpu = {150e-6 * (double)queries->count, core_seconds / 150,
-                                 core_seconds * FLOAT64_PER_CORE_SECOND},
+                         .gpu = {.latency = 150e-6 * (double)queries->count,
+                                 .h100_seconds = core_seconds / 150,
+                                 .float64_operations = core_seconds * FLOAT64_PER_CORE_SECOND},
                          .moved_bytes = values * (output ? 16 : 8)};
 }
 
