@@ -19,7 +19,7 @@ def test_pairs():
     ragged = chunked(objects(ragged_walks(40, 9)), 1, 22)
     for inputs in [chunked(X, 1, 40, 0, 9)], [chunked(X, 30), X[:17]], [ragged], [X, ragged]:
         assert len(assert_agree("pairs", *inputs, max_distance=2).first) > 10
-    assert len(assert_agree("pairs", chunked(X, 30), max_distance=-1).first) == 0
+    assert len(assert_agree("pairs", chunked(X, 30), X[:9] + 9, max_distance=1).first) == 0
 
 
 def test_sample_many():
