@@ -65,7 +65,6 @@ static void measure_leaders(panel *self, const float *squares, float error) {
 
 /* Returns how many distances the near ties call for. */
 static int64_t filter_by_gemm(panel *self, const nf_center_pack *centers) {
-    enum { RANKED_AT_ONCE = 6 };
     const nf_kmeans_job *job = self->job;
     const nf_kmeans_cpu *cpu = job->state;
     const nf_product_kernels *products = centers->products;
@@ -78,7 +77,7 @@ static int64_t filter_by_gemm(panel *self, const nf_center_pack *centers) {
         products->square(packed, count, first > 0, scores);
         if (group.is_int8) products->quantize(packed, scores, count, packed);
         const float *values = centers->values + first * group.size;
-        for (int64_t at = 0; at < nf_round_up(job->k, RANKED_AT_ONCE); at += group.size)
+        for (int64_t at = 0; at < nf_round_up(job->k, NF_RANKED_GROUP); at += group.size)
             products->score(values + at * nf_words_of(group, job->d),
                             first > 0 ? NULL : centers->biases + at, packed, count,
                             scores + (1 + at) * products->panel_rows);
@@ -116,10 +115,24 @@ static void break_ties(panel *self) {
     }
 }
 
-void nf_assign_panel(const nf_kmeans_job *job, const void *values, const int32_t *picks, int count,
-                     nf_kmeans_worker *own, nf_assignments *found) {
+/* False if float32 must filter the panel. After too many ties, it also takes the next few. */
+static bool filter_in_int8(panel *self) {
     /* A distance in float64 costs what int8 saves on about 16 scores. */
     enum { SCORES_PER_DISTANCE = 16, PAUSE = 15 };
+    const nf_kmeans_cpu *cpu = self->job->state;
+    if (!cpu->int8_centers.products) return false;
+    if (self->own->panels_in_float32 > 0) {
+        self->own->panels_in_float32--;
+        return false;
+    }
+    const int64_t affordable = NF_MOST_PANEL_ROWS * (1 + self->job->k / SCORES_PER_DISTANCE);
+    if (filter_by_gemm(self, &cpu->int8_centers) <= affordable) return true;
+    self->own->panels_in_float32 = PAUSE;
+    return false;
+}
+
+void nf_assign_panel(const nf_kmeans_job *job, const void *values, const int32_t *picks, int count,
+                     nf_kmeans_worker *own, nf_assignments *found) {
     const nf_kmeans_cpu *cpu = job->state;
     panel self; /* its arrays are too large to clear for each panel of narrow rows */
     self.job = job, self.rows = nf_points_at(job, values), self.picks = picks;
@@ -133,13 +146,6 @@ void nf_assign_panel(const nf_kmeans_job *job, const void *values, const int32_t
         }
         return;
     }
-    if (cpu->int8_centers.products && own->panels_in_float32 == 0 &&
-        filter_by_gemm(&self, &cpu->int8_centers) >
-            NF_MOST_PANEL_ROWS * (1 + job->k / SCORES_PER_DISTANCE))
-        own->panels_in_float32 = 1 + PAUSE;
-    if (!cpu->int8_centers.products || own->panels_in_float32 > 0) {
-        own->panels_in_float32 -= own->panels_in_float32 > 0;
-        (void)filter_by_gemm(&self, &cpu->centers);
-    }
+    if (!filter_in_int8(&self)) (void)filter_by_gemm(&self, &cpu->centers);
     if (found->doubtful) break_ties(&self);
 }

@@ -184,7 +184,7 @@ static void try_points(const nf_center_pack *points, const float *panel, const d
 /* ---- GEMM filter ---- */
 
 NF_ALWAYS_INLINE top_two rank_scores(const float *scores, int64_t k, int v) {
-    enum { GROUP = 6 }; /* divides the products' group, so all that it reads have a score */
+    enum { GROUP = NF_RANKED_GROUP };
     top_two groups = empty_top_two();
     nf_vec by_place[GROUP];
     NF_UNROLL

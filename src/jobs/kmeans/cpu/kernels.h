@@ -11,6 +11,7 @@ enum {
     /* Float32 products are summed over this many columns at a time. So their panel stays in the
      * first-level cache, and their error grows slowly with the width. */
     NF_GEMM_COLUMNS = 256,
+    NF_RANKED_GROUP = 6, /* scores that are ranked at once, so k is padded to a multiple */
     NF_SPARE_PICKS = 2 * NF_MOST_PANEL_ROWS,
 };
 
