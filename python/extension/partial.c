@@ -98,14 +98,35 @@ static PyObject *core_partial_farthest(library_call *call) {
         call, nf_partial_farthest(call->context, &chunk, clusters, too_far, &call->result));
 }
 
-static PyObject *core_partial_seeding(library_call *call) {
+static PyObject *core_partial_lower(library_call *call) {
     nf_kmeans_chunk chunk;
-    const nf_array *closest, *passed;
-    if (!call_begin(call, NULL, NULL, "AAAAAA", &chunk.values, &chunk.weights, &chunk.plan,
-                    &chunk.centers, &closest, &passed))
+    const nf_array *closest;
+    if (!call_begin(call, NULL, NULL, "AAAAA", &chunk.values, &chunk.weights, &chunk.plan,
+                    &chunk.centers, &closest))
+        return NULL;
+    return call_finish(call, nf_partial_lower(call->context, &chunk, closest, &call->result));
+}
+
+static PyObject *core_partial_sample(library_call *call) {
+    nf_kmeans_chunk closest = {0};
+    const nf_array *rule;
+    int64_t first_rank, room;
+    if (!call_begin(call, NULL, NULL, "AAALAL", &closest.values, &closest.weights, &closest.plan,
+                    &first_rank, &rule, &room))
+        return NULL;
+    return call_finish(
+        call, nf_partial_sample(call->context, &closest, first_rank, rule, room, &call->result));
+}
+
+static PyObject *core_partial_gains(library_call *call) {
+    nf_kmeans_chunk sampled = {0};
+    const nf_array *closest;
+    int64_t room;
+    if (!call_begin(call, NULL, NULL, "AAAAL", &sampled.values, &sampled.plan, &sampled.centers,
+                    &closest, &room))
         return NULL;
     return call_finish(call,
-                       nf_partial_seeding(call->context, &chunk, closest, passed, &call->result));
+                       nf_partial_gains(call->context, &sampled, closest, room, &call->result));
 }
 
 static PyObject *core_partial_moments(library_call *call) {
@@ -134,11 +155,10 @@ static PyObject *core_partial_combine(library_call *call) {
     return call_finish(call, nf_partial_combine(call->context, &chunk, weights, &call->result));
 }
 
-job_function partial_jobs[] = {{JOB(partial_neighbors)}, {JOB(partial_search)},
-                               {JOB(partial_matches)},   {JOB(partial_extent)},
-                               {JOB(partial_weights)},   {JOB(partial_uniforms)},
-                               {JOB(partial_sums)},      {JOB(partial_errors)},
-                               {JOB(partial_farthest)},  {JOB(partial_seeding)},
-                               {JOB(partial_moments)},   {JOB(partial_square)},
-                               {JOB(partial_combine)},   {JOB(partial_scales)},
-                               {JOB(partial_map)},       {.run = NULL}};
+job_function partial_jobs[] = {
+    {JOB(partial_neighbors)}, {JOB(partial_search)},  {JOB(partial_matches)},
+    {JOB(partial_extent)},    {JOB(partial_weights)}, {JOB(partial_uniforms)},
+    {JOB(partial_sums)},      {JOB(partial_errors)},  {JOB(partial_farthest)},
+    {JOB(partial_lower)},     {JOB(partial_sample)},  {JOB(partial_gains)},
+    {JOB(partial_moments)},   {JOB(partial_square)},  {JOB(partial_combine)},
+    {JOB(partial_scales)},    {JOB(partial_map)},     {.run = NULL}};

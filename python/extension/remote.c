@@ -51,13 +51,20 @@ static nf_status random_rows(void *user, nf_array most_rejections, nf_array draw
     return REQUEST(1, most_rejections, drawn, rows);
 }
 
-static nf_status potentials(void *user, nf_array plan, nf_array points, nf_array potentials) {
-    return REQUEST(2, plan, points, potentials);
+static nf_status gather(void *user, nf_array picks, nf_array rows) {
+    return REQUEST(1, picks, rows);
 }
 
-static nf_status candidates(void *user, nf_array plan, nf_array chunks, nf_array passed,
-                            nf_array points) {
-    return REQUEST(3, plan, chunks, passed, points);
+static nf_status lower(void *user, nf_array plan, nf_array points, nf_array totals) {
+    return REQUEST(2, plan, points, totals);
+}
+
+static nf_status sample(void *user, nf_array plan, nf_array rule, nf_array rows, nf_array count) {
+    return REQUEST(2, plan, rule, rows, count);
+}
+
+static nf_status gains(void *user, nf_array plan, nf_array points, nf_array items, nf_array count) {
+    return REQUEST(2, plan, points, items, count);
 }
 
 static nf_status sums(void *user, nf_array plan, nf_array centers, nf_array sums) {
@@ -75,8 +82,8 @@ static nf_status farthest(void *user, nf_array plan, nf_array centers, nf_array 
 }
 
 static PyObject *core_remote_kmeans(library_call *call) {
-    static const nf_remote_kmeans_ops ops = {survey,     spaced_rows, random_rows, potentials,
-                                             candidates, sums,        errors,      farthest};
+    static const nf_remote_kmeans_ops ops = {survey, spaced_rows, random_rows, gather, lower,
+                                             sample, gains,       sums,        errors, farthest};
     nf_kmeans_options options;
     remote_table table = {call, NULL};
     const nf_array *X, *centers;

@@ -23,7 +23,7 @@ static const remote_fit *fit_of(const nf_kmeans_job *job) {
 #define REQUEST(job, operation, ...) fit_of(job)->remote->operation(fit_of(job)->user, __VA_ARGS__)
 
 static nf_array plan_of(const nf_kmeans_job *job) {
-    const nf_kmeans_plan plan = {job->frame.scale, job->seeding_unit, job->grid};
+    const nf_kmeans_plan plan = {job->frame.scale, job->grid};
     return nf_vector_of(memcpy(fit_of(job)->plan, &plan, sizeof plan), NF_PLAN_FIGURES + job->d);
 }
 
@@ -56,26 +56,34 @@ static nf_status measure(nf_context *context, const nf_kmeans_job *job, const nf
                    nf_array_1d(how->cluster_errors, NF_UINT64, job->k));
 }
 
-static nf_status try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                                const nf_seeding *seeding) {
+static nf_status lower(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                       const nf_lowering *lowering) {
     (void)context, (void)rows;
-    return REQUEST(
-        job, potentials, plan_of(job), rows_of(job, seeding->points, 1 + seeding->trials),
-        nf_array_2d(seeding->potentials, NF_FLOAT64, seeding->trials, nf_tiles_of(job->n)));
+    return REQUEST(job, lower, plan_of(job), rows_of(job, lowering->points, lowering->count),
+                   nf_vector_of(lowering->potentials, nf_tiles_of(job->n)));
 }
 
-static nf_status draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_seeding *seeding) {
+static nf_status sample(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        const nf_sampling *rule, nf_row_sample *found) {
     (void)context, (void)rows;
-    int64_t chunks[NF_MOST_TRIALS];
-    double passed[NF_MOST_TRIALS];
-    for (int trial = 0; trial < seeding->trials; trial++) {
-        chunks[trial] = seeding->draws[trial].place;
-        passed[trial] = seeding->draws[trial].passed;
-    }
-    return REQUEST(job, candidates, plan_of(job), nf_array_1d(chunks, NF_INT64, seeding->trials),
-                   nf_vector_of(passed, seeding->trials),
-                   rows_of(job, seeding->points, 1 + seeding->trials));
+    return REQUEST(job, sample, plan_of(job), nf_array_1d(rule, NF_UINT64, sizeof *rule / 8),
+                   nf_array_2d(found->rows, NF_INT64, found->room, sizeof *found->rows / 8),
+                   nf_array_1d(&found->count, NF_INT64, 1));
+}
+
+static nf_status list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const nf_listing *listing) {
+    (void)context, (void)rows;
+    nf_gains *found = listing->gains;
+    return REQUEST(job, gains, plan_of(job), rows_of(job, listing->points, listing->count),
+                   nf_array_2d(found->items, NF_INT32, found->room, sizeof *found->items / 4),
+                   nf_array_1d(&found->count, NF_INT64, 1));
+}
+
+static nf_status gather(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        const int64_t *picks, int64_t count, double *to) {
+    (void)context, (void)rows;
+    return REQUEST(job, gather, nf_array_1d(picks, NF_INT64, count), rows_of(job, to, count));
 }
 
 static nf_status draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to) {
@@ -147,7 +155,7 @@ static nf_status open_remote(nf_context *context, remote_fit *own, nf_source *st
         nf_read_row_map(context, options->metric, options->mean, options->scale, &table->source));
     NF_TRY(nf_choose_row_type(context, table, start));
     NF_TRY(make_plan(context, own, start ? start->magnitude : 0));
-    NF_TRY(nf_alloc(context, NF_CPU, job->n, sizeof(float), "the start", &table->whole.closest));
+    NF_TRY(nf_alloc(context, NF_CPU, job->n, sizeof(double), "the start", &table->whole.closest));
     NF_TRY(nf_alloc(context, NF_CPU, job->k * nf_sums_per_cluster(&job->grid, job->d),
                     sizeof *own->sums, "the sums", &own->sums));
     NF_TRY(nf_kmeans_table_begin(context, table, start));
@@ -160,8 +168,10 @@ static nf_status cluster(nf_context *context, const nf_array *X, remote_fit own,
     nf_kmeans_ops ops = nf_kmeans_cpu_ops;
     ops.label = label;
     ops.measure = measure;
-    ops.try_candidates = try_candidates;
-    ops.draw = draw;
+    ops.lower = lower;
+    ops.sample = sample;
+    ops.list = list;
+    ops.gather = gather;
     nf_source start;
     NF_TRY(nf_describe_fit(context, X, k, options, &own.fit, &start));
     own.fit.table.ops = &ops;

@@ -28,9 +28,8 @@ static nf_status report_from(nf_context *context, nf_result *result, const char 
 static nf_status read_chunk(nf_context *context, const nf_kmeans_chunk *chunk, double passes,
                             nf_kmeans_table *table) {
     NF_TRY(nf_source_of_table(context, NF_NAME("X"), chunk->values, &table->source));
-    NF_TRY(nf_choose_device(
-        context, (const nf_array *[]){chunk->values, chunk->weights}, 2,
-        nf_kmeans_size(context, &table->source, table->job.k, passes, 1 - passes)));
+    NF_TRY(nf_choose_device(context, (const nf_array *[]){chunk->values, chunk->weights}, 2,
+                            nf_kmeans_size(&table->source, table->job.k, passes, 1 - passes)));
     table->plan = data_of(chunk->plan);
     return nf_read_weights(context, chunk->weights, table->source.count, &table->weights);
 }
@@ -190,50 +189,73 @@ nf_status nf_partial_farthest(nf_context *context, const nf_kmeans_chunk *chunk,
     NF_RETURN_PARTIAL(context, result, list_farthest(context, chunk, clusters, too_far, *result));
 }
 
-/* Sums each trial's potentials, and makes the draws that fall in this chunk. */
-static nf_status total_and_draw(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding,
-                                const double *passed, double *totals) {
-    const int64_t tiles = nf_tiles_of(table->job.n), count = seeding->trials * tiles;
-    double *potentials;
-    nf_draw draws[NF_MOST_TRIALS];
-    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *potentials, "the start", &potentials));
-    NF_TRY(nf_copy(context, NF_CPU, potentials, context->device, seeding->potentials,
-                   count * (int64_t)sizeof *potentials));
-    for (int64_t at = 0; at < count; at++) totals[at / tiles] += potentials[at];
-    if (!passed) return NF_OK;
-    for (int trial = 0; trial < seeding->trials; trial++)
-        draws[trial] = nf_draw_among(potentials, tiles, passed[trial]);
-    NF_TRY(nf_copy(context, context->device, seeding->draws, NF_CPU, draws,
-                   seeding->trials * (int64_t)sizeof *draws));
-    return nf_draw_candidates(context, table, seeding, 0);
+static nf_status lower(nf_context *context, const nf_kmeans_chunk *chunk, const nf_array *closest,
+                       nf_result *result) {
+    static const double far = INFINITY;
+    nf_fit fit = {.table.is_seeded = true};
+    nf_kmeans_table *table = &fit.table;
+    NF_TRY(open_part(context, chunk, false, &fit));
+    const nf_device home = nf_table_streams(table) ? NF_CPU : context->device;
+    const int64_t n = table->job.n;
+    NF_TRY(closest ? nf_copy(context, home, table->whole.closest, NF_CPU, closest->data,
+                             n * (int64_t)sizeof far)
+                   : nf_fill(context, home, table->whole.closest, n, &far, sizeof far));
+    double total;
+    NF_TRY(nf_lower_closest(context, table, table->job.centers, table->job.k, &total));
+    NF_TRY(report(context, result, "total", &total, NF_FLOAT64, 1));
+    return report_from(context, result, "closest", home, table->whole.closest, NF_FLOAT64, n);
 }
 
-static nf_status try_seeds(nf_context *context, const nf_kmeans_chunk *chunk,
-                           const nf_array *closest, const nf_array *passed, nf_result *result) {
-    const nf_array *points = chunk->centers;
-    const int64_t values = points->shape[0] * points->shape[1], n = chunk->values->shape[0];
-    nf_kmeans_table table = {.job.k = 1, .is_seeded = true};
-    nf_seeding seeding;
-    NF_TRY(read_chunk(context, chunk, 0, &table));
-    NF_TRY(nf_kmeans_table_open(context, &table, NULL));
-    NF_TRY(nf_open_seeding(context, &table, (int)points->shape[0] - 1, &seeding));
-    const nf_device home = nf_table_streams(&table) ? NF_CPU : context->device;
-    NF_TRY(nf_copy(context, context->device, seeding.points, NF_CPU, points->data,
-                   values * (int64_t)sizeof(double)));
-    if (closest)
-        NF_TRY(nf_copy(context, home, table.whole.closest, NF_CPU, closest->data,
-                       n * (int64_t)sizeof(float)));
-
-    double totals[NF_MOST_TRIALS] = {0};
-    NF_TRY(nf_try_candidates(context, &table, &seeding));
-    NF_TRY(total_and_draw(context, &table, &seeding, data_of(passed), totals));
-    NF_TRY(report(context, result, "totals", totals, NF_FLOAT64, seeding.trials));
-    NF_TRY(report_from(context, result, "points", context->device, seeding.points, NF_FLOAT64,
-                       values));
-    return report_from(context, result, "closest", home, table.whole.closest, NF_FLOAT32, n);
+nf_status nf_partial_lower(nf_context *context, const nf_kmeans_chunk *chunk,
+                           const nf_array *closest, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, lower(context, chunk, closest, *result));
 }
 
-nf_status nf_partial_seeding(nf_context *context, const nf_kmeans_chunk *chunk,
-                             const nf_array *closest, const nf_array *passed, nf_result **result) {
-    NF_RETURN_PARTIAL(context, result, try_seeds(context, chunk, closest, passed, *result));
+static nf_status sample(nf_context *context, const nf_kmeans_chunk *closest, int64_t first_rank,
+                        const nf_array *rule, int64_t room, nf_result *result) {
+    const nf_kmeans_job job = {.grid = ((const nf_kmeans_plan *)closest->plan->data)->grid};
+    nf_rows rows = {.count = closest->values->shape[0], .closest = closest->values->data};
+    nf_row_sample found = {.room = nf_min(room, rows.count)};
+    nf_weights weights;
+    NF_TRY(nf_choose_device(context, &closest->values, 1, (nf_job_size){0}));
+    NF_TRY(nf_read_weights(context, closest->weights, rows.count, &weights));
+    int64_t *ranks = NULL;
+    if (weights.values)
+        NF_TRY(nf_rank_rows(context, &job.grid, weights.values, rows.count, NF_CPU, &ranks));
+    rows.weights = weights.values;
+    rows.ranks = ranks;
+    nf_sampling own = *(const nf_sampling *)rule->data;
+    own.first_uniform += (uint64_t)first_rank;
+    NF_TRY(nf_alloc(context, NF_CPU, found.room, sizeof *found.rows, "the start", &found.rows));
+    NF_TRY(nf_kmeans_cpu_ops.sample(context, &job, &rows, &own, &found));
+    return report(context, result, "sample", found.rows, NF_INT64,
+                  found.count * (int64_t)(sizeof *found.rows / 8));
+}
+
+nf_status nf_partial_sample(nf_context *context, const nf_kmeans_chunk *closest, int64_t first_rank,
+                            const nf_array *rule, int64_t room, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, sample(context, closest, first_rank, rule, room, *result));
+}
+
+static nf_status list_gains(nf_context *context, const nf_kmeans_chunk *sampled,
+                            const nf_array *closest, int64_t room, nf_result *result) {
+    nf_fit fit = {0};
+    const nf_kmeans_job *job = &fit.table.job;
+    NF_TRY(open_part(context, sampled, false, &fit));
+    nf_row_sample all = {.count = job->n};
+    nf_gains gains = {.room = nf_min(room, job->n * job->k)};
+    NF_TRY(nf_alloc(context, NF_CPU, all.count, sizeof *all.rows, "the start", &all.rows));
+    NF_TRY(nf_alloc(context, NF_CPU, gains.room, sizeof *gains.items, "the start", &gains.items));
+    for (int64_t row = 0; row < all.count; row++)
+        all.rows[row] =
+            (nf_sampled_row){.row = row, .closest = ((const double *)closest->data)[row]};
+    NF_TRY(nf_list_gains(context, &fit.table, &all, job->centers, job->k, &gains));
+    NF_TRY(report(context, result, "count", &gains.count, NF_INT64, 1));
+    return report(context, result, "gains", gains.items, NF_INT32,
+                  gains.count > room ? 0 : gains.count * (int64_t)(sizeof *gains.items / 4));
+}
+
+nf_status nf_partial_gains(nf_context *context, const nf_kmeans_chunk *sampled,
+                           const nf_array *closest, int64_t room, nf_result **result) {
+    NF_RETURN_PARTIAL(context, result, list_gains(context, sampled, closest, room, *result));
 }

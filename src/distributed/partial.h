@@ -52,7 +52,7 @@ typedef struct nf_kmeans_chunk {
     const nf_array *values;
     const nf_array *weights; /* or NULL */
     const nf_array *plan;    /* an nf_kmeans_plan, and then the origin */
-    const nf_array *centers; /* in seeding, the points of nf_seeding */
+    const nf_array *centers; /* in k-means++, the new centres or the candidates */
 } nf_kmeans_chunk;
 
 /* The clusters' "sums", which add up over the chunks. */
@@ -68,11 +68,18 @@ NF_API nf_status nf_partial_errors(nf_context *context, const nf_kmeans_chunk *c
 NF_API nf_status nf_partial_farthest(nf_context *context, const nf_kmeans_chunk *chunk,
                                      const nf_array *clusters, double too_far, nf_result **result);
 
-/* A round of k-means++: the new "closest", and each trial's "totals". `passed` says how far into
- * the chunk's potential each draw falls, and gives the new "points". Both arrays may be NULL. */
-NF_API nf_status nf_partial_seeding(nf_context *context, const nf_kmeans_chunk *chunk,
-                                    const nf_array *closest, const nf_array *passed,
-                                    nf_result **result);
+/* The passes of k-means++. The first gives the new "closest", which starts as NULL, and the
+ * potentials' "total". The second takes that as the values of a chunk, the number of rows with
+ * weight before it, and an nf_sampling, and gives a "sample" of nf_sampled_row. The third takes the
+ * sampled rows and their closest, and gives the "count" of their "gains", and those if it is within
+ * `room`. */
+NF_API nf_status nf_partial_lower(nf_context *context, const nf_kmeans_chunk *chunk,
+                                  const nf_array *closest, nf_result **result);
+NF_API nf_status nf_partial_sample(nf_context *context, const nf_kmeans_chunk *closest,
+                                   int64_t first_rank, const nf_array *rule, int64_t room,
+                                   nf_result **result);
+NF_API nf_status nf_partial_gains(nf_context *context, const nf_kmeans_chunk *sampled,
+                                  const nf_array *closest, int64_t room, nf_result **result);
 
 typedef struct nf_pca_chunk {
     const nf_array *values;
@@ -101,10 +108,12 @@ typedef struct nf_remote_kmeans_ops {
     nf_status (*spaced_rows)(void *user, nf_array rows);
     /* As nf_draw_rows. The uint64 `drawn` counts the uniforms, before and after. */
     nf_status (*random_rows)(void *user, nf_array most_rejections, nf_array drawn, nf_array rows);
-    /* The rest merge the workers' calls above. `potentials` is (trials, chunks). */
-    nf_status (*potentials)(void *user, nf_array plan, nf_array points, nf_array potentials);
-    nf_status (*candidates)(void *user, nf_array plan, nf_array chunks, nf_array passed,
-                            nf_array points);
+    nf_status (*gather)(void *user, nf_array picks, nf_array rows); /* by int64 numbers */
+    /* The rest merge the workers' calls above. `totals` has one for each chunk, and `gains` are
+     * those of the latest sample. */
+    nf_status (*lower)(void *user, nf_array plan, nf_array points, nf_array totals);
+    nf_status (*sample)(void *user, nf_array plan, nf_array rule, nf_array sample, nf_array count);
+    nf_status (*gains)(void *user, nf_array plan, nf_array points, nf_array gains, nf_array count);
     nf_status (*sums)(void *user, nf_array plan, nf_array centers, nf_array sums);
     nf_status (*errors)(void *user, nf_array plan, nf_array centers, nf_array common, nf_array unit,
                         nf_array sum, nf_array errors);

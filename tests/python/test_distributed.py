@@ -209,7 +209,7 @@ KMEANS = {
     "split": (SPLIT + np.float32(rng().normal(0, 0.05, (900, 1))), 4, {}),
     "huge": ((blobs() * 1e19).astype(np.float32), 3, {"max_iter": 2}),
     "empty": (few_values(900, 2), 7, {"init": np.full((7, 2), 9), "weights": some_weights()}),
-    "streamed": (blobs(9000, 8).astype(np.int32), 3, {"memory_limit": 2e5, "max_iter": 2}),
+    "streamed": (blobs(9000, 8).astype(np.int32), 3, {"memory_limit": 3e5, "max_iter": 2}),
 }
 
 

@@ -28,7 +28,7 @@ def test_close_clusters_far_from_their_mean(device, d):
     np.testing.assert_allclose(found.centers, truth, atol=0.02)
 
 
-@pytest.mark.parametrize(("d", "options"), [(2, {}), (40, {}), (2, {"memory_limit": 100_000})])
+@pytest.mark.parametrize(("d", "options"), [(2, {}), (40, {}), (2, {"memory_limit": 200_000})])
 @pytest.mark.parametrize("shift", [1e8, 1e10, 1e13])
 def test_the_start_finds_blobs_far_from_the_others(device, d, options, shift):
     def inertia(shift):

@@ -97,6 +97,7 @@ class _Table:
     def __init__(self, cluster: Cluster, array: DaskArray, weights: DaskArray, seed: int) -> None:
         self._cluster, self._array, self._weights, self._seed = cluster, array, weights, int(seed)
         self._closest: list[Any] = []  # while k-means++ runs
+        self._samples: list[_Wholes] = []  # the latest, by chunk
 
     @cached_property
     def rows(self) -> WeightedRows:
@@ -115,23 +116,36 @@ class _Table:
         self._closest = [None] * len(self.rows.blocks)
         rows[:] = self.rows.fetch(found)
 
-    def potentials(self, plan: _Numbers, points: _Numbers, potentials: _Numbers) -> None:
-        self._closest = self.rows.map(_try_points, self._closest, given=(plan, points))
-        totals = self._cluster.map(_totals_of, self.rows.blocks.homes, self._closest)
-        potentials.T[:] = self._cluster.gather(totals)
+    def gather(self, picks: Any, rows: _Numbers) -> None:
+        rows[:] = self.rows.fetch(picks)
 
-    def candidates(
-        self, plan: _Numbers, chunks: _Wholes, passed: _Numbers, points: _Numbers
-    ) -> None:
-        asked = [int(chunk) for chunk in np.unique(chunks) if chunk >= 0]
-        tried = [self._closest[chunk] for chunk in asked]
-        draws = [np.where(chunks == chunk, passed, -1) for chunk in asked]
-        futures = self.rows.map(_draw_points, tried, draws, only=asked, given=(plan, points.copy()))
-        for chunk, drawn in zip(asked, self._cluster.gather(futures), strict=True):
-            points[1:][chunks == chunk] = drawn
+    def lower(self, plan: _Numbers, points: _Numbers, totals: _Numbers) -> None:
+        self._closest = self.rows.map(_lower, self._closest, given=(plan, points))
+        futures = self._cluster.map(_total_of, self.rows.blocks.homes, self._closest)
+        totals[:] = self._cluster.gather(futures)
+
+    def sample(self, plan: _Numbers, rule: _Wholes, rows: _Wholes, count: _Wholes) -> None:
+        ranks = np.cumsum([0, *self.rows.counts[:-1]]).tolist()
+        futures = self.rows.map(_sample, self._closest, ranks, given=(plan, rule, len(rows)))
+        self._samples = []
+        for part in self._cluster.gather(futures):
+            self._samples.append(taken := part[: len(rows) - count[0]])
+            rows[count[0] :][: len(taken)] = taken
+            count += len(taken)
+
+    def gains(self, plan: _Numbers, points: _Numbers, gains: _Wholes, count: _Wholes) -> None:
+        asked = [chunk for chunk, part in enumerate(self._samples) if len(part)]
+        parts = [self._samples[chunk] for chunk in asked]
+        futures = self.rows.map(_gains, parts, only=asked, given=(plan, points, len(gains)))
+        first_place = 0
+        for part, (total, found) in zip(parts, self._cluster.gather(futures), strict=True):
+            if count[0] + total <= len(gains):
+                gains[count[0] :][:total] = found + np.array([0, first_place, 0], np.int32)
+            count += total
+            first_place += len(part)
 
     def sums(self, plan: _Numbers, centers: _Numbers, sums: _Wholes) -> None:
-        self._closest = []
+        self._closest, self._samples = [], []
         sums[:] = self._cluster.reduce(add, self.rows.map(_sums, given=(plan, centers)))
 
     def errors(
@@ -201,23 +215,31 @@ def _merge_farthest(most: int, *parts: _Farthest) -> _Farthest:
     return _Farthest(*(array[order] for array in joined))
 
 
-def _try_points(
-    chunk: Any, first: int, weights: Any, tried: Any, given: tuple[Any, Any], options: Keywords
-) -> tuple[Any, Any]:
-    found = step(_core.partial_seeding, options, chunk, weights, *given, tried and tried[0], None)
-    return found["closest"], found["totals"].copy()
+def _lower(
+    chunk: Any, first: int, weights: Any, held: Any, given: tuple[Any, Any], options: Keywords
+) -> tuple[_Numbers, float]:
+    found = step(_core.partial_lower, options, chunk, weights, *given, held and held[0])
+    return found["closest"], found["total"].item()
 
 
-def _totals_of(tried: tuple[Any, Any], options: Keywords) -> Any:
-    return tried[1]
+def _total_of(held: tuple[_Numbers, float], options: Keywords) -> float:
+    return held[1]
 
 
-def _draw_points(
-    chunk: Any, first: int, weights: Any, tried: Any, passed: Any, given: Any, options: Keywords
-) -> Any:
-    plan, points = given
-    found = step(_core.partial_seeding, options, chunk, weights, plan, points, tried[0], passed)
-    return found["points"].reshape(points.shape)[1:][passed >= 0]
+def _sample(chunk: Any, first: int, weights: Any, held: Any, rank: int, given: Any, options: Keywords) -> Any:
+    """Rows of nf_sampled_row: a number, and the bits of three floats."""
+    plan, rule, room = given
+    weights, here = None if weights is None else on_host(weights), {**options, "device": "cpu"}
+    found = step(_core.partial_sample, here, held[0], weights, plan, rank, rule, room)
+    return found["sample"].reshape(-1, 4) + np.array([first, 0, 0, 0])
+
+
+def _gains(chunk: Any, first: int, weights: Any, sample: Any, given: Any, options: Keywords) -> Any:
+    """Their count, and rows of nf_gain: a candidate, a place, and the bits of a float."""
+    plan, points, room = given
+    rows, closest = chunk[sample[:, 0] - first], sample[:, 1].copy().view(np.float64)
+    found = step(_core.partial_gains, options, rows, plan, points, closest, room)
+    return found["count"].item(), found["gains"].reshape(-1, 3).copy()
 
 
 def _mapped(chunk: Any, first: int, by: RowMap, options: Keywords) -> Any:

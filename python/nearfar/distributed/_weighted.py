@@ -41,6 +41,7 @@ class WeightedRows:
         self.blocks = self.all_blocks = Blocks.of(cluster, chunks)
         self._weights: list[Future] = [None] * len(self.blocks)
         self._lasts = np.cumsum(self.blocks.sizes) - 1  # each chunk's last row with weight
+        self.counts = list(self.blocks.sizes)  # of its rows with weight
         self._heaviest = 0.0
         if self._is_weighted:
             alike = weights.rechunk((chunks.chunks[0],), method="tasks")
@@ -90,7 +91,7 @@ class WeightedRows:
         counts, lasts, _ = self._count(np.zeros(0, np.int64))
         kept = np.flatnonzero(counts).tolist()
         self.blocks, self._lasts = self.blocks.only(kept), lasts[kept]
-        self._weights = [self._weights[at] for at in kept]
+        self._weights, self.counts = [self._weights[at] for at in kept], counts[kept].tolist()
         return lightest, counts.sum()
 
     def _count(self, without: _Indices) -> list[NDArray[Any]]:

@@ -51,9 +51,8 @@ nf_status nf_run_fit(nf_context *context, nf_fit *fit, const nf_array *labels,
 
 nf_status nf_check_k(nf_context *context, int64_t k, int64_t rows, const char *kind);
 
-/* `passes` label all rows, and `rounds` of k-means++ read them. */
-nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, double passes,
-                           double rounds);
+/* `passes` label all rows, and `reads` only read them. */
+nf_job_size nf_kmeans_size(const nf_source *x, int64_t k, double passes, double reads);
 
 /* start.c: sets the centres by options.init. */
 nf_status nf_start_centers(nf_context *context, nf_fit *fit);
@@ -63,12 +62,16 @@ nf_status nf_start_centers(nf_context *context, nf_fit *fit);
 nf_status nf_draw_rows(nf_context *context, nf_fit *fit, int64_t count, double *to);
 int64_t nf_sampler_most_rejections(const nf_kmeans_table *table);
 
-/* The parts of k-means++ that go over the rows. The first also resets `closest`, and the last takes
- * the table as `user`. */
-nf_status nf_open_seeding(nf_context *context, const nf_kmeans_table *table, int trials,
-                          nf_seeding *seeding);
-nf_status nf_try_candidates(nf_context *context, nf_kmeans_table *table, nf_seeding *seeding);
-nf_status nf_draw_candidates(nf_context *context, void *user, nf_seeding *seeding, int64_t round);
+/* seeding.c: sets the centres by k-means++; and two of its passes, for points on the device. */
+nf_status nf_seed_centers(nf_context *context, nf_fit *fit);
+nf_status nf_lower_closest(nf_context *context, nf_kmeans_table *table, const double *points,
+                           int64_t count, double *total);
+nf_status nf_list_gains(nf_context *context, nf_kmeans_table *table, const nf_row_sample *sample,
+                        const double *points, int64_t count, nf_gains *gains);
+
+/* Allocates nf_rows.ranks for `n` weights on the host. */
+nf_status nf_rank_rows(nf_context *context, const nf_sum_grid *grid, const double *weights,
+                       int64_t n, nf_device device, int64_t **ranks);
 
 /* lloyd.c: one pass that gives each row its nearest centre; the same with the clusters' means and
  * masses; and a run from the present centres, after which labels and clusters belong to the

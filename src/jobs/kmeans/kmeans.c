@@ -39,33 +39,27 @@ static nf_status read_centers(nf_context *context, const char *name, const nf_ar
     return nf_check_k(context, centers->count, MOST_CLUSTERS, "");
 }
 
-nf_job_size nf_kmeans_size(nf_context *context, const nf_source *x, int64_t k, double passes,
-                           double rounds) {
+nf_job_size nf_kmeans_size(const nf_source *x, int64_t k, double passes, double reads) {
     const double n = (double)x->count, d = (double)x->longest, pairs = n * (double)k;
     const bool single = nf_vector_type(x->dtype) == NF_FLOAT32;
     const double bytes = n * d * (single ? 4 : 8);
-    const double pass = pairs * (d + 8) / 40e9 + bytes / 5e9 + n * 6e-9, round = n * (d + 4) / 1e9;
-    /* Threads cannot share a short round, nor the tiles that it reads and draws from. */
-    const double serial = fmin(round, 40e-6 + 2 * NF_TILE_ROWS * d / 1e9);
-    const double idle = serial * (nf_thread_count(context) - 1);
+    const double pass = pairs * (d + 8) / 40e9 + bytes / 5e9 + n * 6e-9, read = n * (d + 4) / 1e9;
     return (nf_job_size){
-        .core_seconds = passes * pass + rounds * (round + idle),
-        .gpu = {.latency = passes * 60e-6 + (passes + rounds) * (d * 50e-9 + 25e-6),
-                .float64_operations = n * (d * (single ? 10 : 10 + rounds) + 20 * rounds),
+        .core_seconds = passes * pass + reads * read,
+        .gpu = {.latency = passes * (85e-6 + d * 50e-9) + reads * 200e-6,
+                .float64_operations = n * (d * (10 + 3 * reads) + 20 * reads),
                 .tensor_products = passes * pairs * (d + 100),
-                .memory_bytes = (passes + rounds) * bytes},
+                .memory_bytes = (passes + 3 * reads) * bytes},
         .moved_bytes = bytes + 8 * n,
     };
 }
 
-static nf_job_size estimate_fit(nf_context *context, const nf_source *x, int64_t k,
-                                const nf_fit *fit) {
+static nf_job_size estimate_fit(const nf_source *x, int64_t k, const nf_fit *fit) {
     enum { USUAL_ITERATIONS = 30, USUAL_REFINING_RUNS = 8 };
     const nf_kmeans_options *options = &fit->options;
     const double runs = (double)options->n_init * (options->refine ? USUAL_REFINING_RUNS : 1);
-    return nf_kmeans_size(context, x, k,
-                          runs * (double)(nf_min(options->max_iter, USUAL_ITERATIONS) + 1),
-                          fit->table.is_seeded ? (double)options->n_init * (double)k : 0);
+    return nf_kmeans_size(x, k, runs * (double)(nf_min(options->max_iter, USUAL_ITERATIONS) + 1),
+                          fit->table.is_seeded ? (double)options->n_init * log2(2 * (double)k) : 0);
 }
 
 nf_status nf_allocate_fit(nf_context *context, nf_fit *fit) {
@@ -201,8 +195,7 @@ static nf_status cluster(nf_context *context, const nf_array *X, int64_t k,
 
     const nf_array *arrays[] = {
         X, options->start, options->weights, options->mean, options->scale, labels, centers};
-    NF_TRY(
-        nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate_fit(context, x, k, &fit)));
+    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), estimate_fit(x, k, &fit)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     NF_TRY(nf_check_output_device(context, "centers", centers));
     NF_TRY(nf_read_row_map(context, options->metric, options->mean, options->scale, x));
@@ -232,7 +225,7 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
 
     const nf_array *arrays[] = {X, given_centers, options.mean, options.scale, labels};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays),
-                            nf_kmeans_size(context, x, centers.count, 1, 0)));
+                            nf_kmeans_size(x, centers.count, 1, 0)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     NF_TRY(nf_read_row_map(context, options.metric, options.mean, options.scale, x));
     nf_progress_start(context, "passes", 1);

@@ -19,27 +19,31 @@ static int64_t most_converted_rows(nf_context *context, const nf_kmeans_table *t
     return NF_TILE_ROWS * nf_max(nf_thread_count(context), BLOCK_BYTES / row_bytes / NF_TILE_ROWS);
 }
 
-static int64_t rows_that_fit(nf_context *context, const nf_kmeans_table *table) {
+static nf_memory_needs needs_of(nf_context *context, const nf_kmeans_table *table) {
     enum { AMPLE_LIMBS = 6 }; /* the values are yet to be read */
     nf_kmeans_job job = table->job;
     job.grid.limbs = AMPLE_LIMBS;
     nf_memory_needs needs = table->ops->needs(context, &job);
 
-    /* The driver's own: four sets of centres, k-means++'s potentials, and each row's value, weight,
+    /* The driver's own: four sets of centres, the tiles' errors, and each row's value, weight,
      * label, closest distance and widened label. */
-    const double trials = table->is_seeded ? NF_MOST_TRIALS : 0;
-    needs.fixed += 8 * (4 * (double)job.k + trials + 2) * (double)(job.d + 1) +
-                   8 * (trials + 4) * (double)nf_tiles_of(job.n);
+    needs.fixed += 8 * (4 * (double)job.k + 2) * (double)(job.d + 1) +
+                   32 * (double)nf_tiles_of(job.n) +
+                   (table->is_seeded ? nf_seeding_bytes(table) : 0);
     needs.bytes_per_row +=
         (double)(nf_set_bytes_per_sample(&table->source, nf_rows_form(context, job.dtype)) *
                  job.d) +
-        (table->weights.values ? 24 : 16);
+        (table->weights.values ? 28 : 20);
+    return needs;
+}
+
+static int64_t rows_that_fit(nf_context *context, nf_kmeans_job job, nf_memory_needs needs) {
     if (job.n <= needs.most_rows &&
         nf_memory_fits(context, context->device, needs.fixed + needs.bytes_per_row * (double)job.n))
         return job.n;
 
     /* On the CPU, the state of all rows counts against the limit too. */
-    if (context->device == NF_CPU) needs.fixed += 8 * (double)job.n;
+    if (context->device == NF_CPU) needs.fixed += 12 * (double)job.n;
     int64_t tiles = nf_min(nf_tiles_of(job.n) / 2,
                            (int64_t)(MOST_BLOCK_BYTES / needs.bytes_per_row / NF_TILE_ROWS));
     while (tiles > 1 &&
@@ -53,19 +57,23 @@ static nf_status place_rows(nf_context *context, nf_kmeans_table *table) {
     static const int32_t no_label = NF_NO_LABEL;
     const int64_t n = table->job.n;
     nf_rows *whole = &table->whole;
-    const int64_t fitting = rows_that_fit(context, table);
+    const nf_memory_needs needs = needs_of(context, table);
+    const int64_t fitting = rows_that_fit(context, table->job, needs);
     table->block_rows = nf_min(fitting, most_converted_rows(context, table));
+    table->working_bytes =
+        needs.fixed +
+        (nf_table_streams(table) ? needs.bytes_per_row * (double)table->block_rows : 0);
     *whole = (nf_rows){.count = n};
     if (!nf_table_streams(table)) NF_TRY(nf_bring_rows(context, table, whole));
 
     /* The bounds of a table that streams by choice outlast its blocks. */
     if (nf_table_streams(table) && fitting == n && table->job.keeps_sums) {
-        table->own_size = table->ops->needs(context, &table->job).own_size;
+        table->own_size = needs.own_size;
         NF_TRY(nf_alloc(context, NF_CPU, n, (size_t)table->own_size, "the bounds", &whole->own));
     }
     const nf_device home = nf_table_streams(table) ? NF_CPU : context->device;
     if (table->is_seeded)
-        NF_TRY(nf_alloc(context, home, n, sizeof(float), "the start", &whole->closest));
+        NF_TRY(nf_alloc(context, home, n, sizeof(double), "the start", &whole->closest));
     NF_TRY(nf_alloc(context, home, n, sizeof no_label, "the labels", &whole->labels));
     return nf_fill(context, home, whole->labels, n, &no_label, sizeof no_label);
 }
@@ -146,7 +154,6 @@ nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_s
     NF_TRY(nf_kmeans_table_place(context, table, centers));
     if (table->plan) {
         table->job.frame.scale = table->plan->scale;
-        table->job.seeding_unit = table->plan->seeding_unit;
         table->job.grid = table->plan->grid;
     } else {
         nf_extent extent;

@@ -15,14 +15,13 @@
 
 NF_BEGIN_C
 
-enum { NF_TILE_ROWS = 256, NF_NO_LABEL = -1 };
+enum { NF_TILE_ROWS = 256, NF_NO_LABEL = -1, NF_NOWHERE = -1 };
 
 typedef struct nf_kmeans_job {
     int64_t n, d, k;
     nf_dtype dtype; /* of the rows */
     nf_frame frame;
-    double seeding_unit; /* unless 0, k-means++ measures in float64, and not in the frame */
-    bool keeps_sums;     /* not for nf_assign */
+    bool keeps_sums; /* not for nf_assign */
     nf_sum_grid grid;
     double *centers; /* (k, d) */
     void *state;     /* the backend's own */
@@ -34,7 +33,8 @@ typedef struct nf_rows {
     const void *values;
     const double *weights; /* or NULL; read them through nf_row_weight */
     int32_t *labels;       /* NF_NO_LABEL at first; the sums always agree with them */
-    float *closest;        /* while starting: squared distances to the centres so far, framed */
+    double *closest;       /* while starting: squared distances to the centres so far */
+    const int64_t *ranks;  /* for `sample`: among the rows with weight; NULL if all have it */
     void *own;             /* NULL at first; what `label` keeps between its calls */
 } nf_rows;
 
@@ -73,6 +73,21 @@ typedef struct nf_projection {
     double *centers, *shifts;
 } nf_projection;
 
+/* For k-means++. The points are (count, d). */
+typedef struct nf_lowering {
+    const double *points;
+    int64_t count;
+    double *potentials; /* on the host: a sum for each tile of the whole table */
+} nf_lowering;
+
+typedef struct nf_listing {
+    const double *points;
+    int64_t count;
+    const nf_sampled_row *sample; /* on the host */
+    int64_t first, end;           /* the places in it whose rows are at hand */
+    nf_gains *gains;
+} nf_listing;
+
 typedef struct nf_kmeans_ops {
     /* What `begin` and `label` will allocate. */
     nf_memory_needs (*needs)(nf_context *context, const nf_kmeans_job *job);
@@ -110,16 +125,19 @@ typedef struct nf_kmeans_ops {
 
     nf_status (*project)(nf_context *context, const nf_projection *all);
 
-    /* A round of k-means++. The first op applies the latest centre to `closest`, and writes the
-     * potentials. The second makes the candidate that leaves least the latest centre and `center`,
-     * and turns the uniforms into draws. The third makes new candidates of the draws that fall in
-     * `rows`; a draw with no tile keeps the latest centre. */
-    nf_status (*try_candidates)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                                const nf_seeding *seeding);
-    nf_status (*choose)(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
-                        double *center);
-    nf_status (*draw)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_seeding *seeding);
+    /* The passes of k-means++ (plus_plus.h). The first lowers `closest` to the points' distances,
+     * the second fills an empty sample, and the third adds to the gains. The CPU's samples are in
+     * the order of their rows. */
+    nf_status (*lower)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                       const nf_lowering *lowering);
+    nf_status (*sample)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        const nf_sampling *rule, nf_row_sample *sample);
+    nf_status (*list)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const nf_listing *listing);
+
+    /* Copies the rows that the host's `picks` name, as float64. */
+    nf_status (*gather)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        const int64_t *picks, int64_t count, double *to);
 } nf_kmeans_ops;
 
 extern const nf_kmeans_ops nf_kmeans_cpu_ops;
@@ -136,14 +154,16 @@ NF_INLINE double nf_row_weight(const nf_kmeans_job *job, const nf_rows *rows, in
     return rows->weights ? nf_grid_weight(&job->grid, rows->weights[at]) : 1;
 }
 
-NF_INLINE bool nf_may_be_farthest(const nf_measuring *how, double weight, double error) {
-    return weight > 0 && (how->too_far == 0 || error < how->too_far);
+NF_INLINE nf_sampled_row nf_row_to_sample(const nf_kmeans_job *job, const nf_rows *rows,
+                                          const nf_sampling *rule, int64_t at) {
+    const nf_sampled_row row = {
+        rows->first + at, rows->closest[at], nf_row_weight(job, rows, at) * rows->closest[at],
+        nf_uniform_of(rule, rows->ranks ? rows->ranks[at] : rows->first + at)};
+    return row;
 }
 
-/* What `closest` holds of a float64 squared distance, where the job has a seeding unit. */
-NF_INLINE float nf_in_seeding_units(const nf_kmeans_job *job, double error) {
-    const double scaled = error * job->seeding_unit;
-    return scaled < (double)FLT_MAX ? (float)scaled : FLT_MAX;
+NF_INLINE bool nf_may_be_farthest(const nf_measuring *how, double weight, double error) {
+    return weight > 0 && (how->too_far == 0 || error < how->too_far);
 }
 
 NF_END_C

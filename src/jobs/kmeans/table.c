@@ -37,12 +37,12 @@ nf_status nf_bring_rows(nf_context *context, const nf_kmeans_table *table, nf_ro
 
 static nf_status visit_block(nf_context *context, const nf_kmeans_table *table, int64_t first,
                              int64_t count, nf_visit visit) {
-    _Static_assert(sizeof(float) == sizeof(int32_t), "either state takes four bytes a row");
     const nf_scope scope = nf_scope_open(context);
     nf_rows rows = {.first = first, .count = nf_min(count, table->job.n - first)};
     NF_TRY(nf_bring_rows(context, table, &rows));
 
-    const int64_t bytes = visit.state == NF_NO_STATE ? 0 : rows.count * (int64_t)sizeof(float);
+    static const int64_t sizes[] = {[NF_LABELS] = sizeof(int32_t), [NF_CLOSEST] = sizeof(double)};
+    const int64_t bytes = rows.count * sizes[visit.state];
     void *state, *home = visit.state == NF_CLOSEST ? (void *)(table->whole.closest + first)
                                                    : (void *)(table->whole.labels + first);
     NF_TRY(nf_alloc(context, context->device, bytes, 1, "the labels", &state));

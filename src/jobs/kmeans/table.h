@@ -20,7 +20,6 @@ static inline bool nf_has_weights(const nf_weights *weights) {
 /* What the chunks of a table on several machines have in common. */
 typedef struct nf_kmeans_plan {
     double scale; /* of the frame */
-    double seeding_unit;
     nf_sum_grid grid;
     double origin[];
 } nf_kmeans_plan;
@@ -36,6 +35,7 @@ typedef struct nf_kmeans_table {
     bool is_seeded;             /* by k-means++, which needs `closest` */
     bool has_tiny_values;       /* whose differences have no square in float64 */
     int64_t block_rows;
+    double working_bytes; /* on the device, that a pass may still allocate */
     nf_rows whole;    /* if the table streams, only labels, closest and maybe own, on the host */
     int64_t own_size; /* of a row's part of that, or 0 if it is not kept */
     bool has_own;     /* once all rows have been labelled */
@@ -48,6 +48,9 @@ nf_status nf_kmeans_table_open(nf_context *context, nf_kmeans_table *table, nf_s
 /* Its parts before and after the job gets its frame and grid. */
 nf_status nf_kmeans_table_place(nf_context *context, nf_kmeans_table *table, nf_source *centers);
 nf_status nf_kmeans_table_begin(nf_context *context, nf_kmeans_table *table, nf_source *centers);
+
+/* seeding.c: the least that k-means++ needs, beside `closest` and a pass's own. */
+double nf_seeding_bytes(const nf_kmeans_table *table);
 
 static inline bool nf_table_streams(const nf_kmeans_table *table) {
     return table->block_rows < table->job.n;

@@ -19,10 +19,6 @@ using namespace gemm;
 
 constexpr int64_t GROWTH = 3, LONGEST_RUN = 1 << 19, MOST_ROWS = 1 << 17;
 
-struct row_limit {
-    float factor, limit;
-};
-
 struct filter_job : operands {
     const row_limit *row_terms;
     const column_stats *stats;
@@ -30,8 +26,7 @@ struct filter_job : operands {
     int room, spans_per_piece;
 
     __device__ span_range own_spans() const {
-        const int first = int(blockIdx.y) * spans_per_piece;
-        return {first, min(spans, first + spans_per_piece)};
+        return spans_of_piece(spans, spans_per_piece);
     }
 };
 
@@ -87,26 +82,6 @@ __global__ void find_origin(nf_series_set set, int64_t d, T scale, T *origin) {
     }
 }
 
-/* |x|^2 / 2 of each point. With `stats` they are columns, and these their biases. */
-template <class T>
-__global__ void find_squares(framed_rows<T> points, int64_t count, float *squares,
-                             column_stats *stats, bool is_dot) {
-    const int point = int(first_item() / POINT_LANES);
-    double sum = 0;
-    for (int quad = lane_id() % POINT_LANES; point < count && quad < quads_of(points.d);
-         quad += POINT_LANES) {
-        const float4 x = points.quad(point, quad);
-        sum += double(x.x) * x.x + double(x.y) * x.y + double(x.z) * x.z + double(x.w) * x.w;
-    }
-    sum = lanes_sum(sum, POINT_LANES);
-    squares[stats ? bias_place(point) : point] = point >= count ? NEVER_LEAST
-                                                 : is_dot       ? 0
-                                                                : float(sum / 2);
-    const float norm = warp_max(float(sqrt(sum)) * (1 + 4 * NF_ROUNDOFF_FLOAT32) + NF_UNDERFLOW);
-    if (stats && lane_id() == 0 && norm > stats->most_norm)
-        atomicMax(reinterpret_cast<int *>(&stats->most_norm), __float_as_int(norm));
-}
-
 /* What a search keeps on the GPU, for some rows and a run of columns. */
 struct workspace {
     nf_topk_lists lists;
@@ -125,9 +100,6 @@ struct workspace {
     nf_slot *overflowed;
 };
 
-/* |x - c|^2 = |x|^2 + 2 score, and a column within the cutoff has |c| <= |x| + sqrt(cutoff).
- * Squares come from the framed floats, so each is off by up to 3 roundings; 4 cover the limit's
- * too. */
 template <class T>
 __global__ void set_limits(workspace own, nf_series_set rows, float sum_error) {
     for (int64_t row = first_item(); row < nf_round_up(rows.count, ROW_TILE);
@@ -138,17 +110,10 @@ __global__ void set_limits(workspace own, nf_series_set rows, float sum_error) {
         const half_row x = own.half_rows[row];
         const T kth = sorted_list<T>(own.lists, rows.first_index + row)[own.lists.k - 1].distance;
         const double cutoff = nf_cutoff(&own.margin, kth) * own.scale * own.scale;
-        const float most = own.stats->most_norm;
-        const float reach =
-            own.margin.is_dot ? most : fminf(most, float(x.norm + sqrt(cutoff)) * ROUNDED_UP);
         /* The rounding of the sum that defines dot is relative to |x| |c|. */
-        const double dot_error =
-            own.margin.is_dot ? double(own.d + 8) * FLT_EPSILON * x.norm * reach : 0;
-        const double error =
-            score_bound(x, *own.stats, sum_error).error(reach) + dot_error +
-            4 * NF_ROUNDOFF_FLOAT32 * (double(own.row_squares[row]) + double(reach) * reach);
-        own.limits[row] = {score_factor(x, *own.stats),
-                           __double2float_ru(cutoff / 2 - own.row_squares[row] + error)};
+        const double dot_error = own.margin.is_dot ? double(own.d + 8) * FLT_EPSILON : 0;
+        own.limits[row] =
+            limit_within(cutoff, x, own.row_squares[row], *own.stats, sum_error, dot_error);
     }
 }
 
@@ -183,10 +148,8 @@ __global__ void verify(workspace own, nf_series_set rows, nf_series_set columns)
 template <class T>
 nf_status find_squares_of(nf_context *context, const workspace &own, const nf_series_set &set,
                           float *squares, column_stats *stats) {
-    return launch(context, find_squares<T>,
-                  unsigned(nf_round_up(set.count, COLUMN_TILE) * POINT_LANES / ITEM_THREADS),
-                  ITEM_THREADS, framed_rows<T>(set.values, own.origin, own.scale, own.d), set.count,
-                  squares, stats, own.margin.is_dot);
+    return find_squares(context, framed_rows<T>(set.values, own.origin, own.scale, own.d),
+                        set.count, squares, stats, own.margin.is_dot);
 }
 
 template <class T>
@@ -201,10 +164,7 @@ nf_status filter_run(nf_context *context, const workspace &own, const nf_pair_bl
                         columns.count, {own.column_halves, octets, 1}, own.stats));
     NF_TRY(launch_items(context, set_limits<T>, rows.count, own, rows, sum_error_of(own.d)));
 
-    /* Few rows cannot fill the GPU, and whole waves of blocks waste least. */
-    const int64_t wanted =
-        nf_ceil_div(8 * context->gpu->multiprocessors, nf_ceil_div(rows.count, ROW_TILE));
-    const int per_piece = int(nf_round_up(nf_ceil_div(spans, wanted), 4 * COLUMN_TILE / SPAN));
+    const int per_piece = spans_per_piece(context, rows.count, spans);
     const operands products = {own.row_halves,  own.column_halves,
                                own.biases,      context->gpu->abandoned,
                                int(rows.count), spans,

@@ -153,9 +153,8 @@ __device__ float norm_of(QuadAt quad_at, int octets) {
     return sqrtf(lanes_sum(sum, POINT_LANES));
 }
 
-template <class T>
-static __global__ void write_rows(framed_rows<T> rows, int64_t count, operand to,
-                                  half_row *half_rows) {
+template <class Points>
+static __global__ void write_rows(Points rows, int64_t count, operand to, half_row *half_rows) {
     const int64_t row = first_item() / POINT_LANES;
     const auto quad_at = [&](int quad) {
         return row < count && quad < quads_of(rows.d) ? rows.quad(row, quad) : float4{};
@@ -165,11 +164,12 @@ static __global__ void write_rows(framed_rows<T> rows, int64_t count, operand to
     if (lane_id() % POINT_LANES == 0) half_rows[row] = {norm, rounding};
 }
 
-template <class T>
-nf_status pack_rows(nf_context *context, framed_rows<T> rows, int64_t count, operand to,
+/* Here and below, `Points` is like framed_rows. */
+template <class Points>
+nf_status pack_rows(nf_context *context, Points rows, int64_t count, operand to,
                     half_row *half_rows) {
     constexpr int THREADS = 256;
-    return launch(context, write_rows<T>,
+    return launch(context, write_rows<Points>,
                   unsigned(nf_round_up(count, ROW_TILE) * POINT_LANES / THREADS), THREADS, rows,
                   count, to, half_rows);
 }
@@ -188,7 +188,7 @@ static __global__ void write_columns(Points points, int64_t count, operand to,
     if (lane_id() == 0 && relative > stats->rounding) atomicMax(&stats->rounding, relative);
 }
 
-/* `points` is like framed_rows. The stats come with their norm, and get their rounding. */
+/* The stats come with their norm, and get their rounding. */
 template <class Points>
 nf_status pack_columns(nf_context *context, Points points, int64_t count, operand to,
                        column_stats *stats) {

@@ -47,6 +47,58 @@ __device__ inline float score_factor(half_row x, const column_stats &columns) {
     return -inverse_of(half_scale(x.norm)) * inverse_of(half_scale(columns.most_norm));
 }
 
+template <class Points>
+static __global__ void write_squares(Points points, int64_t count, float *squares,
+                                     column_stats *stats, bool is_dot) {
+    const int point = int(first_item() / POINT_LANES);
+    double sum = 0;
+#pragma unroll 4
+    for (int quad = lane_id() % POINT_LANES; point < count && quad < quads_of(points.d);
+         quad += POINT_LANES) {
+        const float4 x = points.quad(point, quad);
+        sum += double(x.x) * x.x + double(x.y) * x.y + double(x.z) * x.z + double(x.w) * x.w;
+    }
+    sum = lanes_sum(sum, POINT_LANES);
+    squares[stats ? bias_place(point) : point] = point >= count ? NEVER_LEAST
+                                                 : is_dot       ? 0
+                                                                : float(sum / 2);
+    const float norm = warp_max(float(sqrt(sum)) * (1 + 4 * NF_ROUNDOFF_FLOAT32) + NF_UNDERFLOW);
+    if (stats && lane_id() == 0 && norm > stats->most_norm)
+        atomicMax(reinterpret_cast<int *>(&stats->most_norm), __float_as_int(norm));
+}
+
+/* |x|^2 / 2 of each point, padded to a tile of columns; 0 under dot. With `stats`, which get their
+ * norm, they are columns, and these their biases. */
+template <class Points>
+nf_status find_squares(nf_context *context, Points points, int64_t count, float *squares,
+                       column_stats *stats, bool is_dot = false) {
+    return launch(context, write_squares<Points>,
+                  unsigned(nf_round_up(count, COLUMN_TILE) * POINT_LANES / ITEM_THREADS),
+                  ITEM_THREADS, points, count, squares, stats, is_dot);
+}
+
+/* A row's terms in a threshold epilogue. */
+struct row_limit {
+    float factor, limit;
+};
+
+/* Passes every column within `cutoff`, a framed squared distance. `dot_error` is 0 under L2.
+ *
+ * |x - c|^2 = |x|^2 + 2 score, and a column within the cutoff has |c| <= |x| + sqrt(cutoff).
+ * Squares come from the framed floats, so each is off by up to 3 roundings; 4 cover the limit's
+ * too. */
+__device__ inline row_limit limit_within(double cutoff, half_row x, float square,
+                                         const column_stats &columns, float sum_error,
+                                         double dot_error = 0) {
+    const float most = columns.most_norm;
+    const float reach =
+        dot_error > 0 ? most : fminf(most, float(x.norm + sqrt(cutoff)) * ROUNDED_UP);
+    const double error = score_bound(x, columns, sum_error).error(reach) +
+                         dot_error * x.norm * reach +
+                         4 * NF_ROUNDOFF_FLOAT32 * (double(square) + double(reach) * reach);
+    return {score_factor(x, columns), __double2float_ru(cutoff / 2 - square + error)};
+}
+
 /* A lane's part of a span. Its products come in pairs, interleaved with another row's. */
 struct lane_span {
     unsigned stream;
@@ -104,6 +156,19 @@ struct row_pair {
 struct span_range {
     int first, end; /* the first starts a tile */
 };
+
+/* Few rows cannot fill the GPU, so the spans are cut into pieces. Whole waves of blocks waste
+ * least. */
+inline int spans_per_piece(const nf_context *context, int64_t rows, int spans) {
+    const int64_t wanted =
+        nf_ceil_div(8 * context->gpu->multiprocessors, nf_ceil_div(rows, ROW_TILE));
+    return int(nf_round_up(nf_ceil_div(spans, wanted), 4 * TILE_SPANS));
+}
+
+__device__ inline span_range spans_of_piece(int spans, int per_piece) {
+    const int first = int(blockIdx.y) * per_piece;
+    return {first, min(spans, first + per_piece)};
+}
 
 } // namespace nf::gemm
 

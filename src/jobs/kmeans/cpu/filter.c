@@ -4,7 +4,7 @@
  *   GEMM filter     |c|^2 / 2 - x.c
  *
  * A panel is (d, PANEL_ROWS), one row a lane. kernels.h has the centres' layout, and margins.h the
- * error bounds. The potentials of k-means++ and Hamerly's bound update are here too. */
+ * error bounds. Hamerly's bound update is here too. */
 #include "engines/nearest/margins.h"
 #include "jobs/kmeans/cpu/kernels.h"
 #include "simd/across.h"
@@ -70,26 +70,6 @@ NF_ALWAYS_INLINE void report(nf_assignments *found, int64_t v, nf_vec_bits neare
 
 /* ---- Direct filter ---- */
 
-typedef nf_vec group_distances[NF_DIRECT_GROUP][VECTORS];
-
-NF_ALWAYS_INLINE void add_squares(const float *group, const float *panel, int64_t column,
-                                  bool is_first, group_distances sums) {
-    NF_UNROLL
-    for (int at = 0; at < NF_DIRECT_GROUP; at++) {
-        EACH_VECTOR {
-            const nf_vec apart =
-                panel_column(panel, column, v) - group[column * NF_DIRECT_GROUP + at];
-            sums[at][v] = is_first ? apart * apart : nf_vec_multiply_add(apart, apart, sums[at][v]);
-        }
-    }
-}
-
-NF_ALWAYS_INLINE void measure_group(const float *group, const float *panel, int64_t d,
-                                    group_distances sums) {
-    add_squares(group, panel, 0, true, sums);
-    for (int64_t column = 1; column < d; column++) add_squares(group, panel, column, false, sums);
-}
-
 /* With `d` known, a vector of rows stays in registers. */
 NF_ALWAYS_INLINE top_two top_two_direct(const nf_center_pack *centers, const nf_vec *row, int d) {
     top_two groups = empty_top_two();
@@ -143,42 +123,6 @@ static void argmin_direct(const nf_center_pack *centers, const float *panel,
     case 3: argmin_direct_in(centers, panel, 3, found); break;
     default: argmin_direct_in(centers, panel, 4, found);
     }
-}
-
-NF_ALWAYS_INLINE void add_potentials(nf_vec closest, const double *weights, bool adds, double *to) {
-    enum { WIDE_LANES = NF_LANES / NF_WIDE_PARTS };
-    NF_UNROLL
-    for (int64_t part = 0; part < NF_WIDE_PARTS; part++) {
-        nf_wide weight, sum = {0};
-        memcpy(&weight, weights + part * WIDE_LANES, sizeof weight);
-        if (adds) memcpy(&sum, to + part * WIDE_LANES, sizeof sum);
-        sum = nf_wide_multiply_add(weight, nf_wide_load(&closest, (int)part), sum);
-        memcpy(to + part * WIDE_LANES, &sum, sizeof sum);
-    }
-}
-
-static void try_points(const nf_center_pack *points, const float *panel, const double *weights,
-                       float *closest, bool adds, double *potentials) {
-    const int64_t count = points->k, d = points->d;
-    nf_vec least[VECTORS];
-    EACH_VECTOR least[v] = panel_column(closest, 0, v);
-    for (int64_t first = 0; first < count; first += NF_DIRECT_GROUP) {
-        group_distances sums;
-        measure_group(points->values + first * d, panel, d, sums);
-        NF_UNROLL
-        for (int at = 0; at < NF_DIRECT_GROUP; at++) {
-            if (first + at >= count) break;
-            EACH_VECTOR {
-                const nf_vec lower = nf_vec_min(least[v], sums[at][v]);
-                if (first + at == 0)
-                    least[v] = lower;
-                else
-                    add_potentials(lower, weights + (int64_t)v * NF_LANES, adds,
-                                   potentials + ((first + at - 1) * VECTORS + v) * NF_LANES);
-            }
-        }
-    }
-    memcpy(closest, least, sizeof least);
 }
 
 /* ---- GEMM filter ---- */
@@ -269,6 +213,12 @@ static int64_t list_ties(const nf_center_pack *centers, const float *scores,
     return count;
 }
 
+static unsigned within(const float *scores, float limit) {
+    unsigned rows = 0;
+    EACH_VECTOR rows |= nf_lanes_set(panel_column(scores, 0, v) <= limit) << v * NF_LANES;
+    return rows;
+}
+
 /* ---- Triangle bounds (Hamerly, 2010) ---- */
 
 static int64_t shrink_gaps(const int32_t *labels, const float *losses, int64_t count, float *gaps,
@@ -317,5 +267,5 @@ static int64_t shrink_gaps(const int32_t *labels, const float *losses, int64_t c
 }
 
 const nf_panel_kernels NF_VARIANT(nf_panel_kernels_for) = {
-    PANEL_ROWS, DIRECT_COPIES, argmin_direct, argmin_gemm, list_ties, try_points, shrink_gaps,
+    PANEL_ROWS, DIRECT_COPIES, argmin_direct, argmin_gemm, list_ties, within, shrink_gaps,
 };

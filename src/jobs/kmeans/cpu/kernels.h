@@ -6,8 +6,9 @@
 #include "jobs/kmeans/ops.h"
 
 enum {
-    NF_DIRECT_GROUP = 4,  /* centres that a direct filter takes at once */
-    NF_MOST_DIRECT_D = 4, /* above this, products are faster */
+    NF_DIRECT_GROUP = 4,       /* centres that a direct filter takes at once */
+    NF_MOST_DIRECT_D = 4,      /* above this, products are faster */
+    NF_MOST_TRANSPOSED_D = 15, /* up to this, `lower` takes a row a lane */
     /* Float32 products are summed over this many columns at a time. So their panel stays in the
      * first-level cache, and their error grows slowly with the width. */
     NF_GEMM_COLUMNS = 256,
@@ -32,6 +33,11 @@ typedef struct nf_row_kernels {
      * labels, the first serves all. */
     void (*errors)(const void *values, int64_t count, int64_t d, const double *centers,
                    const int32_t *labels, double *errors);
+
+    /* Lowers `closest`, which has room for a tile, to the squared distances from `count` rows to
+     * any of `k` points. */
+    void (*lower)(const void *values, int64_t count, int64_t d, const double *points, int64_t k,
+                  double *closest);
 
     /* Writes a cluster's mean, or its centre if it is empty. */
     nf_cluster (*average)(const nf_kmeans_job *job, const uint64_t *sums, const double *center,
@@ -80,10 +86,8 @@ typedef struct nf_panel_kernels {
     int64_t (*list_ties)(const nf_center_pack *centers, const float *scores,
                          const nf_assignments *found, nf_near_tie *ties, float *others);
 
-    /* Of `points`, packed in groups of NF_DIRECT_GROUP, the first lowers `closest`. Each other's
-     * potentials go to (points->k - 1, panel_rows) `potentials`, or are added to them if `adds`. */
-    void (*try_points)(const nf_center_pack *points, const float *panel, const double *weights,
-                       float *closest, bool adds, double *potentials);
+    /* A bit for each row of a panel whose score is within the limit. */
+    unsigned (*within)(const float *scores, float limit);
 
     /* Hamerly's update: takes from each gap the loss of its label, and lists the rows whose gap is
      * no longer positive. It may write up to NF_SPARE_PICKS more. */

@@ -40,8 +40,11 @@ static nf_memory_needs needs(nf_context *context, const nf_kmeans_job *job) {
     const double sums = job->keeps_sums ? copies_of_sums(context, job) * (double)job->k *
                                               (double)nf_sums_per_cluster(&job->grid, job->d)
                                         : 0;
-    const double centers = (double)(padded_k(job) + NF_MOST_TRIALS + 1) * (double)(job->d + 16);
-    const double scratch = worker_count(context, job) * (double)(floats_per_worker(job) + 8);
+    const double centers = (double)padded_k(job) * (double)(job->d + 16);
+    /* k-means++ runs on as many workers as have room for their rows. */
+    const int64_t seeding = NF_MOST_PANEL_ROWS * (2 * job->d + 128);
+    const double scratch =
+        worker_count(context, job) * (double)(floats_per_worker(job) + 8) + (double)seeding;
     return (nf_memory_needs){.fixed = 8 * sums + 14 * centers + 4 * scratch,
                              .bytes_per_row = 4,
                              .most_rows = INT64_MAX,
@@ -69,7 +72,7 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
     const int64_t k = job->k, d = job->d, padded = padded_k(job);
     const bool products = nf_uses_gemm(job);
     nf_center_pack *pack = &cpu->centers;
-    *pack = cpu->points = (nf_center_pack){.k = k, .d = d};
+    *pack = (nf_center_pack){.k = k, .d = d};
     const int64_t additions = nf_min(d, NF_GEMM_COLUMNS) + (d - 1) / NF_GEMM_COLUMNS;
     pack->error = products ? nf_gemm_error((double)additions) : nf_direct_error((double)d);
     const int64_t values = padded * d * (products ? 1 : cpu->filter->direct_copies);
@@ -83,9 +86,7 @@ static nf_status open_centers(nf_context *context, const nf_kmeans_job *job, nf_
     if (job->keeps_sums)
         NF_TRY(nf_alloc_zeros(context, k * d, sizeof(double), what, &cpu->previous_centers));
     NF_TRY(nf_alloc(context, NF_CPU, 2 * k, sizeof(double), what, &cpu->drifts));
-    NF_TRY(nf_alloc(context, NF_CPU, k, sizeof(float), what, &cpu->losses));
-    return nf_alloc(context, NF_CPU, (NF_MOST_TRIALS + 1) * d, sizeof(float), what,
-                    &cpu->points.values);
+    return nf_alloc(context, NF_CPU, k, sizeof(float), what, &cpu->losses);
 }
 
 static nf_status begin(nf_context *context, nf_kmeans_job *job) {
@@ -295,7 +296,8 @@ const nf_kmeans_ops nf_kmeans_cpu_ops = {
     .measure = measure,
     .widen_labels = widen_labels,
     .project = project,
-    .try_candidates = nf_cpu_try_candidates,
-    .choose = nf_cpu_choose,
-    .draw = nf_cpu_draw,
+    .lower = nf_cpu_lower,
+    .sample = nf_cpu_sample,
+    .list = nf_cpu_list,
+    .gather = nf_cpu_gather,
 };

@@ -152,6 +152,42 @@ static void errors(const void *values, int64_t count, int64_t d, const double *c
                    : error(true, (const nf_real *)values + at * d, centers, d);
 }
 
+static void lower_narrow(const nf_real *values, int64_t count, int64_t d, const double *points,
+                         int64_t k, double *restrict closest) {
+    enum { RUN = 4 * WIDE_LANES };
+    for (int64_t first = 0; first < count; first += RUN) {
+        double columns[NF_MOST_TRANSPOSED_D][RUN], least[RUN];
+        for (int64_t column = 0; column < d; column++)
+            for (int64_t at = 0; at < RUN; at++)
+                columns[column][at] = values[nf_min(first + at, count - 1) * d + column];
+        memcpy(least, closest + first, sizeof least);
+        for (const double *point = points; point < points + k * d; point += d) {
+            double sums[RUN] = {0};
+            for (int64_t column = 0; column < d; column++)
+                for (int at = 0; at < RUN; at++)
+                    sums[at] += (columns[column][at] - point[column]) *
+                                (columns[column][at] - point[column]);
+            for (int at = 0; at < RUN; at++)
+                least[at] = sums[at] < least[at] ? sums[at] : least[at];
+        }
+        memcpy(closest + first, least, sizeof least);
+    }
+}
+
+static void lower(const void *values, int64_t count, int64_t d, const double *points, int64_t k,
+                  double *closest) {
+    if (d <= NF_MOST_TRANSPOSED_D) {
+        lower_narrow(values, count, d, points, k, closest);
+        return;
+    }
+    for (int64_t at = 0; at < count; at++) {
+        for (const double *point = points; point < points + k * d; point += d) {
+            const double distance = error(true, (const nf_real *)values + at * d, point, d);
+            closest[at] = distance < closest[at] ? distance : closest[at];
+        }
+    }
+}
+
 /* nf_read_sum for several columns, in loops that the compiler turns into vectors. */
 static nf_cluster average(const nf_kmeans_job *job, const uint64_t *sums, const double *center,
                           double *restrict mean) {
@@ -182,4 +218,4 @@ static nf_cluster average(const nf_kmeans_job *job, const uint64_t *sums, const 
     return (nf_cluster){mass.high, shift};
 }
 
-const nf_row_kernels NF_VARIANT(nf_row_kernels_for) = {scan, transfer, errors, average};
+const nf_row_kernels NF_VARIANT(nf_row_kernels_for) = {scan, transfer, errors, lower, average};

@@ -1,148 +1,280 @@
-/* Greedy k-means++ on the CPU. A candidate c leaves the potential sum of w min(closest, |x - c|^2)
- * over the rows x, and the least wins. Potentials are (trials, tiles), so a draw picks a tile, and
- * then a row in it. */
+/* The passes of k-means++ on the CPU. Lowering and listing both want the points that are nearer to
+ * a row x than its `closest`. That is the GEMM filter with a threshold epilogue:
+ *
+ *     (|x|^2 - closest) / 2 - x.c <= -|c|^2 / 2,
+ *
+ * with the rows in panels, and the squares shrunk by the error bound. The pairs that pass are
+ * measured in float64. */
+#include "core/memory.h"
+#include "core/progress.h"
 #include "core/threads.h"
+#include "engines/nearest/margins.h"
 #include "jobs/kmeans/cpu/state.h"
 
-typedef struct round_job {
+enum { BATCH_GAINS = 256 };
+
+/* A worker's tile of rows. */
+typedef struct tile {
+    int count;
+    int64_t first; /* in the rows, or in the sample */
+    const char *values;
+    int32_t picks[NF_TILE_ROWS + 2 * NF_MOST_PANEL_ROWS];
+    double closest[NF_TILE_ROWS];
+    float squares[NF_TILE_ROWS];
+    float *panels;
+    nf_gain gains[BATCH_GAINS];
+    int gain_count;
+    int64_t misses; /* pairs that passed in vain */
+} tile;
+
+typedef struct pass {
+    nf_context *context;
     const nf_kmeans_job *job;
     const nf_rows *rows;
-    const nf_seeding *seeding;
-    int64_t task_tiles;
-} round_job;
+    const double *points;
+    int64_t point_count;
+    double *potentials;        /* when lowering */
+    const nf_listing *listing; /* or NULL */
+    int64_t count;             /* of the rows that it takes */
 
-static void pack_points(const nf_kmeans_job *job, const nf_seeding *seeding, int count) {
-    nf_kmeans_cpu *cpu = job->state;
-    cpu->points.k = count;
-    const nf_points points = nf_points_at(job, seeding->points);
-    for (int64_t at = 0; at < nf_round_up(count, NF_DIRECT_GROUP); at++)
-        (void)cpu->center_packing->point(&points, nf_min(at, count - 1),
-                                         (nf_group_form){NF_DIRECT_GROUP, false}, 1, at,
-                                         cpu->points.values);
+    const nf_product_kernels *products; /* NULL if all pairs are measured */
+    int64_t depth;                      /* in words, with a panel's biases */
+    int64_t panels_at_once;
+    float error;
+    float *groups, *limits;
+    tile *tiles;
+} pass;
+
+static float bias_of(const pass *own, const tile *rows, int at) {
+    static const double BEYOND_ALL = 0x1p120;
+    const double scale = own->job->frame.scale, cutoff = rows->closest[at] * scale * scale;
+    if (at >= rows->count || rows->closest[at] == 0) return (float)BEYOND_ALL;
+    const double underflow = (double)own->job->d * 16 * FLT_MIN;
+    return (float)(((1 - own->error) * rows->squares[at] - underflow -
+                    (1 + own->error) * (cutoff < BEYOND_ALL ? cutoff : BEYOND_ALL)) /
+                   2);
 }
 
-/* What try_points does for a whole tile, in float64. Each trial's sum goes to its first lane. */
-static void try_exactly(const round_job *round, const void *values, int count, float *closest,
-                        const double *weights, double *potentials) {
-    const nf_kmeans_job *job = round->job;
+static void pack_panel(const pass *own, tile *rows, int first, float *floats, float *biases) {
+    const nf_kmeans_cpu *cpu = own->job->state;
+    const int64_t d = own->job->d;
+    const int size = own->products->panel_rows;
+    const nf_points points = nf_points_at(own->job, rows->values);
+    if (!own->products->quantize) floats = biases + size;
+    cpu->row_packing->panel(&points, rows->picks + first, (nf_column_range){0, d}, floats);
+    own->products->square(floats, d, false, rows->squares + first);
+    if (own->products->quantize)
+        own->products->quantize(floats, rows->squares + first, d, biases + size);
+    for (int at = 0; at < size; at++) biases[at] = bias_of(own, rows, first + at);
+}
+
+static void hand_in_gains(const pass *own, tile *rows) {
+    nf_gains *gains = own->listing->gains;
+    const int64_t first = __atomic_fetch_add(&gains->count, rows->gain_count, __ATOMIC_RELAXED);
+    if (first + rows->gain_count <= gains->room)
+        memcpy(gains->items + first, rows->gains, (size_t)rows->gain_count * sizeof(nf_gain));
+    rows->gain_count = 0;
+}
+
+/* Returns whether the row's `closest` fell. */
+static bool measure_pair(const pass *own, tile *rows, int at, int64_t point) {
+    const nf_kmeans_job *job = own->job;
     const nf_kmeans_cpu *cpu = job->state;
-    for (int64_t point = 0; point < cpu->points.k; point++) {
-        double errors[NF_TILE_ROWS], sum = 0;
-        cpu->row_kernels->errors(values, count, job->d, round->seeding->points + point * job->d,
-                                 NULL, errors);
-        for (int at = 0; at < count; at++) {
-            const float error = nf_in_seeding_units(job, errors[at]);
-            const float lowered = error < closest[at] ? error : closest[at];
-            if (point == 0) closest[at] = lowered;
-            sum += weights[at] * lowered;
-        }
-        if (point == 0) continue;
-        double *lanes = potentials + (point - 1) * cpu->filter->panel_rows;
-        memset(lanes, 0, (size_t)cpu->filter->panel_rows * sizeof *lanes);
-        lanes[0] = sum;
+    double distance;
+    cpu->row_kernels->errors(rows->values +
+                                 (size_t)(rows->picks[at] * job->d) * nf_real_size(job->dtype),
+                             1, job->d, own->points + point * job->d, NULL, &distance);
+    if (distance >= rows->closest[at]) {
+        rows->misses++;
+    } else if (own->listing) {
+        rows->gains[rows->gain_count++] = (nf_gain){(int32_t)point, (int32_t)(rows->first + at),
+                                                    (float)(distance / rows->closest[at])};
+        if (rows->gain_count == BATCH_GAINS) hand_in_gains(own, rows);
+    } else {
+        rows->closest[at] = distance;
+        return true;
     }
+    return false;
 }
 
-/* Runs the packed points over a tile, numbered in the rows. Its last panel may be short, so it
- * works on padded copies: `closest` and `weights`, which come back filled. */
-static void try_tile(const round_job *round, int64_t tile, int worker, float *closest,
-                     double *weights, double *potentials) {
-    const nf_kmeans_job *job = round->job;
-    const nf_kmeans_cpu *cpu = job->state;
-    const nf_rows *rows = round->rows;
-    const int64_t first = tile * NF_TILE_ROWS, left = rows->count - first;
-    const int count = (int)nf_min(NF_TILE_ROWS, left), panel_rows = cpu->filter->panel_rows;
-    const int32_t last = (int32_t)nf_min(left - 1, INT32_MAX);
-    int32_t picks[NF_TILE_ROWS + NF_MOST_PANEL_ROWS];
-    for (int32_t at = 0; at < (int32_t)NF_COUNT_OF(picks); at++) picks[at] = at < last ? at : last;
-    memcpy(closest, rows->closest + first, (size_t)count * sizeof *closest);
-    for (int at = 0; at < count; at++) weights[at] = nf_row_weight(job, rows, first + at);
-    for (int at = count; at < NF_TILE_ROWS; at++) weights[at] = closest[at] = 0;
-    if (job->seeding_unit != 0) {
-        try_exactly(round, nf_row_values(job, rows, first), count, closest, weights, potentials);
-        return;
-    }
-
-    float *panel = cpu->workers[worker].panel;
-    const nf_points points = nf_points_at(job, nf_row_values(job, rows, first));
-    for (int at = 0; at < count; at += panel_rows) {
-        cpu->row_packing->panel(&points, picks + at, (nf_column_range){0, job->d}, panel);
-        cpu->filter->try_points(&cpu->points, panel, weights + at, closest + at, at > 0,
-                                potentials);
-    }
-}
-
-static nf_status try_tiles(void *argument, int64_t task, int worker) {
-    const round_job *round = argument;
-    const nf_kmeans_cpu *cpu = round->job->state;
-    const nf_rows *rows = round->rows;
-    const int64_t end = nf_min(nf_tiles_of(rows->count), (task + 1) * round->task_tiles);
-    const int64_t panel_rows = cpu->filter->panel_rows, all_tiles = nf_tiles_of(round->job->n);
-    _Alignas(64) float closest[NF_TILE_ROWS];
-    _Alignas(64) double weights[NF_TILE_ROWS], lanes[NF_MOST_TRIALS * NF_MOST_PANEL_ROWS];
-    for (int64_t tile = task * round->task_tiles; tile < end; tile++) {
-        const int64_t first = tile * NF_TILE_ROWS;
-        try_tile(round, tile, worker, closest, weights, lanes);
-        memcpy(rows->closest + first, closest,
-               (size_t)nf_min(NF_TILE_ROWS, rows->count - first) * sizeof *closest);
-        for (int64_t trial = 0; trial < round->seeding->trials; trial++) {
-            double sums[4] = {0};
-            for (int64_t lane = 0; lane < panel_rows; lane += 4)
-                for (int at = 0; at < 4; at++) sums[at] += lanes[trial * panel_rows + lane + at];
-            round->seeding->potentials[trial * all_tiles + rows->first / NF_TILE_ROWS + tile] =
-                (sums[0] + sums[2]) + (sums[1] + sums[3]);
+/* Runs a group of points over the packed panels, which start at row `first` of the tile. */
+static void filter_group(const pass *own, tile *rows, int first, int64_t panels, int64_t point) {
+    const nf_kmeans_cpu *cpu = own->job->state;
+    const int size = own->products->panel_rows;
+    nf_threshold_job test;
+    test.group = own->groups + point * (own->depth - 1);
+    test.panels = rows->panels;
+    test.d = own->job->d;
+    test.limits = own->limits + point;
+    for (int64_t panel = 0; (panel = own->products->find(&test, panel, panels)) < panels; panel++) {
+        for (unsigned members = test.passing; members; members &= members - 1) {
+            const int member = __builtin_ctz(members);
+            for (unsigned lanes = cpu->filter->within(test.scores[member], test.limits[member]);
+                 lanes; lanes &= lanes - 1) {
+                const int lane = __builtin_ctz(lanes), at = first + (int)panel * size + lane;
+                if (measure_pair(own, rows, at, point + member))
+                    rows->panels[panel * own->depth * size + lane] = bias_of(own, rows, at);
+            }
         }
     }
+}
+
+static nf_status filter_tile(const pass *own, tile *rows, int worker) {
+    const nf_kmeans_cpu *cpu = own->job->state;
+    const int size = own->products->panel_rows;
+    for (int first = 0; first < rows->count; first += (int)own->panels_at_once * size) {
+        const int64_t panels = nf_min(own->panels_at_once, nf_ceil_div(rows->count - first, size));
+        for (int panel = 0; panel < panels; panel++)
+            pack_panel(own, rows, first + panel * size, cpu->workers[worker].panel,
+                       rows->panels + panel * own->depth * size);
+        for (int64_t point = 0; point < own->point_count; point += own->products->group.size)
+            filter_group(own, rows, first, panels, point);
+        NF_TRY(nf_progress_add(own->context, worker, 0));
+    }
     return NF_OK;
 }
 
-nf_status nf_cpu_try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                                const nf_seeding *seeding) {
-    enum { TASK_COLUMNS = 256 };
-    round_job round = {job, rows, seeding, nf_ceil_div(TASK_COLUMNS, job->d + 4)};
-    const int64_t tasks = nf_ceil_div(nf_tiles_of(rows->count), round.task_tiles);
-    const double seconds = nf_seconds_to_read((double)rows->count * (double)(job->d + 4));
-    pack_points(job, seeding, 1 + seeding->trials);
-    return nf_parallel_for(context, nf_kmeans_workers(context, job, tasks, seconds), tasks,
-                           try_tiles, &round);
+static void open_tile(const pass *own, int64_t first, tile *rows) {
+    const nf_sampled_row *sample = own->listing ? own->listing->sample : NULL;
+    rows->count = (int)nf_min(NF_TILE_ROWS, own->count - first);
+    rows->first = sample ? own->listing->first + first : first;
+    const int64_t first_row = sample ? sample[rows->first].row - own->rows->first : first;
+    rows->values = nf_row_values(own->job, own->rows, first_row);
+    for (int at = 0; at < rows->count; at++) {
+        rows->picks[at] =
+            sample ? (int32_t)(sample[rows->first + at].row - sample[rows->first].row) : at;
+        rows->closest[at] =
+            sample ? sample[rows->first + at].closest : own->rows->closest[first + at];
+    }
+    for (int at = rows->count; at < (int)NF_COUNT_OF(rows->picks); at++)
+        rows->picks[at] = rows->picks[rows->count - 1];
 }
 
-nf_status nf_cpu_choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
-                        double *center) {
-    (void)context;
-    const size_t bytes = (size_t)job->d * sizeof *center;
-    const int best = nf_choose_candidate(seeding, nf_tiles_of(job->n));
-    memcpy(center, seeding->points + (1 + best) * job->d, bytes);
-    for (int point = 0; point <= seeding->trials; point++)
-        memcpy(seeding->points + point * job->d, center, bytes);
+static void close_lowered_tile(const pass *own, const tile *rows) {
+    double sums[4] = {0};
+    memcpy(own->rows->closest + rows->first, rows->closest, (size_t)rows->count * sizeof(double));
+    for (int at = 0; at < rows->count; at++)
+        sums[at % 4] += nf_row_weight(own->job, own->rows, rows->first + at) * rows->closest[at];
+    own->potentials[(own->rows->first + rows->first) / NF_TILE_ROWS] =
+        (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static nf_status take_tile(void *argument, int64_t task, int worker) {
+    const pass *own = argument;
+    const nf_kmeans_cpu *cpu = own->job->state;
+    tile *rows = &own->tiles[worker];
+    open_tile(own, task * NF_TILE_ROWS, rows);
+    if (own->products) {
+        if (own->products->enter) own->products->enter();
+        const nf_status status = filter_tile(own, rows, worker);
+        if (own->products->leave) own->products->leave();
+        NF_TRY(status);
+    } else {
+        cpu->row_kernels->lower(rows->values, rows->count, own->job->d, own->points,
+                                own->point_count, rows->closest);
+    }
+    if (own->listing)
+        hand_in_gains(own, rows);
+    else
+        close_lowered_tile(own, rows);
     return NF_OK;
 }
 
-static nf_status draw_one(void *argument, int64_t trial, int worker) {
-    const round_job *round = argument;
-    const nf_kmeans_job *job = round->job;
-    const nf_draw draw = round->seeding->draws[trial];
-    const int64_t tile = draw.place - round->rows->first / NF_TILE_ROWS;
-    if (tile < 0 || tile >= nf_tiles_of(round->rows->count)) return NF_OK;
-
-    float closest[NF_TILE_ROWS];
-    double potentials[NF_TILE_ROWS];
-    try_tile(round, tile, worker, closest, potentials, NULL);
-    for (int at = 0; at < NF_TILE_ROWS; at++) potentials[at] *= closest[at];
-    const int64_t at = nf_draw_among(potentials, NF_TILE_ROWS, draw.passed).place;
-    if (at == NF_NOWHERE) return NF_OK;
-    const void *row = nf_row_values(job, round->rows, tile * NF_TILE_ROWS + at);
-    for (int64_t column = 0; column < job->d; column++)
-        round->seeding->points[(1 + trial) * job->d + column] =
-            nf_get_real(row, job->dtype, column);
+static nf_status pack_group(void *argument, int64_t group, int worker) {
+    (void)worker;
+    const pass *own = argument;
+    const nf_kmeans_cpu *cpu = own->job->state;
+    const nf_group_form form = own->products->group;
+    const nf_points points = nf_points_at(own->job, own->points);
+    for (int64_t at = group * form.size; at < (group + 1) * form.size; at++) {
+        const double square = cpu->center_packing->point(&points, nf_min(at, own->point_count - 1),
+                                                         form, -1, at, own->groups);
+        own->limits[at] =
+            at < own->point_count ? (float)((own->error - 1) * square / 2) : -INFINITY;
+    }
     return NF_OK;
 }
 
-nf_status nf_cpu_draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_seeding *seeding) {
-    round_job round = {job, rows, seeding, 1};
-    const double seconds = nf_seconds_to_read((double)(seeding->trials * NF_TILE_ROWS * job->d));
-    pack_points(job, seeding, 1);
-    return nf_parallel_for(context, nf_kmeans_workers(context, job, seeding->trials, seconds),
-                           seeding->trials, draw_one, &round);
+static nf_status open_filter(nf_context *context, pass *own, int *workers) {
+    enum { LEAST_INT8_POINTS = 32, CACHED_WORDS = 1 << 16 };
+    const char *what = "the start";
+    const nf_kmeans_cpu *cpu = own->job->state;
+    const int64_t d = own->job->d;
+    if (own->point_count >= LEAST_INT8_POINTS && !cpu->seeds_in_float32)
+        own->products = nf_int8_kernels_for(context->isa, d);
+    if (!own->products) own->products = nf_product_kernels_for(context->isa);
+    own->depth = nf_words_of(own->products->group, d) + 1;
+    /* The scores' error, doubled, and the squares' come to at most this share of the squares. */
+    own->error = 3 * nf_gemm_error((double)d);
+
+    const int64_t size = own->products->group.size, groups = nf_ceil_div(own->point_count, size);
+    NF_TRY(nf_alloc(context, NF_CPU, groups * size * (own->depth - 1), sizeof(float), what,
+                    &own->groups));
+    NF_TRY(nf_alloc(context, NF_CPU, groups * size, sizeof(float), what, &own->limits));
+    const int64_t panel_rows = own->products->panel_rows;
+    own->panels_at_once = nf_min(NF_TILE_ROWS, CACHED_WORDS / own->depth) / panel_rows;
+    if (own->panels_at_once == 0 || !nf_memory_fits(context, NF_CPU, 4.0 * CACHED_WORDS))
+        own->panels_at_once = 1;
+    const int64_t words = own->panels_at_once * panel_rows * own->depth;
+    *workers = nf_workers_with_room(context, *workers, (double)words * sizeof(float));
+    for (int worker = 0; worker < *workers; worker++)
+        NF_TRY(nf_alloc(context, NF_CPU, words, sizeof(float), what, &own->tiles[worker].panels));
+    const double seconds = 4 * nf_seconds_to_read((double)(own->point_count * d));
+    return nf_parallel_for(context, nf_workers_for(context, groups, seconds), groups, pack_group,
+                           own);
+}
+
+static nf_status run_pass(pass *own, bool filters) {
+    enum { PAIRS_PER_MISS = 24 }; /* where int8 stops paying */
+    nf_context *context = own->context;
+    nf_kmeans_cpu *cpu = own->job->state;
+    const int64_t tiles = nf_tiles_of(own->count), d = own->job->d;
+    const double pairs = (double)own->count * (double)own->point_count;
+    int workers = nf_kmeans_workers(context, own->job, tiles,
+                                    pairs * (double)(d + 4) / 40e9 +
+                                        nf_seconds_to_read((double)(own->count * (d + 16))));
+    workers = nf_workers_with_room(context, workers, 4 * sizeof(tile));
+    const nf_scope scope = nf_scope_open(context);
+    NF_TRY(nf_alloc_zeros(context, workers, sizeof(tile), "the start", &own->tiles));
+    if (filters) NF_TRY(open_filter(context, own, &workers));
+    NF_TRY(nf_parallel_for(context, workers, tiles, take_tile, own));
+    int64_t misses = 0;
+    for (int worker = 0; worker < workers; worker++) misses += own->tiles[worker].misses;
+    if (filters && own->products->quantize && (double)misses > pairs / PAIRS_PER_MISS)
+        cpu->seeds_in_float32 = true;
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+nf_status nf_cpu_lower(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                       const nf_lowering *lowering) {
+    enum { MOST_DIRECT_TERMS = 384, FEW_POINTS = 4 };
+    pass own = {context,
+                job,
+                rows,
+                lowering->points,
+                lowering->count,
+                lowering->potentials,
+                .count = rows->count};
+    const bool is_narrow =
+        job->d <= NF_MOST_TRANSPOSED_D && lowering->count * job->d <= MOST_DIRECT_TERMS;
+    return run_pass(&own, !is_narrow && lowering->count > FEW_POINTS);
+}
+
+/* Picks have 32 bits, so a pass takes no rows that lie farther apart. */
+nf_status nf_cpu_list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const nf_listing *listing) {
+    for (nf_listing part = *listing; part.first < listing->end; part.first = part.end) {
+        part.end = listing->end;
+        while (part.sample[part.end - 1].row - part.sample[part.first].row > INT32_MAX) part.end--;
+        pass own = {context,
+                    job,
+                    rows,
+                    part.points,
+                    part.count,
+                    .listing = &part,
+                    .count = part.end - part.first};
+        NF_TRY(run_pass(&own, true));
+    }
+    return NF_OK;
 }

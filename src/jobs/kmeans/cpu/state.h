@@ -21,7 +21,7 @@ typedef struct nf_kmeans_cpu {
     nf_kmeans_worker *workers;
 
     nf_center_pack centers, int8_centers; /* the second may have no products */
-    nf_center_pack points;                /* of k-means++ */
+    bool seeds_in_float32;                /* as int8 passed too many pairs in k-means++ */
     double *previous_centers;             /* the centres of the latest pass; NULL for nf_assign */
     double *drifts; /* how far each moved before it, and its norm: framed, (k, 2) */
     float *losses;  /* the most that those moves took from a gap, by label */
@@ -58,11 +58,15 @@ nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_
                         int64_t row, int32_t label);
 
 /* seeding.c */
-nf_status nf_cpu_try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                                const nf_seeding *seeding);
-nf_status nf_cpu_choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
-                        double *center);
-nf_status nf_cpu_draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_seeding *seeding);
+nf_status nf_cpu_lower(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                       const nf_lowering *lowering);
+nf_status nf_cpu_list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                      const nf_listing *listing);
+
+/* picks.c */
+nf_status nf_cpu_sample(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        const nf_sampling *rule, nf_row_sample *sample);
+nf_status nf_cpu_gather(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                        const int64_t *picks, int64_t count, double *to);
 
 #endif

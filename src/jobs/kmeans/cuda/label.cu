@@ -101,8 +101,9 @@ nf_status use_parts(nf_context *context, const nf_kmeans_job *job, const nf_rows
 
 bool split_fits(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows) {
     /* Leaves room for another start, refining and the outputs. */
-    const double spare =
-        20 * double(rows->count) + 32 * double(job->k + NF_MOST_TRIALS) * double(job->d + 16);
+    constexpr double START_BYTES = 4096; /* a centre */
+    const double spare = 20 * double(rows->count) + 32 * double(job->k) * double(job->d + 16) +
+                         START_BYTES * double(job->k + 32);
     return nf_memory_fits(context, NF_CUDA,
                           double(half_octets(job, rows, MOST_PARTS)) * sizeof(uint4) + spare);
 }

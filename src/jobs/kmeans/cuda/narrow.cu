@@ -49,12 +49,12 @@ struct point {
     }
 };
 
-template <int MOST_D = MOST_NARROW_D, class Work>
+template <class Work>
 nf_status with_point(const nf_kmeans_job *job, Work work) {
     return with_real(job->dtype, [&](auto real) {
         if (job->d <= 2) return work(real, point<2>{});
         if (job->d <= 4) return work(real, point<4>{});
-        return job->d <= 8 ? work(real, point<8>{}) : work(real, point<MOST_D>{});
+        return job->d <= 8 ? work(real, point<8>{}) : work(real, point<MOST_NARROW_D>{});
     });
 }
 
@@ -222,40 +222,6 @@ __global__ void __launch_bounds__(LABEL_WARPS *WARP, LABEL_BLOCKS<Point>)
     job.members.close(moved);
 }
 
-/* A round of k-means++. A warp takes a tile. */
-template <class T, class Point>
-__global__ void __launch_bounds__(THREADS)
-    try_on_tiles(framed_rows<T> framed, nf_kmeans_job job, nf_rows rows, nf_seeding seeding,
-                 const int *abandoned) {
-    __shared__ Point points[1 + NF_MOST_TRIALS];
-    if (int(threadIdx.x) <= seeding.trials)
-        points[threadIdx.x] = Point::of_center(job, seeding.points + threadIdx.x * job.d);
-    const int64_t tile = first_item() / WARP, first = tile * NF_TILE_ROWS + lane_id();
-    Point x[TILE_LANE_ROWS];
-    float closest[TILE_LANE_ROWS];
-#pragma unroll
-    for (int r = 0; r < TILE_LANE_ROWS; r++) {
-        x[r] = Point::of_row(framed, nf_min(first + r * WARP, rows.count - 1));
-        closest[r] = first + r * WARP < rows.count ? rows.closest[first + r * WARP] : 0;
-    }
-    if (is_abandoned(abandoned) || tile >= nf_tiles_of(rows.count)) return;
-#pragma unroll
-    for (int r = 0; r < TILE_LANE_ROWS; r++) {
-        const float latest = x[r].squared_distance(points[0]);
-        if (latest < closest[r]) rows.closest[first + r * WARP] = closest[r] = latest;
-    }
-    for (int trial = 0; trial < seeding.trials; trial++) {
-        double sum = 0;
-#pragma unroll
-        for (int r = 0; r < TILE_LANE_ROWS; r++)
-            sum += nf_row_weight(&job, &rows, nf_min(first + r * WARP, rows.count - 1)) *
-                   fminf(closest[r], x[r].squared_distance(points[1 + trial]));
-        sum = lanes_sum(sum);
-        if (lane_id() == 0)
-            seeding.potentials[trial * nf_tiles_of(job.n) + rows.first / NF_TILE_ROWS + tile] = sum;
-    }
-}
-
 } // namespace
 
 nf_status set_centers_narrow(nf_context *context, const nf_kmeans_job *job) {
@@ -285,16 +251,6 @@ nf_status label_narrow(nf_context *context, const nf_kmeans_job *job, nf_rows *r
         return launch_shared(context, label_rows<T, decltype(point)>, unsigned(blocks),
                              LABEL_WARPS * WARP, narrow.members.shared_bytes(), narrow,
                              context->gpu->abandoned);
-    });
-}
-
-nf_status try_narrow(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                     const nf_seeding *seeding) {
-    return with_point<ALWAYS_NARROW_D>(job, [&](auto real, auto point) {
-        using T = decltype(real);
-        return launch(context, try_on_tiles<T, decltype(point)>,
-                      unsigned(nf_ceil_div(nf_tiles_of(rows->count), THREADS / WARP)), THREADS,
-                      frame_rows<T>(job, rows), *job, *rows, *seeding, context->gpu->abandoned);
     });
 }
 

@@ -156,8 +156,8 @@ nf_status project(nf_context *context, const nf_projection *all) {
 
 const nf_kmeans_ops *nf::kmeans_ops() {
     using namespace kmeans;
-    static const nf_kmeans_ops ops = {needs,   widen_extent,   begin,    set_centers, label,
-                                      reseed,  average,        get_sums, measure,     widen_labels,
-                                      project, try_candidates, choose,   draw};
+    static const nf_kmeans_ops ops = {needs,   widen_extent, begin,    set_centers, label,
+                                      reseed,  average,      get_sums, measure,     widen_labels,
+                                      project, lower,        sample,   list,        gather};
     return &ops;
 }

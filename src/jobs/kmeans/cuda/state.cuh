@@ -128,8 +128,6 @@ struct top_two {
 /* narrow.cu */
 nf_status set_centers_narrow(nf_context *context, const nf_kmeans_job *job);
 nf_status label_narrow(nf_context *context, const nf_kmeans_job *job, nf_rows *rows);
-nf_status try_narrow(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                     const nf_seeding *seeding);
 
 /* label.cu */
 bool uses_gemm(const nf_kmeans_job *job);
@@ -159,12 +157,14 @@ nf_status average(nf_context *context, const nf_kmeans_job *job, double *means,
                   nf_cluster *clusters, int64_t *moved);
 
 /* seeding.cu */
-nf_status try_candidates(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                         const nf_seeding *seeding);
-nf_status choose(nf_context *context, const nf_kmeans_job *job, const nf_seeding *seeding,
-                 double *center);
-nf_status draw(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-               const nf_seeding *seeding);
+nf_status lower(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                const nf_lowering *lowering);
+nf_status sample(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                 const nf_sampling *rule, nf_row_sample *sample);
+nf_status list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+               const nf_listing *listing);
+nf_status gather(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
+                 const int64_t *picks, int64_t count, double *to);
 
 } // namespace nf::kmeans
 
