@@ -30,13 +30,15 @@ START_SPEED_UP = 4
 
 @dataclass(frozen=True)
 class Work:
-    """`goal` is milliseconds an iteration on the GPU, and times the fastest peer on the CPU."""
+    """`goal` is milliseconds an iteration on the GPU, and times the fastest peer on the CPU.
+    `start_goal` is milliseconds."""
 
     device: str
     n: int
     d: int
     k: int
     goal: float
+    start_goal: float | None = None
 
     def name(self, what: str) -> str:
         return f"kmeans-{self.device}-d{self.d}-{what}"
@@ -44,8 +46,8 @@ class Work:
 
 WORKS = (
     Work("cuda", 10**7, 4, 64, 0.5),
-    Work("cuda", 10**6, 128, 1024, 1.1),
-    Work("cuda", 10**6, 768, 4096, 25),
+    Work("cuda", 10**6, 128, 1024, 0.7, 40),
+    Work("cuda", 10**6, 768, 4096, 25, 500),
     Work("cpu", 2_000_000, 4, 64, 6),
     Work("cpu", 200_000, 128, 256, 1.5),
 )
@@ -108,7 +110,7 @@ def _start(work: Work, kind: str, bench: Bench) -> Figure:
         raise WrongResult("the start holds a row twice")
     note = f"{work.n:,} rows, k {work.k:,}, with labels; {_check(work, X, found)}"
     peers = start_times(bench, X, work.k)
-    target = min(peers.values()) / START_SPEED_UP if peers else None
+    target = min(peers.values()) / START_SPEED_UP if peers else work.start_goal
     return Figure(time, "ms", peers, target=target, note=note)
 
 

@@ -1,16 +1,15 @@
 #include "jobs/kmeans/plus_plus.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/memory.h"
 #include "core/progress.h"
 #include "engines/topk/topk.h"
 
-#define ROWS_PER_CENTER (getenv("RPC") ? atoi(getenv("RPC")) : 64)
-#define LEAST_SAMPLE (getenv("LS") ? atoi(getenv("LS")) : 1024)
-enum { MOST_SAMPLE = 1 << 28, FIRST_EPOCH = 4 };
+/* So about this many rows speak for a candidate's gain. */
+enum { ROWS_PER_CENTER = 40 };
+enum { LEAST_SAMPLE = 1024, MOST_SAMPLE = 1 << 28, FIRST_EPOCH = 4 };
 
 /* Gains are summed as integers, so their order plays no part. */
 static const float GAIN_UNITS = 0x1p24F;
@@ -48,7 +47,7 @@ typedef struct epoch {
     gained_row *gained;
 } epoch;
 
-/* One more than is usual, which more than makes up for estimating the gains. */
+/* One more than is usual, which makes up for estimating the gains. */
 int nf_trials_for(int64_t k) {
     return 3 + (int)log((double)k);
 }
@@ -58,9 +57,9 @@ static int64_t sample_size(const nf_seeder *seeder, int64_t centers) {
                   nf_min(MOST_SAMPLE, ROWS_PER_CENTER * centers));
 }
 
-/* Far fewer than the sample's size, so that every row that is drawn is in the sample. */
+/* Fewer than the sample's size, so that every row that is drawn is in the sample. */
 static int64_t draws_for(int trials, int64_t centers) {
-    return trials * (nf_min(centers, MOST_SAMPLE / 64) * 3 / 2 + 2);
+    return trials * (nf_min(centers, MOST_SAMPLE / ROWS_PER_CENTER) * 3 / 2 + 2);
 }
 
 /* A count of rare events passes this less than once in 10^15 times. */

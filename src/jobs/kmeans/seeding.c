@@ -4,7 +4,7 @@
 #include "jobs/kmeans/fit.h"
 
 /* Of a call that lists gains. More would be no faster. */
-enum { MOST_CANDIDATES = 4096, LEAST_CANDIDATES = 64, AMPLE_GAINS = 1 << 20 };
+enum { MOST_CANDIDATES = 4096, LEAST_CANDIDATES = 64, AMPLE_GAINS = 1 << 18 };
 
 typedef struct table_seeding {
     nf_kmeans_table *table;

@@ -115,14 +115,14 @@ struct lane_span {
 
     /* Turns one row's products into scores, and returns the least. */
     __device__ float score(float *products, float factor) const {
-        float least[2] = {INFINITY, INFINITY};
+        float least[4];
 #pragma unroll
         for (int place = 0; place < STREAM_COLUMNS; place++) {
             float &own = products[place / 2 * 4 + place % 2];
             own = fmaf(own, factor, (&biases[place / 4].x)[place % 4]);
-            least[place % 2] = fminf(least[place % 2], own);
+            least[place % 4] = place < 4 ? own : fminf(least[place % 4], own);
         }
-        return fminf(least[0], least[1]);
+        return fminf(fminf(least[0], least[1]), fminf(least[2], least[3]));
     }
 };
 

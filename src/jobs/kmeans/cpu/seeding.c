@@ -24,7 +24,7 @@ typedef struct tile {
     float *panels;
     nf_gain gains[BATCH_GAINS];
     int gain_count;
-    int64_t misses; /* pairs that passed in vain */
+    int64_t measured, misses; /* pairs that passed; and those that did so in vain */
 } tile;
 
 typedef struct pass {
@@ -84,6 +84,7 @@ static bool measure_pair(const pass *own, tile *rows, int at, int64_t point) {
     cpu->row_kernels->errors(rows->values +
                                  (size_t)(rows->picks[at] * job->d) * nf_real_size(job->dtype),
                              1, job->d, own->points + point * job->d, NULL, &distance);
+    rows->measured++;
     if (distance >= rows->closest[at]) {
         rows->misses++;
     } else if (own->listing) {
@@ -225,7 +226,7 @@ static nf_status open_filter(nf_context *context, pass *own, int *workers) {
 }
 
 static nf_status run_pass(pass *own, bool filters) {
-    enum { PAIRS_PER_MISS = 24 }; /* where int8 stops paying */
+    enum { PAIRS_PER_MISS = 24, MISSES_PER_HIT = 8 }; /* where int8 stops paying */
     nf_context *context = own->context;
     nf_kmeans_cpu *cpu = own->job->state;
     const int64_t tiles = nf_tiles_of(own->count), d = own->job->d;
@@ -238,9 +239,10 @@ static nf_status run_pass(pass *own, bool filters) {
     NF_TRY(nf_alloc_zeros(context, workers, sizeof(tile), "the start", &own->tiles));
     if (filters) NF_TRY(open_filter(context, own, &workers));
     NF_TRY(nf_parallel_for(context, workers, tiles, take_tile, own));
-    int64_t misses = 0;
-    for (int worker = 0; worker < workers; worker++) misses += own->tiles[worker].misses;
-    if (filters && own->products->quantize && (double)misses > pairs / PAIRS_PER_MISS)
+    int64_t excess = 0;
+    for (const tile *rows = own->tiles; rows < own->tiles + workers; rows++)
+        excess += rows->misses - MISSES_PER_HIT * (rows->measured - rows->misses);
+    if (filters && own->products->quantize && (double)excess > pairs / PAIRS_PER_MISS)
         cpu->seeds_in_float32 = true;
     nf_scope_close(context, scope);
     return NF_OK;
@@ -248,7 +250,7 @@ static nf_status run_pass(pass *own, bool filters) {
 
 nf_status nf_cpu_lower(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                        const nf_lowering *lowering) {
-    enum { MOST_DIRECT_TERMS = 384, FEW_POINTS = 4 };
+    enum { MOST_DIRECT_TERMS = 384, FEW_POINTS = 8 };
     pass own = {context,
                 job,
                 rows,

@@ -145,9 +145,9 @@ nf_status argmin_gemm(nf_context *context, const nf_kmeans_job *job, const nf_ro
                                int(rows->count),
                                int(nf_ceil_div(job->k, SPAN)),
                                work.parts * octets_of(job->d)};
-    return run_gemm<argmin_epilogue>(context, {products, work, work.half_rows, gpu.span_norms,
-                                               gpu.stats, gpu.lengths, sum_error_of(job->d),
-                                               nf_reference_error(job->d)});
+    return run_gemm<argmin_epilogue, true>(context, {products, work, work.half_rows, gpu.span_norms,
+                                                     gpu.stats, gpu.lengths, sum_error_of(job->d),
+                                                     nf_reference_error(job->d)});
 }
 
 } // namespace nf::kmeans

@@ -168,14 +168,14 @@ struct measuring {
     gain_list gains;
 };
 
-constexpr int HELD = 8; /* values that a lane keeps in registers */
+constexpr int MOST_HELD = 8;
 
-/* A group of `row_lanes` takes a row. */
-template <class T>
+/* A group of `row_lanes` takes a row, and each keeps HELD of its values in registers. */
+template <class T, int HELD>
 __global__ void __launch_bounds__(THREADS)
     measure_pairs(measuring job, slab rows, filter marked, const int *abandoned) {
-    const int lanes = job.row_lanes, lane = lane_id() % lanes;
-    const int64_t at = first_item() / lanes, d = job.d;
+    const int lanes = HELD < MOST_HELD ? 1 : job.row_lanes, lane = lane_id() % lanes;
+    const int64_t at = first_item() / lanes, d = HELD < MOST_HELD ? HELD : job.d;
     if (is_abandoned(abandoned) || at >= rows.count) return;
     const unsigned group = (ALL_LANES >> (WARP - lanes)) << (lane_id() - lane);
     const T *x = static_cast<const T *>(job.values) + rows.row(at) * d;
@@ -189,7 +189,7 @@ __global__ void __launch_bounds__(THREADS)
         double sum = 0;
 #pragma unroll
         for (int place = 0; place < HELD; place++) {
-            if (lane + place * lanes >= d) break;
+            if (HELD == MOST_HELD && lane + place * lanes >= d) break;
             const double apart = held[place] - __ldg(c + lane + place * lanes);
             sum = fma(apart, apart, sum);
         }
@@ -207,9 +207,10 @@ __global__ void __launch_bounds__(THREADS)
                                       float(sum / closest)};
     };
 
-    if (!marked.marks)
-        for (int point = 0; point < job.point_count; point++) measure(point);
-    const int streams = marked.marks ? marked.spans * STREAMS : 0;
+    const int unfiltered = marked.marks ? 0 : job.point_count;
+#pragma unroll(HELD < MOST_HELD ? 8 : 1)
+    for (int point = 0; point < unfiltered; point++) measure(point);
+    const int streams = HELD == MOST_HELD && marked.marks ? marked.spans * STREAMS : 0;
     for (int first = 0; first < streams; first += lanes) {
         const int stream = first + lane;
         unsigned own = stream < streams ? marked.marks[at * streams + stream] : 0;
@@ -247,11 +248,15 @@ nf_status run_pass(nf_context *context, const nf_kmeans_job *job, const nf_rows 
     if (filters) NF_TRY(open_filter(context, {points, job->frame, d}, point_count, size, &own));
 
     const measuring pairs = {
-        rows->values, points, d, int(point_count), lanes_for(nf_ceil_div(d, HELD)), gains};
+        rows->values, points, d, int(point_count), lanes_for(nf_ceil_div(d, MOST_HELD)), gains};
+    const auto kernel = d == 2   ? measure_pairs<T, 2>
+                        : d == 3 ? measure_pairs<T, 3>
+                        : d == 4 ? measure_pairs<T, 4>
+                                 : measure_pairs<T, MOST_HELD>;
     for (; all.first < count; all.first += size) {
         all.count = int(nf_min(size, count - all.first));
         if (filters) NF_TRY(mark<T>(context, own, {frame_rows<T>(job, rows), all, d}));
-        NF_TRY(launch(context, measure_pairs<T>,
+        NF_TRY(launch(context, kernel,
                       unsigned(nf_ceil_div(int64_t(all.count) * pairs.row_lanes, THREADS)), THREADS,
                       pairs, all, own, context->gpu->abandoned));
         NF_TRY(nf_progress_add(context, 0, 0));
