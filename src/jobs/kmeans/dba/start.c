@@ -6,6 +6,9 @@
 #include "jobs/kmeans/dba/fit.h"
 #include "jobs/kmeans/plus_plus.h"
 
+/* Distances are scaled down, so that their sums stay finite. FAR stands for one that overflows. */
+static const double UNIT = 0x1p-64, FAR = 0x1p960;
+
 typedef struct start {
     nf_series_fit *fit;
     double *closest;
@@ -50,8 +53,10 @@ static nf_status measure(nf_context *context, start *state, const int64_t *serie
     state->candidates.count = count;
     for (int64_t at = 0; at < count; at++)
         NF_TRY(append(context, state->fit, &state->candidates, at, series[at]));
-    return nf_nearest_centers(context, state->fit, &state->candidates, k, state->indices,
-                              state->distances);
+    NF_TRY(nf_nearest_centers(context, state->fit, &state->candidates, k, state->indices,
+                              state->distances));
+    for (int64_t at = 0; at < state->fit->x.count * k; at++) state->distances[at] *= UNIT;
+    return NF_OK;
 }
 
 static nf_status add_centers(nf_context *context, void *user, const int64_t *series, int64_t first,
@@ -103,7 +108,6 @@ static nf_status list_gains(nf_context *context, void *user, const nf_row_sample
 /* A distance is dear, so each call measures only one centre's candidates. It measures all series,
  * so the sample may as well hold nearly all. */
 static nf_status pick_greedily(nf_context *context, nf_series_fit *fit) {
-    static const double FAR = 0x1p900; /* stands for distances that overflow */
     const char *what = "the start";
     const int64_t n = fit->x.count, k = fit->centers.count, trials = nf_trials_for(k);
     int64_t weighed = 0;
