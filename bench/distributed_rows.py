@@ -60,7 +60,7 @@ def _on_workers(bench: Bench, workers: int, count: int) -> tuple[float, Any]:
         chunks = client.persist(da.concatenate([da.from_delayed(one, shape, "f4") for one in made]))
         nearfar.distributed.neighbors(chunks[:, :2], device="cpu")  # the workers load nearfar
         seconds, found = timed(lambda: nearfar.distributed.neighbors(chunks, k=K, device="cpu"))
-        return seconds, found.indices.compute()
+        return seconds, da.compute(found.indices)[0]
 
 
 def _two_workers(bench: Bench) -> Figure:

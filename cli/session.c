@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "convert.h"
 #include "input/headings.h"
 #include "input/watch.h"
 
@@ -59,9 +60,12 @@ void open_session(session *job, const command *chosen) {
     job->context = create_context(given);
     settle_options(job->context, chosen->groups, &job->given);
     job->form = choose_format("output", given->output);
+    if (job->form == FORMAT_PARQUET) check_parquet("output");
     prepare_output(given, "output", given->output, &job->out);
     if (given->model_output) {
         job->model_form = choose_format(flag, given->model_output);
+        if (job->model_form == FORMAT_PARQUET)
+            fail_usage("--%s must end in .csv, .tsv, .json or .npy, which hold its notes", flag);
         prepare_output(given, flag, given->model_output, &job->model_out);
         keep_apart(flag, &job->model_out, "output", &job->out);
     }
@@ -136,6 +140,7 @@ input *name_input(session *job, int index) {
     source->path = job->given.inputs[index];
     source->name = strcmp(source->path, "-") == 0 ? "standard input" : source->path;
     watch_input(source->path);
+    source->path = converted_input(source->path, job->given.part);
     return source;
 }
 

@@ -58,7 +58,9 @@ def breaches(root: Path) -> Iterator[str]:
             yield f"{kind} has several meanings: {', '.join(names)}"
     for name, text in sources(root, "cli", "python").items():
         for header in includes(text):
-            if "src/" in header and not header.endswith(("/options.h", "/message.h", "/partial.h")):
+            if "src/" in header and not header.endswith(
+                ("/options.h", "/message.h", "/partial.h", "/io/frame.h")
+            ):
                 yield f"{name}: {header} is private"
 
 

@@ -122,8 +122,8 @@ def read_tables(build: Path) -> dict[str, list[Option]]:
 
 
 def _typed_keywords(tables: dict[str, list[Option]]) -> str:
-    text = "class Options(RunOptions, total=False):\n"
-    text += '    """Keywords that say how series are compared, and `RunOptions`.\n\n'
+    text = "class Options(InputOptions, total=False):\n"
+    text += '    """Keywords that say how series are compared, and `InputOptions`.\n\n'
     for option in tables["measure"]:
         meaning = textwrap.indent(textwrap.fill(option.help, 92), " " * 8)
         text += f"    {option.name}={option.default}\n{meaning}\n"

@@ -2,8 +2,8 @@
 # The steps of ./dev test and ./dev gpu.
 
 peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon pandas polars pyarrow ml_dtypes)
-peers+=(dask distributed)
-testers=(numpy pytest pytest-xdist hypothesis)
+peers+=(dask distributed matplotlib openpyxl)
+testers=(numpy narwhals pytest pytest-xdist hypothesis)
 
 test_unit() { ctest --test-dir "$NEARFAR_BUILD" --output-on-failure --no-tests=error; }
 

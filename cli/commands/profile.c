@@ -82,9 +82,10 @@ static void write_pieces(searching *search, piece *held) {
     session *job = search->job;
     const int64_t length = job->inputs[0].series.values.shape[1];
     const int64_t channels = search->series.info.channels;
-    /* JSON has a list for each column, so it needs all at once. */
-    const int64_t wanted =
-        job->form == FORMAT_JSON ? INT64_MAX : PIECE_VALUES / channels + 4 * length;
+    /* JSON and Parquet have a list for each column, so they need all at once. */
+    const int64_t wanted = job->form == FORMAT_JSON || job->form == FORMAT_PARQUET
+                               ? INT64_MAX
+                               : PIECE_VALUES / channels + 4 * length;
     for (;;) {
         fill(search, held, wanted);
         check_fit(job, &search->series);

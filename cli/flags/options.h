@@ -19,6 +19,7 @@ typedef struct settings {
     nf_measure measure;
     nf_load_options reading;
     bool takes_vectors; /* the command's metric does not warp */
+    const char *part;
     int32_t by_position;
     nf_distances_options distances;
     nf_neighbors_options neighbors;

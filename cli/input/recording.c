@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "convert.h"
 #include "input/watch.h"
 #include "picks.h"
 #include "plot/outline.h"
@@ -12,12 +13,19 @@
 void prepare_recording(const session *job, const char *path, recording *file) {
     file->name = strcmp(path, "-") == 0 ? "standard input" : path;
     watch_input(path);
+    file->part = job->given.part;
     file->has_flags = !job->is_drop_in;
     file->context = create_context(&job->given);
 }
 
 nf_status try_recording(recording *file, const char *path, const nf_stream_options *options) {
-    return nf_stream_open(file->context, path, options, &file->stream);
+    const char *read = converted_input(path, file->part);
+    file->copy = read == path ? NULL : read;
+    return nf_stream_open(file->context, read, options, &file->stream);
+}
+
+static message with_name(const recording *file, const char *text) {
+    return replace_text(text, file->copy ? file->copy : file->name, file->name);
 }
 
 void open_recording(const session *job, const char *path, const nf_stream_options *options,
@@ -36,13 +44,17 @@ void close_recording(recording *file) {
 
 void check_recording(const recording *file, nf_status status) {
     const nf_message *said = nf_context_message(file->context, status);
-    if (status != NF_OK) fail("%s", spell_reading(said, file->has_flags).text);
-    if (*said->text) print_warnings(spell_reading(said, file->has_flags).text);
+    if (status == NF_OK && !*said->text) return;
+    const message spelt = with_name(file, spell_reading(said, file->has_flags).text);
+    if (status != NF_OK) fail("%s", spelt.text);
+    print_warnings(spelt.text);
 }
 
 void describe_recording(recording *file) {
     file->info = (nf_stream_info)NF_STREAM_INFO_INIT;
     check_recording(file, nf_stream_describe(file->context, file->stream, &file->info));
+    file->summary = with_name(file, file->info.summary);
+    file->info.summary = file->summary.text;
 }
 
 void seek_recording(recording *file, int64_t position) {

@@ -6,8 +6,10 @@
 
 /* Start it zeroed. */
 typedef struct recording {
-    const char *name; /* for messages */
-    bool has_flags;   /* so that advice may name them */
+    const char *name;        /* for messages */
+    const char *part, *copy; /* of a converted file: which part, and the path that is read */
+    message summary;
+    bool has_flags; /* so that advice may name them */
     nf_context *context;
     nf_stream *stream;
     nf_stream_info info;

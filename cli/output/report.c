@@ -14,16 +14,13 @@ format choose_format(const char *flag, const char *path) {
     static const struct {
         const char *extension;
         format form;
-    } known[] = {{".csv", FORMAT_CSV},
-                 {".txt", FORMAT_CSV},
-                 {".tsv", FORMAT_TSV},
-                 {".json", FORMAT_JSON},
-                 {".npy", FORMAT_NPY}};
+    } known[] = {{".csv", FORMAT_CSV},   {".txt", FORMAT_CSV}, {".tsv", FORMAT_TSV},
+                 {".json", FORMAT_JSON}, {".npy", FORMAT_NPY}, {".parquet", FORMAT_PARQUET}};
     const char *extension = extension_of(path);
     if (!extension) return FORMAT_CSV;
     for (size_t at = 0; at < COUNT_OF(known); at++)
         if (strcasecmp(extension, known[at].extension) == 0) return known[at].form;
-    fail_usage("--%s must end in .csv, .tsv, .json or .npy, not %s", flag, extension);
+    fail_usage("--%s must end in .csv, .tsv, .json, .npy or .parquet, not %s", flag, extension);
 }
 
 bool keep_writing(const sink *out, int64_t row, const report *result) {
@@ -39,6 +36,7 @@ void write_rows(sink *out, format form, const report *result) {
     case FORMAT_TSV: write_delimited(out, '\t', result); break;
     case FORMAT_JSON: write_json(out, result); break;
     case FORMAT_NPY: write_npy(out, result); break;
+    case FORMAT_PARQUET: write_parquet(out, result); break;
     }
     if (form == FORMAT_JSON || result->note_count == 0) return;
     if (form == FORMAT_NPY) sink_print(out, "\n");

@@ -1,10 +1,10 @@
-/* A result, and writing it as CSV, TSV, JSON or .npy. */
+/* A result, and writing it as CSV, TSV, JSON, .npy or Parquet. */
 #ifndef CLI_OUTPUT_REPORT_H
 #define CLI_OUTPUT_REPORT_H
 
 #include "output/sink.h"
 
-typedef enum format { FORMAT_CSV, FORMAT_TSV, FORMAT_JSON, FORMAT_NPY } format;
+typedef enum format { FORMAT_CSV, FORMAT_TSV, FORMAT_JSON, FORMAT_NPY, FORMAT_PARQUET } format;
 
 enum { TEXTS = 0, TRUTHS = -1 }; /* as a column's dtype; the second, of int32_t, only in notes */
 
@@ -54,7 +54,11 @@ void write_delimited(sink *out, char separator, const report *result);
 void write_json(sink *out, const report *result);
 void write_note_line(sink *out, const report *result);
 void write_npy(sink *out, const report *result);
+void write_parquet(sink *out, const report *result);
 void write_npy_header(sink *out, int32_t dtype, int ndim, const int64_t *shape);
+
+/* Fails unless Parquet can be written. */
+void check_parquet(const char *flag);
 
 /* Whether the cell is one finite number. */
 bool is_number(const char *cell);

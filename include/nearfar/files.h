@@ -87,9 +87,11 @@ typedef struct nf_load_options {
  *   "offsets"  int64 (n + 1), if lengths differ
  *   "rows"     int64 (n), the input's row numbers, with drop_missing
  *   "point_rows"  int64, the same for each point, with as_clouds
+ *   "first_rows"  int64 (n), in the long layout the row of each series' first sample
  * and the texts
  *   "summary"  one line that says what was read
  *   "labels", "names"  one for each series, where the input has them
+ *   "times"    one for each sample of a single series, where it has a time column
  *   "carried_headings", "carried"  further columns that were set aside, and their cells, n for
  *              each column in turn
  *   "columns"  with a header, the headings of the values' last axis: a table's columns, the samples

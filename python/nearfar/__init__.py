@@ -3,39 +3,61 @@
 A series has shape (length,) or (length, channels). A collection has shape (n, length) or
 (n, length, channels), or is a list of series of any lengths. NaN at the end of a series is padding.
 With `channels_first=True`, channels come before time, as in aeon; left out, an array with more
-channels than samples is refused. A table has shape (n, d). Frames are matched by column name.
+channels than samples is refused. A table has shape (n, d).
+
+Data frames are read as files are, and matched by column name. Results have `to_frame` and `plot`.
 
 A call computes in float32 if all its inputs are float32, and otherwise in float64; a search always
 does in float64. Under the metrics euclidean, cosine and dot, float16 and bfloat16 count as float32.
 CuPy and PyTorch GPU arrays are read in place, and results return as the same kind of array.
 Indices start at 0, and ties go to the lowest index.
 
-`Options` describes the keywords that choose the measure, and `RunOptions` those of every call.
 """
 
-from . import _core
-from ._dtw import Alignment, Neighbors, align, distances, dtw, neighbors
-from ._embed import Embedding, embed
+from . import _core, _dtw, _embed, _kmeans, _linalg, _pairs, _paths, _pca, _sample, _search
+from ._calls import public as _public
+from ._dataset import Dataset, SparseGraph
+from ._dtw import Alignment, Neighbors
+from ._embed import Embedding
 from ._frames import NamedArray
 from ._info import info
-from ._kmeans import Clustering, assign, kmeans
-from ._linalg import eigh, svd
-from ._load import Dataset, SparseGraph, load
-from ._options import Options, RunOptions
-from ._pairs import Pairs, pairs
-from ._paths import Paths, shortest_paths
-from ._pca import PrincipalComponents, pca
+from ._kmeans import Clustering
+from ._linalg import eigh
+from ._load import load
+from ._options import InputOptions, Options, RunOptions
+from ._pairs import Pairs
+from ._paths import Paths
+from ._pca import PrincipalComponents
 from ._ragged import Ragged
-from ._sample import Selection, sample, sample_many
-from ._search import Matches, distance_profile, search, search_many
+from ._sample import Selection
+from ._search import Matches
 
 __version__ = _core.version()
+
+_EUCLIDEAN = {"metric": "euclidean"}
+align = _public(_dtw.align, x="series", y="series")
+assign = _public(_kmeans.assign, _EUCLIDEAN, X="rows", centers="rows")
+distance_profile = _public(_search.distance_profile, query="series", series="recording")
+distances = _public(_dtw.distances, X="collection", Y="collection")
+dtw = _public(_dtw.dtw, x="series", y="series")
+embed = _public(_embed.embed, X="collection")
+kmeans = _public(_kmeans.kmeans, _EUCLIDEAN, X="rows", init="rows")
+neighbors = _public(_dtw.neighbors, X="collection", Y="collection")
+pairs = _public(_pairs.pairs, X="collection", Y="collection")
+pca = _public(_pca.pca, X="table")
+sample = _public(_sample.sample, X="collection")
+sample_many = _public(_sample.sample_many, _EUCLIDEAN, clouds="collection")
+search = _public(_search.search, query="series", series="recording")
+search_many = _public(_search.search_many, queries="collection", series="recording")
+shortest_paths = _public(_paths.shortest_paths, graph="graph")
+svd = _public(_linalg.svd, A="table")
 
 __all__ = [
     "Alignment",
     "Clustering",
     "Dataset",
     "Embedding",
+    "InputOptions",
     "Matches",
     "NamedArray",
     "Neighbors",
@@ -69,6 +91,6 @@ __all__ = [
 ]
 
 # Pickles then name nearfar.Neighbors and the like, whichever private module defines them.
-for _public in map(globals().get, __all__):
-    if isinstance(_public, type):
-        _public.__module__ = __name__
+for _named in map(globals().get, __all__):
+    if isinstance(_named, type):
+        _named.__module__ = __name__

@@ -17,6 +17,10 @@ from ._ragged import Ragged, is_single, readable
 Array: TypeAlias = Any
 """A NumPy array; or a CuPy or PyTorch one, if an input was."""
 
+# The arrays of results, as they are for inputs on the host.
+Indices: TypeAlias = NDArray[np.int64]
+Reals: TypeAlias = NDArray[np.floating[Any]]
+
 _SURELY_FITS = 4096  # items
 
 _Arguments = TypeVarTuple("_Arguments")

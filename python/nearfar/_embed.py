@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from . import _core
-from ._call import Array, Call, Placed
+from ._call import Call, Indices, Placed, Reals
 from ._options import Options, keywords_of
+from ._results import Result
 from ._series import SeriesReader
 
 
-@dataclass(frozen=True, eq=False)
-class Embedding:
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding(Result):
     """What `embed` found.
 
     coordinates  (n, dims): each column has mean 0, and its largest entry positive
@@ -20,11 +21,11 @@ class Embedding:
     geodesics    (l, n), or (n, n) without landmarks, if asked for; otherwise None
     """
 
-    coordinates: Array
-    eigenvalues: Array
-    labels: Array | None = None
-    landmarks: Array | None = None
-    geodesics: Array | None = None
+    coordinates: Reals
+    eigenvalues: Reals
+    labels: Indices | None = None
+    landmarks: Indices | None = None
+    geodesics: Reals | None = None
 
 
 def embed(
@@ -52,7 +53,7 @@ def embed(
     geodesics
         Also returns them.
 
-    See `dtw` for `channels_first`, and `Options` for the other keywords.
+    See `dtw` for `channels_first`.
 
     >>> embed([[0], [3], [9]], dims=1, neighbors=1).coordinates.round(9).tolist()
     [[-4.0], [-1.0], [5.0]]

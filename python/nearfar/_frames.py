@@ -66,7 +66,11 @@ def is_frame(data: Any) -> bool:
     return not is_plain and hasattr(kind, "columns") and hasattr(kind, "shape")
 
 
-def _labels(frame: Any) -> Headings:
+def is_pandas(data: Any) -> bool:
+    return hasattr(type(data), "iat")
+
+
+def column_labels(frame: Any) -> Headings:
     # Arrow's `columns` are the values.
     return tuple(map(str, frame.column_names if _is_arrow(frame) else frame.columns))
 
@@ -83,7 +87,7 @@ def _types(frame: Any) -> Sequence[Any]:
 
 def _is_named_row(data: Any) -> bool:
     """A pandas Series whose index is text, as that of a frame's row is."""
-    return hasattr(type(data), "iat") and data.ndim == 1 and data.index.inferred_type == "string"
+    return is_pandas(data) and data.ndim == 1 and data.index.inferred_type == "string"
 
 
 def _headings_of_rows(rows: Sequence[Any]) -> Headings | None:
@@ -102,11 +106,11 @@ def headings_of(data: Any) -> Headings | None:
     elif isinstance(data, list | tuple):
         headings = _headings_of_rows(data) if data and _is_named_row(data[0]) else None
     else:
-        headings = _labels(data) if is_frame(data) else None
+        headings = column_labels(data) if is_frame(data) else None
     return headings if headings and len(headings) > 1 else None
 
 
-def _is_time(kind: Any) -> bool:
+def is_time_type(kind: Any) -> bool:
     values = getattr(getattr(kind, "categories", None), "dtype", kind)  # of pandas's categoricals
     return _TIME_TYPE.match(str(values)) is not None
 
@@ -115,12 +119,12 @@ def refuse_times(name: str, frame: Any) -> None:
     """NumPy would get them as counts of some unit, which dwarf all other columns."""
     types = _types(frame)
     kinds = set(types)
-    timed = {kind for kind in kinds if _is_time(kind)}
+    timed = {kind for kind in kinds if is_time_type(kind)}
     places = [at for at, kind in enumerate(types) if kind in timed] if timed else []
-    if hasattr(type(frame), "iat") and np.dtype(object) in kinds and len(frame):
+    if is_pandas(frame) and np.dtype(object) in kinds and len(frame):
         places += [at for at, cell in enumerate(frame.iloc[0]) if isinstance(cell, _TIME_OBJECTS)]
     if places:
-        labels = _labels(frame)
+        labels = column_labels(frame)
         raise ValueError(
             f"{name} has dates, times or durations in {_listed(labels[at] for at in places)}; "
             "select the columns to compute on, or convert times to numbers in a unit of your choice"
@@ -136,12 +140,12 @@ def are_nullable(types: Iterable[Any]) -> bool:
 
 def frame_values(name: str, frame: Any) -> NDArray[Any]:
     refuse_times(name, frame)
-    if hasattr(type(frame), "iat") and are_nullable(frame.dtypes):
+    if is_pandas(frame) and are_nullable(frame.dtypes):
         return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
     return np.asarray(frame)
 
 
-def _are_default(headings: Headings) -> bool:
+def are_default(headings: Headings) -> bool:
     """What pandas and polars call the columns of a bare array."""
     return all(text in (str(at), f"column_{at}") for at, text in enumerate(headings))
 
@@ -195,10 +199,10 @@ class Columns:
                 return [places[heading] for heading in wanted]
             repeated = [text for text, count in Counter(given + wanted).items() if count > 2]
             problem = f"cannot be matched by name, as they repeat {_listed(repeated)}"
-        elif wanted is None or _are_default(wanted):
+        elif wanted is None or are_default(wanted):
             self.owner, self.headings = name, given
             return None
-        elif _are_default(given) or (times and _are_stretches_of_one_axis(given, wanted)):
+        elif are_default(given) or (times and _are_stretches_of_one_axis(given, wanted)):
             return None
         else:
             sides = (name, given, set(wanted)), (self.owner, wanted, set(given))
@@ -237,15 +241,24 @@ def _may_list_edges(frame: Any) -> bool:
     return bool(diagonal[np.isfinite(diagonal)].any())
 
 
+def _nodes(frame: Any) -> Headings:
+    return tuple(map(str, frame.index)) if is_pandas(frame) else ()
+
+
+def is_matrix(frame: Any) -> bool:
+    """Whether it is surely a graph's adjacency matrix."""
+    labels = column_labels(frame)
+    if len(frame) != len(labels) or (are_default(labels) and _may_list_edges(frame)):
+        return False
+    return are_default(labels) or sorted(_nodes(frame)) == sorted(labels)
+
+
 def node_order(frame: Any) -> list[int] | None:
     """The columns of an adjacency matrix, in the order of its rows. Any other frame is refused."""
-    labels = _labels(frame)
-    nodes = tuple(map(str, frame.index)) if hasattr(type(frame), "iat") else ()
-    if len(frame) == len(labels) and not (_are_default(labels) and _may_list_edges(frame)):
-        if sorted(nodes) == sorted(labels):
-            return Columns("its index", nodes).order("graph", labels)
-        if _are_default(labels):
-            return None
+    labels, nodes = column_labels(frame), _nodes(frame)
+    if is_matrix(frame):
+        is_named = sorted(nodes) == sorted(labels)
+        return Columns("its index", nodes).order("graph", labels) if is_named else None
     raise ValueError(
         f"graph is a frame with {_listed(labels)}, which do not name its rows, so it could be a "
         "list of edges; pass edges as scipy.sparse.coo_array((weights, (sources, targets)), "

@@ -150,3 +150,8 @@ def gpu_of(data: Any) -> Gpu | None:
     if torch is not None and isinstance(data, torch.Tensor) and data.is_cuda:
         return TorchGpu(torch, data.device.index)
     return None
+
+
+def on_host(array: Any) -> NDArray[Any]:
+    gpu = gpu_of(array)
+    return np.asarray(array) if gpu is None else gpu.download(array)

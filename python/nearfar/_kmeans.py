@@ -9,21 +9,22 @@ from typing import Any, Literal, NamedTuple, Unpack
 import numpy as np
 
 from . import _core
-from ._call import Array, Call, result_array
+from ._call import Array, Call, Indices, Reals, result_array
 from ._dtw import _neighbors, _places
 from ._frames import Columns, headings_of
 from ._host import in_place
-from ._options import Options, RunOptions, keywords_of
+from ._options import InputOptions, Options, RunOptions, keywords_of
 from ._origins import Origin, taken_from
 from ._ragged import is_single, readable
+from ._results import Result
 from ._series import SeriesReader
 
 _TABLE_METRICS = {"euclidean": 1, "cosine": 3}  # nf_metric
 _RUN_OPTIONS = frozenset(RunOptions.__annotations__)
 
 
-@dataclass(frozen=True, eq=False)
-class Clustering:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Result):
     """What `kmeans` found.
 
     labels      int64 (n,): each row's nearest centre
@@ -36,26 +37,28 @@ class Clustering:
     measure     the keywords of `kmeans` that say how rows are compared
     """
 
-    labels: Array
-    centers: Array
+    labels: Indices
+    centers: Reals
     inertia: float
     iterations: int
     converged: bool
-    mean: Array | None = None
-    scale: Array | None = None
+    mean: Reals | None = None
+    scale: Reals | None = None
     measure: Mapping[str, Any] | None = None
 
-    def assign(self, X: Any, **options: Unpack[RunOptions]) -> Array:
+    def assign(self, X: Any, **options: Unpack[InputOptions]) -> Array:
         """The nearest centre to each new row or series, under the measure and scales of the fit."""
-        return assign(X, self, **options)
+        from . import assign as assign_any
+
+        return assign_any(X, self, **options)
 
 
 class RowMap(NamedTuple):
     """What the library does to each row of a table before it measures Euclidean distance."""
 
     metric: str
-    mean: Array | None = None
-    scale: Array | None = None
+    mean: Reals | None = None
+    scale: Reals | None = None
 
     def views(self, call: Call) -> tuple[int, object, object]:
         if self.scale is None:
@@ -110,8 +113,6 @@ def kmeans(
         Under DTW, the most averaging passes in an iteration. By default, as many as pay.
     channels_first
         Under DTW, as in `dtw`. It also holds for `init` and for the centres found.
-
-    See `Options` for the other keywords.
 
     >>> kmeans([[0], [1], [10], [11]], 2, init=[[0], [1]]).centers.tolist()
     [[0.5], [10.5]]
@@ -187,8 +188,7 @@ def assign(
     default "euclidean", both count as unit vectors. With `metric="dtw"`, both are collections of
     series, and nearest is by the distance without its root. `centers` may also be the result of
     `kmeans`, which brings its scales and, unless you give a metric, its measure. If both have
-    column names, they are matched by name. See `dtw` for `channels_first`, and `Options` for the
-    other keywords.
+    column names, they are matched by name. See `dtw` for `channels_first`.
 
     >>> assign([[0], [5], [9]], [[0], [10]]).tolist()
     [0, 0, 1]

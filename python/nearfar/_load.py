@@ -2,74 +2,24 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import pairwise
-from numbers import Integral, Real
-from typing import Any, Literal, TypeAlias, Unpack, cast
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from . import _core
-from ._call import Call, result_array
-from ._frames import NamedArray
-from ._options import RunOptions, keywords_of
+from ._call import Call
+from ._dataset import Dataset, as_texts, dataset_of, distinct, load_terms
+from ._formats import format_of, read_arrow, write_array, write_sheet
+from ._host import host_array
+from ._options import InputOptions, RunOptions, keywords_of
+from ._reading import as_list, read, text_copy
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Column: TypeAlias = int | str
-_Texts: TypeAlias = NDArray[np.str_] | NDArray[np.object_]
-
 
 _GRAPH_SUFFIXES = (".mtx", ".gr", ".mtx.gz", ".gr.gz")
-_OBJECT_OVERHEAD = 16  # of a str, in characters of an array of str
-
-
-@dataclass(frozen=True, eq=False)
-class SparseGraph:
-    """A graph in compressed rows, which `shortest_paths` takes as it is.
-
-    The edges from node i enter targets[offsets[i]:offsets[i + 1]]. `weights` go with `targets`, or
-    are None if each edge weighs 1.
-    """
-
-    offsets: Any
-    targets: Any
-    weights: Any = None
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return (len(self.offsets) - 1,) * 2
-
-    def to_scipy(self) -> Any:
-        """The same as a `scipy.sparse.csr_array`. A stored zero is an edge."""
-        from scipy.sparse import csr_array
-
-        weights = np.ones(len(self.targets)) if self.weights is None else self.weights
-        return csr_array((weights, self.targets, self.offsets), shape=self.shape, copy=True)
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """What `load` read.
-
-    data     an array; a list of arrays if series differ in length; or a SparseGraph
-    labels   a text for each series or row, or None
-    names    a text for each series, row or node, or None
-    rows     with drop_missing, the numbers of the file's rows that are left; otherwise None
-    carried  further text columns, by heading; one that repeats gets its place added, as in c.1
-    summary  one line: the shape, the columns used and those set aside
-    columns  with a header, the headings of the last axis of `data`; otherwise None
-    weights  of a table with a `weight_column`, float64; otherwise None
-    """
-
-    data: Any
-    labels: _Texts | None
-    names: _Texts | None
-    rows: NDArray[np.int64] | None
-    carried: dict[str, _Texts]
-    summary: str
-    columns: list[str] | None = None
-    weights: NDArray[np.float64] | None = None
 
 
 def load(
@@ -100,9 +50,12 @@ def load(
     channels_first: bool | None = None,
     directed: bool | None = None,
     mmap: bool | None = None,
+    part: str | None = None,
     **options: Unpack[RunOptions],
 ) -> Dataset:
     """Reads .npy, delimited text, .ts, ARFF, a folder with one series a file, or a graph.
+
+    It also reads .npz, and with their extras Parquet, Feather and Excel.
 
     columns, ignore_columns
         Names or numbers from 0 (-1 is the last), as a list or as a text such as "0,2-5".
@@ -150,29 +103,75 @@ def load(
     mmap
         Maps a large .npy file of float32 or float64, instead of copying it. The file must then not
         be written over while its data is in use.
+    part
+        The sheet of an Excel file, or the array of a .npz file, if there are several.
     """
     file = os.fsencode(_existing("path", path))
-    terms = keywords_of("load", locals()) | {
-        "columns": _column_list("columns", columns),
-        "ignore_columns": _column_list("ignore_columns", ignore_columns),
+    terms: dict[str, Any] = load_terms(keywords_of("load", locals())) | {
         "names": None if names is None else _existing("names", names),
         "precision": _precision(dtype, precision),
         "content": _default_content(path, kind) if content is None else content,
-        "missing_values": _missing_list(missing_values),
         "mmap": mmap is not None and mmap,
     }
-    for name in ("label_column", "id_column", "time_column", "weight_column"):
-        terms[name] = None if terms[name] is None else _column(name, terms[name])
-    result = Call(options).run(_core.load, file, **terms)
+    name, call = os.fsdecode(file), Call(options)
+    form = format_of(name)
+    if part is not None and form not in ("Excel", ".npz"):
+        raise ValueError(f"`part` applies to Excel and .npz files, and {name} is neither")
+    if form in ("Parquet", "Feather"):
+        return _of_arrow(name, form, terms)
+    if form is None:
+        return dataset_of(call.run(_core.load, file, **terms), terms["content"])
+    with text_copy(name) as copy:
+        if form == ".npz":
+            with open(copy, "wb") as array:
+                write_array(name, part, array)
+        else:
+            with open(copy, "w", encoding="utf-8", newline="") as text:
+                write_sheet(name, part, text)
+            terms |= {"separator": ",", "decimal": ".", "encoding": None}
+        found = dataset_of(call.run(_core.load, copy.encode(), **terms), terms["content"])
+    return replace(found, summary=found.summary.replace(copy, name))
+
+
+def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
+    from ._table import texts_of
+
+    content = terms.pop("content")
+    given = {
+        key: value
+        for key, value in terms.items()
+        if value is not None and (value is not False or key == "directed")
+    }
+    for key in given.keys() - InputOptions.__annotations__.keys() - {"precision", "directed"}:
+        raise ValueError(f"`{key}` does not apply to {name}, which is {form}")
+    found = read(name, read_arrow(name, form), content, given)
+    assert found is not None
+
+    def texts(cells: Any) -> Any:
+        return (
+            cells if cells is None or isinstance(cells, np.ndarray) else as_texts(texts_of(cells))
+        )
+
+    data = as_list(found.data) if found.summary else host_array(name, found.data)
+    own = dict(found.columns[::-1])
+    special = [own.get(key) for key in ("label", "name")] + [found.rows]
+    carried = [pair for pair in found.columns if not any(pair[1] is cells for cells in special)]
     return Dataset(
-        data=_data(result),
-        labels=_texts(result, "labels"),
-        names=_texts(result, "names"),
-        rows=result_array(result, "rows"),
-        carried=_carried(result),
-        summary="\n".join(_core.result_texts(result, "summary") or ()),
-        columns=_core.result_texts(result, "columns"),
-        weights=None if result_array(result, "data") is None else result_array(result, "weights"),
+        data,
+        texts(special[0]),
+        texts(special[1]),
+        found.rows,
+        {
+            key: texts(cells)
+            for key, cells in zip(
+                distinct([key for key, _ in carried]), (cells for _, cells in carried), strict=True
+            )
+        },
+        found.summary or f"{name}: a table of {data.shape[0]} rows and {data.shape[1]} columns",
+        found.headings,
+        found.weights,
+        texts(found.times),
+        content,
     )
 
 
@@ -180,21 +179,6 @@ def _default_content(path: _Path, kind: str | None) -> str:
     if kind is not None:
         return "table" if kind == "shaped" else "graph"
     return "graph" if os.fsdecode(path).lower().endswith(_GRAPH_SUFFIXES) else "collection"
-
-
-def _data(result: "_core.Result") -> Any:
-    data, offsets = result_array(result, "data"), result_array(result, "offsets")
-    if data is None:
-        return SparseGraph(
-            offsets, result_array(result, "targets"), result_array(result, "weights")
-        )
-    # So that two files are matched by name. The headings of ragged rows fit none of them.
-    headings = _core.result_texts(result, "columns") or ()
-    if len(headings) > 1 and data.ndim > 1 and data.shape[-1] == len(headings):
-        data = NamedArray.of(data, tuple(headings))
-    if offsets is None:
-        return data
-    return [data[begin:end] for begin, end in pairwise(offsets.tolist())]
 
 
 def _existing(name: str, path: Any) -> str:
@@ -214,51 +198,3 @@ def _precision(dtype: Any, precision: str | None) -> str | None:
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
     return "single" if np.dtype(dtype) == np.float32 else "double"
-
-
-def _column(name: str, column: Any) -> str:
-    if isinstance(column, bool) or not isinstance(column, str | Integral):
-        raise TypeError(f"{name} takes column names or numbers, not {column!r}")
-    return str(column)
-
-
-def _column_list(name: str, columns: Any) -> str | None:
-    if columns is None:
-        return None
-    if isinstance(columns, str) or not isinstance(columns, Iterable):
-        return _column(name, columns)
-    return ",".join(_column(name, column) for column in columns)
-
-
-def _missing_list(values: Any) -> str | None:
-    if values is None or isinstance(values, str):
-        return values
-    listed = list(values) if isinstance(values, Iterable) else [values]
-    for value in listed:
-        if not isinstance(value, str | Real):
-            raise TypeError(f"missing_values takes texts or numbers, not {value!r}")
-        if "," in str(value):
-            raise ValueError(f"missing_values: {value!r} holds a comma; write numbers with a point")
-    return ",".join(map(str, listed))
-
-
-def _texts(result: "_core.Result", name: str, piece: int = 0, pieces: int = 1) -> _Texts | None:
-    if plain := _core.result_ascii(result, name, piece, pieces):
-        return np.frombuffer(plain[0], f"U{plain[1]}")
-    texts = _core.result_texts(result, name, piece, pieces)
-    if texts is None:
-        return None
-    # In an array of str, each text takes the room of the longest.
-    filled = (max(map(len, texts)) - _OBJECT_OVERHEAD) * len(texts) <= 2 * sum(map(len, texts))
-    return np.array(texts, dtype=np.str_ if filled else object)
-
-
-def _carried(result: "_core.Result") -> dict[str, _Texts]:
-    headings = _core.result_texts(result, "carried_headings") or []
-    carried: dict[str, _Texts] = {}
-    for at, heading in enumerate(headings):
-        key = heading if heading not in carried else f"{heading}.{at}"
-        while key in carried:
-            key += "_"
-        carried[key] = cast(_Texts, _texts(result, "carried", at, len(headings)))
-    return carried

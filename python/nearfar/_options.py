@@ -1,6 +1,6 @@
 """The keyword options that functions share. The extension checks them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypedDict
 
 
@@ -25,6 +25,47 @@ class RunOptions(TypedDict, total=False):
     memory_limit: float | None
 
 
+class InputOptions(RunOptions, total=False):
+    """Keywords that say how data frames are read, as files are; and `RunOptions`.
+
+    columns=None
+        Compute on these: names, or numbers from 0. By default, on the numbers that are no ids,
+        labels or times. Of edges, the two columns of their nodes.
+    ignore_columns=None
+        Leave these out.
+    label_column=None
+        The class of each series or row; or "none".
+    id_column=None
+        Names each series or row.
+    time_column=None
+        Holds times, which order the long layout, and date matches.
+    weight_column=None
+        Weighs each row or edge.
+    layout=None
+        A series is one of the "rows" or "columns", or under "long" the rows that share an id.
+    drop_missing=False
+        Drop the rows that have a missing cell in a column in use.
+    missing_values=None
+        Further values that mean missing, such as -9999; or "none".
+    skip_footer=None
+        Leave out this many rows at the end; 0 keeps one that looks like a total.
+    kind=None
+        Whether a graph is "edges" or a "matrix".
+    """
+
+    columns: int | str | Iterable[int | str] | None
+    ignore_columns: int | str | Iterable[int | str] | None
+    label_column: int | str | None
+    id_column: int | str | None
+    time_column: int | str | None
+    weight_column: int | str | None
+    layout: Literal["rows", "columns", "long"] | None
+    drop_missing: bool
+    missing_values: str | float | Iterable[str | float] | None
+    skip_footer: int | None
+    kind: Literal["edges", "matrix"] | None
+
+
 def takes_vectors(options: Mapping[str, object]) -> bool:
     """Whether the metric takes a series as one vector, and so does not warp."""
     metric = options.get("metric")
@@ -37,8 +78,8 @@ def keywords_of(table: str, arguments: Mapping[str, object]) -> dict[str, object
 
 
 # tools/options.py writes the rest of this file from the library's tables.
-class Options(RunOptions, total=False):
-    """Keywords that say how series are compared, and `RunOptions`.
+class Options(InputOptions, total=False):
+    """Keywords that say how series are compared, and `InputOptions`.
 
     metric="dtw"
         euclidean, cosine (1 - cos) and dot (minus the inner product) do not warp, and need equal

@@ -6,22 +6,23 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import _core
-from ._call import Array, Call, result_array
+from ._call import Array, Call, Indices, Reals, result_array
 from ._gpu import gpu_of
 from ._options import Options, keywords_of
+from ._results import Result
 from ._series import SeriesReader
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
+@dataclass(frozen=True, eq=False, repr=False)
+class Pairs(Result):
     """Series `first[p]` and `second[p]` (int64) are `distances[p]` apart, sorted by both in turn.
 
     `shape` is that of the whole matrix.
     """
 
-    first: Array
-    second: Array
-    distances: Array
+    first: Indices
+    second: Indices
+    distances: Reals
     shape: tuple[int, int]
 
     def to_scipy(self) -> Any:
@@ -52,7 +53,7 @@ def pairs(
     """The pairs of a series of X and one of Y at most `max_distance` apart; without Y, i < j in X.
 
     The answer is exact, and the whole matrix is never held. Pairs that would not fit in memory
-    raise MemoryError. See `dtw` for `channels_first`, and `Options` for the other keywords.
+    raise MemoryError. See `dtw` for `channels_first`.
 
     >>> close = pairs([[0, 0], [9, 9], [3, 4]], max_distance=5, metric="euclidean")
     >>> close.first.tolist(), close.second.tolist(), close.distances.tolist()

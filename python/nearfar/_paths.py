@@ -9,16 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._call import Array, Call, result_array
+from ._call import Call, Reals, result_array
+from ._dataset import Dataset, SparseGraph
 from ._frames import is_frame, node_order
 from ._gpu import gpu_of
-from ._load import Dataset, SparseGraph
-from ._options import RunOptions, keywords_of
+from ._nodes import Nodes
+from ._options import InputOptions, keywords_of
 from ._ragged import is_single, readable
+from ._reading import Reading
+from ._results import Result, sources_of
 
 
-@dataclass(frozen=True, eq=False)
-class Paths:
+@dataclass(frozen=True, eq=False, repr=False)
+class Paths(Result):
     """Shortest paths, with a row for each source and a column for each node.
 
     `distances` is infinity where there is no path. `predecessors` (int32) holds the node before
@@ -27,13 +30,33 @@ class Paths:
     "breadth-first" or "johnson".
     """
 
-    distances: Array
-    predecessors: Array | None
+    distances: Reals
+    predecessors: NDArray[np.int32] | None
     sources: NDArray[np.int64] | None
     method: str
 
-    def path(self, i: int, j: int) -> NDArray[np.int64]:
-        """The nodes from node i to node j, both included; empty if there is no route."""
+    @property
+    def nodes(self) -> list[Any] | None:
+        """The names of the columns, if a frame or a file gave the graph any."""
+        return self._nodes().names or None
+
+    def _nodes(self) -> Nodes:
+        known = [source.reading for source in sources_of(self) if source.reading]
+        return Nodes(known[0] if known else Reading(None))
+
+    def path(self, i: int | str, j: int | str) -> NDArray[Any]:
+        """The nodes from node i to node j, both included; empty if there is no route.
+
+        Given names, it gives names. For a frame of edges, numbers are names too.
+        """
+        nodes = self._nodes()
+        if not (nodes.is_name(i) or nodes.is_name(j)):
+            return self._route(i, j)
+        route = self._route(nodes.numbers("i", i)[0], nodes.numbers("j", j)[0])
+        names = np.array([nodes.names[node] for node in route], object)
+        return names if isinstance(i, str) else np.array(list(map(type(i), names)))
+
+    def _route(self, i: Any, j: Any) -> NDArray[np.int64]:
         if self.predecessors is None:
             raise ValueError("path needs shortest_paths(..., predecessors=True)")
         size = self.predecessors.shape[1]
@@ -55,7 +78,7 @@ def shortest_paths(
     unweighted: bool = False,
     missing: float | None = None,
     predecessors: bool = False,
-    **options: Unpack[RunOptions],
+    **options: Unpack[InputOptions],
 ) -> Paths:
     """The shortest paths from each of `sources`, by default all nodes, to every node.
 
@@ -67,7 +90,6 @@ def shortest_paths(
 
     `directed=False` takes the lighter direction. `unweighted=True` counts edges. Weights may be
     negative, but a negative cycle raises ValueError. method="dijkstra" always runs on the CPU.
-    See `RunOptions` for the other keywords.
 
     >>> roads = [[0, 1, 5], [0, 0, 2], [0, 0, 0]]
     >>> paths = shortest_paths(roads, missing=0, predecessors=True)

@@ -1,13 +1,15 @@
 """Principal component analysis."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Unpack, cast
 
 from . import _core
-from ._call import Array, Call, Placed
+from ._call import Array, Call, Placed, Reals
+from ._calls import new_rows
 from ._frames import Columns, Headings, headings_of
-from ._options import RunOptions, keywords_of
+from ._options import InputOptions, RunOptions, keywords_of
 from ._ragged import is_single, readable
+from ._results import Result
 
 
 class Table(NamedTuple):
@@ -26,8 +28,8 @@ def table_of(call: Call, name: str, data: Any) -> Table:
     return Table(call.series(name, values), rows, columns, dtype, gpu is not None)
 
 
-@dataclass(frozen=True, eq=False)
-class PrincipalComponents:
+@dataclass(frozen=True, eq=False, repr=False)
+class PrincipalComponents(Result):
     """What `pca` found. The four vectors are float64, so that a large mean loses nothing.
 
     scores           (n, k): the rows of X along the components
@@ -39,17 +41,18 @@ class PrincipalComponents:
     columns          the headings of X, if it was a frame; otherwise None
     """
 
-    scores: Array
-    components: Array
-    variances: Array
-    variance_ratios: Array
-    mean: Array
-    scale: Array
+    scores: Reals
+    components: Reals
+    variances: Reals
+    variance_ratios: Reals
+    mean: Reals
+    scale: Reals
     whiten: bool
     columns: Headings | None = None
 
-    def transform(self, X: Any, **options: Unpack[RunOptions]) -> Array:
+    def transform(self, X: Any, **options: Unpack[InputOptions]) -> Array:
         """The scores (m, k) of further rows (m, d). A frame is matched to `columns` by name."""
+        X = new_rows(X, self.columns, cast(dict[str, Any], options))
         if self.columns is not None:
             order = Columns("the fitted table", self.columns)
             X = order.arrange("X", headings_of(X), readable("X", X)[0])
@@ -83,7 +86,7 @@ def pca(
     scale: bool = False,
     whiten: bool = False,
     solver: Literal["auto", "direct", "jacobi"] = "auto",
-    **options: Unpack[RunOptions],
+    **options: Unpack[InputOptions],
 ) -> PrincipalComponents:
     """The principal components of the table X, of shape (n, d).
 
@@ -93,7 +96,7 @@ def pca(
 
     solver="auto" takes the fastest route that keeps the requested components accurate. "jacobi"
     needs no other library, and gives the same bits on every run and thread count. "direct" is
-    LAPACK or cuSOLVER, whose errors go with the largest value. See `RunOptions` for the rest.
+    LAPACK or cuSOLVER, whose errors go with the largest value.
 
     >>> found = pca([[0, 0], [3, 4], [6, 8]], k=1)
     >>> found.components.round(12).tolist(), found.variances.round(12).tolist()

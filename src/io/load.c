@@ -1,4 +1,4 @@
-/* nf_load. */
+/* nf_load and nf_load_frame. */
 #include <sys/stat.h>
 
 #include "core/result.h"
@@ -110,6 +110,8 @@ static nf_status hand_over(nf_context *context, const char *name, int32_t conten
     NF_TRY(add_numbers(context, result, "offsets", &loaded->offsets));
     NF_TRY(add_numbers(context, result, "rows", &loaded->rows));
     NF_TRY(add_numbers(context, result, "point_rows", &loaded->point_rows));
+    NF_TRY(add_numbers(context, result, "first_rows", &loaded->first_rows));
+    NF_TRY(add_texts(context, result, "times", &loaded->times));
     NF_TRY(add_texts(context, result, "labels", &loaded->labels));
     NF_TRY(add_texts(context, result, "names", &loaded->names));
     NF_TRY(add_texts(context, result, "carried_headings", &loaded->carried_headings));
@@ -150,6 +152,46 @@ nf_status nf_load(nf_context *context, const char *path, const nf_load_options *
     NF_TRY(nf_result_call_begin(context, result));
     nf_loaded loaded = {0};
     const nf_status status = load(context, path, options, &loaded, *result);
+    nf_loaded_free(&loaded);
+    return nf_result_call_end(context, result, status);
+}
+
+static nf_status add_roles(nf_context *context, const nf_columns *columns,
+                           const nf_load_options *options, nf_result *result) {
+    const int64_t name = options->layout == NF_LAYOUT_LONG
+                             ? columns->id
+                             : nf_names_of_rows(columns, options->content == NF_CONTENT_TABLE);
+    const int64_t special[] = {name, columns->label, columns->time};
+    int64_t *carried, count = 0;
+    NF_TRY(nf_alloc(context, NF_CPU, columns->count, sizeof *carried, "the columns", &carried));
+    for (int64_t at = 0; at < columns->count; at++)
+        if (nf_is_carried(columns->roles[at])) carried[count++] = at;
+    NF_TRY(nf_result_copy_array(context, result, "carried_columns",
+                                nf_array_1d(carried, NF_INT64, count)));
+    return nf_result_copy_array(context, result, "special_columns",
+                                nf_array_1d(special, NF_INT64, NF_COUNT_OF(special)));
+}
+
+static nf_status load_frame(nf_context *context, const nf_data_frame *frame,
+                            const nf_load_options *given, nf_table *table, nf_loaded *loaded,
+                            nf_result *result) {
+    nf_load_options options;
+    NF_TRY(nf_read_load_options(context, given, &options));
+    NF_TRY(nf_read_frame(context, frame, &options, table, loaded));
+    if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, frame->name, loaded));
+    if (options.content == NF_CONTENT_SERIES && !loaded->is_series)
+        NF_TRY(nf_take_only_series(context, frame->name, loaded));
+    NF_TRY(add_roles(context, &table->columns, &options, result));
+    return hand_over(context, frame->name, options.content, loaded, result);
+}
+
+nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
+                        const nf_load_options *options, nf_result **result) {
+    NF_TRY(nf_result_call_begin(context, result));
+    nf_table table = {0};
+    nf_loaded loaded = {0};
+    const nf_status status = load_frame(context, frame, options, &table, &loaded, *result);
+    nf_table_free(&table);
     nf_loaded_free(&loaded);
     return nf_result_call_end(context, result, status);
 }

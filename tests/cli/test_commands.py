@@ -147,7 +147,7 @@ def test_quiet(cli):
         ("search a b --radius 1", "--radius needs --metric dtw"),
         ("distances a --decimal x", "--decimal must be . or ,"),
         ("distances a --device gpu", "--device must be auto, cpu, cuda or cuda:N"),
-        ("distances a -o a.xlsx", "must end in .csv, .tsv, .json or .npy"),
+        ("distances a -o a.xlsx", "must end in .csv, .tsv, .json, .npy or .parquet"),
         ("distances a --separator comma", "--separator must be"),
         ("distances - -", "standard input can be read only once"),
         ("neighbors a -k 0", "-k must be a whole number of 1 or more"),

@@ -96,7 +96,7 @@ def test_a_table_that_lacks_a_column_is_no_shorter_series(frame):
         nf.neighbors(frame(X), frame(X[:, :2], NAMES[:2]))
     holed = X.copy()
     holed[4, 2] = np.nan
-    with pytest.raises(ValueError, match="series 4 has NaN at position 2"):
+    with pytest.raises(ValueError, match=r"X, row 4, column 2 \(age\): the value is missing"):
         nf.neighbors(frame(holed))
     assert_same(nf.distances(frame(holed, ["t0", "t1", "t2"])), nf.distances(holed))
 
@@ -158,23 +158,29 @@ TIMES = {
 @pytest.mark.parametrize("time", TIMES.values(), ids=TIMES)
 def test_times_are_never_computed_on(of_columns, time):
     table = of_columns({"when": [time(at) for at in range(30)], "level": walk(30)})
-    for job in (
-        nf.pca,
-        nf.distances,
-        lambda table: nf.kmeans(table, 2),
-        lambda table: nf.dtw(table, table),
-        lambda table: nf.distances([table, table]),
-        lambda table: nf.search(X[:5, :2], table),
-    ):
-        with pytest.raises(ValueError, match="durations in column 'when'; select the columns"):
-            job(table)
+    level = walk(30)
+    assert_same(nf.pca(table).scores, nf.pca(level[:, None]).scores)
+    assert_same(nf.kmeans(table, 2).labels, nf.kmeans(level[:, None], 2).labels)
+    assert (
+        nf.dtw(table, level[:9])
+        == nf.distances([table, table[:9]])[0, 1]
+        == nf.dtw(level, level[:9])
+    )
+    assert nf.search(level[4:9], table).positions.tolist() == [4]
+    with pytest.raises(ValueError, match=r"has times in column 0 \(when\).*layout"):
+        nf.distances(table)
+    with pytest.raises(ValueError, match=r"\(when\) holds dates, times or durations"):
+        nf.pca(table, columns=["when", "level"])
 
 
 @pytest.mark.parametrize("count", [2, 3, 5])
 def test_a_frame_of_edges_is_no_matrix(frame, count):
     edges = np.array([[1, 2, 5], [2, 3, 4], [3, 1, 7], [1, 3, 2], [2, 1, 9]])[:count]
-    with pytest.raises(ValueError, match=r"columns 'u', 'v', 'w'.*list of edges.*coo_array"):
-        nf.shortest_paths(frame(edges, "uvw"))
+    if count == 3:
+        with pytest.raises(ValueError, match="may be a matrix or a list of edges"):
+            nf.shortest_paths(frame(edges, "uvw"))
+    found = nf.shortest_paths(frame(edges, "uvw"), kind="edges" if count == 3 else None)
+    assert found.distances[0, 1] == 5
 
 
 @pytest.mark.parametrize("names", [list("abc"), [7, 8, 9], None])
@@ -183,7 +189,7 @@ def test_a_square_frame_is_in_the_order_of_its_index(peer, names):
     graph = peer("pandas").DataFrame(weights, names, names)
     for given in graph, graph.iloc[:, [2, 0, 1]]:
         assert_same(nf.shortest_paths(given).distances, nf.shortest_paths(weights).distances)
-    with pytest.raises(ValueError, match="do not name its rows"):
+    with pytest.raises(ValueError, match="do not name its rows|a matrix or a list of edges"):
         nf.shortest_paths(graph.set_axis(list("abz"), axis=1))
 
 

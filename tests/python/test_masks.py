@@ -99,5 +99,5 @@ def test_nulls_in_columns_of_several_types(peer):
     pd = peer("pandas")
     frame = pd.DataFrame({"a": [1.0, 2, 4, 3], "b": pd.array([True, None, False, True])})
     assert np.isinf(nf.distance_profile(frame[2:], frame)).tolist() == [True, True, False]
-    with pytest.raises(ValueError, match="NaN in row 1, column 1"):
+    with pytest.raises(ValueError, match=r"row 1, column 1 \(b\): the value is missing"):
         nf.kmeans(frame, 2)

@@ -226,7 +226,9 @@ def _total_of(held: tuple[_Numbers, float], options: Keywords) -> float:
     return held[1]
 
 
-def _sample(chunk: Any, first: int, weights: Any, held: Any, rank: int, given: Any, options: Keywords) -> Any:
+def _sample(
+    chunk: Any, first: int, weights: Any, held: Any, rank: int, given: Any, options: Keywords
+) -> Any:
     """Rows of nf_sampled_row: a number, and the bits of three floats."""
     plan, rule, room = given
     weights, here = None if weights is None else on_host(weights), {**options, "device": "cpu"}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _paths
-from .._load import Dataset
+from .._dataset import Dataset
 from .._options import RunOptions
 from .._paths import Paths
 from ._arrays import CHUNK_BYTES, as_dask, assemble, even_parts, firsts, meta_like, pieces

@@ -41,7 +41,7 @@ def pca(X: Any, terms: Keywords, options: RunOptions) -> PrincipalComponents:
         found = Parts(call.run(_core.remote_pca, table, shape, **terms))
         parts = {name: found[name] for name in _MODEL}
         model = PrincipalComponents(
-            scores=None, **parts, whiten=bool(terms["whiten"]), columns=headings_of(X)
+            scores=np.empty((0, 0)), **parts, whiten=bool(terms["whiten"]), columns=headings_of(X)
         )
         rows = table.rows()
         scores = rows.map(_project, model=model)

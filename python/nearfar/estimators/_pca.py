@@ -101,7 +101,7 @@ class PCA(Transformer):
     def _model(self) -> PrincipalComponents:
         check_is_fitted(self)
         return PrincipalComponents(
-            scores=None,
+            scores=np.empty((0, 0)),
             components=self.components_,
             variances=self.explained_variance_,
             variance_ratios=self.explained_variance_ratio_,

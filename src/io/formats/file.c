@@ -4,7 +4,7 @@
 #include "io/formats/npy.h"
 #include "io/table/doubts.h"
 
-static nf_status take_only_series(nf_context *context, const char *name, nf_loaded *loaded) {
+nf_status nf_take_only_series(nf_context *context, const char *name, nf_loaded *loaded) {
     if (nf_loaded_count(loaded) != 1)
         return nf_fail(context, NF_ERROR_VALUE, "%s holds %" PRId64 " series, but one is needed",
                        name, nf_loaded_count(loaded));
@@ -65,5 +65,5 @@ nf_status nf_read_file(nf_context *context, const char *path, const nf_load_opti
             context, &file, options, loaded);
     NF_TRY(nf_file_close(context, &file, status));
     if (options->content != NF_CONTENT_SERIES || loaded->is_series) return NF_OK;
-    return take_only_series(context, file.source.name, loaded);
+    return nf_take_only_series(context, file.source.name, loaded);
 }

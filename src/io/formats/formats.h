@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 
+#include "io/frame.h"
 #include "io/input.h"
 #include "io/table/loaded.h"
 
@@ -17,6 +18,13 @@ nf_status nf_read_file(nf_context *context, const char *path, const nf_load_opti
 
 nf_status nf_read_folder(nf_context *context, const char *path, const nf_load_options *options,
                          nf_loaded *loaded);
+
+/* Free the table afterwards, whether or not this fails. Its columns keep their roles. */
+nf_status nf_read_frame(nf_context *context, const nf_data_frame *frame,
+                        const nf_load_options *options, nf_table *table, nf_loaded *loaded);
+
+/* Makes a series of a collection that has just one. */
+nf_status nf_take_only_series(nf_context *context, const char *name, nf_loaded *loaded);
 
 nf_status nf_read_ts(nf_context *context, const nf_input *input, const nf_load_options *options,
                      nf_loaded *loaded);

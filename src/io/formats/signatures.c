@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 
 static const char SAVE[] = "save the data as CSV or .npy", UNPACK[] = "unpack it first";
+static const char BY_PYTHON[] =
+    "save the data as CSV or .npy, or give the file by its name to the nearfar that pip installs";
 static const char EDGES[] = "save its edges as CSV, or as Matrix Market";
 
 /* Formats that nearfar names, but does not read. A text format also has a pattern for the rest of
@@ -10,10 +12,10 @@ static const char EDGES[] = "save its edges as CSV, or as Matrix Market";
 static const struct {
     const char *start, *rest, *name, *remedy;
 } FOREIGN[] = {
-    {"PK\3\4", NULL, "a zip archive, as .npz and .xlsx files are", SAVE},
+    {"PK\3\4", NULL, "a zip archive, as .npz and .xlsx files are", BY_PYTHON},
     {"\xD0\xCF\x11\xE0", NULL, "an Excel .xls file", SAVE},
-    {"PAR1", NULL, "Parquet", SAVE},
-    {"ARROW1", NULL, "Feather (Arrow)", SAVE},
+    {"PAR1", NULL, "Parquet", BY_PYTHON},
+    {"ARROW1", NULL, "Feather (Arrow)", BY_PYTHON},
     {"\x89HDF", NULL, "HDF5, as FAST5 and netCDF-4 files are", SAVE},
     {"CDF", NULL, "netCDF", SAVE},
     {"MATLAB", NULL, "a MATLAB .mat file", SAVE},

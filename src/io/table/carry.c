@@ -47,8 +47,7 @@ static int64_t choose_name_column(const nf_columns *columns) {
     return chosen;
 }
 
-nf_status nf_carry_cells(nf_context *context, nf_table *table, bool is_table, nf_loaded *loaded) {
-    const nf_columns *columns = &table->columns;
+int64_t nf_names_of_rows(const nf_columns *columns, bool is_table) {
     int64_t name = choose_name_column(columns);
     /* A table's column of species or years names no row, and keeps its own heading. */
     if (is_table && name != NF_NO_COLUMN && columns->headings) {
@@ -56,6 +55,18 @@ nf_status nf_carry_cells(nf_context *context, nf_table *table, bool is_table, nf
         if (!nf_cell_is(heading, "|name") && (name != columns->id || nf_cell_is(heading, "id")))
             name = NF_NO_COLUMN;
     }
+    return name;
+}
+
+nf_status nf_carry_times(nf_context *context, nf_table *table, nf_loaded *loaded) {
+    const nf_columns *columns = &table->columns;
+    if (!table->cells || columns->time == NF_NO_COLUMN) return NF_OK;
+    return copy_column(context, table, nf_carried_place(columns, columns->time), &loaded->times);
+}
+
+nf_status nf_carry_cells(nf_context *context, nf_table *table, bool is_table, nf_loaded *loaded) {
+    const nf_columns *columns = &table->columns;
+    const int64_t name = nf_names_of_rows(columns, is_table);
     for (int64_t at = 0, place = 0; table->cells && at < columns->count; at++) {
         if (!nf_is_carried(columns->roles[at])) continue;
         if (at == name && at == columns->label)

@@ -3,7 +3,10 @@
 
 nf_column_text nf_name_column(const nf_columns *columns, int64_t column) {
     nf_column_text name = {""};
-    nf_print(name.text, "column %" PRId64, column);
+    if (column < columns->index_count)
+        nf_print(name.text, "the index");
+    else
+        nf_print(name.text, "column %" PRId64, column - columns->index_count);
     if (columns->headings && column < columns->count && *columns->headings[column])
         nf_print(name.text, " (%s)", nf_excerpt_of_string(columns->headings[column]).text);
     return name;
@@ -26,8 +29,9 @@ static int64_t column_by_number(const nf_columns *columns, nf_cell name) {
     int64_t number;
     name.begin += negative;
     if (!nf_read_count(name, &number)) return NF_NO_COLUMN;
-    if (negative) number = columns->count - number;
-    return number >= 0 && number < columns->count ? number : NF_NO_COLUMN;
+    const int64_t numbered = columns->count - columns->index_count;
+    if (negative) number = numbered - number;
+    return number >= 0 && number < numbered ? columns->index_count + number : NF_NO_COLUMN;
 }
 
 enum { SEVERAL_COLUMNS = -2, MOST_LISTED = 12 };
@@ -57,13 +61,14 @@ static nf_status fail_unknown(nf_context *context, const nf_columns *columns, co
                        "`%s`: %s has several columns headed '%s'; give the number", option,
                        columns->source, nf_excerpt_of(begin, end).text);
     char headings[600] = "";
-    for (int64_t at = 0; columns->headings && at < nf_min(columns->count, MOST_LISTED); at++)
+    const int64_t count = columns->count - columns->index_count;
+    for (int64_t at = 0; columns->headings && at < nf_min(count, MOST_LISTED); at++)
         nf_print(headings, "%s%s", at ? ", " : ", headed ",
-                 nf_excerpt_of_string(columns->headings[at]).text);
+                 nf_excerpt_of_string(columns->headings[columns->index_count + at]).text);
     return nf_fail(context, NF_ERROR_VALUE,
                    "`%s`: %s has no column '%s'; it has columns 0 to %" PRId64 "%s%s", option,
-                   columns->source, nf_excerpt_of(begin, end).text, columns->count - 1, headings,
-                   columns->headings && columns->count > MOST_LISTED ? ", ..." : "");
+                   columns->source, nf_excerpt_of(begin, end).text, count - 1, headings,
+                   columns->headings && count > MOST_LISTED ? ", ..." : "");
 }
 
 nf_status nf_find_column(nf_context *context, const nf_columns *columns, const char *option,

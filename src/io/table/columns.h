@@ -22,8 +22,9 @@ typedef struct nf_columns {
     const nf_column_kind *kinds;
     const char **headings; /* NULL without a header */
     nf_texts heading_texts;
-    bool has_levels;  /* several rows head it, so its first column may be an index */
-    bool label_first; /* as in the UCR archive, unless an option says otherwise */
+    int64_t index_count; /* a frame's index leads, is no data, and has no numbers */
+    bool has_levels;     /* several rows head it, so its first column may be an index */
+    bool label_first;    /* as in the UCR archive, unless an option says otherwise */
     /* (first_rows, kind_count). Times count seconds, and any other word is NaN. */
     const double *first_values;
     int64_t first_rows;

@@ -118,6 +118,8 @@ static nf_status gather(const grouping *job, nf_loaded *loaded) {
             continue;
         }
         NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, at));
+        NF_TRY(nf_bytes_append_int64(context, &loaded->first_rows,
+                                     table->kept_rows ? table->kept_rows[item->row] : item->row));
         NF_TRY(nf_texts_add_string(context, &loaded->names, cell_of(job, job->ids, item)));
         if (job->labels)
             NF_TRY(nf_texts_add_string(context, &loaded->labels, cell_of(job, job->labels, item)));

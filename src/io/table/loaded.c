@@ -5,9 +5,11 @@ void nf_loaded_free(nf_loaded *loaded) {
     nf_bytes_free(&loaded->offsets);
     nf_bytes_free(&loaded->rows);
     nf_bytes_free(&loaded->point_rows);
+    nf_bytes_free(&loaded->first_rows);
     nf_bytes_free(&loaded->weights);
     nf_bytes_free(&loaded->targets);
     nf_texts_free(&loaded->columns);
+    nf_texts_free(&loaded->times);
     nf_texts_free(&loaded->labels);
     nf_texts_free(&loaded->names);
     nf_texts_free(&loaded->carried_headings);

@@ -8,10 +8,10 @@
 typedef struct nf_loaded {
     nf_array data;  /* lies in `storage`; of a sparse graph, only the type is set */
     bool is_series; /* not a collection */
-    nf_bytes storage, offsets, rows, point_rows;
+    nf_bytes storage, offsets, rows, point_rows, first_rows;
     nf_bytes weights, targets;
     int64_t rows_before_dropping;
-    nf_texts labels, names, carried_headings, carried, columns;
+    nf_texts labels, names, carried_headings, carried, columns, times;
     char remarks[NF_MESSAGE_SIZE / 2]; /* for the summary */
 } nf_loaded;
 
@@ -51,6 +51,10 @@ nf_status nf_lay_out_long(nf_context *context, const nf_table *table,
 nf_status nf_list_headings(nf_context *context, const nf_columns *columns, bool as_names,
                            nf_loaded *loaded);
 nf_status nf_carry_cells(nf_context *context, nf_table *table, bool is_table, nf_loaded *loaded);
+nf_status nf_carry_times(nf_context *context, nf_table *table, nf_loaded *loaded);
+
+/* The column that names the rows, or NF_NO_COLUMN. */
+int64_t nf_names_of_rows(const nf_columns *columns, bool is_table);
 
 /* Adds `before`, and the column's heading or number. */
 void nf_remark_on_column(nf_loaded *loaded, const nf_columns *columns, const char *before,

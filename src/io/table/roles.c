@@ -157,7 +157,7 @@ static void guess_roles(const nf_load_options *options, nf_columns *columns) {
     date_part before = NO_PART;
     for (int64_t at = 0; at < columns->count; at++) {
         nf_role *role = &columns->roles[at];
-        *role = role_by_kind(columns, at);
+        *role = at < columns->index_count ? NF_ROLE_CARRIED : role_by_kind(columns, at);
         if (!columns->headings) continue;
         /* pandas and R leave their index without a heading; and pandas its further levels. */
         in_index &= !*columns->headings[at] && *role != NF_ROLE_BLANK && at + 1 < columns->count &&

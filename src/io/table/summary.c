@@ -5,8 +5,10 @@ void nf_remark_on_column(nf_loaded *loaded, const nf_columns *columns, const cha
                          int64_t column) {
     if (columns->headings && *columns->headings[column])
         nf_remark(loaded, "%s%s", before, nf_excerpt_of_string(columns->headings[column]).text);
+    else if (column < columns->index_count)
+        nf_remark(loaded, "%sthe index", before);
     else
-        nf_remark(loaded, "%s%" PRId64, before, column);
+        nf_remark(loaded, "%s%" PRId64, before, column - columns->index_count);
 }
 
 static bool has_own_remark(const nf_columns *columns, int64_t column) {

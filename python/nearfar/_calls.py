@@ -1,0 +1,227 @@
+"""The public calls: the jobs, behind one layer that reads frames and notes their names.
+
+The estimators and nearfar.distributed call the jobs themselves.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
+from functools import update_wrapper
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ._frames import column_labels, headings_of
+from ._help import describe_options, with_hint
+from ._options import InputOptions, RunOptions, takes_vectors
+from ._ragged import Ragged, is_list
+from ._reading import Reading, is_eager_frame, read
+from ._results import Result, Source, set_sources
+
+_Job = TypeVar("_Job", bound=Callable[..., Any])
+_READING = frozenset(InputOptions.__annotations__) - frozenset(RunOptions.__annotations__)
+_NONE: Mapping[str, Any] = {}
+
+
+def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _Job:
+    """`contents` says what each argument holds: what `load` calls it; a "recording", which is a
+    series with gaps; or "rows", which are a table unless the metric warps."""
+    signature = inspect.signature(job)
+    order = [name for name, part in signature.parameters.items() if part.kind < part.KEYWORD_ONLY]
+    places = [(name, order.index(name) if name in order else len(order)) for name in contents]
+    takes_weights = "weights" in signature.parameters
+    gives_result = signature.return_annotation not in (float, Any)
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        are_arrays = _READING.isdisjoint(keywords)
+        inputs = {}
+        for name, at in places:
+            given = arguments[at] if at < len(arguments) and name in order else keywords.get(name)
+            if given is not None and type(given) is not str:
+                inputs[name] = given
+                are_arrays = are_arrays and type(given) is np.ndarray
+        try:
+            if are_arrays and not gives_result:
+                return job(*arguments, **keywords)
+            options = {name: keywords.pop(name) for name in _READING.intersection(keywords)}
+            bound = dict(zip(order, arguments, strict=False))
+            if are_arrays or len(arguments) > len(order) or not bound.keys().isdisjoint(keywords):
+                run = _Run(contents, inputs, keywords, options)
+                return run.attach(job(*arguments, **keywords))
+            run = _Run(contents, inputs, bound | keywords, options)
+            run.read(takes_weights)
+            return run.attach(job(**run.arguments))
+        except (TypeError, ValueError) as error:
+            with_hint(error, keywords)
+            raise
+
+    update_wrapper(call, job)
+    call.__module__ = "nearfar" if job.__module__.startswith("nearfar._") else job.__module__
+    describe_options(call, signature, set(contents.values()), defaults)
+    return call  # type: ignore[return-value]
+
+
+class _Run:
+    """One call's inputs."""
+
+    def __init__(
+        self,
+        contents: Mapping[str, str],
+        inputs: dict[str, Any],
+        arguments: dict[str, Any],
+        options: dict[str, Any],
+    ) -> None:
+        self.inputs, self.arguments = inputs, arguments
+        self.options = {name: value for name, value in options.items() if value is not None}
+        self.readings: dict[str, Reading] = {}
+        self.fitted = arguments.get("centers")
+        measure = getattr(self.fitted, "measure", None) or {}
+        metric = arguments.get("metric", measure.get("metric", "euclidean"))
+        self.is_turned = bool(
+            arguments.get("channels_first", measure.get("channels_first")) is True
+        )
+        rows = "table" if takes_vectors({"metric": metric}) else "collection"
+        self.contents = {name: rows if held == "rows" else held for name, held in contents.items()}
+
+    def read(self, takes_weights: bool) -> None:
+        if "weight_column" in self.options and not takes_weights and "graph" not in self.inputs:
+            raise TypeError("weight_column applies to kmeans and shortest_paths")
+        for name, given in self.inputs.items():
+            if reading := read(name, given, self.contents[name], self._options_for(name)):
+                self.readings[name] = reading
+                is_as_given = isinstance(reading.data, list | tuple) or reading.data is given
+                turns = self.is_turned and not (is_as_given and not reading.summary)
+                self.arguments[name] = (
+                    _turned(reading.data, self.contents[name]) if turns else reading.data
+                )
+        if self.options and not any(reading.kind for reading in self.readings.values()):
+            raise TypeError(
+                f"{next(iter(self.options))} applies to data frames, and no input is one"
+            )
+        first = self.readings.get(next(iter(self.contents)))
+        if first and takes_weights:
+            self._weigh(first)
+        if first and "graph" in self.inputs and self.arguments.get("sources") is not None:
+            from ._nodes import Nodes
+
+            self.arguments["sources"] = Nodes(first).numbers("sources", self.arguments["sources"])
+
+    def _options_for(self, name: str) -> Mapping[str, Any]:
+        """They describe the data, and not centres. New rows have the columns of the fit."""
+        if name in ("init", "centers"):
+            return (
+                {"layout": "rows"}
+                if self.contents[name] == "collection" and is_eager_frame(self.inputs[name])
+                else _NONE
+            )
+        options = self.options | {"channels_first": True} if self.is_turned else self.options
+        if self.contents[name] != "table":
+            return options
+        return fitted_options(
+            self.inputs[name], headings_of(getattr(self.fitted, "centers", self.fitted)), options
+        )
+
+    def _weigh(self, first: Reading) -> None:
+        given = self.arguments.get("weights")
+        if given is not None and "weight_column" in self.options:
+            raise ValueError("give weights or weight_column, not both")
+        if given is None:
+            self.arguments["weights"] = first.weights
+        elif first.rows is not None and first.kind and len(given) == len(self.inputs["X"]):
+            self.arguments["weights"] = np.asarray(given)[first.rows]
+
+    def attach(self, found: Any) -> Any:
+        results = found if isinstance(found, list) else [found]
+        if not results or not isinstance(results[0], Result):
+            return found
+        sources = []
+        for name, given in self.inputs.items():
+            reading = self.readings.get(name)
+            size = _size_of(reading.data if reading else given)
+            options = self.options | {"channels_first": True} if self.is_turned else self.options
+            source = Source(name, self.contents[name], options, given, size)
+            if name in ("query", "queries"):
+                source.length = _lengths(
+                    self.arguments.get(name, given), self.is_turned, name == "queries"
+                )
+            source.reading = reading and replace(reading, data=None, weights=None)
+            sources.append(source)
+        for at, result in enumerate(results):
+            own = [
+                _narrowed(source, result, at if result is not found else None) for source in sources
+            ]
+            set_sources(result, own)
+        return found
+
+
+def fitted_options(given: Any, headings: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Of a frame that has all the columns of a fit, reads those."""
+    if not headings or "columns" in options or not is_eager_frame(given):
+        return options
+    labels = column_labels(given)
+    if len(set(labels)) < len(labels) or not set(headings) <= set(labels):
+        return options
+    return {**options, "columns": [labels.index(heading) for heading in headings]}
+
+
+def new_rows(given: Any, headings: Any, options: dict[str, Any]) -> Any:
+    """The table for a method of a fit. It takes the options for reading out of `options`."""
+    own = {name: options.pop(name) for name in _READING.intersection(options)}
+    reading = read("X", given, "table", fitted_options(given, headings, own))
+    return reading.data if reading else given
+
+
+def _turned(data: Any, content: str) -> Any:
+    """What was read has its channels last, and the call says that they come first."""
+    if isinstance(data, list):
+        return [one.T for one in data]
+    if isinstance(data, Ragged):
+        return Ragged(data.values.T, data.offsets)
+    has_channels = getattr(data, "ndim", 0) == (3 if content == "collection" else 2)
+    return data.swapaxes(-1, -2) if has_channels and isinstance(data, np.ndarray) else data
+
+
+def _lengths(query: Any, is_turned: bool, many: bool) -> Any:
+    if isinstance(query, Ragged):
+        return np.diff(
+            query.offsets.tolist() if hasattr(query.offsets, "tolist") else query.offsets
+        ).tolist()
+    if many:
+        return (
+            [_lengths(one, is_turned, False) for one in query]
+            if is_list(query)
+            else [np.shape(query)[-1 if is_turned else 1]] * len(query)
+        )
+    return np.shape(query)[-1] if is_turned else len(query)
+
+
+def _size_of(data: Any) -> float:
+    """Roughly, in bytes. What lies on a GPU counts as large."""
+    if isinstance(data, np.ndarray):
+        return data.nbytes
+    if isinstance(data, Ragged):
+        return _size_of(data.values)
+    if isinstance(data, list | tuple):
+        return len(data) * _size_of(data[0]) if data else 0
+    if hasattr(data, "__cuda_array_interface__") or getattr(data, "is_cuda", False):
+        return np.inf
+    return 8 * float(np.prod(getattr(data, "shape", 1)))
+
+
+def _narrowed(source: Source, result: Result, member: int | None) -> Source:
+    """Of a long recording, a few matches keep only their own times. Of a list of results, each
+    has one of the queries."""
+    reading, positions = source.reading, getattr(result, "positions", None)
+    if source.content == "collection" and member is not None:
+        source = copy(source)
+        source.member, source.length = member, source.length[member]
+    elif (
+        reading
+        and reading.times is not None
+        and source.content == "recording"
+        and positions is not None
+    ):
+        source = copy(source)
+        source.reading = replace(reading, times=reading.times[np.asarray(positions.tolist(), int)])
+    return source

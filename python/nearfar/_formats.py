@@ -1,0 +1,156 @@
+"""Parquet, Feather, Excel and .npz, through their usual packages."""
+
+import csv
+import datetime
+import importlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, TextIO
+
+_SIGNATURES = {b"PAR1": "Parquet", b"ARROW1": "Feather", b"PK\3\4": "zip"}
+
+
+def format_of(path: str) -> str | None:
+    """By its content. None for what the library reads, or refuses, by itself."""
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        start = file.read(8)
+        found = next((name for mark, name in _SIGNATURES.items() if start.startswith(mark)), None)
+        if found == "Parquet":  # which a heading could start with too
+            file.seek(-4, os.SEEK_END)
+            is_text = all(byte >= 9 for byte in start) and file.read() != b"PAR1"
+            return None if is_text else found
+    if found != "zip":
+        return found if not found or b"\0" in start else None
+    import zipfile
+
+    with reading(path, "zip"), zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+    if "xl/workbook.xml" in names:
+        return "Excel"
+    return ".npz" if names and all(name.endswith(".npy") for name in names) else None
+
+
+def needed(module: str, extra: str, what: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError:
+        package = module.partition(".")[0]
+        raise ModuleNotFoundError(
+            f"{what} needs {package}: pip install 'nearfar[{extra}]'"
+        ) from None
+
+
+@contextmanager
+def reading(path: str, form: str) -> Iterator[None]:
+    """The packages raise errors of many kinds for a damaged file."""
+    try:
+        yield
+    except (ModuleNotFoundError, MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        raise ValueError(f"{path} is a damaged {form} file: {error}") from None
+
+
+def read_arrow(path: str, form: str) -> Any:
+    """A table. The index that pandas stored comes first, under the headings that its CSV has."""
+    reader = needed(f"pyarrow.{form.lower()}", "parquet", f"reading {form}")
+    with reading(path, form), open(path, "rb") as file:
+        table = reader.read_table(file)
+    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    index = [name for name in stored if isinstance(name, str) and name in table.column_names]
+    if not index:
+        return table
+    table = table.select(index + [name for name in table.column_names if name not in index])
+    return table.rename_columns(
+        ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    )
+
+
+def _choose(path: str, what: str, names: list[str], wanted: str | None) -> str:
+    if wanted in names or (wanted is None and len(names) == 1):
+        return wanted or names[0]
+    listed = ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
+    if wanted is None:
+        problem = f"the {what}s {listed}; choose one with `part`" if names else "no cells"
+        raise ValueError(f"{path} has {problem}")
+    raise ValueError(f"`part`: {path} has no {what} {wanted!r}, but {listed}")
+
+
+def write_array(path: str, part: str | None, to: BinaryIO) -> None:
+    """An array of a .npz file, as a .npy file."""
+    import shutil
+    import zipfile
+
+    with reading(path, ".npz"):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        name = _choose(
+            path, "array", [name.removesuffix(".npy") for name in archive.namelist()], part
+        )
+        with reading(path, ".npz"), archive.open(f"{name}.npy") as member:
+            shutil.copyfileobj(member, to)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date()
+    return value
+
+
+def write_sheet(path: str, part: str | None, to: TextIO) -> None:
+    """A sheet as CSV, with a line for each of its rows, and the values of its formulas."""
+    openpyxl = needed("openpyxl", "excel", "reading Excel")
+    with open(path, "rb") as file:
+        with reading(path, "Excel"):
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs write them wrong
+            filled = [
+                sheet.title
+                for sheet in book.worksheets
+                if any(cell is not None for row in sheet.values for cell in row)
+            ]
+        sheet = book[_choose(path, "sheet", filled, part)]
+        with reading(path, "Excel"):
+            rows = [list(map(_cell, row)) for row in sheet.values]
+    for row in rows:
+        while row and row[-1] is None:
+            row.pop()
+    width = max(map(len, rows))
+    csv.writer(to).writerows(row + [None] * (width - len(row)) if row else () for row in rows)
+
+
+def write_table(path: str, form: str, to: BinaryIO) -> None:
+    """A table of Parquet or Feather as CSV. A column of lists becomes one for each place in them."""
+    table = read_arrow(path, form)
+    arrow, compute = importlib.import_module("pyarrow"), importlib.import_module("pyarrow.compute")
+    names, columns = [], []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        parts = {name: column}
+        if hasattr(column.type, "value_field"):
+            width = compute.max(compute.list_value_length(column)).as_py() or 0
+            padded = compute.list_slice(column, 0, width, return_fixed_size_list=True)
+            parts = {f"{name}_{at}": compute.list_element(padded, at) for at in range(width)}
+        for heading, cells in parts.items():
+            names.append(heading)
+            columns.append(_printable(arrow, cells, f"{path}: column {name!r}"))
+    importlib.import_module("pyarrow.csv").write_csv(arrow.table(columns, names=names), to)
+
+
+def _printable(arrow: Any, cells: Any, place: str) -> Any:
+    kind = cells.type
+    if arrow.types.is_floating(kind) or arrow.types.is_boolean(kind):
+        return cells.cast(arrow.float64())  # whose digits read back as the same number
+    if arrow.types.is_timestamp(kind):
+        coarser = [arrow.date32()] * (kind.tz is None) + [arrow.timestamp("s", kind.tz)]
+        rounded = (cells.cast(unit, safe=False) for unit in coarser)
+        return next((times for times in rounded if times.cast(kind).equals(cells)), cells)
+    if arrow.types.is_duration(kind):
+        spans = cells.to_pylist()
+        return arrow.array([None if span is None else str(span) for span in spans], arrow.string())
+    if arrow.types.is_nested(kind):
+        raise ValueError(f"{place} holds {kind}, which the command cannot read")
+    return cells.cast(arrow.string()) if "view" in str(kind) else cells

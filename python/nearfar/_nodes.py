@@ -1,0 +1,37 @@
+"""A graph's nodes, by the names that its frame or file gave them."""
+
+from typing import Any
+
+import numpy as np
+
+from ._reading import Reading
+
+
+class Nodes:
+    """A text is a name. So is a number, in a frame of edges; elsewhere it is a place."""
+
+    def __init__(self, graph: Reading) -> None:
+        names = graph.column("name")
+        self.names: list[Any] = (
+            []
+            if names is None
+            else names.tolist()
+            if isinstance(names, np.ndarray)
+            else names.to_list()
+        )
+        self._lists_edges = graph.lists_edges
+
+    def is_name(self, node: Any) -> bool:
+        return bool(self.names) and (self._lists_edges or isinstance(node, str))
+
+    def numbers(self, name: str, nodes: Any) -> Any:
+        listed = np.atleast_1d(
+            np.array(nodes.tolist() if hasattr(nodes, "tolist") else nodes, object)
+        )
+        if listed.ndim != 1 or not any(map(self.is_name, listed)):
+            return nodes
+        places = {str(known): at for at, known in enumerate(self.names)}
+        for node in listed:
+            if str(node) not in places:
+                raise ValueError(f"{name} has {node!r}, which is no node of the graph")
+        return [places[str(node)] for node in listed]

@@ -1,0 +1,317 @@
+"""From a frame, a dict of series or a Dataset to what the jobs take, and what goes with it."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._call import Call, result_array
+from ._dataset import Dataset, SparseGraph, dataset_of, load_terms
+from ._frames import NamedArray, column_labels, is_frame, is_matrix
+from ._host import host_array
+from ._ragged import Ragged, join
+
+if TYPE_CHECKING:
+    from ._table import Table
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An input. What goes with its rows is NumPy arrays, or Narwhals's series."""
+
+    data: Any
+    columns: list[tuple[str, Any]] = field(default_factory=list)  # as the command carries them
+    times: Any = None  # of one series' samples
+    weights: Any = None
+    rows: Any = None  # those that drop_missing left
+    kind: str | None = None  # of frame
+    index: Any = None  # of a pandas frame, for the rows that are left
+    summary: str = ""
+    headings: list[str] | None = None  # of the last axis
+    lists_edges: bool = False
+
+    def column(self, heading: str) -> Any:
+        return next((cells for own, cells in self.columns if own == heading), None)
+
+
+def is_eager_frame(data: Any) -> bool:
+    return is_frame(data) and not hasattr(data, "__dask_graph__")
+
+
+def is_column(data: Any) -> bool:
+    """A Series of pandas or polars, or an Arrow array."""
+    return type(data).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow")
+
+
+def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
+    """None if the job takes `data` as it is. `content` is that of `load`, or "recording"."""
+    if isinstance(data, Dataset):
+        return _of_dataset(name, data, content)
+    if is_eager_frame(data):
+        return (_of_graph if content == "graph" else _of_frame)(name, data, content, options)
+    if hasattr(type(data), "collect") and is_column(data):
+        raise TypeError(f"{name} is a lazy frame; collect it first")
+    if is_column(data) and content != "graph":
+        return _of_column(name, data, content, options)
+    if content == "collection" and isinstance(data, Mapping):
+        items = _of_list(name, list(data.values()), options) or Reading(list(data.values()))
+        names = np.fromiter(data, object, len(data))
+        return replace(items, columns=[("name", names)])
+    return (
+        _of_list(name, data, options)
+        if content == "collection" and isinstance(data, list | tuple)
+        else None
+    )
+
+
+def _of_dataset(name: str, given: Dataset, content: str) -> Reading:
+    data, wanted = given.data, "series" if content == "recording" else content
+    if wanted == "series" and given.content == "collection":
+        if len(data) != 1:
+            raise ValueError(
+                f"{name} holds {len(data)} series, but one is needed; load it with "
+                "content='series' if its rows are samples"
+            )
+        data = data[0]
+    elif wanted == "collection" and given.content == "series":
+        data = [data]
+    elif (wanted == "graph") != (given.content == "graph") and given.content is not None:
+        raise ValueError(f"{name} was loaded as a {given.content}, but a {wanted} is needed")
+    own = [("name", given.names), ("label", given.labels), ("row", given.rows)]
+    columns = [pair for pair in own if pair[1] is not None] + list(given.carried.items())
+    return Reading(data, columns, given.times, given.weights, given.rows, summary=given.summary)
+
+
+def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
+    import narwhals as nw
+
+    from ._table import LISTS, Table, own_index
+
+    if type(data).__name__.endswith("Array") and hasattr(data, "to_pylist"):
+        data = nw.dependencies.get_pyarrow().chunked_array(data)
+    column = nw.from_native(data, series_only=True, pass_through=True)
+    if not isinstance(column, nw.Series):
+        return None
+    if content in ("series", "recording") and not options.keys() - {"channels_first"}:
+        index = own_index(data)
+        is_timed = index is not None and index.nlevels == 1 and index.inferred_type != "string"
+        times = (
+            nw.from_native(index.to_series(index=range(len(index))), series_only=True)
+            if is_timed
+            else None
+        )
+        return Reading(data, times=times, kind=column.implementation.value)
+    frame = column.alias("values").to_frame().to_native()
+    if content == "collection" and LISTS not in Table(name, frame).types:
+        return None  # the job says what is wrong
+    return _of_frame(name, frame, content, options)
+
+
+def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | None:
+    """Each frame is a series."""
+    if not items or not (is_eager_frame(items[0]) or isinstance(items[0], Dataset)):
+        return None
+    first = read(f"{name}: series 0", items[0], "series", options)
+    assert first is not None
+    if (
+        not options
+        and is_eager_frame(items[0])
+        and np.prod(first.data.shape) == np.prod(items[0].shape)
+    ):
+        labels = column_labels(items[0])
+        if all(is_eager_frame(item) and column_labels(item) == labels for item in items):
+            return Reading(items, kind=first.kind)  # nothing to set aside, and this is faster
+    readings = (
+        read(f"{name}: series {at}", item, "series", options) for at, item in enumerate(items)
+    )
+    parts = [own.data if own else item for own, item in zip(readings, items, strict=True)]
+    return Reading(parts, kind=first.kind)
+
+
+def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -> Reading:
+    from ._table import DOUBLES, LISTS, SINGLES, Table, as_c_texts
+
+    table = Table(name, frame)
+    is_series = content in ("series", "recording")
+    is_plain = set(table.types[table.index_count :]) <= {DOUBLES, SINGLES}
+    is_turned = is_series and options.get("channels_first")
+    options = {key: value for key, value in options.items() if key != "channels_first"}
+    if is_turned or (is_plain and not table.has_headings and not options and table.index is None):
+        return Reading(frame, kind=table.kind)  # an array in all but name
+    footer = options.get("skip_footer") or 0
+    if isinstance(footer, int) and footer > 0:
+        table = Table(name, frame[: max(0, table.rows - footer)])
+    if LISTS in table.types and content == "collection":
+        options.setdefault("layout", "rows")
+    terms = load_terms(options | {"content": "series" if is_series else content})
+    result = Call({}).run(
+        _core.load_frame,
+        *(table, name, table.rows, table.index_count),
+        as_c_texts(table.headings) if table.has_headings or table.index_count else None,
+        "".join(table.types).replace(LISTS, DOUBLES),
+        table.head(),
+        content == "recording",
+        **terms | {"channels_first": False},
+    )
+    return _with_cells(table, result, is_series, options.get("layout"))
+
+
+def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout: Any) -> Reading:
+    rows, firsts = result_array(result, "rows"), result_array(result, "first_rows")
+    name, label, time = result_array(result, "special_columns").tolist()
+    picks = rows if firsts is None else firsts
+
+    def cells(at: int) -> Any:
+        return table.column(at) if picks is None else table.column(at)[picks]
+
+    data, summary = _values(result), "".join(_core.result_texts(result, "summary") or ())
+    if table.lists and (is_series or layout not in (None, "rows")):
+        raise ValueError(f"{table.name} has a list in each row, so its rows are the series")
+    if table.lists:
+        data = _lists(table, rows)
+        count = table.rows if rows is None else len(rows)
+        summary = f"{table.name}: {count} rows of lists;{summary.partition(';')[2]}"
+    found = Reading(
+        data,
+        weights=result_array(result, "weights"),
+        rows=rows,
+        headings=_core.result_texts(result, "columns"),
+        kind=table.kind,
+        summary=summary,
+    )
+    if is_series:
+        return replace(found, times=cells(time) if time >= 0 and firsts is None else None)
+    if layout == "columns":
+        names = _core.result_texts(result, "names")
+        return replace(found, columns=[("name", np.array(names, object))] if names else [])
+    columns = [
+        (heading, cells(at)) for heading, at in (("name", name), ("label", label)) if at >= 0
+    ]
+    if layout == "long":
+        return replace(found, columns=columns)
+    columns += [("row", rows)] * (rows is not None)
+    columns += [
+        (table.headings[at] or f"column_{at}", cells(at))
+        for at in result_array(result, "carried_columns").tolist()
+        if at not in (name, label)
+    ]
+    index = table.index
+    if table.kind == "pandas" and rows is not None:
+        index = rows if index is None else index[rows]
+    return replace(found, columns=columns, index=index)
+
+
+def _values(result: "_core.Result") -> Any:
+    data, offsets = result_array(result, "data"), result_array(result, "offsets")
+    headings = _core.result_texts(result, "columns") or ()
+    if len(headings) > 1 and data.ndim > 1 and data.shape[-1] == len(headings):
+        data = NamedArray.of(data, tuple(headings))
+    return data if offsets is None else Ragged(data, offsets)
+
+
+def _lists(table: "Table", rows: Any) -> Any:
+    """A row's list is a vector or a series. Several columns of lists are its channels."""
+    parts = []
+    for at in table.lists:
+        column, place = table.column(at), f"column {table.headings[at]!r} of {table.name}"
+        if rows is None and (missing := np.flatnonzero(column.is_null().to_numpy())).size:
+            raise ValueError(
+                f"{place} is missing in row {missing[0]}; `drop_missing` drops such rows"
+            )
+        parts.append(_flattened(place, column if rows is None else column[rows]))
+    values, offsets = parts[0].values, parts[0].offsets
+    if any(not np.array_equal(part.offsets, offsets) for part in parts):
+        raise ValueError(
+            f"the lists in a row of {table.name} differ in length; choose with `columns`"
+        )
+    if len(parts) > 1:
+        headings = tuple(table.headings[at] for at in table.lists)
+        values = NamedArray.of(np.column_stack([part.values for part in parts]), headings)
+    if np.ptp(np.diff(offsets)) > 0:
+        return Ragged(values, offsets)
+    even = np.asarray(values).reshape(len(offsets) - 1, -1, *values.shape[1:])
+    return NamedArray.of(even, values.headings) if isinstance(values, NamedArray) else even
+
+
+def _flattened(place: str, column: Any) -> Ragged:
+    native = column.to_native()
+    if hasattr(native, "combine_chunks"):  # Arrow's lists lie end to end already
+        lists = native.chunk(0) if native.num_chunks == 1 else native.combine_chunks()
+        if not hasattr(lists.type.value_type, "value_type"):
+            lengths = lists.value_lengths().to_numpy()
+            values = host_array(place, lists.flatten().to_numpy(zero_copy_only=False))
+            return Ragged(values, np.append(0, lengths.cumsum()))
+    cells = column.to_numpy()
+    if cells.ndim > 1:
+        values = host_array(place, cells.reshape(-1, *cells.shape[2:]))
+        return Ragged(values, np.arange(len(cells) + 1) * cells.shape[1])
+    return join(place, list(cells), _numbers_of_cell, False, False)
+
+
+def _numbers_of_cell(place: str, cell: Any) -> Any:
+    is_nested = isinstance(cell, np.ndarray) and cell.dtype == object
+    return host_array(place, cell.tolist() if is_nested else cell)
+
+
+@contextmanager
+def text_copy(name: str) -> Iterator[str]:
+    """The path of a file in memory. Errors about it give `name`."""
+    file = os.memfd_create("nearfar")
+    path = f"/proc/self/fd/{file}"
+    try:
+        yield path
+    except ValueError as error:
+        raise ValueError(str(error).replace(path, name)) from None
+    finally:
+        os.close(file)
+
+
+def _of_graph(name: str, frame: Any, content: str, options: Mapping[str, Any]) -> Reading:
+    """Nodes have names of any kind, so a list of edges goes through the reader of text."""
+    from ._table import Table
+
+    table = Table(name, frame)
+    options = {key: value for key, value in options.items() if key != "channels_first"}
+    if not options and is_matrix(frame):
+        names = [("name", table.column(0))] if table.index_count == 1 else []
+        return Reading(frame, names, kind=table.kind, index=table.index)
+    if options.get("kind") == "matrix" and not table.has_headings:
+        return Reading(np.asarray(frame), kind=table.kind)
+    if not table.has_headings and "kind" not in options and table.rows == len(table.headings):
+        raise ValueError(
+            f"{name} may be a matrix or a list of edges; give kind='matrix' or 'edges'"
+        )
+    if table.index is not None and table.rows == frame.shape[1] and not options:
+        raise ValueError(
+            f"the columns of {name} do not name its rows; give kind='edges' if it lists edges"
+        )
+    terms = load_terms(options | {"content": content})
+    terms |= {"header": True, "separator": ",", "decimal": ".", "comment": "none"}
+    if set(table.types) & set("df") == {"f"}:
+        terms["precision"] = "single"
+    try:
+        with text_copy(name) as path:
+            table.write_csv(path)
+            result = Call({}).run(_core.load, path.encode(), **terms)
+    except ValueError as error:
+        by_row = re.sub(
+            r", line (\d+)", lambda line: f", row {int(line[1]) - 2}", str(error), count=1
+        )
+        raise ValueError(by_row.replace(", row -1", "")) from None
+    graph = dataset_of(result, content)
+    names = [] if graph.names is None else [("name", graph.names)]
+    summary, lists_edges = graph.summary.replace(path, name), isinstance(graph.data, SparseGraph)
+    return Reading(graph.data, names, kind=table.kind, summary=summary, lists_edges=lists_edges)
+
+
+def as_list(data: Any) -> Any:
+    """A Ragged as a list of its series."""
+    if not isinstance(data, Ragged):
+        return data
+    return [data.values[begin:end] for begin, end in pairwise(np.asarray(data.offsets).tolist())]

@@ -1,0 +1,180 @@
+"""A pandas, polars or Arrow frame, as the library's reader asks for it (src/io/frame.h)."""
+
+import datetime
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from ._frames import are_default, column_labels, is_pandas, is_time_type
+from ._host import host_array
+
+HEAD_ROWS = 500  # as of a file
+DOUBLES, SINGLES, DATES, WORDS, LISTS = "dfTsl"
+_BLOCK_VALUES = 1 << 19  # converted at a time, so that the only large copy is the library's
+
+
+def own_index(data: Any) -> Any:
+    """That of a pandas frame or column, unless it just counts the rows."""
+    if not is_pandas(data):
+        return None
+    index = data.index
+    counts = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
+    return None if counts and index.name is None else index
+
+
+def _by_place(frame: Any) -> Any:
+    """Narwhals needs names that are texts, and differ."""
+    places = [str(at) for at in range(frame.shape[1])]
+    if is_pandas(frame):
+        frame = frame.copy(deep=False)
+        frame.columns, frame.index = places, range(len(frame))
+    elif hasattr(frame, "rename_columns"):
+        pyarrow = nw.dependencies.get_pyarrow()
+        frame = pyarrow.table(frame).rename_columns(places)
+    else:
+        frame = frame.rename(dict(zip(frame.columns, places, strict=True)))
+    return nw.from_native(frame, eager_only=True)
+
+
+def _type_of_objects(column: Any) -> str:
+    present = column.drop_nulls()
+    first = present[0] if len(present) else None
+    if isinstance(first, np.ndarray | list | tuple):
+        return LISTS
+    if isinstance(first, datetime.date | datetime.time | datetime.timedelta):
+        return DATES
+    if isinstance(first, Real | Decimal | np.bool_):
+        return DOUBLES
+    return (
+        DATES
+        if is_time_type(column.to_native().dtype if is_pandas(column.to_native()) else "")
+        else WORDS
+    )
+
+
+def _type_of(frame: Any, name: str, dtype: Any) -> str:
+    if dtype.is_numeric() or dtype == nw.Boolean:
+        return SINGLES if dtype == nw.Float32 else DOUBLES
+    if dtype.is_temporal():
+        return DATES
+    if dtype in (nw.List, nw.Array):
+        return LISTS
+    if dtype == nw.String or dtype == nw.Enum:
+        return WORDS
+    found = _type_of_objects(frame[name])
+    return WORDS if dtype == nw.Categorical and found == DOUBLES else found
+
+
+def texts_of(column: Any) -> list[str]:
+    """A missing cell is empty."""
+    cells = column.to_list()
+    texts = list(map(str, cells))
+    for row in np.flatnonzero(column.is_null().to_numpy()).tolist():
+        texts[row] = ""
+    return texts
+
+
+class Table:
+    """The levels of a pandas index come before the columns."""
+
+    def __init__(self, name: str, native: Any) -> None:
+        self.name, self.rows, self.index = name, native.shape[0], own_index(native)
+        self._frame = _by_place(native)
+        self.kind: str = self._frame.implementation.value
+        self._levels: list[Any] = []
+        self.headings = list(column_labels(native))
+        self.has_headings = not are_default(tuple(self.headings))
+        if self.index is not None:
+            levels = _by_place(self.index.set_names(range(self.index.nlevels)).to_frame())
+            self._levels = [levels[level] for level in levels.columns]
+            names = ["" if level is None else str(level) for level in self.index.names]
+            self.headings[:0] = names
+        self.index_count = len(self._levels)
+        self.types = [_type_of(one.to_frame(), one.name, one.dtype) for one in self._levels]
+        self.types += [_type_of(self._frame, *column) for column in self._frame.schema.items()]
+
+    def column(self, at: int) -> Any:
+        own = at - self.index_count
+        return self._levels[at] if own < 0 else self._frame[str(own)]
+
+    def head(self) -> NDArray[np.float64]:
+        """The first numbers. A list counts as one 0."""
+        head = np.zeros((min(self.rows, HEAD_ROWS), len(self.types)))
+        numeric = [at for at, kind in enumerate(self.types) if kind in (DOUBLES, SINGLES)]
+        for at in numeric[: np.searchsorted(numeric, self.index_count)]:
+            head[:, at] = self._numbers(self.column(at)[: len(head)].to_frame(), [at])[:, 0]
+        if own := [at for at in numeric if at >= self.index_count]:
+            head[:, own] = self._numbers(self._select(own)[: len(head)], own)
+        return head
+
+    def texts(self, at: int, rows: int) -> bytes:
+        column = self.column(at)[:rows]
+        if self.types[at] == DATES:  # only their order matters
+            present = ~column.is_null().to_numpy()
+            ranks = np.full(rows, "", object)
+            ranks[present] = np.unique(column.drop_nulls().to_numpy(), return_inverse=True)[1]
+            texts = list(map(str, ranks.tolist()))
+        else:
+            texts = texts_of(column)
+        return as_c_texts(texts)
+
+    def fill(self, columns: NDArray[np.int64], room: memoryview, dtype: str) -> None:
+        values = np.frombuffer(room, dtype).reshape(self.rows, -1)
+        try:
+            if listed := [at for at in columns.tolist() if self.types[at] == LISTS]:
+                self._check_lists(listed, columns.tolist())
+                for place, at in enumerate(listed):
+                    values[:, place] = np.where(self.column(at).is_null().to_numpy(), np.nan, 0)
+                self.lists = listed
+                return
+            frame = self._select(columns.tolist())
+            step = max(HEAD_ROWS, _BLOCK_VALUES // len(columns))
+            for first in range(0, self.rows, step):
+                values[first : first + step] = self._numbers(frame[first : first + step], columns)
+        finally:
+            del values  # a traceback must not keep a view of the library's memory
+            room.release()
+
+    lists: Sequence[int] = ()  # the columns of lists that were read in place of numbers
+
+    def _check_lists(self, listed: list[int], columns: list[int]) -> None:
+        if others := [at for at in columns if at not in listed]:
+            raise ValueError(
+                f"{self.name} has lists in column {self.headings[listed[0]]!r}, and numbers in "
+                f"{self.headings[others[0]]!r}; choose with `columns`"
+            )
+
+    def _select(self, columns: list[int]) -> Any:
+        if min(columns) < self.index_count:
+            raise ValueError(f"the index of {self.name} is no data; make it a column to use it")
+        return self._frame[:, [at - self.index_count for at in columns]]
+
+    def _numbers(self, frame: Any, columns: Any) -> NDArray[Any]:
+        values: NDArray[Any] = frame.to_numpy()
+        if values.dtype != object:
+            return values
+        if is_pandas(native := frame.to_native()) and all(d.kind != "O" for d in native.dtypes):
+            return np.asarray(native.to_numpy(np.float64, na_value=np.nan))
+        parts = [
+            host_array(f"column {self.headings[at]!r} of {self.name}", cells, gaps=True)
+            for at, cells in zip(columns, values.T, strict=True)
+        ]
+        return np.column_stack(parts)
+
+    def write_csv(self, path: str) -> None:
+        """With the headings, and without the index."""
+        if len(set(own := self.headings[self.index_count :])) < len(own):
+            raise ValueError(f"{self.name} has two columns of one name")
+        self._frame.rename(dict(zip(self._frame.columns, own, strict=True))).write_csv(path)
+
+
+def as_c_texts(texts: list[str]) -> bytes:
+    joined = "\0".join(texts)
+    if joined.count("\0") >= len(texts):
+        joined = "\0".join(text.replace("\0", "\\0") for text in texts)
+    return (joined + "\0").encode(errors="backslashreplace")

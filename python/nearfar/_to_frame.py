@@ -1,0 +1,172 @@
+"""Results as frames, with the columns that the command writes."""
+
+from collections import Counter
+from functools import singledispatch
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import narwhals as nw
+import numpy as np
+
+from ._dtw import Alignment, Neighbors
+from ._embed import Embedding
+from ._gpu import on_host
+from ._kmeans import Clustering
+from ._pairs import Pairs
+from ._paths import Paths
+from ._pca import PrincipalComponents
+from ._reading import Reading
+from ._results import Result, sources_of
+from ._sample import Selection
+from ._search import Matches
+
+Columns = list[tuple[str, Any]]
+_UNKNOWN = Reading(None)
+
+
+class Inputs(NamedTuple):
+    first: Reading
+    last: Reading  # the second, if there is one
+    member: int | None  # of the first
+
+
+def inputs_of(result: Result) -> Inputs:
+    sources = [source for source in sources_of(result) if source.name != "init"]
+    readings = [source.reading or _UNKNOWN for source in sources] or [_UNKNOWN]
+    return Inputs(readings[0], readings[-1], sources[0].member if sources else None)
+
+
+def _carried(reading: Reading, picks: Any = None, prefix: str = "") -> Columns:
+    return [
+        (prefix + heading, cells if picks is None else cells[picks])
+        for heading, cells in reading.columns
+    ]
+
+
+def _numbered(start: str, matrix: Any) -> Columns:
+    return [(f"{start}{at}", cells) for at, cells in enumerate(on_host(matrix).T)]
+
+
+@singledispatch
+def columns_of(result: Result, inputs: Inputs) -> Columns:
+    raise NotImplementedError
+
+
+@columns_of.register
+def _(result: Alignment, inputs: Inputs) -> Columns:
+    columns = list(zip("ij", on_host(result.path).T, strict=True))
+    for (side, samples), reading in zip(columns[:], inputs[:2], strict=True):
+        for heading, cells in ("row", reading.rows), ("time", reading.times):
+            columns += [] if cells is None else [(f"{heading}_{side}", cells[samples])]
+    return columns
+
+
+@columns_of.register
+def _(result: Neighbors, inputs: Inputs) -> Columns:
+    neighbors, distances = on_host(result.indices).ravel(), on_host(result.distances).ravel()
+    queries, ranks = np.divmod(np.arange(len(neighbors)), result.indices.shape[1])
+    own = [("query", queries), ("rank", ranks), ("neighbor", neighbors), ("distance", distances)]
+    return own + _carried(inputs.first, queries) + _carried(inputs.last, neighbors, "neighbor_")
+
+
+@columns_of.register
+def _(result: Pairs, inputs: Inputs) -> Columns:
+    first, second = on_host(result.first), on_host(result.second)
+    own = [("first", first), ("second", second), ("distance", on_host(result.distances))]
+    return own + _carried(inputs.first, first, "first_") + _carried(inputs.last, second, "second_")
+
+
+@columns_of.register
+def _(result: Selection, inputs: Inputs) -> Columns:
+    picks, distances = on_host(result.indices), on_host(result.distances)
+    if picks.ndim == 1:
+        return [("index", picks), ("distance", distances), *_carried(inputs.first, picks)]
+    made = picks >= 0
+    clouds = made.nonzero()[0]
+    own = [("cloud", clouds), ("index", picks[made]), ("distance", distances[made])]
+    return own + _carried(inputs.first, clouds)
+
+
+@columns_of.register
+def _(result: Matches, inputs: Inputs) -> Columns:
+    own = [("position", on_host(result.positions)), ("distance", on_host(result.distances))]
+    own += [] if inputs.last.times is None else [("time", inputs.last.times)]
+    if inputs.member is None:
+        return own
+    queries = np.full(len(result.positions), inputs.member)
+    return [("query", queries), *own, *_carried(inputs.first, queries)]
+
+
+@columns_of.register
+def _(result: Clustering, inputs: Inputs) -> Columns:
+    return [("cluster", on_host(result.labels)), *_carried(inputs.first)]
+
+
+@columns_of.register
+def _(result: PrincipalComponents, inputs: Inputs) -> Columns:
+    return _numbered("pc", result.scores) + _carried(inputs.first)
+
+
+@columns_of.register
+def _(result: Embedding, inputs: Inputs) -> Columns:
+    clusters = [] if result.labels is None else [("cluster", on_host(result.labels))]
+    return _numbered("dim", result.coordinates) + clusters + _carried(inputs.first)
+
+
+@columns_of.register
+def _(result: Paths, inputs: Inputs) -> Columns:
+    distances, names = on_host(result.distances), result.nodes
+    headings = map(str, range(distances.shape[1]) if names is None else names)
+    return [*zip(headings, distances.T, strict=True), *_carried(inputs.first, result.sources)]
+
+
+_BY_ROW = (Clustering, PrincipalComponents, Embedding)
+
+
+def _distinct(headings: list[str]) -> list[str]:
+    """As in the command, the second c becomes input_c, and the third input_c_2."""
+    while len(set(headings)) < len(headings):
+        seen: Counter[str] = Counter()
+        for at, heading in enumerate(headings[:]):
+            repeat = seen[heading]
+            seen[heading] += 1
+            if repeat:
+                headings[at] = f"input_{heading}" + f"_{repeat}" * (repeat > 1)
+    return headings
+
+
+def _in_kind(cells: Any, kind: str) -> Any:
+    if isinstance(cells, nw.Series):
+        if cells.implementation.value == kind:
+            return nw.maybe_reset_index(cells)
+        cells = cells.to_numpy()
+    if cells.dtype.kind not in "OU":
+        return np.ascontiguousarray(cells)
+    items = cells.tolist()
+    if kind == "pandas":
+        return items
+    items = [None if item != item else item for item in items]  # pandas's missing text is NaN
+    is_mixed = len(set(map(type, items)) - {type(None)}) > 1
+    return [None if item is None else str(item) for item in items] if is_mixed else items
+
+
+def to_frame(result: Result, kind: str | None) -> Any:
+    inputs = inputs_of(result)
+    kind = kind or inputs.first.kind or inputs.last.kind or "pandas"
+    if kind not in ("pandas", "polars", "pyarrow"):
+        raise ValueError(f"kind must be 'pandas', 'polars' or 'pyarrow', not {kind!r}")
+    try:
+        library = import_module(kind)
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(
+            f"to_frame needs {kind}; install it, or give another kind"
+        ) from None
+    headings, cells = zip(*columns_of(result, inputs), strict=True)
+    columns = dict(
+        zip(_distinct(list(headings)), (_in_kind(one, kind) for one in cells), strict=True)
+    )
+    frame = nw.from_dict(columns, backend=library).to_native()
+    if kind == "pandas" and isinstance(result, _BY_ROW) and inputs.first.index is not None:
+        frame.index = inputs.first.index  # so that it joins the input
+        frame.index = frame.index.set_names([None] * frame.index.nlevels)  # they are columns too
+    return frame

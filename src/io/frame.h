@@ -1,0 +1,32 @@
+/* Reading a data frame by the rules of files. The Python package calls this; it is no public API.
+ */
+#ifndef NF_IO_FRAME_H
+#define NF_IO_FRAME_H
+
+#include "nearfar/files.h"
+
+/* A column's type, as a letter. */
+enum { NF_DOUBLES = 'd', NF_SINGLES = 'f', NF_DATES = 'T', NF_WORDS = 's' };
+
+typedef struct nf_data_frame {
+    const char *name; /* for messages */
+    int64_t rows, count;
+    int64_t index_count;  /* the first columns, which are never computed on, and have no numbers */
+    const char *headings; /* end to end, each with its terminator; or NULL */
+    const char *types;    /* a letter a column */
+    const nf_array *head; /* float64 (first rows, count), contiguous: what the numbers are */
+    int keeps_gaps;       /* a series may have missing values */
+
+    /* The first gives the texts of a column's first `rows` cells, laid out as the headings are.
+     * They must last until the next request. The second fills `values` with the int64 `columns`. */
+    nf_status (*texts)(void *user, int64_t column, int64_t rows, const char **texts);
+    nf_status (*fill)(void *user, nf_array columns, nf_array values);
+    void *user;
+} nf_data_frame;
+
+/* As nf_load, but the cells that go with the rows stay in the frame. In their place it gives, in
+ * int64, the "carried_columns", and the "special_columns" of the names, labels and times, or -1. */
+NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
+                               const nf_load_options *options, nf_result **result);
+
+#endif

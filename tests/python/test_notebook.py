@@ -1,0 +1,236 @@
+"""Frames of all shapes in, results as frames, reprs, help and plots."""
+
+import gc
+import inspect
+import pickle
+import subprocess
+import sys
+import tracemalloc
+import weakref
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+from support import assert_same, walk, walks
+
+X = walks(20, 6)
+WORDS = [f"doc {at}" for at in range(20)]
+
+
+@pytest.fixture
+def pd(peer):
+    return peer("pandas")
+
+
+@pytest.fixture(params=["pandas", "polars", "pyarrow"])
+def of_columns(request, peer):
+    module = peer(request.param)
+    return module.table if request.param == "pyarrow" else module.DataFrame
+
+
+def test_a_column_of_embeddings(of_columns):
+    vectors = X.astype(np.float32)
+    frame = of_columns({"text": WORDS, "vector": list(vectors)})
+    found, wanted = (nf.neighbors(one, metric="cosine") for one in (frame, vectors))
+    assert_same(found.distances, wanted.distances)
+    assert found.to_frame("pandas").neighbor_name.tolist() == [
+        WORDS[at] for at in wanted.indices[:, 0]
+    ]
+    assert_same(nf.pca(frame["vector"]).scores, nf.pca(vectors).scores)
+    both = of_columns({"tokens": np.arange(20) ** 2, "vector": list(vectors)})
+    with pytest.raises(ValueError, match="lists in column 'vector', and numbers in 'tokens'"):
+        nf.kmeans(both, 2)
+    assert_same(nf.kmeans(both, 2, columns="vector").labels, nf.kmeans(vectors, 2).labels)
+
+
+def test_columns_of_lists_are_ragged_channels(of_columns):
+    series = [walks(length, 2, seed=length) for length in (5, 9, 7)]
+    cells = {name: [*(one[:, at].tolist() for one in series), None] for at, name in enumerate("xy")}
+    assert_same(nf.distances(of_columns(cells), drop_missing=True), nf.distances(series))
+    with pytest.raises(ValueError, match=r"row 3, column 0 \(x\): the value is missing"):
+        nf.distances(of_columns(cells))
+
+
+def test_a_dict_of_series(pd):
+    series = {"a": walk(9), "b": pd.Series(walk(7, seed=1)), 3: [1, 2, 4]}
+    found = nf.sample(series, count=3)
+    assert_same(found.indices, nf.sample(list(series.values()), count=3).indices)
+    assert found.to_frame().name.tolist() == [list(series)[at] for at in found.indices]
+
+
+def test_the_index_is_no_data_and_comes_back(pd):
+    frame = pd.DataFrame(X, pd.Index(np.arange(20) ** 2.5, name="mass"), list("abcdef"))
+    frame.iloc[4, 1] = np.nan
+    found = nf.kmeans(frame, 2, columns=[0, 1, -1], drop_missing=True, weights=np.arange(20))
+    wanted = nf.kmeans(np.delete(X, 4, 0)[:, [0, 1, 5]], 2, weights=np.delete(np.arange(20), 4))
+    assert_same(found.labels, wanted.labels)
+    assert (
+        frame.join(found.to_frame().cluster).cluster.isna().tolist()
+        == (np.arange(20) == 4).tolist()
+    )
+
+
+def test_new_rows_need_only_the_columns_of_the_fit(of_columns):
+    fitted, more = (
+        of_columns({"a": X[:, 0], "b": X[:, 1]}),
+        {"c": X[:, 2], "b": X[:, 1], "a": X[:, 0]},
+    )
+    assert_same(nf.pca(fitted).transform(of_columns(more)), nf.pca(fitted).transform(X[:, :2]))
+    assert_same(nf.kmeans(fitted, 3).assign(of_columns(more)), nf.kmeans(fitted, 3).labels)
+
+
+def test_numbers_as_text_are_not_left_out_in_silence(of_columns):
+    frame = of_columns({"a": X[:, 0], "price": [*map(str, X[1:, 1]), "?"], "b": X[:, 2]})
+    with pytest.raises(ValueError, match=r"column 1 \(price\) holds numbers as text"):
+        nf.pca(frame)
+    assert nf.pca(frame, ignore_columns="price").columns == ("a", "b")
+
+
+def test_the_nodes_of_edges_go_by_name(of_columns):
+    edges = of_columns({"from": [10, 2, 10], "to": [2, 1, 1], "km": [3.0, 4, 9]})
+    found = nf.shortest_paths(edges, sources=[10], predecessors=True)
+    assert (found.nodes, found.distances.tolist()) == (["1", "2", "10"], [[7, 3, 0]])
+    assert found.path(10, 1).tolist() == [10, 2, 1]
+    with pytest.raises(ValueError, match="sources has 0, which is no node"):
+        nf.shortest_paths(edges, sources=[0])
+    with pytest.raises(ValueError, match="graph, row 1: the weight is missing"):
+        nf.shortest_paths(of_columns({"from": ["a", "b"], "to": ["b", "c"], "km": [1.0, None]}))
+
+
+def test_the_layout_of_arrays_does_not_turn_a_frame(pd):
+    long = pd.DataFrame({"id": np.arange(20) // 10, "x": X[:, 0], "y": X[:, 1]})
+    series = X[:, :2].reshape(2, 10, 2)
+    found = nf.distances(long, series.swapaxes(1, 2), layout="long", channels_first=True)
+    assert_same(found, nf.distances(series, series))
+
+
+def test_reading_options_need_a_frame():
+    with pytest.raises(TypeError, match="drop_missing applies to data frames"):
+        nf.pca(X, drop_missing=True)
+
+
+def test_the_only_large_copy_of_a_frame_is_the_librarys(pd):
+    columns = {f"x{at}": walk(400_000, seed=at) for at in range(12)}
+    frame = pd.DataFrame(columns | {"count": np.arange(400_000) % 7, "kind": "a"})
+    nf.assign(frame[:9], np.zeros((2, 13)))  # imports
+    tracemalloc.start()
+    nf.assign(frame, np.zeros((2, 13)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.35 * 13 * 8 * 400_000
+
+
+def test_a_result_keeps_no_input_alive_for_long(pd):
+    series = pd.Series(walk(1000), pd.date_range("2024", periods=1000))
+    found, known = nf.search(walk(9), series), weakref.ref(series)
+    del series
+    for _ in range(9):
+        nf.pca(X)
+    gc.collect()
+    assert known() is None
+    assert found.to_frame().time[0] == pd.Timestamp("2024") + pd.Timedelta(days=found.positions[0])
+    assert b"pandas" not in pickle.dumps(found)
+
+
+RESULTS = {
+    "align": lambda: nf.align(X[0], X[1]),
+    "neighbors": lambda: nf.neighbors(X, k=2),
+    "pairs": lambda: nf.pairs(X, max_distance=3),
+    "no pairs": lambda: nf.pairs(X, max_distance=0),
+    "sample": lambda: nf.sample(X, count=4),
+    "sample_many": lambda: nf.sample_many([X, X[:2]], count=3),
+    "search": lambda: nf.search(walk(9), walk(5000, seed=1), k=3),
+    "search_many": lambda: nf.search_many([walk(9), walk(5)], walk(500, seed=1), k=3)[1],
+    "kmeans": lambda: nf.kmeans(walks(3000, 5), 3, scale=True),
+    "one column": lambda: nf.kmeans(X[:, :1], 2),
+    "kmeans of series": lambda: nf.kmeans([walks(n, 2) for n in (5, 6, 7)], 2, metric="dtw"),
+    "pca": lambda: nf.pca(X),
+    "one component": lambda: nf.pca(X, k=1),
+    "embed": lambda: nf.embed(X, clusters=2),
+    "paths": lambda: nf.shortest_paths(np.abs(X[:6]), sources=[2, 4]),
+}
+pytestmark = pytest.mark.filterwarnings("ignore:count is 3")
+results = pytest.mark.parametrize("job", RESULTS.values(), ids=RESULTS)
+
+
+@results
+def test_every_result_is_short_and_has_a_frame(peer, job):
+    found = job()
+    assert repr(found).startswith(f"{type(found).__name__}(")
+    assert len(repr(found)) < 400
+    frames = [found.to_frame(kind) for kind in ("pandas", "polars", "pyarrow") if peer(kind)]
+    assert frames[0].to_dict("list") == frames[1].to_dict(as_series=False) == frames[2].to_pydict()
+
+
+@pytest.fixture
+def plt(peer):
+    peer("matplotlib").use("agg")
+    yield (pyplot := peer("matplotlib.pyplot"))
+    pyplot.close("all")
+
+
+@results
+def test_every_result_has_a_plot(plt, job):
+    ax = job().plot()
+    ax.figure.canvas.draw()
+    assert ax.has_data()
+    assert ax.get_title()
+
+
+def test_a_plot_marks_the_matches_at_their_times(plt, pd):
+    series = pd.Series(walk(900), pd.date_range("2024", periods=900, freq="h"))
+    found, own = nf.search(series[100:124], series, k=2), plt.subplots()[1]
+    assert pickle.loads(pickle.dumps(found)).plot(series).patches
+    assert found.plot(ax=own) is own
+    days = plt.matplotlib.dates.date2num(series.index[[100, 123]])
+    np.testing.assert_allclose(own.patches[0].get_bbox().intervalx, days)
+    with pytest.raises(ValueError, match="gone; pass it to plot"):
+        pickle.loads(pickle.dumps(found)).plot()
+
+
+def test_users_text_stays_text(plt, pd):
+    frame = pd.DataFrame(
+        {"<b>$a": X[:, 0], r"$\nosuch$": X[:, 1], "label": [r"$\x$", "_b\x1b"] * 10}
+    )
+    found = nf.kmeans(frame, 2)
+    assert "<b>" not in found._repr_html_()
+    assert "&lt;b&gt;" in found._repr_html_()
+    ax = found.plot(color="label")
+    ax.figure.canvas.draw()
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [r"\$\x\$", r"_b\x1b"]
+
+
+@pytest.mark.parametrize(
+    ("options", "hint"),
+    [
+        ({"window": 3}, "`radius`"),
+        ({"normalize": True}, "normalize='z'"),
+        ({"radius": 0.1}, "'10%'"),
+    ],
+)
+def test_keywords_of_other_libraries_get_a_hint(options, hint):
+    for job in nf.dtw, nf.search:
+        with pytest.raises((TypeError, ValueError), match=hint):
+            job(X[0], X[1], **options)
+
+
+def test_help_lists_each_option_in_place():
+    for job, listed, absent in (
+        (nf.neighbors, {"k", "radius", "layout", "device"}, {"kind", "options"}),
+        (nf.pca, {"scale", "columns", "threads"}, {"radius", "layout"}),
+    ):
+        names = inspect.signature(job).parameters.keys()
+        assert names >= listed
+        assert names.isdisjoint(absent)
+        assert "\nmemory_limit=None\n" in job.__doc__
+    assert inspect.signature(nf.kmeans).parameters["metric"].default == "euclidean"
+    assert pickle.loads(pickle.dumps(nf.kmeans)) is nf.kmeans
+
+
+def test_importing_brings_no_extra():
+    code = "import sys, nearfar; print(*{name.partition('.')[0] for name in sys.modules})"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    extras = "narwhals pandas polars pyarrow matplotlib openpyxl scipy sklearn dask torch pod5"
+    assert "nearfar" in loaded
+    assert loaded.isdisjoint(extras.split())
