@@ -85,7 +85,7 @@ test_quick_pytest() {
 command_test() {
     # The long ones come first, so that no core is left idle at the end.
     local steps=(pytest tidy oldest races sanitizers clang neon fuzz wheel checker install)
-    steps+=(faults unit mypy demo format layers ruff shellcheck)
+    steps+=(faults unit mypy demo manual format layers ruff shellcheck)
     local packages=(libcmocka-dev clang-format clang-tidy shellcheck locales "${fuzz_packages[@]:?}")
     packages+=(pkg-config groff-base zsh fish)
     if [[ ${1:-} == --quick ]]; then
@@ -98,7 +98,8 @@ command_test() {
     fi
     need_compiler
     need_packages "${packages[@]}"
-    need_python_packages "${testers[@]}" "${peers[@]}" "${linters[@]:?}" "${packagers[@]:?}"
+    need_python_packages "${testers[@]}" "${peers[@]}" "${linters[@]:?}" "${packagers[@]:?}" \
+        "${manual_packages[@]:?}"
     use_ccache
     local options=(-DNEARFAR_WERROR=ON "${cached[@]:?}")
     # Code that cannot run here need not be assembled for more than one kind of GPU.

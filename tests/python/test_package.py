@@ -2,8 +2,10 @@
 
 import dataclasses
 import doctest
+import importlib
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -69,8 +71,9 @@ def test_docstrings(module):
     assert failed == 0
 
 
-@pytest.mark.parametrize("page", ["python.md", "embed.md"])
-def test_the_manual(tmp_path, monkeypatch, page):
+@pytest.mark.parametrize("page", ["python.md", "embed.md", "frames.md"])
+def test_the_manual(tmp_path, monkeypatch, peer, page):
+    peer("pandas")
     monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / page).read_text().replace("```", "")
     examples = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
@@ -93,6 +96,16 @@ def test_a_pages_examples_run(page):
     for block in (ROOT / page).read_text().split("```python")[1:]:
         exec(block.split("```")[0], names)
     assert names["nf"] is nf
+
+
+@pytest.mark.parametrize(
+    "page", sorted((ROOT / "docs" / "tutorials").glob("*.md")), ids=os.path.basename
+)
+def test_a_tutorial_runs_and_shows_its_pictures(tmp_path, monkeypatch, peer, page):
+    peer("matplotlib"), peer("sklearn")
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    drawn = importlib.import_module("tutorials").run(page, tmp_path)
+    assert drawn == re.findall(r"\(([\w-]+\.png)\)", page.read_text()) != []
 
 
 @pytest.mark.parametrize(

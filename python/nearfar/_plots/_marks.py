@@ -54,7 +54,7 @@ def classes_for(inputs: Inputs, color: Any, default: Any, count: int) -> tuple[A
 
 
 def scatter(ax: Any, points: NDArray[Any], classes: Any, title: Any) -> None:
-    size = float(np.clip(4000 / len(points), 2, 24))
+    size = float(np.clip(12_000 / len(points), 2, 24))
     style = {"s": size, "linewidths": 0, "alpha": 0.8}
     if classes is None:
         ax.scatter(*points.T, **style)
