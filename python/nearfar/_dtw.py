@@ -9,35 +9,36 @@ from typing import Any, TypeVar, Unpack
 import numpy as np
 
 from . import _core
-from ._call import Array, Call, Collection
+from ._call import Array, Call, Collection, Indices, Reals
 from ._host import host_array
 from ._options import Options, keywords_of
+from ._results import Result
 from ._series import SeriesReader
 
 _Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True, eq=False)
-class Alignment:
+@dataclass(frozen=True, eq=False, repr=False)
+class Alignment(Result):
     """`path` holds the matched positions (i, j), int64 (steps, 2). `distance` is that of `dtw`."""
 
-    path: Array
+    path: Indices
     distance: float
 
 
-@dataclass(frozen=True, eq=False)
-class Neighbors:
+@dataclass(frozen=True, eq=False, repr=False)
+class Neighbors(Result):
     """`indices` (int64) and `distances` have shape (len(X), k), nearest first."""
 
-    indices: Array
-    distances: Array
+    indices: Indices
+    distances: Reals
 
 
 def dtw(x: Any, y: Any, *, channels_first: bool | None = None, **options: Unpack[Options]) -> float:
     """The distance between two series, each of shape (length,) or (length, channels).
 
     With `channels_first=True` they have shape (channels, length). Left out, a series with more
-    channels than samples is refused. See `Options` for the other keywords.
+    channels than samples is refused.
 
     >>> dtw([0, 3, 1, 4, 1, 5, 2], [2, 0, 0, 5, 1], cost="absolute")
     9.0
@@ -75,7 +76,7 @@ def align(
     """The best warping path between two series, and its distance.
 
     On a tie, the path takes the diagonal, then (1, 0), then (0, 1). It is found on the CPU, in
-    O(n + m) memory. See `dtw` for `channels_first`, and `Options` for the rest.
+    O(n + m) memory. See `dtw` for `channels_first`.
 
     >>> align([1, 2, 3], [9, 1, 2, 3, 9], open_ends=True).path.tolist()
     [[0, 1], [1, 2], [2, 3]]
@@ -96,7 +97,7 @@ def distances(
     """The distance from each series of X to each of Y, or of X itself: shape (len(X), len(Y)).
 
     With `condensed`, only the pairs i < j of X, row by row, as SciPy's `pdist` gives them. See
-    `dtw` for `channels_first`, and `Options` for the other keywords.
+    `dtw` for `channels_first`.
 
     >>> distances([[0, 1], [0, 1, 1], [3]], cost="absolute", condensed=True).tolist()
     [0.0, 5.0, 7.0]
@@ -130,8 +131,7 @@ def neighbors(
 ) -> Neighbors:
     """For each series of X, its k nearest in Y; without Y, in X apart from itself.
 
-    The answer is exact, and the whole matrix is never held. See `dtw` for `channels_first`, and
-    `Options` for the other keywords.
+    The answer is exact, and the whole matrix is never held. See `dtw` for `channels_first`.
 
     >>> neighbors([[0, 1], [5, 5], [0, 0, 1]]).indices.tolist()
     [[2], [0], [0]]

@@ -8,20 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._call import Array, Call, result_array
+from ._call import Call, Indices, Reals, result_array
 from ._options import Options, keywords_of
+from ._results import Result
 from ._series import SeriesReader
 
 
-@dataclass(frozen=True, eq=False)
-class Selection:
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection(Result):
     """The picks in order: their `indices` (int64), and the `distances` that won them.
 
     A starting pick's distance is infinity. From `sample_many`, each has a row for each cloud.
     """
 
-    indices: Array
-    distances: Array
+    indices: Indices
+    distances: Reals
 
 
 def sample(
@@ -41,7 +42,7 @@ def sample(
     rule="chain", the default with a threshold, picks the candidate farthest from the latest pick.
     rule="maxmin", the default without one, picks the candidate farthest from its nearest pick.
     `start` is the first pick, or a list of picks to extend, the latest last; they count as picks.
-    See `dtw` for `channels_first`, and `Options` for the other keywords.
+    See `dtw` for `channels_first`.
 
     >>> sample([[0], [0], [1], [1]], count=4).indices.tolist()
     [0, 2, 1, 3]

@@ -5,17 +5,18 @@ from itertools import pairwise
 from typing import Any, Literal, Unpack
 
 from . import _core
-from ._call import Array, Call, result_array
-from ._options import RunOptions, keywords_of
+from ._call import Array, Call, Indices, Reals, result_array
+from ._options import InputOptions, keywords_of
+from ._results import Result
 from ._series import SeriesReader
 
 
-@dataclass(frozen=True, eq=False)
-class Matches:
+@dataclass(frozen=True, eq=False, repr=False)
+class Matches(Result):
     """Best first: the `positions` (int64) where they start, and their `distances` (float64)."""
 
-    positions: Array
-    distances: Array
+    positions: Indices
+    distances: Reals
 
 
 def search(
@@ -30,7 +31,7 @@ def search(
     radius: int | None = None,
     query_at: int | None = None,
     channels_first: bool | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[InputOptions],
 ) -> Matches:
     """The places in `series` that look like `query`, which has m samples. The answer is exact.
 
@@ -51,7 +52,7 @@ def search(
         True for the shape (channels, length). Left out, more channels than samples are refused.
 
     A window that holds NaN, infinity or a masked or null value never matches. Over channels, the
-    distance is the mean of each channel's. See `RunOptions` for the other keywords.
+    distance is the mean of each channel's.
 
     >>> search([0, 1, 0], [5, 5, 9, 5, 4, 3, 0, 2, 1], k=2).positions.tolist()
     [1, 6]
@@ -78,7 +79,7 @@ def search_many(
     metric: Literal["euclidean", "dtw"] = "euclidean",
     radius: int | None = None,
     channels_first: bool | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[InputOptions],
 ) -> list[Matches]:
     """What `search` gives for each of a collection of queries, in one pass over the series.
 
@@ -107,12 +108,12 @@ def distance_profile(
     *,
     normalize: Literal["z", "mean"] | None = "z",
     channels_first: bool | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[InputOptions],
 ) -> Array:
     """The Euclidean distance from `query` to each window: float64 (len(series) - len(query) + 1).
 
     Each is within 1e-6 * max(1, d) of the d that `search` gives, and is infinity if the window
-    holds a gap. See `search` for `channels_first`, and `RunOptions` for the other keywords.
+    holds a gap. See `search` for `channels_first`.
 
     >>> distance_profile([0, 0], [3, 4, 0, float("nan")], normalize=None).round(3).tolist()
     [5.0, 4.0, inf]
