@@ -32,6 +32,7 @@ typedef struct nf_cuda_module {
 
     const struct nf_series_ops *series;
     const struct nf_topk_ops *topk;
+    const struct nf_minima_ops *minima;
     const struct nf_pair_ops *pairs;
     const struct nf_sample_ops *sample;
     const struct nf_windows_ops *windows;

@@ -189,6 +189,7 @@ auto with_real(nf_dtype dtype, Work work) {
 /* Each job's table of ops, defined in its folder. */
 const nf_series_ops *series_ops();
 const nf_topk_ops *topk_ops();
+const nf_minima_ops *minima_ops();
 const nf_pair_ops *pair_ops();
 const nf_sample_ops *sample_ops();
 const nf_windows_ops *windows_ops();

@@ -244,10 +244,29 @@ double memory_free(nf_context *context) {
 extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
     using namespace nf;
     static const nf_cuda_module module = {
-        current_gpu,  count_gpus,   read_properties,  enter,        leave,         close_gpu,
-        describe,     alloc,        release,          memory_free,  copy,          fill,
-        series_ops(), topk_ops(),   pair_ops(),       sample_ops(), windows_ops(), kmeans_ops(),
-        paths_ops(),  linalg_ops(), barycenter_ops(), join_ops(),
+        current_gpu,
+        count_gpus,
+        read_properties,
+        enter,
+        leave,
+        close_gpu,
+        describe,
+        alloc,
+        release,
+        memory_free,
+        copy,
+        fill,
+        series_ops(),
+        topk_ops(),
+        minima_ops(),
+        pair_ops(),
+        sample_ops(),
+        windows_ops(),
+        kmeans_ops(),
+        paths_ops(),
+        linalg_ops(),
+        barycenter_ops(),
+        join_ops(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

@@ -132,7 +132,7 @@ static void check_points(checker *run) {
     check_dtw_shape(run, shape);
 }
 
-/* Few enough queries for the CPU's shortlist. */
+/* Few enough queries for a shortlist. */
 static void check_shortlist(checker *run) {
     dtw_shape shape = random_options(run, 1);
     const int64_t length = 15 + awkward(run, 100), queries = awkward(run, one_in(run, 4) ? 16 : 3);

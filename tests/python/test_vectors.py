@@ -112,6 +112,28 @@ def test_the_shortlist_changes_no_neighbour(ran, metric, dtype):
         assert_same(found.distances, np.sort(matrix)[:, :20])
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("metric", "dtype"),
+    [("euclidean", "float16"), ("cosine", "bfloat16"), ("cosine", "float32"), ("dot", "float64")],
+)
+@pytest.mark.parametrize("width", [37, 264])
+def test_the_shortlist_of_a_table_on_the_gpu(ran, peer, metric, dtype, width):
+    torch = peer("torch")
+    Y = hard("normal", 9_000_000 // width, width, np.float64)
+    Y[::977] = Y[-1] * (1 + 1e-3 * hard("normal", len(Y[::977]), width, np.float64))
+    Y = torch.tensor(Y, device="cuda").to(getattr(torch, dtype))
+    for X in Y[-1:], Y[-9:]:
+        found = nf.neighbors(X, Y, k=20, metric=metric)
+        assert "a shortlist" in ran()
+        wanted = nf.distances(X, Y, metric=metric).sort(stable=True)
+        assert torch.equal(found.indices, wanted.indices[:, :20])
+        assert torch.equal(found.distances, wanted.values[:, :20])
+    Y[777, 5] = np.nan
+    with pytest.raises(ValueError, match="Y: series 777"):
+        nf.neighbors(Y[:1], Y, metric=metric)
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
 @pytest.mark.parametrize("size", [np.nan, np.inf, 0, 1e-30, 1e17])
 def test_the_shortlist_misses_no_unusual_row(metric, size):

@@ -1,4 +1,4 @@
-/* A few queries against many vectors on the CPU, in one read of those. */
+/* A few queries against many vectors, in one read of those. */
 #ifndef NF_JOBS_NEIGHBORS_SHORTLIST_H
 #define NF_JOBS_NEIGHBORS_SHORTLIST_H
 

@@ -1,7 +1,7 @@
 /* The tables of the templates. */
 #include "engines/nearest/cpu/gemm.h"
 #include "engines/nearest/cpu/kernels.h"
-#include "engines/nearest/cpu/minima.h"
+#include "engines/nearest/minima.h"
 
 NF_DEFINE_DISPATCH(nf_box_kernels, nf_box_kernels_for)
 NF_DEFINE_DISPATCH(nf_diagonal_kernels, nf_diagonal_kernels_for)

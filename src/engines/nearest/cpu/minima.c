@@ -1,5 +1,5 @@
 /* Template: the estimates of minima.h. Vectors run along the rows, so nothing is packed. */
-#include "engines/nearest/cpu/minima.h"
+#include "engines/nearest/minima.h"
 #include "simd/across.h"
 
 enum { ROWS = 4 }; /* that meet a query at a time */

@@ -4,10 +4,12 @@
  *   dot      -x.y
  *   cosine   -x.y / |y|, for x of unit norm
  */
-#ifndef NF_ENGINES_NEAREST_CPU_MINIMA_H
-#define NF_ENGINES_NEAREST_CPU_MINIMA_H
+#ifndef NF_ENGINES_NEAREST_MINIMA_H
+#define NF_ENGINES_NEAREST_MINIMA_H
 
 #include "data/pairs.h"
+
+NF_BEGIN_C
 
 enum { NF_MINIMA_ROWS = 16, NF_LEAST_MINIMA_WIDTH = 16, NF_MOST_MINIMA_QUERIES = 16 };
 
@@ -29,5 +31,13 @@ typedef struct nf_minima_kernels {
     double (*find)(const nf_minima_tile *tile);
 } nf_minima_kernels;
 const nf_minima_kernels *nf_minima_kernels_for(nf_isa isa, nf_dtype dtype);
+
+typedef struct nf_minima_ops {
+    /* The GPU takes all rows at once, in their `stored` type. The stride is the number of tiles. */
+    nf_status (*find)(nf_context *context, const nf_minima_tile *all, nf_dtype stored,
+                      double *largest);
+} nf_minima_ops;
+
+NF_END_C
 
 #endif
