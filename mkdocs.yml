@@ -45,8 +45,12 @@ nav:
       - benchmarks.md
       - architecture.md
       - internals/vectors.md
+      - internals/pairs.md
+      - internals/sample.md
+      - internals/search.md
       - internals/kmeans.md
       - internals/paths.md
       - internals/pca.md
       - internals/embed.md
+      - internals/distributed.md
       - development.md
