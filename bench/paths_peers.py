@@ -39,6 +39,30 @@ def neighbor_graph(size: int, k: int = 10) -> nf.SparseGraph:
     return nf.SparseGraph(np.arange(size + 1) * k, near.indices.ravel(), near.distances.ravel())
 
 
+def road_graph(side: int) -> nf.SparseGraph:
+    """A grid without a third of its streets, with faster roads on every 8th and 32nd line. Only
+    the part that the first of those roads reaches is kept. Weights are whole."""
+    rng, at = np.random.default_rng(0), np.arange(side * side).reshape(side, side)
+    ends = np.hstack(
+        [[at[:, :-1].ravel(), at[:, 1:].ravel()], [at.T[:, :-1].ravel(), at.T[:, 1:].ravel()]]
+    )
+    line = np.tile(np.repeat(np.arange(side), side - 1), 2)
+    speed = 2.0 ** ((line % 8 == 0).astype(int) + (line % 32 == 0))
+    weights = np.ceil(rng.uniform(50, 150, len(line)) / speed)
+    kept = (speed > 1) | (rng.random(len(line)) > 1 / 3)
+
+    def graph_of(ends: NDArray[Any], weights: NDArray[Any], size: int) -> nf.SparseGraph:
+        starts, targets = np.hstack([ends, ends[::-1]])
+        order = np.argsort(starts, kind="stable")
+        offsets = np.searchsorted(starts[order], np.arange(size + 1))
+        return nf.SparseGraph(offsets, targets[order], np.tile(weights, 2)[order])
+
+    whole = graph_of(ends[:, kept], weights[kept], side * side)
+    reached = nf.shortest_paths(whole, sources=0).distances[0] < np.inf
+    kept &= reached[ends[0]]
+    return graph_of((np.cumsum(reached) - 1)[ends[:, kept]], weights[kept], int(reached.sum()))
+
+
 def require_close(what: str, found: NDArray[Any], wanted: Any) -> None:
     if not np.allclose(found, wanted, rtol=50 * np.finfo(found.dtype).eps, atol=0):
         raise WrongResult(f"{what}: {np.ravel(found)[:6]} against {np.ravel(wanted)[:6]}")

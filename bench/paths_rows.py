@@ -1,4 +1,4 @@
-"""Shortest paths: dense graphs, a neighbour graph, routes and memory."""
+"""Shortest paths: dense graphs, a neighbour graph, roads, routes and memory."""
 
 import functools
 from typing import Any
@@ -13,6 +13,7 @@ from paths_peers import (
     floyd_warshall_seconds,
     neighbor_graph,
     require_close,
+    road_graph,
     search_seconds,
 )
 from pins import on_host
@@ -84,6 +85,22 @@ def _neighbors(size: int, bench: Bench) -> Figure:
     peers = search_seconds(bench, graph, paths.distances)
     target = min(peers.values()) / 4 if peers else None
     return Figure(seconds, "s", peers, target=target, note=f"by {paths.method}")
+
+
+def _roads(side: int, count: int | None, dtype: str, on_16_cores: float, bench: Bench) -> Figure:
+    """The hierarchy is built within the time."""
+    graph = road_graph(side)
+    graph = nf.SparseGraph(graph.offsets, graph.targets, np.asarray(graph.weights, dtype))
+    size = graph.shape[0]
+    sources = np.random.default_rng(0).choice(size, count, False) if count else np.arange(size)
+    seconds, paths = median_time(
+        lambda: nf.shortest_paths(graph, sources=sources, device="cpu", threads=bench.threads),
+        bench.repeats,
+    )
+    wanted = nf.shortest_paths(graph, sources=sources[::500], method="dijkstra").distances
+    require_close("the distances", paths.distances[::500], wanted)
+    target = on_16_cores if bench.threads >= 16 else None
+    return Figure(seconds, "s", target=target, note=f"{size:,} nodes, by {paths.method}")
 
 
 def _routes_figure(without: float, with_routes: float) -> Figure:
@@ -163,6 +180,11 @@ def rows() -> list[Row]:
         },
         "whole-2048": part(_cpu_whole, 2048),
         "neighbors-5000": part(_neighbors, 5000),
+        **{
+            f"roads-{name}-{precision}": part(_roads, side, count, dtype, target)
+            for name, side, count, target in (("all", 140, None, 0.15), ("some", 344, 2048, 0.8))
+            for precision, dtype in (("f32", "float32"), ("f64", "float64"))
+        },
         "routes-2048": part(_routes, "cpu", 2048, "real"),
         "routes-neighbors-5000": part(_neighbor_routes, 5000),
         "memory-2048": part(_host_memory, "real", 2048),

@@ -119,6 +119,25 @@ def measure_memory(bench: Bench) -> Figure:
     return Figure(extra / 1e6, "MB", target=table / 1e7, note="beside the table and the scores")
 
 
+def measure_stack(
+    job: str, device: str, count: int, n: int, target: float | None, bench: Bench
+) -> Figure:
+    A = normal(count * n, n).reshape(count, n, n)
+    A = A + A.mT if job == "eigh" else A
+    held, solve = resident(device, A), getattr(nf, job)
+    seconds, found = median_time(
+        lambda: solve(held, device=device, threads=bench.threads), bench.repeats
+    )
+    parts = [on_host(part) for part in found]
+    left, values, right = (parts[1], parts[0], parts[1].mT) if job == "eigh" else parts
+    require_small("the product", left * values[:, None] @ right - A, n)
+    figure = Figure(1e3 * seconds, "ms", target=target)
+    if device == "cpu":
+        add_peers(bench, figure, {"NumPy": partial(getattr(np.linalg, job), A)})
+        figure.target = figure.peers["NumPy"] / 4 if figure.peers else None
+    return figure
+
+
 def rows() -> list[Row]:
     jacobi_targets = {512: 10, 1000: None, 1024: 25, 2048: 136.5}
     analyses = [
@@ -128,7 +147,22 @@ def rows() -> list[Row]:
         Analysis("cuda", 100_000, 1024, 32, target=15.6),
         Analysis("cpu", 1_000_000, 128, 32),
     ]
+    stacks = [
+        ("cuda", 1000, 64, 15),
+        ("cuda", 10_000, 16, 1.5),
+        ("cuda", 1_000_000, 3, None),
+        *(("cpu", 1_000_000 // n**2, n, None) for n in (3, 8, 16, 32)),
+    ]
     return [
+        *(
+            Row(
+                f"{job}-{device}-stack-{n}",
+                device,
+                partial(measure_stack, job, device, count, n, target),
+            )
+            for job in ("eigh", "svd")
+            for device, count, n, target in stacks
+        ),
         *(
             Row(f"eigh-cuda-jacobi-{n}", "cuda", partial(measure_eigh, n, target))
             for n, target in jacobi_targets.items()

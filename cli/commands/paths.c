@@ -13,8 +13,9 @@ typedef struct search {
     session *job;
     nf_graph graph;
     int64_t nodes;
-    const char *const *names; /* NULL if the nodes are just 0, 1, ... */
-    int64_t *sources;         /* NULL for all */
+    const char *const *names;   /* NULL if the nodes are just 0, 1, ... */
+    int64_t *sources, *targets; /* NULL for all */
+    int64_t rows, columns;
     nf_array distances;
     nf_paths_summary summary;
 } search;
@@ -22,8 +23,9 @@ typedef struct search {
 static void check(const settings *given) {
     if (!given->from != !given->to)
         fail_usage("--from and --to go together; --sources gives a node's whole row");
-    if (given->from && given->sources)
-        fail_usage("--sources cannot be combined with --from and --to");
+    if (given->from && (given->sources || given->targets))
+        fail_usage("--%s cannot be combined with --from and --to",
+                   given->sources ? "sources" : "targets");
 }
 
 static void read_graph(search *paths) {
@@ -39,6 +41,7 @@ static void read_graph(search *paths) {
     const nf_result *loaded = job->inputs[0].loaded;
     const nf_graph graph = paths->graph = nf_result_graph(loaded);
     paths->nodes = graph.offsets ? graph.offsets->shape[0] - 1 : graph.weights->shape[0];
+    paths->rows = paths->columns = paths->nodes;
     paths->names = nf_result_texts(loaded, "names", NULL);
     tell("measure: %s", job->given.paths.unweighted || !graph.weights ? "the number of edges"
                                                                       : "the sum of weights");
@@ -63,12 +66,13 @@ static int64_t find_node(const search *paths, const char *flag, const char *name
          paths->job->inputs[0].name, name, name_of(paths, 0), name_of(paths, paths->nodes - 1));
 }
 
-static int64_t find_sources(search *paths, const char *list) {
+static int64_t find_nodes(const search *paths, const char *flag, const char *list,
+                          int64_t **nodes) {
     char *rest = keep_text(paths->job, "%s", list);
-    paths->sources = allocate(paths->job, (double)strlen(list), sizeof(int64_t), "the sources");
+    *nodes = allocate(paths->job, (double)strlen(list), sizeof **nodes, "the nodes");
     const char *marks = look_up(paths, list) < 0 ? "," : ""; /* a name may hold a comma */
     int64_t count = 0;
-    while (rest) paths->sources[count++] = find_node(paths, "--sources", strsep(&rest, marks));
+    while (rest) (*nodes)[count++] = find_node(paths, flag, strsep(&rest, marks));
     return count;
 }
 
@@ -78,17 +82,22 @@ static _Noreturn void fail_on_cycle(const search *paths) {
          paths->job->given.paths.directed ? "" : "; under --undirected, any negative edge is one");
 }
 
-static void solve(search *paths, int64_t rows, const nf_array *predecessors) {
+static void solve(search *paths, const nf_array *predecessors) {
     session *job = paths->job;
     nf_paths_options options = job->given.paths;
+    const int64_t rows = paths->rows, columns = paths->columns;
     const nf_array sources = nf_array_1d(paths->sources, NF_INT64, rows);
+    const nf_array targets = nf_array_1d(paths->targets, NF_INT64, columns);
     options.sources = paths->sources ? &sources : NULL;
+    options.targets = paths->targets ? &targets : NULL;
     const nf_array *weights = paths->graph.weights;
     const int32_t dtype = weights ? weights->dtype : NF_FLOAT64;
-    const double bytes = (double)rows * (double)paths->nodes * (double)nf_dtype_size(dtype);
+    if (dtype == NF_FLOAT32) options.max_distance = (float)options.max_distance; /* as printed */
+    const double bytes = (double)rows * (double)columns * (double)nf_dtype_size(dtype);
     if (nf_require_memory(job->context, bytes, "the distances") != NF_OK)
-        fail("%s; --sources, or --from and --to, need less", nf_context_error(job->context));
-    paths->distances = allocate_matrix(job, dtype, rows, paths->nodes, "the distances");
+        fail("%s; --sources, --targets, or --from and --to, need less",
+             nf_context_error(job->context));
+    paths->distances = allocate_matrix(job, dtype, rows, columns, "the distances");
     const nf_status status = nf_shortest_paths(job->context, &paths->graph, &options,
                                                &paths->distances, predecessors, &paths->summary);
     if (paths->summary.cycle_node != NF_NO_NODE) fail_on_cycle(paths);
@@ -122,11 +131,14 @@ static void run_route(search *paths) {
     *paths->sources = find_node(paths, "--from", from);
     int64_t target = find_node(paths, "--to", to);
     nf_array predecessors = allocate_matrix(job, NF_INT32, 1, paths->nodes, "the route");
-    solve(paths, 1, &predecessors);
+    paths->rows = 1;
+    solve(paths, &predecessors);
     const nf_array row = nf_array_1d(predecessors.data, NF_INT32, paths->nodes);
     check_job(job, nf_route(job->context, &row, *paths->sources, target, &job->result));
     const nf_array *route = nf_result_array(job->result, "nodes");
-    if (route->shape[0] == 0) fail("there is no route from %s to %s", from, to);
+    if (route->shape[0] == 0)
+        fail("there is no route from %s to %s%s", from, to,
+             job->given.paths.has_max_distance ? " within --max-distance" : "");
     write_route(paths, route);
     tell_work(paths);
     tell("from %s to %s: %s, over %" PRId64 " edge%s", from, to,
@@ -138,39 +150,52 @@ static void run_route(search *paths) {
 /* Of the ordered pairs of different nodes. */
 static void tell_reach(const search *paths) {
     const nf_array *distances = &paths->distances;
-    int64_t reached = 0;
+    int64_t pairs = 0, reached = 0;
     double longest = -INFINITY, total = 0;
     for (int64_t row = 0; row < distances->shape[0]; row++) {
         const int64_t own = paths->sources ? paths->sources[row] : row;
         double sum = 0;
-        for (int64_t node = 0; node < paths->nodes; node++) {
-            const double distance = cell_at(distances, row, node);
-            if (node == own || isinf(distance)) continue;
+        for (int64_t at = 0; at < paths->columns; at++) {
+            const double distance = cell_at(distances, row, at);
+            if ((paths->targets ? paths->targets[at] : at) == own) continue;
+            pairs++;
+            if (isinf(distance)) continue;
             reached++;
             sum += distance;
             longest = distance > longest ? distance : longest;
         }
         total += sum;
     }
-    tell("reachable pairs: %" PRId64 " of %" PRId64, reached,
-         distances->shape[0] * (paths->nodes - 1));
+    tell("reachable pairs: %" PRId64 " of %" PRId64, reached, pairs);
     if (reached == 0) return;
-    tell("%s: %s", paths->sources ? "longest distance" : "diameter",
+    const bool is_part =
+        paths->sources || paths->targets || paths->job->given.paths.has_max_distance;
+    tell("%s: %s", is_part ? "longest distance" : "diameter",
          shortest_text(longest, distances->dtype).text);
     tell("mean distance: %.10g", total / (double)reached);
 }
 
+static const char *const *headings_of(const search *paths) {
+    if (!paths->targets) return paths->names;
+    const char **names = allocate(paths->job, (double)paths->columns, sizeof *names, "the targets");
+    for (int64_t at = 0; at < paths->columns; at++) names[at] = name_of(paths, paths->targets[at]);
+    return names;
+}
+
 static void run_matrix(search *paths) {
     session *job = paths->job;
-    const int64_t rows =
-        job->given.sources ? find_sources(paths, job->given.sources) : paths->nodes;
-    solve(paths, rows, NULL);
-    report result = {.rows = rows, "distances", &paths->distances, paths->names};
+    const settings *given = &job->given;
+    if (given->sources)
+        paths->rows = find_nodes(paths, "--sources", given->sources, &paths->sources);
+    if (given->targets)
+        paths->columns = find_nodes(paths, "--targets", given->targets, &paths->targets);
+    solve(paths, NULL);
+    report result = {.rows = paths->rows, "distances", &paths->distances, headings_of(paths)};
     add_input_columns(job, &result, &job->inputs[0], "", paths->sources);
     write_report(&job->out, job->form, &result);
     tell_work(paths);
     if (!job->given.quiet) tell_reach(paths);
-    if (job->given.plot) plot_paths(job, &paths->distances, paths->sources);
+    if (job->given.plot) plot_paths(job, &paths->distances, paths->sources, paths->targets);
 }
 
 static void run(session *job) {

@@ -82,6 +82,8 @@ static const section SECTIONS[] = {
     {FOR_PATHS, OWN("to", to, NF_TEXT("NODE"), "to this one")},
     {FOR_PATHS, OWN("sources", sources, NF_TEXT("NODE[,NODE...]"),
         "write only the rows of these nodes")},
+    {FOR_PATHS, OWN("targets", targets, NF_TEXT("NODE[,NODE...]"),
+        "write only the columns of these nodes")},
     {FOR_PATHS, TABLE(nf_load_table, reading), .only = "directed"},
     {FOR_PATHS, TABLE(nf_paths_table, paths), .except = "directed"},
 

@@ -39,7 +39,7 @@ typedef struct settings {
     int32_t scale;         /* of kmeans */
     nf_pca_options pca;
     nf_paths_options paths;
-    const char *from, *to, *sources;
+    const char *from, *to, *sources, *targets;
     nf_embed_options embed;
     bool is_given[MOST_OPTIONS]; /* by the flag's index */
 } settings;

@@ -285,14 +285,15 @@ void plot_distances(session *job, const nf_array *matrix) {
     draw_map(&fig, matrix, &rows, first == last ? &rows : &columns, "distance");
 }
 
-void plot_paths(session *job, const nf_array *matrix, const int64_t *sources) {
+void plot_paths(session *job, const nf_array *matrix, const int64_t *sources,
+                const int64_t *targets) {
     const input *graph = &job->inputs[0];
     side rows = {{"from"}, matrix->shape[0], .pick = sources};
-    side columns = {{"to"}, .count = matrix->shape[1]};
+    side columns = {{"to"}, matrix->shape[1], .pick = targets};
     figure fig = open_figure(job);
     fig.title = compose("Shortest paths in %s", file_name(graph->name).text);
-    fig.subtitle = compose("%s node%s%s", grouped(columns.count).text, plural(columns.count),
-                           job->given.paths.directed ? "" : ", undirected");
+    fig.subtitle = compose("%s %s%s%s", grouped(columns.count).text, targets ? "target" : "node",
+                           plural(columns.count), job->given.paths.directed ? "" : ", undirected");
     lay_out(job, graph, &rows);
     lay_out(job, graph, &columns);
     draw_map(&fig, matrix, &rows, &columns, job->given.paths.unweighted ? "edges" : "distance");

@@ -9,7 +9,8 @@
 void plot_distances(session *job, const nf_array *matrix);
 
 /* `sources` are the nodes of the rows, or NULL for all. */
-void plot_paths(session *job, const nf_array *matrix, const int64_t *sources);
+void plot_paths(session *job, const nf_array *matrix, const int64_t *sources,
+                const int64_t *targets);
 
 /* `distances` is the row of the route's first node. */
 void plot_route(session *job, const nf_array *route, const nf_array *distances);

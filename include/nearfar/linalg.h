@@ -31,7 +31,10 @@ typedef struct nf_solver_options {
 
 /* A = V diag(w) V^T for the symmetric (n, n) matrix A. `w` has shape (n) and ascends. `V` has shape
  * (n, n), with the eigenvectors as columns, or is NULL. A matrix whose two halves differ by more
- * than rounding is refused. */
+ * than rounding is refused.
+ *
+ * Here and in nf_svd, A may be a stack of matrices along one more leading axis, which the outputs
+ * then have too. */
 NF_API nf_status nf_eigh(nf_context *context, const nf_array *A, const nf_solver_options *options,
                          const nf_array *w, const nf_array *V);
 

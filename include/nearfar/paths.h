@@ -29,15 +29,19 @@ typedef struct nf_graph {
     { sizeof(nf_graph), NULL, NULL, NULL }
 
 typedef enum nf_paths_method {
-    NF_PATHS_AUTO = 0,           /* the faster of the next two, by a cost model */
+    NF_PATHS_AUTO = 0,           /* the fastest, by a cost model */
     NF_PATHS_FLOYD_WARSHALL = 1, /* n^3 steps, on the CPU or the GPU */
     NF_PATHS_DIJKSTRA = 2,       /* a search from each source, always on the CPU */
     /* What NF_PATHS_DIJKSTRA can turn into. A summary reports them; an option cannot ask. */
     NF_PATHS_BREADTH_FIRST = 3, /* when all edges weigh the same */
-    NF_PATHS_JOHNSON = 4        /* when some weigh less than 0 */
+    NF_PATHS_JOHNSON = 4,       /* when some weigh less than 0 */
+    /* A contraction hierarchy, for graphs like roads, on the CPU. Searches stand in where it cannot
+     * serve. */
+    NF_PATHS_HIERARCHY = 5
 } nf_paths_method;
 
-/* "auto", "floyd-warshall", "dijkstra", "breadth-first" or "johnson"; NULL for any other value. */
+/* "auto", "floyd-warshall", "dijkstra", "breadth-first", "johnson" or "hierarchy"; NULL for any
+ * other value. */
 NF_API const char *nf_paths_method_name(int32_t method);
 
 /* In a dense graph a zero off the diagonal could be an edge or none, so it is refused unless
@@ -47,12 +51,16 @@ typedef struct nf_paths_options {
     const nf_array *sources; /* (rows) nodes, int32 or int64, in any order; NULL for all n */
     double missing;          /* for dense graphs; compared in the type of the weights */
     int32_t has_missing;
-    int32_t directed;   /* if 0, an edge leads both ways, and the lighter direction counts */
-    int32_t unweighted; /* count edges in place of adding weights */
-    int32_t method;     /* nf_paths_method */
+    int32_t directed;        /* if 0, an edge leads both ways, and the lighter direction counts */
+    int32_t unweighted;      /* count edges in place of adding weights */
+    int32_t method;          /* nf_paths_method */
+    const nf_array *targets; /* (columns) nodes, like the sources */
+    double max_distance; /* inclusive; a longer path counts as none. No weight may be negative */
+    int32_t has_max_distance;
+    int32_t reserved; /* 0 */
 } nf_paths_options;
 #define NF_PATHS_OPTIONS_INIT                                                                      \
-    { sizeof(nf_paths_options), NULL, 0.0, 0, 1, 0, NF_PATHS_AUTO }
+    { sizeof(nf_paths_options), NULL, 0.0, 0, 1, 0, NF_PATHS_AUTO, NULL, 0.0, 0, 0 }
 
 typedef struct nf_paths_summary {
     uint64_t struct_size;
@@ -63,12 +71,13 @@ typedef struct nf_paths_summary {
 #define NF_PATHS_SUMMARY_INIT                                                                      \
     { sizeof(nf_paths_summary), 0, NF_NO_NODE, NF_PATHS_AUTO }
 
-/* The length of the shortest path from each source to each node, or infinity if there is none
- * (Floyd, 1962; Dijkstra, 1959; Johnson, 1977). `distances` has shape (rows, n) and the working
- * type, which is float64 without weights. It may not overlap the graph.
+/* The length of the shortest path from each source to each target, or infinity if there is none
+ * (Floyd, 1962; Dijkstra, 1959; Johnson, 1977). `distances` has shape (rows, columns) and the
+ * working type, which is float64 without weights. It may not overlap the graph.
  *
- * `predecessors` is int32 (rows, n), or NULL: the node before each on its path. Each row is a tree,
- * also with edges and cycles of weight 0. `summary` may be NULL, and is also filled on failure.
+ * `predecessors` is int32 (rows, n), whatever the targets, or NULL: the node before each on its
+ * path. Each row is a tree, also with edges and cycles of weight 0. `summary` may be NULL, and is
+ * also filled on failure.
  *
  * A negative cycle anywhere in the graph is an NF_ERROR_VALUE; in an undirected graph, so is any
  * negative edge. With whole weights whose sums the working type holds, distances have the same bits

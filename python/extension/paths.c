@@ -6,8 +6,8 @@ static PyObject *core_shortest_paths(library_call *call) {
     nf_graph graph = NF_GRAPH_INIT;
     const nf_array *distances, *predecessors;
     nf_paths_summary summary = NF_PATHS_SUMMARY_INIT;
-    if (!call_begin(call, &nf_paths_table, &options, "AAAAAA", &graph.weights, &graph.offsets,
-                    &graph.targets, &options.sources, &distances, &predecessors))
+    if (!call_begin(call, &nf_paths_table, &options, "AAAAAAA", &graph.weights, &graph.offsets,
+                    &graph.targets, &options.sources, &options.targets, &distances, &predecessors))
         return NULL;
     if (!call_attach(call, nf_shortest_paths(call->context, &graph, &options, distances,
                                              predecessors, &summary)))

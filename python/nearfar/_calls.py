@@ -102,10 +102,11 @@ class _Run:
         first = self.readings.get(next(iter(self.contents)))
         if first and takes_weights:
             self._weigh(first)
-        if first and "graph" in self.inputs and self.arguments.get("sources") is not None:
-            from ._nodes import Nodes
+        for name in ("sources", "targets"):
+            if first and "graph" in self.inputs and self.arguments.get(name) is not None:
+                from ._nodes import Nodes
 
-            self.arguments["sources"] = Nodes(first).numbers("sources", self.arguments["sources"])
+                self.arguments[name] = Nodes(first).numbers(name, self.arguments[name])
 
     def _options_for(self, name: str) -> Mapping[str, Any]:
         """They describe the data, and not centres. New rows have the columns of the fit."""

@@ -124,7 +124,7 @@ def write_sheet(path: str, part: str | None, to: TextIO) -> None:
 
 
 def write_table(path: str, form: str, to: BinaryIO) -> None:
-    """A table of Parquet or Feather as CSV. A column of lists becomes one for each place in them."""
+    """A table of Parquet or Feather as CSV. A column of lists becomes several."""
     table = read_arrow(path, form)
     arrow, compute = importlib.import_module("pyarrow"), importlib.import_module("pyarrow.compute")
     names, columns = [], []

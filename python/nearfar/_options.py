@@ -119,7 +119,7 @@ _KEYWORDS = {
     "profile": "normalize",
     "kmeans_options": "init n_init max_iter tol seed refine",
     "kmeans_series": "init n_init max_iter tol seed passes",
-    "paths": "directed unweighted missing method",
+    "paths": "directed unweighted missing method max_distance",
     "pca": "k retain scale whiten center solver",
     "solver": "solver",
     "embed": "dims neighbors clusters landmarks seed geodesics",

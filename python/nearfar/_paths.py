@@ -22,22 +22,23 @@ from ._results import Result, sources_of
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Paths(Result):
-    """Shortest paths, with a row for each source and a column for each node.
+    """Shortest paths, with a row for each source and a column for each target.
 
-    `distances` is infinity where there is no path. `predecessors` (int32) holds the node before
-    each on its path, or -9999; it is None unless asked for. `sources` names the rows, and is None
-    if they are all nodes in order. `method` is the one that ran: "floyd-warshall", "dijkstra",
-    "breadth-first" or "johnson".
+    `distances` is infinity where there is no path. `predecessors` (int32) has a column for every
+    node, and holds the node before it on its path, or -9999; it is None unless asked for. `sources`
+    and `targets` are None if they are all nodes in order. `method` is the one that ran:
+    "floyd-warshall", "dijkstra", "breadth-first", "johnson" or "hierarchy".
     """
 
     distances: Reals
     predecessors: NDArray[np.int32] | None
     sources: NDArray[np.int64] | None
     method: str
+    targets: NDArray[np.int64] | None = None
 
     @property
     def nodes(self) -> list[Any] | None:
-        """The names of the columns, if a frame or a file gave the graph any."""
+        """The names of all nodes, if a frame or a file gave the graph any."""
         return self._nodes().names or None
 
     def _nodes(self) -> Nodes:
@@ -73,14 +74,16 @@ def shortest_paths(
     graph: Any,
     *,
     directed: bool = True,
-    method: Literal["auto", "floyd-warshall", "dijkstra"] = "auto",
+    method: Literal["auto", "floyd-warshall", "dijkstra", "hierarchy"] | None = "auto",
     sources: ArrayLike | None = None,
+    targets: ArrayLike | None = None,
+    max_distance: float | None = None,
     unweighted: bool = False,
     missing: float | None = None,
     predecessors: bool = False,
     **options: Unpack[InputOptions],
 ) -> Paths:
-    """The shortest paths from each of `sources`, by default all nodes, to every node.
+    """The shortest paths from each of `sources` to each of `targets`, by default all nodes.
 
     `graph` is a square array, a sparse matrix of SciPy or CuPy, or what `load` gives. In a sparse
     one a stored zero is an edge, and of parallel edges the lightest counts. In an array, infinity,
@@ -89,7 +92,8 @@ def shortest_paths(
     columns must name the nodes of its index, whose order counts.
 
     `directed=False` takes the lighter direction. `unweighted=True` counts edges. Weights may be
-    negative, but a negative cycle raises ValueError. method="dijkstra" always runs on the CPU.
+    negative, but a negative cycle raises ValueError. A path longer than `max_distance` counts as
+    none. The methods "dijkstra" and "hierarchy" always run on the CPU.
 
     >>> roads = [[0, 1, 5], [0, 0, 2], [0, 0, 0]]
     >>> paths = shortest_paths(roads, missing=0, predecessors=True)
@@ -100,28 +104,28 @@ def shortest_paths(
         raise TypeError(f"predecessors must be True or False, not {type(predecessors).__name__}")
     call = Call(options)
     parts = _parts_of(graph.data if isinstance(graph, Dataset) else graph)
-    weights, offsets, targets = (
-        None if part is None else call.series("graph", part) for part in parts[:3]
-    )
-    starts = None if sources is None else _source_nodes(sources)
-    shape = (parts.size if starts is None else len(starts), parts.size)
+    lists = [None if part is None else call.series("graph", part) for part in parts[:3]]
+    starts = None if sources is None else _listed_nodes("sources", sources)
+    ends = None if targets is None else _listed_nodes("targets", targets)
+    rows, columns = (parts.size if nodes is None else len(nodes) for nodes in (starts, ends))
     dtype = "float32" if parts.weights is not None and is_single(parts.weights) else "float64"
     if predecessors and all(gpu_of(part) is None for part in parts[:3]):
         # Each alone might fit.
-        size = shape[0] * shape[1] * (np.dtype(dtype).itemsize + 4)
+        size = rows * (columns * np.dtype(dtype).itemsize + parts.size * 4)
         _core.require_memory({}, 0, size, "the distances and predecessors")
-    distances = call.output("the distances", shape, dtype)
-    before = call.output("the predecessors", shape, "int32") if predecessors else None
+    distances = call.output("the distances", (rows, columns), dtype)
+    before = call.output("the predecessors", (rows, parts.size), "int32") if predecessors else None
     used = call.run(
         _core.shortest_paths,
-        *(weights, offsets, targets),
+        *lists,
         starts,
+        ends,
         distances.view,
         before.view if before else None,
         **keywords_of("paths", locals()),
     )
     trees = call.deliver(before.array) if before else None
-    return Paths(call.deliver(distances.array), trees, starts, used)
+    return Paths(call.deliver(distances.array), trees, starts, used, ends)
 
 
 class _Parts(NamedTuple):
@@ -175,13 +179,13 @@ def _sparse_parts(graph: Any) -> _Parts:
     return _Parts(graph.data[order], offsets, graph.col[order], size)
 
 
-def _source_nodes(sources: Any) -> NDArray[np.int64]:
+def _listed_nodes(name: str, given: Any) -> NDArray[np.int64]:
     # tolist also fetches from a GPU.
-    nodes = np.atleast_1d(sources.tolist() if hasattr(sources, "tolist") else sources)
+    nodes = np.atleast_1d(given.tolist() if hasattr(given, "tolist") else given)
     if nodes.size and nodes.dtype.kind != "i":
-        raise TypeError(f"sources must be a node number or a list of them, but holds {nodes.dtype}")
+        raise TypeError(f"{name} must be a node number or a list of them, but holds {nodes.dtype}")
     if nodes.ndim != 1:
-        raise ValueError(f"sources must be a list of nodes, but has shape {nodes.shape}")
+        raise ValueError(f"{name} must be a list of nodes, but has shape {nodes.shape}")
     return nodes.astype(np.int64)
 
 

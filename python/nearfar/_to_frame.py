@@ -116,7 +116,8 @@ def _(result: Embedding, inputs: Inputs) -> Columns:
 @columns_of.register
 def _(result: Paths, inputs: Inputs) -> Columns:
     distances, names = on_host(result.distances), result.nodes
-    headings = map(str, range(distances.shape[1]) if names is None else names)
+    ends = range(distances.shape[1]) if result.targets is None else result.targets
+    headings = [str(names[node] if names else node) for node in ends]
     return [*zip(headings, distances.T, strict=True), *_carried(inputs.first, result.sources)]
 
 

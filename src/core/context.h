@@ -94,6 +94,9 @@ bool nf_retry_on_cpu(nf_context *context, nf_status status);
 void nf_record_failure(nf_context *context, nf_status status, const char *format, ...) NF_PRINTF(3);
 #define nf_fail(context, status, ...) (nf_record_failure(context, status, __VA_ARGS__), (status))
 
+/* Adds plain text to the error of a call that has failed. Calling thread only. */
+void nf_extend_error(nf_context *context, const char *format, ...) NF_PRINTF(2);
+
 static inline void nf_clear_message(nf_message *message) {
     message->text[0] = '\0';
     message->mention_count = 0;

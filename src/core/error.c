@@ -73,6 +73,15 @@ void nf_record_failure(nf_context *context, nf_status status, const char *format
     va_end(arguments);
 }
 
+void nf_extend_error(nf_context *context, const char *format, ...) {
+    const size_t used = strlen(context->error.text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(context->error.text + used, sizeof context->error.text - used, format,
+                    arguments);
+    va_end(arguments);
+}
+
 void nf_warn(nf_context *context, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

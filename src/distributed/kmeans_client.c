@@ -72,7 +72,7 @@ static nf_status sample(nf_context *context, const nf_kmeans_job *job, const nf_
 }
 
 static nf_status list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_listing *listing) {
+                      const nf_seed_listing *listing) {
     (void)context, (void)rows;
     nf_gains *found = listing->gains;
     return REQUEST(job, gains, plan_of(job), rows_of(job, listing->points, listing->count),

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/array.h"
 #include "linalg_case.h"
 
 static double norm_of(const linalg_case *of) {
@@ -107,6 +108,56 @@ static bool try_svd(const linalg_trial *it) {
     return ok;
 }
 
+/* An output of `count` rows as a stack of as many matrices, or of vectors if `columns` is 0. */
+static nf_array as_stack(const output *out, int64_t rows, int64_t columns) {
+    const int64_t shape[] = {out->view.shape[0], rows, columns};
+    nf_array stack =
+        nf_array_of(out->view.data, (nf_dtype)out->view.dtype, 2 + (columns > 0), shape);
+    stack.device = out->view.device;
+    stack.device_index = out->view.device_index;
+    return stack;
+}
+
+static bool rows_are_equal(const linalg_trial *it, output *out) {
+    const int64_t bytes = out->memory.bytes / out->view.shape[0];
+    return output_read(it, out) && (memcmp(out->memory.host, (char *)out->memory.host + bytes,
+                                           (size_t)(out->memory.bytes - bytes)) == 0 ||
+                                    fail(&it->base, "copies in a stack have other bits"));
+}
+
+/* The matrix, repeated by a stride of 0. */
+static bool try_stack(const linalg_trial *it) {
+    const linalg_case *of = it->of;
+    const int64_t m = of->rows, n = of->columns, r = nf_min(m, n);
+    const int64_t count =
+        m * n < 30 && one_in(it->base.run, 2) ? 1100 : random_between(it->base.run, 3, 11);
+    nf_array A = it->input;
+    A.ndim = 3;
+    memcpy(A.shape, (int64_t[]){count, m, n}, 3 * sizeof *A.shape);
+    memcpy(A.strides, (int64_t[]){0, it->input.strides[0], it->input.strides[1]},
+           3 * sizeof *A.strides);
+    output s = output_open(it, of->dtype, count, r), U = output_open(it, of->dtype, count, m * r);
+    output Vt = output_open(it, of->dtype, count, r * n);
+    const nf_array values = as_stack(&s, r, 0), left = as_stack(&U, m, r),
+                   right = as_stack(&Vt, r, n);
+    nf_context *context = it->base.on->context;
+    bool ok = succeeded(&it->base, "a stack",
+                        of->symmetric ? nf_eigh(context, &A, NULL, &values, &left)
+                                      : nf_svd(context, &A, NULL, &left, &values, &right)) &&
+              rows_are_equal(it, &s) && rows_are_equal(it, &U) &&
+              values_agree(it, s.values, r, of->symmetric, it->allowed) &&
+              is_orthonormal(it, "U^T U", U.values, r, m, 1, r);
+    if (of->symmetric)
+        ok = ok && maps_vectors(it, U.values, 1, r, s.values, U.values, r, it->allowed);
+    else
+        ok = ok && rows_are_equal(it, &Vt) && is_orthonormal(it, "Vt V", Vt.values, r, n, n, 1) &&
+             maps_vectors(it, Vt.values, n, 1, s.values, U.values, r, it->allowed);
+    output_close(&s);
+    output_close(&U);
+    output_close(&Vt);
+    return ok;
+}
+
 static bool try_largest(const linalg_trial *it) {
     const int64_t n = it->of->rows, k = random_between(it->base.run, 1, nf_min(n, 4 + n / 32));
     nf_largest_options options = NF_LARGEST_OPTIONS_INIT;
@@ -170,6 +221,9 @@ static void check_family(checker *run, family kind, int64_t most) {
     try_everywhere(run, random_case(run, "eigh", kind, n, n), try_eigh);
     try_everywhere(run, random_case(run, "svd", kind, wide ? narrow : other, wide ? other : narrow),
                    try_svd);
+    const int64_t small = n % 18 + 1;
+    try_everywhere(run, random_case(run, "eigh", kind, small, small), try_stack);
+    try_everywhere(run, random_case(run, "svd", kind, small, other % 18 + 1), try_stack);
 }
 
 void check_linalg(checker *run) {

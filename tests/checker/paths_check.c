@@ -12,18 +12,23 @@ typedef struct paths_trial {
     const paths_case *made;
     nf_paths_options options;
     held_graph held;
-    int64_t rows, *sources;
+    int64_t rows, columns, *sources, *targets;
     bool with_routes;
 } paths_trial;
+
+static double limit_of(const paths_trial *it) {
+    return it->options.has_max_distance ? it->options.max_distance : INFINITY;
+}
 
 static void print_case(const trial *base) {
     const paths_trial *it = (const paths_trial *)base;
     const paths_case *made = it->made;
     printf("  n %" PRId64 ", %" PRId64 " edges of kind %d, %s, directed %d, unweighted %d, %s, "
-           "%s, %" PRId64 " rows, routes %d\n",
+           "%s, %" PRId64 " rows, %" PRId64 " columns, limit %g, routes %d\n",
            made->n, made->edges, made->kind, nf_dtype_name((int32_t)made->dtype), made->directed,
            made->unweighted, it->held.graph.offsets ? "sparse" : "dense",
-           nf_paths_method_name(it->options.method), it->rows, it->with_routes);
+           nf_paths_method_name(it->options.method), it->rows, it->columns, limit_of(it),
+           it->with_routes);
 }
 
 static bool close_to(const paths_trial *it, const char *what, int64_t i, int64_t j, double got) {
@@ -31,6 +36,8 @@ static bool close_to(const paths_trial *it, const char *what, int64_t i, int64_t
     const double expected = made->distances[i * made->n + j];
     const double epsilon = made->dtype == NF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
     const double room = made->exact ? 0 : 32 * epsilon * (fabs(expected) + made->floor);
+    if (got == INFINITY && expected + room > limit_of(it)) return true;
+    if (got > limit_of(it) + room) return fail(&it->base, "%s %g is past the limit", what, got);
     if (got == expected ? !signbit(got) || got < 0
                         : isfinite(expected) && fabs(got - expected) <= room)
         return true;
@@ -71,9 +78,9 @@ static bool check_rows(const paths_trial *it, const void *distances, const int32
     bool ok = true;
     for (int64_t row = 0; ok && row < it->rows; row++) {
         const int64_t source = it->sources ? it->sources[row] : row;
-        for (int64_t node = 0; ok && node < n; node++)
-            ok = close_to(it, "distance", source, node,
-                          nf_get_real(distances, it->made->dtype, row * n + node));
+        for (int64_t at = 0; ok && at < it->columns; at++)
+            ok = close_to(it, "distance", source, it->targets ? it->targets[at] : at,
+                          nf_get_real(distances, it->made->dtype, row * it->columns + at));
         if (ok && it->with_routes)
             ok = check_tree(it, source, predecessors + row * n, lengths, stack);
     }
@@ -95,7 +102,7 @@ static bool check_cycle(const paths_trial *it, nf_status status, int64_t node) {
 
 static bool check_call(const paths_trial *it) {
     const paths_case *made = it->made;
-    nf_array distances = nf_array_2d(NULL, made->dtype, it->rows, made->n);
+    nf_array distances = nf_array_2d(NULL, made->dtype, it->rows, it->columns);
     nf_array predecessors = nf_array_2d(NULL, NF_INT32, it->with_routes ? it->rows : 0, made->n);
     const buffer lengths = open_output(&it->base, &distances);
     const buffer trees = open_output(&it->base, &predecessors);
@@ -117,6 +124,26 @@ static bool check_call(const paths_trial *it) {
     return ok;
 }
 
+static const nf_array *draw_nodes(checker *run, int64_t n, int64_t *count, int64_t **nodes,
+                                  nf_array *list) {
+    *count = random_between(run, 0, one_in(run, 2) ? 4 : 90);
+    *nodes = allocate(*count, sizeof **nodes);
+    for (int64_t at = 0; at < *count; at++) (*nodes)[at] = random_between(run, 0, n - 1);
+    *list = nf_array_1d(*nodes, NF_INT64, *count);
+    return list;
+}
+
+/* One of the distances, so that some lie right on it. */
+static void draw_limit(paths_trial *it) {
+    const paths_case *made = it->made;
+    const int64_t cells = made->n * made->n;
+    for (int64_t at = 0; at < cells; at++)
+        if (made->weights[at] < 0) return;
+    it->options.has_max_distance = true;
+    it->options.max_distance = made->distances[random_between(it->base.run, 0, cells - 1)];
+    it->with_routes &= it->options.method != NF_PATHS_FLOYD_WARSHALL;
+}
+
 static void run_trial(paths_trial *it, nf_paths_method method) {
     checker *run = it->base.run;
     const paths_case *made = it->made;
@@ -124,29 +151,28 @@ static void run_trial(paths_trial *it, nf_paths_method method) {
     it->options.directed = made->directed;
     it->options.unweighted = made->unweighted;
     it->options.method = (int32_t)method;
-    it->with_routes = !one_in(run, 4);
-    it->rows = made->n;
-    nf_array sources;
+    it->with_routes = !one_in(run, 3);
+    it->rows = it->columns = made->n;
+    nf_array sources, targets;
     /* All sources of a large dense graph would take searches too long. */
-    if (one_in(run, 4) || (method == NF_PATHS_DIJKSTRA && made->edges * made->n > 20000000)) {
-        it->rows = random_between(run, 0, 90);
-        it->sources = allocate(it->rows, sizeof *it->sources);
-        for (int64_t row = 0; row < it->rows; row++)
-            it->sources[row] = random_between(run, 0, made->n - 1);
-        sources = nf_array_1d(it->sources, NF_INT64, it->rows);
-        it->options.sources = &sources;
-    }
+    if (one_in(run, 4) || (method != NF_PATHS_FLOYD_WARSHALL && made->edges * made->n > 20000000))
+        it->options.sources = draw_nodes(run, made->n, &it->rows, &it->sources, &sources);
+    if (one_in(run, 4))
+        it->options.targets = draw_nodes(run, made->n, &it->columns, &it->targets, &targets);
+    if (one_in(run, 4)) draw_limit(it);
     hold_graph(&it->base, made, &it->options, &it->held);
     count_check(&it->base, check_call(it));
-    it->options.sources = NULL;
+    it->options.sources = it->options.targets = NULL;
     release_graph(&it->held);
     free(it->sources);
+    free(it->targets);
 }
 
 static void check_case(checker *run, const paths_case *made) {
     for (backend *on = run->backends; on < run->backends + run->backend_count; on++) {
         const nf_paths_method methods[] = {NF_PATHS_FLOYD_WARSHALL,
-                                           one_in(run, 4) ? NF_PATHS_AUTO : NF_PATHS_DIJKSTRA};
+                                           one_in(run, 4) ? NF_PATHS_AUTO : NF_PATHS_DIJKSTRA,
+                                           NF_PATHS_HIERARCHY};
         for (size_t at = 0; at < NF_COUNT_OF(methods); at++) {
             paths_trial it = {.base = trial_open(run, on, print_case), .made = made};
             run_trial(&it, methods[at]);

@@ -120,3 +120,15 @@ def test_real_graphs(cli, shared_data, name, flags, pairs, longest, total):
     assert float(summary["mean distance"]) == pytest.approx(total / pairs, rel=1e-9)
     distances = np.load(cli.folder / "d.npy")
     assert distances[np.isfinite(distances)].sum() == pytest.approx(total, rel=1e-9)
+
+
+def test_targets_and_a_limit(cli):
+    cli.write("line.csv", "from,to,km\na,b,0.1\nb,c,2\nc,d,4\n")
+    done = cli("paths", "line.csv", "--sources", "a,b", "--targets", "d,b", "--max-distance", 6)
+    assert done.stdout == "d,b,name\ninf,0.1,a\n6,0,b\n"
+    assert "reachable pairs: 2 of 3" in done.stderr
+    single = cli.array("paths", "line.csv", "--precision", "single", "--max-distance", 0.1)
+    assert single[0, 1] == np.float32(0.1)
+    far = ("--from", "a", "--to", "d", "--max-distance", 6)
+    assert "no route from a to d within --max-distance" in cli.error("paths", "line.csv", *far)
+    assert "--targets: line.csv has no node 'z'" in cli.error("paths", "line.csv", "--targets", "z")

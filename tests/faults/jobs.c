@@ -274,7 +274,7 @@ static nf_status run_kmeans_series(nf_context *context, int variant, double *dig
                          &result, "data", digest);
 }
 
-enum { DENSE, SPARSE, UNWEIGHTED, NEGATIVE };
+enum { DENSE, SPARSE, UNWEIGHTED, NEGATIVE, CONTRACTED };
 
 static nf_status run_paths(nf_context *context, int variant, double *digest) {
     double cells[NODES * NODES], some_negative[NODES * DEGREE];
@@ -292,7 +292,9 @@ static nf_status run_paths(nf_context *context, int variant, double *digest) {
     const nf_graph graph = {sizeof graph, &weights, variant == DENSE ? NULL : &offsets,
                             variant == DENSE ? NULL : &targets};
     nf_paths_options options = NF_PATHS_OPTIONS_INIT;
-    options.method = variant == DENSE ? NF_PATHS_FLOYD_WARSHALL : NF_PATHS_DIJKSTRA;
+    options.method = variant == DENSE        ? NF_PATHS_FLOYD_WARSHALL
+                     : variant == CONTRACTED ? NF_PATHS_HIERARCHY
+                                             : NF_PATHS_DIJKSTRA;
     options.unweighted = variant == UNWEIGHTED;
     options.directed = variant != SPARSE;
     const nf_array distances = nf_array_2d(cells, NF_FLOAT64, NODES, NODES),
@@ -313,6 +315,16 @@ static nf_status run_eigh(nf_context *context, int solver, double *digest) {
     nf_solver_options options = NF_SOLVER_OPTIONS_INIT;
     options.solver = solver;
     return digest_output(nf_eigh(context, &A, &options, &w, &V), &w, digest);
+}
+
+static nf_status run_stack(nf_context *context, int variant, double *digest) {
+    (void)variant;
+    enum { SIDE = 3, COUNT = LENGTH * LENGTH / (SIDE * SIDE) };
+    double roots[COUNT * SIDE], vectors[COUNT * SIDE * SIDE];
+    const nf_array A = nf_array_3d(symmetric, NF_FLOAT64, COUNT, SIDE, SIDE),
+                   U = nf_array_3d(vectors, NF_FLOAT64, COUNT, SIDE, SIDE),
+                   s = nf_array_2d(roots, NF_FLOAT64, COUNT, SIDE);
+    return digest_output(nf_svd(context, &A, NULL, &U, &s, NULL), &s, digest);
 }
 
 static nf_status run_largest(nf_context *context, int k, double *digest) {
@@ -420,6 +432,8 @@ const scenario job_scenarios[] = {
     {"dijkstra", run_paths, SPARSE},
     {"breadth-first", run_paths, UNWEIGHTED},
     {"johnson", run_paths, NEGATIVE},
+    {"hierarchy", run_paths, CONTRACTED},
+    {"stack", run_stack, 0},
     {"eigh", run_eigh, NF_SOLVER_AUTO},
     {"jacobi eigh", run_eigh, NF_SOLVER_JACOBI},
     {"largest eigenpairs", run_largest, 2},

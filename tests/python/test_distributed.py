@@ -291,6 +291,7 @@ def roads():
         {"method": "dijkstra"},
         {"method": "floyd-warshall", "directed": False},
         {"sources": [7, 39, 7], "unweighted": True},
+        {"targets": [20, 3], "max_distance": 1e6},
     ],
 )
 def test_shortest_paths(options, device, monkeypatch):

@@ -189,7 +189,7 @@ def test_a_square_frame_is_in_the_order_of_its_index(peer, names):
     graph = peer("pandas").DataFrame(weights, names, names)
     for given in graph, graph.iloc[:, [2, 0, 1]]:
         assert_same(nf.shortest_paths(given).distances, nf.shortest_paths(weights).distances)
-    with pytest.raises(ValueError, match="do not name its rows|a matrix or a list of edges"):
+    with pytest.raises(ValueError, match=r"do not name its rows|a matrix or a list of edges"):
         nf.shortest_paths(graph.set_axis(list("abz"), axis=1))
 
 

@@ -13,7 +13,7 @@ from support import assert_same
 INF = np.inf
 
 
-@pytest.fixture(params=["floyd-warshall", "dijkstra"])
+@pytest.fixture(params=["floyd-warshall", "dijkstra", "hierarchy"])
 def solve(request, device):
     return lambda graph, **options: nf.shortest_paths(
         graph, method=request.param, device=device, **options
@@ -233,8 +233,9 @@ def test_auto_chooses_by_the_graph():
     few = as_sparse(np.triu(random_graph(3000, 0.0005, "real")) + np.tril(np.full(3000, INF)))
     assert method(random_graph(200, 1, "real")) == "floyd-warshall"
     assert method(random_graph(1000, 0.2, "real"), sources=0) == "dijkstra"
-    assert method(few) == "dijkstra"
-    assert method(few, unweighted=True) == "breadth-first"
+    assert method(few) == "hierarchy"
+    assert method(few, sources=[0, 1]) == "dijkstra"
+    assert method(few, sources=[0, 1], unweighted=True) == "breadth-first"
     assert method(-few) == "johnson"
 
 

@@ -136,10 +136,13 @@ def _(result: Paths, inputs: Inputs, ax: Any) -> None:
     ax.figure.colorbar(
         image, ax=ax, label="distance" + "; white for no path" * bool(np.isinf(shown).any())
     )
-    names = result.nodes or range(width)
-    starts = names if result.sources is None else [names[node] for node in result.sources]
-    for axis, nodes in (ax.xaxis, names), (ax.yaxis, starts):
-        ticks = range(0, len(nodes), -(-len(nodes) // 20))
-        axis.set_ticks(ticks, [plain(nodes[tick]) for tick in ticks])
+    names = result.nodes
+    for axis, listed, count in (
+        (ax.xaxis, result.targets, width),
+        (ax.yaxis, result.sources, height),
+    ):
+        ticks = range(0, count, -(-count // 20))
+        nodes = ticks if listed is None else listed[list(ticks)]
+        axis.set_ticks(ticks, [plain(names[node] if names else node) for node in nodes])
     ax.tick_params("x", labelrotation=90 if result.nodes else 0)
     ax.set(title="Shortest paths", xlabel="to", ylabel="from")

@@ -22,7 +22,12 @@ PART_BYTES = 4 * CHUNK_BYTES  # each part surveys the graph anew, so they are la
 
 @called_like(_paths.shortest_paths, "paths")
 def shortest_paths(
-    graph: Any, sources: ArrayLike | None, predecessors: bool, terms: Keywords, options: RunOptions
+    graph: Any,
+    sources: ArrayLike | None,
+    targets: ArrayLike | None,
+    predecessors: bool,
+    terms: Keywords,
+    options: RunOptions,
 ) -> Paths:
     """`nearfar.shortest_paths`. `distances` and `predecessors` are Dask arrays.
 
@@ -33,11 +38,12 @@ def shortest_paths(
         terms["predecessors"] = predecessors
         _paths.shortest_paths([[1.0]], **terms, **for_client(options))
         whole, size = _as_one_piece(graph.data if isinstance(graph, Dataset) else graph)
-        nodes = None if sources is None else _checked_sources(sources, size)
-        rows = size if nodes is None else len(nodes)
+        nodes = _checked_nodes("sources", sources, size)
+        ends = terms["targets"] = _checked_nodes("targets", targets, size)
+        rows, columns = (size if listed is None else len(listed) for listed in (nodes, ends))
 
         workers = sorted(cluster.threads, key=cluster.threads.__getitem__, reverse=True)
-        count = max(len(workers), -(-rows * size * 8 // PART_BYTES))
+        count = max(len(workers), -(-rows * max(columns, size * predecessors) * 8 // PART_BYTES))
         splits = terms["method"] != "floyd-warshall"
         sizes = even_parts(rows, max(1, min(count, rows)) if splits else 1)
         every = np.arange(size) if nodes is None else nodes
@@ -52,13 +58,13 @@ def shortest_paths(
         later = dask.delayed(partial(solve, options=for_tasks(options)), pure=False)
         solved += [later(held, part) for part in parts[len(homes) :]]
 
-        def output(name: str, kind: str) -> Any:
+        def output(name: str, kind: str, width: int) -> Any:
             take, meta = dask.delayed(attrgetter(name), pure=False), meta_like([graph], 2, kind)
             taken = list(map(take, solved))
-            return assemble([one.key for one in taken], [sizes, [size]], meta, inputs=taken)
+            return assemble([one.key for one in taken], [sizes, [width]], meta, inputs=taken)
 
-        trees = output("predecessors", "int32") if predecessors else None
-        return Paths(output("distances", dtype), trees, nodes, used)
+        trees = output("predecessors", "int32", size) if predecessors else None
+        return Paths(output("distances", dtype, columns), trees, nodes, used, ends)
 
 
 def _as_one_piece(graph: Any) -> tuple[Any, int]:
@@ -69,11 +75,13 @@ def _as_one_piece(graph: Any) -> tuple[Any, int]:
     return pieces(array.rechunk(-1, method="tasks"))[0], size
 
 
-def _checked_sources(sources: Any, size: int) -> NDArray[np.int64]:
-    nodes = _paths._source_nodes(sources.compute() if isinstance(sources, da.Array) else sources)
+def _checked_nodes(name: str, given: Any, size: int) -> NDArray[np.int64] | None:
+    if given is None:
+        return None
+    nodes = _paths._listed_nodes(name, given.compute() if isinstance(given, da.Array) else given)
     for at in np.flatnonzero((nodes < 0) | (nodes >= size))[:1]:
         raise ValueError(
-            f"`sources` holds {nodes[at]} at position {at}, but the nodes are 0 to {size - 1}"
+            f"`{name}` holds {nodes[at]} at position {at}, but the nodes are 0 to {size - 1}"
         )
     return nodes
 

@@ -4,12 +4,30 @@
 
 #include "core/device.h"
 #include "core/threads.h"
+#include "data/views.h"
 #include "engines/linalg/solvers.h"
 
 nf_solver_options nf_options_for(int64_t solver) {
     nf_solver_options options = NF_SOLVER_OPTIONS_INIT;
     options.solver = (int32_t)solver;
     return options;
+}
+
+nf_status nf_first_of_stack(nf_context *context, const nf_array *A, nf_array *first) {
+    static const double nothing = 0;
+    NF_TRY(nf_check_array(context, "A", A));
+    *first = A->ndim == 3 ? nf_array_item(A, 0) : *A;
+    if (A->ndim == 3 && A->shape[0] == 0) first->data = (void *)&nothing;
+    return NF_OK;
+}
+
+nf_status nf_check_solution(nf_context *context, const char *name, const nf_array *output,
+                            const nf_array *A, int64_t rows, int64_t columns) {
+    const int64_t shape[] = {A->shape[0], rows, columns};
+    const int is_stack = A->ndim == 3;
+    return nf_check_output(context, name, output,
+                           nf_array_of(NULL, nf_working_type(A->dtype),
+                                       is_stack + 1 + (columns > 0), shape + !is_stack));
 }
 
 nf_status nf_source_of_square(nf_context *context, const nf_array *A, nf_source *source) {

@@ -1,7 +1,9 @@
-/* Scalar formulas for both devices: tile order, Jacobi rotations, Householder reflections and
- * Cholesky pivots. */
+/* Scalar formulas for both devices: symmetry, tile order, Jacobi rotations, Householder reflections
+ * and Cholesky pivots. */
 #ifndef NF_ENGINES_LINALG_FORMULA_H
 #define NF_ENGINES_LINALG_FORMULA_H
+
+#include <float.h>
 
 #include "engines/linalg/ops.h"
 
@@ -12,6 +14,25 @@ NF_INLINE uint64_t nf_bits_of(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
+}
+
+/* ---- Symmetry: two mirrored entries may differ by a share of their own scale, plus a few
+ * roundings of the largest entry ---- */
+
+typedef struct nf_symmetry {
+    double share, floor;
+} nf_symmetry;
+
+NF_INLINE nf_symmetry nf_symmetry_for(nf_dtype dtype, double largest) {
+    const bool single = dtype == NF_FLOAT32;
+    const nf_symmetry allowed = {single ? 1e-5 : 1e-10,
+                                 8 * (single ? FLT_EPSILON : DBL_EPSILON) * largest};
+    return allowed;
+}
+
+/* `roots` is sqrt|a_ii a_jj|. */
+NF_INLINE bool nf_halves_agree(nf_symmetry allowed, double gap, double entry, double roots) {
+    return fabs(gap) <= allowed.share * fmax(roots, fabs(entry)) + allowed.floor;
 }
 
 /* ---- Products: a symmetric one has only the tiles on and above the diagonal ---- */

@@ -1,7 +1,7 @@
 /* The caller's matrix: finite, on the device, near 1, and symmetric if it must be. */
-#include <float.h>
 #include <inttypes.h>
 
+#include "engines/linalg/formula.h"
 #include "engines/linalg/solvers.h"
 
 nf_status nf_open_input(nf_context *context, nf_source *source, nf_scaled_matrix *input) {
@@ -15,19 +15,15 @@ nf_status nf_open_input(nf_context *context, nf_source *source, nf_scaled_matrix
     return nf_matrix_rescale(context, &input->matrix, input->unit);
 }
 
-/* Two mirrored entries may differ by a share of their own scale, plus a few roundings of the
- * largest entry. */
 typedef struct symmetry_tolerance {
-    double share, floor;
+    nf_symmetry rule;
     double *roots; /* of the sizes of the diagonal */
     double least_root;
 } symmetry_tolerance;
 
 static nf_status find_tolerance(nf_context *context, const nf_source *source,
                                 const nf_scaled_matrix *input, symmetry_tolerance *allowed) {
-    const bool single = source->dtype == NF_FLOAT32;
-    allowed->share = single ? 1e-5 : 1e-10;
-    allowed->floor = 8 * (single ? FLT_EPSILON : DBL_EPSILON) * input->magnitude;
+    allowed->rule = nf_symmetry_for(source->dtype, input->magnitude);
     allowed->least_root = INFINITY;
     nf_matrix diagonal = nf_diagonal(input->matrix);
     diagonal.factor = NULL;
@@ -48,8 +44,8 @@ static nf_status check_column(nf_context *context, nf_matrix A, const symmetry_t
     NF_TRY(nf_matrix_read(context, nf_part(A, first, differences.rows, column, 1), &entries));
     for (int64_t at = 0; at < differences.rows; at++) {
         const int64_t i = nf_min(first + at, column), j = nf_max(first + at, column);
-        const double scale = fmax(allowed->roots[i] * allowed->roots[j], fabs(entries[at]));
-        if (fabs(gaps[at]) > allowed->share * scale + allowed->floor)
+        if (!nf_halves_agree(allowed->rule, gaps[at], entries[at],
+                             allowed->roots[i] * allowed->roots[j]))
             return nf_fail(context, NF_ERROR_VALUE,
                            "A is not symmetric: A[%" PRId64 ", %" PRId64 "] differs from A[%" PRId64
                            ", %" PRId64 "]",
@@ -79,7 +75,7 @@ static nf_status check_symmetry(nf_context *context, const nf_source *source,
         NF_TRY(nf_column_stats(context, band, &stats));
         for (int64_t at = 0; at < columns; at++) {
             const double least_scale = allowed.least_root * allowed.roots[first + at];
-            if (stats[at].largest > allowed.share * least_scale + allowed.floor)
+            if (!nf_halves_agree(allowed.rule, stats[at].largest, 0, least_scale))
                 NF_TRY(check_column(context, A, &allowed, nf_part(band, 0, rows, at, 1), first,
                                     first + at));
             *worst = fmax(*worst, stats[at].largest);

@@ -6,6 +6,7 @@
 #include "core/cuda_module.h"
 #include "engines/linalg/library.h"
 #include "engines/linalg/matrix.h"
+#include "engines/linalg/stack.h"
 
 NF_BEGIN_C
 
@@ -85,6 +86,8 @@ typedef struct nf_linalg_ops {
     nf_status (*quick_eigen)(nf_context *context, nf_matrix matrix, double *values, bool *sound);
     /* Whether direct_svd is there, and beats nf_singular's Jacobi. */
     bool (*direct_svd_is_faster)(int64_t rows, int64_t columns);
+
+    nf_status (*solve_stack)(nf_context *context, const nf_stack *stack);
 } nf_linalg_ops;
 
 extern const nf_linalg_ops nf_linalg_cpu_ops;

@@ -60,6 +60,21 @@ nf_status nf_eigen(nf_context *context, nf_solver_options options, nf_matrix A, 
 nf_status nf_singular(nf_context *context, nf_solver_options options, nf_matrix tall,
                       double *values, nf_matrix left, nf_matrix right);
 
+/* ---- stack.c ---- */
+
+typedef struct nf_stack_call {
+    const nf_array *A;          /* (count, m, n); it and the outputs are checked */
+    const nf_array *outputs[3]; /* the values, U and Vt, as in nf_stack */
+    bool symmetric;
+    nf_solver_options options;
+    /* For one matrix, on the device that is chosen. */
+    nf_status (*solve_one)(nf_context *context, const nf_array *A, nf_solver_options options,
+                           const nf_array *const *outputs);
+} nf_stack_call;
+
+/* Chooses the device, and solves each matrix. */
+nf_status nf_solve_stack(nf_context *context, const nf_stack_call *call);
+
 /* ---- lanczos.c ---- */
 
 /* As many of the largest eigenpairs as `vectors` has rows. `residual` is the worst one, relative
@@ -83,6 +98,15 @@ nf_status nf_write_values(nf_context *context, const char *what, double *values,
                           const nf_array *output);
 
 nf_solver_options nf_options_for(int64_t solver);
+
+/* The first matrix of a stack (count, m, n), which need not exist; or A itself if it is no stack.
+ */
+nf_status nf_first_of_stack(nf_context *context, const nf_array *A, nf_array *first);
+
+/* That an output has the working type, and shape (rows, columns), or (rows) without
+ * columns, for each matrix of A. */
+nf_status nf_check_solution(nf_context *context, const char *name, const nf_array *output,
+                            const nf_array *A, int64_t rows, int64_t columns);
 
 /* nf_source_of_table for a square matrix. */
 nf_status nf_source_of_square(nf_context *context, const nf_array *A, nf_source *source);

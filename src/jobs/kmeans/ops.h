@@ -80,13 +80,13 @@ typedef struct nf_lowering {
     double *potentials; /* on the host: a sum for each tile of the whole table */
 } nf_lowering;
 
-typedef struct nf_listing {
+typedef struct nf_seed_listing {
     const double *points;
     int64_t count;
     const nf_sampled_row *sample; /* on the host */
     int64_t first, end;           /* the places in it whose rows are at hand */
     nf_gains *gains;
-} nf_listing;
+} nf_seed_listing;
 
 typedef struct nf_kmeans_ops {
     /* What `begin` and `label` will allocate. */
@@ -133,7 +133,7 @@ typedef struct nf_kmeans_ops {
     nf_status (*sample)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                         const nf_sampling *rule, nf_row_sample *sample);
     nf_status (*list)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_listing *listing);
+                      const nf_seed_listing *listing);
 
     /* Copies the rows that the host's `picks` name, as float64. */
     nf_status (*gather)(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,

@@ -75,14 +75,14 @@ static nf_status sample_rows(nf_context *context, void *user, const nf_sampling 
 }
 
 typedef struct block_listing {
-    nf_listing part;
+    nf_seed_listing part;
     int64_t sample_count;
 } block_listing;
 
 static nf_status list_block(nf_context *context, const nf_kmeans_table *table, nf_rows *rows,
                             void *user) {
     block_listing *own = user;
-    nf_listing *part = &own->part;
+    nf_seed_listing *part = &own->part;
     part->first = part->end;
     if (!nf_table_streams(table)) part->end = own->sample_count;
     while (part->end < own->sample_count && part->sample[part->end].row < rows->first + rows->count)

@@ -33,10 +33,6 @@ static inline void append(const nf_edges *edges, int64_t from, int64_t to, doubl
     nf_set_real(edges->weights, edges->dtype, at, weight);
 }
 
-static inline double weight_at(const nf_edges *edges, int64_t at) {
-    return edges->weights ? nf_get_real(edges->weights, edges->dtype, at) : 1;
-}
-
 /* Sets the pointer at `address` to the list's items as `dtype`, copied only if they are not. */
 static nf_status borrow(nf_context *context, nf_array list, nf_dtype dtype, void *address) {
     const size_t size = nf_dtype_size((int32_t)dtype);
@@ -111,7 +107,7 @@ static nf_status append_transposed(nf_context *context, const nf_edges *edges, b
     for (int64_t from = 0; from < edges->n; from++) {
         if (from % NF_NODES_PER_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
         for (int64_t at = edges->offsets[from]; at < edges->offsets[from + 1]; at++) {
-            const double weight = weight_at(edges, at);
+            const double weight = nf_weight_at(edges, at);
             append(transposed, edges->nodes[at], from, weight);
             if (symmetrize) append(transposed, from, edges->nodes[at], weight);
         }

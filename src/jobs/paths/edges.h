@@ -15,6 +15,10 @@ typedef struct nf_edges {
     void *weights;  /* may be NULL if the graph is unweighted */
 } nf_edges;
 
+static inline double nf_weight_at(const nf_edges *edges, int64_t at) {
+    return edges->weights ? nf_get_real(edges->weights, edges->dtype, at) : 1;
+}
+
 /* On the host, in the current scope: the edges out of each node, both ways if the graph is
  * undirected. Given the (n, n) `distances`, only those that `tracing` keeps, and no self-loops.
  * Without them, the lists may be the graph's own arrays. */

@@ -2,7 +2,7 @@
 #ifndef NF_JOBS_PATHS_GRAPH_H
 #define NF_JOBS_PATHS_GRAPH_H
 
-#include "jobs/paths/views.h"
+#include "data/views.h"
 #include "nearfar/paths.h"
 
 NF_BEGIN_C

@@ -9,7 +9,7 @@
 static nf_status trace(nf_context *context, const nf_paths_ops *ops, const nf_paths_job *job,
                        const nf_paths_matrix *matrix, int32_t *predecessors) {
     const double epsilon = matrix->dtype == NF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-    nf_tracing tracing = {.allowance = job->survey.whole ? 0 : 2 * epsilon};
+    nf_tracing tracing = {.allowance = nf_paths_allowance(job)};
     /* An edge that is dropped can be replaced by a path of lighter edges, unless weights are
      * negative: then rounding can make the edge seem longer than itself plus a cycle of weight
      * 0. */

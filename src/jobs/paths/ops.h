@@ -64,6 +64,24 @@ NF_INLINE double nf_slack(double through_edge, double distance, double allowance
     return through_edge - distance - allowance * fabs(distance);
 }
 
+/* The wanted part of all n x n distances. All lie on the device that computes. */
+typedef struct nf_picking {
+    const void *cells;
+    void *picked;                     /* (rows, columns); may be the cells, if all are wanted */
+    const int32_t *sources, *targets; /* or NULL for all */
+    int64_t n, rows, columns;
+    nf_dtype dtype;
+    double limit;
+} nf_picking;
+
+NF_INLINE void nf_pick_cell(const nf_picking *picking, int64_t row, int64_t column) {
+    const int64_t from = picking->sources ? picking->sources[row] : row;
+    const int64_t to = picking->targets ? picking->targets[column] : column;
+    const double distance = nf_get_real(picking->cells, picking->dtype, from * picking->n + to);
+    nf_set_real(picking->picked, picking->dtype, row * picking->columns + column,
+                distance <= picking->limit ? distance : INFINITY);
+}
+
 /* The graph may lie on the host, and for the GPU's operations also on the GPU. */
 typedef struct nf_paths_ops {
     /* The graph lies on the operations' own device. */
@@ -81,6 +99,8 @@ typedef struct nf_paths_ops {
     nf_status (*trace)(nf_context *context, const nf_paths_graph *graph,
                        const nf_paths_matrix *matrix, const nf_tracing *tracing,
                        int32_t *predecessors, bool *complete);
+
+    nf_status (*pick)(nf_context *context, const nf_picking *picking);
 } nf_paths_ops;
 
 extern const nf_paths_ops nf_paths_cpu_ops;

@@ -1,4 +1,5 @@
-/* The cost model behind method and device "auto". docs/paths.md says how it was measured. */
+/* The cost model behind method and device "auto". docs/internals/paths.md says how it was measured.
+ */
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/threads.h"
@@ -20,7 +21,8 @@ typedef struct search_cost {
 } search_cost;
 static const search_cost DIJKSTRA = {100e-9, 2.2e-9}, DIJKSTRA_BATCHED = {25e-9, 1.1e-9};
 static const search_cost BREADTH_FIRST = {25e-9, 0.8e-9}, BREADTH_FIRST_BATCHED = {15e-9, 0.1e-9};
-static const double FULL_DEGREE = 8;
+static const search_cost SWEEP = {0.7e-9, 0.1e-9};
+static const double FULL_DEGREE = 8, ROAD_DEGREE = 5, CONTRACTING_SECONDS_PER_EDGE = 300e-9;
 
 /* Making the lists of edges. */
 static const double SECONDS_PER_ENTRY = 3e-9, SECONDS_PER_EDGE = 12e-9;
@@ -31,24 +33,63 @@ static nf_paths_method kind_of_search(const nf_survey *survey) {
 }
 
 /* A batch pays when its sources lie near each other, so they must be many. */
-bool nf_paths_in_batches(const nf_paths_job *job) {
+bool nf_paths_in_batches(const nf_paths_job *job, int64_t nodes) {
     enum { FEWEST_BATCHES = 4, MOST_NODES_PER_SOURCE = 16 };
     return kind_of_search(&job->survey) != NF_PATHS_JOHNSON &&
            job->rows >= FEWEST_BATCHES * NF_SOURCE_BATCH &&
-           job->rows * MOST_NODES_PER_SOURCE >= job->graph.n;
+           job->rows * MOST_NODES_PER_SOURCE >= nodes;
+}
+
+/* An undirected graph may store an edge once or twice. */
+static double likely_edges(const nf_paths_job *job) {
+    return (double)job->survey.edges * (job->graph.directed ? 1 : 1.5);
+}
+
+bool nf_paths_may_contract(const nf_paths_job *job) {
+    enum { FEWEST_SOURCES = 32, FEWEST_NODES = 200, MOST_DEGREE = 32 };
+    return kind_of_search(&job->survey) != NF_PATHS_JOHNSON && job->rows >= FEWEST_SOURCES &&
+           job->graph.n >= FEWEST_NODES && likely_edges(job) <= MOST_DEGREE * (double)job->graph.n;
+}
+
+static double trees_seconds(const nf_paths_job *job, search_cost cost, int64_t nodes,
+                            int64_t edges) {
+    /* Few edges keep the queue short. */
+    const double queued = fmin((double)nodes, (double)(nodes + edges) / FULL_DEGREE);
+    return (double)job->rows * (cost.per_node * queued + cost.per_edge * (double)edges);
+}
+
+double nf_paths_trees_seconds(const nf_paths_job *job, int64_t nodes, int64_t edges) {
+    const bool batched = nf_paths_in_batches(job, nodes);
+    return trees_seconds(job,
+                         kind_of_search(&job->survey) == NF_PATHS_BREADTH_FIRST
+                             ? (batched ? BREADTH_FIRST_BATCHED : BREADTH_FIRST)
+                             : (batched ? DIJKSTRA_BATCHED : DIJKSTRA),
+                         nodes, edges);
+}
+
+double nf_paths_hierarchy_seconds(const nf_paths_job *job, int64_t core_nodes, int64_t core_edges,
+                                  int64_t down_edges) {
+    const search_cost core = nf_paths_in_batches(job, core_nodes) ? DIJKSTRA_BATCHED : DIJKSTRA;
+    return (double)job->rows *
+           (core.per_node * (double)core_nodes + core.per_edge * (double)core_edges +
+            SWEEP.per_node * (double)job->graph.n + SWEEP.per_edge * (double)down_edges);
 }
 
 double nf_paths_search_seconds(const nf_paths_job *job) {
-    const bool batched = nf_paths_in_batches(job);
-    const search_cost cost = kind_of_search(&job->survey) == NF_PATHS_BREADTH_FIRST
-                                 ? (batched ? BREADTH_FIRST_BATCHED : BREADTH_FIRST)
-                                 : (batched ? DIJKSTRA_BATCHED : DIJKSTRA);
-    /* An undirected graph may store an edge once or twice. */
-    const double edges = (double)job->survey.edges * (job->graph.directed ? 1 : 1.5);
-    /* Few edges keep the queue short. */
-    const double nodes = fmin((double)job->graph.n, ((double)job->graph.n + edges) / FULL_DEGREE);
+    const double edges = likely_edges(job);
     return SECONDS_PER_ENTRY * nf_graph_entries(&job->graph) + SECONDS_PER_EDGE * edges +
-           (double)job->rows * (cost.per_node * nodes + cost.per_edge * edges);
+           nf_paths_trees_seconds(job, job->graph.n, (int64_t)edges);
+}
+
+/* A graph as sparse as roads is presumed to have a small core. */
+static double seconds_without_matrix(const nf_paths_job *job) {
+    const double searching = nf_paths_search_seconds(job), edges = likely_edges(job);
+    const int64_t n = job->graph.n;
+    if (!nf_paths_may_contract(job) || edges > ROAD_DEGREE * (double)n) return searching;
+    return fmin(searching,
+                CONTRACTING_SECONDS_PER_EDGE * edges +
+                    nf_paths_hierarchy_seconds(job, n / 50, n / 5, (int64_t)edges) +
+                    (job->predecessors ? CORE_SECONDS_PER_CELL * (double)(job->rows * n) : 0));
 }
 
 double nf_paths_relaxing_seconds(const nf_context *context, nf_dtype dtype, double relaxations) {
@@ -76,7 +117,7 @@ static double matrix_bytes(nf_device device, const nf_paths_job *job) {
     const double routes = sizeof(int32_t) + (device == NF_CUDA ? real : 0);
     const double in_place = bytes_on(device, job->distances) + bytes_on(device, job->predecessors);
     const double matrices = cells * (real + (job->predecessors ? routes : 0));
-    if (!job->sources) return matrices - in_place;
+    if (!job->sources && !job->targets) return matrices - in_place;
     /* A search would serve too, so the panels and a copy of the graph must surely fit. */
     const double panel_rows = 2048, bytes_per_edge = 16;
     return matrices + fmin(cells, panel_rows * (double)job->graph.n) * real +
@@ -135,7 +176,7 @@ static bool stays_on_gpu(nf_context *context, const nf_paths_job *job, nf_job_si
  * on the GPU. */
 static nf_status choose_method(nf_context *context, const nf_paths_job *job, bool *matrix) {
     nf_job_size size = size_of_matrix_job(context, job);
-    const double searching = nf_paths_search_seconds(job);
+    const double searching = seconds_without_matrix(job);
     *matrix =
         size.core_seconds < searching && nf_memory_fits(context, NF_CPU, matrix_bytes(NF_CPU, job));
     if (!*matrix) size.core_seconds = searching;
@@ -148,9 +189,9 @@ static nf_status choose_method(nf_context *context, const nf_paths_job *job, boo
     return NF_OK;
 }
 
-nf_status nf_paths_plan(nf_context *context, nf_paths_job *job, nf_paths_method wanted) {
-    bool matrix = wanted == NF_PATHS_FLOYD_WARSHALL;
-    if (wanted == NF_PATHS_AUTO)
+nf_status nf_paths_plan(nf_context *context, nf_paths_job *job) {
+    bool matrix = job->asked == NF_PATHS_FLOYD_WARSHALL;
+    if (job->asked == NF_PATHS_AUTO && !nf_paths_needs_search(job))
         NF_TRY(choose_method(context, job, &matrix));
     else if (matrix && context->device == NF_CPU)
         NF_TRY(nf_choose_device(

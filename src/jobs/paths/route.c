@@ -4,7 +4,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/result.h"
-#include "jobs/paths/views.h"
+#include "data/views.h"
 #include "nearfar/paths.h"
 
 static nf_status check_node(nf_context *context, const char *name, int64_t node, int64_t n) {

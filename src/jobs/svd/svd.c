@@ -90,29 +90,13 @@ static nf_status decompose(nf_context *context, nf_solver_options options, nf_ma
     return found ? NF_OK : nf_singular(context, options, tall, values, left, right);
 }
 
-static nf_status check_outputs(nf_context *context, const nf_array *A, const nf_array *U,
-                               const nf_array *s, const nf_array *Vt) {
-    const int64_t m = A->shape[0], n = A->shape[1], r = nf_min(m, n);
-    const nf_dtype dtype = nf_working_type(A->dtype);
-    if (U) NF_TRY(nf_check_output(context, "U", U, nf_array_2d(NULL, dtype, m, r)));
-    if (Vt) NF_TRY(nf_check_output(context, "Vt", Vt, nf_array_2d(NULL, dtype, r, n)));
-    return nf_check_output(context, "s", s, nf_array_1d(NULL, dtype, r));
-}
-
-static nf_status svd(nf_context *context, const nf_array *A, const nf_solver_options *given,
-                     const nf_array *U, const nf_array *s, const nf_array *Vt) {
-    nf_solver_options options;
-    nf_source source;
-    NF_TRY(nf_read_options(context, &nf_solver_table, given, &options));
-    NF_TRY(nf_source_of_table(context, "A", A, &source));
-    NF_TRY(check_outputs(context, A, U, s, Vt));
+static nf_status solve(nf_context *context, const nf_array *A, nf_solver_options options,
+                       const nf_array *const *outputs) {
+    const nf_array *s = outputs[0], *U = outputs[1], *Vt = outputs[2];
     const bool wide = A->shape[0] < A->shape[1];
     const int64_t length = A->shape[wide], r = A->shape[!wide];
-    const double entries = (double)r * (double)length;
-    const nf_linalg_work work = {12 * entries * (double)r, r, options.solver,
-                                 (3 * entries + 7 * (double)r * (double)r) * sizeof(double)};
-    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, U, s, Vt}, 1, 4, work));
-
+    nf_source source;
+    NF_TRY(nf_source_of_table(context, "A", A, &source));
     nf_scaled_matrix input;
     nf_matrix left = {.data = NULL}, right;
     double *values;
@@ -126,6 +110,27 @@ static nf_status svd(nf_context *context, const nf_array *A, const nf_solver_opt
     NF_TRY(nf_write_values(context, "a singular value", values, input.unit, s));
     if (U) NF_TRY(nf_matrix_export(context, nf_matrix_of(U), nf_transposed(wide ? right : left)));
     return Vt ? nf_matrix_export(context, nf_matrix_of(Vt), wide ? left : right) : NF_OK;
+}
+
+static nf_status svd(nf_context *context, const nf_array *A, const nf_solver_options *given,
+                     const nf_array *U, const nf_array *s, const nf_array *Vt) {
+    nf_solver_options options;
+    nf_source source;
+    NF_TRY(nf_read_options(context, &nf_solver_table, given, &options));
+    nf_array first;
+    NF_TRY(nf_first_of_stack(context, A, &first));
+    NF_TRY(nf_source_of_table(context, "A", &first, &source));
+    const int64_t m = first.shape[0], n = first.shape[1], r = nf_min(m, n);
+    if (U) NF_TRY(nf_check_solution(context, "U", U, A, m, r));
+    if (Vt) NF_TRY(nf_check_solution(context, "Vt", Vt, A, r, n));
+    NF_TRY(nf_check_solution(context, "s", s, A, r, 0));
+    if (A->ndim == 3)
+        return nf_solve_stack(context, &(nf_stack_call){A, {s, U, Vt}, false, options, solve});
+    const double entries = (double)m * (double)n;
+    const nf_linalg_work work = {12 * entries * (double)r, r, options.solver,
+                                 (3 * entries + 7 * (double)r * (double)r) * sizeof(double)};
+    NF_TRY(nf_linalg_choose_device(context, (const nf_array *[]){A, U, s, Vt}, 1, 4, work));
+    return solve(context, A, options, (const nf_array *[]){s, U, Vt});
 }
 
 nf_status nf_svd(nf_context *context, const nf_array *A, const nf_solver_options *options,

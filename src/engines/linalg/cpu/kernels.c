@@ -8,11 +8,12 @@
 #include "engines/linalg/cpu/product.h"
 #include "engines/linalg/cpu/rotate.h"
 #include "engines/linalg/cpu/runs.h"
+#include "engines/linalg/cpu/stack.h"
 #include "engines/linalg/cpu/tridiagonal.h"
 
 const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {
     read_run, write_run, stats_of_run, stats_of_each, dot,         add_scaled,
-    pack,     pack_left, gemm_packed,  rotate,        solve_small,
+    pack,     pack_left, gemm_packed,  rotate,        solve_small, solve_stack,
 };
 
 #else

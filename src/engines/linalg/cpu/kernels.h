@@ -63,6 +63,10 @@ typedef struct nf_linalg_kernels {
 
     /* Returns whether it converged. */
     bool (*solve_small)(const nf_small_eigen *problem);
+
+    /* The matrices from `first` up to `end`. `scratch` holds the layout's cells, and `order` more.
+     */
+    void (*solve_stack)(const nf_stack *stack, int64_t first, int64_t end, void *scratch);
 } nf_linalg_kernels;
 
 const nf_linalg_kernels *nf_linalg_kernels_for(nf_isa isa, nf_dtype dtype);

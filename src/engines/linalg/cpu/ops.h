@@ -19,6 +19,7 @@ nf_status nf_cpu_sweep(nf_context *context, const nf_sweep *sweep);
 bool nf_cpu_direct_is_faster(nf_context *context, int64_t n);
 nf_status nf_cpu_quick_eigen(nf_context *context, nf_matrix matrix, double *values, bool *sound);
 bool nf_cpu_direct_svd_is_faster(int64_t rows, int64_t columns);
+nf_status nf_cpu_solve_stack(nf_context *context, const nf_stack *stack);
 
 bool nf_lapack_find(nf_library_path *path);
 bool nf_lapack_is_faster(int64_t n, int64_t entries);

@@ -104,6 +104,7 @@ const nf_linalg_ops *nf::linalg_ops() {
         cholesky_panel,     qr_panel,       sweep,
         find_cusolver,      cusolver_eigen, cusolver_svd,
         cusolver_is_faster, cusolver_eigen, [](int64_t, int64_t) { return false; },
+        solve_stack,
     };
     return &ops;
 }

@@ -12,6 +12,7 @@ nf_status column_stats(nf_context *context, const nf_matrix *matrix, nf_stats *o
 nf_status cholesky_panel(nf_context *context, const nf_cholesky_panel *panel);
 nf_status qr_panel(nf_context *context, const nf_qr_panel *panel);
 nf_status sweep(nf_context *context, const nf_sweep *sweep);
+nf_status solve_stack(nf_context *context, const nf_stack *stack);
 
 bool find_cusolver(nf_library_path *path);
 bool cusolver_is_faster(nf_context *context, int64_t n);

@@ -33,9 +33,9 @@ typedef struct pass {
     const nf_rows *rows;
     const double *points;
     int64_t point_count;
-    double *potentials;        /* when lowering */
-    const nf_listing *listing; /* or NULL */
-    int64_t count;             /* of the rows that it takes */
+    double *potentials;             /* when lowering */
+    const nf_seed_listing *listing; /* or NULL */
+    int64_t count;                  /* of the rows that it takes */
 
     const nf_product_kernels *products; /* NULL if all pairs are measured */
     int64_t depth;                      /* in words, with a panel's biases */
@@ -265,8 +265,8 @@ nf_status nf_cpu_lower(nf_context *context, const nf_kmeans_job *job, const nf_r
 
 /* Picks have 32 bits, so a pass takes no rows that lie farther apart. */
 nf_status nf_cpu_list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_listing *listing) {
-    for (nf_listing part = *listing; part.first < listing->end; part.first = part.end) {
+                      const nf_seed_listing *listing) {
+    for (nf_seed_listing part = *listing; part.first < listing->end; part.first = part.end) {
         part.end = listing->end;
         while (part.sample[part.end - 1].row - part.sample[part.first].row > INT32_MAX) part.end--;
         pass own = {context,

@@ -61,7 +61,7 @@ nf_status nf_cpu_reseed(nf_context *context, const nf_kmeans_job *job, const nf_
 nf_status nf_cpu_lower(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                        const nf_lowering *lowering);
 nf_status nf_cpu_list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-                      const nf_listing *listing);
+                      const nf_seed_listing *listing);
 
 /* picks.c */
 nf_status nf_cpu_sample(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,

@@ -327,7 +327,7 @@ nf_status sample(nf_context *context, const nf_kmeans_job *job, const nf_rows *r
 }
 
 nf_status list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-               const nf_listing *listing) {
+               const nf_seed_listing *listing) {
     const scope held(context);
     nf_gains *gains = listing->gains;
     const int64_t count = listing->end - listing->first;

@@ -162,7 +162,7 @@ nf_status lower(nf_context *context, const nf_kmeans_job *job, const nf_rows *ro
 nf_status sample(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                  const nf_sampling *rule, nf_row_sample *sample);
 nf_status list(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
-               const nf_listing *listing);
+               const nf_seed_listing *listing);
 nf_status gather(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                  const int64_t *picks, int64_t count, double *to);
 

@@ -29,14 +29,9 @@ static nf_status trace_batch(void *argument, int64_t batch, int worker) {
         trees[lane] = (nf_tree){(int32_t)row, (char *)job->matrix->cells + row * n * real,
                                 job->predecessors + row * n};
     }
-    const unsigned suspect = job->kernels->choose_parents(&job->in, trees, count, workspace);
-    for (int lane = 0; lane < count; lane++) {
-        if (suspect >> lane & 1 &&
-            !job->kernels->regrow(&job->out, trees[lane], job->allowance, workspace))
-            job->incomplete = true;
-        NF_TRY(nf_progress_add(workspace->context, worker, 1));
-    }
-    return NF_OK;
+    if (!job->kernels->trace(&job->out, &job->in, trees, count, job->allowance, workspace))
+        job->incomplete = true;
+    return nf_progress_add(workspace->context, worker, count);
 }
 
 nf_status nf_paths_cpu_trace(nf_context *context, const nf_paths_graph *graph,
@@ -56,7 +51,8 @@ nf_status nf_paths_cpu_trace(nf_context *context, const nf_paths_graph *graph,
     if (!matrix->symmetric) NF_TRY(nf_edges_reverse(context, &job.out, &job.in));
     const double seconds = seconds_per_edge * (double)n * (double)(job.out.offsets[n] + 8 * n);
     const int workers = nf_workers_for(context, batches, seconds);
-    NF_TRY(nf_tree_workspaces(context, &job.out, workers, 2, &job.workspaces));
+    NF_TRY(nf_tree_workspaces(context, &job.out, workers, 2, (nf_wanted){.columns = n},
+                              &job.workspaces));
     NF_TRY(nf_parallel_for(context, workers, batches, trace_batch, &job));
     nf_scope_close(context, scope);
     *complete = !job.incomplete;

@@ -10,22 +10,54 @@
 #include <float.h>
 
 #include "core/progress.h"
-#include "jobs/paths/cpu/lanes.h"
-
-enum { VECTORS = NF_SOURCE_BATCH / NF_LANES };
-#define EACH_VECTOR(v) NF_UNROLL for (int(v) = 0; (v) < VECTORS; (v)++)
+#include "jobs/paths/cpu/rows.h"
 
 static inline nf_status poll(const nf_tree_workspace *workspace, int64_t nodes) {
     return nodes % NF_NODES_PER_POLL ? NF_OK
                                      : nf_progress_add(workspace->context, workspace->worker, 0);
 }
 
-static void init_tree(nf_tree tree, int64_t n) {
-    nf_real *distances = tree.distances;
-    for (int64_t node = 0; node < n; node++) distances[node] = NF_REAL_INFINITY;
+/* One source's search. With targets it works in the workspace's row. If it needs no predecessors
+ * either, it stops at the last target, and cleans only what it has touched for the next. */
+typedef struct lone_search {
+    nf_real *distances, ceiling;
+    const bool *is_target; /* NULL if it does not stop there */
+    int64_t targets_left, settled;
+} lone_search;
+
+static lone_search open_search(nf_tree tree, int64_t n, bool may_stop,
+                               nf_tree_workspace *workspace) {
+    const nf_wanted *wanted = &workspace->wanted;
+    nf_real *distances = wanted->targets ? workspace->row : tree.distances;
+    if (!workspace->is_clean) {
+        for (int64_t node = 0; node < n; node++) distances[node] = NF_REAL_INFINITY;
+        for (int64_t node = 0; node < n; node++) workspace->heap.places[node] = NF_NEVER_QUEUED;
+    }
     distances[tree.source] = 0;
-    if (!tree.predecessors) return;
-    for (int64_t node = 0; node < n; node++) tree.predecessors[node] = NF_NO_NODE;
+    for (int64_t node = 0; tree.predecessors && node < n; node++)
+        tree.predecessors[node] = NF_NO_NODE;
+    return (lone_search){distances, ceiling_of(workspace),
+                         may_stop && !tree.predecessors ? wanted->is_target : NULL,
+                         wanted->distinct_targets, 0};
+}
+
+/* Returns whether the search goes on. */
+NF_ALWAYS_INLINE bool settle(lone_search *search, int32_t node, const nf_wanted *wanted) {
+    if (search->is_target) search->targets_left -= search->is_target[node];
+    return ++search->settled < wanted->most_settled && (!search->is_target || search->targets_left);
+}
+
+static void close_search(const lone_search *search, nf_tree tree, const int32_t *touched,
+                         int64_t count, nf_tree_workspace *workspace) {
+    const nf_wanted *wanted = &workspace->wanted;
+    for (int64_t column = 0; wanted->targets && column < wanted->columns; column++)
+        ((nf_real *)tree.distances)[column] = search->distances[wanted->targets[column]];
+    workspace->settled = search->settled;
+    workspace->is_clean = search->is_target != NULL;
+    for (int64_t at = 0; workspace->is_clean && at < count; at++) {
+        search->distances[touched[at]] = NF_REAL_INFINITY;
+        workspace->heap.places[touched[at]] = NF_NEVER_QUEUED;
+    }
 }
 
 /* For a node whose turn is near. Its offsets should have been fetched when it was found. */
@@ -42,52 +74,54 @@ NF_ALWAYS_INLINE void prefetch_list(const nf_edges *out, int32_t node, bool with
 static nf_status breadth_first(const nf_edges *out, double weight, nf_tree tree,
                                nf_tree_workspace *workspace) {
     enum { NODES_AHEAD = 4 };
-    nf_real *distances = tree.distances;
+    lone_search search = open_search(tree, out->n, true, workspace);
+    nf_real *distances = search.distances;
     int32_t *queue = workspace->heap.nodes;
-    init_tree(tree, out->n);
+    int64_t size = 1;
     queue[0] = tree.source;
-    for (int64_t head = 0, size = 1; head < size && size < out->n; head++) {
+    for (int64_t head = 0; head < size && size < out->n; head++) {
         const int32_t from = queue[head];
+        const nf_real there = distances[from] + (nf_real)weight;
+        if (there >= search.ceiling || !settle(&search, from, &workspace->wanted)) break;
         if (head + NODES_AHEAD < size) prefetch_list(out, queue[head + NODES_AHEAD], false);
         for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++) {
             const int32_t to = out->nodes[at];
             if (distances[to] < NF_REAL_INFINITY) continue;
-            distances[to] = distances[from] + (nf_real)weight;
+            distances[to] = there;
             if (tree.predecessors) tree.predecessors[to] = from;
             queue[size++] = to;
             __builtin_prefetch(out->offsets + to);
         }
         NF_TRY(poll(workspace, head + 1));
     }
+    if (size == out->n) search.settled = size;
+    close_search(&search, tree, queue, size, workspace);
     return NF_OK;
-}
-
-static nf_heap empty_heap(const nf_tree_workspace *workspace, int64_t n) {
-    for (int64_t node = 0; node < n; node++) workspace->heap.places[node] = NF_NEVER_QUEUED;
-    return workspace->heap;
 }
 
 static nf_status dijkstra(const nf_edges *out, const nf_long_real *potentials, nf_tree tree,
                           nf_tree_workspace *workspace) {
     const nf_real *weights = out->weights;
-    nf_real *distances = tree.distances;
-    nf_heap heap = empty_heap(workspace, out->n);
-    init_tree(tree, out->n);
+    lone_search search = open_search(tree, out->n, !potentials, workspace);
+    nf_real *distances = search.distances;
+    nf_heap heap = workspace->heap;
     nf_heap_offer(&heap, tree.source, 0);
     /* Keys with potentials may round to a tie, and settle a node too soon. It is reopened, but not
      * for what rounding could gain on a cycle of weight 0: the predecessors would then form that
      * cycle. */
     const nf_real cycle_error = (nf_real)out->n * NF_BY_PRECISION(FLT_EPSILON, DBL_EPSILON);
     nf_real noise = 0;
-    for (int64_t popped = 1; heap.size > 0; popped++) {
+    while (heap.size > 0) {
         const int32_t from = nf_heap_pop(&heap);
+        if (search.is_target) workspace->touched[search.settled] = from;
+        if (!settle(&search, from, &workspace->wanted)) break;
         if (heap.size > 0) prefetch_list(out, heap.nodes[0], true);
         const nf_real here = distances[from], own_noise = cycle_error * (here < 0 ? -here : here);
         if (own_noise > noise) noise = own_noise;
         for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++) {
             const int32_t to = out->nodes[at];
             const nf_real there = here + weights[at];
-            if (there >= distances[to]) continue;
+            if (there >= distances[to] || there >= search.ceiling) continue;
             if (heap.places[to] == NF_POPPED && distances[to] - there <= noise) continue;
             distances[to] = there;
             __builtin_prefetch(out->offsets + to);
@@ -97,8 +131,13 @@ static nf_status dijkstra(const nf_edges *out, const nf_long_real *potentials, n
                               ? there - nf_long_difference(potentials[to], potentials[tree.source])
                               : there);
         }
-        NF_TRY(poll(workspace, popped));
+        NF_TRY(poll(workspace, search.settled));
     }
+    for (int64_t at = 0; at < heap.size; at++) {
+        heap.keys[at] = INFINITY;
+        if (search.is_target) workspace->touched[search.settled + at] = heap.nodes[at];
+    }
+    close_search(&search, tree, workspace->touched, search.settled + heap.size, workspace);
     return NF_OK;
 }
 
@@ -106,43 +145,12 @@ NF_ALWAYS_INLINE nf_vec_bits select_node(nf_vec_bits mask, int32_t node, nf_vec_
     return (mask & node) | (~mask & otherwise);
 }
 
-/* Lanes and rows are exchanged in blocks of nodes that stay in the L1 cache. */
-enum { BLOCK_NODES = 64 };
-
-static void lanes_to_rows(const nf_tree_workspace *workspace, const nf_tree *trees, int count,
-                          int64_t n, bool with_distances) {
-    const nf_real *labels = workspace->labels;
-    const nf_real_bits *parents = workspace->parents;
-    for (int64_t first = 0; first < n; first += BLOCK_NODES) {
-        const int64_t end = nf_min(n, first + BLOCK_NODES);
-        for (int lane = 0; lane < count; lane++) {
-            const nf_tree tree = trees[lane];
-            for (int64_t node = first; with_distances && node < end; node++)
-                ((nf_real *)tree.distances)[node] = labels[node * NF_SOURCE_BATCH + lane];
-            for (int64_t node = first; tree.predecessors && node < end; node++)
-                tree.predecessors[node] = (int32_t)parents[node * NF_SOURCE_BATCH + lane];
-        }
-    }
-}
-
-/* Spare lanes repeat the last tree. */
-static void rows_to_lanes(const nf_tree_workspace *workspace, const nf_tree *trees, int count,
-                          int64_t n) {
-    nf_real *labels = workspace->labels;
-    for (int64_t first = 0; first < n; first += BLOCK_NODES) {
-        for (int lane = 0; lane < NF_SOURCE_BATCH; lane++) {
-            const nf_real *distances = trees[nf_min(lane, count - 1)].distances;
-            for (int64_t node = first; node < nf_min(n, first + BLOCK_NODES); node++)
-                labels[node * NF_SOURCE_BATCH + lane] = distances[node];
-        }
-    }
-}
-
 static void init_lanes(const nf_tree_workspace *workspace, const nf_tree *trees, int count,
                        int64_t n) {
     nf_real *labels = workspace->labels;
     nf_real_bits *parents = workspace->parents;
-    for (int64_t at = 0; at < n * NF_SOURCE_BATCH; at++) labels[at] = NF_REAL_INFINITY;
+    const nf_real ceiling = ceiling_of(workspace);
+    for (int64_t at = 0; at < n * NF_SOURCE_BATCH; at++) labels[at] = ceiling;
     for (int64_t at = 0; parents && at < n * NF_SOURCE_BATCH; at++) parents[at] = NF_NO_NODE;
     for (int lane = 0; lane < count; lane++)
         labels[(int64_t)trees[lane].source * NF_SOURCE_BATCH + lane] = 0;
@@ -232,6 +240,7 @@ static nf_status breadth_first_batch(const nf_edges *out, double weight, const n
     for (int lane = 0; lane < count; lane++)
         join_frontier(&now, workspace->reached, trees[lane].source, 1U << lane);
     for (int64_t unset = count * (out->n - 1), scanned = 0; now.size > 0 && unset > 0;) {
+        if (now.distance + (nf_real)weight >= ceiling_of(workspace)) break;
         frontier next = {now.parity ? workspace->heap.nodes : workspace->heap.places, 0,
                          !now.parity, now.distance + (nf_real)weight};
         const bool flooding = floods(out, &now, workspace);
@@ -245,7 +254,8 @@ static nf_status breadth_first_batch(const nf_edges *out, double weight, const n
         if (flooding) unset -= keep_unvisited(out->n, &next, workspace);
         now = next;
     }
-    lanes_to_rows(workspace, trees, count, out->n, true);
+    labels_to_rows(workspace, workspace->wanted.targets, trees, count);
+    parents_to_rows(workspace, trees, count, out->n);
     return NF_OK;
 }
 
@@ -276,100 +286,37 @@ NF_ALWAYS_INLINE void scan_batch(const nf_edges *out, int32_t from, nf_vec *labe
     }
 }
 
-static nf_status dijkstra_batch(const nf_edges *out, const nf_tree *trees, int count,
-                                nf_tree_workspace *workspace) {
-    nf_vec *labels = workspace->labels;
-    nf_vec_bits *parents = workspace->parents;
-    nf_heap heap = empty_heap(workspace, out->n);
-    init_lanes(workspace, trees, count, out->n);
-    for (int lane = 0; lane < count; lane++) nf_heap_offer(&heap, trees[lane].source, 0);
+static nf_heap empty_heap(const nf_tree_workspace *workspace, int64_t n) {
+    for (int64_t node = 0; node < n; node++) workspace->heap.places[node] = NF_NEVER_QUEUED;
+    return workspace->heap;
+}
+
+static nf_status scan_until_empty(const nf_edges *out, nf_vec_bits *parents, nf_heap heap,
+                                  const nf_tree_workspace *workspace) {
     for (int64_t popped = 1; heap.size > 0; popped++) {
         const int32_t from = nf_heap_pop(&heap);
         if (parents)
-            scan_batch(out, from, labels, parents, &heap);
+            scan_batch(out, from, workspace->labels, parents, &heap);
         else
-            scan_batch(out, from, labels, NULL, &heap);
+            scan_batch(out, from, workspace->labels, NULL, &heap);
         NF_TRY(poll(workspace, popped));
     }
-    lanes_to_rows(workspace, trees, count, out->n, true);
     return NF_OK;
 }
 
-static bool is_tree(nf_tree tree, int64_t n, int32_t *scratch) {
-    const nf_real *distances = tree.distances;
-    for (int64_t node = 0; node < n; node++)
-        if (tree.predecessors[node] == NF_NO_NODE && distances[node] < NF_REAL_INFINITY &&
-            node != tree.source)
-            return false;
-    return nf_node_on_cycle(tree.predecessors, n, scratch) == NF_NO_NODE;
+static nf_status dijkstra_batch(const nf_edges *out, const nf_tree *trees, int count,
+                                nf_tree_workspace *workspace) {
+    nf_heap heap = empty_heap(workspace, out->n);
+    init_lanes(workspace, trees, count, out->n);
+    for (int lane = 0; lane < count; lane++) nf_heap_offer(&heap, trees[lane].source, 0);
+    NF_TRY(scan_until_empty(out, workspace->parents, heap, workspace));
+    labels_to_rows(workspace, workspace->wanted.targets, trees, count);
+    parents_to_rows(workspace, trees, count, out->n);
+    return NF_OK;
 }
 
-static unsigned choose_parents(const nf_edges *in, const nf_tree *trees, int count,
-                               nf_tree_workspace *workspace) {
-    const nf_real *weights = in->weights;
-    const nf_vec *labels = workspace->labels;
-    nf_vec_bits *parents = workspace->parents;
-    rows_to_lanes(workspace, trees, count, in->n);
-    for (int64_t to = 0; to < in->n; to++) {
-        nf_vec least[VECTORS];
-        nf_vec_bits parent[VECTORS];
-        EACH_VECTOR(v) {
-            least[v] = nf_vec_splat(NF_REAL_INFINITY);
-            parent[v] = (nf_vec_bits){0} + NF_NO_NODE;
-        }
-        for (int64_t at = in->offsets[to]; at < in->offsets[to + 1]; at++) {
-            const int32_t from = in->nodes[at];
-            EACH_VECTOR(v) {
-                const nf_vec there = labels[(int64_t)from * VECTORS + v] + weights[at];
-                parent[v] = select_node(there < least[v], from, parent[v]);
-                least[v] = nf_vec_min(least[v], there);
-            }
-        }
-        EACH_VECTOR(v) parents[to * VECTORS + v] = parent[v];
-        if (poll(workspace, to) != NF_OK) return 0;
-    }
-    lanes_to_rows(workspace, trees, count, in->n, false);
-    unsigned suspect = 0;
-    for (int lane = 0; lane < count; lane++) {
-        trees[lane].predecessors[trees[lane].source] = NF_NO_NODE;
-        suspect |= (unsigned)!is_tree(trees[lane], in->n, workspace->heap.nodes) << lane;
-    }
-    return suspect;
-}
-
-static bool regrow(const nf_edges *out, nf_tree tree, double allowance,
-                   nf_tree_workspace *workspace) {
-    const nf_real *weights = out->weights, *distances = tree.distances;
-    int32_t *queue = workspace->heap.nodes, *before = tree.predecessors;
-    int64_t reachable = 0, size = 1;
-    for (int64_t node = 0; node < out->n; node++) {
-        reachable += distances[node] < NF_REAL_INFINITY;
-        before[node] = NF_NO_NODE;
-    }
-    queue[0] = before[tree.source] = tree.source;
-    for (double tolerance = 0; size < reachable && tolerance < INFINITY;) {
-        double refused = INFINITY;
-        for (int64_t head = 0; head < size && size < reachable; head++) {
-            const int32_t from = queue[head];
-            if (poll(workspace, head) != NF_OK) return false;
-            for (int64_t at = out->offsets[from], end = out->offsets[from + 1]; at < end; at++) {
-                const int32_t to = out->nodes[at];
-                const double slack =
-                    nf_slack(distances[from] + weights[at], distances[to], allowance);
-                if (slack >= refused || before[to] != NF_NO_NODE) continue;
-                if (slack > tolerance) {
-                    refused = slack;
-                } else {
-                    before[to] = from;
-                    queue[size++] = to;
-                }
-            }
-        }
-        tolerance = NF_TOLERANCE_GROWTH * refused;
-    }
-    before[tree.source] = NF_NO_NODE;
-    return size == reachable;
-}
+#include "jobs/paths/cpu/parents.h"
+#include "jobs/paths/cpu/phast.h"
 
 const nf_tree_kernels NF_VARIANT(nf_tree_kernels_for) = {
-    breadth_first, dijkstra, breadth_first_batch, dijkstra_batch, choose_parents, regrow};
+    breadth_first, dijkstra, breadth_first_batch, dijkstra_batch, sweep_batch, trace};

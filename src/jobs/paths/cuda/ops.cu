@@ -135,6 +135,16 @@ nf_status move_to_gpu(nf_context *context, nf_paths_graph *graph, void *cells) {
     return NF_OK;
 }
 
+__global__ void pick_cells(nf_picking picking) {
+    for (int64_t row = blockIdx.x; row < picking.rows; row += gridDim.x)
+        for (int64_t column = threadIdx.x; column < picking.columns; column += THREADS)
+            nf_pick_cell(&picking, row, column);
+}
+
+nf_status pick(nf_context *context, const nf_picking *picking) {
+    return launch(context, pick_cells, row_blocks(context, picking->rows), THREADS, *picking);
+}
+
 } // namespace
 
 nf_status load(nf_context *context, const nf_paths_graph *given, nf_paths_matrix *matrix) {
@@ -164,6 +174,7 @@ nf_status mirror(nf_context *context, const nf_paths_matrix *matrix) {
 } // namespace nf::paths
 
 const nf_paths_ops *nf::paths_ops() {
-    static const nf_paths_ops ops = {paths::survey, paths::load, paths::close, paths::trace};
+    static const nf_paths_ops ops = {paths::survey, paths::load, paths::close, paths::trace,
+                                     paths::pick};
     return &ops;
 }

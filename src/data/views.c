@@ -1,4 +1,4 @@
-#include "jobs/paths/views.h"
+#include "data/views.h"
 
 #include "core/memory.h"
 
@@ -11,6 +11,23 @@ nf_status nf_check_indices(nf_context *context, const char *name, const nf_array
         return nf_fail(context, NF_ERROR_VALUE, "%s must have 1 dimension, not %d", name,
                        array->ndim);
     return NF_OK;
+}
+
+nf_array nf_array_part(const nf_array *array, int64_t first, int64_t count) {
+    nf_array part = *array;
+    part.data = (char *)part.data + first * part.strides[0];
+    part.shape[0] = count;
+    return part;
+}
+
+nf_array nf_array_item(const nf_array *array, int64_t index) {
+    nf_array item = nf_array_part(array, index, 1);
+    item.ndim--;
+    for (int axis = 0; axis < item.ndim; axis++) {
+        item.shape[axis] = array->shape[axis + 1];
+        item.strides[axis] = array->strides[axis + 1];
+    }
+    return item;
 }
 
 /* The bytes that a view reaches, counted from its data. */
