@@ -1,4 +1,4 @@
-"""`pca`, `eigh` and `svd` on float64 normal data. Each figure is a time, but for the memory."""
+"""`pca`, `eigh` and `svd` on normal data. Each figure is a time, but for the memory."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -119,6 +119,29 @@ def measure_memory(bench: Bench) -> Figure:
     return Figure(extra / 1e6, "MB", target=table / 1e7, note="beside the table and the scores")
 
 
+def measure_leading(
+    device: str, rows: int, columns: int, target: float | None, bench: Bench
+) -> Figure:
+    """32 components of float32, whose variances fall as 1 / j. A target holds for 16 cores."""
+    X = np.random.default_rng(0).standard_normal((rows, columns), np.float32)
+    X /= np.sqrt(np.arange(1, columns + 1, dtype=np.float32))
+    held = resident(device, X)
+    seconds, found = median_time(
+        lambda: nf.pca(held, k=32, device=device, threads=bench.threads), bench.repeats
+    )
+    components, variances = on_host(found.components), on_host(found.variances)
+    images = on_host(found.scores).T @ X / (rows - 1)
+    if not np.abs(images - variances[:, None] * components).max() <= 1e-5 * variances[0]:
+        raise WrongResult("a component is no eigenvector")
+    figure = Figure(
+        1e3 * seconds, "ms", target=target if device == "cuda" or bench.threads >= 16 else None
+    )
+    if target is None:
+        add_peers(bench, figure, pca_peers.scikit_pca(X, 32))
+        aim_at_half(figure)
+    return figure
+
+
 def measure_stack(
     job: str, device: str, count: int, n: int, target: float | None, bench: Bench
 ) -> Figure:
@@ -168,6 +191,18 @@ def rows() -> list[Row]:
             for n, target in jacobi_targets.items()
         ),
         *(analysis.row() for analysis in analyses),
+        *(
+            Row(
+                f"pca-{device}-leading-{n}x{d}",
+                device,
+                partial(measure_leading, device, n, d, target),
+            )
+            for device, n, d, target in [
+                ("cuda", 32_000, 6000, 25),
+                ("cpu", 10_000, 4000, 200),
+                ("cpu", 100_000, 768, None),
+            ]
+        ),
         Row("svd-cpu-jacobi-512", "cpu", partial(measure_svd, 512)),
         Row("pca-cpu-1000000x128-memory", "cpu", measure_memory),
     ]

@@ -383,3 +383,49 @@ def test_a_wide_table_without_room_is_right_or_refused(device):
         np.testing.assert_allclose(found.variances, wanted.variances)
     low_rank = normal(20, 3) @ normal(3, 20_000)
     assert not nf.pca(low_rank, k=8, **options).variances[3:].any()
+
+
+def leading(X, k, scale=False):
+    """Variances and components by NumPy, in float64."""
+    centred = X - X.mean(axis=0, dtype=float)
+    centred /= centred.std(axis=0, ddof=1) if scale else 1
+    values, vectors = np.linalg.eigh(centred.T @ centred / (len(X) - 1))
+    return values[: -k - 1 : -1], vectors[:, : -k - 1 : -1].T
+
+
+def assert_leading(found, X, tolerance, **options):
+    variances, components = leading(X, len(found.variances), **options)
+    np.testing.assert_allclose(found.variances, variances, rtol=tolerance)
+    signs = np.sign((components * found.components).sum(axis=1, keepdims=True))
+    np.testing.assert_allclose(found.components, components * signs, atol=10 * tolerance)
+
+
+@pytest.mark.parametrize("kind", ["plain", "offset", "binary", "repeated rows", "tiny", "scaled"])
+def test_a_gram_matrix_in_float32(kind, ran):
+    X = normal(9000, 157) / np.sqrt(np.arange(1, 158)) @ np.linalg.qr(normal(157, 157))[0]
+    changed = {"offset": X + 1e4, "binary": X > 0.1, "repeated rows": X[np.arange(9000) % 40]}
+    X = (changed.get(kind, X) * (1e-25 if kind == "tiny" else 1)).astype(np.float32)
+    found = nf.pca(X, k=5, scale=kind == "scaled", device="cpu")
+    assert "a Gram matrix in float32" in ran()
+    assert_leading(found, X, 2e-7, scale=kind == "scaled")
+
+
+def test_small_components_get_a_gram_matrix_in_float64(ran):
+    X = (normal(9000, 3) @ normal(3, 100) + 0.01 * normal(9000, 100, seed=1)).astype(np.float32)
+    found = nf.pca(X, k=5, device="cpu")
+    assert not ran()
+    np.testing.assert_allclose(found.variances, leading(X, 5)[0], rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("decay", "dtype", "wide"),
+    [(0.5, np.float64, False), (0.5, np.float32, True), (0, float, False)],
+)
+def test_lanczos_on_the_table(decay, dtype, wide, device, ran):
+    """A flat spectrum goes through the Gram matrix."""
+    side = 2100 if device == "cuda" else 1030
+    X = (normal(side + 50, side) / np.arange(1, side + 1) ** decay + 3).astype(dtype)
+    X = X.T if wide else X
+    found = nf.pca(X, k=3, device=device)
+    assert ("Lanczos on the table" in ran()) == (decay > 0)
+    assert_leading(found, X, 1e-8 if wide else 1e-10)

@@ -8,6 +8,7 @@ enum { LEAST_BLOCKS = 6, LEAST_BASIS = 64, NOISE_SHIFTS = 1021 };
 
 typedef struct krylov {
     nf_matrix A;
+    nf_matrix scores; /* if A is a table, whose Gram matrix is meant: its product with a block */
     nf_matrix basis, images; /* orthonormal rows, and their products with A */
     nf_matrix next;          /* the block that will extend the basis */
     nf_matrix noise;         /* random rows; each step takes another stretch of them */
@@ -30,7 +31,7 @@ static double random_at(uint64_t index) {
 }
 
 static nf_status open_krylov(nf_context *context, int64_t width, krylov *space) {
-    const int64_t n = space->A.rows, most = nf_lanczos_basis_size(width);
+    const int64_t n = space->A.columns, most = nf_lanczos_basis_size(width);
     NF_TRY(nf_matrix_new(context, most, n, "the Krylov basis", &space->basis));
     NF_TRY(nf_matrix_new(context, most, n, "the Krylov basis", &space->images));
     NF_TRY(nf_matrix_new(context, width, n, "the Krylov basis", &space->next));
@@ -41,7 +42,6 @@ static nf_status open_krylov(nf_context *context, int64_t width, krylov *space) 
     for (int64_t at = 0; at < width * length; at++) noise[at] = random_at((uint64_t)at);
     NF_TRY(nf_matrix_import(context, nf_dense(noise, NF_FLOAT64, NF_CPU, width, length),
                             &space->noise));
-    NF_TRY(nf_longest_column(context, space->A, &space->norm));
     return nf_matrix_clear(context, space->next);
 }
 
@@ -54,6 +54,12 @@ static nf_status project_out(nf_context *context, nf_matrix rows, nf_matrix basi
     NF_TRY(nf_multiply_add(context, rows, -1, overlaps, basis));
     nf_scope_close(context, scope);
     return NF_OK;
+}
+
+static nf_status apply(nf_context *context, const krylov *space, nf_matrix rows, nf_matrix image) {
+    if (!space->scores.data) return nf_multiply(context, image, rows, space->A);
+    NF_TRY(nf_multiply(context, space->scores, space->A, nf_transposed(rows)));
+    return nf_multiply(context, image, nf_transposed(space->scores), space->A);
 }
 
 /* Noise the size of rounding supplies new directions where `next` has none: at the start, and once
@@ -72,7 +78,7 @@ static nf_status extend(nf_context *context, krylov *space) {
     NF_TRY(nf_orthonormalize(context, next, image));
     NF_TRY(project_out(context, image, known));
     NF_TRY(nf_orthonormalize(context, image, added));
-    NF_TRY(nf_multiply(context, image, added, space->A));
+    NF_TRY(apply(context, space, added, image));
     space->size += next.rows;
     return nf_matrix_copy(context, next, 1, image);
 }
@@ -81,14 +87,14 @@ static nf_status extend(nf_context *context, krylov *space) {
 static nf_status restart(nf_context *context, krylov *space) {
     const int64_t size = space->size, width = space->next.rows, kept = 2 * width;
     const nf_scope scope = nf_scope_open(context);
+    const nf_matrix both[] = {nf_rows(space->basis, 0, size), nf_rows(space->images, 0, size)};
     nf_matrix rotation, projected, rotated;
     NF_TRY(nf_matrix_new(context, size, size, "the projected matrix", &rotation));
     NF_TRY(nf_matrix_new(context, size, size, "the projected matrix", &projected));
-    NF_TRY(nf_matrix_new(context, kept, space->A.rows, "the Krylov basis", &rotated));
-    NF_TRY(nf_multiply(context, rotation, space->basis, nf_transposed(space->images)));
+    NF_TRY(nf_matrix_new(context, kept, space->A.columns, "the Krylov basis", &rotated));
+    NF_TRY(nf_multiply(context, rotation, both[0], nf_transposed(both[1])));
     NF_TRY(nf_matrix_symmetrize(context, projected, rotation));
     NF_TRY(nf_eigen(context, space->small, projected, space->values, rotation));
-    const nf_matrix both[] = {space->basis, space->images};
     for (size_t at = 0; at < NF_COUNT_OF(both); at++) {
         NF_TRY(nf_multiply(context, rotated, nf_rows(rotation, 0, kept), both[at]));
         NF_TRY(nf_matrix_copy(context, nf_rows(both[at], 0, kept), 1, rotated));
@@ -105,17 +111,25 @@ static nf_status restart(nf_context *context, krylov *space) {
     return NF_OK;
 }
 
+/* Takes up to `steps` and restarts. `residual` is the worst of the first k, relative to |A|. */
+static nf_status run_cycle(nf_context *context, int64_t k, double steps, krylov *space,
+                           double *residual) {
+    for (int step = 0; step < steps && space->size < space->basis.rows; step++)
+        NF_TRY(extend(context, space));
+    NF_TRY(restart(context, space));
+    NF_TRY(nf_longest_column(context, nf_transposed(nf_rows(space->next, 0, k)), residual));
+    if (*residual != 0) *residual /= space->norm;
+    return NF_OK;
+}
+
 /* Stops early if the residual stalls. */
 static nf_status iterate(nf_context *context, double tol, int64_t k, int64_t *restarts_left,
                          krylov *space, double *residual) {
     enum { PATIENCE = 16, LEAST_GAIN = 4 };
     double milestone = INFINITY;
     for (int waited = 0; (waited < PATIENCE) && *restarts_left > 0; waited++) {
-        while (space->size < space->basis.rows) NF_TRY(extend(context, space));
-        NF_TRY(restart(context, space));
+        NF_TRY(run_cycle(context, k, INFINITY, space, residual));
         --*restarts_left;
-        NF_TRY(nf_longest_column(context, nf_transposed(nf_rows(space->next, 0, k)), residual));
-        if (*residual != 0) *residual /= space->norm;
         if (*residual <= tol) break;
         if (LEAST_GAIN * *residual > milestone) continue;
         milestone = *residual;
@@ -144,6 +158,7 @@ nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_
             NF_TRY(solve_whole(context, &space));
             break;
         }
+        NF_TRY(nf_longest_column(context, A, &space.norm));
         NF_TRY(open_krylov(context, width, &space));
         NF_TRY(iterate(context, options->tol, k, &restarts_left, &space, residual));
         if (*residual <= options->tol || restarts_left <= 0) break;
@@ -151,6 +166,37 @@ nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_
     }
     memcpy(values, space.values, (size_t)k * sizeof *values);
     NF_TRY(nf_matrix_copy(context, vectors, 1, nf_rows(space.basis, 0, k)));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, bool *found) {
+    const int64_t k = job->vectors.rows, width = nf_lanczos_width(k), n = job->table.columns;
+    const nf_scope scope = nf_scope_open(context);
+    krylov space = {
+        .A = job->table, .small = nf_options_for(NF_SOLVER_AUTO), .norm = job->trace / (double)n};
+    NF_TRY(nf_matrix_new(context, job->table.rows, width, "the Krylov basis", &space.scores));
+    NF_TRY(open_krylov(context, width, &space));
+
+    /* The image of a random vector is as long as the root mean square of the values. If that is
+     * near their mean, none stands out, and convergence would be slow. */
+    static const double LEAST_SPREAD = 2;
+    double typical, residual = 1, needed = INFINITY; /* further steps, at the last cycle's pace */
+    NF_TRY(extend(context, &space));
+    NF_TRY(nf_longest_column(context, nf_transposed(space.next), &typical));
+    bool is_hopeful = typical > LEAST_SPREAD * space.norm;
+    *found = false;
+    for (int64_t done = 0; is_hopeful && !*found; done = space.steps) {
+        const double before = residual;
+        NF_TRY(run_cycle(context, k, needed, &space, &residual));
+        *found = residual <= job->tol;
+        needed = (double)(space.steps - done) * log(job->tol / residual) / log(residual / before);
+        is_hopeful = needed > 0 && (double)space.steps + needed <= (double)job->most_steps;
+    }
+    if (*found) {
+        memcpy(job->values, space.values, (size_t)k * sizeof *job->values);
+        NF_TRY(nf_matrix_copy(context, job->vectors, 1, nf_rows(space.basis, 0, k)));
+    }
     nf_scope_close(context, scope);
     return NF_OK;
 }

@@ -173,20 +173,29 @@ static nf_status run_product(nf_context *context, nf_product product) {
 }
 
 nf_status nf_multiply(nf_context *context, nf_matrix to, nf_matrix left, nf_matrix right) {
-    return run_product(context, (nf_product){to, left, right, 1, false, false});
+    return run_product(context, (nf_product){to, left, right, 1, false, false, false});
 }
 
 nf_status nf_multiply_add(nf_context *context, nf_matrix to, double alpha, nf_matrix left,
                           nf_matrix right) {
-    return run_product(context, (nf_product){to, left, right, alpha, true, false});
+    return run_product(context, (nf_product){to, left, right, alpha, true, false, false});
 }
 
 nf_status nf_gram(nf_context *context, nf_matrix to, nf_matrix of) {
-    return run_product(context, (nf_product){to, nf_transposed(of), of, 1, false, true});
+    return run_product(context, (nf_product){to, nf_transposed(of), of, 1, false, true, false});
 }
 
 nf_status nf_gram_add(nf_context *context, nf_matrix to, double alpha, nf_matrix of) {
-    return run_product(context, (nf_product){to, nf_transposed(of), of, alpha, true, true});
+    return run_product(context, (nf_product){to, nf_transposed(of), of, alpha, true, true, false});
+}
+
+bool nf_sums_in_single(const nf_context *context, const nf_matrix *of) {
+    return context->device == NF_CPU && of->device == NF_CPU && of->dtype == NF_FLOAT32 &&
+           of->column_step == sizeof(float) && !of->by_row;
+}
+
+nf_status nf_gram_add_single(nf_context *context, nf_matrix to, nf_matrix of) {
+    return run_product(context, (nf_product){to, nf_transposed(of), of, 1, true, true, true});
 }
 
 nf_status nf_column_stats(nf_context *context, nf_matrix matrix, nf_stats **stats) {

@@ -169,6 +169,11 @@ nf_status nf_multiply_add(nf_context *context, nf_matrix to, double alpha, nf_ma
 nf_status nf_gram(nf_context *context, nf_matrix to, nf_matrix of);
 nf_status nf_gram_add(nf_context *context, nf_matrix to, double alpha, nf_matrix of);
 
+/* The same at twice the speed, for a matrix that the first allows: runs of 128 terms are summed in
+ * float32, and those sums in float64. */
+bool nf_sums_in_single(const nf_context *context, const nf_matrix *of);
+nf_status nf_gram_add_single(nf_context *context, nf_matrix to, nf_matrix of);
+
 /* Each column's statistics, on the host. */
 nf_status nf_column_stats(nf_context *context, nf_matrix matrix, nf_stats **stats);
 

@@ -35,6 +35,7 @@ typedef struct nf_product {
     double alpha;
     bool adds;
     bool symmetric; /* left is the transpose of right */
+    bool in_single; /* see nf_gram_add_single */
 } nf_product;
 
 /* Up to NF_PANEL further rows of a Cholesky factor, whose columns stay in their places. Each takes

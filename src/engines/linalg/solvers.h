@@ -82,6 +82,17 @@ nf_status nf_solve_stack(nf_context *context, const nf_stack_call *call);
 nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_matrix A,
                      double *values, nf_matrix vectors, double *residual);
 
+/* The same for table^T table, which is not formed. */
+typedef struct nf_table_lanczos {
+    nf_matrix table; /* on the device that computes */
+    double trace;    /* its sum of squares */
+    double tol;
+    int64_t most_steps; /* it gives up once its pace shows that these will not do */
+    double *values;
+    nf_matrix vectors;
+} nf_table_lanczos;
+nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, bool *found);
+
 /* The vectors that it multiplies at a time, and those that it keeps. */
 int64_t nf_lanczos_width(int64_t k);
 int64_t nf_lanczos_basis_size(int64_t width);

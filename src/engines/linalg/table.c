@@ -77,6 +77,16 @@ nf_status nf_table_gram(nf_context *context, nf_matrix table, const nf_matrix *l
     return nf_table_pass(context, table, low, 0, add_gram, &gram);
 }
 
+static nf_status add_single_gram(nf_context *context, nf_matrix block, int64_t first, void *job) {
+    (void)first;
+    return nf_gram_add_single(context, *(const nf_matrix *)job, block);
+}
+
+nf_status nf_table_gram_single(nf_context *context, nf_matrix table, nf_matrix gram) {
+    NF_TRY(nf_matrix_clear(context, gram));
+    return nf_table_pass(context, table, NULL, 0, add_single_gram, &gram);
+}
+
 /* Sequential TSQR: the R of the rows so far, stacked on further rows, has the same R as all of
  * them. */
 static nf_status add_tsqr(nf_context *context, nf_matrix block, int64_t first, void *job) {

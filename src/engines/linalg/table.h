@@ -32,6 +32,9 @@ typedef nf_status nf_square_pass(nf_context *context, nf_matrix table, const nf_
                                  nf_matrix square);
 nf_square_pass nf_table_gram, nf_table_tsqr;
 
+/* By nf_gram_add_single. */
+nf_status nf_table_gram_single(nf_context *context, nf_matrix table, nf_matrix gram);
+
 /* sums = weights table^T */
 nf_status nf_table_combine(nf_context *context, nf_matrix table, const nf_matrix *low,
                            nf_matrix weights, nf_matrix sums);

@@ -1,6 +1,7 @@
 /* The leading eigenpairs for PCA. Routes are tried from the fastest on, until one is known to have
  * kept the requested values accurate:
  *
+ *   0. For few components: Lanczos on the table itself, or a Gram matrix in float32.
  *   1. The Gram matrix, by Lanczos or directly. Errors scale with the largest value.
  *   2. The Gram matrix, by Jacobi. Errors scale with the columns that make up each vector.
  *   3. Refining the small pairs of either. That halves the digits lost, if they are not too many.
@@ -8,6 +9,7 @@
 #include <inttypes.h>
 
 #include "core/progress.h"
+#include "core/trace.h"
 #include "jobs/pca/pca.h"
 
 /* Errors are about eps times a reference size. A value passes if it has this share of that size. */
@@ -27,13 +29,11 @@ typedef struct search {
     int64_t rank; /* at most */
 } search;
 
-static nf_status open_search(nf_context *context, search *state) {
-    const int64_t size = state->request->tall.columns;
-    NF_TRY(nf_matrix_new(context, size, size, "the covariance", &state->gram));
-    NF_TRY(nf_doubles(context, size, &state->values));
-    NF_TRY(state->request->passes->gram(context, state->request->tall, state->low, state->gram));
-    NF_TRY(nf_matrix_read(context, nf_diagonal(state->gram), &state->squares));
-    for (int64_t at = 0; at < size; at++) {
+/* From the squares. */
+static nf_status find_total(nf_context *context, search *state) {
+    state->total = 0;
+    state->rank = 0;
+    for (int64_t at = 0; at < state->request->tall.columns; at++) {
         state->total += state->squares[at];
         state->rank += state->squares[at] > 0;
     }
@@ -41,6 +41,15 @@ static nf_status open_search(nf_context *context, search *state) {
     nf_progress_start(context, "sweeps", 0);
     if (isfinite(state->total)) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "the values of {X} are too far apart for float64");
+}
+
+static nf_status form_gram(nf_context *context, search *state) {
+    const int64_t size = state->request->tall.columns;
+    if (!state->gram.data)
+        NF_TRY(nf_matrix_new(context, size, size, "the covariance", &state->gram));
+    NF_TRY(state->request->passes->gram(context, state->request->tall, state->low, state->gram));
+    NF_TRY(nf_matrix_read(context, nf_diagonal(state->gram), &state->squares));
+    return find_total(context, state);
 }
 
 /* Summing from the smallest value up lets a `retain` of 1 keep all that are not 0. */
@@ -84,6 +93,36 @@ static nf_status weigh_vectors(nf_context *context, const search *state, const d
     for (int64_t at = 0; at < weighted.columns; at++) roots[at] = sqrt(weights[at]);
     NF_TRY(nf_share(context, roots, weighted.columns, &weighted.factor));
     return nf_column_stats(context, nf_transposed(weighted), sums);
+}
+
+/* A step reads the table twice, and has 4 width / size of the Gram matrix's arithmetic. */
+static nf_status try_without_gram(nf_context *context, search *state, bool *accurate) {
+    enum { LEAST_STEPS = 16 };
+    static const double SINGLE_TOL = 1e-9, DOUBLE_TOL = 1e-12;
+    const nf_spectrum_request *request = state->request;
+    const nf_matrix tall = request->tall;
+    const int64_t width = nf_lanczos_width(request->k),
+                  narrowest = context->device == NF_CUDA ? 32 : 16;
+    const int64_t steps = tall.columns / (4 * nf_max(width, narrowest));
+    const double bytes = (double)(width * (tall.rows + 20 * tall.columns)) * sizeof(double);
+    *accurate = false;
+    if (request->options.solver != NF_SOLVER_AUTO || request->k == 0 || steps < LEAST_STEPS ||
+        request->passes->remote || state->low || tall.device != context->device ||
+        !nf_is_real(tall.dtype) || !nf_memory_fits(context, context->device, 2 * bytes))
+        return NF_OK;
+    nf_stats *columns;
+    NF_TRY(nf_table_stats(context, tall, &columns));
+    NF_TRY(nf_doubles(context, tall.columns, &state->squares));
+    for (int64_t at = 0; at < tall.columns; at++) state->squares[at] = columns[at].squares;
+    NF_TRY(find_total(context, state));
+    NF_TRY(nf_matrix_new(context, request->k, tall.columns, "the eigenvectors", &state->vectors));
+    const nf_table_lanczos job = {tall,  state->total,  request->single ? SINGLE_TOL : DOUBLE_TOL,
+                                  steps, state->values, state->vectors};
+    NF_TRY(nf_lanczos_on_table(context, &job, accurate));
+    /* A small value needs the residual small beside itself. */
+    *accurate = *accurate && state->values[0] * DOUBLE_SHARE <= least_wanted(state);
+    nf_trace("Lanczos on the table", *accurate);
+    return NF_OK;
 }
 
 /* Lanczos is tried where the matrix is many blocks wide, and gives up once it has cost about as
@@ -139,6 +178,34 @@ static nf_status try_fastest(nf_context *context, search *state, bool *accurate,
     NF_TRY(nf_eigen_direct(context, solver, state->gram, state->values, state->vectors));
     *accurate = state->values[0] <= tolerable_reference(state);
     *by_jacobi = *by_jacobi && !*accurate && !jacobi_cannot_pass(state);
+    return NF_OK;
+}
+
+/* Entry (i, j) errs by about float32's rounding of sqrt(g_ii g_jj), and less the more runs it sums.
+ * That serves leading values which are not far below the squares of their columns. */
+static nf_status try_single_gram(nf_context *context, search *state, bool *accurate) {
+    enum { LEAST_SIZE = 96, LEAST_ROWS = 8192, SIZE_PER_COMPONENT = 4 };
+    static const double LEAST_SHARE = 1.0 / 16;
+    const nf_spectrum_request *request = state->request;
+    const int64_t size = request->tall.columns;
+    if (request->options.solver != NF_SOLVER_AUTO || request->k == 0 || size < LEAST_SIZE ||
+        size < SIZE_PER_COMPONENT * request->k || request->tall.rows < LEAST_ROWS ||
+        request->passes->remote || state->low || !nf_sums_in_single(context, &request->tall))
+        return NF_OK;
+    NF_TRY(nf_matrix_new(context, size, size, "the covariance", &state->gram));
+    NF_TRY(nf_table_gram_single(context, request->tall, state->gram));
+    NF_TRY(nf_matrix_read(context, nf_diagonal(state->gram), &state->squares));
+    for (int64_t at = 0; at < size; at++)
+        if (!isfinite(state->squares[at])) return NF_OK;
+    bool by_jacobi;
+    NF_TRY(find_total(context, state));
+    NF_TRY(try_fastest(context, state, accurate, &by_jacobi));
+    if (!*accurate) return NF_OK;
+    nf_stats *references;
+    NF_TRY(weigh_vectors(context, state, state->squares, &references));
+    for (int64_t at = 0; at < request->k; at++)
+        *accurate &= state->values[at] > LEAST_SHARE * references[at].squares;
+    nf_trace("a Gram matrix in float32", *accurate);
     return NF_OK;
 }
 
@@ -267,9 +334,12 @@ static nf_status keep_wanted(nf_context *context, const search *state, nf_spectr
 nf_status nf_find_spectrum(nf_context *context, const nf_spectrum_request *request,
                            nf_spectrum *spectrum) {
     search state = {.request = request, .low = request->low_matters ? request->low : NULL};
-    bool accurate, by_jacobi;
-    NF_TRY(open_search(context, &state));
-    NF_TRY(try_fastest(context, &state, &accurate, &by_jacobi));
+    bool accurate, by_jacobi = false;
+    NF_TRY(nf_doubles(context, request->tall.columns, &state.values));
+    NF_TRY(try_without_gram(context, &state, &accurate));
+    if (!accurate) NF_TRY(try_single_gram(context, &state, &accurate));
+    if (!accurate) NF_TRY(form_gram(context, &state));
+    if (!accurate) NF_TRY(try_fastest(context, &state, &accurate, &by_jacobi));
     if (by_jacobi) NF_TRY(try_jacobi(context, &state, &accurate));
     if (!accurate) NF_TRY(try_refining(context, &state, &accurate));
     if (!accurate) NF_TRY(go_through_qr(context, &state));

@@ -1,11 +1,11 @@
-/* A SIMD template. float32 entries are widened as they are read, so only float64 is compiled. */
+/* A SIMD template. float32 entries are widened as they are read, so float32 has only the product.
+ */
 #include "engines/linalg/cpu/kernels.h"
 
-#include "simd/simd.h"
+#include "engines/linalg/cpu/pack.h"
 
 #if NF_REAL_BITS == 64
 
-#include "engines/linalg/cpu/product.h"
 #include "engines/linalg/cpu/rotate.h"
 #include "engines/linalg/cpu/runs.h"
 #include "engines/linalg/cpu/stack.h"
@@ -17,5 +17,6 @@ const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {
 };
 
 #else
-const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {0};
+const nf_linalg_kernels NF_VARIANT(nf_linalg_kernels_for) = {
+    .pack = pack, .pack_left = pack_left, .multiply = gemm_packed};
 #endif

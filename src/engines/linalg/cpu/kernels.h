@@ -1,4 +1,5 @@
-/* The CPU's inner loops, for one instruction set. All are in float64. */
+/* The CPU's inner loops, for one instruction set. All are in float64; the packing and the product
+ * are also in float32. */
 #ifndef NF_ENGINES_LINALG_CPU_KERNELS_H
 #define NF_ENGINES_LINALG_CPU_KERNELS_H
 
@@ -9,13 +10,20 @@ enum {
     NF_DEPTH = 128 /* from this many terms at a time */
 };
 
+/* `count` runs of `bytes`, which start `step` apart. */
+typedef struct nf_byte_runs {
+    const char *data;
+    int64_t count, step, bytes;
+} nf_byte_runs;
+
 /* tile (+)= left^T right, whose rows are NF_TILE apart. If the two are one block, the entries below
  * the diagonal may be skipped. */
 typedef struct nf_packed_product {
-    const double *left, *right;
+    const void *left, *right;
     double *tile;
     int64_t rows, columns, depth;
     bool left_as_runs, adds;
+    nf_byte_runs upcoming[2]; /* what is packed next; it is fetched meanwhile */
 } nf_packed_product;
 
 /* Two blocks of rows in a sweep. */
@@ -54,8 +62,8 @@ typedef struct nf_linalg_kernels {
     void (*add_scaled)(double *to, double alpha, const double *from, int64_t count);
 
     /* Lays out up to (NF_DEPTH, NF_TILE) entries as `multiply` wants them. */
-    void (*pack)(const nf_matrix *block, double *packed);
-    void (*pack_left)(const nf_matrix *block, double *packed, bool *as_runs);
+    void (*pack)(const nf_matrix *block, void *packed);
+    void (*pack_left)(const nf_matrix *block, void *packed, bool *as_runs);
     void (*multiply)(const nf_packed_product *product);
 
     /* Returns whether another sweep is needed. */

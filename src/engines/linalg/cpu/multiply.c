@@ -11,7 +11,7 @@ typedef struct scratch {
 typedef struct product_job {
     nf_context *context;
     const nf_product *product;
-    const nf_linalg_kernels *kernels;
+    const nf_linalg_kernels *kernels, *products;
     scratch *scratches;
     double *parts; /* each slice's whole product; NULL if there is one slice */
     int64_t across, tiles, slices, slice_depth;
@@ -51,6 +51,16 @@ static void store_tile(const product_job *job, nf_matrix to, const double *tile,
     }
 }
 
+/* The rows from `first` on, if they or their columns are contiguous. */
+static nf_byte_runs runs_of(nf_matrix block, int64_t first, int64_t count) {
+    const int64_t size = (int64_t)nf_dtype_size(block.dtype);
+    if (count <= 0) return (nf_byte_runs){.count = 0};
+    block = nf_part(block, first, count, 0, block.columns);
+    if (block.column_step != size) block = nf_transposed(block);
+    return (nf_byte_runs){block.data, block.column_step == size ? block.rows : 0, block.row_step,
+                          block.columns * size};
+}
+
 static nf_status gemm_tile(void *argument, int64_t task, int worker) {
     const product_job *job = argument;
     const nf_product *product = job->product;
@@ -75,10 +85,13 @@ static nf_status gemm_tile(void *argument, int64_t task, int worker) {
             nf_part(nf_transposed(product->left), first, step.depth, top, rows);
         const nf_matrix from_right = nf_part(product->right, first, step.depth, left, columns);
         const int64_t right_block = first * job->across + place.column;
-        if (!on_diagonal) job->kernels->pack_left(&from_left, own->left, &step.left_as_runs);
-        if (own->right_block != right_block) job->kernels->pack(&from_right, own->right);
+        if (!on_diagonal) job->products->pack_left(&from_left, own->left, &step.left_as_runs);
+        if (own->right_block != right_block) job->products->pack(&from_right, own->right);
         own->right_block = right_block;
-        job->kernels->multiply(&step);
+        const int64_t next = nf_min(NF_DEPTH, end - first - NF_DEPTH);
+        step.upcoming[0] = runs_of(from_left, NF_DEPTH, on_diagonal ? 0 : next);
+        step.upcoming[1] = runs_of(from_right, NF_DEPTH, next);
+        job->products->multiply(&step);
         NF_TRY(nf_progress_add(job->context, worker, 0));
     }
 
@@ -107,6 +120,8 @@ nf_status nf_cpu_gemm(nf_context *context, const nf_product *product) {
     product_job job = {.context = context,
                        .product = product,
                        .kernels = nf_kernels_of(context),
+                       .products = nf_linalg_kernels_for(
+                           context->isa, product->in_single ? NF_FLOAT32 : NF_FLOAT64),
                        .across = nf_ceil_div(columns, NF_TILE)};
     job.tiles = nf_tile_count(nf_ceil_div(rows, NF_TILE), job.across, product->symmetric);
     plan_slices(&job);
