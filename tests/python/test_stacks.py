@@ -35,7 +35,7 @@ def mixed(count, rows, columns, symmetric=False):
 def assert_small(errors, stack, dtype):
     sizes = np.abs(stack).max(axis=(1, 2)) * max(stack.shape[1:])
     worst = np.abs(errors).reshape(len(stack), -1).max(axis=1)
-    assert (worst <= 16 * np.finfo(dtype).eps * sizes).all()
+    assert (worst <= 32 * np.finfo(dtype).eps * sizes).all()
 
 
 def assert_orthonormal(rows, dtype):

@@ -170,8 +170,15 @@ nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_
     return NF_OK;
 }
 
+/* A narrower block would take as long. */
+int64_t nf_table_lanczos_width(const nf_context *context, int64_t k) {
+    return context->device == NF_CUDA ? nf_round_up(nf_lanczos_width(k), NF_PANEL)
+                                      : nf_lanczos_width(k);
+}
+
 nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, bool *found) {
-    const int64_t k = job->vectors.rows, width = nf_lanczos_width(k), n = job->table.columns;
+    const int64_t k = job->vectors.rows, width = nf_table_lanczos_width(context, k),
+                  n = job->table.columns;
     const nf_scope scope = nf_scope_open(context);
     krylov space = {
         .A = job->table, .small = nf_options_for(NF_SOLVER_AUTO), .norm = job->trace / (double)n};

@@ -1,6 +1,7 @@
 /* A stack goes to the device in parts. Matrices that are large, and those that the kernel refuses,
  * go one at a time to the usual solver, which also words the errors. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "core/device.h"
 #include "core/progress.h"
@@ -90,6 +91,15 @@ static nf_status choose_device(nf_context *context, const nf_stack_call *call) {
     return NF_OK;
 }
 
+/* A part is moved with the gaps between its matrices, and its outputs have up to twice its entries.
+ */
+static int64_t matrices_per_part(const nf_context *context, const nf_array *A) {
+    enum { MOST_BYTES = 256 << 20 };
+    const int64_t room =
+        context->memory_limit ? nf_min(MOST_BYTES, context->memory_limit / 2) : MOST_BYTES;
+    return 1 + room / (llabs(A->strides[0]) + 3 * items_in_one(A) * (int64_t)sizeof(double));
+}
+
 nf_status nf_solve_stack(nf_context *context, const nf_stack_call *call) {
     const int64_t count = call->A->shape[0];
     if (count == 0) return NF_OK;
@@ -97,11 +107,7 @@ nf_status nf_solve_stack(nf_context *context, const nf_stack_call *call) {
     nf_progress_start(context, "matrices", (double)count);
     const bool together = goes_together(context, call);
     nf_trace("a stack in lanes", together);
-    /* A part's input and outputs take up to three times its entries. */
-    const double most_entries =
-        context->memory_limit ? fmin(1 << 24, (double)context->memory_limit / 64) : 1 << 24;
-    const int64_t step =
-        together ? nf_min(count, 1 + (int64_t)most_entries / items_in_one(call->A)) : 1;
+    const int64_t step = together ? nf_min(count, matrices_per_part(context, call->A)) : 1;
     uint8_t *refused;
     NF_TRY(nf_alloc(context, NF_CPU, step, 1, "the results", &refused));
     for (int64_t first = 0; first < count; first += step) {
