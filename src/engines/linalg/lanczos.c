@@ -180,8 +180,10 @@ nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, 
     const int64_t k = job->vectors.rows, width = nf_table_lanczos_width(context, k),
                   n = job->table.columns;
     const nf_scope scope = nf_scope_open(context);
+    /* LAPACK's threads would keep spinning while the next steps need the cores. */
+    const int32_t solver = context->device == NF_CPU ? NF_SOLVER_JACOBI : NF_SOLVER_AUTO;
     krylov space = {
-        .A = job->table, .small = nf_options_for(NF_SOLVER_AUTO), .norm = job->trace / (double)n};
+        .A = job->table, .small = nf_options_for(solver), .norm = job->trace / (double)n};
     NF_TRY(nf_matrix_new(context, job->table.rows, width, "the Krylov basis", &space.scores));
     NF_TRY(open_krylov(context, width, &space));
 

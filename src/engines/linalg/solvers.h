@@ -91,6 +91,7 @@ typedef struct nf_table_lanczos {
     double *values;
     nf_matrix vectors;
 } nf_table_lanczos;
+int64_t nf_table_lanczos_width(const nf_context *context, int64_t k);
 nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, bool *found);
 
 /* The vectors that it multiplies at a time, and those that it keeps. */

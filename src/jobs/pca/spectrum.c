@@ -97,13 +97,12 @@ static nf_status weigh_vectors(nf_context *context, const search *state, const d
 
 /* A step reads the table twice, and has 4 width / size of the Gram matrix's arithmetic. */
 static nf_status try_without_gram(nf_context *context, search *state, bool *accurate) {
-    enum { LEAST_STEPS = 16 };
+    enum { LEAST_STEPS = 16, WIDTH_OF_A_READ = 16 };
     static const double SINGLE_TOL = 1e-9, DOUBLE_TOL = 1e-12;
     const nf_spectrum_request *request = state->request;
     const nf_matrix tall = request->tall;
-    const int64_t width = nf_lanczos_width(request->k),
-                  narrowest = context->device == NF_CUDA ? 32 : 16;
-    const int64_t steps = tall.columns / (4 * nf_max(width, narrowest));
+    const int64_t width = nf_table_lanczos_width(context, request->k);
+    const int64_t steps = tall.columns / (4 * nf_max(width, WIDTH_OF_A_READ));
     const double bytes = (double)(width * (tall.rows + 20 * tall.columns)) * sizeof(double);
     *accurate = false;
     if (request->options.solver != NF_SOLVER_AUTO || request->k == 0 || steps < LEAST_STEPS ||
