@@ -1,7 +1,10 @@
-"""`nearfar.distributed.neighbors` on local clusters of one-thread worker processes."""
+"""Neighbours and k-means on local clusters of one-thread worker processes."""
 
+import contextlib
 import logging
 import os
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,8 +36,11 @@ def _count_for(seconds: float) -> int:
     return int(count * (seconds / taken) ** 0.5) // CHUNKS * CHUNKS
 
 
-def _on_workers(bench: Bench, workers: int, count: int) -> tuple[float, Any]:
-    """The seconds from chunks that the workers made to the neighbours there, and their indices."""
+@contextlib.contextmanager
+def _held(
+    bench: Bench, workers: int, make: Any, shape: tuple[int, int]
+) -> Iterator[tuple[Any, Any]]:
+    """`nearfar.distributed`, and an array whose chunks the workers made by make(seed)."""
     try:
         import dask
         import dask.array as da
@@ -55,12 +61,17 @@ def _on_workers(bench: Bench, workers: int, count: int) -> tuple[float, Any]:
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
-        made = [dask.delayed(_chunk)(count, seed) for seed in range(CHUNKS)]
-        shape = count // CHUNKS, LENGTH
+        made = [dask.delayed(make)(seed) for seed in range(CHUNKS)]
         chunks = client.persist(da.concatenate([da.from_delayed(one, shape, "f4") for one in made]))
-        nearfar.distributed.neighbors(chunks[:, :2], device="cpu")  # the workers load nearfar
-        seconds, found = timed(lambda: nearfar.distributed.neighbors(chunks, k=K, device="cpu"))
-        return seconds, da.compute(found.indices)[0]
+        nearfar.distributed.pca(chunks[:, :2], device="cpu")  # the workers load nearfar
+        yield nearfar.distributed, chunks
+
+
+def _on_workers(bench: Bench, workers: int, count: int) -> tuple[float, Any]:
+    """The seconds from chunks on the workers to the neighbours there, and their indices."""
+    with _held(bench, workers, partial(_chunk, count), (count // CHUNKS, LENGTH)) as (nfd, chunks):
+        seconds, found = timed(lambda: nfd.neighbors(chunks, k=K, device="cpu"))
+        return seconds, found.indices.compute()
 
 
 def _two_workers(bench: Bench) -> Figure:
@@ -84,8 +95,29 @@ def _overhead(bench: Bench) -> Figure:
     return Figure(seconds, "s", note=note)
 
 
+def _points(rows: int, seed: int) -> Any:
+    return np.random.default_rng(seed).standard_normal((rows, 32), np.float32)
+
+
+def _kmeans_overhead(count: int, bench: Bench) -> Figure:
+    """20 iterations, with k 256."""
+    make = partial(_points, count // CHUNKS)
+    X = np.concatenate([make(seed) for seed in range(CHUNKS)])
+    options: Any = {"init": X[:256], "max_iter": 20, "tol": 0, "device": "cpu"}
+    alone, wanted = timed(lambda: nf.kmeans(X, 256, threads=1, **options))
+    with _held(bench, 1, make, (count // CHUNKS, 32)) as (nfd, chunks):
+        seconds, found = timed(lambda: nfd.kmeans(chunks, 256, **options))
+    require_equal("the centres", found.centers, wanted.centers)
+    note = f"{seconds / alone:.2f} times the {alone:.2f} s of nearfar.kmeans"
+    return Figure(seconds, "s", target=1.5 * alone, note=note)
+
+
 def rows() -> list[Row]:
     return [
         Row("distributed-neighbors-two-workers", "cpu", _two_workers),
         Row("distributed-neighbors-one-worker", "cpu", _overhead),
+        *(
+            Row(f"distributed-kmeans-{count}", "cpu", partial(_kmeans_overhead, count))
+            for count in (400_000, 4_000_000)
+        ),
     ]

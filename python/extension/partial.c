@@ -70,25 +70,25 @@ static PyObject *core_partial_uniforms(library_call *call) {
 }
 
 static PyObject *core_partial_sums(library_call *call) {
-    nf_kmeans_chunk chunk;
-    if (!call_begin(call, NULL, NULL, "AAAA", &chunk.values, &chunk.weights, &chunk.plan,
-                    &chunk.centers))
+    nf_kmeans_chunk chunk = {NULL};
+    if (!call_begin(call, NULL, NULL, "AAAAA", &chunk.values, &chunk.weights, &chunk.plan,
+                    &chunk.centers, &chunk.memo))
         return NULL;
     return call_finish(call, nf_partial_sums(call->context, &chunk, &call->result));
 }
 
 static PyObject *core_partial_errors(library_call *call) {
-    nf_kmeans_chunk chunk;
+    nf_kmeans_chunk chunk = {NULL};
     const nf_array *common_center, *unit;
-    if (!call_begin(call, NULL, NULL, "AAAAAA", &chunk.values, &chunk.weights, &chunk.plan,
-                    &chunk.centers, &common_center, &unit))
+    if (!call_begin(call, NULL, NULL, "AAAAAAA", &chunk.values, &chunk.weights, &chunk.plan,
+                    &chunk.centers, &common_center, &unit, &chunk.memo))
         return NULL;
     return call_finish(call, nf_partial_errors(call->context, &chunk, common_center,
                                                unit ? unit->data : NULL, &call->result));
 }
 
 static PyObject *core_partial_farthest(library_call *call) {
-    nf_kmeans_chunk chunk;
+    nf_kmeans_chunk chunk = {NULL};
     const nf_array *clusters;
     double too_far;
     if (!call_begin(call, NULL, NULL, "AAAAAd", &chunk.values, &chunk.weights, &chunk.plan,
@@ -99,7 +99,7 @@ static PyObject *core_partial_farthest(library_call *call) {
 }
 
 static PyObject *core_partial_lower(library_call *call) {
-    nf_kmeans_chunk chunk;
+    nf_kmeans_chunk chunk = {NULL};
     const nf_array *closest;
     if (!call_begin(call, NULL, NULL, "AAAAA", &chunk.values, &chunk.weights, &chunk.plan,
                     &chunk.centers, &closest))

@@ -1,7 +1,9 @@
-/* The passes of k-means over one chunk of a table. They keep nothing between calls. */
+/* The passes of k-means over one chunk of a table. Their results depend on the arguments alone. */
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/trace.h"
 #include "distributed/shared.h"
+#include "jobs/kmeans/cpu/state.h"
 #include "jobs/kmeans/fit.h"
 #include "jobs/kmeans/mapping.h"
 #include "jobs/kmeans/ranges.h"
@@ -113,6 +115,39 @@ nf_status nf_partial_uniforms(nf_context *context, uint64_t seed, uint64_t first
     NF_RETURN_PARTIAL(context, result, draw_uniforms(context, seed, first, count, *result));
 }
 
+/* What one machine keeps between iterations, so that it can skip rows. A memo is these end to end;
+ * it is empty on a GPU, and for a chunk that streams. Copies them to or from `memo`, unless that is
+ * NULL, and returns their size. */
+static int64_t exchange_memo(const nf_context *context, const nf_kmeans_table *table, char *memo,
+                             bool restores) {
+    const nf_kmeans_job *job = &table->job;
+    if (context->device != NF_CPU || nf_table_streams(table) || !job->keeps_sums) return 0;
+    const nf_kmeans_cpu *cpu = job->state;
+    const struct {
+        void *data;
+        int64_t bytes;
+    } parts[] = {
+        {cpu->previous_centers, nf_center_bytes(job)},
+        {cpu->sums, job->k * nf_sums_per_cluster(&job->grid, job->d) * (int64_t)sizeof *cpu->sums},
+        {table->whole.labels, job->n * (int64_t)sizeof(int32_t)},
+        {table->whole.own, job->n * (int64_t)sizeof(float)}};
+    int64_t size = 0;
+    for (size_t at = 0; at < NF_COUNT_OF(parts); size += parts[at++].bytes)
+        if (memo)
+            memcpy(restores ? parts[at].data : memo + size, restores ? memo + size : parts[at].data,
+                   (size_t)parts[at].bytes);
+    return size;
+}
+
+static nf_status restore_memo(nf_context *context, const nf_array *memo, nf_kmeans_table *table) {
+    const int64_t size = exchange_memo(context, table, NULL, true);
+    if (!memo || size == 0 || memo->shape[0] != size) return NF_OK;
+    NF_TRY(nf_alloc(context, NF_CPU, table->job.n, sizeof(float), "the bounds", &table->whole.own));
+    (void)exchange_memo(context, table, memo->data, true);
+    nf_trace("the bounds of an earlier pass", true);
+    return NF_OK;
+}
+
 /* `fit` starts zeroed, except for job.keeps_sums. */
 static nf_status open_part(nf_context *context, const nf_kmeans_chunk *chunk, bool labels,
                            nf_fit *fit) {
@@ -123,7 +158,9 @@ static nf_status open_part(nf_context *context, const nf_kmeans_chunk *chunk, bo
     NF_TRY(read_chunk(context, chunk, labels, table));
     NF_TRY(nf_kmeans_table_open(context, table, &centers));
     NF_TRY(nf_allocate_fit(context, fit));
-    return labels ? nf_label_rows(context, table) : NF_OK;
+    if (!labels) return NF_OK;
+    NF_TRY(restore_memo(context, chunk->memo, table));
+    return nf_label_rows(context, table);
 }
 
 static nf_status sum_clusters(nf_context *context, const nf_kmeans_chunk *chunk,
@@ -133,6 +170,9 @@ static nf_status sum_clusters(nf_context *context, const nf_kmeans_chunk *chunk,
     const uint64_t *sums;
     NF_TRY(open_part(context, chunk, true, &fit));
     NF_TRY(fit.table.ops->sums(context, job, &sums));
+    nf_array memo = nf_array_1d(NULL, NF_UINT8, exchange_memo(context, &fit.table, NULL, false));
+    NF_TRY(nf_place_output(context, &(nf_placing){.result = result}, "memo", &memo));
+    (void)exchange_memo(context, &fit.table, memo.data, false);
     return report_from(context, result, "sums", context->device, sums, NF_UINT64,
                        job->k * nf_sums_per_cluster(&job->grid, job->d));
 }
@@ -144,7 +184,7 @@ nf_status nf_partial_sums(nf_context *context, const nf_kmeans_chunk *chunk, nf_
 static nf_status sum_errors(nf_context *context, const nf_kmeans_chunk *chunk,
                             const nf_array *common, const double *unit, nf_result *result) {
     static const uint64_t zero = 0;
-    nf_fit fit = {0};
+    nf_fit fit = {.table.job.keeps_sums = chunk->memo && chunk->memo->shape[0] > 0 && !common};
     const nf_kmeans_job *job = &fit.table.job;
     nf_measuring how = {0};
     NF_TRY(open_part(context, chunk, !common, &fit));

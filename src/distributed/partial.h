@@ -53,9 +53,11 @@ typedef struct nf_kmeans_chunk {
     const nf_array *weights; /* or NULL */
     const nf_array *plan;    /* an nf_kmeans_plan, and then the origin */
     const nf_array *centers; /* in k-means++, the new centres or the candidates */
+    const nf_array *memo;    /* NULL, or from an earlier nf_partial_sums; it only saves time */
 } nf_kmeans_chunk;
 
-/* The clusters' "sums", which add up over the chunks. */
+/* The clusters' "sums", which add up over the chunks; and a "memo" of the labels and bounds, for
+ * the next pass under the same plan. */
 NF_API nf_status nf_partial_sums(nf_context *context, const nf_kmeans_chunk *chunk,
                                  nf_result **result);
 

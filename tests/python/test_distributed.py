@@ -222,6 +222,31 @@ def test_kmeans(case, device, monkeypatch):
     assert isinstance(found.labels, da.Array)
 
 
+def test_kmeans_skips_rows_by_a_memo(ran):
+    X = rng().normal(size=(500, 5))
+    plans = []
+
+    def keep_plan(table, plan, centers, sums):
+        plans.append(plan.copy())
+        return on_workers(table, plan, centers, sums)
+
+    on_workers = nd._kmeans._Table.sums
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(nd._kmeans._Table, "sums", keep_plan)
+        nd.kmeans(chunked(X, 200), 4, init=X[:4], max_iter=1)
+    ran()
+
+    def sums_by(memo, centers):
+        return nd._kmeans._sums(X, 0, None, memo, (plans[0], centers), {"device": "cpu"})
+
+    kept, fresh = (nd._kmeans._Memo(X, 0, None, {}) for _ in range(2))
+    wanted = sums_by(fresh, X[:4] + 0.1)
+    sums_by(kept, X[:4])
+    assert "the bounds of an earlier pass" not in ran()
+    assert_same(sums_by(kept, X[:4] + 0.1), wanted)
+    assert "the bounds of an earlier pass" in ran()
+
+
 def test_kmeans_refuses_dtw_with_a_way_out():
     with pytest.raises(ValueError, match=r"one machine only.*neighbors\(X, centers\)"):
         nd.kmeans(chunked(blobs(), 9), 2, metric="dtw")

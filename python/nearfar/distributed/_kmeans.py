@@ -1,6 +1,7 @@
 """k-means. The single-machine driver runs on the client, and the workers make its passes.
 
 An iteration is a function of a chunk and the centres alone, so it adds nothing to Dask's graph.
+It leaves a memo beside the chunk, with which the next can skip rows; losing that costs only time.
 """
 
 from functools import cached_property, partial
@@ -91,6 +92,13 @@ class _Farthest(NamedTuple):
     values: _Numbers
 
 
+class _Memo:
+    """Tasks replace `latest`, and never change the array."""
+
+    def __init__(self, chunk: Any, first: int, weights: Any, options: Keywords) -> None:
+        self.latest: Any = None
+
+
 class _Table:
     """nf_remote_kmeans_ops."""
 
@@ -102,6 +110,10 @@ class _Table:
     @cached_property
     def rows(self) -> WeightedRows:
         return WeightedRows(self._cluster, self._array, self._weights)
+
+    @cached_property
+    def _memos(self) -> list[Any]:
+        return self.rows.map(_Memo)
 
     def survey(self, extents: _Numbers, counts: _Wholes) -> None:
         extents[:], counts[:] = self.rows.survey()
@@ -146,7 +158,9 @@ class _Table:
 
     def sums(self, plan: _Numbers, centers: _Numbers, sums: _Wholes) -> None:
         self._closest, self._samples = [], []
-        sums[:] = self._cluster.reduce(add, self.rows.map(_sums, given=(plan, centers)))
+        sums[:] = self._cluster.reduce(
+            add, self.rows.map(_sums, self._memos, given=(plan, centers))
+        )
 
     def errors(
         self,
@@ -157,7 +171,7 @@ class _Table:
         total: _Numbers,
         errors: Any,
     ) -> None:
-        futures = self.rows.map(_errors, given=(plan, centers, common, unit))
+        futures = self.rows.map(_errors, self._memos, given=(plan, centers, common, unit))
         total[:], found = self._cluster.reduce(_add_errors, futures)
         if errors is not None:
             errors[:] = found
@@ -185,14 +199,23 @@ class _Table:
 
 
 # `given` starts with the plan and the centres, and goes on with the rest of the call's arguments.
-def _sums(chunk: Any, first: int, weights: Any, given: tuple[Any, Any], options: Keywords) -> Any:
-    return step(_core.partial_sums, options, chunk, weights, *given)["sums"]
+def _sums(
+    chunk: Any, first: int, weights: Any, memo: _Memo, given: tuple[Any, Any], options: Keywords
+) -> Any:
+    found = step(_core.partial_sums, options, chunk, weights, *given, memo.latest)
+    memo.latest = found["memo"]
+    return found["sums"]
 
 
 def _errors(
-    chunk: Any, first: int, weights: Any, given: tuple[Any, Any, Any, Any], options: Keywords
+    chunk: Any,
+    first: int,
+    weights: Any,
+    memo: _Memo,
+    given: tuple[Any, Any, Any, Any],
+    options: Keywords,
 ) -> tuple[Any, Any]:
-    found = step(_core.partial_errors, options, chunk, weights, *given)
+    found = step(_core.partial_errors, options, chunk, weights, *given, memo.latest)
     return found["sum"], found["errors"]
 
 
