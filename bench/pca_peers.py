@@ -71,7 +71,7 @@ def torch_pca(X: Any, k: int) -> Calls:
     return {"PyTorch": analyse} if torch else {}
 
 
-def scikit_pca(X: NDArray[np.float64], k: int) -> Calls:
+def scikit_pca(X: NDArray[Any], k: int) -> Calls:
     """Its default for a tall table, the covariance, is also its fastest."""
     module = _module("sklearn.decomposition")
     return {"scikit-learn": lambda: module.PCA(k).fit_transform(X)} if module else {}

@@ -17,7 +17,8 @@ class _Stack:
         values = readable("A", A)[0]
         self.leading = tuple(values.shape[:-2])
         # What is no matrix gets an empty shape, and the library then says what is wrong with it.
-        self.rows, self.columns = values.shape[-2:] if values.ndim >= 2 else (0, 0)
+        shape: tuple[int, ...] = values.shape[-2:] if values.ndim >= 2 else (0, 0)
+        self.rows, self.columns = shape
         self.count = min(self.rows, self.columns)
         self._flat = (math.prod(self.leading),) if self.leading else ()
         if len(self.leading) > 1:

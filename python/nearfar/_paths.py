@@ -104,7 +104,9 @@ def shortest_paths(
         raise TypeError(f"predecessors must be True or False, not {type(predecessors).__name__}")
     call = Call(options)
     parts = _parts_of(graph.data if isinstance(graph, Dataset) else graph)
-    lists = [None if part is None else call.series("graph", part) for part in parts[:3]]
+    weights, offsets, entered = (
+        None if part is None else call.series("graph", part) for part in parts[:3]
+    )
     starts = None if sources is None else _listed_nodes("sources", sources)
     ends = None if targets is None else _listed_nodes("targets", targets)
     rows, columns = (parts.size if nodes is None else len(nodes) for nodes in (starts, ends))
@@ -117,7 +119,7 @@ def shortest_paths(
     before = call.output("the predecessors", (rows, parts.size), "int32") if predecessors else None
     used = call.run(
         _core.shortest_paths,
-        *lists,
+        *(weights, offsets, entered),
         starts,
         ends,
         distances.view,

@@ -22,6 +22,8 @@ struct nf_gpu {
     char *staging;
     cudaEvent_t staging_free[2];
 
+    char *mailbox; /* pinned, for small results; kernels may write there */
+
     /* What a job keeps between calls, such as a library's handles. */
     void *kept;
     void (*close_kept)(void *kept);
@@ -32,6 +34,7 @@ struct nf_gpu {
 
 namespace nf {
 
+constexpr int64_t MAILBOX_BYTES = 512 << 10;
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = ~0U;
 

@@ -130,6 +130,7 @@ cudaError_t open_gpu(nf_gpu *gpu, int index) {
     cudaError_t error = cudaFuncGetAttributes(&unused, probe);
     if (!error && attribute(cudaDevAttrMemoryPoolsSupported, index)) error = open_pool(gpu, index);
     if (!error) error = cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking);
+    if (!error) error = cudaMallocHost(&gpu->mailbox, MAILBOX_BYTES);
     if (!error) error = cudaMalloc(&gpu->abandoned, sizeof(int));
     if (!error) error = cudaMemsetAsync(gpu->abandoned, 0, sizeof(int), gpu->side_stream);
     if (!error) error = cudaStreamSynchronize(gpu->side_stream);
@@ -146,6 +147,7 @@ void close_gpu(nf_context *context) {
         for (cudaEvent_t event : gpu->staging_free)
             if (event) (void)cudaEventDestroy(event);
         if (gpu->staging) (void)cudaFreeHost(gpu->staging);
+        if (gpu->mailbox) (void)cudaFreeHost(gpu->mailbox);
         if (gpu->abandoned) (void)cudaFree(gpu->abandoned);
         if (gpu->side_stream) (void)cudaStreamDestroy(gpu->side_stream);
         if (gpu->pool) (void)cudaMemPoolDestroy(gpu->pool);

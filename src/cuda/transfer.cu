@@ -64,6 +64,16 @@ nf_status download_staged(nf_context *context, char *to, const char *from, int64
     return NF_OK;
 }
 
+/* A copy to pinned memory can be queued behind the work, so the host waits once. */
+nf_status download_small(nf_context *context, void *to, const void *from, size_t bytes) {
+    char *mailbox = context->gpu->mailbox;
+    NF_TRY(check(context, cudaMemcpyAsync(mailbox, from, bytes, cudaMemcpyDeviceToHost,
+                                          stream_of(context))));
+    NF_TRY(wait(context));
+    memcpy(to, mailbox, bytes);
+    return NF_OK;
+}
+
 template <class Word>
 __global__ void fill_words(Word *to, int64_t count, Word word) {
     for (int64_t at = first_item(); at < count; at += item_stride()) to[at] = word;
@@ -80,6 +90,8 @@ nf_status fill_with(nf_context *context, void *to, int64_t count, const void *it
 
 nf_status copy(nf_context *context, nf_device to_device, void *to, nf_device from_device,
                const void *from, int64_t bytes) {
+    if (to_device == NF_CPU && from_device == NF_CUDA && bytes <= MAILBOX_BYTES)
+        return download_small(context, to, from, size_t(bytes));
     if (to_device == NF_CPU) NF_TRY(wait(context));
     if (to_device != from_device && bytes >= LEAST_STAGED_BYTES && has_staging(context->gpu))
         return (to_device == NF_CUDA ? upload_staged : download_staged)(

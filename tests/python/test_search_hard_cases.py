@@ -241,3 +241,37 @@ def test_samples_of_the_least_size(device, isa, monkeypatch):
     found = nf.search(series[80:85], series, max_distance=0, device=device)
     assert 80 in found.positions
     assert list(found.positions) == list(wanted.positions)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("kind", ["walk", "gaps and spikes", "periodic", "planted"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"k": 10},
+        {"k": 32, "exclusion": 9000},
+        {"k": 5, "max_distance": 4, "normalize": "mean"},
+        {"k": 7, "memory_limit": 20_000_000},
+    ],
+)
+def test_shortlists_on_the_gpu(kind, options, ran):
+    series = walk(700_001)
+    queries = [
+        series[at * 5000 :][: M + at // 9] + 0.01 * np.cos(np.arange(M + at // 9))
+        for at in range(11)
+    ]
+    if kind == "gaps and spikes":
+        series[50_000:90_000], series[::100_003], series[300_000:330_000] = np.nan, 1e12, 7
+    if kind == "periodic":
+        series = np.resize(series[:131], len(series))
+    if kind == "planted":
+        for at in (0, 8192 - 30, 8192 + M, len(series) - M):
+            series[at : at + M] = queries[0]
+    found = nf.search_many(queries, series, device="cuda", **options)
+    if kind in ("walk", "planted") and "exclusion" not in options:
+        assert "shortlists of windows" in ran()
+    for got, wanted in zip(
+        found, nf.search_many(queries, series, device="cpu", **options), strict=True
+    ):
+        assert_same_matches(got, wanted)

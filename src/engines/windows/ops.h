@@ -105,6 +105,33 @@ typedef struct nf_window_list {
     double *distances;
 } nf_window_list;
 
+enum { NF_GPU_CHUNK_WINDOWS = 1 << 27, NF_MOST_SEEDS = 32, NF_SHORTLIST_ROOM = 4096 };
+
+/* A Euclidean query of one channel, whose chunk has just been filtered. */
+typedef struct nf_shortlist_query {
+    nf_probe probe;
+    const float *bounds;
+    const nf_packed_argmin *argmins;
+    double unit;
+    double cutoff; /* no match is farther */
+} nf_shortlist_query;
+
+typedef struct nf_shortlisting {
+    nf_shortlist_query queries[NF_MOST_PATTERNS];
+    const double *samples;
+    int64_t apart; /* any k windows more than this apart bound the k-th match */
+    int32_t windows;
+    int query_count, k;
+} nf_shortlisting;
+
+/* All windows that may lie within a new cut-off, in any order; none if they exceed the room. */
+typedef struct nf_window_shortlist {
+    int64_t count;
+    double cutoff;
+    double distances[NF_SHORTLIST_ROOM];
+    int32_t windows[NF_SHORTLIST_ROOM];
+} nf_window_shortlist;
+
 typedef struct nf_windows_ops {
     /* The best transform for `windows` windows that lie in runs of about `run`. */
     nf_transform (*choose_transform)(nf_context *context, nf_dtype dtype, int64_t length,
@@ -147,6 +174,10 @@ typedef struct nf_windows_ops {
     /* sums[window] += weight * distance, for a measured list. */
     nf_status (*scatter)(nf_context *context, const nf_window_list *list, double weight,
                          double *sums);
+
+    /* Fills one for each query, on the host. NULL on the CPU, which has no round trips to save. */
+    nf_status (*shortlist)(nf_context *context, const nf_shortlisting *job,
+                           nf_window_shortlist *found);
 } nf_windows_ops;
 
 extern const nf_windows_ops nf_windows_cpu_ops;

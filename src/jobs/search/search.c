@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/options.h"
 #include "core/result.h"
+#include "core/trace.h"
 #include "jobs/search/verify.h"
 
 /* Farther than any two positions lie, with room to be doubled. */
@@ -23,6 +24,7 @@ typedef struct search {
     nf_matches *matches; /* by index */
     float *bounds[NF_MOST_PATTERNS], *of_channel[NF_MOST_PATTERNS];
     nf_packed_argmin *argmins[NF_MOST_PATTERNS];
+    nf_window_shortlist *shortlists; /* NULL unless they may serve */
 } search;
 
 static double largest_unit(const nf_pattern *patterns, int64_t channels) {
@@ -30,6 +32,10 @@ static double largest_unit(const nf_pattern *patterns, int64_t channels) {
     for (int64_t channel = 0; channel < channels; channel++)
         unit = fmax(unit, patterns[channel].unit);
     return unit;
+}
+
+static int64_t matches_wanted(const nf_search_options *options) {
+    return options->k > 0 ? options->k : options->has_max_distance ? INT64_MAX : 1;
 }
 
 static const nf_pattern *patterns_of(const search *own, const entry *of) {
@@ -71,6 +77,47 @@ static nf_status exclude_self_match(nf_context *context, const search *own,
     return nf_fill(context, context->device, bounds + first, end - first, &never, sizeof never);
 }
 
+/* Seeds come from the argmins, of which there must be more than k. */
+static bool suits_shortlists(const nf_context *context, const search *own, int64_t windows) {
+    const int64_t k = matches_wanted(&own->options);
+    return own->job.ops->shortlist && !context->plan_for_large_job && !own->job.patterns->dtw &&
+           k <= NF_MOST_SEEDS && windows >= 2 * k * NF_WINDOWS_PER_ARGMIN &&
+           windows <= NF_GPU_CHUNK_WINDOWS;
+}
+
+/* Sets a bit of `*settled` for each query of the group that needs no further verifying. */
+static nf_status try_shortlists(nf_context *context, const search *own,
+                                const nf_series_chunk *chunk, const entry *group, int count,
+                                int32_t windows, unsigned *settled) {
+    *settled = 0;
+    if (!own->shortlists || !suits_shortlists(context, own, windows)) return NF_OK;
+    nf_shortlisting job = {.samples = chunk->channels[0],
+                           .apart = 2 * own->matches[group->index].exclusion,
+                           .windows = windows,
+                           .query_count = count,
+                           .k = (int)own->matches->k};
+    for (int at = 0; at < count; at++) {
+        const nf_pattern *pattern = patterns_of(own, &group[at]);
+        job.queries[at] =
+            (nf_shortlist_query){pattern->probe, own->bounds[at], own->argmins[at], pattern->unit,
+                                 own->matches[group[at].index].cutoff.distance};
+    }
+    NF_TRY(own->job.ops->shortlist(context, &job, own->shortlists));
+    for (int at = 0; at < count; at++) {
+        const nf_window_shortlist *found = own->shortlists + at;
+        nf_matches *matches = &own->matches[group[at].index];
+        if (found->count > NF_SHORTLIST_ROOM) continue;
+        if (found->cutoff < matches->cutoff.distance)
+            matches->cutoff = (nf_ranked){found->cutoff, INT64_MAX};
+        NF_TRY(nf_matches_keep(context, matches, chunk->first, found->windows, found->distances,
+                               found->count));
+        NF_TRY(nf_matches_tighten(context, matches));
+        *settled |= 1U << at;
+    }
+    nf_trace("shortlists of windows", *settled != 0);
+    return NF_OK;
+}
+
 static nf_status search_chunk(nf_context *context, const nf_series_chunk *chunk, void *state) {
     const search *own = state;
     const int64_t channels = own->job.queries.channels;
@@ -85,7 +132,10 @@ static nf_status search_chunk(nf_context *context, const nf_series_chunk *chunk,
         const int32_t windows = nf_chunk_windows(&own->job, chunk, group->length);
         if (windows == 0) break;
         NF_TRY(bound_group(context, own, chunk, group, count, windows));
+        unsigned settled;
+        NF_TRY(try_shortlists(context, own, &placed, group, count, windows, &settled));
         for (int at = 0; at < count; at++) {
+            if (settled >> at & 1) continue;
             const nf_pattern *patterns = patterns_of(own, &group[at]);
             const nf_verifier verifier = {own->job.ops,     &placed,
                                           patterns,         channels,
@@ -118,8 +168,11 @@ static nf_status start(nf_context *context, search *own) {
                         "the bounds",
                         at < group ? &own->bounds[at] : &own->of_channel[at - group]));
     /* Argmins hold only while the bounds stay as the filter wrote them. */
-    const bool with_argmins = own->job.chunk_windows > NF_LONG_CHUNK && queries->channels == 1 &&
-                              options->own_position == NF_NO_POSITION;
+    const bool stay = queries->channels == 1 && options->own_position == NF_NO_POSITION;
+    if (stay && group > 0 && suits_shortlists(context, own, own->job.chunk_windows))
+        NF_TRY(
+            nf_alloc(context, NF_CPU, group, sizeof *own->shortlists, "windows", &own->shortlists));
+    const bool with_argmins = own->shortlists || (stay && own->job.chunk_windows > NF_LONG_CHUNK);
     for (int64_t at = 0; with_argmins && at < group; at++)
         NF_TRY(nf_alloc(context, context->device,
                         nf_ceil_div(nf_scan_most_windows(&own->job), NF_WINDOWS_PER_ARGMIN),
@@ -133,9 +186,7 @@ static nf_status start(nf_context *context, search *own) {
         const int64_t length = nf_source_start(queries, at + 1) - nf_source_start(queries, at);
         own->by_length[at] = (entry){length, at};
         own->matches[at] = (nf_matches){
-            .k = options->k > 0              ? options->k
-                 : options->has_max_distance ? INT64_MAX
-                                             : 1,
+            .k = matches_wanted(options),
             .exclusion = options->exclusion == NF_DEFAULT_EXCLUSION
                              ? nf_ceil_div(length, 4)
                              : nf_min(options->exclusion, FAR_APART),

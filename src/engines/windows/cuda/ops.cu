@@ -7,7 +7,7 @@ namespace nf::search {
 namespace {
 
 int64_t chunk_windows(nf_context *, nf_dtype, int64_t) {
-    return 1 << 27;
+    return NF_GPU_CHUNK_WINDOWS;
 }
 
 template <class... Parameters, class... Arguments>
@@ -210,6 +210,6 @@ const nf_windows_ops *nf::windows_ops() {
     static const nf_windows_ops ops = {
         choose_transform, chunk_windows, filter,    find_ill_conditioned,
         accumulate,       raise_bounds,  summarize, select_windows,
-        measure,          extract,       scatter};
+        measure,          extract,       scatter,   shortlist};
     return &ops;
 }

@@ -24,6 +24,7 @@ nf_status filter(nf_context *context, const nf_filter *filter, bool *any_ill_con
 nf_status measure(nf_context *context, const nf_window_list *list);
 nf_status extract(nf_context *context, const nf_window_list *list, double *rows, int32_t *kept,
                   int64_t *kept_count);
+nf_status shortlist(nf_context *context, const nf_shortlisting *what, nf_window_shortlist *found);
 
 } // namespace nf::search
 

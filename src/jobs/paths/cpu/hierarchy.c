@@ -24,7 +24,7 @@ enum {
  * caller's graph. */
 typedef struct removed_arcs {
     int64_t *ends; /* of each list, after a 0 */
-    nf_arc *arcs;
+    nf_round_arc *arcs;
 } removed_arcs;
 
 typedef struct contraction {
@@ -74,7 +74,8 @@ static nf_status start(nf_context *context, const nf_edges *out, contraction *wo
         round->graph.starts[from] = work->edges;
         for (int64_t at = out->offsets[from]; at < out->offsets[from + 1]; at++)
             if (out->nodes[at] != from)
-                round->graph.arcs[work->edges++] = (nf_arc){nf_weight_at(out, at), out->nodes[at]};
+                round->graph.arcs[work->edges++] =
+                    (nf_round_arc){nf_weight_at(out, at), out->nodes[at]};
         round->graph.counts[from] = (int32_t)(work->edges - round->graph.starts[from]);
     }
     return NF_OK;
@@ -116,7 +117,7 @@ static int64_t choose_nodes(contraction *work) {
     for (int64_t at = 0; at < candidates; at++) {
         const int32_t node = work->by_score[at];
         if (state[node] != FREE) continue;
-        const nf_arc *list = graph->arcs + graph->starts[node];
+        const nf_round_arc *list = graph->arcs + graph->starts[node];
         const int64_t out = graph->counts[node], in = work->in_degrees[node];
         bool is_free = true;
         for (int64_t edge = 0; edge < out; edge++)
@@ -141,21 +142,21 @@ static void remove_chosen(contraction *work) {
     const nf_arc_lists *graph = &round->graph;
     for (int64_t at = 0; at < work->chosen; at++, work->contracted++) {
         const int32_t node = work->by_score[at];
-        const nf_arc *list = graph->arcs + graph->starts[node];
-        nf_arc *up = work->up.arcs + work->up.ends[work->contracted];
+        const nf_round_arc *list = graph->arcs + graph->starts[node];
+        nf_round_arc *up = work->up.arcs + work->up.ends[work->contracted];
         for (int32_t edge = 0; edge < graph->counts[node]; edge++)
-            up[edge] = (nf_arc){list[edge].weight, work->names[list[edge].node]};
+            up[edge] = (nf_round_arc){list[edge].weight, work->names[list[edge].node]};
         work->next_down[node] = work->down.ends[work->contracted];
         work->order[work->contracted] = work->names[node];
     }
     int32_t count = 0;
     for (int32_t from = 0; from < graph->n; from++) {
         if (round->renumbered[from] == NF_CONTRACTED) continue;
-        const nf_arc *arc = graph->arcs + graph->starts[from];
-        for (const nf_arc *end = arc + graph->counts[from]; arc < end; arc++)
+        const nf_round_arc *arc = graph->arcs + graph->starts[from];
+        for (const nf_round_arc *end = arc + graph->counts[from]; arc < end; arc++)
             if (round->renumbered[arc->node] == NF_CONTRACTED)
                 work->down.arcs[work->next_down[arc->node]++] =
-                    (nf_arc){arc->weight, work->names[from]};
+                    (nf_round_arc){arc->weight, work->names[from]};
         work->names[count] = work->names[from];
         round->survivors[count] = from;
         round->renumbered[from] = count++;
@@ -205,8 +206,8 @@ static nf_status allocate_edges(nf_context *context, int64_t n, int64_t room, nf
 }
 
 /* `slots` renumbers the arcs' ends, unless it is NULL. */
-static void append_list(const nf_edges *edges, int64_t slot, const nf_arc *arcs, int64_t count,
-                        const int32_t *slots) {
+static void append_list(const nf_edges *edges, int64_t slot, const nf_round_arc *arcs,
+                        int64_t count, const int32_t *slots) {
     const int64_t first = edges->offsets[slot];
     for (int64_t at = 0; at < count; at++) {
         edges->nodes[first + at] = slots ? slots[arcs[at].node] : arcs[at].node;
@@ -263,7 +264,7 @@ nf_status nf_contract(nf_context *context, const nf_paths_job *job, const nf_edg
     const int64_t n = out->n, edges = out->offsets[n];
     contraction work = {.room = ROOM_PER_EDGE * edges + 1};
     const double bytes_per_node = 128 + 2 * 16 * sizeof(double); /* with one worker's labels */
-    const double bytes_per_room = 4 * sizeof(nf_arc) + 3 * (sizeof(int32_t) + sizeof(double));
+    const double bytes_per_room = 4 * sizeof(nf_round_arc) + 3 * (sizeof(int32_t) + sizeof(double));
     *hierarchy = (nf_hierarchy){.slots = NULL};
     if (edges > INT32_MAX ||
         !nf_memory_fits(context, NF_CPU,

@@ -5,17 +5,17 @@
 
 #include "jobs/paths/graph.h"
 
-typedef struct nf_arc {
+typedef struct nf_round_arc {
     double weight;
     int32_t node; /* at the other end */
-} nf_arc;
+} nf_round_arc;
 
 /* Lists that may leave gaps between them, so that threads can write them at once. */
 typedef struct nf_arc_lists {
     int64_t n;
     int64_t *starts;
     int32_t *counts;
-    nf_arc *arcs;
+    nf_round_arc *arcs;
 } nf_arc_lists;
 
 enum { NF_CONTRACTED = -1 };
