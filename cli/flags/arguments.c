@@ -108,6 +108,8 @@ static void take_option(const command *chosen, const char *word, int code, const
     if (!is_long && word[2] == '=') text++;
     if (*known->value && (!*text || (!is_attached && is_long_flag(text))))
         fail_usage("%s needs a value: %s", flag, known->value);
+    if (given->is_given[known->index] && strstr(known->value, "..."))
+        fail_usage("%s is given twice; give it once, as %s", flag, known->value);
     for (; known; known = find_option(chosen->groups, known->name, known)) {
         nf_option_set(known->row, (char *)given + known->base, parse_value(known, flag, text));
         if (known->row == nf_measure_table.rows) parse_parameters(text, &given->measure);

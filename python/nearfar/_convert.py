@@ -3,7 +3,8 @@
     read PATH [PART]   the file as CSV or .npy, on standard output; of another format, nothing
     write              from columns on standard input (cli/output/write_parquet.c) to Parquet
 
-A failure's reason goes to standard error.
+A failure's reason goes to standard error. So does "text HEADING", for each column that is text by
+its type.
 """
 
 import io
@@ -23,7 +24,8 @@ def _read(path: str, part: str | None = None) -> None:
         with io.TextIOWrapper(to, "utf-8", newline="") as text:
             write_sheet(path, part, text)
     elif form:
-        write_table(path, form, to)
+        for heading in write_table(path, form, part, to):
+            print("text", heading, file=sys.stderr)
 
 
 def _text(source: BinaryIO) -> bytes:

@@ -57,8 +57,8 @@ def reading(path: str, form: str) -> Iterator[None]:
 def read_arrow(path: str, form: str) -> Any:
     """A table. The index that pandas stored comes first, under the headings that its CSV has."""
     reader = needed(f"pyarrow.{form.lower()}", "parquet", f"reading {form}")
-    with reading(path, form), open(path, "rb") as file:
-        table = reader.read_table(file)
+    with open(path, "rb"), reading(path, form):  # a file object would be read from other threads
+        table = reader.read_table(importlib.import_module("pyarrow").OSFile(path))
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = [name for name in stored if isinstance(name, str) and name in table.column_names]
     if not index:
@@ -87,9 +87,13 @@ def write_array(path: str, part: str | None, to: BinaryIO) -> None:
     with reading(path, ".npz"):
         archive = zipfile.ZipFile(path)
     with archive:
-        name = _choose(
-            path, "array", [name.removesuffix(".npy") for name in archive.namelist()], part
-        )
+        names = [name.removesuffix(".npy") for name in archive.namelist()]
+        if part is None and {"format", "shape", "data"} <= set(names):
+            raise ValueError(
+                f"{path} is a sparse matrix of SciPy's; read it with scipy.sparse.load_npz, or "
+                "save it with scipy.io.mmwrite"
+            )
+        name = _choose(path, "array", names, part)
         with reading(path, ".npz"), archive.open(f"{name}.npy") as member:
             shutil.copyfileobj(member, to)
 
@@ -98,6 +102,15 @@ def _cell(value: Any) -> Any:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date()
     return value
+
+
+def _unsaved_formula(openpyxl: Any, file: BinaryIO, title: str, values: list[list[Any]]) -> Any:
+    """The first, if none has a value. Programs other than spreadsheets write them so."""
+    sheet = openpyxl.load_workbook(file, read_only=True)[title]
+    sheet.reset_dimensions()
+    formulas = [cell for row in sheet.rows for cell in row if cell.data_type == "f"]
+    is_saved = any(values[cell.row - 1][cell.column - 1] is not None for cell in formulas)
+    return None if is_saved or not formulas else formulas[0].coordinate
 
 
 def write_sheet(path: str, part: str | None, to: TextIO) -> None:
@@ -116,28 +129,75 @@ def write_sheet(path: str, part: str | None, to: TextIO) -> None:
         sheet = book[_choose(path, "sheet", filled, part)]
         with reading(path, "Excel"):
             rows = [list(map(_cell, row)) for row in sheet.values]
+            has_gaps = any(cell is None for row in rows for cell in row)
+            unsaved = has_gaps and _unsaved_formula(openpyxl, file, sheet.title, rows)
+    if unsaved:
+        raise ValueError(
+            f"{path} has formulas without their values, first in {unsaved}; open it in a "
+            "spreadsheet, and save it"
+        )
     for row in rows:
         while row and row[-1] is None:
             row.pop()
     width = max(map(len, rows))
-    csv.writer(to).writerows(row + [None] * (width - len(row)) if row else () for row in rows)
+    plain, quoting = csv.writer(to), csv.writer(to, quoting=csv.QUOTE_NONNUMERIC)
+    for row in rows:
+        seems_comment = len(row) > 1 and str(row[0]).lstrip().startswith(("#", "%"))
+        (quoting if seems_comment else plain).writerow(row and row + [None] * (width - len(row)))
 
 
-def write_table(path: str, form: str, to: BinaryIO) -> None:
-    """A table of Parquet or Feather as CSV. A column of lists becomes several."""
-    table = read_arrow(path, form)
+def _with_one_list(path: str, table: Any, part: str | None) -> Any:
+    """The command cannot tell a list's numbers from others, so it gets only one of the two."""
+    from ._reading import read
+    from ._table import LISTS, Table
+
+    names = table.column_names
+    lists = [
+        name for name, kind in zip(names, Table(path, table).types, strict=True) if kind == LISTS
+    ]
+    if not lists:
+        return table
+    others = table.drop_columns(lists)
+    try:
+        found = read(path, others, "table", {"drop_missing": True}) if others.num_columns else None
+    except ValueError:
+        found = None  # it has no numbers, or the command will stop at the same doubt
+    numbers = (found.headings or others.column_names) if found else []
+    if part is None and len(lists) + len(numbers) > 1:
+        other = [*lists, *numbers][1]
+        raise ValueError(
+            f"{path} has lists in column {lists[0]!r}, and more numbers in {other!r}; choose one "
+            "column of lists with `part`, or read the file in Python"
+        )
+    chosen = _choose(path, "list column", lists, part)
+    return table.drop_columns([name for name in [*lists, *numbers] if name != chosen])
+
+
+def write_table(path: str, form: str, part: str | None, to: BinaryIO) -> list[str]:
+    """A table of Parquet or Feather as CSV, in which a column of lists becomes several. Returns
+    the headings of the columns of text, which the CSV does not tell from numbers."""
+    from ._table import LISTS, WORDS, Table
+
+    table = _with_one_list(path, read_arrow(path, form), part)
     arrow, compute = importlib.import_module("pyarrow"), importlib.import_module("pyarrow.compute")
-    names, columns = [], []
-    for name, column in zip(table.column_names, table.columns, strict=True):
+    names, columns, texts = [], [], []
+    for name, column, kind in zip(
+        table.column_names, table.columns, Table(path, table).types, strict=True
+    ):
         parts = {name: column}
-        if hasattr(column.type, "value_field"):
+        if kind == LISTS:
             width = compute.max(compute.list_value_length(column)).as_py() or 0
             padded = compute.list_slice(column, 0, width, return_fixed_size_list=True)
             parts = {f"{name}_{at}": compute.list_element(padded, at) for at in range(width)}
+        elif kind == WORDS:
+            texts.append(name)
+            if hasattr(column.type, "value_field"):
+                parts = {name: compute.binary_join(column, " ")}
         for heading, cells in parts.items():
             names.append(heading)
             columns.append(_printable(arrow, cells, f"{path}: column {name!r}"))
     importlib.import_module("pyarrow.csv").write_csv(arrow.table(columns, names=names), to)
+    return texts
 
 
 def _printable(arrow: Any, cells: Any, place: str) -> Any:

@@ -63,11 +63,26 @@ def describe_options(
     vars(call)["__signature__"] = signature.replace(parameters=own)
 
 
+_OTHERS_KEYWORDS = {
+    "n_clusters": "give `k`, or in embed `clusters`",
+    "n_components": "give `k`, or in embed `dims`",
+    "n_neighbors": "give `k`, or in embed `neighbors`",
+    "random_state": "give `seed`",
+    "n_jobs": "give `threads`",
+    "limit": "give `max_distance`",
+    "indices": "give `sources`",
+    "return_predecessors": "give `predecessors`",
+    "full_matrices": "svd is always thin, as with full_matrices=False",
+}
+
+
 def with_hint(error: Exception, keywords: Mapping[str, Any]) -> None:
     """Adds to an error about a keyword that other libraries have."""
     text, radius = str(error), keywords.get("radius")
     if "window" in keywords and "'window'" in text:
         hint = "the band is `radius`: samples, or a share of the length such as radius='10%'"
+    elif foreign := [name for name in _OTHERS_KEYWORDS if name in keywords and f"'{name}'" in text]:
+        hint = _OTHERS_KEYWORDS[foreign[0]]
     elif isinstance(keywords.get("normalize"), bool) and text.startswith("normalize"):
         hint = f"pass normalize={'z' if keywords['normalize'] else None!r}"
     elif (

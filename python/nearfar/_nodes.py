@@ -19,16 +19,27 @@ class Nodes:
             if isinstance(names, np.ndarray)
             else names.to_list()
         )
-        self._lists_edges = graph.lists_edges
+        self._lists_edges, self._is_frame = graph.lists_edges, graph.kind is not None
 
     def is_name(self, node: Any) -> bool:
         return bool(self.names) and (self._lists_edges or isinstance(node, str))
+
+    def refuse_doubt(self, name: str, places: list[Any]) -> None:
+        """In a frame's matrix, a place may be another node's name."""
+        named = {known: at for at, known in enumerate(self.names) if isinstance(known, int)}
+        for place in places if self._is_frame else ():
+            if isinstance(place, int | np.integer) and named.get(int(place), place) != place:
+                raise ValueError(
+                    f"{name} has {place}, which is one node's position and another's name; give "
+                    f"'{place}' for the name, or pass numpy.asarray(graph) to go by position"
+                )
 
     def numbers(self, name: str, nodes: Any) -> Any:
         listed = np.atleast_1d(
             np.array(nodes.tolist() if hasattr(nodes, "tolist") else nodes, object)
         )
         if listed.ndim != 1 or not any(map(self.is_name, listed)):
+            self.refuse_doubt(name, listed.ravel().tolist())
             return nodes
         places = {str(known): at for at, known in enumerate(self.names)}
         for node in listed:

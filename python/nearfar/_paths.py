@@ -52,6 +52,7 @@ class Paths(Result):
         """
         nodes = self._nodes()
         if not (nodes.is_name(i) or nodes.is_name(j)):
+            nodes.refuse_doubt("path", [i, j])
             return self._route(i, j)
         route = self._route(nodes.numbers("i", i)[0], nodes.numbers("j", j)[0])
         names = np.array([nodes.names[node] for node in route], object)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -57,6 +58,10 @@ def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Read
         return (_of_graph if content == "graph" else _of_frame)(name, data, content, options)
     if hasattr(type(data), "collect") and is_column(data):
         raise TypeError(f"{name} is a lazy frame; collect it first")
+    if type(data).__name__.endswith("GroupBy"):
+        raise TypeError(
+            f"{name} is a group-by; pass the frame itself, with layout='long' and `id_column`"
+        )
     if is_column(data) and content != "graph":
         return _of_column(name, data, content, options)
     if content == "collection" and isinstance(data, Mapping):
@@ -91,7 +96,7 @@ def _of_dataset(name: str, given: Dataset, content: str) -> Reading:
 def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
     import narwhals as nw
 
-    from ._table import LISTS, Table, own_index
+    from ._table import HEAD_ROWS, LISTS, Table, own_index
 
     if type(data).__name__.endswith("Array") and hasattr(data, "to_pylist"):
         data = nw.dependencies.get_pyarrow().chunked_array(data)
@@ -106,11 +111,40 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
             if is_timed
             else None
         )
+        if times is not None and times.dtype.is_temporal() and len(data) > 1:
+            start = data.iloc[:HEAD_ROWS].to_frame("values")
+            _of_frame(name, start.assign(values=0.0), "series", {})  # checks their order
+            _warn_of_steps(name, times, content)
         return Reading(data, times=times, kind=column.implementation.value)
+    if (
+        content == "table"
+        and getattr(data, "dtype", None) == "object"
+        and own_index(data) is not None
+    ):
+        row = data.to_frame().T.infer_objects()  # such as frame.iloc[0]
+        if 0 < len(row.select_dtypes("number").columns) < len(data):
+            return _of_frame(name, row.reset_index(drop=True), content, options)
     frame = column.alias("values").to_frame().to_native()
     if content == "collection" and LISTS not in Table(name, frame).types:
         return None  # the job says what is wrong
     return _of_frame(name, frame, content, options)
+
+
+def _warn_of_steps(name: str, times: Any, content: str) -> None:
+    """By the command's rule for a recording: clocks jitter, and months differ."""
+    if content != "recording" or times is None or len(times) < 3 or not times.dtype.is_temporal():
+        return
+    instants = times.to_numpy()
+    if instants.dtype.kind not in "Mm":
+        return
+    steps, day = np.diff(instants) / np.timedelta64(1, "s"), 86400
+    allowed = 3 * day if abs(steps[0]) >= 28 * day else 0.05 * abs(steps[0])
+    for at in np.flatnonzero(np.abs(steps - steps[0]) > allowed)[:1].tolist():
+        warnings.warn(
+            f"{name} has uneven time steps, first at position {at + 1} ({times[at + 1]}); a window "
+            "counts rows, not time",
+            stacklevel=6,
+        )
 
 
 def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | None:
@@ -159,7 +193,9 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
         content == "recording",
         **terms | {"channels_first": False},
     )
-    return _with_cells(table, result, is_series, options.get("layout"))
+    found = _with_cells(table, result, is_series, options.get("layout"))
+    _warn_of_steps(name, found.times, content)
+    return found
 
 
 def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout: Any) -> Reading:
@@ -197,7 +233,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
         return replace(found, columns=columns)
     columns += [("row", rows)] * (rows is not None)
     columns += [
-        (table.headings[at] or f"column_{at}", cells(at))
+        (table.headings[at] or ("index" if at < table.index_count else f"column_{at}"), cells(at))
         for at in result_array(result, "carried_columns").tolist()
         if at not in (name, label)
     ]
@@ -277,6 +313,9 @@ def _of_graph(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     from ._table import Table
 
     table = Table(name, frame)
+    if table.index_count == 2 and table.rows != frame.shape[1]:  # the edges' two ends
+        frame = frame.reset_index()
+        table = Table(name, frame)
     options = {key: value for key, value in options.items() if key != "channels_first"}
     if not options and is_matrix(frame):
         names = [("name", table.column(0))] if table.index_count == 1 else []
@@ -305,7 +344,15 @@ def _of_graph(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
         )
         raise ValueError(by_row.replace(", row -1", "")) from None
     graph = dataset_of(result, content)
-    names = [] if graph.names is None else [("name", graph.names)]
+    nodes = graph.names
+    are_numbers = table.types[table.index_count :].count("s") == 0
+    if (
+        nodes is not None
+        and are_numbers
+        and all(re.fullmatch(r"-?\d{1,18}", node) for node in nodes)
+    ):
+        nodes = nodes.astype(np.int64)
+    names = [] if nodes is None else [("name", nodes)]
     summary, lists_edges = graph.summary.replace(path, name), isinstance(graph.data, SparseGraph)
     return Reading(graph.data, names, kind=table.kind, summary=summary, lists_edges=lists_edges)
 

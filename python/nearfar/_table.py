@@ -45,7 +45,8 @@ def _type_of_objects(column: Any) -> str:
     present = column.drop_nulls()
     first = present[0] if len(present) else None
     if isinstance(first, np.ndarray | list | tuple):
-        return LISTS
+        firsts = (cell[0] for cell in present[:HEAD_ROWS].to_list() if len(cell))
+        return WORDS if isinstance(next(firsts, 0), str) else LISTS
     if isinstance(first, datetime.date | datetime.time | datetime.timedelta):
         return DATES
     if isinstance(first, Real | Decimal | np.bool_):
@@ -63,7 +64,7 @@ def _type_of(frame: Any, name: str, dtype: Any) -> str:
     if dtype.is_temporal():
         return DATES
     if dtype in (nw.List, nw.Array):
-        return LISTS
+        return WORDS if dtype.inner == nw.String else LISTS
     if dtype == nw.String or dtype == nw.Enum:
         return WORDS
     found = _type_of_objects(frame[name])

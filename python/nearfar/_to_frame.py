@@ -139,7 +139,10 @@ def _distinct(headings: list[str]) -> list[str]:
 def _in_kind(cells: Any, kind: str) -> Any:
     if isinstance(cells, nw.Series):
         if cells.implementation.value == kind:
-            return nw.maybe_reset_index(cells)
+            native = cells.to_native()
+            return native.array if kind == "pandas" else native
+        if getattr(cells.dtype, "time_zone", None):
+            return cells.to_list()
         cells = cells.to_numpy()
     if cells.dtype.kind not in "OU":
         return np.ascontiguousarray(cells)
@@ -166,8 +169,14 @@ def to_frame(result: Result, kind: str | None) -> Any:
     columns = dict(
         zip(_distinct(list(headings)), (_in_kind(one, kind) for one in cells), strict=True)
     )
-    frame = nw.from_dict(columns, backend=library).to_native()
+    frame = library.table(columns) if kind == "pyarrow" else library.DataFrame(columns)
     if kind == "pandas" and isinstance(result, _BY_ROW) and inputs.first.index is not None:
-        frame.index = inputs.first.index  # so that it joins the input
+        frame.index = inputs.first.index  # so that its columns can be assigned to the input
+        if (
+            frame.index.names == [None]
+            and "index" in frame
+            and frame["index"].eq(frame.index).all()
+        ):
+            del frame["index"]
         frame.index = frame.index.set_names([None] * frame.index.nlevels)  # they are columns too
     return frame

@@ -4,9 +4,9 @@
 
 #define NF_OPTIONS_TYPE nf_load_options
 static const nf_option ROWS[] = {
-    {NF_OPTION(columns), NF_TEXT("COLS"),
+    {NF_OPTION(columns), NF_TEXT("COL[,COL...]"),
      .help = "compute on these: names, or numbers from 0 (-1 is the last), as in 0,2-5"},
-    {NF_OPTION(ignore_columns), NF_TEXT("COLS"), .help = "leave these out"},
+    {NF_OPTION(ignore_columns), NF_TEXT("COL[,COL...]"), .help = "leave these out"},
     {NF_OPTION(label_column), NF_TEXT("COL|none"), .help = "the class of each series or row"},
     {NF_OPTION(header), NF_TRISTATE, .help = "the first row names the columns",
      .off = {"no_header", "the first row is data"}},

@@ -184,3 +184,44 @@ def test_the_command_alone_names_the_remedy(cli):
     assert "is Parquet; save the data as CSV or .npy, or" in cli.error("pca", "a.parquet", "-k", 1)
     assert "nearfar[parquet]" in cli.error("pca", "a.csv", "-k", 1, "-o", "b.parquet", status=2)
     assert not (cli.folder / "b.parquet").exists()
+
+
+def test_the_command_takes_one_column_of_lists(cli):
+    lists = [[1.0, 2, 4], [0.0, 5], [3.0, 3, 1]]
+    table = pd.DataFrame(
+        {"doc": list("abc"), "emb": lists, "tags": [["x", "y"]] * 3, "tokens": [70, 9, 55]}
+    )
+    save(table, cli.folder / "a.parquet")
+    assert "choose one column of lists with --part" in cli.error(
+        "neighbors", "a.parquet", env=WITH_PYTHON
+    )
+    found = written(cli, "neighbors", "a.parquet", "--part", "emb")
+    np.testing.assert_allclose(found.distance, nf.neighbors(lists).distances[:, 0])
+    assert found.name.tolist() == list("abc")
+
+
+def test_no_row_is_lost_as_a_comment(cli):
+    table = pd.DataFrame({"name": [101, 102, "#3", 104], "a": [1, 4, 2, 9], "b": [1.5, 2, 30, 40]})
+    save(table, cli.folder / "a.csv")
+    save(table, cli.folder / "a.xlsx")
+    assert "may be a comment or a row" in cli.error("kmeans", "a.csv", "-k", 2)
+    assert nf.load(cli.folder / "a.xlsx", content="table").data.shape == (4, 2)
+
+
+def test_what_a_package_cannot_give_is_named(cli):
+    save(pd.DataFrame({"a": [1, 2], "b": ["=A2*2", "=A3*2"], "c": [3, 4]}), cli.folder / "a.xlsx")
+    with pytest.raises(ValueError, match="formulas without their values, first in B2"):
+        nf.load(cli.folder / "a.xlsx")
+    sparse = pytest.importorskip("scipy.sparse")
+    sparse.save_npz(cli.folder / "a.npz", sparse.eye_array(3).tocsr())
+    with pytest.raises(ValueError, match="sparse matrix of SciPy's"):
+        nf.load(cli.folder / "a.npz", content="graph")
+    save(SHOPS, path := cli.folder / "a.feather")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "is a damaged Feather" in cli.error("pca", "a.feather", "-k", 1, env=WITH_PYTHON)
+
+
+def test_a_list_is_given_once(cli):
+    save(ROADS, cli.folder / "a.csv")
+    for flag in "--targets", "--missing-values":
+        assert "is given twice" in cli.error("paths", "a.csv", flag, "a", flag, "b", status=2)

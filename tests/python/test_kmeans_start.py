@@ -69,3 +69,11 @@ def test_clusters_at_every_scale(device):
     X = np.random.default_rng(3).normal(middles.repeat(300), 1e-3)[:, None].repeat(12, axis=1)
     found = start(X, 22, device=device)
     np.testing.assert_allclose(np.sort(found.centers[:, 0]), middles, atol=0.1)
+
+
+def test_refining_finds_small_groups_that_lie_far_off(device):
+    rng = np.random.default_rng(0)
+    far = (45 * np.eye(8)[:5]).repeat(5, axis=0)
+    X = np.vstack([np.zeros((10_000, 8)), far]) + rng.normal(size=(10_025, 8))
+    found = nf.kmeans(X, 6, init=X[:6], refine=True, device=device)
+    assert sorted(np.bincount(found.labels)) == [5] * 5 + [10_000]

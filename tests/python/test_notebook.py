@@ -90,7 +90,7 @@ def test_numbers_as_text_are_not_left_out_in_silence(of_columns):
 def test_the_nodes_of_edges_go_by_name(of_columns):
     edges = of_columns({"from": [10, 2, 10], "to": [2, 1, 1], "km": [3.0, 4, 9]})
     found = nf.shortest_paths(edges, sources=[10], predecessors=True)
-    assert (found.nodes, found.distances.tolist()) == (["1", "2", "10"], [[7, 3, 0]])
+    assert (found.nodes, found.distances.tolist()) == ([1, 2, 10], [[7, 3, 0]])
     assert found.path(10, 1).tolist() == [10, 2, 1]
     with pytest.raises(ValueError, match="sources has 0, which is no node"):
         nf.shortest_paths(edges, sources=[0])
@@ -234,3 +234,57 @@ def test_importing_brings_no_extra():
     extras = "narwhals pandas polars pyarrow matplotlib openpyxl scipy sklearn dask torch pod5"
     assert "nearfar" in loaded
     assert loaded.isdisjoint(extras.split())
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "pyarrow"])
+def test_times_keep_their_zone(pd, peer, kind):
+    peer(kind)
+    when = pd.date_range("2024-01-01", periods=4, tz="Asia/Tokyo")
+    frame = pd.DataFrame(
+        {"when": when, "kind": pd.Categorical(list("aabb")), "a": [1.0, 2, 30, 40]}
+    )
+    found = nf.kmeans(frame, 2).to_frame(kind)
+    found = found if kind == "pandas" else found.to_pandas()
+    assert found.when.tolist() == when.tolist()
+    assert kind != "pandas" or found.kind.dtype == "category"
+
+
+def test_shuffled_times_are_refused_and_gaps_are_told(pd):
+    series = pd.Series(walks(1, 200)[0], pd.date_range("2024-01-01", periods=200, freq="h"))
+    for given in series, series.to_frame("x"):
+        with pytest.raises(ValueError, match="are out of order; sort the rows"):
+            nf.dtw(given, given.sample(frac=1, random_state=0))
+        with pytest.warns(UserWarning, match="uneven time steps, first at position 50") as caught:
+            nf.search(X[0], given.drop(given.index[50:60]))
+        assert caught[0].filename == __file__
+
+
+def test_a_node_that_is_a_position_and_a_name(pd):
+    matrix = pd.DataFrame([[0, 1, 5], [1, 0, 2], [5, 2, 0]], [1, 2, 3], [1, 2, 3])
+    with pytest.raises(ValueError, match="one node's position and another's name"):
+        nf.shortest_paths(matrix, sources=[1])
+    assert nf.shortest_paths(matrix, sources=["1"]).distances.tolist() == [[0, 1, 3]]
+    edges = pd.DataFrame({"source": [10, 20], "target": [20, 30], "weight": [0.5, 2]})
+    paths = nf.shortest_paths(edges.set_index(["source", "target"]), predecessors=True)
+    assert paths.nodes == paths.path(10, 30).tolist() == [10, 20, 30]
+
+
+def test_rows_tags_and_groups(pd):
+    shops = pd.DataFrame({"shop": list("abcd"), "staff": [2, 3, 20, 22], "sales": [1.0, 2, 9, 9]})
+    fit = nf.kmeans(shops[1:], 2)
+    assert fit.to_frame().columns.tolist() == ["cluster", "shop"]
+    assert fit.assign(shops.iloc[3]).tolist() == [fit.labels[2]]
+    tagged = pd.DataFrame({"tags": [[], ["a", "b"]] * 10, "vector": list(X)})
+    assert_same(nf.neighbors(tagged).indices, nf.neighbors(X).indices)
+    with pytest.raises(TypeError, match="group-by; pass the frame itself"):
+        nf.neighbors(shops.groupby("shop"))
+    with pytest.raises(TypeError, match="give `k`"):
+        nf.pca(X, n_components=2)
+
+
+def test_colours_follow_their_rows(plt, pd):
+    frame = pd.DataFrame(walks(30, 3), columns=list("abc"))
+    frame.loc[4, "a"] = np.nan
+    found = nf.pca(frame, k=2, drop_missing=True)
+    for color in "c", frame.c, frame.c[::-1], frame.c.to_numpy():
+        assert_same(found.plot(color=color).collections[0].get_array().data, frame.c.drop(4).values)

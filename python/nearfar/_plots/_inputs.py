@@ -1,5 +1,6 @@
 """What a drawing may know of a result's inputs."""
 
+import contextlib
 from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple
@@ -7,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._frames import headings_of
+from .._frames import column_labels, headings_of, is_pandas
 from .._gpu import gpu_of, on_host
 from .._host import host_array, in_place, widened
 from .._ragged import is_list
-from .._reading import Reading, as_list, read
+from .._reading import Reading, as_list, is_eager_frame, read
 from .._results import Result, Source, sources_of
 
 
@@ -46,6 +47,12 @@ def _times(cells: Any) -> NDArray[Any] | None:
             break
         except (TypeError, ValueError):
             continue
+    if cells.dtype.kind in "iuf" and ((cells >= 1e7) & (cells < 3e7) & (cells % 1 == 0)).all():
+        with contextlib.suppress(ValueError):  # YYYYMMDD, if all are dates
+            days = cells.astype(np.int64).tolist()
+            cells = np.array(
+                [f"{d // 10000}-{d // 100 % 100:02}-{d % 100:02}" for d in days], "M8[D]"
+            )
     return cells if cells.dtype.kind in "Miuf" and (cells[1:] >= cells[:-1]).all() else None
 
 
@@ -103,6 +110,22 @@ class Inputs:
         reading = self.sources[at].reading if self.sources else None
         cells = reading.column(heading) if reading else None
         return cells if cells is None or isinstance(cells, np.ndarray) else cells.to_numpy()
+
+    def own_column(self, heading: str) -> Any:
+        """Any column of the first input, if that is a frame and is still there."""
+        given = self._given[0] if self._given else self.sources and self.sources[0].given()
+        return given[heading] if is_eager_frame(given) and heading in column_labels(given) else None
+
+    def by_row(self, values: Any, count: int) -> NDArray[Any]:
+        """A value for each row of the result: by pandas's index, and without the dropped rows."""
+        reading = self.sources[0].reading if self.sources else None
+        if reading and reading.kind == "pandas" and is_pandas(values):
+            index = np.arange(count) if reading.index is None else reading.index
+            if values.index.is_unique and (values.index.get_indexer(index) >= 0).all():
+                return np.asarray(values.loc[index])
+        if reading and reading.rows is not None and len(values) > max(count, reading.rows[-1]):
+            return np.asarray(np.asarray(values)[reading.rows])
+        return np.asarray(values)
 
     def name_of(self, index: int, at: int = 0) -> str:
         names, labels = self.column("name", at), self.column("label", at)

@@ -42,14 +42,16 @@ def some_rows(count: int, most: int = MOST_POINTS) -> NDArray[np.int64]:
 
 def classes_for(inputs: Inputs, color: Any, default: Any, count: int) -> tuple[Any, Any]:
     """The values to colour by, and their title. `color` names a column, or has the values."""
-    if isinstance(color, str):
-        if (cells := inputs.column(color)) is None:
-            raise ValueError(f"color is {color!r}, but the input set aside no such column")
-        return cells, color
+    title = color if isinstance(color, str) else None
+    if title is not None:
+        if (cells := inputs.column(title)) is not None:
+            return cells, title
+        if (color := inputs.own_column(title)) is None:
+            raise ValueError(f"color is {title!r}, but the input has no such column")
     if color is not None:
-        if len(color) != count:
+        if len(values := inputs.by_row(color, count)) != count:
             raise ValueError(f"color has {len(color)} values, but there are {count} points")
-        return np.asarray(color), None
+        return values, title
     return (inputs.column("label"), "label") if default is None else (default, "cluster")
 
 

@@ -82,6 +82,8 @@ def _(result: Clustering, inputs: Inputs, ax: Any, *, color: Any = None) -> None
         turned, centers = measure.get("channels_first"), map(on_host, result.centers)
         lines = [one if one.ndim == 1 else one[0] if turned else one[:, 0] for one in centers]
         draw_clusters(ax, inputs, labels, lines, measure.get("normalize") == "z")
+        if np.ndim(first := on_host(result.centers[0])) > 1 and min(first.shape) > 1:
+            ax.set_ylabel("the first channel")
         return
     rows = some_rows(len(labels))
     if (table := inputs.table(rows)) is None:

@@ -93,7 +93,8 @@ static nf_status check_layout(nf_context *context, const nf_table *table,
     if (by_default && columns->time != NF_NO_COLUMN)
         return nf_fail(context, NF_ERROR_VALUE,
                        "%s has times in %s, so its rows may not be series; give "
-                       "`layout=\"columns\"`, `layout=\"long\"` or `layout=\"rows\"`",
+                       "`layout=\"columns\"` or `layout=\"long\"` if they are samples, or "
+                       "`layout=\"rows\"` if each is one series or point",
                        columns->source, nf_name_column(columns, columns->time).text);
     if (options->layout == NF_LAYOUT_COLUMNS && nf_names_column(options->label_column))
         return nf_fail(context, NF_ERROR_VALUE,

@@ -214,7 +214,7 @@ static nf_status find_special_columns(nf_context *context, const nf_load_options
     return NF_OK;
 }
 
-/* A query in the usual order would be compared with the mirror image. */
+/* A query in the usual order would be compared with the mirror image, or with noise. */
 static nf_status check_direction(nf_context *context, const nf_load_options *options,
                                  const nf_columns *columns) {
     if (options->content != NF_CONTENT_SERIES || options->layout == NF_LAYOUT_LONG ||
@@ -232,11 +232,13 @@ static nf_status check_direction(nf_context *context, const nf_load_options *opt
         rises += step > 0;
         falls += step < 0;
     }
-    if (falls < 2 || 9 * rises > falls) return NF_OK;
+    const bool is_reversed = falls >= 2 && 9 * rises <= falls;
+    if (!is_reversed && (falls < 8 || 2 * falls <= rises)) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE,
-                   "%s: the times in %s run backwards; reverse the rows, or name it as "
-                   "`time_column` to take them in the file's order",
-                   columns->source, nf_name_column(columns, columns->time).text);
+                   "%s: the times in %s %s the rows, or name it as `time_column` to take them in "
+                   "the file's order",
+                   columns->source, nf_name_column(columns, columns->time).text,
+                   is_reversed ? "run backwards; reverse" : "are out of order; sort");
 }
 
 nf_status nf_assign_roles(nf_context *context, const nf_load_options *options,

@@ -227,7 +227,10 @@ nf_status nf_finish_sniffing(nf_sniffer *file) {
                           "`skip_rows=%" PRId64 "`",
                           nf_excerpt_of_line(input, first[-1].begin).text,
                           nf_line_number(input, first[-1].begin));
-    dialect->named_width = named && !dialect->comments.given ? file->typical : 0;
+    const nf_meaning leading = headed ? nf_heading_meaning(file->header->cells[0].text) : 0;
+    const bool has_names =
+        named || (headed && (leading == NF_HEADING_NAME || leading == NF_HEADING_ID));
+    dialect->named_width = has_names && !dialect->comments.given ? file->typical : 0;
     return nf_check_comments(file->context, input, dialect,
                              file->header ? dialect->below_header : input->begin, dialect->body);
 }

@@ -1,5 +1,6 @@
 /* Leaving a local minimum: the least useful centres are moved to split the clusters with the
- * largest errors, and a run of Lloyd's method tells whether the inertia fell. */
+ * largest errors, or to the farthest row, and a run of Lloyd's method tells whether the inertia
+ * fell. */
 #include <stdlib.h>
 
 #include "core/device.h"
@@ -10,8 +11,8 @@
 #include "nearfar/dtw.h"
 
 /* The first attempt moves one centre in this many. Each failure halves that, and then single moves
- * go down the rankings until this many have failed. */
-enum { CENTERS_PER_MOVE = 10, PATIENCE = 3 };
+ * go down the rankings until this many have failed. The last goes to the farthest row. */
+enum { CENTERS_PER_MOVE = 10, PATIENCE = 4 };
 
 /* A smaller share of the inertia is kept, but counts as a failure. */
 static const double WORTHWHILE_GAIN = 1e-4;
@@ -131,6 +132,16 @@ static void plan_attempt(refining *state, int64_t moves, int64_t next_center,
     }
 }
 
+/* Of two equal centres one gets no rows, and is then given the farthest. A split would not find a
+ * small group that lies far from its cluster's centre. */
+static void plan_far_attempt(refining *state) {
+    const nf_kmeans_job *job = &state->fit->table.job;
+    const int64_t center = state->by_use[0].cluster;
+    memcpy(state->attempt, state->best, (size_t)nf_center_bytes(job));
+    memcpy(state->attempt + center * job->d, state->best + state->neighbors[center] * job->d,
+           (size_t)job->d * sizeof *state->best);
+}
+
 static nf_status open_refining(nf_context *context, refining *state) {
     const nf_kmeans_job *job = &state->fit->table.job;
     const char *what = "refining";
@@ -162,7 +173,10 @@ nf_status nf_refine(nf_context *context, nf_fit *fit, nf_outcome *outcome) {
     int64_t moves = nf_max(1, job->k / CENTERS_PER_MOVE), failures = 0, moved;
     while (failures < PATIENCE && outcome->inertia > 0) {
         nf_outcome attempt;
-        plan_attempt(&state, moves, failures / 2, failures % 2);
+        if (failures == PATIENCE - 1)
+            plan_far_attempt(&state);
+        else
+            plan_attempt(&state, moves, failures / 2, failures % 2);
         double shift;
         if (fit->table.source.map.to_unit_norm)
             NF_TRY(nf_project_centers(context, job, NF_CPU, state.best, state.attempt, &shift));
