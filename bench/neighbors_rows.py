@@ -28,6 +28,7 @@ class Search:
     radius: int | None = None
     width: int | None = None  # of points, under the Euclidean metric
     goal: float | None = None  # seconds
+    length: int = LENGTH
 
     def row(self) -> Row:
         shape = f"{self.queries or 'self'}x{self.candidates}"
@@ -40,7 +41,7 @@ class Search:
         dtype = DTYPES[self.precision]
         if self.width:
             return np.random.default_rng(seed).standard_normal((count, self.width), np.dtype(dtype))
-        return random_walks(count, LENGTH, dtype, seed=seed)
+        return random_walks(count, self.length, dtype, seed=seed)
 
     def measure(self, bench: Bench) -> Figure:
         Y = self.data(self.candidates, seed=2)
@@ -79,6 +80,8 @@ def rows() -> list[Row]:
     ]
     searches = [
         Search("cuda", "f32", 1000, 20_000, k=1),
+        Search("cuda", "f32", 2000, 50_000, k=1, length=256, goal=0.4),
+        Search("cuda", "f64", 2000, 50_000, k=1, length=256, goal=0.45),
         Search("cuda", "f32", 10_000, 20_000, k=1, radius=10),
         Search("cuda", "f32", None, 10_000, k=10),
         *on_tensor_cores,

@@ -97,7 +97,7 @@ static void check_long_band(checker *run) {
     check_dtw_shape(run, shape);
 }
 
-/* Enough candidates in a band for lower bounds to be used. */
+/* Enough candidates for lower bounds to be used. */
 static void check_pruning(checker *run) {
     dtw_shape shape = random_options(run, 12);
     const int64_t length = random_between(run, 30, 70);
@@ -107,6 +107,13 @@ static void check_pruning(checker *run) {
     shape.x =
         (side_shape){random_between(run, 1, 12), one_in(run, 5) ? length - 3 : length, length};
     shape.y = (side_shape){random_between(run, 600, 1500), shape.x.shortest, length};
+    if (one_in(run, 4)) { /* the GPU's bounds without a band */
+        shape.measure.radius = NF_NO_RADIUS;
+        shape.measure.penalty = 0;
+        shape.channels = 1;
+        shape.x.shortest = shape.x.longest = length + 45;
+        shape.y = (side_shape){600, 80, 80};
+    }
     if (one_in(run, 6)) {
         shape.x.count = random_between(run, 130, 200);
         shape.y.count = 0;

@@ -43,8 +43,27 @@ def test_searches_large_enough_to_prune(device, dtype, measure, ran):
     Y[2000:2020] = Y[100:120] = X[:20]
     for arguments in (X, Y, 1), (X, Y, 7), (Y[:600], None, 2):
         check(device, *arguments, measure)
-        # The GPU has bounds only for a band.
-        assert ran() == ({"lower bounds"} if device == "cpu" or "radius" in measure else set())
+        assert ran() == {"lower bounds"}
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("n", "m"), [(72, 73), (131, 255), (300, 256), (90, 600)])
+@pytest.mark.parametrize(("dtype", "size"), [("f4", 1), ("f4", 1e-25), ("f8", 1e-30), ("f8", 1e60)])
+def test_bounds_without_a_band(n, m, dtype, size):
+    """Walks are pruned, and noise is not."""
+    X, Y = (
+        (size * walks(count, length, seed=count)).astype(dtype)
+        for count, length in ((90, n), (1500, m))
+    )
+    Y[700:710] = Y[20:30]
+    noise = np.diff(Y[:600], prepend=Y[:600, :1])
+    for rows, columns, measure in (X, Y, {}), (Y, None, {"cost": "absolute"}), (noise, None, {}):
+        found = nf.neighbors(rows, columns, k=3, device="cuda", **measure)
+        matrix = nf.distances(rows, columns, device="cuda", **measure)
+        if columns is None:
+            np.fill_diagonal(matrix, np.inf)
+        assert_same(found.indices, matrix.argsort(axis=1, kind="stable")[:, :3])
+        assert_same(found.distances, np.sort(matrix, axis=1)[:, :3])
 
 
 @pytest.mark.parametrize("measure", [{"open_ends": True}, {"metric": "euclidean"}], ids=str)

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "engines/nearest/scan.h"
 #include "engines/pairs/cpu/ops.h"
+#include "engines/pairs/prune.h"
 #include "engines/pairs/underflow.h"
 
 static int64_t bytes_of(const nf_array *lists) {
@@ -53,7 +54,7 @@ static nf_status offer_block(nf_context *context, const nf_pair_block *block, vo
     if (offer->prunes) {
         nf_pair_block own = *block;
         if (offer->job->skips_checks) own.has_unusual_values = &offer->has_unusual_values;
-        return offer->job->ops->prune(context, &own, &offer->nearest);
+        return nf_prune_block(context, &own, &offer->nearest);
     }
     if (!offer->both_ways) return topk->merge(context, block, &offer->nearest);
     const nf_scope scope = nf_scope_open(context);

@@ -14,11 +14,12 @@ typedef struct nf_pair_ops {
 
     /* Whether `prune` should serve in place of `measure` and top-k's `merge`. It then gets blocks
      * of any size, never mirrored and without distances, and leaves the lists as those two would.
+     * If it gives up, it lowers `*served` to the number of rows that are done.
      */
     bool (*prefers_pruning)(const nf_context *context, const nf_pair_measure *measure,
                             const nf_source *x, const nf_source *y, int64_t k);
     nf_status (*prune)(nf_context *context, const nf_pair_block *block,
-                       const nf_topk_lists *nearest);
+                       const nf_topk_lists *nearest, int64_t *served);
 } nf_pair_ops;
 
 extern const nf_pair_ops nf_pair_cpu_ops;

@@ -52,6 +52,13 @@ typedef struct nf_topk_lists {
     bool skip_self; /* a pair of equal indices does not count */
 } nf_topk_lists;
 
+/* Whether the block holds each of its pairs twice. */
+static inline bool nf_is_symmetric_search(const nf_pair_block *block,
+                                          const nf_topk_lists *nearest) {
+    return nearest->skip_self && block->rows.first_index == block->columns.first_index &&
+           block->rows.count == block->columns.count;
+}
+
 /* Empties the first `count` lists. */
 nf_status nf_topk_clear(nf_context *context, const nf_topk_lists *lists, int64_t count);
 

@@ -46,13 +46,15 @@ static nf_status look_up(nf_context *context, const nf_embed_job *job, const int
     return nf_topk_fetch(context, &nearest, rows, found.indices, found.distances);
 }
 
+/* A GPU's bounds without a band are too loose to prune the search between parts. */
 static bool holding_pays(const nf_context *context, const nf_embed_job *job) {
     enum { LEAST_WORK = 256 }; /* below it, measuring a pair costs no more than storing it */
     const nf_pair_job *pairs = &job->pairs;
     return !job->landmarks &&
            nf_dtw_work_per_pair(&pairs->measure, &pairs->x, &pairs->x) >= LEAST_WORK &&
-           !nf_pair_ops_of(context)->prefers_pruning(context, &pairs->measure, &pairs->x, &pairs->x,
-                                                     job->options.neighbors);
+           ((context->device == NF_CUDA && pairs->measure.radius == NF_NO_RADIUS) ||
+            !nf_pair_ops_of(context)->prefers_pruning(context, &pairs->measure, &pairs->x,
+                                                      &pairs->x, job->options.neighbors));
 }
 
 nf_status nf_embed_neighbors(nf_context *context, nf_embed_job *job, nf_embed_nearest *found) {

@@ -3,6 +3,7 @@
  * fills up may have more pairs, and is measured in full. */
 #include "core/memory.h"
 #include "core/progress.h"
+#include "engines/pairs/prune.h"
 #include "jobs/pairs/join.h"
 
 static nf_status open_lists(nf_context *context, const nf_pair_block *strip, int64_t k,
@@ -35,7 +36,7 @@ static nf_status join_strip(nf_found_pairs *found, const nf_pair_block *strip, i
     nf_pair_block renumbered = *strip;
     renumbered.rows.first_index = 0;
     NF_TRY(open_lists(context, strip, k, found->join.limit, &lists));
-    NF_TRY(nf_pair_ops_of(context)->prune(context, &renumbered, &lists));
+    NF_TRY(nf_prune_block(context, &renumbered, &lists));
     NF_TRY(bring_to_host(context, rows, &lists));
     for (int64_t row = 0; row < rows; row++) {
         if (lists.indices[row * k + k - 1] != INT64_MAX) {

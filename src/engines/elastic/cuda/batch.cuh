@@ -32,11 +32,17 @@ int64_t band_width(const batch &pairs);
 nf_status measure_banded(nf_context *context, const batch &pairs, const int2 *chosen = nullptr,
                          int chosen_count = 0);
 
+/* ranges.cu, for the pairs that the first allows. The second writes bounds in place of distances.
+ */
+bool ranges_apply(const nf_pair_measure &measure, const nf_source &x, const nf_source &y);
+nf_status bound_by_ranges(nf_context *context, const batch &pairs);
+nf_status measure_scattered(nf_context *context, const batch &pairs, const int2 *chosen, int count);
+
 /* prune.cu: as nf_pair_ops' prefers_pruning and prune. */
-bool lb_keogh_may_pay(const nf_pair_measure *measure, const nf_source *x, const nf_source *y,
-                      int64_t k);
-nf_status search_by_lb_keogh(nf_context *context, const nf_pair_block *block,
-                             const nf_topk_lists *nearest);
+bool bounds_may_pay(const nf_pair_measure *measure, const nf_source *x, const nf_source *y,
+                    int64_t k);
+nf_status search_by_bounds(nf_context *context, const nf_pair_block *block,
+                           const nf_topk_lists *nearest, int64_t *served);
 
 } // namespace nf
 

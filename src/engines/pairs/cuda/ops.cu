@@ -14,12 +14,13 @@ nf_status measure(nf_context *context, const nf_pair_block *block) {
 bool prefers_pruning(const nf_context *context, const nf_pair_measure *measure, const nf_source *x,
                      const nf_source *y, int64_t k) {
     return nf_are_vectors(measure, x, y) ? points_prefer_pruning(context, *measure, *x, *y, k)
-                                         : lb_keogh_may_pay(measure, x, y, k);
+                                         : bounds_may_pay(measure, x, y, k);
 }
 
-nf_status prune(nf_context *context, const nf_pair_block *block, const nf_topk_lists *nearest) {
+nf_status prune(nf_context *context, const nf_pair_block *block, const nf_topk_lists *nearest,
+                int64_t *served) {
     return block->measure->radius == 0 ? search_points(context, *block, *nearest)
-                                       : search_by_lb_keogh(context, block, nearest);
+                                       : search_by_bounds(context, block, nearest, served);
 }
 
 } // namespace
