@@ -66,8 +66,10 @@ class Search:
         if self.width:
             return Figure(seconds, "s", target=self.goal)
         pairs = len(X) * len(Y) / (1 if self.queries else 2)
-        rate = pairs * band_cells(LENGTH, self.radius) / seconds / 1e9
-        figure = Figure(seconds, "s", note=f"as fast as {rate:,.0f} GCUPS unpruned")
+        rate = pairs * band_cells(self.length, self.radius) / seconds / 1e9
+        figure = Figure(
+            seconds, "s", target=self.goal, note=f"as fast as {rate:,.0f} GCUPS unpruned"
+        )
         if self.device == "cpu" and self.precision == "f64":
             figure.peers = peers.neighbor_times(bench, X, Y, self.k, self.radius)
         return figure

@@ -171,6 +171,24 @@ class Search:
         return Figure(milliseconds, "ms", {"distances over all windows": unpruned}, target=target)
 
 
+def _thousand_queries(bench: Bench) -> Figure:
+    series = _series("cuda", "walk", 10**7)
+    queries = np.stack([recording(np, "walk", 256, seed) for seed in range(2, 1002)])
+    seconds, found = median_time(lambda: nf.search_many(queries, series, k=K), bench.repeats)
+    for at in 0, 999:
+        _check(found[at], queries[at], series)
+    return Figure(1e3 * seconds, "ms", target=60)
+
+
+def _long_warped(bench: Bench) -> Figure:
+    query, series = _query("cuda", "walk", WARPED_LENGTH), _series("cuda", "walk", POINTS["cuda"])
+    options: Any = {"k": K, "metric": "dtw", "radius": RADIUS}
+    seconds, found = median_time(lambda: nf.search(query, series, **options), bench.repeats)
+    wanted = nf.search(query, series, device="cpu", **options)
+    require_equal("the positions", on_host(found.positions), on_host(wanted.positions))
+    return Figure(1e3 * seconds, "ms", target=50)
+
+
 def _write_long_file(path: Path, query: Any) -> list[int]:
     """One walk over and over, with K copies of the query. Returns their positions."""
     piece = _series("cpu", "walk", POINTS["cpu"])
@@ -239,4 +257,9 @@ def rows() -> list[Row]:
         add("profile", Search.profile, "walk", 128, 1024)
         add("32-queries", Search.many, "walk", 128)
         add(f"dtw-r{RADIUS}", Search.warped, "walk", WARPED_LENGTH)
-    return [*table, Row("search-cpu-command-4GB", "cpu", _command)]
+    return [
+        *table,
+        Row("search-cuda-1000-queries", "cuda", _thousand_queries),
+        Row("search-cuda-long-dtw", "cuda", _long_warped),
+        Row("search-cpu-command-4GB", "cpu", _command),
+    ]
