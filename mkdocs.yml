@@ -14,11 +14,13 @@ nav:
   - Tutorials:
       - tutorials/series.md
       - tutorials/embeddings.md
+      - tutorials/kit.md
   - Jobs:
       - dtw.md
       - vectors.md
       - pairs.md
       - sample.md
+      - barcodes.md
       - search.md
       - kmeans.md
       - paths.md
@@ -47,6 +49,7 @@ nav:
       - internals/vectors.md
       - internals/pairs.md
       - internals/sample.md
+      - internals/barcodes.md
       - internals/search.md
       - internals/kmeans.md
       - internals/paths.md

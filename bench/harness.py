@@ -51,7 +51,7 @@ class Figure:
 
     @property
     def is_rate(self) -> bool:
-        return self.unit in ("GCUPS", "G/s")
+        return self.unit in ("GCUPS", "G/s", "/s", "% ok", "found")
 
     def verdict(self) -> str:
         if self.target is None:

@@ -16,6 +16,7 @@ JOBS = (
     "vectors",
     "pairs",
     "sample",
+    "barcodes",
     "clouds",
     "search",
     "kmeans",

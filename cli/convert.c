@@ -32,9 +32,22 @@ FILE *temporary_file(void) {
     return stream;
 }
 
-/* Returns what it wrote. `input` may be NULL, and so may the arguments after the first. */
-static FILE *run_converter(FILE *input, const char *action, const char *path, const char *part) {
-    FILE *output = temporary_file(), *errors = temporary_file();
+void rewind_written(FILE *file) {
+    if (fflush(file) != 0 || ferror(file))
+        fail("cannot write a temporary file in TMPDIR: %s", strerror(errno));
+    rewind(file);
+}
+
+void copy_temporary_file(FILE *file, sink *out) {
+    char piece[1 << 16];
+    for (size_t got; (got = fread(piece, 1, sizeof piece, file)) > 0;) sink_write(out, piece, got);
+    if (ferror(file)) fail("cannot read a temporary file in TMPDIR");
+    (void)fclose(file);
+}
+
+converter start_converter(FILE *input, FILE *output, const char *action, const char *path,
+                          const char *part) {
+    FILE *errors = temporary_file();
     /* -P keeps the current folder's modules out. */
     const char *arguments[] = {python(), "-P", "-m", "nearfar._convert", action, path, part, NULL};
     posix_spawn_file_actions_t files;
@@ -43,11 +56,17 @@ static FILE *run_converter(FILE *input, const char *action, const char *path, co
     (void)posix_spawn_file_actions_adddup2(&files, fileno(output), STDOUT_FILENO);
     (void)posix_spawn_file_actions_adddup2(&files, fileno(errors), STDERR_FILENO);
     pid_t child;
-    int status = posix_spawn(&child, arguments[0], &files, NULL, (char **)arguments, environ);
+    const int status = posix_spawn(&child, arguments[0], &files, NULL, (char **)arguments, environ);
     (void)posix_spawn_file_actions_destroy(&files);
     if (status != 0) fail("cannot start %s: %s", arguments[0], strerror(status));
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR) fail("cannot wait for %s: %s", arguments[0], strerror(errno));
+    return (converter){child, errors};
+}
+
+void finish_converter(const converter *child) {
+    FILE *errors = child->errors;
+    int status;
+    while (waitpid(child->process, &status, 0) < 0)
+        if (errno != EINTR) fail("cannot wait for %s: %s", python(), strerror(errno));
     if (status != 0) {
         char reason[1000] = "the converter was stopped", line[sizeof reason];
         for (rewind(errors); fgets(line, sizeof line, errors);) /* the last line says why */
@@ -55,6 +74,13 @@ static FILE *run_converter(FILE *input, const char *action, const char *path, co
         fail("%s", replace_text(reason, "`part`", "--part").text);
     }
     (void)fclose(errors);
+}
+
+/* Returns what it wrote. */
+static FILE *run_converter(FILE *input, const char *action, const char *path, const char *part) {
+    FILE *output = temporary_file();
+    const converter child = start_converter(input, output, action, path, part);
+    finish_converter(&child);
     rewind(output);
     return output;
 }
@@ -94,9 +120,7 @@ const char *converted_input(const char *path, const char *part) {
 }
 
 FILE *converted_to_parquet(FILE *columns) {
-    if (fflush(columns) != 0 || ferror(columns))
-        fail("cannot write a temporary file in TMPDIR: %s", strerror(errno));
-    rewind(columns);
+    rewind_written(columns);
     FILE *parquet = run_converter(columns, "write", NULL, NULL);
     (void)fclose(columns);
     return parquet;

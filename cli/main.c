@@ -6,12 +6,11 @@
 #include "compat/compat.h"
 #include "flags/help.h"
 
-const command *const COMMANDS[] = {&DISTANCES_COMMAND, &NEIGHBORS_COMMAND,  &PAIRS_COMMAND,
-                                   &SAMPLE_COMMAND,    &SEARCH_COMMAND,     &ALIGN_COMMAND,
-                                   &DTW_COMMAND,       &KMEANS_COMMAND,     &ASSIGN_COMMAND,
-                                   &PATHS_COMMAND,     &PCA_COMMAND,        &TRANSFORM_COMMAND,
-                                   &EMBED_COMMAND,     &INFO_COMMAND,       &COMPAT_COMMAND,
-                                   &MANUAL_COMMAND,    &COMPLETION_COMMAND, NULL};
+const command *const COMMANDS[] = {
+    &DISTANCES_COMMAND, &NEIGHBORS_COMMAND, &PAIRS_COMMAND,  &SAMPLE_COMMAND,     &SEARCH_COMMAND,
+    &ALIGN_COMMAND,     &DTW_COMMAND,       &KMEANS_COMMAND, &ASSIGN_COMMAND,     &PATHS_COMMAND,
+    &PCA_COMMAND,       &TRANSFORM_COMMAND, &EMBED_COMMAND,  &BARCODES_COMMAND,   &DEMUX_COMMAND,
+    &INFO_COMMAND,      &COMPAT_COMMAND,    &MANUAL_COMMAND, &COMPLETION_COMMAND, NULL};
 
 static const command *find_command(const char *name) {
     for (const command *const *each = COMMANDS; name && *each; each++)
@@ -20,6 +19,11 @@ static const command *find_command(const char *name) {
 }
 
 static void run_command(session *job, const command *chosen, char **arguments) {
+    for (const command *const *part = chosen->parts; arguments[1] && part && *part; part++) {
+        if (strcmp(strchr((*part)->name, ' ') + 1, arguments[1]) != 0) continue;
+        run_command(job, *part, arguments + 1);
+        return;
+    }
     parse_arguments(chosen, arguments, &job->given);
     if (job->given.help) {
         print_help(chosen);

@@ -89,6 +89,9 @@ void close_session(session *job) {
     for (int at = 0; at < MOST_INPUTS; at++) nf_result_free(job->inputs[at].loaded);
     nf_result_free(job->result);
     nf_result_free(job->plotted);
+    nf_result_free(job->kit);
+    nf_result_free(job->pore_model);
+    free(job->given.run);
     nf_context_free(job->context);
 }
 

@@ -30,6 +30,7 @@ typedef struct session {
     input inputs[MOST_INPUTS];
     nf_result *result;  /* of the job, if it has one */
     nf_result *plotted; /* of a further call, for the plot alone */
+    nf_result *kit, *pore_model;
     struct block *blocks;
     double job_started, job_seconds;
     char device_used[24];

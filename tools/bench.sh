@@ -13,7 +13,7 @@ command_bench() {
     else
         need_python_packages numpy
         pip_install dtaidistance aeon tslearn stumpy scipy scikit-learn faiss-cpu rustworkx igraph \
-            pandas superkmeans fpsample ||
+            pandas superkmeans fpsample pod5 pyslow5 ||
             say "Going on without the peers that are missing"
         if has_gpu; then
             local cuda

@@ -27,11 +27,21 @@ command_demo() {
     need_packages python3
     prebuilt || build_command
     local folder=$NEARFAR_BUILD/demo
-    say "Making up 5,000 barcode signals, labelled sets, a recording, a table and a graph in ${folder#"$PWD/"}"
+    say "Making up a pore model, 5,000 signals, labelled sets, a recording, a table and a graph in ${folder#"$PWD/"}"
     python3 tools/make_data.py "$folder"
     (
         cd "$folder" || exit
         show info
+        printf '\n# Design a kit of nanopore barcodes, and check it in simulation.'
+        show barcodes design --count 24 --length 24 --pore-model pore.model -o kit.fasta \
+            --plate plate.csv --arrangement kit.toml
+        show_head plate.csv
+        show barcodes check kit.fasta --pore-model pore.model --plot kit.svg -o review.csv
+        printf '\n# Simulate a run with that kit, and sort its raw reads.'
+        show barcodes simulate kit.fasta --pore-model pore.model --reads 500 --foreign 0.05 \
+            --blank 0.05 -o reads.npy
+        show demux reads.npy --kit kit.fasta --pore-model pore.model --plot reads.svg -o calls.csv
+        show_head calls.csv
         printf '\n# Select a subset in which every two signals are at least 55 apart.'
         show sample signals.npy --names barcodes.txt --threshold 55 --cost absolute --normalize z \
             --precision single -o picks.csv

@@ -20,7 +20,7 @@ fuzz_readers() {
         if "$folder/nearfar-fuzz" "--reader=$reader" -max_len=4096 -timeout=30 \
             "-dict=$PWD/tests/fuzz/words.dict" "-artifact_prefix=$folder/$reader-" "${@:2}" \
             "$1/$reader" "$seeds" "$PWD/tests/fuzz/found" &>"$folder/$reader.log"; then
-            printf '%-9s%s\n' "$reader" "$(tail -1 "$folder/$reader.log")"
+            printf '%-12s%s\n' "$reader" "$(tail -1 "$folder/$reader.log")"
         else
             tail -60 "$folder/$reader.log"
             failed=1

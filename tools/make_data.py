@@ -51,6 +51,23 @@ def write_signals(path: Path, count: int, names: Path | None = None) -> None:
         names.write_text("".join(f"{barcode}\n" for barcode in spelled))
 
 
+def pore_levels() -> list[float]:
+    """An invented pore: the picoamperes of each 6-mer, set mostly by its middle bases."""
+    rng = random.Random(7)
+    pull = [rng.sample([-1.5, -0.5, 0.5, 1.5], 4) for _ in range(KMER)]
+    weights = (1, 3, 8, 6, 3, 1)
+    return [
+        90 + rng.gauss(0, 3) + sum(weights[at] * pull[at][base] for at, base in enumerate(kmer))
+        for kmer in product(range(4), repeat=KMER)
+    ]
+
+
+def write_pore_model(path: Path) -> None:
+    kmers = map("".join, product("ACGT", repeat=KMER))
+    rows = (f"{kmer}\t{level:.3f}\n" for kmer, level in zip(kmers, pore_levels(), strict=True))
+    path.write_text("kmer\tlevel_mean\n" + "".join(rows))
+
+
 def write_shapes(path: Path, count: int, seed: int) -> None:
     """A labelled set in the UCR layout: noisy plateaus, rises and falls, anywhere in a series."""
     rng = random.Random(seed)
@@ -140,6 +157,7 @@ def main() -> None:
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
     write_signals(folder / "signals.npy", 5000, folder / "barcodes.txt")
+    write_pore_model(folder / "pore.model")
     write_shapes(folder / "shapes_TRAIN.tsv", 30, seed=1)
     write_shapes(folder / "shapes_TEST.tsv", 300, seed=2)
     write_recording(folder / "meter.csv", folder / "pattern.txt")

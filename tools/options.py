@@ -40,11 +40,16 @@ TABLES = {
     "pca": ("nf_pca_options", "_pca", ("pca",)),
     "solver": ("nf_solver_options", "_linalg", ("eigh", "svd")),
     "embed": ("nf_embed_options", "_embed", ("embed",)),
+    "design": ("nf_design_options", "_barcodes", ("design",)),
+    "review": ("nf_review_options", "_barcodes", ("check",)),
+    "simulate": ("nf_simulate_options", "_barcodes", ("simulate",)),
+    "demux": ("nf_demux_options", "_barcodes", ("demux", "demux_files")),
     "load": ("nf_load_options", "_load", ("load",)),
 }
 # Python converts these itself, from more types than the table's.
 ADAPTED = {"init", "columns", "ignore_columns", "label_column", "id_column", "time_column"}
 ADAPTED |= {"weight_column", "names", "decimal", "missing_values", "content", "mmap"}
+ADAPTED |= {"flanks", "gc", "avoid"}
 
 SWITCH, TRISTATE, CHOICE, WHOLE, SEED, REAL, TEXT = range(7)
 NUMBERS = {WHOLE: "whole", SEED: "whole, 0 or more", REAL: "real"}

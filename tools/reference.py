@@ -18,7 +18,7 @@ from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("NEARFAR_BUILD", ROOT / "build"))
-MODULES = ("nearfar", "nearfar.estimators", "nearfar.distributed")
+MODULES = ("nearfar", "nearfar.barcodes", "nearfar.estimators", "nearfar.distributed")
 
 
 def _code(language: str, text: str) -> str:
@@ -88,6 +88,9 @@ def _command() -> Iterator[str]:
         if command != "compat":
             yield f"## nearfar {command}\n"
             yield _code("text", _help(*command.split()))
+        for part in ("design", "check", "simulate") if command == "barcodes" else ():
+            yield f"### nearfar {command} {part}\n"
+            yield _code("text", _help(command, part))
 
 
 def _from_root(name: str) -> str:

@@ -2,7 +2,7 @@
 # The steps of ./dev test and ./dev gpu.
 
 peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon pandas polars pyarrow ml_dtypes)
-peers+=(dask distributed matplotlib openpyxl)
+peers+=(dask distributed matplotlib openpyxl pod5 pyslow5)
 testers=(numpy narwhals pytest pytest-xdist hypothesis)
 
 test_unit() { ctest --test-dir "$NEARFAR_BUILD" --output-on-failure --no-tests=error; }

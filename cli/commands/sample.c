@@ -12,6 +12,7 @@
 
 static void parse_start(session *job, nf_sample_options *options) {
     const char *list = job->given.start;
+    if (options->rule == NF_RULE_PACK && !was_given(&job->given, offsetof(settings, start))) return;
     int64_t *indices = allocate(job, (double)strlen(list), sizeof *indices, "the start");
     options->start = indices;
     options->start_count = 0;

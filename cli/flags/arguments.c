@@ -118,6 +118,13 @@ static void take_option(const command *chosen, const char *word, int code, const
 }
 
 static void take_input(const command *chosen, const char *word, settings *given) {
+    if (chosen->most_inputs == MANY_INPUTS) {
+        const char **run = reallocarray(given->run, (size_t)given->run_count + 1, sizeof *run);
+        if (!run) fail("out of memory");
+        run[given->run_count++] = word;
+        given->run = run;
+        return;
+    }
     if (given->input_count == chosen->most_inputs)
         fail_usage("'%s' is one input too many; usage: nearfar %s %s", word, chosen->name,
                    chosen->operands);
@@ -134,7 +141,7 @@ const char *init_file(const settings *given) {
 }
 
 static void check_settings(const command *chosen, const settings *given) {
-    if (given->input_count < chosen->least_inputs)
+    if (given->input_count + given->run_count < chosen->least_inputs)
         fail_usage("an input is missing; usage: nearfar %s %s", chosen->name, chosen->operands);
     const int readers = is_standard_input(given->inputs[0]) + is_standard_input(given->inputs[1]) +
                         is_standard_input(given->reading.names) + is_standard_input(given->init);

@@ -25,6 +25,10 @@ const settings DEFAULT_SETTINGS = {
     .pca = NF_PCA_OPTIONS_INIT,
     .paths = NF_PATHS_OPTIONS_INIT,
     .embed = NF_EMBED_OPTIONS_INIT,
+    .design = NF_DESIGN_OPTIONS_INIT,
+    .review = NF_REVIEW_OPTIONS_INIT,
+    .simulate = NF_SIMULATE_OPTIONS_INIT,
+    .demux = NF_DEMUX_OPTIONS_INIT,
 };
 
 typedef struct section {
@@ -91,6 +95,27 @@ static const section SECTIONS[] = {
     {FOR_PCA, OWN("components", model_output, NF_TEXT("FILE"),
         "also write the components, one a row, for nearfar transform")},
     {FOR_EMBED, TABLE(nf_embed_table, embed), .except = "geodesics"},
+
+    {FOR_DESIGN, OWN("count", kit_size, NF_WHOLE("N", 1), "barcodes, with those of --keep")},
+    {FOR_DESIGN, OWN("length", length, NF_WHOLE("L", 1), "bases of a barcode, from 4 to 64")},
+    {FOR_SIMULATE, OWN("reads", reads, NF_WHOLE("N", 1), "to simulate")},
+    {FOR_DEMUX, OWN("kit", kit, NF_TEXT("FILE"), "FASTA of the barcodes, without their flanks")},
+    {FOR_KIT, OWN("pore_model", pore_model, NF_TEXT("FILE"), "the level of each k-mer")},
+    {FOR_DESIGN, TABLE(nf_design_table, design)},
+    {FOR_DESIGN, OWN("keep", kit, NF_TEXT("FILE"), "extend the kit in this FASTA")},
+    {FOR_DESIGN, OWN("output", product, NF_TEXT("FILE"), "write here, not to standard output")},
+    {FOR_DESIGN, OWN("plate", plate, NF_TEXT("FILE.csv"),
+        "also write each barcode's well, and its two strands with the flanks")},
+    {FOR_DESIGN, OWN("arrangement", arrangement, NF_TEXT("FILE.toml"),
+        "also write the arrangement file for Dorado")},
+    {FOR_REVIEW, TABLE(nf_review_table, review)},
+    {FOR_SIMULATE, TABLE(nf_simulate_table, simulate)},
+    {FOR_SIMULATE, OWN("output", product, NF_TEXT("FILE"), "write .pod5, .blow5, .slow5 or .npy")},
+    {FOR_SIMULATE, OWN("truth", truth, NF_TEXT("FILE.csv"), "also write each read's barcode")},
+    {FOR_DEMUX, TABLE(nf_demux_table, demux)},
+    {FOR_DEMUX, OWN("counts", counts, NF_TEXT("FILE"), "also write each barcode's count of reads")},
+    {FOR_KIT, OWN("encoding", reading.encoding, NF_TEXT("NAME"), "of the kit, if not UTF-8")},
+
     {FOR_MEASURE, TABLE(nf_measure_table, measure)},
 
     {FOR_GRAPH_READING, OWN("kind", reading.kind, NF_CHOICE("", "edges", "matrix"),

@@ -6,7 +6,7 @@
 #include "../../src/core/options.h"
 #include "base.h"
 
-enum { MOST_INPUTS = 2, MOST_OPTIONS = 192 };
+enum { MOST_INPUTS = 2, MOST_OPTIONS = 256, MANY_INPUTS = -1 };
 
 typedef struct settings {
     const char *inputs[MOST_INPUTS];
@@ -41,6 +41,16 @@ typedef struct settings {
     nf_paths_options paths;
     const char *from, *to, *sources, *targets;
     nf_embed_options embed;
+    nf_design_options design;
+    nf_review_options review;
+    nf_simulate_options simulate;
+    nf_demux_options demux;
+    const char *pore_model, *kit; /* the second is also that of --keep */
+    int64_t kit_size, reads;
+    const char *product; /* an output that is no table */
+    const char *plate, *arrangement, *truth, *counts;
+    const char **run; /* in place of `inputs`, for a command that takes MANY_INPUTS */
+    int run_count;
     bool is_given[MOST_OPTIONS]; /* by the flag's index */
 } settings;
 
@@ -64,6 +74,11 @@ typedef enum option_group {
     FOR_CENTERS = 16384,
     FOR_MATCHING = 32768, /* of a command that may read two inputs */
     FOR_PAIRS = 65536,
+    FOR_KIT = 1 << 24, /* of the commands for barcodes */
+    FOR_DESIGN = 1 << 25,
+    FOR_REVIEW = 1 << 26,
+    FOR_SIMULATE = 1 << 27,
+    FOR_DEMUX = 1 << 28,
     SHARED_GROUPS = FOR_MEASURE | FOR_READING | FOR_OUTPUT | FOR_ALL | FOR_HELP
 } option_group;
 
@@ -99,12 +114,16 @@ typedef struct command {
     /* Checks the settings as a whole, before anything is read; may be NULL. */
     void (*check)(const settings *given);
     void (*run)(struct session *job);
+    /* Those that a second word chooses, named with both words. Ends with NULL; may be NULL. */
+    const struct command *const *parts;
 } command;
 
 extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, PAIRS_COMMAND, SAMPLE_COMMAND,
     SEARCH_COMMAND, ALIGN_COMMAND, DTW_COMMAND, KMEANS_COMMAND, ASSIGN_COMMAND, PATHS_COMMAND,
     PCA_COMMAND, TRANSFORM_COMMAND, EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND,
     COMPLETION_COMMAND;
+
+extern const command BARCODES_COMMAND, DEMUX_COMMAND;
 
 /* Ends with NULL. */
 extern const command *const COMMANDS[];

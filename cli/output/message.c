@@ -84,5 +84,5 @@ message spell_reading(const nf_message *said, bool flags) {
 }
 
 message spell_job(const nf_message *said, const char *first, const char *second) {
-    return spell(said, true, first, second);
+    return spell(said, true, first ? first : "the input", second);
 }

@@ -46,10 +46,5 @@ void write_parquet(sink *out, const report *result) {
     }
     for (int64_t at = 0; at < result->column_count; at++)
         put_column(columns, &result->columns[at], result->rows);
-    FILE *parquet = converted_to_parquet(columns);
-    char piece[1 << 16];
-    for (size_t got; (got = fread(piece, 1, sizeof piece, parquet)) > 0;)
-        sink_write(out, piece, got);
-    if (ferror(parquet)) fail("cannot read a temporary file in TMPDIR");
-    (void)fclose(parquet);
+    copy_temporary_file(converted_to_parquet(columns), out);
 }

@@ -110,7 +110,10 @@ NF_API nf_status nf_pairs(nf_context *context, const nf_collection *X, const nf_
 typedef enum nf_rule {
     NF_RULE_DEFAULT = 0, /* chain with a threshold, max-min without one */
     NF_RULE_CHAIN = 1,   /* of the candidates left, pick the farthest from the latest pick */
-    NF_RULE_MAXMIN = 2   /* pick the farthest from its nearest pick (Gonzalez, 1985) */
+    NF_RULE_MAXMIN = 2,  /* pick the farthest from its nearest pick (Gonzalez, 1985) */
+    /* As many as a local search finds at the threshold; not for nf_sample_many. Without a start, no
+     * series is picked first. "distances" are then each pick's to its nearest. */
+    NF_RULE_PACK = 3
 } nf_rule;
 
 /* Give a count, a threshold or both. */

@@ -10,6 +10,7 @@
 #ifndef NEARFAR_H
 #define NEARFAR_H
 
+#include "barcodes.h"
 #include "core.h"
 #include "dtw.h"
 #include "embed.h"

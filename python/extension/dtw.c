@@ -55,8 +55,8 @@ static PyObject *core_sample(library_call *call) {
     const nf_collection *X;
     const nf_array *start;
     if (!call_begin(call, &nf_sample_table, &options, "CA", &X, &start)) return NULL;
-    options.start = start->data;
-    options.start_count = start->shape[0];
+    options.start = start ? start->data : NULL;
+    options.start_count = start ? start->shape[0] : 0;
     return call_finish(call, nf_sample(call->context, X, &options, &call->result));
 }
 

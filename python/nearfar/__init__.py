@@ -15,6 +15,7 @@ Indices start at 0, and ties go to the lowest index.
 """
 
 from . import _core, _dtw, _embed, _kmeans, _linalg, _pairs, _paths, _pca, _sample, _search
+from . import barcodes as barcodes
 from ._calls import public as _public
 from ._dataset import Dataset, SparseGraph
 from ._dtw import Alignment, Neighbors
@@ -71,6 +72,7 @@ __all__ = [
     "SparseGraph",
     "align",
     "assign",
+    "barcodes",
     "distance_profile",
     "distances",
     "dtw",

@@ -2,6 +2,8 @@
 
     read PATH [PART]   the file as CSV or .npy, on standard output; of another format, nothing
     write              from columns on standard input (cli/output/write_parquet.c) to Parquet
+    read-raw           from paths of raw reads that each end in a zero byte, to frames (_reads.py)
+    write-raw SUFFIX   from frames of whole reads to such a file
 
 A failure's reason goes to standard error. So does "text HEADING", for each column that is text by
 its type.
@@ -9,10 +11,12 @@ its type.
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from . import _raw_formats
 from ._formats import format_of, needed, write_array, write_sheet, write_table
 
 
@@ -49,8 +53,15 @@ def _write() -> None:
         parquet.write_table(arrow.table(columns, names=names), sys.stdout.buffer)
 
 
+_ACTIONS: dict[str, Callable[..., None]] = {
+    "read": _read,
+    "write": _write,
+    "read-raw": _raw_formats.read_files,
+    "write-raw": _raw_formats.write_file,
+}
+
 if __name__ == "__main__":
     try:
-        _read(*sys.argv[2:]) if sys.argv[1] == "read" else _write()
+        _ACTIONS[sys.argv[1]](*sys.argv[2:])
     except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
         sys.exit(str(error) or "out of memory")

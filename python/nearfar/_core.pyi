@@ -56,6 +56,15 @@ pca: _Job[_Array, _Place, Result]
 transform: _Job[_Array, _Array, *_Model, None]
 inverse_transform: _Job[_Array, _Array, *_Model, None]
 
+_Kit: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]]  # sequences, and their names or nothing
+load_kit: _Job[bytes, str | None, Result]
+load_pore_model: _Job[bytes, Result]
+barcodes_design: _Job[int, int, _Kit | None, _Array, Result]
+barcodes_check: _Job[_Kit, _Array, Result]
+barcodes_simulate: _Job[_Kit, _Array, int, Result]
+demux: _Job[tuple[_Array, ...], _Kit, _Array, Result]
+reason_names: _Job[list[str]]
+
 # src/distributed/partial.h describes these.
 _Chunk: TypeAlias = tuple[_Array, _Array, _Array, _Array]  # an nf_kmeans_chunk or nf_pca_chunk
 partial_neighbors: _Job[_Collection, _Collection, _Array, _Array, None]

@@ -48,6 +48,8 @@ def describe_options(
     for title, options in (
         sections | {"Reading a frame": InputOptions, "Running": RunOptions}
     ).items():
+        if options is InputOptions and not contents:
+            continue
         text += f"\n\n{title}\n{'-' * len(title)}"
         for option, meaning in _entries(options):
             name = option.name

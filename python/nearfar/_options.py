@@ -123,6 +123,10 @@ _KEYWORDS = {
     "pca": "k retain scale whiten center solver",
     "solver": "solver",
     "embed": "dims neighbors clusters landmarks seed geodesics",
+    "design": "flanks gc max_run max_repeat max_stem min_edit avoid seed rounds",
+    "review": "flanks gc max_run max_repeat max_stem min_edit avoid reads noise seed",
+    "simulate": "flanks insert noise foreign blank seed",
+    "demux": "flanks min_score min_margin",
     "load": "columns ignore_columns label_column header drop_missing layout id_column"
     " time_column weight_column names separator decimal encoding "
     "missing_values skip_rows skip_footer comment channels_first directed "

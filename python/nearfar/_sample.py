@@ -30,8 +30,8 @@ def sample(
     *,
     count: int | None = None,
     threshold: float | None = None,
-    rule: Literal["chain", "maxmin"] | None = None,
-    start: ArrayLike = 0,
+    rule: Literal["chain", "maxmin", "pack"] | None = None,
+    start: ArrayLike | None = None,
     channels_first: bool | None = None,
     **options: Unpack[Options],
 ) -> Selection:
@@ -41,7 +41,9 @@ def sample(
 
     rule="chain", the default with a threshold, picks the candidate farthest from the latest pick.
     rule="maxmin", the default without one, picks the candidate farthest from its nearest pick.
+    rule="pack" finds as many picks as it can; `distances` are then each pick's to its nearest.
     `start` is the first pick, or a list of picks to extend, the latest last; they count as picks.
+    By default it is series 0, and under "pack" there is none.
     See `dtw` for `channels_first`.
 
     >>> sample([[0], [0], [1], [1]], count=4).indices.tolist()
@@ -52,7 +54,8 @@ def sample(
 
     def select(series: Any) -> "_core.Result":
         candidates = call.collection(series)
-        first_picks = _first_picks(start, candidates.size)
+        is_free = start is None and rule == "pack"
+        first_picks = None if is_free else _first_picks(start, candidates.size)
         return call.run(_core.sample, candidates.view, first_picks, **terms)
 
     result = reader.run(select, reader.collection("X", X))
@@ -67,7 +70,7 @@ def sample_many(
     *,
     count: int | None = None,
     threshold: float | None = None,
-    rule: Literal["chain", "maxmin"] | None = None,
+    rule: Literal["chain", "maxmin", "pack"] | None = None,
     start: ArrayLike = 0,
     channels_first: bool | None = None,
     **options: Unpack[Options],
@@ -116,6 +119,7 @@ def _places(count: Any) -> int:
 def _first_picks(start: Any, size: int) -> NDArray[np.int64]:
     # tolist also fetches from a GPU, where an earlier Selection may lie.
     given = start.tolist() if hasattr(start, "tolist") else start
+    given = 0 if given is None else given
     items = given if isinstance(given, list | tuple | range) else [given]
     picks = [item.tolist() if hasattr(item, "tolist") else item for item in items]
     if not picks:

@@ -11,6 +11,7 @@ import numpy as np
 from ._dtw import Alignment, Neighbors
 from ._embed import Embedding
 from ._gpu import on_host
+from ._kits import BLANK, FOREIGN, Calls, Kit, Review, Simulation
 from ._kmeans import Clustering
 from ._pairs import Pairs
 from ._paths import Paths
@@ -119,6 +120,51 @@ def _(result: Paths, inputs: Inputs) -> Columns:
     ends = range(distances.shape[1]) if result.targets is None else result.targets
     headings = [str(names[node] if names else node) for node in ends]
     return [*zip(headings, distances.T, strict=True), *_carried(inputs.first, result.sources)]
+
+
+def _texts(items: Any) -> Any:
+    return np.array(items, object)
+
+
+@columns_of.register
+def _(result: Kit, inputs: Inputs) -> Columns:
+    plates, places = np.divmod(np.arange(len(result.names)), 96)
+    wells = [f"{'ABCDEFGH'[place % 8]}{place // 8 + 1}" for place in places]
+    texts = {"well": wells, "name": result.names, "barcode": result.sequences}
+    strands = {"forward": result.forward, "reverse": result.reverse}
+    own = [(heading, _texts(cells)) for heading, cells in (texts | strands).items() if cells]
+    return [("plate", plates + 1), *own]
+
+
+@columns_of.register
+def _(result: Review, inputs: Inputs) -> Columns:
+    names = _texts(result.names)
+    return [
+        *(("barcode", names), ("nearest", names[result.nearest]), ("distance", result.distances)),
+        *(("edit_nearest", names[result.edit_nearest]), ("edit_distance", result.edit_distances)),
+        *(("errors", result.errors), ("broken", _texts(list(map(" ".join, result.broken))))),
+    ]
+
+
+def _reads(result: Simulation | Calls, ids: Any) -> Columns:
+    names = _texts([*result.names, "unclassified"])[np.maximum(result.barcodes, -1)]
+    return [("read_id", np.arange(len(names)) if ids is None else ids), ("barcode", names)]
+
+
+@columns_of.register
+def _(result: Simulation, inputs: Inputs) -> Columns:
+    kinds = [result.barcodes == BLANK, result.barcodes == FOREIGN]
+    return [
+        *_reads(result, None),
+        ("reason", np.select(kinds, ["no_barcode", "other_barcode"], "")),
+    ]
+
+
+@columns_of.register
+def _(result: Calls, inputs: Inputs) -> Columns:
+    ids = inputs.first.column("name") if result.read_ids is None else result.read_ids
+    own = [("score", result.scores), ("margin", result.margins), ("start", result.starts)]
+    return [*_reads(result, ids), *own, ("end", result.ends), ("reason", result.reasons)]
 
 
 _BY_ROW = (Clustering, PrincipalComponents, Embedding)

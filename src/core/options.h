@@ -100,6 +100,10 @@ NF_API extern const nf_option_table nf_paths_table;
 NF_API extern const nf_option_table nf_pca_table;
 NF_API extern const nf_option_table nf_solver_table;
 NF_API extern const nf_option_table nf_embed_table;
+NF_API extern const nf_option_table nf_design_table;
+NF_API extern const nf_option_table nf_review_table;
+NF_API extern const nf_option_table nf_simulate_table;
+NF_API extern const nf_option_table nf_demux_table;
 NF_API extern const nf_option_table nf_load_table;
 
 /* Whether the metric takes a series as one vector, and so does not warp. */

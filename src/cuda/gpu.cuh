@@ -201,6 +201,7 @@ const nf_paths_ops *paths_ops();
 const nf_linalg_ops *linalg_ops();
 const nf_barycenter_ops *barycenter_ops();
 const nf_join_ops *join_ops();
+const nf_barcode_ops *barcode_ops();
 
 } // namespace nf
 

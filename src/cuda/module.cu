@@ -269,6 +269,7 @@ extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
         linalg_ops(),
         barycenter_ops(),
         join_ops(),
+        barcode_ops(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

@@ -70,6 +70,7 @@ bool intact(const trial *it, const char *what, const buffer *memory);
 
 void check_dtw(checker *run);
 void check_clouds(checker *run);
+void check_barcodes(checker *run);
 void check_search(checker *run);
 void check_kmeans(checker *run);
 void check_mapped_kmeans(checker *run); /* a part of that job */

@@ -84,11 +84,11 @@ static const struct {
     void (*check)(checker *run);
 } JOBS[] = {{"dtw", check_dtw},       {"clouds", check_clouds},         {"search", check_search},
             {"kmeans", check_kmeans}, {"barycenter", check_barycenter}, {"paths", check_paths},
-            {"linalg", check_linalg}};
+            {"linalg", check_linalg}, {"barcodes", check_barcodes}};
 
 int main(int argc, char **argv) {
     static const char usage[] = "usage: nearfar-check [--device cpu|cuda] [--job "
-                                "dtw|clouds|search|kmeans|barycenter|paths|linalg] "
+                                "dtw|clouds|search|kmeans|barycenter|paths|linalg|barcodes] "
                                 "[--quick] [--seed N]";
     checker run = {.random_state = 1};
     const char *device = NULL, *job = NULL;

@@ -154,6 +154,38 @@ static nf_status run_sample(nf_context *context, int variant, double *digest) {
     return digest_result(nf_sample(context, &X, &options, &result), &result, "indices", digest);
 }
 
+static nf_status run_pack(nf_context *context, int variant, double *digest) {
+    const nf_collection X = collection_of(variant);
+    nf_sample_options options = NF_SAMPLE_OPTIONS_INIT;
+    options.rule = NF_RULE_PACK;
+    options.threshold = 6;
+    options.has_threshold = true;
+    nf_result *result;
+    return digest_result(nf_sample(context, &X, &options, &result), &result, "indices", digest);
+}
+
+enum { DESIGN, REVIEW, SIMULATE, DEMUX };
+
+static nf_status run_barcodes(nf_context *context, int call, double *digest) {
+    const nf_kit kit = {(const char *[]){"ACGTTGCAAG", "GGATCATCGT"}, (const char *[]){"K1", "K2"},
+                        2};
+    const nf_array model = nf_array_1d(values, NF_FLOAT64, 64);
+    const nf_array signals[] = {nf_array_1d(values, NF_FLOAT64, 400),
+                                nf_array_1d(sizes, NF_FLOAT64, 300)};
+    nf_design_options design = NF_DESIGN_OPTIONS_INIT;
+    nf_review_options review = NF_REVIEW_OPTIONS_INIT;
+    design.rounds = 1;
+    review.reads = 4;
+    nf_result *result;
+    const nf_status status =
+        call == DESIGN     ? nf_barcodes_design(context, 4, 10, &kit, &model, &design, &result)
+        : call == REVIEW   ? nf_barcodes_check(context, &kit, &model, &review, &result)
+        : call == SIMULATE ? nf_barcodes_simulate(context, &kit, &model, 2, NULL, &result)
+                           : nf_demux(context, signals, 2, &kit, &model, NULL, &result);
+    static const char *const parts[] = {"levels", "distances", "offsets", "scores"};
+    return digest_result(status, &result, parts[call], digest);
+}
+
 static nf_status run_pairs(nf_context *context, int width, double *digest) {
     const nf_collection X =
         width ? (nf_collection){.values = nf_array_2d(values, NF_FLOAT64, ROWS, width)}
@@ -410,6 +442,11 @@ const scenario job_scenarios[] = {
     {"shortlisted neighbors", run_shortlist, NF_METRIC_COSINE},
     {"chain sample", run_sample, PLAIN},
     {"max-min sample", run_sample, RAGGED},
+    {"packed sample", run_pack, RAGGED},
+    {"barcode design", run_barcodes, DESIGN},
+    {"barcode check", run_barcodes, REVIEW},
+    {"simulated reads", run_barcodes, SIMULATE},
+    {"demux", run_barcodes, DEMUX},
     {"pairs", run_pairs, 0},
     {"pairs in a tree", run_pairs, 1},
     {"screened pairs", run_pairs, COLUMNS},

@@ -27,6 +27,7 @@ static const struct {
            "4\0\n\0"),
      false},
     {"names.fa", BYTES(">one\nACGT\n>two\nTTGA\n"), false},
+    {"pore.model", BYTES("kmer\tlevel_mean\nA\t1.5\nC\t2.5\nG\t0.5\nT\t4.5\n"), false},
     {"series.ts", BYTES("@problemName p\n@classLabel true a b\n@data\n1,2,3:a\n4,5:b\n"), false},
     {"stamped.ts", BYTES("@timeStamps true\n@data\n(0,1),(1,2):(0,3),(1,4)\n"), false},
     {"flat.arff",
@@ -100,6 +101,18 @@ static nf_status run_load(nf_context *context, int variant, double *digest) {
     return digest_result(nf_load(context, path, &options, &result), &result, part, digest);
 }
 
+static nf_status run_barcode_files(nf_context *context, int is_kit, double *digest) {
+    nf_result *result;
+    if (!is_kit)
+        return digest_result(nf_load_pore_model(context, "pore.model", &result), &result, "levels",
+                             digest);
+    NF_TRY(nf_load_kit(context, "names.fa", NULL, &result));
+    const nf_kit kit = nf_result_kit(result);
+    *digest += (double)(strlen(kit.names[1]) + strlen(kit.sequences[1]));
+    nf_result_free(result);
+    return NF_OK;
+}
+
 static nf_status read_stream(nf_context *context, nf_stream *stream, double *digest) {
     enum { ROOM = 1000, MOST_CHANNELS = 3 };
     double samples[ROOM * MOST_CHANNELS];
@@ -145,6 +158,8 @@ const scenario reading_scenarios[] = {
     {"relational ARFF", run_load, 12},
     {"labels first", run_load, 13},
     {"networkx", run_load, 14},
+    {"pore model", run_barcode_files, 0},
+    {"kit", run_barcode_files, 1},
     {"text stream", run_stream, 0},
     {"gzip stream", run_stream, 1},
     {".npy stream", run_stream, 2},

@@ -1,5 +1,6 @@
 /* A libFuzzer target for each reader: nearfar-fuzz --reader=NAME CORPUS tests/samples/NAME */
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #include "checks.h"
 #include "io/formats/signatures.h"
+#include "nearfar/barcodes.h"
 
 /* The input lies in memory, behind links in a scratch folder that is the working one. */
 #define PLAIN "a.csv"
@@ -120,15 +122,44 @@ static void fuzz_folder(const nf_input *input) {
     check_load(context, ".", (nf_load_options){.dtype = pick(input, 2) ? NF_FLOAT32 : 0});
 }
 
+static void fuzz_kit(const nf_input *input) {
+    nf_result *result;
+    const nf_status status = nf_load_kit(context, PLAIN, pick(input, 4) ? NULL : "cp1252", &result);
+    REQUIRE(status == NF_OK || status == NF_ERROR_VALUE);
+    int64_t count = 0;
+    const char *const *bases =
+        status == NF_OK ? nf_result_texts(result, "sequences", &count) : NULL;
+    for (int64_t at = 0; at < count; at++)
+        REQUIRE(*nf_result_texts(result, "names", NULL)[at] && *bases[at] &&
+                !bases[at][strspn(bases[at], "ACGT")]);
+    nf_result_free(result);
+}
+
+static void fuzz_pore_model(const nf_input *input) {
+    (void)input;
+    nf_result *result;
+    if (nf_load_pore_model(context, PLAIN, &result) != NF_OK) return;
+    const nf_array *levels = nf_result_array(result, "levels");
+    for (int64_t at = 0; at < levels->shape[0]; at++)
+        REQUIRE(isfinite(((double *)levels->data)[at]));
+    nf_result_free(result);
+}
+
 /* Each has its seeds in the folder of that name in tests/samples. */
 static const struct {
     const char *flag;
     void (*run)(const nf_input *input);
-} TARGETS[] = {{"--reader=text", fuzz_text},     {"--reader=npy", fuzz_npy},
-               {"--reader=ts", fuzz_ts},         {"--reader=arff", fuzz_arff},
-               {"--reader=edges", load_graph},   {"--reader=records", fuzz_records},
-               {"--reader=stream", fuzz_stream}, {"--reader=names", fuzz_names},
-               {"--reader=folder", fuzz_folder}};
+} TARGETS[] = {{"--reader=text", fuzz_text},
+               {"--reader=npy", fuzz_npy},
+               {"--reader=ts", fuzz_ts},
+               {"--reader=arff", fuzz_arff},
+               {"--reader=edges", load_graph},
+               {"--reader=records", fuzz_records},
+               {"--reader=stream", fuzz_stream},
+               {"--reader=names", fuzz_names},
+               {"--reader=folder", fuzz_folder},
+               {"--reader=kit", fuzz_kit},
+               {"--reader=pore_model", fuzz_pore_model}};
 
 static void (*chosen)(const nf_input *input);
 

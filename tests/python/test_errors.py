@@ -104,7 +104,12 @@ def test_collections(device, job, bad, error, words):
         (nf.sample, {"count": 0, "threshold": 1}, ValueError, "count must be 1 or more"),
         (nf.sample, {"count": True}, TypeError, "count must be a whole number, not bool"),
         (nf.sample, {"threshold": np.nan}, ValueError, "threshold must be a number, not nan"),
-        (nf.sample, {"count": 2, "rule": "far"}, ValueError, "rule must be None, 'chain' or"),
+        (
+            nf.sample,
+            {"count": 2, "rule": "far"},
+            ValueError,
+            "rule must be None, 'chain', 'maxmin' or",
+        ),
         (nf.sample, {"count": 2, "open_ends": True}, ValueError, "open_ends"),
         (nf.sample, {"count": 2, "start": 4}, ValueError, "start holds 4, but X has series 0 to 3"),
         (nf.sample, {"count": 2, "start": -1}, ValueError, "start holds -1"),

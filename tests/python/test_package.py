@@ -89,6 +89,7 @@ def test_the_manual(tmp_path, monkeypatch, peer, page):
         *(f"docs/{job}.md" for job in ("dtw", "sample", "search", "kmeans", "paths", "pca")),
         "docs/vectors.md",
         "docs/pairs.md",
+        "docs/barcodes.md",
     ],
 )
 def test_a_pages_examples_run(page):

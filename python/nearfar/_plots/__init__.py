@@ -9,7 +9,7 @@ except ModuleNotFoundError:
     raise ModuleNotFoundError("plot needs matplotlib: pip install 'nearfar[plot]'") from None
 
 from .._results import Result
-from . import _points, _series  # noqa: F401, as they register their drawings
+from . import _barcodes, _points, _series  # noqa: F401, as they register their drawings
 from ._inputs import Inputs, draw
 
 

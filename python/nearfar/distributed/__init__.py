@@ -15,6 +15,7 @@ except ImportError as error:
     ) from error
 
 from ._clouds import sample_many
+from ._demux import demux
 from ._distances import distances
 from ._kmeans import kmeans
 from ._neighbors import neighbors
@@ -27,6 +28,7 @@ from ._search import search
 del dask, distributed
 
 __all__ = [
+    "demux",
     "distances",
     "kmeans",
     "neighbors",

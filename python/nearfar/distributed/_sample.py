@@ -50,6 +50,8 @@ def sample(
         x = Collection.of("X", X, SeriesReader(channels_first, options))
         picks = _sample._first_picks(start, len(x))
         count, threshold, rule = terms["count"], terms["threshold"], terms["rule"]
+        if rule == "pack":
+            raise ValueError('rule="pack" holds all close pairs on one machine; use nearfar.sample')
         _check_arguments(x, picks, {**terms, **for_client(options)})
         if count is not None and count > len(x):
             warnings.warn(f"count is {count}, but there are only {len(x)} series", stacklevel=3)

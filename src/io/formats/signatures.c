@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 static const char SAVE[] = "save the data as CSV or .npy", UNPACK[] = "unpack it first";
+static const char DEMUX[] = "only demux reads it, and under a name that ends in its format";
 static const char BY_PYTHON[] =
     "save the data as CSV or .npy, or give the file by its name to the nearfar that pip installs";
 static const char EDGES[] = "save its edges as CSV, or as Matrix Market";
@@ -23,14 +24,14 @@ static const struct {
     {"SQLite format", NULL, "an SQLite database", SAVE},
     {"\x80\4\x95", NULL, "a Python pickle", SAVE},
     {"\x80\5\x95", NULL, "a Python pickle", SAVE},
-    {"\x8BPOD", NULL, "POD5", SAVE},
-    {"BLOW5", NULL, "BLOW5", SAVE},
+    {"\x8BPOD", NULL, "POD5", DEMUX},
+    {"BLOW5", NULL, "BLOW5", DEMUX},
     {"RIFF", NULL, "a RIFF file, such as WAV", SAVE},
     {"\x89PNG", NULL, "a PNG image", SAVE},
     {"BZh", NULL, "packed by bzip2", UNPACK},
     {"\xFD\x37zXZ", NULL, "packed by xz", UNPACK},
     {"\x28\xB5\x2F\xFD", NULL, "packed by zstd", UNPACK},
-    {"#slow5_version", "*", "SLOW5", SAVE},
+    {"#slow5_version", "*", "SLOW5", DEMUX},
     {">", "*\n[ACGTUNacgtun][ACGTUNacgtun][ACGTUNacgtun][!,;\t ]*", "FASTA",
      "it holds no numbers, but `names` takes it"},
     {"@", "*\n*\n+*", "FASTQ", SAVE},

@@ -181,6 +181,9 @@ static nf_status select_in_each(nf_context *context, const nf_collection *given_
     NF_TRY(nf_check_struct(context, "options", given, nf_sample_table.first_size));
     if (!given || given->count == 0)
         return nf_fail(context, NF_ERROR_VALUE, "sample_many needs {count}");
+    if (given->rule == NF_RULE_PACK)
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "`rule=\"pack\"` takes one collection, not a batch");
     NF_TRY(nf_read_sample_options(context, given, &job.options));
     NF_TRY(check_request(context, given_clouds, &job));
     cloud_view largest;

@@ -16,14 +16,15 @@ nf_status nf_read_sample_options(nf_context *context, const nf_sample_options *g
                                  nf_sample_options *options) {
     static const int64_t first_series = 0;
     NF_TRY(nf_read_options(context, &nf_sample_table, given, options));
-    if (!options->start && options->start_count == 0) {
+    const bool has_start = options->start || options->start_count != 0;
+    if (!has_start && options->rule != NF_RULE_PACK) {
         options->start = &first_series;
         options->start_count = 1;
     }
     if (options->rule == NF_RULE_DEFAULT)
         options->rule = options->has_threshold ? NF_RULE_CHAIN : NF_RULE_MAXMIN;
     options->threshold = options->has_threshold ? fmax(0, options->threshold) : 0;
-    if (!options->start || options->start_count < 1)
+    if (has_start && (!options->start || options->start_count < 1))
         return nf_fail(context, NF_ERROR_VALUE, "{start} holds no pick");
     if (options->count > 0 && options->count < options->start_count)
         return nf_fail(context, NF_ERROR_VALUE,
@@ -268,6 +269,8 @@ static nf_status select_series(nf_context *context, const nf_collection *X,
     if (options.count > x.count)
         nf_warn(context, "{count} is %" PRId64 ", but there are only %" PRId64 " series",
                 options.count, x.count);
+    if (options.rule == NF_RULE_PACK)
+        return nf_pack(context, X, &x, measure.dtype, &options, result);
 
     nf_job_size size = nf_estimate_rounds(context, &x, &measure, &options);
     const nf_clouds cloud = nf_clouds_like(&x, 1, &measure, &options);

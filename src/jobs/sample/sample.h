@@ -24,4 +24,8 @@ nf_job_size nf_estimate_rounds(nf_context *context, const nf_source *x,
 nf_status nf_select(nf_context *context, nf_source *x, const nf_pair_measure *measure,
                     const nf_sample_options *options, nf_selection *selection);
 
+/* The whole of the rule pack. `x` is X, and `dtype` the working type. */
+nf_status nf_pack(nf_context *context, const nf_collection *X, const nf_source *x, nf_dtype dtype,
+                  const nf_sample_options *options, nf_result *result);
+
 #endif
