@@ -62,7 +62,8 @@ converter start_converter(FILE *input, FILE *output, const char *action, const c
     return (converter){child, errors};
 }
 
-void finish_converter(const converter *child) {
+/* Leaves its standard error open. */
+static void await_converter(const converter *child) {
     FILE *errors = child->errors;
     int status;
     while (waitpid(child->process, &status, 0) < 0)
@@ -73,16 +74,11 @@ void finish_converter(const converter *child) {
             (void)snprintf(reason, sizeof reason, "%.*s", (int)strcspn(line, "\n"), line);
         fail("%s", replace_text(reason, "`part`", "--part").text);
     }
-    (void)fclose(errors);
 }
 
-/* Returns what it wrote. */
-static FILE *run_converter(FILE *input, const char *action, const char *path, const char *part) {
-    FILE *output = temporary_file();
-    const converter child = start_converter(input, output, action, path, part);
-    finish_converter(&child);
-    rewind(output);
-    return output;
+void finish_converter(const converter *child) {
+    await_converter(child);
+    (void)fclose(child->errors);
 }
 
 /* Only the converter tells for sure, but it takes a while to start. */
@@ -99,29 +95,50 @@ static bool may_need_converting(const char *path) {
     return false;
 }
 
+/* An input may be opened twice, and is converted once. */
+static struct {
+    const char *path;
+    char copy[32];
+    FILE *notes; /* the converter's standard error */
+} known[2 * MOST_INPUTS];
+
+bool is_text_column(const char *copy, const char *heading) {
+    char wanted[1000], line[sizeof wanted];
+    (void)snprintf(wanted, sizeof wanted, "text %s\n", heading);
+    for (size_t at = 0; at < COUNT_OF(known) && known[at].path; at++) {
+        if (known[at].copy != copy) continue;
+        for (rewind(known[at].notes); fgets(line, sizeof line, known[at].notes);)
+            if (strcmp(line, wanted) == 0) return true;
+    }
+    return false;
+}
+
 const char *converted_input(const char *path, const char *part) {
-    /* An input may be opened twice, and is converted once. */
-    static struct {
-        const char *path;
-        char copy[32];
-    } known[2 * MOST_INPUTS];
     size_t at = 0;
     while (at + 1 < COUNT_OF(known) && known[at].path && strcmp(known[at].path, path) != 0) at++;
     if (known[at].path && strcmp(known[at].path, path) == 0) return known[at].copy;
     if (!can_convert() || strcmp(path, "-") == 0 || !may_need_converting(path)) return path;
-    FILE *copy = run_converter(NULL, "read", path, part);
+    FILE *copy = temporary_file();
+    const converter child = start_converter(NULL, copy, "read", path, part);
+    await_converter(&child);
+    rewind(copy);
     if (fgetc(copy) == EOF) {
         (void)fclose(copy);
+        (void)fclose(child.errors);
         return path;
     }
     known[at].path = path;
+    known[at].notes = child.errors;
     (void)snprintf(known[at].copy, sizeof known[at].copy, "/proc/self/fd/%d", fileno(copy));
     return known[at].copy;
 }
 
 FILE *converted_to_parquet(FILE *columns) {
     rewind_written(columns);
-    FILE *parquet = run_converter(columns, "write", NULL, NULL);
+    FILE *parquet = temporary_file();
+    const converter child = start_converter(columns, parquet, "write", NULL, NULL);
+    finish_converter(&child);
+    rewind(parquet);
     (void)fclose(columns);
     return parquet;
 }

@@ -27,6 +27,9 @@ void finish_converter(const converter *child);
  * reads or refuses. `part` names a sheet or an array, or is NULL. */
 const char *converted_input(const char *path, const char *part);
 
+/* Whether that path is a copy, in whose original the column has the type of text. */
+bool is_text_column(const char *copy, const char *heading);
+
 /* A file without a name, in TMPDIR. */
 FILE *temporary_file(void);
 

@@ -186,6 +186,12 @@ void accept_input(session *job, int index, nf_status status) {
     const input *source = &job->inputs[index];
     const message said = spell_input(source, !job->is_drop_in);
     if (status != NF_OK) fail("%s", said.text);
+    for (int64_t at = 0; source->columns.texts && at < source->columns.count; at++)
+        if (is_text_column(source->path, source->columns.texts[at]))
+            fail("%s: column '%s' holds numbers as text or as categories; convert it to numbers, "
+                 "or leave it out with "
+                 "--ignore-columns or --label-column",
+                 source->name, source->columns.texts[at]);
     tell("%s", name_in(source, *nf_result_texts(source->loaded, "summary", NULL)).text);
     print_warnings(said.text);
     job->job_started = seconds_now();

@@ -344,7 +344,7 @@ def _of_graph(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
         )
         raise ValueError(by_row.replace(", row -1", "")) from None
     graph = dataset_of(result, content)
-    nodes = graph.names
+    nodes: Any = graph.names
     are_numbers = table.types[table.index_count :].count("s") == 0
     if (
         nodes is not None

@@ -225,3 +225,15 @@ def test_a_list_is_given_once(cli):
     save(ROADS, cli.folder / "a.csv")
     for flag in "--targets", "--missing-values":
         assert "is given twice" in cli.error("paths", "a.csv", flag, "a", flag, "b", status=2)
+
+
+def test_digits_that_are_text_stay_text(cli):
+    save(
+        pd.DataFrame({"zip": ["02139", "94110", "60637"], "a": [1.5, 2, 9]}),
+        cli.folder / "a.parquet",
+    )
+    assert "'zip' holds numbers as text" in cli.error(
+        "kmeans", "a.parquet", "-k", 2, env=WITH_PYTHON
+    )
+    done = cli("kmeans", "a.parquet", "-k", 2, "--ignore-columns", "zip", env=WITH_PYTHON)
+    assert "1 column" in done.stderr

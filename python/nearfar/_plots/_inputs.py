@@ -113,7 +113,7 @@ class Inputs:
 
     def own_column(self, heading: str) -> Any:
         """Any column of the first input, if that is a frame and is still there."""
-        given = self._given[0] if self._given else self.sources and self.sources[0].given()
+        given: Any = self._given[0] if self._given else self.sources and self.sources[0].given()
         return given[heading] if is_eager_frame(given) and heading in column_labels(given) else None
 
     def by_row(self, values: Any, count: int) -> NDArray[Any]:
