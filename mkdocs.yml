@@ -12,6 +12,7 @@ nav:
   - index.md
   - Install: install.md
   - Tutorials:
+      - tutorials/anomalies.md
       - tutorials/series.md
       - tutorials/embeddings.md
       - tutorials/kit.md
@@ -22,6 +23,7 @@ nav:
       - sample.md
       - barcodes.md
       - search.md
+      - matrix-profile.md
       - kmeans.md
       - paths.md
       - pca.md
@@ -51,6 +53,7 @@ nav:
       - internals/sample.md
       - internals/barcodes.md
       - internals/search.md
+      - internals/matrix-profile.md
       - internals/kmeans.md
       - internals/paths.md
       - internals/pca.md

@@ -19,6 +19,7 @@ JOBS = (
     "barcodes",
     "clouds",
     "search",
+    "profile",
     "kmeans",
     "cosine",
     "paths",

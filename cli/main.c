@@ -6,11 +6,29 @@
 #include "compat/compat.h"
 #include "flags/help.h"
 
-const command *const COMMANDS[] = {
-    &DISTANCES_COMMAND, &NEIGHBORS_COMMAND, &PAIRS_COMMAND,  &SAMPLE_COMMAND,     &SEARCH_COMMAND,
-    &ALIGN_COMMAND,     &DTW_COMMAND,       &KMEANS_COMMAND, &ASSIGN_COMMAND,     &PATHS_COMMAND,
-    &PCA_COMMAND,       &TRANSFORM_COMMAND, &EMBED_COMMAND,  &BARCODES_COMMAND,   &DEMUX_COMMAND,
-    &INFO_COMMAND,      &COMPAT_COMMAND,    &MANUAL_COMMAND, &COMPLETION_COMMAND, NULL};
+const command *const COMMANDS[] = {&DISTANCES_COMMAND,
+                                   &NEIGHBORS_COMMAND,
+                                   &PAIRS_COMMAND,
+                                   &SAMPLE_COMMAND,
+                                   &SEARCH_COMMAND,
+                                   &MATRIX_PROFILE_COMMAND,
+                                   &MOTIFS_COMMAND,
+                                   &DISCORDS_COMMAND,
+                                   &ALIGN_COMMAND,
+                                   &DTW_COMMAND,
+                                   &KMEANS_COMMAND,
+                                   &ASSIGN_COMMAND,
+                                   &PATHS_COMMAND,
+                                   &PCA_COMMAND,
+                                   &TRANSFORM_COMMAND,
+                                   &EMBED_COMMAND,
+                                   &BARCODES_COMMAND,
+                                   &DEMUX_COMMAND,
+                                   &INFO_COMMAND,
+                                   &COMPAT_COMMAND,
+                                   &MANUAL_COMMAND,
+                                   &COMPLETION_COMMAND,
+                                   NULL};
 
 static const command *find_command(const char *name) {
     for (const command *const *each = COMMANDS; name && *each; each++)

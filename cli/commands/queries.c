@@ -13,15 +13,8 @@
 
 /* Reads on, up to `most` samples. */
 static int64_t take_samples(searching *search, recording *file, int64_t most) {
-    enum { PIECE = 1 << 14 };
     const int64_t channels = file->info.channels;
-    int64_t length = 0;
-    for (int64_t room = 0, count = 0; count == room && length < most; length += count) {
-        room = most - length < PIECE / channels + 1 ? most - length : PIECE / channels + 1;
-        grow(search->job, &search->query, (double)(length + room) * (double)channels,
-             sizeof(double));
-        count = read_recording(file, (double *)search->query.data + length * channels, room);
-    }
+    const int64_t length = read_samples(search->job, file, most, &search->query);
     input *query = &search->job->inputs[0];
     query->name = file->name;
     query->series = (nf_collection){
@@ -120,10 +113,6 @@ static void hold_standard_input(const session *job) {
     if (moved < 0) fail("cannot read standard input: %s", strerror(error));
 }
 
-static heading_list channels_of(const recording *file) {
-    return (heading_list){file->info.columns, file->info.columns ? file->info.channels : 0, true};
-}
-
 static nf_load_options without_columns(nf_load_options options) {
     options.columns = options.ignore_columns = options.time_column = NULL;
     return options;
@@ -162,7 +151,7 @@ static void read_query(searching *search) {
     describe_recording(file);
     tell("%s", file->info.summary);
     if (length == 0) fail("%s is empty", file->name);
-    search->job->inputs[0].columns = channels_of(file);
+    search->job->inputs[0].columns = channel_headings(file);
     check_query(file, &search->job->inputs[0].series.values, 0);
 }
 
@@ -185,7 +174,7 @@ void read_queries(searching *search) {
     else
         read_query(search);
     const int64_t channels = series_view(&job->inputs[0].series, 0).shape[1];
-    job->inputs[1].columns = channels_of(&search->series);
+    job->inputs[1].columns = channel_headings(&search->series);
     /* Several columns against one are more often rows of queries, which the message below says. */
     if (search->series.info.channels > 1) match_columns(job, &job->inputs[1], &job->inputs[0]);
     if (channels == search->series.info.channels) return;

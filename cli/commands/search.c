@@ -8,27 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct visit {
-    int64_t position, row;
-} visit;
-
-static int compare_visits(const void *a, const void *b) {
-    const int64_t first = ((const visit *)a)->position, second = ((const visit *)b)->position;
-    return (first > second) - (first < second);
-}
-
-/* A second pass, which parses only the blocks that hold a match. */
-static void add_times(searching *search, report *result, const int64_t *positions) {
-    session *job = search->job;
-    visit *visits = allocate(job, (double)result->rows, sizeof *visits, "the times");
-    char **times = allocate(job, (double)result->rows, sizeof *times, "the times");
-    for (int64_t row = 0; row < result->rows; row++) visits[row] = (visit){positions[row], row};
-    qsort(visits, (size_t)result->rows, sizeof *visits, compare_visits);
-    for (const visit *next = visits; next < visits + result->rows; next++)
-        times[next->row] = keep_text(job, "%s", time_at(&search->series, next->position));
-    add_column(job, result, (column){.heading = "time", TEXTS, (const void *)times});
-}
-
 static void write_matches(searching *search) {
     session *job = search->job;
     const nf_array *positions = nf_result_array(job->result, "positions");
@@ -44,7 +23,11 @@ static void write_matches(searching *search) {
     const nf_array *distances = nf_result_array(job->result, "distances");
     add_column(job, &result, (column){.heading = "position", NF_INT64, positions->data});
     add_column(job, &result, (column){.heading = "distance", NF_FLOAT64, distances->data});
-    if (search->series.info.has_times) add_times(search, &result, positions->data);
+    if (search->series.info.has_times)
+        add_column(job, &result,
+                   (column){.heading = "time",
+                            TEXTS,
+                            times_at(job, &search->series, positions->data, result.rows)});
     if (queries) add_input_columns(job, &result, &job->inputs[0], "", queries);
     write_report(&job->out, job->form, &result);
     if (result.rows == 0 && !search->options.has_max_distance && !job->given.query_at)
@@ -105,8 +88,7 @@ static void check(const settings *given) {
         fail_usage("--query-at takes the query from the series, so give only SERIES");
     if (!given->query_at && given->input_count == 1)
         fail_usage("the query is missing: give QUERY SERIES, or --query-at and --length");
-    if (reading->drop_missing)
-        fail_usage("--drop-missing does not apply: gaps keep their positions");
+    refuse_dropping(given);
     if (!given->many &&
         (reading->layout || reading->names || reading->label_column || reading->id_column))
         fail_usage("--layout, --names, --label-column and --id-column describe the "

@@ -96,7 +96,7 @@ void print_overview(void) {
     printf("nearfar finds what is near and what is far in data, exactly, on the CPU or GPU.\n\n"
            "Usage: nearfar COMMAND [OPTIONS]\n\n");
     for (const command *const *each = COMMANDS; *each; each++)
-        printf("  %-12s%s\n", (*each)->name, (*each)->summary);
+        printf("  %-16s%s\n", (*each)->name, (*each)->summary);
     printf("\n");
     print_wrapped(ABOUT_INPUTS, 0, 0);
     printf("\nExamples:\n%s\n"

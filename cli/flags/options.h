@@ -30,6 +30,10 @@ typedef struct settings {
     const char *query_at;
     int64_t length, channels;
     int32_t many, profile, raw;
+    nf_matrix_profile_options matrix_profile;
+    nf_motifs_options motifs;
+    nf_discords_options discords;
+    const char *window;       /* their --length */
     const char *model_output; /* of the centres or components */
     int64_t clusters;         /* 0 if not given */
     nf_kmeans_options kmeans;
@@ -74,6 +78,10 @@ typedef enum option_group {
     FOR_CENTERS = 16384,
     FOR_MATCHING = 32768, /* of a command that may read two inputs */
     FOR_PAIRS = 65536,
+    FOR_WINDOWS = 1 << 20, /* of the next three */
+    FOR_MATRIX_PROFILE = 1 << 21,
+    FOR_MOTIFS = 1 << 22,
+    FOR_DISCORDS = 1 << 23,
     FOR_KIT = 1 << 24, /* of the commands for barcodes */
     FOR_DESIGN = 1 << 25,
     FOR_REVIEW = 1 << 26,
@@ -123,6 +131,7 @@ extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, PAIRS_COMMAND, SAMPLE
     PCA_COMMAND, TRANSFORM_COMMAND, EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND,
     COMPLETION_COMMAND;
 
+extern const command MATRIX_PROFILE_COMMAND, MOTIFS_COMMAND, DISCORDS_COMMAND;
 extern const command BARCODES_COMMAND, DEMUX_COMMAND;
 
 /* Ends with NULL. */

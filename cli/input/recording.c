@@ -75,6 +75,33 @@ const char *time_at(recording *file, int64_t position) {
     return time;
 }
 
+typedef struct visit {
+    int64_t position, row;
+} visit;
+
+static int compare_visits(const void *a, const void *b) {
+    const int64_t first = ((const visit *)a)->position, second = ((const visit *)b)->position;
+    return (first > second) - (first < second);
+}
+
+const void *times_at(session *job, recording *file, const int64_t *positions, int64_t count) {
+    visit *visits = allocate(job, (double)count, sizeof *visits, "the times");
+    char **times = allocate(job, (double)count, sizeof *times, "the times");
+    for (int64_t row = 0; row < count; row++) visits[row] = (visit){positions[row], row};
+    qsort(visits, (size_t)count, sizeof *visits, compare_visits);
+    for (const visit *next = visits; next < visits + count; next++) {
+        const bool is_new = next == visits || next->position != next[-1].position;
+        const char *time = is_new && next->position >= 0 ? time_at(file, next->position) : NULL;
+        times[next->row] = is_new ? keep_text(job, "%s", time ? time : "") : times[next[-1].row];
+    }
+    return (const void *)times;
+}
+
+void refuse_dropping(const settings *given) {
+    if (given->reading.drop_missing)
+        fail_usage("--drop-missing does not apply: gaps keep their positions");
+}
+
 void fail_short(const recording *file, int64_t held, int64_t needed) {
     fail("%s holds %" PRId64 " values, but %" PRId64 " are needed", file->name, held, needed);
 }
@@ -139,6 +166,18 @@ void grow(const session *job, buffer *memory, double count, size_t size) {
     void *grown = bytes < 0x1p52 ? realloc(memory->data, (size_t)bytes) : NULL;
     if (!grown) fail("the system refuses %.1f GB of memory", bytes / 1e9);
     *memory = (buffer){grown, (size_t)bytes};
+}
+
+int64_t read_samples(const session *job, recording *file, int64_t most, buffer *samples) {
+    enum { PIECE = 1 << 14 };
+    const int64_t channels = file->info.channels;
+    int64_t length = 0;
+    for (int64_t room = 0, count = 0; count == room && length < most; length += count) {
+        room = most - length < PIECE / channels + 1 ? most - length : PIECE / channels + 1;
+        grow(job, samples, (double)(length + room) * (double)channels, sizeof(double));
+        count = read_recording(file, (double *)samples->data + length * channels, room);
+    }
+    return length;
 }
 
 nf_stream_options stream_options(const settings *given) {

@@ -40,6 +40,12 @@ int64_t read_recording(recording *file, double *samples, int64_t room);
 /* Goes to the position, and gives its time until the next call; NULL past the end. */
 const char *time_at(recording *file, int64_t position);
 
+/* The times of some positions, from a second pass that parses only the blocks that hold them. */
+const void *times_at(session *job, recording *file, const int64_t *positions, int64_t count);
+
+/* Fails under --drop-missing. */
+void refuse_dropping(const settings *given);
+
 _Noreturn void fail_short(const recording *file, int64_t held, int64_t needed);
 
 /* Fails, naming the place, if the query holds a gap. It starts at `first` in the file. */
@@ -59,5 +65,12 @@ typedef struct buffer {
     size_t capacity;
 } buffer;
 void grow(const session *job, buffer *memory, double count, size_t size);
+
+/* Reads on, up to `most` samples, and returns their number. */
+int64_t read_samples(const session *job, recording *file, int64_t most, buffer *samples);
+
+static inline heading_list channel_headings(const recording *file) {
+    return (heading_list){file->info.columns, file->info.columns ? file->info.channels : 0, true};
+}
 
 #endif

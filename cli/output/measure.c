@@ -52,3 +52,9 @@ nf_measure measure_of_search(const nf_search_options *options) {
     measure.normalize = options->normalize;
     return measure;
 }
+
+nf_measure measure_of_windows(int32_t normalize) {
+    nf_search_options options = NF_SEARCH_OPTIONS_INIT;
+    options.normalize = normalize;
+    return measure_of_search(&options);
+}

@@ -16,4 +16,7 @@ static inline bool has_band(const nf_measure *measure) {
 /* What a search with these options measures. */
 nf_measure measure_of_search(const nf_search_options *options);
 
+/* The same for a matrix profile. */
+nf_measure measure_of_windows(int32_t normalize);
+
 #endif

@@ -42,13 +42,11 @@ static void add_flag(message *to, const option *known, const char *value) {
 
 /* What the command says for an argument of a job, or NULL. */
 static const char *spell_argument(const char *name, const char *first, const char *second) {
-    const char *const words[][2] = {{"X", first},
-                                    {"x", first},
-                                    {"graph", first},
-                                    {"clouds", first},
-                                    {"Y", second},
-                                    {"y", second},
-                                    {"float64", "--precision double"}};
+    const char *const words[][2] = {{"X", first},      {"x", first},
+                                    {"graph", first},  {"clouds", first},
+                                    {"Y", second},     {"y", second},
+                                    {"series", first}, {"other", second},
+                                    {"m", "--length"}, {"float64", "--precision double"}};
     for (size_t at = 0; at < COUNT_OF(words); at++)
         if (strcmp(name, words[at][0]) == 0) return words[at][1];
     return NULL;

@@ -97,9 +97,11 @@ void draw_x_ticks(const panel *in, const ticks *marks) {
     for (int at = 0; marks && at < marks->count; at++)
         put(in->fig, "M%.1f %.1fv%d", x_at(in, marks->values[at]), y, TICK_LENGTH);
     put(in->fig, "\"/>\n");
-    for (int at = 0; marks && at < marks->count; at++)
-        put_text(in->fig, x_at(in, marks->values[at]), y + 16, MIDDLE | SMALL | FAINT,
+    for (int at = 0; marks && at < marks->count; at++) {
+        const double last = in->fig->width - 2 - SMALL_FONT * text_width(marks->texts[at]) / 2;
+        put_text(in->fig, fmin(x_at(in, marks->values[at]), last), y + 16, MIDDLE | SMALL | FAINT,
                  2 * LEFT_ROOM, marks->texts[at]);
+    }
 }
 
 void draw_x_axis(const panel *in, const char *label, bool whole) {

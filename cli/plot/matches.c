@@ -7,9 +7,10 @@
 #include "plot/gallery.h"
 #include "plot/outline.h"
 #include "plot/plot.h"
+#include "plot/timeline.h"
 
-enum { MOST_MARKED = 500, MOST_NUMBERED = 10, MOST_OVERLAID = 8, NUMBER_ROOM = 14 };
-static const ink SIGNAL = {"#555555", 0.8, 1}, OWN_PLACE = {BLACK, 0, 0.25};
+enum { MOST_MARKED = 500, MOST_NUMBERED = 10, MOST_OVERLAID = 8 };
+static const ink OWN_PLACE = {BLACK, 0, 0.25};
 
 typedef struct marks {
     const int64_t *positions; /* or NULL, for a profile */
@@ -23,18 +24,13 @@ static const char *colour_of_query(const marks *found, int64_t query) {
     return colour_of(found->queries->count == 1 ? 5 : query);
 }
 
-static void mark_place(const panel *in, int64_t position, int64_t length, ink with) {
-    const double from = x_at(in, (double)position), to = x_at(in, (double)(position + length - 1));
-    const double width = fmax(to - from, 3);
-    put_box(in->fig, (from + to - width) / 2, in->top, width, in->height, with);
-}
-
 /* Rank by rank, so that each query's best are marked before any query's worse. */
-static void mark_matches(const panel *in, const marks *found, bool numbered) {
+static void mark_matches(const panel *in, const void *what, bool numbered) {
+    const marks *found = what;
     const int64_t queries = found->queries->count;
     const int64_t total = found->positions ? found->offsets[queries] : 0;
-    double taken[MOST_MARKED];
-    int count = 0, numbers = 0;
+    place_labels numbers = {.count = 0};
+    int count = 0;
     if (found->own_position >= 0)
         mark_place(in, found->own_position, series_length(found->queries, 0), OWN_PLACE);
     for (int64_t rank = 0; count < MOST_MARKED && count < total; rank++) {
@@ -44,51 +40,11 @@ static void mark_matches(const panel *in, const marks *found, bool numbered) {
             const int64_t length = series_length(found->queries, query);
             mark_place(in, position, length, (ink){colour_of_query(found, query), 0, 0.45});
             count++;
-            const double x = x_at(in, (double)position + (double)(length - 1) / 2);
-            bool is_free = numbered && queries == 1 && rank < MOST_NUMBERED;
-            for (int at = 0; at < numbers; at++) is_free &= fabs(taken[at] - x) > 8;
-            if (!is_free) continue;
-            put_text(in->fig, x, in->top - 4, MIDDLE | SMALL, 20, grouped(rank).text);
-            taken[numbers++] = x;
+            if (numbered && queries == 1 && rank < MOST_NUMBERED)
+                label_place(in, position, length, grouped(rank).text, &numbers);
         }
     }
     if (count < total) add_note(in->fig, "Thinned: the best %d matches are marked.", count);
-}
-
-static void draw_times(const panel *in, recording *series) {
-    enum { TIME_ROOM = 150 };
-    figure *fig = in->fig;
-    const bool has_times = series->info.has_times;
-    const ticks places = choose_ticks(in->x, in->width, has_times ? TIME_ROOM : 70, true);
-    const double y = in->top + in->height + 30;
-    draw_x_ticks(in, &places);
-    for (int at = 0; has_times && at < places.count; at++) {
-        if (places.values[at] < 0) continue;
-        const char *time = time_at(series, (int64_t)places.values[at]);
-        if (!time) continue;
-        const double half = fmin(SMALL_FONT * text_width(time), TIME_ROOM - 10) / 2;
-        put_text(fig, fmin(x_at(in, places.values[at]), fig->width - half - 4), y,
-                 MIDDLE | SMALL | FAINT, TIME_ROOM - 10, time);
-    }
-    fig->bottom = y + (has_times ? 17 : 3);
-    put_text(fig, in->left + in->width / 2, fig->bottom, MIDDLE, in->width,
-             has_times ? "position and time" : "position");
-    fig->bottom += 9;
-}
-
-/* Leaves the last panel in `in`, without an x axis. */
-static void draw_recording(figure *fig, const outline *shape, const marks *found, panel *in) {
-    const int64_t shown = channels_shown(fig, shape->channels, OUTLINE_CHANNELS);
-    fig->bottom += 6;
-    for (int64_t channel = 0; channel < shown; channel++) {
-        if (channel > 0) draw_x_ticks(in, NULL);
-        *in = wide_panel(fig, shown > 1 ? 100 : 190, counting(shape->length), NO_RANGE);
-        scale_to_outline(in, shape, channel, false);
-        mark_matches(in, found, channel == 0);
-        draw_y_axis(in, value_name(channel, shape->channels, NF_NORMALIZE_NONE).text, false);
-        draw_outline(in, shape, channel, SIGNAL);
-        fig->bottom += in->height + NUMBER_ROOM;
-    }
 }
 
 typedef struct window {
@@ -162,7 +118,7 @@ void plot_matches(session *job, recording *series, const outline *shape, int64_t
                         own_position < 0 ? file_name(job->inputs[0].name).text : "",
                         file_name(series->name).text);
     fig.subtitle = describe_search(job, series);
-    draw_recording(&fig, shape, &found, &in);
+    draw_recording(&fig, shape, mark_matches, &found, &in);
     draw_times(&in, series);
     draw_overlays(&fig, series, &found);
     legend keys = open_wide_legend(&fig);
@@ -189,7 +145,7 @@ void plot_profile(session *job, recording *series, const outline *shape, const o
                         own_position < 0 ? file_name(job->inputs[0].name).text : "the query",
                         file_name(series->name).text);
     fig.subtitle = describe_search(job, series);
-    draw_recording(&fig, shape, &found, &in);
+    draw_recording(&fig, shape, mark_matches, &found, &in);
     draw_x_ticks(&in, NULL);
     in = wide_panel(&fig, 190, in.x, NO_RANGE);
     scale_to_outline(&in, distances, 0, true);

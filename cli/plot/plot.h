@@ -32,6 +32,14 @@ void plot_matches(session *job, recording *series, const outline *shape, int64_t
 void plot_profile(session *job, recording *series, const outline *shape, const outline *distances,
                   int64_t own_position);
 
+/* The session's first input above its matrix profile. Either kind of extreme may be NULL. */
+typedef struct profile_findings {
+    int64_t length;
+    int32_t normalize;
+    const nf_result *profile, *motifs, *discords;
+} profile_findings;
+void plot_matrix_profile(session *job, recording *series, const profile_findings *found);
+
 /* `table` and `centers` are in the units that were clustered. */
 void plot_clusters(session *job, const nf_array *table, const nf_array *labels,
                    const nf_array *centers);

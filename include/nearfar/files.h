@@ -145,9 +145,12 @@ typedef struct nf_stream_info {
     int64_t expected_length; /* a guess; 0 if there is none */
     int64_t has_times;
     const char *const *columns; /* a heading for each channel, or NULL; valid until it is closed */
+    /* Seconds from one sample to the next, in what has been read. It is 0 unless the times are
+     * dates or clocks that rise evenly. */
+    double time_step;
 } nf_stream_info;
 #define NF_STREAM_INFO_INIT                                                                        \
-    { sizeof(nf_stream_info), NULL, 0, 0, 0, 0, NULL }
+    { sizeof(nf_stream_info), NULL, 0, 0, 0, 0, NULL, 0.0 }
 
 /* "-" is standard input. A binary file of no known format is an NF_ERROR_TYPE. */
 NF_API nf_status nf_stream_open(nf_context *context, const char *path,

@@ -17,6 +17,7 @@
 #include "files.h"
 #include "kmeans.h"
 #include "linalg.h"
+#include "matrix_profile.h"
 #include "paths.h"
 #include "search.h"
 

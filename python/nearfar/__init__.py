@@ -15,6 +15,7 @@ Indices start at 0, and ties go to the lowest index.
 """
 
 from . import _core, _dtw, _embed, _kmeans, _linalg, _pairs, _paths, _pca, _sample, _search
+from . import _matrix_profile as _profile
 from . import barcodes as barcodes
 from ._calls import public as _public
 from ._dataset import Dataset, SparseGraph
@@ -25,6 +26,7 @@ from ._info import info
 from ._kmeans import Clustering
 from ._linalg import eigh
 from ._load import load
+from ._matrix_profile import Discords, MatrixProfile, Motif, Motifs
 from ._options import InputOptions, Options, RunOptions
 from ._pairs import Pairs
 from ._paths import Paths
@@ -38,11 +40,14 @@ __version__ = _core.version()
 _EUCLIDEAN = {"metric": "euclidean"}
 align = _public(_dtw.align, x="series", y="series")
 assign = _public(_kmeans.assign, _EUCLIDEAN, X="rows", centers="rows")
+discords = _public(_profile.discords, series="recording")
 distance_profile = _public(_search.distance_profile, query="series", series="recording")
 distances = _public(_dtw.distances, X="collection", Y="collection")
 dtw = _public(_dtw.dtw, x="series", y="series")
 embed = _public(_embed.embed, X="collection")
 kmeans = _public(_kmeans.kmeans, _EUCLIDEAN, X="rows", init="rows")
+matrix_profile = _public(_profile.matrix_profile, series="recording", other="recording")
+motifs = _public(_profile.motifs, series="recording")
 neighbors = _public(_dtw.neighbors, X="collection", Y="collection")
 pairs = _public(_pairs.pairs, X="collection", Y="collection")
 pca = _public(_pca.pca, X="table")
@@ -57,9 +62,13 @@ __all__ = [
     "Alignment",
     "Clustering",
     "Dataset",
+    "Discords",
     "Embedding",
     "InputOptions",
     "Matches",
+    "MatrixProfile",
+    "Motif",
+    "Motifs",
     "NamedArray",
     "Neighbors",
     "Options",
@@ -73,6 +82,7 @@ __all__ = [
     "align",
     "assign",
     "barcodes",
+    "discords",
     "distance_profile",
     "distances",
     "dtw",
@@ -81,6 +91,8 @@ __all__ = [
     "info",
     "kmeans",
     "load",
+    "matrix_profile",
+    "motifs",
     "neighbors",
     "pairs",
     "pca",

@@ -16,8 +16,9 @@ from ._frames import column_labels, headings_of
 from ._help import describe_options, with_hint
 from ._options import InputOptions, RunOptions, takes_vectors
 from ._ragged import Ragged, is_list
-from ._reading import Reading, is_eager_frame, read
-from ._results import Result, Source, set_sources
+from ._reading import Reading, is_eager_frame, joined_cells, read
+from ._results import Result, Source, set_sources, sources_of
+from ._search import Matches
 
 _Job = TypeVar("_Job", bound=Callable[..., Any])
 _READING = frozenset(InputOptions.__annotations__) - frozenset(RunOptions.__annotations__)
@@ -134,7 +135,7 @@ class _Run:
 
     def attach(self, found: Any) -> Any:
         results = found if isinstance(found, list) else [found]
-        if not results or not isinstance(results[0], Result):
+        if not isinstance(found, Result) and not (results and isinstance(results[0], Result)):
             return found
         sources = []
         for name, given in self.inputs.items():
@@ -148,6 +149,8 @@ class _Run:
                 )
             source.reading = reading and replace(reading, data=None, weights=None)
             sources.append(source)
+        if isinstance(found, Result):
+            set_sources(found, sources)  # which may be an empty list of motifs
         for at, result in enumerate(results):
             own = [
                 _narrowed(source, result, at if result is not found else None) for source in sources
@@ -171,6 +174,24 @@ def new_rows(given: Any, headings: Any, options: dict[str, Any]) -> Any:
     own = {name: options.pop(name) for name in _READING.intersection(options)}
     reading = read("X", given, "table", fitted_options(given, headings, own))
     return reading.data if reading else given
+
+
+def new_samples(result: Result, given: Any, is_turned: bool | None) -> tuple[Any, list[Source]]:
+    """Samples that follow those of a result's first input, and the sources of the longer series.
+    It keeps its times if the new samples have theirs."""
+    sources = [copy(source) for source in sources_of(result)]
+    before = sources[0].reading if sources else None
+    options = sources[0].options if sources else {"channels_first": True} if is_turned else {}
+    options = {name: value for name, value in options.items() if name != "skip_footer"}
+    reading = read(
+        "values", given, "recording", fitted_options(given, before and before.headings, options)
+    )
+    if before:
+        times = joined_cells(before.times, reading and reading.times)
+        sources[0].reading = replace(before, times=times, summary="")
+    if reading is None or reading.data is given:
+        return given, sources
+    return _turned(reading.data, "recording") if is_turned else reading.data, sources
 
 
 def _turned(data: Any, content: str) -> Any:
@@ -203,6 +224,8 @@ def _size_of(data: Any) -> float:
         return data.nbytes
     if isinstance(data, Ragged):
         return _size_of(data.values)
+    if isinstance(data, Result):
+        return 3 * _size_of(getattr(data, "distances", None))
     if isinstance(data, list | tuple):
         return len(data) * _size_of(data[0]) if data else 0
     if hasattr(data, "__cuda_array_interface__") or getattr(data, "is_cuda", False):
@@ -213,7 +236,7 @@ def _size_of(data: Any) -> float:
 def _narrowed(source: Source, result: Result, member: int | None) -> Source:
     """Of a long recording, a few matches keep only their own times. Of a list of results, each
     has one of the queries."""
-    reading, positions = source.reading, getattr(result, "positions", None)
+    reading = source.reading
     if source.content == "collection" and member is not None:
         source = copy(source)
         source.member, source.length = member, source.length[member]
@@ -221,8 +244,10 @@ def _narrowed(source: Source, result: Result, member: int | None) -> Source:
         reading
         and reading.times is not None
         and source.content == "recording"
-        and positions is not None
+        and isinstance(result, Matches)
     ):
         source = copy(source)
-        source.reading = replace(reading, times=reading.times[np.asarray(positions.tolist(), int)])
+        source.reading = replace(
+            reading, times=reading.times[np.asarray(result.positions.tolist(), int)]
+        )
     return source

@@ -17,6 +17,7 @@ from ._dataset import Dataset, SparseGraph, dataset_of, load_terms
 from ._frames import NamedArray, column_labels, is_frame, is_matrix
 from ._host import host_array
 from ._ragged import Ragged, join
+from ._results import Result, sources_of
 
 if TYPE_CHECKING:
     from ._table import Table
@@ -54,6 +55,8 @@ def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Read
     """None if the job takes `data` as it is. `content` is that of `load`, or "recording"."""
     if isinstance(data, Dataset):
         return _of_dataset(name, data, content)
+    if isinstance(data, Result) and (sources := sources_of(data)) and sources[0].reading:
+        return replace(sources[0].reading, data=data)  # a matrix profile stands for its series
     if is_eager_frame(data):
         return (_of_graph if content == "graph" else _of_frame)(name, data, content, options)
     if hasattr(type(data), "collect") and is_column(data):
@@ -355,6 +358,22 @@ def _of_graph(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     names = [] if nodes is None else [("name", nodes)]
     summary, lists_edges = graph.summary.replace(path, name), isinstance(graph.data, SparseGraph)
     return Reading(graph.data, names, kind=table.kind, summary=summary, lists_edges=lists_edges)
+
+
+def joined_cells(first: Any, second: Any) -> Any:
+    """Two columns of a Reading, end to end; or None, unless they are of one kind."""
+    if first is None or type(first) is not type(second):
+        return None
+    if isinstance(first, np.ndarray):
+        return np.concatenate([first, second])
+    import narwhals as nw
+
+    if first.implementation != second.implementation or first.dtype.base_type() != (
+        second.dtype.base_type()
+    ):
+        return None
+    parts = [one.cast(first.dtype).alias("cells").to_frame() for one in (first, second)]
+    return nw.maybe_reset_index(nw.concat(parts)["cells"])
 
 
 def as_list(data: Any) -> Any:

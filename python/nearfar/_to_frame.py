@@ -13,6 +13,7 @@ from ._embed import Embedding
 from ._gpu import on_host
 from ._kits import BLANK, FOREIGN, Calls, Kit, Review, Simulation
 from ._kmeans import Clustering
+from ._matrix_profile import Discords, MatrixProfile, Motif, Motifs
 from ._pairs import Pairs
 from ._paths import Paths
 from ._pca import PrincipalComponents
@@ -96,6 +97,61 @@ def _(result: Matches, inputs: Inputs) -> Columns:
         return own
     queries = np.full(len(result.positions), inputs.member)
     return [("query", queries), *own, *_carried(inputs.first, queries)]
+
+
+def _timed(heading: str, reading: Reading, positions: Any) -> Columns:
+    """A position of -1 has no time."""
+    if reading.times is None:
+        return []
+    times, is_known = reading.times[np.maximum(positions, 0)], positions >= 0
+    if is_known.all():
+        return [(heading, times)]
+    if isinstance(times, np.ndarray):
+        times = times.astype(object)
+        times[~is_known] = None
+        return [(heading, times)]
+    cells = {"time": nw.maybe_reset_index(times), "is_known": is_known}
+    frame = nw.from_dict(cells, backend=times.implementation)
+    return [(heading, frame.select(nw.when(nw.col("is_known")).then(nw.col("time")))["time"])]
+
+
+def _with_neighbors(inputs: Inputs, positions: Any, distances: Any, neighbors: Any) -> Columns:
+    neighbors = on_host(neighbors).ravel()
+    return [
+        ("position", positions),
+        ("distance", on_host(distances).ravel()),
+        ("neighbor", neighbors),
+        *_timed("time", inputs.first, positions),
+        *_timed("neighbor_time", inputs.last, neighbors),
+    ]
+
+
+@columns_of.register
+def _(result: MatrixProfile, inputs: Inputs) -> Columns:
+    windows, k = (*result.indices.shape, 1)[:2]
+    positions, ranks = np.divmod(np.arange(windows * k), k)
+    first, *rest = _with_neighbors(inputs, positions, result.distances, result.indices)
+    return [first, *[("rank", ranks)] * (k > 1), *rest]
+
+
+@columns_of.register
+def _(result: Discords, inputs: Inputs) -> Columns:
+    return _with_neighbors(inputs, on_host(result.positions), result.distances, result.neighbors)
+
+
+@columns_of.register
+def _(result: Motif, inputs: Inputs) -> Columns:
+    positions = on_host(result.positions)
+    own = [("position", positions), ("distance", on_host(result.distances))]
+    return own + _timed("time", inputs.first, positions)
+
+
+@columns_of.register
+def _(result: Motifs, inputs: Inputs) -> Columns:
+    positions = np.concatenate([np.zeros(0, np.int64), *(on_host(one.positions) for one in result)])
+    distances = np.concatenate([np.zeros(0), *(on_host(one.distances) for one in result)])
+    numbers = np.arange(len(result)).repeat([len(one.positions) for one in result])
+    return [("motif", numbers), *columns_of(Motif(positions, distances, 0, None), inputs)]
 
 
 @columns_of.register

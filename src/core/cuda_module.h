@@ -42,6 +42,7 @@ typedef struct nf_cuda_module {
     const struct nf_barycenter_ops *barycenter;
     const struct nf_join_ops *join;
     const struct nf_barcode_ops *barcodes;
+    const struct nf_mp_ops *matrix_profile;
 } nf_cuda_module;
 
 /* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE, a hash of the

@@ -202,6 +202,7 @@ const nf_linalg_ops *linalg_ops();
 const nf_barycenter_ops *barycenter_ops();
 const nf_join_ops *join_ops();
 const nf_barcode_ops *barcode_ops();
+const nf_mp_ops *matrix_profile_ops();
 
 } // namespace nf
 

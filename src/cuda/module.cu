@@ -270,6 +270,7 @@ extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
         barycenter_ops(),
         join_ops(),
         barcode_ops(),
+        matrix_profile_ops(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

@@ -29,6 +29,16 @@ NF_API nf_status nf_partial_matches(nf_context *context, const nf_array *positio
                                     const nf_array *distances, int64_t k, int64_t exclusion,
                                     bool is_final, nf_result **result);
 
+/* nf_matrix_profile over every `parts`-th tile of pairs, from tile `part` on. */
+NF_API nf_status nf_partial_matrix_profile(nf_context *context, const nf_array *series, int64_t m,
+                                           const nf_array *other, int64_t part, int64_t parts,
+                                           const nf_matrix_profile_options *options,
+                                           nf_result **result);
+
+/* The "distances" and "indices" of two such profiles together. */
+NF_API nf_status nf_partial_merge_profiles(nf_context *context, const nf_known_profile *one,
+                                           const nf_known_profile *other, nf_result **result);
+
 /* The "extent" of a chunk's values, which it checks. */
 NF_API nf_status nf_partial_extent(nf_context *context, const nf_array *values, nf_result **result);
 

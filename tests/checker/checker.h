@@ -72,6 +72,7 @@ void check_dtw(checker *run);
 void check_clouds(checker *run);
 void check_barcodes(checker *run);
 void check_search(checker *run);
+void check_matrix_profile(checker *run);
 void check_kmeans(checker *run);
 void check_mapped_kmeans(checker *run); /* a part of that job */
 void check_barycenter(checker *run);

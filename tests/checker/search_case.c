@@ -50,6 +50,15 @@ static void add_blemishes(checker *run, const search_case *made, int64_t length)
     }
 }
 
+void search_case_fill(checker *run, search_case *made, int64_t length) {
+    made->kind = (int)random_between(run, 0, KINDS - 1);
+    for (int flag = OFFSET; flag <= STEPS; flag *= 2) made->blemishes |= one_in(run, 5) ? flag : 0;
+    made->series = allocate(made->samples * made->channels, sizeof(double));
+    for (int64_t channel = 0; channel < made->channels; channel++)
+        fill_channel(run, made, length, made->series + channel);
+    add_blemishes(run, made, length);
+}
+
 /* A stretch of the series, as it is, roughened or flattened. */
 static void make_query(checker *run, search_case *made, int64_t query) {
     const int64_t channels = made->channels;
@@ -70,15 +79,12 @@ static void add_channel(const search_case *made, int64_t query, int64_t channel,
     const int64_t m = query_length(made, query), channels = made->channels;
     double *values = allocate(3 * m + 1 + made->samples, sizeof *values);
     double *normalized = values + m, *row = normalized + m, *series = row + m + 1;
-    double largest = 0;
-    for (int64_t at = 0; at < m; at++) {
+    for (int64_t at = 0; at < m; at++)
         values[at] = made->query_values[(made->offsets[query] + at) * channels + channel];
-        largest = fmax(largest, fabs(values[at]));
-    }
     for (int64_t at = 0; at < made->samples; at++)
         series[at] = made->series[at * channels + channel];
     nf_probe probe = {values, m, (nf_normalize)made->options.normalize, .scale = 1};
-    if (probe.normalize != NF_NORMALIZE_Z) probe.scale = nf_scale_for(largest);
+    if (probe.normalize != NF_NORMALIZE_Z) probe.scale = nf_scale_for_query(values, m);
     nf_normalize_probe(&probe, values);
 
     const nf_pair_measure measure = {NF_FLOAT64, 1, .radius = made->options.radius};
@@ -98,7 +104,7 @@ static void add_channel(const search_case *made, int64_t query, int64_t channel,
     free(values);
 }
 
-static double *make_profile(const search_case *made, int64_t query) {
+double *search_case_profile(const search_case *made, int64_t query) {
     double *profile = allocate(window_count(made, query), sizeof *profile);
     double *shares = allocate(window_count(made, query), sizeof *shares);
     for (int64_t channel = 0; channel < made->channels; channel++)
@@ -132,8 +138,7 @@ search_case search_case_make(checker *run, int64_t most_samples, int64_t most_le
     do {
         made = (search_case){.options = NF_SEARCH_OPTIONS_INIT,
                              .channels = one_in(run, 5) ? random_between(run, 2, 3) : 1,
-                             .queries = one_in(run, 4) ? random_between(run, 2, MOST_QUERIES) : 1,
-                             .kind = (int)random_between(run, 0, KINDS - 1)};
+                             .queries = one_in(run, 4) ? random_between(run, 2, MOST_QUERIES) : 1};
         length = random_between(run, most_length / 8 + 1, most_length);
         made.samples = length + random_between(run, 0, one_in(run, 4) ? 40 : most_samples);
         if (one_in(run, 2)) made.options.normalize = (int32_t)random_between(run, 0, 2);
@@ -145,19 +150,14 @@ search_case search_case_make(checker *run, int64_t most_samples, int64_t most_le
             work *= (double)(made.options.radius < 0 ? length : 2 * made.options.radius + 1);
         }
     } while (work > most_work);
-    for (int flag = OFFSET; flag <= STEPS; flag *= 2) made.blemishes |= one_in(run, 5) ? flag : 0;
-
-    made.series = allocate(made.samples * made.channels, sizeof(double));
-    for (int64_t channel = 0; channel < made.channels; channel++)
-        fill_channel(run, &made, length, made.series + channel);
-    add_blemishes(run, &made, length);
+    search_case_fill(run, &made, length);
     const int64_t spread = one_in(run, 2) ? 0 : nf_min(length - 1, 20);
     for (int64_t query = 0; query < made.queries; query++)
         made.offsets[query + 1] = made.offsets[query] + length - spread * one_in(run, 3);
     made.query_values = allocate(made.offsets[made.queries] * made.channels, sizeof(double));
     for (int64_t query = 0; query < made.queries; query++) {
         make_query(run, &made, query);
-        made.profiles[query] = make_profile(&made, query);
+        made.profiles[query] = search_case_profile(&made, query);
     }
     choose_limits(run, &made);
     return made;
@@ -180,7 +180,7 @@ void search_case_print(const search_case *made) {
            options->own_position);
 }
 
-static void bar_round(bool *barred, int64_t windows, int64_t position, int64_t exclusion) {
+void bar_round(bool *barred, int64_t windows, int64_t position, int64_t exclusion) {
     for (int64_t at = nf_max(0, position - exclusion);
          at <= nf_min(windows - 1, position + exclusion); at++)
         barred[at] = true;

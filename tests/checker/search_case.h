@@ -33,4 +33,9 @@ static inline int64_t window_count(const search_case *made, int64_t query) {
 /* Writes the positions of the matches, and returns how many. */
 int64_t expected_matches(const search_case *made, int64_t query, int64_t *positions);
 
+/* Parts of those, for other jobs. The first draws a series of the case's samples and channels. */
+void search_case_fill(checker *run, search_case *made, int64_t length);
+double *search_case_profile(const search_case *made, int64_t query);
+void bar_round(bool *barred, int64_t windows, int64_t position, int64_t exclusion);
+
 #endif

@@ -266,7 +266,9 @@ def test_a_piped_recording_keeps_its_peak_gap_and_match(cli, plot):
     series[1_500_000], series[200_000:300_000] = 4, np.nan
     query = cli.write("q.npy", series[1_499_990:1_500_010])
     figure = plot("search", query, "-", "--raw", "float64", input=series.tobytes())
-    ((before, after),) = figure.lines("#555555")
+    (before, after), mean = figure.lines("#555555")
+    assert len(mean) == 2
+    assert np.ptp(np.concatenate(mean)[:, 1]) < 1 < 50 < np.ptp(before[:, 1])  # and no solid bar
     left, width = before[0, 0], after[-1, 0] - before[0, 0]
     places = [before[-1, 0], after[0, 0], after[after[:, 1].argmin(), 0]]
     np.testing.assert_allclose((np.array(places) - left) / width, [0.1, 0.15, 0.75], atol=0.003)
@@ -284,6 +286,58 @@ def test_a_spike_runs_off_the_scale_and_times_show(cli, plot):
     assert "Triangles mark values off the scale, such as 9e+36." in figure.texts
     assert "<200>" in figure.texts
     assert len(np.unique(figure.lines("#555555")[0][0][:, 1])) > 100
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "spelling", "tick", "position"),
+    [
+        ("2024-03-01T07:31", 60, "{}", "2024-03-01 12:00", 269),
+        ("2024-03-01T07:30", 1800, "{}+02:00", "2024-03-11", 465),
+        ("2023-02-17", 86400, "{:.10}", "2024-01", 318),
+        ("1970-01-01T07:31:07", 1, "{:%H:%M:%S}", "07:34", 173),
+        ("2024-03-20", 86400, "{:%d/%m/%Y}", "2025-01", 287),
+    ],
+)
+def test_ticks_stand_at_round_times(cli, plot, first, step, spelling, tick, position):
+    times = np.datetime64(first, "s") + step * np.arange(1001)
+    cells = [spelling.format(time.item() if "%" in spelling else str(time)) for time in times]
+    rows = "".join(
+        f"{cell},{value}\n" for cell, value in zip(cells, walks(1, 1001)[0], strict=True)
+    )
+    figure = plot("search", cli.write("s.csv", "time,v\n" + rows), "--query-at", 5, "--length", 9)
+    places = {each.text: float(each.get("x", 0)) for each in figure.root.iter(SVG + "text")}
+    each_sample = (places["800"] - places["200"]) / 600
+    assert places[tick] == pytest.approx(places["200"] + (position - 200) * each_sample, abs=0.5)
+
+
+def test_ranks_do_not_collide(cli, plot):
+    series = walks(1, 50_000)[0]
+    series[20_000:20_100] = np.resize(series[:10], 100)
+    figure = plot(
+        "search", cli.write("q.npy", series[:10] + 1), cli.write("s.npy", series[100:]), "-k", 10
+    )
+    top = min(
+        float(each.get("y")) for each in figure.root.iter(SVG + "rect") if each.get("fill") == RED
+    )
+    ranks = [
+        each
+        for each in figure.root.iter(SVG + "text")
+        if each.text.isdigit() and top - 16 < float(each.get("y")) < top
+    ]
+    assert len({each.get("y") for each in ranks}) == len(ranks) == 2
+    assert "a label that would cover" in figure.thinned
+
+
+@pytest.mark.parametrize(
+    ("command", "names"), [("matrix-profile", "MD"), ("motifs", "M"), ("discords", "D")]
+)
+def test_a_matrix_profile_under_its_recording(cli, plot, command, names):
+    series = cli.write("s.npy", walks(1, 600)[0])
+    figure = plot(command, series, "--length", 20)
+    enlarged = [text.split()[0] for text in figure.texts if re.fullmatch(r"[MD]\d at \d+", text)]
+    assert enlarged == [f"{name}{at}" for name in names for at in range(3)]
+    distances = cli.array("matrix-profile", series, "--length", 20)[:, 1]
+    assert_in_step(-figure.lines(BLACK)[0][0][:, 1], distances)
 
 
 def test_noise_stays_under_the_limit(cli, plot):

@@ -248,6 +248,36 @@ static nf_status run_profile(nf_context *context, int variant, double *digest) {
                          digest);
 }
 
+enum { JOINED, APPENDED, MOTIFS, DISCORDS };
+
+static nf_status run_matrix_profile(nf_context *context, int variant, double *digest) {
+    enum { SAMPLES = 1500, WINDOW = 16 };
+    const nf_array series = nf_array_1d(values, NF_FLOAT64, SAMPLES);
+    const nf_array start = nf_array_1d(values, NF_FLOAT64, SAMPLES - 2);
+    nf_result *result, *first;
+    if (variant == MOTIFS || variant == DISCORDS) {
+        const nf_array brief = nf_array_1d(values, NF_FLOAT64, 300);
+        nf_motifs_options one = NF_MOTIFS_OPTIONS_INIT;
+        one.count = 1;
+        context->plan_for_large_job = true; /* so that they prune */
+        const nf_status status = variant == MOTIFS
+                                     ? nf_motifs(context, &brief, 60, NULL, &one, &result)
+                                     : nf_discords(context, &brief, 60, NULL, NULL, &result);
+        context->plan_for_large_job = false;
+        return digest_result(status, &result, "positions", digest);
+    }
+    if (variant == JOINED)
+        return digest_result(nf_matrix_profile(context, &series, WINDOW, &start, NULL, &result),
+                             &result, "indices", digest);
+    NF_TRY(nf_matrix_profile(context, &start, WINDOW, NULL, NULL, &first));
+    const nf_known_profile known = {*nf_result_array(first, "distances"),
+                                    *nf_result_array(first, "indices")};
+    const nf_status status =
+        nf_matrix_profile_append(context, &series, WINDOW, NULL, &known, NULL, &result);
+    nf_result_free(first);
+    return digest_result(status, &result, "indices", digest);
+}
+
 enum { SEEDED, REFINED, FROM_EQUAL_CENTERS, ASSIGNED, SPHERICAL, SCALED };
 
 static nf_status run_kmeans(nf_context *context, int variant, double *digest) {
@@ -456,6 +486,10 @@ const scenario job_scenarios[] = {
     {"search", run_search, NF_METRIC_EUCLIDEAN},
     {"dtw search", run_search, NF_METRIC_DTW},
     {"profile", run_profile, 0},
+    {"matrix profile", run_matrix_profile, JOINED},
+    {"appended profile", run_matrix_profile, APPENDED},
+    {"motifs", run_matrix_profile, MOTIFS},
+    {"discords", run_matrix_profile, DISCORDS},
     {"seeded kmeans", run_kmeans, SEEDED},
     {"refined kmeans", run_kmeans, REFINED},
     {"reseeded kmeans", run_kmeans, FROM_EQUAL_CENTERS},

@@ -47,6 +47,21 @@ def test_the_manuals_example_runs():
     assert isinstance(names["near"].indices, da.Array)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"k": 3, "normalize": None}, {"side": "left"}, {"other": walk(700, seed=1), "k": 2}],
+    ids=["plain", "k", "left", "join"],
+)
+def test_matrix_profile(options):
+    series = np.concatenate([walk(2000), np.zeros(300), np.resize(walk(17), 600), [np.nan] * 5])
+    found, wanted = both("matrix_profile", chunked(series, 900, 7), 20, **options)
+    for ours, theirs in (found, wanted), (found.append(walk(30)), wanted.append(walk(30))):
+        assert_same(ours.indices, theirs.indices)
+        assert_same(ours.distances, theirs.distances)
+    with pytest.raises(ValueError, match="too long: m is 9000"):
+        nd.matrix_profile(series, 9000, **options)
+
+
 # ---- Distances and neighbours ----
 
 RAGGED = objects(ragged_walks(23, 9, np.float32))

@@ -142,6 +142,12 @@ RESULTS = {
     "sample_many": lambda: nf.sample_many([X, X[:2]], count=3),
     "search": lambda: nf.search(walk(9), walk(5000, seed=1), k=3),
     "search_many": lambda: nf.search_many([walk(9), walk(5)], walk(500, seed=1), k=3)[1],
+    "matrix profile": lambda: nf.matrix_profile(walk(3000), 30, k=2),
+    "join": lambda: nf.matrix_profile(walk(300), 9, walk(200, seed=1)),
+    "motifs": lambda: nf.motifs(walk(900), 30),
+    "no motifs": lambda: nf.motifs(walk(900), 30, max_distance=0),
+    "motif": lambda: nf.motifs(nf.matrix_profile(walk(900), 30))[1],
+    "discords": lambda: nf.discords(walk(900, channels=2), 30, count=9),
     "kmeans": lambda: nf.kmeans(walks(3000, 5), 3, scale=True),
     "one column": lambda: nf.kmeans(X[:, :1], 2),
     "kmeans of series": lambda: nf.kmeans([walks(n, 2) for n in (5, 6, 7)], 2, metric="dtw"),
@@ -187,6 +193,66 @@ def test_a_plot_marks_the_matches_at_their_times(plt, pd):
     np.testing.assert_allclose(own.patches[0].get_bbox().intervalx, days)
     with pytest.raises(ValueError, match="gone; pass it to plot"):
         pickle.loads(pickle.dumps(found)).plot()
+
+
+HOURS = np.arange("2024-01-01", "2024-01-21", dtype="datetime64[h]").astype("datetime64[us]")
+
+
+def test_a_profile_hands_its_times_on(of_columns):
+    x = np.where(np.arange(480) == 3, np.nan, walk(480))
+    columns = {"time": HOURS, "x": x, "y": walk(480, seed=1)}
+    start, more, last = (
+        of_columns({name: columns[name][part] for name in order})
+        for part, order in (
+            (slice(400), columns),
+            (slice(400, -1), ["y", "time", "x"]),
+            (slice(-1, None), columns),
+        )
+    )
+    profile = nf.matrix_profile(start, 24).append(more).append(last)
+    whole = of_columns(columns)
+    assert type(profile.to_frame()) is type(whole)
+    for found, wanted in (
+        (profile, nf.matrix_profile(whole, 24)),
+        (nf.discords(profile), nf.discords(whole, 24)),
+        (nf.motifs(profile), nf.motifs(whole, 24)),
+    ):
+        frame = found.to_frame("pandas")
+        assert frame.equals(wanted.to_frame("pandas"))
+        assert (frame.time == HOURS[frame.position]).all()
+    frame = profile.to_frame("pandas")
+    assert frame.neighbor_time.isna().tolist() == [at < 4 for at in range(457)]
+    assert (frame.neighbor_time[4:] == HOURS[frame.neighbor[4:]]).all()
+    assert "time" not in profile.append([1, 2]).to_frame("pandas")
+
+
+def test_a_row_is_appended_by_name(pd):
+    frame = pd.DataFrame(walks(60, 2), columns=["a", "b"])
+    first = nf.matrix_profile(frame[:-1], 9)
+    assert_same(np.asarray(first.append(frame[["b", "a"]].iloc[-1]).series), frame.to_numpy())
+    with pytest.raises(ValueError, match="only values has column 'c'"):
+        first.append(pd.Series({"a": 1, "c": 2}))
+
+
+def test_the_plot_of_a_profile_marks_and_enlarges_its_extremes(plt, pd):
+    series = pd.Series(walk(480), HOURS)
+    profile, (own, beside) = nf.matrix_profile(series, 24), plt.subplots(2)[1]
+    assert profile.plot(ax=own, motifs=1, discords=2) is own
+    below, *tiles = (ax for ax in own.figure.axes if ax not in (own, beside))
+    assert_same(below.lines[0].get_ydata(), profile.distances)
+    starts = [*nf.discords(profile, count=2).positions, *nf.motifs(profile)[0].positions[:2]]
+    marked = [patch.get_bbox().x0 for patch in below.patches]
+    np.testing.assert_allclose(marked, plt.matplotlib.dates.date2num(HOURS[starts]), rtol=1e-12)
+    assert [tile.get_title()[:2] for tile in tiles] == ["M0", "D0", "D1"]
+    window, neighbor = (line.get_ydata() for line in tiles[1].lines)
+    assert np.linalg.norm(window - neighbor) == pytest.approx(profile.distances.max())
+
+
+@pytest.mark.filterwarnings("ignore:.*uneven time steps")
+def test_no_line_bridges_a_pause(plt, pd):
+    series = pd.Series(walk(200), np.concatenate([HOURS[:100], HOURS[-100:]]))
+    drawn = nf.search(walk(9), series).plot().lines[0].get_ydata()
+    assert np.flatnonzero(np.isnan(drawn)).tolist() == [100]
 
 
 def test_users_text_stays_text(plt, pd):

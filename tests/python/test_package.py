@@ -63,7 +63,8 @@ def test_info_describes_the_gpu():
 
 
 @pytest.mark.parametrize(
-    "module", [nf._dtw, nf._embed, nf._kmeans, nf._paths, nf._sample, nf._search]
+    "module",
+    [nf._dtw, nf._embed, nf._kmeans, nf._matrix_profile, nf._paths, nf._sample, nf._search],
 )
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
@@ -89,6 +90,7 @@ def test_the_manual(tmp_path, monkeypatch, peer, page):
         *(f"docs/{job}.md" for job in ("dtw", "sample", "search", "kmeans", "paths", "pca")),
         "docs/vectors.md",
         "docs/pairs.md",
+        "docs/matrix-profile.md",
         "docs/barcodes.md",
     ],
 )

@@ -9,13 +9,14 @@ except ModuleNotFoundError:
     raise ModuleNotFoundError("plot needs matplotlib: pip install 'nearfar[plot]'") from None
 
 from .._results import Result
-from . import _barcodes, _points, _series  # noqa: F401, as they register their drawings
+from . import _barcodes, _points, _profile, _series  # noqa: F401, as they register drawings
 from ._inputs import Inputs, draw
 
 
 def plot(result: Result, given: Sequence[Any], ax: Any, choices: Mapping[str, Any]) -> Any:
     inputs, own = Inputs(result, given), ax is None
-    ax = plt.subplots(figsize=(8, 4.5), layout="constrained")[1] if own else ax
+    size = 8, 6.5 if isinstance(result, _profile.WITH_PANELS) else 4.5
+    ax = plt.subplots(figsize=size, layout="constrained")[1] if own else ax
     try:
         drawn = draw(result, inputs, ax, **choices)
     except BaseException:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._frames import column_labels, headings_of, is_pandas
 from .._gpu import gpu_of, on_host
 from .._host import host_array, in_place, widened
+from .._matrix_profile import MatrixProfile
 from .._ragged import is_list
 from .._reading import Reading, as_list, is_eager_frame, read
 from .._results import Result, Source, sources_of
@@ -56,6 +57,13 @@ def _times(cells: Any) -> NDArray[Any] | None:
     return cells if cells.dtype.kind in "Miuf" and (cells[1:] >= cells[:-1]).all() else None
 
 
+def series_of(profile: MatrixProfile) -> Series:
+    sources, samples = sources_of(profile), profile.series
+    reading = (sources[0].reading if sources else None) or Reading(None)
+    values = _numbers(samples).reshape(len(samples), -1)
+    return Series(values, _times(reading.times), headings_of(samples) or reading.headings)
+
+
 class Inputs:
     """Those of the call, by place, or the ones that `plot` was given in their stead."""
 
@@ -80,11 +88,18 @@ class Inputs:
         if (found := self._read(at, "recording")) is None:
             return None
         reading, is_turned = found
+        if isinstance(reading.data, MatrixProfile):
+            return series_of(reading.data)
         values = _numbers(reading.data)
         values = values[:, None] if values.ndim == 1 else values.T if is_turned else values
         return Series(
             values, _times(reading.times), None if is_turned else headings_of(reading.data)
         )
+
+    def profile(self) -> MatrixProfile | None:
+        """The one that stood for the series."""
+        given = self._given[0] if self._given else self.sources and self.sources[0].given()
+        return given if isinstance(given, MatrixProfile) else None
 
     def needed_series(self, at: int) -> Series:
         if (found := self.series(at)) is None:

@@ -87,13 +87,28 @@ def label_places(ax: Any, places: NDArray[Any], are_times: bool) -> None:
     ax.margins(x=0)
 
 
+def _broken(places: NDArray[Any], *lines: NDArray[Any]) -> list[NDArray[Any]]:
+    """With NaN where the recording pauses, so that no line bridges the pause."""
+    steps = np.diff(places)
+    ends = np.flatnonzero(steps > 20 * np.sort(steps)[len(steps) // 2 :][:1]) + 1
+    if not 0 < len(ends) < len(steps) / 10:
+        return [places, *lines]
+    return [np.insert(places, ends, places[ends]), *(np.insert(one, ends, np.nan) for one in lines)]
+
+
+def _strokes(values: NDArray[Any]) -> float:
+    """How many times a line through them would cross their range."""
+    halves = values[np.isfinite(values)].astype(float) / 2
+    span = np.ptp(halves) if len(halves) else 0
+    return float(np.abs(np.diff(halves) / span).sum()) if span else 0
+
+
 def trace(ax: Any, places: NDArray[Any], values: NDArray[Any], color: Any = GREY) -> Any:
-    """A line; or for more samples than a picture has room for, strips: their range in a light
+    """A line; or for more turns than a picture has room for, strips: their range in a light
     tone, and their mean. A line through them all would be a solid bar."""
-    if len(values) <= 8 * _STRIPS:
-        return ax.plot(places, np.where(np.isfinite(values), values, np.nan), color=color, lw=0.8)[
-            0
-        ]
+    if len(values) <= 8 * _STRIPS or (len(values) <= 5 * MOST_POINTS and _strokes(values) < 300):
+        shown = _broken(places, np.where(np.isfinite(values), values, np.nan))
+        return ax.plot(*shown, color=color, lw=0.8)[0]
     starts = np.arange(_STRIPS) * len(values) // _STRIPS
     finite = np.isfinite(values)
     values = values if finite.all() else np.where(finite, values, np.nan)
@@ -102,7 +117,8 @@ def trace(ax: Any, places: NDArray[Any], values: NDArray[Any], color: Any = GREY
         counts, counts, np.nan
     )
     middles = places[starts + len(values) // _STRIPS // 2]
-    least, most = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    least, most = (ends.reduceat(values, starts).astype(float) for ends in (np.fmin, np.fmax))
+    middles, least, most, means = _broken(middles, least, most, means)
     ax.fill_between(middles, least, most, color=color, alpha=0.25, lw=0)
     return ax.plot(middles, means, color=color, lw=0.8)[0]
 
@@ -118,11 +134,15 @@ def mark_windows(
     return span
 
 
-def rank_windows(ax: Any, places: NDArray[Any], starts: Sequence[int], color: Any = "C3") -> None:
-    """Numbers the first few above the axes. One that would cover a better one is left out."""
-    taken: list[float] = []
-    for rank, start in enumerate(starts[:20]):
-        if all(abs(start - other) > 0.025 * len(places) for other in taken):
-            taken.append(start)
-            where = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-            ax.annotate(str(rank), (places[start], 1), (0, 2), ha="center", color=color, **where)
+def label_windows(ax: Any, places: NDArray[Any], labels: Sequence[tuple[int, str, Any]]) -> None:
+    """Writes the first few (start, text, colour) in two rows above the axes, as room allows."""
+    ends = places[[0, -1, *(start for start, _, _ in labels[:20])]]
+    shares = (ends[2:] - ends[0]) / (ends[1] - ends[0]) if ends[1] > ends[0] else np.zeros(20)
+    rows: tuple[list[tuple[float, int]], ...] = [], []
+    where = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": "center"}
+    for share, (start, text, color) in zip(shares, labels[:20], strict=False):
+        for row, taken in enumerate(rows):
+            if all(abs(share - at) > 0.009 * (len(text) + size) + 0.005 for at, size in taken):
+                taken.append((share, len(text)))
+                ax.annotate(text, (places[start], 1), (0, 2 + 11 * row), color=color, **where)
+                break

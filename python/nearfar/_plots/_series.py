@@ -14,11 +14,11 @@ from ._marks import (
     GREY,
     colour,
     label_places,
+    label_windows,
     legend,
     mark_windows,
     places_of,
     plain,
-    rank_windows,
     some_rows,
     trace,
 )
@@ -85,10 +85,10 @@ def _(result: Matches, inputs: Inputs, ax: Any, *, channel: int | str = 0) -> No
     values = channel_of(series, channel, ax)
     trace(ax, places, values, GREY)
     mark_windows(ax, places, starts[:200], length, "C3")
-    rank_windows(ax, places, starts)
+    label_windows(ax, places, [(start, str(rank), "C3") for rank, start in enumerate(starts[:20])])
     label_places(ax, places, series.times is not None)
     shown = "; the best 200 are marked" * (len(starts) > 200)
-    ax.set_title(f"{len(starts):,} match{'es' * (len(starts) != 1)}, by rank{shown}", pad=16)
+    ax.set_title(f"{len(starts):,} match{'es' * (len(starts) != 1)}, by rank{shown}", pad=26)
 
 
 def draw_clusters(

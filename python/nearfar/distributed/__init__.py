@@ -18,6 +18,7 @@ from ._clouds import sample_many
 from ._demux import demux
 from ._distances import distances
 from ._kmeans import kmeans
+from ._matrix_profile import matrix_profile
 from ._neighbors import neighbors
 from ._pairs import pairs
 from ._paths import shortest_paths
@@ -31,6 +32,7 @@ __all__ = [
     "demux",
     "distances",
     "kmeans",
+    "matrix_profile",
     "neighbors",
     "pairs",
     "pca",

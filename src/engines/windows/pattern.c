@@ -3,17 +3,10 @@
 #include "core/memory.h"
 #include "engines/windows/envelope.h"
 
-static double scale_for(const double *query, int64_t length) {
-    double largest = 0;
-    for (int64_t i = 0; i < length; i++)
-        if (fabs(query[i]) > largest) largest = fabs(query[i]);
-    return nf_scale_for(largest);
-}
-
 /* The filter's error bound presumes that the shape sums to 0, so its mean is refined. */
 static void find_shape(const double *query, nf_pattern *pattern, double *shape) {
     const int64_t length = pattern->probe.length;
-    const double scale = scale_for(query, length);
+    const double scale = nf_scale_for_query(query, length);
     const nf_window_form form = nf_centring_form(query, length, scale);
     double rest = 0, lost = 0, squares = 0;
     for (int64_t i = 0; i < length; i++) {
@@ -74,7 +67,7 @@ static void fill_arrays(const double *query, int64_t stride, nf_pattern *pattern
     nf_probe *probe = &pattern->probe;
     const int64_t length = probe->length;
     for (int64_t i = 0; i < length; i++) own.values[i] = query[i * stride];
-    probe->scale = probe->normalize == NF_NORMALIZE_Z ? 1 : scale_for(own.values, length);
+    probe->scale = probe->normalize == NF_NORMALIZE_Z ? 1 : nf_scale_for_query(own.values, length);
     find_shape(own.values, pattern, own.shape);
     nf_normalize_probe(probe, own.values);
     if (!pattern->dtw) return;

@@ -12,8 +12,9 @@
 #include "nearfar/search.h"
 
 /* sum = add(sum, term) for each sample i, in order. On the GPU a whole warp takes a window: its
- * lanes find the terms together, and then each adds them all. Zeros past the end change nothing. */
-#ifdef __CUDA_ARCH__
+ * lanes find the terms together, and then each adds them all. Zeros past the end change nothing.
+ * A file whose threads each take a window defines NF_FOLD_IN_ONE_THREAD first. */
+#if defined(__CUDA_ARCH__) && !defined(NF_FOLD_IN_ONE_THREAD)
 #define NF_FOLD(sum, add, length, term)                                                            \
     nf_fold_in_warp(                                                                               \
         &(sum), length, [](double a, double b) { return add(a, b); },                              \
@@ -102,9 +103,16 @@ NF_INLINE nf_window_form nf_form_of_window(const double *window, int64_t length,
     return form;
 }
 
-/* Without z, the scale for a query whose largest value has this size. */
-NF_INLINE double nf_scale_for(double largest) {
-    return largest > 0x1p400 ? 0x1p-600 : largest > 0 && largest < 0x1p-400 ? 0x1p600 : 1;
+/* Without z, a query whose largest value is extreme is scaled. */
+NF_INLINE bool nf_is_extreme(double size) {
+    return size > 0x1p400 || (size > 0 && size < 0x1p-400);
+}
+
+NF_INLINE double nf_scale_for_query(const double *query, int64_t length) {
+    double largest = 0;
+    for (int64_t i = 0; i < length; i++)
+        if (fabs(query[i]) > largest) largest = fabs(query[i]);
+    return !nf_is_extreme(largest) ? 1 : largest > 1 ? 0x1p-600 : 0x1p600;
 }
 
 /* One channel of a query, as the reference sees it. */
@@ -117,17 +125,22 @@ typedef struct nf_probe {
     double scale;  /* 1 under z; otherwise it keeps the squares of extreme queries in range */
 } nf_probe;
 
-/* Completes a probe that has its length, normalisation and scale. */
-static inline void nf_normalize_probe(nf_probe *probe, double *values) {
+/* Completes a probe that has its length, normalisation and scale, and returns its query's form. */
+NF_INLINE nf_window_form nf_complete_probe(nf_probe *probe, const double *query) {
     const nf_window_form form =
-        nf_form_of_window(values, probe->length, probe->normalize, probe->scale);
+        nf_form_of_window(query, probe->length, probe->normalize, probe->scale);
     probe->constant = form.constant;
     probe->all_zero = probe->normalize != NF_NORMALIZE_Z;
-    for (int64_t i = 0; i < probe->length; i++) {
-        values[i] = nf_normalized(form, values[i]);
-        probe->all_zero &= values[i] == 0;
-    }
+    for (int64_t i = 0; probe->all_zero && i < probe->length; i++)
+        probe->all_zero = nf_normalized(form, query[i]) == 0;
     if (probe->all_zero) probe->scale = 1;
+    return form;
+}
+
+/* The same, and normalises the query in place. */
+static inline void nf_normalize_probe(nf_probe *probe, double *values) {
+    const nf_window_form form = nf_complete_probe(probe, values);
+    for (int64_t i = 0; i < probe->length; i++) values[i] = nf_normalized(form, values[i]);
 }
 
 /* Under z, whether a convention gives the distance under either metric, and which. */
@@ -153,8 +166,10 @@ NF_INLINE double nf_norm_of_tiny_window(const nf_probe *probe, const double *win
     return sum <= DBL_MAX ? sqrt(sum) * 0x1p-600 : 0; /* or it was a vast constant, centred */
 }
 
-/* A sum that overflows or underflows is taken again at another scale. */
-NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window) {
+/* A sum that overflows or underflows is taken again at another scale. `pending` is NULL, or the
+ * form that the probe's values have yet to be put in. */
+NF_INLINE double nf_distance_from(const nf_probe *probe, const nf_window_form *pending,
+                                  const double *window) {
     double scale = probe->scale, shrink = 1;
     for (;;) {
         const nf_window_form form =
@@ -162,13 +177,66 @@ NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window)
         double distance, sum = 0;
         if (nf_settled_by_convention(probe, form, &distance)) return distance;
         NF_FOLD(sum, nf_add_square, probe->length,
-                probe->values[i] * shrink - nf_normalized(form, window[i]));
+                (pending ? nf_normalized(*pending, probe->values[i]) : probe->values[i]) * shrink -
+                    nf_normalized(form, window[i]));
         if (nf_may_have_underflowed(probe, sum)) return nf_norm_of_tiny_window(probe, window);
         if (sum <= DBL_MAX) return sqrt(sum) / scale;
         if (scale < 1) return INFINITY;
         scale *= 0x1p-600;
         shrink *= 0x1p-600;
     }
+}
+
+NF_INLINE double nf_window_distance(const nf_probe *probe, const double *window) {
+    return nf_distance_from(probe, NULL, window);
+}
+
+/* The same from a query as it lies in its series, which needs no memory. */
+NF_INLINE double nf_distance_between(const double *query, const double *window, int64_t length,
+                                     nf_normalize normalize) {
+    nf_probe probe = {query, length, normalize, false, false, 1};
+    if (normalize != NF_NORMALIZE_Z) probe.scale = nf_scale_for_query(query, length);
+    const nf_window_form form = nf_complete_probe(&probe, query);
+    return nf_distance_from(&probe, &form, window);
+}
+
+/* A window with its form. The factor is NaN unless the window's scale is 1, and under z it varies.
+ */
+typedef struct nf_formed_window {
+    const double *samples;
+    nf_window_form form;
+} nf_formed_window;
+
+/* nf_distance_between, from the sum of the squared differences of two such windows. */
+NF_INLINE double nf_distance_of_formed_sum(double sum, const double *query, const double *window,
+                                           int64_t length, nf_normalize normalize) {
+    const double least = normalize == NF_NORMALIZE_Z ? 0 : NF_LEAST_SQUARES;
+    if (sum >= least && sum <= DBL_MAX) return sqrt(sum);
+    return nf_distance_between(query, window, length, normalize);
+}
+
+/* nf_distance_between, in one pass. */
+NF_INLINE double nf_distance_of_formed(nf_formed_window query, nf_formed_window window,
+                                       int64_t length, nf_normalize normalize) {
+    double sum = 0;
+    NF_FOLD(sum, nf_add_square, length,
+            nf_normalized(query.form, query.samples[i]) -
+                nf_normalized(window.form, window.samples[i]));
+    return nf_distance_of_formed_sum(sum, query.samples, window.samples, length, normalize);
+}
+
+/* The mean of the channels' distances. The shares serve where the sum overflows. */
+typedef struct nf_channel_mean {
+    double sum, shares;
+} nf_channel_mean;
+
+NF_INLINE void nf_add_channel(nf_channel_mean *mean, double distance, int64_t channels) {
+    mean->sum += distance;
+    mean->shares += distance / (double)channels;
+}
+
+NF_INLINE double nf_mean_of_channels(nf_channel_mean mean, int64_t channels) {
+    return isinf(mean.sum) ? mean.shares : mean.sum / (double)channels;
 }
 
 /* Whether the window needs the DTW recurrence, after normalising by `*form`. If not, `*distance` is

@@ -125,7 +125,8 @@ static nf_status describe(nf_context *context, nf_stream *stream, nf_stream_info
         &(nf_stream_info){sizeof *info, stream->summary, stream->channels, stream->length,
                           stream->length != NF_UNKNOWN ? stream->length : stream->expected_length,
                           stream->text.table.wants_stamps,
-                          (const char *const *)stream->text.channel_names.data});
+                          (const char *const *)stream->text.channel_names.data,
+                          nf_even_step(&stream->text.steps)});
     return NF_OK;
 }
 

@@ -13,12 +13,16 @@ typedef struct nf_time_steps {
     nf_instant latest;
     int64_t latest_position;
     double first, least, most;
+    double sum, count;            /* of the steps */
     int64_t uneven, first_uneven; /* how many steps differ from the first, and where one does */
     nf_excerpt uneven_time;
 } nf_time_steps;
 
 /* The table's rows start at `position`, and follow those of the call before. */
 void nf_watch_steps(nf_time_steps *steps, const nf_table *table, int64_t position);
+
+/* The time_step of nf_stream_info. */
+double nf_even_step(const nf_time_steps *steps);
 
 void nf_warn_of_steps(nf_context *context, const char *name, const nf_time_steps *steps);
 

@@ -14,6 +14,8 @@ static void add_step(nf_time_steps *steps, const nf_stamp *stamp, int64_t positi
                         (double)(position - steps->latest_position);
     if (!steps->has_step) steps->first = steps->least = steps->most = step;
     steps->has_step = true;
+    steps->sum += step;
+    steps->count++;
     if (step < steps->least) steps->least = step;
     if (step > steps->most) steps->most = step;
     if (is_even(steps, step) || steps->uneven++ > 0) return;
@@ -36,6 +38,11 @@ void nf_watch_steps(nf_time_steps *steps, const nf_table *table, int64_t positio
         steps->latest = stamp->instant;
         steps->latest_position = position + row;
     }
+}
+
+double nf_even_step(const nf_time_steps *steps) {
+    return steps->in_seconds && steps->uneven == 0 && steps->sum > 0 ? steps->sum / steps->count
+                                                                     : 0;
 }
 
 typedef struct step_text {

@@ -11,11 +11,9 @@ nf_status nf_measure_listed(nf_context *context, const nf_verifier *job, const i
                             int64_t count, double *sums) {
     const double channels = (double)job->channels;
     const nf_scope scope = nf_scope_open(context);
-    double *part, *shares; /* the shares serve where the sum overflows */
-    NF_TRY(
-        nf_alloc(context, NF_CPU, job->channels > 1 ? count : 0, sizeof *part, "windows", &part));
-    NF_TRY(nf_alloc(context, NF_CPU, job->channels > 1 ? count : 0, sizeof *shares, "windows",
-                    &shares));
+    const int64_t averaged = job->channels > 1 ? count : 0;
+    nf_channel_mean *means;
+    NF_TRY(nf_alloc_zeros(context, averaged, sizeof *means, "windows", &means));
     for (int64_t channel = 0; channel < job->channels; channel++) {
         const nf_window_list list = {&job->patterns[channel],
                                      job->chunk->channels[channel],
@@ -23,15 +21,13 @@ nf_status nf_measure_listed(nf_context *context, const nf_verifier *job, const i
                                      count,
                                      job->matches->cutoff.distance * channels * (1 + 1e-9) +
                                          DBL_MIN,
-                                     channel == 0 ? sums : part};
+                                     sums};
         NF_TRY(nf_measure_windows(context, job->ops, &list));
-        for (int64_t at = 0; channel > 0 && at < count; at++) {
-            shares[at] = (channel > 1 ? shares[at] : sums[at] / channels) + part[at] / channels;
-            sums[at] += part[at];
-        }
+        for (int64_t at = 0; at < averaged; at++)
+            nf_add_channel(&means[at], sums[at], job->channels);
     }
-    for (int64_t at = 0; job->channels > 1 && at < count; at++)
-        sums[at] = isinf(sums[at]) ? shares[at] : sums[at] / channels;
+    for (int64_t at = 0; at < averaged; at++)
+        sums[at] = nf_mean_of_channels(means[at], job->channels);
     nf_scope_close(context, scope);
     return nf_progress_add(context, 0, 0);
 }

@@ -43,8 +43,13 @@ typedef struct nf_window_kernels {
     nf_range_summary (*survey)(const double *samples, int64_t count);
     /* The reference's distances, for `group` windows. */
     void (*measure)(const nf_probe *probe, const double *const *windows, double *distances);
-    /* Lower bounds of their DTW distances by the envelope, and how to normalise them. A bound of
-     * NaN means that the window needs the plain loops. */
+    /* Their forms, as in nf_formed_window. The probe needs no values. */
+    void (*find_forms)(const nf_probe *probe, const double *const *windows, nf_window_form *forms);
+    /* nf_distance_of_formed, for `group` pairs. */
+    void (*measure_pairs)(const nf_formed_window *queries, const nf_formed_window *windows,
+                          int64_t length, nf_normalize normalize, double *distances);
+    /* Lower bounds of the windows' DTW distances by the envelope, and how to normalise them. A
+     * bound of NaN means that the window needs the plain loops. */
     void (*lb_keogh)(const nf_pattern *pattern, const double *const *windows, double limit,
                      double *bounds, nf_window_form *forms);
     /* Tighter and slower bounds, for ordinary windows. `scratch` is (length, 3, group). */

@@ -65,15 +65,27 @@ typedef struct group {
 
 typedef enum pass { SUM, SQUARES, DISTANCE, ENVELOPE, PROJECTION } pass;
 
+/* nf_normalized, as far as the passes before this one have found the form. */
+NF_ALWAYS_INLINE nf_vec normalized(const group *own, pass kind, int vector, nf_vec sample) {
+    nf_vec value = sample * own->scale - own->origin[vector];
+    if (kind != SUM) value -= own->mean[vector];
+    return kind == SUM || kind == SQUARES ? value : value * own->factor[vector];
+}
+
+NF_ALWAYS_INLINE nf_vec gather(const group *own, int vector, int64_t at) {
+    nf_vec sample = {0};
+    for (int lane = 0; lane < NF_LANES; lane++)
+        sample[lane] = own->windows[vector * NF_LANES + lane][at];
+    return sample;
+}
+
 NF_ALWAYS_INLINE void take_sample(group *own, pass kind, int vector, nf_vec sample,
                                   const double *lows, const double *highs, int64_t at) {
-    nf_vec value = sample * own->scale - own->origin[vector];
+    nf_vec value = normalized(own, kind, vector, sample);
     if (kind == SUM) {
         own->sum[vector] += value;
         return;
     }
-    value -= own->mean[vector];
-    if (kind != SQUARES) value *= own->factor[vector];
     if (kind == DISTANCE) value = lows[at] - value;
     if (kind == ENVELOPE || kind == PROJECTION) {
         const nf_vec inside =
@@ -103,12 +115,8 @@ NF_ALWAYS_INLINE void run_pass(group *kept, pass kind, const double *lows, const
         }
     }
     for (; at < end; at++) {
-        NF_UNROLL for (int vector = 0; vector < VECTORS; vector++) {
-            nf_vec sample = {0};
-            for (int lane = 0; lane < NF_LANES; lane++)
-                sample[lane] = own.windows[vector * NF_LANES + lane][at];
-            take_sample(&own, kind, vector, sample, lows, highs, at);
-        }
+        NF_UNROLL for (int vector = 0; vector < VECTORS; vector++)
+            take_sample(&own, kind, vector, gather(&own, vector, at), lows, highs, at);
     }
     memcpy(kept->sum, own.sum, sizeof own.sum);
 }
@@ -155,6 +163,54 @@ static void measure(const nf_probe *probe, const double *const *windows, double 
         else if (!nf_settled_by_convention(probe, form, &distances[at]))
             distances[at] = nf_distance_of_sum(probe, sum);
     }
+}
+
+static void find_forms(const nf_probe *probe, const double *const *windows, nf_window_form *forms) {
+    const group own = normalize_group(probe, windows);
+    for (int at = 0; at < GROUP; at++) forms[at] = form_of_lane(&own, at);
+}
+
+NF_ALWAYS_INLINE void set_lane(group *own, int at, nf_window_form form) {
+    own->origin[at / NF_LANES][at % NF_LANES] = form.origin;
+    own->mean[at / NF_LANES][at % NF_LANES] = form.mean;
+    own->factor[at / NF_LANES][at % NF_LANES] = form.factor;
+}
+
+NF_ALWAYS_INLINE void take_pair(group *one, const group *other, int vector, nf_vec a, nf_vec b) {
+    const nf_vec difference =
+        normalized(one, DISTANCE, vector, a) - normalized(other, DISTANCE, vector, b);
+    one->sum[vector] = nf_vec_fma(difference, difference, one->sum[vector]);
+}
+
+static void measure_pairs(const nf_formed_window *queries, const nf_formed_window *windows,
+                          int64_t length, nf_normalize normalize, double *distances) {
+    const double *firsts[GROUP], *seconds[GROUP];
+    group one = {firsts, length, .scale = 1}, other = {seconds, length, .scale = 1};
+    for (int at = 0; at < GROUP; at++) {
+        firsts[at] = queries[at].samples;
+        seconds[at] = windows[at].samples;
+        set_lane(&one, at, queries[at].form);
+        set_lane(&other, at, windows[at].form);
+    }
+    int64_t at = 0;
+    for (; at + NF_TRANSPOSE_RUN <= length; at += NF_TRANSPOSE_RUN) {
+        NF_UNROLL for (int vector = 0; vector < VECTORS; vector++) {
+            nf_vec a[NF_TRANSPOSE_RUN], b[NF_TRANSPOSE_RUN];
+            nf_vec_transpose(firsts + (int64_t)vector * NF_LANES, at, a);
+            nf_vec_transpose(seconds + (int64_t)vector * NF_LANES, at, b);
+            NF_UNROLL for (int k = 0; k < NF_TRANSPOSE_RUN; k++)
+                take_pair(&one, &other, vector, a[k], b[k]);
+        }
+    }
+    for (; at < length; at++) {
+        NF_UNROLL for (int vector = 0; vector < VECTORS; vector++)
+            take_pair(&one, &other, vector, gather(&one, vector, at), gather(&other, vector, at));
+    }
+    double sums[GROUP];
+    memcpy(sums, one.sum, sizeof sums);
+    for (int lane = 0; lane < GROUP; lane++)
+        distances[lane] =
+            nf_distance_of_formed_sum(sums[lane], firsts[lane], seconds[lane], length, normalize);
 }
 
 /* A path meets every sample of the window in order, so this sum is never above the DTW's, rounding
@@ -208,11 +264,7 @@ static void lb_improved(const nf_pattern *pattern, const double *const *windows,
                         const nf_window_form *forms, double *scratch, double *bounds) {
     group own = {windows, pattern->probe.length, pattern->probe.scale,
                  .projection = (projected *)scratch};
-    for (int at = 0; at < GROUP; at++) {
-        own.origin[at / NF_LANES][at % NF_LANES] = forms[at].origin;
-        own.mean[at / NF_LANES][at % NF_LANES] = forms[at].mean;
-        own.factor[at / NF_LANES][at % NF_LANES] = forms[at].factor;
-    }
+    for (int at = 0; at < GROUP; at++) set_lane(&own, at, forms[at]);
     run_pass(&own, PROJECTION, pattern->lows, pattern->highs, 0, own.length);
     add_projection_bound(&own, pattern);
     const double margin = 1 - 0x1p-49 * (double)own.length;
@@ -227,7 +279,7 @@ static void normalize(const double *restrict window, int64_t length, nf_window_f
     for (int64_t at = 0; at < length; at++) to[at] = nf_normalized(form, window[at]);
 }
 
-const nf_window_kernels NF_VARIANT(nf_window_kernels_for) = {GROUP,    survey,      measure,
-                                                             lb_keogh, lb_improved, normalize};
+const nf_window_kernels NF_VARIANT(nf_window_kernels_for) = {
+    GROUP, survey, measure, find_forms, measure_pairs, lb_keogh, lb_improved, normalize};
 
 #endif

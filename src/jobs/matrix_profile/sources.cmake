@@ -1,0 +1,2 @@
+nearfar_special_sources(
+    SIMD cpu/kernels.c)

@@ -1,0 +1,90 @@
+"""nearfar matrix-profile, motifs and discords."""
+
+import io
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+
+pd = pytest.importorskip("pandas")
+rng = np.random.default_rng(0)
+LOAD = pd.DataFrame(
+    {
+        "time": pd.date_range("2024-03-01 07:30", periods=600, freq="30min").astype(str),
+        "watts": np.where(np.arange(600) == 200, np.nan, rng.normal(size=600).cumsum().round(3)),
+    }
+)
+
+
+@pytest.fixture
+def load(cli):
+    return cli.write("load.csv", LOAD.to_csv(index=False))
+
+
+def assert_writes(cli, result, *arguments):
+    frames = cli(*arguments).stdout, result.to_frame("pandas").to_csv(index=False)
+    found, wanted = (
+        pd.read_csv(io.StringIO(text), float_precision="round_trip") for text in frames
+    )
+    pd.testing.assert_frame_equal(found, wanted, check_exact=True, check_dtype=False)
+    assert len(found) > 0
+    return found
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        ("matrix-profile", {}),
+        ("matrix-profile", {"k": 3, "normalize": "mean", "side": "left", "exclusion": 30}),
+        ("motifs", {}),
+        ("motifs", {"count": 5, "matches": 4, "max_distance": 2.5}),
+        ("discords", {}),
+        ("discords", {"count": 6, "side": "left"}),
+    ],
+)
+def test_the_command_writes_the_frame_of_python(cli, load, command, options):
+    flags = [
+        f"--{name}={value}".replace("_", "-").replace("--k=", "-k")
+        for name, value in options.items()
+    ]
+    job = getattr(nf, command.replace("-", "_"))
+    found = assert_writes(cli, job(LOAD, 24, **options), command, load, "--length", 24, *flags)
+    assert found.time.tolist() == LOAD.time[found.position].tolist()
+
+
+def test_a_join_gives_the_times_of_both(cli, load):
+    other = LOAD[300:].assign(time=lambda frame: frame.time.str.replace("2024", "2025"))
+    cli.write("other.csv", other.to_csv(index=False))
+    wanted = nf.matrix_profile(LOAD, 24, other)
+    found = assert_writes(cli, wanted, "matrix-profile", load, "other.csv", "--length", "12h")
+    assert found.neighbor_time[310] == other.time[310]
+
+
+def test_a_length_may_be_a_duration(cli, load):
+    wanted = cli("discords", load, "--length", 48).stdout
+    assert cli("discords", load, "--length", "1d").stdout == wanted
+    text = (cli.folder / load).read_bytes()
+    assert cli("discords", "-", "--length", "24 h", input=text).stdout == wanted
+    assert "1.5 samples" in cli.error("discords", load, "--length", "45min")
+    cli.write("uneven.csv", LOAD.drop(range(50, 60)).to_csv(index=False))
+    assert "even steps" in cli.error("discords", "uneven.csv", "--length", "1d")
+    assert "no time column" in cli.error(
+        "motifs", cli.write("x.npy", np.ones(99)), "--length", "1d"
+    )
+
+
+def test_arrays_in_and_out(cli):
+    series = rng.normal(size=(300, 2)).cumsum(0)
+    found = cli.array("matrix-profile", cli.write("x.npy", series), "--length", 10)
+    wanted = nf.matrix_profile(series, 10)
+    np.testing.assert_array_equal(found[:, 1:].T, [wanted.distances, wanted.indices])
+
+
+@pytest.mark.parametrize("command", ["matrix-profile", "motifs", "discords"])
+def test_a_window_that_cannot_be(cli, load, command):
+    assert "--length is missing" in cli(command, load, status=2).stderr
+    assert "--length" in cli(command, load, "--length", 2, status=2).stderr
+    assert "not '3 days'" in cli(command, load, "--length", "3 days", status=2).stderr
+    assert "too long: --length is 601, and load.csv" in cli.error(command, load, "--length", 601)
+    assert "every window of load.csv" in cli.error(command, load, "--length", 450)
