@@ -18,6 +18,8 @@ nav:
       - tutorials/kit.md
   - Jobs:
       - dtw.md
+      - measures.md
+      - soft-dtw.md
       - vectors.md
       - pairs.md
       - sample.md
@@ -25,6 +27,7 @@ nav:
       - search.md
       - matrix-profile.md
       - kmeans.md
+      - medoids.md
       - paths.md
       - pca.md
       - embed.md
@@ -48,6 +51,7 @@ nav:
   - Internals:
       - benchmarks.md
       - architecture.md
+      - internals/dtw.md
       - internals/vectors.md
       - internals/pairs.md
       - internals/sample.md
@@ -55,6 +59,7 @@ nav:
       - internals/search.md
       - internals/matrix-profile.md
       - internals/kmeans.md
+      - internals/medoids.md
       - internals/paths.md
       - internals/pca.md
       - internals/embed.md

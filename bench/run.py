@@ -12,6 +12,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 JOBS = (
     "dtw",
+    "measures",
     "neighbors",
     "vectors",
     "pairs",

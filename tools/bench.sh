@@ -13,8 +13,11 @@ command_bench() {
     else
         need_python_packages numpy
         pip_install dtaidistance aeon tslearn stumpy scipy scikit-learn faiss-cpu rustworkx igraph \
-            pandas superkmeans fpsample pod5 pyslow5 ||
+            pandas superkmeans fpsample pod5 pyslow5 tsdistances librosa kmedoids ||
             say "Going on without the peers that are missing"
+        # Its own requirements would replace scikit-learn by an older one, which it does not need here.
+        python_runs 'import wildboar' || "${python:?}" -m pip install --quiet --no-deps wildboar ||
+            say "Going on without wildboar"
         if has_gpu; then
             local cuda
             cuda=$(nvidia-smi | sed -n 's/.*CUDA Version: \([0-9]*\).*/\1/p')

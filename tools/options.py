@@ -39,6 +39,8 @@ TABLES = {
     "discords": ("nf_discords_options", "_matrix_profile", ("discords",)),
     "kmeans_options": ("nf_kmeans_options", "_kmeans", ("kmeans",)),
     "kmeans_series": ("nf_kmeans_series_options", "_kmeans", ("kmeans",)),
+    "kmedoids": ("nf_kmedoids_options", "_medoids", ("kmedoids",)),
+    "silhouette": ("nf_silhouette_options", "_medoids", ("silhouette",)),
     "paths": ("nf_paths_options", "_paths", ("shortest_paths",)),
     "pca": ("nf_pca_options", "_pca", ("pca",)),
     "solver": ("nf_solver_options", "_linalg", ("eigh", "svd")),
@@ -54,6 +56,8 @@ ADAPTED = {"init", "columns", "ignore_columns", "label_column", "id_column", "ti
 ADAPTED |= {"weight_column", "names", "decimal", "missing_values", "content", "mmap"}
 ADAPTED |= {"flanks", "gc", "avoid"}
 
+LONGEST_LINE = 100
+
 SWITCH, TRISTATE, CHOICE, WHOLE, SEED, REAL, TEXT = range(7)
 NUMBERS = {WHOLE: "whole", SEED: "whole, 0 or more", REAL: "real"}
 
@@ -66,6 +70,7 @@ class _Row(ctypes.Structure):
         *(("kind", c_int), ("placeholder", c_char_p), ("choices", POINTER(c_char_p))),
         *(("least", c_double), ("most", c_double), ("range", c_char_p), ("help", c_char_p)),
         *(("off_name", c_char_p), ("off_help", c_char_p), ("has_offset", c_size_t)),
+        ("why_no_other", c_char_p),
     )
 
 
@@ -109,7 +114,7 @@ def _describe(row: _Row, defaults: int, has_default: bool) -> Option:
         values = values.removesuffix(", any").removesuffix(", a number")
         if len(placeholder) == 1:
             meaning = re.sub(rf"\b{placeholder}\b", f"`{row.name.decode()}`", meaning)
-    annotation += " | None" * takes_none
+    annotation += " | str" * (row.name == b"radius") + " | None" * takes_none
     default = _source(default if has_default else None)
     return Option(row.name.decode(), row.member.decode(), annotation, default, values, meaning)
 
@@ -137,7 +142,17 @@ def _typed_keywords(tables: dict[str, list[Option]]) -> str:
         text += f"    {option.name}={option.default}\n{meaning}\n"
     text += "    metric_params=None\n        the metric's own, such as {'c': 0.5} for msm\n"
     text += '    """\n\n    metric_params: dict[str, float] | None\n'
-    text += "".join(f"    {option.name}: {option.annotation}\n" for option in tables["measure"])
+    for option in tables["measure"]:
+        annotation = option.annotation.replace('"soft-dtw"', '"soft-dtw", "precomputed"')
+        line = f"    {option.name}: {annotation}"
+        if len(line) > LONGEST_LINE:  # as the formatter would break it
+            words = annotation.removeprefix("Literal[").removesuffix("]").split(", ")
+            line = (
+                f"    {option.name}: Literal[\n"
+                + "".join(f"        {w},\n" for w in words)
+                + "    ]"
+            )
+        text += line + "\n"
     names = {name: " ".join(row.name for row in rows) for name, rows in tables.items()}
     text += "\n\n_KEYWORDS = {\n"
     for name, keywords in list(names.items())[1:]:

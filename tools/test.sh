@@ -3,6 +3,7 @@
 
 peers=(dtaidistance tslearn stumpy scipy scikit-learn mpmath aeon pandas polars pyarrow ml_dtypes)
 peers+=(dask distributed matplotlib openpyxl pod5 pyslow5)
+peers+=(dtw-python librosa fastdtw)
 testers=(numpy narwhals pytest pytest-xdist hypothesis)
 
 test_unit() { ctest --test-dir "$NEARFAR_BUILD" --output-on-failure --no-tests=error; }

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 SETTINGS = Path(__file__).resolve().parent.parent / ".clang-tidy"
+GCC_ONLY = {"-fschedule-insns", "-fsched-pressure"}
 # A SIMD template is checked once for each instruction set, and so still in both precisions.
 REPEATED = re.compile(r"simd_(AVX2|AVX512|NEON)_64\.dir|simd_BASELINE_32\.dir")
 
@@ -27,7 +28,7 @@ def check(program: str, compilation: dict[str, str]) -> list[str]:
     changed = max(path.stat().st_mtime for path in (object_file, SETTINGS))
     if stamp.exists() and stamp.stat().st_mtime > changed:
         return []
-    flags.remove(compilation["file"])
+    flags = [flag for flag in flags if flag != compilation["file"] and flag not in GCC_ONLY]
     process = subprocess.run(
         [program, "--quiet", compilation["file"], "--", *flags, "-Wno-unknown-warning-option"],
         cwd=compilation["directory"],

@@ -3,8 +3,9 @@
 #include "plot/plot.h"
 
 static void check(const settings *given) {
-    if (given->plot && given->measure.metric == NF_METRIC_DOT)
-        fail_usage("--plot draws a warping path, which --metric dot lacks");
+    const int32_t metric = given->measure.metric;
+    if (given->plot && (metric == NF_METRIC_DOT || metric == NF_METRIC_SOFT_DTW))
+        fail_usage("--plot draws a warping path, which --metric %s lacks", nf_metric_name(metric));
 }
 
 static void run(session *job) {

@@ -6,15 +6,16 @@
 #include "../../src/distributed/partial.h"
 #include "commands/clustering.h"
 #include "output/digits.h"
+#include "output/measure.h"
 #include "plot/plot.h"
 
 static void check_measure(const settings *given) {
     const nf_measure *measure = &given->measure;
-    const char *flag = measure->radius != NF_NO_RADIUS ? "--radius"
-                       : measure->penalty > 0          ? "--penalty"
-                       : measure->normalize            ? "--normalize"
-                       : given->kmeans_series.passes   ? "--passes"
-                                                       : NULL;
+    const char *flag = has_band(measure)             ? "--radius"
+                       : measure->penalty > 0        ? "--penalty"
+                       : measure->normalize          ? "--normalize"
+                       : given->kmeans_series.passes ? "--passes"
+                                                     : NULL;
     if (!warps(given) && flag) fail_usage("%s needs --metric dtw", flag);
     if (given->scale && given->center_metric == NF_METRIC_COSINE)
         fail_usage("--scale cannot be combined with --metric cosine");
@@ -30,6 +31,7 @@ static void check_measure(const settings *given) {
 static void check(const settings *given) {
     /* A file of centres may bring its own measure, so open_centers checks then. */
     if (!init_file(given)) check_measure(given);
+    check_range_of_k(given);
     if (!init_file(given) && !given->clusters) fail_usage("kmeans needs -k");
     if (init_file(given) && given->kmeans.n_init != 1)
         fail_usage("--n-init cannot be combined with --init FILE, whose runs are all alike");
@@ -96,13 +98,17 @@ static void cluster_rows(session *job, model *start, const nf_array *labels) {
     options.weights = nf_result_array(job->inputs[0].loaded, "weights");
     options.init = (int32_t)init_method(given);
     options.start = init_file(given) ? &job->inputs[1].series.values : NULL;
-    const int64_t k = cluster_count(job);
+    int64_t k = cluster_count(job);
 
     if (given->scale && !start->mean.data) find_scales(job, options.weights, start);
     const nf_assign_options by = measure_of_rows(job, start);
     options.metric = by.metric;
     options.mean = by.mean;
     options.scale = by.scale;
+    if (given->kmedoids.max_k) {
+        const k_trial trial = {&options, .compared.values = mapped_rows(job, table, &by)};
+        k = choose_k(job, &trial, labels);
+    }
     /* The library refuses a k above the rows, which must not fail for memory first. */
     const int64_t room = k <= table->shape[0] ? k : 0;
     const nf_array centers =

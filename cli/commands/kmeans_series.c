@@ -35,10 +35,15 @@ void adopt_measure(session *job, const model *centers) {
     const char *band = json_member(notes, "radius"), *normalize = json_member(notes, "normalize");
     const double radius = json_number(band), penalty = json_number(json_member(notes, "penalty"));
     if (band && !(radius >= 0 && radius == floor(radius))) fail_on_note(job, "radius");
+    const char *share = json_member(notes, "radius_percent");
+    const double percent = json_number(share);
+    if (share && (band || !(percent >= 0 && percent <= 100))) fail_on_note(job, "radius_percent");
     if (!(penalty >= 0 && isfinite(penalty))) fail_on_note(job, "penalty");
     if (!json_is(normalize, "z") && !json_is(normalize, "none")) fail_on_note(job, "normalize");
     if (band && !was_given(given, offsetof(settings, measure.radius)))
         given->measure.radius = (int64_t)fmin(radius, 0x1p62);
+    if (share && !was_given(given, offsetof(settings, measure.radius)))
+        given->measure.radius_percent = percent;
     if (!was_given(given, offsetof(settings, measure.penalty))) given->measure.penalty = penalty;
     if (!was_given(given, offsetof(settings, measure.normalize)) && json_is(normalize, "z"))
         given->measure.normalize = NF_NORMALIZE_Z;
@@ -56,6 +61,8 @@ static note_list describe_measure(const session *job) {
     append_note(&notes, "metric", TEXTS, (const void *)&metric, SINGLE);
     if (measure->radius != NF_NO_RADIUS)
         append_note(&notes, "radius", NF_INT64, &measure->radius, SINGLE);
+    if (measure->radius_percent >= 0)
+        append_note(&notes, "radius_percent", NF_FLOAT64, &measure->radius_percent, SINGLE);
     append_note(&notes, "penalty", NF_FLOAT64, &measure->penalty, SINGLE);
     append_note(&notes, "normalize", TEXTS, (const void *)&normalizations[measure->normalize],
                 SINGLE);
@@ -104,13 +111,15 @@ void cluster_series(session *job, const nf_array *labels) {
     const settings *given = &job->given;
     const input *source = &job->inputs[0];
     nf_kmeans_series_options options = given->kmeans_series;
-    const int64_t k = cluster_count(job);
+    int64_t k = cluster_count(job);
     if (init_file(given)) options.start = &job->inputs[1].series;
     const nf_collection *first = options.start ? options.start : &source->series;
     if (given->model_output && job->model_form == FORMAT_NPY && first->offsets)
         fail("--centers must be .csv or .tsv: the centres will differ in "
              "length, which a .npy file cannot hold");
     options.init = (int32_t)init_method(given);
+    if (given->kmedoids.max_k)
+        k = choose_k(job, &(k_trial){.of_series = &options, source->series}, labels);
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
     check_job(job, nf_kmeans_series(job->context, &source->series, k, &options, labels,
                                     &job->result, &summary));

@@ -54,7 +54,8 @@ static nf_option_value parse_value(const option *known, const char *flag, const 
             if (*row->choices[value.whole] &&
                 is_word(text, row->choices[value.whole], row == nf_measure_table.rows ? ":" : ""))
                 return value;
-        fail_usage("%s must be %s, not '%s'", flag, known->value, text);
+        fail_usage("%s must be %s, not '%s'%s%s", flag, known->value, text,
+                   row->why_no_other ? ": " : "", row->why_no_other ? row->why_no_other : "");
     case NF_OPTION_REAL:
         value.real = strtod(text, &end);
         if (!row->range.text && *end)
@@ -84,6 +85,51 @@ static void parse_parameters(const char *text, nf_measure *measure) {
     }
 }
 
+/* 7%, or auto. */
+static bool take_radius(const command *chosen, const option *known, const char *text,
+                        settings *given) {
+    const nf_option *share = nf_percent_option(known->row);
+    if (!share) return false;
+    void *options = (char *)given + known->base;
+    const void *defaults = (const char *)&DEFAULT_SETTINGS + known->base;
+    nf_option_set(known->row, options, nf_option_get(known->row, defaults));
+    nf_option_set(share, options, nf_option_get(share, defaults));
+    given->chooses_radius = strcmp(text, "auto") == 0;
+    if (given->chooses_radius && chosen != &NEIGHBORS_COMMAND)
+        fail_usage("--radius auto is for nearfar neighbors, whose summary gives the radius");
+    if (!strchr(text, '%')) return given->chooses_radius;
+    char *end;
+    const nf_option_value value = {.real = strtod(text, &end)};
+    if (end == text || strcmp(end, "%") != 0 || !nf_option_allows(share, value))
+        fail_usage("--radius must be %s, not '%s'", share->range.text, text);
+    nf_option_set(share, options, value);
+    return true;
+}
+
+/* 2-8. */
+static bool take_range_of_k(const option *known, const char *text, settings *given) {
+    if (known->base + known->row->offset != offsetof(settings, clusters)) return false;
+    given->kmedoids.max_k = 0;
+    if (!isdigit((unsigned char)text[0]) || !strchr(text, '-')) return false;
+    char *end;
+    given->clusters = strtoll(text, &end, 10);
+    if (*end == '-') given->kmedoids.max_k = strtoll(end + 1, &end, 10);
+    if (*end || given->clusters < 2 || given->kmedoids.max_k < given->clusters)
+        fail_usage("a range of -k must rise from 2 or more, as 2-8 does, not '%s'", text);
+    return true;
+}
+
+/* The values that a row's kind lacks. False for any other. */
+static bool take_special(const command *chosen, const option *known, const char *text,
+                         settings *given) {
+    if (known->row == nf_measure_table.rows && strcmp(text, "precomputed") == 0 &&
+        chosen->groups & (FOR_KMEDOIDS | FOR_SILHOUETTE)) {
+        given->kmedoids.precomputed = given->silhouette.precomputed = 1;
+        return true;
+    }
+    return take_radius(chosen, known, text, given) || take_range_of_k(known, text, given);
+}
+
 /* Other words may be values, such as -9999 or the mark --. */
 static bool is_long_flag(const char *word) {
     return strncmp(word, "--", 2) == 0 && isalpha((unsigned char)word[2]);
@@ -111,9 +157,10 @@ static void take_option(const command *chosen, const char *word, int code, const
     if (given->is_given[known->index] && strstr(known->value, "..."))
         fail_usage("%s is given twice; give it once, as %s", flag, known->value);
     for (; known; known = find_option(chosen->groups, known->name, known)) {
+        given->is_given[known->index] = true;
+        if (take_special(chosen, known, text, given)) continue;
         nf_option_set(known->row, (char *)given + known->base, parse_value(known, flag, text));
         if (known->row == nf_measure_table.rows) parse_parameters(text, &given->measure);
-        given->is_given[known->index] = true;
     }
 }
 

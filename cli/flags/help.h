@@ -7,7 +7,7 @@
 extern const char ABOUT_INPUTS[], EXAMPLES[];
 
 typedef struct help_text {
-    char text[256];
+    char text[512];
 } help_text;
 
 /* Such as "-o, --output FILE"; and what it does, with its default. */

@@ -25,6 +25,8 @@ const settings DEFAULT_SETTINGS = {
     .kmeans_series = NF_KMEANS_SERIES_OPTIONS_INIT,
     .init = "k-means++",
     .center_metric = NF_METRIC_EUCLIDEAN,
+    .kmedoids = NF_KMEDOIDS_OPTIONS_INIT,
+    .silhouette = NF_SILHOUETTE_OPTIONS_INIT,
     .pca = NF_PCA_OPTIONS_INIT,
     .paths = NF_PATHS_OPTIONS_INIT,
     .embed = NF_EMBED_OPTIONS_INIT,
@@ -44,7 +46,7 @@ typedef struct section {
 
 #define NF_OPTIONS_TYPE settings
 #define TABLE(name, member) .table = &(name), .base = offsetof(settings, member)
-#define OWN(name, member, kind, text) .row = {NF_OPTION_AS(name, member), kind, .help = (text)}
+#define OWN(name, member, kind, ...) .row = {NF_OPTION_AS(name, member), kind, .help = __VA_ARGS__}
 
 // clang-format off
 static const section SECTIONS[] = {
@@ -75,7 +77,8 @@ static const section SECTIONS[] = {
     {FOR_SEARCH | FOR_WINDOWS, OWN("channels", channels, NF_WHOLE("N", 1), "that take turns in a raw file")},
 
     {FOR_KMEANS, OWN("k", clusters, NF_WHOLE("N", 1),
-        "clusters; with --init FILE, by default its rows")},
+        "clusters; with --init FILE, by default its rows. Of a range, such as 2-8, the one with "
+        "the best silhouette")},
     {FOR_KMEANS, OWN("scale", scale, NF_SWITCH,
         "first bring each column to mean 0 and deviation 1")},
     {FOR_KMEANS, OWN("init", init, NF_TEXT("k-means++|random|FILE"),
@@ -87,8 +90,15 @@ static const section SECTIONS[] = {
     {FOR_KMEANS, OWN("centers", model_output, NF_TEXT("FILE"),
         "also write the centres, in the input's units, for nearfar assign")},
     {FOR_CENTERS, OWN("metric", center_metric, NF_CHOICE("dtw", "euclidean", "", "cosine"),
-        "cosine is spherical k-means; dtw takes series, of any lengths and channels, and the next three options")},
+        "cosine is spherical k-means; dtw takes series, of any lengths and channels, and the next three options",
+        .why_no_other = "a mean minimises no other. For adtw give dtw and --penalty, and for the rest use nearfar kmedoids")},
     {FOR_CENTERS, TABLE(nf_measure_table, measure), .only = "radius penalty normalize"},
+
+    {FOR_KMEDOIDS, OWN("k", clusters, NF_WHOLE("N", 1),
+        "clusters; of a range, such as 2-8, the one with the best silhouette")},
+    {FOR_KMEDOIDS, TABLE(nf_kmedoids_table, kmedoids), .except = "max_k"},
+    {FOR_SILHOUETTE, TABLE(nf_silhouette_table, silhouette)},
+    {FOR_ALIGN, OWN("costs", costs, NF_SWITCH, "A is the matrix of the cells' costs, and there is no B")},
 
     {FOR_PATHS, OWN("from", from, NF_TEXT("NODE"), "write only the route from this node,")},
     {FOR_PATHS, OWN("to", to, NF_TEXT("NODE"), "to this one")},

@@ -41,6 +41,10 @@ typedef struct settings {
     const char *init;
     int32_t center_metric; /* of kmeans and assign, which have another default than `measure` */
     int32_t scale;         /* of kmeans */
+    nf_kmedoids_options kmedoids; /* its max_k, the end of a range of -k, serves kmeans too */
+    nf_silhouette_options silhouette;
+    bool chooses_radius;
+    int32_t costs; /* of align */
     nf_pca_options pca;
     nf_paths_options paths;
     const char *from, *to, *sources, *targets;
@@ -78,6 +82,9 @@ typedef enum option_group {
     FOR_CENTERS = 16384,
     FOR_MATCHING = 32768, /* of a command that may read two inputs */
     FOR_PAIRS = 65536,
+    FOR_KMEDOIDS = 1 << 17,
+    FOR_SILHOUETTE = 1 << 18,
+    FOR_ALIGN = 1 << 19,
     FOR_WINDOWS = 1 << 20, /* of the next three */
     FOR_MATRIX_PROFILE = 1 << 21,
     FOR_MOTIFS = 1 << 22,
@@ -130,6 +137,7 @@ extern const command DISTANCES_COMMAND, NEIGHBORS_COMMAND, PAIRS_COMMAND, SAMPLE
     SEARCH_COMMAND, ALIGN_COMMAND, DTW_COMMAND, KMEANS_COMMAND, ASSIGN_COMMAND, PATHS_COMMAND,
     PCA_COMMAND, TRANSFORM_COMMAND, EMBED_COMMAND, INFO_COMMAND, COMPAT_COMMAND, MANUAL_COMMAND,
     COMPLETION_COMMAND;
+extern const command KMEDOIDS_COMMAND, SILHOUETTE_COMMAND;
 
 extern const command MATRIX_PROFILE_COMMAND, MOTIFS_COMMAND, DISCORDS_COMMAND;
 extern const command BARCODES_COMMAND, DEMUX_COMMAND;

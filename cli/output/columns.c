@@ -12,7 +12,7 @@ const char *const *number_headings(session *job, const char *start, int64_t coun
 }
 
 /* Of columns headed c, the second becomes input_c, and the third input_c_2. */
-static bool rename_repeats(session *job, report *result) {
+static bool rename_some_repeats(session *job, report *result) {
     const int64_t reserved = result->matrix ? 2 : 0, count = reserved + result->column_count;
     const char **texts = allocate(job, (double)count + 2, sizeof *texts, "the headings");
     texts[0] = result->matrix_name; /* keys in JSON */
@@ -29,6 +29,10 @@ static bool rename_repeats(session *job, report *result) {
         renamed = true;
     }
     return renamed;
+}
+
+void rename_repeats(session *job, report *result) {
+    while (rename_some_repeats(job, result)) continue;
 }
 
 void add_column(session *job, report *result, column added) {
@@ -61,5 +65,5 @@ void add_input_columns(session *job, report *result, const input *source, const 
     for (int64_t at = 0; at < count; at++)
         add_prefixed(job, result, prefix,
                      (column){headings[at], TEXTS, cells + at * source->series.count, pick, 0});
-    while (rename_repeats(job, result)) continue;
+    rename_repeats(job, result);
 }

@@ -14,41 +14,68 @@ phrase rule_name(const nf_measure *measure) {
     return name;
 }
 
+const char *cost_name(const nf_measure *measure) {
+    static const char *const names[] = {[NF_COST_SQUARED] = "squared cost",
+                                        [NF_COST_ABSOLUTE] = "absolute cost",
+                                        [NF_COST_EUCLIDEAN] = "Euclidean cost",
+                                        [NF_COST_COSINE] = "cosine cost"};
+    return names[measure->cost];
+}
+
+static phrase window_name(const nf_measure *measure) {
+    if (measure->itakura > 0)
+        return compose(", Itakura slope %s", shortest_text(measure->itakura, NF_FLOAT64).text);
+    if (!has_band(measure)) return compose("%s", "");
+    if (measure->radius != NF_NO_RADIUS) return compose(", radius %" PRId64, measure->radius);
+    return compose(", radius %s%%", shortest_text(measure->radius_percent, NF_FLOAT64).text);
+}
+
+phrase warping_options(const nf_measure *measure) {
+    static const char *const steps[] = {[NF_STEP_SYMMETRIC1] = "",
+                                        [NF_STEP_SYMMETRIC2] = ", step symmetric2",
+                                        [NF_STEP_ASYMMETRIC] = ", step asymmetric"};
+    const bool penalized = measure->metric == NF_METRIC_DTW && measure->penalty > 0;
+    return compose("%s%s%s%s%s%s", window_name(measure).text, steps[measure->step],
+                   penalized ? ", penalty " : "",
+                   penalized ? shortest_text(measure->penalty, NF_FLOAT64).text : "",
+                   measure->open_ends ? ", open ends" : "",
+                   measure->derivative ? ", derivative" : "");
+}
+
+static phrase metric_and_cost(const nf_measure *measure) {
+    const bool is_squared = measure->cost == NF_COST_SQUARED;
+    if (measure->metric == NF_METRIC_ADTW && !is_squared)
+        return compose("%s, %s", rule_name(measure).text, cost_name(measure));
+    if (measure->metric > NF_METRIC_EUCLIDEAN) return rule_name(measure);
+    return compose("%s, %s%s",
+                   measure->metric == NF_METRIC_DTW ? "DTW"
+                   : is_squared                     ? "Euclidean"
+                                                    : "no warping",
+                   cost_name(measure),
+                   !is_squared     ? ""
+                   : measure->root ? " with root"
+                                   : " without root");
+}
+
 void tell_measure(const nf_measure *measure) {
     static const char *const normalizations[] = {[NF_NORMALIZE_NONE] = "not normalised",
                                                  [NF_NORMALIZE_Z] = "z-normalised",
                                                  [NF_NORMALIZE_MEAN] = "means removed"};
-    const bool warps = measure->metric == NF_METRIC_DTW;
-    const bool absolute = measure->cost == NF_COST_ABSOLUTE,
-               penalized = warps && measure->penalty > 0;
-    const phrase band =
-        has_band(measure) ? compose(", radius %" PRId64, measure->radius) : compose(", no band");
     if (measure->metric == NF_METRIC_COSINE || measure->metric == NF_METRIC_DOT) {
         tell("measure: %s",
              measure->metric == NF_METRIC_DOT ? "minus the inner product" : "cosine");
         return;
     }
-    if (measure->metric > NF_METRIC_EUCLIDEAN) {
-        tell("measure: %s%s, %s", rule_name(measure).text, band.text,
-             normalizations[measure->normalize]);
-        return;
-    }
-    tell("measure: %s, %s%s%s%s%s, %s",
-         warps      ? "DTW"
-         : absolute ? "no warping"
-                    : "Euclidean",
-         absolute        ? "absolute cost"
-         : measure->root ? "squared cost with root"
-                         : "squared cost without root",
-         warps ? band.text : "", penalized ? ", penalty " : "",
-         penalized ? shortest_text(measure->penalty, NF_FLOAT64).text : "",
-         measure->open_ends ? ", open ends" : "", normalizations[measure->normalize]);
+    const bool is_free = measure->metric != NF_METRIC_EUCLIDEAN && !*window_name(measure).text;
+    tell("measure: %s%s%s, %s", metric_and_cost(measure).text, is_free ? ", no band" : "",
+         warping_options(measure).text, normalizations[measure->normalize]);
 }
 
 nf_measure measure_of_search(const nf_search_options *options) {
     nf_measure measure = NF_MEASURE_INIT;
     measure.metric = options->metric;
     measure.radius = options->radius;
+    measure.radius_percent = options->radius_percent;
     measure.normalize = options->normalize;
     return measure;
 }

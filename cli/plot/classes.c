@@ -2,10 +2,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "output/measure.h"
+
+enum { MOST_LABELS = 100000 };
 
 static void list_members(session *job, int64_t rows, classes *all) {
     for (int style = 0; style < STYLES; style++) all->styles[style] = (uint8_t)style;
@@ -68,7 +71,7 @@ static void try_texts(session *job, const char *title, const char *const *texts,
 }
 
 classes classes_by_label(session *job, const input *source, int64_t rows) {
-    enum { MOST_LABELS = 100000, MOST_IN_CARRIED = 12 };
+    enum { MOST_IN_CARRIED = 12 };
     int64_t carried_count;
     int64_t *of = allocate(job, (double)rows, sizeof *of, "the plot");
     classes found = {.count = 1, .of = of};
@@ -80,6 +83,22 @@ classes classes_by_label(session *job, const input *source, int64_t rows) {
     const int64_t most = rows / 2 < MOST_IN_CARRIED ? rows / 2 : MOST_IN_CARRIED;
     for (int64_t at = 0; at < carried_count && !found.title; at++)
         try_texts(job, headings[at], cells + at * rows, rows, 2, most, of, &found);
+    list_members(job, rows, &found);
+    return found;
+}
+
+classes classes_by_number(session *job, const nf_array *clusters) {
+    const int64_t rows = clusters->shape[0];
+    char(*digits)[24] = allocate(job, (double)rows, sizeof *digits, "the plot");
+    const char **texts = allocate(job, (double)rows, sizeof *texts, "the plot");
+    for (int64_t row = 0; row < rows; row++) {
+        (void)snprintf(digits[row], sizeof *digits, "%" PRId64,
+                       ((const int64_t *)clusters->data)[row]);
+        texts[row] = digits[row];
+    }
+    int64_t *of = allocate(job, (double)rows, sizeof *of, "the plot");
+    classes found = {.count = 1, .of = of};
+    try_texts(job, "cluster", texts, rows, 1, MOST_LABELS, of, &found);
     list_members(job, rows, &found);
     return found;
 }
@@ -208,22 +227,19 @@ phrase file_name(const char *path) {
 
 phrase measure_name(const nf_measure *measure) {
     const bool is_dtw = measure->metric == NF_METRIC_DTW;
-    const bool absolute = measure->cost == NF_COST_ABSOLUTE;
-    phrase name = compose("%s%s",
-                          is_dtw     ? "DTW"
-                          : absolute ? "No warping"
-                                     : "Euclidean distance",
-                          absolute        ? ", absolute cost"
+    const bool is_squared = measure->cost == NF_COST_SQUARED;
+    phrase name = compose("%s%s%s",
+                          is_dtw       ? "DTW"
+                          : is_squared ? "Euclidean distance"
+                                       : "No warping",
+                          is_squared && measure->root ? "" : ", ",
+                          !is_squared     ? cost_name(measure)
                           : measure->root ? ""
-                                          : ", squared");
+                                          : "squared");
     if (measure->metric > NF_METRIC_EUCLIDEAN) name = rule_name(measure);
     if (measure->metric == NF_METRIC_COSINE) name = compose("Cosine distance");
     if (measure->metric == NF_METRIC_DOT) name = compose("Minus the inner product");
-    return compose("%s%s%s%s%s", name.text,
-                   has_band(measure) ? compose(", radius %" PRId64, measure->radius).text : "",
-                   is_dtw && measure->penalty > 0 ? compose(", penalty %g", measure->penalty).text
-                                                  : "",
-                   measure->open_ends ? ", open ends" : "",
+    return compose("%s%s%s", name.text, warping_options(measure).text,
                    measure->normalize == NF_NORMALIZE_Z      ? ", z-normalised"
                    : measure->normalize == NF_NORMALIZE_MEAN ? ", means removed"
                                                              : "");

@@ -17,6 +17,9 @@ typedef struct classes {
 classes classes_by_label(session *job, const input *source, int64_t rows);
 classes classes_by_cluster(session *job, const nf_array *labels, int64_t k);
 
+/* For int64 clusters with any numbers, such as -1. */
+classes classes_by_number(session *job, const nf_array *clusters);
+
 static inline int64_t class_size(const classes *all, int64_t which) {
     return all->starts[which + 1] - all->starts[which];
 }

@@ -45,4 +45,7 @@ void plot_clusters(session *job, const nf_array *table, const nf_array *labels,
                    const nf_array *centers);
 void plot_series_clusters(session *job, const nf_array *labels, const nf_collection *centers);
 
+/* `clusters` is int64, or NULL for the input's labels. */
+void plot_silhouettes(session *job, const nf_array *clusters);
+
 #endif

@@ -46,9 +46,11 @@ static void draw_pair(figure *fig, const nf_array *series, int64_t channel, cons
         draw_y_axis(in, value_name(channel, series->shape[1], normalize).text, false);
     }
     draw_x_axis(&panels[1], "sample", true);
+    const int64_t first_sample = fig->job->given.measure.derivative != 0;
     const int64_t links = count < MOST_LINKS ? count : MOST_LINKS;
     for (int64_t link = 0; link < links; link++) {
-        const int64_t *step = steps + 2 * (link ? link * (count - 1) / (links - 1) : 0);
+        const int64_t *own = steps + 2 * (link ? link * (count - 1) / (links - 1) : 0);
+        const int64_t step[] = {own[0] + first_sample, own[1] + first_sample};
         put_line(fig, x_at(&panels[0], (double)step[0]),
                  y_at(&panels[0], track_at(&lines[0], step[0])), x_at(&panels[1], (double)step[1]),
                  y_at(&panels[1], track_at(&lines[1], step[1])), LINK);
@@ -80,6 +82,7 @@ void plot_warping(session *job) {
                                with_channels(job->inputs[1].series.values)};
     const phrase names[] = {file_name(job->inputs[0].name), file_name(job->inputs[1].name)};
     const int64_t n = series[0].shape[0], m = series[1].shape[0], *steps = path->data;
+    if (path->shape[0] == 0) fail("no samples match, so there is no path to draw");
     figure fig = open_figure(job);
     fig.title = compose("Warping of %s onto %s", names[0].text, names[1].text);
     fig.subtitle = compose("%s; distance %.6g", measure_name(measure).text, distance);
@@ -92,7 +95,10 @@ void plot_warping(session *job) {
                       SQUARE,
                       counting(n),
                       counting_from(part.first, part.end - part.first)};
-    if (has_band(measure)) draw_band(&in, (double)n, (double)m, (double)measure->radius, band);
+    const double radius = measure->radius_percent < 0
+                              ? (double)measure->radius
+                              : ceil(measure->radius_percent * (double)(n > m ? n : m) / 100);
+    if (has_band(measure)) draw_band(&in, (double)n, (double)m, radius, band);
     draw_x_axis(&in, compose("i, in %s", names[0].text).text, true);
     draw_y_axis(&in, compose("j, in %s", names[1].text).text, true);
     pen line = start_line(&in, best);

@@ -1,4 +1,4 @@
-/* Dynamic time warping, and farthest-point selection under it. Part of nearfar.h. */
+/* Elastic measures, and farthest-point selection under them. Part of nearfar.h. */
 #ifndef NEARFAR_DTW_H
 #define NEARFAR_DTW_H
 
@@ -9,15 +9,37 @@ extern "C" {
 #endif
 
 /* Cosine and dot take a series as one vector, so they need equal lengths. They do not read `root`,
- * and refuse the measure's other options. */
+ * and refuse the measure's other options. MSM and those from TWE on take no root; the manual's page
+ * on measures defines them. */
 typedef enum nf_metric {
     NF_METRIC_DTW = 0,
     NF_METRIC_EUCLIDEAN = 1,
     NF_METRIC_MSM = 2,
     NF_METRIC_COSINE = 3, /* 1 - cos, as |x / |x| - y / |y||^2 / 2; a zero vector is an error */
-    NF_METRIC_DOT = 4     /* sum = fma(-x[i], y[i], sum); not for nf_align, nf_sample or nf_embed */
+    NF_METRIC_DOT = 4,    /* sum = fma(-x[i], y[i], sum); not for nf_align, nf_sample or nf_embed */
+    NF_METRIC_TWE = 5,
+    NF_METRIC_ERP = 6,
+    NF_METRIC_LCSS = 7,
+    NF_METRIC_WDTW = 8,
+    NF_METRIC_ADTW = 9,
+    NF_METRIC_SOFT_DTW = 10 /* it can be negative, so it is refused where dot is */
 } nf_metric;
-typedef enum nf_cost { NF_COST_SQUARED = 0, NF_COST_ABSOLUTE = 1 } nf_cost;
+
+/* Of two frames, which are samples with all their channels. */
+typedef enum nf_cost {
+    NF_COST_SQUARED = 0,
+    NF_COST_ABSOLUTE = 1,
+    NF_COST_EUCLIDEAN = 2, /* the root of the squared cost, in each cell */
+    NF_COST_COSINE = 3     /* 1 - cos; a frame of zeros is an error */
+} nf_cost;
+
+/* The steps of DTW's path. (Giorgino, 2009) */
+typedef enum nf_step {
+    NF_STEP_SYMMETRIC1 = 0, /* (1,1), (1,0) and (0,1) */
+    NF_STEP_SYMMETRIC2 = 1, /* the same, and (1,1) counts its cost twice */
+    NF_STEP_ASYMMETRIC = 2  /* (1,1), (1,0) and (1,2): each sample of x counts once */
+} nf_step;
+
 typedef enum nf_normalize {
     NF_NORMALIZE_NONE = 0,
     NF_NORMALIZE_Z = 1,
@@ -35,18 +57,31 @@ typedef enum nf_normalize {
  * all are that small. */
 typedef struct nf_measure {
     uint64_t struct_size;
-    int64_t radius;    /* the band -r - max(0, n-m) <= j-i <= r + max(0, m-n), or NF_NO_RADIUS */
-    double penalty;    /* not negative; added for each step off the diagonal */
-    int32_t metric;    /* nf_metric; Euclidean takes only the diagonal, and needs equal lengths */
-    int32_t cost;      /* nf_cost */
-    int32_t root;      /* with squared cost, return the square root */
-    int32_t normalize; /* nf_normalize; z: each series and channel to mean 0 and deviation 1 */
-    int32_t open_ends; /* all of x matches any stretch of y; refused with a radius or z */
-    int32_t reserved;  /* 0 */
-    double c;          /* MSM's cost of a split or merge; not negative */
+    int64_t radius;      /* the band -r - max(0, n-m) <= j-i <= r + max(0, m-n), or NF_NO_RADIUS */
+    double penalty;      /* not negative; added for each step off the diagonal */
+    int32_t metric;      /* nf_metric; Euclidean takes only the diagonal, and needs equal lengths */
+    int32_t cost;        /* nf_cost */
+    int32_t root;        /* with squared cost, return the square root */
+    int32_t normalize;   /* nf_normalize; z: each series and channel to mean 0 and deviation 1 */
+    int32_t open_ends;   /* all of x matches any stretch of y; refused with a radius or z */
+    int32_t reserved;    /* 0 */
+    double c;            /* MSM's cost of a split or merge; not negative */
+    double nu, lmbda;    /* TWE's stiffness, and its cost of a deletion */
+    double gap;          /* ERP's g: the value that an unmatched sample is compared with */
+    double epsilon;      /* LCSS's: frames this near each other match */
+    double steepness;    /* WDTW's g */
+    double warp_penalty; /* ADTW's */
+    double gamma;        /* soft-DTW's smoothing; positive */
+    double radius_percent; /* in place of `radius`: of the longer length, rounded up; or -1 */
+    double itakura;        /* in place of a band: the parallelogram's greatest slope; or 0 */
+    int32_t step;          /* nf_step */
+    int32_t derivative;    /* compare slopes, two fewer than the samples (Keogh and Pazzani) */
 } nf_measure;
 #define NF_MEASURE_INIT                                                                            \
-    { sizeof(nf_measure), NF_NO_RADIUS, 0.0, NF_METRIC_DTW, NF_COST_SQUARED, 1, 0, 0, 0, 1.0 }
+    {                                                                                              \
+        sizeof(nf_measure), NF_NO_RADIUS, 0.0, NF_METRIC_DTW, NF_COST_SQUARED, 1, 0, 0, 0, 1.0,    \
+            0.001, 1.0, 0.0, 1.0, 0.05, 1.0, 1.0, -1.0, 0.0, NF_STEP_SYMMETRIC1, 0                 \
+    }
 
 /* The distance between two series. Takes O(cells in the band) time and O(n + m) memory.
  * (Sakoe and Chiba, 1978) */
@@ -55,10 +90,27 @@ NF_API nf_status nf_dtw(nf_context *context, const nf_array *x, const nf_array *
 
 /* The best warping path, traced from its end. On a tie it takes the diagonal,
  * then (1,0), then (0,1); with open ends it stops at the first best place in y. The result holds
- * "path", int64 (steps, 2), and "distance", float64 (1). Runs on the CPU whatever the device, and
- * recomputes from checkpoints, so that memory stays O(n + m). */
+ * "path", int64 (steps, 2), and "distance", float64 (1). With `derivative`, position i is the
+ * slope at sample i + 1. Under LCSS the path holds only the matches. Under the steps symmetric2 and
+ * asymmetric it also holds "normalized_distance", whose sum is divided by n + m or by n. Runs on
+ * the CPU whatever the device, and recomputes from checkpoints, so that memory stays O(n + m). */
 NF_API nf_status nf_align(nf_context *context, const nf_array *x, const nf_array *y,
                           const nf_measure *measure, nf_result **result);
+
+/* The same under DTW, for an (n, m) matrix of the cells' costs, which may be negative. The measure
+ * gives the steps, the window, the penalty and open ends. There is no root. */
+NF_API nf_status nf_align_costs(nf_context *context, const nf_array *costs,
+                                const nf_measure *measure, nf_result **result);
+
+/* Soft-DTW between series i of X and series i of Y, for each i, and its gradients. Neither may be
+ * ragged. Of the measure, whose metric must be soft-DTW, it takes `gamma` and a band. `losses` has
+ * shape (len(X)). Each gradient is NULL, or has the shape of its collection's values. All have the
+ * working type. Gradients take memory for two reals in each cell of the band, for as many pairs at
+ * a time as fit. If all arrays lie on the GPU, it may return while its work is still queued on the
+ * context's stream. (Cuturi and Blondel, 2017) */
+NF_API nf_status nf_soft_dtw(nf_context *context, const nf_collection *X, const nf_collection *Y,
+                             const nf_measure *measure, const nf_array *losses,
+                             const nf_array *x_gradient, const nf_array *y_gradient);
 
 typedef struct nf_distances_options {
     uint64_t struct_size;
@@ -87,6 +139,21 @@ typedef struct nf_neighbors_options {
 NF_API nf_status nf_neighbors(nf_context *context, const nf_collection *X, const nf_collection *Y,
                               const nf_neighbors_options *options, const nf_array *indices,
                               const nf_array *distances);
+
+/* Where neighbours match under open ends: series i of X lies on the samples of series indices[i, r]
+ * of Y from starts[i, r] up to, but without, ends[i, r]. All three are int64 (len(X), k), on the
+ * host. Y may be NULL, as in nf_neighbors. Runs on the CPU. */
+NF_API nf_status nf_locate(nf_context *context, const nf_collection *X, const nf_collection *Y,
+                           const nf_measure *measure, const nf_array *indices,
+                           const nf_array *starts, const nf_array *ends);
+
+/* The least radius at which the fewest series have another label than their nearest neighbour in X.
+ * `labels` is int64 (len(X)), on the host, and the measure has no window. The result holds
+ * "radius", int64 (1), and "errors", int64, with that count for each radius below the longest
+ * length. A series is searched again only once the band cuts its neighbour's path.
+ * (Tan et al., 2018) */
+NF_API nf_status nf_best_radius(nf_context *context, const nf_collection *X, const nf_array *labels,
+                                const nf_measure *measure, nf_result **result);
 
 typedef struct nf_pairs_options {
     uint64_t struct_size;

@@ -18,6 +18,7 @@
 #include "kmeans.h"
 #include "linalg.h"
 #include "matrix_profile.h"
+#include "medoids.h"
 #include "paths.h"
 #include "search.h"
 

@@ -30,11 +30,12 @@ typedef struct nf_search_options {
     int32_t metric;    /* nf_metric; DTW has squared cost and the root, and warps each channel */
     int32_t normalize; /* nf_normalize */
     int32_t reserved;  /* 0 */
+    double radius_percent; /* in place of `radius`: of the query's length, rounded up; or -1 */
 } nf_search_options;
 #define NF_SEARCH_OPTIONS_INIT                                                                     \
     {                                                                                              \
         sizeof(nf_search_options), 0, 0.0, NF_DEFAULT_EXCLUSION, NF_NO_RADIUS, NF_NO_POSITION, 0,  \
-            NF_METRIC_EUCLIDEAN, NF_NORMALIZE_Z, 0                                                 \
+            NF_METRIC_EUCLIDEAN, NF_NORMALIZE_Z, 0, -1.0                                           \
     }
 
 /* The places in `series`, which may have any length, that look like `query`. The result holds

@@ -13,9 +13,11 @@ static PyObject *core_dtw(library_call *call) {
 /* For short series, viewing the result's parts would take longer than finding them. */
 static PyObject *copy_alignment(const nf_result *result) {
     const nf_array *path = nf_result_array(result, "path");
+    const nf_array *normalized = nf_result_array(result, "normalized_distance");
     return Py_BuildValue(
-        "Nd", PyByteArray_FromStringAndSize(path->data, path->shape[0] * path->strides[0]),
-        *(const double *)nf_result_array(result, "distance")->data);
+        "NdN", PyByteArray_FromStringAndSize(path->data, path->shape[0] * path->strides[0]),
+        *(const double *)nf_result_array(result, "distance")->data,
+        normalized ? PyFloat_FromDouble(*(const double *)normalized->data) : Py_NewRef(Py_None));
 }
 
 static PyObject *core_align(library_call *call) {
@@ -24,6 +26,41 @@ static PyObject *core_align(library_call *call) {
     if (!call_begin(call, &nf_measure_table, &measure, "AA", &x, &y)) return NULL;
     if (!call_attach(call, nf_align(call->context, x, y, &measure, &call->result))) return NULL;
     return copy_alignment(call->result);
+}
+
+static PyObject *core_align_costs(library_call *call) {
+    nf_measure measure;
+    const nf_array *costs;
+    if (!call_begin(call, &nf_measure_table, &measure, "A", &costs)) return NULL;
+    if (!call_attach(call, nf_align_costs(call->context, costs, &measure, &call->result)))
+        return NULL;
+    return copy_alignment(call->result);
+}
+
+static PyObject *core_soft_dtw(library_call *call) {
+    nf_measure measure;
+    const nf_collection *X, *Y;
+    const nf_array *losses, *of_x, *of_y;
+    if (!call_begin(call, &nf_measure_table, &measure, "CCAAA", &X, &Y, &losses, &of_x, &of_y))
+        return NULL;
+    return call_finish(call, nf_soft_dtw(call->context, X, Y, &measure, losses, of_x, of_y));
+}
+
+static PyObject *core_locate(library_call *call) {
+    nf_measure measure;
+    const nf_collection *X, *Y;
+    const nf_array *indices, *starts, *ends;
+    if (!call_begin(call, &nf_measure_table, &measure, "CCAAA", &X, &Y, &indices, &starts, &ends))
+        return NULL;
+    return call_finish(call, nf_locate(call->context, X, Y, &measure, indices, starts, ends));
+}
+
+static PyObject *core_best_radius(library_call *call) {
+    nf_measure measure;
+    const nf_collection *X;
+    const nf_array *labels;
+    if (!call_begin(call, &nf_measure_table, &measure, "CA", &X, &labels)) return NULL;
+    return call_finish(call, nf_best_radius(call->context, X, labels, &measure, &call->result));
 }
 
 static PyObject *core_distances(library_call *call) {
@@ -72,5 +109,7 @@ static PyObject *core_sample_many(library_call *call) {
     return call_finish(call, nf_sample_many(call->context, clouds, &options, indices, distances));
 }
 
-job_function dtw_jobs[] = {{JOB(dtw)},   {JOB(align)},  {JOB(distances)},   {JOB(neighbors)},
-                           {JOB(pairs)}, {JOB(sample)}, {JOB(sample_many)}, {.run = NULL}};
+job_function dtw_jobs[] = {
+    {JOB(dtw)},      {JOB(align)},  {JOB(distances)},   {JOB(neighbors)},
+    {JOB(pairs)},    {JOB(sample)}, {JOB(sample_many)}, {JOB(align_costs), .shown_as = "align"},
+    {JOB(soft_dtw)}, {JOB(locate)}, {JOB(best_radius)}, {.run = NULL}};

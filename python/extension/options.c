@@ -76,7 +76,9 @@ static bool read_choice(const nf_option *option, PyObject *value, int64_t *index
         (void)snprintf(list + used, sizeof list - used, means_none(*choice) ? "%sNone" : "%s'%s'",
                        joint, *choice);
     }
-    PyErr_Format(PyExc_ValueError, "%s must be %s, not %R", option->name, list, value);
+    PyErr_Format(PyExc_ValueError, "%s must be %s, not %R%s%s", option->name, list, value,
+                 option->why_no_other ? ": " : "",
+                 option->why_no_other ? option->why_no_other : "");
     return false;
 }
 
@@ -101,10 +103,30 @@ static bool read_value(const nf_option *option, PyObject *value, nf_option_value
     return false;
 }
 
+/* A text such as "7%". */
+static bool read_percent(const nf_option *option, PyObject *value, void *options) {
+    const nf_option *share = nf_percent_option(option);
+    const char *text;
+    if (!read_text(option->name, value, &text)) return false;
+    char *end;
+    const nf_option_value read = {.real = PyOS_string_to_double(text, &end, NULL)};
+    PyErr_Clear();
+    if (end > text && strcmp(end, "%") == 0 && nf_option_allows(share, read)) {
+        nf_option_set(share, options, read);
+        return true;
+    }
+    PyErr_Format(PyExc_ValueError, "%s must be a whole number, or a share %s, not %R%s",
+                 option->name, share->range.text, value,
+                 strcmp(text, "auto") == 0 ? "; best_radius(X, labels) chooses one" : "");
+    return false;
+}
+
 int read_keyword(const nf_option_table *table, const char *name, PyObject *value, void *options) {
     for (const nf_option *option = table->rows; option < table->rows + table->count; option++) {
         if (!option->help || strcmp(option->name, name) != 0) continue;
         if (value == Py_None && !nf_option_has_value(option, table->defaults)) return 1;
+        if (PyUnicode_Check(value) && nf_percent_option(option))
+            return read_percent(option, value, options) ? 1 : -1;
         nf_option_value read;
         if (!read_value(option, value, &read)) return -1;
         nf_option_set(option, options, read);

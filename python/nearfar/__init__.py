@@ -14,7 +14,19 @@ Indices start at 0, and ties go to the lowest index.
 
 """
 
-from . import _core, _dtw, _embed, _kmeans, _linalg, _pairs, _paths, _pca, _sample, _search
+from . import (
+    _core,
+    _dtw,
+    _embed,
+    _kmeans,
+    _linalg,
+    _medoids,
+    _pairs,
+    _paths,
+    _pca,
+    _sample,
+    _search,
+)
 from . import _matrix_profile as _profile
 from . import barcodes as barcodes
 from ._calls import public as _public
@@ -27,6 +39,7 @@ from ._kmeans import Clustering
 from ._linalg import eigh
 from ._load import load
 from ._matrix_profile import Discords, MatrixProfile, Motif, Motifs
+from ._medoids import Medoids, Silhouette
 from ._options import InputOptions, Options, RunOptions
 from ._pairs import Pairs
 from ._paths import Paths
@@ -40,12 +53,14 @@ __version__ = _core.version()
 _EUCLIDEAN = {"metric": "euclidean"}
 align = _public(_dtw.align, x="series", y="series")
 assign = _public(_kmeans.assign, _EUCLIDEAN, X="rows", centers="rows")
+best_radius = _public(_dtw.best_radius, X="collection")
 discords = _public(_profile.discords, series="recording")
 distance_profile = _public(_search.distance_profile, query="series", series="recording")
 distances = _public(_dtw.distances, X="collection", Y="collection")
 dtw = _public(_dtw.dtw, x="series", y="series")
 embed = _public(_embed.embed, X="collection")
 kmeans = _public(_kmeans.kmeans, _EUCLIDEAN, X="rows", init="rows")
+kmedoids = _public(_medoids.kmedoids, X="collection")
 matrix_profile = _public(_profile.matrix_profile, series="recording", other="recording")
 motifs = _public(_profile.motifs, series="recording")
 neighbors = _public(_dtw.neighbors, X="collection", Y="collection")
@@ -56,6 +71,7 @@ sample_many = _public(_sample.sample_many, _EUCLIDEAN, clouds="collection")
 search = _public(_search.search, query="series", series="recording")
 search_many = _public(_search.search_many, queries="collection", series="recording")
 shortest_paths = _public(_paths.shortest_paths, graph="graph")
+silhouette = _public(_medoids.silhouette, X="collection")
 svd = _public(_linalg.svd, A="table")
 
 __all__ = [
@@ -67,6 +83,7 @@ __all__ = [
     "InputOptions",
     "Matches",
     "MatrixProfile",
+    "Medoids",
     "Motif",
     "Motifs",
     "NamedArray",
@@ -78,10 +95,12 @@ __all__ = [
     "Ragged",
     "RunOptions",
     "Selection",
+    "Silhouette",
     "SparseGraph",
     "align",
     "assign",
     "barcodes",
+    "best_radius",
     "discords",
     "distance_profile",
     "distances",
@@ -90,6 +109,7 @@ __all__ = [
     "embed",
     "info",
     "kmeans",
+    "kmedoids",
     "load",
     "matrix_profile",
     "motifs",
@@ -101,6 +121,7 @@ __all__ = [
     "search",
     "search_many",
     "shortest_paths",
+    "silhouette",
     "svd",
 ]
 

@@ -32,7 +32,8 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
     order = [name for name, part in signature.parameters.items() if part.kind < part.KEYWORD_ONLY]
     places = [(name, order.index(name) if name in order else len(order)) for name in contents]
     takes_weights = "weights" in signature.parameters
-    gives_result = signature.return_annotation not in (float, Any)
+    takes_labels = "labels" in signature.parameters
+    gives_result = signature.return_annotation not in (float, int, Any)
 
     def call(*arguments: Any, **keywords: Any) -> Any:
         are_arrays = _READING.isdisjoint(keywords)
@@ -51,7 +52,11 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
                 run = _Run(contents, inputs, keywords, options)
                 return run.attach(job(*arguments, **keywords))
             run = _Run(contents, inputs, bound | keywords, options)
+            if takes_labels:
+                run.choose_label_column()
             run.read(takes_weights)
+            if takes_labels:
+                run.find_labels()
             return run.attach(job(**run.arguments))
         except (TypeError, ValueError) as error:
             with_hint(error, keywords)
@@ -84,6 +89,10 @@ class _Run:
         )
         rows = "table" if takes_vectors({"metric": metric}) else "collection"
         self.contents = {name: rows if held == "rows" else held for name, held in contents.items()}
+        if arguments.get("precomputed") is True or (
+            type(metric) is str and metric == "precomputed"
+        ):
+            self.contents = dict.fromkeys(contents, "table")
 
     def read(self, takes_weights: bool) -> None:
         if "weight_column" in self.options and not takes_weights and "graph" not in self.inputs:
@@ -132,6 +141,24 @@ class _Run:
             self.arguments["weights"] = first.weights
         elif first.rows is not None and first.kind and len(given) == len(self.inputs["X"]):
             self.arguments["weights"] = np.asarray(given)[first.rows]
+
+    def choose_label_column(self) -> None:
+        given = self.arguments.get("labels")
+        if isinstance(given, str) and is_eager_frame(self.inputs.get("X")):
+            if self.options.setdefault("label_column", given) != given:
+                raise ValueError("labels and label_column name different columns")
+            self.arguments["labels"] = None
+
+    def find_labels(self) -> None:
+        """They may be a column of X, or have a value for each row before `drop_missing`."""
+        given, first = self.arguments.get("labels"), self.readings.get("X")
+        if first is None:
+            return
+        if given is None or isinstance(given, str):
+            cells = first.column("label" if given is None else given)
+            self.arguments["labels"] = given if cells is None else cells
+        elif first.rows is not None and first.kind and len(given) == len(self.inputs["X"]):
+            self.arguments["labels"] = np.asarray(given)[first.rows]
 
     def attach(self, found: Any) -> Any:
         results = found if isinstance(found, list) else [found]

@@ -1,17 +1,19 @@
-"""Distances, paths and neighbours under dynamic time warping."""
+"""Distances, paths and neighbours under the elastic measures."""
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
 from . import _core
-from ._call import Array, Call, Collection, Indices, Reals
+from ._call import Array, Call, Collection, Indices, Reals, result_array
+from ._gpu import on_host
 from ._host import host_array
-from ._options import Options, keywords_of
+from ._labels import numbered
+from ._options import Options, keywords_of, takes_vectors
 from ._results import Result
 from ._series import SeriesReader
 
@@ -20,18 +22,31 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Alignment(Result):
-    """`path` holds the matched positions (i, j), int64 (steps, 2). `distance` is that of `dtw`."""
+    """`path` holds the matched positions (i, j), int64 (steps, 2). `distance` is that of `dtw`.
+
+    `normalized_distance` has its sum divided by n + m under the step "symmetric2", and by n under
+    "asymmetric". Under other steps the weight of a path is not fixed, so it is None.
+
+    `offset` is 1 with `derivative`, where position i is the slope at sample i + 1, and otherwise 0.
+    """
 
     path: Indices
     distance: float
+    normalized_distance: float | None = None
+    offset: int = field(default=0, repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Neighbors(Result):
-    """`indices` (int64) and `distances` have shape (len(X), k), nearest first."""
+    """`indices` (int64) and `distances` have shape (len(X), k), nearest first.
+
+    With open ends, so have `starts` and `ends` (int64): a match is `Y[index][start:end]`.
+    """
 
     indices: Indices
     distances: Reals
+    starts: Indices | None = None
+    ends: Indices | None = None
 
 
 def dtw(x: Any, y: Any, *, channels_first: bool | None = None, **options: Unpack[Options]) -> float:
@@ -71,19 +86,31 @@ def _compare(
 
 
 def align(
-    x: Any, y: Any, *, channels_first: bool | None = None, **options: Unpack[Options]
+    x: Any = None,
+    y: Any = None,
+    *,
+    costs: Any = None,
+    channels_first: bool | None = None,
+    **options: Unpack[Options],
 ) -> Alignment:
     """The best warping path between two series, and its distance.
 
     On a tie, the path takes the diagonal, then (1, 0), then (0, 1). It is found on the CPU, in
-    O(n + m) memory. See `dtw` for `channels_first`.
+    O(n + m) memory. In place of the series, `costs` may give the (n, m) costs of the cells. See
+    `dtw` for `channels_first`.
 
     >>> align([1, 2, 3], [9, 1, 2, 3, 9], open_ends=True).path.tolist()
     [[0, 1], [1, 2], [2, 3]]
     """
     call = Call(options)
-    steps, distance = _compare(call, _core.align, x, y, SeriesReader(channels_first, options))
-    return Alignment(call.deliver(np.frombuffer(steps, np.int64).reshape(-1, 2)), distance)
+    if (x is None and y is None) == (costs is None):
+        raise TypeError("align() takes either x and y, or costs")
+    if costs is None:
+        found = _compare(call, _core.align, x, y, SeriesReader(channels_first, options))
+    else:
+        found = call.run(_core.align_costs, call.series("costs", costs))
+    path = call.deliver(np.frombuffer(found[0], np.int64).reshape(-1, 2))
+    return Alignment(path, *found[1:], 1 if options.get("derivative") else 0)
 
 
 def distances(
@@ -138,18 +165,57 @@ def neighbors(
     """
     reader = SeriesReader(channels_first, options)
     call = Call({**options, **keywords_of("neighbors", locals())})
-    return reader.run(partial(_neighbors, call, k), *reader.collections(X, Y))
+    locator = Call(options) if options.get("open_ends") and not takes_vectors(options) else None
+    return reader.run(partial(_neighbors, call, k, locator), *reader.collections(X, Y))
 
 
-def _neighbors(call: Call, k: int, X: Any, Y: Any) -> Neighbors:
+def nearest(X: Any, Y: Any = None, *, k: int, channels_first: bool, **options: Any) -> Neighbors:
+    """`neighbors`, without the time that the positions of open ends take."""
+    reader = SeriesReader(channels_first, options)
+    job = partial(_neighbors, Call({**options, "k": k}), k, None)
+    return reader.run(job, *reader.collections(X, Y))
+
+
+def _neighbors(call: Call, k: int, locator: Call | None, X: Any, Y: Any) -> Neighbors:
     queries = call.collection(X)
     candidates = queries if Y is None else call.collection(Y)
     shape = (queries.size, _places(k, candidates.size))
     indices = call.output("the neighbours", shape, "int64")
-    nearest = call.output("the neighbours", shape, _working_type(queries, candidates))
+    apart = call.output("the neighbours", shape, _working_type(queries, candidates))
     others = None if Y is None else candidates.view
-    call.run(_core.neighbors, queries.view, others, indices.view, nearest.view)
-    return Neighbors(call.deliver(indices.array), call.deliver(nearest.array))
+    call.run(_core.neighbors, queries.view, others, indices.view, apart.view)
+    parts = [indices.array, apart.array]
+    if locator is not None:
+        parts += locate(locator, on_host(indices.array), X, Y)
+    return Neighbors(*map(call.deliver, parts))
+
+
+def locate(call: Call, indices: Indices, X: Any, Y: Any) -> tuple[Indices, Indices]:
+    """The starts and ends of the matches, under open ends."""
+    starts, ends = np.empty_like(indices), np.empty_like(indices)
+    others = None if Y is None else call.collection(Y).view
+    call.run(_core.locate, call.collection(X).view, others, indices, starts, ends)
+    return starts, ends
+
+
+def best_radius(
+    X: Any, labels: Any = None, *, channels_first: bool | None = None, **options: Unpack[Options]
+) -> int:
+    """The least radius at which the fewest series differ in label from their nearest neighbour.
+
+    Every radius is tried, leaving one series out at a time. `labels` may be of any type, or name a
+    column of X; by default they are X's own. See `dtw` for `channels_first`.
+
+    >>> best_radius([[0, 5, 0, 0], [0, 0, 5, 0], [0, 1, 1, 0], [1, 1, 1, 0]], list("aabb"))
+    1
+    """
+    reader, call, classes = SeriesReader(channels_first, options), Call(options), numbered(labels)
+
+    def choose(X: Any) -> int:
+        result = call.run(_core.best_radius, call.collection(X).view, classes)
+        return int(result_array(result, "radius")[0])
+
+    return reader.run(choose, reader.collection("X", X))
 
 
 def _working_type(first: Collection, second: Collection) -> str:

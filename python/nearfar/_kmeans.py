@@ -209,7 +209,9 @@ def assign(
         known = reader.collection("centers", centers)  # first, as they set the order of columns
         series = reader.collection("X", X)
         with taken_from(Y=Origin("centers")):
-            return reader.run(partial(_neighbors, Call(options), 1), series, known).indices[:, 0]
+            return reader.run(partial(_neighbors, Call(options), 1, None), series, known).indices[
+                :, 0
+            ]
     call = _table_call(options, channels_first)
     order = Columns() if scale is None else Columns("centers", headings_of(centers))
     table = _table("X", X, order)
@@ -222,7 +224,10 @@ def assign(
 def metric_of(options: Mapping[str, object], scale: bool) -> str:
     metric = options.get("metric", "euclidean")
     if not (isinstance(metric, str) and metric in (*_TABLE_METRICS, "dtw")):
-        raise ValueError(f"metric must be 'euclidean', 'cosine' or 'dtw', not {metric!r}")
+        raise ValueError(
+            f"metric must be 'euclidean', 'cosine' or 'dtw', not {metric!r}: a mean minimises no "
+            "other. For adtw give dtw and its penalty, and for the rest use kmedoids"
+        )
     if np.ndim(scale) or scale not in (False, True):
         raise TypeError(f"scale must be True or False, not {type(scale).__name__}")
     if scale and metric != "euclidean":

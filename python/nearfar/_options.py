@@ -72,6 +72,12 @@ def takes_vectors(options: Mapping[str, object]) -> bool:
     return isinstance(metric, str) and metric in ("euclidean", "cosine", "dot")
 
 
+def is_directed(options: Mapping[str, object]) -> bool:
+    """Whether the distance from x to y may differ from that from y to x."""
+    skips = options.get("step") == "asymmetric"
+    return skips or bool(options.get("open_ends") or options.get("itakura"))
+
+
 def keywords_of(table: str, arguments: Mapping[str, object]) -> dict[str, object]:
     """Of a function's `locals()`, the options in its job's table."""
     return {name: arguments[name] for name in _KEYWORDS[table].split()}
@@ -83,30 +89,56 @@ class Options(InputOptions, total=False):
 
     metric="dtw"
         euclidean, cosine (1 - cos) and dot (minus the inner product) do not warp, and need equal
-        lengths; msm is move-split-merge, and msm:c=0.5 changes its c from 1
+        lengths. The others' parameters, by default: msm:c=1, twe:nu=0.001,lmbda=1, erp:g=0,
+        lcss:epsilon=1, wdtw:g=0.05, adtw:warp_penalty=1, soft-dtw:gamma=1
     cost="squared"
-        the cost of a pair of samples, summed over channels
+        the cost of a pair of samples; the first two are summed over channels, and the others take
+        the channels as a vector
     root=True
         with squared cost, take the square root
     radius=None
-        warp by at most `radius` samples, beyond the difference in length
+        warp by at most `radius` samples, beyond the difference in length; or by a share of the
+        longer length, such as 7%
+    itakura=None
+        warp within Itakura's parallelogram, whose greatest slope is `itakura`
+    step="symmetric1"
+        symmetric2 counts a diagonal step twice; asymmetric counts each sample of the first series
+        once, and may skip one of the second
     penalty=0.0
         added for each step off the diagonal
     normalize=None
         z: each series and channel to mean 0 and deviation 1
+    derivative=False
+        compare the series' slopes, which the first and last sample lack
     open_ends=False
-        match all of the first series with any stretch of the second; not with a radius or z
+        match all of the first series with any stretch of the second; not with a window or z
     metric_params=None
         the metric's own, such as {'c': 0.5} for msm
     """
 
     metric_params: dict[str, float] | None
-    metric: Literal["dtw", "euclidean", "msm", "cosine", "dot"]
-    cost: Literal["squared", "absolute"]
+    metric: Literal[
+        "dtw",
+        "euclidean",
+        "msm",
+        "cosine",
+        "dot",
+        "twe",
+        "erp",
+        "lcss",
+        "wdtw",
+        "adtw",
+        "soft-dtw",
+        "precomputed",
+    ]
+    cost: Literal["squared", "absolute", "euclidean", "cosine"]
     root: bool
-    radius: int | None
+    radius: int | str | None
+    itakura: float | None
+    step: Literal["symmetric1", "symmetric2", "asymmetric"]
     penalty: float
     normalize: Literal["z"] | None
+    derivative: bool
     open_ends: bool
 
 
@@ -122,6 +154,8 @@ _KEYWORDS = {
     "discords": "count exclusion normalize side",
     "kmeans_options": "init n_init max_iter tol seed refine",
     "kmeans_series": "init n_init max_iter tol seed passes",
+    "kmedoids": "max_k n_init max_iter seed precomputed",
+    "silhouette": "precomputed",
     "paths": "directed unweighted missing method max_distance",
     "pca": "k retain scale whiten center solver",
     "solver": "solver",

@@ -28,7 +28,7 @@ def search(
     exclusion: int | None = None,
     normalize: Literal["z", "mean"] | None = "z",
     metric: Literal["euclidean", "dtw"] = "euclidean",
-    radius: int | None = None,
+    radius: int | str | None = None,
     query_at: int | None = None,
     channels_first: bool | None = None,
     **options: Unpack[InputOptions],
@@ -77,7 +77,7 @@ def search_many(
     exclusion: int | None = None,
     normalize: Literal["z", "mean"] | None = "z",
     metric: Literal["euclidean", "dtw"] = "euclidean",
-    radius: int | None = None,
+    radius: int | str | None = None,
     channels_first: bool | None = None,
     **options: Unpack[InputOptions],
 ) -> list[Matches]:

@@ -13,7 +13,9 @@ from ._embed import Embedding
 from ._gpu import on_host
 from ._kits import BLANK, FOREIGN, Calls, Kit, Review, Simulation
 from ._kmeans import Clustering
+from ._labels import voters
 from ._matrix_profile import Discords, MatrixProfile, Motif, Motifs
+from ._medoids import Medoids, Silhouette
 from ._pairs import Pairs
 from ._paths import Paths
 from ._pca import PrincipalComponents
@@ -59,7 +61,9 @@ def _(result: Alignment, inputs: Inputs) -> Columns:
     columns = list(zip("ij", on_host(result.path).T, strict=True))
     for (side, samples), reading in zip(columns[:], inputs[:2], strict=True):
         for heading, cells in ("row", reading.rows), ("time", reading.times):
-            columns += [] if cells is None else [(f"{heading}_{side}", cells[samples])]
+            columns += (
+                [] if cells is None else [(f"{heading}_{side}", cells[samples + result.offset])]
+            )
     return columns
 
 
@@ -68,7 +72,15 @@ def _(result: Neighbors, inputs: Inputs) -> Columns:
     neighbors, distances = on_host(result.indices).ravel(), on_host(result.distances).ravel()
     queries, ranks = np.divmod(np.arange(len(neighbors)), result.indices.shape[1])
     own = [("query", queries), ("rank", ranks), ("neighbor", neighbors), ("distance", distances)]
-    return own + _carried(inputs.first, queries) + _carried(inputs.last, neighbors, "neighbor_")
+    own += _carried(inputs.first, queries) + _carried(inputs.last, neighbors, "neighbor_")
+    if result.starts is not None:
+        own += [("start", on_host(result.starts).ravel()), ("end", on_host(result.ends).ravel())]
+    labels, lists = inputs.last.column("label"), on_host(result.indices)
+    if labels is None or lists.shape[1] == 1:
+        return own
+    classes = np.unique(np.asarray(labels).astype(str), return_inverse=True)[1]
+    winners = lists[np.arange(len(lists)), voters(classes[lists])]
+    return [*own, ("vote", labels[winners[queries]])]
 
 
 @columns_of.register
@@ -160,6 +172,18 @@ def _(result: Clustering, inputs: Inputs) -> Columns:
 
 
 @columns_of.register
+def _(result: Medoids, inputs: Inputs) -> Columns:
+    labels = on_host(result.labels)
+    own = [("cluster", labels), ("medoid", on_host(result.medoids)[labels])]
+    return own + _carried(inputs.first)
+
+
+@columns_of.register
+def _(result: Silhouette, inputs: Inputs) -> Columns:
+    return [("silhouette", on_host(result.values)), *_carried(inputs.first)]
+
+
+@columns_of.register
 def _(result: PrincipalComponents, inputs: Inputs) -> Columns:
     return _numbered("pc", result.scores) + _carried(inputs.first)
 
@@ -223,7 +247,7 @@ def _(result: Calls, inputs: Inputs) -> Columns:
     return [*_reads(result, ids), *own, ("end", result.ends), ("reason", result.reasons)]
 
 
-_BY_ROW = (Clustering, PrincipalComponents, Embedding)
+_BY_ROW = (Clustering, Medoids, Silhouette, PrincipalComponents, Embedding)
 
 
 def _distinct(headings: list[str]) -> list[str]:

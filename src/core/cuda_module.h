@@ -43,6 +43,8 @@ typedef struct nf_cuda_module {
     const struct nf_join_ops *join;
     const struct nf_barcode_ops *barcodes;
     const struct nf_mp_ops *matrix_profile;
+    const struct nf_soft_dtw_ops *soft_dtw;
+    const struct nf_silhouette_ops *silhouette;
 } nf_cuda_module;
 
 /* Returns NULL unless `interface` is the module's own NF_CUDA_INTERFACE, a hash of the

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <nearfar/nearfar.h>
 #include <stdbool.h>
+#include <string.h>
 
 typedef enum nf_option_kind {
     NF_OPTION_SWITCH,   /* 0 or not */
@@ -38,8 +39,9 @@ typedef struct nf_option {
     const char *help; /* NULL if only C has the option */
     struct {
         const char *name, *help;
-    } off;             /* the flag that turns it off, if there is one */
-    size_t has_offset; /* of an int32_t that says whether it is given, or 0 */
+    } off;                    /* the flag that turns it off, if there is one */
+    size_t has_offset;        /* of an int32_t that says whether it is given, or 0 */
+    const char *why_no_other; /* of a metric that has fewer choices than nf_measure's */
 } nf_option;
 
 typedef struct nf_option_table {
@@ -74,6 +76,11 @@ typedef struct nf_option_table {
     NF_NONNEGATIVE(""), .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define NF_TEXT(word) .kind = NF_OPTION_TEXT, .placeholder = (word)
 #define NF_RESERVED .kind = NF_OPTION_WHOLE, .range = {0, 0, "0"}
+/* Two rows, in the order that nf_percent_option relies on. */
+#define NF_RADIUS_ROWS(text)                                                                       \
+    {NF_OPTION(radius), NF_WHOLE("R", 0), .help = (text)}, {                                       \
+        NF_OPTION(radius_percent), NF_NUMBER("P", 0, 100, "from 0% to 100%")                       \
+    }
 #define NF_SOLVERS NF_CHOICE("auto", "direct", "jacobi")
 
 /* Starts a table. `first_last` is the last member that the struct had in its first release. */
@@ -99,6 +106,8 @@ NF_API extern const nf_option_table nf_motifs_table;
 NF_API extern const nf_option_table nf_discords_table;
 NF_API extern const nf_option_table nf_kmeans_options_table;
 NF_API extern const nf_option_table nf_kmeans_series_table;
+NF_API extern const nf_option_table nf_kmedoids_table;
+NF_API extern const nf_option_table nf_silhouette_table;
 NF_API extern const nf_option_table nf_paths_table;
 NF_API extern const nf_option_table nf_pca_table;
 NF_API extern const nf_option_table nf_solver_table;
@@ -117,6 +126,11 @@ static inline bool nf_metric_takes_vectors(int32_t metric) {
 /* A metric's name, and its parameter after `known`, or its first after NULL; NULL at the end. */
 NF_API const char *nf_metric_name(int32_t metric);
 NF_API const nf_option *nf_next_parameter(int32_t metric, const nf_option *known);
+
+/* The row that a value such as 7% sets in place of this one; NULL if it takes no share. */
+static inline const nf_option *nf_percent_option(const nf_option *option) {
+    return strcmp(option->name, "radius") == 0 ? option + 1 : NULL;
+}
 
 /* `real` for NF_OPTION_REAL, `text` for NF_OPTION_TEXT, and otherwise `whole`. */
 typedef union nf_option_value {

@@ -28,6 +28,7 @@ struct nf_gpu {
     void *kept;
     void (*close_kept)(void *kept);
 
+    bool leaves_queued; /* this call ends without waiting; its kernels do not read `abandoned` */
     bool entered;
     void *callers_context; /* the CUcontext to restore */
 };
@@ -203,6 +204,8 @@ const nf_barycenter_ops *barycenter_ops();
 const nf_join_ops *join_ops();
 const nf_barcode_ops *barcode_ops();
 const nf_mp_ops *matrix_profile_ops();
+const nf_soft_dtw_ops *soft_dtw_ops();
+const nf_silhouette_ops *silhouette_ops();
 
 } // namespace nf
 

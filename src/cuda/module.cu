@@ -193,7 +193,10 @@ nf_status leave(nf_context *context) {
     if (!gpu->entered) return NF_OK;
     const bool failed = context->failure != NF_OK;
     if (failed) set_abandoned(gpu, 1);
-    const nf_status status = check(context, cudaStreamSynchronize(stream_of(context)));
+    const bool waits = failed || !gpu->leaves_queued;
+    const nf_status status =
+        waits ? check(context, cudaStreamSynchronize(stream_of(context))) : NF_OK;
+    gpu->leaves_queued = false;
     if (failed) set_abandoned(gpu, 0);
     call_driver("cuCtxSetCurrent", gpu->callers_context);
     gpu->entered = false;
@@ -271,6 +274,8 @@ extern "C" NF_API const nf_cuda_module *nf_cuda_entry(const char *interface) {
         join_ops(),
         barcode_ops(),
         matrix_profile_ops(),
+        soft_dtw_ops(),
+        silhouette_ops(),
     };
     return strcmp(interface, NF_CUDA_INTERFACE) == 0 ? &module : nullptr;
 }

@@ -43,7 +43,7 @@ batch batch_of(const nf_context *context, const nf_pair_block &block) {
 int64_t similar_lengths_from(const nf_series_set &set, int64_t end, double ratio,
                              double least_samples) {
     const double longest = double(nf_set_host_slot(&set, end - 1).length);
-    const int64_t first = nf_set_first_longer(&set, int64_t(ratio * longest));
+    const int64_t first = nf_set_first_longer(&set, int64_t(ratio * longest) + set.samples_lost);
     const double least_count = ceil(least_samples / longest);
     return least_count >= double(end) ? 0 : nf_min(first, end - int64_t(least_count));
 }

@@ -223,4 +223,36 @@ static nf_status gather(nf_context *context, const nf_gather *what) {
     return NF_OK;
 }
 
-const nf_series_ops nf_series_cpu_ops = {scan, gather};
+typedef struct frames_job {
+    const nf_frame_map *map;
+    int64_t series_per_task;
+    int64_t negated_first_zero; /* it only grows, atomically */
+} frames_job;
+
+static nf_status map_some_frames(void *argument, int64_t piece, int worker) {
+    (void)worker;
+    frames_job *job = argument;
+    const nf_series_set *set = &job->map->to;
+    const int64_t end = nf_min(set->count, (piece + 1) * job->series_per_task);
+    int64_t first_zero = INT64_MAX;
+    for (int64_t position = piece * job->series_per_task; position < end; position++) {
+        const nf_slot slot = nf_set_slot(set, position);
+        for (int64_t at = 0; at < slot.length; at++)
+            first_zero = nf_min(first_zero, nf_map_frame(job->map, slot, at));
+    }
+    raise_to(&job->negated_first_zero, -first_zero);
+    return NF_OK;
+}
+
+static nf_status map_frames(nf_context *context, const nf_frame_map *map, int64_t *first_zero) {
+    const int64_t elements = map->to.longest * map->to.channels;
+    frames_job job = {map, nf_max(1, PIECE / elements), -INT64_MAX};
+    const int64_t pieces = nf_ceil_div(map->to.count, job.series_per_task);
+    const int workers =
+        nf_workers_for(context, pieces, 3e-9 * (double)elements * (double)map->to.count);
+    NF_TRY(nf_parallel_for(context, workers, pieces, map_some_frames, &job));
+    *first_zero = -job.negated_first_zero;
+    return NF_OK;
+}
+
+const nf_series_ops nf_series_cpu_ops = {scan, gather, map_frames};

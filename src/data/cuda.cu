@@ -216,10 +216,31 @@ nf_status gather(nf_context *context, const nf_gather *what) {
                         origin);
 }
 
+/* A block a series. */
+__global__ void map_each_frame(nf_frame_map map, long long *first_zero) {
+    for (int64_t position = blockIdx.x; position < map.to.count; position += gridDim.x) {
+        const nf_slot slot = nf_set_slot(&map.to, position);
+        for (int64_t at = threadIdx.x; at < slot.length; at += blockDim.x) {
+            const long long zero = nf_map_frame(&map, slot, at);
+            if (zero != INT64_MAX) atomicMin(first_zero, zero);
+        }
+    }
+}
+
+nf_status map_frames(nf_context *context, const nf_frame_map *map, int64_t *first_zero) {
+    const scope held(context);
+    long long *on_gpu, found = INT64_MAX;
+    NF_TRY(upload(context, &found, 1, "checking the values", &on_gpu));
+    NF_TRY(launch_items(context, map_each_frame, map->to.count * ITEM_THREADS, *map, on_gpu));
+    if (map->steps & NF_UNIT_FRAMES) NF_TRY(download(context, &found, on_gpu, 1));
+    *first_zero = found;
+    return NF_OK;
+}
+
 } // namespace
 
 const nf_series_ops *series_ops() {
-    static const nf_series_ops ops = {scan, gather};
+    static const nf_series_ops ops = {scan, gather, map_frames};
     return &ops;
 }
 

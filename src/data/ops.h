@@ -3,7 +3,7 @@
 #define NF_DATA_OPS_H
 
 #include "core/cuda_module.h"
-#include "data/source.h"
+#include "data/frames.h"
 
 NF_BEGIN_C
 
@@ -28,6 +28,8 @@ typedef struct nf_gather {
 typedef struct nf_series_ops {
     nf_status (*scan)(nf_context *context, const nf_source *source, nf_scan *scan);
     nf_status (*gather)(nf_context *context, const nf_gather *gather);
+    /* Sets `first_zero` to the least that nf_map_frame returns. */
+    nf_status (*map_frames)(nf_context *context, const nf_frame_map *map, int64_t *first_zero);
 } nf_series_ops;
 
 extern const nf_series_ops nf_series_cpu_ops;

@@ -10,8 +10,13 @@ NF_BEGIN_C
 
 enum { NF_MOST_RULE_PARAMETERS = 2 };
 
+/* DTW as a rule, for the steps, costs and windows that its own kernels lack: this plus an nf_step.
+ */
+enum { NF_METRIC_OF_STEPS = NF_METRIC_SOFT_DTW + 1 };
+
 /* The measure, checked. DTW at radius 0 on equal lengths is L1 or L2, and goes to `nearest`.
- * Cosine is L2 without its root, between unit vectors; underflow.h halves it. */
+ * Cosine is L2 without its root, between unit vectors; underflow.h halves it. The cosine cost is
+ * the squared one between NF_UNIT_FRAMES, and ADTW is DTW. */
 typedef struct nf_pair_measure {
     nf_dtype dtype;
     int64_t channels;
@@ -23,14 +28,22 @@ typedef struct nf_pair_measure {
     bool absolute;
     bool root; /* never with `absolute` */
     bool open_ends;
+    bool directed; /* the distance may differ from that of y to x */
     nf_normalization normalize;
+
+    /* For rules alone. */
+    bool euclidean;        /* a cell's cost is the root of the squared one */
+    double radius_percent; /* or 0. Each pair then has its own radius, and `radius` is the widest */
+    double itakura;        /* or 0 */
+    const void *costs;     /* or NULL: a given matrix on the host, in place of the series */
+    int64_t cost_columns;
 } nf_pair_measure;
 
 /* Whether the series are points, whose distance is L1 or L2. */
 static inline bool nf_are_points(const nf_pair_measure *measure, const nf_source *x,
                                  const nf_source *y) {
     return measure->metric == NF_METRIC_DTW && measure->radius == 0 && x->shortest == y->longest &&
-           x->longest == y->shortest;
+           x->longest == y->shortest && !(measure->normalize & NF_FRAME_MAPS);
 }
 
 /* The same, or their distance is dot, which only the direct kernels and the GEMM filters take. */

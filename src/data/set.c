@@ -14,7 +14,8 @@ static bool needs_gathering(const nf_source *source, nf_set_form form) {
 
 int64_t nf_set_bytes_per_sample(const nf_source *source, nf_set_form form) {
     if (source->device == form.device && !needs_gathering(source, form)) return 0;
-    return source->channels * (int64_t)nf_real_size(form.dtype);
+    const int64_t copies = form.normalize & NF_FRAME_MAPS ? 2 : 1;
+    return copies * source->channels * (int64_t)nf_real_size(form.dtype);
 }
 
 static int64_t gathered_bytes(const nf_gather *gather, int64_t first, int64_t end) {
@@ -116,9 +117,14 @@ static nf_status sort_by_length(nf_context *context, const nf_source *source, in
 
 static nf_status prepare_slots(nf_context *context, const nf_source *source, int64_t first,
                                nf_device device, nf_series_set *set) {
+    const int64_t lost = set->samples_lost;
     nf_slot *slots, *on_device;
     NF_TRY(nf_alloc(context, NF_CPU, set->count, sizeof *slots, "the lengths", &slots));
     NF_TRY(sort_by_length(context, source, first, set->count, slots));
+    for (int64_t at = 0; lost > 0 && at < set->count; at++) {
+        slots[at].start -= lost * (slots[at].index - first);
+        slots[at].length -= lost;
+    }
     set->slots = set->host_slots = slots;
     *set = nf_set_slice(set, 0, set->count);
     if (device == NF_CPU) return NF_OK;
@@ -127,15 +133,43 @@ static nf_status prepare_slots(nf_context *context, const nf_source *source, int
     return nf_copy(context, device, on_device, NF_CPU, slots, set->count * (int64_t)sizeof *slots);
 }
 
+static nf_status prepare_frames(nf_context *context, const nf_source *source, int64_t first,
+                                nf_set_form form, nf_series_set *set) {
+    const nf_gather all = {.source = source, .dtype = form.dtype};
+    void *values;
+    NF_TRY(nf_alloc(context, form.device, gathered_bytes(&all, first, first + set->count), 1,
+                    source->name, &values));
+    const nf_scope scope = nf_scope_open(context);
+    const nf_set_form before = {form.device, form.dtype, form.normalize & NF_Z_SCORES};
+    NF_TRY(prepare_values(context, source, first, before, set));
+    nf_frame_map map = {.from = set->values, .steps = form.normalize};
+    set->values = values;
+    map.to = *set;
+    int64_t zero;
+    NF_TRY(nf_series_ops_on(context, form.device)->map_frames(context, &map, &zero));
+    nf_scope_close(context, scope);
+    if (zero == INT64_MAX) return NF_OK;
+    char place[48] = "";
+    if (!source->is_series)
+        (void)snprintf(place, sizeof place, ": series " NF_INDEX, first + zero / NF_MAX_LENGTH);
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "%s%s has only zeros %sat sample %" PRId64
+                   ", so that frame has no direction for the cosine cost",
+                   source->name, place, form.normalize & NF_SLOPES ? "in its derivative " : "",
+                   zero % NF_MAX_LENGTH);
+}
+
 nf_status nf_set_prepare(nf_context *context, const nf_source *source, int64_t first, int64_t count,
                          nf_set_form form, nf_series_set *set) {
     *set = (nf_series_set){.count = count,
-                           .shortest = source->shortest,
-                           .longest = source->longest,
+                           .shortest = source->shortest - nf_samples_lost(form.normalize),
+                           .longest = source->longest - nf_samples_lost(form.normalize),
                            .channels = source->channels,
                            .first_index = first,
-                           .dtype = form.dtype};
+                           .dtype = form.dtype,
+                           .samples_lost = (int32_t)nf_samples_lost(form.normalize)};
     if (source->offsets) NF_TRY(prepare_slots(context, source, first, form.device, set));
+    if (form.normalize & NF_FRAME_MAPS) return prepare_frames(context, source, first, form, set);
     if (nf_maps_rows(&source->map) && form.dtype != nf_vector_type(source->dtype))
         return map_and_convert(context, source, first, form, set);
     return prepare_values(context, source, first, form, set);

@@ -21,14 +21,24 @@ typedef struct nf_series_set {
     int64_t count, shortest, longest, channels;
     int64_t first_index; /* without slots, the index of position 0 */
     nf_dtype dtype;
+    int32_t samples_lost; /* each series is this much shorter than in its source */
 } nf_series_set;
 
 typedef enum nf_normalization {
-    NF_AS_GIVEN,
-    NF_Z_SCORES, /* of each channel (normalize.h) */
-    NF_UNIT_NORM /* of each whole series (rows.h). They need equal lengths, and zeros are an error
-                  */
+    NF_AS_GIVEN = 0,
+    NF_Z_SCORES = 1,  /* of each channel (normalize.h) */
+    NF_UNIT_NORM = 2, /* of each whole series (rows.h), of one length; zeros are an error */
+    /* These may be added to the first two, and follow them in this order (frames.h). */
+    NF_SLOPES = 4,
+    NF_UNIT_FRAMES = 8,
+    NF_FRAME_MAPS = NF_SLOPES | NF_UNIT_FRAMES,
+    NF_RESCALINGS = NF_Z_SCORES | NF_UNIT_NORM | NF_UNIT_FRAMES
 } nf_normalization;
+
+/* How much shorter a series is in its set than in its source. */
+NF_INLINE int64_t nf_samples_lost(nf_normalization normalize) {
+    return normalize & NF_SLOPES ? 2 : 0;
+}
 
 /* What nf_set_prepare makes of a source. */
 typedef struct nf_set_form {
@@ -80,12 +90,12 @@ static inline nf_series_set nf_set_slice(const nf_series_set *set, int64_t first
     return slice;
 }
 
-/* The first position whose series is longer than `length`, or the count. */
+/* The first position whose series has more than `length` samples in its source, or the count. */
 static inline int64_t nf_set_first_longer(const nf_series_set *set, int64_t length) {
     int64_t low = 0, high = set->count;
     while (low < high) {
         const int64_t middle = low + (high - low) / 2;
-        if (nf_set_host_slot(set, middle).length > length)
+        if (nf_set_host_slot(set, middle).length + set->samples_lost > length)
             high = middle;
         else
             low = middle + 1;

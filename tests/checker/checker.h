@@ -69,6 +69,7 @@ bool same(const trial *it, const char *what, int64_t i, int64_t j, double got, d
 bool intact(const trial *it, const char *what, const buffer *memory);
 
 void check_dtw(checker *run);
+void check_rules(checker *run);
 void check_clouds(checker *run);
 void check_barcodes(checker *run);
 void check_search(checker *run);

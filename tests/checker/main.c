@@ -82,15 +82,16 @@ static int report(checker *run) {
 static const struct {
     const char *name;
     void (*check)(checker *run);
-} JOBS[] = {
-    {"dtw", check_dtw},       {"clouds", check_clouds},         {"search", check_search},
-    {"kmeans", check_kmeans}, {"barycenter", check_barycenter}, {"paths", check_paths},
-    {"linalg", check_linalg}, {"barcodes", check_barcodes},     {"profile", check_matrix_profile}};
+} JOBS[] = {{"dtw", check_dtw},           {"rules", check_rules},
+            {"clouds", check_clouds},     {"search", check_search},
+            {"kmeans", check_kmeans},     {"barycenter", check_barycenter},
+            {"paths", check_paths},       {"linalg", check_linalg},
+            {"barcodes", check_barcodes}, {"profile", check_matrix_profile}};
 
 int main(int argc, char **argv) {
     static const char usage[] =
         "usage: nearfar-check [--device cpu|cuda] [--job "
-        "dtw|clouds|search|kmeans|barycenter|paths|linalg|barcodes|profile] "
+        "dtw|rules|clouds|search|kmeans|barycenter|paths|linalg|barcodes|profile] "
         "[--quick] [--seed N]";
     checker run = {.random_state = 1};
     const char *device = NULL, *job = NULL;

@@ -72,9 +72,9 @@ def test_align_keeps_row_numbers(cli):
 def test_neighbors_carry_names_and_labels(cli):
     done = cli("neighbors", cli.write("a.csv", NAMED), "-k2", "--no-root", "--radius", 0)
     assert done.stdout.splitlines()[:3] == [
-        "query,rank,neighbor,distance,name,label,neighbor_name,neighbor_label",
-        "0,0,1,1,low,a,near,a",
-        "0,1,2,75,low,a,high,b",
+        "query,rank,neighbor,distance,name,label,neighbor_name,neighbor_label,vote",
+        "0,0,1,1,low,a,near,a,a",
+        "0,1,2,75,low,a,high,b,a",
     ]
     assert "1-NN error: 2 of 4 (0.5000), leaving one out" in done.stderr
 
@@ -133,7 +133,7 @@ def test_quiet(cli):
         ("distances a --radius 1.5", "--radius must be a whole number"),
         ("distances a --penalty -1", "--penalty must be finite, and 0 or more"),
         ("distances a --penalty nan", "--penalty must be a finite number"),
-        ("distances a --cost abs", "--cost must be squared|absolute, not 'abs'"),
+        ("distances a --cost abs", "--cost must be squared|absolute|euclidean|cosine, not 'abs'"),
         ("distances a --condensed=1", "--condensed takes no value"),
         ("distances a b --condensed", "--condensed takes one input"),
         ("distances a --open-ends --radius 1", "--open-ends cannot be combined with --radius"),

@@ -1,4 +1,4 @@
-add_executable(nearfar-faults injection.c jobs.c main.c reading.c)
+add_executable(nearfar-faults injection.c jobs.c main.c measures.c reading.c)
 target_link_libraries(nearfar-faults PRIVATE nearfar_static nearfar_internal_headers m)
 foreach(name malloc calloc realloc posix_memalign strdup free mmap munmap pthread_create pthread_join
         clock_gettime)

@@ -18,6 +18,10 @@ extern const scenario job_scenarios[], reading_scenarios[];
 
 void make_job_inputs(void);
 
+/* measures.c */
+enum { MEDOIDS, SILHOUETTE, BEST_RADIUS, GIVEN_COSTS, LOCATED, SOFT_GRADIENT };
+nf_status run_measures(nf_context *context, int variant, double *digest);
+
 /* The files go in the working directory. */
 void write_reading_inputs(void);
 void remove_reading_inputs(void);

@@ -27,6 +27,7 @@ def fitted():
         "isomap": (estimators.Isomap(), table),
         "isomap_landmarks": (estimators.Isomap(landmarks=6, **band), series),
         "series_kmeans": (estimators.TimeSeriesKMeans(random_state=0, **band), series),
+        "kmedoids": (estimators.KMedoids(3, random_state=0, **band), series),
         "classifier": (estimators.KNeighborsClassifier(3, weights="distance", **band), series),
     }
     for name, (model, X) in cases.items():

@@ -66,6 +66,7 @@ def test_matrix_profile(options):
 
 RAGGED = objects(ragged_walks(23, 9, np.float32))
 MIXED = objects([*RAGGED[:22], np.arange(4.0)])
+LONGER = objects([walk(5 + at % 9, at, channels=2) for at in range(23)])
 PAIRS = {
     "ties": ([chunked(few_values(40, 3), 1, 0, 17, 2)], {}),
     "channels": (
@@ -80,6 +81,13 @@ PAIRS = {
     "ragged": ([chunked(RAGGED, 1, 9)], {}),
     "mixed": ([chunked(MIXED, 4, 9)], {}),
     "list": ([list(RAGGED[:3]), chunked(RAGGED, 9)], {}),
+    "share": ([chunked(LONGER, 1, 9)], {"metric": "erp", "radius": "20%", "derivative": True}),
+    "soft": ([chunked(walks(20, 6), 7)], {"metric": "soft-dtw"}),
+    "slopes": ([chunked(walks(20, 30), 7)], {"metric": "wdtw", "itakura": 1.37}),
+    "audio": (
+        [chunked(walks(5, 4, channels=2), 2), chunked(LONGER, 1, 9)],
+        {"cost": "cosine", "step": "asymmetric", "open_ends": True},
+    ),
 }
 
 
@@ -91,6 +99,40 @@ def test_distances_and_neighbours(case, device):
     assert_same(found.compute(), wanted)
     near = assert_agree("neighbors", *inputs, k=12, device=device, **options)
     assert isinstance(near.indices, da.Array)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metric": "twe", "metric_params": {"nu": 0.1}},
+        {"metric": "lcss", "derivative": True},
+        {"metric": "adtw", "radius": "20%"},
+        {"cost": "cosine", "step": "symmetric2"},
+    ],
+    ids=str,
+)
+def test_picks_and_pairs_under_the_other_measures(options):
+    X = chunked(LONGER, 1, 9)
+    limit = float(np.median(nf.distances(LONGER, **options)))
+    assert_agree("sample", X, count=6, **options)
+    assert len(assert_agree("pairs", X, max_distance=limit, **options).first) > 0
+
+
+@pytest.mark.parametrize(
+    ("job", "options", "said"),
+    [
+        ("sample", {"count": 3, "metric": "soft-dtw"}, "can be negative"),
+        ("sample", {"count": 3, "itakura": 2}, "symmetric"),
+        ("pairs", {"max_distance": 3, "itakura": 2}, "symmetric"),
+        ("distances", {"condensed": True, "itakura": 2}, "symmetric"),
+        ("neighbors", {"k": 5, "step": "asymmetric"}, "no path from series 0"),
+    ],
+)
+def test_a_measure_is_refused_as_on_one_machine(job, options, said):
+    X = objects([walk(n, at) for at, n in enumerate([8] * 3 + [20] * 3)])
+    for side, data in (nf, X), (nd, chunked(X, 3)):
+        with pytest.raises(ValueError, match=said):
+            local(getattr(side, job)(data, **options))
 
 
 @pytest.mark.parametrize("sizes", [(1,), (1, 1), (1, 0, 150, 8, 1)])

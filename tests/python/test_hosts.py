@@ -32,7 +32,7 @@ def test_the_classifier_fits_with_n_jobs(monkeypatch, n_jobs, threads):
     estimators = pytest.importorskip("nearfar.estimators")
     seen = []
     monkeypatch.setattr(estimators._base, "info_host", lambda: {"threads": 8})
-    monkeypatch.setattr(estimators._neighbors, "neighbors", lambda *_, **own: seen.append(own))
+    monkeypatch.setattr(estimators._neighbors, "nearest", lambda *_, **own: seen.append(own))
     estimators.KNeighborsClassifier(1, n_jobs=n_jobs).fit(np.eye(4), [0, 1, 0, 1])
     assert [options["threads"] for options in seen] == [threads]
 

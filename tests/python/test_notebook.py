@@ -151,6 +151,13 @@ RESULTS = {
     "kmeans": lambda: nf.kmeans(walks(3000, 5), 3, scale=True),
     "one column": lambda: nf.kmeans(X[:, :1], 2),
     "kmeans of series": lambda: nf.kmeans([walks(n, 2) for n in (5, 6, 7)], 2, metric="dtw"),
+    "given costs": lambda: nf.align(costs=X, step="symmetric2"),
+    "no matches": lambda: nf.align(X[0], X[1] + 99, metric="lcss"),
+    "open ends": lambda: nf.neighbors(X[:, :3], X, k=2, open_ends=True),
+    "kmedoids": lambda: nf.kmedoids(X, 2, max_k=4, normalize="z"),
+    "medoids of rows": lambda: nf.kmedoids(X, 3, metric="cosine"),
+    "given distances": lambda: nf.kmedoids(nf.distances(X), 3, metric="precomputed"),
+    "silhouette": lambda: nf.silhouette(walks(2500, 3), np.arange(2500) % 3),
     "pca": lambda: nf.pca(X),
     "one component": lambda: nf.pca(X, k=1),
     "embed": lambda: nf.embed(X, clusters=2),
@@ -253,6 +260,38 @@ def test_no_line_bridges_a_pause(plt, pd):
     series = pd.Series(walk(200), np.concatenate([HOURS[:100], HOURS[-100:]]))
     drawn = nf.search(walk(9), series).plot().lines[0].get_ydata()
     assert np.flatnonzero(np.isnan(drawn)).tolist() == [100]
+
+
+def test_labels_may_be_a_column(of_columns):
+    kinds, values = np.array(list("abcd") * 5), X.copy()
+    values[4, 1] = np.nan
+    frame = of_columns(
+        {"label": WORDS[:2] * 10, "kind": kinds} | dict(zip("uvwxyz", values.T, strict=True))
+    )
+    kept, options = np.arange(20) != 4, {"drop_missing": True}
+    wanted = nf.silhouette(X[kept], kinds[kept]).values
+    assert_same(nf.silhouette(frame, "kind", **options).values, wanted)
+    assert_same(nf.silhouette(frame, kinds, **options).values, wanted)
+    assert nf.best_radius(frame, **options) == nf.best_radius(X[kept], np.arange(20)[kept] % 2)
+    with pytest.raises(ValueError, match="sort"):
+        nf.silhouette(frame, "sort", **options)
+    with pytest.raises(ValueError, match="X has no labels"):
+        nf.best_radius(X)
+
+
+def test_the_slopes_of_a_path_have_their_samples_times(pd):
+    x = pd.Series(walk(9), pd.date_range("2024", periods=9))
+    assert nf.align(x, x, derivative=True).to_frame().time_i.tolist() == x.index[1:-1].tolist()
+
+
+def test_the_plots_of_a_range_and_of_silhouettes(plt):
+    found = nf.kmedoids(X, 2, max_k=4)
+    line = found.plot(scores=True).lines[0]
+    assert dict(line.get_xydata().tolist()) == found.silhouettes
+    scored = nf.silhouette(X, np.array(list("ba") * 10))
+    ax = scored.plot()
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["a", "b"]
+    assert_same(ax.patches[0].get_data().values, np.sort(scored.values[1::2])[::-1])
 
 
 def test_users_text_stays_text(plt, pd):

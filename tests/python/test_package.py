@@ -64,7 +64,16 @@ def test_info_describes_the_gpu():
 
 @pytest.mark.parametrize(
     "module",
-    [nf._dtw, nf._embed, nf._kmeans, nf._matrix_profile, nf._paths, nf._sample, nf._search],
+    [
+        nf._dtw,
+        nf._embed,
+        nf._kmeans,
+        nf._matrix_profile,
+        nf._medoids,
+        nf._paths,
+        nf._sample,
+        nf._search,
+    ],
 )
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
@@ -92,6 +101,8 @@ def test_the_manual(tmp_path, monkeypatch, peer, page):
         "docs/pairs.md",
         "docs/matrix-profile.md",
         "docs/barcodes.md",
+        "docs/measures.md",
+        "docs/medoids.md",
     ],
 )
 def test_a_pages_examples_run(page):

@@ -9,7 +9,17 @@ from support import run_python
 
 PAGE = (Path(__file__).resolve().parents[2] / "docs" / "switching.md").read_text()
 INTRODUCTION, *SECTIONS = PAGE.split("\n## ")
-MODULES = ["dtaidistance", "tslearn", "aeon", "stumpy", "scipy", "sklearn"]
+MODULES = [
+    "dtaidistance",
+    "tslearn",
+    "aeon",
+    "librosa",
+    "dtw",
+    "fastdtw",
+    "stumpy",
+    "scipy",
+    "sklearn",
+]
 
 
 def code_in(text):

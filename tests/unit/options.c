@@ -81,7 +81,7 @@ static void unknown_values_are_named(void **state) {
         {{.struct_size = size, .metric = 99}, "metric"},
         {{.struct_size = size, .cost = -1}, "cost"},
         {{.struct_size = size, .normalize = 9}, "normalize"},
-        {{.struct_size = size, .reserved = 1}, "reserved"},
+        {{.struct_size = size, .gamma = 1, .reserved = 1}, "reserved"},
         {{.struct_size = size, .radius = -2}, "radius"},
         {{.struct_size = size, .penalty = -1}, "penalty"},
     };

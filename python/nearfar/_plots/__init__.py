@@ -9,7 +9,9 @@ except ModuleNotFoundError:
     raise ModuleNotFoundError("plot needs matplotlib: pip install 'nearfar[plot]'") from None
 
 from .._results import Result
-from . import _barcodes, _points, _profile, _series  # noqa: F401, as they register drawings
+
+# Importing these registers their drawings.
+from . import _barcodes, _medoids, _points, _profile, _series  # noqa: F401
 from ._inputs import Inputs, draw
 
 

@@ -46,6 +46,7 @@ def _(result: Alignment, inputs: Inputs, ax: Any, *, channel: int | str = 0) -> 
         return
     y, x = channel_of(second, channel, ax), channel_of(first, channel, ax)
     x = x - np.nanmin(x) + np.nanmax(y) + 0.5 * (np.nanmax(y) - np.nanmin(y) or 1)  # above y
+    path = path + result.offset
     i, j = path[np.linspace(0, len(path) - 1, min(len(path), 80)).astype(int)].T
     links = np.stack([np.column_stack([i, x[i]]), np.column_stack([j, y[j]])], axis=1)
     ax.add_collection(LineCollection(list(links), colors="0.75", linewidths=0.6))

@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 
 from .. import _dtw
-from .._options import Options, takes_vectors
+from .._options import Options, is_directed, takes_vectors
 from .._origins import Origin, taken_from
 from ._arrays import (
     CHUNK_BYTES,
@@ -43,6 +43,7 @@ def distances(
     dtype = working_type(x, y, as_vectors=takes_vectors(options))
     meta = meta_like([x.array, y.array], 1 if terms["condensed"] else 2, dtype)
     if terms["condensed"]:
+        x.require_symmetry(trial)
         return _condensed(x, meta, for_tasks(options))
     return _matrix(x, y, meta, for_tasks(options))
 
@@ -55,7 +56,7 @@ def _keys(array: DaskArray) -> list[tuple[Any, int, int]]:
 def _matrix(x: Collection, y: Collection, meta: Any, options: Keywords) -> DaskArray:
     rows = cut(x.array, longest=max(TILE_SIDE, TILE_PAIRS // len(y)))
     columns = rows if y is x else cut(y.array, longest=max(TILE_SIDE, TILE_PAIRS // len(x)))
-    mirrored = y is x and not options.get("open_ends")
+    mirrored = y is x and not is_directed(options)
     name, column_keys = unique_name("distances"), _keys(columns)
     graph: dict[Any, Any] = {}
     for i, (row, first, _) in enumerate(_keys(rows)):

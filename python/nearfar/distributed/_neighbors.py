@@ -17,10 +17,11 @@ import numpy as np
 from .. import _dtw
 from .._dtw import Neighbors
 from .._gpu import gpu_of
-from .._options import Options, takes_vectors
+from .._options import Options, is_directed, takes_vectors
 from .._origins import Origin, taken_from
 from ._arrays import Blocks, DaskArray, cut, meta_like, stack, working_type
-from ._cluster import FAN_IN, Cluster, Future, Keywords, for_client
+from ._cluster import FAN_IN, Cluster, Future, Keywords, for_client, for_tasks
+from ._positions import positions
 from ._series import FREE, Collection, Lists, check_values, collections, fail_overflow, offer
 from ._signatures import called_like
 
@@ -36,7 +37,10 @@ WAITING_CANDIDATES = 64  # for a row, before they are merged
 def neighbors(
     X: Any, Y: Any, channels_first: bool | None, terms: Keywords, options: Options
 ) -> Neighbors:
-    """`nearfar.neighbors`. `indices` and `distances` are Dask arrays, held by the workers."""
+    """`nearfar.neighbors`. `indices` and `distances` are Dask arrays, held by the workers.
+
+    With open ends, `starts` and `ends` are lazy.
+    """
     with Cluster(options) as cluster:
         x, y = collections(X, Y, channels_first, options)
         _check_arguments(x, y, terms["k"], for_client(options))
@@ -47,10 +51,13 @@ def neighbors(
         lists = _Join(rows, columns, k, dtype).run()
         parts = [rows.map(_deliver, lists, part=part) for part in Lists._fields]
         cluster.wait(parts[0] + parts[1])
-        return Neighbors(*(
+        indices, distances = (
             stack(part, rows.sizes, meta_like([x.array], 2, kind), k)
             for part, kind in zip(parts, ("int64", dtype), strict=True)
-        ))  # fmt: skip
+        )
+    if not options.get("open_ends") or takes_vectors(options):
+        return Neighbors(indices, distances)
+    return Neighbors(indices, distances, *positions(x, y, indices, for_tasks(options)))
 
 
 def _check_arguments(x: Collection, y: Collection, k: int, options: Keywords) -> None:
@@ -58,7 +65,7 @@ def _check_arguments(x: Collection, y: Collection, k: int, options: Keywords) ->
     fits = not isinstance(k, bool) and _dtw._places(k, len(y) - (y is x)) > 0
     candidates = y.stand_in(2 if fits else len(y), options)
     inputs = [candidates] if y is x else [x.stand_in(1, options), candidates]
-    _dtw.neighbors(*inputs, k=1 if fits else k, channels_first=False, **options)
+    _dtw.nearest(*inputs, k=1 if fits else k, channels_first=False, **options)
 
 
 def _hold(cluster: Cluster, series: Collection, longest: float) -> Blocks:
@@ -132,7 +139,7 @@ class _Join:
     def _tiles(self) -> Iterator[_Tile]:
         """Diagonal by diagonal, so that all lists grow together."""
         count = len(self._columns)
-        mirrored = self._columns is self._rows and not self._cluster.options.get("open_ends")
+        mirrored = self._columns is self._rows and not is_directed(self._cluster.options)
         for shift in range(count // 2 + 1 if mirrored else count):
             for row in range(shift if mirrored and 2 * shift == count else len(self._rows)):
                 yield _Tile(row, (row + shift) % count, mirrored and shift > 0)
@@ -258,6 +265,6 @@ def _merge(sides: tuple[int, ...], *parts: tuple[Lists, ...]) -> tuple[Lists]:
 def _deliver(chunk: Any, first: int, lists: tuple[Lists], part: str, options: Keywords) -> Any:
     last = lists[0].distances[:, -1]
     if np.isinf(last).any():
-        raise fail_overflow(first + int(np.isinf(last).argmax()), last.dtype)
+        raise fail_overflow(first + int(np.isinf(last).argmax()), last.dtype, options)
     gpu, array = gpu_of(chunk), getattr(lists[0], part)
     return gpu.upload(array) if gpu else array

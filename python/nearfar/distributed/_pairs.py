@@ -25,6 +25,8 @@ def pairs(X: Any, Y: Any, channels_first: bool | None, terms: Keywords, options:
         trial = {**for_client(options), "progress": False}
         others = None if Y is None else y.stand_in(1, trial)
         _pairs.pairs(x.stand_in(1, trial), others, channels_first=False, **terms, **trial)
+        if Y is None:
+            x.require_symmetry(trial)
 
         rows = Blocks.of(cluster, cut(x.array, threads=cluster.all_threads))
         columns = (

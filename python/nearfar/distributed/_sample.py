@@ -53,6 +53,7 @@ def sample(
         if rule == "pack":
             raise ValueError('rule="pack" holds all close pairs on one machine; use nearfar.sample')
         _check_arguments(x, picks, {**terms, **for_client(options)})
+        x.require_symmetry(for_client(options))
         if count is not None and count > len(x):
             warnings.warn(f"count is {count}, but there are only {len(x)} series", stacklevel=3)
         blocks = Blocks.of(cluster, cut(x.array, threads=cluster.all_threads))

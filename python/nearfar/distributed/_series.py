@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._call import Call
+from .._dtw import distances
 from .._frames import Headings, headings_of, is_table
 from .._host import widened
 from .._options import takes_vectors
@@ -88,8 +89,32 @@ class Collection:
     def stand_in(self, count: int, options: Keywords) -> NDArray[Any]:
         """At most `count` series, as short as leaves the checks of the measure their point."""
         length, *channels = self.series_shape
-        length = length if takes_vectors(options) else min(length, 1)
-        return np.broadcast_to(np.ones((), self.dtype), (min(count, len(self)), length, *channels))
+        values = np.ones((), self.dtype)
+        if not takes_vectors(options) and length > 0:
+            # These have a derivative, and no frame of zeros, also once they are normalised.
+            length, values = (
+                4,
+                np.array([0, 1, 3, 9], self.dtype).reshape(4, *[1] * len(channels)) + 1,
+            )
+        return np.broadcast_to(values, (min(count, len(self)), length, *channels))
+
+    def require_symmetry(self, options: Keywords) -> None:
+        """That of a parallelogram depends on the lengths, which no one task sees."""
+        if not options.get("itakura"):
+            return
+        found = dask.compute(*map(dask.delayed(_lengths, pure=False), pieces(cut(self.array))))
+        extremes = [np.zeros(pick(map(pick, found))) for pick in (min, max)]
+        shape: Any = {
+            name: options.get(name) for name in ("itakura", "derivative") if name in options
+        }
+        distances(extremes, condensed=True, device="cpu", **shape)
+
+
+def _lengths(chunk: Any) -> list[int]:
+    reader = SeriesReader(False, {})
+    series = reader.unpadded(reader.collection("X", chunk))
+    is_ragged = isinstance(series, Ragged)
+    return np.unique(np.diff(series.offsets)).tolist() if is_ragged else [series.shape[1]]
 
 
 def _metric_of(reader: SeriesReader) -> Keywords:
@@ -155,17 +180,22 @@ def check_values(chunk: Any, first: int, name: str, options: Keywords) -> None:
     run = {key: options[key] for key in ("device", "threads", "metric") if key in options}
     if run.get("metric") == "dot":  # which sample refuses
         run["metric"] = "euclidean"
+    if run.get("metric") == "soft-dtw":
+        run["metric"] = "dtw"
     with taken_from(X=Origin(name, first)):
         # It reads the values, and measures nothing.
         sample(chunk, count=1, channels_first=False, **run)
 
 
-def fail_overflow(row: int, dtype: Any) -> ValueError:
+def fail_overflow(row: int, dtype: Any, options: Mapping[str, Any] | None = None) -> ValueError:
     hint = ", or use float64" if dtype == np.float32 else ""
-    return ValueError(
+    text = (
         f"the distance from series {row} of X to another overflows {np.dtype(dtype)}; "
         f"scale the data down{hint}"
     )
+    if options and (options.get("itakura") or options.get("step") == "asymmetric"):
+        text = f"no path from series {row} of X to another fits itakura or step; or else {text}"
+    return ValueError(text)
 
 
 class Lists(NamedTuple):

@@ -12,6 +12,7 @@ except ImportError as error:
 
 from ._isomap import Isomap
 from ._kmeans import KMeans, TimeSeriesKMeans
+from ._kmedoids import KMedoids
 from ._neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 from ._pca import PCA
 
@@ -19,6 +20,7 @@ __all__ = [
     "PCA",
     "Isomap",
     "KMeans",
+    "KMedoids",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
     "NearestNeighbors",

@@ -22,7 +22,18 @@ FORMAT = 2
 _FORMAT_KEY = "_nearfar_format"
 
 _REALS = [np.float64, np.float32]
-_MEASURE_KEYS = ("cost", "normalize", "open_ends", "penalty", "radius", "root")
+_MEASURE_KEYS = ["cost", "normalize", "open_ends", "penalty", "radius", "root"]
+_MEASURE_KEYS += ["derivative", "itakura", "step"]
+_PARAMETERS = {
+    "dtw": (),
+    "msm": ("c",),
+    "twe": ("nu", "lmbda"),
+    "erp": ("g",),
+    "lcss": ("epsilon",),
+    "wdtw": ("g",),
+    "adtw": ("warp_penalty",),
+    "soft-dtw": ("gamma",),
+}
 _UNWARPED: dict[str, dict[str, Any]] = {
     "euclidean": {},
     "sqeuclidean": {"root": False},
@@ -214,7 +225,7 @@ def weights_of(sample_weight: Any, size: int) -> NDArray[np.float64] | None:
 
 def measure_of(metric: str, metric_params: Mapping[str, Any] | None, p: float = 2) -> Any:
     """nearfar's measure options, from scikit-learn's and tslearn's."""
-    require_choice(metric, "metric", "dtw", "msm", "minkowski", *_UNWARPED)
+    require_choice(metric, "metric", *_PARAMETERS, "minkowski", *_UNWARPED)
     if metric == "minkowski":
         if p not in (1, 2):
             raise ValueError(f"p must be 1 or 2, not {p!r}")
@@ -222,15 +233,19 @@ def measure_of(metric: str, metric_params: Mapping[str, Any] | None, p: float = 
     params = dict(metric_params or {})
     constraint = params.pop("global_constraint", None)
     if constraint is not None:
-        require_choice(constraint, "global_constraint", "sakoe_chiba")
+        require_choice(constraint, "global_constraint", "sakoe_chiba", "itakura")
+    slope = params.pop("itakura_max_slope", None)
+    if slope is not None or constraint == "itakura":
+        params.setdefault("itakura", 2.0 if slope is None else slope)  # 2 is tslearn's default
     radius = params.pop("sakoe_chiba_radius", None)
     if radius is not None and "radius" in params:
         raise ValueError("metric_params must not hold both radius and sakoe_chiba_radius")
-    if radius is not None or constraint is not None:
+    if radius is not None or constraint == "sakoe_chiba":
         params.setdefault("radius", 1 if radius is None else radius)  # 1 is tslearn's default
-    own = {"c": params.pop("c")} if metric == "msm" and "c" in params else None
+    known = _PARAMETERS.get(metric, ())
+    own = {name: params.pop(name) for name in known if name in params}
     for name in params:
-        require_choice(name, "a key of metric_params", *_MEASURE_KEYS, "sakoe_chiba_radius")
-    if metric in ("dtw", "msm"):
+        require_choice(name, "a key of metric_params", *known, *_MEASURE_KEYS, "sakoe_chiba_radius")
+    if metric in _PARAMETERS:
         return {"metric": metric, **params} | ({"metric_params": own} if own else {})
     return {"metric": "euclidean", **_UNWARPED[metric], **params}

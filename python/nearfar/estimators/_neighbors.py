@@ -10,8 +10,8 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from .._dtw import neighbors
-from .._options import takes_vectors
+from .._dtw import nearest
+from .._options import is_directed, takes_vectors
 from .._pairs import pairs
 from .._ragged import Ragged
 from ._base import (
@@ -28,15 +28,19 @@ from ._base import (
 def _check_now(X: Any, measure: Any, threads: int | None) -> None:
     """Has the library check the values and the measure, at the cost of one distance a series."""
     first = X.values[X.offsets[0] : X.offsets[1]] if isinstance(X, Ragged) else X[0]
-    other = first if takes_vectors(measure) else first[:1]
-    neighbors(X, [other], channels_first=False, device="cpu", threads=threads, **measure)
+    run: dict[str, Any] = {"k": 1, "channels_first": False, "device": "cpu", "threads": threads}
+    if is_directed(measure) or measure.get("derivative") or measure.get("cost") == "cosine":
+        # A single sample would have no path, slope or direction.
+        nearest([first], [first], **run, **measure)
+        measure = {"metric": "dtw"}
+    nearest(X, [first if takes_vectors(measure) else first[:1]], **run, **measure)
 
 
 class _Searcher(SeriesEstimator):
     def _measure(self) -> Any:
         count_of(self.n_neighbors, "n_neighbors")
         measure = measure_of(self.metric, self.metric_params, self.p)
-        if self.metric in ("dtw", "msm") and self.p != 2:
+        if not takes_vectors(measure) and self.p != 2:
             raise ValueError(f"p={self.p!r} needs metric='minkowski', not {self.metric!r}")
         return measure
 
@@ -60,7 +64,7 @@ class _Searcher(SeriesEstimator):
             raise ValueError(f"n_neighbors is {k}, but there are only {candidates} to choose from")
         options = self._options()
         sides = (self._fit_X,) if X is None else (self._series(X, options), self._fit_X)
-        near = neighbors(*sides, k=k, channels_first=False, **options)
+        near = nearest(*sides, k=k, channels_first=False, **options)
         return (near.distances, near.indices) if return_distance else near.indices
 
     def kneighbors_graph(

@@ -15,6 +15,7 @@ typedef struct tracer {
     nf_context *context;
     const nf_pair_measure *measure;
     const char *x, *y;
+    int64_t n, m;
     nf_band band;
     double progress_per_cell;
     void *leaf;
@@ -46,6 +47,8 @@ static nf_dtw_region region_of(const tracer *path, border from) {
         .columns = path->j - from.j + 1,
         .first_row = from.i,
         .first_column = from.j,
+        .n = path->n,
+        .m = path->m,
         .band = {path->band.low - shift, path->band.high - shift},
         .corner = from.corner,
         .top = from.top,
@@ -73,31 +76,43 @@ static double rounded(nf_dtype dtype, double sum) {
     return dtype == NF_FLOAT32 ? (float)sum : sum;
 }
 
+/* NF_DIAGONAL, NF_UP or NF_LEFT, for the cell whose diagonal neighbour is `at` in the leaf. */
+static int dtw_move(const tracer *path, int64_t at, int64_t pitch) {
+    const nf_dtype dtype = path->measure->dtype;
+    const double up = nf_get_real(path->leaf, dtype, at + 1);
+    const double left = nf_get_real(path->leaf, dtype, at + pitch);
+    const double aside = rounded(dtype, (up < left ? up : left) + path->measure->penalty);
+    return nf_get_real(path->leaf, dtype, at) <= aside ? NF_DIAGONAL : up <= left ? NF_UP : NF_LEFT;
+}
+
+static int first_least(const double moves[NF_MOVES]) {
+    const int aside = moves[NF_UP] <= moves[NF_LEFT] ? NF_UP : NF_LEFT;
+    return moves[NF_DIAGONAL] <= moves[aside] ? NF_DIAGONAL : aside;
+}
+
 static void trace_leaf(tracer *path, border from) {
     const nf_dtw_region region = region_of(path, from);
     const nf_dtype dtype = path->measure->dtype;
     const int64_t pitch = nf_region_pitch(&region);
     const nf_wave_kernels *kernels = nf_wave_kernels_of(path->context->isa, path->measure);
+    const bool counts = nf_has_trait(path->measure, NF_COUNTS_DOWN);
+    const bool skips = nf_has_trait(path->measure, NF_SKIPS);
     kernels->fill(&region, path->leaf);
     if (isnan(path->sum))
         path->sum = nf_get_real(path->leaf, dtype, region.rows * pitch + region.columns);
     while (is_inside(path, from)) {
-        path->step--;
-        (*path->step)[0] = path->i;
-        (*path->step)[1] = path->j;
-        const int64_t at = (path->i - from.i) * pitch + path->j - from.j;
-        double costs[NF_MOVES] = {0};
-        if (kernels->costs) kernels->costs(&region, path->i - from.i, path->j - from.j, costs);
-        const double diagonal =
-            rounded(dtype, nf_get_real(path->leaf, dtype, at) + costs[NF_MOVE_DIAGONAL]);
-        const double up =
-            rounded(dtype, nf_get_real(path->leaf, dtype, at + 1) + costs[NF_MOVE_DOWN]);
-        const double left =
-            rounded(dtype, nf_get_real(path->leaf, dtype, at + pitch) + costs[NF_MOVE_ACROSS]);
-        const bool straight =
-            diagonal <= rounded(dtype, (up < left ? up : left) + path->measure->penalty);
-        path->i -= straight || up <= left;
-        path->j -= straight || up > left;
+        const int64_t i = path->i - from.i, j = path->j - from.j, at = i * pitch + j;
+        double moves[NF_MOVES] = {0};
+        if (kernels->moves) kernels->moves(&region, path->leaf, i, j, moves);
+        const int move = kernels->moves ? first_least(moves) : dtw_move(path, at, pitch);
+        /* The path of a count holds only the matches. */
+        if (!counts || (move == NF_DIAGONAL && moves[move] < nf_get_real(path->leaf, dtype, at))) {
+            path->step--;
+            (*path->step)[0] = path->i;
+            (*path->step)[1] = path->j;
+        }
+        path->i -= move != NF_LEFT || skips;
+        path->j -= move == NF_LEFT && skips ? 2 : move != NF_UP;
     }
 }
 
@@ -115,11 +130,11 @@ static nf_status sweep_copy(const tracer *path, nf_dtw_region *region) {
     return nf_dtw_sweep(path->context, region, path->progress_per_cell);
 }
 
-/* Halves the longer side. */
+/* Halves the longer side. A border of one column would not do for steps that skip one. */
 static nf_status find_second_half(const tracer *path, border from, border *second) {
     const nf_dtype dtype = path->measure->dtype;
     nf_dtw_region first = region_of(path, from);
-    if (first.rows >= first.columns) {
+    if (first.rows >= first.columns || nf_has_trait(path->measure, NF_SKIPS)) {
         first.rows /= 2;
         NF_TRY(sweep_copy(path, &first));
         *second =
@@ -135,10 +150,20 @@ static nf_status find_second_half(const tracer *path, border from, border *secon
     return NF_OK;
 }
 
+/* Where every step goes down a row, only a cone of cells can lead to the path's. The left border of
+ * such a rule is infinite, and so holds for any column. */
+static border within_reach(const tracer *path, border from) {
+    const int64_t unreached = path->j - 2 * (path->i - from.i + 1) - from.j;
+    if (!nf_has_trait(path->measure, NF_SKIPS) || unreached <= 0) return from;
+    return (border){from.i, from.j + unreached, INFINITY, from.top + bytes_of(path, unreached),
+                    from.left};
+}
+
 /* Follows the path until it crosses the border. Each level halves a side, so there are at most 60.
  * NOLINTNEXTLINE(misc-no-recursion) */
 static nf_status trace(tracer *path, border from) {
     while (is_inside(path, from)) {
+        from = within_reach(path, from);
         if (is_leaf(path, from)) {
             trace_leaf(path, from);
             return nf_progress_add(path->context, 0, 0);
@@ -153,26 +178,17 @@ static nf_status trace(tracer *path, border from) {
 }
 
 static nf_status find_open_end(tracer *path, border start) {
-    const nf_dtype dtype = path->measure->dtype;
     const nf_scope scope = nf_scope_open(path->context);
     nf_dtw_region all = region_of(path, start);
     NF_TRY(sweep_copy(path, &all));
-    path->j = 0;
-    for (int64_t j = 1; j < all.columns; j++)
-        if (nf_get_real(all.top, dtype, j) < nf_get_real(all.top, dtype, path->j)) path->j = j;
+    path->j = nf_best_end(path->measure->dtype, all.top, all.columns);
     nf_scope_close(path->context, scope);
-    return NF_OK;
-}
-
-static nf_status even_sums(const tracer *path, int64_t count, double sum, char **sums) {
-    NF_TRY(nf_alloc(path->context, NF_CPU, bytes_of(path, count), 1, "a checkpoint", sums));
-    for (int64_t at = 0; at < count; at++) nf_set_real(*sums, path->measure->dtype, at, sum);
     return NF_OK;
 }
 
 nf_status nf_dtw_trace(nf_context *context, const nf_pair_measure *measure, nf_span x, nf_span y,
                        nf_dtw_path *found) {
-    if (measure->metric != NF_METRIC_DTW && measure->channels > 1)
+    if (nf_has_trait(measure, NF_BY_CHANNEL) && measure->channels > 1)
         return nf_fail(context, NF_ERROR_VALUE,
                        "under %s each channel has its own path; align one at a time",
                        nf_metric_name(measure->metric));
@@ -183,7 +199,9 @@ nf_status nf_dtw_trace(nf_context *context, const nf_pair_measure *measure, nf_s
         .measure = measure,
         .x = x.values,
         .y = y.values,
-        .band = nf_dtw_band(measure->radius, n, m),
+        .n = n,
+        .m = m,
+        .band = nf_band_of(measure, n, m),
         .progress_per_cell = 1 / (typical_sweeps * nf_dtw_cells(measure->radius, n, m)),
         .i = n - 1,
         .j = m - 1,
@@ -201,9 +219,10 @@ nf_status nf_dtw_trace(nf_context *context, const nf_pair_measure *measure, nf_s
     path.step += n + m - 1;
     int64_t(*const end)[2] = path.step;
 
-    border start = {.corner = 0};
-    NF_TRY(even_sums(&path, m, measure->open_ends ? 0 : INFINITY, &start.top));
-    NF_TRY(even_sums(&path, n, INFINITY, &start.left));
+    void *sums;
+    NF_TRY(nf_alloc(context, NF_CPU, n + m, nf_real_size(measure->dtype), "a checkpoint", &sums));
+    const nf_dtw_region whole = nf_whole_region(context->isa, measure, x, y, sums);
+    const border start = {0, 0, whole.corner, whole.top, whole.left};
     if (measure->open_ends) NF_TRY(find_open_end(&path, start));
     NF_TRY(trace(&path, start));
     *found = (nf_dtw_path){path.step, end - path.step, path.sum};

@@ -1,5 +1,7 @@
 #include "engines/pairs/job.h"
 
+#include <inttypes.h>
+
 #include "core/cuda_module.h"
 #include "core/device.h"
 #include "core/memory.h"
@@ -16,7 +18,7 @@ nf_status nf_pair_job_of_collections(nf_context *context, const nf_collection *X
     job->y = job->x;
     if (Y) NF_TRY(nf_source_of_collection(context, NF_NAME("Y"), Y, &job->y));
     NF_TRY(nf_pair_read_measure(context, measure, &job->x, &job->y, &job->measure));
-    job->mirrored = job->self && !job->measure.open_ends;
+    job->mirrored = job->self && !job->measure.directed;
     return NF_OK;
 }
 
@@ -75,6 +77,15 @@ const nf_pair_ops *nf_pair_ops_of(const nf_context *context) {
     return context->device == NF_CUDA ? context->cuda->pairs : &nf_pair_cpu_ops;
 }
 
+static double largest_prepared(const nf_pair_job *job) {
+    const nf_normalization steps = job->measure.normalize;
+    if (steps & (NF_UNIT_NORM | NF_UNIT_FRAMES)) return 1;
+    const double largest = steps & NF_Z_SCORES
+                               ? sqrt((double)nf_max(job->x.longest, job->y.longest))
+                               : fmax(job->x.magnitude, job->y.magnitude);
+    return steps & NF_SLOPES ? 1.5 * largest : largest;
+}
+
 nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_array *output,
                             const nf_array *second_output) {
     const nf_array *const arrays[] = {job->x.array, job->y.array, output, second_output};
@@ -89,11 +100,30 @@ nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_arra
         NF_TRY(nf_source_check_values(context, &job->y));
     NF_TRY(nf_pair_check_products(context, &job->measure, &job->x, &job->y));
     NF_TRY(nf_pair_scale_up(context, &job->measure, &job->x, &job->y, job->largest_known));
-    job->measure.magnitude = job->measure.normalize == NF_UNIT_NORM ? 1
-                             : job->measure.normalize
-                                 ? sqrt((double)nf_max(job->x.longest, job->y.longest))
-                                 : fmax(job->x.magnitude, job->y.magnitude);
+    job->measure.magnitude = largest_prepared(job);
     return NF_OK;
+}
+
+nf_status nf_pair_job_start_on_cpu(nf_context *context, nf_pair_job *job) {
+    /* As a job of no size, this opens a GPU only if it was asked for or holds an input. */
+    const nf_array *const arrays[] = {job->x.array, job->y.array};
+    NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays), (nf_job_size){0}));
+    nf_use_cpu(context);
+    NF_TRY(nf_source_check_values(context, &job->x));
+    NF_TRY(nf_source_check_values(context, &job->y));
+    return nf_pair_scale_up(context, &job->measure, &job->x, &job->y, 0);
+}
+
+nf_status nf_check_labels(nf_context *context, const nf_array *labels, int64_t count) {
+    NF_TRY(nf_check_array(context, "labels", labels));
+    if (labels->ndim != 1 || labels->dtype != NF_INT64 || labels->device != NF_CPU ||
+        (count > 1 && labels->shape[0] > 1 && labels->strides[0] != sizeof(int64_t)))
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "{labels} must be one contiguous row of int64, on the host");
+    if (labels->shape[0] == count) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "there are %" PRId64 " {labels}, but {X} has %" PRId64 " series",
+                   labels->shape[0], count);
 }
 
 /* A run has two levels: slices of the collections that fit in memory, and blocks within them. */

@@ -32,6 +32,12 @@ const nf_pair_ops *nf_pair_ops_of(const nf_context *context);
 nf_status nf_pair_job_start(nf_context *context, nf_pair_job *job, const nf_array *output,
                             const nf_array *second_output);
 
+/* The same for a job that runs on the CPU whatever the device. */
+nf_status nf_pair_job_start_on_cpu(nf_context *context, nf_pair_job *job);
+
+/* Checks that there is an int64 on the host for each of `count` series. */
+nf_status nf_check_labels(nf_context *context, const nf_array *labels, int64_t count);
+
 /* The most that a block should hold, given nf_dtw_work_per_pair. */
 int64_t nf_pairs_per_block(const nf_context *context, const nf_pair_measure *measure, double work);
 

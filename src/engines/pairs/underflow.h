@@ -17,7 +17,7 @@ nf_status nf_pair_scale_up(nf_context *context, nf_pair_measure *measure, nf_sou
                            nf_source *y, double known);
 
 static inline bool nf_pair_scales_twice(const nf_pair_measure *measure) {
-    return !measure->root && measure->normalize != NF_UNIT_NORM;
+    return !measure->root && !measure->euclidean && measure->normalize != NF_UNIT_NORM;
 }
 
 /* What becomes of a distance when the values are multiplied by 2^exponent. */

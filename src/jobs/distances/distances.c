@@ -69,6 +69,7 @@ static nf_status find_distances(nf_context *context, const nf_collection *X, con
     NF_TRY(nf_pair_job_of_collections(context, X, Y, options.measure, &job));
     if (options.condensed && Y)
         return nf_fail(context, NF_ERROR_VALUE, "{condensed} cannot be combined with {Y}");
+    if (options.condensed) NF_TRY(nf_pair_require_symmetry(context, &job.measure));
     const int64_t n = job.x.count;
     if ((double)n * (double)job.y.count > 0x1p56)
         return nf_check_host_memory(context, (double)n * (double)job.y.count * 4, "the distances");
@@ -77,7 +78,7 @@ static nf_status find_distances(nf_context *context, const nf_collection *X, con
                                ? nf_array_1d(NULL, job.measure.dtype, n * (n - 1) / 2)
                                : nf_array_2d(NULL, job.measure.dtype, n, job.y.count)));
     /* A mirrored matrix gets zeros on its diagonal. */
-    if (job.measure.metric == NF_METRIC_DOT && !options.condensed) job.mirrored = false;
+    if (nf_may_be_negative(job.measure.metric) && !options.condensed) job.mirrored = false;
     return fill_matrix(context, &job, options.condensed != 0, distances);
 }
 

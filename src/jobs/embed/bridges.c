@@ -34,7 +34,8 @@ static nf_status open_approx(nf_context *context, bridge_search *state) {
     state->absolute = 2 * FLT_EPSILON * largest * (pairs->measure.absolute ? terms : sqrt(terms));
     /* The bound is DTW's. Beyond these sizes, squares could overflow or vanish. */
     state->has_approx = pairs->measure.metric == NF_METRIC_DTW && largest > 1e-9 && largest < 1e9 &&
-                        pairs->measure.penalty < 1e18 && state->relative < 0.01;
+                        pairs->measure.penalty < 1e18 &&
+                        !(pairs->measure.normalize & NF_FRAME_MAPS) && state->relative < 0.01;
     return NF_OK;
 }
 

@@ -26,6 +26,7 @@ static nf_status check_call(nf_context *context, const nf_embed_options *given, 
     nf_embed_options *options = &job->options;
     NF_TRY(nf_read_options(context, &nf_embed_table, given, options));
     NF_TRY(nf_pair_job_of_collections(context, job->X, NULL, options->measure, &job->pairs));
+    NF_TRY(nf_pair_require_symmetry(context, &job->pairs.measure));
     job->n = job->pairs.x.count;
     job->dtype = job->pairs.measure.dtype;
     if (job->n < 2)

@@ -36,7 +36,8 @@ static void list_parts(const int64_t *parents, int64_t n, nf_parts *found) {
 /* Under Euclidean distance, a copy of an earlier series can only tie with it, and ties go to the
  * earlier one. So it is in no bridge. */
 static void drop_copies(const nf_embed_job *job, nf_embed_nearest nearest, nf_parts *parts) {
-    if (job->pairs.measure.radius != 0 || job->pairs.x.offsets) return;
+    const nf_pair_measure *measure = &job->pairs.measure;
+    if (measure->metric != NF_METRIC_DTW || measure->radius != 0 || job->pairs.x.offsets) return;
     for (int64_t part = 0, at = 0, kept = 0; part < parts->count; part++) {
         for (; at < parts->starts[part + 1]; at++) {
             const int64_t series = parts->order[at], first = series * job->options.neighbors;

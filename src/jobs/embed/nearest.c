@@ -90,7 +90,7 @@ nf_status nf_embed_permute(nf_context *context, const nf_embed_job *job, const i
     const nf_scope scope = nf_scope_open(context);
     nf_series_set set;
     /* Cosine stays in the measure, which normalises each search's series. */
-    const bool is_z = job->pairs.measure.normalize == NF_Z_SCORES;
+    const bool is_z = job->pairs.measure.normalize & NF_Z_SCORES;
     NF_TRY(nf_set_prepare(context, source, 0, job->n,
                           (nf_set_form){NF_CPU, dtype, is_z ? NF_Z_SCORES : NF_AS_GIVEN}, &set));
     offsets[0] = 0;

@@ -110,10 +110,12 @@ static nf_status find_pairs(nf_context *context, const nf_collection *X, const n
     joining own;
     nf_pair_job *job = &own.job;
     NF_TRY(nf_pair_job_of_collections(context, X, Y, options.measure, job));
-    if (options.max_distance < 0 && job->measure.metric != NF_METRIC_DOT)
-        return nf_fail(context, NF_ERROR_VALUE,
-                       "{max_distance} is %g, but only `metric=\"dot\"` can be negative",
-                       options.max_distance);
+    if (!Y) NF_TRY(nf_pair_require_symmetry(context, &job->measure));
+    if (options.max_distance < 0 && !nf_may_be_negative(job->measure.metric))
+        return nf_fail(
+            context, NF_ERROR_VALUE,
+            "{max_distance} is %g, but only `metric=\"dot\"` and soft-dtw can be negative",
+            options.max_distance);
     NF_TRY(start_job(context, job));
     nf_join join = {.self = job->self};
     NF_TRY(find_limit(context, job, options.max_distance, &join.limit));

@@ -14,15 +14,20 @@ static const nf_option SEARCH[] = {
     {NF_OPTION(exclusion), NF_WHOLE("N", 0),
      .help = "a match bars the positions at most N from it; by default a quarter of the query"},
     {NORMALIZE},
-    {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean"), .help = "dtw lets a match warp"},
-    {NF_OPTION(radius), NF_WHOLE("R", 0), .help = "under dtw, warp by at most R samples"},
+    {NF_OPTION(metric), NF_CHOICE("dtw", "euclidean"), .help = "dtw lets a match warp",
+     .why_no_other = "a search skips most windows by lower bounds, which the others lack"},
+    NF_RADIUS_ROWS("under dtw, warp by at most R samples, or a share of the query such as 7%"),
     {NF_OPTION(own_position), NF_WHOLE("N", 0)},
     {NF_OPTION(reserved), NF_RESERVED},
 };
 
 static nf_status check(nf_context *context, const void *given) {
     const nf_search_options *options = given;
-    if (options->metric != NF_METRIC_EUCLIDEAN || options->radius <= 0) return NF_OK;
+    if (options->radius != NF_NO_RADIUS && options->radius_percent >= 0)
+        return nf_fail(context, NF_ERROR_VALUE, "{radius} is given both in samples and as a share");
+    if (options->metric != NF_METRIC_EUCLIDEAN ||
+        (options->radius <= 0 && options->radius_percent <= 0))
+        return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "{radius} needs `metric=\"dtw\"`");
 }
 

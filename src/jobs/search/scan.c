@@ -7,6 +7,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "data/set.h"
+#include "engines/elastic/band.h"
 
 nf_status nf_scan_fail_too_long(nf_context *context, const nf_scan_job *job,
                                 int64_t series_length) {
@@ -32,6 +33,11 @@ nf_status nf_scan_set_series(nf_context *context, nf_scan_job *job, const nf_arr
     return nf_scan_fail_too_long(context, job, job->series.samples);
 }
 
+static int64_t radius_for(const nf_search_options *options, int64_t length) {
+    return options->radius_percent < 0 ? options->radius
+                                       : nf_radius_of_percent(options->radius_percent, length);
+}
+
 static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *options,
                             const nf_array *output) {
     static const double FLOAT64_PER_CORE_SECOND = 5e9; /* operations that the GPU does as well */
@@ -40,11 +46,10 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
         (double)(job->feed.read ? job->feed.expected_length : job->series.samples) *
         (double)queries->channels;
     const double length = (double)queries->longest;
+    const double radius = (double)radius_for(options, queries->longest);
     double core_seconds = 5e-9 * (1 + length / 5000) * (!output ? 1 : length < 32 ? 3 : 6);
     if (options->metric == NF_METRIC_DTW) /* about one window in a hundred needs all its cells */
-        core_seconds +=
-            5e-9 + 2e-12 * length *
-                       (options->radius < 0 ? length : fmin(length, 2.0 * (double)options->radius));
+        core_seconds += 5e-9 + 2e-12 * length * (radius < 0 ? length : fmin(length, 2 * radius));
     core_seconds *= values * (double)queries->count;
     return (nf_job_size){.core_seconds = core_seconds,
                          .gpu = {.latency = 150e-6 * (double)queries->count,
@@ -68,8 +73,10 @@ static nf_status prepare_patterns(nf_context *context, nf_scan_job *job,
         /* Looking at this copy first spares a GPU one round trip. */
         for (int64_t i = 0; i < slot.length * channels; i++)
             if (!isfinite(values[i])) return nf_source_check_values(context, &job->queries);
+        nf_search_options own = *options;
+        own.radius = radius_for(options, slot.length);
         for (int64_t channel = 0; channel < channels; channel++)
-            NF_TRY(nf_pattern_prepare(context, values + channel, slot.length, channels, options,
+            NF_TRY(nf_pattern_prepare(context, values + channel, slot.length, channels, &own,
                                       &job->patterns[slot.index * channels + channel]));
     }
     return NF_OK;

@@ -4,14 +4,15 @@
 NF_DEFINE_DISPATCH(nf_bound_kernels, nf_bound_kernels_for)
 NF_DEFINE_DISPATCH(nf_lane_kernels, nf_lane_kernels_for)
 NF_DEFINE_DISPATCH(nf_wave_kernels, nf_wave_kernels_for)
-NF_DEFINE_DISPATCH(nf_rule_table, nf_rule_table_for)
+NF_DEFINE_DISPATCH(nf_rule_lanes, nf_rule_lanes_for)
+NF_DEFINE_DISPATCH(nf_rule_waves, nf_rule_waves_for)
 
 const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_pair_measure *measure) {
     if (measure->metric == NF_METRIC_DTW) return nf_lane_kernels_for(isa, measure->dtype);
-    return &nf_rule_table_for(isa, measure->dtype)->by_metric[measure->metric].lanes;
+    return &nf_rule_lanes_for(isa, measure->dtype)->by_metric[measure->metric];
 }
 
 const nf_wave_kernels *nf_wave_kernels_of(nf_isa isa, const nf_pair_measure *measure) {
     if (measure->metric == NF_METRIC_DTW) return nf_wave_kernels_for(isa, measure->dtype);
-    return &nf_rule_table_for(isa, measure->dtype)->by_metric[measure->metric].wave;
+    return &nf_rule_waves_for(isa, measure->dtype)->by_metric[measure->metric];
 }

@@ -16,6 +16,7 @@ typedef struct layout {
 
 typedef struct needs {
     int64_t border_bytes, wave_bytes, vector_bytes, channels, x_room, y_room;
+    bool by_rule;
 } needs;
 
 static layout lay_out(const needs *need) {
@@ -31,8 +32,9 @@ static layout lay_out(const needs *need) {
     int64_t gap = (need->y_room + NF_LANE_MARGIN) * sample + NF_LANE_MARGIN * need->vector_bytes;
     if (gap > PAGE / 2) gap = nf_round_up(gap - PAGE / 2, PAGE) + PAGE / 2;
     at.row = at.y + gap;
-    at.end =
-        nf_round_up(at.row + (need->y_room + NF_LANE_MARGIN) * need->vector_bytes, NF_ALIGNMENT);
+    const int64_t row =
+        need->by_rule ? NF_RULE_ROWS * nf_max(need->x_room, need->y_room) : need->y_room;
+    at.end = nf_round_up(at.row + (row + NF_LANE_MARGIN) * need->vector_bytes, NF_ALIGNMENT);
     return at;
 }
 
@@ -47,7 +49,7 @@ static bool economize(needs *need, int *workers) {
         *workers /= 2;
     } else if (longest > 0) {
         need->x_room = need->y_room = 0;
-    } else if (need->wave_bytes > 0) {
+    } else if (need->wave_bytes > 0 && !need->by_rule) {
         need->wave_bytes = 0;
     } else {
         return false;
@@ -61,7 +63,9 @@ nf_status nf_evaluators_open(nf_context *context, const nf_pair_measure *measure
     const nf_lane_kernels *lanes = nf_lane_kernels_of(context->isa, measure);
     const nf_wave_kernels *wave = nf_wave_kernels_of(context->isa, measure);
     const int64_t size = (int64_t)nf_real_size(measure->dtype), vector = lanes->lanes * size;
-    const double affordable = MOST_LANE_BYTES / (double)((2 * measure->channels + 1) * vector);
+    const bool by_rule = measure->metric != NF_METRIC_DTW;
+    const double affordable =
+        MOST_LANE_BYTES / (double)((2 * measure->channels + (by_rule ? NF_RULE_ROWS : 1)) * vector);
     const int64_t room = in_lanes ? nf_min((int64_t)affordable, NF_LONGEST_LANE) : 0;
     needs need = {
         .border_bytes = (x_longest + y_longest) * size,
@@ -70,6 +74,7 @@ nf_status nf_evaluators_open(nf_context *context, const nf_pair_measure *measure
         .channels = measure->channels,
         .x_room = nf_min(x_longest, room),
         .y_room = nf_min(y_longest, room),
+        .by_rule = by_rule,
     };
     layout at = lay_out(&need);
     while (!nf_memory_fits(context, NF_CPU, (double)at.end * workers) && economize(&need, &workers))

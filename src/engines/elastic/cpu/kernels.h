@@ -97,6 +97,7 @@ typedef struct nf_dtw_region {
     const void *x, *y; /* the samples of its first row and column */
     int64_t rows, columns;
     int64_t first_row, first_column; /* in the whole matrix */
+    int64_t n, m;                    /* that matrix's rows and columns */
     nf_band band;                    /* counted from its own first cell */
     double corner;                   /* above and to the left of that cell */
     void *top;                       /* `columns` sums, above it */
@@ -138,22 +139,29 @@ typedef struct nf_wave_kernels {
     /* Keeps the sums of a region whose last cell is in the band: those of the band, and those next
      * to it. Cell (i, j) lies at (i + 1) nf_region_pitch + j + 1, so the borders are at -1. */
     void (*fill)(const nf_dtw_region *region, void *sums);
-    /* Of the NF_MOVES moves into a cell. NULL for DTW. */
-    void (*costs)(const nf_dtw_region *region, int64_t i, int64_t j, double *costs);
+    /* What a rule compares in a cell of such sums: NF_MOVES numbers. NULL for DTW. */
+    void (*moves)(const nf_dtw_region *region, const void *sums, int64_t i, int64_t j, double *to);
+    /* A rule's corner and the sums of its top and left border, for a whole matrix. NULL for DTW. */
+    void (*borders)(const nf_dtw_region *region, double *corner, double *top, double *left);
 } nf_wave_kernels;
 const nf_wave_kernels *nf_wave_kernels_for(nf_isa isa, nf_dtype dtype);
 
-/* ---- The same two schedules for the other measures (generic.c) ---- */
+/* ---- The same two schedules for the rules (rule_lanes.c, rule_wave.c) ---- */
 
-typedef struct nf_rule_kernels {
-    nf_lane_kernels lanes;
-    nf_wave_kernels wave; /* a region is one channel, to which its x and y point */
-} nf_rule_kernels;
+/* A rule's `row` has room for this many times as many vectors as the longer series has samples. */
+enum { NF_RULE_ROWS = 6 };
 
-typedef struct nf_rule_table {
-    const nf_rule_kernels *by_metric;
-} nf_rule_table;
-const nf_rule_table *nf_rule_table_for(nf_isa isa, nf_dtype dtype);
+typedef struct nf_rule_lanes {
+    const nf_lane_kernels *by_metric;
+} nf_rule_lanes;
+const nf_rule_lanes *nf_rule_lanes_for(nf_isa isa, nf_dtype dtype);
+
+/* These always need their scratch. With NF_BY_CHANNEL, a region is the channel to which its x and y
+ * point. */
+typedef struct nf_rule_waves {
+    const nf_wave_kernels *by_metric;
+} nf_rule_waves;
+const nf_rule_waves *nf_rule_waves_for(nf_isa isa, nf_dtype dtype);
 
 /* Those that serve the measure. */
 const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_pair_measure *measure);

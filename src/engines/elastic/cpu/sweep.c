@@ -35,7 +35,7 @@ nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_
     const int64_t channels = measure->channels;
     if (measure->metric != NF_METRIC_DTW) {
         nf_sweep_plan plan = plan_for_height(kernels->lanes, 1, rows, columns, band, 1);
-        plan.cost *= nf_work_per_cell(measure) / 2;
+        plan.cost *= nf_work_per_cell(measure) * 0.7;
         return plan;
     }
     const double width = (double)nf_min(columns, band.high - band.low + 1);
@@ -64,7 +64,7 @@ static nf_status sweep_alone(const nf_wave_kernels *kernels, const nf_dtw_region
         nf_plan_sweep(kernels, region->rows, region->columns, region->band, region->measure);
     nf_strip strip = {.region = region,
                       .corner = region->corner,
-                      .scratch = plan.strip_rows > 1 ? scratch : NULL,
+                      .scratch = plan.strip_rows > 1 || kernels->moves ? scratch : NULL,
                       .progress_per_cell = progress_per_cell};
     for (; strip.first_row < region->rows; strip.first_row += strip.rows) {
         strip.rows =
@@ -145,7 +145,7 @@ nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double 
     const nf_scope scope = nf_scope_open(context);
     team_sweep job = {context, kernels, region, plan.strip_rows,
                       bytes,   NULL,    NULL,   progress_per_cell};
-    if (workers > 1 || nf_memory_fits(context, NF_CPU, (double)bytes))
+    if (workers > 1 || kernels->moves || nf_memory_fits(context, NF_CPU, (double)bytes))
         NF_TRY(nf_alloc(context, NF_CPU, workers, (size_t)bytes, "a wavefront", &job.scratch));
     nf_pace pace = {.context = context};
     NF_TRY(workers > 1 ? sweep_together(&job, workers, strips)
@@ -154,47 +154,67 @@ nf_status nf_dtw_sweep(nf_context *context, const nf_dtw_region *region, double 
     return nf_progress_add(context, 0, pace.progress);
 }
 
-static nf_dtw_region region_of_pair(const nf_pair_measure *measure, nf_span x, nf_span y,
-                                    void *sums) {
-    /* The bits are symmetric, and long strips waste least at their ends. */
-    const bool swap = !measure->open_ends && x.length > y.length;
-    const nf_span rows = swap ? y : x, columns = swap ? x : y;
-    const nf_dtw_region region = {
+nf_dtw_region nf_whole_region(nf_isa isa, const nf_pair_measure *measure, nf_span x, nf_span y,
+                              void *sums) {
+    const nf_dtype dtype = measure->dtype;
+    nf_dtw_region region = {
         .measure = measure,
-        .x = rows.values,
-        .y = columns.values,
-        .rows = rows.length,
-        .columns = columns.length,
-        .band = nf_dtw_band(measure->radius, rows.length, columns.length),
+        .x = x.values,
+        .y = y.values,
+        .rows = x.length,
+        .columns = y.length,
+        .n = x.length,
+        .m = y.length,
+        .band = nf_band_of(measure, x.length, y.length),
         .top = sums,
-        .left = (char *)sums + (size_t)columns.length * nf_real_size(measure->dtype),
+        .left = (char *)sums + (size_t)y.length * nf_real_size(dtype),
     };
-    fill_sums(region.top, measure->dtype, region.columns, measure->open_ends ? 0 : INFINITY);
-    fill_sums(region.left, measure->dtype, region.rows, INFINITY);
+    double top = INFINITY, left = INFINITY;
+    if (measure->metric != NF_METRIC_DTW)
+        nf_wave_kernels_of(isa, measure)->borders(&region, &region.corner, &top, &left);
+    /* A sum of the top border that no cell of the first row replaces would reach a later row. */
+    if (isfinite(top)) fill_sums(region.top, dtype, region.columns, INFINITY);
+    fill_sums(region.top, dtype, isfinite(top) ? region.band.high + 1 : region.columns,
+              measure->open_ends ? 0 : top);
+    fill_sums(region.left, dtype, region.rows, left);
     return region;
+}
+
+int64_t nf_best_end(nf_dtype dtype, const void *sums, int64_t count) {
+    int64_t best = 0;
+    for (int64_t j = 1; j < count; j++)
+        if (nf_get_real(sums, dtype, j) < nf_get_real(sums, dtype, best)) best = j;
+    return best;
+}
+
+double nf_distance_of_sum(const nf_pair_measure *measure, double sum, int64_t n, int64_t m) {
+    if (measure->root) sum = sqrt(sum);
+    if (nf_has_trait(measure, NF_COUNTS_DOWN)) sum /= (double)nf_min(n, m);
+    return measure->dtype == NF_FLOAT32 ? (float)sum : sum;
 }
 
 static double region_distance(const nf_dtw_region *region) {
     const nf_pair_measure *measure = region->measure;
-    double sum = INFINITY;
-    for (int64_t j = measure->open_ends ? 0 : region->columns - 1; j < region->columns; j++) {
-        const double end = nf_get_real(region->top, measure->dtype, j);
-        if (end < sum) sum = end;
-    }
-    if (!measure->root) return sum;
-    return measure->dtype == NF_FLOAT32 ? sqrtf((float)sum) : sqrt(sum);
+    const int64_t end = measure->open_ends
+                            ? nf_best_end(measure->dtype, region->top, region->columns)
+                            : region->columns - 1;
+    return nf_distance_of_sum(measure, nf_get_real(region->top, measure->dtype, end), region->rows,
+                              region->columns);
 }
 
 nf_status nf_sweep_pair(nf_context *context, const nf_sweeper *sweeper, nf_span x, nf_span y,
                         double *distance) {
     const nf_pair_measure *measure = sweeper->measure;
-    const int64_t matrices = measure->metric == NF_METRIC_DTW ? 1 : measure->channels;
+    const int64_t matrices = nf_has_trait(measure, NF_BY_CHANNEL) ? measure->channels : 1;
     const double progress_per_cell =
         sweeper->progress_per_pair /
         ((double)matrices * nf_dtw_cells(measure->radius, x.length, y.length));
+    /* The bits are symmetric, and long strips waste least at their ends. */
+    const bool swap = !measure->directed && x.length > y.length;
     *distance = 0;
     for (int64_t channel = 0; channel < matrices; channel++) {
-        const nf_dtw_region region = region_of_pair(measure, x, y, sweeper->borders);
+        const nf_dtw_region region =
+            nf_whole_region(context->isa, measure, swap ? y : x, swap ? x : y, sweeper->borders);
         NF_TRY(sweeper->pace ? sweep_alone(nf_wave_kernels_of(context->isa, measure), &region,
                                            sweeper->scratch, sweeper->pace, progress_per_cell)
                              : nf_dtw_sweep(context, &region, progress_per_cell));

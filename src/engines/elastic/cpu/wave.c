@@ -291,5 +291,5 @@ static void fill(const nf_dtw_region *region, void *sums) {
 }
 
 const nf_wave_kernels NF_VARIANT(nf_wave_kernels_for) = {
-    NF_LANES, LOW_ROWS, HIGH_ROWS, scratch_bytes, sweep, fill, NULL,
+    NF_LANES, LOW_ROWS, HIGH_ROWS, scratch_bytes, sweep, fill, NULL, NULL,
 };

@@ -27,6 +27,15 @@ nf_status measure_in_bands(nf_context *context, const batch &pairs) {
     return NF_OK;
 }
 
+nf_status measure_in_groups(nf_context *context, const batch &pairs) {
+    const double cells_per_sample = double(pairs.columns.count) * double(pairs.columns.set.longest);
+    for (int64_t end = pairs.rows.count, first; end > 0 && cells_per_sample > 0; end = first) {
+        first = part_from(context, pairs.rows, end, cells_per_sample);
+        NF_TRY(measure_by_rule(context, pairs.with_rows(first, end - first)));
+    }
+    return NF_OK;
+}
+
 } // namespace
 
 double estimate_cycles(const nf_context *context, double warps, double steps, double instructions,
@@ -55,7 +64,7 @@ nf_status measure_warped(nf_context *context, const batch &pairs) {
         NF_TRY(measure_warped(context, pairs.with_columns(0, columns / 2)));
         return measure_warped(context, pairs.with_columns(columns / 2, columns - columns / 2));
     }
-    if (pairs.measure.metric != NF_METRIC_DTW) return measure_by_rule(context, pairs);
+    if (pairs.measure.metric != NF_METRIC_DTW) return measure_in_groups(context, pairs);
     const bool banded = pairs.measure.radius != NF_NO_RADIUS;
     const double cells_per_sample =
         double(pairs.rows.count) * double(banded ? band_width(pairs) : pairs.rows.set.longest);

@@ -4,18 +4,23 @@
 #ifndef NF_ENGINES_ELASTIC_RULES_MSM_H
 #define NF_ENGINES_ELASTIC_RULES_MSM_H
 
+NF_RULE nf_number msm_term(nf_number sample, nf_number before, const nf_number *parameters) {
+    (void)parameters;
+    return sample - before;
+}
+
 /* How far 0 lies outside the interval between `a` and `b`. */
 NF_RULE nf_number msm_excess(nf_number a, nf_number b) {
-    const nf_number zero = NF_NUMBER(0);
+    const nf_number zero = NF_CONSTANT(0);
     return nf_magnitude(nf_lesser(nf_greater(b, nf_lesser(a, zero)), nf_greater(a, zero)));
 }
 
-NF_RULE void msm_moves(const nf_number x[2], const nf_number y[2], const nf_number *parameters,
-                       nf_number costs[NF_MOVES]) {
-    const nf_number c = parameters[0], apart = x[0] - y[0];
-    costs[NF_MOVE_DIAGONAL] = nf_magnitude(apart);
-    costs[NF_MOVE_DOWN] = c + msm_excess(x[0] - x[1], apart);
-    costs[NF_MOVE_ACROSS] = c + msm_excess(y[1] - y[0], apart);
+NF_RULE nf_number msm_cell(const nf_number *at, const nf_number *parameters, nf_number *moves) {
+    const nf_number c = parameters[0];
+    moves[NF_DIAGONAL] = nf_plus(at[NF_DIAGONAL], at[NF_SIZE]);
+    moves[NF_UP] = nf_plus(at[NF_UP], nf_plus(c, msm_excess(at[NF_X_TERM], at[NF_GAP])));
+    moves[NF_LEFT] = nf_plus(at[NF_LEFT], nf_plus(c, msm_excess(-at[NF_Y_TERM], at[NF_GAP])));
+    return least_move(moves);
 }
 
 #endif

@@ -74,11 +74,11 @@ static nf_status measure_group(const block_job *job, int worker, int64_t first_s
         return measure_diagonals(job, first_single, (int)(end_single - first_single), &group,
                                  distances, pace);
     }
-    /* Ragged lanes cost least as y, and only open ends tell x from y. */
+    /* Ragged lanes cost least as y, and only a directed measure tells x from y. */
     nf_evaluator *evaluator = nf_evaluator_of(&job->evaluators, worker);
     const int64_t single_stride = job->packs_rows ? 1 : pitch,
                   lane_stride = job->packs_rows ? pitch : 1;
-    const bool grouped_is_x = job->packs_rows && block->measure->open_ends;
+    const bool grouped_is_x = job->packs_rows && block->measure->directed;
     nf_group_take(grouped_is_x ? &evaluator->pairs.x : &evaluator->pairs.y, job->grouped, first,
                   count);
     for (int64_t single = first_single; single < end_single; single++) {
@@ -252,7 +252,7 @@ static nf_status measure_warped(block_job *job) {
     const nf_pair_block *block = job->block;
     const nf_pair_measure *measure = block->measure;
     const int64_t n = mean_length(&block->rows), m = mean_length(&block->columns);
-    const int64_t shorter = measure->open_ends ? n : nf_min(n, m), longer = n + m - shorter;
+    const int64_t shorter = measure->directed ? n : nf_min(n, m), longer = n + m - shorter;
     const nf_sweep_plan sweep =
         nf_plan_sweep(nf_wave_kernels_of(job->context->isa, measure), shorter, longer,
                       nf_dtw_band(measure->radius, shorter, longer), measure);
@@ -277,7 +277,7 @@ static nf_status measure_warped(block_job *job) {
     const double best = fmin(fmin(as_grid, as_list), fmin(one_each, in_turn));
     if (best == in_turn) return measure_in_turn(job);
     if (best == as_grid) {
-        NF_TRY(open_evaluators(job, job->packs_rows && !measure->open_ends, true));
+        NF_TRY(open_evaluators(job, job->packs_rows && !measure->directed, true));
         return measure_as_grid(job, GRID_SINGLES, runs_per_task(job, grid_runs));
     }
     job->workers = (int)nf_min(job->workers, job->pairs);

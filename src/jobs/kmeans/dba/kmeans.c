@@ -25,11 +25,39 @@ static nf_status check_k(nf_context *context, int64_t k, int64_t series, const c
                    "{k} is %" PRId64 ", but {X} has only %" PRId64 " series%s", k, series, kind);
 }
 
+static const char *unaveraged_option(const nf_measure *given) {
+    if (given->cost > NF_COST_ABSOLUTE) return "this " NF_NAME("cost");
+    if (given->step != NF_STEP_SYMMETRIC1) return "this " NF_NAME("step");
+    if (given->itakura > 0) return NF_NAME("itakura");
+    return given->derivative ? NF_NAME("derivative") : NULL;
+}
+
+/* The averaging kernels take one radius for all pairs. */
+static nf_status resolve_share(nf_context *context, const request *call, nf_measure *measure) {
+    const double percent = measure->radius_percent;
+    if (percent < 0) return NF_OK;
+    const nf_source *x = &call->fit.x;
+    measure->radius_percent = -1;
+    measure->radius = nf_radius_of_percent(percent, nf_max(x->longest, call->start.longest));
+    if (nf_radius_of_percent(percent, nf_max(x->shortest, call->start.shortest)) == measure->radius)
+        return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "k-means needs one band for all series, but their lengths differ; give {radius} "
+                   "in samples, or use kmedoids");
+}
+
 static nf_status read_measure(nf_context *context, request *call) {
     nf_series_fit *fit = &call->fit;
     nf_source start = call->start;
     start.dtype = fit->x.dtype;
-    NF_TRY(nf_pair_read_measure(context, fit->options.measure, &fit->x, &start, &fit->measure));
+    nf_measure given;
+    NF_TRY(nf_read_options(context, &nf_measure_table, fit->options.measure, &given));
+    if (unaveraged_option(&given))
+        return nf_fail(context, NF_ERROR_VALUE,
+                       "k-means cannot average under %s; kmedoids takes any symmetric measure",
+                       unaveraged_option(&given));
+    NF_TRY(resolve_share(context, call, &given));
+    NF_TRY(nf_pair_read_measure(context, &given, &fit->x, &start, &fit->measure));
     fit->measure.root = false;
     if (fit->measure.metric != NF_METRIC_DTW || fit->measure.normalize == NF_UNIT_NORM)
         return nf_fail(context, NF_ERROR_VALUE,

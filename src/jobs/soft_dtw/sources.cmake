@@ -1,0 +1,1 @@
+nearfar_special_sources(SIMD cpu/diagonals.c)
