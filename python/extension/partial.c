@@ -70,7 +70,7 @@ static PyObject *core_partial_uniforms(library_call *call) {
 }
 
 static PyObject *core_partial_sums(library_call *call) {
-    nf_kmeans_chunk chunk = {NULL};
+    nf_kmeans_chunk chunk = {0};
     if (!call_begin(call, NULL, NULL, "AAAAA", &chunk.values, &chunk.weights, &chunk.plan,
                     &chunk.centers, &chunk.memo))
         return NULL;
@@ -78,7 +78,7 @@ static PyObject *core_partial_sums(library_call *call) {
 }
 
 static PyObject *core_partial_errors(library_call *call) {
-    nf_kmeans_chunk chunk = {NULL};
+    nf_kmeans_chunk chunk = {0};
     const nf_array *common_center, *unit;
     if (!call_begin(call, NULL, NULL, "AAAAAAA", &chunk.values, &chunk.weights, &chunk.plan,
                     &chunk.centers, &common_center, &unit, &chunk.memo))
@@ -88,7 +88,7 @@ static PyObject *core_partial_errors(library_call *call) {
 }
 
 static PyObject *core_partial_farthest(library_call *call) {
-    nf_kmeans_chunk chunk = {NULL};
+    nf_kmeans_chunk chunk = {0};
     const nf_array *clusters;
     double too_far;
     if (!call_begin(call, NULL, NULL, "AAAAAd", &chunk.values, &chunk.weights, &chunk.plan,
@@ -99,7 +99,7 @@ static PyObject *core_partial_farthest(library_call *call) {
 }
 
 static PyObject *core_partial_lower(library_call *call) {
-    nf_kmeans_chunk chunk = {NULL};
+    nf_kmeans_chunk chunk = {0};
     const nf_array *closest;
     if (!call_begin(call, NULL, NULL, "AAAAA", &chunk.values, &chunk.weights, &chunk.plan,
                     &chunk.centers, &closest))

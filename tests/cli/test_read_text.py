@@ -92,7 +92,7 @@ def test_ordinary_files_read_alike(cli, name):
         ("0.5,1.5,1\n2.5,3.5,2\n1.5,0.5,1\n", "", "give --label-column -1 to set it aside"),
         (prefixed("0,", "1,", "2,"), "", "first column numbers the rows"),
         ("Time (s),a,b\n0,1,2\n1,3,4\n", "", "has times in column 0 (Time (s))"),
-        ("2024-01-01,1,2\n2024-01-02,3,4\n", "", "give --layout columns, --layout long or"),
+        ("2024-01-01,1,2\n2024-01-02,3,4\n", "", "give --layout columns or --layout long if"),
         ("date,v\n2024-01-01,x\n2024-01-02,1\n2024-01-03,2\n", "--layout columns", "line 2, col"),
         ("date,v\n2024-01-01,1\n2024-01-02,2\nTotal,3\n", "--layout columns", "or a total below"),
         (HEADED, "--columns a,d", "--columns: a.csv has no column 'd'; it has columns 0 to 2"),

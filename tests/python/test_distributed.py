@@ -34,7 +34,8 @@ def few_values(*shape):
 
 def test_the_signatures_are_those_of_one_machine():
     for job in nd.__all__:
-        ours, theirs = (inspect.signature(getattr(side, job)).parameters for side in (nd, nf))
+        plain = inspect.unwrap(getattr(nf.barcodes if job == "demux" else nf, job))
+        ours, theirs = (inspect.signature(call).parameters for call in (getattr(nd, job), plain))
         assert [(p.name, p.kind, p.default) for p in ours.values()] == [
             (p.name, p.kind, p.default) for p in theirs.values()
         ]

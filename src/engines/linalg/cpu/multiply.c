@@ -53,7 +53,7 @@ static void store_tile(const product_job *job, nf_matrix to, const double *tile,
 
 /* The rows from `first` on, if they or their columns are contiguous. */
 static nf_byte_runs runs_of(nf_matrix block, int64_t first, int64_t count) {
-    const int64_t size = (int64_t)nf_dtype_size(block.dtype);
+    const int64_t size = (int64_t)nf_dtype_size((int32_t)block.dtype);
     if (count <= 0) return (nf_byte_runs){.count = 0};
     block = nf_part(block, first, count, 0, block.columns);
     if (block.column_step != size) block = nf_transposed(block);

@@ -23,8 +23,10 @@ static int64_t draw_series(nf_series_fit *fit, const double *weights) {
     for (int64_t at = 0; at < fit->x.count; at++) passed += weights[at];
     passed *= nf_random_at(fit->options.seed, fit->uniforms_drawn++);
     int64_t series = 0;
-    for (int64_t at = 0; at < fit->x.count && passed >= 0; passed -= weights[at++])
+    for (int64_t at = 0; at < fit->x.count && passed >= 0; at++) {
         if (weights[at] > 0) series = at;
+        passed -= weights[at];
+    }
     return series;
 }
 
