@@ -34,7 +34,7 @@ def few_values(*shape):
 
 def test_the_signatures_are_those_of_one_machine():
     for job in nd.__all__:
-        plain = inspect.unwrap(getattr(nf.barcodes if job == "demux" else nf, job))
+        plain = inspect.unwrap(nf.barcodes.demux_files if job == "demux" else getattr(nf, job))
         ours, theirs = (inspect.signature(call).parameters for call in (getattr(nd, job), plain))
         assert [(p.name, p.kind, p.default) for p in ours.values()] == [
             (p.name, p.kind, p.default) for p in theirs.values()
