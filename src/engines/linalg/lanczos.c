@@ -1,5 +1,5 @@
 /* The largest eigenpairs, by block Lanczos with thick restarts (Wu and Simon, 2000) and full
- * reorthogonalisation. The block is wider than k, so that repeated values are all found. */
+ * reorthogonalisation. The block is at least k wide, so that repeated values are all found. */
 #include "core/progress.h"
 #include "core/random.h"
 #include "engines/linalg/solvers.h"
@@ -66,6 +66,7 @@ static nf_status apply(nf_context *context, const krylov *space, nf_matrix rows,
  * the basis holds an invariant subspace. Normalising what little is left of a row magnifies its
  * errors, hence the second round. */
 static nf_status extend(nf_context *context, krylov *space) {
+    static const double ROUGHLY = 1e8, CLOSELY = 2;
     const nf_matrix next = space->next, known = nf_rows(space->basis, 0, space->size);
     const nf_matrix added = nf_rows(space->basis, space->size, next.rows);
     const nf_matrix image = nf_rows(space->images, space->size, next.rows);
@@ -75,9 +76,9 @@ static nf_status extend(nf_context *context, krylov *space) {
     NF_TRY(nf_matrix_add(context, next, level > 0 ? level : 1,
                          nf_part(space->noise, 0, next.rows, shift, next.columns)));
     NF_TRY(project_out(context, next, known));
-    NF_TRY(nf_orthonormalize(context, next, image));
+    NF_TRY(nf_orthonormalize_within(context, ROUGHLY, next, image));
     NF_TRY(project_out(context, image, known));
-    NF_TRY(nf_orthonormalize(context, image, added));
+    NF_TRY(nf_orthonormalize_within(context, CLOSELY, image, added));
     NF_TRY(apply(context, space, added, image));
     space->size += next.rows;
     return nf_matrix_copy(context, next, 1, image);
@@ -170,10 +171,9 @@ nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_
     return NF_OK;
 }
 
-/* A narrower block would take as long. */
+/* The products come in tiles of these widths. Spare rows would cost more than they save. */
 int64_t nf_table_lanczos_width(const nf_context *context, int64_t k) {
-    return context->device == NF_CUDA ? nf_round_up(nf_lanczos_width(k), NF_PANEL)
-                                      : nf_lanczos_width(k);
+    return nf_round_up(k, context->device == NF_CUDA ? NF_PANEL : 8);
 }
 
 nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, bool *found) {

@@ -16,13 +16,18 @@
 nf_status nf_cholesky(nf_context *context, nf_matrix rest, nf_matrix rows, int64_t **order,
                       int64_t *rank);
 
-/* ---- qr.c: both destroy `rows`, which has no more rows than columns ---- */
+/* ---- qr.c and cholesky_qr.c: all destroy `rows`, which has no more rows than columns ---- */
 
 /* The contiguous upper triangle with R^T R = rows rows^T. */
 nf_status nf_qr_triangle(nf_context *context, nf_matrix rows, nf_matrix R);
 
 /* What Gram-Schmidt would make of the rows, but orthonormal at any rank. `basis` is contiguous. */
 nf_status nf_orthonormalize(nf_context *context, nf_matrix rows, nf_matrix basis);
+
+/* The same for a few long rows, and faster if the result may be that many `roundings` further from
+ * orthonormal. */
+nf_status nf_orthonormalize_within(nf_context *context, double roundings, nf_matrix rows,
+                                   nf_matrix basis);
 
 /* ---- jacobi.c ---- */
 
