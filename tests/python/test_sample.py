@@ -92,8 +92,9 @@ def misleading(kind, count, length):
 def test_bounds_in_half_precision_change_no_pick(measure, kind, ran):
     X = misleading(kind, 12_001, 201)
     threshold = np.quantile(nf.distances(X[:40], condensed=True, **measure), 0.03)
+    count = 4 if kind == "tiny" else 24  # subnormal numbers are very slow on Intel's CPUs
     for start in [4], [5], [5, 9]:
-        assert_like_the_cpu(X, count=24, threshold=threshold, start=start, **measure)
+        assert_like_the_cpu(X, count=count, threshold=threshold, start=start, **measure)
         assert ran() == {"fp16 bounds"}
 
 

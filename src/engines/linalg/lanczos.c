@@ -11,7 +11,7 @@ typedef struct krylov {
     nf_matrix scores; /* if A is a table, whose Gram matrix is meant: its product with a block */
     nf_matrix basis, images; /* orthonormal rows, and their products with A */
     nf_matrix next;          /* the block that will extend the basis */
-    nf_matrix noise;         /* random rows; each step takes another stretch of them */
+    nf_matrix noise;         /* overlapping random rows; each step takes another stretch of them */
     nf_solver_options small; /* for the projected problem */
     double *values;          /* of that */
     double norm;             /* |A| is at least this */
@@ -37,11 +37,14 @@ static nf_status open_krylov(nf_context *context, int64_t width, krylov *space) 
     NF_TRY(nf_matrix_new(context, width, n, "the Krylov basis", &space->next));
     NF_TRY(nf_doubles(context, most, &space->values));
     double *noise;
-    const int64_t length = n + NOISE_SHIFTS;
-    NF_TRY(nf_doubles(context, width * length, &noise));
-    for (int64_t at = 0; at < width * length; at++) noise[at] = random_at((uint64_t)at);
-    NF_TRY(nf_matrix_import(context, nf_dense(noise, NF_FLOAT64, NF_CPU, width, length),
-                            &space->noise));
+    const int64_t length = n + width * NOISE_SHIFTS;
+    NF_TRY(nf_doubles(context, length, &noise));
+    for (int64_t at = 0; at < length; at++) noise[at] = random_at((uint64_t)at);
+    NF_TRY(
+        nf_matrix_import(context, nf_dense(noise, NF_FLOAT64, NF_CPU, 1, length), &space->noise));
+    space->noise.rows = width;
+    space->noise.columns = n + NOISE_SHIFTS;
+    space->noise.row_step = NOISE_SHIFTS * (int64_t)sizeof *noise;
     return nf_matrix_clear(context, space->next);
 }
 

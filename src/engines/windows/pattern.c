@@ -1,6 +1,5 @@
 #include "engines/windows/pattern.h"
 
-#include "core/memory.h"
 #include "engines/windows/envelope.h"
 
 /* The filter's error bound presumes that the shape sums to 0, so its mean is refined. */
@@ -79,9 +78,7 @@ static void fill_arrays(const double *query, int64_t stride, nf_pattern *pattern
     average_frames(pattern, own.values, own.paa_means);
 }
 
-nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t length,
-                             int64_t stride, const nf_search_options *options,
-                             nf_pattern *pattern) {
+int64_t nf_pattern_plan(int64_t length, const nf_search_options *options, nf_pattern *pattern) {
     const int64_t radius = options->radius == NF_NO_RADIUS ? length : options->radius;
     *pattern = (nf_pattern){
         .probe = {.length = length, .normalize = (nf_normalize)options->normalize},
@@ -90,17 +87,13 @@ nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t l
     };
     pattern->dtw = options->metric == NF_METRIC_DTW && options->radius != 0;
     pattern->frames = (int)(length / pattern->frame_length);
+    return nf_round_up(pattern->dtw ? 4 * length + 3 * (int64_t)NF_MOST_FRAMES : 2 * length, 8);
+}
 
-    const int64_t count = pattern->dtw ? 4 * length + 3 * (int64_t)NF_MOST_FRAMES : 2 * length;
-    double *kept, *made;
-    NF_TRY(nf_alloc(context, context->device, count, sizeof *kept, "the query", &kept));
-    const nf_scope scope = nf_scope_open(context);
-    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof *made, "the query", &made));
-    fill_arrays(query, stride, pattern, arrays_in(made, length, pattern->dtw));
-    NF_TRY(nf_copy(context, context->device, kept, NF_CPU, made, count * (int64_t)sizeof *kept));
-    nf_scope_close(context, scope);
-
-    const arrays own = arrays_in(kept, length, pattern->dtw);
+void nf_pattern_fill(const double *query, int64_t stride, double *made, double *kept,
+                     nf_pattern *pattern) {
+    fill_arrays(query, stride, pattern, arrays_in(made, pattern->probe.length, pattern->dtw));
+    const arrays own = arrays_in(kept, pattern->probe.length, pattern->dtw);
     pattern->probe.values = own.values;
     pattern->shape = own.shape;
     pattern->lows = own.lows;
@@ -108,5 +101,4 @@ nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t l
     pattern->paa_lows = own.paa_lows;
     pattern->paa_highs = own.paa_highs;
     pattern->paa_means = own.paa_means;
-    return NF_OK;
 }

@@ -30,10 +30,14 @@ typedef struct nf_pattern {
     int frames, frame_length;
 } nf_pattern;
 
-/* Of the options, it reads normalize, metric and radius. `query` is on the host, and has a sample
- * every `stride` values. Allocates in the current scope. */
-nf_status nf_pattern_prepare(nf_context *context, const double *query, int64_t length,
-                             int64_t stride, const nf_search_options *options, nf_pattern *pattern);
+/* Of the options, it reads normalize, metric and radius. Returns the doubles that the pattern's
+ * arrays take, in whole cache lines. */
+int64_t nf_pattern_plan(int64_t length, const nf_search_options *options, nf_pattern *pattern);
+
+/* `query` is on the host, and has a sample every `stride` values. The arrays are written to `made`,
+ * and the pattern points into `kept`, where the caller copies them. */
+void nf_pattern_fill(const double *query, int64_t stride, double *made, double *kept,
+                     nf_pattern *pattern);
 
 NF_END_C
 

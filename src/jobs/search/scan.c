@@ -58,15 +58,39 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
                          .moved_bytes = values * (output ? 16 : 8)};
 }
 
+/* All arrays go to the device in one copy. Pattern `at` has those from starts[at] on. */
+static nf_status fill_patterns(nf_context *context, nf_scan_job *job, const nf_series_set *set,
+                               const int64_t *starts) {
+    const int64_t channels = set->channels, total = starts[set->count * channels];
+    double *kept;
+    NF_TRY(nf_alloc(context, context->device, total, sizeof *kept, "the queries", &kept));
+    const nf_scope scope = nf_scope_open(context);
+    double *made = kept;
+    if (context->device != NF_CPU)
+        NF_TRY(nf_alloc_zeros(context, total, sizeof *made, "the queries", &made));
+    for (int64_t at = 0; at < set->count * channels; at++) {
+        const nf_slot slot = nf_set_slot(set, at / channels);
+        const double *values = nf_set_values(set, slot);
+        nf_pattern_fill(values + at % channels, channels, made + starts[at], kept + starts[at],
+                        &job->patterns[slot.index * channels + at % channels]);
+    }
+    if (made != kept)
+        NF_TRY(
+            nf_copy(context, context->device, kept, NF_CPU, made, total * (int64_t)sizeof *kept));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
 static nf_status prepare_patterns(nf_context *context, nf_scan_job *job,
                                   const nf_search_options *options) {
     const nf_source *queries = &job->queries;
-    const int64_t channels = queries->channels;
+    const int64_t channels = queries->channels, count = queries->count * channels;
     nf_series_set set;
+    int64_t *starts;
     NF_TRY(nf_set_prepare(context, queries, 0, queries->count,
                           (nf_set_form){NF_CPU, NF_FLOAT64, false}, &set));
-    NF_TRY(nf_alloc(context, NF_CPU, set.count * channels, sizeof(nf_pattern), "the queries",
-                    &job->patterns));
+    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof(nf_pattern), "the queries", &job->patterns));
+    NF_TRY(nf_alloc_zeros(context, count + 1, sizeof *starts, "the queries", &starts));
     for (int64_t at = 0; at < set.count; at++) {
         const nf_slot slot = nf_set_slot(&set, at);
         const double *values = nf_set_values(&set, slot);
@@ -75,11 +99,11 @@ static nf_status prepare_patterns(nf_context *context, nf_scan_job *job,
             if (!isfinite(values[i])) return nf_source_check_values(context, &job->queries);
         nf_search_options own = *options;
         own.radius = radius_for(options, slot.length);
-        for (int64_t channel = 0; channel < channels; channel++)
-            NF_TRY(nf_pattern_prepare(context, values + channel, slot.length, channels, &own,
-                                      &job->patterns[slot.index * channels + channel]));
+        nf_pattern *pattern = &job->patterns[slot.index * channels];
+        for (int64_t *start = starts + at * channels; start < starts + (at + 1) * channels; start++)
+            start[1] = start[0] + nf_pattern_plan(slot.length, &own, pattern++);
     }
-    return NF_OK;
+    return fill_patterns(context, job, &set, starts);
 }
 
 static void size_chunks(nf_context *context, nf_scan_job *job, int64_t bytes_per_window) {

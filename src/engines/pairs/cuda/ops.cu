@@ -6,9 +6,16 @@
 namespace nf {
 namespace {
 
+double most_samples(const nf_series_set &set) {
+    return double(set.count) * double(set.longest);
+}
+
+/* Waiting keeps the progress true. For a tiny block it would take longer than the work. */
 nf_status measure(nf_context *context, const nf_pair_block *block) {
+    constexpr double TINY_CELLS = 1e6;
     NF_TRY(measure_batch(context, batch_of(context, *block)));
-    return context->callback ? wait(context) : NF_OK;
+    const bool is_tiny = most_samples(block->rows) * most_samples(block->columns) < TINY_CELLS;
+    return context->callback && !is_tiny ? wait(context) : NF_OK;
 }
 
 bool prefers_pruning(const nf_context *context, const nf_pair_measure *measure, const nf_source *x,

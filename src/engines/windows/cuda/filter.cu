@@ -126,10 +126,6 @@ nf_status filter(nf_context *context, const nf_filter *what, bool *any_ill_condi
         job.patterns[at] = *what->patterns[at];
         job.estimates[at] = what->estimates[at];
         job.argmins[at] = what->argmins[at];
-        const nf_packed_argmin last = INT64_MAX;
-        if (job.argmins[at] && !what->ranges)
-            NF_TRY(fill(context, job.argmins[at], nf_ceil_div(job.windows, NF_WINDOWS_PER_ARGMIN),
-                        &last, sizeof last));
     }
 
     const scope held(context);

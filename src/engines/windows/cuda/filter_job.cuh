@@ -92,8 +92,13 @@ __device__ inline void merge_argmin(nf_packed_argmin *argmins, nf_range range,
 }
 
 /* One warp per range. Its form is guessed from 32 samples, which spares the filter a pass over all.
- * Steps of the golden ratio spread them evenly, and do not alias with a period in the data. */
+ * Steps of the golden ratio spread them evenly, and do not alias with a period in the data.
+ * A pass over all windows also starts its argmins here, which saves a launch for each pattern. */
 static __global__ void guess_forms(const __grid_constant__ filter_job job) {
+    const int64_t stretches = job.ranges ? 0 : nf_ceil_div(job.windows, NF_WINDOWS_PER_ARGMIN);
+    for (int64_t stretch = first_item(); stretch < stretches; stretch += item_stride())
+        for (int pattern = 0; pattern < job.pattern_count; pattern++)
+            if (job.argmins[pattern]) job.argmins[pattern][stretch] = INT64_MAX;
     const int at = int(first_item() / WARP);
     if (at >= job.range_count) return;
     const nf_range range = job.range(at);
