@@ -10,6 +10,10 @@ static void write_fasta(sink *out, const nf_kit *kit) {
     for (int64_t at = 0; at < kit->count; at++) {
         sink_print(out, ">");
         sink_write_name(out, kit->names[at], strlen(kit->names[at]));
+        if (strcmp(kit->flanks, "native") != 0) {
+            sink_print(out, " flanks=");
+            sink_print(out, kit->flanks);
+        }
         sink_print(out, "\n");
         sink_print(out, kit->sequences[at]);
         sink_print(out, "\n");
@@ -40,6 +44,8 @@ static void write_plates(session *job, sink *out, format form, const nf_kit *kit
     add_column(
         job, &sheet,
         (column){.heading = "reverse", TEXTS, nf_result_texts(job->result, "reverse", NULL)});
+    const int64_t *firsts = allocate(job, (double)kit->count, sizeof *firsts, "the plates");
+    add_column(job, &sheet, (column){.heading = "flanks", TEXTS, &kit->flanks, firsts});
     write_report(out, form, &sheet);
 }
 
@@ -77,10 +83,10 @@ static void run(session *job) {
     write_fasta(fasta, &kit);
     tell("%" PRId64 " barcode%s of %" PRId64 " bases, %s", kit.count, plural(kit.count),
          given->length, describe_effort(job).text);
-    if (kit.count > 1)
-        tell("least distance between signals: %.2f; least edit distance: %" PRId64,
-             *(const double *)nf_result_array(job->result, "least_distance")->data,
-             *(const int64_t *)nf_result_array(job->result, "least_edit")->data);
+    if (kit.count < 2) return;
+    const int64_t least_edit = *(const int64_t *)nf_result_array(job->result, "least_edit")->data;
+    tell("least distance between signals: %.2f; least edit distance: %" PRId64,
+         *(const double *)nf_result_array(job->result, "least_distance")->data, least_edit);
 }
 
 const command DESIGN_COMMAND = {

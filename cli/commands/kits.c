@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "convert.h"
 #include "input/watch.h"
 
 void require_pore_model(const settings *given) {
@@ -47,9 +48,11 @@ sink *claim_output(session *job, const char *flag, const char *path) {
 }
 
 /* These commands take none of the reading options that the messages may advise. */
-static void check_reading(const session *job, nf_status status, bool is_kit) {
+static void check_reading(const session *job, nf_status status, const char *kit, const char *copy) {
+    const bool is_kit = kit != NULL;
     const nf_message *said = nf_context_message(job->context, status);
-    const message spelt = spell_reading(said, is_kit && mentions(said, "encoding"));
+    message spelt = spell_reading(said, is_kit && mentions(said, "encoding"));
+    if (copy != kit) spelt = replace_text(spelt.text, copy, kit);
     clear_progress();
     if (status != NF_OK) fail("%s%s", is_kit ? "" : "--pore-model: ", spelt.text);
     print_warnings(spelt.text);
@@ -57,11 +60,12 @@ static void check_reading(const session *job, nf_status status, bool is_kit) {
 
 nf_kit read_kit(session *job, const char *path) {
     watch_input(path);
-    check_reading(job, nf_load_kit(job->context, path, job->given.reading.encoding, &job->kit),
-                  true);
+    const char *copy = converted_input(path, NULL);
+    const char *encoding = copy == path ? job->given.reading.encoding : NULL;
+    check_reading(job, nf_load_kit(job->context, copy, encoding, &job->kit), path, copy);
     const nf_kit kit = nf_result_kit(job->kit);
-    tell("%s: %" PRId64 " barcode%s of %zu bases", path, kit.count, plural(kit.count),
-         strlen(kit.sequences[0]));
+    tell("%s: %" PRId64 " barcode%s of %zu bases%s%s", path, kit.count, plural(kit.count),
+         strlen(kit.sequences[0]), kit.flanks ? "; flanks " : "", kit.flanks ? kit.flanks : "");
     return kit;
 }
 
@@ -70,7 +74,7 @@ const nf_array *read_pore_model(session *job) {
     protect_inputs(&job->given, "output", &job->out);
     if (job->given.plot) protect_inputs(&job->given, "plot", &job->plot_out);
     watch_input(path);
-    check_reading(job, nf_load_pore_model(job->context, path, &job->pore_model), false);
+    check_reading(job, nf_load_pore_model(job->context, path, &job->pore_model), NULL, NULL);
     const nf_array *levels = nf_result_array(job->pore_model, "levels");
     tell("%s: %d-mers", path, __builtin_ctzll((uint64_t)levels->shape[0]) / 2);
     job->job_started = seconds_now();

@@ -72,6 +72,19 @@ static void run_kmedoids(session *job) {
     if (given->plot) plot_medoids(job, labels, medoids);
 }
 
+/* The clusters' file may have been sorted since it was written. */
+static void require_same_rows(const session *job, const char *part, const char *what) {
+    const input *series = job->inputs, *clusters = series + 1;
+    int64_t count, other_count;
+    const char *const *own = nf_result_texts(series->loaded, part, &count);
+    const char *const *other = nf_result_texts(clusters->loaded, part, &other_count);
+    for (int64_t row = 0; own && other && count == other_count && row < count; row++)
+        if (strcmp(own[row], other[row]) != 0)
+            fail("row %" PRId64 " has the %s '%s' in %s, but '%s' in %s; the clusters must be in "
+                 "the order of the series",
+                 row, what, own[row], series->name, other[row], clusters->name);
+}
+
 static nf_array read_clusters(session *job) {
     nf_load_options options = NF_LOAD_OPTIONS_INIT;
     options.content = NF_CONTENT_TABLE;
@@ -81,6 +94,8 @@ static nf_array read_clusters(session *job) {
     const input *file = &job->inputs[1];
     const nf_array *table = &file->series.values;
     if (table->shape[1] != 1) fail("%s must hold one cluster for each series", file->name);
+    require_same_rows(job, "names", "name");
+    require_same_rows(job, "labels", "label");
     const track numbers = track_of(*table, 0, NF_NORMALIZE_NONE);
     int64_t *labels = allocate(job, (double)table->shape[0], sizeof *labels, "the labels");
     for (int64_t row = 0; row < table->shape[0]; row++) {

@@ -1,8 +1,9 @@
 /* Nanopore barcodes: designing and checking a kit, and sorting raw reads. Part of nearfar.h.
  *
  * A pore model is a host array of 4^k expected currents, in any unit, for the k-mers of ACGT in
- * alphabetical order; k is 1 to 10. `flanks` is "native", "rapid" or "FRONT,REAR", and NULL is
- * "native". Results are the same on every instruction set, thread count and GPU. */
+ * alphabetical order; k is 1 to 10. `flanks` is "native", "rapid" or "FRONT,REAR". NULL is
+ * the kit's own, or else "native". Results are the same on every instruction set, thread count and
+ * GPU. */
 #ifndef NEARFAR_BARCODES_H
 #define NEARFAR_BARCODES_H
 
@@ -17,10 +18,12 @@ typedef struct nf_kit {
     const char *const *sequences;
     const char *const *names; /* or NULL */
     int64_t count;
+    const char *flanks; /* or NULL */
 } nf_kit;
 
-/* Reads FASTA, or a sequence a line. The result holds the texts "sequences" and "names". `encoding`
- * is as in nf_load. */
+/* Reads FASTA, a sequence a line, or a table of names and barcodes. The result holds the texts
+ * "sequences" and "names", and one text "flanks" if the file states them. `encoding` is as in
+ * nf_load. */
 NF_API nf_status nf_load_kit(nf_context *context, const char *path, const char *encoding,
                              nf_result **result);
 
@@ -52,6 +55,7 @@ typedef struct nf_design_options {
  * `keep`, which may be NULL. Takes O(rounds count^2 length) time. If the constraints cannot be met,
  * the NF_ERROR_VALUE names the one that binds. The result holds the texts
  *   "sequences", "names"
+ *   "flanks"  one text
  *   "forward", "reverse"  each barcode between its flanks, and the reverse complement of that
  *   "arrangement"  one TOML text for Dorado; missing if the kept names are not numbered from 1
  * and the arrays

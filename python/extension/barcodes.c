@@ -16,15 +16,17 @@ static bool borrow_texts(PyObject *tuple, const char **texts) {
     return true;
 }
 
-/* Of a pair of tuples: the sequences, and their names or nothing. End with free_kit. */
-static bool view_kit(PyObject *pair, nf_kit *kit) {
+/* Of a tuple: the sequences, their names or nothing, and the flanks or None. End with free_kit. */
+static bool view_kit(PyObject *packed, nf_kit *kit) {
     PyObject *sequences, *names;
-    if (!PyArg_ParseTuple(pair, "O!O!", &PyTuple_Type, &sequences, &PyTuple_Type, &names))
+    const char *flanks;
+    if (!PyArg_ParseTuple(packed, "O!O!z", &PyTuple_Type, &sequences, &PyTuple_Type, &names,
+                          &flanks))
         return false;
     const Py_ssize_t count = PyTuple_Size(sequences), named = PyTuple_Size(names);
     const char **texts = PyMem_Calloc((size_t)(count + named + 1), sizeof *texts);
     if (!texts) return PyErr_NoMemory();
-    *kit = (nf_kit){texts, named == count ? texts + count : NULL, count};
+    *kit = (nf_kit){texts, named == count ? texts + count : NULL, count, flanks};
     return borrow_texts(sequences, texts) && borrow_texts(names, texts + count);
 }
 
@@ -65,10 +67,11 @@ static PyObject *core_barcodes_design(library_call *call) {
 
 static PyObject *core_barcodes_check(library_call *call) {
     nf_review_options options;
-    PyObject *pair;
+    PyObject *packed;
     const nf_array *model;
     nf_kit kit = {.count = 0};
-    if (!call_read(call, &nf_review_table, &options, "OA", &pair, &model) || !view_kit(pair, &kit))
+    if (!call_read(call, &nf_review_table, &options, "OA", &packed, &model) ||
+        !view_kit(packed, &kit))
         return free_kit(&kit, NULL);
     call_detach(call);
     const nf_status status = nf_barcodes_check(call->context, &kit, model, &options, &call->result);
@@ -77,12 +80,12 @@ static PyObject *core_barcodes_check(library_call *call) {
 
 static PyObject *core_barcodes_simulate(library_call *call) {
     nf_simulate_options options;
-    PyObject *pair, *reads;
+    PyObject *packed, *reads;
     int64_t count;
     const nf_array *model;
     nf_kit kit = {.count = 0};
-    if (!call_read(call, &nf_simulate_table, &options, "OAO", &pair, &model, &reads) ||
-        !read_whole("reads", reads, 1, &count) || !view_kit(pair, &kit))
+    if (!call_read(call, &nf_simulate_table, &options, "OAO", &packed, &model, &reads) ||
+        !read_whole("reads", reads, 1, &count) || !view_kit(packed, &kit))
         return free_kit(&kit, NULL);
     call_detach(call);
     const nf_status status =
@@ -102,13 +105,13 @@ static bool view_signals(library_call *call, PyObject *tuple, nf_array *signals)
 
 static PyObject *core_demux(library_call *call) {
     nf_demux_options options;
-    PyObject *tuple, *pair, *value = NULL;
+    PyObject *tuple, *packed, *value = NULL;
     const nf_array *model;
     nf_kit kit = {.count = 0};
-    if (!call_read(call, &nf_demux_table, &options, "OOA", &tuple, &pair, &model)) return NULL;
+    if (!call_read(call, &nf_demux_table, &options, "OOA", &tuple, &packed, &model)) return NULL;
     const Py_ssize_t count = PyTuple_Size(tuple);
     nf_array *signals = PyMem_Calloc((size_t)count + 1, sizeof *signals);
-    if (count >= 0 && view_signals(call, tuple, signals) && view_kit(pair, &kit)) {
+    if (count >= 0 && view_signals(call, tuple, signals) && view_kit(packed, &kit)) {
         call_detach(call);
         value = call_finish(
             call, nf_demux(call->context, signals, count, &kit, model, &options, &call->result));

@@ -1,5 +1,6 @@
 """The jobs of nearfar.barcodes."""
 
+import csv
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,19 +8,21 @@ from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
 from itertools import islice, pairwise
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TextIO, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._call import Call, result_array
-from ._frames import column_labels, is_frame
+from ._formats import format_of, write_sheet
+from ._frames import is_frame, is_pandas
 from ._host import host_array
 from ._kits import Calls, Kit, Review, Simulation, names_of
 from ._options import RunOptions, keywords_of
 from ._progress import ProgressLine
 from ._ragged import Ragged
+from ._reading import text_copy
 from ._reads import REACH, Paths, read_ends
 
 _BATCH = 2048  # reads from files
@@ -30,9 +33,22 @@ Flanks: TypeAlias = str | tuple[str, str]
 
 
 def load_kit(path: str | os.PathLike[str], *, encoding: str | None = None) -> Kit:
-    """The barcodes of a FASTA file, or of one with a sequence a line."""
-    result = Call({}).run(_core.load_kit, os.fsencode(path), encoding)
-    return Kit(_texts(result, "sequences"), _texts(result, "names"))
+    """The barcodes of a FASTA file, of one with a sequence a line, or of a table or workbook."""
+    name = os.fsdecode(path)
+    if format_of(name) != "Excel":
+        return _kit_of(Call({}).run(_core.load_kit, os.fsencode(path), encoding))
+    return _load_sheet(name, partial(write_sheet, name, None))
+
+
+def _load_sheet(name: str, write: Callable[[TextIO], object]) -> Kit:
+    with text_copy(name) as copy:
+        with open(copy, "w", encoding="utf-8", newline="") as text:
+            write(text)
+        return _kit_of(Call({}).run(_core.load_kit, copy.encode(), None))
+
+
+def _kit_of(result: "_core.Result") -> Kit:
+    return Kit(_texts(result, "sequences"), _texts(result, "names"), *_texts(result, "flanks"))
 
 
 def load_pore_model(path: str | os.PathLike[str]) -> NDArray[np.float64]:
@@ -46,7 +62,7 @@ def design(
     length: int,
     *,
     pore_model: PoreModel,
-    flanks: Flanks = "native",
+    flanks: Flanks | None = None,
     keep: KitLike | None = None,
     gc: str | tuple[float, float] = (0.4, 0.6),
     max_run: int = 3,
@@ -72,15 +88,18 @@ def design(
     rounds
         Each tries 15 mutations of each barcode. By default 100, falling to 30 for large kits.
 
-    If the constraints cannot be met, the ValueError names the one that binds.
+    The kit keeps its `flanks`, which are "native" by default, for the other calls. If the
+    constraints cannot be met, the ValueError names the one that binds.
     """
     terms = _as_texts(keywords_of("design", locals()))
     kept = None if keep is None else _packed(as_kit(keep))
     result = Call(options).run(
         _core.barcodes_design, count, length, kept, as_levels(pore_model), **terms
     )
-    return Kit(
-        **{name: _texts(result, name) for name in ("sequences", "names", "forward", "reverse")},
+    return replace(
+        _kit_of(result),
+        forward=_texts(result, "forward"),
+        reverse=_texts(result, "reverse"),
         least_distance=result_array(result, "least_distance").item(),
         least_edit=result_array(result, "least_edit").item(),
         levels=result_array(result, "levels"),
@@ -92,7 +111,7 @@ def check(
     kit: KitLike,
     *,
     pore_model: PoreModel,
-    flanks: Flanks = "native",
+    flanks: Flanks | None = None,
     gc: str | tuple[float, float] = (0.4, 0.6),
     max_run: int = 3,
     max_repeat: int = 4,
@@ -124,7 +143,7 @@ def simulate(
     reads: int,
     *,
     pore_model: PoreModel,
-    flanks: Flanks = "native",
+    flanks: Flanks | None = None,
     insert: int = 500,
     noise: float = 1.0,
     foreign: float = 0.0,
@@ -152,7 +171,7 @@ def demux(
     kit: KitLike,
     *,
     pore_model: PoreModel,
-    flanks: Flanks = "native",
+    flanks: Flanks | None = None,
     min_score: float = 8.5,
     min_margin: float = 3.0,
     **options: Unpack[RunOptions],
@@ -189,7 +208,7 @@ def demux_files(
     kit: KitLike,
     *,
     pore_model: PoreModel,
-    flanks: Flanks = "native",
+    flanks: Flanks | None = None,
     min_score: float = 8.5,
     min_margin: float = 3.0,
     **options: Unpack[RunOptions],
@@ -243,9 +262,11 @@ def as_kit(kit: KitLike) -> Kit:
     if isinstance(kit, str | os.PathLike):
         return load_kit(kit)
     if is_frame(kit):
-        sequences, names = _kit_columns(kit)
-    elif isinstance(kit, Mapping):
+        return _load_sheet("the kit's frame", lambda to: csv.writer(to).writerows(_rows_of(kit)))
+    if isinstance(kit, Mapping):
         sequences, names = list(kit.values()), list(kit)
+    elif _has_named_rows(kit):
+        sequences, names = list(kit), list(kit.index)  # type: ignore[attr-defined]
     else:
         sequences, names = list(kit), []
     for at, sequence in enumerate(sequences):
@@ -257,19 +278,23 @@ def as_kit(kit: KitLike) -> Kit:
     return Kit(sequences, names)
 
 
-def _kit_columns(frame: Any) -> tuple[list[Any], list[Any]]:
+def _has_named_rows(data: Any) -> bool:
+    return is_pandas(data) and (data.index.name is not None or data.index.dtype.kind not in "iu")
+
+
+def _rows_of(frame: Any) -> list[Sequence[Any]]:
     import narwhals as nw
 
-    headings = {str(label).lower(): label for label in column_labels(frame)}
-    found = [headings[name] for name in ("sequence", "barcode", "name") if name in headings]
-    if headings.keys().isdisjoint(("sequence", "barcode")):
-        raise ValueError("a frame of barcodes needs a column barcode or sequence")
+    if _has_named_rows(frame):
+        frame = frame.reset_index(names=frame.index.name or "id", allow_duplicates=True)
+    if is_pandas(frame):
+        return [frame.columns, *frame.to_numpy(object, na_value=None)]
     table = nw.from_native(frame, eager_only=True)
-    return table[found[0]].to_list(), table[found[-1]].to_list() if len(found) > 1 else []
+    return [table.columns, *table.rows()]
 
 
-def _packed(kit: Kit) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    return tuple(kit.sequences), tuple(kit.names)
+def _packed(kit: Kit) -> tuple[tuple[str, ...], tuple[str, ...], str | None]:
+    return tuple(kit.sequences), tuple(kit.names), kit.flanks
 
 
 def _texts(result: "_core.Result", name: str) -> list[str]:

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._frames import column_labels, headings_of
+from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
 from ._options import InputOptions, RunOptions, takes_vectors
 from ._ragged import Ragged, is_list
-from ._reading import Reading, is_eager_frame, joined_cells, read
+from ._reading import Reading, check_junction, is_eager_frame, joined_cells, read
 from ._results import Result, Source, set_sources, sources_of
 from ._search import Matches
 
@@ -137,6 +137,7 @@ class _Run:
         given = self.arguments.get("weights")
         if given is not None and "weight_column" in self.options:
             raise ValueError("give weights or weight_column, not both")
+        _require_order("weights", given, self.inputs["X"])
         if given is None:
             self.arguments["weights"] = first.weights
         elif first.rows is not None and first.kind and len(given) == len(self.inputs["X"]):
@@ -154,6 +155,7 @@ class _Run:
         given, first = self.arguments.get("labels"), self.readings.get("X")
         if first is None:
             return
+        _require_order("labels", given, self.inputs["X"])
         if given is None or isinstance(given, str):
             cells = first.column("label" if given is None else given)
             self.arguments["labels"] = given if cells is None else cells
@@ -176,6 +178,8 @@ class _Run:
                 )
             source.reading = reading and replace(reading, data=None, weights=None)
             sources.append(source)
+            if isinstance(given, Result):  # the neighbours of a join lie in its second input
+                sources += sources_of(given)[1:]
         if isinstance(found, Result):
             set_sources(found, sources)  # which may be an empty list of motifs
         for at, result in enumerate(results):
@@ -184,6 +188,17 @@ class _Run:
             ]
             set_sources(result, own)
         return found
+
+
+def _require_order(name: str, given: Any, rows: Any) -> None:
+    """pandas would match the two by index, and NumPy by position."""
+    if not (is_pandas(given) and is_pandas(rows)) or given.index.equals(rows.index):
+        return
+    if len(given) == len(rows) and given.index.isin(rows.index).all():
+        raise ValueError(
+            f"{name} has the index of X in another order; pass {name}.loc[X.index], or "
+            f"{name}.to_numpy() to pair them by position"
+        )
 
 
 def fitted_options(given: Any, headings: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -215,6 +230,7 @@ def new_samples(result: Result, given: Any, is_turned: bool | None) -> tuple[Any
     )
     if before:
         times = joined_cells(before.times, reading and reading.times)
+        check_junction(times, 0 if times is None else len(before.times))
         sources[0].reading = replace(before, times=times, summary="")
     if reading is None or reading.data is given:
         return given, sources

@@ -66,7 +66,7 @@ pca: _Job[_Array, _Place, Result]
 transform: _Job[_Array, _Array, *_Model, None]
 inverse_transform: _Job[_Array, _Array, *_Model, None]
 
-_Kit: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]]  # sequences, and their names or nothing
+_Kit: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], str | None]  # sequences, names, flanks
 load_kit: _Job[bytes, str | None, Result]
 load_pore_model: _Job[bytes, Result]
 barcodes_design: _Job[int, int, _Kit | None, _Array, Result]

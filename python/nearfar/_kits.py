@@ -12,9 +12,10 @@ BLANK, FOREIGN = -1, -2  # NF_BLANK_READ and NF_FOREIGN_READ
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Kit(Result):
-    """What `design` made. From `load_kit`, all but the first two are None.
+    """What `design` made. From `load_kit`, all but the first three are None.
 
     sequences, names  lists of str
+    flanks            those that it is made for; None if its file does not say
     least_distance    between two barcodes' expected signals, in squared deviations of the model
     least_edit        the least edit distance, also to reverse complements
     forward, reverse  each barcode between its flanks, and the reverse complement of that
@@ -26,6 +27,7 @@ class Kit(Result):
 
     sequences: list[str]
     names: list[str]
+    flanks: str | None = None
     least_distance: float | None = None
     least_edit: int | None = None
     forward: list[str] | None = field(default=None, repr=False)
@@ -37,7 +39,8 @@ class Kit(Result):
     def fasta(self) -> str:
         """The text of the kit's file."""
         records = zip(names_of(self), self.sequences, strict=True)
-        return "".join(f">{name}\n{sequence}\n" for name, sequence in records)
+        note = "" if self.flanks in (None, "native") else f" flanks={self.flanks}"
+        return "".join(f">{name}{note}\n{sequence}\n" for name, sequence in records)
 
 
 def names_of(kit: Kit) -> list[str]:

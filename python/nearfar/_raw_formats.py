@@ -136,7 +136,8 @@ def _send_file(path: str) -> None:
 def read_files() -> None:
     """From paths on standard input to frames. It ends when nobody listens."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    files = list_files(map(os.fsdecode, sys.stdin.buffer.read().split(b"\0")[:-1]))
+    paths = map(os.fsdecode, sys.stdin.buffer.read().split(b"\0")[:-1])
+    files = list_files(paths, lambda text: _send(DAMAGE, text))
     for suffix in {Path(file).suffix.lower() for file in files}:
         package_for(suffix)
     for file in files:

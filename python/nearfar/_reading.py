@@ -133,7 +133,7 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
     return _of_frame(name, frame, content, options)
 
 
-def _warn_of_steps(name: str, times: Any, content: str) -> None:
+def _warn_of_steps(name: str, times: Any, content: str, start: int = 0) -> None:
     """By the command's rule for a recording: clocks jitter, and months differ."""
     if content != "recording" or times is None or len(times) < 3 or not times.dtype.is_temporal():
         return
@@ -144,8 +144,8 @@ def _warn_of_steps(name: str, times: Any, content: str) -> None:
     allowed = 3 * day if abs(steps[0]) >= 28 * day else 0.05 * abs(steps[0])
     for at in np.flatnonzero(np.abs(steps - steps[0]) > allowed)[:1].tolist():
         warnings.warn(
-            f"{name} has uneven time steps, first at position {at + 1} ({times[at + 1]}); a window "
-            "counts rows, not time",
+            f"{name} has uneven time steps, first at position {start + at + 1} ({times[at + 1]}); "
+            "a window counts rows, not time",
             stacklevel=6,
         )
 
@@ -197,8 +197,34 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
         **terms | {"channels_first": False},
     )
     found = _with_cells(table, result, is_series, options.get("layout"))
+    if content == "recording" and found.times is not None and "columns" not in options:
+        _refuse_several_series(table, result)
     _warn_of_steps(name, found.times, content)
     return found
+
+
+def _refuse_several_series(table: "Table", result: "_core.Result") -> None:
+    """By the command's rule: a column differs wherever the time repeats, and yet recurs."""
+    from ._table import HEAD_ROWS
+
+    def head(at: int) -> Any:
+        return np.array(table.column(at)[:HEAD_ROWS].to_list(), object).astype(str)
+
+    time = int(result_array(result, "special_columns")[2])
+    if not table.column(time).dtype.is_temporal():
+        return
+    times = head(time)
+    if all(cell[10:] in ("", " 00:00:00") for cell in times):
+        return  # further columns may hold the time of day
+    ties = times[1:] == times[:-1]
+    for at in result_array(result, "carried_columns").tolist() if ties.sum() >= 3 else ():
+        cells = head(at)
+        if (cells[1:] != cells[:-1])[ties].all() and cells[0] in cells[1:]:
+            raise ValueError(
+                f"{table.name}: the times repeat, and column {table.headings[at]!r} seems to tell "
+                "several series apart; keep the rows of one, or list the channels in `columns` to "
+                "read all rows as one series"
+            )
 
 
 def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout: Any) -> Reading:
@@ -374,6 +400,19 @@ def joined_cells(first: Any, second: Any) -> Any:
         return None
     parts = [one.cast(first.dtype).alias("cells").to_frame() for one in (first, second)]
     return nw.maybe_reset_index(nw.concat(parts)["cells"])
+
+
+def check_junction(times: Any, first_new: int) -> None:
+    """New samples must come after the old ones, and should keep their pace."""
+    if times is None or isinstance(times, np.ndarray) or not 0 < first_new < len(times):
+        return
+    last, new = times[first_new - 1], times[first_new]
+    if last is not None and new is not None and (times.dtype.is_temporal() and new <= last):
+        raise ValueError(
+            f"values start at {new}, but the series has reached {last}; append only later samples"
+        )
+    start = max(first_new - 2, 0)
+    _warn_of_steps("the longer series", times[start : first_new + 1], "recording", start)
 
 
 def as_list(data: Any) -> Any:

@@ -7,6 +7,7 @@ and float32 picoamperes.
 import os
 import struct
 import sys
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,20 +32,32 @@ class Read(NamedTuple):
     ends: NDArray[np.float32]  # all of it, or the first and the last REACH samples
 
 
-def list_files(paths: Paths) -> list[str]:
-    """Each file once, with those in folders at any depth."""
+def list_files(paths: Paths, warn: Callable[[str], object]) -> list[str]:
+    """Each file once, with those in folders at any depth. `warn` is told of any left out."""
     found: dict[Path, str] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.exists():
             raise FileNotFoundError(f"there is no {path}")
-        files = list(_files_in(path)) if path.is_dir() else [path]
-        if not files:
-            raise ValueError(f"{path} holds no .pod5, .blow5 or .slow5 file{_advice(path)}")
+        files = _files_to_read(path, warn) if path.is_dir() else [path]
         for file in files:
             if file.suffix.lower() not in _PACKAGES:
                 raise ValueError(f"{file} does not end in .pod5, .blow5 or .slow5{_advice(file)}")
             found.setdefault(file.resolve(), str(file))
     return list(found.values())
+
+
+def _files_to_read(folder: Path, warn: Callable[[str], object]) -> list[Path]:
+    every = list(_files_in(folder))
+    files = [file for file in every if file.suffix.lower() in _PACKAGES]
+    others = [file for file in every if _advice(file)]
+    if not files:
+        advice = _advice(others[0]) if others else ""
+        raise ValueError(f"{folder} holds no .pod5, .blow5 or .slow5 file{advice}")
+    for advice, count in Counter(map(_advice, others)).items():
+        first = next(file for file in others if _advice(file) == advice)
+        more = f", with {count - 1} more like it" * (count > 1)
+        warn(f"{first} is left out{more}{advice}")
+    return files
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
@@ -56,13 +69,16 @@ def _files_in(folder: Path) -> Iterator[Path]:
         is_new = (real := os.path.realpath(parent)) not in visited
         visited.add(real)
         folders[:] = sorted(name for name in folders if is_new and name[0] != ".")
-        files = (Path(parent, name) for name in sorted(names) if is_new and name[0] != ".")
-        yield from (file for file in files if file.suffix.lower() in _PACKAGES)
+        yield from (Path(parent, name) for name in sorted(names) if is_new and name[0] != ".")
 
 
-def _advice(path: Path) -> str:
-    has_fast5 = path.suffix.lower() == ".fast5" or any(path.rglob("*.fast5"))
-    return "; convert FAST5 with: pod5 convert fast5" if has_fast5 else ""
+def _advice(file: Path) -> str:
+    """For raw reads in a form that is not read."""
+    suffixes = [suffix.lower() for suffix in file.suffixes]
+    if suffixes[-1:] == [".fast5"]:
+        return "; convert FAST5 with: pod5 convert fast5"
+    is_packed = file.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip", ".tar")
+    return "; unpack it first" if is_packed and {*suffixes} & {*_PACKAGES, ".fast5"} else ""
 
 
 def package_for(suffix: str) -> Any:
@@ -81,7 +97,7 @@ def read_ends(paths: Paths, warn: Callable[[str], object]) -> Generator[Read, No
     import subprocess
     import tempfile
 
-    files = list_files(paths)
+    files = list_files(paths, warn)
     for suffix in {Path(file).suffix.lower() for file in files}:
         if not find_spec(_PACKAGES[suffix]):
             package_for(suffix)  # which names the extra

@@ -212,6 +212,7 @@ def _(result: Kit, inputs: Inputs) -> Columns:
     wells = [f"{'ABCDEFGH'[place % 8]}{place // 8 + 1}" for place in places]
     texts = {"well": wells, "name": result.names, "barcode": result.sequences}
     strands = {"forward": result.forward, "reverse": result.reverse}
+    strands["flanks"] = [result.flanks] * len(wells) if result.flanks else None
     own = [(heading, _texts(cells)) for heading, cells in (texts | strands).items() if cells]
     return [("plate", plates + 1), *own]
 

@@ -1,9 +1,9 @@
 """Nanopore barcodes: designing and checking a kit, and sorting raw reads by it.
 
-A kit is the path of a FASTA file, a list of sequences without their flanks, a dict of them by name,
-a frame with a column `barcode` or `sequence`, or a `Kit`. `pore_model` is the path of a table of
-k-mer levels, or what `load_pore_model` returned. `flanks` is "native", "rapid", "FRONT,REAR" or
-such a pair.
+A kit is the path of a FASTA file or a table, a list of sequences without their flanks, a dict of
+them by name, a frame, or a `Kit`. `pore_model` is the path of a table of k-mer levels, or what
+`load_pore_model` returned. `flanks` is "native", "rapid", "FRONT,REAR" or such a pair; by default
+the kit's own, or else "native".
 """
 
 from . import _barcodes

@@ -88,3 +88,46 @@ def test_a_window_that_cannot_be(cli, load, command):
     assert "not '3 days'" in cli(command, load, "--length", "3 days", status=2).stderr
     assert "too long: --length is 601, and load.csv" in cli.error(command, load, "--length", 601)
     assert "every window of load.csv" in cli.error(command, load, "--length", 450)
+
+
+@pytest.mark.parametrize(
+    ("headings", "form"),
+    [
+        ("time", "%m/%d/%Y %H:%M"),
+        ("time", "%d/%m/%Y %H:%M:%S"),
+        ("time", "%d.%m.%Y %H:%M"),
+        ("time", "%-m/%-d/%y %-I:%M %p"),
+        ("date,time", "%Y-%m-%d,%H:%M:%S"),
+        ("date,time", '"%d.%m.%Y","%H:%M"'),
+    ],
+)
+def test_dates_as_spreadsheets_write_them(cli, load, headings, form):
+    times = pd.to_datetime(LOAD.time).dt.strftime(form)
+    lines = [f"{headings},watts\n", *map("{},{}\n".format, times, LOAD.watts)]
+    done = cli("discords", cli.write("a.csv", "".join(lines)), "--length", "12h")
+    found, wanted = (
+        pd.read_csv(io.StringIO(run.stdout))
+        for run in (done, cli("discords", load, "--length", 24))
+    )
+    assert "uneven" not in done.stderr
+    assert found.position.equals(wanted.position)
+    assert found.time.tolist() == [
+        time.replace(",", " ").replace('"', "") for time in times[found.position]
+    ]
+    holed = cli.write("b.csv", "".join(lines[:301] + lines[320:]))
+    assert (
+        "from 30 min to 10 h, first at position 300"
+        in cli("discords", holed, "--length", 24).stderr
+    )
+
+
+def test_dates_that_are_days_or_months_give_no_duration(cli):
+    rows = "".join(f"01/{at:02}/2024,{at * at % 7}\n" for at in range(1, 13))
+    assert "even steps" in cli.error("discords", cli.write("a.csv", rows), "--length", "3d")
+
+
+def test_series_that_take_turns_are_not_one_recording(cli):
+    both = pd.concat([LOAD.assign(id="a"), LOAD.assign(id="b")]).sort_values("time", kind="stable")
+    arguments = "discords", cli.write("a.csv", both.to_csv(index=False)), "--length", 24
+    assert "column 2 (id) seems to tell several series apart" in cli.error(*arguments)
+    assert "uneven" in cli(*arguments, "--columns", "watts").stderr

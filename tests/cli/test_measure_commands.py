@@ -125,3 +125,9 @@ def test_a_share_of_the_query(cli):
 def test_what_is_refused(cli, run, status, said):
     cli.write("a.npy", X)
     assert said in cli(*run.split(), status=status).stderr
+
+
+def test_clusters_in_another_order_are_refused(cli):
+    cli.write("a.csv", "name,x,y\np,0,1\nq,5,5\nr,0,2\n")
+    cli.write("c.csv", "cluster,name\n0,p\n0,r\n1,q\n")
+    assert "row 1 has the name 'q' in a.csv, but 'r'" in cli.error("silhouette", "a.csv", "c.csv")

@@ -168,7 +168,7 @@ enum { DESIGN, REVIEW, SIMULATE, DEMUX };
 
 static nf_status run_barcodes(nf_context *context, int call, double *digest) {
     const nf_kit kit = {(const char *[]){"ACGTTGCAAG", "GGATCATCGT"}, (const char *[]){"K1", "K2"},
-                        2};
+                        .count = 2};
     const nf_array model = nf_array_1d(values, NF_FLOAT64, 64);
     const nf_array signals[] = {nf_array_1d(values, NF_FLOAT64, 400),
                                 nf_array_1d(sizes, NF_FLOAT64, 300)};

@@ -252,3 +252,77 @@ def test_results_pickle_and_draw(peer):
     ax.figure.canvas.draw()
     np.testing.assert_array_equal(ax.patches[1].get_data().values, review.closest_levels[1])
     peer("matplotlib.pyplot").close("all")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,sequence\nK 2,ACGTAC\nK 1,ttg aca\n",
+        "\ufeffSequence;Barcode ID;\r\nACGTAC;K 2;\r\n;;\r\nTTGACA;K 1;\r\n",
+        "My kit,\n\n#id,barcode\nK 2,ACGTAC\nK 1,TTGACA\n",
+        "K 2\tACGTAC\nK 1\tTTGACA",
+        'well,sample_name,barcode,forward\nA1,"K 2",ACGTAC,GGACGTAC\nB1,K 1,TTGACA,GGTTGACA\n',
+    ],
+)
+def test_a_table_is_a_kit(tmp_path, text):
+    (path := tmp_path / "kit.csv").write_bytes(text.encode())
+    assert nf.barcodes.load_kit(path).fasta == ">K 2\nACGTAC\n>K 1\nTTGACA\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("well,sample,seq\nA1,x,ACGT\n", "line 2: several columns could name"),
+        ("name,left,right\nx,ACGT,TTGA\n", "line 2: several columns hold bases"),
+        ("name,seq\nx,ACGT\ny,ACNT\n", "line 3: 'ACNT' is not made of"),
+        ("name,seq\nx,ACGT\ny,\n", "line 3: the record has no sequence"),
+        ("x,ACNT\ny,ACGT\n", "line 1"),
+        ("name,seq\nx,ACGT\n#2,TTGX\n", "line 3"),
+        ("name,seq\nx,\ny,ACGT\n", "line 1"),
+        ("ACNT\nACGT\n", "line 1"),
+        (">a flanks=rapid\nACGT\n>b flanks=AC,GT\nTTGA\n", "line 3: these flanks differ"),
+    ],
+)
+def test_a_doubtful_table_is_refused(tmp_path, text, message):
+    (path := tmp_path / "kit.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        nf.barcodes.load_kit(path)
+
+
+def test_a_frame_keeps_its_names(peer, tmp_path):
+    peer("openpyxl")
+    frame = peer("pandas").DataFrame({"id": ["BC07", "BC02"], "sequence": design(2).sequences})
+    frame.to_excel(tmp_path / "kit.xlsx", index=False)
+    indexed = frame.set_index("id")
+    for kit in frame, indexed, indexed.sequence, tmp_path / "kit.xlsx":
+        assert check(kit).names == ["BC07", "BC02"]
+    assert check(frame[["sequence"]]).names == ["BC01", "BC02"]
+
+
+@pytest.mark.parametrize("flanks", ["rapid", "GATTACAGC,CTGAGTCA"])
+def test_a_kit_keeps_its_flanks(tmp_path, peer, flanks):
+    peer("pandas")
+    kit = design(6, flanks=flanks)
+    (path := tmp_path / "kit.fa").write_text(kit.fasta)
+    wanted = check(kit.sequences, flanks=flanks).distances
+    for given in kit, path, kit.to_frame("pandas"):
+        np.testing.assert_array_equal(check(given).distances, wanted)
+    assert design(7, keep=path).flanks == flanks
+    assert not np.array_equal(check(kit, flanks="native").distances, wanted)
+
+
+def test_rapid_reads_are_not_sorted_as_native_ones(device):
+    kit, terms = design(6, 24, flanks="rapid"), {"pore_model": LEVELS, "device": device}
+    run = nf.barcodes.simulate(kit, 20, pore_model=LEVELS)
+    assert np.mean(nf.barcodes.demux(run.signals, kit, **terms).barcodes == run.barcodes) > 0.8
+    with pytest.raises(ValueError, match="flanks of a rapid kit"):
+        nf.barcodes.demux(run.signals, kit.sequences, **terms)
+
+
+def test_reads_that_a_folder_leaves_out_are_named(tmp_path):
+    for name in "a.blow5", "b.slow5.gz", "c.fast5", "d.fast5", "report.html":
+        (tmp_path / name).touch()
+    said = []
+    assert nf._reads.list_files(tmp_path, said.append) == [str(tmp_path / "a.blow5")]
+    assert "b.slow5.gz is left out; unpack" in said[0]
+    assert "c.fast5 is left out, with 1 more like it; convert" in said[1]

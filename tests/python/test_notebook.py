@@ -233,6 +233,42 @@ def test_a_profile_hands_its_times_on(of_columns):
     assert "time" not in profile.append([1, 2]).to_frame("pandas")
 
 
+def test_the_discords_of_a_join_have_both_series_times(pd, plt):
+    series = pd.Series(walk(480), HOURS)
+    profile = nf.matrix_profile(series[-60:], 24, series[:-60])
+    found = nf.discords(profile)
+    frame = found.to_frame()
+    assert (frame.time == HOURS[-60:][found.positions]).all()
+    assert (frame.neighbor_time == HOURS[found.neighbors]).all()
+    window, neighbor = (line.get_ydata() for line in found.plot(profile).figure.axes[2].lines)
+    assert np.linalg.norm(window - neighbor) == pytest.approx(found.distances[0])
+
+
+def test_appended_times_must_follow(pd):
+    series = pd.Series(walk(480), HOURS)
+    profile = nf.matrix_profile(series[:400], 24)
+    with pytest.raises(ValueError, match="has reached 2024-01-17 15:00"):
+        profile.append(series[399:])
+    with pytest.warns(UserWarning, match="uneven time steps, first at position 400"):
+        profile.append(series[410:])
+
+
+def test_series_that_take_turns_are_not_one_recording(of_columns):
+    frame = of_columns({"time": HOURS.repeat(2), "id": np.array(["a", "b"] * 480), "x": walk(960)})
+    with pytest.raises(ValueError, match="column 'id' seems to tell several series apart"):
+        nf.discords(frame, 24)
+    with pytest.warns(UserWarning, match="uneven"):
+        assert len(nf.discords(frame, 24, columns="x").positions) == 3
+
+
+def test_an_index_in_another_order_is_refused(pd):
+    frame, turned = pd.DataFrame(X), pd.Series(np.arange(20) % 3 + 1)[::-1]
+    with pytest.raises(ValueError, match="labels has the index of X in another order"):
+        nf.silhouette(frame, turned)
+    with pytest.raises(ValueError, match="weights has the index of X in another order"):
+        nf.kmeans(frame, 2, weights=turned)
+
+
 def test_a_row_is_appended_by_name(pd):
     frame = pd.DataFrame(walks(60, 2), columns=["a", "b"])
     first = nf.matrix_profile(frame[:-1], 9)

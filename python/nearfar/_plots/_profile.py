@@ -155,7 +155,11 @@ def _(
 
 @draw.register
 def _(result: Discords, inputs: Inputs, ax: Any, *, channel: int | str = 0) -> None:
-    _draw(ax, inputs.needed_series(0), inputs.profile(), [_of_discords(result)], result.m, channel)
+    profile = inputs.profile()
+    if profile is None and len(inputs.sources) > 1:
+        raise ValueError("the profile of this join is gone; pass it to plot")
+    series = inputs.needed_series(0) if profile is None else series_of(profile)
+    _draw(ax, series, profile, [_of_discords(result)], result.m, channel)
     _title(ax, "Discords", result.m, len(result.positions) > 0)
 
 

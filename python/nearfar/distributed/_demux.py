@@ -20,7 +20,7 @@ def demux(
 ) -> Calls:
     """`nearfar.barcodes.demux_files`. The results are NumPy arrays, in the files' order."""
     with Cluster(options) as cluster:
-        files = [os.path.abspath(file) for file in list_files(paths)]
+        files = [os.path.abspath(file) for file in list_files(paths, warnings.warn)]
         terms = {**terms, "kit": as_kit(kit), "pore_model": as_levels(pore_model)}
         none = _barcodes.demux_files([], **terms, **for_client({**options, "progress": False}))
         homes = list(islice(cycle(cluster.threads), len(files)))

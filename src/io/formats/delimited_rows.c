@@ -87,6 +87,11 @@ static nf_status keep_cell(const parsing *job, share *part, nf_cell cell, int64_
     const nf_table *table = job->table;
     if (table->wants_stamps && column == table->columns.time)
         *stamp_at(table, part->first_row + part->rows) = nf_stamp_of(table, cell);
+    if (table->clock_follows && column == table->columns.time + 1 && !nf_cell_is_empty(cell)) {
+        nf_stamp *stamp = stamp_at(table, part->first_row + part->rows);
+        if (stamp->length > 0)
+            *stamp = nf_stamp_of(table, (nf_cell){.begin = stamp->text, cell.end});
+    }
     if (table->columns.roles[column] == NF_ROLE_CODES && !nf_cell_is_empty(cell) &&
         nf_is_digit(cell.end[-1]) &&
         nf_kind_of_cell(cell, table->dialect.notation) == NF_CELL_NUMBER)

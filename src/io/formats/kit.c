@@ -1,9 +1,9 @@
-/* Kits of barcodes: FASTA, or a sequence a line. */
+/* Kits of barcodes: FASTA, a sequence a line, or a table. */
 #include <stdio.h>
 
 #include "core/result.h"
 #include "io/dictionary.h"
-#include "io/input.h"
+#include "io/formats/kit_sheet.h"
 #include "nearfar/barcodes.h"
 
 typedef struct kit_reader {
@@ -14,6 +14,8 @@ typedef struct kit_reader {
     int64_t count;
     const char *record; /* the line that starts the latest, until that ends */
     size_t record_start;
+    nf_cell flanks; /* empty unless a record states them */
+    bool is_sheet;
 } kit_reader;
 
 static nf_status end_record(kit_reader *reader) {
@@ -47,15 +49,59 @@ static nf_status add_bases(kit_reader *reader, nf_cell line) {
         if (nf_is_blank(*at)) continue;
         if (!base || !strchr("ACGT", base))
             return nf_fail_at(reader, at,
-                              "'%s' is not made of A, C, G and T; a kit is FASTA, or a sequence a "
-                              "line",
+                              "'%s' is not made of A, C, G and T; a kit is FASTA, a sequence a "
+                              "line, or a table of names and barcodes",
                               nf_excerpt_of_cell(line).text);
         NF_TRY(nf_bytes_append(reader->context, &reader->sequences.chars, &base, 1));
     }
     return NF_OK;
 }
 
+static nf_status start_unnamed(kit_reader *reader, const char *line) {
+    char name[32];
+    (void)snprintf(name, sizeof name, "BC%02" PRId64, reader->count + 1);
+    return start_record(reader, line, nf_cell_of(name));
+}
+
+static nf_status note_flanks(kit_reader *reader, nf_cell flanks) {
+    if (nf_cell_is_empty(flanks)) return NF_OK;
+    if (nf_cell_is_empty(reader->flanks)) reader->flanks = flanks;
+    if (nf_cells_match(flanks, reader->flanks)) return NF_OK;
+    return nf_fail_at(reader, flanks.begin,
+                      "these flanks differ from those above, but a kit has one kind");
+}
+
+/* Its last word may be flanks=VALUE. */
+static nf_status read_title(kit_reader *reader, nf_cell line) {
+    static const char key[] = " flanks=";
+    const char *note = memmem(line.begin, (size_t)(line.end - line.begin), key, strlen(key));
+    if (note) NF_TRY(note_flanks(reader, nf_trimmed(note + strlen(key), line.end)));
+    return start_record(reader, line.begin, nf_trimmed(line.begin + 1, note ? note : line.end));
+}
+
+static nf_status read_sheet(kit_reader *reader, nf_kit_sheet sheet) {
+    for (int64_t turn = 0; nf_next_row(&sheet.rows); turn++) {
+        const char *row = sheet.rows.at;
+        nf_cell bases = {.begin = row, row}, name = bases;
+        NF_TRY(nf_poll(reader->context, turn));
+        for (int64_t column = 0; sheet.rows.in_row; column++) {
+            const nf_cell cell = nf_next_cell(&sheet.rows);
+            if (cell.unclosed) return nf_fail_at(reader, row, "a quote is never closed");
+            if (column == sheet.barcodes) bases = cell;
+            if (column == sheet.names) name = cell;
+            if (column == sheet.flanks) NF_TRY(note_flanks(reader, cell));
+        }
+        NF_TRY(sheet.names < 0 ? start_unnamed(reader, row) : start_record(reader, row, name));
+        NF_TRY(add_bases(reader, bases));
+    }
+    return end_record(reader);
+}
+
 static nf_status read_records(kit_reader *reader) {
+    nf_kit_sheet sheet;
+    NF_TRY(nf_find_kit_sheet(reader->context, reader->input, &sheet));
+    reader->is_sheet = sheet.barcodes >= 0;
+    if (reader->is_sheet) return read_sheet(reader, sheet);
     const nf_input *input = reader->input;
     bool is_fasta = false;
     int64_t turn = 0;
@@ -67,22 +113,28 @@ static nf_status read_records(kit_reader *reader) {
             if (reader->count > 0 && !is_fasta)
                 return nf_fail_at(reader, at, "the sequences above this record have no name");
             is_fasta = true;
-            NF_TRY(start_record(reader, at, nf_trimmed(line.begin + 1, line.end)));
+            NF_TRY(read_title(reader, line));
             continue;
         }
-        char name[32];
-        (void)snprintf(name, sizeof name, "BC%02" PRId64, reader->count + 1);
-        if (!is_fasta) NF_TRY(start_record(reader, at, nf_cell_of(name)));
+        if (!is_fasta) NF_TRY(start_unnamed(reader, at));
         NF_TRY(add_bases(reader, line));
     }
     if (reader->count == 0) return nf_refuse(reader, "holds no barcode");
     return end_record(reader);
 }
 
-/* A record's name is its first word, unless those do not tell the records apart. */
+/* A FASTA record's name is its first word, unless those do not tell the records apart. */
 static nf_status hand_over(kit_reader *reader, nf_result *result) {
-    nf_texts *names =
-        reader->words.names.count == reader->count ? &reader->words.names : &reader->titles.names;
+    char flanks[256]; /* longer ones are refused when they are used */
+    (void)snprintf(flanks, sizeof flanks, "%.*s",
+                   (int)nf_min(reader->flanks.end - reader->flanks.begin, sizeof flanks),
+                   reader->flanks.begin);
+    if (*flanks)
+        NF_TRY(
+            nf_result_copy_texts(reader->context, result, "flanks", (const char *[]){flanks}, 1));
+    nf_texts *names = !reader->is_sheet && reader->words.names.count == reader->count
+                          ? &reader->words.names
+                          : &reader->titles.names;
     NF_TRY(
         nf_result_adopt_texts(reader->context, result, "names", &names->chars.data, reader->count));
     return nf_result_adopt_texts(reader->context, result, "sequences",
@@ -95,7 +147,7 @@ static nf_status load(nf_context *context, const char *path, const char *encodin
     /* With a separator given, no format of text is refused by its start. */
     const nf_load_options options = {.encoding = encoding, .separator = "blanks"};
     nf_file file;
-    kit_reader reader = {.context = context, &file.input};
+    kit_reader reader = {.context = context, &file.input, .flanks = nf_cell_of("")};
     nf_status status = nf_file_open(context, path, &options, &file);
     if (status == NF_OK)
         status = nf_check_text(context, reader.input, reader.input->begin, reader.input->end);

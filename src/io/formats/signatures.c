@@ -3,7 +3,8 @@
 #include <fnmatch.h>
 
 static const char SAVE[] = "save the data as CSV or .npy", UNPACK[] = "unpack it first";
-static const char DEMUX[] = "only demux reads it, and under a name that ends in its format";
+static const char DEMUX[] =
+    "only demux reads it, unpacked, and under a name that ends in its format";
 static const char BY_PYTHON[] =
     "save the data as CSV or .npy, or give the file by its name to the nearfar that pip installs";
 static const char EDGES[] = "save its edges as CSV, or as Matrix Market";

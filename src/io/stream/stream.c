@@ -196,7 +196,14 @@ static nf_status next_time(nf_context *context, nf_stream *stream, const char **
     NF_TRY(nf_texts_add_cell(
         context, copy,
         (nf_cell){.begin = stamp->text, stamp->text + stamp->length, stamp->quoted}));
-    *time = copy->chars.data;
+    char *text = copy->chars.data;
+    if (stream->text.table.clock_follows) { /* a blank takes the place of the separator */
+        char *marks = text + strcspn(text, " \t,;|\"");
+        const char *clock = nf_past_cell_marks(marks, text + strlen(text));
+        if (*clock) memmove(marks + 1, clock, strlen(clock) + 1);
+        if (*marks) *marks = ' ';
+    }
+    *time = text;
     return NF_OK;
 }
 

@@ -6,8 +6,9 @@
 #include "io/formats/npy.h"
 #include "io/table/loaded.h"
 
-/* Whether the times advance evenly. A zeroed struct has seen nothing. */
-typedef struct nf_time_steps {
+/* Whether the times advance evenly. */
+typedef struct nf_steps_seen {
+    int64_t unread;  /* times that are not understood */
     bool in_seconds; /* the times are dates or clocks, not plain numbers */
     bool has_latest, has_step;
     nf_instant latest;
@@ -16,6 +17,12 @@ typedef struct nf_time_steps {
     double sum, count;            /* of the steps */
     int64_t uneven, first_uneven; /* how many steps differ from the first, and where one does */
     nf_excerpt uneven_time;
+} nf_steps_seen;
+
+/* Dates such as 01/02/2024 are followed in both orders. A zeroed struct has seen nothing. */
+typedef struct nf_time_steps {
+    nf_steps_seen by_order[NF_DATE_ORDERS];
+    bool has_local_dates; /* or other times that are not understood; until then the two agree */
 } nf_time_steps;
 
 /* The table's rows start at `position`, and follow those of the call before. */
@@ -24,7 +31,7 @@ void nf_watch_steps(nf_time_steps *steps, const nf_table *table, int64_t positio
 /* The time_step of nf_stream_info. */
 double nf_even_step(const nf_time_steps *steps);
 
-void nf_warn_of_steps(nf_context *context, const char *name, const nf_time_steps *steps);
+void nf_warn_of_steps(nf_context *context, const char *name, const nf_time_steps *both);
 
 /* Where a block of text starts. */
 typedef struct nf_landmark {

@@ -125,7 +125,7 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     NF_TRY(nf_bytes_append(context, &text->landmarks, &next, sizeof next));
     text->gaps += count_gaps(table);
     text->empty_rows += table->empty_rows;
-    if (table->wants_stamps && !table->columns.time_has_parts)
+    if (table->wants_stamps && (table->clock_follows || !table->columns.time_has_parts))
         nf_watch_steps(&text->steps, table, next.position - table->rows);
     stream->expected_length = (int64_t)(nf_infile_expected_size(&stream->source) *
                                         (double)next.position / (double)nf_max(1, next.offset));

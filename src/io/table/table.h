@@ -41,6 +41,7 @@ typedef struct nf_table {
 
     /* For a table that is read in blocks. */
     bool wants_stamps, has_compact_dates;
+    bool clock_follows;  /* in the column after the dates; a stamp spans both cells */
     nf_bytes stamps;     /* one for each row */
     int64_t turned_line; /* the line, if a single row's cells were put one a line; or 0 */
 } nf_table;

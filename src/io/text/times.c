@@ -3,6 +3,11 @@
 
 #include "io/text/values.h"
 
+const char *nf_past_cell_marks(const char *at, const char *end) {
+    while (at < end && *at && strchr(" \t,;|\"", *at)) at++;
+    return at;
+}
+
 bool nf_resembles_time(nf_cell cell) {
     const int64_t first = nf_count_digits(cell.begin, cell.end);
     const char *mark = cell.begin + first;
@@ -59,6 +64,19 @@ static bool take_date(nf_cell *rest, nf_instant *instant) {
     return set_date(year, month, day, instant);
 }
 
+/* As in 31.01.2024, 1/31/24 and 31-01-2024. A year of two digits is taken as POSIX takes it. */
+static bool take_local_date(nf_cell *rest, nf_date_order order, nf_instant *instant) {
+    int64_t fields[2], year;
+    if (!take_field(rest, 0, 2, fields) || rest->begin == rest->end) return false;
+    const char mark = *rest->begin;
+    if ((mark != '/' && mark != '.' && mark != '-') || (mark == '.' && order == NF_MONTH_FIRST) ||
+        !take_field(rest, mark, 2, fields + 1) || !take_field(rest, mark, 4, &year))
+        return false;
+    if (year < 100) year += year < 69 ? 2000 : 1900;
+    return set_date(year, fields[order != NF_MONTH_FIRST], fields[order == NF_MONTH_FIRST],
+                    instant);
+}
+
 static bool take_clock(nf_cell *rest, int64_t last_hour, nf_instant *instant) {
     int64_t hours, minutes, seconds = 0;
     if (!take_field(rest, 0, 2, &hours) || !take_field(rest, ':', 2, &minutes)) return false;
@@ -70,6 +88,11 @@ static bool take_clock(nf_cell *rest, int64_t last_hour, nf_instant *instant) {
         rest->begin = end;
     }
     if (rest->begin == rest->end) return true;
+    const nf_cell half = nf_trimmed(rest->begin, rest->end);
+    if (nf_cell_is(half, "am|pm")) {
+        instant->whole += 3600 * (hours % 12 + 12 * (int64_t)nf_cell_is(half, "pm") - hours);
+        return hours <= 12;
+    }
     const char zone = *rest->begin;
     if (zone == 'Z') return ++rest->begin == rest->end;
     if ((zone != '+' && zone != '-') || !take_field(rest, zone, 2, &hours)) return false;
@@ -96,6 +119,15 @@ static bool read_common_time(nf_cell cell, nf_instant *instant) {
            add_clock(two_digits(at + 11), two_digits(at + 14), two_digits(at + 17), instant);
 }
 
+/* What follows a date: nothing, or a clock, which may be in the next cell. */
+static bool take_any_clock(nf_cell rest, nf_instant *instant) {
+    if (rest.begin == rest.end) return true;
+    const char *clock =
+        *rest.begin == 'T' ? rest.begin + 1 : nf_past_cell_marks(rest.begin, rest.end);
+    return clock > rest.begin &&
+           take_clock(&(nf_cell){.begin = clock, rest.end}, LAST_HOUR, instant);
+}
+
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
     if (read_common_time(cell, instant)) return true;
     *instant = (nf_instant){0, 0};
@@ -111,9 +143,11 @@ bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
     }
     nf_cell rest = cell;
     if (!take_date(&rest, instant)) return take_clock(&cell, INT64_MAX, instant);
-    if (rest.begin == rest.end) return true;
-    const char mark = *rest.begin++;
-    return (mark == 'T' || mark == ' ') && take_clock(&rest, LAST_HOUR, instant);
+    return take_any_clock(rest, instant);
+}
+
+bool nf_read_local_time(nf_cell cell, nf_date_order order, nf_instant *instant) {
+    return take_local_date(&cell, order, instant) && take_any_clock(cell, instant);
 }
 
 double nf_rough_time(nf_cell cell, nf_notation notation) {

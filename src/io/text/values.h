@@ -64,6 +64,14 @@ bool nf_resembles_time(nf_cell cell);
 /* Reads a number, an ISO 8601 date and time, or a time of day. Times count seconds. */
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant);
 
+typedef enum nf_date_order { NF_DAY_FIRST, NF_MONTH_FIRST, NF_DATE_ORDERS } nf_date_order;
+
+/* Reads a date whose year comes last, with or without a clock. */
+bool nf_read_local_time(nf_cell cell, nf_date_order order, nf_instant *instant);
+
+/* Past what may part a date from its clock: blanks, or a separator and quotes. */
+const char *nf_past_cell_marks(const char *at, const char *end);
+
 /* Seconds, or NaN. It also reads dates such as 01/02/2024, well enough to tell their direction. */
 double nf_rough_time(nf_cell cell, nf_notation notation);
 

@@ -131,7 +131,8 @@ static nf_status review(nf_context *context, const nf_kit *given_kit, const nf_a
     const int64_t count = given_kit->count;
     if (count < 2)
         return nf_fail(context, NF_ERROR_VALUE, "a kit of one barcode has no pair to check");
-    NF_TRY(nf_read_chemistry(context, pore_model, options.flanks, length, &chemistry));
+    NF_TRY(nf_read_chemistry(context, pore_model, nf_flanks_of(options.flanks, given_kit), length,
+                             &chemistry));
     NF_TRY(nf_choose_device(context, NULL, 0,
                             nf_estimate_decoding(context, &chemistry, count, options.reads / 3)));
 

@@ -40,6 +40,11 @@ typedef struct nf_chemistry {
 } nf_chemistry;
 
 nf_status nf_read_flanks(nf_context *context, const char *text, nf_flanks *flanks);
+
+/* Those of the options, or else of the kit, or NULL. */
+static inline const char *nf_flanks_of(const char *given, const nf_kit *kit) {
+    return given || !kit ? given : kit->flanks;
+}
 nf_status nf_read_chemistry(nf_context *context, const nf_array *pore_model, const char *flanks,
                             int length, nf_chemistry *chemistry);
 

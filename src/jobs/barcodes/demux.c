@@ -18,7 +18,9 @@ enum {
     BEYOND_ADAPTER = 4 * NF_NAT,
     NO_FIRST_BARCODE = 2 * NF_NAT,
     OBJECTION_EASE = 2 * NF_NAT, /* an end needs less to bar a call than to make one */
-    READS_PER_TASK = 64
+    READS_PER_TASK = 64,
+    VOTERS = 32,
+    LEAST_VOTES = 3 /* on the kind of flanks */
 };
 
 typedef struct sorting {
@@ -142,6 +144,43 @@ static nf_status check_signals(nf_context *context, const nf_array *signals, int
     return NF_OK;
 }
 
+/* How clearly each read starts with the flanks, as a cost. They are sought round any barcode, so a
+ * kit of one serves. */
+static nf_status fit_flanks(nf_context *context, const nf_chemistry *chemistry,
+                            const nf_barcode *barcode, const nf_array *signals, int64_t count,
+                            int *costs) {
+    const nf_scope scope = nf_scope_open(context);
+    nf_read_decoder decoder;
+    NF_TRY(nf_open_read_decoder(context, chemistry, barcode, 1, count, &decoder));
+    for (int64_t first = 0; first < count; first += decoder.room) {
+        const int64_t some = nf_min(decoder.room, count - first);
+        NF_TRY(nf_decode_reads(context, &decoder, 1, signals + first, some));
+        for (int64_t at = 0; at < some; at++)
+            costs[first + at] = decoder.ends[0][at].fault ? 0 : decoder.ends[0][at].other;
+    }
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
+/* Under the default flanks, half of a rapid kit's reads would lose their barcodes unnoticed. */
+static nf_status refuse_rapid_reads(nf_context *context, nf_chemistry chemistry,
+                                    const nf_barcode *barcode, const nf_array *signals,
+                                    int64_t count) {
+    int native[VOTERS], rapid[VOTERS], for_native = 0, for_rapid = 0;
+    count = nf_min(count, VOTERS);
+    NF_TRY(fit_flanks(context, &chemistry, barcode, signals, count, native));
+    NF_TRY(nf_read_flanks(context, "rapid", &chemistry.flanks));
+    NF_TRY(fit_flanks(context, &chemistry, barcode, signals, count, rapid));
+    for (int64_t at = 0; at < count; at++) {
+        for_native += native[at] < nf_min(rapid[at], -CLEAR_FLANKS);
+        for_rapid += rapid[at] < nf_min(native[at], -CLEAR_FLANKS) - CHANCE;
+    }
+    if (for_rapid < LEAST_VOTES || for_rapid <= 2 * for_native) return NF_OK;
+    return nf_fail(
+        context, NF_ERROR_VALUE,
+        "the reads show the flanks of a rapid kit; set {flanks} to rapid, or else to native");
+}
+
 static nf_status place_outputs(nf_context *context, int64_t count, nf_result *result,
                                sorting *job) {
     const nf_placing outputs = {.result = result};
@@ -171,9 +210,12 @@ static nf_status sort_reads(nf_context *context, const nf_array *signals, int64_
     NF_TRY(check_signals(context, signals, count));
     NF_TRY(nf_read_kit(context, kit, 0, &barcodes, &length));
     NF_TRY(nf_refuse_repeats(context, kit, barcodes));
-    NF_TRY(nf_read_chemistry(context, pore_model, job.options.flanks, length, &chemistry));
+    const char *flanks = nf_flanks_of(job.options.flanks, kit);
+    NF_TRY(nf_read_chemistry(context, pore_model, flanks, length, &chemistry));
     NF_TRY(nf_choose_device(context, NULL, 0,
                             nf_estimate_decoding(context, &chemistry, kit->count, count)));
+    if (!flanks && count >= LEAST_VOTES)
+        NF_TRY(refuse_rapid_reads(context, chemistry, barcodes, signals, count));
     NF_TRY(place_outputs(context, count, result, &job));
     NF_TRY(nf_open_read_decoder(context, &chemistry, barcodes, kit->count, count, &job.decoder));
     job.strands = chemistry.flanks.strands;

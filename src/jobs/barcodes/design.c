@@ -193,7 +193,8 @@ static nf_status design_kit(nf_context *context, int64_t count, int64_t length, 
     nf_barcode *barcodes;
     NF_TRY(nf_read_options(context, &nf_design_table, given, &design.options));
     NF_TRY(take_request(context, count, length, keep, &barcodes));
-    NF_TRY(nf_read_chemistry(context, pore_model, options->flanks, (int)length, &design.chemistry));
+    NF_TRY(nf_read_chemistry(context, pore_model, nf_flanks_of(options->flanks, keep), (int)length,
+                             &design.chemistry));
     NF_TRY(nf_read_rules(context, options->gc, options->avoid, options->max_run,
                          options->max_repeat, options->max_stem, &design.rules));
     /* A round's time grows with the square of the count, and later rounds gain little. */

@@ -5,7 +5,7 @@
 // clang-format off
 #define FLANKS \
     {NF_OPTION(flanks), NF_TEXT("native|rapid|FRONT,REAR"), \
-     .help = "the bases before and after each barcode; native by default"}
+     .help = "the bases before and after each barcode; by default the kit's own, or native"}
 #define CONSTRAINTS \
     {NF_OPTION(gc), NF_TEXT("LEAST-MOST"), .help = "the share of G and C; 0.4-0.6 by default"}, \
     {NF_OPTION(max_run), NF_WHOLE("N", 1), .help = "of one base, across the junctions too"}, \

@@ -95,11 +95,16 @@ nf_status nf_spell_kit(nf_context *context, const nf_design *design, const nf_ki
         }
         NF_TRY(nf_result_copy_texts(context, result, parts[part], texts, count));
     }
+    const char *flanks = nf_flanks_of(design->options.flanks, keep);
+    NF_TRY(nf_result_copy_texts(context, result, "flanks",
+                                (const char *[]){flanks ? flanks : "native"}, 1));
     return names.covers_kit ? add_arrangement(context, design, &names, result) : NF_OK;
 }
 
 nf_kit nf_result_kit(const nf_result *result) {
     nf_kit kit = {.names = nf_result_texts(result, "names", NULL)};
     kit.sequences = nf_result_texts(result, "sequences", &kit.count);
+    const char *const *flanks = nf_result_texts(result, "flanks", NULL);
+    if (flanks) kit.flanks = *flanks;
     return kit;
 }

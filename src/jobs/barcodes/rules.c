@@ -52,12 +52,15 @@ nf_status nf_read_rules(nf_context *context, const char *gc, const char *avoid, 
     rules->motif_count = 0;
     for (const char *at = avoid; at && *(at += strspn(at, ", ")); rules->motif_count += 2) {
         const size_t length = strcspn(at, ", ");
-        if (rules->motif_count == 2 * NF_MOST_MOTIFS || length > NF_LONGEST_MOTIF ||
-            !read_motif(at, (int)length, rules->motifs + rules->motif_count))
+        if (rules->motif_count == 2 * NF_MOST_MOTIFS || length > NF_LONGEST_MOTIF)
             return nf_fail(context, NF_ERROR_VALUE,
-                           "{avoid} takes up to %d motifs of up to %d IUPAC letters; motif %d, "
-                           "counting from 0, is beyond that",
-                           NF_MOST_MOTIFS, NF_LONGEST_MOTIF, rules->motif_count / 2);
+                           "{avoid} takes up to %d motifs of up to %d letters", NF_MOST_MOTIFS,
+                           NF_LONGEST_MOTIF);
+        if (!read_motif(at, (int)length, rules->motifs + rules->motif_count))
+            return nf_fail(context, NF_ERROR_VALUE,
+                           "{avoid} takes bases in IUPAC letters, such as GAATTC; motif %d, "
+                           "counting from 0, has other signs",
+                           rules->motif_count / 2);
         at += length;
     }
     return read_gc(context, gc ? gc : "0.4-0.6", rules);

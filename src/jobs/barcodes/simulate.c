@@ -72,7 +72,8 @@ static nf_status simulate(nf_context *context, const nf_kit *kit, const nf_array
     NF_TRY(nf_read_options(context, &nf_simulate_table, given, &job.options));
     NF_TRY(nf_check_least(context, NF_NAME("reads"), count, 1));
     NF_TRY(nf_read_kit(context, kit, 0, &job.barcodes, &length));
-    NF_TRY(nf_read_chemistry(context, pore_model, job.options.flanks, length, &job.chemistry));
+    NF_TRY(nf_read_chemistry(context, pore_model, nf_flanks_of(job.options.flanks, kit), length,
+                             &job.chemistry));
     job.barcode_count = kit->count;
     nf_use_cpu(context);
     const double samples = (double)count * (9.0 * (double)job.options.insert + 1000);
