@@ -48,7 +48,8 @@ def _load_sheet(name: str, write: Callable[[TextIO], object]) -> Kit:
 
 
 def _kit_of(result: "_core.Result") -> Kit:
-    return Kit(_texts(result, "sequences"), _texts(result, "names"), *_texts(result, "flanks"))
+    flanks = next(iter(_texts(result, "flanks")), None)
+    return Kit(_texts(result, "sequences"), _texts(result, "names"), flanks)
 
 
 def load_pore_model(path: str | os.PathLike[str]) -> NDArray[np.float64]:

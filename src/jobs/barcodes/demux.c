@@ -166,7 +166,7 @@ static nf_status fit_flanks(nf_context *context, const nf_chemistry *chemistry,
 static nf_status refuse_rapid_reads(nf_context *context, nf_chemistry chemistry,
                                     const nf_barcode *barcode, const nf_array *signals,
                                     int64_t count) {
-    int native[VOTERS], rapid[VOTERS], for_native = 0, for_rapid = 0;
+    int native[VOTERS] = {0}, rapid[VOTERS] = {0}, for_native = 0, for_rapid = 0;
     count = nf_min(count, VOTERS);
     NF_TRY(fit_flanks(context, &chemistry, barcode, signals, count, native));
     NF_TRY(nf_read_flanks(context, "rapid", &chemistry.flanks));
