@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -147,5 +148,22 @@ def _cases() -> Iterator[Matrix | Pair]:
     yield from _variants("cpu")
 
 
+def _tiny(device: str, is_resident: bool, bench: Bench) -> Figure:
+    """The fixed cost of a call: `distances` of 8 series of 32 samples."""
+    X, calls = random_walks(8, 32, "float32", seed=1), 200
+    held = resident(device, X) if is_resident else X
+    seconds, found = median_time(
+        lambda: [nf.distances(held, device=device) for _ in range(calls)][-1], bench.repeats
+    )
+    with other_kernels(device):
+        require_equal("the distances", on_host(found), nf.distances(X, device="cpu"))
+    return Figure(1e6 * seconds / calls, "us", target=50 if device == "cuda" else None)
+
+
 def rows() -> list[Row]:
-    return [case.row() for case in _cases()]
+    return [
+        *(case.row() for case in _cases()),
+        Row("dtw-cuda-tiny-host", "cuda", partial(_tiny, "cuda", False)),
+        Row("dtw-cuda-tiny-resident", "cuda", partial(_tiny, "cuda", True)),
+        Row("dtw-cpu-tiny", "cpu", partial(_tiny, "cpu", False)),
+    ]
