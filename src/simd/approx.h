@@ -30,6 +30,15 @@ NF_ALWAYS_INLINE nf_vec nf_vec_inverse_root(nf_vec value) {
 #endif
 }
 
+/* Within 2^-13 of itself, for a positive, finite value that is not subnormal. */
+NF_ALWAYS_INLINE nf_vec nf_vec_rough_root(nf_vec value) {
+#ifdef NF_SIMD_AVX512
+    return value * NF_X86(rsqrt14)(value);
+#else
+    return nf_vec_sqrt(value);
+#endif
+}
+
 /* The lanes of an nf_vec in float64 take NF_WIDE_PARTS of these. */
 enum { NF_WIDE_PARTS = 64 / NF_REAL_BITS };
 typedef double nf_wide __attribute__((vector_size(NF_VECTOR_BYTES)));

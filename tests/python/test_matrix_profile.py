@@ -103,6 +103,17 @@ def test_many_tiles_after_a_burst(device, length, m):
     assert_as_search(nf.matrix_profile(series, m, device=device), series, 25)
 
 
+@each_normalization
+@pytest.mark.parametrize("options", [{}, {"k": 3}, {"side": "left"}], ids=str)
+def test_windows_that_differ_by_rounding_alone(ran, normalize, options):
+    at = np.arange(1000)
+    lines = np.interp(at, [0, 300, 500, 999], [5, 1, 1e4, 1e4 + 3])
+    series = np.concatenate([lines, changed(np.sin(at * np.pi / 25), (600, np.nan)), lines + 0.1])
+    profile = nf.matrix_profile(series, 40, normalize=normalize, device="cpu", **options)
+    assert "runs of ties" in ran()
+    assert_as_search(profile, series, 120, normalize=normalize, **options)
+
+
 def test_copies_are_not_measured_against_each_other(ran):
     series = noise(9000) * (np.arange(9000) < 100)
     assert_as_search(nf.matrix_profile(series, 90, normalize="mean"), series, normalize="mean")

@@ -3,7 +3,8 @@
  * A tile's terms are first laid out as one array each. With one channel, a band of diagonals then
  * stays in registers, as in a matrix product: vector (lag, set) runs `lag` vectors' worth of rows
  * behind, so that all of a set share the loads of their columns, and all of a lag those of their
- * row. With several channels the band stays in memory, and each channel needs a root. */
+ * row. With several channels the products stay in memory, and the sums of their roots in registers.
+ */
 #include "jobs/matrix_profile/cpu/kernels.h"
 #include "simd/simd.h"
 
@@ -11,15 +12,19 @@
 const nf_mp_kernels NF_VARIANT(nf_mp_kernels_for) = {0};
 #else
 #include "core/progress.h"
+#include "core/trace.h"
 #include "jobs/matrix_profile/cpu/norms.h"
+#include "jobs/matrix_profile/cpu/ties.h"
 #include "simd/across.h"
+#include "simd/approx.h"
 
 enum {
     LAGS = NF_VECTOR_REGISTERS == 32 ? 4 : 6,
     SETS = NF_VECTOR_REGISTERS == 32 ? 3 : 1,
     WIDTH = LAGS * SETS * NF_LANES,
     LEAD = (LAGS - 1) * NF_LANES,
-    POLLED_ROWS = 256
+    POLLED_ROWS = 256,
+    TIE_SPACING = 4 /* rows for which a near tie is remembered */
 };
 
 /* A window's terms are `stride` apart. After the channels' terms comes one array of bars. By
@@ -35,6 +40,7 @@ typedef struct tile_state {
     nf_mp_tile tile;
     staged rows, columns;
     double *products; /* (channels, WIDTH) */
+    double *tied;     /* for each diagonal, the last row that tied or was measured */
     bool by_factors;
 } tile_state;
 
@@ -43,7 +49,7 @@ static int64_t stride_for(int64_t windows) {
 }
 
 static int64_t scratch_size(const nf_mp_join *join, nf_mp_tile largest) {
-    return join->channels * WIDTH +
+    return (join->channels + 1) * WIDTH +
            (join->channels * TERMS + 1) *
                (stride_for(largest.rows) + stride_for(largest.rows + largest.diagonals));
 }
@@ -130,17 +136,38 @@ static void start_pair(const nf_mp_join *join, int32_t row, int64_t column, doub
     }
 }
 
-NF_ALWAYS_INLINE void consider(nf_mp_worker *worker, const nf_mp_join *join, int32_t row,
+/* Returns whether it met a near tie. */
+NF_ALWAYS_INLINE bool consider(nf_mp_worker *worker, const nf_mp_join *join, int32_t row,
                                int32_t column, const double *products, int64_t stride) {
     const nf_mp_near_ties ties = nf_mp_consider(join, worker->pass, row, column, products, stride);
     nf_mp_measure_soon(worker, row, ties.of_row);
     nf_mp_measure_soon(worker, column, ties.of_column);
+    return ties.of_row >= 0 || ties.of_column >= 0;
 }
 
-/* Takes the pairs of one vector that passed the test. */
-static void inspect(const tile_state *own, int64_t wide_row, int64_t column, unsigned lanes,
-                    double *products) {
+/* Soon after a near tie on its diagonal, a pair that the filter cannot decide is measured at once,
+ * and with it those that follow. */
+NF_ALWAYS_INLINE void take_pair(const tile_state *own, int32_t row, int32_t column, int64_t place) {
     nf_mp_worker *worker = own->worker;
+    const nf_mp_join *join = worker->join;
+    double *products = own->products + place;
+    if (nf_mp_restarts(join, row, column)) start_pair(join, row, column, products, WIDTH);
+    if (own->tied[place] + TIE_SPACING >= row && is_undecided(worker, row, column, *products)) {
+        const int64_t left =
+            nf_min(own->tile.row + own->tile.rows - row, join->columns.windows - column);
+        const int taken = measure_along(worker, row, column, left);
+        own->tied[place] = row + taken - 1;
+        worker->met_ties = true;
+        if (taken > 0) return;
+    }
+    if (consider(worker, join, row, column, products, WIDTH) && join->channels == 1)
+        own->tied[place] = row;
+}
+
+/* Takes the pairs of one vector that passed the test. `place` is that of its products. */
+static void inspect(const tile_state *own, int64_t wide_row, int64_t column, unsigned lanes,
+                    int64_t place) {
+    const nf_mp_worker *worker = own->worker;
     const nf_mp_join *join = worker->join;
     const nf_mp_tile tile = own->tile;
     const int64_t end = nf_min(join->columns.windows, wide_row + tile.offset + tile.diagonals);
@@ -152,8 +179,7 @@ static void inspect(const tile_state *own, int64_t wide_row, int64_t column, uns
     for (; lanes; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
         const int32_t other = (int32_t)(column + lane);
-        if (nf_mp_restarts(join, row, other)) start_pair(join, row, other, products + lane, WIDTH);
-        consider(worker, join, row, other, products + lane, WIDTH);
+        take_pair(own, row, other, place + lane);
         own->columns.bars[other] =
             nf_mp_bar(join, &join->columns, other, worker->pass.to_columns, tile.row);
     }
@@ -182,30 +208,30 @@ NF_ALWAYS_INLINE term_vectors column_terms(staged from, int64_t channel, int64_t
 }
 
 /* Without FMA in hardware, the bound allows for the second rounding. */
-NF_ALWAYS_INLINE nf_vec multiply_add(nf_vec a, nf_vec b, nf_vec c) {
-#ifdef NF_SIMD_BASELINE
-    return a * b + c;
-#else
-    return nf_vec_fma(a, b, c);
-#endif
-}
-
 NF_ALWAYS_INLINE nf_vec step(nf_vec product, const term_vectors *row, const term_vectors *column) {
-    return multiply_add(row->df, column->dg, multiply_add(column->df, row->dg, product));
+    return nf_vec_multiply_add(row->df, column->dg,
+                               nf_vec_multiply_add(column->df, row->dg, product));
 }
 
-/* A lower bound of d^2 / 2, from f f c. */
+/* A lower bound of d^2 / 2, where f is 1. */
 NF_ALWAYS_INLINE nf_vec half_square(nf_vec product, const term_vectors *row,
                                     const term_vectors *column) {
     const nf_vec gap = row->level - column->level;
-    return multiply_add(gap, gap, row->half_weight + column->half_weight - product);
+    return nf_vec_multiply_add(gap, gap, row->half_weight + column->half_weight - product);
+}
+
+NF_ALWAYS_INLINE nf_vec half_square_under_z(nf_vec product, const term_vectors *row,
+                                            const term_vectors *column) {
+    return nf_vec_multiply_add(-product * row->factor, column->factor,
+                               row->half_weight + column->half_weight);
 }
 
 /* Negative where a pair fails the test. */
 NF_ALWAYS_INLINE nf_vec test(bool by_factors, nf_vec product, const term_vectors *row,
                              const term_vectors *column) {
     if (!by_factors) return nf_vec_max(row->bar, column->bar) - half_square(product, row, column);
-    return multiply_add(nf_vec_max(row->bar, column->bar), column->factor, product * row->factor);
+    return nf_vec_multiply_add(nf_vec_max(row->bar, column->bar), column->factor,
+                               product * row->factor);
 }
 
 NF_ALWAYS_INLINE unsigned passing(nf_vec tested) {
@@ -266,47 +292,67 @@ NF_ALWAYS_INLINE void sweep_rows(const tile_state *own, bool by_factors, bool sh
             const int64_t column = row + offset + set * LAGS * NF_LANES;
             const term_vectors others = column_terms(own->columns, 0, column);
             for (int lag = 0; lag < LAGS; lag++) {
-                double *products = own->products + (set * LAGS + lag) * NF_LANES;
-                const term_vectors terms = row_terms(own->rows, 0, row - lag * NF_LANES);
+                const int64_t place = (set * LAGS + lag) * NF_LANES, at = row - lag * NF_LANES;
+                const term_vectors terms = row_terms(own->rows, 0, at);
                 const unsigned lanes =
-                    passing(test(by_factors, nf_vec_load(products), &terms, &others));
-                if (lanes) inspect(own, row - lag * NF_LANES, column, lanes, products);
+                    passing(test(by_factors, nf_vec_load(own->products + place), &terms, &others)) &
+                    nf_lanes_below(nf_vec_load(own->tied + place), nf_vec_splat((double)at));
+                if (lanes) inspect(own, at, column, lanes, place);
             }
         }
     }
 }
 
-static void sweep_channels(const tile_state *own, int64_t offset, int64_t first, int64_t end) {
+/* The lags are those of one channel. Roots are rough, and taken of DBL_MIN or more. */
+NF_ALWAYS_INLINE void sweep_channels(const tile_state *own, bool is_z, int64_t offset,
+                                     int64_t first, int64_t end) {
     const int64_t channels = own->worker->join->channels;
+    double *products = own->products;
+    const staged rows = own->rows, columns = own->columns;
     for (int64_t row = first; row < end; row++) {
-        for (int64_t place = 0; place < WIDTH; place += NF_LANES) {
-            const int64_t column = row + offset + place;
-            nf_vec sum = {0};
-            for (int64_t channel = 0; channel < channels; channel++) {
-                double *products = own->products + channel * WIDTH + place;
-                const term_vectors terms = row_terms(own->rows, channel, row);
-                const term_vectors others = column_terms(own->columns, channel, column);
-                const nf_vec product = step(nf_vec_load(products), &terms, &others);
-                nf_vec_store(products, product);
-                const nf_vec half =
-                    half_square(product * terms.factor * others.factor, &terms, &others);
-                sum += nf_vec_sqrt(nf_vec_max(half, nf_vec_splat(0)));
+        nf_vec sums[SETS][LAGS];
+        NF_UNROLL for (int set = 0; set < SETS; set++)
+            NF_UNROLL for (int lag = 0; lag < LAGS; lag++) sums[set][lag] =
+                nf_vec_splat(-0x1p-510 * (double)channels);
+        for (int64_t channel = 0; channel < channels; channel++) {
+            term_vectors sets[SETS];
+            NF_UNROLL for (int set = 0; set < SETS; set++) sets[set] =
+                column_terms(columns, channel, row + offset + set * LAGS * NF_LANES);
+            NF_UNROLL for (int lag = 0; lag < LAGS; lag++) {
+                const term_vectors terms = row_terms(rows, channel, row - lag * NF_LANES);
+                NF_UNROLL for (int set = 0; set < SETS; set++) {
+                    double *kept = products + channel * WIDTH + (set * LAGS + lag) * NF_LANES;
+                    const nf_vec product = step(nf_vec_load(kept), &terms, &sets[set]);
+                    nf_vec_store(kept, product);
+                    const nf_vec half = is_z ? half_square_under_z(product, &terms, &sets[set])
+                                             : half_square(product, &terms, &sets[set]);
+                    sums[set][lag] += nf_vec_rough_root(nf_vec_max(half, nf_vec_splat(DBL_MIN)));
+                }
             }
-            const nf_vec bar = nf_vec_max(nf_vec_splat(own->rows.bars[row]),
-                                          nf_vec_load(own->columns.bars + column));
-            const unsigned lanes = passing(bar - sum);
-            if (lanes) inspect(own, row, column, lanes, own->products + place);
         }
+        unsigned lanes[SETS * LAGS], any = 0;
+        NF_UNROLL for (int set = 0; set < SETS; set++)
+            NF_UNROLL for (int lag = 0; lag < LAGS; lag++) {
+            const nf_vec bar =
+                nf_vec_max(nf_vec_splat(rows.bars[row - lag * NF_LANES]),
+                           nf_vec_load(columns.bars + row + offset + set * LAGS * NF_LANES));
+            any |= lanes[set * LAGS + lag] = passing(bar - sums[set][lag] * (1 - 0x1p-12));
+        }
+        for (int at = 0; any && at < SETS * LAGS; at++)
+            if (lanes[at])
+                inspect(own, row - at % LAGS * NF_LANES, row + offset + at / LAGS * LAGS * NF_LANES,
+                        lanes[at], at * NF_LANES);
     }
 }
 
 static nf_status sweep(nf_mp_worker *worker, nf_mp_tile tile) {
     const nf_mp_join *join = worker->join;
     tile_state own = {worker, tile, .products = worker->scratch,
+                      .tied = worker->scratch + join->channels * WIDTH,
                       .by_factors = nf_mp_tests_by_factors(join)};
     const int64_t end = tile.row + tile.rows, arrays = join->channels * TERMS + 1;
     const int64_t column = (int64_t)tile.row + tile.offset;
-    double *scratch = worker->scratch + join->channels * WIDTH;
+    double *scratch = own.tied + WIDTH;
     own.rows = stage(&own, true, tile.row - LEAD, end + LEAD + WIDTH, scratch);
     own.columns = stage(&own, false, column, column + tile.rows + tile.diagonals + 2 * LEAD + WIDTH,
                         scratch + arrays * own.rows.stride);
@@ -319,7 +365,8 @@ static nf_status sweep(nf_mp_worker *worker, nf_mp_tile tile) {
         const int64_t offset = tile.offset + done;
         const nf_mp_rows rows = nf_mp_rows_within(
             (nf_mp_tile){tile.row, tile.rows, (int32_t)offset, WIDTH}, join->columns.windows);
-        const int64_t last = rows.first + rows.count + (join->channels == 1 ? LEAD : 0);
+        const int64_t last = rows.first + rows.count + LEAD;
+        for (int at = 0; at < WIDTH; at++) own.tied[at] = -INFINITY;
         for (int64_t channel = 0; channel < join->channels; channel++)
             start_band(&own, channel, offset, own.products + channel * WIDTH);
         for (int64_t first = rows.first; rows.count > 0 && first < last; first += POLLED_ROWS) {
@@ -331,12 +378,15 @@ static nf_status sweep(nf_mp_worker *worker, nf_mp_tile tile) {
                 sweep_rows(&own, true, false, offset, first, stop);
             else if (join->channels == 1)
                 sweep_rows(&own, false, false, offset, first, stop);
+            else if (join->normalize == NF_NORMALIZE_Z)
+                sweep_channels(&own, true, offset, first, stop);
             else
-                sweep_channels(&own, offset, first, stop);
+                sweep_channels(&own, false, offset, first, stop);
             NF_TRY(nf_progress_add(worker->context, worker->index, 0));
         }
     }
     nf_mp_measure_waiting(worker);
+    nf_trace("runs of ties", worker->met_ties);
     return NF_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct nf_mp_worker {
     double *scratch;
     int32_t queries[NF_MOST_LANES], candidates[NF_MOST_LANES];
     int waiting;
+    bool met_ties; /* in a run along a diagonal */
 } nf_mp_worker;
 
 /* ---- exact.c ---- */
