@@ -270,6 +270,7 @@ static void write_behind(sink *out, size_t written) {
 static void write_through(sink *out, const char *bytes, size_t size) {
     /* A signal waits for a write to a file, so each is kept short. */
     enum { LARGEST_WRITE = 8 << 20 };
+    if (out->await_turn) out = out->await_turn(out);
     while (size > 0 && !out->error) {
         const ssize_t written =
             write(out->file, bytes, size < LARGEST_WRITE ? size : LARGEST_WRITE);
@@ -283,13 +284,13 @@ static void write_through(sink *out, const char *bytes, size_t size) {
     }
 }
 
-static void drain(sink *out) {
+void sink_drain(sink *out) {
     write_through(out, out->buffer, out->used);
     out->used = 0;
 }
 
 char *sink_room(sink *out, size_t size) {
-    if (size > sizeof out->buffer - out->used) drain(out);
+    if (size > sizeof out->buffer - out->used) sink_drain(out);
     return out->buffer + out->used;
 }
 
@@ -317,7 +318,7 @@ void sink_write_name(sink *out, const char *text, size_t size) {
 }
 
 void sink_finish(sink *out) {
-    drain(out);
+    sink_drain(out);
     streaming = NULL;
     /* Some file systems report a full disk only now; some cannot sync at all. */
     if (out->target[0] && !out->error && fsync(out->file) != 0 && errno != EINVAL)
@@ -328,8 +329,8 @@ void sink_finish(sink *out) {
 }
 
 void abandon_output(void) {
-    if (streaming) drain(streaming); /* so that it ends in a whole row */
-    (void)report_changed_input();    /* which may be the cause */
+    if (streaming) sink_drain(streaming); /* so that it ends in a whole row */
+    (void)report_changed_input();         /* which may be the cause */
     remove_drafts();
 }
 
@@ -351,6 +352,6 @@ void settle_output(void) {
 }
 
 void sink_rewind(sink *out) {
-    drain(out);
+    sink_drain(out);
     if (!out->error && lseek(out->file, 0, SEEK_SET) != 0) out->error = errno;
 }

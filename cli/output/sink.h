@@ -19,7 +19,10 @@ typedef struct sink {
     int stream; /* a descriptor that the caller opened, such as standard output; or -1 */
     int file;
     bool is_terminal;
-    int error; /* the first errno */
+    int error;   /* the first errno */
+    int threads; /* that may turn its numbers into text */
+    /* Set if this is one thread's part of another sink, which it returns once that is free. */
+    struct sink *(*await_turn)(struct sink *part);
     size_t used, unsynced;
     char buffer[SINK_BUFFER_SIZE];
 } sink;
@@ -61,6 +64,9 @@ void sink_write_name(sink *out, const char *text, size_t size);
 /* Room for a short piece, whose end then goes to sink_advance. */
 char *sink_room(sink *out, size_t size);
 void sink_advance(sink *out, const char *end);
+
+/* Empties the buffer. */
+void sink_drain(sink *out);
 
 /* Writes what is left, and reports any error. */
 void sink_finish(sink *out);

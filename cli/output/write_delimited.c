@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/blocks.h"
 #include "output/digits.h"
 #include "output/report.h"
 
@@ -79,18 +80,31 @@ static void put_header(sink *out, char separator, const report *result) {
                  mark_after(width + at, result, separator));
 }
 
+typedef struct delimited {
+    const report *result;
+    char separator;
+} delimited;
+
+static void put_cells(sink *out, const void *what, int64_t first, int64_t end) {
+    const delimited *table = what;
+    const report *result = table->result;
+    const int64_t width = matrix_width(result), cells = width + result->column_count;
+    for (int64_t row = first / cells, at = first % cells; first < end; first++) {
+        const char mark = mark_after(at, result, table->separator);
+        if (at < width) {
+            put_item(out, result->matrix->data, result->matrix->dtype, row * width + at, mark);
+        } else {
+            const column *source = &result->columns[at - width];
+            put_item(out, source->items, source->dtype, item_of(source, row), mark);
+        }
+        if (++at == cells) at = 0, row++;
+    }
+}
+
 void write_delimited(sink *out, char separator, const report *result) {
-    const int64_t width = matrix_width(result);
+    const int64_t cells = result->rows * (matrix_width(result) + result->column_count);
     if ((result->column_count > 0 || result->matrix_headings) && !result->continues)
         put_header(out, separator, result);
-    for (int64_t row = 0; keep_writing(out, row, result); row++) {
-        for (int64_t at = 0; at < width; at++)
-            put_item(out, result->matrix->data, result->matrix->dtype, row * width + at,
-                     mark_after(at, result, separator));
-        for (int64_t at = 0; at < result->column_count; at++) {
-            const column *source = &result->columns[at];
-            put_item(out, source->items, source->dtype, item_of(source, row),
-                     mark_after(width + at, result, separator));
-        }
-    }
+    if (cells > 0)
+        write_cells(out, put_cells, &(delimited){result, separator}, cells, !result->continues);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "output/blocks.h"
 #include "output/digits.h"
 #include "output/report.h"
 #include "output/unicode.h"
@@ -51,11 +52,29 @@ static void put_key(sink *out, const char *key, bool first) {
     sink_print(out, ": ");
 }
 
+static void put_items(sink *out, const void *what, int64_t first, int64_t end) {
+    const column *source = what;
+    for (int64_t row = first; row < end; row++)
+        put_item(out, source->items, source->dtype, item_of(source, row), row == 0);
+}
+
+/* A row without values counts as one cell. */
+static void put_cells(sink *out, const void *what, int64_t first, int64_t end) {
+    const nf_array *matrix = what;
+    const int64_t width = matrix->shape[1];
+    for (int64_t cell = first, at = width > 0 ? first % width : 0; cell < end; cell++) {
+        if (at == 0) sink_print(out, cell == 0 ? "\n    [" : ",\n    [");
+        if (width > 0) put_item(out, matrix->data, matrix->dtype, cell, at == 0);
+        if (++at < width) continue;
+        sink_print(out, "]");
+        at = 0;
+    }
+}
+
 static void put_list(sink *out, const column *source, int64_t count, bool first) {
     put_key(out, source->heading, first);
     sink_print(out, "[");
-    for (int64_t row = 0; row < count && !out->error; row++)
-        put_item(out, source->items, source->dtype, item_of(source, row), row == 0);
+    write_cells(out, put_items, source, count, true);
     sink_print(out, "]");
 }
 
@@ -73,12 +92,7 @@ static void put_matrix(sink *out, const report *result) {
     }
     const int64_t width = matrix->shape[1];
     sink_print(out, "[");
-    for (int64_t row = 0; keep_writing(out, row, result); row++) {
-        sink_print(out, row == 0 ? "\n    [" : ",\n    [");
-        for (int64_t at = 0; at < width; at++)
-            put_item(out, matrix->data, matrix->dtype, row * width + at, at == 0);
-        sink_print(out, "]");
-    }
+    write_cells(out, put_cells, matrix, result->rows * (width > 0 ? width : 1), true);
     sink_print(out, "\n  ]");
     const column headings = {.heading = "columns", TEXTS, result->matrix_headings};
     if (headings.items) put_list(out, &headings, width, false);

@@ -27,6 +27,24 @@ def slow(cli):
     return [cli.path, "distances", "slow.npy", "--device", "cpu", "--threads", "1"]
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_threads_write_many_cells_in_order(cli, threads):
+    points = np.random.default_rng(0).normal(size=(301, 2))
+    names = [f'{at}, "{"n" * 400}"' for at in range(301)]  # a block overflows a thread's buffer
+    with open(cli.folder / "p.csv", "w", newline="") as file:
+        csv.writer(file).writerows([["name", "x", "y"], *zip(names, *points.T, strict=True)])
+    options = ["p.csv", "--metric", "euclidean", "--threads", threads]
+    for name in ("m.npy", "m.json"):
+        cli("distances", *options, "-o", name)
+    wanted = np.load(cli.folder / "m.npy")
+    assert json.loads((cli.folder / "m.json").read_text())["distances"] == wanted.tolist()
+    _, *rows = csv.reader(cli("neighbors", *options, "-k", 40).stdout.splitlines())
+    cli("neighbors", *options, "-k", 40, "-o", "n.json")
+    columns = json.loads((cli.folder / "n.json").read_text())
+    assert columns["distance"] == np.sort(wanted)[:, 1:41].ravel().tolist()
+    assert rows == [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
+
+
 def test_formats(cli, small):
     for name in ("o.csv", "o.TSV", "o.json", "o.npy"):
         assert cli("sample", small, "--count", 2, "--radius", 0, "-o", name).stdout == ""
