@@ -26,18 +26,6 @@ nf_status nf_bytes_reserve(nf_context *context, nf_bytes *bytes, double more) {
     return NF_OK;
 }
 
-nf_status nf_bytes_append(nf_context *context, nf_bytes *bytes, const void *from, size_t size) {
-    if (size == 0) return NF_OK;
-    NF_TRY(nf_bytes_reserve(context, bytes, (double)size));
-    memcpy(bytes->data + bytes->size, from, size);
-    bytes->size += size;
-    return NF_OK;
-}
-
-nf_status nf_bytes_append_int64(nf_context *context, nf_bytes *bytes, int64_t value) {
-    return nf_bytes_append(context, bytes, &value, sizeof value);
-}
-
 void nf_bytes_shrink(nf_bytes *bytes, size_t size) {
     bytes->size = size;
     char *smaller = size > 0 && size < bytes->capacity ? realloc(bytes->data, size) : NULL;
@@ -70,9 +58,12 @@ void nf_bytes_done_with(const nf_bytes *bytes, const char *from, const char *to)
 }
 
 nf_status nf_texts_add(nf_context *context, nf_texts *texts, const char *text, size_t length) {
-    NF_TRY(nf_bytes_reserve(context, &texts->chars, (double)length + 1));
-    NF_TRY(nf_bytes_append(context, &texts->chars, text, length));
-    texts->chars.data[texts->chars.size++] = '\0';
+    nf_bytes *chars = &texts->chars;
+    if (length >= chars->capacity - chars->size)
+        NF_TRY(nf_bytes_reserve(context, chars, (double)length + 1));
+    if (length > 0) memcpy(chars->data + chars->size, text, length);
+    chars->data[chars->size + length] = '\0';
+    chars->size += length + 1;
     texts->count++;
     return NF_OK;
 }

@@ -31,8 +31,21 @@ typedef struct nf_bytes {
 
 /* Makes room for `more` bytes after `size`. */
 nf_status nf_bytes_reserve(nf_context *context, nf_bytes *bytes, double more);
-nf_status nf_bytes_append(nf_context *context, nf_bytes *bytes, const void *from, size_t size);
-nf_status nf_bytes_append_int64(nf_context *context, nf_bytes *bytes, int64_t value);
+
+static inline nf_status nf_bytes_append(nf_context *context, nf_bytes *bytes, const void *from,
+                                        size_t size) {
+    if (size == 0) return NF_OK;
+    if (size > bytes->capacity - bytes->size)
+        NF_TRY(nf_bytes_reserve(context, bytes, (double)size));
+    memcpy(bytes->data + bytes->size, from, size);
+    bytes->size += size;
+    return NF_OK;
+}
+
+static inline nf_status nf_bytes_append_int64(nf_context *context, nf_bytes *bytes, int64_t value) {
+    return nf_bytes_append(context, bytes, &value, sizeof value);
+}
+
 void nf_bytes_shrink(nf_bytes *bytes, size_t size);
 void nf_bytes_free(nf_bytes *bytes);
 

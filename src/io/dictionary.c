@@ -21,20 +21,35 @@ static const uint64_t HASHED = (uint64_t)1 << 63, PACKED = (uint64_t)1 << 62;
 static uint64_t key_of(const char *name, size_t length) {
     const bool is_short = length < sizeof(uint64_t);
     uint64_t key = is_short ? 0 : 0xCBF29CE484222325; /* FNV-1a */
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-        key = is_short ? key << 8 | *at : (key ^ *at) * 0x100000001B3;
+    for (size_t at = 0; at < length; at++) {
+        const unsigned char next = (unsigned char)name[at];
+        key = is_short ? key << 8 | next : (key ^ next) * 0x100000001B3;
+    }
     return key | (is_short ? PACKED : HASHED);
 }
 
+static uint64_t home_of(uint64_t key, uint64_t mask) {
+    return key * 0x9E3779B97F4A7C15 >> __builtin_clzll(mask);
+}
+
+void nf_expect_name(const nf_dictionary *dictionary, nf_cell name) {
+    if (dictionary->slots.size == 0) return;
+    const uint64_t key = key_of(name.begin, (size_t)(name.end - name.begin));
+    __builtin_prefetch((const slot *)dictionary->slots.data +
+                       home_of(key, dictionary->slots.size / sizeof(slot) - 1));
+}
+
 /* The slot that holds this name, or the free one where it belongs; always a free one without it. */
-static slot *slot_of(const nf_dictionary *dictionary, uint64_t key, const char *name) {
+static slot *slot_of(const nf_dictionary *dictionary, uint64_t key, const char *name,
+                     size_t length) {
     slot *slots = (slot *)dictionary->slots.data;
     const uint64_t mask = dictionary->slots.size / sizeof *slots - 1;
-    for (uint64_t at = key * 0x9E3779B97F4A7C15 >> __builtin_clzll(mask);; at = (at + 1) & mask) {
+    for (uint64_t at = home_of(key, mask);; at = (at + 1) & mask) {
         if (slots[at].key == 0) return &slots[at];
-        if (name && slots[at].key == key &&
-            (!(key & HASHED) || strcmp(nf_name_at(dictionary, slots[at].number), name) == 0))
-            return &slots[at];
+        if (!name || slots[at].key != key) continue;
+        if (!(key & HASHED)) return &slots[at];
+        const char *held = nf_name_at(dictionary, slots[at].number);
+        if (strncmp(held, name, length) == 0 && !held[length]) return &slots[at];
     }
 }
 
@@ -47,7 +62,7 @@ static nf_status grow_slots(nf_context *context, nf_dictionary *dictionary) {
     dictionary->slots = grown;
     const slot *held = (const slot *)before.data;
     for (size_t at = 0; at < before.size / sizeof *held; at++)
-        if (held[at].key) *slot_of(dictionary, held[at].key, NULL) = held[at];
+        if (held[at].key) *slot_of(dictionary, held[at].key, NULL, 0) = held[at];
     nf_bytes_free(&before);
     return NF_OK;
 }
@@ -56,18 +71,20 @@ nf_status nf_intern(nf_context *context, nf_dictionary *dictionary, nf_cell name
     nf_texts *names = &dictionary->names;
     if (2 * (size_t)names->count >= dictionary->slots.size / sizeof(slot))
         NF_TRY(grow_slots(context, dictionary));
-    /* It is added first, so that it compares without its quotes. */
+    /* A quoted name is added first, so that it compares without its quotes. */
     const size_t start = names->chars.size;
-    NF_TRY(nf_texts_add_cell(context, names, name));
-    const char *added = names->chars.data + start;
-    const uint64_t key = key_of(added, names->chars.size - start - 1);
-    slot *found = slot_of(dictionary, key, added);
-    if (found->key) {
-        names->chars.size = start;
-        names->count--;
-    } else {
+    if (name.quoted) NF_TRY(nf_texts_add_cell(context, names, name));
+    const char *text = name.quoted ? names->chars.data + start : name.begin;
+    const size_t length = name.quoted ? names->chars.size - start - 1 : (size_t)(name.end - text);
+    const uint64_t key = key_of(text, length);
+    slot *found = slot_of(dictionary, key, text, length);
+    if (!found->key) {
+        if (!name.quoted) NF_TRY(nf_texts_add_cell(context, names, name));
         NF_TRY(nf_bytes_append_int64(context, &dictionary->starts, (int64_t)start));
         *found = (slot){key, names->count - 1};
+    } else if (name.quoted) {
+        names->chars.size = start;
+        names->count--;
     }
     *number = found->number;
     return NF_OK;

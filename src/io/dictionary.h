@@ -14,6 +14,9 @@ typedef struct nf_dictionary {
 /* The number of this name, which is added if it is new. */
 nf_status nf_intern(nf_context *context, nf_dictionary *dictionary, nf_cell name, int64_t *number);
 
+/* Fetches the name's place in the table into the cache, ahead of nf_intern. */
+void nf_expect_name(const nf_dictionary *dictionary, nf_cell name);
+
 const char *nf_name_at(const nf_dictionary *dictionary, int64_t number);
 void nf_dictionary_free(nf_dictionary *dictionary);
 

@@ -67,6 +67,16 @@ def test_two_files_are_matched_by_name(write):
         assert nf.distances(first, second).diagonal().tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("order", ["by series", "by time", "backwards", "shuffled"])
+def test_long_rows_in_any_order(write, order):
+    values = np.arange(60).reshape(5, 12)
+    turned = {"by time": values.T, "backwards": values[:, ::-1]}.get(order, values).ravel()
+    cells = np.random.default_rng(0).permutation(60) if order == "shuffled" else turned
+    rows = "".join(f"sensor number {v // 12},{v % 12},{v}\n" for v in cells)
+    loaded = nf.load(write("id,time,v\n" + rows), layout="long")
+    assert loaded.data[np.argsort(loaded.names)].tolist() == values.tolist()
+
+
 def test_guesses_can_be_overridden(write):
     table = write("1;2\n1,5;2,5\n")
     loaded = nf.load(table, header=True, separator=";", decimal=",")

@@ -40,6 +40,25 @@ def edges_of(loaded):
     return edges
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("head", "form"),
+    [
+        (MARKET + "coordinate real general\n90 90 500\n", "{} {} {}"),
+        (MARKET + "coordinate real general\n90 90 500\n", "{} {} {}\r"),
+        ("p sp 90 500\n", "a {} {} {}"),
+        ("from,to,weight\n", '{},"{}",{}'),
+    ],
+)
+def test_plain_and_odd_lines_in_turn(read, head, form, dtype):
+    rng = np.random.default_rng(0)
+    ends = (divmod(pair, 90) for pair in rng.permutation(8100)[:500].tolist())
+    texts = ["1", "-2.5", "0.1234567890123456789", "+3", "1E-3", ".5", "7.25 ", "123456789"]
+    edges = {(str(a + 1), str(b + 1)): str(rng.choice(texts)) for a, b in ends}
+    found = edges_of(read(head + lines(form, edges), dtype=dtype))
+    assert found == {pair: dtype(text) for pair, text in edges.items()}
+
+
 def lines(form, edges=ROADS):
     return "".join(
         form.format(*ends, weight, at=at) + "\n" for at, (ends, weight) in enumerate(edges.items())

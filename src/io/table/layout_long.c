@@ -53,9 +53,41 @@ static int compare_times(const sample *a, const sample *b) {
 
 static int compare_samples(const void *first, const void *second) {
     const sample *a = first, *b = second;
-    if (a->series != b->series) return a->series < b->series ? -1 : 1;
     const int by_time = compare_times(a, b);
     return by_time != 0 ? by_time : (a->row > b->row) - (a->row < b->row);
+}
+
+/* By series, and then by time. Most files need only the first, or neither. */
+static nf_status sort_samples(grouping *job) {
+    nf_context *context = job->context;
+    const int64_t series = job->names.names.count;
+    int64_t *ends;
+    NF_TRY(nf_alloc_zeros(context, series + 1, sizeof *ends, "the series", &ends));
+    bool are_grouped = true;
+    for (const sample *item = job->samples; item < job->samples + job->count; item++) {
+        ends[item->series + 1]++;
+        are_grouped &= item == job->samples || item[-1].series <= item->series;
+    }
+    for (int64_t at = 0; at < series; at++) ends[at + 1] += ends[at];
+    if (are_grouped) {
+        ends++;
+    } else { /* a counting sort, which turns the starts into the ends */
+        const sample *read = job->samples;
+        NF_TRY(nf_alloc(context, NF_CPU, job->count, sizeof *read, "the rows", &job->samples));
+        for (int64_t at = 0; at < job->count; at++) {
+            job->samples[ends[read[at].series]++] = read[at];
+            NF_TRY(nf_poll(context, at));
+        }
+    }
+    for (int64_t at = 0, first = 0; at < series; first = ends[at++]) {
+        sample *own = job->samples + first;
+        int64_t ordered = 1;
+        while (first + ordered < ends[at] && compare_times(own + ordered - 1, own + ordered) <= 0)
+            ordered++;
+        if (first + ordered < ends[at])
+            qsort(own, (size_t)(ends[at] - first), sizeof *own, compare_samples);
+    }
+    return NF_OK;
 }
 
 static nf_status check_successor(const grouping *job, const sample *item) {
@@ -142,7 +174,7 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
         NF_TRY(read_sample(job, &job->samples[at]));
         NF_TRY(nf_poll(context, at));
     }
-    qsort(job->samples, (size_t)job->count, sizeof *job->samples, compare_samples);
+    NF_TRY(sort_samples(job));
     if (job->times && !options->time_column) NF_TRY(check_order(job));
     nf_remark(loaded, "; ordered by %s",
               job->times ? nf_name_column(columns, columns->time).text : "row");

@@ -104,18 +104,7 @@ static void step_past_cell(nf_cursor *cursor, const char *at) {
         cursor->at = cursor->separator == NF_BLANKS ? at : at + 1;
 }
 
-/* Steps 8 bytes at a time while they hold neither the separator nor a tab or line end. */
-static const char *skip_plain_words(const nf_cursor *cursor, const char *at) {
-    const uint64_t ones = 0x0101010101010101;
-    for (uint64_t word; cursor->end - at >= 8; at += 8) {
-        memcpy(&word, at, sizeof word);
-        const uint64_t unlike = word ^ (ones * (unsigned char)cursor->separator);
-        if ((((unlike - ones) & ~unlike) | ((word - ones * ('\r' + 1)) & ~word)) & ones << 7) break;
-    }
-    return at;
-}
-
-nf_cell nf_next_cell(nf_cursor *cursor) {
+nf_cell nf_next_cell_of_any_form(nf_cursor *cursor) {
     const char *begin = skip_padding(cursor, cursor->at);
     bool unclosed = false;
     if (begin < cursor->end && *begin == '"') {
@@ -130,7 +119,7 @@ nf_cell nf_next_cell(nf_cursor *cursor) {
             return cell;
         }
     }
-    const char *end = skip_plain_words(cursor, begin);
+    const char *end = nf_skip_plain_words(cursor, begin);
     while (!ends_cell(cursor, end)) end++;
     nf_cell cell = nf_trimmed(begin, end);
     cell.unclosed = unclosed;

@@ -35,8 +35,39 @@ bool nf_is_comment(const char *row, const char *end, const nf_comments *comments
 /* Moves to the next row, past comments and rows without content. False at the end. */
 bool nf_next_row(nf_cursor *cursor);
 
-/* Call while cursor->in_row. */
-nf_cell nf_next_cell(nf_cursor *cursor);
+/* Steps 8 bytes at a time, to the separator or a control character such as a tab or line end. */
+static inline const char *nf_skip_plain_words(const nf_cursor *cursor, const char *at) {
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word; cursor->end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        const uint64_t unlike = word ^ (ones * (unsigned char)cursor->separator);
+        const uint64_t stops =
+            (((unlike - ones) & ~unlike) | ((word - ones * ('\r' + 1)) & ~word)) & ones << 7;
+        if (stops)
+            return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? at + __builtin_ctzll(stops) / 8 : at;
+    }
+    return at;
+}
+
+/* Neither padding, nor a quote, nor part of a no-break space. */
+static inline bool nf_is_plain(char character) {
+    return (signed char)character > '"';
+}
+
+nf_cell nf_next_cell_of_any_form(nf_cursor *cursor);
+
+/* Call while cursor->in_row. Inline, a plain cell stays in registers. */
+static inline nf_cell nf_next_cell(nf_cursor *cursor) {
+    const char *begin = cursor->at, *end = nf_skip_plain_words(cursor, begin);
+    if (end == begin || cursor->end - end < 2 || !nf_is_plain(*begin) || !nf_is_plain(end[-1]))
+        return nf_next_cell_of_any_form(cursor);
+    const bool goes_on = cursor->separator == NF_BLANKS ? nf_is_blank(*end) && nf_is_plain(end[1])
+                                                        : *end == cursor->separator;
+    if (!goes_on && *end != '\n') return nf_next_cell_of_any_form(cursor);
+    cursor->in_row = goes_on;
+    cursor->at = end + 1;
+    return (nf_cell){begin, end, false, false};
+}
 
 nf_cell nf_trimmed(const char *begin, const char *end);
 nf_cell nf_cell_of(const char *text);

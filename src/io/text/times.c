@@ -131,6 +131,8 @@ static bool take_any_clock(nf_cell rest, nf_instant *instant) {
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
     if (read_common_time(cell, instant)) return true;
     *instant = (nf_instant){0, 0};
+    if (!notation.missing && nf_read_count(cell, &instant->whole)) return true;
+    instant->whole = 0;
     double number;
     if (!nf_resembles_time(cell) &&
         nf_read_cell(cell, notation, NF_FLOAT64, &number) == NF_CELL_NUMBER) {

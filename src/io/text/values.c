@@ -56,7 +56,8 @@ bool nf_take_item(const char **list, nf_cell *item) {
 
 nf_cell_kind nf_read_cell(nf_cell cell, nf_notation notation, nf_dtype dtype, double *value) {
     static const char *const minus_signs[] = {"-", "\u2212", "\u2013", NULL};
-    const size_t minus = mark_at(cell.begin, cell.end, minus_signs);
+    const bool is_unsigned = cell.begin < cell.end && nf_is_digit(*cell.begin);
+    const size_t minus = is_unsigned ? 0 : mark_at(cell.begin, cell.end, minus_signs);
     const size_t sign = minus ? minus : cell.begin < cell.end && *cell.begin == '+';
     if (read_size(cell.begin + sign, cell.end, notation, dtype, value)) {
         if (minus) *value = -*value;

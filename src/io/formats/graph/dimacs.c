@@ -29,11 +29,17 @@ nf_status nf_read_dimacs(nf_graph_file *file) {
         !nf_cell_is(record.fields[1], "sp"))
         return nf_fail_record(file, &record, "p sp NODES ARCS");
     NF_TRY(nf_check_node_count(file, &record, nodes));
-    while (nf_next_record(file->input, &at, COMMENT, &record)) {
-        if (record.count != FIELDS || !nf_cell_is(record.fields[0], "a"))
-            return nf_fail_record(file, &record, "a FROM TO WEIGHT");
+    for (;;) {
         nf_arc arc;
-        NF_TRY(nf_read_arc(file, record.fields + 1, nodes, true, &arc));
+        const char *rest = nf_starts_with(at, file->input->end, "a ") ? at + 2 : NULL;
+        if (rest && nf_take_plain_arc(file, &rest, nodes, true, &arc)) {
+            at = rest;
+        } else {
+            if (!nf_next_record(file->input, &at, COMMENT, &record)) break;
+            if (record.count != FIELDS || !nf_cell_is(record.fields[0], "a"))
+                return nf_fail_record(file, &record, "a FROM TO WEIGHT");
+            NF_TRY(nf_read_arc(file, record.fields + 1, nodes, true, &arc));
+        }
         NF_TRY(nf_add_arc(file, arc, at));
     }
     NF_TRY(nf_check_promise(file, "arcs", arcs, nf_arc_count(file)));

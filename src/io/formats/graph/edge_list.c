@@ -6,6 +6,14 @@ enum { FROM, TO, WEIGHT, TYPE, USED };
 static const char ADVICE[] =
     "; name the nodes' `columns` or another `weight_column`, or give `weight_column=\"none\"`";
 
+/* Edges wait for the numbers of their nodes, so that the cache misses of finding those overlap. */
+enum { MOST_WAITING = 32 };
+typedef struct named_edge {
+    nf_cell from, to;
+    double weight;
+    bool two_way;
+} named_edge;
+
 typedef struct edge_list {
     nf_graph_file *file;
     nf_sniffer *text;
@@ -14,6 +22,8 @@ typedef struct edge_list {
     bool header_is_guessed; /* from the lack of numbers alone */
     int64_t used[USED];     /* columns; those after the nodes may be NF_NO_COLUMN */
     int64_t rows, dropped, two_way;
+    named_edge waiting[MOST_WAITING];
+    int waiting_count;
 } edge_list;
 
 /* Words above a column of numbers, with no number beside them; or above an unheaded index. */
@@ -163,13 +173,28 @@ static nf_status split_row(const edge_list *list, nf_cursor *cursor, nf_cell *ce
                                                              : "");
 }
 
+static nf_status add_waiting(edge_list *list) {
+    nf_graph_file *file = list->file;
+    for (const named_edge *edge = list->waiting; list->waiting_count > 0;
+         edge++, list->waiting_count--) {
+        nf_arc arc = {.weight = edge->weight};
+        NF_TRY(nf_node_of(file, edge->from, &arc.from));
+        NF_TRY(nf_node_of(file, edge->to, &arc.to));
+        NF_TRY(nf_add_arc(file, arc, edge->from.begin));
+        if (edge->two_way)
+            NF_TRY(nf_add_arc(file, (nf_arc){arc.to, arc.from, arc.weight}, edge->from.begin));
+        list->two_way += edge->two_way;
+    }
+    return NF_OK;
+}
+
 static nf_status read_edge(edge_list *list, const nf_cell *cells, const char *row) {
     nf_graph_file *file = list->file;
     const nf_notation notation = file->table.dialect.notation;
-    nf_arc arc = {.weight = 1};
+    double weight = 1;
     const nf_cell_kind kind = list->used[WEIGHT] == NF_NO_COLUMN
                                   ? NF_CELL_NUMBER
-                                  : nf_read_cell(cells[WEIGHT], notation, file->dtype, &arc.weight);
+                                  : nf_read_cell(cells[WEIGHT], notation, file->dtype, &weight);
     const bool lacks_node = nf_cell_is_empty(cells[FROM]) || nf_cell_is_empty(cells[TO]);
     if (lacks_node || kind == NF_CELL_MISSING) {
         list->dropped++;
@@ -177,15 +202,13 @@ static nf_status read_edge(edge_list *list, const nf_cell *cells, const char *ro
         return nf_fail_at(file, row, "%s is missing; `drop_missing` drops such edges",
                           lacks_node ? "a node" : "the weight");
     }
-    if (!isfinite(arc.weight))
-        return nf_read_weight(file, cells[WEIGHT], notation, ADVICE, &arc.weight);
-    NF_TRY(nf_node_of(file, cells[FROM], &arc.from));
-    NF_TRY(nf_node_of(file, cells[TO], &arc.to));
-    NF_TRY(nf_add_arc(file, arc, row));
-    if (list->used[TYPE] == NF_NO_COLUMN || !nf_cell_is(cells[TYPE], "undirected|mutual"))
-        return NF_OK;
-    list->two_way++;
-    return nf_add_arc(file, (nf_arc){arc.to, arc.from, arc.weight}, row);
+    if (!isfinite(weight)) return nf_read_weight(file, cells[WEIGHT], notation, ADVICE, &weight);
+    nf_expect_name(&file->nodes, cells[FROM]);
+    nf_expect_name(&file->nodes, cells[TO]);
+    const bool two_way =
+        list->used[TYPE] != NF_NO_COLUMN && nf_cell_is(cells[TYPE], "undirected|mutual");
+    list->waiting[list->waiting_count++] = (named_edge){cells[FROM], cells[TO], weight, two_way};
+    return list->waiting_count == MOST_WAITING ? add_waiting(list) : NF_OK;
 }
 
 static nf_status read_edges(edge_list *list) {
@@ -203,6 +226,7 @@ static nf_status read_edges(edge_list *list) {
         NF_TRY(split_row(list, &cursor, cells));
         NF_TRY(read_edge(list, cells, row));
     }
+    NF_TRY(add_waiting(list));
     if (nf_arc_count(file) > 0) return NF_OK;
     return nf_refuse(file, "holds no %sedge", list->dropped ? "complete " : "");
 }

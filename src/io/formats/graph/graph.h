@@ -77,6 +77,11 @@ nf_status nf_fail_record(const nf_graph_file *file, const nf_record *record, con
 nf_status nf_read_arc(const nf_graph_file *file, const nf_cell *fields, int64_t nodes,
                       bool weighted, nf_arc *arc);
 
+/* The same from the rest of a line as programs write it, with single spaces. It then moves `*at` to
+ * the next line. False for all else, which must be read as a record. */
+bool nf_take_plain_arc(const nf_graph_file *file, const char **at, int64_t nodes, bool weighted,
+                       nf_arc *arc);
+
 /* That `nodes` is a possible size, and that the file held the promised number of `what`. */
 nf_status nf_check_node_count(const nf_graph_file *file, const nf_record *record, int64_t nodes);
 nf_status nf_check_promise(const nf_graph_file *file, const char *what, int64_t promised,

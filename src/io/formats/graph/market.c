@@ -76,12 +76,16 @@ static nf_status read_size(market *matrix) {
 static nf_status read_coordinates(market *matrix) {
     nf_graph_file *file = matrix->file;
     int64_t held = 0;
-    for (nf_record entry; nf_next_record(file->input, &matrix->at, COMMENT, &entry); held++) {
-        if (entry.count != 2 + matrix->weighted)
-            return nf_fail_record(file, &entry,
-                                  matrix->weighted ? "ROW COLUMN VALUE" : "ROW COLUMN");
+    for (nf_record entry;; held++) {
         nf_arc arc;
-        NF_TRY(nf_read_arc(file, entry.fields, matrix->nodes, matrix->weighted, &arc));
+        entry.line = matrix->at;
+        if (!nf_take_plain_arc(file, &matrix->at, matrix->nodes, matrix->weighted, &arc)) {
+            if (!nf_next_record(file->input, &matrix->at, COMMENT, &entry)) break;
+            if (entry.count != 2 + matrix->weighted)
+                return nf_fail_record(file, &entry,
+                                      matrix->weighted ? "ROW COLUMN VALUE" : "ROW COLUMN");
+            NF_TRY(nf_read_arc(file, entry.fields, matrix->nodes, matrix->weighted, &arc));
+        }
         if (matrix->mirror < 0 && arc.from == arc.to && arc.weight != 0)
             return nf_fail_at(file, entry.line, "a skew-symmetric matrix has no diagonal");
         NF_TRY(nf_add_arc(file, arc, matrix->at));

@@ -1,5 +1,6 @@
 /* What Matrix Market and DIMACS share. */
 #include "io/formats/graph/graph.h"
+#include "io/text/scan.h"
 
 bool nf_next_content(const nf_input *input, const char **at, char comment, nf_cell *line) {
     while (*at < input->end) {
@@ -44,6 +45,33 @@ nf_status nf_read_arc(const nf_graph_file *file, const nf_cell *fields, int64_t 
     NF_TRY(read_node(file, fields[0], nodes, &arc->from));
     NF_TRY(read_node(file, fields[1], nodes, &arc->to));
     return weighted ? nf_read_weight(file, fields[2], NF_POINT_NOTATION, "", &arc->weight) : NF_OK;
+}
+
+bool nf_take_plain_arc(const nf_graph_file *file, const char **at, int64_t nodes, bool weighted,
+                       nf_arc *arc) {
+    enum { LOOK_AHEAD = 20 };
+    const char *next = *at, *end = file->input->end;
+    uint64_t from = 0, to = 0;
+    if (end - next < LOOK_AHEAD || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) return false;
+    next += nf_take_digits(next, &from);
+    if (*next++ != ' ') return false;
+    next += nf_take_digits(next, &to);
+    if (from - 1 >= (uint64_t)nodes || to - 1 >= (uint64_t)nodes) return false;
+    *arc = (nf_arc){(int32_t)from - 1, (int32_t)to - 1, 1};
+    if (weighted) {
+        union {
+            float f32;
+            double f64;
+        } weight;
+        if (*next != ' ' || !(nf_is_digit(next[1]) || (next[1] == '-' && nf_is_digit(next[2]))))
+            return false;
+        next = nf_scan_number(next + 1, end, '.', file->dtype, &weight);
+        if (!next) return false;
+        arc->weight = nf_get_real(&weight, file->dtype, 0);
+    }
+    if (next == end || !nf_is_line_end(*next)) return false;
+    *at = nf_next_line(next, end);
+    return true;
 }
 
 nf_status nf_check_node_count(const nf_graph_file *file, const nf_record *record, int64_t nodes) {
