@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -74,6 +75,8 @@ def join(
     """`read` gives an item as an array. A single channel loses its axis, unless `keep_axis`."""
     if not items:
         raise ValueError(f"{name} holds no series")
+    if (rows := _as_rows(items)) is not None:
+        return Ragged(rows.reshape(-1), np.arange(len(rows) + 1) * rows.shape[1])
     parts = items if _alike(items) else _checked_parts(name, items, read, keep_axis)
     offsets = np.cumsum([0, *(part.shape[0] for part in parts)], dtype=np.int64)
     kinds = parts[:1] if parts is items else parts
@@ -84,6 +87,18 @@ def join(
     size = int(offsets[-1]) * parts[0][:1].size * np.dtype(dtype).itemsize
     _core.require_memory({}, 0, size, f"joining the series of {name}")
     return Ragged(np.concatenate(parts, dtype=dtype), offsets)
+
+
+def _as_rows(items: list[Any]) -> NDArray[np.float64] | None:
+    """Equally long lists of Python's numbers, such as points, convert far faster as a whole."""
+    if not set(map(type, items)) <= {list, tuple} or len(set(map(len, items))) > 1:
+        return None
+    if not items[0] or not set(map(type, chain.from_iterable(items))) <= {float, int}:
+        return None
+    try:
+        return np.array(items, np.float64)
+    except OverflowError:
+        return None
 
 
 def _alike(items: list[Any]) -> bool:

@@ -87,6 +87,13 @@ def test_booleans_and_huge_integers(device):
     )
 
 
+def test_lists_of_points_are_read_as_a_whole():
+    points = [[0, 1.5], (3, 5.5), [2**70, 0]]
+    assert_same(nf.distances(points, radius=0), nf.distances(np.array(points, float), radius=0))
+    with pytest.raises(TypeError, match="series 1"):
+        nf.distances([[0, 1.5], [3, "4"]])
+
+
 def test_broadcast_rows_and_memoryviews(device):
     repeated = np.broadcast_to(X[0], X.shape)
     assert_same(nf.distances(repeated, memoryview(X), device=device), nf.distances([X[0]] * 6, X))

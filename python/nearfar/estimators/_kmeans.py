@@ -25,6 +25,7 @@ from ._base import (
     weights_of,
 )
 
+_CACHED_VALUES = 1 << 15
 _RANDOM_RUNS = 10  # what n_init="auto" means for a random start
 
 
@@ -182,8 +183,11 @@ class KMeans(_Clusterer):
         if self.metric == "cosine":
             near = neighbors(X, self.cluster_centers_, metric="cosine", **self._run())
             return np.asarray(near.distances[:, 0], np.float64)
-        apart = np.subtract(X, self.cluster_centers_[self._labels(X)], dtype=np.float64)
-        errors: NDArray[np.float64] = np.einsum("ij,ij->i", apart, apart)
+        labels, errors = self._labels(X), np.empty(len(X))
+        step = max(1, _CACHED_VALUES // X.shape[1])
+        for rows in (slice(first, first + step) for first in range(0, len(X), step)):
+            apart = np.subtract(X[rows], self.cluster_centers_.take(labels[rows], 0), dtype=np.float64)
+            errors[rows] = np.einsum("ij,ij->i", apart, apart)
         return errors
 
 
