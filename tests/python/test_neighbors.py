@@ -168,6 +168,14 @@ def test_points_enough_for_the_tree_and_the_gemm_filter(device, dtype, kind, ran
         assert shortcut in ran() or device == "cuda"
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_long_lists_through_the_tree_and_the_gemm_filter(kind, ran):
+    many, few = hard_points(kind, 39_000, 6, np.float32), hard_points(kind, 2600, 2, np.float64)
+    for shortcut, X, Y, k in [("the GEMM filter", many[::800], many, 300), ("the k-d tree", few, None, 80)]:
+        check("cpu", X, Y, k, {"metric": "euclidean"})
+        assert shortcut in ran()
+
+
 def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(ran):
     points = hard_points("normal", 1700, 12, np.float64)
     check("cpu", points, None, 1, {"metric": "euclidean", "cost": "absolute"})

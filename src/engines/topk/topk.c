@@ -60,12 +60,6 @@ static nf_ranked entry(const nf_topk *list, int64_t rank) {
                        list->nearest->indices[at]};
 }
 
-static void set_entry(const nf_topk *list, int64_t rank, nf_ranked neighbor) {
-    const int64_t at = list->query * list->nearest->k + rank;
-    nf_set_real(list->nearest->distances, list->nearest->dtype, at, neighbor.distance);
-    list->nearest->indices[at] = neighbor.index;
-}
-
 void nf_topk_begin(nf_topk *list, int64_t query) {
     list->query = query;
     list->waiting = 0;
@@ -86,16 +80,42 @@ static int64_t entries_in_use(const nf_topk *list) {
     return low;
 }
 
+/* From the far end, so that it works in place. */
+static inline __attribute__((always_inline)) void merge_sorted(const nf_topk *list,
+                                                               nf_dtype dtype) {
+    const int64_t k = list->nearest->k;
+    int64_t *indices = list->nearest->indices + list->query * k;
+    void *distances =
+        (char *)list->nearest->distances + (size_t)(list->query * k) * nf_real_size(dtype);
+    const nf_ranked *batch = list->batch;
+    int64_t held = entries_in_use(list), waiting = list->waiting;
+    /* Those that drop out. */
+    for (int64_t surplus = held + waiting - k; surplus > 0 && waiting > 0; surplus--) {
+        const bool drops_held = held > 0 && nf_precedes(batch[waiting - 1], entry(list, held - 1));
+        held -= drops_held;
+        waiting -= !drops_held;
+    }
+    while (waiting > 0) {
+        const nf_ranked own = batch[--waiting];
+        for (; held > 0; held--) {
+            const nf_ranked other = {nf_get_real(distances, dtype, held - 1), indices[held - 1]};
+            if (other.distance < own.distance ||
+                (other.distance == own.distance && other.index <= own.index))
+                break;
+            nf_set_real(distances, dtype, held + waiting, other.distance);
+            indices[held + waiting] = other.index;
+        }
+        nf_set_real(distances, dtype, held + waiting, own.distance);
+        indices[held + waiting] = own.index;
+    }
+}
+
 void nf_topk_merge(nf_topk *list) {
     if (list->waiting == 0) return;
-    const nf_ranked *batch = list->batch;
-    nf_sort_ranked(list->batch, list->waiting);
-    /* From the far end, so that it works in place. */
-    for (int64_t held = entries_in_use(list), waiting = list->waiting; waiting > 0;) {
-        const int64_t rank = held + waiting - 1;
-        const bool keep = held > 0 && nf_precedes(batch[waiting - 1], entry(list, held - 1));
-        const nf_ranked farthest = keep ? entry(list, --held) : batch[--waiting];
-        if (rank < list->nearest->k) set_entry(list, rank, farthest);
-    }
+    if (list->waiting > 1) nf_sort_ranked(list->batch, list->waiting);
+    if (list->nearest->dtype == NF_FLOAT32)
+        merge_sorted(list, NF_FLOAT32);
+    else
+        merge_sorted(list, NF_FLOAT64);
     nf_topk_begin(list, list->query);
 }

@@ -14,7 +14,7 @@
 #include "engines/nearest/cpu/gemm.h"
 #include "engines/nearest/cpu/kernels.h"
 
-enum { WIDEST = 1 << 13, LARGEST_K = 256, MOST_QUERIES_PER_TASK = 96, SAMPLED_ROWS = 30 };
+enum { WIDEST = 1 << 13, LARGEST_K = 4096, MOST_QUERIES_PER_TASK = 96, SAMPLED_ROWS = 30 };
 enum { BATCH_BYTES = 8 << 20, CHUNK_BYTES = 128 << 10, TASK_BYTES = 192 << 10 };
 
 static const double GOLDEN_SHARE = 0.618034; /* strides of it spread most evenly */
@@ -22,6 +22,7 @@ static const double GOLDEN_SHARE = 0.618034; /* strides of it spread most evenly
 typedef struct query {
     double square; /* as packed, less the margin */
     int64_t position;
+    nf_topk list;
     int waiting;
     int64_t candidates[NF_MOST_LANES];
 } query;
@@ -30,8 +31,6 @@ typedef struct workspace {
     _Alignas(NF_ALIGNMENT) query queries[MOST_QUERIES_PER_TASK];
     float limits[MOST_QUERIES_PER_TASK];
     float *groups, *floats; /* the second holds a panel on its way to int8 */
-    nf_topk list;
-    nf_ranked batch[NF_MOST_LANES];
     nf_pace pace;
     int64_t measured;
 } workspace;
@@ -50,16 +49,18 @@ typedef struct filter {
     workspace *workspaces;
     int workers;
     int64_t queries_per_task;
-    nf_series_set batch; /* the candidates now in `panels` */
-    int64_t stride;      /* there, since ordered ones would each be the nearest so far */
+    int64_t merged_at_once; /* into a query's list */
+    nf_series_set batch;    /* the candidates now in `panels` */
+    int64_t stride;         /* there, since ordered ones would each be the nearest so far */
     int64_t largest_batch;
     float *panels;
 } filter;
 
 bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                             int64_t width, int64_t k) {
+    /* Some 6 k are measured one by one. For a large k they come from memory, and not a cache. */
     return !measure->absolute && width <= WIDEST && k <= LARGEST_K && queries >= 48 &&
-           candidates >= 64 * (k + 4);
+           candidates >= (k <= 256 ? 64 : nf_max(128, width / 3)) * (k + 4);
 }
 
 static nf_status find_frame(nf_context *context, filter *job) {
@@ -113,7 +114,6 @@ static nf_status pack_chunk(void *argument, int64_t task, int worker) {
 static nf_status verify(const filter *job, workspace *self, int64_t row) {
     const nf_pair_block *block = job->block;
     query *pending = &self->queries[row];
-    nf_topk_begin(&self->list, nf_set_slot(&block->rows, pending->position).index);
     if (pending->waiting > 0) {
         const void *values = nf_span_at(&block->rows, pending->position).values;
         nf_lane_distances distances;
@@ -128,15 +128,15 @@ static nf_status verify(const filter *job, workspace *self, int64_t row) {
         const nf_diagonal_tile tile = {block->measure, &values, 1, &group, &distances, 0, 1, 0};
         NF_TRY(job->diagonal->measure(&tile, &self->pace));
         for (int at = 0; at < pending->waiting; at++)
-            nf_topk_offer(&self->list,
+            nf_topk_offer(&pending->list,
                           (nf_ranked){nf_get_real(&distances, block->measure->dtype, at),
                                       pending->candidates[at]});
-        nf_topk_merge(&self->list);
+        if (pending->list.batch_size == NF_MOST_LANES) nf_topk_merge(&pending->list);
         self->measured += pending->waiting;
         pending->waiting = 0;
     }
     const double cutoff =
-        nf_cutoff(&job->margin, self->list.kth.distance) * job->frame.scale * job->frame.scale;
+        nf_cutoff(&job->margin, pending->list.kth.distance) * job->frame.scale * job->frame.scale;
     const double underflow = (double)job->width * 16 * FLT_MIN;
     self->limits[row] =
         (float)((cutoff + fabs(cutoff) * FLT_EPSILON + underflow - pending->square) / 2);
@@ -156,7 +156,9 @@ static nf_status pack_group(const filter *job, workspace *self, int64_t first_qu
         self->queries[row].position = first_query + row;
         self->queries[row].waiting = 0;
         self->limits[row] = -INFINITY;
-        if (first_query + row < queries->count) NF_TRY(verify(job, self, row));
+        if (first_query + row >= queries->count) continue;
+        nf_topk_begin(&self->queries[row].list, nf_set_slot(queries, first_query + row).index);
+        NF_TRY(verify(job, self, row));
     }
     return NF_OK;
 }
@@ -205,7 +207,10 @@ static nf_status filter_task(const filter *job, int64_t task, int worker) {
             nf_progress_add(self->pace.context, worker,
                             (double)(count * job->batch.count * (end - panel)) / (double)panels));
     }
-    for (int64_t row = 0; row < count; row++) NF_TRY(verify(job, self, row));
+    for (int64_t row = 0; row < count; row++) {
+        NF_TRY(verify(job, self, row));
+        nf_topk_merge(&self->queries[row].list);
+    }
     return NF_OK;
 }
 
@@ -236,8 +241,10 @@ static double plan(nf_context *context, filter *job) {
     job->queries_per_task =
         rows * nf_max(1, nf_min(most, groups / ((int64_t)job->workers * TASKS_PER_WORKER)));
     const double workspace_bytes =
-        (double)(job->queries_per_task * point_bytes + 4 * scratch_floats(job)) +
-        sizeof(workspace) + NF_ALIGNMENT;
+        (double)(job->queries_per_task *
+                     (point_bytes + job->merged_at_once * (int64_t)sizeof(nf_ranked)) +
+                 4 * scratch_floats(job)) +
+        sizeof(workspace) + 2 * NF_ALIGNMENT;
     job->workers = nf_workers_with_room(context, job->workers, 2 * workspace_bytes);
     for (int64_t batch = nf_min(block->columns.count, BATCH_BYTES / point_bytes);; batch /= 2) {
         job->largest_batch = nf_round_up(batch, columns);
@@ -260,7 +267,12 @@ static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lis
                         &self->groups));
         NF_TRY(nf_alloc(context, NF_CPU, scratch_floats(job), sizeof(float), "the GEMM filter",
                         &self->floats));
-        self->list = (nf_topk){nearest, self->batch, .batch_size = NF_MOST_LANES};
+        nf_ranked *batches;
+        NF_TRY(nf_alloc(context, NF_CPU, job->queries_per_task * job->merged_at_once,
+                        sizeof *batches, "the GEMM filter", &batches));
+        for (int64_t row = 0; row < job->queries_per_task; row++)
+            self->queries[row].list = (nf_topk){nearest, batches + row * job->merged_at_once,
+                                                .batch_size = job->merged_at_once};
         self->pace = (nf_pace){.context = context, .worker = worker};
     }
     return find_frame(context, job);
@@ -298,6 +310,7 @@ static nf_status filter_with(nf_context *context, const nf_product_kernels *prod
         .products = products,
         .diagonal = nf_diagonal_kernels_for(context->isa, measure->dtype),
         .lanes = nf_diagonal_kernels_for(context->isa, measure->dtype)->lanes,
+        .merged_at_once = nf_max(NF_MOST_LANES, nearest->k / 4),
         .width = width,
         .depth = nf_words_of(products->group, width) + 1,
         /* The scores' error, doubled, and the squares' come to at most this share of both squares.

@@ -7,7 +7,6 @@ enum { FAN = NF_TREE_FAN, QUERIES_PER_TASK = 16, LARGEST_K = 4096 };
 
 typedef struct workspace {
     _Alignas(NF_ALIGNMENT) nf_topk list;
-    nf_ranked batch[FAN];
     const void *query;
     double cutoff;
     nf_pace pace; /* its work counts nodes, times their width */
@@ -20,6 +19,7 @@ typedef struct search_job {
     nf_kd_tree tree;
     workspace *workspaces;
     int64_t first_query, end_query;
+    const int64_t *order; /* of all the queries' indices; or NULL */
 } search_job;
 
 bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
@@ -53,7 +53,7 @@ static void visit(const search_job *job, workspace *self, const nf_tree_level *h
         for (int at = 0; at < count; at++)
             nf_topk_offer(&self->list,
                           nearest_possible(job, sums[open[at]], least_index[open[at]]));
-        nf_topk_merge(&self->list);
+        if (self->list.nearest->k <= 2 * FAN) nf_topk_merge(&self->list);
         self->cutoff = nf_cutoff(&job->margin, self->list.kth.distance);
         return;
     }
@@ -72,12 +72,15 @@ static nf_status search_some(void *argument, int64_t task, int worker) {
     const search_job *job = argument;
     const nf_series_set *rows = &job->block->rows;
     workspace *self = &job->workspaces[worker];
-    const int64_t first = job->first_query + task * QUERIES_PER_TASK;
-    for (int64_t at = first; at < nf_min(first + QUERIES_PER_TASK, job->end_query); at++) {
+    const int64_t first = (job->order ? 0 : job->first_query) + task * QUERIES_PER_TASK;
+    for (int64_t turn = first; turn < nf_min(first + QUERIES_PER_TASK, job->end_query); turn++) {
+        const int64_t at = job->order ? job->order[turn] - rows->first_index : turn;
+        if (at < job->first_query) continue;
         self->query = nf_span_at(rows, at).values;
         nf_topk_begin(&self->list, nf_set_slot(rows, at).index);
         self->cutoff = nf_cutoff(&job->margin, self->list.kth.distance);
         visit(job, self, &job->tree.levels[job->tree.height - 1], 0);
+        nf_topk_merge(&self->list);
         NF_TRY(nf_pace_add(&self->pace, 0, (double)job->block->columns.count));
     }
     return NF_OK;
@@ -87,7 +90,8 @@ static nf_status search(nf_context *context, search_job *job, int workers, int64
                         int64_t end) {
     job->first_query = first;
     job->end_query = end;
-    return nf_parallel_for(context, workers, nf_ceil_div(end - first, QUERIES_PER_TASK),
+    return nf_parallel_for(context, workers,
+                           nf_ceil_div(end - (job->order ? 0 : first), QUERIES_PER_TASK),
                            search_some, job);
 }
 
@@ -96,9 +100,14 @@ static nf_status search_while_it_pays(nf_context *context, search_job *job, int 
     enum { TRIED = 64 };
     const nf_pair_block *block = job->block;
     NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(workspace), "a tree", &job->workspaces));
+    const int64_t batch_size =
+        nearest->k <= 2 ? 1
+                        : nf_max(FAN, nf_topk_batch_size(context, nearest->k, nearest->k, workers));
     for (int worker = 0; worker < workers; worker++) {
         workspace *self = &job->workspaces[worker];
-        self->list = (nf_topk){nearest, self->batch, .batch_size = FAN};
+        self->list = (nf_topk){nearest, .batch_size = batch_size};
+        NF_TRY(
+            nf_alloc(context, NF_CPU, batch_size, sizeof(nf_ranked), "a tree", &self->list.batch));
         self->pace = (nf_pace){.context = context, .worker = worker};
     }
     *served = nf_min(TRIED, block->rows.count);
@@ -109,6 +118,8 @@ static nf_status search_while_it_pays(nf_context *context, search_job *job, int 
     /* What the other methods get through in the time of one node. */
     const int64_t pairs_per_node = block->measure->absolute ? 2 * FAN : 8 * FAN;
     if (nodes * pairs_per_node > *served * (block->columns.count + 256 * nearest->k)) return NF_OK;
+    /* Queries that lie together take the same branches, and meet the same nodes. */
+    if (nf_is_symmetric_search(block, nearest)) job->order = job->tree.levels->least_index;
     NF_TRY(search(context, job, workers, *served, block->rows.count));
     *served = block->rows.count;
     return NF_OK;
@@ -128,7 +139,7 @@ nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
     *served_rows = 0;
     if (!nf_memory_fits(context, NF_CPU,
                         (double)nf_tree_bytes(&block->columns) +
-                            (double)workers * sizeof(workspace)))
+                            (double)workers * (sizeof(workspace) + NF_ALIGNMENT)))
         return NF_OK;
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_tree_build(context, &block->columns, workers, &job.tree));
