@@ -102,6 +102,7 @@ def shapes() -> list[Shape]:
         "pair-1000000-r1": partial(_pair, 10**6, 10**6, radius=1),
         "pair-300000-r10": partial(_pair, 300_000, 300_000, radius=10),
         "pair-500-channels-100": partial(_pair, 500, 500, channels=100),
+        "pair-800-channels-768": partial(_pair, 800, 800, channels=768),
         "align-10": partial(_path, 10),
         "align-300": partial(_path, 300),
         "align-3000": partial(_path, 3000),

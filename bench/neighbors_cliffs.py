@@ -73,5 +73,8 @@ def shapes() -> list[Shape]:
         "euclidean-500-in-5000-width-768-f32": partial(single, 500, 5000, 768, 10),
         "euclidean-500-in-5000-width-32-k1000": partial(_euclidean, 500, 5000, 32, 1000),
         "euclidean-100-in-200000-width-16-k3000": partial(_euclidean, 100, 200_000, 16, 3000),
+        "euclidean-500-in-200000-width-128-k500-f32": partial(single, 500, 200_000, 128, 500),
+        "euclidean-20000-in-20000-width-3-k500": partial(_euclidean, 20_000, 20_000, 3, 500),
+        "euclidean-1000000-in-100-width-3": partial(_euclidean, 10**6, 100, 3, 1),
     }
     return [Shape(f"neighbors-{name}", make) for name, make in prepare.items()]
