@@ -41,7 +41,7 @@ def includes(text: str) -> list[str]:
 
 def breaches(root: Path) -> Iterator[str]:
     headers = "".join(sources(root, "include").values())
-    public = set(re.findall(r"NF_API [^(;]*?(\w+)\(", headers))
+    public = set(re.findall(r"(?<!define )NF_API [^(;]*?(\w+)\(", headers))
     homes = defaultdict(list)
     for name, text in sources(root, "src").items():
         own = part_of(name.removeprefix("src/"))

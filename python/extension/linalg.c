@@ -19,7 +19,9 @@ static PyObject *core_pca(library_call *call) {
     nf_pca_options options;
     const nf_array *X;
     placing outputs = {call, NULL};
-    if (!call_begin(call, &nf_pca_table, &options, "AO", &X, &outputs.place)) return NULL;
+    int scores;
+    if (!call_begin(call, &nf_pca_table, &options, "AOp", &X, &outputs.place, &scores)) return NULL;
+    options.scores = scores;
     options.place = place_output;
     options.place_user = &outputs;
     return call_finish(call, nf_pca(call->context, X, &options, &call->result));

@@ -62,7 +62,7 @@ shortest_paths: _Job[_Array, _Array, _Array, _Array, _Array, _Array, _Array, str
 route: _Job[_Array, int, int, Result]
 eigh: _Job[_Array, _Array, _Array, None]
 svd: _Job[_Array, _Array, _Array, _Array, None]
-pca: _Job[_Array, _Place, Result]
+pca: _Job[_Array, _Place, bool, Result]
 transform: _Job[_Array, _Array, *_Model, None]
 inverse_transform: _Job[_Array, _Array, *_Model, None]
 

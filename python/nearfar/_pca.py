@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Unpack, cast
 
+import numpy as np
+
 from . import _core
 from ._call import Array, Call, Placed, Reals
 from ._calls import new_rows
@@ -102,7 +104,14 @@ def pca(
     >>> found.components.round(12).tolist(), found.variances.round(12).tolist()
     ([[0.6, 0.8]], [25.0])
     """
+    return analyse(X, keywords_of("pca", locals()), options, with_scores=True)
+
+
+def analyse(
+    X: Any, keywords: dict[str, Any], options: RunOptions, with_scores: bool
+) -> PrincipalComponents:
     call = Call(options)
     outputs = Placed(call)
-    call.run(_core.pca, call.series("X", X), outputs.place, **keywords_of("pca", locals()))
-    return PrincipalComponents(**outputs.deliver(), whiten=bool(whiten), columns=headings_of(X))
+    call.run(_core.pca, call.series("X", X), outputs.place, with_scores, **keywords)
+    parts = {"scores": np.empty((0, 0)), **outputs.deliver()}
+    return PrincipalComponents(**parts, whiten=bool(keywords.get("whiten")), columns=headings_of(X))

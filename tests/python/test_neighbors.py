@@ -171,7 +171,10 @@ def test_points_enough_for_the_tree_and_the_gemm_filter(device, dtype, kind, ran
 @pytest.mark.parametrize("kind", KINDS)
 def test_long_lists_through_the_tree_and_the_gemm_filter(kind, ran):
     many, few = hard_points(kind, 39_000, 6, np.float32), hard_points(kind, 2600, 2, np.float64)
-    for shortcut, X, Y, k in [("the GEMM filter", many[::800], many, 300), ("the k-d tree", few, None, 80)]:
+    for shortcut, X, Y, k in [
+        ("the GEMM filter", many[::800], many, 300),
+        ("the k-d tree", few, None, 80),
+    ]:
         check("cpu", X, Y, k, {"metric": "euclidean"})
         assert shortcut in ran()
 

@@ -186,7 +186,9 @@ class KMeans(_Clusterer):
         labels, errors = self._labels(X), np.empty(len(X))
         step = max(1, _CACHED_VALUES // X.shape[1])
         for rows in (slice(first, first + step) for first in range(0, len(X), step)):
-            apart = np.subtract(X[rows], self.cluster_centers_.take(labels[rows], 0), dtype=np.float64)
+            apart = np.subtract(
+                X[rows], self.cluster_centers_.take(labels[rows], 0), dtype=np.float64
+            )
             errors[rows] = np.einsum("ij,ij->i", apart, apart)
         return errors
 

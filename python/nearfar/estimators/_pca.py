@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .._frames import headings_of
-from .._pca import PrincipalComponents, pca
+from .._pca import PrincipalComponents, analyse
 from ._base import Transformer, count_of, require_choice, screened
 
 _CANCELLED = 1e-8  # a smaller share of the variance is lost in subtracting the rest
@@ -70,12 +70,13 @@ class PCA(Transformer):
             f"0 and 1, or None, not {wanted!r}"
         )
 
-    def _fit(self, X: Any) -> Any:
+    def _fit(self, X: Any, with_scores: bool) -> Any:
         X = self._table(X, fitting=True, ensure_min_samples=2)
         require_choice(self.svd_solver, "svd_solver", *_EXACT_ANYWAY, "direct", "jacobi")
         solver: Any = "auto" if self.svd_solver in _EXACT_ANYWAY else self.svd_solver
         most = min(X.shape)
-        found = pca(X, whiten=self.whiten, solver=solver, **self._size_options(most), **self._run())
+        keywords = {"whiten": self.whiten, "solver": solver, **self._size_options(most)}
+        found = analyse(X, keywords, self._run(), with_scores)
         variances, ratios = found.variances, found.variance_ratios
         self.components_, self.mean_ = found.components, found.mean
         self.explained_variance_, self.explained_variance_ratio_ = variances, ratios
@@ -85,18 +86,19 @@ class PCA(Transformer):
         if len(variances) < most and ratios[0] > 0:
             rest = variances[0] / ratios[0] - variances.sum()
             if rest < _CANCELLED * variances[0]:
-                rest = pca(X, solver=solver, **self._run()).variances[len(variances) :].sum()
+                whole = analyse(X, {"solver": solver}, self._run(), with_scores=False)
+                rest = whole.variances[len(variances) :].sum()
             self.noise_variance_ = float(rest / (most - len(variances)))
         return found.scores
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the components. `y` is ignored."""
-        self._fit(X)
+        self._fit(X, with_scores=False)
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
         """Finds the components, and returns the scores of X."""
-        return self._fit(X)
+        return self._fit(X, with_scores=True)
 
     def _model(self) -> PrincipalComponents:
         check_is_fitted(self)
