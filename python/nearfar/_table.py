@@ -80,6 +80,12 @@ def texts_of(column: Any) -> list[str]:
     return texts
 
 
+def _texts_of_codes(codes: NDArray[Any], values: Sequence[Any]) -> list[str]:
+    """Ids and times repeat, so each becomes text once. A code of -1 is a missing cell."""
+    texts: list[str] = np.array([*map(str, values), ""], object)[codes].tolist()
+    return texts
+
+
 class Table:
     """The levels of a pandas index come before the columns."""
 
@@ -116,10 +122,13 @@ class Table:
     def texts(self, at: int, rows: int) -> bytes:
         column = self.column(at)[:rows]
         if self.types[at] == DATES:  # only their order matters
-            present = ~column.is_null().to_numpy()
-            ranks = np.full(rows, "", object)
-            ranks[present] = np.unique(column.drop_nulls().to_numpy(), return_inverse=True)[1]
-            texts = list(map(str, ranks.tolist()))
+            distinct, ranks = np.unique(column.drop_nulls().to_numpy(), return_inverse=True)
+            codes = np.full(rows, -1)
+            codes[~column.is_null().to_numpy()] = ranks
+            texts = _texts_of_codes(codes, range(len(distinct)))
+        elif self.kind == "pandas" and column.to_native().dtype.type in (str, np.int64):
+            codes, distinct = column.to_native().factorize()
+            texts = _texts_of_codes(codes, distinct.tolist())
         else:
             texts = texts_of(column)
         return as_c_texts(texts)

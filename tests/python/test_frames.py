@@ -218,3 +218,14 @@ def test_numbered_features_are_no_times_without_warping(frame):
 def test_three_edges_under_default_labels(peer):
     with pytest.raises(ValueError, match="list of edges"):
         nf.shortest_paths(peer("pandas").DataFrame([[1, 2, 5], [2, 3, 1], [3, 1, 2.0]]))
+
+
+@pytest.mark.parametrize("ids", [[7, -1, 7, -1, 7], ["b", "a", "b", "a", "b"]])
+@pytest.mark.parametrize("unit", [None, "D"])
+def test_ids_and_times_of_a_long_frame(peer, ids, unit):
+    pd, times = peer("pandas"), [30, 4, 10, 30, 4]
+    frame = pd.DataFrame({"id": ids, "time": pd.to_datetime(times, unit=unit) if unit else times})
+    frame["value"] = [3.0, 5, 2, 9, 1]
+    assert_same(nf.distances(frame, layout="long"), nf.distances([[1, 2, 3], [5, 9]]))
+    with pytest.raises(ValueError, match="the id is missing"):
+        nf.distances(frame.assign(id=frame.id.where(frame.index != 3)), layout="long")
