@@ -39,10 +39,11 @@ static inline __attribute__((always_inline)) bool has_fault(const inspection *jo
     const size_t size = nf_real_size(dtype);
     bool found = false;
     for (int64_t j = first; j < n; j++) {
-        /* These reads go down a column, where the processor would not fetch ahead. */
+        /* These reads go down a column, where the processor would not fetch ahead. They need not
+         * start a cache line. */
         const char *ahead =
             (const char *)job->matrix->values + (size_t)(nf_min(j + 16, n - 1) * n + first) * size;
-        for (size_t at = 0; at < TILE * size; at += NF_ALIGNMENT) __builtin_prefetch(ahead + at);
+        for (size_t at = 0; at <= TILE * size; at += NF_ALIGNMENT) __builtin_prefetch(ahead + at);
         for (int64_t i = first; i < end; i++) found |= is_faulty(job, dtype, i, j);
     }
     return found;

@@ -62,6 +62,20 @@ static nf_status measure_diagonals(const block_job *job, int64_t first_single, i
     return nf_diagonal_kernels_for(job->context->isa, measure->dtype)->measure(&tile, pace);
 }
 
+/* A group of short rows is read in turn, a piece of each, which the processor does not foresee. GCC
+ * would drop a call that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_group(const block_job *job,
+                                                                 int64_t first) {
+    enum { MOST_BYTES = 8192, FEW_SINGLES = 16 /* more hide the wait */ };
+    const nf_series_set *set = job->grouped;
+    if (job->singles->count > FEW_SINGLES || set->slots || first + job->lanes > set->count) return;
+    const int64_t bytes =
+        job->lanes * set->longest * set->channels * (int64_t)nf_real_size(set->dtype);
+    const char *values = nf_span_at(set, first).values;
+    for (int64_t at = 0; bytes <= MOST_BYTES && at < bytes; at += NF_ALIGNMENT)
+        __builtin_prefetch(values + at);
+}
+
 static nf_status measure_group(const block_job *job, int worker, int64_t first_single,
                                int64_t end_single, int64_t first, int64_t count, nf_pace *pace) {
     const nf_pair_block *block = job->block;
@@ -71,6 +85,7 @@ static nf_status measure_group(const block_job *job, int worker, int64_t first_s
     if (!job->evaluators.memory) {
         nf_group group;
         nf_group_take(&group, job->grouped, first, count);
+        prefetch_group(job, first + 2 * (int64_t)job->lanes);
         return measure_diagonals(job, first_single, (int)(end_single - first_single), &group,
                                  distances, pace);
     }
