@@ -22,17 +22,21 @@ def _tolerance(dtype: str) -> float:
     return 1e-3 if dtype == "float32" else 1e-9
 
 
-def _pca(rows: int, columns: int, k: int | None, dtype: str, bench: Bench) -> Calls:
+def _pca(
+    rows: int, columns: int, k: int | None, dtype: str, bench: Bench, gain: float = 1
+) -> Calls:
     """scikit-learn's randomised solver is left out: it does not give these values."""
     X = _table(rows, columns, dtype)
+    X[:, :2] *= gain
 
     def by_scikit(solver: str) -> Any:
         model = peer_module("sklearn.decomposition").PCA(k, svd_solver=solver)
         model.fit_transform(X)
         return model.explained_variance_
 
-    solvers = ["covariance_eigh"] if rows >= columns else ["full"]
-    if k and 50 * k < min(rows, columns):
+    # The other solvers lose the small values beside huge columns.
+    solvers = ["covariance_eigh"] if rows >= columns and gain == 1 else ["full"]
+    if k and gain == 1 and 50 * k < min(rows, columns):
         solvers.append("arpack")
     return Calls(
         lambda device: nf.pca(X, k=k, device=device, threads=bench.threads).variances,
@@ -72,6 +76,7 @@ def shapes() -> list[Shape]:
         (50_000, 145, None, "float64"),
         (200_000, 128, 8, "float32"),
         (5000, 1025, 2, "float32"),
+        (3000, 2000, 20, "float64"),
         (600, 600, None, "float64"),
         (100, 20_000, 1, "float64"),
         (100, 20_000, None, "float32"),
@@ -83,6 +88,9 @@ def shapes() -> list[Shape]:
         )
         for rows, columns, k, dtype in analyses
     ]
+    for k in (10, None):
+        name = f"pca-1000x1000-k{k or '-all'}-two-huge-columns"
+        found.append(Shape(name, partial(_pca, 1000, 1000, k, "float64", gain=1e4)))
     for size in (3, 16, 33, 65, 257, 1025):
         found.append(Shape(f"eigh-{size}", partial(_eigh, size, "float64")))
     for rows, columns in [*matrices, (65, 10_000)]:

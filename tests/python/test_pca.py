@@ -410,6 +410,22 @@ def test_a_gram_matrix_in_float32(kind, ran):
     assert_leading(found, X, 2e-7, scale=kind == "scaled")
 
 
+@pytest.mark.parametrize("kind", ["huge columns", "steep", "wide"])
+def test_small_components_beside_large_ones_are_found_by_deflation(kind, ran):
+    X = normal(600, 520) / np.sqrt(np.arange(1, 521))
+    if kind == "steep":
+        X = with_singular_values(600, 520, np.arange(1, 521) ** -5.0)
+    else:
+        X[:, [7, 90]] *= [1e5, 3e3]
+    X = X.T + 1e3 if kind == "wide" else X
+    found = nf.pca(X, k=8, device="cpu")
+    assert "deflation" in ran()
+    _, values, vectors = nf.svd(X - X.mean(axis=0), solver="jacobi", device="cpu")
+    np.testing.assert_allclose(found.variances, values[:8] ** 2 / (len(X) - 1), rtol=1e-11)
+    np.testing.assert_allclose(abs(found.components), abs(vectors[:8]), atol=1e-10)
+    assert_sound(found)
+
+
 def test_small_components_get_a_gram_matrix_in_float64(ran):
     X = (normal(9000, 3) @ normal(3, 100) + 0.01 * normal(9000, 100, seed=1)).astype(np.float32)
     found = nf.pca(X, k=5, device="cpu")

@@ -48,7 +48,7 @@ static nf_status open_krylov(nf_context *context, int64_t width, krylov *space) 
     return nf_matrix_clear(context, space->next);
 }
 
-static nf_status project_out(nf_context *context, nf_matrix rows, nf_matrix basis) {
+nf_status nf_project_out(nf_context *context, nf_matrix rows, nf_matrix basis) {
     if (basis.rows == 0) return NF_OK;
     const nf_scope scope = nf_scope_open(context);
     nf_matrix overlaps;
@@ -75,12 +75,12 @@ static nf_status extend(nf_context *context, krylov *space) {
     const nf_matrix image = nf_rows(space->images, space->size, next.rows);
     const double level = 4 * NF_ROUNDOFF * space->norm / sqrt((double)next.columns);
     const int64_t shift = space->steps++ % NOISE_SHIFTS;
-    NF_TRY(project_out(context, next, known));
+    NF_TRY(nf_project_out(context, next, known));
     NF_TRY(nf_matrix_add(context, next, level > 0 ? level : 1,
                          nf_part(space->noise, 0, next.rows, shift, next.columns)));
-    NF_TRY(project_out(context, next, known));
+    NF_TRY(nf_project_out(context, next, known));
     NF_TRY(nf_orthonormalize_within(context, ROUGHLY, next, image));
-    NF_TRY(project_out(context, image, known));
+    NF_TRY(nf_project_out(context, image, known));
     NF_TRY(nf_orthonormalize_within(context, CLOSELY, image, added));
     NF_TRY(apply(context, space, added, image));
     space->size += next.rows;

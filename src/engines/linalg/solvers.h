@@ -82,6 +82,9 @@ nf_status nf_solve_stack(nf_context *context, const nf_stack_call *call);
 
 /* ---- lanczos.c ---- */
 
+/* Takes from the rows their parts along an orthonormal basis. */
+nf_status nf_project_out(nf_context *context, nf_matrix rows, nf_matrix basis);
+
 /* As many of the largest eigenpairs as `vectors` has rows. `residual` is the worst one, relative
  * to |A|: above the tolerance if the restarts ran out. */
 nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_matrix A,

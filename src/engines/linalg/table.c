@@ -87,6 +87,26 @@ nf_status nf_table_gram_single(nf_context *context, nf_matrix table, nf_matrix g
     return nf_table_pass(context, table, NULL, 0, add_single_gram, &gram);
 }
 
+typedef struct deflation {
+    nf_matrix vectors, gram;
+} deflation;
+
+static nf_status add_rest(nf_context *context, nf_matrix block, int64_t first, void *argument) {
+    const deflation *job = argument;
+    nf_matrix rest;
+    NF_TRY(nf_matrix_new(context, block.rows, block.columns, "a block of the table", &rest));
+    NF_TRY(nf_matrix_copy(context, rest, 1, block));
+    NF_TRY(nf_project_out(context, rest, job->vectors));
+    return first == 0 ? nf_gram(context, job->gram, rest)
+                      : nf_gram_add(context, job->gram, 1, rest);
+}
+
+nf_status nf_table_gram_without(nf_context *context, nf_matrix table, const nf_matrix *low,
+                                nf_matrix vectors, nf_matrix gram) {
+    return nf_table_pass(context, table, low, table.columns + vectors.rows, add_rest,
+                         &(deflation){vectors, gram});
+}
+
 /* Sequential TSQR: the R of the rows so far, stacked on further rows, has the same R as all of
  * them. */
 static nf_status add_tsqr(nf_context *context, nf_matrix block, int64_t first, void *job) {

@@ -35,6 +35,11 @@ nf_square_pass nf_table_gram, nf_table_tsqr;
 /* By nf_gram_add_single. */
 nf_status nf_table_gram_single(nf_context *context, nf_matrix table, nf_matrix gram);
 
+/* Of the table less its parts along the orthonormal `vectors`. Taking those from the Gram matrix
+ * would leave errors that scale with the largest value. */
+nf_status nf_table_gram_without(nf_context *context, nf_matrix table, const nf_matrix *low,
+                                nf_matrix vectors, nf_matrix gram);
+
 /* sums = weights table^T */
 nf_status nf_table_combine(nf_context *context, nf_matrix table, const nf_matrix *low,
                            nf_matrix weights, nf_matrix sums);

@@ -3,6 +3,7 @@
  *
  *   0. For few components: Lanczos on the table itself, or a Gram matrix in float32.
  *   1. The Gram matrix, by Lanczos or directly. Errors scale with the largest value.
+ *      So Lanczos may run again, without the components that it has found.
  *   2. The Gram matrix, by Jacobi. Errors scale with the columns that make up each vector.
  *   3. Refining the small pairs of either. That halves the digits lost, if they are not too many.
  *   4. TSQR of the table, then the singular values of R. That always halves them. */
@@ -124,12 +125,50 @@ static nf_status try_without_gram(nf_context *context, search *state, bool *accu
     return NF_OK;
 }
 
+/* Keeps the pairs that pass, and finds the others anew in what those leave of the table. A kept
+ * pair with value v and residual r adds r^2 / v to them. Each round reads the table, which on a
+ * very long one costs more than the other routes. */
+static nf_status try_deflating(nf_context *context, search *state,
+                               const nf_largest_options *options, double residual, bool *accurate) {
+    enum { MOST_ROWS_PER_COLUMN = 32 };
+    const nf_spectrum_request *request = state->request;
+    const nf_matrix tall = request->tall;
+    double *values = state->values, error = 0;
+    if (context->device != NF_CPU || request->passes->remote || request->k > state->rank ||
+        tall.rows > MOST_ROWS_PER_COLUMN * tall.columns ||
+        !nf_memory_fits(context, NF_CPU,
+                        4 * (double)(tall.columns * tall.columns) * sizeof(double)))
+        return NF_OK;
+    const nf_scope scope = nf_scope_open(context);
+    nf_matrix gram;
+    NF_TRY(nf_matrix_new(context, tall.columns, tall.columns, "the covariance", &gram));
+    for (int64_t kept = 0;
+         !*accurate && residual <= options->tol && nf_can_refine(least_wanted(state), values[0]);) {
+        const double largest = values[kept];
+        while (kept < request->k - 1 && values[kept] >= DOUBLE_SHARE * largest) kept++;
+        error += pow(residual * largest, 2) / values[kept - 1];
+        if (error > NF_ROUNDOFF * tolerable_reference(state)) break;
+        const nf_matrix known = nf_rows(state->vectors, 0, kept),
+                        rest = nf_rows(state->vectors, kept, request->k - kept);
+        NF_TRY(nf_table_gram_without(context, tall, request->low, known, gram));
+        nf_progress_start(context, "sweeps", 0);
+        NF_TRY(nf_lanczos(context, options, gram, values + kept, rest, &residual));
+        NF_TRY(nf_project_out(context, rest, known));
+        *accurate = residual <= options->tol && values[kept] <= tolerable_reference(state) &&
+                    nf_can_refine(least_wanted(state), values[0]);
+    }
+    nf_scope_close(context, scope);
+    if (*accurate) state->low = request->low;
+    nf_trace("deflation", *accurate);
+    return NF_OK;
+}
+
 /* Lanczos is tried where the matrix is many blocks wide, and gives up once it has cost about as
  * much as finding all pairs. Its short steps leave a GPU idle, so there it pays later. */
 static nf_status try_lanczos(nf_context *context, search *state, bool *found) {
     static const struct {
         int64_t least_size, least_widths, widths_per_restart;
-    } limits[] = {[NF_CPU] = {512, 24, 6}, [NF_CUDA] = {2048, 96, 32}};
+    } limits[] = {[NF_CPU] = {512, 24, 2}, [NF_CUDA] = {2048, 96, 32}};
     const nf_spectrum_request *request = state->request;
     const int64_t size = state->gram.rows, widths = size / nf_lanczos_width(request->k);
     *found = false;
@@ -141,8 +180,9 @@ static nf_status try_lanczos(nf_context *context, search *state, bool *found) {
     double residual;
     NF_TRY(nf_matrix_new(context, request->k, size, "the eigenvectors", &state->vectors));
     NF_TRY(nf_lanczos(context, &options, state->gram, state->values, state->vectors, &residual));
-    *found = residual <= options.tol;
-    return NF_OK;
+    if (!(residual <= options.tol)) return NF_OK;
+    *found = state->values[0] <= tolerable_reference(state);
+    return *found ? NF_OK : try_deflating(context, state, &options, residual, found);
 }
 
 static nf_status make_room_for_all(nf_context *context, search *state) {
@@ -163,7 +203,6 @@ static bool jacobi_cannot_pass(const search *state) {
 static nf_status try_fastest(nf_context *context, search *state, bool *accurate, bool *by_jacobi) {
     const int32_t solver = state->request->options.solver;
     NF_TRY(try_lanczos(context, state, accurate));
-    *accurate = *accurate && state->values[0] <= tolerable_reference(state);
     *by_jacobi = !*accurate && solver != NF_SOLVER_DIRECT;
     if (*accurate || solver == NF_SOLVER_JACOBI ||
         (solver == NF_SOLVER_AUTO &&
