@@ -35,7 +35,7 @@ nf_status nf_bytes_reserve(nf_context *context, nf_bytes *bytes, double more);
 static inline nf_status nf_bytes_append(nf_context *context, nf_bytes *bytes, const void *from,
                                         size_t size) {
     if (size == 0) return NF_OK;
-    if (size > bytes->capacity - bytes->size)
+    if (!bytes->data || size > bytes->capacity - bytes->size)
         NF_TRY(nf_bytes_reserve(context, bytes, (double)size));
     memcpy(bytes->data + bytes->size, from, size);
     bytes->size += size;
