@@ -96,7 +96,7 @@ class Search:
 
     def resident(self, bench: Bench) -> Figure:
         figure, found = self.plain(bench)
-        figure.target = {128: 3, 1024: 1.5}.get(self.length, 6)
+        figure.target = {128: 3, 1024: 0.9}.get(self.length, 6)
         if bench.with_peers:
             best = int(found.positions[0])
             figure.peers["CuPy's FFT (top 1)"] = cupy_fft(bench, *self.inputs(), best)
