@@ -137,11 +137,17 @@ class _Run:
         given = self.arguments.get("weights")
         if given is not None and "weight_column" in self.options:
             raise ValueError("give weights or weight_column, not both")
-        _require_order("weights", given, self.inputs["X"])
-        if given is None:
-            self.arguments["weights"] = first.weights
-        elif first.rows is not None and first.kind and len(given) == len(self.inputs["X"]):
-            self.arguments["weights"] = np.asarray(given)[first.rows]
+        self.arguments["weights"] = (
+            first.weights if given is None else self._of_kept_rows("weights", given, first)
+        )
+
+    def _of_kept_rows(self, name: str, given: Any, first: Reading) -> Any:
+        """`given` may have a value for each row of X before `drop_missing`."""
+        rows = self.inputs["X"]
+        _require_order(name, given, rows)
+        if first.rows is not None and first.kind and len(given) == len(rows):
+            return np.asarray(given)[first.rows]
+        return given
 
     def choose_label_column(self) -> None:
         given = self.arguments.get("labels")
@@ -151,16 +157,15 @@ class _Run:
             self.arguments["labels"] = None
 
     def find_labels(self) -> None:
-        """They may be a column of X, or have a value for each row before `drop_missing`."""
+        """They may be a column of X."""
         given, first = self.arguments.get("labels"), self.readings.get("X")
         if first is None:
             return
-        _require_order("labels", given, self.inputs["X"])
         if given is None or isinstance(given, str):
             cells = first.column("label" if given is None else given)
             self.arguments["labels"] = given if cells is None else cells
-        elif first.rows is not None and first.kind and len(given) == len(self.inputs["X"]):
-            self.arguments["labels"] = np.asarray(given)[first.rows]
+        else:
+            self.arguments["labels"] = self._of_kept_rows("labels", given, first)
 
     def attach(self, found: Any) -> Any:
         results = found if isinstance(found, list) else [found]
