@@ -117,6 +117,7 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
         if times is not None and times.dtype.is_temporal() and len(data) > 1:
             start = data.iloc[:HEAD_ROWS].to_frame("values")
             _of_frame(name, start.assign(values=0.0), "series", {})  # checks their order
+            _refuse_restart(name, times, content)
             _warn_of_steps(name, times, content)
         return Reading(data, times=times, kind=column.implementation.value)
     if (
@@ -131,6 +132,21 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
     if content == "collection" and LISTS not in Table(name, frame).types:
         return None  # the job says what is wrong
     return _of_frame(name, frame, content, options)
+
+
+def _refuse_restart(name: str, times: Any, content: str) -> None:
+    """By the command's rule: dates that fall back to the first, or before it."""
+    if content != "recording" or times is None or not times.dtype.is_temporal():
+        return
+    dates = times.to_numpy()
+    if dates.dtype.kind != "M":
+        return
+    for at in np.flatnonzero((dates[1:] < dates[:-1]) & (dates[1:] <= dates[:1]))[:1].tolist():
+        raise ValueError(
+            f"{name}: the times start again at position {at + 1} ({times[at + 1]}), so it may hold "
+            "several series; keep the rows of one, or pass a frame and name its `time_column` to "
+            "take them in this order"
+        )
 
 
 def _warn_of_steps(name: str, times: Any, content: str, start: int = 0) -> None:
@@ -199,6 +215,8 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     found = _with_cells(table, result, is_series, options.get("layout"))
     if content == "recording" and found.times is not None and "columns" not in options:
         _refuse_several_series(table, result)
+    if "time_column" not in options:
+        _refuse_restart(name, found.times, content)
     _warn_of_steps(name, found.times, content)
     return found
 
@@ -402,17 +420,29 @@ def joined_cells(first: Any, second: Any) -> Any:
     return nw.maybe_reset_index(nw.concat(parts)["cells"])
 
 
+def _comes_too_early(times: Any, first_new: int) -> bool:
+    """Texts have no order here, but may repeat. Bare clocks, and numbers that cycle, must."""
+    old, new = times[:first_new], times[first_new]
+    if isinstance(new, str):
+        return bool(new) and not re.match(r"\d\d?:", new) and new in old
+    if new is None or old[-1] is None:
+        return False
+    is_ordered = times.dtype.is_temporal() or (times.dtype.is_numeric() and old.is_sorted())
+    return bool(is_ordered and new <= old[-1])
+
+
 def check_junction(times: Any, first_new: int) -> None:
     """New samples must come after the old ones, and should keep their pace."""
-    if times is None or isinstance(times, np.ndarray) or not 0 < first_new < len(times):
+    if times is None or not 0 < first_new < len(times):
         return
-    last, new = times[first_new - 1], times[first_new]
-    if last is not None and new is not None and (times.dtype.is_temporal() and new <= last):
+    if _comes_too_early(times, first_new):
         raise ValueError(
-            f"values start at {new}, but the series has reached {last}; append only later samples"
+            f"values start at {times[first_new]}, but the series has reached "
+            f"{times[first_new - 1]}; append only later samples"
         )
-    start = max(first_new - 2, 0)
-    _warn_of_steps("the longer series", times[start : first_new + 1], "recording", start)
+    if not isinstance(times, np.ndarray):
+        start = max(first_new - 2, 0)
+        _warn_of_steps("the longer series", times[start : first_new + 1], "recording", start)
 
 
 def as_list(data: Any) -> Any:

@@ -131,3 +131,38 @@ def test_series_that_take_turns_are_not_one_recording(cli):
     arguments = "discords", cli.write("a.csv", both.to_csv(index=False)), "--length", 24
     assert "column 2 (id) seems to tell several series apart" in cli.error(*arguments)
     assert "uneven" in cli(*arguments, "--columns", "watts").stderr
+
+
+def test_series_that_follow_each_other_are_not_one_recording(cli):
+    both = pd.concat([LOAD.assign(id="a"), LOAD.assign(id="b")], ignore_index=True)
+    arguments = "discords", cli.write("a.csv", both.to_csv(index=False)), "--length", 24
+    assert "start again at position 600 (2024-03-01 07:30:00)" in cli.error(*arguments)
+    assert "uneven" in cli(*arguments, "--time-column", "time").stderr
+    both["time"] = pd.to_datetime(both.time)
+    for given in both, both.set_index("time").watts:
+        with pytest.raises(ValueError, match="start again at position 600"):
+            nf.discords(given, 24)
+    with pytest.warns(UserWarning, match="uneven"):
+        assert len(nf.discords(both, 24, time_column="time").positions) == 3
+
+
+def test_clocks_may_start_again_and_dates_may_step_back(cli):
+    for times in LOAD.time.str[11:], LOAD.time.where(LOAD.index != 300, LOAD.time[298]):
+        name = cli.write("a.csv", LOAD.assign(time=times).to_csv(index=False))
+        assert "uneven" in cli("discords", name, "--length", 24).stderr
+
+
+@pytest.mark.parametrize("kind", ["loaded", "numbers", "texts"])
+def test_an_overlap_is_not_appended(cli, kind):
+    table = LOAD[201:].assign(time=np.arange(399) / 2) if kind == "numbers" else LOAD[201:]
+
+    def part(rows):
+        if kind != "loaded":
+            return table[rows].reset_index(drop=True)
+        name = cli.write("a.csv", table[rows].to_csv(index=False))
+        return nf.load(cli.folder / name, content="series")
+
+    profile = nf.matrix_profile(part(slice(300)), 24)
+    assert len(profile.append(part(slice(300, None))).series) == 399
+    with pytest.raises(ValueError, match="append only later samples"):
+        profile.append(part(slice(290, None)))

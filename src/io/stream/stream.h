@@ -11,7 +11,10 @@ typedef struct nf_steps_seen {
     int64_t unread;  /* times that are not understood */
     bool in_seconds; /* the times are dates or clocks, not plain numbers */
     bool has_latest, has_step;
-    nf_instant latest;
+    bool has_dates;
+    nf_instant start, latest;
+    int64_t restart; /* where the dates first fall back to `start` or before it; or 0 */
+    nf_excerpt restart_time;
     int64_t latest_position;
     double first, least, most;
     double sum, count;            /* of the steps */
@@ -30,6 +33,9 @@ void nf_watch_steps(nf_time_steps *steps, const nf_table *table, int64_t positio
 
 /* The time_step of nf_stream_info. */
 double nf_even_step(const nf_time_steps *steps);
+
+/* Fails if the dates start again, as where one series follows another. */
+nf_status nf_refuse_restart(nf_context *context, const char *name, const nf_time_steps *both);
 
 void nf_warn_of_steps(nf_context *context, const char *name, const nf_time_steps *both);
 

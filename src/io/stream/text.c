@@ -136,6 +136,8 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     if (text->steady.data) nf_watch_channels(table, (double *)text->steady.data);
     if (!last) return NF_OK;
     stream->length = next.position;
+    if (!stream->options.time_column)
+        NF_TRY(nf_refuse_restart(context, stream->source.name, &text->steps));
     nf_warn_of_steps(context, stream->source.name, &text->steps);
     if (text->steady.data && !stream->options.columns)
         NF_TRY(nf_check_channels(context, table, (double *)text->steady.data, stream->length));

@@ -93,11 +93,6 @@ static nf_cell cell_in(nf_cursor cursor, int64_t column) {
     return cell;
 }
 
-static bool is_clock(nf_cell cell) {
-    const char *mark = cell.begin + nf_count_digits(cell.begin, cell.end);
-    return nf_resembles_time(cell) && *mark == ':';
-}
-
 static bool clock_follows(const nf_table *table) {
     const int64_t time = table->columns.time;
     nf_cursor cursor = body_cursor(table);
@@ -106,7 +101,7 @@ static bool clock_follows(const nf_table *table) {
         return false;
     const nf_cell date = cell_in(cursor, time);
     return nf_resembles_time(date) && !memchr(date.begin, ':', (size_t)(date.end - date.begin)) &&
-           is_clock(cell_in(cursor, time + 1));
+           nf_is_clock(cell_in(cursor, time + 1));
 }
 
 /* Whether the column differs wherever the time repeats, and yet comes back to its first text. */

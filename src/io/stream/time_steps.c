@@ -14,6 +14,11 @@ static void add_step(nf_steps_seen *steps, const nf_stamp *stamp, int64_t positi
                         (double)(position - steps->latest_position);
     if (!steps->has_step) steps->first = steps->least = steps->most = step;
     steps->has_step = true;
+    if (step < 0 && steps->has_dates && !steps->restart &&
+        nf_time_between(steps->start, stamp->instant) <= 0) {
+        steps->restart = position;
+        steps->restart_time = nf_excerpt_of(stamp->text, stamp->text + stamp->length);
+    }
     steps->sum += step;
     steps->count++;
     if (step < steps->least) steps->least = step;
@@ -32,11 +37,14 @@ static void watch(nf_steps_seen *steps, const nf_table *table, nf_date_order ord
             steps->unread++;
             continue;
         }
-        if (steps->has_latest)
+        if (steps->has_latest) {
             add_step(steps, &stamp, position + row);
-        else
-            steps->in_seconds =
-                table->has_compact_dates || nf_resembles_time(nf_trimmed(cell.begin, cell.end));
+        } else {
+            const nf_cell first = nf_trimmed(cell.begin, cell.end);
+            steps->in_seconds = table->has_compact_dates || nf_resembles_time(first);
+            steps->has_dates = steps->in_seconds && !nf_is_clock(first);
+            steps->start = stamp.instant;
+        }
         steps->has_latest = true;
         steps->latest = stamp.instant;
         steps->latest_position = position + row;
@@ -74,6 +82,16 @@ double nf_even_step(const nf_time_steps *steps) {
     const double step = even_step(steps->by_order + (better > 0));
     /* A dozen days could be as many months. */
     return better != 0 || step == even_step(steps->by_order + 1) ? step : 0;
+}
+
+nf_status nf_refuse_restart(nf_context *context, const char *name, const nf_time_steps *both) {
+    const nf_steps_seen *steps = both->by_order + (compare_orders(both) > 0);
+    if (!steps->restart) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE,
+                   "%s: the times start again at position %" PRId64
+                   " (%s), so it may hold several series; keep the rows of one, or name the "
+                   "`time_column` to take them in the file's order",
+                   name, steps->restart, steps->restart_time.text);
 }
 
 typedef struct step_text {

@@ -22,6 +22,10 @@ bool nf_resembles_time(nf_cell cell) {
     return first == 4 ? third == 1 || third == 2 : third == 4 || (third == 2 && *mark == '/');
 }
 
+bool nf_is_clock(nf_cell cell) {
+    return nf_resembles_time(cell) && cell.begin[nf_count_digits(cell.begin, cell.end)] == ':';
+}
+
 /* Reads `mark`, unless it is 0, and then 1 to `most` digits. */
 static bool take_field(nf_cell *rest, char mark, int64_t most, int64_t *field) {
     if (mark && (rest->begin == rest->end || *rest->begin != mark)) return false;

@@ -61,6 +61,9 @@ typedef struct nf_instant {
 
 bool nf_resembles_time(nf_cell cell);
 
+/* A time of day without a date. */
+bool nf_is_clock(nf_cell cell);
+
 /* Reads a number, an ISO 8601 date and time, or a time of day. Times count seconds. */
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant);
 
