@@ -275,3 +275,22 @@ def test_shortlists_on_the_gpu(kind, options, ran):
         found, nf.search_many(queries, series, device="cpu", **options), strict=True
     ):
         assert_same_matches(got, wanted)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("normalize", ["z", "mean", "none"])
+@pytest.mark.parametrize(
+    ("length", "radius", "channels"), [(7, 1, 1), (100, None, 1), (256, 13, 1), (601, 30, 2)]
+)
+@pytest.mark.parametrize("kind", ["walk", "gaps and spikes", "periodic"])
+def test_lb_keogh_on_the_gpu_drops_no_match(kind, length, radius, channels, normalize, ran):
+    series = np.random.default_rng(3).normal(size=(30_011, channels)).cumsum(axis=0)
+    query = series[-length:] + np.cos(np.arange(length) / 9)[:, None]
+    if kind == "gaps and spikes":
+        series[5000:6000], series[::7001], series[9000:10_000] = np.nan, 1e12, 7
+    if kind == "periodic":
+        series = np.resize(series[:131], series.shape)
+    options = {"metric": "dtw", "radius": radius, "normalize": normalize, "k": 5}
+    found = nf.search(query, series, device="cuda", **options)
+    assert "LB_Keogh on pages" in ran()
+    assert_same_matches(found, nf.search(query, series, device="cpu", **options))

@@ -105,6 +105,18 @@ typedef struct nf_window_list {
     double *distances;
 } nf_window_list;
 
+/* The windows that the cut-off keeps in the pages named, and one channel of a DTW query. */
+typedef struct nf_screening {
+    nf_pattern pattern;
+    const double *samples;
+    nf_pages pages;
+    float *bounds; /* the pages' estimates */
+    const int32_t *named;
+    int64_t named_count;
+    nf_window_cutoff cutoff;
+    double limit; /* of this channel's distance */
+} nf_screening;
+
 enum { NF_GPU_CHUNK_WINDOWS = 1 << 27, NF_MOST_SEEDS = 32, NF_SHORTLIST_ROOM = 4096 };
 
 /* A Euclidean query of one channel, whose chunk has just been filtered. */
@@ -178,6 +190,10 @@ typedef struct nf_windows_ops {
     /* Fills one for each query, on the host. NULL on the CPU, which has no round trips to save. */
     nf_status (*shortlist)(nf_context *context, const nf_shortlisting *job,
                            nf_window_shortlist *found);
+
+    /* Sets to infinity the bounds of windows that LB_Keogh puts beyond the limit, so that they are
+     * never listed. NULL on the CPU, whose `extract` does that. */
+    nf_status (*screen)(nf_context *context, const nf_screening *job);
 } nf_windows_ops;
 
 extern const nf_windows_ops nf_windows_cpu_ops;

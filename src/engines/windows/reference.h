@@ -160,6 +160,15 @@ NF_INLINE bool nf_may_have_underflowed(const nf_probe *probe, double sum) {
     return probe->all_zero && sum < NF_LEAST_SQUARES;
 }
 
+/* LB_Keogh may stop above this sum, for windows beyond `limit`. */
+NF_INLINE double nf_keogh_enough(const nf_probe *probe, double limit) {
+    return limit * probe->scale * limit * probe->scale * (1 + 1e-9) + DBL_MIN;
+}
+
+NF_INLINE bool nf_keogh_holds(const nf_probe *probe, double sum) {
+    return sum <= NF_MOST_SQUARES && !probe->constant && !nf_may_have_underflowed(probe, sum);
+}
+
 NF_INLINE double nf_norm_of_tiny_window(const nf_probe *probe, const double *window) {
     const nf_window_form form = nf_form_of_window(window, probe->length, probe->normalize, 0x1p600);
     const double sum = nf_sum_of_squares(form, window, probe->length);

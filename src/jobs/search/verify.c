@@ -2,14 +2,19 @@
 
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/trace.h"
 #include "engines/windows/range.h"
 #include "jobs/search/near_ties.h"
 
 enum { PAGE = NF_USUAL_PAGE, MOST_PAGES = NF_LONG_CHUNK / PAGE };
 
+/* A window is no match if one of its channels is farther than this. */
+static double channel_limit(const nf_verifier *job) {
+    return job->matches->cutoff.distance * (double)job->channels * (1 + 1e-9) + DBL_MIN;
+}
+
 nf_status nf_measure_listed(nf_context *context, const nf_verifier *job, const int32_t *windows,
                             int64_t count, double *sums) {
-    const double channels = (double)job->channels;
     const nf_scope scope = nf_scope_open(context);
     const int64_t averaged = job->channels > 1 ? count : 0;
     nf_channel_mean *means;
@@ -19,8 +24,7 @@ nf_status nf_measure_listed(nf_context *context, const nf_verifier *job, const i
                                      job->chunk->channels[channel],
                                      windows,
                                      count,
-                                     job->matches->cutoff.distance * channels * (1 + 1e-9) +
-                                         DBL_MIN,
+                                     channel_limit(job),
                                      sums};
         NF_TRY(nf_measure_windows(context, job->ops, &list));
         for (int64_t at = 0; at < averaged; at++)
@@ -142,6 +146,25 @@ static nf_status reduce_survivors(nf_context *context, const nf_verifier *job, p
     return nf_prune_exclusions(context, job, &state->pages, state->summaries);
 }
 
+static nf_status screen_named(nf_context *context, const nf_verifier *job, const page_state *state,
+                              int64_t named, nf_window_cutoff cutoff) {
+    if (!job->patterns->dtw || !job->ops->screen || job->matches->cutoff.distance == DBL_MAX)
+        return NF_OK;
+    for (int64_t channel = 0; channel < job->channels; channel++) {
+        const nf_screening screening = {job->patterns[channel],
+                                        job->chunk->channels[channel],
+                                        state->pages,
+                                        job->bounds,
+                                        state->named,
+                                        named,
+                                        cutoff,
+                                        channel_limit(job)};
+        NF_TRY(job->ops->screen(context, &screening));
+    }
+    nf_trace("LB_Keogh on pages", true);
+    return NF_OK;
+}
+
 /* Best first, in growing batches, so that the cut-off tightens on the way. If the first batch
  * predicts many survivors, it may reduce those instead. */
 static nf_status measure_pages(nf_context *context, const nf_verifier *job, page_state *state,
@@ -173,6 +196,7 @@ static nf_status measure_pages(nf_context *context, const nf_verifier *job, page
                 state->named[named++] = first / size;
         }
         if (named == 0) break;
+        NF_TRY(screen_named(context, job, state, named, cutoff));
         NF_TRY(job->ops->select(context, &state->pages, state->named, named, cutoff, windows,
                                 &selected));
         const double survivors = (double)selected * (double)count / (double)named;

@@ -219,8 +219,7 @@ static void lb_keogh(const nf_pattern *pattern, const double *const *windows, do
                      double *bounds, nf_window_form *forms) {
     enum { SAMPLES_PER_CHECK = 32 };
     group own = normalize_group(&pattern->probe, windows);
-    const nf_vec enough =
-        nf_vec_splat(limit * own.scale * limit * own.scale * (1 + 1e-9) + DBL_MIN);
+    const nf_vec enough = nf_vec_splat(nf_keogh_enough(&pattern->probe, limit));
     int64_t at = 0;
     for (bool all_out = false; at < own.length && !all_out; at += SAMPLES_PER_CHECK) {
         run_pass(&own, ENVELOPE, pattern->lows, pattern->highs, at,
@@ -232,10 +231,8 @@ static void lb_keogh(const nf_pattern *pattern, const double *const *windows, do
     for (int lane = 0; lane < GROUP; lane++) {
         const double sum = own.sum[lane / NF_LANES][lane % NF_LANES];
         forms[lane] = form_of_lane(&own, lane);
-        bounds[lane] = sum <= NF_MOST_SQUARES && !pattern->probe.constant &&
-                               !nf_may_have_underflowed(&pattern->probe, sum)
-                           ? nf_distance_of_sum(&pattern->probe, sum)
-                           : NAN;
+        bounds[lane] =
+            nf_keogh_holds(&pattern->probe, sum) ? nf_distance_of_sum(&pattern->probe, sum) : NAN;
     }
 }
 

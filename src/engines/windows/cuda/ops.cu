@@ -207,9 +207,18 @@ nf_status scatter(nf_context *context, const nf_window_list *list, double weight
 
 const nf_windows_ops *nf::windows_ops() {
     using namespace search;
-    static const nf_windows_ops ops = {
-        choose_transform, chunk_windows, filter,    find_ill_conditioned,
-        accumulate,       raise_bounds,  summarize, select_windows,
-        measure,          extract,       scatter,   shortlist};
+    static const nf_windows_ops ops = {choose_transform,
+                                       chunk_windows,
+                                       filter,
+                                       find_ill_conditioned,
+                                       accumulate,
+                                       raise_bounds,
+                                       summarize,
+                                       select_windows,
+                                       measure,
+                                       extract,
+                                       scatter,
+                                       shortlist,
+                                       screen};
     return &ops;
 }

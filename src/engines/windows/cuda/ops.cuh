@@ -25,6 +25,7 @@ nf_status measure(nf_context *context, const nf_window_list *list);
 nf_status extract(nf_context *context, const nf_window_list *list, double *rows, int32_t *kept,
                   int64_t *kept_count);
 nf_status shortlist(nf_context *context, const nf_shortlisting *what, nf_window_shortlist *found);
+nf_status screen(nf_context *context, const nf_screening *what);
 
 } // namespace nf::search
 
