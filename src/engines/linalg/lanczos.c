@@ -16,6 +16,7 @@ typedef struct krylov {
     double *values;          /* of that */
     double norm;             /* |A| is at least this */
     int64_t size, steps;
+    bool in_single; /* the steps multiply by the table in float32 */
 } krylov;
 
 int64_t nf_lanczos_width(int64_t k) {
@@ -65,6 +66,21 @@ static nf_status apply(nf_context *context, const krylov *space, nf_matrix rows,
     return nf_multiply(context, image, nf_transposed(space->scores), space->A);
 }
 
+static nf_status apply_in_single(nf_context *context, const krylov *space, nf_matrix rows,
+                                 nf_matrix image) {
+    const nf_scope scope = nf_scope_open(context);
+    const nf_matrix scores =
+        nf_dense(space->scores.data, NF_FLOAT32, NF_CPU, space->A.rows, rows.rows);
+    nf_matrix rounded = nf_dense(NULL, NF_FLOAT32, NF_CPU, rows.columns, rows.rows);
+    NF_TRY(nf_alloc(context, NF_CPU, rounded.rows, (size_t)rounded.row_step, "the Krylov basis",
+                    &rounded.data));
+    NF_TRY(nf_matrix_copy(context, rounded, 1, nf_transposed(rows)));
+    NF_TRY(nf_multiply_single(context, scores, space->A, rounded));
+    NF_TRY(nf_multiply_single(context, nf_transposed(image), nf_transposed(space->A), scores));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
+
 /* Noise the size of rounding supplies new directions where `next` has none: at the start, and once
  * the basis holds an invariant subspace. Normalising what little is left of a row magnifies its
  * errors, hence the second round. */
@@ -82,12 +98,12 @@ static nf_status extend(nf_context *context, krylov *space) {
     NF_TRY(nf_orthonormalize_within(context, ROUGHLY, next, image));
     NF_TRY(nf_project_out(context, image, known));
     NF_TRY(nf_orthonormalize_within(context, CLOSELY, image, added));
-    NF_TRY(apply(context, space, added, image));
+    NF_TRY((space->in_single ? apply_in_single : apply)(context, space, added, image));
     space->size += next.rows;
     return nf_matrix_copy(context, next, 1, image);
 }
 
-/* Shrinks the basis to its best Ritz vectors, and leaves the first ones' residuals in `next`. */
+/* Shrinks the basis to its best Ritz vectors. */
 static nf_status restart(nf_context *context, krylov *space) {
     const int64_t size = space->size, width = space->next.rows, kept = 2 * width;
     const nf_scope scope = nf_scope_open(context);
@@ -97,6 +113,9 @@ static nf_status restart(nf_context *context, krylov *space) {
     NF_TRY(nf_matrix_new(context, size, size, "the projected matrix", &projected));
     NF_TRY(nf_matrix_new(context, kept, space->A.columns, "the Krylov basis", &rotated));
     NF_TRY(nf_multiply(context, rotation, both[0], nf_transposed(both[1])));
+    if (space->in_single) /* only the first block's images may be exact, so they couple it */
+        NF_TRY(nf_matrix_copy(context, nf_part(rotation, 0, width, width, size - width), 1,
+                              nf_transposed(nf_part(rotation, width, size - width, 0, width))));
     NF_TRY(nf_matrix_symmetrize(context, projected, rotation));
     NF_TRY(nf_eigen(context, space->small, projected, space->values, rotation));
     for (size_t at = 0; at < NF_COUNT_OF(both); at++) {
@@ -105,25 +124,42 @@ static nf_status restart(nf_context *context, krylov *space) {
     }
     space->size = kept;
     space->norm = fmax(space->norm, fmax(space->values[0], -space->values[size - 1]));
+    nf_scope_close(context, scope);
+    return NF_OK;
+}
 
+/* Leaves the first Ritz vectors' residuals in `next`. `worst` is that of the first k, relative to
+ * |A|. */
+static nf_status find_residuals(nf_context *context, int64_t k, const krylov *space,
+                                double *worst) {
+    const int64_t width = space->next.rows;
+    const nf_scope scope = nf_scope_open(context);
     nf_matrix scaled = nf_rows(space->basis, 0, width);
     scaled.by_row = true;
     NF_TRY(nf_share(context, space->values, width, &scaled.factor));
     NF_TRY(nf_matrix_copy(context, space->next, 1, nf_rows(space->images, 0, width)));
     NF_TRY(nf_matrix_add(context, space->next, -1, scaled));
+    NF_TRY(nf_longest_column(context, nf_transposed(nf_rows(space->next, 0, k)), worst));
+    if (*worst != 0) *worst /= space->norm;
     nf_scope_close(context, scope);
     return NF_OK;
 }
 
-/* Takes up to `steps` and restarts. `residual` is the worst of the first k, relative to |A|. */
+/* Takes up to `steps` and restarts. Near float32's floor, the Ritz vectors' images are taken again
+ * in float64. That makes the residual true, and later steps only correct it, so their rounding
+ * hardly counts. */
 static nf_status run_cycle(nf_context *context, int64_t k, double steps, krylov *space,
                            double *residual) {
+    static const double NEAR_FLOOR = 1e-5;
+    const int64_t width = space->next.rows;
     for (int step = 0; step < steps && space->size < space->basis.rows; step++)
         NF_TRY(extend(context, space));
     NF_TRY(restart(context, space));
-    NF_TRY(nf_longest_column(context, nf_transposed(nf_rows(space->next, 0, k)), residual));
-    if (*residual != 0) *residual /= space->norm;
-    return NF_OK;
+    NF_TRY(find_residuals(context, k, space, residual));
+    if (!space->in_single || *residual > NEAR_FLOOR) return NF_OK;
+    NF_TRY(
+        apply(context, space, nf_rows(space->basis, 0, width), nf_rows(space->images, 0, width)));
+    return find_residuals(context, k, space, residual);
 }
 
 /* Stops early if the residual stalls. */
@@ -187,7 +223,10 @@ nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, 
     const int32_t solver = context->device == NF_CPU ? NF_SOLVER_JACOBI : NF_SOLVER_AUTO;
     krylov space = {
         .A = job->table, .small = nf_options_for(solver), .norm = job->trace / (double)n};
-    NF_TRY(nf_matrix_new(context, job->table.rows, width, "the Krylov basis", &space.scores));
+    const nf_matrix by_column = job->table.by_row ? nf_transposed(job->table) : job->table;
+    space.in_single = nf_sums_in_single(context, &by_column);
+    if (!job->is_gram)
+        NF_TRY(nf_matrix_new(context, job->table.rows, width, "the Krylov basis", &space.scores));
     NF_TRY(open_krylov(context, width, &space));
 
     /* The image of a random vector is as long as the root mean square of the values. If that is
@@ -196,7 +235,7 @@ nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, 
     double typical, residual = 1, needed = INFINITY; /* further steps, at the last cycle's pace */
     NF_TRY(extend(context, &space));
     NF_TRY(nf_longest_column(context, nf_transposed(space.next), &typical));
-    bool is_hopeful = typical > LEAST_SPREAD * space.norm;
+    bool is_hopeful = typical > LEAST_SPREAD * space.norm && isfinite(typical);
     *found = false;
     for (int64_t done = 0; is_hopeful && !*found; done = space.steps) {
         const double before = residual;

@@ -198,6 +198,10 @@ nf_status nf_gram_add_single(nf_context *context, nf_matrix to, nf_matrix of) {
     return run_product(context, (nf_product){to, nf_transposed(of), of, 1, true, true, true});
 }
 
+nf_status nf_multiply_single(nf_context *context, nf_matrix to, nf_matrix left, nf_matrix right) {
+    return run_product(context, (nf_product){to, left, right, 1, false, false, true});
+}
+
 nf_status nf_column_stats(nf_context *context, nf_matrix matrix, nf_stats **stats) {
     NF_TRY(nf_alloc(context, NF_CPU, matrix.columns, sizeof **stats, "column sums", stats));
     return nf_linalg(context)->column_stats(context, &matrix, *stats);

@@ -174,6 +174,9 @@ nf_status nf_gram_add(nf_context *context, nf_matrix to, double alpha, nf_matrix
 bool nf_sums_in_single(const nf_context *context, const nf_matrix *of);
 nf_status nf_gram_add_single(nf_context *context, nf_matrix to, nf_matrix of);
 
+/* Likewise. `left` may also be the transpose of such a matrix. */
+nf_status nf_multiply_single(nf_context *context, nf_matrix to, nf_matrix left, nf_matrix right);
+
 /* Each column's statistics, on the host. */
 nf_status nf_column_stats(nf_context *context, nf_matrix matrix, nf_stats **stats);
 

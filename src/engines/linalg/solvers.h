@@ -98,6 +98,7 @@ typedef struct nf_table_lanczos {
     int64_t most_steps; /* it gives up once its pace shows that these will not do */
     double *values;
     nf_matrix vectors;
+    bool is_gram; /* `table` is that product itself */
 } nf_table_lanczos;
 int64_t nf_table_lanczos_width(const nf_context *context, int64_t k);
 nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, bool *found);

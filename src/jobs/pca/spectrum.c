@@ -19,6 +19,9 @@ static const double DOUBLE_SHARE = 1e-3, SINGLE_SHARE = 1e-8;
 /* A deviation within this share of its reference size cannot be told from rounding. */
 static const double DOUBLE_NOISE = 5e-14, SINGLE_NOISE = 2.4e-7;
 
+/* Of a residual of Lanczos, relative to the largest value. */
+static const double DOUBLE_TOL = 1e-12, SINGLE_TOL = 1e-9;
+
 typedef struct search {
     const nf_spectrum_request *request;
     nf_matrix gram;
@@ -99,7 +102,6 @@ static nf_status weigh_vectors(nf_context *context, const search *state, const d
 /* A step reads the table twice, and has 4 width / size of the Gram matrix's arithmetic. */
 static nf_status try_without_gram(nf_context *context, search *state, bool *accurate) {
     enum { LEAST_STEPS = 16, WIDTH_OF_A_READ = 16 };
-    static const double SINGLE_TOL = 1e-9, DOUBLE_TOL = 1e-12;
     const nf_spectrum_request *request = state->request;
     const nf_matrix tall = request->tall;
     const int64_t width = nf_table_lanczos_width(context, request->k);
@@ -117,7 +119,8 @@ static nf_status try_without_gram(nf_context *context, search *state, bool *accu
     NF_TRY(find_total(context, state));
     NF_TRY(nf_matrix_new(context, request->k, tall.columns, "the eigenvectors", &state->vectors));
     const nf_table_lanczos job = {tall,  state->total,  request->single ? SINGLE_TOL : DOUBLE_TOL,
-                                  steps, state->values, state->vectors};
+                                  steps, state->values, state->vectors,
+                                  false};
     NF_TRY(nf_lanczos_on_table(context, &job, accurate));
     /* A small value needs the residual small beside itself. */
     *accurate = *accurate && state->values[0] * DOUBLE_SHARE <= least_wanted(state);
@@ -219,6 +222,21 @@ static nf_status try_fastest(nf_context *context, search *state, bool *accurate,
     return NF_OK;
 }
 
+/* To float32's tolerance this needs no LAPACK, whose threads would spin while the scores are found.
+ */
+static nf_status try_short_lanczos(nf_context *context, search *state, bool *found) {
+    enum { LEAST_STEPS = 16 };
+    const int64_t k = state->request->k, size = state->gram.rows;
+    const int64_t steps = size / nf_max(nf_table_lanczos_width(context, k), 16);
+    if (steps < LEAST_STEPS) return NF_OK;
+    NF_TRY(nf_matrix_new(context, k, size, "the eigenvectors", &state->vectors));
+    const nf_table_lanczos job = {state->gram,   state->total,   SINGLE_TOL, steps,
+                                  state->values, state->vectors, true};
+    NF_TRY(nf_lanczos_on_table(context, &job, found));
+    *found = *found && state->values[0] * DOUBLE_SHARE <= least_wanted(state);
+    return NF_OK;
+}
+
 /* Entry (i, j) errs by about float32's rounding of sqrt(g_ii g_jj), and less the more runs it sums.
  * That serves leading values which are not far below the squares of their columns. */
 static nf_status try_single_gram(nf_context *context, search *state, bool *accurate) {
@@ -237,7 +255,8 @@ static nf_status try_single_gram(nf_context *context, search *state, bool *accur
         if (!isfinite(state->squares[at])) return NF_OK;
     bool by_jacobi;
     NF_TRY(find_total(context, state));
-    NF_TRY(try_fastest(context, state, accurate, &by_jacobi));
+    NF_TRY(try_short_lanczos(context, state, accurate));
+    if (!*accurate) NF_TRY(try_fastest(context, state, accurate, &by_jacobi));
     if (!*accurate) return NF_OK;
     nf_stats *references;
     NF_TRY(weigh_vectors(context, state, state->squares, &references));

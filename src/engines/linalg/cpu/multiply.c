@@ -20,12 +20,16 @@ typedef struct product_job {
 /* Few tiles of many terms are split, to occupy the threads. The parts stay far smaller than the
  * operands. */
 static void plan_slices(product_job *job) {
-    enum { ENOUGH_TASKS = 64, LEAST_DEPTH = 512, DEPTH_PER_COLUMN = 32 };
+    enum { ENOUGH_TASKS = 64, LEAST_DEPTH = 256, DEPTH_PER_COLUMN = 8 };
     const nf_product *product = job->product;
     const int64_t depth = product->left.columns;
     const int64_t narrower = nf_min(product->to.rows, product->to.columns);
     const int64_t most = depth / nf_max(LEAST_DEPTH, DEPTH_PER_COLUMN * narrower);
-    const int64_t slices = nf_max(1, nf_min(ENOUGH_TASKS / job->tiles, most));
+    const double part_bytes = (double)(product->to.rows * product->to.columns) * sizeof(double);
+    int64_t slices = nf_max(1, nf_min(ENOUGH_TASKS / job->tiles, most));
+    while (slices > 1 &&
+           !nf_memory_fits(job->context, NF_CPU, 2 * (double)slices * part_bytes + sizeof(scratch)))
+        slices /= 2;
     job->slice_depth = nf_round_up(nf_ceil_div(depth, slices), NF_DEPTH);
     job->slices = nf_ceil_div(depth, job->slice_depth);
 }

@@ -10,6 +10,54 @@
 #include "engines/linalg/cpu/runs.h"
 #endif
 
+#if NF_REAL_BITS == 32
+
+/* For nf_sums_in_single. A shift is taken in two parts, so that a large mean costs no digits. */
+NF_ALWAYS_INLINE void pack_single(const nf_matrix *block, bool as_runs, float *packed) {
+    _Alignas(NF_ALIGNMENT) float high[NF_TILE] = {0}, low[NF_TILE] = {0}, factors[NF_TILE] = {0};
+    _Alignas(NF_ALIGNMENT) float last[NF_LANES] = {0};
+    const int64_t rows = block->rows, columns = block->columns;
+    for (int64_t at = 0; at < columns; at++) {
+        const double shift = block->shift ? block->shift[at] : 0;
+        high[at] = (float)shift;
+        low[at] = (float)(shift - high[at]);
+        factors[at] = block->factor ? (float)block->factor[at] : 1;
+    }
+    for (int64_t k = 0; k < rows; k++) {
+        const float *row = (const float *)nf_matrix_at(block, k, 0);
+        NF_UNROLL for (int at = 0; at < NF_TILE; at += NF_LANES) {
+            if (at >= columns) break;
+            const float *from = row + at;
+            if (at + NF_LANES > columns)
+                from = memcpy(last, from, (size_t)(columns - at) * sizeof *from);
+            const nf_vec centred =
+                nf_vec_load(from) - nf_vec_load(high + at) - nf_vec_load(low + at);
+            const int64_t place = as_runs ? k * NF_DEPTH + at
+                                          : at / WIDTH * WIDTH * NF_DEPTH + k * WIDTH + at % WIDTH;
+            nf_vec_store(packed + place, centred * nf_vec_load(factors + at));
+        }
+    }
+}
+
+static void pack(const nf_matrix *block, void *packed) {
+    pack_single(block, false, packed);
+}
+
+static void pack_left(const nf_matrix *block, void *to, bool *as_runs) {
+    float *packed = to;
+    const nf_matrix transposed = nf_transposed(*block);
+    *as_runs = block->by_row;
+    if (!*as_runs) {
+        pack(block, packed);
+        return;
+    }
+    pack_single(&transposed, true, packed);
+    for (int64_t row = transposed.rows; row % HEIGHT != 0; row++)
+        memset(packed + row * NF_DEPTH, 0, (size_t)transposed.columns * sizeof *packed);
+}
+
+#else
+
 enum { ROWS_AHEAD = 12 };
 
 /* The `bytes` that lie `ahead` of `from`, which may be past the end. */
@@ -23,41 +71,6 @@ NF_ALWAYS_INLINE void prefetch_row(const nf_matrix *matrix, int64_t row) {
     if (matrix->column_step <= (int64_t)sizeof(double))
         prefetch_run(matrix->data, row * matrix->row_step, matrix->columns * matrix->column_step);
 }
-
-#if NF_REAL_BITS == 32
-
-/* For nf_sums_in_single. A shift is taken in two parts, so that a large mean costs no digits. */
-static void pack(const nf_matrix *block, void *packed) {
-    _Alignas(NF_ALIGNMENT) float high[NF_TILE] = {0}, low[NF_TILE] = {0}, factors[NF_TILE] = {0};
-    _Alignas(NF_ALIGNMENT) float last[WIDTH] = {0};
-    for (int64_t at = 0; at < block->columns; at++) {
-        const double shift = block->shift ? block->shift[at] : 0;
-        high[at] = (float)shift;
-        low[at] = (float)(shift - high[at]);
-        factors[at] = block->factor ? (float)block->factor[at] : 1;
-    }
-    for (int64_t k = 0; k < block->rows; k++) {
-        prefetch_row(block, k + ROWS_AHEAD);
-        for (int64_t first = 0; first < block->columns; first += WIDTH) {
-            const float *from = (const float *)nf_matrix_at(block, k, first);
-            if (first + WIDTH > block->columns)
-                from = memcpy(last, from, (size_t)(block->columns - first) * sizeof *from);
-            NF_UNROLL for (int at = 0; at < WIDTH; at += NF_LANES) {
-                const nf_vec centred = nf_vec_load(from + at) - nf_vec_load(high + first + at) -
-                                       nf_vec_load(low + first + at);
-                nf_vec_store((float *)packed + first * NF_DEPTH + k * WIDTH + at,
-                             centred * nf_vec_load(factors + first + at));
-            }
-        }
-    }
-}
-
-static void pack_left(const nf_matrix *block, void *packed, bool *as_runs) {
-    *as_runs = false;
-    pack(block, packed);
-}
-
-#else
 
 static void pack_rows(const nf_matrix *block, double *packed) {
     const int64_t padded = nf_round_up(block->columns, WIDTH);

@@ -43,6 +43,14 @@ struct feed {
         from += DEPTH * matrix.column_step;
     }
 
+    /* Each thread takes another of its items, so that together they touch every line. */
+    __device__ void prefetch(const nf_matrix &matrix, int stages) const {
+        const int item = (nf_is_row_major(&matrix) ? term : row) % ITEMS;
+        if (item < items)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(from + item * APART * matrix.row_step +
+                                                          stages * DEPTH * matrix.column_step));
+    }
+
     template <class Change>
     __device__ __forceinline__ void adjust(const double *by, bool by_row, int live, int64_t top,
                                            int64_t first, Change change) {
@@ -173,6 +181,9 @@ __global__ void __launch_bounds__(THREADS, COLUMNS == SQUARE ? 1 : 2)
         if (first >= depth) return;
         double *stage = stages + (first & DEPTH ? STAGE : 0);
         const int now = depth - first, next = now - DEPTH;
+        /* A narrow tile has too little arithmetic to hide a read from memory. */
+        constexpr int AHEAD = 3;
+        if (COLUMNS == NARROW && next >= (AHEAD + 1) * DEPTH) from_left.prefetch(job.left, AHEAD);
         const auto advance = [&](int left_now, int right_now, int left_next, int right_next) {
             from_left.stash(job.left, top, start + first, left_now, stage);
             if (!on_diagonal)
