@@ -73,14 +73,13 @@ _Judge = Callable[[Bench, Any, str], tuple[float, float]]
 
 def _design_error(shape: tuple[str, int, int], judge: _Judge, bench: Bench) -> Figure:
     error, random_error = judge(bench, _designed(bench, *shape)[1], shape[0])
-    note = f"{error:.3%} misread, and {random_error:.3%} with a random kit"
-    return Figure(error / random_error, "x", target=0.25, note=note)
+    return Figure(100 * error, "%", {"a random kit": 100 * random_error}, target=25 * random_error)
 
 
 def _beside_native(judge: _Judge, bench: Bench) -> Figure:
     native, _ = judge(bench, _published(bench, "native_96.fasta"), "r9")
     error, _ = judge(bench, _designed(bench, "r9", 384, 24)[1], "r9")
-    return Figure(100 * error, "%", target=100 * native, note="the target is the native 96's")
+    return Figure(100 * error, "%", {"the native 96": 100 * native}, target=100 * native)
 
 
 @functools.cache
@@ -233,6 +232,7 @@ def rows() -> list[Row]:
     cpu |= {f"memory-{suffix}": part(_command_on_file, suffix) for suffix in ("pod5", "blow5")}
     cpu |= {"pack-picks": _pack_picks, "pack-time": _pack_time}
     cuda: dict[str, Callable[[Bench], Figure]] = {
+        "design-r9-384x24-time": part(_design_time, ("r9", 384, 24), "cuda", 10),
         "design-10000x30": part(_design_time, ("any", 10_000, 30), "cuda", 60),
         "demux-1000": part(_demux_rate, 1000, "cuda", 100_000),
     }

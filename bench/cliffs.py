@@ -1,9 +1,7 @@
 """The sweep over awkward shapes: each on every device and beside its peers, from host memory."""
 
 import functools
-import importlib
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +9,9 @@ from typing import Any
 import numpy as np
 
 import nearfar as nf
-from harness import Bench, WrongResult, describe_machine, figure_text, median_time, timed
+from harness import Bench, WrongResult, describe_machine, median_time, record, timed
 from machine import other_kernels
+from results import figure_text
 
 AUTO_SLACK = 1.5
 _LEAST_BATCH_SECONDS = 0.002
@@ -32,17 +31,6 @@ class Calls:
 class Shape:
     name: str
     prepare: Callable[[Bench], Calls]
-
-
-@functools.cache
-def peer_module(name: str) -> Any:
-    """None if it is not installed."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return importlib.import_module(name)
-    except ImportError as error:
-        print(f"The peer {name} is left out: {error}")
-        return None
 
 
 def _seconds_a_call(call: Callable[[], Any], repeats: int) -> tuple[float, Any]:
@@ -110,9 +98,13 @@ def sweep(bench: Bench, shapes: Sequence[Shape], with_gpu: bool) -> int:
     cliffs = failed = 0
     for shape in shapes:
         try:
-            cliffs += _report(shape.name, _measure(bench, shape.prepare(bench), devices))
-        except (WrongResult, RuntimeError, MemoryError) as error:
-            print(f"{shape.name:<44}FAILED: {error}", flush=True)
+            seconds = _measure(bench, shape.prepare(bench), devices)
+            peers = {name: 1e3 * time for name, time in seconds.items()}
+            ours = {device: peers.pop(device) for device in devices}
+            record(bench, "shapes", shape.name, {**ours, "peers": peers})
+            cliffs += _report(shape.name, seconds)
+        except Exception as error:  # a peer's too, which should not end the run
+            print(f"{shape.name:<44}FAILED: {error!r}", flush=True)
             failed += 1
     print(f"\n{len(shapes)} shapes: {cliffs} cliffs; {failed} failed")
     return int(failed > 0)

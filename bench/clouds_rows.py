@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+import gpu_peers
 import nearfar as nf
-from harness import Bench, Figure, Row, median_time, require_equal
+from harness import Bench, Figure, Row, add_peers, median_time, require_equal
 from machine import resident
 from pins import on_host
 from workloads import point_cloud
@@ -44,6 +45,9 @@ class Sampling:
         if self.device == "cpu" and bench.with_peers and find_spec("fpsample"):
             figure.peers = {"fpsample": 1e3 * self.fpsample_seconds(clouds, bench)}
             figure.target = figure.peers["fpsample"] / 2
+        if self.device == "cuda":
+            batch = data.reshape(clouds.shape)
+            add_peers(bench, figure, gpu_peers.farthest_points(bench, batch, self.count))
         return figure
 
     def fpsample_seconds(self, clouds: Any, bench: Bench) -> float:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 import nearfar as nf
-from cliffs import peer_module
-from harness import Bench, Figure, Row, median_time, require_equal
+from harness import Bench, Figure, Row, median_time, peer_module, require_equal
 from machine import array_library, other_kernels
 from pins import on_host
 

@@ -83,16 +83,15 @@ def _two_workers(bench: Bench) -> Figure:
     require_equal("neighbours on two workers", found, wanted)
     some = np.arange(0, len(X), len(X) // 20)
     require_equal("neighbours", found[some], nf.neighbors(X[some], X, k=K + 1).indices[:, 1:])
-    note = f"{one / two:.2f} times as fast as one worker's {one:.1f} s; {len(X):,} series"
-    return Figure(two, "s", target=one / LEAST_SPEED_UP, note=note)
+    note = f"{len(X):,} series"
+    return Figure(two, "s", {"one worker": one}, target=one / LEAST_SPEED_UP, note=note)
 
 
 def _overhead(bench: Bench) -> Figure:
     X = _walks(_count_for(SECONDS / 4))
     (alone, wanted), (seconds, found) = _on_one_thread(X), _on_workers(bench, 1, len(X))
     require_equal("neighbours", found, wanted.indices)
-    note = f"{seconds / alone:.2f} times the {alone:.1f} s of nearfar.neighbors; {len(X):,} series"
-    return Figure(seconds, "s", note=note)
+    return Figure(seconds, "s", {"the plain call": alone}, note=f"{len(X):,} series")
 
 
 def _points(rows: int, seed: int) -> Any:
@@ -108,8 +107,7 @@ def _kmeans_overhead(count: int, bench: Bench) -> Figure:
     with _held(bench, 1, make, (count // CHUNKS, 32)) as (nfd, chunks):
         seconds, found = timed(lambda: nfd.kmeans(chunks, 256, **options))
     require_equal("the centres", found.centers, wanted.centers)
-    note = f"{seconds / alone:.2f} times the {alone:.2f} s of nearfar.kmeans"
-    return Figure(seconds, "s", target=1.5 * alone, note=note)
+    return Figure(seconds, "s", {"the plain call": alone}, target=1.5 * alone)
 
 
 def rows() -> list[Row]:

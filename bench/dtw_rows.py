@@ -138,6 +138,7 @@ def _cases() -> Iterator[Matrix | Pair]:
     yield Matrix("cuda", "f32", None, variant="list")
     yield from _variants("cuda")
     yield from (Pair("cuda", "f32", 20_000), Pair("cuda", "f32", 100_000))
+    yield Pair("cuda", "f64", 20_000)
 
     for precision in DTYPES:
         for length in 25, 177, 1000:

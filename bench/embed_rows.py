@@ -71,7 +71,7 @@ class Map:
             self._check(nf.embed(data, geodesics=True, **options), found)
             peer = _peer_map(bench, X) if self.device == "cpu" else None
         if peer is None:
-            return Figure(seconds, "s", target=GPU_SECONDS if self.device == "cuda" else None)
+            return Figure(seconds, "s", target=GPU_SECONDS if self.count == 20_000 else None)
         if not np.allclose(np.abs(found.coordinates), np.abs(peer[1]), atol=1e-6):
             raise WrongResult("the map differs from scikit-learn's")
         peers = {"dtaidistance + Isomap": peer[0]}
@@ -89,6 +89,6 @@ class Map:
 
 
 def rows() -> list[Row]:
-    sizes = [("cuda", "f32", 20_000, 256), ("cpu", "f64", 2000, 128)]
+    sizes = [("cuda", "f32", 20_000, 256), ("cuda", "f64", 2000, 128), ("cpu", "f64", 2000, 128)]
     maps = [Map(*size, shape).row() for size in sizes for shape in ("walks", "kinds")]
     return maps + barycenter_rows.rows()

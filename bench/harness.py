@@ -1,11 +1,14 @@
 """What a row of the benchmark is, and how it is timed, checked and printed."""
 
+import functools
+import importlib
 import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +18,8 @@ import numpy as np
 
 import nearfar as nf
 import pins
+import results
+from results import figure_text
 
 _Value = TypeVar("_Value")
 # While rows are saved or compared: of what the row in progress has timed.
@@ -36,6 +41,7 @@ class Bench:
     threads: int
     repeats: int
     with_peers: bool
+    record: Path | None = None
 
 
 @dataclass
@@ -51,7 +57,7 @@ class Figure:
 
     @property
     def is_rate(self) -> bool:
-        return self.unit in ("GCUPS", "G/s", "/s", "% ok", "found")
+        return self.unit in results.RATES
 
     def verdict(self) -> str:
         if self.target is None:
@@ -102,15 +108,27 @@ def timed(call: Callable[[], _Value]) -> tuple[float, _Value]:
     return time.perf_counter() - started, result
 
 
+@functools.cache
+def peer_module(name: str) -> Any:
+    """None if it is not installed."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return importlib.import_module(name)
+    except ImportError as error:
+        print(f"The peer {name} is left out: {error}")
+        return None
+
+
+def add_peers(bench: Bench, figure: Figure, peers: Mapping[str, Callable[[], object]]) -> None:
+    """To a figure that is a time."""
+    for name, call in peers.items() if bench.with_peers else ():
+        seconds = median_time(call, min(3, bench.repeats))[0]
+        figure.peers[name] = seconds * {"s": 1, "ms": 1e3}[figure.unit]
+
+
 def require_equal(what: str, found: Any, wanted: Any) -> None:
     if not np.array_equal(found, wanted):
         raise WrongResult(f"{what}: {np.ravel(found)[:6]} against {np.ravel(wanted)[:6]}")
-
-
-def figure_text(value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 
 def _print_line(*cells: str) -> None:
@@ -135,11 +153,22 @@ def _print_figure(name: str, figure: Figure, verdict: str, remark: str) -> None:
     _print_line(name, *numbers, verdict, "; ".join(remarks))
 
 
+def _processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    return next((line.split(":")[1].strip() for line in lines if "model name" in line), "CPU")
+
+
+def record(bench: Bench, part: str, name: str, entry: dict[str, Any]) -> None:
+    if bench.record:
+        info = nf.info()
+        machine = {"cpu": _processor(), "isa": info["isa"], "threads": bench.threads}
+        machine["gpu"] = info["gpus"][0]["name"] if info["gpus"] else None
+        results.record(bench.record, machine, part, name, entry)
+
+
 def describe_machine(bench: Bench, with_gpu: bool) -> None:
     info = nf.info()
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    model = next((line.split(":")[1].strip() for line in lines if "model name" in line), "CPU")
-    print(f"nearfar {info['version']} on {model}, {info['isa']}, {bench.threads} threads")
+    print(f"nearfar {info['version']} on {_processor()}, {info['isa']}, {bench.threads} threads")
     if with_gpu and info["gpus"]:
         print(f"GPU: {info['gpus'][0]['name']}; the targets are those of an H100")
     elif with_gpu:
@@ -174,8 +203,8 @@ def run_rows(bench: Bench, rows: Sequence[Row], save: Path | None, compare: Path
         except Unavailable as reason:
             print(f"{row.name:<38}not run: {reason}", flush=True)
             continue
-        except (WrongResult, RuntimeError, MemoryError) as error:
-            print(f"{row.name:<38}FAILED: {error}", flush=True)
+        except Exception as error:  # a peer's too, which should not end the run
+            print(f"{row.name:<38}FAILED: {error!r}", flush=True)
             verdicts.append("FAILED")
             continue
         verdict, remark = figure.verdict(), figure.note
@@ -184,6 +213,8 @@ def run_rows(bench: Bench, rows: Sequence[Row], save: Path | None, compare: Path
                 saved.get(row.name), found[row.name], row.device, figure.is_rate
             )
         _print_figure(row.name, figure, verdict, remark)
+        entry = {"value": figure.value, "unit": figure.unit, "peers": figure.peers}
+        record(bench, "rows", row.name, entry)
         verdicts.append(verdict)
         if save:
             pins.save(save, found)

@@ -1,5 +1,6 @@
 """Files that are not one block of numbers. The peers bring them into the same form."""
 
+import subprocess
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any
 import numpy as np
 
 import nearfar as nf
-from cliffs import Calls, Shape, peer_module
-from harness import Bench
+from cliffs import Calls, Shape
+from harness import Bench, peer_module
 
 ROWS, NODES = 10**6, 200_000
 Reader = Callable[[Any, Path], Any]
@@ -49,6 +50,75 @@ def _file(head: str, form: str, peer: str, read: Reader, bench: Bench) -> Calls:
     return Calls(ours, {peer: partial(read, module, Path(folder.name, "file"))} if module else {})
 
 
+def _table(suffix: str, texts: int, bench: Bench) -> Calls:
+    """500,000 rows of 10 numbers. Polars gives them as an array too."""
+    pandas, polars, rng = peer_module("pandas"), peer_module("polars"), np.random.default_rng(1)
+    frame = pandas.DataFrame(rng.standard_normal((500_000, 10)).round(6)).add_prefix("x")
+    for name in ["name", "label"][:texts]:
+        frame[name] = np.char.add(
+            "s", rng.integers(0, 10**6 if name == "name" else 9, len(frame)).astype(str)
+        )
+    folder = TemporaryDirectory()
+
+    def path() -> Path:
+        return Path(folder.name, f"table.{suffix}")
+
+    if suffix == "parquet":
+        frame.to_parquet(path())
+    else:
+        write_csv = peer_module("pyarrow.csv").write_csv
+        with peer_module("pyarrow").output_stream(path()) as file:
+            write_csv(peer_module("pyarrow").table(frame), file)
+
+    def by_polars() -> Any:
+        read = polars.read_parquet if suffix == "parquet" else polars.read_csv
+        return read(path())[:, :10].to_numpy(order="c")[-1]
+
+    return Calls(
+        lambda _: np.asarray(nf.load(path(), threads=bench.threads).data)[-1],
+        {"polars": by_polars} if polars else {},
+    )
+
+
+def _long_frame(bench: Bench) -> Calls:
+    ids, times = np.divmod(np.arange(2_000_000), 100)
+    values = np.random.default_rng(1).standard_normal(len(ids))
+    frame = peer_module("pandas").DataFrame({"id": ids, "time": times, "value": values})
+    options: Any = {"count": 2, "metric": "euclidean", "threads": bench.threads}
+
+    def pivoted() -> Any:
+        table = frame.pivot(index="id", columns="time", values="value").to_numpy()
+        return nf.sample(table, device="cpu", **options).indices
+
+    return Calls(
+        lambda device: nf.sample(frame, layout="long", device=device, **options).indices,
+        {"pandas' pivot": pivoted},
+    )
+
+
+def _writing(bench: Bench) -> Calls:
+    """The whole command, which writes 4,000,000 distances. Polars only writes them."""
+    X, polars, folder = (
+        np.random.default_rng(1).random((2000, 2)),
+        peer_module("polars"),
+        TemporaryDirectory(),
+    )
+    np.save(Path(folder.name, "X.npy"), X)
+    matrix = nf.distances(X, metric="euclidean", device="cpu")
+
+    def ours(device: str) -> int:
+        flags = ["--metric", "euclidean", "--device", device, "--threads", str(bench.threads)]
+        line = [str(bench.build / "nearfar"), "distances", "X.npy", "-q", "-o", "ours.csv", *flags]
+        subprocess.run(line, cwd=folder.name, check=True)
+        return Path(folder.name, "ours.csv").stat().st_size
+
+    def by_polars() -> int:
+        polars.from_numpy(matrix).write_csv(Path(folder.name, "theirs.csv"))
+        return Path(folder.name, "theirs.csv").stat().st_size
+
+    return Calls(ours, {"polars": by_polars} if polars else {}, 0.01)
+
+
 def shapes() -> list[Shape]:
     banner = f"%%MatrixMarket matrix coordinate real general\n{NODES} {NODES} {ROWS}"
     works = {
@@ -56,4 +126,12 @@ def shapes() -> list[Shape]:
         "named-edges": ("from,to,weight", "n{},n{},{:.4f}", "polars", _edges_by_polars),
         "matrix-market": (banner, "{} {} {:.4f}", "scipy.io", _market_by_scipy),
     }
-    return [Shape(f"io-{name}", partial(_file, *work)) for name, work in works.items()]
+    prepare: dict[str, Callable[[Bench], Calls]] = {
+        **{name: partial(_file, *work) for name, work in works.items()},
+        "two-columns-of-text": partial(_table, "csv", 2),
+        "gzip": partial(_table, "csv.gz", 0),
+        "parquet": partial(_table, "parquet", 0),
+        "long-frame": _long_frame,
+        "command-writes-csv": _writing,
+    }
+    return [Shape(f"io-{name}", make) for name, make in prepare.items()]

@@ -2,17 +2,25 @@
 
 import functools
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
-from importlib.util import find_spec
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 import nearfar as nf
-from harness import Bench, Figure, Row, median_time, require_equal, sizes_from, timed
+from harness import (
+    Bench,
+    Figure,
+    Row,
+    add_peers,
+    median_time,
+    peer_module,
+    require_equal,
+    sizes_from,
+)
 
 SIZE = 500_000_000
 COLUMNS = 50
@@ -45,18 +53,23 @@ def _load_time(bench: Bench, path: Path, block: NDArray[np.float64]) -> float:
     return seconds
 
 
-def _pandas_time(bench: Bench, path: Path) -> dict[str, float]:
-    if not bench.with_peers or not find_spec("pandas"):
-        return {}
-    read_csv = import_module("pandas").read_csv
-    return {"pandas": min(timed(lambda: read_csv(path))[0] for _ in range(2))}
+def _peers(path: Path) -> dict[str, Callable[[], object]]:
+    """They give columns, and are not charged for joining those into one array."""
+    readers = {"pandas": "pandas", "Polars": "polars", "PyArrow": "pyarrow.csv"}
+    return {
+        name: functools.partial(module.read_csv, path)
+        for name, needed in readers.items()
+        if (module := peer_module(needed))
+    }
 
 
 def _time(kind: str, bench: Bench) -> Figure:
     with _csv(kind, SIZE) as (path, block):
-        seconds, peers = _load_time(bench, path, block), _pandas_time(bench, path)
-    target = peers["pandas"] / SPEED_UP if peers else None
-    return Figure(seconds, "s", peers, target=target, note=f"{SIZE / seconds / 1e6:,.0f} MB/s")
+        seconds = _load_time(bench, path, block)
+        figure = Figure(seconds, "s", note=f"{SIZE / seconds / 1e6:,.0f} MB/s")
+        add_peers(replace(bench, repeats=1), figure, _peers(path))
+    figure.target = figure.peers.get("pandas", 0) / SPEED_UP or None
+    return figure
 
 
 def _memory(kind: str, bench: Bench) -> Figure:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cliffs import peer_module
-from harness import Bench, median_time
+from harness import Bench, median_time, peer_module
 
 TORCH_BLOCK = 2**28  # distances at a time
 
@@ -52,8 +51,8 @@ def _plain_torch(X: Any, centers: Any, iterations: int) -> int:
 
 _PEERS: dict[str, list[tuple[str, str, Callable[[Any, Any, int], int]]]] = {
     "cpu": [
-        ("Lloyd", "sklearn.cluster", functools.partial(_scikit_learn, "lloyd")),
-        ("Elkan", "sklearn.cluster", functools.partial(_scikit_learn, "elkan")),
+        ("scikit-learn", "sklearn.cluster", functools.partial(_scikit_learn, "lloyd")),
+        ("scikit-learn's Elkan", "sklearn.cluster", functools.partial(_scikit_learn, "elkan")),
         ("faiss", "faiss", _faiss),
     ],
     "cuda": [("flash-kmeans", "flash_kmeans", _flash_kmeans), ("PyTorch", "torch", _plain_torch)],
@@ -63,7 +62,7 @@ _PEERS: dict[str, list[tuple[str, str, Callable[[Any, Any, int], int]]]] = {
 def iteration_times(
     bench: Bench, device: str, X: Any, start: Any, iterations: int
 ) -> dict[str, float]:
-    """Milliseconds an iteration, by peer. Lloyd and Elkan are those of scikit-learn."""
+    """Milliseconds an iteration, by peer."""
     if not bench.with_peers or (device == "cuda" and not peer_module("torch")):
         return {}
     if device == "cuda":

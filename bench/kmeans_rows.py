@@ -39,13 +39,15 @@ class Work:
     k: int
     goal: float
     start_goal: float | None = None
+    label: str = ""
 
     def name(self, what: str) -> str:
-        return f"kmeans-{self.device}-d{self.d}-{what}"
+        return f"kmeans-{self.device}-d{self.d}{self.label}-{what}"
 
 
 WORKS = (
     Work("cuda", 10**7, 4, 64, 0.5),
+    Work("cuda", 2_000_000, 4, 64, 0.5, label="-short"),
     Work("cuda", 10**6, 128, 1024, 0.7, 40),
     Work("cuda", 10**6, 768, 4096, 25, 500),
     Work("cpu", 2_000_000, 4, 64, 6),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+import gpu_peers
 import measures_peers
 import nearfar as nf
 from harness import (
@@ -14,6 +15,7 @@ from harness import (
     Row,
     Unavailable,
     WrongResult,
+    add_peers,
     median_time,
     require_equal,
     sizes_from,
@@ -82,7 +84,9 @@ def loss(shape: tuple[int, int, int], with_gradient: bool, target: float, bench:
     seconds, found = median_time(lambda: step(x, y), 4 * bench.repeats)
     wanted = step(x[-2:].double().cpu(), y[-2:].double().cpu())
     _require_close("the loss", on_host(found[-2:]), wanted.numpy(), 0.05 if with_gradient else 1e-5)
-    return Figure(1000 * seconds, "ms", target=target)
+    figure = Figure(1000 * seconds, "ms", target=target)
+    add_peers(bench, figure, gpu_peers.soft_dtw(bench, x, y, with_gradient))
+    return figure
 
 
 def audio(bench: Bench) -> Figure:

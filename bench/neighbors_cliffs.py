@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 import nearfar as nf
-from cliffs import Calls, Shape, peer_module
+from cliffs import Calls, Shape
 from dtw_cliffs import matrix_peers
-from harness import Bench
+from harness import Bench, peer_module
 from workloads import random_walks
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import nearfar as nf
-from cliffs import Calls, Shape, peer_module
-from harness import Bench
+from cliffs import Calls, Shape
+from harness import Bench, peer_module
 
 
 def _within(count: int, width: int, reach: float, bench: Bench) -> Calls:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nearfar as nf
-from cliffs import Calls, Shape, peer_module
-from harness import Bench
+from cliffs import Calls, Shape
+from harness import Bench, peer_module
 from paths_peers import dense_graph
 
 # Above these sizes a peer's method is slow, and far from the fastest.

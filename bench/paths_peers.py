@@ -1,7 +1,6 @@
 """The graphs of the benchmark; and SciPy, rustworkx and igraph on them."""
 
 import functools
-import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nearfar as nf
-from harness import Bench, WrongResult, median_time, timed
+from harness import Bench, WrongResult, median_time, peer_module, timed
 
 
 @functools.lru_cache(maxsize=1)
@@ -69,13 +68,7 @@ def require_close(what: str, found: NDArray[Any], wanted: Any) -> None:
 
 
 def _peer(bench: Bench, name: str) -> Any:
-    if not bench.with_peers:
-        return None
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        print(f"The peer {name} is left out: {error}")
-        return None
+    return peer_module(name) if bench.with_peers else None
 
 
 def floyd_warshall_seconds(

@@ -162,6 +162,8 @@ def rows() -> list[Row]:
         "f32-1024": part(_gpu_time, 1024, 1),
         "f32-1025": part(_gpu_time, 1025, None),
         "whole-16384": part(_gpu_rate, 16384, "float32", "whole", 22_000),
+        "f64-2048": part(_gpu_rate, 2048, "float64", "real", None),
+        "f32-3001-plane": part(_gpu_rate, 3001, "float32", "plane", None),
         "f64-8192": part(_gpu_rate, 8192, "float64", "real", None),
         "f64-8192-plane": part(_gpu_rate, 8192, "float64", "plane", None),
         "undirected-8192": part(_gpu_rate, 8192, "float32", "real", None, directed=False),

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nearfar as nf
-from cliffs import Calls, Shape, peer_module
-from harness import Bench
+from cliffs import Calls, Shape
+from harness import Bench, peer_module
 
 
 def _table(rows: int, columns: int, dtype: str) -> NDArray[Any]:
@@ -77,6 +77,7 @@ def shapes() -> list[Shape]:
         (200_000, 128, 8, "float32"),
         (5000, 1025, 2, "float32"),
         (3000, 2000, 20, "float64"),
+        (5000, 4000, 32, "float32"),
         (600, 600, None, "float64"),
         (100, 20_000, 1, "float64"),
         (100, 20_000, None, "float32"),

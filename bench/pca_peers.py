@@ -2,28 +2,20 @@
 
 import ctypes
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import nearfar as nf
+from harness import peer_module
 
 Calls = dict[str, Callable[[], object]]
 
 
-def _module(name: str) -> Any:
-    if find_spec(name.split(".", maxsplit=1)[0]):
-        return import_module(name)
-    print(f"{name} is not installed, so it is left out")
-    return None
-
-
 def jacobi_eigh(A: Any) -> Calls:
     """cuSOLVER's syevj at its default tolerance, with its workspace made beforehand."""
-    cupy, path = _module("cupy"), nf.info()["cusolver"]
+    cupy, path = peer_module("cupy"), nf.info()["cusolver"]
     if not cupy or not path:
         return {}
     library = ctypes.CDLL(path)
@@ -54,24 +46,16 @@ def jacobi_eigh(A: Any) -> Calls:
 
 
 def jacobi_svd(A: NDArray[np.float64]) -> Calls:
-    lapack = _module("scipy.linalg.lapack")
+    lapack = peer_module("scipy.linalg.lapack")
     return {"dgejsv": lambda: lapack.dgejsv(A)} if lapack else {}
 
 
-def torch_pca(X: Any, k: int) -> Calls:
-    torch = _module("torch")
-
-    def analyse() -> None:
-        table = torch.from_dlpack(X)
-        centred = table - table.mean(dim=0)
-        vectors = torch.linalg.eigh(centred.T @ centred).eigenvectors
-        torch.mm(centred, vectors[:, -k:])
-        torch.cuda.synchronize()
-
-    return {"PyTorch": analyse} if torch else {}
-
-
 def scikit_pca(X: NDArray[Any], k: int) -> Calls:
-    """Its default for a tall table, the covariance, is also its fastest."""
-    module = _module("sklearn.decomposition")
-    return {"scikit-learn": lambda: module.PCA(k).fit_transform(X)} if module else {}
+    """By its fastest solver for the shape, of those that are not approximate."""
+    module = peer_module("sklearn.decomposition")
+    solver = "covariance_eigh" if X.shape[1] < 2000 else "arpack"
+    return (
+        {"scikit-learn": lambda: module.PCA(k, svd_solver=solver).fit_transform(X)}
+        if module
+        else {}
+    )

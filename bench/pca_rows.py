@@ -1,6 +1,5 @@
 """`pca`, `eigh` and `svd` on normal data. Each figure is a time, but for the memory."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import gpu_peers
 import nearfar as nf
 import pca_peers
-from harness import Bench, Figure, Row, WrongResult, median_time, sizes_from
+from harness import Bench, Figure, Row, WrongResult, add_peers, median_time, sizes_from
 from machine import resident
 from pins import on_host
 
@@ -29,11 +29,6 @@ def require_small(what: str, error: Any, size: float = 1) -> None:
 
 def require_orthonormal(what: str, rows: NDArray[np.float64]) -> None:
     require_small(f"the orthogonality of {what}", rows @ rows.T - np.eye(len(rows)))
-
-
-def add_peers(bench: Bench, figure: Figure, peers: dict[str, Callable[[], object]]) -> None:
-    for name, call in peers.items() if bench.with_peers else ():
-        figure.peers[name] = 1e3 * median_time(call, bench.repeats)[0]
 
 
 def aim_at_half(figure: Figure) -> None:
@@ -107,7 +102,7 @@ class Analysis:
         check_pca(X, found)
         figure = Figure(1e3 * seconds, "ms", target=self.target)
         if self.k and self.device == "cuda":
-            add_peers(bench, figure, pca_peers.torch_pca(data, self.k))
+            add_peers(bench, figure, gpu_peers.pca(bench, data, self.k))
         elif self.k:
             add_peers(bench, figure, pca_peers.scikit_pca(X, self.k))
             aim_at_half(figure)
@@ -136,8 +131,9 @@ def measure_leading(
     figure = Figure(
         1e3 * seconds, "ms", target=target if device == "cuda" or bench.threads >= 16 else None
     )
-    if target is None:
-        add_peers(bench, figure, pca_peers.scikit_pca(X, 32))
+    peers = gpu_peers.pca(bench, held, 32) if device == "cuda" else pca_peers.scikit_pca(X, 32)
+    add_peers(bench, figure, peers)
+    if target is None and device == "cpu":
         aim_at_half(figure)
     return figure
 
@@ -157,7 +153,9 @@ def measure_stack(
     figure = Figure(1e3 * seconds, "ms", target=target)
     if device == "cpu":
         add_peers(bench, figure, {"NumPy": partial(getattr(np.linalg, job), A)})
-        figure.target = figure.peers["NumPy"] / 4 if figure.peers else None
+        figure.target = figure.peers["NumPy"] / 4 if figure.peers and n <= 32 else None
+    elif count <= 10_000:  # cuSOLVER refuses far more
+        add_peers(bench, figure, gpu_peers.stack(bench, job, held))
     return figure
 
 
@@ -174,7 +172,10 @@ def rows() -> list[Row]:
         ("cuda", 1000, 64, 15),
         ("cuda", 10_000, 16, 1.5),
         ("cuda", 1_000_000, 3, None),
-        *(("cpu", 1_000_000 // n**2, n, None) for n in (3, 8, 16, 32)),
+        *(
+            ("cpu", count, n, None)
+            for count, n in ((1_000_000, 3), (10_000, 8), (10_000, 16), (1000, 32), (1000, 64))
+        ),
     ]
     return [
         *(
@@ -199,6 +200,8 @@ def rows() -> list[Row]:
             )
             for device, n, d, target in [
                 ("cuda", 32_000, 6000, 25),
+                ("cuda", 10_000, 4000, None),
+                ("cuda", 100_000, 768, None),
                 ("cpu", 10_000, 4000, 200),
                 ("cpu", 100_000, 768, None),
             ]

@@ -1,7 +1,6 @@
 """dtaidistance, aeon and tslearn: float64, on the same threads, at the best of their settings."""
 
 import functools
-import importlib
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nearfar as nf
-from harness import Bench, WrongResult, median_time, timed
+from harness import Bench, WrongResult, median_time, peer_module, timed
 from workloads import random_walks
 
 Series: TypeAlias = NDArray[np.float64]
@@ -24,24 +23,12 @@ _MODULES = {
 _INNER = {"squared": "squared euclidean", "absolute": "euclidean"}
 
 
-@functools.cache
-def _installed() -> dict[str, Any]:
-    found = {}
-    for peer, module in _MODULES.items():
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                found[peer] = importlib.import_module(module)
-        except ImportError as error:
-            print(f"The peer {peer} is left out: {error}")
-    return found
-
-
 def available(bench: Bench) -> list[str]:
-    return list(_installed()) if bench.with_peers else []
+    return [peer for peer, module in _MODULES.items() if bench.with_peers and peer_module(module)]
 
 
 def _matrix_methods(peer: str, cost: str, radius: int | None, threads: int) -> list[Method]:
-    module = _installed()[peer]
+    module = peer_module(_MODULES[peer])
 
     def dtaidistance(X: Series, Y: Series, pruning: bool) -> Any:
         flat = module.distance_matrix_fast(
@@ -111,7 +98,7 @@ def matrix_rates(bench: Bench, length: int, cost: str) -> dict[str, float]:
 
 
 def _pair_methods(peer: str) -> list[Method]:
-    module = _installed()[peer]
+    module = peer_module(_MODULES[peer])
     if peer == "dtaidistance":
         return [functools.partial(module.distance_fast, use_pruning=on) for on in (False, True)]
     return [lambda x, y: np.sqrt(module.dtw_distance(x, y))] if peer == "aeon" else [module.dtw]

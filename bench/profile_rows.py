@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nearfar as nf
-from cliffs import peer_module
-from harness import Bench, Figure, Row, WrongResult, median_time, require_equal, timed
+from harness import Bench, Figure, Row, WrongResult, median_time, peer_module, require_equal, timed
 
 LENGTH = 256
 KINDS = ("noise", "periodic", "ecg", "bursty", "flat")
@@ -51,17 +50,32 @@ def _check(profile: nf.MatrixProfile, series: NDArray[np.float64]) -> None:
         require_equal(f"window {at}", [profile.distances[at], profile.indices[at]], wanted)
 
 
-def _stumpy(
-    bench: Bench, series: NDArray[np.float64], profile: nf.MatrixProfile
+def _peer_seconds(
+    bench: Bench, device: str, series: Any, profile: nf.MatrixProfile
 ) -> dict[str, float]:
-    stumpy = peer_module("stumpy") if bench.with_peers else None
-    if stumpy is None:
-        return {}
-    stumpy.stump(series[:2000], profile.m)  # compiles it
-    seconds, theirs = timed(lambda: stumpy.stump(series, profile.m))
-    if not np.allclose(theirs[:, 0].astype(float), profile.distances, atol=1e-4):
-        raise WrongResult("STUMPY's distances differ")
-    return {"stumpy.stump": seconds}
+    """In float64, after a short run that compiles or starts each. quickmp gives no indices."""
+    m = profile.m
+    on_cpu: Any = {"gpus": [], "threads": bench.threads} if device == "cpu" else {}
+    peers: dict[str, tuple[str, Any]] = {
+        "SCAMP": ("pyscamp", lambda scamp, x: scamp.selfjoin(x, m, precision="double", **on_cpu)[0])
+    }
+    if device == "cpu":
+        peers["quickmp"] = "quickmp", lambda quickmp, x: quickmp.selfjoin(x, m)
+        peers["STUMPY"] = "stumpy", lambda stumpy, x: stumpy.stump(x, m)[:, 0].astype(float)
+    found = {}
+    for name, (needed, join) in peers.items() if bench.with_peers else ():
+        if not (module := peer_module(needed)):
+            continue
+        if name == "quickmp":
+            module.initialize()
+        join(module, series[:2000])
+        found[name], theirs = timed(functools.partial(join, module, series))
+        if name == "quickmp":
+            module.finalize()
+        # Their exclusion zones may differ by a sample.
+        if np.isclose(theirs, profile.distances, atol=1e-4).mean() < 0.99:
+            raise WrongResult(f"{name}'s distances differ")
+    return found
 
 
 @dataclass(frozen=True)
@@ -89,10 +103,11 @@ class Join:
             return Figure(
                 seconds, "s", target=3 * walk, note=f"{seconds / walk:.2f} times the walk"
             )
-        if self.device == "cuda":
-            return Figure(seconds, "s", target=self.target)
-        peers = _stumpy(bench, simulate(self.kind, 2**self.power), profile)
-        return Figure(seconds, "s", peers, target=min(peers.values()) / 40 if peers else None)
+        series = simulate(self.kind, 2**self.power)
+        peers = _peer_seconds(bench, self.device, series, profile) if self.power <= 20 else {}
+        return Figure(
+            seconds, "s", peers, target=peers["STUMPY"] / 40 if "STUMPY" in peers else self.target
+        )
 
     def row(self) -> Row:
         return Row(

@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import page
+
 ROOT = Path(__file__).resolve().parent.parent
 JOBS = (
     "dtw",
@@ -27,6 +29,7 @@ JOBS = (
     "pca",
     "embed",
     "io",
+    "estimators",
     "distributed",
 )
 
@@ -42,6 +45,10 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument(
         "--cliffs", action="store_true", help="sweep awkward shapes, in place of the rows"
+    )
+    parser.add_argument("--page", action="store_true", help="only the rows of the benchmark page")
+    parser.add_argument(
+        "--record", type=Path, metavar="FILE", help="add the figures to this file, for page.py"
     )
     parser.add_argument("--list", action="store_true", help="name the rows, and run none")
     parser.add_argument("--no-peers", action="store_true", help="time nearfar alone")
@@ -72,7 +79,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def rows_of(job: str, device: str | None) -> list[Any]:
-    return [row for row in import_module(f"{job}_rows").rows() if device in (None, row.device)]
+    rows = import_module(f"{job}_rows").rows() if find_spec(f"{job}_rows") else []
+    return [row for row in rows if device in (None, row.device)]
 
 
 def shapes_of(job: str) -> list[Any]:
@@ -97,12 +105,17 @@ def main() -> int:
         for row in (shapes_of(job) if arguments.cliffs else rows_of(job, arguments.device))
         if any(fnmatch(row.name, f"*{pattern}*") for pattern in patterns)
     ]
+    if arguments.page and not arguments.cliffs:
+        by_name = {row.name: row for row in rows}
+        rows = [by_name[name] for name in page.row_names() if name in by_name]
     if not rows:
         sys.exit("no row matches; --list names them")
     if arguments.list:
         print(*(row.name for row in rows), sep="\n")
         return 0
-    bench = Bench(build, data, arguments.threads, arguments.repeats, not arguments.no_peers)
+    bench = Bench(
+        build, data, arguments.threads, arguments.repeats, not arguments.no_peers, arguments.record
+    )
     if arguments.cliffs:
         return sweep(bench, rows, with_gpu=arguments.device != "cpu")
     return run_rows(bench, rows, arguments.save, arguments.compare)

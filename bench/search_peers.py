@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cliffs import peer_module
-from harness import Bench, WrongResult, median_time
+from harness import Bench, WrongResult, median_time, peer_module
 
 FEW_MATCHES = 20  # for more, sorting is faster than a pass for each
 

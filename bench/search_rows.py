@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import nearfar as nf
 from harness import Bench, Figure, Row, Unavailable, WrongResult, median_time, require_equal
-from machine import array_library
+from machine import array_library, other_kernels
 from pins import on_host
 from search_peers import cupy_fft, stumpy_mass, take_greedily
 from workloads import RECORDINGS, recording
@@ -71,9 +71,10 @@ class Search:
     device: str
     kind: str
     length: int
+    points: int | None = None
 
     def inputs(self) -> tuple[Any, Any]:
-        series = _series(self.device, self.kind, POINTS[self.device])
+        series = _series(self.device, self.kind, self.points or POINTS[self.device])
         return _query(self.device, self.kind, self.length), series
 
     def time(self, bench: Bench, job: Any, *inputs: Any, **options: Any) -> tuple[float, Any]:
@@ -96,10 +97,10 @@ class Search:
 
     def resident(self, bench: Bench) -> Figure:
         figure, found = self.plain(bench)
-        figure.target = {128: 3, 1024: 0.9}.get(self.length, 6)
+        figure.target = None if self.points else {128: 3, 1024: 0.9}.get(self.length, 6)
         if bench.with_peers:
             best = int(found.positions[0])
-            figure.peers["CuPy's FFT (top 1)"] = cupy_fft(bench, *self.inputs(), best)
+            figure.peers["CuPy's FFT"] = cupy_fft(bench, *self.inputs(), best)
         return figure
 
     def from_host(self, bench: Bench) -> Figure:
@@ -117,7 +118,7 @@ class Search:
             milliseconds, profile = peer
             wanted = take_greedily(profile, K, -(-self.length // 4))
             require_equal("STUMPY", found.positions, wanted)
-            figure.peers["stumpy.mass (no top 10)"] = milliseconds
+            figure.peers["STUMPY"] = milliseconds
             figure.target = figure.target or milliseconds / 25
         return figure
 
@@ -171,22 +172,26 @@ class Search:
         return Figure(milliseconds, "ms", {"distances over all windows": unpruned}, target=target)
 
 
-def _thousand_queries(bench: Bench) -> Figure:
-    series = _series("cuda", "walk", 10**7)
+def _thousand_queries(device: str, bench: Bench) -> Figure:
+    series = _series(device, "walk", 10**7)
     queries = np.stack([recording(np, "walk", 256, seed) for seed in range(2, 1002)])
-    seconds, found = median_time(lambda: nf.search_many(queries, series, k=K), bench.repeats)
+    options: Any = {"k": K, "device": device, "threads": bench.threads}
+    seconds, found = median_time(lambda: nf.search_many(queries, series, **options), bench.repeats)
     for at in 0, 999:
         _check(found[at], queries[at], series)
-    return Figure(1e3 * seconds, "ms", target=60)
+    return Figure(1e3 * seconds, "ms", target=60 if device == "cuda" else None)
 
 
-def _long_warped(bench: Bench) -> Figure:
-    query, series = _query("cuda", "walk", WARPED_LENGTH), _series("cuda", "walk", POINTS["cuda"])
-    options: Any = {"k": K, "metric": "dtw", "radius": RADIUS}
-    seconds, found = median_time(lambda: nf.search(query, series, **options), bench.repeats)
-    wanted = nf.search(query, series, device="cpu", **options)
+def _long_warped(device: str, bench: Bench) -> Figure:
+    query, series = _query(device, "walk", WARPED_LENGTH), _series(device, "walk", POINTS["cuda"])
+    options: Any = {"k": K, "metric": "dtw", "radius": RADIUS, "threads": bench.threads}
+    seconds, found = median_time(
+        lambda: nf.search(query, series, device=device, **options), bench.repeats
+    )
+    with other_kernels(device):
+        wanted = nf.search(query, series, device="cpu", **options)
     require_equal("the positions", on_host(found.positions), on_host(wanted.positions))
-    return Figure(1e3 * seconds, "ms", target=50)
+    return Figure(1e3 * seconds, "ms", target=50 if device == "cuda" else None)
 
 
 def _write_long_file(path: Path, query: Any) -> list[int]:
@@ -241,14 +246,15 @@ def _command(bench: Bench) -> Figure:
 def rows() -> list[Row]:
     table: list[Row] = []
 
-    def add(name: str, method: Any, kind: str, *lengths: int) -> None:
+    def add(name: str, method: Any, kind: str, *lengths: int, points: int | None = None) -> None:
         for length in lengths:
-            measure = functools.partial(method, Search(device, kind, length))
+            measure = functools.partial(method, Search(device, kind, length, points))
             table.append(Row(f"search-{device}-{name}-m{length}", device, measure))
 
     for device in "cuda", "cpu":
         if device == "cuda":
             add("resident", Search.resident, "walk", 128, 1024, 8192)
+            add("walk", Search.resident, "walk", 128, 1024, points=POINTS["cpu"])
             add("host", Search.from_host, "walk", 128, 1024, 8192)
         else:
             add("walk", Search.on_cpu, "walk", 128, 1024)
@@ -257,9 +263,6 @@ def rows() -> list[Row]:
         add("profile", Search.profile, "walk", 128, 1024)
         add("32-queries", Search.many, "walk", 128)
         add(f"dtw-r{RADIUS}", Search.warped, "walk", WARPED_LENGTH)
-    return [
-        *table,
-        Row("search-cuda-1000-queries", "cuda", _thousand_queries),
-        Row("search-cuda-long-dtw", "cuda", _long_warped),
-        Row("search-cpu-command-4GB", "cpu", _command),
-    ]
+        for name, measure in ("1000-queries", _thousand_queries), ("long-dtw", _long_warped):
+            table.append(Row(f"search-{device}-{name}", device, functools.partial(measure, device)))
+    return [*table, Row("search-cpu-command-4GB", "cpu", _command)]

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 import nearfar as nf
-from cliffs import peer_module
-from harness import Bench, Figure, Row, median_time, require_equal
-from machine import other_kernels
+from harness import Bench, Figure, Row, median_time, peer_module, require_equal
+from kmeans_peers import iteration_times
+from machine import other_kernels, resident
+from pins import on_host
 from workloads import embeddings
 
 ROWS, QUERIES, NEIGHBORS, CLUSTERS, ITERATIONS, SPEED_UP = 100_000, 2000, 10, 1024, 10, 2
@@ -45,15 +46,19 @@ def _neighbors(make: Maker, width: int, bench: Bench) -> Figure:
     return _beside(bench, seconds, {"faiss": lambda faiss: faiss.knn(X, Y, NEIGHBORS)})
 
 
-def _kmeans(make: Maker, width: int, bench: Bench) -> Figure:
+def _kmeans(make: Maker, width: int, bench: Bench, device: str = "cpu") -> Figure:
     """The peers start from random rows too. SuperKMeans is approximate."""
     X = make(ROWS, width, 1)
-    options: Any = {"init": X[:CLUSTERS], "tol": 0, "device": "cpu", "threads": bench.threads}
+    held = resident(device, X)
+    options: Any = {"init": held[:CLUSTERS], "tol": 0, "device": device, "threads": bench.threads}
     seconds, found = median_time(
-        lambda: nf.kmeans(X, CLUSTERS, max_iter=ITERATIONS, **options), bench.repeats
+        lambda: nf.kmeans(held, CLUSTERS, max_iter=ITERATIONS, **options), bench.repeats
     )
-    wanted = _nearest(X[::100].astype(np.float64), found.centers, 1)[:, 0]
-    require_equal("the labels", found.labels[::100], wanted)
+    wanted = _nearest(X[::100].astype(np.float64), on_host(found.centers), 1)[:, 0]
+    require_equal("the labels", on_host(found.labels)[::100], wanted)
+    if device == "cuda":
+        each = iteration_times(bench, device, held, held[:CLUSTERS], ITERATIONS)
+        return Figure(1000 * seconds, "ms", {name: ITERATIONS * ms for name, ms in each.items()})
 
     def faiss(module: Any) -> None:
         module.Kmeans(width, CLUSTERS, niter=ITERATIONS, max_points_per_centroid=ROWS).train(X)
@@ -67,7 +72,15 @@ def _kmeans(make: Maker, width: int, bench: Bench) -> Figure:
 
 
 def rows() -> list[Row]:
-    return [
+    on_gpu = [
+        Row(
+            f"vectors-cuda-kmeans-d{width}-embeddings",
+            "cuda",
+            functools.partial(_kmeans, embeddings, width, device="cuda"),
+        )
+        for width in (128, 768)
+    ]
+    return on_gpu + [
         Row(f"vectors-cpu-{job}-d{width}-{kind}", "cpu", functools.partial(measure, make, width))
         for job, measure in (("neighbors", _neighbors), ("kmeans", _kmeans))
         for width in (128, 768)

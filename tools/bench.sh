@@ -13,7 +13,7 @@ command_bench() {
     else
         need_python_packages numpy
         pip_install dtaidistance aeon tslearn stumpy scipy scikit-learn faiss-cpu rustworkx igraph \
-            pandas polars superkmeans fpsample pod5 pyslow5 tsdistances librosa kmedoids ||
+            pandas polars superkmeans fpsample pod5 pyslow5 tsdistances librosa kmedoids quickmp pyarrow ||
             say "Going on without the peers that are missing"
         # Its own requirements would replace scikit-learn by an older one, which it does not need here.
         python_runs 'import wildboar' || "${python:?}" -m pip install --quiet --no-deps wildboar ||
