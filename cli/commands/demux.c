@@ -197,10 +197,10 @@ const command DEMUX_COMMAND = {
     .most_inputs = MANY_INPUTS,
     .groups = FOR_DEMUX | FOR_KIT | FOR_OUTPUT | FOR_ALL,
     .summary = "sort raw nanopore reads by their barcodes",
-    .details = "Writes read_id,barcode,score,margin,start,end,reason, as CSV or TSV. READS are "
-               "POD5, BLOW5 or SLOW5 "
-               "files, or folders of them, which need pip install 'nearfar[nanopore]'; or one "
-               "collection, such as a .npy file with a read in each row.",
+    .details =
+        "Writes read_id,barcode,score,margin,start,end,reason. READS are POD5, BLOW5 or "
+        "SLOW5 files, or folders of them, which need pip install 'nearfar[nanopore]'; or one "
+        "collection, such as a .npy file with a read in each row.",
     .check = check,
     .run = run,
 };

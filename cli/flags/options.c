@@ -131,6 +131,7 @@ static const section SECTIONS[] = {
     {FOR_SIMULATE, OWN("output", product, NF_TEXT("FILE"), "write .pod5, .blow5, .slow5 or .npy")},
     {FOR_SIMULATE, OWN("truth", truth, NF_TEXT("FILE.csv"), "also write each read's barcode")},
     {FOR_DEMUX, TABLE(nf_demux_table, demux)},
+    {FOR_DEMUX, OWN("output", output, NF_TEXT("FILE"), "write .csv or .tsv, not CSV to standard output")},
     {FOR_DEMUX, OWN("counts", counts, NF_TEXT("FILE"), "also write each barcode's count of reads")},
     {FOR_KIT, OWN("encoding", reading.encoding, NF_TEXT("NAME"), "of the kit, if not UTF-8")},
 

@@ -119,3 +119,10 @@ def test_pack(cli):
     options = ("sample", "line.npy", "--threshold", 2, "--rule", "pack")
     assert cli.table(*options)["index"] == ["1", "2", "4"]
     assert cli.table(*options, "--start", 0)["index"][0] == "0"
+
+
+def test_the_help_of_demux_lists_the_formats_that_it_writes(cli):
+    (line,) = (line for line in cli("demux", "--help").stdout.splitlines() if "--output" in line)
+    assert "write .csv or .tsv," in line
+    arguments = "demux", "reads.npy", "--kit", "kit.fasta", *MODEL, "-o", "calls.json"
+    assert "must end in .csv or .tsv" in cli(*arguments, status=2).stderr
