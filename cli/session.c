@@ -62,8 +62,7 @@ void open_session(session *job, const command *chosen) {
     job->form = choose_format("output", given->output);
     if (job->form == FORMAT_PARQUET) check_parquet("output");
     prepare_output(given, "output", given->output, &job->out);
-    nf_system_info machine = NF_SYSTEM_INFO_INIT;
-    if (nf_info_host(job->context, &machine) == NF_OK) job->out.threads = machine.threads;
+    job->out.threads = nf_context_threads(job->context);
     if (given->model_output) {
         job->model_form = choose_format(flag, given->model_output);
         if (job->model_form == FORMAT_PARQUET)

@@ -46,9 +46,7 @@ static bool gpu_repays(const session *job, const char *root, pair_estimate pairs
         counts[at] = estimate_count(given->inputs[at], root);
     const double cells = pairs(counts) * count_lines(path_of(given->inputs[0], root, 0).text) *
                          count_lines(path_of(given->inputs[given->input_count - 1], root, 0).text);
-    nf_system_info host = NF_SYSTEM_INFO_INIT;
-    return nf_info_host(job->context, &host) == NF_OK &&
-           cells > gpu_start_seconds * cells_per_core_second * host.threads;
+    return cells > gpu_start_seconds * cells_per_core_second * nf_context_threads(job->context);
 }
 
 /* A failure needs no report: the job then takes the CPU, or fails in the same way. */

@@ -45,6 +45,9 @@ NF_API nf_status nf_context_set_device(nf_context *context, const char *device);
  * quota or OMP_NUM_THREADS. Threads live for one call. */
 NF_API nf_status nf_context_set_threads(nf_context *context, int32_t threads);
 
+/* The most threads that a call would now use. */
+NF_API int32_t nf_context_threads(nf_context *context);
+
 /* The cudaStream_t on which GPU work is queued. NULL is CUDA's legacy default stream. */
 NF_API void nf_context_set_stream(nf_context *context, void *stream);
 

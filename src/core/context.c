@@ -74,6 +74,12 @@ nf_status nf_context_set_threads(nf_context *context, int32_t threads) {
     return NF_OK;
 }
 
+int32_t nf_context_threads(nf_context *context) {
+    if (!context) return 0;
+    if (context->depth == 0) context->threads = 0; /* the affinity mask may have changed */
+    return nf_thread_count(context);
+}
+
 nf_status nf_context_set_memory_limit(nf_context *context, int64_t bytes) {
     if (!context) return NF_ERROR_VALUE;
     clear_failure(context);

@@ -100,6 +100,7 @@ static void every_job_can_be_cancelled(void **state) {
     nf_sample_options all = NF_SAMPLE_OPTIONS_INIT;
     all.count = COUNT;
     ASSERT_OK(nf_context_set_threads(context, 3));
+    assert_int_equal(nf_context_threads(context), 3);
 
     for (int job = 0; job < 5; job++) {
         watch seen = {pthread_self(), 0, true};
