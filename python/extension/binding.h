@@ -79,6 +79,9 @@ PyObject *call_python(const char *module, const char *function, PyObject *argume
 /* Raises the failure, if any. */
 bool call_check(library_call *call, nf_status status);
 
+/* Each line becomes a UserWarning, from the first caller outside the package. */
+bool pass_on_warnings(const char *lines);
+
 /* Release the GIL before the job; retake it afterwards, and raise its error or warnings. */
 void call_detach(library_call *call);
 bool call_attach(library_call *call, nf_status status);

@@ -198,7 +198,7 @@ static Py_ssize_t users_level(void) {
     return level;
 }
 
-static bool pass_on_warnings(const char *lines) {
+bool pass_on_warnings(const char *lines) {
     while (*lines) {
         const size_t length = strcspn(lines, "\n");
         PyObject *line = PyUnicode_DecodeUTF8(lines, (Py_ssize_t)length, "replace");

@@ -33,6 +33,25 @@ static nf_status ask_texts(void *user, int64_t column, int64_t rows, const char 
     return keep_answer(source, bytes);
 }
 
+static nf_status ask_to_spell(void *user, int64_t column, int64_t first, int64_t rows,
+                              const char **texts) {
+    frame_source *source = user;
+    PyEval_RestoreThread(source->call->thread);
+    PyObject *bytes = PyObject_CallMethod(source->frame, "spell", "LLL", (long long)column,
+                                          (long long)first, (long long)rows);
+    *texts = bytes ? PyBytes_AsString(bytes) : NULL;
+    return keep_answer(source, bytes);
+}
+
+static nf_status ask_times(void *user, int64_t column, const double **times) {
+    frame_source *source = user;
+    PyEval_RestoreThread(source->call->thread);
+    PyObject *array = PyObject_CallMethod(source->frame, "times", "L", (long long)column);
+    nf_array view;
+    *times = array && array != Py_None && view_array(source->call, array, &view) ? view.data : NULL;
+    return keep_answer(source, array);
+}
+
 static nf_status ask_to_fill(void *user, nf_array columns, nf_array values) {
     frame_source *source = user;
     PyEval_RestoreThread(source->call->thread);
@@ -46,7 +65,11 @@ static nf_status ask_to_fill(void *user, nf_array columns, nf_array values) {
 static PyObject *core_load_frame(library_call *call) {
     nf_load_options options;
     frame_source source = {call, NULL, NULL};
-    nf_data_frame frame = {.texts = ask_texts, .fill = ask_to_fill, .user = &source};
+    nf_data_frame frame = {.texts = ask_texts,
+                           .spell = ask_to_spell,
+                           .times = ask_times,
+                           .fill = ask_to_fill,
+                           .user = &source};
     PyObject *headings;
     if (!call_read(call, &nf_load_table, &options, "OsLLOsAp", &source.frame, &frame.name,
                    &frame.rows, &frame.index_count, &headings, &frame.types, &frame.head,
@@ -61,4 +84,14 @@ static PyObject *core_load_frame(library_call *call) {
     return result;
 }
 
-job_function load_jobs[] = {{JOB(load)}, {JOB(load_frame)}, {.run = NULL}};
+static PyObject *core_warn_of_times(library_call *call) {
+    const char *name, *times;
+    PyObject *bytes;
+    int64_t first, count;
+    if (!call_read(call, NULL, NULL, "sSLL", &name, &bytes, &first, &count)) return NULL;
+    times = PyBytes_AsString(bytes);
+    call_detach(call);
+    return call_finish(call, nf_warn_of_times(call->context, name, times, first, count));
+}
+
+job_function load_jobs[] = {{JOB(load)}, {JOB(load_frame)}, {JOB(warn_of_times)}, {.run = NULL}};

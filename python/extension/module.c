@@ -53,9 +53,16 @@ static PyObject *core_info_host(library_call *call) {
     return Py_BuildValue("{s:i,s:N}", "threads", host.threads, "lapack", text_or_none(host.lapack));
 }
 
+static PyObject *core_warn(PyObject *module, PyObject *text) {
+    (void)module;
+    const char *lines = PyUnicode_AsUTF8AndSize(text, NULL);
+    return lines && pass_on_warnings(lines) ? Py_NewRef(Py_None) : NULL;
+}
+
 static job_function machine_jobs[] = {
     {JOB(info)}, {JOB(info_host)}, {JOB(require_memory)}, {.run = NULL}};
 static PyMethodDef functions[] = {{"version", core_version, METH_NOARGS, NULL},
+                                  {"warn", core_warn, METH_O, NULL},
                                   {NULL, NULL, 0, NULL}};
 
 static PyModuleDef definition = {

@@ -14,9 +14,10 @@ import numpy as np
 
 from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
+from ._junction import longer_times
 from ._options import InputOptions, RunOptions, takes_vectors
 from ._ragged import Ragged, is_list
-from ._reading import Reading, check_junction, is_eager_frame, joined_cells, read
+from ._reading import Reading, is_eager_frame, read
 from ._results import Result, Source, set_sources, sources_of
 from ._search import Matches
 
@@ -234,8 +235,7 @@ def new_samples(result: Result, given: Any, is_turned: bool | None) -> tuple[Any
         "values", given, "recording", fitted_options(given, before and before.headings, options)
     )
     if before:
-        times = joined_cells(before.times, reading and reading.times)
-        check_junction(times, 0 if times is None else len(before.times))
+        times = longer_times(before.times, reading and reading.times)
         sources[0].reading = replace(before, times=times, summary="")
     if reading is None or reading.data is given:
         return given, sources

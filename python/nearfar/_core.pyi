@@ -20,6 +20,7 @@ _Model: TypeAlias = tuple[_Array, _Array, _Array, _Array]  # components, mean, s
 _RowMap: TypeAlias = tuple[int, _Array, _Array]  # an nf_metric, mean, scale
 
 def version() -> str: ...
+def warn(lines: str, /) -> None: ...
 def result_array(result: Result, name: str, /) -> dict[str, Any] | None: ...
 def result_ascii(
     result: Result, name: str, piece: int = 0, pieces: int = 1, /
@@ -54,6 +55,7 @@ motifs: _Job[_Array, int, *_Known, Result]
 discords: _Job[_Array, int, *_Known, Result]
 load: _Job[bytes, Result]
 load_frame: _Job[object, str, int, int, bytes | None, str, _Array, bool, Result]
+warn_of_times: _Job[str, bytes, int, int, None]
 kmeans: _Job[_Array, int, _Array, _Array, *_RowMap, _Array, _Array, _Summary]
 kmeans_series: _Job[_Collection, int, _Collection, _Array, _Array, tuple[Result, _Summary]]
 assign: _Job[_Array, _Array, *_RowMap, _Array, None]

@@ -68,6 +68,7 @@ class Dataset(Shown):
     weights: NDArray[np.float64] | None = None
     times: Texts | None = None
     content: str | None = None
+    _uneven: str = ""  # told only when it is used as a recording
 
     def _notes(self) -> list[str]:
         return [self.summary]
@@ -80,12 +81,17 @@ def dataset_of(result: "_core.Result", content: str) -> Dataset:
         names=_texts(result, "names"),
         rows=result_array(result, "rows"),
         carried=_carried(result),
-        summary="\n".join(_core.result_texts(result, "summary") or ()),
+        summary=line_of(result, "summary"),
         columns=_core.result_texts(result, "columns"),
         weights=None if result_array(result, "data") is None else result_array(result, "weights"),
         times=_texts(result, "times"),
         content=content,
+        _uneven=line_of(result, "uneven"),
     )
+
+
+def line_of(result: "_core.Result", name: str) -> str:
+    return "".join(_core.result_texts(result, name) or ())
 
 
 def load_terms(options: Mapping[str, Any]) -> dict[str, Any]:

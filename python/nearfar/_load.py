@@ -172,6 +172,7 @@ def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
         found.weights,
         texts(found.times),
         content,
+        found.uneven,
     )
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call, result_array
-from ._dataset import Dataset, SparseGraph, dataset_of, load_terms
+from ._dataset import Dataset, SparseGraph, dataset_of, line_of, load_terms
 from ._frames import NamedArray, column_labels, is_frame, is_matrix
 from ._host import host_array
 from ._ragged import Ragged, join
@@ -37,6 +36,7 @@ class Reading:
     summary: str = ""
     headings: list[str] | None = None  # of the last axis
     lists_edges: bool = False
+    uneven: str = ""  # where the times' steps are, to follow the name in a warning
 
     def column(self, heading: str) -> Any:
         return next((cells for own, cells in self.columns if own == heading), None)
@@ -53,6 +53,13 @@ def is_column(data: Any) -> bool:
 
 def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
     """None if the job takes `data` as it is. `content` is that of `load`, or "recording"."""
+    found = _read(name, data, content, options)
+    if found and found.uneven and content == "recording" and not isinstance(data, Result):
+        _core.warn(f"{name} {found.uneven}")
+    return found
+
+
+def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
     if isinstance(data, Dataset):
         return _of_dataset(name, data, content)
     if isinstance(data, Result) and (sources := sources_of(data)) and sources[0].reading:
@@ -93,13 +100,21 @@ def _of_dataset(name: str, given: Dataset, content: str) -> Reading:
         raise ValueError(f"{name} was loaded as a {given.content}, but a {wanted} is needed")
     own = [("name", given.names), ("label", given.labels), ("row", given.rows)]
     columns = [pair for pair in own if pair[1] is not None] + list(given.carried.items())
-    return Reading(data, columns, given.times, given.weights, given.rows, summary=given.summary)
+    return Reading(
+        data,
+        columns,
+        given.times,
+        given.weights,
+        given.rows,
+        summary=given.summary,
+        uneven=given._uneven,
+    )
 
 
 def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
     import narwhals as nw
 
-    from ._table import HEAD_ROWS, LISTS, Table, own_index
+    from ._table import LISTS, Table, own_index
 
     if type(data).__name__.endswith("Array") and hasattr(data, "to_pylist"):
         data = nw.dependencies.get_pyarrow().chunked_array(data)
@@ -107,19 +122,7 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
     if not isinstance(column, nw.Series):
         return None
     if content in ("series", "recording") and not options.keys() - {"channels_first"}:
-        index = own_index(data)
-        is_timed = index is not None and index.nlevels == 1 and index.inferred_type != "string"
-        times = (
-            nw.from_native(index.to_series(index=range(len(index))), series_only=True)
-            if is_timed
-            else None
-        )
-        if times is not None and times.dtype.is_temporal() and len(data) > 1:
-            start = data.iloc[:HEAD_ROWS].to_frame("values")
-            _of_frame(name, start.assign(values=0.0), "series", {})  # checks their order
-            _refuse_restart(name, times, content)
-            _warn_of_steps(name, times, content)
-        return Reading(data, times=times, kind=column.implementation.value)
+        return replace(_of_index(name, data), data=data, kind=column.implementation.value)
     if (
         content == "table"
         and getattr(data, "dtype", None) == "object"
@@ -134,36 +137,23 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
     return _of_frame(name, frame, content, options)
 
 
-def _refuse_restart(name: str, times: Any, content: str) -> None:
-    """By the command's rule: dates that fall back to the first, or before it."""
-    if content != "recording" or times is None or not times.dtype.is_temporal():
-        return
-    dates = times.to_numpy()
-    if dates.dtype.kind != "M":
-        return
-    for at in np.flatnonzero((dates[1:] < dates[:-1]) & (dates[1:] <= dates[:1]))[:1].tolist():
-        raise ValueError(
-            f"{name}: the times start again at position {at + 1} ({times[at + 1]}), so it may hold "
-            "several series; keep the rows of one, or pass a frame and name its `time_column` to "
-            "take them in this order"
-        )
+def _of_index(name: str, column: Any) -> Reading:
+    """The times that a pandas index gives its column, checked as a frame's would be."""
+    import narwhals as nw
 
+    from ._table import own_index
 
-def _warn_of_steps(name: str, times: Any, content: str, start: int = 0) -> None:
-    """By the command's rule for a recording: clocks jitter, and months differ."""
-    if content != "recording" or times is None or len(times) < 3 or not times.dtype.is_temporal():
-        return
-    instants = times.to_numpy()
-    if instants.dtype.kind not in "Mm":
-        return
-    steps, day = np.diff(instants) / np.timedelta64(1, "s"), 86400
-    allowed = 3 * day if abs(steps[0]) >= 28 * day else 0.05 * abs(steps[0])
-    for at in np.flatnonzero(np.abs(steps - steps[0]) > allowed)[:1].tolist():
-        warnings.warn(
-            f"{name} has uneven time steps, first at position {start + at + 1} ({times[at + 1]}); "
-            "a window counts rows, not time",
-            stacklevel=6,
-        )
+    index = own_index(column)
+    if index is None:
+        return Reading(None)
+    times = None
+    if index.nlevels == 1 and index.inferred_type != "string":
+        times = nw.from_native(index.to_series(index=range(len(index))), series_only=True)
+    if len(index) < 2 or (index.name is None and index.dtype.kind in "iuf"):
+        return Reading(None, times=times)  # row numbers, which `concat` starts again
+    frame = column.to_frame("values").assign(values=np.float32(0))
+    found = _of_frame(name, frame, "recording", {})
+    return Reading(None, times=found.times if times is None else times, uneven=found.uneven)
 
 
 def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | None:
@@ -212,37 +202,7 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
         content == "recording",
         **terms | {"channels_first": False},
     )
-    found = _with_cells(table, result, is_series, options.get("layout"))
-    if content == "recording" and found.times is not None and "columns" not in options:
-        _refuse_several_series(table, result)
-    if "time_column" not in options:
-        _refuse_restart(name, found.times, content)
-    _warn_of_steps(name, found.times, content)
-    return found
-
-
-def _refuse_several_series(table: "Table", result: "_core.Result") -> None:
-    """By the command's rule: a column differs wherever the time repeats, and yet recurs."""
-    from ._table import HEAD_ROWS
-
-    def head(at: int) -> Any:
-        return np.array(table.column(at)[:HEAD_ROWS].to_list(), object).astype(str)
-
-    time = int(result_array(result, "special_columns")[2])
-    if not table.column(time).dtype.is_temporal():
-        return
-    times = head(time)
-    if all(cell[10:] in ("", " 00:00:00") for cell in times):
-        return  # further columns may hold the time of day
-    ties = times[1:] == times[:-1]
-    for at in result_array(result, "carried_columns").tolist() if ties.sum() >= 3 else ():
-        cells = head(at)
-        if (cells[1:] != cells[:-1])[ties].all() and cells[0] in cells[1:]:
-            raise ValueError(
-                f"{table.name}: the times repeat, and column {table.headings[at]!r} seems to tell "
-                "several series apart; keep the rows of one, or list the channels in `columns` to "
-                "read all rows as one series"
-            )
+    return _with_cells(table, result, is_series, options.get("layout"))
 
 
 def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout: Any) -> Reading:
@@ -253,7 +213,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
     def cells(at: int) -> Any:
         return table.column(at) if picks is None else table.column(at)[picks]
 
-    data, summary = _values(result), "".join(_core.result_texts(result, "summary") or ())
+    data, summary = _values(result), line_of(result, "summary")
     if table.lists and (is_series or layout not in (None, "rows")):
         raise ValueError(f"{table.name} has a list in each row, so its rows are the series")
     if table.lists:
@@ -267,6 +227,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
         headings=_core.result_texts(result, "columns"),
         kind=table.kind,
         summary=summary,
+        uneven=line_of(result, "uneven"),
     )
     if is_series:
         return replace(found, times=cells(time) if time >= 0 and firsts is None else None)
@@ -402,47 +363,6 @@ def _of_graph(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     names = [] if nodes is None else [("name", nodes)]
     summary, lists_edges = graph.summary.replace(path, name), isinstance(graph.data, SparseGraph)
     return Reading(graph.data, names, kind=table.kind, summary=summary, lists_edges=lists_edges)
-
-
-def joined_cells(first: Any, second: Any) -> Any:
-    """Two columns of a Reading, end to end; or None, unless they are of one kind."""
-    if first is None or type(first) is not type(second):
-        return None
-    if isinstance(first, np.ndarray):
-        return np.concatenate([first, second])
-    import narwhals as nw
-
-    if first.implementation != second.implementation or first.dtype.base_type() != (
-        second.dtype.base_type()
-    ):
-        return None
-    parts = [one.cast(first.dtype).alias("cells").to_frame() for one in (first, second)]
-    return nw.maybe_reset_index(nw.concat(parts)["cells"])
-
-
-def _comes_too_early(times: Any, first_new: int) -> bool:
-    """Texts have no order here, but may repeat. Bare clocks, and numbers that cycle, must."""
-    old, new = times[:first_new], times[first_new]
-    if isinstance(new, str):
-        return bool(new) and not re.match(r"\d\d?:", new) and new in old
-    if new is None or old[-1] is None:
-        return False
-    is_ordered = times.dtype.is_temporal() or (times.dtype.is_numeric() and old.is_sorted())
-    return bool(is_ordered and new <= old[-1])
-
-
-def check_junction(times: Any, first_new: int) -> None:
-    """New samples must come after the old ones, and should keep their pace."""
-    if times is None or not 0 < first_new < len(times):
-        return
-    if _comes_too_early(times, first_new):
-        raise ValueError(
-            f"values start at {times[first_new]}, but the series has reached "
-            f"{times[first_new - 1]}; append only later samples"
-        )
-    if not isinstance(times, np.ndarray):
-        start = max(first_new - 2, 0)
-        _warn_of_steps("the longer series", times[start : first_new + 1], "recording", start)
 
 
 def as_list(data: Any) -> Any:

@@ -133,6 +133,23 @@ class Table:
             texts = texts_of(column)
         return as_c_texts(texts)
 
+    def spell(self, at: int, first: int, rows: int) -> bytes:
+        texts = texts_of(self.column(at)[first : first + rows])
+        if self.types[at] == DATES and all(text[10:] in ("", " 00:00:00") for text in texts):
+            texts = [text[:10] for text in texts]  # pandas has no type for bare dates
+        return as_c_texts(texts)
+
+    def times(self, at: int) -> NDArray[np.float64] | None:
+        column = self.column(at)
+        if not (column.dtype.is_numeric() or column.dtype in (nw.Datetime, nw.Date, nw.Duration)):
+            return None
+        cells = column.to_numpy()
+        if cells.dtype.kind in "Mm":
+            cells = (cells - cells[np.isnat(cells).argmin()]) / np.timedelta64(1, "s")
+        elif cells.dtype.kind == "i" and abs(int(cells[0])) > 2**53:
+            cells = cells - cells[0]  # counts of nanoseconds have more digits than a double
+        return None if cells.dtype == object else np.ascontiguousarray(cells, np.float64)
+
     def fill(self, columns: NDArray[np.int64], room: memoryview, dtype: str) -> None:
         values = np.frombuffer(room, dtype).reshape(self.rows, -1)
         try:

@@ -17,9 +17,14 @@ typedef struct nf_data_frame {
     const nf_array *head; /* float64 (first rows, count), contiguous: what the numbers are */
     int keeps_gaps;       /* a series may have missing values */
 
-    /* The first gives the texts of a column's first `rows` cells, laid out as the headings are.
-     * They must last until the next request. The second fills `values` with the int64 `columns`. */
+    /* What these give must last until the next request. Texts are laid out as the headings are.
+     *   texts  a column's first `rows` cells, with ranks in place of dates
+     *   spell  `rows` cells from `first` on, as a file would have them
+     *   times  a number for each row, in seconds if they are dates; or NULL, to have them spelt
+     *   fill   writes the int64 `columns` to `values` */
     nf_status (*texts)(void *user, int64_t column, int64_t rows, const char **texts);
+    nf_status (*spell)(void *user, int64_t column, int64_t first, int64_t rows, const char **texts);
+    nf_status (*times)(void *user, int64_t column, const double **times);
     nf_status (*fill)(void *user, nf_array columns, nf_array values);
     void *user;
 } nf_data_frame;
@@ -28,5 +33,9 @@ typedef struct nf_data_frame {
  * int64, the "carried_columns", and the "special_columns" of the names, labels and times, or -1. */
 NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
+
+/* Warns if the steps are uneven between `count` spelt times, which start at position `first`. */
+NF_API nf_status nf_warn_of_times(nf_context *context, const char *name, const char *times,
+                                  int64_t first, int64_t count);
 
 #endif

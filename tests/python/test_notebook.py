@@ -249,13 +249,13 @@ def test_appended_times_must_follow(pd):
     profile = nf.matrix_profile(series[:400], 24)
     with pytest.raises(ValueError, match="has reached 2024-01-17 15:00"):
         profile.append(series[399:])
-    with pytest.warns(UserWarning, match="uneven time steps, first at position 400"):
+    with pytest.warns(UserWarning, match="uneven time steps, .* first at position 400"):
         profile.append(series[410:])
 
 
 def test_series_that_take_turns_are_not_one_recording(of_columns):
     frame = of_columns({"time": HOURS.repeat(2), "id": np.array(["a", "b"] * 480), "x": walk(960)})
-    with pytest.raises(ValueError, match="column 'id' seems to tell several series apart"):
+    with pytest.raises(ValueError, match=r"column 1 \(id\) seems to tell several series apart"):
         nf.discords(frame, 24)
     with pytest.warns(UserWarning, match="uneven"):
         assert len(nf.discords(frame, 24, columns="x").positions) == 3
@@ -395,7 +395,9 @@ def test_shuffled_times_are_refused_and_gaps_are_told(pd):
     for given in series, series.to_frame("x"):
         with pytest.raises(ValueError, match="are out of order; sort the rows"):
             nf.dtw(given, given.sample(frac=1, random_state=0))
-        with pytest.warns(UserWarning, match="uneven time steps, first at position 50") as caught:
+        with pytest.warns(
+            UserWarning, match="uneven time steps, .* first at position 50"
+        ) as caught:
             nf.search(X[0], given.drop(given.index[50:60]))
         assert caught[0].filename == __file__
 

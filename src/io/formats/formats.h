@@ -23,6 +23,11 @@ nf_status nf_read_folder(nf_context *context, const char *path, const nf_load_op
 nf_status nf_read_frame(nf_context *context, const nf_data_frame *frame,
                         const nf_load_options *options, nf_table *table, nf_loaded *loaded);
 
+/* As nf_check_times, for a table whose cells stay in the frame. */
+nf_status nf_check_frame_times(nf_context *context, const nf_data_frame *frame,
+                               const nf_load_options *options, nf_table *table,
+                               nf_steps_text *uneven);
+
 /* Makes a series of a collection that has just one. */
 nf_status nf_take_only_series(nf_context *context, const char *name, nf_loaded *loaded);
 

@@ -6,39 +6,6 @@
 #include "io/formats/npy.h"
 #include "io/table/loaded.h"
 
-/* Whether the times advance evenly. */
-typedef struct nf_steps_seen {
-    int64_t unread;  /* times that are not understood */
-    bool in_seconds; /* the times are dates or clocks, not plain numbers */
-    bool has_latest, has_step;
-    bool has_dates;
-    nf_instant start, latest;
-    int64_t restart; /* where the dates first fall back to `start` or before it; or 0 */
-    nf_excerpt restart_time;
-    int64_t latest_position;
-    double first, least, most;
-    double sum, count;            /* of the steps */
-    int64_t uneven, first_uneven; /* how many steps differ from the first, and where one does */
-    nf_excerpt uneven_time;
-} nf_steps_seen;
-
-/* Dates such as 01/02/2024 are followed in both orders. A zeroed struct has seen nothing. */
-typedef struct nf_time_steps {
-    nf_steps_seen by_order[NF_DATE_ORDERS];
-    bool has_local_dates; /* or other times that are not understood; until then the two agree */
-} nf_time_steps;
-
-/* The table's rows start at `position`, and follow those of the call before. */
-void nf_watch_steps(nf_time_steps *steps, const nf_table *table, int64_t position);
-
-/* The time_step of nf_stream_info. */
-double nf_even_step(const nf_time_steps *steps);
-
-/* Fails if the dates start again, as where one series follows another. */
-nf_status nf_refuse_restart(nf_context *context, const char *name, const nf_time_steps *both);
-
-void nf_warn_of_steps(nf_context *context, const char *name, const nf_time_steps *both);
-
 /* Where a block of text starts. */
 typedef struct nf_landmark {
     int64_t offset, lines_before, position;

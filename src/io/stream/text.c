@@ -125,8 +125,9 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     NF_TRY(nf_bytes_append(context, &text->landmarks, &next, sizeof next));
     text->gaps += count_gaps(table);
     text->empty_rows += table->empty_rows;
-    if (table->wants_stamps && (table->clock_follows || !table->columns.time_has_parts))
-        nf_watch_steps(&text->steps, table, next.position - table->rows);
+    const nf_stamp *stamps = (const nf_stamp *)table->stamps.data;
+    for (int64_t row = 0; stamps && nf_has_whole_times(table) && row < table->rows; row++)
+        nf_watch_time(&text->steps, stamps + row, 0, next.position - table->rows + row);
     stream->expected_length = (int64_t)(nf_infile_expected_size(&stream->source) *
                                         (double)next.position / (double)nf_max(1, next.offset));
     NF_TRY(nf_check_fill(context, table, true));
@@ -136,9 +137,9 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     if (text->steady.data) nf_watch_channels(table, (double *)text->steady.data);
     if (!last) return NF_OK;
     stream->length = next.position;
-    if (!stream->options.time_column)
-        NF_TRY(nf_refuse_restart(context, stream->source.name, &text->steps));
-    nf_warn_of_steps(context, stream->source.name, &text->steps);
+    NF_TRY(nf_refuse_restart(context, &table->columns, &stream->options, &text->steps));
+    const nf_steps_text uneven = nf_describe_steps(&text->steps);
+    if (*uneven.text) nf_warn(context, "%s %s", stream->source.name, uneven.text);
     if (text->steady.data && !stream->options.columns)
         NF_TRY(nf_check_channels(context, table, (double *)text->steady.data, stream->length));
     nf_array series = {.ndim = 2, .shape = {stream->length, stream->channels}};

@@ -74,71 +74,17 @@ static const char *find_first_gap(const nf_table *table) {
     return table->columns.headings || first == begin ? first : table->dialect.body;
 }
 
-static bool has_compact_dates(const nf_columns *columns) {
-    bool all =
-        columns->time < columns->kind_count && columns->kinds[columns->time] == NF_COLUMN_NUMBERS;
-    for (int64_t row = 0; all && row < columns->first_rows; row++) {
-        const double time = columns->first_values[row * columns->kind_count + columns->time];
-        const nf_number_text number = nf_number_as_text(time);
-        all = isnan(time) || nf_read_compact_date(nf_cell_of(number.text), &(nf_instant){0});
-    }
-    return all;
-}
-
-/* Of the cursor's next row. It is empty if the row lacks the column. */
-static nf_cell cell_in(nf_cursor cursor, int64_t column) {
-    nf_cell cell = nf_cell_of("");
-    for (int64_t at = 0; at <= column; at++)
-        cell = cursor.in_row ? nf_next_cell(&cursor) : nf_cell_of("");
-    return cell;
-}
-
-static bool clock_follows(const nf_table *table) {
-    const int64_t time = table->columns.time;
+/* An nf_head_reader. A cell that its row lacks is empty. */
+static nf_status read_head(const void *table, int64_t column, int64_t rows, nf_cell *cells) {
     nf_cursor cursor = body_cursor(table);
-    if (time + 1 >= table->columns.count || !nf_is_carried(table->columns.roles[time + 1]) ||
-        !nf_next_row(&cursor))
-        return false;
-    const nf_cell date = cell_in(cursor, time);
-    return nf_resembles_time(date) && !memchr(date.begin, ':', (size_t)(date.end - date.begin)) &&
-           nf_is_clock(cell_in(cursor, time + 1));
-}
-
-/* Whether the column differs wherever the time repeats, and yet comes back to its first text. */
-static bool tells_series_apart(const nf_table *table, int64_t column) {
-    enum { LEAST_TIES = 3 };
-    const int64_t time = table->columns.time;
-    nf_cursor cursor = body_cursor(table), before = cursor;
-    nf_cell first = nf_cell_of("");
-    int64_t ties = 0, returns = 0;
-    for (int64_t row = 0; row < NF_HEAD_ROWS && nf_next_row(&cursor); row++) {
-        const nf_cell own = cell_in(cursor, column);
-        if (row == 0) first = own;
-        returns += row > 0 && nf_cells_match(own, first);
-        const bool ties_before =
-            row > 0 && nf_cells_match(cell_in(cursor, time), cell_in(before, time)) &&
-            (!table->clock_follows ||
-             nf_cells_match(cell_in(cursor, time + 1), cell_in(before, time + 1)));
-        if (ties_before && nf_cells_match(own, cell_in(before, column))) return false;
-        ties += ties_before;
-        for (before = cursor; cursor.in_row;) (void)nf_next_cell(&cursor);
+    for (int64_t row = 0; row < rows; row++) {
+        cells[row] = nf_cell_of("");
+        (void)nf_next_row(&cursor);
+        for (int64_t at = 0; cursor.in_row; at++) {
+            const nf_cell cell = nf_next_cell(&cursor);
+            if (at == column) cells[row] = cell;
+        }
     }
-    return ties >= LEAST_TIES && returns > 0;
-}
-
-static nf_status refuse_several_series(nf_context *context, const nf_table *table) {
-    enum { MOST_LOOKED_AT = 32 };
-    const nf_columns *columns = &table->columns;
-    if (columns->time_has_parts && !table->clock_follows) return NF_OK;
-    for (int64_t at = 0; at < nf_min(nf_min(columns->count, columns->kind_count), MOST_LOOKED_AT);
-         at++)
-        if (nf_is_carried(columns->roles[at]) && columns->kinds[at] != NF_COLUMN_TIMES &&
-            tells_series_apart(table, at))
-            return nf_fail(
-                context, NF_ERROR_VALUE,
-                "%s: the times repeat, and %s seems to tell several series apart; keep the rows of "
-                "one, or list the channels in `columns` to read all rows as one series",
-                columns->source, nf_name_column(columns, at).text);
     return NF_OK;
 }
 
@@ -151,9 +97,8 @@ static nf_status take_columns(nf_context *context, nf_stream *stream) {
     nf_remark_on_table(&stream->notes, table);
     table->wants_stamps = table->columns.time != NF_NO_COLUMN;
     if (table->wants_stamps) {
-        table->has_compact_dates = has_compact_dates(&table->columns);
-        table->clock_follows = clock_follows(table);
-        if (!own.columns) NF_TRY(refuse_several_series(context, table));
+        NF_TRY(nf_inspect_times(context, table, &own, table->columns.first_rows, read_head, table));
+        stream->text.steps.counts_seconds = table->has_compact_dates;
         nf_remark(&stream->notes, "; times from %s",
                   nf_name_column(&table->columns, table->columns.time).text);
     }

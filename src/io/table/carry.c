@@ -60,7 +60,6 @@ int64_t nf_names_of_rows(const nf_columns *columns, bool is_table) {
 
 nf_status nf_carry_times(nf_context *context, nf_table *table, nf_loaded *loaded) {
     const nf_columns *columns = &table->columns;
-    if (!table->cells || columns->time == NF_NO_COLUMN) return NF_OK;
     return copy_column(context, table, nf_carried_place(columns, columns->time), &loaded->times);
 }
 

@@ -2,7 +2,7 @@
 #ifndef NF_IO_TABLE_LOADED_H
 #define NF_IO_TABLE_LOADED_H
 
-#include "io/table/table.h"
+#include "io/table/timing.h"
 
 /* The parts of nf_load's result; see there. A zeroed struct is empty. */
 typedef struct nf_loaded {
@@ -12,6 +12,7 @@ typedef struct nf_loaded {
     nf_bytes weights, targets;
     int64_t rows_before_dropping;
     nf_texts labels, names, carried_headings, carried, columns, times;
+    nf_steps_text uneven;
     char remarks[NF_MESSAGE_SIZE / 2]; /* for the summary */
 } nf_loaded;
 

@@ -8,7 +8,8 @@ typedef struct profile {
     bool whole, distinct;
     double least, most;
     int64_t steps, rises, falls;
-    int64_t even, equal; /* steps within 5% of the first that is not 0, and those equal to it */
+    int64_t even, equal;     /* steps within 5% of the first that is not 0, and those equal to it */
+    int64_t period, on_beat; /* the steps up to that one, and the rises at multiples of that */
 } profile;
 
 static profile profile_of(const nf_columns *columns, int64_t column) {
@@ -26,8 +27,12 @@ static profile profile_of(const nf_columns *columns, int64_t column) {
             seen.distinct &= at[-back * stride] != *at;
         latest = *at;
         if (isnan(step)) continue;
-        if (first_step == 0) first_step = step;
         seen.steps++;
+        if (first_step == 0) {
+            first_step = step;
+            seen.period = seen.steps;
+        }
+        seen.on_beat += step > 0 && seen.steps % seen.period == 0;
         seen.rises += step > 0;
         seen.falls += step < 0;
         seen.even += step != 0 && fabs(step - first_step) <= 0.05 * fabs(first_step);
@@ -42,6 +47,12 @@ static bool is_ordered(profile seen) {
 
 static bool is_ticking(profile seen) {
     return 2 * seen.even > seen.steps && is_ordered(seen);
+}
+
+/* As where several series take turns: each tick stands in as many rows. */
+static bool ticks_in_turns(profile seen) {
+    return seen.period > 1 && seen.falls == 0 && seen.rises >= 3 && seen.even == seen.rises &&
+           seen.on_beat == seen.rises && seen.rises == seen.steps / seen.period;
 }
 
 /* A clock may start again for each subject, or stand still across them. */
@@ -121,7 +132,9 @@ static verdict judge_numbers(const nf_columns *columns, const nf_load_options *o
     }
     const profile seen = profile_of(columns, column);
     switch (meaning) {
-    case NF_HEADING_STEP: return !nf_wants_rows(options) && is_ticking(seen) ? NO_DATA : DATA;
+    case NF_HEADING_STEP:
+        return !nf_wants_rows(options) && (is_ticking(seen) || ticks_in_turns(seen)) ? NO_DATA
+                                                                                     : DATA;
     case NF_HEADING_COUNT: return seen.whole && seen.falls == 0 && is_even(seen) ? NO_DATA : DATA;
     case NF_HEADING_CLASS:
         return no_label ? DATA : seen.whole && seen.most <= MOST_CLASS ? NO_DATA : IN_DOUBT;
@@ -214,6 +227,16 @@ static nf_status find_special_columns(nf_context *context, const nf_load_options
     return NF_OK;
 }
 
+/* A counter that falls is one series' time if nothing else is, so that its order gets checked. */
+static void fall_back_on_counter(const nf_load_options *options, nf_columns *columns) {
+    if (options->content != NF_CONTENT_SERIES || nf_wants_rows(options) || columns->time_has_parts)
+        return;
+    for (int64_t at = 0; columns->time == NF_NO_COLUMN && at < columns->count; at++)
+        if (columns->roles[at] == NF_ROLE_CARRIED && at != columns->label && at != columns->id &&
+            meaning_of(columns, at) == NF_HEADING_STEP && is_ticking(profile_of(columns, at)))
+            columns->time = at;
+}
+
 /* A query in the usual order would be compared with the mirror image, or with noise. */
 static nf_status check_direction(nf_context *context, const nf_load_options *options,
                                  const nf_columns *columns) {
@@ -252,6 +275,7 @@ nf_status nf_assign_roles(nf_context *context, const nf_load_options *options,
     NF_TRY(
         nf_give_role(context, columns, "ignore_columns", options->ignore_columns, NF_ROLE_IGNORED));
     NF_TRY(find_special_columns(context, options, columns));
+    fall_back_on_counter(options, columns);
     columns->value_count = columns->carried_count = 0;
     for (int64_t at = 0; at < columns->count; at++) {
         columns->value_count += columns->roles[at] == NF_ROLE_VALUE;

@@ -39,10 +39,12 @@ typedef struct nf_table {
 
     nf_gap_rule gap_rule;
 
+    bool has_compact_dates;
+    bool clock_follows; /* in the column after the dates */
+
     /* For a table that is read in blocks. */
-    bool wants_stamps, has_compact_dates;
-    bool clock_follows;  /* in the column after the dates; a stamp spans both cells */
-    nf_bytes stamps;     /* one for each row */
+    bool wants_stamps;
+    nf_bytes stamps;     /* one for each row; it spans a clock that follows */
     int64_t turned_line; /* the line, if a single row's cells were put one a line; or 0 */
 } nf_table;
 

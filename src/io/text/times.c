@@ -52,10 +52,16 @@ static bool set_date(int64_t year, int64_t month, int64_t day, nf_instant *insta
     return exists;
 }
 
+bool nf_read_compact_number(double number, nf_instant *instant) {
+    if (!(number >= 1e7 && number < 1e8) || number != floor(number)) return false;
+    const int64_t date = (int64_t)number;
+    return set_date(date / 10000, date / 100 % 100, date % 100, instant);
+}
+
 bool nf_read_compact_date(nf_cell cell, nf_instant *instant) {
     int64_t date;
     return cell.end - cell.begin == 8 && nf_read_count(cell, &date) &&
-           set_date(date / 10000, date / 100 % 100, date % 100, instant);
+           nf_read_compact_number((double)date, instant);
 }
 
 static bool take_date(nf_cell *rest, nf_instant *instant) {

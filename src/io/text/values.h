@@ -80,6 +80,7 @@ double nf_rough_time(nf_cell cell, nf_notation notation);
 
 /* Reads a date such as 19580329. */
 bool nf_read_compact_date(nf_cell cell, nf_instant *instant);
+bool nf_read_compact_number(double number, nf_instant *instant);
 
 double nf_time_between(nf_instant earlier, nf_instant later);
 

@@ -1,0 +1,130 @@
+"""A recording's times get the same checks in a file, in what `load` gives, and in any frame."""
+
+import io
+import re
+import warnings
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+
+pd = pytest.importorskip("pandas")
+ROWS = np.arange(120)
+START = pd.Timestamp("2024-03-01 07:30")
+
+
+def dated(form, unit="h"):
+    return lambda steps: (START + pd.to_timedelta(steps, unit)).strftime(form)
+
+
+SPELLINGS = {
+    "ISO": {"time": dated("%Y-%m-%d %H:%M:%S")},
+    "local": {"time": dated("%m/%d/%Y %H:%M")},
+    "date and clock": {"date": dated("%Y-%m-%d"), "time": dated("%H:%M")},
+    "compact": {"date": dated("%Y%m%d", "D")},
+    "numbers": {"time": lambda steps: steps / 4},
+    "nanoseconds": {"timestamp": lambda steps: 17 * 10**17 + 100 * steps},
+    "counter": {"t": lambda steps: steps},
+}
+ORDERS = {
+    "even": (ROWS, "a", None),
+    "paused": (ROWS + 9 * (ROWS >= 70), "a", "uneven time steps, from .*, first at position 70"),
+    "stacked": (ROWS % 60, np.where(ROWS < 60, "a", "b"), "start again at position 60"),
+    "in turns": (ROWS // 2, np.where(ROWS % 2, "a", "b"), r"\(id\) seems to tell several series"),
+}
+
+
+def table_of(spelling, steps, ids="a"):
+    times = {heading: spell(steps) for heading, spell in SPELLINGS[spelling].items()}
+    return pd.DataFrame({**times, "id": ids, "x": np.random.default_rng(0).normal(size=len(steps))})
+
+
+def ways_in(path, peer):
+    """Each gives the recording."""
+    yield lambda: nf.load(path, content="series")
+    frame = pd.read_csv(path)
+    frames = [frame]
+    if frame.iloc[:, 0].dtype.kind not in "if" and len(frame.iloc[0, 0]) > len("07:30"):
+        frames.append(frame.assign(**{frame.columns[0]: pd.to_datetime(frame.iloc[:, 0])}))
+    for one in frames:
+        yield lambda one=one: one
+        yield lambda one=one: one.set_index(list(one.columns[:-1])).x
+    yield lambda: peer("polars").read_csv(
+        path, try_parse_dates=frame.iloc[0, 0] != "03/01/2024 07:30"
+    )
+    yield lambda: peer("pyarrow.csv").read_csv(path)
+
+
+def said_by(way):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            nf.discords(way(), 8)
+        except ValueError as error:
+            return f"error: {error}"
+    assert all(warning.filename == __file__ for warning in caught)
+    return "".join(f"warning: {warning.message}" for warning in caught)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_way_in_says_the_same(cli, peer, spelling, order):
+    steps, ids, expected = ORDERS[order]
+    name = cli.write("a.csv", table_of(spelling, steps, ids).to_csv(index=False))
+    refused = order in ("stacked", "in turns")
+    command = cli("discords", name, "--length", 8, "--quiet", status=int(refused)).stderr
+    match = re.search(expected or "^$", command)
+    assert match, command
+    for way in ways_in(cli.folder / name, peer):
+        said = said_by(way)
+        assert said.startswith("error" if refused else "warning") if expected else not said
+        assert match[0] in said
+
+
+def test_what_may_be_one_recording(cli, peer):
+    clocks = table_of("date and clock", ROWS).drop(columns="date")
+    days = START + pd.to_timedelta(ROWS, "D")
+    parts = pd.DataFrame({"year": days.year, "month": days.month, "day": days.day, "x": clocks.x})
+    for table, said in (clocks, "warning"), (parts, ""):
+        name = cli.write("a.csv", table.to_csv(index=False))
+        assert ("uneven" in cli("discords", name, "--length", 8).stderr) == bool(said)
+        assert {said_by(way)[:7] for way in ways_in(cli.folder / name, peer)} == {said}
+    halves = pd.concat([clocks.x[:60], clocks.x[60:].reset_index(drop=True)])
+    assert said_by(lambda: halves) == ""
+
+
+def test_the_options_that_a_refusal_names(cli):
+    name = cli.write("a.csv", table_of("counter", ROWS % 60).to_csv(index=False))
+    assert "--time-column" in cli.error("dtw", name, name)
+    assert "uneven" not in cli("dtw", name, name, "--time-column", "t").stderr
+    loaded = nf.load(cli.folder / name, content="series", time_column="t")
+    assert nf.dtw(loaded, loaded) == 0
+    assert said_by(lambda: loaded).startswith("warning: series has uneven")
+
+
+def test_a_counter_that_series_share_is_no_channel(cli):
+    table = table_of("counter", *ORDERS["in turns"][:2])
+    path = cli.folder / cli.write("a.csv", table.to_csv(index=False))
+    assert nf.load(path, layout="long").data.shape == (2, 60)
+    warming = table.assign(t=(ROWS**1.2 // 20))  # a temperature, which keeps no beat
+    path = cli.folder / cli.write("a.csv", warming.to_csv(index=False))
+    assert nf.load(path, content="series").columns == ["t", "x"]
+
+
+def test_positions_count_the_rows_that_are_left():
+    table = table_of("ISO", ROWS)
+    table.loc[[0, 50], "x"] = np.nan
+    for given in table, table.assign(time=pd.to_datetime(table.time)):
+        with pytest.warns(UserWarning, match=r"position 49 \(2024-03-03 10:30:00\)"):
+            nf.discords(given, 8, drop_missing=True)
+
+
+@pytest.mark.parametrize("spelling", ["ISO", "date and clock"])
+def test_appended_text_keeps_the_pace(spelling):
+    table = pd.read_csv(io.StringIO(table_of(spelling, ROWS).to_csv(index=False)))
+    profile = nf.matrix_profile(table[:100], 8)
+    assert said_by(lambda: profile.append(table[100:])) == ""
+    assert "append only later" in said_by(lambda: profile.append(table[50:]))
+    if spelling == "ISO":
+        assert "first at position 100" in said_by(lambda: profile.append(table[105:]))
