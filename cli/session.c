@@ -10,6 +10,7 @@
 #include "convert.h"
 #include "input/headings.h"
 #include "input/watch.h"
+#include "output/places.h"
 
 typedef struct block {
     struct block *earlier;

@@ -6,6 +6,7 @@
 
 #include "convert.h"
 #include "input/watch.h"
+#include "output/places.h"
 
 void require_pore_model(const settings *given) {
     if (!given->pore_model)

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "output/places.h"
+
 static const drop_in *const PROGRAMS[] = {&FPS_THRESHOLD, &DISTANCE_MATRIX,
                                           &DISTANCE_MATRIX_SIGROOT, &GPU_ED, &PCA_PROGRAM};
 

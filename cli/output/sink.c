@@ -1,6 +1,5 @@
 #include "output/sink.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "input/watch.h"
+#include "output/places.h"
 #include "output/terminal.h"
 #include "output/unicode.h"
 
@@ -75,47 +75,6 @@ void reserve_standard_streams(void) {
 
 static _Noreturn void fail_to_write(const char *path, int error) {
     fail("cannot write %s: %s", path ? path : "to standard output", strerror(error));
-}
-
-static size_t folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
-typedef struct folder_path {
-    char path[PATH_MAX + 2];
-} folder_path;
-
-static folder_path folder_of(const char *path) {
-    folder_path folder;
-    (void)snprintf(folder.path, sizeof folder.path, "%.*s.", (int)folder_length(path), path);
-    return folder;
-}
-
-bool same_file(const char *path, const char *other) {
-    struct stat first, second;
-    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-bool lies_in(const char *path, const char *folder) {
-    return same_file(folder_of(path).path, folder);
-}
-
-bool is_linked_from(const char *path, const char *folder) {
-    struct stat facts;
-    DIR *listing = stat(path, &facts) == 0 ? opendir(folder) : NULL;
-    if (!listing) return false;
-    bool found = false;
-    for (const struct dirent *entry; !found && (entry = readdir(listing));) {
-        const bool may_lead = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
-        if (entry->d_name[0] == '.' || !(may_lead || entry->d_ino == facts.st_ino)) continue;
-        char link[PATH_MAX + NAME_MAX + 2];
-        (void)snprintf(link, sizeof link, "%s/%s", folder, entry->d_name);
-        found = same_file(link, path);
-    }
-    (void)closedir(listing);
-    return found;
 }
 
 const char *file_behind(const sink *out) {

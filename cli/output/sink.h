@@ -38,13 +38,6 @@ void reserve_standard_streams(void);
 void sink_prepare(sink *out, const char *path);
 void sink_probe(sink *out);
 
-/* Whether the two paths name one existing file or folder, and whether a path lies in a folder. */
-bool same_file(const char *path, const char *other);
-bool lies_in(const char *path, const char *folder);
-
-/* Whether a name in the folder, other than a hidden one, leads to the file. */
-bool is_linked_from(const char *path, const char *folder);
-
 /* The regular file that a prepared sink will change, also through standard output; or NULL. */
 const char *file_behind(const sink *out);
 

@@ -15,14 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._call import Call, result_array
-from ._formats import format_of, write_sheet
+from ._formats import format_of, text_copy, write_sheet
 from ._frames import is_frame, is_pandas
 from ._host import host_array
 from ._kits import Calls, Kit, Review, Simulation, names_of
 from ._options import RunOptions, keywords_of
 from ._progress import ProgressLine
 from ._ragged import Ragged
-from ._reading import text_copy
 from ._reads import REACH, Paths, read_ends
 
 _BATCH = 2048  # reads from files

@@ -54,6 +54,19 @@ def reading(path: str, form: str) -> Iterator[None]:
         raise ValueError(f"{path} is a damaged {form} file: {error}") from None
 
 
+@contextmanager
+def text_copy(name: str) -> Iterator[str]:
+    """The path of a file in memory. Errors about it give `name`."""
+    file = os.memfd_create("nearfar")
+    path = f"/proc/self/fd/{file}"
+    try:
+        yield path
+    except ValueError as error:
+        raise ValueError(str(error).replace(path, name)) from None
+    finally:
+        os.close(file)
+
+
 def read_arrow(path: str, form: str) -> Any:
     """A table. The index that pandas stored comes first, under the headings that its CSV has."""
     reader = needed(f"pyarrow.{form.lower()}", "parquet", f"reading {form}")

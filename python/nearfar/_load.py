@@ -11,10 +11,10 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._call import Call
 from ._dataset import Dataset, as_texts, dataset_of, distinct, load_terms
-from ._formats import format_of, read_arrow, write_array, write_sheet
+from ._formats import format_of, read_arrow, text_copy, write_array, write_sheet
 from ._host import host_array
 from ._options import InputOptions, RunOptions, keywords_of
-from ._reading import as_list, read, text_copy
+from ._reading import as_list, read
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Column: TypeAlias = int | str

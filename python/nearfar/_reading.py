@@ -1,9 +1,6 @@
 """From a frame, a dict of series or a Dataset to what the jobs take, and what goes with it."""
 
-import os
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -12,10 +9,9 @@ import numpy as np
 
 from . import _core
 from ._call import Call, result_array
-from ._dataset import Dataset, SparseGraph, dataset_of, line_of, load_terms
-from ._frames import NamedArray, column_labels, is_frame, is_matrix
-from ._host import host_array
-from ._ragged import Ragged, join
+from ._dataset import Dataset, line_of, load_terms
+from ._frames import NamedArray, column_labels, is_frame
+from ._ragged import Ragged
 from ._results import Result, sources_of
 
 if TYPE_CHECKING:
@@ -64,8 +60,12 @@ def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Rea
         return _of_dataset(name, data, content)
     if isinstance(data, Result) and (sources := sources_of(data)) and sources[0].reading:
         return replace(sources[0].reading, data=data)  # a matrix profile stands for its series
+    if is_eager_frame(data) and content == "graph":
+        from ._graph_frames import read_graph
+
+        return read_graph(name, data, options)
     if is_eager_frame(data):
-        return (_of_graph if content == "graph" else _of_frame)(name, data, content, options)
+        return _of_frame(name, data, content, options)
     if hasattr(type(data), "collect") and is_column(data):
         raise TypeError(f"{name} is a lazy frame; collect it first")
     if type(data).__name__.endswith("GroupBy"):
@@ -217,7 +217,9 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
     if table.lists and (is_series or layout not in (None, "rows")):
         raise ValueError(f"{table.name} has a list in each row, so its rows are the series")
     if table.lists:
-        data = _lists(table, rows)
+        from ._list_columns import rows_of_lists
+
+        data = rows_of_lists(table, rows)
         count = table.rows if rows is None else len(rows)
         summary = f"{table.name}: {count} rows of lists;{summary.partition(';')[2]}"
     found = Reading(
@@ -257,112 +259,6 @@ def _values(result: "_core.Result") -> Any:
     if len(headings) > 1 and data.ndim > 1 and data.shape[-1] == len(headings):
         data = NamedArray.of(data, tuple(headings))
     return data if offsets is None else Ragged(data, offsets)
-
-
-def _lists(table: "Table", rows: Any) -> Any:
-    """A row's list is a vector or a series. Several columns of lists are its channels."""
-    parts = []
-    for at in table.lists:
-        column, place = table.column(at), f"column {table.headings[at]!r} of {table.name}"
-        if rows is None and (missing := np.flatnonzero(column.is_null().to_numpy())).size:
-            raise ValueError(
-                f"{place} is missing in row {missing[0]}; `drop_missing` drops such rows"
-            )
-        parts.append(_flattened(place, column if rows is None else column[rows]))
-    values, offsets = parts[0].values, parts[0].offsets
-    if any(not np.array_equal(part.offsets, offsets) for part in parts):
-        raise ValueError(
-            f"the lists in a row of {table.name} differ in length; choose with `columns`"
-        )
-    if len(parts) > 1:
-        headings = tuple(table.headings[at] for at in table.lists)
-        values = NamedArray.of(np.column_stack([part.values for part in parts]), headings)
-    if np.ptp(np.diff(offsets)) > 0:
-        return Ragged(values, offsets)
-    even = np.asarray(values).reshape(len(offsets) - 1, -1, *values.shape[1:])
-    return NamedArray.of(even, values.headings) if isinstance(values, NamedArray) else even
-
-
-def _flattened(place: str, column: Any) -> Ragged:
-    native = column.to_native()
-    if hasattr(native, "combine_chunks"):  # Arrow's lists lie end to end already
-        lists = native.chunk(0) if native.num_chunks == 1 else native.combine_chunks()
-        if not hasattr(lists.type.value_type, "value_type"):
-            lengths = lists.value_lengths().to_numpy()
-            values = host_array(place, lists.flatten().to_numpy(zero_copy_only=False))
-            return Ragged(values, np.append(0, lengths.cumsum()))
-    cells = column.to_numpy()
-    if cells.ndim > 1:
-        values = host_array(place, cells.reshape(-1, *cells.shape[2:]))
-        return Ragged(values, np.arange(len(cells) + 1) * cells.shape[1])
-    return join(place, list(cells), _numbers_of_cell, False, False)
-
-
-def _numbers_of_cell(place: str, cell: Any) -> Any:
-    is_nested = isinstance(cell, np.ndarray) and cell.dtype == object
-    return host_array(place, cell.tolist() if is_nested else cell)
-
-
-@contextmanager
-def text_copy(name: str) -> Iterator[str]:
-    """The path of a file in memory. Errors about it give `name`."""
-    file = os.memfd_create("nearfar")
-    path = f"/proc/self/fd/{file}"
-    try:
-        yield path
-    except ValueError as error:
-        raise ValueError(str(error).replace(path, name)) from None
-    finally:
-        os.close(file)
-
-
-def _of_graph(name: str, frame: Any, content: str, options: Mapping[str, Any]) -> Reading:
-    """Nodes have names of any kind, so a list of edges goes through the reader of text."""
-    from ._table import Table
-
-    table = Table(name, frame)
-    if table.index_count == 2 and table.rows != frame.shape[1]:  # the edges' two ends
-        frame = frame.reset_index()
-        table = Table(name, frame)
-    options = {key: value for key, value in options.items() if key != "channels_first"}
-    if not options and is_matrix(frame):
-        names = [("name", table.column(0))] if table.index_count == 1 else []
-        return Reading(frame, names, kind=table.kind, index=table.index)
-    if options.get("kind") == "matrix" and not table.has_headings:
-        return Reading(np.asarray(frame), kind=table.kind)
-    if not table.has_headings and "kind" not in options and table.rows == len(table.headings):
-        raise ValueError(
-            f"{name} may be a matrix or a list of edges; give kind='matrix' or 'edges'"
-        )
-    if table.index is not None and table.rows == frame.shape[1] and not options:
-        raise ValueError(
-            f"the columns of {name} do not name its rows; give kind='edges' if it lists edges"
-        )
-    terms = load_terms(options | {"content": content})
-    terms |= {"header": True, "separator": ",", "decimal": ".", "comment": "none"}
-    if set(table.types) & set("df") == {"f"}:
-        terms["precision"] = "single"
-    try:
-        with text_copy(name) as path:
-            table.write_csv(path)
-            result = Call({}).run(_core.load, path.encode(), **terms)
-    except ValueError as error:
-        by_row = re.sub(
-            r", line (\d+)", lambda line: f", row {int(line[1]) - 2}", str(error), count=1
-        )
-        raise ValueError(by_row.replace(", row -1", "")) from None
-    graph = dataset_of(result, content)
-    nodes: Any = graph.names
-    are_numbers = table.types[table.index_count :].count("s") == 0
-    if (
-        nodes is not None
-        and are_numbers
-        and all(re.fullmatch(r"-?\d{1,18}", node) for node in nodes)
-    ):
-        nodes = nodes.astype(np.int64)
-    names = [] if nodes is None else [("name", nodes)]
-    summary, lists_edges = graph.summary.replace(path, name), isinstance(graph.data, SparseGraph)
-    return Reading(graph.data, names, kind=table.kind, summary=summary, lists_edges=lists_edges)
 
 
 def as_list(data: Any) -> Any:

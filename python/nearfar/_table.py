@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from decimal import Decimal
+from importlib import import_module
 from numbers import Real
 from typing import Any
 
@@ -80,10 +81,35 @@ def texts_of(column: Any) -> list[str]:
     return texts
 
 
+def _joined_natively(column: Any) -> bytes:
+    """As C texts, if polars or Arrow holds them: a str for each cell would outlast a search."""
+    native = column.to_native()
+    if column.dtype != nw.String:
+        return b""
+    if column.implementation.is_polars():
+        return bytes(native.fill_null("").str.join("\0").cast(bytes).item()) + b"\0"
+    if is_pandas(native) and getattr(native.dtype, "storage", "") != "pyarrow":
+        return b""
+    pa, pc = import_module("pyarrow"), import_module("pyarrow.compute")
+    cells = pa.chunked_array(column.to_arrow()).cast(pa.large_binary()).fill_null(b"")
+    whole = pa.LargeListArray.from_arrays([0, len(cells)], cells.combine_chunks())
+    return bytes(pc.binary_join(whole, pa.scalar(b"\0", cells.type))[0].as_py()) + b"\0"
+
+
 def _texts_of_codes(codes: NDArray[Any], values: Sequence[Any]) -> list[str]:
     """Ids and times repeat, so each becomes text once. A code of -1 is a missing cell."""
     texts: list[str] = np.array([*map(str, values), ""], object)[codes].tolist()
     return texts
+
+
+def _seconds(times: NDArray[Any]) -> NDArray[np.float64]:
+    """From the first. NumPy's own arithmetic on dates takes several times as long."""
+    missing, ticks = np.isnat(times), times.view(np.int64)
+    seconds = np.empty(len(ticks))
+    np.subtract(ticks, ticks[missing.argmin()], out=seconds)
+    seconds /= np.timedelta64(1, "s") / np.ones((), times.dtype.str.replace("M", "m"))
+    seconds[missing] = np.nan
+    return seconds
 
 
 class Table:
@@ -134,7 +160,10 @@ class Table:
         return as_c_texts(texts)
 
     def spell(self, at: int, first: int, rows: int) -> bytes:
-        texts = texts_of(self.column(at)[first : first + rows])
+        column = self.column(at)[first : first + rows]
+        if (joined := _joined_natively(column)).count(b"\0") == rows:
+            return joined
+        texts = texts_of(column)
         if self.types[at] == DATES and all(text[10:] in ("", " 00:00:00") for text in texts):
             texts = [text[:10] for text in texts]  # pandas has no type for bare dates
         return as_c_texts(texts)
@@ -145,7 +174,7 @@ class Table:
             return None
         cells = column.to_numpy()
         if cells.dtype.kind in "Mm":
-            cells = (cells - cells[np.isnat(cells).argmin()]) / np.timedelta64(1, "s")
+            cells = _seconds(cells)
         elif cells.dtype.kind == "i" and abs(int(cells[0])) > 2**53:
             cells = cells - cells[0]  # counts of nanoseconds have more digits than a double
         return None if cells.dtype == object else np.ascontiguousarray(cells, np.float64)

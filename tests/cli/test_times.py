@@ -112,6 +112,24 @@ def test_a_counter_that_series_share_is_no_channel(cli):
     assert nf.load(path, content="series").columns == ["t", "x"]
 
 
+def test_a_missing_time_is_passed_over(cli, peer):
+    for spelling in "ISO", "numbers":
+        table = table_of(spelling, ORDERS["paused"][0])
+        table.loc[[0, 30], "time"] = None
+        path = cli.folder / cli.write("a.csv", table[["id", "time", "x"]].to_csv(index=False))
+        typed = table.assign(time=pd.to_datetime(table.time)) if spelling == "ISO" else table
+        frames = table, typed, table.astype({"time": object}), peer("polars").read_csv(path)
+        for given in *frames, peer("pyarrow").table(table), nf.load(path, content="series"):
+            assert "first at position 70" in said_by(lambda given=given: given)
+
+
+def test_months_are_even_from_february_on(cli, peer):
+    months = pd.date_range("2023-02-01", periods=len(ROWS), freq="MS")
+    table = table_of("compact", ROWS).assign(date=months)
+    path = cli.folder / cli.write("a.csv", table.to_csv(index=False))
+    assert {said_by(way) for way in ways_in(path, peer)} == {""}
+
+
 def test_positions_count_the_rows_that_are_left():
     table = table_of("ISO", ROWS)
     table.loc[[0, 50], "x"] = np.nan

@@ -47,7 +47,7 @@ def _draw_points(
         return False
     if measure["metric"] == "cosine":
         points = points / np.linalg.norm(points, axis=1, keepdims=True)
-    draw_table(ax, "", points[: len(rows)], points[len(rows) :], labels[rows], "cluster", None)
+    draw_table(ax, points[: len(rows)], points[len(rows) :], labels[rows], "cluster", None)
     return True
 
 

@@ -57,9 +57,7 @@ def draw_sizes(ax: Any, labels: Any, count: int) -> None:
     ax.set(xlabel="cluster", ylabel="size")
 
 
-def draw_table(
-    ax: Any, what: str, table: Any, centers: Any, classes: Any, title: Any, names: Any
-) -> None:
+def draw_table(ax: Any, table: Any, centers: Any, classes: Any, title: Any, names: Any) -> None:
     """Rows and centres: as they are if they have two columns, or else along two components."""
     if table.shape[1] > 2 and len(table) > 1:
         fitted = pca(table.astype(np.float64), k=2, device="cpu")
@@ -95,7 +93,7 @@ def _(result: Clustering, inputs: Inputs, ax: Any, *, color: Any = None) -> None
     if result.scale is not None and table.shape[1] > 2:
         points = [one / on_host(result.scale) for one in points]
     classes, title = classes_for(inputs, color, labels, len(labels))
-    draw_table(ax, what, points[0], points[1], classes[rows], title, headings_of(result.centers))
+    draw_table(ax, points[0], points[1], classes[rows], title, headings_of(result.centers))
     _title(ax, what, len(rows), len(labels))
 
 

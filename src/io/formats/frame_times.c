@@ -64,14 +64,16 @@ static nf_status spell_mark(const watcher *own, nf_time_mark *mark) {
 /* Spelling every time would take longer than a search, so only those of a message are spelt. */
 static nf_status watch_numbers(watcher *own, const double *times) {
     const nf_table *table = own->table;
-    for (int64_t position = 0; position < table->rows; position++) {
+    const bool is_plain = !table->kept_rows && !table->has_compact_dates && !own->clocks;
+    for (int64_t position = 0, turn = 0; position < table->rows; position++) {
         const int64_t row = frame_row(table, position);
         if (!isfinite(times[row])) continue;
         nf_stamp stamp = {.text = "", .understood = true};
         if (!table->has_compact_dates || !nf_read_compact_number(times[row], &stamp.instant))
             stamp.instant = (nf_instant){0, times[row]};
         nf_watch_time(&own->steps, &stamp, own->clocks ? own->clocks[row] : 0, position);
-        NF_TRY(nf_poll(own->context, position));
+        if (is_plain) position = nf_skip_known_steps(&own->steps, times, table->rows);
+        NF_TRY(nf_poll(own->context, turn++));
     }
     NF_TRY(spell_mark(own, &own->steps.by_order->first_uneven));
     return spell_mark(own, &own->steps.by_order->restart);

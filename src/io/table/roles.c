@@ -32,7 +32,7 @@ static profile profile_of(const nf_columns *columns, int64_t column) {
             first_step = step;
             seen.period = seen.steps;
         }
-        seen.on_beat += step > 0 && seen.steps % seen.period == 0;
+        seen.on_beat += step > 0 && seen.steps % nf_max(seen.period, 1) == 0;
         seen.rises += step > 0;
         seen.falls += step < 0;
         seen.even += step != 0 && fabs(step - first_step) <= 0.05 * fabs(first_step);

@@ -13,13 +13,14 @@ static nf_time_mark mark_of(const nf_stamp *stamp, int64_t position) {
     return (nf_time_mark){position, nf_excerpt_of(stamp->text, stamp->text + stamp->length)};
 }
 
-static void add_step(nf_steps_seen *steps, const nf_stamp *stamp, int64_t position) {
-    const double step = nf_time_between(steps->latest, stamp->instant) /
-                        (double)(position - steps->latest_position);
+static inline void add_step(nf_steps_seen *steps, const nf_stamp *stamp, nf_instant time,
+                            int64_t position) {
+    double step = nf_time_between(steps->latest, time);
+    if (position > steps->latest_position + 1) step /= (double)(position - steps->latest_position);
     if (!steps->has_step) steps->first = steps->least = steps->most = step;
     steps->has_step = true;
     if (step < 0 && !steps->are_clocks && !steps->restart.position &&
-        nf_time_between(steps->start, stamp->instant) <= 0)
+        nf_time_between(steps->start, time) <= 0)
         steps->restart = mark_of(stamp, position);
     steps->sum += step;
     steps->count++;
@@ -29,25 +30,27 @@ static void add_step(nf_steps_seen *steps, const nf_stamp *stamp, int64_t positi
         steps->first_uneven = mark_of(stamp, position);
 }
 
-static void watch(nf_time_steps *both, nf_date_order order, nf_stamp stamp, double clock,
-                  int64_t position) {
+static inline void watch(nf_time_steps *both, nf_date_order order, const nf_stamp *stamp,
+                         double clock, int64_t position) {
     nf_steps_seen *steps = both->by_order + order;
-    const nf_cell cell = {.begin = stamp.text, stamp.text + stamp.length};
-    if (!stamp.understood && !nf_read_local_time(cell, order, &stamp.instant)) {
+    const nf_cell cell = {.begin = stamp->text, stamp->text + stamp->length};
+    nf_instant local;
+    if (!stamp->understood && !nf_read_local_time(cell, order, &local)) {
         steps->unread++;
         return;
     }
-    stamp.instant.rest += clock;
+    const nf_instant *read = stamp->understood ? &stamp->instant : &local;
+    const nf_instant time = {read->whole, read->rest + clock};
     if (steps->has_latest) {
-        add_step(steps, &stamp, position);
+        add_step(steps, stamp, time, position);
     } else {
         const nf_cell first = nf_trimmed(cell.begin, cell.end);
         steps->in_seconds = both->counts_seconds || nf_resembles_time(first);
         steps->are_clocks = nf_is_clock(first);
-        steps->start = stamp.instant;
+        steps->start = time;
     }
     steps->has_latest = true;
-    steps->latest = stamp.instant;
+    steps->latest = time;
     steps->latest_position = position;
 }
 
@@ -56,8 +59,20 @@ void nf_watch_time(nf_time_steps *steps, const nf_stamp *stamp, double clock, in
         steps->by_order[NF_MONTH_FIRST] = steps->by_order[NF_DAY_FIRST];
         steps->has_local_dates = true;
     }
-    watch(steps, NF_DAY_FIRST, *stamp, clock, position);
-    if (steps->has_local_dates) watch(steps, NF_MONTH_FIRST, *stamp, clock, position);
+    watch(steps, NF_DAY_FIRST, stamp, clock, position);
+    if (steps->has_local_dates) watch(steps, NF_MONTH_FIRST, stamp, clock, position);
+}
+
+int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count) {
+    nf_steps_seen *seen = steps->by_order;
+    const double least = fmax(seen->least, 0), most = seen->most;
+    int64_t last = seen->latest_position;
+    while (seen->has_step && last + 1 < count && times[last + 1] - times[last] >= least &&
+           times[last + 1] - times[last] <= most)
+        last++;
+    seen->latest.rest = times[last];
+    seen->latest_position = last;
+    return last;
 }
 
 /* The order in which more dates exist, or else in which fewer steps are uneven. */

@@ -37,7 +37,7 @@ static nf_status find_ties(nf_table *table, head *first) {
     NF_TRY(take_column(first, columns->time));
     for (int64_t row = 0; row < first->rows; row++) first->ties[row] = repeats(first, row);
     const nf_cell date = first->cells[0];
-    if (next == columns->count || !nf_is_carried(columns->roles[next]) ||
+    if (nf_cell_is_empty(date) || next == columns->count || !nf_is_carried(columns->roles[next]) ||
         !nf_resembles_time(date) || memchr(date.begin, ':', (size_t)(date.end - date.begin)))
         return NF_OK;
     NF_TRY(take_column(first, next));
@@ -63,7 +63,7 @@ nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_o
     const nf_columns *columns = &table->columns;
     head first = {read, source, .rows = nf_min(rows, NF_HEAD_ROWS)};
     table->has_compact_dates = has_compact_dates(columns);
-    if (rows == 0) return NF_OK;
+    if (first.rows <= 0) return NF_OK;
     NF_TRY(find_ties(table, &first));
     int64_t ties = 0;
     for (int64_t row = 0; row < first.rows; row++) ties += first.ties[row];

@@ -50,6 +50,10 @@ typedef struct nf_time_steps {
 /* `clock` is the seconds in a column after the date, unless the stamp spans that. */
 void nf_watch_time(nf_time_steps *steps, const nf_stamp *stamp, double clock, int64_t position);
 
+/* After a time from `times`, where each position has its seconds as the instant's rest: passes over
+ * rises within the range seen, which can change no message. Gives the last position passed. */
+int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count);
+
 /* The time_step of nf_stream_info. */
 double nf_even_step(const nf_time_steps *steps);
 

@@ -1,0 +1,62 @@
+"""A frame as a graph."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Call
+from ._dataset import SparseGraph, dataset_of, load_terms
+from ._formats import text_copy
+from ._frames import is_matrix
+from ._reading import Reading
+from ._table import Table
+
+
+def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
+    """Nodes have names of any kind, so a list of edges goes through the reader of text."""
+    table = Table(name, frame)
+    if table.index_count == 2 and table.rows != frame.shape[1]:  # the edges' two ends
+        frame = frame.reset_index()
+        table = Table(name, frame)
+    options = {key: value for key, value in options.items() if key != "channels_first"}
+    if not options and is_matrix(frame):
+        names = [("name", table.column(0))] if table.index_count == 1 else []
+        return Reading(frame, names, kind=table.kind, index=table.index)
+    if options.get("kind") == "matrix" and not table.has_headings:
+        return Reading(np.asarray(frame), kind=table.kind)
+    if not table.has_headings and "kind" not in options and table.rows == len(table.headings):
+        raise ValueError(
+            f"{name} may be a matrix or a list of edges; give kind='matrix' or 'edges'"
+        )
+    if table.index is not None and table.rows == frame.shape[1] and not options:
+        raise ValueError(
+            f"the columns of {name} do not name its rows; give kind='edges' if it lists edges"
+        )
+    terms = load_terms(options | {"content": "graph"})
+    terms |= {"header": True, "separator": ",", "decimal": ".", "comment": "none"}
+    if set(table.types) & set("df") == {"f"}:
+        terms["precision"] = "single"
+    try:
+        with text_copy(name) as path:
+            table.write_csv(path)
+            result = Call({}).run(_core.load, path.encode(), **terms)
+    except ValueError as error:
+        by_row = re.sub(
+            r", line (\d+)", lambda line: f", row {int(line[1]) - 2}", str(error), count=1
+        )
+        raise ValueError(by_row.replace(", row -1", "")) from None
+    graph = dataset_of(result, "graph")
+    nodes: Any = graph.names
+    are_numbers = table.types[table.index_count :].count("s") == 0
+    if (
+        nodes is not None
+        and are_numbers
+        and all(re.fullmatch(r"-?\d{1,18}", node) for node in nodes)
+    ):
+        nodes = nodes.astype(np.int64)
+    names = [] if nodes is None else [("name", nodes)]
+    summary, lists_edges = graph.summary.replace(path, name), isinstance(graph.data, SparseGraph)
+    return Reading(graph.data, names, kind=table.kind, summary=summary, lists_edges=lists_edges)
