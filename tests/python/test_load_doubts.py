@@ -450,3 +450,50 @@ def test_days_that_would_reorder_a_long_file(read):
 )
 def test_a_series_among_its_trimmings(read, text):
     assert read(lines(text), content="series").data.tolist() == [1, 5, 2]
+
+
+def headed(header, values):
+    return "".join(",".join(map(str, row)) + "\n" for row in [header, *values.tolist()])
+
+
+COUNTS = np.random.default_rng(0).integers(0, 20, (50, 10))
+
+
+@pytest.mark.parametrize(
+    ("years", "values"),
+    [
+        (range(2015, 2025), COUNTS),
+        (range(2015, 2025), 300 * COUNTS),
+        (range(2024, 2014, -1), COUNTS),
+        ([2000, 2005, 2020], COUNTS[:, :3]),
+        ([2023, 2024], COUNTS[:5, :2] + 0.5),
+        ([2023, 2024], np.array([[3, 4], [9, 2]])),
+    ],
+)
+def test_years_above_numbers_are_asked_about(read, years, values):
+    with pytest.raises(ValueError, match="headings or data"):
+        read(headed(years, values), content="table", separator=",")
+    assert (
+        read(headed(years, values), content="table", header=True, separator=",").data.tolist()
+        == values.tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "values"),
+    [
+        ([2047, 2048, 2049], 2040 + COUNTS[:, :3]),
+        ([2000, 2001], np.array([[3000, 3001], [4000, 4001]])),
+        ([1850, 2100], COUNTS[:, :2]),
+    ],
+)
+def test_readings_near_years_are_data(read, first, values):
+    found = read(headed(first, values), content="table", label_column="none", separator=",")
+    assert found.data.tolist() == [first, *values.tolist()]
+
+
+def test_a_cut_file_of_pairs_is_called_so(read):
+    with pytest.raises(ValueError, match=r"line 4.*cut off"):
+        read("x,y\n1,2\n3,4\n4", content="table")
+    with pytest.raises(ValueError, match="its commas may"):
+        read("price, net\n1,2\n3\n4,5\n4", content="table")

@@ -84,7 +84,44 @@ static bool is_stray_zero(const nf_head_row *top, int64_t below) {
            gap * (double)nf_min(below, MOST_COUNTED) > ROWS_TO_TELL * (most - least);
 }
 
+typedef struct extent {
+    double least, most;
+    bool rises, falls; /* strictly, and in whole numbers */
+} extent;
+
+static extent extent_of(const nf_head_row *row) {
+    extent seen = {INFINITY, -INFINITY, true, true};
+    for (const nf_head_cell *cell = row->cells; cell < row->cells + row->width; cell++) {
+        if (cell->kind != NF_CELL_NUMBER) continue;
+        seen.rises &= cell->value > seen.most && is_plain_whole(cell);
+        seen.falls &= cell->value < seen.least && is_plain_whole(cell);
+        seen.least = fmin(seen.least, cell->value);
+        seen.most = fmax(seen.most, cell->value);
+    }
+    return seen;
+}
+
+/* Readings may pass for years too, but then some row below is much like them. */
+static bool are_stray_years(const nf_head_row *top, int64_t below, double decimals) {
+    enum { FIRST_RECENT_YEAR = 1800, CENTURY = 100 };
+    const extent years = extent_of(top);
+    const double widest = DECADE * (double)(top->numbers - 1), step = progression_of(top).step;
+    if (top->numbers < 2 || !(years.rises || years.falls) || years.least < FIRST_RECENT_YEAR ||
+        years.most > LAST_YEAR || years.most - years.least > widest)
+        return false;
+    bool all_count = true;
+    for (const nf_head_row *row = top + 1; decimals < 1 && row <= top + below; row++) {
+        const extent own = extent_of(row);
+        if (row->numbers > 1 && own.least > years.least - CENTURY &&
+            own.most < years.most + CENTURY && own.most - own.least <= 2 * widest)
+            return false;
+        all_count &= step > 0 && progression_of(row).step == step;
+    }
+    return decimals == 1 || !all_count;
+}
+
 static bool may_be_header(const nf_head_row *row, int64_t below, double decimals) {
+    if (are_stray_years(row, below, decimals)) return true;
     const progression run = progression_of(row), next = progression_of(row + 1);
     if (run.count == 0 || (run.count > 1 && next.count == run.count && next.step == run.step))
         return false;

@@ -9,6 +9,7 @@ typedef struct trial {
     int64_t digits;                 /* in cells that are numbers */
     int64_t split_digits;           /* of those, in rows of several cells */
     int64_t split_rows, whole_rows; /* rows with numbers, of several cells and of one */
+    bool seems_cut;                 /* one of the latter is last, and has no line end */
     int64_t words;                  /* in those rows */
     int64_t lone_words;             /* rows of one word */
     int64_t points, commas;         /* numbers that only this decimal mark explains */
@@ -62,6 +63,7 @@ static trial try_from(const nf_sniffer *file, const char *first, char separator)
         seen.split_digits += cells > 1 ? digits : 0;
         seen.split_rows += digits > 0 && cells > 1;
         seen.whole_rows += digits > 0 && cells == 1;
+        seen.seems_cut = digits > 0 && cells == 1 && nf_line_end(begin, cursor.end) == cursor.end;
         seen.lone_words += digits == 0 && cells == 1;
         seen.rows++;
         seen.cells += cells;
@@ -84,7 +86,9 @@ static nf_status settle_lone_comma(const nf_sniffer *file, const trial *by_blank
         return NF_OK;
     }
     const bool headed = by_comma->header_cells == 2;
-    const bool all_pairs = by_comma->whole_rows == 0 && (headed || by_comma->lone_words == 0);
+    const bool all_pairs =
+        headed ? by_comma->whole_rows == (by_comma->seems_cut && by_comma->split_rows > 1)
+               : by_comma->whole_rows == 0 && by_comma->lone_words == 0;
     /* One number a row would make no series. */
     const bool of_series =
         options->content == NF_CONTENT_COLLECTION && options->layout <= NF_LAYOUT_ROWS;
