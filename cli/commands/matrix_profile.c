@@ -54,9 +54,11 @@ static void plot_with_extremes(session *job, windowed *held) {
     pairs.matches = 2;
     pairs.exclusion = given->exclusion;
     pairs.normalize = given->normalize;
+    nf_discords_options odd = NF_DISCORDS_OPTIONS_INIT;
+    odd.side = given->side;
     nf_result *motifs = NULL;
     check_job(job,
-              nf_discords(job->context, held->series, held->length, &known, NULL, &job->plotted));
+              nf_discords(job->context, held->series, held->length, &known, &odd, &job->plotted));
     if (job->given.input_count == 1 && given->side == NF_SIDE_BOTH)
         check_job(job,
                   nf_motifs(job->context, held->series, held->length, &known, &pairs, &motifs));
@@ -128,6 +130,10 @@ static void run_discords(session *job) {
     start(job, options->normalize, &held);
     check_job(job, nf_discords(job->context, held.series, held.length,
                                profile_for_plot(job, &held, whole, &known), options, &job->result));
+    const int64_t warmup = *(const int64_t *)nf_result_array(job->result, "warmup")->data;
+    if (warmup > 0)
+        tell("--warmup %" PRId64 ": so many windows at the %s are no discords", warmup,
+             options->side == NF_SIDE_RIGHT ? "end" : "start");
     const column positions = part_of(job->result, "positions", "position"),
                  neighbors = part_of(job->result, "neighbors", "neighbor");
     report result = {.rows = nf_result_array(job->result, "positions")->shape[0]};

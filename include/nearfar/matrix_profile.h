@@ -72,14 +72,22 @@ typedef struct nf_discords_options {
     int64_t exclusion; /* NF_DEFAULT_EXCLUSION is ceil(m / 4) */
     int32_t normalize; /* nf_normalize */
     int32_t side;      /* nf_side */
+    int64_t warmup;    /* so many first windows are no discords; under NF_SIDE_RIGHT, last ones */
 } nf_discords_options;
+/* None on both sides. On one, it lasts until 4 m windows have had a neighbour, or half of all that
+ * have one: the first have so few to choose from that they would always seem odd. */
+#define NF_DEFAULT_WARMUP (-1)
 #define NF_DISCORDS_OPTIONS_INIT                                                                   \
-    { sizeof(nf_discords_options), 3, NF_DEFAULT_EXCLUSION, NF_NORMALIZE_Z, NF_SIDE_BOTH }
+    {                                                                                              \
+        sizeof(nf_discords_options), 3, NF_DEFAULT_EXCLUSION, NF_NORMALIZE_Z, NF_SIDE_BOTH,        \
+            NF_DEFAULT_WARMUP                                                                      \
+    }
 
 /* What is odd: the windows farthest from their nearest neighbour, taken greedily, more than m
  * apart. A window without a neighbour is none. The result holds "positions" and "neighbors", int64,
- * and "distances", float64. `known` is NULL, or a profile of the series, which then stands for all
- * options but the count. Without it, a window is dropped once it has a neighbour near enough. */
+ * "distances", float64, and the "warmup" that was used, one int64. `known` is NULL, or a profile of
+ * the series on the same side, which then stands for the exclusion and normalisation. Without it, a
+ * window is dropped once it has a neighbour near enough. */
 NF_API nf_status nf_discords(nf_context *context, const nf_array *series, int64_t m,
                              const nf_known_profile *known, const nf_discords_options *options,
                              nf_result **result);

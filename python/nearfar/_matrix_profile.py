@@ -204,6 +204,7 @@ def discords(
     exclusion: int | None = None,
     normalize: Literal["z", "mean"] | None = "z",
     side: Literal["left", "right"] | None = None,
+    warmup: int | None = None,
     channels_first: bool | None = None,
     **options: Unpack[InputOptions],
 ) -> Discords:
@@ -211,6 +212,10 @@ def discords(
 
     They are taken greedily, more than m apart. The answer is exact, and usually takes a small part
     of the time of the whole profile. A window that has a gap, or no neighbour, is no discord.
+
+    warmup=None
+        So many first windows are no discords; under side="right", last ones. With a `side` it is
+        about 4 m by default, as those have too few neighbours to choose from; otherwise 0.
 
     A `MatrixProfile` may stand for `series` and `m`. See `matrix_profile` for the other keywords.
 

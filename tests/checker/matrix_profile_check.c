@@ -189,19 +189,39 @@ static bool has_size(const profile_trial *it, const nf_result *result, int64_t s
                 (double)nf_result_array(result, "positions")->shape[0], (double)size);
 }
 
+static int64_t bar_warmup(const profile_case *of, const double *distances, int64_t given,
+                          bool *barred) {
+    int64_t matched = 0, passed = 0, at = 0;
+    for (int64_t row = 0; row < of->rows; row++)
+        matched += isfinite(distances[row * of->options.k]) != 0;
+    const int64_t wanted = !of->options.side         ? 0
+                           : matched / 2 < 4 * of->m ? matched / 2
+                                                     : 4 * of->m;
+    for (; at < of->rows && (given == NF_DEFAULT_WARMUP ? passed < wanted : at < given); at++) {
+        const int64_t row = of->options.side == NF_SIDE_RIGHT ? of->rows - 1 - at : at;
+        barred[row] = true;
+        passed += isfinite(distances[row * of->options.k]) != 0;
+    }
+    return at;
+}
+
 /* Against the profile, which has been checked. */
 static bool check_discords(const profile_trial *it, const nf_known_profile *known) {
     const profile_case *of = it->of;
-    const nf_discords_options options = {sizeof options, random_between(it->base.run, 1, 6),
-                                         of->options.exclusion, of->options.normalize,
-                                         of->options.side};
+    nf_discords_options options = {sizeof options,        random_between(it->base.run, 1, 6),
+                                   of->options.exclusion, of->options.normalize,
+                                   of->options.side,      NF_DEFAULT_WARMUP};
+    if (one_in(it->base.run, 3)) options.warmup = random_between(it->base.run, 0, of->rows + 1);
     nf_result *result;
     if (!succeeded(&it->base, "discords",
                    nf_discords(it->base.on->context, &it->series, of->m,
                                one_in(it->base.run, 5) ? known : NULL, &options, &result)))
         return false;
     const double *distances = known->distances.data;
-    bool *barred = allocate(of->rows, sizeof *barred), ok = true;
+    bool *barred = allocate(of->rows, sizeof *barred);
+    bool ok = same(&it->base, "warm-up", 0, 0,
+                   (double)*(const int64_t *)nf_result_array(result, "warmup")->data,
+                   (double)bar_warmup(of, distances, options.warmup, barred));
     int64_t count = 0;
     for (; ok && count < options.count; count++) {
         nf_ranked top = {-1, -1};

@@ -41,6 +41,7 @@ def assert_writes(cli, result, *arguments):
         ("motifs", {"count": 5, "matches": 4, "max_distance": 2.5}),
         ("discords", {}),
         ("discords", {"count": 6, "side": "left"}),
+        ("discords", {"side": "right", "warmup": 200}),
     ],
 )
 def test_the_command_writes_the_frame_of_python(cli, load, command, options):

@@ -161,20 +161,23 @@ def beats(length):
     return np.sin(time / 9 + np.sin(time / 700)) ** 5 + 0.02 * noise(length)
 
 
-def greedy_discords(profile, count):
+def greedy_discords(profile, count, side=None):
     distances, found = np.where(profile.indices < 0, -1, profile.distances), []
+    in_order = distances[::-1] if side == "right" else distances
+    matched = np.flatnonzero(in_order >= 0)
+    in_order[matched[: min(4 * profile.m, len(matched) // 2) if side else 0]] = -1
     while len(found) < count and distances.max() >= 0:
         found.append(at := int(distances.argmax()))
         distances[max(0, at - profile.m) : at + profile.m + 1] = -1
     return found
 
 
-@pytest.mark.parametrize("side", [None, "left"])
+@pytest.mark.parametrize("side", [None, "left", "right"])
 @pytest.mark.parametrize("kind", HARD)
 def test_discords_are_the_peaks_of_the_profile(device, kind, side):
     series = HARD[kind](4000)
     profile = nf.matrix_profile(series, 32, side=side, device=device)
-    wanted = greedy_discords(profile, 5)
+    wanted = greedy_discords(profile, 5, side)
     for found in (
         nf.discords(series, 32, count=5, side=side, device=device),
         nf.discords(profile, count=5),
@@ -182,6 +185,22 @@ def test_discords_are_the_peaks_of_the_profile(device, kind, side):
         assert found.positions.tolist() == wanted
         assert_same(found.distances, profile.distances[wanted])
         assert_same(found.neighbors, profile.indices[wanted])
+
+
+@pytest.mark.parametrize("gap", [0, 500])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_window_without_a_past_is_no_discord(device, side, gap):
+    series = np.sin(np.arange(3000) / 8) + 0.02 * noise(3000)
+    series[1500:1510], series[:gap] = 0, np.nan
+    series = series if side == "left" else series[::-1]
+    for given in (series, 50), (nf.matrix_profile(series, 50, side=side),):
+        usual, cold = (
+            nf.discords(*given, side=side, warmup=warmup, device=device).positions[0]
+            for warmup in (None, 0)
+        )
+        assert 1440 < usual < 1510
+        assert (cold if side == "left" else 2950 - cold) < gap + 50
+    assert len(nf.discords(series, 50, side=side, warmup=10**9).positions) == 0
 
 
 def test_discords_prune(device, ran):

@@ -43,12 +43,13 @@ typedef struct row_block {
 
 typedef struct pruning {
     const nf_mp_request *request;
+    int64_t *warmup;
     nf_mp_job job;
     row_block *blocks;
     int64_t block_rows, block_count;
     int64_t start_rows;
     nf_ranked *order; /* of the blocks */
-    bool *is_near;    /* to a discord */
+    bool *is_near;    /* to a discord; or in the warm-up */
     int32_t *scouts;  /* rows; NULL if scouting does not pay */
     double pairs;     /* swept so far, with their starts; or as many as would take as long */
 } pruning;
@@ -258,6 +259,36 @@ static void exclude_around(const pruning *own, int64_t row) {
         find_top(own, at);
 }
 
+/* The row that comes after so many others, in the direction in which the past grows. */
+static int64_t row_after(const nf_mp_request *request, int64_t others) {
+    return request->options.side == NF_SIDE_RIGHT ? request->windows - 1 - others : others;
+}
+
+/* The first four cycles are no test of what is new, as in DAMP (Lu et al., 2022). */
+static int64_t default_warmup(const nf_mp_request *request, const bool *has_neighbor) {
+    enum { CYCLES = 4 };
+    int64_t count = 0, warmup = 0;
+    for (int64_t row = 0; row < request->windows; row++) count += has_neighbor[row];
+    for (count = nf_min(count / 2, CYCLES * request->length); count > 0; warmup++)
+        count -= has_neighbor[row_after(request, warmup)];
+    return warmup;
+}
+
+static void exclude_warmup(const pruning *own) {
+    const nf_mp_request *request = own->request;
+    if (*own->warmup == NF_DEFAULT_WARMUP) {
+        bool *has_neighbor = own->is_near; /* borrowed */
+        for (int64_t at = 0, first = -1; at < request->windows; at++) {
+            if (own->job.host.rows.flags[row_after(request, at)] & NF_MP_ABSENT) continue;
+            if (first < 0) first = at;
+            has_neighbor[row_after(request, at)] = at - first > request->options.exclusion;
+        }
+        *own->warmup = default_warmup(request, has_neighbor);
+    }
+    for (int64_t at = 0; at < request->windows; at++)
+        own->is_near[row_after(request, at)] = at < *own->warmup;
+}
+
 static nf_status start(nf_context *context, pruning *own, nf_mp_lists lists) {
     NF_TRY(nf_mp_open(context, own->request, NULL, lists, &own->job));
     own->block_rows = nf_min(own->job.tile_rows, nf_max(32, own->request->length / 8));
@@ -268,6 +299,7 @@ static nf_status start(nf_context *context, pruning *own, nf_mp_lists lists) {
     NF_TRY(
         nf_alloc(context, NF_CPU, own->block_count, sizeof(nf_ranked), "the blocks", &own->order));
     NF_TRY(nf_alloc_zeros(context, lists.windows, sizeof(bool), "the blocks", &own->is_near));
+    if (*own->warmup != 0) exclude_warmup(own);
     if (nf_mp_can_scout(context, own->request))
         NF_TRY(nf_alloc(context, NF_CPU, own->block_count, sizeof(int32_t), "the blocks",
                         &own->scouts));
@@ -283,12 +315,14 @@ static nf_status start(nf_context *context, pruning *own, nf_mp_lists lists) {
  * too great a distance, or none. `found` gets minus their distances, and their rows. The count
  * becomes -1 if the whole profile is needed after all. */
 static nf_status find_by_pruning(nf_context *context, const nf_mp_request *request,
-                                 nf_mp_lists lists, nf_ranked *found, int64_t *count) {
+                                 nf_mp_lists lists, int64_t *warmup, nf_ranked *found,
+                                 int64_t *count) {
     const nf_mp_region all = nf_mp_region_from(request, 0);
     const double all_pairs = nf_mp_pairs_in(request, all);
     NF_TRY(nf_mp_choose_device(context, request, all_pairs / 20));
     nf_progress_start(context, "pairs", 0);
     pruning own = {.request = request};
+    own.warmup = warmup;
     NF_TRY(start(context, &own, lists));
     const int64_t wanted = *count;
     double pairs = own.pairs / (own.scouts ? 32 : 4);
@@ -313,28 +347,39 @@ static nf_status find_by_pruning(nf_context *context, const nf_mp_request *reque
     return NF_OK;
 }
 
-static nf_status find_in_profile(nf_context *context, nf_mp_lists lists, int64_t length,
-                                 nf_ranked *found, int64_t *count) {
+static nf_status find_in_profile(nf_context *context, const nf_mp_request *request,
+                                 nf_mp_lists lists, int64_t *warmup, nf_ranked *found,
+                                 int64_t *count) {
+    if (*warmup == NF_DEFAULT_WARMUP) {
+        bool *has_neighbor;
+        NF_TRY(
+            nf_alloc(context, NF_CPU, lists.windows, sizeof(bool), "the discords", &has_neighbor));
+        for (int64_t row = 0; row < lists.windows; row++)
+            has_neighbor[row] = lists.indices[row * lists.k] >= 0;
+        *warmup = default_warmup(request, has_neighbor);
+    }
     const int64_t wanted = *count;
     *count = 0;
-    for (int64_t row = 0; row < lists.windows; row++)
+    for (int64_t at = *warmup; at < lists.windows; at++) {
+        const int64_t row = row_after(request, at);
         if (lists.indices[row * lists.k] >= 0)
             found[(*count)++] = (nf_ranked){-lists.distances[row * lists.k], row};
+    }
     nf_sort_ranked(found, *count);
-    return nf_take_greedily(context, found, count, wanted, length);
+    return nf_take_greedily(context, found, count, wanted, request->length);
 }
 
 static nf_status compute(nf_context *context, const nf_mp_request *request, nf_mp_lists *lists,
-                         nf_ranked *found, int64_t *count) {
+                         int64_t *warmup, nf_ranked *found, int64_t *count) {
     const int64_t wanted = *count;
     NF_TRY(nf_mp_open_lists(context, request, lists));
     const nf_scope scope = nf_scope_open(context);
-    NF_TRY(find_by_pruning(context, request, *lists, found, count));
+    NF_TRY(find_by_pruning(context, request, *lists, warmup, found, count));
     nf_scope_close(context, scope);
     if (*count >= 0) return NF_OK;
     *count = wanted;
     NF_TRY(nf_mp_compute(context, request, (nf_mp_share){.parts = 1}, *lists));
-    return find_in_profile(context, *lists, request->length, found, count);
+    return find_in_profile(context, request, *lists, warmup, found, count);
 }
 
 static nf_status find_discords(nf_context *context, const nf_array *series, int64_t length,
@@ -349,13 +394,14 @@ static nf_status find_discords(nf_context *context, const nf_array *series, int6
     nf_ranked *found;
     NF_TRY(nf_alloc(context, NF_CPU, request.windows, sizeof *found, "the discords", &found));
     nf_mp_lists lists;
-    int64_t count = options.count;
+    int64_t count = options.count, warmup = nf_min(options.warmup, request.windows);
+    if (warmup == NF_DEFAULT_WARMUP && options.side == NF_SIDE_BOTH) warmup = 0;
     if (known) {
         nf_use_cpu(context);
         NF_TRY(nf_mp_read_known(context, &request, known, true, &lists));
-        NF_TRY(find_in_profile(context, lists, length, found, &count));
+        NF_TRY(find_in_profile(context, &request, lists, &warmup, found, &count));
     } else {
-        NF_TRY(compute(context, &request, &lists, found, &count));
+        NF_TRY(compute(context, &request, &lists, &warmup, found, &count));
     }
 
     int64_t *neighbors;
@@ -365,6 +411,7 @@ static nf_status find_discords(nf_context *context, const nf_array *series, int6
         neighbors[at] = lists.indices[found[at].index * lists.k];
     }
     NF_TRY(nf_matches_report(context, &(nf_matches){.held = found, .count = count}, 1, result));
+    NF_TRY(nf_result_copy_array(context, result, "warmup", nf_array_1d(&warmup, NF_INT64, 1)));
     return nf_result_copy_array(context, result, "neighbors",
                                 nf_array_1d(neighbors, NF_INT64, count));
 }

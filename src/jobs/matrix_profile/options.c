@@ -41,6 +41,9 @@ static const nf_option DISCORDS[] = {
     {EXCLUSION},
     {NORMALIZE},
     {SIDE},
+    {NF_OPTION(warmup), NF_WHOLE("N", 0),
+     .help = "the first N windows are no discords, or with side right the last; by default 0, but "
+             "with a side about four times their length"},
 };
 const nf_option_table nf_discords_table = {
-    NF_TABLE("options", NF_DISCORDS_OPTIONS_INIT, side, DISCORDS)};
+    NF_TABLE("options", NF_DISCORDS_OPTIONS_INIT, warmup, DISCORDS)};
