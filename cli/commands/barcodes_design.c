@@ -1,6 +1,7 @@
 /* nearfar barcodes design. */
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "commands/kits.h"
 #include "output/columns.h"
@@ -65,11 +66,27 @@ static void check(const settings *given) {
     require_pore_model(given);
 }
 
+/* Any other name is one for FASTA. */
+static bool names_table(const char *path) {
+    static const char *const known[] = {".csv", ".tsv", ".json", ".parquet", ".npy"};
+    const char *extension = extension_of(path);
+    for (size_t at = 0; extension && at < COUNT_OF(known); at++)
+        if (strcasecmp(extension, known[at]) == 0) return true;
+    return false;
+}
+
+static format sheet_format(const char *flag, const char *path) {
+    const format form = choose_format(flag, path);
+    if (form == FORMAT_NPY) fail_usage("--%s cannot be .npy, which holds no text; use .csv", flag);
+    return form;
+}
+
 static void run(session *job) {
     const settings *given = &job->given;
-    const format plate_form = choose_format("plate", given->plate);
-    if (plate_form == FORMAT_NPY) fail_usage("--plate must end in .csv, .tsv, .json or .parquet");
-    sink *fasta = claim_output(job, "output", given->product ? given->product : "-");
+    const bool as_sheet = names_table(given->product);
+    const format form = sheet_format("output", as_sheet ? given->product : NULL);
+    const format plate_form = sheet_format("plate", given->plate);
+    sink *out = claim_output(job, "output", given->product ? given->product : "-");
     sink *plate = claim_output(job, "plate", given->plate);
     sink *arrangement = claim_output(job, "arrangement", given->arrangement);
     const nf_kit keep = given->kit ? read_kit(job, given->kit) : (nf_kit){.count = 0};
@@ -80,7 +97,10 @@ static void run(session *job) {
     const nf_kit kit = nf_result_kit(job->result);
     if (arrangement) write_arrangement(job, arrangement);
     if (plate) write_plates(job, plate, plate_form, &kit);
-    write_fasta(fasta, &kit);
+    if (as_sheet)
+        write_plates(job, out, form, &kit);
+    else
+        write_fasta(out, &kit);
     tell("%" PRId64 " barcode%s of %" PRId64 " bases, %s", kit.count, plural(kit.count),
          given->length, describe_effort(job).text);
     if (kit.count < 2) return;

@@ -34,6 +34,8 @@ phrase warping_options(const nf_measure *measure) {
     static const char *const steps[] = {[NF_STEP_SYMMETRIC1] = "",
                                         [NF_STEP_SYMMETRIC2] = ", step symmetric2",
                                         [NF_STEP_ASYMMETRIC] = ", step asymmetric"};
+    if (measure->metric == NF_METRIC_EUCLIDEAN) /* it accepts the others, and ignores them */
+        return compose("%s", measure->derivative ? ", derivative" : "");
     const bool penalized = measure->metric == NF_METRIC_DTW && measure->penalty > 0;
     return compose("%s%s%s%s%s%s", window_name(measure).text, steps[measure->step],
                    penalized ? ", penalty " : "",
@@ -66,7 +68,11 @@ void tell_measure(const nf_measure *measure) {
              measure->metric == NF_METRIC_DOT ? "minus the inner product" : "cosine");
         return;
     }
-    const bool is_free = measure->metric != NF_METRIC_EUCLIDEAN && !*window_name(measure).text;
+    const bool warps = measure->metric != NF_METRIC_EUCLIDEAN;
+    const bool is_free = warps && !*window_name(measure).text;
+    if (!warps && measure->open_ends)
+        tell_warning("--open-ends has no effect: --metric euclidean compares whole series; "
+                     "nearfar search finds a stretch");
     tell("measure: %s%s%s, %s", metric_and_cost(measure).text, is_free ? ", no band" : "",
          warping_options(measure).text, normalizations[measure->normalize]);
 }

@@ -40,6 +40,14 @@ def test_design_writes_what_python_gives(cli, peer):
     assert [row[:5] for row in plate.splitlines()[96:98]] == ["1,H12", "2,A1,"]
 
 
+def test_a_kit_is_written_as_its_name_says(cli):
+    options = ("barcodes", "design", "--count", 4, "--length", 12, "--rounds", 1, *MODEL)
+    cli(*options, "-o", "new.csv", "--plate", "plate.csv")
+    assert (cli.folder / "new.csv").read_text() == (cli.folder / "plate.csv").read_text()
+    assert cli(*options, "--keep", "new.csv").stdout == cli(*options).stdout
+    assert "holds no text" in cli.error(*options, "-o", "new.npy", status=2)
+
+
 def test_a_failed_design_names_its_flag_and_writes_nothing(cli):
     options = ("barcodes", "design", "--count", 300, "--length", 6, *MODEL)
     said = cli.error(*options, "--min-edit", 3, "-o", "kit.fasta", "--plate", "plate.csv")

@@ -53,3 +53,12 @@ def test_errors(cli):
     assert "dtw|euclidean|cosine" in cli.error("kmeans", words, "--metric", "", status=2)
     cli("kmeans", words, "-k", 2, "--scale", "--centers", "scaled.csv")
     assert "takes no --metric cosine" in cli.error("assign", words, "scaled.csv", *cosine)
+
+
+def test_the_summary_claims_no_option_that_euclidean_ignores(cli):
+    arguments = "neighbors", cli.write("words.csv", WORDS), "--metric", "euclidean"
+    plain, opened = cli(*arguments), cli(*arguments, "--open-ends")
+    assert opened.stdout == plain.stdout
+    assert "--open-ends has no effect" in opened.stderr
+    assert "open ends" not in opened.stderr
+    assert "radius" not in cli(*arguments, "--radius", 1).stderr
