@@ -52,6 +52,15 @@ static nf_status ask_times(void *user, int64_t column, const double **times) {
     return keep_answer(source, array);
 }
 
+static nf_status ask_keys(void *user, int64_t column, int exact, const int64_t **keys) {
+    frame_source *source = user;
+    PyEval_RestoreThread(source->call->thread);
+    PyObject *array = PyObject_CallMethod(source->frame, "keys", "Li", (long long)column, exact);
+    nf_array view; /* the call holds its buffer */
+    *keys = array && array != Py_None && view_array(source->call, array, &view) ? view.data : NULL;
+    return keep_answer(source, array);
+}
+
 static nf_status ask_to_fill(void *user, nf_array columns, nf_array values) {
     frame_source *source = user;
     PyEval_RestoreThread(source->call->thread);
@@ -68,6 +77,7 @@ static PyObject *core_load_frame(library_call *call) {
     nf_data_frame frame = {.texts = ask_texts,
                            .spell = ask_to_spell,
                            .times = ask_times,
+                           .keys = ask_keys,
                            .fill = ask_to_fill,
                            .user = &source};
     PyObject *headings;

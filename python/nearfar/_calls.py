@@ -15,14 +15,13 @@ import numpy as np
 from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
 from ._junction import longer_times
-from ._options import InputOptions, RunOptions, takes_vectors
+from ._options import READING_OPTIONS, takes_vectors
 from ._ragged import Ragged, is_list
 from ._reading import Reading, is_eager_frame, read
 from ._results import Result, Source, set_sources, sources_of
 from ._search import Matches
 
 _Job = TypeVar("_Job", bound=Callable[..., Any])
-_READING = frozenset(InputOptions.__annotations__) - frozenset(RunOptions.__annotations__)
 _NONE: Mapping[str, Any] = {}
 
 
@@ -37,7 +36,7 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
     gives_result = signature.return_annotation not in (float, int, Any)
 
     def call(*arguments: Any, **keywords: Any) -> Any:
-        are_arrays = _READING.isdisjoint(keywords)
+        are_arrays = READING_OPTIONS.isdisjoint(keywords)
         inputs = {}
         for name, at in places:
             given = arguments[at] if at < len(arguments) and name in order else keywords.get(name)
@@ -47,7 +46,7 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
         try:
             if are_arrays and not gives_result:
                 return job(*arguments, **keywords)
-            options = {name: keywords.pop(name) for name in _READING.intersection(keywords)}
+            options = {name: keywords.pop(name) for name in READING_OPTIONS.intersection(keywords)}
             bound = dict(zip(order, arguments, strict=False))
             if are_arrays or len(arguments) > len(order) or not bound.keys().isdisjoint(keywords):
                 run = _Run(contents, inputs, keywords, options)
@@ -160,7 +159,7 @@ class _Run:
     def find_labels(self) -> None:
         """They may be a column of X."""
         given, first = self.arguments.get("labels"), self.readings.get("X")
-        if first is None:
+        if first is None or isinstance(given, Result):
             return
         if given is None or isinstance(given, str):
             cells = first.column("label" if given is None else given)
@@ -219,7 +218,7 @@ def fitted_options(given: Any, headings: Any, options: Mapping[str, Any]) -> Map
 
 def new_rows(given: Any, headings: Any, options: dict[str, Any]) -> Any:
     """The table for a method of a fit. It takes the options for reading out of `options`."""
-    own = {name: options.pop(name) for name in _READING.intersection(options)}
+    own = {name: options.pop(name) for name in READING_OPTIONS.intersection(options)}
     reading = read("X", given, "table", fitted_options(given, headings, own))
     return reading.data if reading else given
 

@@ -71,7 +71,8 @@ def read_arrow(path: str, form: str) -> Any:
     """A table. The index that pandas stored comes first, under the headings that its CSV has."""
     reader = needed(f"pyarrow.{form.lower()}", "parquet", f"reading {form}")
     with open(path, "rb"), reading(path, form):  # a file object would be read from other threads
-        table = reader.read_table(importlib.import_module("pyarrow").OSFile(path))
+        file = importlib.import_module("pyarrow").OSFile(path)
+        table = reader.ParquetFile(file).read() if form == "Parquet" else reader.read_table(file)
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = [name for name in stored if isinstance(name, str) and name in table.column_names]
     if not index:

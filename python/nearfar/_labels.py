@@ -6,9 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._gpu import on_host
+from ._results import Result
 
 
 def labels_on_host(labels: Any) -> NDArray[Any]:
+    if isinstance(labels, Result):
+        if not hasattr(labels, "labels"):
+            raise TypeError(f"labels is a {type(labels).__name__}, which holds none")
+        labels = labels.labels
     if labels is None or isinstance(labels, str):
         column = "labels" if labels is None else f"column {labels!r} beside its samples"
         raise ValueError(f"X has no {column}; give labels, one for each series")

@@ -108,7 +108,8 @@ def silhouette(
 ) -> Silhouette:
     """How much nearer each series is to its own cluster than to the next, on average.
 
-    `labels` may be of any type, or name a column of X; by default they are X's own.
+    `labels` may be of any type, or name a column of X; by default they are X's own. The result of
+    `kmeans` or `kmedoids` stands for its labels, but does not bring its measure.
     The matrix of distances is never held; with `metric="precomputed"`, X is that matrix. See `dtw`
     for `channels_first`.
 

@@ -1,5 +1,6 @@
 """A graph's nodes, by the names that its frame or file gave them."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,22 @@ class Nodes:
         )
         self._lists_edges, self._is_frame = graph.lists_edges, graph.kind is not None
 
+    @cached_property
+    def _by_text(self) -> dict[str, int]:
+        return {str(known): at for at, known in enumerate(self.names)}
+
+    @cached_property
+    def _by_number(self) -> dict[int, int]:
+        return {known: at for at, known in enumerate(self.names) if isinstance(known, int)}
+
     def is_name(self, node: Any) -> bool:
         return bool(self.names) and (self._lists_edges or isinstance(node, str))
 
     def refuse_doubt(self, name: str, places: list[Any]) -> None:
         """In a frame's matrix, a place may be another node's name."""
-        named = {known: at for at, known in enumerate(self.names) if isinstance(known, int)}
         for place in places if self._is_frame else ():
-            if isinstance(place, int | np.integer) and named.get(int(place), place) != place:
+            is_number = isinstance(place, int | np.integer)
+            if is_number and self._by_number.get(int(place), place) != place:
                 raise ValueError(
                     f"{name} has {place}, which is one node's position and another's name; give "
                     f"'{place}' for the name, or pass numpy.asarray(graph) to go by position"
@@ -41,7 +50,7 @@ class Nodes:
         if listed.ndim != 1 or not any(map(self.is_name, listed)):
             self.refuse_doubt(name, listed.ravel().tolist())
             return nodes
-        places = {str(known): at for at, known in enumerate(self.names)}
+        places = self._by_text
         for node in listed:
             if str(node) not in places:
                 raise ValueError(f"{name} has {node!r}, which is no node of the graph")

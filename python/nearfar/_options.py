@@ -78,6 +78,9 @@ def is_directed(options: Mapping[str, object]) -> bool:
     return skips or bool(options.get("open_ends") or options.get("itakura"))
 
 
+READING_OPTIONS = frozenset(InputOptions.__annotations__) - frozenset(RunOptions.__annotations__)
+
+
 def keywords_of(table: str, arguments: Mapping[str, object]) -> dict[str, object]:
     """Of a function's `locals()`, the options in its job's table."""
     return {name: arguments[name] for name in _KEYWORDS[table].split()}
@@ -151,7 +154,7 @@ _KEYWORDS = {
     "profile": "normalize",
     "matrix_profile": "k exclusion normalize side",
     "motifs": "count matches max_distance exclusion normalize",
-    "discords": "count exclusion normalize side",
+    "discords": "count exclusion normalize side warmup",
     "kmeans_options": "init n_init max_iter tol seed refine",
     "kmeans_series": "init n_init max_iter tol seed passes",
     "kmedoids": "max_k n_init max_iter seed precomputed",

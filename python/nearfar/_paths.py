@@ -3,6 +3,7 @@
 import operator
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -39,8 +40,9 @@ class Paths(Result):
     @property
     def nodes(self) -> list[Any] | None:
         """The names of all nodes, if a frame or a file gave the graph any."""
-        return self._nodes().names or None
+        return list(self._nodes.names) or None
 
+    @cached_property
     def _nodes(self) -> Nodes:
         known = [source.reading for source in sources_of(self) if source.reading]
         return Nodes(known[0] if known else Reading(None))
@@ -50,7 +52,7 @@ class Paths(Result):
 
         Given names, it gives names. For a frame of edges, numbers are names too.
         """
-        nodes = self._nodes()
+        nodes = self._nodes
         if not (nodes.is_name(i) or nodes.is_name(j)):
             nodes.refuse_doubt("path", [i, j])
             return self._route(i, j)

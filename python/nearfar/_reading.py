@@ -207,7 +207,7 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
 
 def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout: Any) -> Reading:
     rows, firsts = result_array(result, "rows"), result_array(result, "first_rows")
-    name, label, time = result_array(result, "special_columns").tolist()
+    name, label, time, clock = result_array(result, "special_columns").tolist()
     picks = rows if firsts is None else firsts
 
     def cells(at: int) -> Any:
@@ -231,8 +231,11 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
         summary=summary,
         uneven=line_of(result, "uneven"),
     )
+    if is_series and (time < 0 or firsts is not None):
+        return found
     if is_series:
-        return replace(found, times=cells(time) if time >= 0 and firsts is None else None)
+        times = table.column(time) if clock < 0 else table.joined(time, clock)
+        return replace(found, times=times if rows is None else times[rows])
     if layout == "columns":
         names = _core.result_texts(result, "names")
         return replace(found, columns=[("name", np.array(names, object))] if names else [])

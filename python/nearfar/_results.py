@@ -129,7 +129,8 @@ class Result(Shown):
         return [reading.summary for reading in readings if reading and reading.summary]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_sources"}
+        of_inputs = "_sources", "_nodes"
+        return {name: value for name, value in vars(self).items() if name not in of_inputs}
 
 
 def sources_of(result: Result) -> list[Source]:

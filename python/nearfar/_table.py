@@ -83,6 +83,12 @@ def texts_of(column: Any) -> list[str]:
 
 def _joined_natively(column: Any) -> bytes:
     """As C texts, if polars or Arrow holds them: a str for each cell would outlast a search."""
+    joined = _joined_by_library(column)
+    ends = len(joined) - np.count_nonzero(np.frombuffer(joined, np.uint8))
+    return joined if ends == len(column) else b""
+
+
+def _joined_by_library(column: Any) -> bytes:
     native = column.to_native()
     if column.dtype != nw.String:
         return b""
@@ -93,7 +99,9 @@ def _joined_natively(column: Any) -> bytes:
     pa, pc = import_module("pyarrow"), import_module("pyarrow.compute")
     cells = pa.chunked_array(column.to_arrow()).cast(pa.large_binary()).fill_null(b"")
     whole = pa.LargeListArray.from_arrays([0, len(cells)], cells.combine_chunks())
-    return bytes(pc.binary_join(whole, pa.scalar(b"\0", cells.type))[0].as_py()) + b"\0"
+    joined = pc.binary_join(whole, pa.scalar(b"\0", cells.type))
+    size = pc.binary_length(joined)[0].as_py()  # as a scalar, it would be copied twice more
+    return b"".join([joined.buffers()[2][:size], b"\0"])
 
 
 def _texts_of_codes(codes: NDArray[Any], values: Sequence[Any]) -> list[str]:
@@ -152,6 +160,8 @@ class Table:
             codes = np.full(rows, -1)
             codes[~column.is_null().to_numpy()] = ranks
             texts = _texts_of_codes(codes, range(len(distinct)))
+        elif joined := _joined_natively(column):
+            return joined
         elif self.kind == "pandas" and column.to_native().dtype.type in (str, np.int64):
             codes, distinct = column.to_native().factorize()
             texts = _texts_of_codes(codes, distinct.tolist())
@@ -159,9 +169,33 @@ class Table:
             texts = texts_of(column)
         return as_c_texts(texts)
 
+    def keys(self, at: int, exact: int) -> NDArray[np.int64] | None:
+        column = self.column(at)
+        kind = column.dtype
+        is_ordered = kind.is_float() or kind in (nw.Datetime, nw.Date, nw.Duration)
+        if not (kind.is_signed_integer() or (is_ordered and not exact)) or column.null_count():
+            return None
+        cells = column.to_numpy()
+        if cells.dtype.kind == "f" and np.isfinite(cells).all():
+            bits = np.abs(cells, dtype=np.float64).view(np.int64)  # which rise with the number
+            cells = np.negative(bits, out=bits, where=cells < 0)
+        return np.ascontiguousarray(cells, np.int64) if cells.dtype.kind in "iMm" else None
+
+    def joined(self, *columns: int) -> Any:
+        """Their texts, with a blank between."""
+        parts = {}
+        for at in columns:
+            part = nw.maybe_reset_index(self.column(at))
+            if part.dtype != nw.String:
+                texts = [text or None for text in self.spell(at, 0, self.rows).decode().split("\0")]
+                part = nw.new_series("", texts[:-1], nw.String, backend=part.implementation)
+            parts[str(at)] = part
+        frame = nw.from_dict(parts, backend=self._frame.implementation)
+        return frame.select(time=nw.concat_str(*parts, separator=" ", ignore_nulls=True))["time"]
+
     def spell(self, at: int, first: int, rows: int) -> bytes:
         column = self.column(at)[first : first + rows]
-        if (joined := _joined_natively(column)).count(b"\0") == rows:
+        if joined := _joined_natively(column):
             return joined
         texts = texts_of(column)
         if self.types[at] == DATES and all(text[10:] in ("", " 00:00:00") for text in texts):

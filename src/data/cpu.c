@@ -25,6 +25,18 @@ static double size_above_rank(int32_t rank) {
     return size;
 }
 
+/* Each run, such as a row of a table that is stored by columns, has one stride. */
+static inline void convert_runs(const nf_source *source, nf_dtype dtype, double factor,
+                                int64_t first, int64_t count, void *to) {
+    const int64_t length = source->run_length, stride = source->sample_stride;
+    const char *run = source->data + first / length * source->run_stride;
+    for (int64_t at = 0, start = first % length; at < count; start = 0, run += source->run_stride) {
+        const char *from = run + start * stride;
+        for (const int64_t end = nf_min(count, at + length - start); at < end; at++, from += stride)
+            nf_set_real(to, dtype, at, nf_element(from, dtype) * factor);
+    }
+}
+
 /* Converts `count` elements from `first` on, without a division for each. */
 static void convert(nf_isa isa, const nf_source *source, double factor, int64_t first,
                     int64_t count, void *to, nf_dtype dtype) {
@@ -42,6 +54,14 @@ static void convert(nf_isa isa, const nf_source *source, double factor, int64_t 
     if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double))) {
         const double *doubles = (const double *)source->data + first;
         for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, doubles[at] * factor);
+        return;
+    }
+    if (source->dtype == dtype && source->channels == 1) {
+        /* Constant types take the switch out of the loop. */
+        if (dtype == NF_FLOAT32)
+            convert_runs(source, NF_FLOAT32, factor, first, count, to);
+        else
+            convert_runs(source, NF_FLOAT64, factor, first, count, to);
         return;
     }
     int64_t sample = first / source->channels, channel = first % source->channels;

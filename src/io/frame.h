@@ -21,16 +21,20 @@ typedef struct nf_data_frame {
      *   texts  a column's first `rows` cells, with ranks in place of dates
      *   spell  `rows` cells from `first` on, as a file would have them
      *   times  a number for each row, in seconds if they are dates; or NULL, to have them spelt
+     *   keys   an int64 for each row, in the order of the cells, and with `exact` the cell itself;
+     *          or NULL, to have their texts. These last until the call ends
      *   fill   writes the int64 `columns` to `values` */
     nf_status (*texts)(void *user, int64_t column, int64_t rows, const char **texts);
     nf_status (*spell)(void *user, int64_t column, int64_t first, int64_t rows, const char **texts);
     nf_status (*times)(void *user, int64_t column, const double **times);
+    nf_status (*keys)(void *user, int64_t column, int exact, const int64_t **keys);
     nf_status (*fill)(void *user, nf_array columns, nf_array values);
     void *user;
 } nf_data_frame;
 
 /* As nf_load, but the cells that go with the rows stay in the frame. In their place it gives, in
- * int64, the "carried_columns", and the "special_columns" of the names, labels and times, or -1. */
+ * int64, the "carried_columns", and the "special_columns" of the names, labels, times and clocks,
+ * or -1. */
 NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
 

@@ -159,12 +159,14 @@ nf_status nf_load(nf_context *context, const char *path, const nf_load_options *
     return nf_result_call_end(context, result, status);
 }
 
-static nf_status add_roles(nf_context *context, const nf_columns *columns,
+static nf_status add_roles(nf_context *context, const nf_table *table,
                            const nf_load_options *options, nf_result *result) {
+    const nf_columns *columns = &table->columns;
     const int64_t name = options->layout == NF_LAYOUT_LONG
                              ? columns->id
                              : nf_names_of_rows(columns, options->content == NF_CONTENT_TABLE);
-    const int64_t special[] = {name, columns->label, columns->time};
+    const int64_t special[] = {name, columns->label, columns->time,
+                               table->clock_follows ? columns->time + 1 : NF_NO_COLUMN};
     int64_t *carried, count = 0;
     NF_TRY(nf_alloc(context, NF_CPU, columns->count, sizeof *carried, "the columns", &carried));
     for (int64_t at = 0; at < columns->count; at++)
@@ -184,7 +186,7 @@ static nf_status load_frame(nf_context *context, const nf_data_frame *frame,
     if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, frame->name, loaded));
     if (options.content == NF_CONTENT_SERIES && !loaded->is_series)
         NF_TRY(nf_take_only_series(context, frame->name, loaded));
-    NF_TRY(add_roles(context, &table->columns, &options, result));
+    NF_TRY(add_roles(context, table, &options, result));
     return hand_over(context, frame->name, options.content, loaded, result);
 }
 

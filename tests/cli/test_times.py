@@ -146,3 +146,12 @@ def test_appended_text_keeps_the_pace(spelling):
     assert "append only later" in said_by(lambda: profile.append(table[50:]))
     if spelling == "ISO":
         assert "first at position 100" in said_by(lambda: profile.append(table[105:]))
+
+
+def test_a_date_keeps_its_clock(tmp_path, peer):
+    table = table_of("date and clock", ROWS)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    wanted = (table.date + " " + table.time)[40]
+    for way in ways_in(tmp_path / "a.csv", peer):
+        times = nf.search(table.x[40:50].to_numpy(), way()).to_frame("pandas").time
+        assert times[0] in (wanted, wanted + ":00")

@@ -130,3 +130,9 @@ def test_a_failed_job_leaves_the_users_graph(client):
     with pytest.raises(ValueError, match="missing"):
         nd.shortest_paths(graph)
     assert nd.shortest_paths(graph, missing=0).distances[0, 1].compute() == 2
+
+
+def test_options_for_frames_are_refused_by_name():
+    for job in lambda **given: nd.kmeans(GOOD, 2, **given), lambda **given: nd.pca(GOOD, **given):
+        with pytest.raises(TypeError, match="columns does not apply over Dask"):
+            job(columns=["a", "b"])

@@ -181,3 +181,19 @@ def test_what_the_first_release_stored_still_works(peer):
     np.testing.assert_allclose(found.transform(X), found.scores, atol=1e-9)
     found, X = stored["kmeans"]
     assert_same(nf.assign(X, found), found.labels)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_loaded_file_is_refused_by_name(make, name, tmp_path):
+    np.save(tmp_path / "X.npy", TABLE)
+    with pytest.raises(TypeError, match=r"nearfar\.load returned; pass its `\.data`"):
+        make(name).fit(nf.load(tmp_path / "X.npy"), LABELS)
+
+
+def test_kmeans_scores_either_order_and_refuses_gaps(make):
+    fit = make("KMeans").fit(TABLE)
+    for table in TABLE, np.asfortranarray(TABLE):
+        assert fit.score(table) == pytest.approx(-fit.inertia_)
+    for method in fit.predict, fit.score, fit.transform, fit.fit:
+        with pytest.raises(ValueError, match="NaN"):
+            method(np.where(TABLE[3, 2] == TABLE, np.nan, TABLE))

@@ -229,3 +229,35 @@ def test_ids_and_times_of_a_long_frame(peer, ids, unit):
     assert_same(nf.distances(frame, layout="long"), nf.distances([[1, 2, 3], [5, 9]]))
     with pytest.raises(ValueError, match="the id is missing"):
         nf.distances(frame.assign(id=frame.id.where(frame.index != 3)), layout="long")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        np.array([-(2**62), -1, 0, 2**62, 2**62 + 1]),
+        np.array([-2.5, -1e-300, 0, 0.25, 3]),
+        np.array([-2.5, -1, 0, 0.25, 3], np.float32),
+        np.array(["1960", "1969", "1970", "2024", "2025"], "M8[us]"),
+    ],
+)
+def test_a_long_frame_of_numbers_is_put_in_order(of_columns, times):
+    ids, steps = np.array([-(2**63), 0, 70])[np.arange(15) // 5], np.arange(15) % 5
+    order = [0, 5, 10, *np.random.default_rng(0).permutation(np.flatnonzero(steps))]
+    values = np.where(np.arange(15) == 7, np.nan, walk(15))
+
+    def read(steps):
+        columns = {"id": ids[order], "time": times[steps[order]], "x": values[order]}
+        return nf.distances(of_columns(columns), layout="long", drop_missing=True)
+
+    assert_same(read(steps), nf.distances([row[row == row] for row in values.reshape(3, 5)]))
+    with pytest.raises(ValueError, match=f"the series '{-(2**63)}' has this time twice"):
+        read(np.minimum(steps, 3))
+
+
+def test_a_route_by_name_leaves_the_names_out_of_a_pickle(of_columns):
+    edges = of_columns({"from": ["a", "b"], "to": ["b", "c"]})
+    found = nf.shortest_paths(edges, predecessors=True)
+    size = len(pickle.dumps(found))
+    found.nodes.clear()
+    assert found.path("a", "c").tolist() == ["a", "b", "c"]
+    assert len(pickle.dumps(found)) == size

@@ -137,3 +137,11 @@ def test_scikit_learns_checks(peer):
 
     results = checks.check_estimator(KMedoids(3), on_fail=None, on_skip=None)
     assert [found["check_name"] for found in results if found["status"] == "failed"] == []
+
+
+def test_a_result_stands_for_its_labels():
+    X = walks(20, 4)
+    for found in nf.kmeans(X, 3), nf.kmedoids(X, 3):
+        assert nf.silhouette(X, found).score == nf.silhouette(X, found.labels).score
+    with pytest.raises(TypeError, match="labels is a Neighbors"):
+        nf.silhouette(X, nf.neighbors(X))

@@ -10,6 +10,7 @@ from weakref import WeakSet
 import distributed
 from dask.utils import funcname
 
+from .._options import READING_OPTIONS
 from .._progress import ProgressLine
 
 Future: TypeAlias = Any
@@ -40,6 +41,8 @@ class Cluster:
     """A context: a job that fails or is interrupted withdraws its tasks."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
+        for name in sorted(READING_OPTIONS.intersection(options)):
+            raise TypeError(f"{name} does not apply over Dask; select the frame's columns first")
         try:
             self.client = distributed.get_client()
         except ValueError:

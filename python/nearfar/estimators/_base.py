@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, check_scalar, validate_data
 
+from .._dataset import Dataset
 from .._frames import Columns, Headings, headings_of, is_frame, refuse_times
 from .._host import as_masked, refuse_masked
 from .._info import info_host
@@ -170,6 +171,9 @@ def screened(name: str, data: Any) -> Any:
 
 
 def unmasked(name: str, data: Any) -> Any:
+    if isinstance(data, Dataset):
+        part = "labels" if name == "y" else "data"
+        raise TypeError(f"{name} is what nearfar.load returned; pass its `.{part}`")
     data = data.compute() if hasattr(data, "__dask_graph__") else data
     masked = as_masked(data)
     if masked is not None:

@@ -25,7 +25,7 @@ from ._base import (
     weights_of,
 )
 
-_CACHED_VALUES = 1 << 15
+_CACHED_VALUES = 1 << 17
 _RANDOM_RUNS = 10  # what n_init="auto" means for a random start
 
 
@@ -160,7 +160,7 @@ class KMeans(_Clusterer):
         super().__setstate__({"metric": "euclidean", **state})  # older pickles hold none
 
     def _read(self, X: Any, *, fitting: bool = False) -> Any:
-        return self._table(X, fitting=fitting)
+        return self._table(X, fitting=fitting, ensure_all_finite=False)  # the library checks that
 
     def _as_given(self, rows: Any) -> Any:
         return rows
@@ -184,11 +184,12 @@ class KMeans(_Clusterer):
             near = neighbors(X, self.cluster_centers_, metric="cosine", **self._run())
             return np.asarray(near.distances[:, 0], np.float64)
         labels, errors = self._labels(X), np.empty(len(X))
+        centers = np.asarray(self.cluster_centers_, np.float64)
         step = max(1, _CACHED_VALUES // X.shape[1])
         for rows in (slice(first, first + step) for first in range(0, len(X), step)):
-            apart = np.subtract(
-                X[rows], self.cluster_centers_.take(labels[rows], 0), dtype=np.float64
-            )
+            own = labels[rows]  # their centres lie as X does: a frame's values, by columns
+            apart = centers.T.take(own, 1).T if np.isfortran(X) else centers.take(own, 0)
+            apart -= X[rows]
             errors[rows] = np.einsum("ij,ij->i", apart, apart)
         return errors
 

@@ -142,14 +142,32 @@ static nf_status read_values(const reader *own) {
                            check_block, table);
 }
 
+/* Making text of a long frame's numbers would take longer than all the rest. */
+static nf_status read_keys(const reader *own) {
+    const nf_data_frame *frame = own->frame;
+    nf_table *table = own->table;
+    const int64_t id = table->columns.id, time = table->columns.time;
+    if (id != NF_NO_COLUMN) NF_TRY(frame->keys(frame->user, id, true, &table->id_keys));
+    if (time == NF_NO_COLUMN || own->options.missing_values) return NF_OK;
+    const char *first;
+    NF_TRY(frame->texts(frame->user, time, 1, &first));
+    table->first_time = nf_excerpt_of_string(first);
+    return frame->keys(frame->user, time, false, &table->time_keys);
+}
+
 /* Only the long layout and the weights read cells. The others are left empty. */
 static nf_status read_cells(const reader *own) {
     nf_table *table = own->table;
     const nf_columns *columns = &table->columns;
     const bool is_long = own->options.layout == NF_LAYOUT_LONG;
     if (!is_long && columns->weight == NF_NO_COLUMN) return NF_OK;
+    if (is_long) NF_TRY(read_keys(own));
     const int64_t stride = columns->carried_count,
-                  needed[] = {columns->weight, columns->id, columns->label, columns->time};
+                  needed[] = {columns->weight, table->id_keys ? NF_NO_COLUMN : columns->id,
+                              columns->label, table->time_keys ? NF_NO_COLUMN : columns->time};
+    bool needs_any = false;
+    for (size_t at = 0; at < NF_COUNT_OF(needed); at++) needs_any |= needed[at] != NF_NO_COLUMN;
+    if (!needs_any) return NF_OK;
     NF_TRY(nf_alloc(own->context, NF_CPU, table->rows * stride, sizeof *table->cells, "the cells",
                     &table->cells));
     for (int64_t at = 0; at < table->rows * stride; at++) table->cells[at] = "";

@@ -10,14 +10,15 @@ typedef struct sample {
 typedef struct grouping {
     nf_context *context;
     const nf_table *table;
-    const char **ids, **times, **labels; /* row 0's cells; NULL without the column */
+    const char **ids, **times, **labels; /* row 0's cells; NULL without them */
+    bool has_times;
     sample *samples;
     int64_t count;
     nf_dictionary names;
 } grouping;
 
 static const char **first_cell(const nf_table *table, int64_t column) {
-    if (column == NF_NO_COLUMN) return NULL;
+    if (column == NF_NO_COLUMN || !table->cells) return NULL;
     return table->cells + nf_carried_place(&table->columns, column);
 }
 
@@ -25,8 +26,28 @@ static const char *cell_of(const grouping *job, const char **column, const sampl
     return column[item->row * job->table->columns.carried_count];
 }
 
-static nf_status read_sample(grouping *job, sample *item) {
+static int64_t source_row(const grouping *job, const sample *item) {
+    return job->table->kept_rows ? job->table->kept_rows[item->row] : item->row;
+}
+
+static nf_status read_id_key(grouping *job, sample *item) {
+    const int64_t *keys = job->table->id_keys, key = keys[source_row(job, item)];
+    if (item > job->samples && keys[source_row(job, item - 1)] == key) {
+        item->series = item[-1].series;
+        return NF_OK;
+    }
+    /* printf would take several times as long, and series that take turns come here in each row. */
+    char digits[24], *end = digits + sizeof digits, *first = end;
+    uint64_t rest = key < 0 ? -(uint64_t)key : (uint64_t)key;
+    do *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (key < 0) *--first = '-';
+    return nf_intern(job->context, &job->names, (nf_cell){.begin = first, end}, &item->series);
+}
+
+static nf_status read_id(grouping *job, sample *item) {
     const nf_table *table = job->table;
+    if (table->id_keys) return read_id_key(job, item);
     const nf_cell id = nf_cell_of(cell_of(job, job->ids, item));
     if (nf_cell_is_empty(id))
         return nf_fail_in_table(job->context, table, item->row, table->columns.id,
@@ -35,10 +56,18 @@ static nf_status read_sample(grouping *job, sample *item) {
         item->series = item[-1].series;
     else
         NF_TRY(nf_intern(job->context, &job->names, id, &item->series));
-    item->time = (nf_instant){item->row, 0};
-    const char *time = job->times ? cell_of(job, job->times, item) : NULL;
-    if (!time || nf_read_instant(nf_cell_of(time), table->dialect.notation, &item->time))
+    return NF_OK;
+}
+
+static nf_status read_time(const grouping *job, sample *item) {
+    const nf_table *table = job->table;
+    if (!job->has_times || table->time_keys) {
+        item->time =
+            (nf_instant){job->has_times ? table->time_keys[source_row(job, item)] : item->row, 0};
         return NF_OK;
+    }
+    const char *time = cell_of(job, job->times, item);
+    if (nf_read_instant(nf_cell_of(time), table->dialect.notation, &item->time)) return NF_OK;
     return nf_fail_in_table(job->context, table, item->row, table->columns.time,
                             "'%s' is neither a number nor a time of the calendar, written as in "
                             "2024-01-31 23:59; to keep the file's order, put the column in "
@@ -98,14 +127,15 @@ static nf_status check_successor(const grouping *job, const sample *item) {
         return NF_OK;
     return nf_fail_in_table(job->context, job->table, item->row,
                             same_time ? columns->time : columns->label, "the series '%s' has %s",
-                            nf_excerpt_of_string(cell_of(job, job->ids, item)).text,
+                            nf_excerpt_of_string(nf_name_at(&job->names, item->series)).text,
                             same_time ? "this time twice" : "another label in an earlier row");
 }
 
 /* Why the time column, if it was only guessed, may not hold the whole time; or NULL. */
 static const char *doubt_times(const grouping *job) {
     const nf_columns *columns = &job->table->columns;
-    const nf_cell time = nf_cell_of(cell_of(job, job->times, job->samples));
+    const nf_cell time = nf_cell_of(job->table->time_keys ? job->table->first_time.text
+                                                          : cell_of(job, job->times, job->samples));
     const char *colon = memchr(time.begin, ':', (size_t)(time.end - time.begin));
     if (colon && colon - time.begin <= 2) return "it has no dates";
     if (columns->time_has_parts) return "further columns hold the rest of the time";
@@ -150,9 +180,8 @@ static nf_status gather(const grouping *job, nf_loaded *loaded) {
             continue;
         }
         NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, at));
-        NF_TRY(nf_bytes_append_int64(context, &loaded->first_rows,
-                                     table->kept_rows ? table->kept_rows[item->row] : item->row));
-        NF_TRY(nf_texts_add_string(context, &loaded->names, cell_of(job, job->ids, item)));
+        NF_TRY(nf_bytes_append_int64(context, &loaded->first_rows, source_row(job, item)));
+        NF_TRY(nf_texts_add_string(context, &loaded->names, nf_name_at(&job->names, item->series)));
         if (job->labels)
             NF_TRY(nf_texts_add_string(context, &loaded->labels, cell_of(job, job->labels, item)));
     }
@@ -171,26 +200,26 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
     NF_TRY(nf_alloc(context, NF_CPU, job->count, sizeof *job->samples, "the rows", &job->samples));
     for (int64_t at = 0; at < job->count; at++) {
         job->samples[at].row = at;
-        NF_TRY(read_sample(job, &job->samples[at]));
+        NF_TRY(read_id(job, &job->samples[at]));
+        NF_TRY(read_time(job, &job->samples[at]));
         NF_TRY(nf_poll(context, at));
     }
     NF_TRY(sort_samples(job));
-    if (job->times && !options->time_column) NF_TRY(check_order(job));
+    if (job->has_times && !options->time_column) NF_TRY(check_order(job));
     nf_remark(loaded, "; ordered by %s",
-              job->times ? nf_name_column(columns, columns->time).text : "row");
-    const int64_t *kept = job->table->kept_rows;
+              job->has_times ? nf_name_column(columns, columns->time).text : "row");
     for (const sample *item = job->samples; options->as_clouds && item < job->samples + job->count;
          item++)
-        NF_TRY(nf_bytes_append_int64(context, &loaded->point_rows,
-                                     kept ? kept[item->row] : item->row));
+        NF_TRY(nf_bytes_append_int64(context, &loaded->point_rows, source_row(job, item)));
     return gather(job, loaded);
 }
 
 nf_status nf_lay_out_long(nf_context *context, const nf_table *table,
                           const nf_load_options *options, nf_loaded *loaded) {
     grouping job = {context, table, first_cell(table, table->columns.id), .count = table->rows};
-    if (!options->as_clouds || options->time_column)
-        job.times = first_cell(table, table->columns.time);
+    job.has_times =
+        table->columns.time != NF_NO_COLUMN && (!options->as_clouds || options->time_column);
+    job.times = first_cell(table, table->columns.time);
     job.labels = first_cell(table, table->columns.label);
     const nf_status status = group(&job, options, loaded);
     nf_dictionary_free(&job.names);

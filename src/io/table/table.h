@@ -37,6 +37,10 @@ typedef struct nf_table {
     const char **cells;
     nf_texts cell_texts;
 
+    /* In place of the cells of a frame's ids and times, by its own rows; or NULL. */
+    const int64_t *id_keys, *time_keys;
+    nf_excerpt first_time; /* with time_keys */
+
     nf_gap_rule gap_rule;
 
     bool has_compact_dates;
