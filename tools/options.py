@@ -20,9 +20,9 @@ MARK = "# tools/options.py writes the rest of this file from the library's table
 REFERENCE_HEAD = """<!-- tools/options.py writes this page from the library's option tables. -->
 # Options
 
-These are keywords in Python, and members of the structs in C. The command spells them with hyphens,
-as in `--n-init`, and `nearfar COMMAND --help` lists the flags of each command. An option without a
-default may be left out, or be `None`.
+These are keywords in Python, and members of the structs in C. Unless a row says otherwise, the
+command spells them with hyphens, as in `--n-init`; `nearfar COMMAND --help` lists the flags of each
+command. An option without a default may be left out, or be `None`.
 """
 
 # Each table's C struct, its module, and the functions that take its rows as keywords.
@@ -55,6 +55,8 @@ TABLES = {
 ADAPTED = {"init", "columns", "ignore_columns", "label_column", "id_column", "time_column"}
 ADAPTED |= {"weight_column", "names", "decimal", "missing_values", "content", "mmap"}
 ADAPTED |= {"flanks", "gc", "avoid"}
+# The command has no flag for these, as SECTIONS in cli/flags/options.c says.
+FLAGLESS = {"geodesics", "max_k", "content", "file_prefix", "mmap"}
 
 LONGEST_LINE = 100
 
@@ -207,9 +209,8 @@ def _reference(tables: dict[str, list[Option]]) -> str:
             )
             default = "" if option.default == "None" else option.default.strip('"')
             default = default.lower() if default in ("True", "False") else default
-            cells = (
-                cell.replace("|", "\\|") for cell in (title, option.values, default, option.help)
-            )
+            meaning = option.help + "; not in the command" * (option.name in FLAGLESS)
+            cells = (cell.replace("|", "\\|") for cell in (title, option.values, default, meaning))
             text += f"| {' | '.join(cells)} |\n"
     return text
 
