@@ -25,10 +25,37 @@ static double size_above_rank(int32_t rank) {
     return size;
 }
 
-/* Each run, such as a row of a table that is stored by columns, has one stride. */
-static inline void convert_runs(const nf_source *source, nf_dtype dtype, double factor,
-                                int64_t first, int64_t count, void *to) {
+/* A table that is stored by columns, as a data frame is. Each is read for a band of rows. */
+static inline void convert_columns(const nf_source *source, nf_dtype dtype, double factor,
+                                   int64_t first, int64_t count, void *to) {
+    enum { BAND = 8, AHEAD = 2 * BAND };
+    const int64_t length = source->run_length, end = first + count;
+    const int64_t first_row = first / length, last_row = end / length;
+    const int64_t first_column = first % length, end_column = end % length;
+    for (int64_t top = first_row; top <= last_row; top += BAND) {
+        for (int64_t column = 0; column < length; column++) {
+            const char *from = source->data + column * source->sample_stride;
+            if (top + AHEAD < last_row)
+                __builtin_prefetch(from + (top + AHEAD) * source->run_stride, 0, 2);
+            const int64_t bottom = nf_min(top + BAND, last_row + (column < end_column));
+            for (int64_t row = nf_max(top, first_row + (column < first_column)); row < bottom;
+                 row++)
+                nf_set_real(to, dtype, row * length + column - first,
+                            nf_get_real(from, dtype, row) * factor);
+        }
+    }
+}
+
+/* Each run has one stride. */
+static inline __attribute__((always_inline)) void convert_runs(const nf_source *source,
+                                                               nf_dtype dtype, double factor,
+                                                               int64_t first, int64_t count,
+                                                               void *to) {
     const int64_t length = source->run_length, stride = source->sample_stride;
+    if (source->run_stride == (int64_t)nf_real_size(dtype) && count >= 4 * length) {
+        convert_columns(source, dtype, factor, first, count, to);
+        return;
+    }
     const char *run = source->data + first / length * source->run_stride;
     for (int64_t at = 0, start = first % length; at < count; start = 0, run += source->run_stride) {
         const char *from = run + start * stride;
@@ -136,7 +163,7 @@ static nf_status scan_piece(void *argument, int64_t piece, int worker) {
     return NF_OK;
 }
 
-static nf_status scan(nf_context *context, const nf_source *source, nf_scan *found) {
+static nf_status scan_in_order(nf_context *context, const nf_source *source, nf_scan *found) {
     scan_job job = {context->isa, source, source->samples * source->channels, 0, INT64_MIN, 0};
     const int64_t pieces = nf_ceil_div(job.elements, PIECE);
     const int workers = nf_workers_for(context, pieces, 0.5e-9 * (double)job.elements);
@@ -145,6 +172,21 @@ static nf_status scan(nf_context *context, const nf_source *source, nf_scan *fou
     found->magnitude = size_above_rank((int32_t)job.largest_rank);
     found->has_tiny_values = job.has_tiny;
     return NF_OK;
+}
+
+/* A table that is stored by columns is read as it lies, unless a bad value needs its place. */
+static nf_status scan(nf_context *context, const nf_source *source, nf_scan *found) {
+    const int64_t size = (int64_t)nf_dtype_size(source->dtype);
+    if (source->channels == 1 && source->run_length < source->samples &&
+        source->run_stride == size) {
+        nf_source by_columns = *source;
+        by_columns.run_length = source->samples / source->run_length;
+        by_columns.run_stride = source->sample_stride;
+        by_columns.sample_stride = size;
+        NF_TRY(scan_in_order(context, &by_columns, found));
+        if (found->first_not_finite < 0) return NF_OK;
+    }
+    return scan_in_order(context, source, found);
 }
 
 typedef struct gather_job {

@@ -185,6 +185,15 @@ static nf_status solve_whole(nf_context *context, krylov *space) {
     return nf_eigen(context, space->small, space->A, space->values, space->basis);
 }
 
+/* LAPACK's threads would keep spinning while the next steps need the cores. That costs more than
+ * Jacobi does, up to some size. */
+static nf_solver_options small_solver(const nf_context *context, int64_t solver, int64_t width) {
+    enum { MOST_FOR_JACOBI = 400 };
+    const bool by_jacobi = solver == NF_SOLVER_AUTO && context->device == NF_CPU &&
+                           nf_lanczos_basis_size(width) <= MOST_FOR_JACOBI;
+    return nf_options_for(by_jacobi ? NF_SOLVER_JACOBI : solver);
+}
+
 nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_matrix A,
                      double *values, nf_matrix vectors, double *residual) {
     const int64_t k = vectors.rows;
@@ -198,6 +207,7 @@ nf_status nf_lanczos(nf_context *context, const nf_largest_options *options, nf_
             NF_TRY(solve_whole(context, &space));
             break;
         }
+        space.small = small_solver(context, options->solver, width);
         NF_TRY(nf_longest_column(context, A, &space.norm));
         NF_TRY(open_krylov(context, width, &space));
         NF_TRY(iterate(context, options->tol, k, &restarts_left, &space, residual));
@@ -219,10 +229,9 @@ nf_status nf_lanczos_on_table(nf_context *context, const nf_table_lanczos *job, 
     const int64_t k = job->vectors.rows, width = nf_table_lanczos_width(context, k),
                   n = job->table.columns;
     const nf_scope scope = nf_scope_open(context);
-    /* LAPACK's threads would keep spinning while the next steps need the cores. */
-    const int32_t solver = context->device == NF_CPU ? NF_SOLVER_JACOBI : NF_SOLVER_AUTO;
-    krylov space = {
-        .A = job->table, .small = nf_options_for(solver), .norm = job->trace / (double)n};
+    krylov space = {.A = job->table,
+                    .small = small_solver(context, NF_SOLVER_AUTO, width),
+                    .norm = job->trace / (double)n};
     const nf_matrix by_column = job->table.by_row ? nf_transposed(job->table) : job->table;
     space.in_single = nf_sums_in_single(context, &by_column);
     if (!job->is_gram)

@@ -180,10 +180,18 @@ static nf_status try_lanczos(nf_context *context, search *state, bool *found) {
         return NF_OK;
     nf_largest_options options = NF_LARGEST_OPTIONS_INIT;
     options.max_iter = widths / limits[context->device].widths_per_restart;
+    if (request->single) options.tol = SINGLE_TOL;
     double residual;
     NF_TRY(nf_matrix_new(context, request->k, size, "the eigenvectors", &state->vectors));
     NF_TRY(nf_lanczos(context, &options, state->gram, state->values, state->vectors, &residual));
     if (!(residual <= options.tol)) return NF_OK;
+    if (request->single && state->values[0] * DOUBLE_SHARE > least_wanted(state)) {
+        /* A small value needs the residual small beside itself. */
+        options.tol = DOUBLE_TOL;
+        NF_TRY(
+            nf_lanczos(context, &options, state->gram, state->values, state->vectors, &residual));
+        if (!(residual <= options.tol)) return NF_OK;
+    }
     *found = state->values[0] <= tolerable_reference(state);
     return *found ? NF_OK : try_deflating(context, state, &options, residual, found);
 }

@@ -51,8 +51,13 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
     if (options->metric == NF_METRIC_DTW) /* about one window in a hundred needs all its cells */
         core_seconds += 5e-9 + 2e-12 * length * (radius < 0 ? length : fmin(length, 2 * radius));
     core_seconds *= values * (double)queries->count;
+    /* Shortlists take a group of queries in one round trip. */
+    const bool grouped = !output && options->metric != NF_METRIC_DTW && queries->channels == 1 &&
+                         queries->shortest == queries->longest && options->k <= NF_MOST_SEEDS &&
+                         values >= 2 * (double)nf_max(1, options->k) * NF_WINDOWS_PER_ARGMIN;
+    const int64_t trips = nf_ceil_div(queries->count, grouped ? NF_MOST_PATTERNS : 1);
     return (nf_job_size){.core_seconds = core_seconds,
-                         .gpu = {.latency = 150e-6 * (double)queries->count,
+                         .gpu = {.latency = 150e-6 * (double)trips,
                                  .h100_seconds = core_seconds / 150,
                                  .float64_operations = core_seconds * FLOAT64_PER_CORE_SECOND},
                          .moved_bytes = values * (output ? 16 : 8)};
