@@ -95,7 +95,7 @@ def median_time(call: Callable[[], _Value], repeats: int) -> tuple[float, _Value
     if seconds > 10:  # start-up is lost in that
         return seconds, result
     times: list[float] = []
-    while len(times) < repeats and (len(times) < 3 or sum(times) < 3):
+    while len(times) < repeats and sum(times) < 2:
         del result  # so that allocators can hand out the same memory again
         seconds, result = timed(call)
         times.append(seconds)

@@ -19,6 +19,7 @@ typedef struct checker {
     int backend_count;
     nf_context *gpu_memory; /* an open call that lends GPU memory, or NULL */
     uint64_t random_state;
+    int64_t shard, shards, cases; /* of the DTW cases, every shards-th is run */
     bool quick;
 } checker;
 

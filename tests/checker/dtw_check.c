@@ -229,6 +229,7 @@ static void run_trial(dtw_trial *it) {
 
 void check_dtw_shape(checker *run, dtw_shape shape) {
     if (shape.gpu_only && !run->gpu_memory) return;
+    if (run->cases++ % run->shards != run->shard) return;
     const dtw_case made = dtw_case_make(run, shape);
     for (backend *on = run->backends; on < run->backends + run->backend_count; on++) {
         if (shape.gpu_only && on->device != NF_CUDA) continue;

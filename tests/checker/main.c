@@ -92,8 +92,8 @@ int main(int argc, char **argv) {
     static const char usage[] =
         "usage: nearfar-check [--device cpu|cuda] [--job "
         "dtw|rules|clouds|search|kmeans|barycenter|paths|linalg|barcodes|profile] "
-        "[--quick] [--seed N]";
-    checker run = {.random_state = 1};
+        "[--quick] [--seed N] [--shard I N]";
+    checker run = {.random_state = 1, .shards = 1};
     const char *device = NULL, *job = NULL;
     for (int at = 1; at < argc; at++) {
         if (strcmp(argv[at], "--quick") == 0)
@@ -104,7 +104,10 @@ int main(int argc, char **argv) {
             device = argv[++at];
         else if (strcmp(argv[at], "--job") == 0 && at + 1 < argc)
             job = argv[++at];
-        else
+        else if (strcmp(argv[at], "--shard") == 0 && at + 2 < argc) {
+            run.shard = strtoll(argv[++at], NULL, 10);
+            run.shards = nf_max(1, strtoll(argv[++at], NULL, 10));
+        } else
             give_up(usage);
     }
     const bool cpu = !device || strcmp(device, "cpu") == 0;

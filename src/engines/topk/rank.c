@@ -5,7 +5,8 @@
 #include "core/random.h"
 #include "engines/topk/topk.h"
 
-int64_t nf_partition(nf_ranked *items, int64_t count) {
+/* Moves those before a random pivot to the front, and returns its place. */
+static int64_t partition(nf_ranked *items, int64_t count) {
     const int64_t chosen = (int64_t)(nf_random_at(0, (uint64_t)count) * (double)count);
     const nf_ranked pivot = items[chosen];
     items[chosen] = items[count - 1];
@@ -60,7 +61,7 @@ static __attribute__((noinline)) bool deal(nf_ranked *items, int count) {
 void nf_sort_ranked(nf_ranked *items, int64_t count) {
     while (count > FEW &&
            !(count >= LEAST_DEALT && count <= MOST_DEALT && deal(items, (int)count))) {
-        const int64_t before = nf_partition(items, count), after = count - before - 1;
+        const int64_t before = partition(items, count), after = count - before - 1;
         nf_ranked *rest = items + before + 1;
         nf_sort_ranked(before < after ? items : rest, nf_min(before, after));
         if (before < after) items = rest;

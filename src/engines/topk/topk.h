@@ -17,9 +17,6 @@ static inline bool nf_precedes(nf_ranked a, nf_ranked b) {
     return (a.distance < b.distance) | ((a.distance == b.distance) & (a.index < b.index));
 }
 
-/* Moves those before a random pivot to the front, and returns its place. */
-int64_t nf_partition(nf_ranked *items, int64_t count);
-
 /* Nearest first. It is slow if many are equal in both fields. */
 void nf_sort_ranked(nf_ranked *items, int64_t count);
 
