@@ -122,7 +122,11 @@ def peer_module(name: str) -> Any:
 def add_peers(bench: Bench, figure: Figure, peers: Mapping[str, Callable[[], object]]) -> None:
     """To a figure that is a time."""
     for name, call in peers.items() if bench.with_peers else ():
-        seconds = median_time(call, min(3, bench.repeats))[0]
+        try:
+            seconds = median_time(call, min(3, bench.repeats))[0]
+        except Exception as error:
+            print(f"The peer {name} is left out: {error!r:.200}")
+            continue
         figure.peers[name] = seconds * {"s": 1, "ms": 1e3}[figure.unit]
 
 
