@@ -10,7 +10,7 @@ double nf_cost_in_seconds(const nf_context *context, const nf_pair_measure *meas
 
 static nf_sweep_plan plan_for_height(int lanes, int height, int64_t rows, int64_t columns,
                                      nf_band band, int64_t channels) {
-    enum { LEAST_STEP_COST = 6, STRIP_COST = 60, STEPS_BEHIND = 300 };
+    enum { LEAST_STEP_COST = 6, STRIP_COST = 60, STEPS_BEHIND = 300, LEAST_BEHIND = 16 };
     const int64_t strip_rows = nf_min(rows, (int64_t)lanes * height);
     const int64_t width = nf_max(0, nf_min(columns, band.high - band.low + strip_rows));
     const int64_t steps = width + strip_rows;
@@ -21,8 +21,9 @@ static nf_sweep_plan plan_for_height(int lanes, int height, int64_t rows, int64_
                               1.5 * height * (double)nf_min(steps, edge_rows) +
                               (double)(strip_rows * channels) + STRIP_COST;
     const int64_t strips = nf_ceil_div(rows, strip_rows);
+    const int64_t behind = nf_max(LEAST_BEHIND, STEPS_BEHIND / channels);
     return (nf_sweep_plan){strip_rows, strip_cost * (double)strips,
-                           nf_max(1, nf_min(strips, steps / (edge_rows / 2 + STEPS_BEHIND)))};
+                           nf_max(1, nf_min(strips, steps / (edge_rows / 2 + behind)))};
 }
 
 static nf_sweep_plan cheaper(nf_sweep_plan a, nf_sweep_plan b) {
@@ -31,7 +32,7 @@ static nf_sweep_plan cheaper(nf_sweep_plan a, nf_sweep_plan b) {
 
 nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_t columns,
                             nf_band band, const nf_pair_measure *measure) {
-    enum { PLAIN_ROW_COST = 6 };
+    enum { PLAIN_ROW_COST = 6, MOST_HIGH_CHANNELS = 63 };
     const int64_t channels = measure->channels;
     if (measure->metric != NF_METRIC_DTW) {
         nf_sweep_plan plan = plan_for_height(kernels->lanes, 1, rows, columns, band, 1);
@@ -43,7 +44,8 @@ nf_sweep_plan nf_plan_sweep(const nf_wave_kernels *kernels, int64_t rows, int64_
         1, (double)rows * (width * (2 + 2 * (double)channels) + PLAIN_ROW_COST), 1};
     const nf_sweep_plan low =
         plan_for_height(kernels->lanes, kernels->low_rows, rows, columns, band, channels);
-    if (low.strip_rows == rows) return cheaper(plain, low);
+    /* With more channels, the frames of a high strip overflow the first-level cache. */
+    if (low.strip_rows == rows || channels > MOST_HIGH_CHANNELS) return cheaper(plain, low);
     return cheaper(cheaper(plain, low), plan_for_height(kernels->lanes, kernels->high_rows, rows,
                                                         columns, band, channels));
 }
