@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "core/memory.h"
+#include "core/texts.h"
 #include "nearfar/files.h"
 
 typedef struct part {
@@ -87,14 +88,14 @@ static void free_texts(void *owner) {
 }
 
 nf_status nf_result_adopt_texts(nf_context *context, nf_result *result, const char *name,
-                                char **chars, int64_t count) {
+                                char **chars, size_t size, int64_t count) {
     char **texts = nf_host_block((size_t)(count + 1) * sizeof *texts);
     if (!texts) return fail_short(context, name);
     texts[0] = *chars;
     *chars = NULL;
-    for (int64_t at = 1; at < count; at++) texts[at] = texts[at - 1] + strlen(texts[at - 1]) + 1;
     const nf_array pointers = {.data = texts, .ndim = 1, .shape = {count}};
-    return nf_result_adopt_array(context, result, name, pointers, free_texts, texts);
+    NF_TRY(nf_result_adopt_array(context, result, name, pointers, free_texts, texts));
+    return nf_find_texts(context, texts[0], size, count, (const char **)texts);
 }
 
 static const nf_array *find(const nf_result *result, const char *name, bool texts) {

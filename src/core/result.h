@@ -34,10 +34,10 @@ nf_status nf_result_adopt_array(nf_context *context, nf_result *result, const ch
 nf_status nf_result_copy_texts(nf_context *context, nf_result *result, const char *name,
                                const char *const *texts, int64_t count);
 
-/* Adds `count` strings that follow one another in `*chars`, which is from malloc. Once it has
+/* Adds `count` strings that fill the `size` bytes of `*chars`, which is from malloc. Once it has
  * taken that block, it sets `*chars` to NULL. */
 nf_status nf_result_adopt_texts(nf_context *context, nf_result *result, const char *name,
-                                char **chars, int64_t count);
+                                char **chars, size_t size, int64_t count);
 
 /* Outputs that the caller may place, once their shape is known. */
 typedef struct nf_placing {

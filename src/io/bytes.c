@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/texts.h"
+
 /* Filling small pages takes a fifth of the time of reading numbers. */
 static void prefer_huge_pages(char *data, size_t size) {
     enum { WORTH_IT = 32 << 20 }; /* malloc gives this much a mapping of its own */
@@ -74,12 +76,7 @@ nf_status nf_texts_add_string(nf_context *context, nf_texts *texts, const char *
 
 nf_status nf_texts_index(nf_context *context, const nf_texts *texts, const char ***items) {
     NF_TRY(nf_alloc(context, NF_CPU, texts->count, sizeof **items, "the names", items));
-    const char *next = texts->chars.data;
-    for (int64_t at = 0; at < texts->count; at++, next += strlen(next) + 1) {
-        (*items)[at] = next;
-        NF_TRY(nf_poll(context, at));
-    }
-    return NF_OK;
+    return nf_find_texts(context, texts->chars.data, texts->chars.size, texts->count, *items);
 }
 
 void nf_texts_free(nf_texts *texts) {

@@ -91,7 +91,8 @@ static nf_status add_texts(nf_context *context, nf_result *result, const char *n
                            nf_texts *texts) {
     if (texts->count == 0) return NF_OK;
     nf_bytes_shrink(&texts->chars, texts->chars.size);
-    return nf_result_adopt_texts(context, result, name, &texts->chars.data, texts->count);
+    return nf_result_adopt_texts(context, result, name, &texts->chars.data, texts->chars.size,
+                                 texts->count);
 }
 
 static nf_status hand_over(nf_context *context, const char *name, int32_t content,

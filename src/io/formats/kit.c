@@ -135,10 +135,11 @@ static nf_status hand_over(kit_reader *reader, nf_result *result) {
     nf_texts *names = !reader->is_sheet && reader->words.names.count == reader->count
                           ? &reader->words.names
                           : &reader->titles.names;
-    NF_TRY(
-        nf_result_adopt_texts(reader->context, result, "names", &names->chars.data, reader->count));
+    NF_TRY(nf_result_adopt_texts(reader->context, result, "names", &names->chars.data,
+                                 names->chars.size, names->count));
     return nf_result_adopt_texts(reader->context, result, "sequences",
-                                 &reader->sequences.chars.data, reader->count);
+                                 &reader->sequences.chars.data, reader->sequences.chars.size,
+                                 reader->sequences.count);
 }
 
 static nf_status load(nf_context *context, const char *path, const char *encoding,

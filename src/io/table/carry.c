@@ -1,5 +1,6 @@
 /* The texts that go with a table's values: headings, names, labels and other carried cells. */
 #include "io/table/loaded.h"
+#include "io/table/rows.h"
 
 static nf_status add_heading(nf_context *context, const nf_columns *columns, int64_t column,
                              const char *prefix, nf_texts *to) {
@@ -25,11 +26,7 @@ static nf_status copy_column(nf_context *context, nf_table *table, int64_t place
         to->count = table->rows;
         return NF_OK;
     }
-    for (int64_t row = 0; row < table->rows; row++) {
-        NF_TRY(nf_texts_add_string(context, to, table->cells[row * stride + place]));
-        NF_TRY(nf_poll(context, row));
-    }
-    return NF_OK;
+    return nf_append_cells(context, table->cells + place, stride, table->rows, to);
 }
 
 /* The column headed name, the id column, the first of words, or the first carried at all. */

@@ -1,5 +1,6 @@
 #include "io/table/doubts.h"
 
+#include "io/table/rows.h"
 #include "io/text/headings.h"
 
 enum { MOST_CLASSES = 100, NOT_WHOLE = -1, COMPARED_COLUMNS = 8 };
@@ -96,15 +97,21 @@ static nf_status check_implied_labels(nf_context *context, const nf_table *table
     return NF_OK;
 }
 
+static bool is_called_total(void *argument, int64_t row) {
+    const nf_table *table = argument;
+    return nf_names_total(nf_cell_of(table->cells[row * table->columns.carried_count]));
+}
+
 /* A row that is called a total, or a last one that is the sum under any name. */
 static nf_status check_totals(nf_context *context, const nf_table *table) {
     const int64_t last = table->rows - 1, width = table->columns.value_count;
-    const int64_t carried = table->columns.carried_count;
-    for (int64_t row = 0; table->cells && carried > 0 && row < last; row++)
-        if (nf_names_total(nf_cell_of(table->cells[row * carried])))
-            return nf_fail_in_table(
-                context, table, row, 0,
-                "the row may be a total; remove it, or give `skip_footer=0` if it is data");
+    int64_t total = last;
+    if (table->cells && table->columns.carried_count > 0)
+        NF_TRY(nf_find_row(context, last, is_called_total, (void *)table, &total));
+    if (total < last)
+        return nf_fail_in_table(
+            context, table, total, 0,
+            "the row may be a total; remove it, or give `skip_footer=0` if it is data");
     if (last < 3 || width < 2) return NF_OK;
     for (int64_t place = 0; place < nf_min(width, COMPARED_COLUMNS); place++) {
         double sum = 0;

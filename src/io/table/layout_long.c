@@ -1,6 +1,7 @@
 /* The long layout: a series is the rows that share an id, in order of time. */
 #include "io/dictionary.h"
 #include "io/table/loaded.h"
+#include "io/table/rows.h"
 
 typedef struct sample {
     int64_t series, row;
@@ -30,49 +31,61 @@ static int64_t source_row(const grouping *job, const sample *item) {
     return job->table->kept_rows ? job->table->kept_rows[item->row] : item->row;
 }
 
-static nf_status read_id_key(grouping *job, sample *item) {
-    const int64_t *keys = job->table->id_keys, key = keys[source_row(job, item)];
-    if (item > job->samples && keys[source_row(job, item - 1)] == key) {
+enum { NEW_ID = -1, SAME_ID = -2 }; /* as a series, until the ids are numbered */
+
+static bool repeats_id(const grouping *job, const sample *item) {
+    if (item->row == 0) return false;
+    const sample before = {.row = item->row - 1};
+    const int64_t *keys = job->table->id_keys;
+    return keys ? keys[source_row(job, &before)] == keys[source_row(job, item)]
+                : strcmp(cell_of(job, job->ids, &before), cell_of(job, job->ids, item)) == 0;
+}
+
+/* Reads what needs no earlier row. Returns whether its time is faulty. */
+static bool start_sample(void *argument, int64_t row) {
+    const grouping *job = argument;
+    const nf_table *table = job->table;
+    sample *item = &job->samples[row];
+    *item = (sample){.row = row, .time = {row, 0}};
+    item->series = repeats_id(job, item) ? SAME_ID : NEW_ID;
+    if (!job->has_times) return false;
+    if (!table->time_keys)
+        return !nf_read_instant(nf_cell_of(cell_of(job, job->times, item)), table->dialect.notation,
+                                &item->time);
+    item->time.whole = table->time_keys[source_row(job, item)];
+    return false;
+}
+
+static nf_status number_id(grouping *job, sample *item) {
+    const nf_table *table = job->table;
+    if (item->series == SAME_ID) {
         item->series = item[-1].series;
         return NF_OK;
     }
-    /* printf would take several times as long, and series that take turns come here in each row. */
-    char digits[24], *end = digits + sizeof digits, *first = end;
-    uint64_t rest = key < 0 ? -(uint64_t)key : (uint64_t)key;
-    do *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (key < 0) *--first = '-';
-    return nf_intern(job->context, &job->names, (nf_cell){.begin = first, end}, &item->series);
+    nf_number_text key;
+    if (table->id_keys) key = nf_whole_as_text(table->id_keys[source_row(job, item)]);
+    const nf_cell id = nf_cell_of(table->id_keys ? key.text : cell_of(job, job->ids, item));
+    if (!nf_cell_is_empty(id)) return nf_intern(job->context, &job->names, id, &item->series);
+    return nf_fail_in_table(job->context, table, item->row, table->columns.id, "the id is missing");
 }
 
-static nf_status read_id(grouping *job, sample *item) {
+static nf_status read_samples(grouping *job) {
     const nf_table *table = job->table;
-    if (table->id_keys) return read_id_key(job, item);
-    const nf_cell id = nf_cell_of(cell_of(job, job->ids, item));
-    if (nf_cell_is_empty(id))
-        return nf_fail_in_table(job->context, table, item->row, table->columns.id,
-                                "the id is missing");
-    if (item > job->samples && strcmp(cell_of(job, job->ids, item - 1), id.begin) == 0)
-        item->series = item[-1].series;
-    else
-        NF_TRY(nf_intern(job->context, &job->names, id, &item->series));
-    return NF_OK;
-}
-
-static nf_status read_time(const grouping *job, sample *item) {
-    const nf_table *table = job->table;
-    if (!job->has_times || table->time_keys) {
-        item->time =
-            (nf_instant){job->has_times ? table->time_keys[source_row(job, item)] : item->row, 0};
-        return NF_OK;
+    int64_t faulty;
+    NF_TRY(nf_alloc(job->context, NF_CPU, job->count, sizeof *job->samples, "the rows",
+                    &job->samples));
+    NF_TRY(nf_find_row(job->context, job->count, start_sample, job, &faulty));
+    for (int64_t at = 0; at < nf_min(job->count, faulty + 1); at++) {
+        NF_TRY(number_id(job, &job->samples[at]));
+        NF_TRY(nf_poll(job->context, at));
     }
-    const char *time = cell_of(job, job->times, item);
-    if (nf_read_instant(nf_cell_of(time), table->dialect.notation, &item->time)) return NF_OK;
-    return nf_fail_in_table(job->context, table, item->row, table->columns.time,
-                            "'%s' is neither a number nor a time of the calendar, written as in "
-                            "2024-01-31 23:59; to keep the file's order, put the column in "
-                            "`ignore_columns`",
-                            nf_excerpt_of_string(time).text);
+    if (faulty == job->count) return NF_OK;
+    return nf_fail_in_table(
+        job->context, table, faulty, table->columns.time,
+        "'%s' is neither a number nor a time of the calendar, written as in "
+        "2024-01-31 23:59; to keep the file's order, put the column in "
+        "`ignore_columns`",
+        nf_excerpt_of_string(cell_of(job, job->times, &job->samples[faulty])).text);
 }
 
 static int compare_times(const sample *a, const sample *b) {
@@ -197,13 +210,7 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
         return nf_fail(context, NF_ERROR_VALUE,
                        "`layout=\"long\"` needs `id_column`, as %s has no column headed id",
                        columns->source);
-    NF_TRY(nf_alloc(context, NF_CPU, job->count, sizeof *job->samples, "the rows", &job->samples));
-    for (int64_t at = 0; at < job->count; at++) {
-        job->samples[at].row = at;
-        NF_TRY(read_id(job, &job->samples[at]));
-        NF_TRY(read_time(job, &job->samples[at]));
-        NF_TRY(nf_poll(context, at));
-    }
+    NF_TRY(read_samples(job));
     NF_TRY(sort_samples(job));
     if (job->has_times && !options->time_column) NF_TRY(check_order(job));
     nf_remark(loaded, "; ordered by %s",

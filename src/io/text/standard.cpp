@@ -45,12 +45,17 @@ const char *nf_scan_real(const char *at, const char *end, char decimal, nf_dtype
     return dtype == NF_FLOAT32 ? scan<float>(at, end, size) : scan<double>(at, end, size);
 }
 
-nf_number_text nf_number_as_text(double value) {
+nf_number_text nf_whole_as_text(int64_t value) {
     nf_number_text number = {};
+    std::to_chars(number.text, std::end(number.text), value);
+    return number;
+}
+
+nf_number_text nf_number_as_text(double value) {
     if (value == std::floor(value) && std::fabs(value) < 1e18)
-        std::to_chars(number.text, std::end(number.text), int64_t(value));
-    else
-        std::to_chars(number.text, std::end(number.text), value);
+        return nf_whole_as_text(int64_t(value));
+    nf_number_text number = {};
+    std::to_chars(number.text, std::end(number.text), value);
     return number;
 }
 

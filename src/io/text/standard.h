@@ -16,6 +16,7 @@ typedef struct nf_number_text {
     char text[32];
 } nf_number_text;
 nf_number_text nf_number_as_text(double value);
+nf_number_text nf_whole_as_text(int64_t value);
 
 /* Days since 1970. False if the calendar has no such day. */
 bool nf_count_days(int64_t year, int64_t month, int64_t day, int64_t *days);

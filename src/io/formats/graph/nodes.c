@@ -31,10 +31,9 @@ static bool read_number(const char *name, int64_t *number) {
 }
 
 static nf_status add_number(nf_graph_file *file, int64_t number) {
-    char name[24] = "";
-    nf_print(name, "%" PRId64, number);
+    const nf_number_text name = nf_whole_as_text(number);
     NF_TRY(nf_poll(file->context, file->loaded->names.count));
-    return nf_texts_add_string(file->context, &file->loaded->names, name);
+    return nf_texts_add_string(file->context, &file->loaded->names, name.text);
 }
 
 static nf_status order_by_number(nf_graph_file *file, numbered *order, int64_t count) {
