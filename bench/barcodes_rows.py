@@ -200,7 +200,9 @@ def _packed(bench: Bench) -> tuple[float, int, NDArray[np.float32]]:
 
 
 def _pack_picks(bench: Bench) -> Figure:
-    return Figure(_packed(bench)[1], "found", target=740)
+    _, count, X = _packed(bench)
+    chained = len(nf.sample(X, threshold=52.1, **PACKING).indices)
+    return Figure(count, "found", {"the chain rule": chained}, target=740)
 
 
 def _pack_time(bench: Bench) -> Figure:

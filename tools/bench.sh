@@ -25,6 +25,9 @@ command_bench() {
         fi
     fi
     if [[ ! " $* " =~ \ (-h|--help)\  ]]; then build_all; fi
-    # These would hold NumPy's BLAS to other kernels than its best.
-    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "${python:?}" bench/run.py "$@"
+    # These would hold NumPy's BLAS to other kernels than its best. That of faiss does not know the
+    # newer processors, and would be several times slower.
+    local kernels=()
+    if grep -qw avx512vl /proc/cpuinfo; then kernels=(OPENBLAS_CORETYPE=SkylakeX); fi
+    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "${kernels[@]}" "${python:?}" bench/run.py "$@"
 }

@@ -290,3 +290,15 @@ def test_weighted_sums_are_exact(device):
 def test_a_value_too_large_to_square_is_named(device):
     with pytest.raises(ValueError, match="X has a value beyond 1e140 in row 1, column 0"):
         nf.kmeans([[0, 1], [1e300, 2]], 1, device=device)
+
+
+@pytest.mark.parametrize("shape", [(9001, 7), (131, 700)])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_table_that_lies_by_columns(shape, dtype):
+    X = np.random.default_rng(0).standard_normal((shape[0] + 3, shape[1])).astype(dtype)
+    by_columns = np.asfortranarray(X)[3:]
+    found, wanted = (nf.kmeans(table, 4, device="cpu") for table in (by_columns, X[3:]))
+    np.testing.assert_array_equal(found.centers, wanted.centers)
+    by_columns[90, 0] = by_columns[80, 5] = np.nan
+    with pytest.raises(ValueError, match="row 80, column 5"):
+        nf.kmeans(by_columns, 4, device="cpu")

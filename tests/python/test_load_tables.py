@@ -115,3 +115,19 @@ def test_observations_in_columns(read):
 def test_faults_are_named(read, content, options, message):
     with pytest.raises(ValueError, match=message):
         read(content, **options)
+
+
+def test_texts_of_many_rows_stay_with_their_rows(tmp_path):
+    """Enough for the passes over them to be cut into pieces."""
+    names = [f"n{at}" + "x" * (at % 37) for at in range(40_000)]
+    labels = ["" if at % 1000 == 999 else f"kind{at % 7}" for at in range(len(names))]
+    lines = [f"{name},{at}.5,1.25,{labels[at]}" for at, name in enumerate(names)]
+    path = tmp_path / "long.csv"
+    path.write_text("\n".join(["name,x,y,label", *lines, ""]))
+    found = nf.load(path, content="table", threads=3)
+    assert (found.names.tolist(), found.labels.tolist()) == (names, labels)
+    for row in 30_000, 9000:
+        lines[row] = "Total,1,1,all"
+    path.write_text("\n".join(["name,x,y,label", *lines, ""]))
+    with pytest.raises(ValueError, match=r"line 9002.*may be a total"):
+        nf.load(path, content="table", threads=3)

@@ -445,3 +445,15 @@ def test_lanczos_on_the_table(decay, dtype, wide, device, ran):
     found = nf.pca(X, k=3, device=device)
     assert ("Lanczos on the table" in ran()) == (decay > 0)
     assert_leading(found, X, 1e-8 if wide else 1e-10)
+
+
+@pytest.mark.parametrize("kind", ["offset", "tiny", "subnormal", "huge", "scaled", "wide"])
+def test_lanczos_in_float32_keeps_the_accuracy_of_float64(kind, ran):
+    X = normal(1101, 1043) / np.sqrt(np.arange(1, 1044)) @ np.linalg.qr(normal(1043, 1043))[0]
+    changed = {"offset": X + 1e3, "tiny": X * 1e-25, "subnormal": X * 1e-40, "huge": X * 1e36}
+    X = np.ascontiguousarray(X.T if kind == "wide" else changed.get(kind, X), np.float32)
+    found = nf.pca(X, k=5, scale=kind == "scaled", device="cpu")
+    assert kind == "subnormal" or "Lanczos on the table" in ran()
+    variances, components = leading(X, 5, scale=kind == "scaled")
+    np.testing.assert_allclose(found.variances, variances, rtol=1e-11)
+    np.testing.assert_allclose(abs(found.components), abs(components), atol=1e-7)
