@@ -66,9 +66,10 @@ static void check(const settings *given) {
     require_pore_model(given);
 }
 
-/* Any other name is one for FASTA. */
+/* Any other name is one for FASTA. Those of other formats count, so that they are refused. */
 static bool names_table(const char *path) {
-    static const char *const known[] = {".csv", ".tsv", ".json", ".parquet", ".npy"};
+    static const char *const known[] = {".csv", ".tsv",  ".json", ".parquet",
+                                        ".npy", ".xlsx", ".gz"};
     const char *extension = extension_of(path);
     for (size_t at = 0; extension && at < COUNT_OF(known); at++)
         if (strcasecmp(extension, known[at]) == 0) return true;

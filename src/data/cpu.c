@@ -176,7 +176,7 @@ static nf_status scan_in_order(nf_context *context, const nf_source *source, nf_
 
 /* A table that is stored by columns is read as it lies, unless a bad value needs its place. */
 static nf_status scan(nf_context *context, const nf_source *source, nf_scan *found) {
-    const int64_t size = (int64_t)nf_dtype_size(source->dtype);
+    const int64_t size = (int64_t)nf_dtype_size((int32_t)source->dtype);
     if (source->channels == 1 && source->run_length < source->samples &&
         source->run_stride == size) {
         nf_source by_columns = *source;

@@ -94,6 +94,35 @@ def test_what_may_be_one_recording(cli, peer):
     assert said_by(lambda: halves) == ""
 
 
+MONTHS = pd.date_range("1965-01-01", periods=len(ROWS), freq="MS")
+HOURS = dated("%H:00")(ROWS + 18)
+
+
+@pytest.mark.parametrize(
+    ("columns", "warns"),
+    [
+        ({"date": MONTHS.strftime("%m/%d/%y")}, False),
+        ({"date": dated("%d%m%Y", "D")(ROWS + 14)}, True),
+        ({"time": dated("%H%M")(ROWS)}, True),
+        ({"time": dated("%Y-%m-%d %H:%M")(np.r_[1, 0, ROWS[2:]])}, True),
+        ({"date": dated("%Y-%m-%d", "D")(ROWS // 24), "time": HOURS}, True),
+        ({"year": 1990 + ROWS // 4, "part": [f"Q{1 + row % 4}" for row in ROWS]}, True),
+        ({"date": dated("%Y-%m-%d", "D")(ROWS), "sunrise": dated("%H:%M")(ROWS % 5)}, False),
+    ],
+)
+def test_times_that_only_seem_to_start_again(cli, columns, warns):
+    table = pd.DataFrame(columns).assign(x=np.sin(ROWS**2))
+    said = cli("discords", cli.write("a.csv", table.to_csv(index=False)), "--length", 8).stderr
+    assert ("uneven" in said) == warns
+
+
+def test_a_second_series_that_starts_earlier(cli, peer):
+    name = cli.write("a.csv", table_of("ISO", np.r_[ROWS[:60], ROWS[:60] - 9]).to_csv(index=False))
+    assert "start again at position 60" in cli.error("discords", name, "--length", 8)
+    for way in ways_in(cli.folder / name, peer):
+        assert "start again at position 60" in said_by(way)
+
+
 def test_the_options_that_a_refusal_names(cli):
     name = cli.write("a.csv", table_of("counter", ROWS % 60).to_csv(index=False))
     assert "--time-column" in cli.error("dtw", name, name)

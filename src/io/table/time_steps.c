@@ -13,15 +13,32 @@ static nf_time_mark mark_of(const nf_stamp *stamp, int64_t position) {
     return (nf_time_mark){position, nf_excerpt_of(stamp->text, stamp->text + stamp->length)};
 }
 
+/* A fall to the first time is a restart. One to before it may be a slip, or the wrap of digits such
+ * as 31032020 or 2350, so that counts only for dates, and if the next is early too. */
+static void watch_for_restart(nf_steps_seen *steps, const nf_stamp *stamp, nf_instant time,
+                              double step, int64_t position) {
+    if (steps->are_clocks || steps->restart.position) return;
+    if (steps->fall.position && nf_time_between(steps->before_fall, time) <= 0)
+        steps->restart = steps->fall;
+    steps->fall.position = 0;
+    if (step >= 0 || steps->restart.position) return;
+    const double since_start = nf_time_between(steps->start, time);
+    if (since_start == 0) steps->restart = mark_of(stamp, position);
+    if (since_start >= 0 || !steps->in_seconds) return;
+    steps->fall = mark_of(stamp, position);
+    steps->before_fall = steps->latest;
+}
+
 static inline void add_step(nf_steps_seen *steps, const nf_stamp *stamp, nf_instant time,
                             int64_t position) {
+    static const double CENTURY = 36525.0 * DAY;
     double step = nf_time_between(steps->latest, time);
+    /* Two digits put the year after 68 a century back. */
+    if (!stamp->understood && step < -0.9 * CENTURY) step += CENTURY;
+    if (step < 0 || steps->fall.position) watch_for_restart(steps, stamp, time, step, position);
     if (position > steps->latest_position + 1) step /= (double)(position - steps->latest_position);
     if (!steps->has_step) steps->first = steps->least = steps->most = step;
     steps->has_step = true;
-    if (step < 0 && !steps->are_clocks && !steps->restart.position &&
-        nf_time_between(steps->start, time) <= 0)
-        steps->restart = mark_of(stamp, position);
     steps->sum += step;
     steps->count++;
     if (step < steps->least) steps->least = step;
@@ -67,8 +84,8 @@ int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t c
     nf_steps_seen *seen = steps->by_order;
     const double least = fmax(seen->least, 0), most = seen->most;
     int64_t last = seen->latest_position;
-    while (seen->has_step && last + 1 < count && times[last + 1] - times[last] >= least &&
-           times[last + 1] - times[last] <= most)
+    while (seen->has_step && !seen->fall.position && last + 1 < count &&
+           times[last + 1] - times[last] >= least && times[last + 1] - times[last] <= most)
         last++;
     seen->latest.rest = times[last];
     seen->latest_position = last;

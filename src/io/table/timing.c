@@ -30,18 +30,36 @@ static bool has_compact_dates(const nf_columns *columns) {
     return all;
 }
 
-/* A clock in the column after a date belongs to it. */
+/* Such as 00:00-01:00, which would pass for a clock with a zone. */
+static bool are_intervals(const head *first) {
+    nf_cell zones[2];
+    for (int row = 0; row < 2; row++) {
+        zones[row] = first->cells[nf_min(row, first->rows - 1)];
+        while (zones[row].begin < zones[row].end && *zones[row].begin != '-') zones[row].begin++;
+    }
+    return !nf_cells_match(zones[0], zones[1]);
+}
+
+static bool is_headed(const nf_columns *columns, int64_t column, const char *words) {
+    return columns->headings && nf_cell_is(nf_cell_of(columns->headings[column]), words);
+}
+
+/* A clock in the column after a date belongs to it, unless it is a daily value such as a sunrise.
+ */
 static nf_status find_ties(nf_table *table, head *first) {
     const nf_columns *columns = &table->columns;
     const int64_t next = columns->time + 1;
     NF_TRY(take_column(first, columns->time));
-    for (int64_t row = 0; row < first->rows; row++) first->ties[row] = repeats(first, row);
+    bool needs_clock = !columns->headings;
+    for (int64_t row = 0; row < first->rows; row++)
+        needs_clock |= first->ties[row] = repeats(first, row);
     const nf_cell date = first->cells[0];
     if (nf_cell_is_empty(date) || next == columns->count || !nf_is_carried(columns->roles[next]) ||
         !nf_resembles_time(date) || memchr(date.begin, ':', (size_t)(date.end - date.begin)))
         return NF_OK;
     NF_TRY(take_column(first, next));
-    table->clock_follows = nf_is_clock(first->cells[0]);
+    table->clock_follows = nf_is_clock(first->cells[0]) && !are_intervals(first) &&
+                           (needs_clock || is_headed(columns, next, "time|clock|hour"));
     for (int64_t row = 0; table->clock_follows && row < first->rows; row++)
         first->ties[row] &= repeats(first, row);
     return NF_OK;
@@ -72,7 +90,10 @@ nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_o
          at++) {
         if (!nf_is_carried(columns->roles[at]) || columns->kinds[at] == NF_COLUMN_TIMES) continue;
         NF_TRY(take_column(&first, at));
-        if (tells_series_apart(&first))
+        const bool is_part =
+            is_headed(columns, at, "period|half|season|quarter|qtr|month|week|shift") ||
+            nf_cell_is(first.cells[0], "am|pm|q1|q2|q3|q4");
+        if (!is_part && tells_series_apart(&first))
             return nf_fail(
                 context, NF_ERROR_VALUE,
                 "%s: the times repeat, and %s seems to tell several series apart; keep the rows of "

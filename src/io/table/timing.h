@@ -37,7 +37,9 @@ typedef struct nf_steps_seen {
     double sum, count;         /* of the steps */
     int64_t uneven;            /* how many differ from the first */
     nf_time_mark first_uneven; /* and where one does */
-    nf_time_mark restart;      /* where the times first fall back to `start`, or before it */
+    nf_time_mark restart;      /* where the times first start again */
+    nf_time_mark fall;         /* the latest time, if it fell to before `start` */
+    nf_instant before_fall;
 } nf_steps_seen;
 
 /* Dates such as 01/02/2024 are followed in both orders. A zeroed struct has seen nothing. */

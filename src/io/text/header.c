@@ -103,9 +103,9 @@ static extent extent_of(const nf_head_row *row) {
 
 /* Readings may pass for years too, but then some row below is much like them. */
 static bool are_stray_years(const nf_head_row *top, int64_t below, double decimals) {
-    enum { FIRST_RECENT_YEAR = 1800, CENTURY = 100 };
+    enum { FIRST_RECENT_YEAR = 1800, CENTURY = 100, WIDEST_STEP = 25 };
     const extent years = extent_of(top);
-    const double widest = DECADE * (double)(top->numbers - 1), step = progression_of(top).step;
+    const double widest = WIDEST_STEP * (double)(top->numbers - 1), step = progression_of(top).step;
     if (top->numbers < 2 || !(years.rises || years.falls) || years.least < FIRST_RECENT_YEAR ||
         years.most > LAST_YEAR || years.most - years.least > widest)
         return false;
