@@ -278,7 +278,7 @@ def test_shortlists_on_the_gpu(kind, options, ran):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("normalize", ["z", "mean", "none"])
+@pytest.mark.parametrize("normalize", ["z", "mean", None])
 @pytest.mark.parametrize(
     ("length", "radius", "channels"), [(7, 1, 1), (100, None, 1), (256, 13, 1), (601, 30, 2)]
 )

@@ -162,7 +162,8 @@ NF_INLINE bool nf_may_have_underflowed(const nf_probe *probe, double sum) {
 
 /* LB_Keogh may stop above this sum, for windows beyond `limit`. */
 NF_INLINE double nf_keogh_enough(const nf_probe *probe, double limit) {
-    return limit * probe->scale * limit * probe->scale * (1 + 1e-9) + DBL_MIN;
+    const double scaled = limit * probe->scale; /* before squaring, which could underflow */
+    return scaled * scaled * (1 + 1e-9) + DBL_MIN;
 }
 
 NF_INLINE bool nf_keogh_holds(const nf_probe *probe, double sum) {
