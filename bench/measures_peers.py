@@ -19,7 +19,7 @@ def _tsdistances(metric: str, threads: int) -> Matrix | None:
 
     own: dict[str, dict[str, float]] = {
         "msm": {},
-        "twe": {"stifness": 0.001, "penalty": 1.0},
+        "twe": {},
         "erp": {"gap_penalty": 0.0},
         "lcss": {"epsilon": 1.0},
         "wdtw": {"g": 0.05},

@@ -119,7 +119,9 @@ def _losses(columns: Sequence[Column]) -> str:
         texts = (cells[it.title].texts() if it.title in cells else ["", ""] for it in columns)
         rows.append([f"`{name}`", *(text for pair in texts for text in pair)])
     count = len({name for column in columns for name in column.saved["shapes"]})
-    text = LAYOUT["losses"].format(count=count, short=len(short - lost.keys()))
+    text = LAYOUT["losses"].format(
+        count=count, on_host=len(columns[0].saved["shapes"]), short=len(short - lost.keys())
+    )
     return f"## Where nearfar loses\n\n{text}\n{_markdown(rows)}"
 
 

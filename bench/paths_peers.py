@@ -74,13 +74,18 @@ def _peer(bench: Bench, name: str) -> Any:
 def floyd_warshall_seconds(
     bench: Bench, graph: NDArray[Any], found: NDArray[Any]
 ) -> dict[str, float]:
-    """One run: SciPy's takes seconds, and has nothing to warm up."""
-    csgraph = _peer(bench, "scipy.sparse.csgraph")
-    if csgraph is None:
-        return {}
-    seconds, wanted = timed(lambda: csgraph.floyd_warshall(graph))
-    require_close("SciPy's distances", found, wanted)
-    return {"SciPy": seconds}
+    """One run each: they take seconds, and have nothing to warm up."""
+    calls: dict[str, Callable[[], Any]] = {}
+    if csgraph := _peer(bench, "scipy.sparse.csgraph"):
+        calls["SciPy"] = functools.partial(csgraph.floyd_warshall, graph)
+    if rustworkx := _peer(bench, "rustworkx"):  # on all threads
+        held = rustworkx.PyDiGraph.from_adjacency_matrix(graph)
+        calls["rustworkx"] = functools.partial(rustworkx.floyd_warshall_numpy, held, float)
+    seconds = {}
+    for name, call in calls.items():
+        seconds[name], wanted = timed(call)
+        require_close(f"{name}'s distances", found, wanted)
+    return seconds
 
 
 def search_seconds(bench: Bench, graph: nf.SparseGraph, found: NDArray[Any]) -> dict[str, float]:

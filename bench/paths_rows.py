@@ -60,7 +60,7 @@ def _cpu_rate(size: int, dtype: str, weights: str, bench: Bench) -> Figure:
     seconds, paths = _time(bench, graph, "cpu")
     peers = floyd_warshall_seconds(bench, graph, paths.distances) if dtype == "float64" else {}
     rates = {peer: work / time for peer, time in peers.items()}
-    target = max([0.85 * (ceiling or 0), *(25 * rate for rate in rates.values())]) or None
+    target = max([0.85 * (ceiling or 0), 25 * rates.get("SciPy", 0)]) or None
     return Figure(work / seconds, "G/s", rates, ceiling, target)
 
 

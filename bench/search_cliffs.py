@@ -10,29 +10,8 @@ import numpy as np
 import nearfar as nf
 from cliffs import Calls, Shape
 from harness import Bench, peer_module
-from search_peers import take_greedily, window_statistics
+from search_peers import PROFILES, Profile, take_greedily, window_statistics
 from workloads import recording
-
-Profile = Callable[[Any], Any]
-
-
-def _by_stumpy(series: Any, means: Any, deviations: Any) -> Profile:
-    known = {"M_T": means, "Σ_T": deviations, "T_subseq_isconstant": deviations == 0}
-    return lambda query: peer_module("stumpy").mass(query, series, **known)
-
-
-def _by_scipy(series: Any, _: Any, deviations: Any) -> Profile:
-    def profile(query: Any) -> Any:
-        shape = (query - query.mean())[::-1] / query.std()
-        signal = peer_module("scipy.signal")
-        convolve = signal.oaconvolve if len(query) * len(deviations) > 10**6 else np.convolve
-        products = convolve(series, shape, "valid")
-        return np.sqrt(np.maximum(0, 2 * (len(query) - products / deviations)))
-
-    return profile
-
-
-_PEERS = {"stumpy": _by_stumpy, "scipy.signal": _by_scipy}
 
 
 @dataclass(frozen=True)
@@ -80,7 +59,7 @@ class Work:
         known = [(column, *window_statistics(column, self.length)) for column in columns]
         peers: dict[str, Callable[[], Any]] = {
             name: functools.partial(self.theirs, bench, queries, [peer(*each) for each in known])
-            for name, peer in _PEERS.items()
+            for name, peer in PROFILES.items()
             if bench.with_peers and peer_module(name)
         }
         return Calls(functools.partial(self.ours, bench, queries, series), peers, tolerance=1e-3)

@@ -1,6 +1,7 @@
-"""Other ways to search: STUMPY on the CPU, and the FFT method in CuPy on the GPU."""
+"""Other ways to search: STUMPY and SciPy on the CPU, and the FFT method in CuPy on the GPU."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,20 +47,41 @@ def window_statistics(series: NDArray[np.float64], length: int) -> tuple[Any, An
     return np.concatenate(means), np.concatenate(deviations)
 
 
-def stumpy_mass(bench: Bench, query: Any, series: Any) -> tuple[float, Any] | None:
-    """The milliseconds and the profile. It is handed all three of its window statistics."""
-    if not bench.with_peers or peer_module("stumpy") is None:
-        return None
-    import scipy.fft
+Profile = Callable[[Any], Any]
 
-    means, deviations = window_statistics(series, len(query))
+
+def _by_stumpy(series: Any, means: Any, deviations: Any) -> Profile:
     known = {"M_T": means, "Σ_T": deviations, "T_subseq_isconstant": deviations == 0}
-    with scipy.fft.set_workers(bench.threads):
-        # The warm-up that compiles it may take so long as to be the only run.
-        mass = peer_module("stumpy").mass
-        mass(query, series[: len(query)], **{key: known[key][:1] for key in known})
-        seconds, profile = median_time(lambda: mass(query, series, **known), repeats=3)
-    return 1000 * seconds, profile
+    return lambda query: peer_module("stumpy").mass(query, series, **known)
+
+
+def _by_scipy(series: Any, _: Any, deviations: Any) -> Profile:
+    def profile(query: Any) -> Any:
+        shape = (query - query.mean())[::-1] / query.std()
+        signal = peer_module("scipy.signal")
+        convolve = signal.oaconvolve if len(query) * len(deviations) > 10**6 else np.convolve
+        products = convolve(series, shape, "valid")
+        return np.sqrt(np.maximum(0, 2 * (len(query) - products / deviations)))
+
+    return profile
+
+
+# By module. Each takes the series, and its windows' means and deviations.
+PROFILES = {"stumpy": _by_stumpy, "scipy.signal": _by_scipy}
+
+
+def profile_times(bench: Bench, query: Any, series: Any) -> dict[str, tuple[float, Any]]:
+    """The milliseconds and the profile, by peer."""
+    found = {}
+    for name, module in {"STUMPY": "stumpy", "SciPy": "scipy.signal"}.items():
+        if not bench.with_peers or not peer_module(module):
+            continue
+        profile = PROFILES[module](series, *window_statistics(series, len(query)))
+        with peer_module("scipy.fft").set_workers(bench.threads):
+            profile(query)  # compiling may take so long as to be the only run
+            seconds, distances = median_time(functools.partial(profile, query), repeats=3)
+        found[name] = 1000 * seconds, distances
+    return found
 
 
 @functools.cache

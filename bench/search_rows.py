@@ -17,7 +17,7 @@ import nearfar as nf
 from harness import Bench, Figure, Row, Unavailable, WrongResult, median_time, require_equal
 from machine import array_library, other_kernels
 from pins import on_host
-from search_peers import cupy_fft, stumpy_mass, take_greedily
+from search_peers import cupy_fft, profile_times, take_greedily
 from workloads import RECORDINGS, recording
 
 K = 10
@@ -114,12 +114,10 @@ class Search:
             shorter = self.walk_time(bench, 128)
             figure.target = 1.5 * shorter
             figure.note = f"{figure.value / shorter:.2f} times the time at m = 128"
-        if peer := stumpy_mass(bench, *self.inputs()):
-            milliseconds, profile = peer
-            wanted = take_greedily(profile, K, -(-self.length // 4))
-            require_equal("STUMPY", found.positions, wanted)
-            figure.peers["STUMPY"] = milliseconds
-            figure.target = figure.target or milliseconds / 25
+        for name, (milliseconds, profile) in profile_times(bench, *self.inputs()).items():
+            require_equal(name, found.positions, take_greedily(profile, K, -(-self.length // 4)))
+            figure.peers[name] = milliseconds
+        figure.target = figure.target or figure.peers.get("STUMPY", 0) / 25 or None
         return figure
 
     def against_walk(self, bench: Bench) -> Figure:
