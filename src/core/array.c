@@ -58,6 +58,12 @@ nf_array nf_array_3d(const void *data, nf_dtype dtype, int64_t count, int64_t le
     return nf_array_of(data, dtype, 3, (const int64_t[]){count, length, channels});
 }
 
+int64_t nf_element_count(const nf_array *array) {
+    int64_t count = 1;
+    for (int axis = 0; axis < array->ndim; axis++) count *= array->shape[axis];
+    return count;
+}
+
 nf_status nf_check_array(nf_context *context, const char *name, const nf_array *array) {
     if (!array) return nf_fail(context, NF_ERROR_VALUE, "%s is NULL", name);
     const int64_t size = (int64_t)nf_dtype_size(array->dtype);

@@ -14,6 +14,8 @@ const char *nf_dtype_name(int32_t dtype);
 /* A C-contiguous view of host memory. */
 nf_array nf_array_of(const void *data, nf_dtype dtype, int ndim, const int64_t *shape);
 
+int64_t nf_element_count(const nf_array *array);
+
 /* That the view is well formed; its elements are not read. */
 nf_status nf_check_array(nf_context *context, const char *name, const nf_array *array);
 

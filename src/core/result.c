@@ -58,8 +58,7 @@ nf_status nf_result_adopt_array(nf_context *context, nf_result *result, const ch
 
 nf_status nf_result_copy_array(nf_context *context, nf_result *result, const char *name,
                                nf_array array) {
-    size_t bytes = nf_dtype_size(array.dtype);
-    for (int axis = 0; axis < array.ndim; axis++) bytes *= (size_t)array.shape[axis];
+    const size_t bytes = (size_t)nf_element_count(&array) * nf_dtype_size(array.dtype);
     void *copy = malloc(bytes + 1);
     if (!copy) return fail_short(context, name);
     if (bytes > 0) memcpy(copy, array.data, bytes);

@@ -166,9 +166,7 @@ nf_status nf_source_check_values(nf_context *context, nf_source *source) {
 }
 
 static nf_array flattened(const nf_array *array) {
-    int64_t count = 1;
-    for (int axis = 0; axis < array->ndim; axis++) count *= array->shape[axis];
-    nf_array flat = nf_array_1d(array->data, (nf_dtype)array->dtype, count);
+    nf_array flat = nf_array_1d(array->data, (nf_dtype)array->dtype, nf_element_count(array));
     flat.device = array->device;
     return flat;
 }

@@ -22,7 +22,7 @@ static int64_t partition(nf_ranked *items, int64_t count) {
     return before;
 }
 
-enum { FEW = 12, LEAST_DEALT = 13, MOST_DEALT = 1024 };
+enum { FEW = 12, MOST_DEALT = 1024 };
 
 static void insertion_sort(nf_ranked *items, int64_t count) {
     for (int64_t next = 1, at; next < count; next++) {
@@ -59,8 +59,7 @@ static __attribute__((noinline)) bool deal(nf_ranked *items, int count) {
 }
 
 void nf_sort_ranked(nf_ranked *items, int64_t count) {
-    while (count > FEW &&
-           !(count >= LEAST_DEALT && count <= MOST_DEALT && deal(items, (int)count))) {
+    while (count > FEW && !(count <= MOST_DEALT && deal(items, (int)count))) {
         const int64_t before = partition(items, count), after = count - before - 1;
         nf_ranked *rest = items + before + 1;
         nf_sort_ranked(before < after ? items : rest, nf_min(before, after));

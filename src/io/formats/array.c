@@ -29,8 +29,7 @@ nf_status nf_arrange_array(nf_context *context, const char *name, const nf_load_
     nf_array *data = &loaded->data;
     const nf_dtype dtype = (nf_dtype)data->dtype;
     const bool is_table = options->content == NF_CONTENT_TABLE;
-    int64_t count = 1;
-    for (int axis = 0; axis < data->ndim; axis++) count *= data->shape[axis];
+    const int64_t count = nf_element_count(data);
     (void)nf_blank_missing(options->missing_values, data->data, dtype, count);
     if (data->ndim == 3) {
         if (is_table) return NF_OK; /* and is refused for that */

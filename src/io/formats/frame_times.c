@@ -23,10 +23,6 @@ static nf_status read_head(const void *source, int64_t column, int64_t rows, nf_
     return NF_OK;
 }
 
-static int64_t frame_row(const nf_table *table, int64_t position) {
-    return table->kept_rows ? table->kept_rows[position] : position;
-}
-
 static nf_status read_clocks(watcher *own) {
     const nf_data_frame *frame = own->frame;
     const char *text;
@@ -43,7 +39,7 @@ static nf_status watch_texts(watcher *own) {
     const char *text;
     NF_TRY(frame->spell(frame->user, table->columns.time, 0, frame->rows, &text));
     for (int64_t position = 0, row = 0; position < table->rows; position++) {
-        for (; row < frame_row(table, position); row++) text = next_text(text);
+        for (; row < nf_source_row(table, position); row++) text = next_text(text);
         const nf_stamp stamp = nf_stamp_of(table, nf_cell_of(text));
         nf_watch_time(&own->steps, &stamp, own->clocks ? own->clocks[row] : 0, position);
         NF_TRY(nf_poll(own->context, position));
@@ -56,7 +52,7 @@ static nf_status spell_mark(const watcher *own, nf_time_mark *mark) {
     const char *text;
     if (mark->position == 0) return NF_OK;
     NF_TRY(frame->spell(frame->user, own->table->columns.time,
-                        frame_row(own->table, mark->position), 1, &text));
+                        nf_source_row(own->table, mark->position), 1, &text));
     mark->time = nf_excerpt_of_string(text);
     return NF_OK;
 }
@@ -66,7 +62,7 @@ static nf_status watch_numbers(watcher *own, const double *times) {
     const nf_table *table = own->table;
     const bool is_plain = !table->kept_rows && !table->has_compact_dates && !own->clocks;
     for (int64_t position = 0, turn = 0; position < table->rows; position++) {
-        const int64_t row = frame_row(table, position);
+        const int64_t row = nf_source_row(table, position);
         if (!isfinite(times[row])) continue;
         nf_stamp stamp = {.text = "", .understood = true};
         if (!table->has_compact_dates || !nf_read_compact_number(times[row], &stamp.instant))

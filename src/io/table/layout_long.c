@@ -27,17 +27,14 @@ static const char *cell_of(const grouping *job, const char **column, const sampl
     return column[item->row * job->table->columns.carried_count];
 }
 
-static int64_t source_row(const grouping *job, const sample *item) {
-    return job->table->kept_rows ? job->table->kept_rows[item->row] : item->row;
-}
-
 enum { NEW_ID = -1, SAME_ID = -2 }; /* as a series, until the ids are numbered */
 
 static bool repeats_id(const grouping *job, const sample *item) {
     if (item->row == 0) return false;
     const sample before = {.row = item->row - 1};
     const int64_t *keys = job->table->id_keys;
-    return keys ? keys[source_row(job, &before)] == keys[source_row(job, item)]
+    return keys ? keys[nf_source_row(job->table, before.row)] ==
+                      keys[nf_source_row(job->table, item->row)]
                 : strcmp(cell_of(job, job->ids, &before), cell_of(job, job->ids, item)) == 0;
 }
 
@@ -52,7 +49,7 @@ static bool start_sample(void *argument, int64_t row) {
     if (!table->time_keys)
         return !nf_read_instant(nf_cell_of(cell_of(job, job->times, item)), table->dialect.notation,
                                 &item->time);
-    item->time.whole = table->time_keys[source_row(job, item)];
+    item->time.whole = table->time_keys[nf_source_row(job->table, item->row)];
     return false;
 }
 
@@ -63,7 +60,8 @@ static nf_status number_id(grouping *job, sample *item) {
         return NF_OK;
     }
     nf_number_text key;
-    if (table->id_keys) key = nf_whole_as_text(table->id_keys[source_row(job, item)]);
+    if (table->id_keys)
+        key = nf_whole_as_text(table->id_keys[nf_source_row(job->table, item->row)]);
     const nf_cell id = nf_cell_of(table->id_keys ? key.text : cell_of(job, job->ids, item));
     if (!nf_cell_is_empty(id)) return nf_intern(job->context, &job->names, id, &item->series);
     return nf_fail_in_table(job->context, table, item->row, table->columns.id, "the id is missing");
@@ -193,7 +191,8 @@ static nf_status gather(const grouping *job, nf_loaded *loaded) {
             continue;
         }
         NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, at));
-        NF_TRY(nf_bytes_append_int64(context, &loaded->first_rows, source_row(job, item)));
+        NF_TRY(nf_bytes_append_int64(context, &loaded->first_rows,
+                                     nf_source_row(job->table, item->row)));
         NF_TRY(nf_texts_add_string(context, &loaded->names, nf_name_at(&job->names, item->series)));
         if (job->labels)
             NF_TRY(nf_texts_add_string(context, &loaded->labels, cell_of(job, job->labels, item)));
@@ -217,7 +216,8 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
               job->has_times ? nf_name_column(columns, columns->time).text : "row");
     for (const sample *item = job->samples; options->as_clouds && item < job->samples + job->count;
          item++)
-        NF_TRY(nf_bytes_append_int64(context, &loaded->point_rows, source_row(job, item)));
+        NF_TRY(nf_bytes_append_int64(context, &loaded->point_rows,
+                                     nf_source_row(job->table, item->row)));
     return gather(job, loaded);
 }
 

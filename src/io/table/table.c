@@ -56,7 +56,7 @@ void nf_record_table_fault(nf_context *context, const nf_table *table, int64_t r
     va_start(arguments, format);
     (void)vsnprintf(fault, sizeof fault, format, arguments);
     va_end(arguments);
-    if (table->kept_rows) row = table->kept_rows[row];
+    row = nf_source_row(table, row);
     const char **starts = (const char **)table->row_starts.data;
     if (table->input)
         row = nf_line_number(table->input, starts ? starts[row] : find_row(table, row));

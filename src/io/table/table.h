@@ -56,6 +56,11 @@ static inline double nf_table_value(const nf_table *table, int64_t row, int64_t 
     return nf_get_real(table->values.data, table->dtype, row * table->columns.value_count + place);
 }
 
+/* The number that a row had before any were dropped. */
+static inline int64_t nf_source_row(const nf_table *table, int64_t row) {
+    return table->kept_rows ? table->kept_rows[row] : row;
+}
+
 /* The end of the last line before `end` that has content. */
 const char *nf_end_of_body(const nf_dialect *dialect, const char *end);
 

@@ -58,9 +58,7 @@ static nf_status cap_limits(nf_context *context, const nf_mp_job *job, double ra
 }
 
 static nf_mp_rows rows_of(const closing_in *own, int64_t group) {
-    const int64_t first = group * own->group_rows;
-    return (nf_mp_rows){(int32_t)first,
-                        (int32_t)nf_min(own->group_rows, own->request->windows - first)};
+    return nf_mp_rows_of_blocks(own->request, own->group_rows, group, group);
 }
 
 static int64_t core_of(const closing_in *own, int64_t group) {
@@ -216,9 +214,8 @@ static nf_status sweep_rest(nf_context *context, closing_in *own) {
                            (end > first && end + 1 < own->groups && !own->is_done[end + 1]));)
             end++;
         if (end == first) continue;
-        const nf_mp_rows start = rows_of(own, first), last = rows_of(own, end - 1);
-        region.rows = (nf_mp_rows){start.first, last.first + last.count - start.first};
-        region.end = own->request->windows - start.first;
+        region.rows = nf_mp_rows_of_blocks(own->request, own->group_rows, first, end - 1);
+        region.end = own->request->windows - region.rows.first;
         NF_TRY(nf_mp_queue_region(context, &own->job, region));
     }
     return nf_mp_flush(context, &own->job, region.pass);

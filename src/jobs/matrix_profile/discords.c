@@ -55,9 +55,7 @@ typedef struct pruning {
 } pruning;
 
 static nf_mp_rows rows_of(const pruning *own, int64_t block) {
-    const int64_t first = block * own->block_rows;
-    return (nf_mp_rows){(int32_t)first,
-                        (int32_t)nf_min(own->block_rows, own->request->windows - first)};
+    return nf_mp_rows_of_blocks(own->request, own->block_rows, block, block);
 }
 
 static void find_top(const pruning *own, int64_t at) {
@@ -109,8 +107,7 @@ static double charge_at(const pruning *own, extent done) {
 
 /* Sweeps the blocks from `first` to `last`, which have come equally far. */
 static nf_status widen(nf_context *context, pruning *own, int64_t first, int64_t last) {
-    const nf_mp_rows start = rows_of(own, first), end = rows_of(own, last);
-    const nf_mp_rows rows = {start.first, end.first + end.count - start.first};
+    const nf_mp_rows rows = nf_mp_rows_of_blocks(own->request, own->block_rows, first, last);
     const int64_t swept = own->blocks[first].done.swept;
     const int64_t wanted = next_extent(own, own->blocks[first].done).swept;
     const int64_t width = (int64_t)own->job.shape.diagonals * own->job.shape.most_bands;

@@ -110,6 +110,13 @@ nf_status nf_mp_flush(nf_context *context, nf_mp_job *job, nf_mp_pass pass);
 /* Measures the leaders of some rows, and brings their lists to the host. */
 nf_status nf_mp_settle(nf_context *context, const nf_mp_job *job, nf_mp_rows rows);
 
+/* The rows of the blocks from `first` to `last`, where all but the final block have `size`. */
+static inline nf_mp_rows nf_mp_rows_of_blocks(const nf_mp_request *request, int64_t size,
+                                              int64_t first, int64_t last) {
+    const int64_t end = nf_min((last + 1) * size, request->windows);
+    return (nf_mp_rows){(int32_t)(first * size), (int32_t)(end - first * size)};
+}
+
 /* Starting a diagonal costs as much as so many of its rows. */
 static inline int64_t nf_mp_start_rows(int64_t length) {
     return 40 + length * 2 / 3;

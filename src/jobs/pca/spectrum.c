@@ -99,9 +99,15 @@ static nf_status weigh_vectors(nf_context *context, const search *state, const d
     return nf_column_stats(context, nf_transposed(weighted), sums);
 }
 
+/* Whether a residual that is small beside the largest value is small beside each one wanted. */
+static bool are_alike_in_size(const search *state) {
+    return state->values[0] * DOUBLE_SHARE <= least_wanted(state);
+}
+
+enum { LEAST_STEPS = 16, WIDTH_OF_A_READ = 16 }; /* of nf_lanczos_on_table */
+
 /* A step reads the table twice, and has 4 width / size of the Gram matrix's arithmetic. */
 static nf_status try_without_gram(nf_context *context, search *state, bool *accurate) {
-    enum { LEAST_STEPS = 16, WIDTH_OF_A_READ = 16 };
     const nf_spectrum_request *request = state->request;
     const nf_matrix tall = request->tall;
     const int64_t width = nf_table_lanczos_width(context, request->k);
@@ -122,8 +128,7 @@ static nf_status try_without_gram(nf_context *context, search *state, bool *accu
                                   steps, state->values, state->vectors,
                                   false};
     NF_TRY(nf_lanczos_on_table(context, &job, accurate));
-    /* A small value needs the residual small beside itself. */
-    *accurate = *accurate && state->values[0] * DOUBLE_SHARE <= least_wanted(state);
+    *accurate = *accurate && are_alike_in_size(state);
     nf_trace("Lanczos on the table", *accurate);
     return NF_OK;
 }
@@ -185,8 +190,7 @@ static nf_status try_lanczos(nf_context *context, search *state, bool *found) {
     NF_TRY(nf_matrix_new(context, request->k, size, "the eigenvectors", &state->vectors));
     NF_TRY(nf_lanczos(context, &options, state->gram, state->values, state->vectors, &residual));
     if (!(residual <= options.tol)) return NF_OK;
-    if (request->single && state->values[0] * DOUBLE_SHARE > least_wanted(state)) {
-        /* A small value needs the residual small beside itself. */
+    if (request->single && !are_alike_in_size(state)) {
         options.tol = DOUBLE_TOL;
         NF_TRY(
             nf_lanczos(context, &options, state->gram, state->values, state->vectors, &residual));
@@ -233,15 +237,14 @@ static nf_status try_fastest(nf_context *context, search *state, bool *accurate,
 /* To float32's tolerance this needs no LAPACK, whose threads would spin while the scores are found.
  */
 static nf_status try_short_lanczos(nf_context *context, search *state, bool *found) {
-    enum { LEAST_STEPS = 16 };
     const int64_t k = state->request->k, size = state->gram.rows;
-    const int64_t steps = size / nf_max(nf_table_lanczos_width(context, k), 16);
+    const int64_t steps = size / nf_max(nf_table_lanczos_width(context, k), WIDTH_OF_A_READ);
     if (steps < LEAST_STEPS) return NF_OK;
     NF_TRY(nf_matrix_new(context, k, size, "the eigenvectors", &state->vectors));
     const nf_table_lanczos job = {state->gram,   state->total,   SINGLE_TOL, steps,
                                   state->values, state->vectors, true};
     NF_TRY(nf_lanczos_on_table(context, &job, found));
-    *found = *found && state->values[0] * DOUBLE_SHARE <= least_wanted(state);
+    *found = *found && are_alike_in_size(state);
     return NF_OK;
 }
 

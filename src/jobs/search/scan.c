@@ -53,8 +53,8 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
     core_seconds *= values * (double)queries->count;
     /* Shortlists take a group of queries in one round trip. */
     const bool grouped = !output && options->metric != NF_METRIC_DTW && queries->channels == 1 &&
-                         queries->shortest == queries->longest && options->k <= NF_MOST_SEEDS &&
-                         values >= 2 * (double)nf_max(1, options->k) * NF_WINDOWS_PER_ARGMIN;
+                         queries->shortest == queries->longest &&
+                         nf_has_seeds(nf_max(1, options->k), values);
     const int64_t trips = nf_ceil_div(queries->count, grouped ? NF_MOST_PATTERNS : 1);
     return (nf_job_size){.core_seconds = core_seconds,
                          .gpu = {.latency = 150e-6 * (double)trips,

@@ -77,12 +77,10 @@ static nf_status exclude_self_match(nf_context *context, const search *own,
     return nf_fill(context, context->device, bounds + first, end - first, &never, sizeof never);
 }
 
-/* Seeds come from the argmins, of which there must be more than k. */
 static bool suits_shortlists(const nf_context *context, const search *own, int64_t windows) {
     const int64_t k = matches_wanted(&own->options);
     return own->job.ops->shortlist && !context->plan_for_large_job && !own->job.patterns->dtw &&
-           k <= NF_MOST_SEEDS && windows >= 2 * k * NF_WINDOWS_PER_ARGMIN &&
-           windows <= NF_GPU_CHUNK_WINDOWS;
+           nf_has_seeds(k, (double)windows) && windows <= NF_GPU_CHUNK_WINDOWS;
 }
 
 /* Sets a bit of `*settled` for each query of the group that needs no further verifying. */

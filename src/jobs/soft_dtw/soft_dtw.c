@@ -54,9 +54,7 @@ static nf_status choose_device(nf_context *context, const nf_pair_job *job,
 }
 
 static int64_t bytes_of(const nf_array *array) {
-    int64_t bytes = (int64_t)nf_dtype_size(array->dtype);
-    for (int axis = 0; axis < array->ndim; axis++) bytes *= array->shape[axis];
-    return bytes;
+    return nf_element_count(array) * (int64_t)nf_dtype_size(array->dtype);
 }
 
 static nf_status compute(nf_context *context, const nf_pair_job *job,
