@@ -60,6 +60,15 @@ def pca(bench: Bench, X: Any, k: int) -> Calls:
     return on_tensors(bench, {"PyTorch": ("torch", analyse)}, X)
 
 
+def floyd_warshall(bench: Bench, graph: Any) -> Calls:
+    def relax(torch: Any, weights: Any) -> None:
+        lengths = weights.clone()
+        for via in range(len(lengths)):
+            torch.minimum(lengths, lengths[:, via, None] + lengths[via], out=lengths)
+
+    return on_tensors(bench, {"a PyTorch loop": ("torch", relax)}, graph)
+
+
 def stack(bench: Bench, job: str, A: Any) -> Calls:
     peer = "torch", lambda torch, A: getattr(torch.linalg, job)(A)
     return on_tensors(bench, {"PyTorch": peer}, A)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+import gpu_peers
 import nearfar as nf
 from harness import Bench, Figure, Row, WrongResult, median_time, sizes_from
 from machine import minplus_ceiling, resident
@@ -43,9 +44,12 @@ def _time(bench: Bench, graph: Any, device: str, **options: Any) -> tuple[float,
 def _gpu_rate(
     size: int, dtype: str, weights: str, target: float | None, bench: Bench, directed: bool = True
 ) -> Figure:
-    seconds, _ = _time(bench, dense_graph(size, dtype, weights), "cuda", directed=directed)
-    rate = size**3 / (1 if directed else 2) / seconds / 1e9
-    return Figure(rate, "G/s", target=target, note=f"{1000 * seconds:.1f} ms")
+    graph = dense_graph(size, dtype, weights)
+    seconds, _ = _time(bench, graph, "cuda", directed=directed)
+    work = size**3 / (1 if directed else 2) / 1e9
+    peers = gpu_peers.floyd_warshall(bench, resident("cuda", graph)) if size <= 4096 else {}
+    rates = {name: work / median_time(call, bench.repeats)[0] for name, call in peers.items()}
+    return Figure(work / seconds, "G/s", rates, target=target, note=f"{1000 * seconds:.1f} ms")
 
 
 def _gpu_time(size: int, target: float | None, bench: Bench) -> Figure:

@@ -101,7 +101,7 @@ class Call:
             return array
         if self._gpu is None:
             self._gpu, self._stream = gpu, gpu.stream()
-        elif gpu != self._gpu:  # another library, with a stream of its own
+        elif gpu is not self._gpu:  # another library, with a stream of its own
             gpu.synchronize()
         return gpu.view(array)
 

@@ -4,6 +4,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -81,8 +82,10 @@ class CupyGpu(Gpu):
             return self.library.empty(shape, dtype)  # its OutOfMemoryError is a MemoryError
 
     def upload(self, array: NDArray[Any]) -> Any:
-        with self._current():
-            return self.library.asarray(array)
+        with self._current():  # asarray would go through a pinned buffer, in twice the time
+            uploaded = self.library.empty(array.shape, array.dtype)
+            uploaded.set(array)
+            return uploaded
 
     def download(self, array: Any) -> NDArray[Any]:
         with self._current():
@@ -139,16 +142,21 @@ class TorchGpu(Gpu):
         )
 
 
+@cache
+def _gpu(kind: type[Gpu], library: Any, index: int) -> Gpu:
+    return kind(library, index)
+
+
 def gpu_of(data: Any) -> Gpu | None:
     """Where `data` lies, if it is a GPU array."""
     if not hasattr(data, "__dlpack_device__"):
         return None
     cupy = sys.modules.get("cupy")
     if cupy is not None and isinstance(data, cupy.ndarray):
-        return CupyGpu(cupy, data.device.id)
+        return _gpu(CupyGpu, cupy, data.device.id)
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(data, torch.Tensor) and data.is_cuda:
-        return TorchGpu(torch, data.device.index)
+        return _gpu(TorchGpu, torch, data.get_device())
     return None
 
 

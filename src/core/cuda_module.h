@@ -24,7 +24,7 @@ typedef struct nf_cuda_module {
     nf_status (*describe)(nf_context *context, int index, nf_gpu_info *info);
 
     void *(*alloc)(nf_context *context, int64_t bytes); /* NULL when short */
-    void (*release)(nf_context *context, void *data);
+    void (*release)(nf_context *context, void *data, int64_t bytes);
     double (*memory_free)(nf_context *context);
     nf_status (*copy)(nf_context *context, nf_device to_device, void *to, nf_device from_device,
                       const void *from, int64_t bytes);

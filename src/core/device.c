@@ -133,6 +133,14 @@ static bool repays(nf_context *context, const nf_gpu_properties *gpu, nf_job_siz
     return on_gpu < size.core_seconds && on_gpu < seconds_on_cpu(context, size.core_seconds);
 }
 
+/* A long chain of small steps, as in one pair of series, is worth fetching from a GPU. */
+static bool suits_host(nf_context *context, nf_job_size size) {
+    if (context->wanted_device != NF_DEVICE_AUTO || !size.returns_to_host) return false;
+    const double on_gpu = nf_gpu_seconds(&context->properties, size.gpu);
+    return on_gpu > 1e-3 && on_gpu > 2 * (seconds_on_cpu(context, size.core_seconds) +
+                                          size.moved_bytes / NF_GPU_TRANSFER_BYTES);
+}
+
 /* Asking the driver takes a tenth of a second, so first the job must suit the best of GPUs. */
 static bool suits_gpu(nf_context *context, int index, nf_job_size size) {
     return !context->is_retried && repays(context, &NF_H100, size) && select_gpu(context, index) &&
@@ -159,7 +167,7 @@ nf_status nf_choose_device(nf_context *context, const nf_array *const *arrays, s
         if (!select_gpu(context, index) || !context->cuda->enter(context))
             return nf_fail(context, NF_ERROR_DEVICE, "cannot use cuda:%d: %s",
                            index == NF_ANY_GPU ? context->gpu_index : index, context->gpu_problem);
-        if (context->wanted_device != NF_CPU) use_gpu(context);
+        if (context->wanted_device != NF_CPU && !suits_host(context, size)) use_gpu(context);
     } else if (context->wanted_device == NF_DEVICE_AUTO && suits_gpu(context, index, size)) {
         use_gpu(context);
         context->may_retry = true;

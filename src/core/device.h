@@ -13,6 +13,7 @@ typedef struct nf_job_size {
     nf_gpu_work gpu;
     double moved_bytes;    /* to and from the GPU */
     double resident_bytes; /* what must fit on the GPU at once */
+    bool returns_to_host;  /* so the CPU may serve, even if the inputs lie on a GPU */
 } nf_job_size;
 
 /* Sets context->device. `arrays` are the call's inputs and outputs, NULLs allowed. If any lies on

@@ -119,7 +119,7 @@ void nf_scope_close(nf_context *context, nf_scope scope) {
         if (record->device == NF_CPU)
             free(record->data);
         else
-            context->cuda->release(context, record->data);
+            context->cuda->release(context, record->data, record->bytes);
         free(record);
     }
 }

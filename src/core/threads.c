@@ -73,9 +73,16 @@ int nf_workers_with_room(nf_context *context, int workers, double bytes) {
     return workers;
 }
 
+static _Atomic double spinning_until;
+
+void nf_note_spinning_threads(void) {
+    spinning_until = nf_now() + 0.1;
+}
+
 int nf_workers_for(nf_context *context, int64_t tasks, double seconds) {
-    const double least_share = context->team ? 10e-6 : 100e-6;
-    const double repaid = context->spares_no_thread ? (double)tasks : seconds / least_share;
+    double repaid = seconds / (context->team ? 10e-6 : 100e-6);
+    if (!context->team && repaid >= 2 && nf_now() < spinning_until) repaid = seconds / 3e-3;
+    if (context->spares_no_thread) repaid = (double)tasks;
     if (tasks < 2 || repaid < 2) return 1;
     const int64_t most = nf_min(tasks, nf_thread_count(context));
     return (int)(repaid < (double)most ? repaid : (double)most);

@@ -17,6 +17,10 @@ int nf_thread_count(nf_context *context);
 /* How many workers repay their start, for `tasks` tasks that take one core `seconds` in all. */
 int nf_workers_for(nf_context *context, int64_t tasks, double seconds);
 
+/* OpenBLAS's threads spin for a while after its work. A thread that starts then may wait a whole
+ * time slice for a core, so for that while only long loops start any. */
+void nf_note_spinning_threads(void);
+
 /* `workers`, halved until each can have `bytes` of scratch on the host; at least 1. */
 int nf_workers_with_room(nf_context *context, int workers, double bytes);
 

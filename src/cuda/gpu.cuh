@@ -13,6 +13,13 @@ struct nf_gpu {
     int most_shared_bytes; /* for a block that asks for them */
     cudaMemPool_t pool;
 
+    /* The small blocks freed last. The pool's calls would take a fifth of a tiny job's time. */
+    struct block {
+        void *data;
+        int64_t bytes;
+    } spare_blocks[16];
+    unsigned spared;
+
     /* Set when a call fails or is cancelled. Long kernels read it before each task, so that the
      * work still queued drains at once. */
     int *abandoned;
@@ -111,10 +118,14 @@ __device__ inline int lane_id() {
     return int(threadIdx.x % WARP);
 }
 
+__device__ inline bool is_set(const int *flag) {
+    return *static_cast<const volatile int *>(flag);
+}
+
 /* Whether the call has failed, as a whole block sees it. Once set it stays so, and so a kernel that
  * sees it clear may trust what earlier ones wrote. */
 __device__ inline bool is_abandoned(const int *flag) {
-    return __syncthreads_or(threadIdx.x == 0 && *static_cast<const volatile int *>(flag));
+    return __syncthreads_or(threadIdx.x == 0 && is_set(flag));
 }
 
 template <class T>

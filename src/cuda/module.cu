@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <utility>
+
 #include "core/progress.h"
 #include "core/threads.h"
 #include "cuda/gpu.cuh"
@@ -24,7 +26,7 @@ nf_status wait(nf_context *context) {
         const cudaError_t state = cudaStreamQuery(stream_of(context));
         if (state != cudaErrorNotReady) return check(context, state);
         NF_TRY(nf_progress_add(context, 0, 0));
-        nf_relax(turn);
+        nf_relax(turn / 16); /* a nap lasts 0.1 ms, which only a long wait can afford */
     }
 }
 
@@ -34,6 +36,7 @@ constexpr int OLDEST_CAPABILITY = 75;
 
 /* Freed memory up to this size stays with the context: getting it anew takes milliseconds. */
 constexpr uint64_t KEPT_BYTES = 512 << 20;
+constexpr int64_t MOST_SPARE_BYTES = 64 << 10; /* of one spare block */
 
 template <class... Arguments>
 bool explain(nf_context *context, const char *format, Arguments... arguments) {
@@ -139,10 +142,18 @@ cudaError_t open_gpu(nf_gpu *gpu, int index) {
     return error;
 }
 
+void drop_spare_blocks(nf_context *context) {
+    for (nf_gpu::block &spare : context->gpu->spare_blocks) {
+        if (spare.data) (void)cudaFreeAsync(spare.data, stream_of(context));
+        spare = {};
+    }
+}
+
 void close_gpu(nf_context *context) {
     nf_gpu *gpu = context->gpu;
     if (!gpu->entered) call_driver("cuCtxGetCurrent", &gpu->callers_context);
     if (cudaSetDevice(context->gpu_index) == cudaSuccess) {
+        for (nf_gpu::block spare : gpu->spare_blocks) (void)cudaFree(spare.data);
         if (gpu->kept) gpu->close_kept(gpu->kept);
         for (cudaEvent_t event : gpu->staging_free)
             if (event) (void)cudaEventDestroy(event);
@@ -194,6 +205,7 @@ nf_status leave(nf_context *context) {
     const bool failed = context->failure != NF_OK;
     if (failed) set_abandoned(gpu, 1);
     const bool waits = failed || !gpu->leaves_queued;
+    if (!waits) drop_spare_blocks(context); /* the next call may have another stream */
     const nf_status status =
         waits ? check(context, cudaStreamSynchronize(stream_of(context))) : NF_OK;
     gpu->leaves_queued = false;
@@ -220,6 +232,8 @@ cudaMemPool_t pool_of(const nf_context *context) {
 
 void *alloc(nf_context *context, int64_t bytes) {
     void *data = nullptr;
+    for (nf_gpu::block &spare : context->gpu->spare_blocks)
+        if (spare.data && spare.bytes == bytes) return std::exchange(spare.data, nullptr);
     cudaMemPool_t pool = pool_of(context);
     if ((pool ? cudaMallocFromPoolAsync(&data, size_t(bytes), pool, stream_of(context))
               : cudaMalloc(&data, size_t(bytes))) == cudaSuccess)
@@ -228,8 +242,14 @@ void *alloc(nf_context *context, int64_t bytes) {
     return nullptr;
 }
 
-void release(nf_context *context, void *data) {
-    (void)(pool_of(context) ? cudaFreeAsync(data, stream_of(context)) : cudaFree(data));
+void release(nf_context *context, void *data, int64_t bytes) {
+    nf_gpu *gpu = context->gpu;
+    if (!pool_of(context)) return void(cudaFree(data));
+    if (bytes <= MOST_SPARE_BYTES) {
+        nf_gpu::block &oldest = gpu->spare_blocks[gpu->spared++ % NF_COUNT_OF(gpu->spare_blocks)];
+        data = std::exchange(oldest, {data, bytes}).data;
+    }
+    if (data) (void)cudaFreeAsync(data, stream_of(context));
 }
 
 double memory_free(nf_context *context) {

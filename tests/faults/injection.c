@@ -140,9 +140,9 @@ static void *allocate_on_gpu(nf_context *context, int64_t bytes) {
     return granted;
 }
 
-static void release_on_gpu(nf_context *context, void *data) {
+static void release_on_gpu(nf_context *context, void *data, int64_t bytes) {
     held_on_gpu--;
-    real_module->release(context, data);
+    real_module->release(context, data, bytes);
 }
 
 void expose(nf_context *context) {

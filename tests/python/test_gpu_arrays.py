@@ -117,6 +117,13 @@ def test_one_input_on_the_gpu_is_enough(gpu):
     assert_same(gpu.get(nf.distances(X, gpu.put(X))), nf.distances(X))
 
 
+def test_one_slow_pair_is_fetched_from_the_gpu(gpu):
+    x, y = np.random.default_rng(0).normal(size=(2, 300, 200))
+    assert nf.dtw(gpu.put(x)[::2], gpu.put(y), channels_first=False) == nf.dtw(
+        x[::2], y, channels_first=False, device="cpu"
+    )
+
+
 def test_views(gpu):
     X = walks(20, 30, np.float32, channels=4)
     for view in (

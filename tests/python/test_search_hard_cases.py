@@ -244,7 +244,9 @@ def test_samples_of_the_least_size(device, isa, monkeypatch):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("kind", ["walk", "gaps and spikes", "periodic", "planted"])
+@pytest.mark.parametrize(
+    "kind", ["walk", "gaps and spikes", "periodic", "planted", "a spike at the end"]
+)
 @pytest.mark.parametrize(
     "options",
     [
@@ -263,6 +265,8 @@ def test_shortlists_on_the_gpu(kind, options, ran):
     ]
     if kind == "gaps and spikes":
         series[50_000:90_000], series[::100_003], series[300_000:330_000] = np.nan, 1e12, 7
+    if kind == "a spike at the end":  # few enough ill-conditioned windows for a shortlist
+        series[-1], series[-M - 1 : -1] = 1e12, queries[0]
     if kind == "periodic":
         series = np.resize(series[:131], len(series))
     if kind == "planted":

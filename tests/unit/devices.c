@@ -121,6 +121,26 @@ static void a_small_job_leaves_the_driver_alone(void **state) {
     assert_false(machine.was_asked);
 }
 
+/* Whether "auto" computes beside an input on the GPU, which would take a second over the job. */
+static bool stays_on_gpu(double core_seconds, bool returns_to_host) {
+    nf_context *context = beside(H100);
+    machine.opens = true;
+    const nf_array input = {.device = NF_CUDA};
+    const nf_job_size size = {core_seconds, .gpu.latency = 1, .returns_to_host = returns_to_host};
+    ASSERT_OK(nf_context_set_threads(context, 1));
+    ASSERT_OK(nf_choose_device(context, (const nf_array *[]){&input}, 1, size));
+    const bool stays = context->device == NF_CUDA;
+    nf_context_free(context);
+    return stays;
+}
+
+static void a_job_that_is_slow_there_leaves_the_gpu(void **state) {
+    (void)state;
+    assert_false(stays_on_gpu(0.1, true));
+    assert_true(stays_on_gpu(0.9, true));
+    assert_true(stays_on_gpu(0.1, false));
+}
+
 /* At four instructions a cell, on the float64 units that the vendor lists. */
 static void blocks_stay_short(void **state) {
     (void)state;
@@ -207,6 +227,7 @@ int main(void) {
         cmocka_unit_test(float64_needs_the_units_for_it),
         cmocka_unit_test(only_a_long_job_repays_compiling),
         cmocka_unit_test(a_small_job_leaves_the_driver_alone),
+        cmocka_unit_test(a_job_that_is_slow_there_leaves_the_gpu),
         cmocka_unit_test(blocks_stay_short),
         cmocka_unit_test(the_cpu_serves_if_the_gpu_does_not_open),
         cmocka_unit_test(info_tells_of_kernels_that_do_not_load),

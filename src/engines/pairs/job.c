@@ -70,6 +70,7 @@ static nf_job_size estimate(const nf_context *context, const nf_pair_job *job,
                                           gpu_seconds_per_diagonal *
                                               (double)(job->x.longest + job->y.longest)),
         .moved_bytes = reals * (double)nf_real_size(job->measure.dtype),
+        .returns_to_host = pairs == 1 && output && output->device == NF_CPU,
     };
 }
 

@@ -40,14 +40,17 @@ static nf_status cut_runs(nf_context *context, const nf_range *runs, int64_t cou
     return NF_OK;
 }
 
-static nf_status refilter_runs(nf_context *context, const nf_windows_ops *ops, nf_filter filter,
-                               int64_t full_range) {
+nf_status nf_refilter_windows(nf_context *context, const nf_windows_ops *ops, nf_filter filter,
+                              bool *refiltered) {
+    const int64_t full_range = 2 * (int64_t)filter.transform.half_range;
     const int64_t length = filter.patterns[0]->probe.length;
     const int32_t least = least_run(length);
     const nf_pages pages = {filter.estimates[0], filter.dtype, filter.windows, (int32_t)full_range,
                             NULL};
     const int64_t room = filter.windows / nf_max(least, nf_min(length, 64)) + 16;
+    const nf_scope outer = nf_scope_open(context);
     nf_range *runs;
+    *refiltered = false;
     NF_TRY(nf_alloc(context, NF_CPU, room, sizeof *runs, "the filter", &runs));
     /* A run that stays ill-conditioned holds the cause itself, so after two tries it is halved each
      * time. */
@@ -57,6 +60,7 @@ static nf_status refilter_runs(nf_context *context, const nf_windows_ops *ops, n
         int64_t count, windows = 0;
         NF_TRY(ops->find_ill_conditioned(context, &pages, least, runs, room, &count));
         if (count == 0) break;
+        *refiltered = true;
         for (int64_t at = 0; at < count; at++) windows += runs[at].count;
         filter.transform = ops->choose_transform(context, filter.dtype, length, windows,
                                                  nf_min(longest, windows / count));
@@ -67,6 +71,7 @@ static nf_status refilter_runs(nf_context *context, const nf_windows_ops *ops, n
         nf_scope_close(context, scope);
         if (round > 0) longest = nf_min(longest, windows / count) / 2;
     }
+    nf_scope_close(context, outer);
     return NF_OK;
 }
 
@@ -80,21 +85,21 @@ static nf_status mark_unknown(nf_context *context, const nf_filter *filter) {
     return NF_OK;
 }
 
+nf_status nf_filter_windows(nf_context *context, const nf_windows_ops *ops, nf_filter *filter,
+                            bool *any_ill_conditioned) {
+    filter->transform =
+        ops->choose_transform(context, filter->dtype, filter->patterns[0]->probe.length,
+                              filter->windows, filter->windows);
+    filter->ranges = NULL;
+    filter->range_count = nf_ceil_div(filter->windows, 2 * (int64_t)filter->transform.half_range);
+    return run_filter(context, ops, filter, any_ill_conditioned);
+}
+
 nf_status nf_estimate_windows(nf_context *context, const nf_windows_ops *ops, nf_filter filter) {
     enum { FEW_WINDOWS = 128 }; /* measuring these is faster than setting up an FFT */
     if (filter.windows <= FEW_WINDOWS && !filter.patterns[0]->dtw && !context->plan_for_large_job)
         return mark_unknown(context, &filter);
-    const int64_t length = filter.patterns[0]->probe.length;
-    filter.transform =
-        ops->choose_transform(context, filter.dtype, length, filter.windows, filter.windows);
-    const int64_t full_range = 2 * (int64_t)filter.transform.half_range;
-    filter.ranges = NULL;
-    filter.range_count = nf_ceil_div(filter.windows, full_range);
-    bool any_ill_conditioned = false;
-    NF_TRY(run_filter(context, ops, &filter, &any_ill_conditioned));
-    if (!any_ill_conditioned) return NF_OK;
-    const nf_scope scope = nf_scope_open(context);
-    NF_TRY(refilter_runs(context, ops, filter, full_range));
-    nf_scope_close(context, scope);
-    return NF_OK;
+    bool any_ill_conditioned = false, refiltered;
+    NF_TRY(nf_filter_windows(context, ops, &filter, &any_ill_conditioned));
+    return any_ill_conditioned ? nf_refilter_windows(context, ops, filter, &refiltered) : NF_OK;
 }

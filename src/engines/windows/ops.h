@@ -152,7 +152,8 @@ typedef struct nf_windows_ops {
     /* How many windows a chunk should hold, given memory. */
     int64_t (*chunk_windows)(nf_context *context, nf_dtype dtype, int64_t length);
 
-    /* Writes the estimates of the ranges, and says whether any is NF_ILL_CONDITIONED. */
+    /* Writes the estimates of the ranges, and says whether any is NF_ILL_CONDITIONED. A device with
+     * shortlists takes NULL for that, and then does not wait. */
     nf_status (*filter)(nf_context *context, const nf_filter *filter, bool *any_ill_conditioned);
 
     /* Lists up to `room` runs of NF_ILL_CONDITIONED that have `least` windows or more within a
@@ -201,6 +202,12 @@ extern const nf_windows_ops nf_windows_cpu_ops;
 /* estimate.c: fills the estimates of every window. The filter's transform and ranges are set here.
  */
 nf_status nf_estimate_windows(nf_context *context, const nf_windows_ops *ops, nf_filter filter);
+
+/* Its two steps. The second takes the filter as the first left it. */
+nf_status nf_filter_windows(nf_context *context, const nf_windows_ops *ops, nf_filter *filter,
+                            bool *any_ill_conditioned);
+nf_status nf_refilter_windows(nf_context *context, const nf_windows_ops *ops, nf_filter filter,
+                              bool *refiltered);
 
 NF_END_C
 

@@ -64,10 +64,7 @@ static nf_status compact_on_gpu(nf_context *context, const nf_pair_block *block,
             continue;
         }
         first = end;
-        if (count == 0) continue;
-        nf_close_pair *kept = nf_found_extend(found, 0, count);
-        if (!kept) return NF_ERROR_MEMORY;
-        NF_TRY(nf_copy(context, NF_CPU, kept, NF_CUDA, buffer, count * (int64_t)sizeof *buffer));
+        NF_TRY(nf_found_download(found, buffer, count));
     }
     nf_scope_close(context, scope);
     return nf_progress_add(context, 0, nf_pairs_in(block));

@@ -38,6 +38,13 @@ void nf_found_free(nf_found_pairs *found) {
     found->filled = 0;
 }
 
+nf_status nf_found_download(nf_found_pairs *found, const nf_close_pair *pairs, int64_t count) {
+    if (count == 0) return NF_OK;
+    nf_close_pair *kept = nf_found_extend(found, 0, count);
+    if (!kept) return NF_ERROR_MEMORY;
+    return nf_copy(found->context, NF_CPU, kept, NF_CUDA, pairs, count * (int64_t)sizeof *pairs);
+}
+
 int64_t nf_found_count(const nf_found_pairs *found) {
     int64_t count = found->filled;
     for (int worker = 0; worker < nf_thread_count(found->context); worker++)

@@ -56,6 +56,9 @@ static inline nf_status nf_found_add(nf_found_pairs *found, int worker, nf_close
     return place ? NF_OK : NF_ERROR_MEMORY;
 }
 
+/* Adds pairs that lie on the GPU. */
+nf_status nf_found_download(nf_found_pairs *found, const nf_close_pair *pairs, int64_t count);
+
 /* Adds "first", "second" and "distances" to the result, sorted. `rows` bounds the first indices. */
 nf_status nf_found_sort(nf_found_pairs *found, int64_t rows, nf_dtype dtype, nf_result *result);
 

@@ -1,6 +1,7 @@
 /* Joining by the search for the k nearest. Each list starts full of placeholders at the limit, so
  * the search's filters and lower bounds prune against that from the first pair on. A row whose list
  * fills up may have more pairs, and is measured in full. */
+#include "core/cuda_module.h"
 #include "core/memory.h"
 #include "core/progress.h"
 #include "engines/pairs/prune.h"
@@ -16,14 +17,26 @@ static nf_status open_lists(nf_context *context, const nf_pair_block *strip, int
                    nf_real_size(dtype));
 }
 
-static nf_status bring_to_host(nf_context *context, int64_t count, nf_topk_lists *lists) {
-    if (context->device == NF_CPU) return NF_OK;
-    const nf_topk_lists on_gpu = *lists;
-    NF_TRY(nf_alloc(context, NF_CPU, count * lists->k, sizeof(int64_t), "the neighbours",
-                    &lists->indices));
-    NF_TRY(nf_alloc(context, NF_CPU, count * lists->k, nf_real_size(lists->dtype), "the neighbours",
-                    &lists->distances));
-    return nf_topk_fetch(context, &on_gpu, count, lists->indices, lists->distances);
+static nf_status keep_on_cpu(nf_found_pairs *found, const nf_listed_pairs *listed, bool *are_full) {
+    for (int64_t row = 0; row < listed->rows; row++) {
+        are_full[row] = nf_list_is_full(&listed->lists, row);
+        nf_close_pair pair;
+        for (int64_t place = 0; !are_full[row] && place < listed->lists.k; place++)
+            if (nf_join_keeps_listed(&found->join, listed, row, place, &pair))
+                NF_TRY(nf_found_add(found, 0, pair));
+    }
+    return NF_OK;
+}
+
+static nf_status keep_on_gpu(nf_found_pairs *found, const nf_listed_pairs *listed, bool *are_full) {
+    nf_context *context = found->context;
+    nf_close_pair *pairs;
+    int64_t count;
+    NF_TRY(nf_alloc(context, NF_CUDA, listed->rows * listed->lists.k, sizeof *pairs, "the pairs",
+                    &pairs));
+    NF_TRY(
+        context->cuda->join->compact_lists(context, &found->join, listed, pairs, &count, are_full));
+    return nf_found_download(found, pairs, count);
 }
 
 static nf_status join_strip(nf_found_pairs *found, const nf_pair_block *strip, int64_t k) {
@@ -32,31 +45,23 @@ static nf_status join_strip(nf_found_pairs *found, const nf_pair_block *strip, i
     int64_t *crowded, crowded_count = 0;
     NF_TRY(nf_alloc(context, NF_CPU, rows, sizeof *crowded, "a list of series", &crowded));
     const nf_scope scope = nf_scope_open(context);
-    nf_topk_lists lists;
+    bool *are_full;
+    NF_TRY(nf_alloc(context, NF_CPU, rows, sizeof *are_full, "a list of series", &are_full));
+    nf_listed_pairs listed = {.first_index = strip->rows.first_index, .rows = rows};
     nf_pair_block renumbered = *strip;
     renumbered.rows.first_index = 0;
-    NF_TRY(open_lists(context, strip, k, found->join.limit, &lists));
-    NF_TRY(nf_prune_block(context, &renumbered, &lists));
-    NF_TRY(bring_to_host(context, rows, &lists));
-    for (int64_t row = 0; row < rows; row++) {
-        if (lists.indices[row * k + k - 1] != INT64_MAX) {
-            crowded[crowded_count++] = row;
-            continue;
-        }
-        for (int64_t at = row * k; lists.indices[at] != INT64_MAX; at++) {
-            const nf_close_pair pair = {(uint32_t)(strip->rows.first_index + row),
-                                        (uint32_t)lists.indices[at],
-                                        nf_get_real(lists.distances, lists.dtype, at)};
-            if (!found->join.self || pair.first < pair.second) NF_TRY(nf_found_add(found, 0, pair));
-        }
-    }
+    NF_TRY(open_lists(context, strip, k, found->join.limit, &listed.lists));
+    NF_TRY(nf_prune_block(context, &renumbered, &listed.lists));
+    NF_TRY((context->device == NF_CPU ? keep_on_cpu : keep_on_gpu)(found, &listed, are_full));
+    for (int64_t row = 0; row < rows; row++)
+        if (are_full[row]) crowded[crowded_count++] = row;
     nf_scope_close(context, scope);
     return nf_join_rows(found, strip, crowded, crowded_count);
 }
 
 /* The search takes each pair of a set twice, so strips of its rows skip the columns before them. */
 nf_status nf_join_by_lists(nf_found_pairs *found, const nf_pair_block *block, int64_t k) {
-    enum { STRIPS = 8, LEAST_ROWS = 512, MOST_PLACES = 1 << 23, BYTES_PER_PLACE = 16 };
+    enum { STRIPS = 8, LEAST_ROWS = 512, MOST_PLACES = 1 << 23, BYTES_PER_PLACE = 24 };
     nf_context *context = found->context;
     const int64_t rows = block->rows.count;
     int64_t most = block->upper ? nf_max(LEAST_ROWS, nf_ceil_div(rows, STRIPS)) : rows;

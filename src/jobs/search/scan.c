@@ -54,7 +54,7 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
     /* Shortlists take a group of queries in one round trip. */
     const bool grouped = !output && options->metric != NF_METRIC_DTW && queries->channels == 1 &&
                          queries->shortest == queries->longest &&
-                         nf_has_seeds(nf_max(1, options->k), values);
+                         nf_has_seeds(nf_matches_wanted(options), values);
     const int64_t trips = nf_ceil_div(queries->count, grouped ? NF_MOST_PATTERNS : 1);
     return (nf_job_size){.core_seconds = core_seconds,
                          .gpu = {.latency = 150e-6 * (double)trips,

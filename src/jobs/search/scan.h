@@ -53,6 +53,10 @@ nf_status nf_measure_windows(nf_context *context, const nf_windows_ops *ops,
 nf_status nf_search_part(nf_context *context, const nf_array *query, const nf_array *part,
                          int64_t first, const nf_search_options *options, nf_result **result);
 
+static inline int64_t nf_matches_wanted(const nf_search_options *options) {
+    return options->k > 0 ? options->k : options->has_max_distance ? INT64_MAX : 1;
+}
+
 /* A shortlist's seeds come from the argmins, of which there must be more than k. */
 static inline bool nf_has_seeds(int64_t k, double windows) {
     return k <= NF_MOST_SEEDS && windows >= 2 * (double)k * NF_WINDOWS_PER_ARGMIN;

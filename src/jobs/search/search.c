@@ -34,24 +34,27 @@ static double largest_unit(const nf_pattern *patterns, int64_t channels) {
     return unit;
 }
 
-static int64_t matches_wanted(const nf_search_options *options) {
-    return options->k > 0 ? options->k : options->has_max_distance ? INT64_MAX : 1;
-}
-
 static const nf_pattern *patterns_of(const search *own, const entry *of) {
     return own->job.patterns + of->index * own->job.queries.channels;
+}
+
+static nf_filter filter_of(const search *own, const nf_series_chunk *chunk, const entry *group,
+                           int count, int32_t windows, int64_t channel) {
+    nf_filter filter = {chunk->channels[channel], windows, NF_FLOAT32, .pattern_count = count};
+    for (int at = 0; at < count; at++) {
+        filter.patterns[at] = patterns_of(own, &group[at]) + channel;
+        filter.estimates[at] =
+            own->job.queries.channels > 1 ? own->of_channel[at] : own->bounds[at];
+        filter.argmins[at] = own->argmins[at];
+    }
+    return filter;
 }
 
 static nf_status bound_group(nf_context *context, const search *own, const nf_series_chunk *chunk,
                              const entry *group, int count, int32_t windows) {
     const int64_t channels = own->job.queries.channels;
     for (int64_t channel = 0; channel < channels; channel++) {
-        nf_filter filter = {chunk->channels[channel], windows, NF_FLOAT32, .pattern_count = count};
-        for (int at = 0; at < count; at++) {
-            filter.patterns[at] = patterns_of(own, &group[at]) + channel;
-            filter.estimates[at] = channels > 1 ? own->of_channel[at] : own->bounds[at];
-            filter.argmins[at] = own->argmins[at];
-        }
+        const nf_filter filter = filter_of(own, chunk, group, count, windows, channel);
         NF_TRY(nf_estimate_windows(context, own->job.ops, filter));
         for (int at = 0; channels > 1 && at < count; at++) {
             const double share = filter.patterns[at]->unit / (double)channels /
@@ -78,7 +81,7 @@ static nf_status exclude_self_match(nf_context *context, const search *own,
 }
 
 static bool suits_shortlists(const nf_context *context, const search *own, int64_t windows) {
-    const int64_t k = matches_wanted(&own->options);
+    const int64_t k = nf_matches_wanted(&own->options);
     return own->job.ops->shortlist && !context->plan_for_large_job && !own->job.patterns->dtw &&
            nf_has_seeds(k, (double)windows) && windows <= NF_GPU_CHUNK_WINDOWS;
 }
@@ -87,8 +90,6 @@ static bool suits_shortlists(const nf_context *context, const search *own, int64
 static nf_status try_shortlists(nf_context *context, const search *own,
                                 const nf_series_chunk *chunk, const entry *group, int count,
                                 int32_t windows, unsigned *settled) {
-    *settled = 0;
-    if (!own->shortlists || !suits_shortlists(context, own, windows)) return NF_OK;
     nf_shortlisting job = {.samples = chunk->channels[0],
                            .apart = 2 * own->matches[group->index].exclusion,
                            .windows = windows,
@@ -104,7 +105,7 @@ static nf_status try_shortlists(nf_context *context, const search *own,
     for (int at = 0; at < count; at++) {
         const nf_window_shortlist *found = own->shortlists + at;
         nf_matches *matches = &own->matches[group[at].index];
-        if (found->count > NF_SHORTLIST_ROOM) continue;
+        if (*settled >> at & 1 || found->count > NF_SHORTLIST_ROOM) continue;
         if (found->cutoff < matches->cutoff.distance)
             matches->cutoff = (nf_ranked){found->cutoff, INT64_MAX};
         NF_TRY(nf_matches_keep(context, matches, chunk->first, found->windows, found->distances,
@@ -114,6 +115,20 @@ static nf_status try_shortlists(nf_context *context, const search *own,
     }
     nf_trace("shortlists of windows", *settled != 0);
     return NF_OK;
+}
+
+/* Shortlists measure ill-conditioned windows too. So they are queued right behind the filter, and
+ * those windows are filtered again only if they were too many. */
+static nf_status shortlist_group(nf_context *context, const search *own,
+                                 const nf_series_chunk *chunk, const entry *group, int count,
+                                 int32_t windows, unsigned *settled) {
+    nf_filter filter = filter_of(own, chunk, group, count, windows, 0);
+    NF_TRY(nf_filter_windows(context, own->job.ops, &filter, NULL));
+    NF_TRY(try_shortlists(context, own, chunk, group, count, windows, settled));
+    if (*settled == (1U << count) - 1) return NF_OK;
+    bool refiltered;
+    NF_TRY(nf_refilter_windows(context, own->job.ops, filter, &refiltered));
+    return refiltered ? try_shortlists(context, own, chunk, group, count, windows, settled) : NF_OK;
 }
 
 static nf_status search_chunk(nf_context *context, const nf_series_chunk *chunk, void *state) {
@@ -129,9 +144,10 @@ static nf_status search_chunk(nf_context *context, const nf_series_chunk *chunk,
             count++;
         const int32_t windows = nf_chunk_windows(&own->job, chunk, group->length);
         if (windows == 0) break;
-        NF_TRY(bound_group(context, own, chunk, group, count, windows));
-        unsigned settled;
-        NF_TRY(try_shortlists(context, own, &placed, group, count, windows, &settled));
+        unsigned settled = 0;
+        NF_TRY(own->shortlists && suits_shortlists(context, own, windows)
+                   ? shortlist_group(context, own, &placed, group, count, windows, &settled)
+                   : bound_group(context, own, chunk, group, count, windows));
         for (int at = 0; at < count; at++) {
             if (settled >> at & 1) continue;
             const nf_pattern *patterns = patterns_of(own, &group[at]);
@@ -184,7 +200,7 @@ static nf_status start(nf_context *context, search *own) {
         const int64_t length = nf_source_start(queries, at + 1) - nf_source_start(queries, at);
         own->by_length[at] = (entry){length, at};
         own->matches[at] = (nf_matches){
-            .k = matches_wanted(options),
+            .k = nf_matches_wanted(options),
             .exclusion = options->exclusion == NF_DEFAULT_EXCLUSION
                              ? nf_ceil_div(length, 4)
                              : nf_min(options->exclusion, FAR_APART),

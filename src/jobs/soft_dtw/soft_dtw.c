@@ -47,7 +47,7 @@ static nf_status choose_device(nf_context *context, const nf_pair_job *job,
                          (double)nf_real_size(job->measure.dtype);
     const nf_job_size size = {nf_pair_core_seconds(context, &job->measure, work),
                               nf_pair_gpu_work(&job->measure, work, gpu_seconds_per_step * steps),
-                              passes * bytes, passes * bytes};
+                              passes * bytes, .resident_bytes = passes * bytes};
     const nf_array *const arrays[] = {job->x.array, job->y.array, outputs[LOSSES],
                                       outputs[X_GRADIENT], outputs[Y_GRADIENT]};
     return nf_choose_device(context, arrays, NF_COUNT_OF(arrays), size);

@@ -324,8 +324,7 @@ struct matrix {
         const int height = job.group_lanes * K, tallest = warp_max(n);
         index_range above = {0, -1};
         for (int row = 0; row < tallest; row += height) {
-            if (__any_sync(ALL_LANES, *static_cast<const volatile int *>(job.pairs.abandoned)))
-                return false;
+            if (__any_sync(ALL_LANES, is_set(job.pairs.abandoned))) return false;
             if (row < n) best = T(INFINITY);
             const index_range columns = columns_of(row, row + height);
             cross_strip(row, above, columns);

@@ -151,6 +151,7 @@ static nf_status solve(nf_context *context, request *solver) {
     NF_TRY(nf_alloc(context, NF_CPU, solver->integer_count, sizeof(int64_t), "LAPACK",
                     &solver->integers));
     NF_TRY(run(context, solver));
+    nf_note_spinning_threads();
     nf_scope_close(context, scope);
     if (solver->info == 0) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "LAPACK did not converge (info %d)", (int)solver->info);

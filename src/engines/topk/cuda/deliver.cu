@@ -78,7 +78,8 @@ __global__ void place_rows(nf_pair_block block, nf_pair_matrix matrix) {
 
 constexpr int MIRROR_ROWS = 8;
 
-/* Turns tiles in shared memory, so that both the reads and the writes run along rows. */
+/* Places a block and its mirror image. It turns tiles in shared memory, so that both the reads and
+ * the writes run along rows. */
 template <class T>
 __global__ void place_mirrored(nf_pair_block block, nf_pair_matrix matrix) {
     __shared__ T tile[WARP][WARP + 1];
@@ -89,9 +90,15 @@ __global__ void place_mirrored(nf_pair_block block, nf_pair_matrix matrix) {
     };
     for (unsigned at = threadIdx.y; at < WARP; at += MIRROR_ROWS) {
         const int64_t row = first_row + at, column = first_column + threadIdx.x;
-        if (measured(row, column))
+        const bool on_diagonal = block.upper && row == column && row < block.rows.count;
+        if (!measured(row, column) && !on_diagonal) continue;
+        static_cast<T *>(
+            matrix.distances)[nf_pair_matrix_at(&matrix, nf_set_slot(&block.rows, row).index,
+                                                nf_set_slot(&block.columns, column).index)] =
             tile[at][threadIdx.x] =
-                static_cast<const T *>(block.distances)[row * block.columns.count + column];
+                on_diagonal
+                    ? 0
+                    : static_cast<const T *>(block.distances)[row * block.columns.count + column];
     }
     __syncthreads();
     for (unsigned at = threadIdx.y; at < WARP; at += MIRROR_ROWS) {
@@ -107,8 +114,8 @@ nf_status place(nf_context *context, const nf_pair_block *block, const nf_pair_m
     const int64_t rows = block->rows.count, columns = block->columns.count;
     return with_real(block->rows.dtype, [&](auto real) {
         using T = decltype(real);
-        NF_TRY(launch_items(context, place_rows<T>, rows * columns, *block, *matrix));
-        if (!block->mirrored || matrix->condensed) return NF_OK;
+        if (!block->mirrored || matrix->condensed)
+            return launch_items(context, place_rows<T>, rows * columns, *block, *matrix);
         const int64_t tiles = nf_ceil_div(rows, WARP) * nf_ceil_div(columns, WARP);
         return launch(context, place_mirrored<T>, unsigned(tiles), dim3(WARP, MIRROR_ROWS), *block,
                       *matrix);

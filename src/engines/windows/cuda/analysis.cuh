@@ -91,7 +91,8 @@ struct range_analysis {
 
     /* Fills `data` with each half's samples from `offset` on, then zeros. With gaps, a sample is 1
      * for a gap and 0 otherwise, so that the sums count them. Returns this thread's share of their
-     * squared norm. PLAIN promises no gaps, and zeros only in each thread's last number. */
+     * squared norm. PLAIN promises no gaps, and zeros only in each thread's last number. The
+     * loads pass by the L1 cache, which holds the twiddles and spectra. */
     template <bool PLAIN>
     __device__ T load(int offset) const {
         const double *first = job.samples + range.first + offset + threadIdx.x;
@@ -105,9 +106,9 @@ struct range_analysis {
         for (int k = 0; k < PER_THREAD; k++) {
             const int at = k * THREADS;
             const bool sure = PLAIN && k < PER_THREAD - 1;
-            const double re = sure || at < first_half + left ? __ldg(first + at) : form.centre;
+            const double re = sure || at < first_half + left ? __ldcg(first + at) : form.centre;
             const double im =
-                sure || at < range.count - first_half + left ? __ldg(second + at) : form.centre;
+                sure || at < range.count - first_half + left ? __ldcg(second + at) : form.centre;
             const complex<T> both = {scaled(re), scaled(im)};
             spread_number<N>(data, k) = both;
             squares = fma(both.re, both.re, fma(both.im, both.im, squares));
@@ -172,23 +173,31 @@ struct range_analysis {
     /* `before` is this thread's share of the first window but for its last sample. Returns false if
      * a guessed form does not fit. */
     __device__ bool find_statistics(moments before, T squares, bool guessed) {
-        __shared__ partials<9> of_warps[WARPS];
+        __shared__ moments changes[WARPS], befores[WARPS];
+        __shared__ T squares_of[WARPS];
+        const int warp = int(threadIdx.x) / WARP, part = lane_id() % 4;
         const bool plain = job.transform.segments == 1 && !gaps && !needs_means();
         const moments change = plain ? find_change<true>() : find_change<false>();
-        const partials<9> own = {{change.of[0], change.of[1], change.of[2], change.of[3],
-                                  before.of[0], before.of[1], before.of[2], before.of[3], squares}};
-        const partials<9> in_warp = scan_block(own, of_warps, [](auto a, auto b) { return a + b; });
-        const partials<9> &all = of_warps[WARPS - 1];
-        if (guessed && !(all.of[8] <= NF_MOST_GUESSED_SQUARES)) return false;
-        norm = T(1.01) * approx_sqrt(T(all.of[8]));
-        if (own_window(0) >= first_half) return true;
+        const moments in_warp = scan_lanes<WARP>(change, [](auto a, auto b) { return a + b; });
+        const double before_part = sum_parts(before);
+        squares = lanes_sum(squares);
+        if (lane_id() < 4) befores[warp].of[part] = before_part;
+        if (lane_id() == WARP - 1) changes[warp] = in_warp, squares_of[warp] = squares;
+        __syncthreads();
+        squares = lanes_sum(squares_of[lane_id() % WARPS], WARPS);
+        if (guessed && !(squares <= T(NF_MOST_GUESSED_SQUARES))) return false;
+        norm = T(1.01) * approx_sqrt(squares);
 
+        double start = 0; /* one part of the sums of this warp's first window */
+        for (int other = lane_id() / 4; other < WARPS; other += WARP / 4)
+            start += befores[other].of[part] + (other < warp ? changes[other].of[part] : 0);
+        start = sum_same_parts(start);
         moments sums;
 #pragma unroll
         for (int at = 0; at < 4; at++)
-            sums.of[at] = all.of[4 + at] + (in_warp.of[at] - change.of[at]) +
-                          (threadIdx.x < WARP ? 0 : of_warps[threadIdx.x / WARP - 1].of[at]);
-        const T least = T(job.bound.least_share * all.of[8]);
+            sums.of[at] = __shfl_sync(ALL_LANES, start, at) + (in_warp.of[at] - change.of[at]);
+        if (own_window(0) >= first_half) return true;
+        const T least = T(job.bound.least_share) * squares;
         plain ? slide<true>(sums, least) : slide<false>(sums, least);
         return true;
     }

@@ -134,13 +134,14 @@ nf_status filter(nf_context *context, const nf_filter *what, bool *any_ill_condi
     if (what->ranges)
         NF_TRY(upload(context, what->ranges, what->range_count, "the filter", &ranges));
     job.ranges = ranges;
-    NF_TRY(allocate_zeros(context, 1, "the filter", &job.any_ill_conditioned));
+    NF_TRY(allocate(context, 1, "the filter", &job.any_ill_conditioned));
     NF_TRY(allocate(context, what->range_count, "the filter", &job.guesses));
     NF_TRY(launch(context, guess_forms,
                   unsigned(nf_ceil_div(what->range_count, ITEM_THREADS / WARP)), ITEM_THREADS,
                   job));
     if (!job.patterns[0].dtw) NF_TRY(make_tables(context, *chosen, array_bytes, &job));
     NF_TRY(launch_filter(context, *chosen, &job));
+    if (!any_ill_conditioned) return NF_OK;
     int ill_conditioned;
     NF_TRY(download(context, &ill_conditioned, job.any_ill_conditioned, 1));
     *any_ill_conditioned = ill_conditioned != 0;

@@ -99,6 +99,7 @@ static __global__ void guess_forms(const __grid_constant__ filter_job job) {
     for (int64_t stretch = first_item(); stretch < stretches; stretch += item_stride())
         for (int pattern = 0; pattern < job.pattern_count; pattern++)
             if (job.argmins[pattern]) job.argmins[pattern][stretch] = INT64_MAX;
+    if (first_item() == 0) *job.any_ill_conditioned = 0;
     const int at = int(first_item() / WARP);
     if (at >= job.range_count) return;
     const nf_range range = job.range(at);

@@ -68,18 +68,19 @@ struct range_filter : range_estimates<T, N> {
     }
 };
 
-/* The threads that a multiprocessor should hold, which sets the registers of each. */
-template <class T>
-constexpr int RESIDENT_THREADS = sizeof(T) == 4 ? 768 : 512;
+/* The threads that a multiprocessor should hold. More would leave each too few registers. */
+constexpr int RESIDENT_THREADS = 512;
 
 template <class T, int N>
-__global__ void __launch_bounds__(N / PER_THREAD, N / PER_THREAD < RESIDENT_THREADS<T>
-                                                      ? RESIDENT_THREADS<T> / (N / PER_THREAD)
-                                                      : 1)
+__global__ void __launch_bounds__(N / PER_THREAD, (RESIDENT_THREADS * PER_THREAD + N - 1) / N)
     filter_ranges(const __grid_constant__ filter_job job) {
-    for (int at = int(blockIdx.x); at < job.range_count; at += int(gridDim.x)) {
+    constexpr int POLLED_TURNS = 8;
+    for (int at = int(blockIdx.x), turn = 0; at < job.range_count; at += int(gridDim.x), turn++) {
         range_filter<T, N> filter(job, reinterpret_cast<complex<T> *>(shared_bytes), at);
-        if (is_abandoned(job.abandoned)) return;
+        if (turn % POLLED_TURNS != 0)
+            __syncthreads();
+        else if (is_abandoned(job.abandoned))
+            return;
         filter.run();
     }
 }

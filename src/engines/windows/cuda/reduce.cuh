@@ -71,6 +71,24 @@ __device__ inline nf_range_summary summary_of(extent all) {
 /* The sums and the sums of squares of both halves. */
 using moments = partials<4>;
 
+/* The sum over the lanes that are equal modulo 4, in each of them. */
+__device__ inline double sum_same_parts(double value) {
+    for (int apart = 4; apart < WARP; apart *= 2) value += __shfl_xor_sync(ALL_LANES, value, apart);
+    return value;
+}
+
+/* The warp's sum of part `lane % 4`. Lanes swap the parts that they do not keep, which takes 6
+ * shuffles and not 20. */
+__device__ inline double sum_parts(moments own) {
+    const auto merged = [](double low, double high, int apart) {
+        const bool keeps_high = lane_id() & apart;
+        return (keeps_high ? high : low) +
+               __shfl_xor_sync(ALL_LANES, keeps_high ? low : high, apart);
+    };
+    return sum_same_parts(
+        merged(merged(own.of[0], own.of[1], 1), merged(own.of[2], own.of[3], 1), 2));
+}
+
 template <class T>
 __device__ moments with_sample(moments sums, complex<T> sample, double sign) {
     const double re = sample.re, im = sample.im;

@@ -34,18 +34,30 @@ __global__ void __launch_bounds__(SEED_THREADS)
         held[at] = stretch < job.stretches ? job.queries[blockIdx.y].argmins[stretch] : NONE;
         if (held[at] < 0 || !(estimate_of(held[at]) < INFINITY)) held[at] = NONE;
     }
-    for (int seed = 0; seed < job.k; seed++) {
-        nf_packed_argmin best = NONE;
+    /* A seed bars few stretches, so most threads keep their best. */
+    const auto least_held = [&] {
+        nf_packed_argmin least = NONE;
 #pragma unroll
-        for (int at = 0; at < HELD; at++) best = min(best, held[at]);
+        for (int at = 0; at < HELD; at++) least = min(least, held[at]);
+        return least;
+    };
+    const int apart = int(nf_min(job.apart, NF_GPU_CHUNK_WINDOWS));
+    nf_packed_argmin own = least_held();
+    for (int seed = 0; seed < job.k; seed++) {
+        nf_packed_argmin best = own;
         best = ~warp_max(~best);
         if (lane_id() == 0) of_warp[seed % 2][threadIdx.x / WARP] = best;
         __syncthreads();
         best = ~warp_max(~of_warp[seed % 2][lane_id()]);
         if (threadIdx.x == 0) job.of[blockIdx.y].seeds[seed] = best == NONE ? -1 : int32_t(best);
+        bool bars = false;
+#pragma unroll
+        for (int at = 0; at < HELD; at++) bars |= abs(int32_t(held[at]) - int32_t(best)) <= apart;
+        if (!bars) continue;
 #pragma unroll
         for (int at = 0; at < HELD; at++)
-            if (llabs(int64_t(int32_t(held[at])) - int32_t(best)) <= job.apart) held[at] = NONE;
+            if (abs(int32_t(held[at]) - int32_t(best)) <= apart) held[at] = NONE;
+        own = least_held();
     }
     if (threadIdx.x == 0) job.of[blockIdx.y].count = 0;
 }

@@ -8,10 +8,6 @@
 
 namespace nf::matrix_profile {
 
-__device__ inline bool is_set(const int *flag) {
-    return *static_cast<const volatile int *>(flag);
-}
-
 /* Measures and records a pair. */
 static __device__ __noinline__ void measure(const nf_mp_join &join, int32_t query,
                                             int32_t candidate) {

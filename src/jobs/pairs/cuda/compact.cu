@@ -1,4 +1,5 @@
-/* Stream compaction of a block of distances, with one atomic for each warp that keeps a pair. */
+/* Stream compaction of a block of distances or of lists, with one atomic for each warp that keeps a
+ * pair. */
 #include "cuda/gpu.cuh"
 #include "jobs/pairs/ops.h"
 
@@ -44,10 +45,37 @@ nf_status compact(nf_context *context, const nf_join *join, const nf_pair_block 
     return NF_OK;
 }
 
+__global__ void keep_listed(nf_join join, nf_listed_pairs listed, nf_close_pair *pairs, int *count,
+                            bool *are_full) {
+    const int k = int(listed.lists.k), end = int(listed.rows) * k;
+    for (int at = int(first_item()); at - lane_id() < end; at += int(item_stride())) {
+        const bool is_full = at >= end || nf_list_is_full(&listed.lists, at / k);
+        if (at < end && at % k == 0) are_full[at / k] = is_full;
+        nf_close_pair pair = {};
+        const bool keeps = !is_full && nf_join_keeps_listed(&join, &listed, at / k, at % k, &pair);
+        const int place = append_place(count, keeps);
+        if (keeps) pairs[place] = pair;
+    }
+}
+
+nf_status compact_lists(nf_context *context, const nf_join *join, const nf_listed_pairs *listed,
+                        nf_close_pair *pairs, int64_t *count, bool *are_full) {
+    const scope held(context);
+    int *on_gpu, kept;
+    bool *flags;
+    NF_TRY(allocate_zeros(context, 1, "the pairs", &on_gpu));
+    NF_TRY(allocate(context, listed->rows, "the pairs", &flags));
+    NF_TRY(launch_items(context, keep_listed, listed->rows * listed->lists.k, *join, *listed, pairs,
+                        on_gpu, flags));
+    NF_TRY(download(context, &kept, on_gpu, 1));
+    *count = kept;
+    return download(context, are_full, flags, listed->rows);
+}
+
 } // namespace
 
 const nf_join_ops *join_ops() {
-    static const nf_join_ops ops = {compact};
+    static const nf_join_ops ops = {compact, compact_lists};
     return &ops;
 }
 

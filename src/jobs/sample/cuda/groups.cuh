@@ -113,7 +113,7 @@ struct division {
             const int groups = WARP / lanes, group = lane_id() / lanes,
                       in_group = lane_id() % lanes;
             const int at = done + warp * groups + group;
-            const bool stops = done > 0 && *static_cast<const volatile int *>(abandoned);
+            const bool stops = done > 0 && is_set(abandoned);
             if (__all_sync(ALL_LANES, at >= items || stops)) break;
             done += warps * groups;
             work(share{min(at, items - 1), at < items && group < groups && in_group == lanes - 1, k,

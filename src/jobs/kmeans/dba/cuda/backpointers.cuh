@@ -153,7 +153,7 @@ __global__ void fill_backpointers(batch_round round) {
     const T far = T(INFINITY), penalty = T(round.measure.penalty);
 
     for (int strip = 0, top = 0; __any_sync(ALL_LANES, top < m); strip++, top += lanes * ROWS) {
-        if (__any_sync(ALL_LANES, *static_cast<const volatile int *>(round.abandoned))) return;
+        if (__any_sync(ALL_LANES, is_set(round.abandoned))) return;
         const int first = own.first_column(top), row = top + lane * ROWS;
         const int last =
             top < m ? int(nf_min(n - 1, int64_t(top) + lanes * ROWS - 1 + own.high)) : -1;
