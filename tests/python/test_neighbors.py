@@ -201,3 +201,31 @@ def test_rounding_to_int8_that_all_points_one_way(ran):
     Y[-1] = 0.97 * signs
     assert (nf.neighbors(X, Y, metric="euclidean", device="cpu").indices == 1499).all()
     assert "the GEMM filter" in ran()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("queries", "others", "width", "k"),
+    [
+        (3, 90_001, 5, 5000),
+        (700, 1001, 5, 1000),
+        (None, 6001, 4, 257),
+        (1300, 40_000, 100, 65),
+        (600, 70_000, 130, 2100),
+    ],
+)
+@pytest.mark.parametrize("kind", ["normal", "ties", "ever nearer"])
+def test_long_lists_on_the_gpu(kind, queries, others, width, k, dtype):
+    rng = np.random.default_rng(k)
+    X, Y = (rng.standard_normal((count or 1, width)).astype(dtype) for count in (queries, others))
+    if kind == "ties":
+        X, Y = X.round(), Y.round()
+    if kind == "ever nearer":
+        Y += np.linspace(30, 0, others, dtype=dtype)[:, None]
+    inputs = (X, Y) if queries else (Y,)
+    found, wanted = (
+        nf.neighbors(*inputs, k=k, metric="euclidean", device=device) for device in ("cuda", "cpu")
+    )
+    np.testing.assert_array_equal(found.indices, wanted.indices)
+    np.testing.assert_array_equal(found.distances, wanted.distances)

@@ -283,6 +283,28 @@ def test_shortlists_on_the_gpu(kind, options, ran):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("normalize", ["z", "mean", None])
+@pytest.mark.parametrize("length", [5, 16, 100, 101])
+def test_short_queries_amid_drift_on_the_gpu(length, normalize):
+    series = walk(400_001) + 300 * np.sin(np.arange(400_001) / 200) ** 9
+    series[::9001], series[70_000:70_300], series[200_000:200_500] = 1e9, np.nan, 3
+    queries = [series[at:][:length] + 0.01 * np.cos(np.arange(length)) for at in (5, 9002, 70_300)]
+    options = {"normalize": normalize}
+    found, wanted = (
+        nf.search_many(queries, series, k=10, device=device, **options)
+        for device in ("cuda", "cpu")
+    )
+    for ours, theirs in zip(found, wanted, strict=True):
+        assert_same_matches(ours, theirs)
+    np.testing.assert_allclose(
+        nf.distance_profile(queries[1], series, device="cuda", **options),
+        nf.distance_profile(queries[1], series, device="cpu", **options),
+        rtol=2e-6,
+        atol=2e-6,
+    )
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("normalize", ["z", "mean", None])
 @pytest.mark.parametrize(
     ("length", "radius", "channels"), [(7, 1, 1), (100, None, 1), (256, 13, 1), (601, 30, 2)]
 )

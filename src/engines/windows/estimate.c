@@ -42,15 +42,17 @@ static nf_status cut_runs(nf_context *context, const nf_range *runs, int64_t cou
 
 nf_status nf_refilter_windows(nf_context *context, const nf_windows_ops *ops, nf_filter filter,
                               bool *refiltered) {
+    enum { SHORT_QUERY = 100 };
     const int64_t full_range = 2 * (int64_t)filter.transform.half_range;
     const int64_t length = filter.patterns[0]->probe.length;
+    *refiltered = ops->mend_short_windows && length <= SHORT_QUERY && !filter.patterns[0]->dtw;
+    if (*refiltered) return ops->mend_short_windows(context, &filter);
     const int32_t least = least_run(length);
     const nf_pages pages = {filter.estimates[0], filter.dtype, filter.windows, (int32_t)full_range,
                             NULL};
     const int64_t room = filter.windows / nf_max(least, nf_min(length, 64)) + 16;
     const nf_scope outer = nf_scope_open(context);
     nf_range *runs;
-    *refiltered = false;
     NF_TRY(nf_alloc(context, NF_CPU, room, sizeof *runs, "the filter", &runs));
     /* A run that stays ill-conditioned holds the cause itself, so after two tries it is halved each
      * time. */

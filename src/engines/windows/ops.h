@@ -195,6 +195,10 @@ typedef struct nf_windows_ops {
     /* Sets to infinity the bounds of windows that LB_Keogh puts beyond the limit, so that they are
      * never listed. NULL on the CPU, whose `extract` does that. */
     nf_status (*screen)(nf_context *context, const nf_screening *job);
+
+    /* Measures the windows that the filter left NF_ILL_CONDITIONED, and sets their estimates. For
+     * short Euclidean queries. NULL on the CPU, whose transforms are then short too. */
+    nf_status (*mend_short_windows)(nf_context *context, const nf_filter *filter);
 } nf_windows_ops;
 
 extern const nf_windows_ops nf_windows_cpu_ops;

@@ -91,6 +91,13 @@ NF_INLINE double nf_offset(const nf_pattern *pattern, double centre) {
     return (centre - pattern->origin - pattern->mean) / pattern->unit;
 }
 
+/* The estimate of a window whose distance is known, in units. */
+NF_INLINE double nf_estimate_known(const nf_pattern *pattern, double distance, bool bound) {
+    if (!(distance < NF_HUGE_FLOAT64) || nf_profile_tolerance(pattern) == 0) return NF_UNKNOWN;
+    return bound ? fmax(0.0, fmin(distance, (double)NF_HUGE_FLOAT32) * (1 - 1e-6) - 1e-30)
+                 : distance;
+}
+
 /* The estimate for all windows of a range whose samples all equal `level`, under either metric. */
 NF_INLINE double nf_estimate_constant(const nf_pattern *pattern, double level, bool bound) {
     if (pattern->probe.normalize != NF_NORMALIZE_NONE && pattern->size == 0) return 0;
@@ -98,10 +105,7 @@ NF_INLINE double nf_estimate_constant(const nf_pattern *pattern, double level, b
     const double gap = pattern->probe.normalize == NF_NORMALIZE_NONE
                            ? sqrt((double)pattern->probe.length) * nf_offset(pattern, level)
                            : 0;
-    const double distance = hypot(pattern->size, gap);
-    if (!(distance < NF_HUGE_FLOAT64) || nf_profile_tolerance(pattern) == 0) return NF_UNKNOWN;
-    return bound ? fmax(0.0, fmin(distance, (double)NF_HUGE_FLOAT32) * (1 - 1e-6) - 1e-30)
-                 : distance;
+    return nf_estimate_known(pattern, hypot(pattern->size, gap), bound);
 }
 
 #endif

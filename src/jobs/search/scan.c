@@ -60,7 +60,8 @@ static nf_job_size estimate(const nf_scan_job *job, const nf_search_options *opt
                          .gpu = {.latency = 150e-6 * (double)trips,
                                  .h100_seconds = core_seconds / 150,
                                  .float64_operations = core_seconds * FLOAT64_PER_CORE_SECOND},
-                         .moved_bytes = values * (output ? 16 : 8)};
+                         .moved_bytes = values * (output ? 16 : 8),
+                         .returns_to_host = !output};
 }
 
 /* All arrays go to the device in one copy. Pattern `at` has those from starts[at] on. */

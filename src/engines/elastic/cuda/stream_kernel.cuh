@@ -96,9 +96,19 @@ struct lane_samples<Rule, 0, K> {
     __device__ T add_costs(T sum, bool second_row, int k) const {
         if (k >= count) return T(INFINITY);
         const T *row = second_row ? &rows->b : &rows->a, *column = y + k;
-#pragma unroll 8
-        for (int c = 0; c < channels; c++, row += 2 * plane, column += pitch)
-            sum = Rule::add_cost(sum, __ldg(row) - __ldg(column));
+        /* Many loads go out before the first is needed. Zeros past the end change nothing. */
+        constexpr int AT_ONCE = 128 / sizeof(T);
+#pragma unroll 1
+        for (int left = channels; left > 0; left -= AT_ONCE) {
+            T xs[AT_ONCE], ys[AT_ONCE];
+#pragma unroll
+            for (int c = 0; c < AT_ONCE; c++, row += 2 * plane, column += pitch) {
+                xs[c] = c < left ? __ldg(row) : 0;
+                ys[c] = c < left ? __ldg(column) : 0;
+            }
+#pragma unroll
+            for (int c = 0; c < AT_ONCE; c++) sum = Rule::add_cost(sum, xs[c] - ys[c]);
+        }
         return sum;
     }
 };

@@ -5,12 +5,14 @@
  * only those are measured. A row whose list overflows, as among ties, is measured directly.
  *
  * Under dot, the origin and the biases are 0, so that the score is the distance. */
+#include <type_traits>
+
 #include "core/progress.h"
 #include "core/trace.h"
 #include "engines/nearest/cuda/gemm.cuh"
 #include "engines/nearest/cuda/neighbors.cuh"
 #include "engines/nearest/frame.h"
-#include "engines/topk/cuda/list.cuh"
+#include "engines/topk/cuda/long_list.cuh"
 
 namespace nf {
 namespace {
@@ -117,32 +119,60 @@ __global__ void set_limits(workspace own, nf_series_set rows, float sum_error) {
     }
 }
 
-/* A warp a row, and a lane a listed column, summed in the order that defines the bits. */
-template <class T, bool DOT>
+/* In the order that defines the bits. Each thread reads a row of its own, so wide loads pay. */
+template <bool DOT, int WIDTH, class T>
+__device__ T sum_of_pair(const T *x, const T *c, int64_t d) {
+    struct alignas(WIDTH * sizeof(T)) piece {
+        T of[WIDTH];
+    };
+    T sum = 0;
+#pragma unroll 8
+    for (int64_t first = 0; first < d; first += WIDTH) {
+        const piece a = *reinterpret_cast<const piece *>(x + first),
+                    b = *reinterpret_cast<const piece *>(c + first);
+#pragma unroll
+        for (int at = 0; at < WIDTH; at++)
+            sum = DOT ? fma(-a.of[at], b.of[at], sum)
+                      : add_difference<false>(sum, a.of[at] - b.of[at]);
+    }
+    return sum;
+}
+
+/* A warp a row, or a block if the lists are LONG; and a thread a listed column. */
+template <class T, bool DOT, bool LONG>
 __global__ void verify(workspace own, nf_series_set rows, nf_series_set columns) {
-    const int64_t row = first_item() / WARP;
+    constexpr int TEAM = LONG ? ITEM_THREADS : WARP;
+    static_assert(ITEM_THREADS >= LEAST_LIST_THREADS);
+    const int64_t row = first_item() / TEAM;
+    const int member = int(threadIdx.x) % TEAM;
     if (row >= rows.count) return;
     const int length = own.lengths[row];
     const nf_slot slot = nf_set_slot(&rows, row);
     if (length > own.room) {
-        if (lane_id() == 0) own.overflowed[atomicAdd(own.overflow_count, 1)] = slot;
+        if (member == 0) own.overflowed[atomicAdd(own.overflow_count, 1)] = slot;
         return;
     }
     const T *x = static_cast<const T *>(rows.values) + row * own.d;
-    const sorted_list<T> list(own.lists, slot.index);
-    for (int at = lane_id(); at - lane_id() < length; at += WARP) {
+    std::conditional_t<LONG, long_list<T>, sorted_list<T>> list(own.lists, slot.index);
+    for (int at = member; at - member < length; at += TEAM) {
         const int64_t column = at < length ? own.listed[row * own.room + at] : columns.count;
         const int64_t index = columns.first_index + column;
         const bool counts = column < columns.count && !(own.lists.skip_self && index == slot.index);
         const T *c = static_cast<const T *>(columns.values) + column * own.d;
-        T sum = 0;
-#pragma unroll 16
-        for (int64_t element = 0; element < (counts ? own.d : 0); element++) {
-            const T a = __ldg(x + element), b = __ldg(c + element);
-            sum = DOT ? fma(-a, b, sum) : add_difference<false>(sum, a - b);
-        }
+        const int64_t d = counts ? own.d : 0;
+        const T sum = (uintptr_t(x) | uintptr_t(c) | d * sizeof(T)) % 16 == 0
+                          ? sum_of_pair<DOT, 16 / sizeof(T)>(x, c, d)
+                          : sum_of_pair<DOT, 1>(x, c, d);
         list.offer({own.margin.root ? sqrt(sum) : sum, index}, counts);
     }
+    if constexpr (LONG) list.merge();
+}
+
+template <class T, bool LONG>
+nf_status verify_listed(nf_context *context, const workspace &own, const nf_pair_block &run) {
+    return launch(context, own.margin.is_dot ? verify<T, true, LONG> : verify<T, false, LONG>,
+                  unsigned(nf_ceil_div(run.rows.count, LONG ? 1 : ITEM_THREADS / WARP)),
+                  ITEM_THREADS, own, run.rows, run.columns);
 }
 
 template <class T>
@@ -172,9 +202,8 @@ nf_status filter_run(nf_context *context, const workspace &own, const nf_pair_bl
     NF_TRY(run_gemm<threshold_epilogue>(
         context, {products, own.limits, own.stats, own.lengths, own.listed, own.room, per_piece},
         int(nf_ceil_div(spans, per_piece))));
-    NF_TRY(launch(context, own.margin.is_dot ? verify<T, true> : verify<T, false>,
-                  unsigned(nf_ceil_div(rows.count * WARP, ITEM_THREADS)), ITEM_THREADS, own, rows,
-                  columns));
+    NF_TRY((is_long_list(own.lists.k) ? verify_listed<T, true>
+                                      : verify_listed<T, false>)(context, own, run));
     return download(context, overflowed, own.overflow_count, 1);
 }
 

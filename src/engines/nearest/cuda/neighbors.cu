@@ -49,7 +49,7 @@ bool points_prefer_pruning(const nf_context *context, const nf_pair_measure &mea
     if (!is_dot && d < LEAST_GEMM_WIDTH)
         return context->plan_for_large_job ||
                (pairs >= LEAST_TREE_PAIRS && x.count >= LEAST_TREE_QUERIES &&
-                y.count >= 32 * (k + 64));
+                y.count >= nf_max(32 * (k + 64), k * k / 4)); /* it inserts one by one */
     return !measure.absolute && d >= LEAST_GEMM_WIDTH && d <= MOST_GEMM_WIDTH &&
            (context->plan_for_large_job ||
             (x.count >= LEAST_GEMM_QUERIES && y.count >= 8 * first_gemm_run(context, k) &&

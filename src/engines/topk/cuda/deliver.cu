@@ -1,41 +1,59 @@
 /* Delivering a measured block, to a matrix or to top-k lists. */
-#include "engines/topk/cuda/list.cuh"
+#include "engines/topk/cuda/long_list.cuh"
 
 namespace nf {
 namespace {
 
-/* One list a block of threads: that of a row or, if `transposed`, of a column. */
-template <class T>
-__global__ void merge_lists(nf_pair_block block, nf_topk_lists nearest, bool transposed) {
-    constexpr int AT_ONCE = 4;
-    const nf_series_set &queries = transposed ? block.columns : block.rows;
-    const nf_series_set &others = transposed ? block.rows : block.columns;
-    const int64_t own = blockIdx.x, query = nf_set_slot(&queries, own).index;
-    const int64_t begin = block.upper && !transposed ? own + 1 : 0;
-    const int64_t end = block.upper && transposed ? own : others.count;
-    const T *distances =
-        static_cast<const T *>(block.distances) + (transposed ? own : own * block.columns.count);
-    const int64_t stride = transposed ? block.columns.count : 1;
-    const sorted_list<T> list(nearest, query);
+constexpr int AT_ONCE = 4;
 
-    for (int64_t first = begin; first < end; first += AT_ONCE * blockDim.x) {
-        const neighbor<T> worst = list[list.k - 1];
-        neighbor<T> found[AT_ONCE];
-        bool better[AT_ONCE], any = false;
+/* What a block of threads offers to its list: a row's pairs or, if `transposed`, a column's. */
+template <class T>
+struct offers {
+    const nf_series_set &others;
+    const T *distances;
+    int64_t stride, begin, end, query, skipped;
+
+    __device__ offers(const nf_pair_block &block, bool skip_self, bool transposed)
+        : others(transposed ? block.rows : block.columns) {
+        const int64_t own = blockIdx.x;
+        query = nf_set_slot(transposed ? &block.columns : &block.rows, own).index;
+        skipped = skip_self ? query : -1;
+        begin = block.upper && !transposed ? own + 1 : 0;
+        end = block.upper && transposed ? own : others.count;
+        stride = transposed ? block.columns.count : 1;
+        distances = static_cast<const T *>(block.distances) +
+                    (transposed ? own : own * block.columns.count);
+    }
+
+    /* Returns whether any of this thread's is better than `worst`. */
+    __device__ bool read(int64_t first, neighbor<T> worst, neighbor<T> (&found)[AT_ONCE],
+                         bool (&better)[AT_ONCE]) const {
+        bool any = false;
 #pragma unroll
         for (int at = 0; at < AT_ONCE; at++) {
             const int64_t other = first + at * blockDim.x + threadIdx.x;
             found[at] = other < end ? neighbor<T>{distances[other * stride],
                                                   nf_set_slot(&others, other).index}
                                     : worst;
-            better[at] =
-                found[at].precedes(worst) && !(nearest.skip_self && found[at].index == query);
-            any |= better[at];
+            any |= better[at] = found[at].precedes(worst) && found[at].index != skipped;
         }
+        return any;
+    }
+};
+
+template <class T>
+__global__ void merge_short_lists(const __grid_constant__ nf_pair_block block,
+                                  nf_topk_lists nearest, bool transposed) {
+    const offers<T> from(block, nearest.skip_self, transposed);
+    const sorted_list<T> list(nearest, from.query);
+    for (int64_t first = from.begin; first < from.end; first += AT_ONCE * blockDim.x) {
+        neighbor<T> found[AT_ONCE];
+        bool better[AT_ONCE];
+        const bool any = from.read(first, list[list.k - 1], found, better);
         if (!__syncthreads_or(any)) continue;
-        const bool offers = __any_sync(ALL_LANES, any);
+        const bool has_some = __any_sync(ALL_LANES, any);
         for (unsigned warp = 0; warp < blockDim.x / WARP; warp++) {
-            if (offers && warp == threadIdx.x / WARP)
+            if (has_some && warp == threadIdx.x / WARP)
 #pragma unroll
                 for (int at = 0; at < AT_ONCE; at++) list.offer(found[at], better[at]);
             __syncthreads();
@@ -43,17 +61,35 @@ __global__ void merge_lists(nf_pair_block block, nf_topk_lists nearest, bool tra
     }
 }
 
+template <class T>
+__global__ void __launch_bounds__(MOST_LIST_THREADS)
+    merge_long_lists(const __grid_constant__ nf_pair_block block, nf_topk_lists nearest,
+                     bool transposed) {
+    const offers<T> from(block, nearest.skip_self, transposed);
+    long_list<T> list(nearest, from.query);
+    for (int64_t first = from.begin; first < from.end; first += AT_ONCE * blockDim.x) {
+        neighbor<T> found[AT_ONCE];
+        bool better[AT_ONCE];
+        if (!__syncthreads_or(from.read(first, list.worst(), found, better))) continue;
+#pragma unroll
+        for (int at = 0; at < AT_ONCE; at++) list.offer(found[at], better[at]);
+    }
+    list.merge();
+}
+
 nf_status merge_side(nf_context *context, const nf_pair_block &block, const nf_topk_lists &nearest,
                      bool transposed) {
     const int64_t lists = transposed ? block.columns.count : block.rows.count;
-    const int64_t offers = transposed ? block.rows.count : block.columns.count;
+    const int64_t others = transposed ? block.rows.count : block.columns.count;
+    const bool is_long = is_long_list(nearest.k);
     /* Few lists get more threads each, to keep enough reads in flight. */
-    unsigned threads = WARP;
-    while (threads < 512 && 8 * threads < offers &&
+    unsigned threads = is_long ? LEAST_LIST_THREADS : WARP;
+    while (threads < (is_long ? MOST_LIST_THREADS : 512) && 8 * threads < others &&
            lists * threads < 1024 * context->gpu->multiprocessors)
         threads *= 2;
-    const auto kernel =
-        with_real(block.rows.dtype, [](auto real) { return merge_lists<decltype(real)>; });
+    const auto kernel = with_real(block.rows.dtype, [&](auto real) {
+        return is_long ? merge_long_lists<decltype(real)> : merge_short_lists<decltype(real)>;
+    });
     return launch(context, kernel, unsigned(lists), threads, block, nearest, transposed);
 }
 

@@ -173,4 +173,5 @@ const nf_windows_ops nf_windows_cpu_ops = {nf_search_cpu_transform,
                                            nf_search_cpu_extract,
                                            scatter,
                                            NULL,
+                                           NULL,
                                            NULL};

@@ -207,18 +207,10 @@ nf_status scatter(nf_context *context, const nf_window_list *list, double weight
 
 const nf_windows_ops *nf::windows_ops() {
     using namespace search;
-    static const nf_windows_ops ops = {choose_transform,
-                                       chunk_windows,
-                                       filter,
-                                       find_ill_conditioned,
-                                       accumulate,
-                                       raise_bounds,
-                                       summarize,
-                                       select_windows,
-                                       measure,
-                                       extract,
-                                       scatter,
-                                       shortlist,
-                                       screen};
+    static const nf_windows_ops ops = {
+        choose_transform, chunk_windows,     filter,    find_ill_conditioned,
+        accumulate,       raise_bounds,      summarize, select_windows,
+        measure,          extract,           scatter,   shortlist,
+        screen,           mend_short_windows};
     return &ops;
 }

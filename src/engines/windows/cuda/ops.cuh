@@ -26,6 +26,7 @@ nf_status extract(nf_context *context, const nf_window_list *list, double *rows,
                   int64_t *kept_count);
 nf_status shortlist(nf_context *context, const nf_shortlisting *what, nf_window_shortlist *found);
 nf_status screen(nf_context *context, const nf_screening *what);
+nf_status mend_short_windows(nf_context *context, const nf_filter *filter);
 
 } // namespace nf::search
 

@@ -12,7 +12,7 @@ constexpr int TIE_LANES = 8;
 template <class T>
 struct tie_job {
     framed_rows<T> rows;
-    int count;
+    int count, rows_per_block;
     labelling work;
     const float4 *framed;
     const int32_t *by_norm;
@@ -73,7 +73,9 @@ __global__ void __launch_bounds__(THREADS) break_row_ties(tie_job<T> job, const 
     __shared__ int length;
     __shared__ int2 listed[THREADS];
     if (threadIdx.x == 0) length = 0;
-    const int own = int(first_item());
+    const int own = int(threadIdx.x) < job.rows_per_block
+                        ? int(blockIdx.x) * job.rows_per_block + int(threadIdx.x)
+                        : job.count;
     const int groups = own < job.count ? -job.work.proposed[own] : 0;
     if (is_abandoned(abandoned)) return;
     if (own < job.count && groups <= 0) job.work.proposed[own] = job.by_norm[-groups];
@@ -109,17 +111,21 @@ __global__ void verify_rows(const T *values, nf_kmeans_job job, labelling work, 
 
 nf_status break_ties(nf_context *context, const nf_kmeans_job *job, const nf_rows *rows,
                      const labelling &work) {
+    /* Few rows are spread over more blocks, which then take theirs all at once. */
+    const bool are_few = nf_tiles_of(rows->count) < context->gpu->multiprocessors;
+    const int per_block = are_few && !context->plan_for_large_job ? THREADS / TIE_LANES : THREADS;
     return with_real(job->dtype, [&](auto real) {
         using T = decltype(real);
         const tie_job<T> ties = {frame_rows<T>(job, rows),
                                  int(rows->count),
+                                 per_block,
                                  work,
                                  state_of(job).framed,
                                  state_of(job).by_norm,
                                  job->centers,
                                  nf_direct_error(double(quads_of(job->d) / TIE_LANES + 8))};
-        return launch(context, break_row_ties<T>, unsigned(nf_tiles_of(rows->count)), THREADS, ties,
-                      context->gpu->abandoned);
+        return launch(context, break_row_ties<T>, unsigned(nf_ceil_div(rows->count, per_block)),
+                      THREADS, ties, context->gpu->abandoned);
     });
 }
 
