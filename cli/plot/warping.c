@@ -95,9 +95,9 @@ void plot_warping(session *job) {
                       SQUARE,
                       counting(n),
                       counting_from(part.first, part.end - part.first)};
-    const double radius = measure->radius_percent < 0
-                              ? (double)measure->radius
-                              : ceil(measure->radius_percent * (double)(n > m ? n : m) / 100);
+    /* As in the library, a product that rounding left just above a whole number is that number. */
+    const double share = measure->radius_percent * (double)(n > m ? n : m) / 100 * (1 - 0x1p-48);
+    const double radius = measure->radius_percent < 0 ? (double)measure->radius : ceil(share);
     if (has_band(measure)) draw_band(&in, (double)n, (double)m, radius, band);
     draw_x_axis(&in, compose("i, in %s", names[0].text).text, true);
     draw_y_axis(&in, compose("j, in %s", names[1].text).text, true);
