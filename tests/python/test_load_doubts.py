@@ -466,6 +466,9 @@ COUNTS = np.random.default_rng(0).integers(0, 20, (50, 10))
         (range(2015, 2025), 300 * COUNTS),
         (range(2024, 2014, -1), COUNTS),
         ([2000, 2005, 2020], COUNTS[:, :3]),
+        ([2021, 2019, 2020], COUNTS[:, :3]),
+        ([1500, 1600, 1700, 1820], COUNTS[:, :4]),
+        (range(1750, 1760), COUNTS),
         ([2023, 2024], COUNTS[:5, :2] + 0.5),
         ([2023, 2024], np.array([[3, 4], [9, 2]])),
     ],
@@ -485,6 +488,8 @@ def test_years_above_numbers_are_asked_about(read, years, values):
         ([2047, 2048, 2049], 2040 + COUNTS[:, :3]),
         ([2000, 2001], np.array([[3000, 3001], [4000, 4001]])),
         ([1850, 2100], COUNTS[:, :2]),
+        ([1510, 1490, 1500], 300 * COUNTS[:, :3]),
+        ([1510, 1490, 1510], COUNTS[:, :3]),
     ],
 )
 def test_readings_near_years_are_data(read, first, values):

@@ -101,20 +101,36 @@ static extent extent_of(const nf_head_row *row) {
     return seen;
 }
 
-/* Readings may pass for years too, but then some row below is much like them. */
+static bool are_distinct_years(const nf_head_row *row) {
+    bool seen[LAST_YEAR + 1] = {false};
+    for (const nf_head_cell *cell = row->cells; cell < row->cells + row->width; cell++) {
+        if (cell->kind != NF_CELL_NUMBER) continue;
+        if (!is_plain_whole(cell) || cell->value < FIRST_YEAR || cell->value > LAST_YEAR ||
+            seen[(int)cell->value])
+            return false;
+        seen[(int)cell->value] = true;
+    }
+    return true;
+}
+
+/* Readings may pass for years too, but then some row below is much like them. Years that are early
+ * or out of order are less usual, so there a row of their size is enough. */
 static bool are_stray_years(const nf_head_row *top, int64_t below, double decimals) {
     enum { FIRST_RECENT_YEAR = 1800, CENTURY = 100, WIDEST_STEP = 25 };
     const extent years = extent_of(top);
     const double widest = WIDEST_STEP * (double)(top->numbers - 1), step = progression_of(top).step;
-    if (top->numbers < 2 || !(years.rises || years.falls) || years.least < FIRST_RECENT_YEAR ||
-        years.most > LAST_YEAR || years.most - years.least > widest)
+    if (top->numbers < 2 || !are_distinct_years(top) || years.most - years.least > 8 * widest)
         return false;
+    const bool are_usual = (years.rises || years.falls) && years.least >= FIRST_RECENT_YEAR &&
+                           years.most - years.least <= widest;
     bool all_count = true;
     for (const nf_head_row *row = top + 1; decimals < 1 && row <= top + below; row++) {
         const extent own = extent_of(row);
-        if (row->numbers > 1 && own.least > years.least - CENTURY &&
-            own.most < years.most + CENTURY && own.most - own.least <= 2 * widest)
-            return false;
+        const bool is_alike = are_usual ? own.least > years.least - CENTURY &&
+                                              own.most < years.most + CENTURY &&
+                                              own.most - own.least <= 2 * widest
+                                        : own.least > years.least / 2 && own.least < 2 * years.most;
+        if (row->numbers > 1 && is_alike) return false;
         all_count &= step > 0 && progression_of(row).step == step;
     }
     return decimals == 1 || !all_count;
