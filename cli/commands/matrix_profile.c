@@ -33,6 +33,12 @@ static column part_of(const nf_result *result, const char *name, const char *hea
     return (column){.heading = heading, part->dtype, part->data};
 }
 
+static void check_reported(const session *job, windowed *held, const char *name) {
+    const nf_array *positions = nf_result_array(job->result, name);
+    for (int64_t at = 0; at < positions->shape[0]; at++)
+        refuse_holes(job, held->files, ((const int64_t *)positions->data)[at], held->length, 0);
+}
+
 static void add_times(session *job, report *result, recording *file, const char *heading,
                       const int64_t *positions) {
     if (file->info.has_times && job->form != FORMAT_NPY)
@@ -73,6 +79,7 @@ static void run_profile(session *job) {
     const int last = job->given.input_count - 1;
     windowed held = {.length = 0};
     start(job, options->normalize, &held);
+    for (int at = 0; at <= last; at++) refuse_holes(job, &held.files[at], 0, INT64_MAX, 0);
     check_job(job, nf_matrix_profile(job->context, held.series, held.length,
                                      last ? &held.series[1] : NULL, options, &job->result));
     const int64_t windows = nf_result_array(job->result, "indices")->shape[0], k = options->k;
@@ -102,6 +109,7 @@ static void run_motifs(session *job) {
     start(job, options->normalize, &held);
     check_job(job, nf_motifs(job->context, held.series, held.length,
                              profile_for_plot(job, &held, whole, &known), options, &job->result));
+    check_reported(job, &held, "positions");
     const nf_array *offsets = nf_result_array(job->result, "offsets");
     const int64_t count = offsets->shape[0] - 1, *starts = offsets->data;
     report result = {.rows = starts[count]};
@@ -130,6 +138,8 @@ static void run_discords(session *job) {
     start(job, options->normalize, &held);
     check_job(job, nf_discords(job->context, held.series, held.length,
                                profile_for_plot(job, &held, whole, &known), options, &job->result));
+    check_reported(job, &held, "positions");
+    check_reported(job, &held, "neighbors");
     const int64_t warmup = *(const int64_t *)nf_result_array(job->result, "warmup")->data;
     if (warmup > 0)
         tell("--warmup %" PRId64 ": so many windows at the %s are no discords", warmup,

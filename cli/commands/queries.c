@@ -153,6 +153,7 @@ static void read_query(searching *search) {
     if (length == 0) fail("%s is empty", file->name);
     search->job->inputs[0].columns = channel_headings(file);
     check_query(file, &search->job->inputs[0].series.values, 0);
+    check_match(search->job, file, 0, length);
 }
 
 static void read_collection(session *job) {

@@ -75,6 +75,8 @@ static const section SECTIONS[] = {
     {FOR_SEARCH | FOR_WINDOWS, OWN("raw", raw, NF_CHOICE("", "float32", "float64"),
         "SERIES holds bare numbers, as .f32 and .f64 files do")},
     {FOR_SEARCH | FOR_WINDOWS, OWN("channels", channels, NF_WHOLE("N", 1), "that take turns in a raw file")},
+    {FOR_SEARCH | FOR_WINDOWS, OWN("missing_rows", missing_rows, NF_CHOICE("", "gap", "ignore"),
+        "where the times show them: make the next sample a gap, or let windows span them")},
 
     {FOR_KMEANS, OWN("k", clusters, NF_WHOLE("N", 1),
         "clusters; with --init FILE, by default its rows. Of a range, such as 2-8, the one with "

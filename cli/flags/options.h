@@ -8,6 +8,8 @@
 
 enum { MOST_INPUTS = 2, MOST_OPTIONS = 256, MANY_INPUTS = -1 };
 
+enum { ROWS_STOP, ROWS_GAP, ROWS_IGNORE };
+
 typedef struct settings {
     const char *inputs[MOST_INPUTS];
     int input_count;
@@ -30,6 +32,7 @@ typedef struct settings {
     const char *query_at;
     int64_t length, channels;
     int32_t many, profile, raw;
+    int32_t missing_rows; /* a ROWS_ value */
     nf_matrix_profile_options matrix_profile;
     nf_motifs_options motifs;
     nf_discords_options discords;

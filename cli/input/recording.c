@@ -31,10 +31,18 @@ static message with_name(const recording *file, const char *text) {
 void open_recording(const session *job, const char *path, const nf_stream_options *options,
                     recording *file) {
     prepare_recording(job, path, file);
-    check_recording(file, try_recording(file, path, options));
+    nf_stream_options own = *options;
+    file->blanks_holes = job->given.missing_rows == ROWS_GAP;
+    if (file->blanks_holes && !own.revisit) own.revisit = NF_REVISIT_FOR_TIMES;
+    check_recording(file, try_recording(file, path, &own));
+    describe_recording(file);
+    if (file->blanks_holes && file->info.has_times) { /* only all times tell the holes */
+        (void)time_at(file, INT64_MAX);
+        seek_recording(file, 0);
+        describe_recording(file);
+    }
     /* From here on the search shows the progress. */
     nf_context_set_progress(file->context, NULL, NULL);
-    describe_recording(file);
 }
 
 void close_recording(recording *file) {
@@ -59,11 +67,55 @@ void describe_recording(recording *file) {
 
 void seek_recording(recording *file, int64_t position) {
     check_recording(file, nf_stream_seek(file->context, file->stream, position));
+    file->position = position;
+}
+
+/* The index of the first hole at or after the position. */
+static int64_t hole_from(const nf_stream_info *info, int64_t position) {
+    int64_t low = 0, high = info->hole_count;
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (info->holes[middle].position < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void blank_holes(const recording *file, double *samples, int64_t count) {
+    const nf_stream_info *info = &file->info;
+    for (int64_t at = hole_from(info, file->position);
+         at < info->hole_count && info->holes[at].position < file->position + count; at++)
+        for (int64_t channel = 0; channel < info->channels; channel++)
+            samples[(info->holes[at].position - file->position) * info->channels + channel] = NAN;
+}
+
+void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
+                  int64_t tolerated) {
+    const nf_hole *holes = file->info.holes;
+    for (int64_t at = hole_from(&file->info, first + 1);
+         !job->given.missing_rows && at < file->info.hole_count &&
+         holes[at].position - first < length;
+         at++)
+        if ((tolerated -= holes[at].rows) < 0)
+            fail("%s lacks %" PRId64 " row%s before position %" PRId64
+                 ", by its times, and the result "
+                 "would hold a window across that place; give --missing-rows gap to leave such "
+                 "windows out, "
+                 "or --missing-rows ignore",
+                 file->name, holes[at].rows, plural(holes[at].rows), holes[at].position);
+}
+
+void check_match(const session *job, const recording *file, int64_t first, int64_t length) {
+    refuse_holes(job, file, first, length, length / 20);
 }
 
 int64_t read_recording(recording *file, double *samples, int64_t room) {
     int64_t count;
     check_recording(file, nf_stream_read(file->context, file->stream, samples, room, &count));
+    if (file->blanks_holes) blank_holes(file, samples, count);
+    file->position += count;
     if (file->shape) extend_outline(file->shape, samples, count);
     return count;
 }

@@ -9,7 +9,9 @@ typedef struct recording {
     const char *name;        /* for messages */
     const char *part, *copy; /* of a converted file: which part, and the path that is read */
     message summary;
-    bool has_flags; /* so that advice may name them */
+    bool has_flags;    /* so that advice may name them */
+    bool blanks_holes; /* the sample after each is read as a gap */
+    int64_t position;
     nf_context *context;
     nf_stream *stream;
     nf_stream_info info;
@@ -42,6 +44,14 @@ const char *time_at(recording *file, int64_t position);
 
 /* The times of some positions, from a second pass that parses only the blocks that hold them. */
 const void *times_at(session *job, recording *file, const int64_t *positions, int64_t count);
+
+/* Once the file has been read: fails if more than `tolerated` rows are missing within these
+ * samples, unless --missing-rows is given. */
+void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
+                  int64_t tolerated);
+
+/* The same for a query or its match, which a few missing rows do not make false. */
+void check_match(const session *job, const recording *file, int64_t first, int64_t length);
 
 /* Fails under --drop-missing. */
 void refuse_dropping(const settings *given);

@@ -88,16 +88,14 @@ typedef struct nf_load_options {
  *   "rows"     int64 (n), the input's row numbers, with drop_missing
  *   "point_rows"  int64, the same for each point, with as_clouds
  *   "first_rows"  int64 (n), in the long layout the row of each series' first sample
- * and the texts
- *   "summary"  one line that says what was read
- *   "labels", "names"  one for each series, where the input has them
- *   "times"    one for each sample of a single series, where it has a time column
- *   "uneven"   if those times step unevenly, a line that says where, to follow the series' name
- *   "carried_headings", "carried"  further columns that were set aside, and their cells, n for
- *              each column in turn
- *   "columns"  with a header, the headings of the values' last axis: a table's columns, the samples
- *              of series that are rows, or the channels of one series or of the long layout
- * A table may add the float64 array "weights" (n).
+ *   "holes"    int64 (holes, 2), an nf_hole each, where the times of a single series show missing
+ * rows and the texts "summary"  one line that says what was read "labels", "names"  one for each
+ * series, where the input has them "times"    one for each sample of a single series, where it has
+ * a time column "uneven"   if those times step unevenly, a line that says where, to follow the
+ * series' name "carried_headings", "carried"  further columns that were set aside, and their cells,
+ * n for each column in turn "columns"  with a header, the headings of the values' last axis: a
+ * table's columns, the samples of series that are rows, or the channels of one series or of the
+ * long layout A table may add the float64 array "weights" (n).
  *
  * A graph comes from an edge list, Matrix Market, DIMACS, or a square of text or .npy. It is "data"
  * (n, n), or else the "offsets", "targets" and, if it has any, "weights" of an nf_graph, with the
@@ -138,6 +136,11 @@ typedef struct nf_stream_options {
 #define NF_STREAM_OPTIONS_INIT                                                                     \
     { sizeof(nf_stream_options), NULL, 0, 0, NF_REVISIT_NEVER }
 
+/* The times show that so many `rows` are missing before the sample at `position`. */
+typedef struct nf_hole {
+    int64_t position, rows;
+} nf_hole;
+
 typedef struct nf_stream_info {
     uint64_t struct_size;
     const char *summary; /* one line that says what has been read; valid until the next call */
@@ -147,11 +150,14 @@ typedef struct nf_stream_info {
     int64_t has_times;
     const char *const *columns; /* a heading for each channel, or NULL; valid until it is closed */
     /* Seconds from one sample to the next, in what has been read. It is 0 unless the times are
-     * dates or clocks that rise evenly. */
+     * dates or clocks that rise evenly, but for holes. */
     double time_step;
+    /* In order, once the length is known; valid until it is closed. */
+    const nf_hole *holes;
+    int64_t hole_count;
 } nf_stream_info;
 #define NF_STREAM_INFO_INIT                                                                        \
-    { sizeof(nf_stream_info), NULL, 0, 0, 0, 0, NULL, 0.0 }
+    { sizeof(nf_stream_info), NULL, 0, 0, 0, 0, NULL, 0.0, NULL, 0 }
 
 /* "-" is standard input. A binary file of no known format is an NF_ERROR_TYPE. */
 NF_API nf_status nf_stream_open(nf_context *context, const char *path,

@@ -94,14 +94,14 @@ static PyObject *core_load_frame(library_call *call) {
     return result;
 }
 
-static PyObject *core_warn_of_times(library_call *call) {
-    const char *name, *times;
+static PyObject *core_check_junction(library_call *call) {
     PyObject *bytes;
-    int64_t first, count;
-    if (!call_read(call, NULL, NULL, "sSLL", &name, &bytes, &first, &count)) return NULL;
-    times = PyBytes_AsString(bytes);
+    int64_t count, position;
+    if (!call_read(call, NULL, NULL, "SLL", &bytes, &count, &position)) return NULL;
+    const char *times = PyBytes_AsString(bytes);
     call_detach(call);
-    return call_finish(call, nf_warn_of_times(call->context, name, times, first, count));
+    return call_finish(call,
+                       nf_check_junction(call->context, times, count, position, &call->result));
 }
 
-job_function load_jobs[] = {{JOB(load)}, {JOB(load_frame)}, {JOB(warn_of_times)}, {.run = NULL}};
+job_function load_jobs[] = {{JOB(load)}, {JOB(load_frame)}, {JOB(check_junction)}, {.run = NULL}};

@@ -14,6 +14,7 @@ import numpy as np
 
 from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
+from ._holes import blanked, check_matches, refuse_holes
 from ._junction import longer_times
 from ._options import READING_OPTIONS, takes_vectors
 from ._ragged import Ragged, is_list
@@ -34,6 +35,7 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
     takes_weights = "weights" in signature.parameters
     takes_labels = "labels" in signature.parameters
     gives_result = signature.return_annotation not in (float, int, Any)
+    gives_every_window = job.__name__.endswith("_profile")
 
     def call(*arguments: Any, **keywords: Any) -> Any:
         are_arrays = READING_OPTIONS.isdisjoint(keywords)
@@ -55,6 +57,11 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
             if takes_labels:
                 run.choose_label_column()
             run.read(takes_weights)
+            for name, reading in run.readings.items():
+                if reading.holes is not None and name == "query":
+                    check_matches(name, reading.holes, [0], len(reading.data))
+                elif reading.holes is not None and gives_every_window:
+                    refuse_holes(name, reading.holes)
             if takes_labels:
                 run.find_labels()
             return run.attach(job(**run.arguments))
@@ -105,10 +112,11 @@ class _Run:
                 self.arguments[name] = (
                     _turned(reading.data, self.contents[name]) if turns else reading.data
                 )
-        if self.options and not any(reading.kind for reading in self.readings.values()):
-            raise TypeError(
-                f"{next(iter(self.options))} applies to data frames, and no input is one"
-            )
+        if "missing_rows" in self.options and "recording" not in self.contents.values():
+            raise TypeError("missing_rows applies to searches and matrix profiles")
+        for_frames = self.options.keys() - {"missing_rows"}
+        if for_frames and not any(reading.kind for reading in self.readings.values()):
+            raise TypeError(f"{min(for_frames)} applies to data frames, and no input is one")
         first = self.readings.get(next(iter(self.contents)))
         if first and takes_weights:
             self._weigh(first)
@@ -117,6 +125,19 @@ class _Run:
                 from ._nodes import Nodes
 
                 self.arguments[name] = Nodes(first).numbers(name, self.arguments[name])
+
+    def _check_windows(self, result: Any, sources: list[Source]) -> None:
+        """Those that a search, a motif or the discords report."""
+        reading = self.readings.get("series")
+        if reading is None or reading.holes is None:
+            return
+        starts = result.positions.tolist()
+        if isinstance(result, Matches):
+            starts += [own] if (own := self.arguments.get("query_at")) is not None else []
+            check_matches("series", reading.holes, starts, sources[0].length)
+        else:
+            starts += result.neighbors.tolist() if hasattr(result, "neighbors") else []
+            refuse_holes("series", reading.holes, starts, result.m)
 
     def _options_for(self, name: str) -> Mapping[str, Any]:
         """They describe the data, and not centres. New rows have the columns of the fit."""
@@ -192,6 +213,7 @@ class _Run:
                 _narrowed(source, result, at if result is not found else None) for source in sources
             ]
             set_sources(result, own)
+            self._check_windows(result, own)
         return found
 
 
@@ -233,9 +255,15 @@ def new_samples(result: Result, given: Any, is_turned: bool | None) -> tuple[Any
     reading = read(
         "values", given, "recording", fitted_options(given, before and before.headings, options)
     )
+    if reading and reading.holes is not None:
+        refuse_holes("values", reading.holes)
     if before:
-        times = longer_times(before.times, reading and reading.times)
+        times, holes = longer_times(before.times, reading and reading.times)
         sources[0].reading = replace(before, times=times, summary="")
+        if reading and holes is not None and options.get("missing_rows") == "gap":
+            reading = replace(reading, data=blanked("values", reading.data, 0))
+        elif holes is not None and not before.uneven and "missing_rows" not in options:
+            refuse_holes("the longer series", holes)
     if reading is None or reading.data is given:
         return given, sources
     return _turned(reading.data, "recording") if is_turned else reading.data, sources

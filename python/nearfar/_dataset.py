@@ -68,7 +68,8 @@ class Dataset(Shown):
     weights: NDArray[np.float64] | None = None
     times: Texts | None = None
     content: str | None = None
-    _uneven: str = ""  # told only when it is used as a recording
+    _uneven: str = field(default="", repr=False)  # told only when it is used as a recording
+    _holes: NDArray[np.int64] | None = field(default=None, repr=False)
 
     def _notes(self) -> list[str]:
         return [self.summary]
@@ -87,6 +88,7 @@ def dataset_of(result: "_core.Result", content: str) -> Dataset:
         times=_texts(result, "times"),
         content=content,
         _uneven=line_of(result, "uneven"),
+        _holes=result_array(result, "holes"),
     )
 
 

@@ -13,6 +13,7 @@ from ._options import InputOptions, Options, RunOptions
 _ONLY_FOR = {
     "layout": {"collection", "rows", "series", "recording"},
     "weight_column": {"rows", "graph"},
+    "missing_rows": {"recording"},
     "kind": {"graph"},
 }
 _FOR_GRAPHS = {"columns", "weight_column", "drop_missing", "missing_values", "kind"}

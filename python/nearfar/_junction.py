@@ -1,32 +1,25 @@
 """The times of a series that grows."""
 
-import re
 from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._call import Call
+from ._call import Call, Indices, result_array
+
+_TIMES_CHECKED = 32  # of the old ones, to tell their pace
 
 
-def longer_times(old: Any, new: Any) -> Any:
-    """Both, if they are of one kind. New times must come later, and should keep the pace."""
+def longer_times(old: Any, new: Any) -> tuple[Any, Indices | None]:
+    """Both, if they are of one kind; and the hole between them. New times must come later."""
     times = _joined(old, new)
     if times is None or not 0 < len(old) < len(times):
-        return times
-    end = len(old)
-    # A date or year repeats where further columns hold the rest of the time.
-    is_coarse = any(str(times[at]) == str(times[at - 1]) for at in range(max(1, end - 2), end))
-    if _comes_too_early(times[:end], times[end], is_coarse):
-        raise ValueError(
-            f"values start at {times[end]}, but the series has reached {times[end - 1]}; "
-            "append only later samples"
-        )
-    if end >= 2 and not is_coarse:
-        spelt = "".join(f"{_spelt(times[at])}\0" for at in range(end - 2, end + 1))
-        Call({}).run(_core.warn_of_times, "the longer series", spelt.encode(), end - 2, 3)
-    return times
+        return times, None
+    last = times[max(0, len(old) - _TIMES_CHECKED) : len(old) + 1]
+    spelt = "".join(f"{_spelt(time)}\0" for time in last).encode()
+    result = Call({}).run(_core.check_junction, spelt, len(last), len(old))
+    return times, result_array(result, "holes")
 
 
 def _spelt(time: Any) -> str:
@@ -47,13 +40,3 @@ def _joined(first: Any, second: Any) -> Any:
         return None
     parts = [one.cast(first.dtype).alias("cells").to_frame() for one in (first, second)]
     return nw.maybe_reset_index(nw.concat(parts)["cells"])
-
-
-def _comes_too_early(old: Any, new: Any, is_coarse: bool) -> bool:
-    """Texts have no order here, but may repeat. Bare clocks, and numbers that cycle, must."""
-    if new is None or old[-1] is None or (is_coarse and new == old[-1]):
-        return False
-    if isinstance(new, str):
-        return bool(new) and not re.match(r"\d\d?:", new) and new in old
-    is_ordered = old.dtype.is_temporal() or (old.dtype.is_numeric() and old.is_sorted())
-    return bool(is_ordered and new <= old[-1])

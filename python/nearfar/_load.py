@@ -173,6 +173,7 @@ def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
         texts(found.times),
         content,
         found.uneven,
+        found.holes,
     )
 
 

@@ -107,13 +107,15 @@ class Motifs(list[Motif], Result):
 @dataclass(frozen=True, eq=False, repr=False)
 class Discords(Result):
     """Farthest first: the windows' `positions`, their `distances` to their nearest neighbours, and
-    the positions of those `neighbors`. A window has `m` samples."""
+    the positions of those `neighbors`. A window has `m` samples, and the first `warmup` windows,
+    or under side="right" the last, were left out."""
 
     positions: Indices
     distances: Reals
     neighbors: Indices
     m: int
     _normalize: object = field(repr=False)
+    warmup: int
 
 
 def matrix_profile(
@@ -225,7 +227,8 @@ def discords(
     terms = keywords_of("discords", locals())
     found, window = _extremes(_core.discords, series, m, channels_first, terms, options)
     positions, distances, neighbors = _delivered(*found, "positions", "distances", "neighbors")
-    return Discords(positions, distances, neighbors, *window)
+    used = int(result_array(found[-1], "warmup")[0])
+    return Discords(positions, distances, neighbors, *window, used)
 
 
 def join_of(

@@ -47,6 +47,9 @@ class InputOptions(RunOptions, total=False):
         Drop the rows that have a missing cell in a column in use.
     missing_values=None
         Further values that mean missing, such as -9999; or "none".
+    missing_rows=None
+        Where a recording's times show them: "gap" makes the next sample a gap, and "ignore" lets
+        windows span them. Left out, such a window in the result is an error.
     skip_footer=None
         Leave out this many rows at the end; 0 keeps one that looks like a total.
     kind=None
@@ -62,6 +65,7 @@ class InputOptions(RunOptions, total=False):
     layout: Literal["rows", "columns", "long"] | None
     drop_missing: bool
     missing_values: str | float | Iterable[str | float] | None
+    missing_rows: Literal["gap", "ignore"] | None
     skip_footer: int | None
     kind: Literal["edges", "matrix"] | None
 

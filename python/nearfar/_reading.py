@@ -11,6 +11,7 @@ from . import _core
 from ._call import Call, result_array
 from ._dataset import Dataset, line_of, load_terms
 from ._frames import NamedArray, column_labels, is_frame
+from ._holes import blanked
 from ._ragged import Ragged
 from ._results import Result, sources_of
 
@@ -33,6 +34,7 @@ class Reading:
     headings: list[str] | None = None  # of the last axis
     lists_edges: bool = False
     uneven: str = ""  # where the times' steps are, to follow the name in a warning
+    holes: Any = None  # where they show missing rows, unless `missing_rows` has settled that
 
     def column(self, heading: str) -> Any:
         return next((cells for own, cells in self.columns if own == heading), None)
@@ -49,10 +51,18 @@ def is_column(data: Any) -> bool:
 
 def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
     """None if the job takes `data` as it is. `content` is that of `load`, or "recording"."""
+    options = dict(options)
+    missing_rows = options.pop("missing_rows", None)
+    if missing_rows not in (None, "gap", "ignore"):
+        raise ValueError(f"missing_rows must be 'gap' or 'ignore', not {missing_rows!r}")
     found = _read(name, data, content, options)
     if found and found.uneven and content == "recording" and not isinstance(data, Result):
         _core.warn(f"{name} {found.uneven}")
-    return found
+    if not found or found.holes is None or not missing_rows:
+        return found
+    if missing_rows == "gap" and content == "recording":
+        found = replace(found, data=blanked(name, found.data, found.holes[:, 0]))
+    return replace(found, holes=None)
 
 
 def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
@@ -108,6 +118,7 @@ def _of_dataset(name: str, given: Dataset, content: str) -> Reading:
         given.rows,
         summary=given.summary,
         uneven=given._uneven,
+        holes=given._holes,
     )
 
 
@@ -153,7 +164,8 @@ def _of_index(name: str, column: Any) -> Reading:
         return Reading(None, times=times)  # row numbers, which `concat` starts again
     frame = column.to_frame("values").assign(values=np.float32(0))
     found = _of_frame(name, frame, "recording", {})
-    return Reading(None, times=found.times if times is None else times, uneven=found.uneven)
+    times = found.times if times is None else times
+    return Reading(None, times=times, uneven=found.uneven, holes=found.holes)
 
 
 def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | None:
@@ -230,6 +242,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
         kind=table.kind,
         summary=summary,
         uneven=line_of(result, "uneven"),
+        holes=result_array(result, "holes"),
     )
     if is_series and (time < 0 or firsts is not None):
         return found

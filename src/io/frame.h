@@ -38,8 +38,9 @@ typedef struct nf_data_frame {
 NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
 
-/* Warns if the steps are uneven between `count` spelt times, which start at position `first`. */
-NF_API nf_status nf_warn_of_times(nf_context *context, const char *name, const char *times,
-                                  int64_t first, int64_t count);
+/* `count` spelt times end in the first of those that are appended to a series, at `position`. Fails
+ * if that comes too early. If it breaks an even pace this warns, and may give it as "holes". */
+NF_API nf_status nf_check_junction(nf_context *context, const char *times, int64_t count,
+                                   int64_t position, nf_result **result);
 
 #endif

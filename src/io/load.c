@@ -113,9 +113,11 @@ static nf_status hand_over(nf_context *context, const char *name, int32_t conten
     NF_TRY(add_numbers(context, result, "point_rows", &loaded->point_rows));
     NF_TRY(add_numbers(context, result, "first_rows", &loaded->first_rows));
     NF_TRY(add_texts(context, result, "times", &loaded->times));
-    if (*loaded->uneven.text)
-        NF_TRY(nf_result_copy_texts(context, result, "uneven",
-                                    (const char *const[]){loaded->uneven.text}, 1));
+    NF_TRY(add_array(context, result, "holes", nf_holes_of(&loaded->steps), &loaded->steps.holes));
+    const nf_steps_text uneven = nf_describe_steps(&loaded->steps);
+    if (*uneven.text)
+        NF_TRY(
+            nf_result_copy_texts(context, result, "uneven", (const char *const[]){uneven.text}, 1));
     NF_TRY(add_texts(context, result, "labels", &loaded->labels));
     NF_TRY(add_texts(context, result, "names", &loaded->names));
     NF_TRY(add_texts(context, result, "carried_headings", &loaded->carried_headings));

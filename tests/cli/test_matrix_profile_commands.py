@@ -68,7 +68,7 @@ def test_a_length_may_be_a_duration(cli, load):
     text = (cli.folder / load).read_bytes()
     assert cli("discords", "-", "--length", "24 h", input=text).stdout == wanted
     assert "1.5 samples" in cli.error("discords", load, "--length", "45min")
-    cli.write("uneven.csv", LOAD.drop(range(50, 60)).to_csv(index=False))
+    cli.write("uneven.csv", LOAD.drop(range(50, 400, 3)).to_csv(index=False))
     assert "even steps" in cli.error("discords", "uneven.csv", "--length", "1d")
     assert "no time column" in cli.error(
         "motifs", cli.write("x.npy", np.ones(99)), "--length", "1d"

@@ -116,11 +116,19 @@ def test_times_that_only_seem_to_start_again(cli, columns, warns):
     assert ("uneven" in said) == warns
 
 
-def test_a_second_series_that_starts_earlier(cli, peer):
-    name = cli.write("a.csv", table_of("ISO", np.r_[ROWS[:60], ROWS[:60] - 9]).to_csv(index=False))
+@pytest.mark.parametrize("start", [-9, 20])
+@pytest.mark.parametrize("spelling", ["ISO", "numbers"])
+def test_a_second_series_that_starts_elsewhere(cli, peer, spelling, start):
+    table = table_of(spelling, np.r_[ROWS[:60], ROWS[:60] + start])
+    name = cli.write("a.csv", table.to_csv(index=False))
     assert "start again at position 60" in cli.error("discords", name, "--length", 8)
     for way in ways_in(cli.folder / name, peer):
         assert "start again at position 60" in said_by(way)
+
+
+def test_one_time_far_ahead_starts_nothing():
+    table = table_of("numbers", np.where(ROWS == 60, 900, ROWS))
+    assert said_by(lambda: table).startswith("warning")
 
 
 def test_the_options_that_a_refusal_names(cli):
@@ -174,7 +182,7 @@ def test_appended_text_keeps_the_pace(spelling):
     assert said_by(lambda: profile.append(table[100:])) == ""
     assert "append only later" in said_by(lambda: profile.append(table[50:]))
     if spelling == "ISO":
-        assert "first at position 100" in said_by(lambda: profile.append(table[105:]))
+        assert "lacks 5 rows before position 100" in said_by(lambda: profile.append(table[105:]))
 
 
 def test_a_date_keeps_its_clock(tmp_path, peer):

@@ -249,7 +249,10 @@ def test_appended_times_must_follow(pd):
     profile = nf.matrix_profile(series[:400], 24)
     with pytest.raises(ValueError, match="has reached 2024-01-17 15:00"):
         profile.append(series[399:])
-    with pytest.warns(UserWarning, match="uneven time steps, .* first at position 400"):
+    with (
+        pytest.warns(UserWarning, match="uneven"),
+        pytest.raises(ValueError, match="lacks 10 rows"),
+    ):
         profile.append(series[410:])
 
 

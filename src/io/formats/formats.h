@@ -26,7 +26,7 @@ nf_status nf_read_frame(nf_context *context, const nf_data_frame *frame,
 /* As nf_check_times, for a table whose cells stay in the frame. */
 nf_status nf_check_frame_times(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_table *table,
-                               nf_steps_text *uneven);
+                               nf_time_steps *steps);
 
 /* Makes a series of a collection that has just one. */
 nf_status nf_take_only_series(nf_context *context, const char *name, nf_loaded *loaded);

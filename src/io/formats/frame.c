@@ -212,5 +212,5 @@ nf_status nf_read_frame(nf_context *context, const nf_data_frame *frame,
     }
     NF_TRY(nf_lay_out(context, table, options, loaded));
     if (!loaded->is_series || table->columns.time == NF_NO_COLUMN) return NF_OK;
-    return nf_check_frame_times(context, frame, options, table, &loaded->uneven);
+    return nf_check_frame_times(context, frame, options, table, &loaded->steps);
 }

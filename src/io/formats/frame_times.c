@@ -1,6 +1,7 @@
 /* Holding a frame's times to the rules of io/table/timing.h. */
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/result.h"
 #include "io/formats/formats.h"
 
 typedef struct watcher {
@@ -8,7 +9,7 @@ typedef struct watcher {
     const nf_data_frame *frame;
     const nf_table *table;
     double *clocks; /* for each of the frame's rows, or NULL */
-    nf_time_steps steps;
+    nf_time_steps *steps;
 } watcher;
 
 static const char *next_text(const char *text) {
@@ -41,7 +42,8 @@ static nf_status watch_texts(watcher *own) {
     for (int64_t position = 0, row = 0; position < table->rows; position++) {
         for (; row < nf_source_row(table, position); row++) text = next_text(text);
         const nf_stamp stamp = nf_stamp_of(table, nf_cell_of(text));
-        nf_watch_time(&own->steps, &stamp, own->clocks ? own->clocks[row] : 0, position);
+        NF_TRY(nf_watch_time(own->context, own->steps, &stamp, own->clocks ? own->clocks[row] : 0,
+                             position));
         NF_TRY(nf_poll(own->context, position));
     }
     return NF_OK;
@@ -67,41 +69,62 @@ static nf_status watch_numbers(watcher *own, const double *times) {
         nf_stamp stamp = {.text = "", .understood = true};
         if (!table->has_compact_dates || !nf_read_compact_number(times[row], &stamp.instant))
             stamp.instant = (nf_instant){0, times[row]};
-        nf_watch_time(&own->steps, &stamp, own->clocks ? own->clocks[row] : 0, position);
-        if (is_plain) position = nf_skip_known_steps(&own->steps, times, table->rows);
+        NF_TRY(nf_watch_time(own->context, own->steps, &stamp, own->clocks ? own->clocks[row] : 0,
+                             position));
+        if (is_plain) position = nf_skip_known_steps(own->steps, times, table->rows);
         NF_TRY(nf_poll(own->context, turn++));
     }
-    NF_TRY(spell_mark(own, &own->steps.by_order->first_uneven));
-    return spell_mark(own, &own->steps.by_order->restart);
+    NF_TRY(spell_mark(own, &own->steps->by_order->first_uneven));
+    return spell_mark(own, &own->steps->by_order->restart);
 }
 
 nf_status nf_check_frame_times(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_table *table,
-                               nf_steps_text *uneven) {
+                               nf_time_steps *steps) {
     const int64_t column = table->columns.time;
     NF_TRY(nf_inspect_times(context, table, options, frame->rows, read_head, frame));
     if (!nf_has_whole_times(table)) return NF_OK;
-    watcher own = {context, frame, .table = table};
+    watcher own = {context, frame, table, .steps = steps};
     if (table->clock_follows) NF_TRY(read_clocks(&own));
     const double *times;
     NF_TRY(frame->times(frame->user, column, &times));
-    own.steps.counts_seconds =
-        table->has_compact_dates || (times && frame->types[column] == NF_DATES);
+    steps->counts_seconds = table->has_compact_dates || (times && frame->types[column] == NF_DATES);
     NF_TRY(times ? watch_numbers(&own, times) : watch_texts(&own));
-    *uneven = nf_describe_steps(&own.steps);
-    return nf_refuse_restart(context, &table->columns, options, &own.steps);
+    return nf_judge_steps(context, &table->columns, options, steps);
 }
 
-nf_status nf_warn_of_times(nf_context *context, const char *name, const char *times, int64_t first,
-                           int64_t count) {
-    NF_TRY(nf_call_begin(context));
+/* Bare clocks may fall, and a time may repeat or fall as far as the old ones did. */
+static nf_status check_junction(nf_context *context, const char *times, int64_t count,
+                                int64_t position, nf_time_steps *steps, nf_result *result) {
     const nf_table plain = {.dialect.notation = NF_POINT_NOTATION};
-    nf_time_steps steps = {0};
-    for (int64_t at = 0; at < count; at++, times = next_text(times)) {
+    const char *reached = times;
+    nf_time_steps before = {0};
+    for (int64_t at = 0; at < count; at++) {
+        if (at > 0) times = next_text(reached = times);
         const nf_stamp stamp = nf_stamp_of(&plain, nf_cell_of(times));
-        nf_watch_time(&steps, &stamp, 0, first + at);
+        before = *steps;
+        NF_TRY(nf_watch_time(context, steps, &stamp, 0, position + at + 1 - count));
     }
-    const nf_steps_text uneven = nf_describe_steps(&steps);
-    if (*uneven.text) nf_warn(context, "%s %s", name, uneven.text);
-    return nf_call_end(context, NF_OK);
+    const nf_steps_seen *seen = nf_likely_steps(steps),
+                        *old = before.by_order + (seen - steps->by_order);
+    if (seen->has_step && !seen->are_clocks && seen->least <= 0 &&
+        (!old->has_step || seen->least < old->least))
+        return nf_fail(
+            context, NF_ERROR_VALUE,
+            "values start at %s, but the series has reached %s; append only later samples",
+            nf_excerpt_of_string(times).text, nf_excerpt_of_string(reached).text);
+    if (seen->first_uneven.position != position) return NF_OK;
+    nf_warn(context, "the longer series %s", nf_describe_steps(steps).text);
+    NF_TRY(nf_list_holes(context, seen, &steps->holes));
+    if (steps->holes.size == 0) return NF_OK;
+    return nf_result_copy_array(context, result, "holes", nf_holes_of(steps));
+}
+
+nf_status nf_check_junction(nf_context *context, const char *times, int64_t count, int64_t position,
+                            nf_result **result) {
+    NF_TRY(nf_result_call_begin(context, result));
+    nf_time_steps steps = {0};
+    const nf_status status = check_junction(context, times, count, position, &steps, *result);
+    nf_time_steps_free(&steps);
+    return nf_result_call_end(context, result, status);
 }

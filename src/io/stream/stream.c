@@ -88,6 +88,7 @@ void nf_stream_close(nf_stream *stream) {
     nf_bytes_free(&stream->text.roles);
     nf_bytes_free(&stream->text.headings);
     nf_bytes_free(&stream->text.channel_names);
+    nf_time_steps_free(&stream->text.steps);
     nf_texts_free(&stream->text.time);
     nf_bytes_free(&stream->binary.picks);
     nf_bytes_free(&stream->binary.scratch);
@@ -122,11 +123,12 @@ static nf_status describe(nf_context *context, nf_stream *stream, nf_stream_info
     summarize(stream);
     nf_copy_struct(
         info,
-        &(nf_stream_info){sizeof *info, stream->summary, stream->channels, stream->length,
-                          stream->length != NF_UNKNOWN ? stream->length : stream->expected_length,
-                          stream->text.table.wants_stamps,
-                          (const char *const *)stream->text.channel_names.data,
-                          nf_even_step(&stream->text.steps)});
+        &(nf_stream_info){
+            sizeof *info, stream->summary, stream->channels, stream->length,
+            stream->length != NF_UNKNOWN ? stream->length : stream->expected_length,
+            stream->text.table.wants_stamps, (const char *const *)stream->text.channel_names.data,
+            nf_even_step(&stream->text.steps), (const nf_hole *)stream->text.steps.holes.data,
+            nf_hole_count(&stream->text.steps)});
     return NF_OK;
 }
 

@@ -127,7 +127,8 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     text->empty_rows += table->empty_rows;
     const nf_stamp *stamps = (const nf_stamp *)table->stamps.data;
     for (int64_t row = 0; stamps && nf_has_whole_times(table) && row < table->rows; row++)
-        nf_watch_time(&text->steps, stamps + row, 0, next.position - table->rows + row);
+        NF_TRY(nf_watch_time(context, &text->steps, stamps + row, 0,
+                             next.position - table->rows + row));
     stream->expected_length = (int64_t)(nf_infile_expected_size(&stream->source) *
                                         (double)next.position / (double)nf_max(1, next.offset));
     NF_TRY(nf_check_fill(context, table, true));
@@ -137,7 +138,7 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     if (text->steady.data) nf_watch_channels(table, (double *)text->steady.data);
     if (!last) return NF_OK;
     stream->length = next.position;
-    NF_TRY(nf_refuse_restart(context, &table->columns, &stream->options, &text->steps));
+    NF_TRY(nf_judge_steps(context, &table->columns, &stream->options, &text->steps));
     const nf_steps_text uneven = nf_describe_steps(&text->steps);
     if (*uneven.text) nf_warn(context, "%s %s", stream->source.name, uneven.text);
     if (text->steady.data && !stream->options.columns)

@@ -8,6 +8,7 @@ void nf_loaded_free(nf_loaded *loaded) {
     nf_bytes_free(&loaded->first_rows);
     nf_bytes_free(&loaded->weights);
     nf_bytes_free(&loaded->targets);
+    nf_time_steps_free(&loaded->steps);
     nf_texts_free(&loaded->columns);
     nf_texts_free(&loaded->times);
     nf_texts_free(&loaded->labels);

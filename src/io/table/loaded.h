@@ -12,7 +12,7 @@ typedef struct nf_loaded {
     nf_bytes weights, targets;
     int64_t rows_before_dropping;
     nf_texts labels, names, carried_headings, carried, columns, times;
-    nf_steps_text uneven;
+    nf_time_steps steps;               /* of the times */
     char remarks[NF_MESSAGE_SIZE / 2]; /* for the summary */
 } nf_loaded;
 

@@ -1,7 +1,7 @@
 /* Watching whether the times of a series advance evenly. */
 #include "io/table/timing.h"
 
-enum { DAY = 86400 };
+enum { HOUR = 3600, DAY = 86400 };
 
 /* Clocks jitter and are rounded, and months differ. */
 static bool is_even(const nf_steps_seen *steps, double step) {
@@ -13,24 +13,38 @@ static nf_time_mark mark_of(const nf_stamp *stamp, int64_t position) {
     return (nf_time_mark){position, nf_excerpt_of(stamp->text, stamp->text + stamp->length)};
 }
 
-/* A fall to the first time is a restart. One to before it may be a slip, or the wrap of digits such
- * as 31032020 or 2350, so that counts only for dates, and if the next is early too. */
-static void watch_for_restart(nf_steps_seen *steps, const nf_stamp *stamp, nf_instant time,
-                              double step, int64_t position) {
-    if (steps->are_clocks || steps->restart.position) return;
-    if (steps->fall.position && nf_time_between(steps->before_fall, time) <= 0)
-        steps->restart = steps->fall;
-    steps->fall.position = 0;
-    if (step >= 0 || steps->restart.position) return;
-    const double since_start = nf_time_between(steps->start, time);
-    if (since_start == 0) steps->restart = mark_of(stamp, position);
-    if (since_start >= 0 || !steps->in_seconds) return;
-    steps->fall = mark_of(stamp, position);
-    steps->before_fall = steps->latest;
+/* As where digits such as 2350, 31032020 or 12312020 go on to the next day, month or year. */
+static bool may_wrap(nf_instant time) {
+    static const double ends[][2] = {
+        {23, 24},         {364, 366},           {2300, 2400},        {82800, DAY},
+        {230000, 240000}, {12280000, 12320000}, {28000000, 32000000}};
+    const double number = (double)time.whole + time.rest;
+    for (size_t at = 0; at < NF_COUNT_OF(ends); at++)
+        if (number >= ends[at][0] && number <= ends[at][1]) return true;
+    return false;
 }
 
-static inline void add_step(nf_steps_seen *steps, const nf_stamp *stamp, nf_instant time,
-                            int64_t position) {
+/* A fall to the first time is a restart. Another may be a slip, so it counts once the times have
+ * stayed behind for some rows; for dates before the first, two are enough. */
+static void watch_for_restart(nf_steps_seen *steps, const nf_stamp *stamp, nf_instant time,
+                              double step, int64_t position) {
+    enum { ROWS_BEHIND = 8 };
+    if (steps->are_clocks || steps->restart.position) return;
+    if (nf_time_between(steps->before_fall, time) > 0) steps->fall.position = 0;
+    const bool is_early = steps->in_seconds && nf_time_between(steps->start, steps->latest) < 0;
+    if (steps->fall.position && (is_early || position + 1 >= steps->fall.position + ROWS_BEHIND))
+        steps->restart = steps->fall;
+    if (step >= 0 || steps->restart.position) return;
+    if (nf_time_between(steps->start, time) == 0) steps->restart = mark_of(stamp, position);
+    const bool ends_summer_time = fabs(steps->first - step - HOUR) < steps->first / 2;
+    if (steps->fall.position || (steps->in_seconds ? ends_summer_time : may_wrap(steps->latest)))
+        return;
+    steps->fall = mark_of(stamp, position);
+    steps->before_fall = steps->before_latest; /* the latest may be the slip */
+}
+
+static inline nf_status add_step(nf_context *context, nf_steps_seen *steps, const nf_stamp *stamp,
+                                 nf_instant time, int64_t position) {
     static const double CENTURY = 36525.0 * DAY;
     double step = nf_time_between(steps->latest, time);
     /* Two digits put the year after 68 a century back. */
@@ -39,60 +53,81 @@ static inline void add_step(nf_steps_seen *steps, const nf_stamp *stamp, nf_inst
     if (position > steps->latest_position + 1) step /= (double)(position - steps->latest_position);
     if (!steps->has_step) steps->first = steps->least = steps->most = step;
     steps->has_step = true;
-    steps->sum += step;
     steps->count++;
     if (step < steps->least) steps->least = step;
     if (step > steps->most) steps->most = step;
     if (!is_even(steps, step) && steps->uneven++ == 0)
         steps->first_uneven = mark_of(stamp, position);
+    if (steps->first <= 0 || step < 0.5 * steps->first) return NF_OK;
+    if (step > 1.5 * steps->first) return nf_note_pause(context, steps, time, step, position);
+    steps->steady++;
+    steps->steady_sum += step;
+    return NF_OK;
 }
 
-static inline void watch(nf_time_steps *both, nf_date_order order, const nf_stamp *stamp,
-                         double clock, int64_t position) {
+static inline nf_status watch(nf_context *context, nf_time_steps *both, nf_date_order order,
+                              const nf_stamp *stamp, double clock, int64_t position) {
     nf_steps_seen *steps = both->by_order + order;
     const nf_cell cell = {.begin = stamp->text, stamp->text + stamp->length};
     nf_instant local;
     if (!stamp->understood && !nf_read_local_time(cell, order, &local)) {
         steps->unread++;
-        return;
+        return NF_OK;
     }
     const nf_instant *read = stamp->understood ? &stamp->instant : &local;
     const nf_instant time = {read->whole, read->rest + clock};
     if (steps->has_latest) {
-        add_step(steps, stamp, time, position);
+        NF_TRY(add_step(context, steps, stamp, time, position));
     } else {
         const nf_cell first = nf_trimmed(cell.begin, cell.end);
         steps->in_seconds = both->counts_seconds || nf_resembles_time(first);
         steps->are_clocks = nf_is_clock(first);
-        steps->start = time;
+        steps->start = steps->latest = time;
     }
     steps->has_latest = true;
+    steps->before_latest = steps->latest;
     steps->latest = time;
     steps->latest_position = position;
+    return NF_OK;
 }
 
-void nf_watch_time(nf_time_steps *steps, const nf_stamp *stamp, double clock, int64_t position) {
+nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stamp *stamp,
+                        double clock, int64_t position) {
     if (!stamp->understood && !steps->has_local_dates) {
         steps->by_order[NF_MONTH_FIRST] = steps->by_order[NF_DAY_FIRST];
+        steps->by_order[NF_MONTH_FIRST].pauses = (nf_pauses){0};
         steps->has_local_dates = true;
     }
-    watch(steps, NF_DAY_FIRST, stamp, clock, position);
-    if (steps->has_local_dates) watch(steps, NF_MONTH_FIRST, stamp, clock, position);
+    NF_TRY(watch(context, steps, NF_DAY_FIRST, stamp, clock, position));
+    return steps->has_local_dates ? watch(context, steps, NF_MONTH_FIRST, stamp, clock, position)
+                                  : NF_OK;
+}
+
+void nf_time_steps_free(nf_time_steps *steps) {
+    for (int order = 0; order < NF_DATE_ORDERS; order++)
+        nf_bytes_free(&steps->by_order[order].pauses.list);
+    nf_bytes_free(&steps->holes);
 }
 
 int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count) {
     nf_steps_seen *seen = steps->by_order;
-    const double least = fmax(seen->least, 0), most = seen->most;
-    int64_t last = seen->latest_position;
-    while (seen->has_step && !seen->fall.position && last + 1 < count &&
+    const double least = fmax(seen->least, 0.5 * seen->first),
+                 most = fmin(seen->most, 1.5 * seen->first);
+    const int64_t first = seen->latest_position;
+    int64_t last = first;
+    while (seen->first > 0 && !seen->fall.position && last + 1 < count &&
            times[last + 1] - times[last] >= least && times[last + 1] - times[last] <= most)
         last++;
+    if (last == first) return last;
+    seen->count += last - first;
+    seen->steady += last - first;
+    seen->steady_sum += times[last] - times[first];
+    seen->before_latest.rest = times[last - 1];
     seen->latest.rest = times[last];
     seen->latest_position = last;
     return last;
 }
 
-/* The order in which more dates exist, or else in which fewer steps are uneven. */
 static int compare_orders(const nf_time_steps *steps) {
     if (!steps->has_local_dates) return -1;
     const nf_steps_seen *one = steps->by_order, *other = one + 1;
@@ -101,22 +136,27 @@ static int compare_orders(const nf_time_steps *steps) {
     return (excess > 0) - (excess < 0);
 }
 
-static double even_step(const nf_steps_seen *steps) {
-    return steps->in_seconds && steps->uneven == 0 && steps->sum > 0 ? steps->sum / steps->count
-                                                                     : 0;
+const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps) {
+    return steps->by_order + (compare_orders(steps) > 0);
+}
+
+static double even_step(const nf_time_steps *both, const nf_steps_seen *steps) {
+    return steps->in_seconds && steps->uneven == nf_hole_count(both) && steps->steady > 0
+               ? steps->steady_sum / (double)steps->steady
+               : 0;
 }
 
 double nf_even_step(const nf_time_steps *steps) {
-    const int better = compare_orders(steps);
-    const double step = even_step(steps->by_order + (better > 0));
+    const double step = even_step(steps, nf_likely_steps(steps));
     /* A dozen days could be as many months. */
-    return better != 0 || step == even_step(steps->by_order + 1) ? step : 0;
+    return compare_orders(steps) != 0 || step == even_step(steps, steps->by_order + 1) ? step : 0;
 }
 
-nf_status nf_refuse_restart(nf_context *context, const nf_columns *columns,
-                            const nf_load_options *options, const nf_time_steps *steps) {
-    const nf_time_mark *restart = &steps->by_order[compare_orders(steps) > 0].restart;
-    if (!restart->position || options->time_column) return NF_OK;
+nf_status nf_judge_steps(nf_context *context, const nf_columns *columns,
+                         const nf_load_options *options, nf_time_steps *steps) {
+    const nf_time_mark *restart = &nf_likely_steps(steps)->restart;
+    if (!restart->position || options->time_column)
+        return nf_list_holes(context, nf_likely_steps(steps), &steps->holes);
     const bool is_nameless =
         columns->time < columns->index_count && !*columns->headings[columns->time];
     return nf_fail(context, NF_ERROR_VALUE,
@@ -135,7 +175,7 @@ static step_text describe(const nf_steps_seen *steps, double step) {
     static const struct {
         double seconds;
         const char *name;
-    } units[] = {{DAY, " d"}, {3600, " h"}, {60, " min"}, {1, " s"}};
+    } units[] = {{DAY, " d"}, {HOUR, " h"}, {60, " min"}, {1, " s"}};
     size_t unit = 0;
     while (unit + 1 < NF_COUNT_OF(units) &&
            (!steps->in_seconds || fabs(step) < units[unit].seconds))
@@ -147,7 +187,7 @@ static step_text describe(const nf_steps_seen *steps, double step) {
 }
 
 nf_steps_text nf_describe_steps(const nf_time_steps *steps) {
-    const nf_steps_seen *seen = steps->by_order + (compare_orders(steps) > 0);
+    const nf_steps_seen *seen = nf_likely_steps(steps);
     nf_steps_text described = {""};
     if (seen->uneven > 0 || (seen->has_step && seen->first == 0))
         nf_print(described.text,

@@ -2,6 +2,7 @@
 #include "io/table/timing.h"
 
 #include "core/progress.h"
+#include "io/text/headings.h"
 #include "io/text/sniffer.h"
 
 typedef struct head {
@@ -91,7 +92,7 @@ nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_o
         if (!nf_is_carried(columns->roles[at]) || columns->kinds[at] == NF_COLUMN_TIMES) continue;
         NF_TRY(take_column(&first, at));
         const bool is_part =
-            is_headed(columns, at, "period|half|season|quarter|qtr|month|week|shift") ||
+            (columns->headings && nf_names_period(nf_cell_of(columns->headings[at]))) ||
             nf_cell_is(first.cells[0], "am|pm|q1|q2|q3|q4");
         if (!is_part && tells_series_apart(&first))
             return nf_fail(
@@ -118,18 +119,17 @@ static nf_status read_kept_cells(const void *source, int64_t column, int64_t row
 }
 
 nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_options *options,
-                         nf_steps_text *uneven) {
+                         nf_time_steps *steps) {
     const nf_columns *columns = &table->columns;
     NF_TRY(nf_inspect_times(context, table, options, table->rows, read_kept_cells, table));
     if (!nf_has_whole_times(table)) return NF_OK;
-    nf_time_steps steps = {.counts_seconds = table->has_compact_dates};
+    steps->counts_seconds = table->has_compact_dates;
     const char **time = table->cells + nf_carried_place(columns, columns->time);
     for (int64_t row = 0; row < table->rows; row++, time += columns->carried_count) {
         const nf_stamp stamp = nf_stamp_of(table, nf_cell_of(*time));
-        nf_watch_time(&steps, &stamp,
-                      table->clock_follows ? nf_seconds_of_clock(table, time[1]) : 0, row);
+        NF_TRY(nf_watch_time(context, steps, &stamp,
+                             table->clock_follows ? nf_seconds_of_clock(table, time[1]) : 0, row));
         NF_TRY(nf_poll(context, row));
     }
-    *uneven = nf_describe_steps(&steps);
-    return nf_refuse_restart(context, columns, options, &steps);
+    return nf_judge_steps(context, columns, options, steps);
 }

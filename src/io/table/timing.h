@@ -26,6 +26,15 @@ typedef struct nf_time_mark {
     nf_excerpt time;
 } nf_time_mark;
 
+/* Steps of over 1.5 times the first. */
+typedef struct nf_pauses {
+    int64_t count, scheduled; /* the second counts the evidence that they follow a schedule */
+    nf_instant resumed;       /* the time after the latest */
+    double periods[2];        /* between the latest such times */
+    bool are_many;            /* and so are no longer listed */
+    nf_bytes list;
+} nf_pauses;
+
 typedef struct nf_steps_seen {
     int64_t unread;  /* times that are not understood */
     bool in_seconds; /* the times are dates or clocks, not plain numbers */
@@ -34,12 +43,14 @@ typedef struct nf_steps_seen {
     nf_instant start, latest;
     int64_t latest_position;
     double first, least, most;
-    double sum, count;         /* of the steps */
+    int64_t count, steady; /* the steps, and those within half of the first */
+    double steady_sum;
     int64_t uneven;            /* how many differ from the first */
     nf_time_mark first_uneven; /* and where one does */
     nf_time_mark restart;      /* where the times first start again */
-    nf_time_mark fall;         /* the latest time, if it fell to before `start` */
-    nf_instant before_fall;
+    nf_time_mark fall;         /* where they fell, if they have not caught up since */
+    nf_instant before_latest, before_fall;
+    nf_pauses pauses;
 } nf_steps_seen;
 
 /* Dates such as 01/02/2024 are followed in both orders. A zeroed struct has seen nothing. */
@@ -47,13 +58,26 @@ typedef struct nf_time_steps {
     nf_steps_seen by_order[NF_DATE_ORDERS];
     bool has_local_dates; /* or other times that are not understood; until then one order serves */
     bool counts_seconds;  /* set by the caller, for times whose text does not show it */
+    nf_bytes holes;       /* of nf_hole, once the steps are judged */
 } nf_time_steps;
 
+void nf_time_steps_free(nf_time_steps *steps);
+
+static inline int64_t nf_hole_count(const nf_time_steps *steps) {
+    return (int64_t)(steps->holes.size / sizeof(nf_hole));
+}
+
+static inline nf_array nf_holes_of(const nf_time_steps *steps) {
+    return nf_array_2d(steps->holes.data, NF_INT64, nf_hole_count(steps), 2);
+}
+
 /* `clock` is the seconds in a column after the date, unless the stamp spans that. */
-void nf_watch_time(nf_time_steps *steps, const nf_stamp *stamp, double clock, int64_t position);
+nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stamp *stamp,
+                        double clock, int64_t position);
 
 /* After a time from `times`, where each position has its seconds as the instant's rest: passes over
- * rises within the range seen, which can change no message. Gives the last position passed. */
+ * steady steps within the range seen, which can change no message. Gives the last position passed.
+ */
 int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count);
 
 /* The time_step of nf_stream_info. */
@@ -66,14 +90,24 @@ typedef struct nf_steps_text {
 /* Where the steps are uneven, to follow a series' name in a warning. Empty if they are even. */
 nf_steps_text nf_describe_steps(const nf_time_steps *steps);
 
-/* Fails if the times start again, as where one series follows another. */
-nf_status nf_refuse_restart(nf_context *context, const nf_columns *columns,
-                            const nf_load_options *options, const nf_time_steps *steps);
+/* After the last time. Lists the holes, and fails if the times start again, as where one series
+ * follows another. */
+nf_status nf_judge_steps(nf_context *context, const nf_columns *columns,
+                         const nf_load_options *options, nf_time_steps *steps);
+
+/* Of the order of day and month in which more dates exist, or else fewer steps are uneven. */
+const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps);
+
+/* ---- Which pauses are missing rows (time_holes.c) ---- */
+
+nf_status nf_note_pause(nf_context *context, nf_steps_seen *steps, nf_instant time, double step,
+                        int64_t position);
+nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes);
 
 /* ---- Both, for a table that holds all its cells (timing.c) ---- */
 
 nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_options *options,
-                         nf_steps_text *uneven);
+                         nf_time_steps *steps);
 
 /* The seconds in a cell of the clock's column; 0 if it has none. */
 double nf_seconds_of_clock(const nf_table *table, const char *cell);

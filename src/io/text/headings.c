@@ -33,6 +33,10 @@ bool nf_may_be_r_index(nf_cell heading) {
     return nf_cell_is(heading, "x|x.1|x.2|x.3") && *heading.begin == 'X';
 }
 
+bool nf_names_period(nf_cell heading) {
+    return nf_cell_is(heading, "period|half|season|quarter|qtr|month|week|shift");
+}
+
 bool nf_resembles_unit(nf_cell cell) {
     for (const char *at = cell.begin; at < cell.end; at++)
         if (strchr("/[(%^", *at) || nf_starts_with(at, cell.end, "\u00B0") ||

@@ -26,6 +26,7 @@ static inline bool nf_means_time(nf_meaning meaning) {
 }
 
 bool nf_may_be_r_index(nf_cell heading); /* X or X.1, as read.csv heads row names */
+bool nf_names_period(nf_cell heading);   /* a part of a day or year, such as a shift */
 bool nf_resembles_unit(nf_cell cell);    /* of measurement */
 bool nf_names_total(nf_cell cell);       /* Total, or North Total */
 

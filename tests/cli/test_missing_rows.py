@@ -1,0 +1,137 @@
+"""No window across rows that the times show to be missing is reported by default."""
+
+import numpy as np
+import pytest
+
+import nearfar as nf
+
+pd = pytest.importorskip("pandas")
+pytestmark = pytest.mark.filterwarnings("ignore:.*uneven time steps")
+rng = np.random.default_rng(0)
+WAVE = np.sin(np.arange(600) / 4) + rng.normal(0, 0.02, 600)
+WAVE[450:455] += 0.3
+WHOLE = pd.DataFrame({"time": pd.date_range("2024-03-01", periods=600, freq="h"), "x": WAVE})
+HOLED = WHOLE.drop(range(200, 211)).reset_index(drop=True)
+GAPPED = HOLED.x.where(HOLED.index != 200).to_numpy()
+LACKS = "lacks 11 rows before position 200"
+
+
+@pytest.fixture
+def holed(cli):
+    return cli.write("a.csv", HOLED.to_csv(index=False))
+
+
+def positions(cli, *arguments):
+    return list(map(int, cli.table(*arguments)["position"]))
+
+
+def test_the_splice_is_no_discord(cli, holed):
+    spliced, right = (nf.discords(x, 24).positions.tolist() for x in (HOLED.x.to_numpy(), GAPPED))
+    assert 176 < spliced[0] < 200
+    assert 415 < right[0] < 445
+    arguments = "discords", holed, "--length", "1d"
+    assert LACKS in cli.error(*arguments)
+    assert positions(cli, *arguments, "--missing-rows", "gap") == right
+    assert positions(cli, *arguments, "--missing-rows", "ignore") == spliced
+    loaded = nf.load(cli.folder / holed, content="series")
+    for given in HOLED, HOLED.set_index("time").x, HOLED.astype({"time": str}), loaded:
+        with pytest.raises(ValueError, match=LACKS):
+            nf.discords(given, 24)
+        assert nf.discords(given, 24, missing_rows="gap").positions.tolist() == right
+        assert nf.discords(given, 24, missing_rows="ignore").positions.tolist() == spliced
+    assert not np.isnan(loaded.data).any()
+
+
+@pytest.mark.parametrize(("start", "spans"), [(176, False), (177, True), (199, True), (200, False)])
+def test_a_search_stops_only_if_a_match_spans_the_hole(cli, holed, start, spans):
+    query = HOLED.x.to_numpy()[start : start + 24]
+    name = cli.write("q.npy", query)
+    if not spans:
+        assert positions(cli, "search", name, holed) == [start]
+        assert nf.search(query, HOLED).positions.tolist() == [start]
+        return
+    assert LACKS in cli.error("search", name, holed)
+    assert LACKS in cli.error("search", holed, "--query-at", start, "--length", 24)
+    for call in nf.search, lambda query, series: nf.search_many([query[:3] * 0, query], series):
+        with pytest.raises(ValueError, match=LACKS):
+            call(query, HOLED)
+    right = nf.search(query, GAPPED).positions.tolist()
+    assert positions(cli, "search", name, holed, "--missing-rows", "gap") == right
+    assert nf.search(query, HOLED, missing_rows="gap").positions.tolist() == right
+
+
+def test_a_match_may_lack_one_row_in_twenty(cli):
+    table, query = WHOLE.drop(200), np.delete(WAVE, 200)[190:210]
+    name = cli.write("a.csv", table.to_csv(index=False))
+    assert positions(cli, "search", cli.write("q.npy", query), name) == [190]
+    assert nf.search(query, table).positions.tolist() == [190]
+    assert "lacks 1 row before" in cli.error("search", cli.write("q.npy", query[1:]), name)
+    with pytest.raises(ValueError, match="lacks 1 row before"):
+        nf.search(query[1:], table)
+
+
+def test_profiles_and_queries_hold_every_window(cli, holed):
+    whole, query = cli.write("b.csv", WHOLE.to_csv(index=False)), cli.write("q.npy", WAVE[:24])
+    assert LACKS in cli.error("matrix-profile", whole, holed, "--length", 24)
+    assert LACKS in cli.error("search", query, holed, "--profile")
+    holed_query = cli.write("c.csv", HOLED[:210].to_csv(index=False))
+    assert LACKS in cli.error("search", holed_query, whole)
+    found = cli.array("search", query, holed, "--profile", "--missing-rows", "gap")
+    np.testing.assert_allclose(found, nf.distance_profile(WAVE[:24], GAPPED), atol=1e-6)
+    for call, *arguments in [
+        (nf.matrix_profile, WHOLE, 24, HOLED),
+        (nf.distance_profile, WAVE[:24], HOLED),
+        (nf.search, HOLED[:210], WHOLE),
+    ]:
+        with pytest.raises(ValueError, match=LACKS):
+            call(*arguments)
+    with pytest.raises(ValueError, match="must be 'gap' or 'ignore'"):
+        nf.motifs(HOLED, 24, missing_rows="fill")
+
+
+@pytest.mark.parametrize("cut", [150, 200])
+def test_a_hole_that_is_appended(cut):
+    with pytest.raises(ValueError, match="lacks 11 rows"):
+        nf.matrix_profile(HOLED[:cut], 24).append(HOLED[cut:])
+    longer = nf.matrix_profile(HOLED[:cut], 24, missing_rows="gap").append(HOLED[cut:])
+    np.testing.assert_array_equal(longer.series, GAPPED)
+    assert 415 < nf.discords(longer).positions[0] < 445
+
+
+def opening_hours(days, freq, *sessions):
+    times = pd.date_range("2024-03-01", periods=days * 1440, freq="min", tz="America/New_York")
+    times = times[(times.weekday < 5) & (times.minute % freq == 0)]
+    return times[np.sort(np.concatenate([times.indexer_between_time(*own) for own in sessions]))]
+
+
+STEPS = np.arange(600)
+ORDINARY = {
+    "business days": pd.bdate_range("2024-01-01", periods=600).delete([40, 41, 300]),
+    "month ends": pd.date_range("1970-01-01", periods=600, freq="ME"),
+    "market hours": opening_hours(30, 15, ("9:30", "15:59")),
+    "two market days": opening_hours(4, 5, ("9:30", "15:59")),
+    "a lunch break": opening_hours(14, 5, ("9:00", "11:29"), ("12:30", "14:59")),
+    "weekends off": opening_hours(40, 60, ("0:00", "23:59")),
+    "summer time": pd.date_range("2024-03-01", "2024-11-09", freq="20min", tz="CET").tz_localize(
+        None
+    ),
+    "jitter": STEPS + rng.normal(0, 0.15, 600),
+    "rounded": np.floor(STEPS + 0.5 + rng.normal(0, 0.2, 600)),
+    "events": rng.exponential(size=600).cumsum(),
+    "bursts": STEPS + 900 * (STEPS // 100),
+    "seconds of the day": (80_000 + 60 * STEPS) % 86_400,
+}
+
+
+@pytest.mark.parametrize("kind", ORDINARY)
+def test_ordinary_times_have_no_holes(cli, kind):
+    table = pd.DataFrame({"time": ORDINARY[kind], "x": rng.normal(size=len(ORDINARY[kind]))})
+    name = cli.write("a.csv", table.to_csv(index=False))
+    found = cli.array("search", cli.write("q.npy", WAVE[:9]), name, "--profile")
+    assert len(found) == len(nf.distance_profile(WAVE[:9], table)) == len(table) - 8
+
+
+def test_a_hole_among_jittered_times():
+    times = np.delete(STEPS + rng.normal(0, 0.05, 600), range(200, 211))
+    with pytest.raises(ValueError, match=LACKS):
+        nf.discords(HOLED.assign(time=times), 24)
