@@ -9,9 +9,8 @@
 #include "output/terminal.h"
 
 enum {
-    BLOCK_CELLS = 4096, /* as numbers, they fit a sink's buffer */
-    BLOCKS_PER_THREAD = 4,
-    MOST_THREADS = 8 /* more would wait for the file */
+    BLOCK_CELLS = 16384, /* as numbers, they fit a sink's buffer */
+    MOST_THREADS = 8     /* more would wait for the file */
 };
 
 typedef struct team {
@@ -63,7 +62,7 @@ static void *write_blocks(void *argument) {
 
 void write_cells(sink *out, cell_writer *put, const void *what, int64_t count,
                  bool shows_progress) {
-    int64_t threads = count / BLOCK_CELLS / BLOCKS_PER_THREAD;
+    int64_t threads = count / BLOCK_CELLS;
     member *members = threads > 0 ? calloc(MOST_THREADS, sizeof *members) : NULL;
     if (!members) {
         put(out, what, 0, count);

@@ -8,7 +8,7 @@
 
 #include "base.h"
 
-enum { SINK_BUFFER_SIZE = 128 << 10 };
+enum { SINK_BUFFER_SIZE = 512 << 10 };
 
 typedef struct sink {
     const char *path;      /* as given; NULL for standard output */
