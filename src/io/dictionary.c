@@ -32,9 +32,9 @@ static uint64_t home_of(uint64_t key, uint64_t mask) {
     return key * 0x9E3779B97F4A7C15 >> __builtin_clzll(mask);
 }
 
-void nf_expect_name(const nf_dictionary *dictionary, nf_cell name) {
+void nf_expect_name(const nf_dictionary *dictionary, const nf_cell *name) {
     if (dictionary->slots.size == 0) return;
-    const uint64_t key = key_of(name.begin, (size_t)(name.end - name.begin));
+    const uint64_t key = key_of(name->begin, (size_t)(name->end - name->begin));
     __builtin_prefetch((const slot *)dictionary->slots.data +
                        home_of(key, dictionary->slots.size / sizeof(slot) - 1));
 }

@@ -15,7 +15,7 @@ typedef struct nf_dictionary {
 nf_status nf_intern(nf_context *context, nf_dictionary *dictionary, nf_cell name, int64_t *number);
 
 /* Fetches the name's place in the table into the cache, ahead of nf_intern. */
-void nf_expect_name(const nf_dictionary *dictionary, nf_cell name);
+void nf_expect_name(const nf_dictionary *dictionary, const nf_cell *name);
 
 const char *nf_name_at(const nf_dictionary *dictionary, int64_t number);
 void nf_dictionary_free(nf_dictionary *dictionary);

@@ -485,3 +485,25 @@ GENERAL = MARKET + "coordinate real general\n"
 def test_faults_are_named(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("form", ["general", "symmetric", "DIMACS"])
+@pytest.mark.parametrize("odd", [None, 1, 17_000])
+def test_threads_take_plain_arcs_up_to_an_odd_line(read, form, odd):
+    count, (prefix, comment) = 30_000, ("a ", "c") if form == "DIMACS" else ("", "%")
+    lines = [f"{prefix}{at + 2} {at // 2 + 1} {at}.5\n" for at in range(count)]
+    if odd:
+        lines[odd] = f"{comment} note\n\n" + lines[odd].replace(" ", "  ")
+    banner = f"%%MatrixMarket matrix coordinate real {form}\n{count + 1}"
+    head = f"{'p sp' if form == 'DIMACS' else banner} {count + 1} {count}\n"
+    graph = read(head + "".join(lines), threads=2).data
+    sources = np.repeat(np.arange(count + 1), np.diff(graph.offsets))
+    down = sources > graph.targets
+    assert len(down) == count * (1 + (form == "symmetric"))
+    found = [sources[down], graph.targets[down], graph.weights[down]]
+    rows = np.arange(count)
+    np.testing.assert_array_equal(found, [rows + 1, rows // 2, rows + 0.5])
+    lines[20_000] = f"{prefix}0 1 2\n"
+    line = head.count("\n") + 20_001 + 2 * bool(odd)
+    with pytest.raises(ValueError, match=f"line {line}: '0' is not one of the nodes"):
+        read(head + "".join(lines), threads=2)

@@ -18,6 +18,15 @@ nf_status nf_add_arc(nf_graph_file *file, nf_arc arc, const char *at) {
     return nf_bytes_append(file->context, &file->arcs, &arc, sizeof arc);
 }
 
+nf_status nf_mirror_arcs(nf_graph_file *file, int sign) {
+    for (int64_t at = 0, listed = nf_arc_count(file); at < listed; at++) {
+        const nf_arc arc = ((const nf_arc *)file->arcs.data)[at];
+        if (arc.from != arc.to)
+            NF_TRY(nf_add_arc(file, (nf_arc){arc.to, arc.from, sign * arc.weight + 0}, NULL));
+    }
+    return NF_OK;
+}
+
 static nf_status make_room(nf_context *context, nf_bytes *bytes, int64_t count, size_t size) {
     NF_TRY(nf_bytes_reserve(context, bytes, (double)count * (double)size));
     bytes->size = (size_t)count * size;
@@ -72,11 +81,7 @@ static nf_status merge_parallel(const nf_graph_file *file, int64_t nodes, int64_
 nf_status nf_compress_arcs(nf_graph_file *file, int64_t nodes, bool weighted) {
     nf_context *context = file->context;
     nf_loaded *loaded = file->loaded;
-    for (int64_t at = 0, listed = nf_arc_count(file); file->undirected && at < listed; at++) {
-        const nf_arc arc = ((const nf_arc *)file->arcs.data)[at];
-        if (arc.from != arc.to)
-            NF_TRY(nf_add_arc(file, (nf_arc){arc.to, arc.from, arc.weight}, NULL));
-    }
+    if (file->undirected) NF_TRY(nf_mirror_arcs(file, 1));
     if (file->undirected) nf_remark(loaded, "; undirected, so each edge leads both ways");
     const int64_t count = nf_arc_count(file);
     /* The type of the weights is that of the distances, so float32 needs them even if all are 1. */

@@ -41,6 +41,8 @@ nf_status nf_read_dimacs(nf_graph_file *file) {
             NF_TRY(nf_read_arc(file, record.fields + 1, nodes, true, &arc));
         }
         NF_TRY(nf_add_arc(file, arc, at));
+        if (nf_arc_count(file) == 1) /* the comments are over, as a rule */
+            NF_TRY(nf_take_plain_arcs(file, &at, "a ", nodes, true));
     }
     NF_TRY(nf_check_promise(file, "arcs", arcs, nf_arc_count(file)));
     nf_remark(file->loaded, "; DIMACS");

@@ -1,5 +1,6 @@
 /* An edge a row: two nodes, and perhaps a weight and further cells. */
 #include "io/formats/graph/graph.h"
+#include "io/text/scan.h"
 
 enum { FROM, TO, WEIGHT, TYPE, USED };
 
@@ -192,7 +193,11 @@ static nf_status read_edge(edge_list *list, const nf_cell *cells, const char *ro
     nf_graph_file *file = list->file;
     const nf_notation notation = file->table.dialect.notation;
     double weight = 1;
-    const nf_cell_kind kind = list->used[WEIGHT] == NF_NO_COLUMN
+    const bool is_plain = list->used[WEIGHT] != NF_NO_COLUMN && !notation.missing &&
+                          file->dtype == NF_FLOAT64 &&
+                          nf_scan_number(cells[WEIGHT].begin, file->input->end, notation.decimal,
+                                         NF_FLOAT64, &weight) == cells[WEIGHT].end;
+    const nf_cell_kind kind = list->used[WEIGHT] == NF_NO_COLUMN || is_plain
                                   ? NF_CELL_NUMBER
                                   : nf_read_cell(cells[WEIGHT], notation, file->dtype, &weight);
     const bool lacks_node = nf_cell_is_empty(cells[FROM]) || nf_cell_is_empty(cells[TO]);
@@ -203,8 +208,8 @@ static nf_status read_edge(edge_list *list, const nf_cell *cells, const char *ro
                           lacks_node ? "a node" : "the weight");
     }
     if (!isfinite(weight)) return nf_read_weight(file, cells[WEIGHT], notation, ADVICE, &weight);
-    nf_expect_name(&file->nodes, cells[FROM]);
-    nf_expect_name(&file->nodes, cells[TO]);
+    nf_expect_name(&file->nodes, &cells[FROM]);
+    nf_expect_name(&file->nodes, &cells[TO]);
     const bool two_way =
         list->used[TYPE] != NF_NO_COLUMN && nf_cell_is(cells[TYPE], "undirected|mutual");
     list->waiting[list->waiting_count++] = (named_edge){cells[FROM], cells[TO], weight, two_way};

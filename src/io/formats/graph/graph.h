@@ -41,6 +41,9 @@ static inline int64_t nf_arc_count(const nf_graph_file *file) {
     return (int64_t)(file->arcs.size / sizeof(nf_arc));
 }
 
+/* Adds each arc but loops in reverse, with `sign` times its weight. */
+nf_status nf_mirror_arcs(nf_graph_file *file, int sign);
+
 /* Makes the loaded graph. Of parallel arcs it keeps the lightest. */
 nf_status nf_compress_arcs(nf_graph_file *file, int64_t nodes, bool weighted);
 
@@ -81,6 +84,11 @@ nf_status nf_read_arc(const nf_graph_file *file, const nf_cell *fields, int64_t 
  * the next line. False for all else, which must be read as a record. */
 bool nf_take_plain_arc(const nf_graph_file *file, const char **at, int64_t nodes, bool weighted,
                        nf_arc *arc);
+
+/* Adds the arcs of such lines, each after `prefix`, on all threads. It stops at the first other
+ * line or sooner, so the caller reads on from `*at`. */
+nf_status nf_take_plain_arcs(nf_graph_file *file, const char **at, const char *prefix,
+                             int64_t nodes, bool weighted);
 
 /* That `nodes` is a possible size, and that the file held the promised number of `what`. */
 nf_status nf_check_node_count(const nf_graph_file *file, const nf_record *record, int64_t nodes);

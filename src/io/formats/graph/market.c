@@ -75,8 +75,9 @@ static nf_status read_size(market *matrix) {
 
 static nf_status read_coordinates(market *matrix) {
     nf_graph_file *file = matrix->file;
-    int64_t held = 0;
-    for (nf_record entry;; held++) {
+    if (matrix->mirror >= 0)
+        NF_TRY(nf_take_plain_arcs(file, &matrix->at, "", matrix->nodes, matrix->weighted));
+    for (nf_record entry;;) {
         nf_arc arc;
         entry.line = matrix->at;
         if (!nf_take_plain_arc(file, &matrix->at, matrix->nodes, matrix->weighted, &arc)) {
@@ -89,11 +90,9 @@ static nf_status read_coordinates(market *matrix) {
         if (matrix->mirror < 0 && arc.from == arc.to && arc.weight != 0)
             return nf_fail_at(file, entry.line, "a skew-symmetric matrix has no diagonal");
         NF_TRY(nf_add_arc(file, arc, matrix->at));
-        if (matrix->mirror != 0 && arc.from != arc.to)
-            NF_TRY(nf_add_arc(file, (nf_arc){arc.to, arc.from, matrix->mirror * arc.weight + 0},
-                              matrix->at));
     }
-    NF_TRY(nf_check_promise(file, "entries", matrix->entries, held));
+    NF_TRY(nf_check_promise(file, "entries", matrix->entries, nf_arc_count(file)));
+    if (matrix->mirror != 0) NF_TRY(nf_mirror_arcs(file, matrix->mirror));
     return nf_finish_numbered(file, matrix->nodes, matrix->weighted);
 }
 

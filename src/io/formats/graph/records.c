@@ -1,4 +1,5 @@
 /* What Matrix Market and DIMACS share. */
+#include "core/threads.h"
 #include "io/formats/graph/graph.h"
 #include "io/text/scan.h"
 
@@ -72,6 +73,57 @@ bool nf_take_plain_arc(const nf_graph_file *file, const char **at, int64_t nodes
     if (next == end || !nf_is_line_end(*next)) return false;
     *at = nf_next_line(next, end);
     return true;
+}
+
+typedef struct plain_lines {
+    const nf_graph_file *file;
+    const char *prefix;
+    int64_t nodes;
+    bool weighted;
+    nf_chunk *chunks; /* each is left with the lines that were not plain */
+    int64_t *firsts;  /* of their arcs */
+} plain_lines;
+
+static nf_status take_chunk(void *argument, int64_t index, int worker) {
+    const plain_lines *job = argument;
+    const size_t skipped = strlen(job->prefix);
+    nf_chunk rest = job->chunks[index];
+    nf_arc *arc = (nf_arc *)job->file->arcs.data + job->firsts[index];
+    for (; rest.lines > 0 && rest.end - rest.begin > (int64_t)skipped; rest.lines--) {
+        const char *at = rest.begin + skipped;
+        if ((skipped && memcmp(rest.begin, job->prefix, skipped) != 0) ||
+            !nf_take_plain_arc(job->file, &at, job->nodes, job->weighted, arc++))
+            break;
+        rest.begin = at;
+    }
+    const double taken = (double)(rest.begin - job->chunks[index].begin);
+    job->chunks[index] = rest;
+    return nf_progress_add(job->file->context, worker, taken);
+}
+
+nf_status nf_take_plain_arcs(nf_graph_file *file, const char **at, const char *prefix,
+                             int64_t nodes, bool weighted) {
+    enum { SHORTEST_LINE = 4 };
+    nf_context *context = file->context;
+    const int64_t size = file->input->end - *at;
+    if (nf_workers_for(context, size, (double)size / 1e9) < 2) return NF_OK;
+    plain_lines job = {file, prefix, nodes, .weighted = weighted};
+    int64_t count, lines = 0;
+    NF_TRY(nf_cut_chunks(context, file->input, *at, file->input->end, &job.chunks, &count));
+    NF_TRY(nf_alloc(context, NF_CPU, count + 1, sizeof *job.firsts, "the chunks", &job.firsts));
+    for (int64_t chunk = 0; chunk <= count; chunk++) {
+        job.firsts[chunk] = nf_arc_count(file) + lines;
+        if (chunk < count) lines += job.chunks[chunk].lines;
+    }
+    if (lines > size / SHORTEST_LINE) return NF_OK; /* empty lines get no memory */
+    NF_TRY(nf_bytes_reserve(context, &file->arcs, (double)lines * sizeof(nf_arc)));
+    NF_TRY(nf_parallel_for(context, nf_workers_for(context, count, (double)size / 1e9), count,
+                           take_chunk, &job));
+    int64_t last = 0;
+    while (last + 1 < count && job.chunks[last].lines == 0) last++;
+    *at = job.chunks[last].begin;
+    file->arcs.size = (size_t)(job.firsts[last + 1] - job.chunks[last].lines) * sizeof(nf_arc);
+    return NF_OK;
 }
 
 nf_status nf_check_node_count(const nf_graph_file *file, const nf_record *record, int64_t nodes) {
