@@ -9,6 +9,9 @@ enum { WORTH_MAPPING = 256 << 10, PIECE = 4 << 20 };
 static nf_status read_pieces(nf_context *context, nf_file *file, bool limits_lines) {
     nf_bytes *bytes = &file->input.bytes;
     nf_progress_start(context, "bytes", nf_infile_expected_size(&file->source));
+    /* Room that is taken at once gets huge pages. The size of gzip is only a guess. */
+    const double expected = fmin(nf_infile_expected_size(&file->source), NF_FREE_UNPACKED);
+    if (!bytes->mapped) NF_TRY(nf_bytes_reserve(context, bytes, 1.1 * expected + 2 * PIECE));
     bool ended = bytes->mapped && !limits_lines;
     for (int64_t at = 0, unbroken = 0; !ended; at += PIECE) {
         if (bytes->mapped)
