@@ -61,14 +61,26 @@ static nf_status ask_keys(void *user, int64_t column, int exact, const int64_t *
     return keep_answer(source, array);
 }
 
-static nf_status ask_to_fill(void *user, nf_array columns, nf_array values) {
+/* The answer is a list of 2-D arrays, which stand side by side. */
+static nf_status ask_values(void *user, nf_array columns, int32_t dtype, int64_t first,
+                            int64_t rows, nf_frame_cells *cells) {
     frame_source *source = user;
     PyEval_RestoreThread(source->call->thread);
-    PyObject *room =
-        PyMemoryView_FromMemory(values.data, values.shape[0] * values.strides[0], PyBUF_WRITE);
-    return keep_answer(source,
-                       PyObject_CallMethod(source->frame, "fill", "NNs", copy_array(&columns), room,
-                                           values.dtype == NF_FLOAT32 ? "f4" : "f8"));
+    Py_CLEAR(source->answer);
+    PyObject *parts =
+        PyObject_CallMethod(source->frame, "values", "NsLL", copy_array(&columns),
+                            dtype == NF_FLOAT32 ? "f4" : "f8", (long long)first, (long long)rows);
+    Py_buffer view;
+    for (Py_ssize_t at = 0;
+         parts && at < PyList_Size(parts) &&
+         PyObject_GetBuffer(PyList_GetItem(parts, at), &view, PyBUF_STRIDES) == 0;
+         at++) {
+        for (Py_ssize_t column = 0; column < view.shape[1]; column++)
+            *cells++ =
+                (nf_frame_cells){(char *)view.buf + column * view.strides[1], view.strides[0]};
+        PyBuffer_Release(&view);
+    }
+    return keep_answer(source, parts);
 }
 
 static PyObject *core_load_frame(library_call *call) {
@@ -78,7 +90,7 @@ static PyObject *core_load_frame(library_call *call) {
                            .spell = ask_to_spell,
                            .times = ask_times,
                            .keys = ask_keys,
-                           .fill = ask_to_fill,
+                           .values = ask_values,
                            .user = &source};
     PyObject *headings;
     if (!call_read(call, &nf_load_table, &options, "OsLLOsAp", &source.frame, &frame.name,

@@ -91,31 +91,42 @@ static bool read_texts(PyObject *arguments, const char *const **texts, int64_t *
     return true;
 }
 
-/* The items of a NumPy array of str, and their width; None unless the texts are all ASCII, and fill
- * much of that width. A list of str takes several times the time and memory. */
+/* A result's texts lie end to end. */
+static Py_ssize_t length_of(const char *const *texts, int64_t at, int64_t count) {
+    return at + 1 < count ? texts[at + 1] - texts[at] - 1 : (Py_ssize_t)strlen(texts[at]);
+}
+
+/* A NumPy array of str; None unless the texts are all ASCII, and fill much of its width. A list of
+ * str takes several times the time and memory. */
 static PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *const *texts;
     int64_t count;
     if (!read_texts(arguments, &texts, &count)) return NULL;
+    if (count == 0) return Py_NewRef(Py_None);
     enum { OBJECT_OVERHEAD = 16 }; /* of a str, in characters of such an array */
-    Py_ssize_t width = 1, total = 0;
+    const char *end = strchr(texts[count - 1], '\0') + 1;
+    Py_ssize_t width = 1;
     unsigned char bits = 0;
-    for (int64_t at = 0; at < count; at++) {
-        Py_ssize_t length = 0;
-        for (; texts[at][length]; length++) bits |= (unsigned char)texts[at][length];
-        if (length > width) width = length;
-        total += length;
-    }
-    if (!texts || bits > 127 || count * (width - OBJECT_OVERHEAD) > 2 * total)
+    for (const char *at = *texts; at < end; at++) bits |= (unsigned char)*at;
+    for (int64_t at = 0; at < count; at++) width = Py_MAX(width, length_of(texts, at, count));
+    if (bits > 127 || count * (width - OBJECT_OVERHEAD) > 2 * (end - *texts - count))
         return Py_NewRef(Py_None);
-    PyObject *items = PyByteArray_FromStringAndSize(NULL, count * width * 4);
-    if (!items) return NULL;
-    uint32_t *to = (uint32_t *)PyByteArray_AsString(items);
-    for (int64_t at = 0; at < count; at++) {
-        const char *from = texts[at];
-        for (const uint32_t *end = to + width; to < end; from += *from != 0) *to++ = (uint8_t)*from;
+    PyObject *items =
+        call_python("numpy", "zeros",
+                    Py_BuildValue("LN", (long long)count, PyUnicode_FromFormat("U%zd", width)));
+    Py_buffer room;
+    if (!items || PyObject_GetBuffer(items, &room, PyBUF_WRITABLE) < 0) {
+        Py_XDECREF(items);
+        return NULL;
     }
-    return Py_BuildValue("Nn", items, width);
+    uint32_t *to = room.buf;
+    for (int64_t at = 0; at < count; at++, to += width) {
+        const char *text = texts[at];
+        const Py_ssize_t length = length_of(texts, at, count);
+        for (Py_ssize_t place = 0; place < length; place++) to[place] = (uint8_t)text[place];
+    }
+    PyBuffer_Release(&room);
+    return items;
 }
 
 static PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {

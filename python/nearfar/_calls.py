@@ -105,7 +105,8 @@ class _Run:
         if "weight_column" in self.options and not takes_weights and "graph" not in self.inputs:
             raise TypeError("weight_column applies to kmeans and shortest_paths")
         for name, given in self.inputs.items():
-            if reading := read(name, given, self.contents[name], self._options_for(name)):
+            options = {**self._options_for(name), "threads": self.arguments.get("threads")}
+            if reading := read(name, given, self.contents[name], options):
                 self.readings[name] = reading
                 is_as_given = isinstance(reading.data, list | tuple) or reading.data is given
                 turns = self.is_turned and not (is_as_given and not reading.summary)

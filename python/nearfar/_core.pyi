@@ -7,6 +7,9 @@ one with its int64 offsets, or with None. python/extension names each job's argu
 from collections.abc import Callable, Mapping
 from typing import Any, NewType, TypeAlias, TypeVar, TypeVarTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 _Arguments = TypeVarTuple("_Arguments")
 _Value = TypeVar("_Value")
 
@@ -24,7 +27,7 @@ def warn(lines: str, /) -> None: ...
 def result_array(result: Result, name: str, /) -> dict[str, Any] | None: ...
 def result_ascii(
     result: Result, name: str, piece: int = 0, pieces: int = 1, /
-) -> tuple[bytearray, int] | None: ...
+) -> NDArray[np.str_] | None: ...
 def result_texts(
     result: Result, name: str, piece: int = 0, pieces: int = 1, /
 ) -> list[str] | None: ...

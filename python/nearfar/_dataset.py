@@ -151,8 +151,8 @@ def _missing_list(values: Any) -> str | None:
 
 
 def _texts(result: "_core.Result", name: str, piece: int = 0, pieces: int = 1) -> Texts | None:
-    if plain := _core.result_ascii(result, name, piece, pieces):
-        return np.frombuffer(plain[0], f"U{plain[1]}")
+    if (plain := _core.result_ascii(result, name, piece, pieces)) is not None:
+        return plain
     texts = _core.result_texts(result, name, piece, pieces)
     return None if texts is None else as_texts(texts)
 

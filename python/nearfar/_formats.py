@@ -72,7 +72,10 @@ def read_arrow(path: str, form: str) -> Any:
     reader = needed(f"pyarrow.{form.lower()}", "parquet", f"reading {form}")
     with open(path, "rb"), reading(path, form):  # a file object would be read from other threads
         file = importlib.import_module("pyarrow").OSFile(path)
-        table = reader.ParquetFile(file).read() if form == "Parquet" else reader.read_table(file)
+        if form == "Parquet":  # with a buffer, pages are decoded while they are in the cache
+            table = reader.ParquetFile(file, buffer_size=1 << 18).read()
+        else:
+            table = reader.read_table(file)
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = [name for name in stored if isinstance(name, str) and name in table.column_names]
     if not index:

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._call import Call
 from ._dataset import SparseGraph, dataset_of, load_terms
 from ._formats import text_copy
 from ._frames import is_matrix
-from ._reading import Reading
+from ._reading import Reading, split_threads
 from ._table import Table
 
 
@@ -21,7 +20,7 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
     if table.index_count == 2 and table.rows != frame.shape[1]:  # the edges' two ends
         frame = frame.reset_index()
         table = Table(name, frame)
-    options = {key: value for key, value in options.items() if key != "channels_first"}
+    call, options = split_threads(options)
     if not options and is_matrix(frame):
         names = [("name", table.column(0))] if table.index_count == 1 else []
         return Reading(frame, names, kind=table.kind, index=table.index)
@@ -42,7 +41,7 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
     try:
         with text_copy(name) as path:
             table.write_csv(path)
-            result = Call({}).run(_core.load, path.encode(), **terms)
+            result = call.run(_core.load, path.encode(), **terms)
     except ValueError as error:
         by_row = re.sub(
             r", line (\d+)", lambda line: f", row {int(line[1]) - 2}", str(error), count=1

@@ -118,7 +118,7 @@ def load(
     if part is not None and form not in ("Excel", ".npz"):
         raise ValueError(f"`part` applies to Excel and .npz files, and {name} is neither")
     if form in ("Parquet", "Feather"):
-        return _of_arrow(name, form, terms)
+        return _of_arrow(name, form, terms | {"threads": options.get("threads")})
     if form is None:
         return dataset_of(call.run(_core.load, file, **terms), terms["content"])
     with text_copy(name) as copy:

@@ -18,6 +18,8 @@ from ._results import Result, sources_of
 if TYPE_CHECKING:
     from ._table import Table
 
+_NOT_OF_TABLES = {"channels_first", "threads"}  # options that say nothing about columns or rows
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -47,6 +49,12 @@ def is_eager_frame(data: Any) -> bool:
 def is_column(data: Any) -> bool:
     """A Series of pandas or polars, or an Arrow array."""
     return type(data).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow")
+
+
+def split_threads(options: Mapping[str, Any]) -> tuple[Call, dict[str, Any]]:
+    """The call that reads a frame, and the options for its table."""
+    own = {key: value for key, value in options.items() if key not in _NOT_OF_TABLES}
+    return Call({"threads": options.get("threads")}), own
 
 
 def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
@@ -132,7 +140,7 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
     column = nw.from_native(data, series_only=True, pass_through=True)
     if not isinstance(column, nw.Series):
         return None
-    if content in ("series", "recording") and not options.keys() - {"channels_first"}:
+    if content in ("series", "recording") and not options.keys() - _NOT_OF_TABLES:
         return replace(_of_index(name, data), data=data, kind=column.implementation.value)
     if (
         content == "table"
@@ -175,7 +183,7 @@ def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | Non
     first = read(f"{name}: series 0", items[0], "series", options)
     assert first is not None
     if (
-        not options
+        not options.keys() - {"threads"}
         and is_eager_frame(items[0])
         and np.prod(first.data.shape) == np.prod(items[0].shape)
     ):
@@ -196,7 +204,7 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     is_series = content in ("series", "recording")
     is_plain = set(table.types[table.index_count :]) <= {DOUBLES, SINGLES}
     is_turned = is_series and options.get("channels_first")
-    options = {key: value for key, value in options.items() if key != "channels_first"}
+    call, options = split_threads(options)
     if is_turned or (is_plain and not table.has_headings and not options and table.index is None):
         return Reading(frame, kind=table.kind)  # an array in all but name
     footer = options.get("skip_footer") or 0
@@ -205,7 +213,7 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     if LISTS in table.types and content == "collection":
         options.setdefault("layout", "rows")
     terms = load_terms(options | {"content": "series" if is_series else content})
-    result = Call({}).run(
+    result = call.run(
         _core.load_frame,
         *(table, name, table.rows, table.index_count),
         as_c_texts(table.headings) if table.has_headings or table.index_count else None,

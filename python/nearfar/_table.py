@@ -16,7 +16,7 @@ from ._host import host_array
 
 HEAD_ROWS = 500  # as of a file
 DOUBLES, SINGLES, DATES, WORDS, LISTS = "dfTsl"
-_BLOCK_VALUES = 1 << 19  # converted at a time, so that the only large copy is the library's
+_LONG_COLUMN = 1 << 15  # a view of it then costs less than its share of one array for all
 
 
 def own_index(data: Any) -> Any:
@@ -150,7 +150,7 @@ class Table:
         for at in numeric[: np.searchsorted(numeric, self.index_count)]:
             head[:, at] = self._numbers(self.column(at)[: len(head)].to_frame(), [at])[:, 0]
         if own := [at for at in numeric if at >= self.index_count]:
-            head[:, own] = self._numbers(self._select(own)[: len(head)], own)
+            head[:, own] = self._numbers(self._select(own, slice(len(head))), own)
         return head
 
     def texts(self, at: int, rows: int) -> bytes:
@@ -213,22 +213,23 @@ class Table:
             cells = cells - cells[0]  # counts of nanoseconds have more digits than a double
         return None if cells.dtype == object else np.ascontiguousarray(cells, np.float64)
 
-    def fill(self, columns: NDArray[np.int64], room: memoryview, dtype: str) -> None:
-        values = np.frombuffer(room, dtype).reshape(self.rows, -1)
-        try:
-            if listed := [at for at in columns.tolist() if self.types[at] == LISTS]:
-                self._check_lists(listed, columns.tolist())
-                for place, at in enumerate(listed):
-                    values[:, place] = np.where(self.column(at).is_null().to_numpy(), np.nan, 0)
-                self.lists = listed
-                return
-            frame = self._select(columns.tolist())
-            step = max(HEAD_ROWS, _BLOCK_VALUES // len(columns))
-            for first in range(0, self.rows, step):
-                values[first : first + step] = self._numbers(frame[first : first + step], columns)
-        finally:
-            del values  # a traceback must not keep a view of the library's memory
-            room.release()
+    def values(
+        self, columns: NDArray[np.int64], dtype: str, first: int, rows: int
+    ) -> list[NDArray[Any]]:
+        """Arrays that stand side by side; where it can be, the frame's own."""
+        used, wanted = columns.tolist(), slice(first, first + rows)
+        if listed := [at for at in used if self.types[at] == LISTS]:
+            self._check_lists(listed, used)
+            self.lists = listed
+            nulls = (self.column(at)[wanted].is_null().to_numpy()[:, None] for at in listed)
+            return [np.where(own, np.nan, 0).astype(dtype) for own in nulls]
+        frame = self._select(used, wanted)
+        parts = []
+        if self.kind == "pyarrow" or rows >= _LONG_COLUMN:
+            parts = [own.to_numpy()[:, None] for own in frame.iter_columns()]
+        if not parts or any(part.dtype == object for part in parts):
+            parts = [self._numbers(frame, used)]
+        return [np.asarray(part, dtype) for part in parts]
 
     lists: Sequence[int] = ()  # the columns of lists that were read in place of numbers
 
@@ -239,10 +240,10 @@ class Table:
                 f"{self.headings[others[0]]!r}; choose with `columns`"
             )
 
-    def _select(self, columns: list[int]) -> Any:
+    def _select(self, columns: list[int], rows: slice) -> Any:
         if min(columns) < self.index_count:
             raise ValueError(f"the index of {self.name} is no data; make it a column to use it")
-        return self._frame[:, [at - self.index_count for at in columns]]
+        return self._frame[rows][:, [at - self.index_count for at in columns]]
 
     def _numbers(self, frame: Any, columns: Any) -> NDArray[Any]:
         values: NDArray[Any] = frame.to_numpy()

@@ -8,6 +8,12 @@
 /* A column's type, as a letter. */
 enum { NF_DOUBLES = 'd', NF_SINGLES = 'f', NF_DATES = 'T', NF_WORDS = 's' };
 
+/* Where some rows of a column lie. */
+typedef struct nf_frame_cells {
+    const char *data;
+    int64_t stride;
+} nf_frame_cells;
+
 typedef struct nf_data_frame {
     const char *name; /* for messages */
     int64_t rows, count;
@@ -23,12 +29,13 @@ typedef struct nf_data_frame {
      *   times  a number for each row, in seconds if they are dates; or NULL, to have them spelt
      *   keys   an int64 for each row, in the order of the cells, and with `exact` the cell itself;
      *          or NULL, to have their texts. These last until the call ends
-     *   fill   writes the int64 `columns` to `values` */
+     *   values `rows` numbers of type `dtype` from `first` on, for each of the int64 `columns` */
     nf_status (*texts)(void *user, int64_t column, int64_t rows, const char **texts);
     nf_status (*spell)(void *user, int64_t column, int64_t first, int64_t rows, const char **texts);
     nf_status (*times)(void *user, int64_t column, const double **times);
     nf_status (*keys)(void *user, int64_t column, int exact, const int64_t **keys);
-    nf_status (*fill)(void *user, nf_array columns, nf_array values);
+    nf_status (*values)(void *user, nf_array columns, int32_t dtype, int64_t first, int64_t rows,
+                        nf_frame_cells *cells);
     void *user;
 } nf_data_frame;
 

@@ -98,6 +98,8 @@ def test_a_window_that_cannot_be(cli, load, command):
         ("time", "%d/%m/%Y %H:%M:%S"),
         ("time", "%d.%m.%Y %H:%M"),
         ("time", "%-m/%-d/%y %-I:%M %p"),
+        ("time", "%d-%b-%y %H:%M"),
+        ("time", "%B %-d %Y %H:%M"),
         ("date,time", "%Y-%m-%d,%H:%M:%S"),
         ("date,time", '"%d.%m.%Y","%H:%M"'),
     ],

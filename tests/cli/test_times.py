@@ -192,3 +192,16 @@ def test_a_date_keeps_its_clock(tmp_path, peer):
     for way in ways_in(tmp_path / "a.csv", peer):
         times = nf.search(table.x[40:50].to_numpy(), way()).to_frame("pandas").time
         assert times[0] in (wanted, wanted + ":00")
+
+
+def test_a_long_frame_is_read_in_batches(peer):
+    rows, rng = 70_000, np.random.default_rng(0)
+    values = rng.integers(1, 90, (rows, 31)).astype(float)
+    steps = np.arange(rows) + 9 * (np.arange(rows) >= 69_000)
+    frame = pd.DataFrame(values).add_prefix("x").astype({"x3": "int16", "x4": "float32"})
+    frame["time"] = np.datetime_as_string(np.datetime64("2024-03-01T00:00:00") + steps)
+    arrow = peer("pyarrow").table(frame)
+    for given in frame, peer("pyarrow").concat_tables([arrow[:999], arrow[999:]]):
+        with pytest.warns(UserWarning, match="first at position 69000"):
+            found = nf.search(values[-40:], given, normalize=None)
+        assert (found.positions[0], found.distances[0]) == (rows - 40, 0)

@@ -200,6 +200,7 @@ def test_a_window_without_a_past_is_no_discord(device, side, gap):
         )
         assert 1440 < usual < 1510
         assert (cold if side == "left" else 2950 - cold) < gap + 50
+    assert 200 + gap < nf.discords(series, 50, side=side, device=device).warmup < 250 + gap
     assert len(nf.discords(series, 50, side=side, warmup=10**9).positions) == 0
 
 

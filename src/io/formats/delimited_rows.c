@@ -24,6 +24,7 @@ typedef struct share {
     const char *first_short_row;
     bool has_gaps, has_fill;
     nf_texts cells;
+    int64_t first_cell, first_char; /* among those of the table */
     fault fault;
     nf_cell faulty_cell;
     int64_t faulty_column;
@@ -86,11 +87,11 @@ static nf_stamp *stamp_at(const nf_table *table, int64_t row) {
 static nf_status keep_cell(const parsing *job, share *part, nf_cell cell, int64_t column) {
     const nf_table *table = job->table;
     if (table->wants_stamps && column == table->columns.time)
-        *stamp_at(table, part->first_row + part->rows) = nf_stamp_of(table, cell);
+        nf_read_stamp(table, cell, stamp_at(table, part->first_row + part->rows));
     if (table->clock_follows && column == table->columns.time + 1 && !nf_cell_is_empty(cell)) {
         nf_stamp *stamp = stamp_at(table, part->first_row + part->rows);
         if (stamp->length > 0)
-            *stamp = nf_stamp_of(table, (nf_cell){.begin = stamp->text, cell.end});
+            nf_read_stamp(table, (nf_cell){.begin = stamp->text, cell.end}, stamp);
     }
     if (table->columns.roles[column] == NF_ROLE_CODES && !nf_cell_is_empty(cell) &&
         nf_is_digit(cell.end[-1]) &&
@@ -301,6 +302,39 @@ static nf_status read_chunks(parsing *job, int64_t *widest) {
     return NF_OK;
 }
 
+static nf_status move_cells(void *argument, int64_t index, int worker) {
+    (void)worker;
+    const parsing *job = argument;
+    share *part = &job->shares[index];
+    char *text = job->table->cell_texts.chars.data + part->first_char;
+    const char *from = part->cells.chars.data, **cells = job->table->cells + part->first_cell;
+    if (from) memcpy(text, from, part->cells.chars.size);
+    for (int64_t at = 0, size; at < part->cells.count; at++, text += size, from += size) {
+        cells[at] = text;
+        size = (int64_t)strlen(from) + 1;
+    }
+    nf_texts_free(&part->cells);
+    return NF_OK;
+}
+
+static nf_status join_cells(parsing *job) {
+    nf_context *context = job->context;
+    nf_texts *all = &job->table->cell_texts;
+    int64_t size = 0;
+    for (share *part = job->shares; part < job->shares + job->count; part++) {
+        part->first_cell = all->count;
+        part->first_char = size;
+        all->count += part->cells.count;
+        size += (int64_t)part->cells.chars.size;
+    }
+    NF_TRY(nf_alloc(context, NF_CPU, all->count, sizeof(char *), "the names", &job->table->cells));
+    if (size == 0) return NF_OK;
+    NF_TRY(nf_bytes_reserve(context, &all->chars, (double)size));
+    all->chars.size = (size_t)size;
+    return nf_parallel_for(context, nf_workers_for(context, job->count, 1e-9 * (double)size),
+                           job->count, move_cells, job);
+}
+
 /* Closes the gaps that comments and empty rows left between the chunks' rows. */
 static nf_status join_shares(parsing *job) {
     nf_table *table = job->table;
@@ -318,17 +352,12 @@ static nf_status join_shares(parsing *job) {
         table->has_fill |= part->has_fill;
         table->empty_rows += part->empty_rows;
         table->has_gaps |= part->has_gaps;
-        NF_TRY(nf_bytes_append(job->context, &table->cell_texts.chars, part->cells.chars.data,
-                               part->cells.chars.size));
-        table->cell_texts.count += part->cells.count;
-        nf_texts_free(&part->cells);
     }
     table->values.size = (size_t)table->rows * size;
     if (short_row && nf_line_end(short_row, job->input->end) == job->input->end && table->rows > 2)
         return nf_fail_at(job, short_row,
                           "the last row is short and has no line end, so the file seems cut off");
-    return job->keep_cells ? nf_texts_index(job->context, &table->cell_texts, &table->cells)
-                           : NF_OK;
+    return job->keep_cells ? join_cells(job) : NF_OK;
 }
 
 static nf_status read_all(parsing *job, const nf_load_options *options) {

@@ -1,6 +1,4 @@
 /* From a data frame to a table. Its types stand in for what a text file's cells would show. */
-#include <float.h>
-
 #include "core/threads.h"
 #include "io/formats/formats.h"
 #include "io/table/doubts.h"
@@ -88,30 +86,77 @@ static int64_t block_rows(const nf_table *table) {
     return nf_ceil_div(CACHED_VALUES, table->columns.value_count);
 }
 
-/* With the type known, the compiler makes vectors of this. */
-static inline bool has_gaps(const void *values, nf_dtype dtype, int64_t count) {
-    int64_t gaps = 0;
-    for (int64_t at = 0; at < count; at++)
-        gaps += !(fabs(nf_get_real(values, dtype, at)) <= DBL_MAX);
-    return gaps > 0;
+/* A step added to a full exponent carries into the sign. In integers this becomes vectors. */
+static inline bool has_gaps(const char *values, nf_dtype dtype, int64_t count) {
+    const uint32_t exponent = dtype == NF_FLOAT32 ? 0x7F800000 : 0x7FF00000;
+    uint32_t carries = 0;
+    for (int64_t at = 0; at < count; at++) {
+        uint32_t top;
+        uint64_t wide;
+        if (dtype == NF_FLOAT32) memcpy(&top, values + 4 * at, sizeof top);
+        if (dtype != NF_FLOAT32) memcpy(&wide, values + 8 * at, sizeof wide);
+        carries |= ((dtype == NF_FLOAT32 ? top : (uint32_t)(wide >> 32)) & exponent) +
+                   (exponent & -exponent);
+    }
+    return carries >> 31;
 }
 
-static nf_status check_block(void *argument, int64_t block, int worker) {
-    (void)worker;
-    nf_table *table = argument;
+/* Rows that the frame has handed over. */
+typedef struct batch {
+    nf_table *table;
+    nf_frame_cells *cells;
+    int64_t first, rows;
+} batch;
+
+/* In tiles that fit the first cache, also where long rows all fall into one of its sets. */
+static inline void gather(const nf_frame_cells *cells, int64_t first, int64_t rows, int64_t width,
+                          int64_t size, char *to) {
+    const int64_t tile = width <= 32 ? 64 : 8;
+    for (int64_t top = 0; top < rows; top += tile) {
+        const int64_t end = nf_min(rows, top + tile);
+        for (int64_t at = 0; at < width; at++) {
+            const nf_frame_cells column = cells[at];
+            const char *from = column.data + (first + top) * column.stride;
+            for (int64_t row = top; row < end; row++, from += column.stride) {
+                __builtin_prefetch(from + tile * column.stride);
+                memcpy(to + (row * width + at) * size, from, (size_t)size);
+            }
+        }
+    }
+}
+
+static void take_block(const batch *given, int64_t block) {
+    nf_table *table = given->table;
     const nf_dtype dtype = table->dtype;
     const int64_t first = block * block_rows(table), width = table->columns.value_count;
-    const int64_t rows = nf_min(block_rows(table), table->rows - first), count = rows * width;
-    char *values = table->values.data + (size_t)(first * width) * nf_real_size(dtype);
+    const int64_t rows = nf_min(block_rows(table), given->rows - first), count = rows * width;
+    char *values =
+        table->values.data + (size_t)((given->first + first) * width) * nf_real_size(dtype);
+    if (dtype == NF_FLOAT32)
+        gather(given->cells, first, rows, width, sizeof(float), values);
+    else
+        gather(given->cells, first, rows, width, sizeof(double), values);
     (void)nf_blank_missing(table->dialect.notation.missing, values, dtype, count);
     if (table->doubts_fill && nf_has_fill(values, dtype, rows, width))
         __atomic_store_n(&table->has_fill, true, __ATOMIC_RELAXED);
     if (!(dtype == NF_FLOAT32 ? has_gaps(values, NF_FLOAT32, count)
                               : has_gaps(values, NF_FLOAT64, count)))
-        return NF_OK;
+        return;
     __atomic_store_n(&table->has_gaps, true, __ATOMIC_RELAXED);
     for (int64_t at = 0; at < count; at++) /* -NaN would end its row */
         if (isnan(nf_get_real(values, dtype, at))) nf_set_real(values, dtype, at, NAN);
+}
+
+/* Threads that first touch one huge page together would each clear it. */
+enum { BLOCKS_PER_TASK = 8 };
+
+static nf_status take_blocks(void *argument, int64_t task, int worker) {
+    (void)worker;
+    const batch *given = argument;
+    const int64_t blocks = nf_ceil_div(given->rows, block_rows(given->table));
+    for (int64_t at = task * BLOCKS_PER_TASK; at < nf_min(blocks, (task + 1) * BLOCKS_PER_TASK);
+         at++)
+        take_block(given, at);
     return NF_OK;
 }
 
@@ -133,13 +178,20 @@ static nf_status read_values(const reader *own) {
     const double bytes = (double)count * (double)nf_real_size(table->dtype);
     NF_TRY(nf_bytes_reserve(context, &table->values, bytes));
     table->values.size = (size_t)bytes;
-    void *values = table->values.data;
-    NF_TRY(frame->fill(frame->user, nf_array_1d(used, NF_INT64, width),
-                       nf_array_2d(values, table->dtype, table->rows, width)));
-    const int64_t blocks = nf_ceil_div(table->rows, block_rows(table));
     table->doubts_fill = frame->headings && nf_doubts_fill(&own->options);
-    return nf_parallel_for(context, nf_workers_for(context, blocks, (double)count * 1e-9), blocks,
-                           check_block, table);
+    /* The frame may have to convert a batch, and the only large copy should be this one. */
+    enum { BATCH_VALUES = 1 << 21, LEAST_ROWS = 500 };
+    batch given = {.table = table};
+    NF_TRY(nf_alloc(context, NF_CPU, width, sizeof *given.cells, "the columns", &given.cells));
+    for (; given.first < table->rows; given.first += given.rows) {
+        given.rows = nf_min(table->rows - given.first, nf_max(LEAST_ROWS, BATCH_VALUES / width));
+        NF_TRY(frame->values(frame->user, nf_array_1d(used, NF_INT64, width), (int32_t)table->dtype,
+                             given.first, given.rows, given.cells));
+        const int64_t tasks = nf_ceil_div(given.rows, BLOCKS_PER_TASK * block_rows(table));
+        NF_TRY(nf_parallel_for(context, nf_workers_for(context, tasks, (double)count * 2e-9), tasks,
+                               take_blocks, &given));
+    }
+    return NF_OK;
 }
 
 /* Making text of a long frame's numbers would take longer than all the rest. */

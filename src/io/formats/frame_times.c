@@ -35,16 +35,23 @@ static nf_status read_clocks(watcher *own) {
 }
 
 static nf_status watch_texts(watcher *own) {
+    enum { BATCH = 1 << 16 }; /* whose copies stay in the cache */
     const nf_data_frame *frame = own->frame;
     const nf_table *table = own->table;
-    const char *text;
-    NF_TRY(frame->spell(frame->user, table->columns.time, 0, frame->rows, &text));
-    for (int64_t position = 0, row = 0; position < table->rows; position++) {
-        for (; row < nf_source_row(table, position); row++) text = next_text(text);
-        const nf_stamp stamp = nf_stamp_of(table, nf_cell_of(text));
+    const char *text = NULL;
+    for (int64_t position = 0, row = 0; position < table->rows; row++) {
+        if (row % BATCH == 0) {
+            NF_TRY(nf_progress_add(own->context, 0, 0));
+            NF_TRY(frame->spell(frame->user, table->columns.time, row,
+                                nf_min(BATCH, frame->rows - row), &text));
+        }
+        const char *begin = text;
+        text = next_text(text);
+        if (row < nf_source_row(table, position)) continue;
+        nf_stamp stamp;
+        nf_read_stamp(table, nf_trimmed(begin, text - 1), &stamp);
         NF_TRY(nf_watch_time(own->context, own->steps, &stamp, own->clocks ? own->clocks[row] : 0,
-                             position));
-        NF_TRY(nf_poll(own->context, position));
+                             position++));
     }
     return NF_OK;
 }
@@ -101,7 +108,8 @@ static nf_status check_junction(nf_context *context, const char *times, int64_t 
     nf_time_steps before = {0};
     for (int64_t at = 0; at < count; at++) {
         if (at > 0) times = next_text(reached = times);
-        const nf_stamp stamp = nf_stamp_of(&plain, nf_cell_of(times));
+        nf_stamp stamp;
+        nf_read_stamp(&plain, nf_cell_of(times), &stamp);
         before = *steps;
         NF_TRY(nf_watch_time(context, steps, &stamp, 0, position + at + 1 - count));
     }

@@ -218,7 +218,8 @@ static nf_status find_time(nf_context *context, nf_stream *stream, const char *t
                            int64_t *position) {
     NF_TRY(check_pointers(context, stream, time ? position : NULL));
     NF_TRY(require_times(context, stream));
-    const nf_stamp wanted = nf_stamp_of(&stream->text.table, nf_trimmed(time, time + strlen(time)));
+    nf_stamp wanted;
+    nf_read_stamp(&stream->text.table, nf_trimmed(time, time + strlen(time)), &wanted);
     nf_excerpt nearest = {""};
     double least = INFINITY;
     for (stream->position = 0;; stream->position++) {

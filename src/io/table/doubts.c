@@ -1,5 +1,6 @@
 #include "io/table/doubts.h"
 
+#include "core/threads.h"
 #include "io/table/rows.h"
 #include "io/text/headings.h"
 
@@ -102,6 +103,25 @@ static bool is_called_total(void *argument, int64_t row) {
     return nf_names_total(nf_cell_of(table->cells[row * table->columns.carried_count]));
 }
 
+enum { SUMMED_PIECES = 32 };
+
+typedef struct summing {
+    const nf_table *table;
+    int64_t rows, place;
+    double sums[SUMMED_PIECES];
+} summing;
+
+static nf_status sum_piece(void *argument, int64_t piece, int worker) {
+    (void)worker;
+    summing *job = argument;
+    double sum = 0;
+    for (int64_t row = job->rows * piece / SUMMED_PIECES;
+         row < job->rows * (piece + 1) / SUMMED_PIECES; row++)
+        sum += nf_table_value(job->table, row, job->place);
+    job->sums[piece] = sum;
+    return NF_OK;
+}
+
 /* A row that is called a total, or a last one that is the sum under any name. */
 static nf_status check_totals(nf_context *context, const nf_table *table) {
     const int64_t last = table->rows - 1, width = table->columns.value_count;
@@ -114,8 +134,11 @@ static nf_status check_totals(nf_context *context, const nf_table *table) {
             "the row may be a total; remove it, or give `skip_footer=0` if it is data");
     if (last < 3 || width < 2) return NF_OK;
     for (int64_t place = 0; place < nf_min(width, COMPARED_COLUMNS); place++) {
+        summing job = {table, last, .place = place};
+        NF_TRY(nf_parallel_for(context, nf_workers_for(context, SUMMED_PIECES, 2e-9 * (double)last),
+                               SUMMED_PIECES, sum_piece, &job));
         double sum = 0;
-        for (int64_t row = 0; row < last; row++) sum += nf_table_value(table, row, place);
+        for (int piece = 0; piece < SUMMED_PIECES; piece++) sum += job.sums[piece];
         if (!(fabs(sum - nf_table_value(table, last, place)) < 1e-4 * fabs(sum))) return NF_OK;
     }
     return nf_fail_in_table(context, table, last, nf_value_column(&table->columns, 0),

@@ -28,14 +28,6 @@ bool nf_is_gap(const nf_table *table, const char *line, const char *end) {
             memchr(line, dialect->separator, (size_t)(nf_line_end(line, end) - line)));
 }
 
-nf_stamp nf_stamp_of(const nf_table *table, nf_cell cell) {
-    nf_stamp stamp = {
-        .text = cell.begin, (int32_t)nf_min(cell.end - cell.begin, INT32_MAX), cell.quoted};
-    stamp.understood = (table->has_compact_dates && nf_read_compact_date(cell, &stamp.instant)) ||
-                       nf_read_instant(cell, table->dialect.notation, &stamp.instant);
-    return stamp;
-}
-
 static const char *find_row(const nf_table *table, int64_t row) {
     const nf_dialect *dialect = &table->dialect;
     nf_cursor cursor = nf_cursor_over(dialect, dialect->body, table->input->end);

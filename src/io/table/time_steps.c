@@ -80,7 +80,7 @@ static inline nf_status watch(nf_context *context, nf_time_steps *both, nf_date_
         NF_TRY(add_step(context, steps, stamp, time, position));
     } else {
         const nf_cell first = nf_trimmed(cell.begin, cell.end);
-        steps->in_seconds = both->counts_seconds || nf_resembles_time(first);
+        steps->in_seconds = both->counts_seconds || !stamp->understood || nf_resembles_time(first);
         steps->are_clocks = nf_is_clock(first);
         steps->start = steps->latest = time;
     }

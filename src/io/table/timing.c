@@ -126,7 +126,8 @@ nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_opt
     steps->counts_seconds = table->has_compact_dates;
     const char **time = table->cells + nf_carried_place(columns, columns->time);
     for (int64_t row = 0; row < table->rows; row++, time += columns->carried_count) {
-        const nf_stamp stamp = nf_stamp_of(table, nf_cell_of(*time));
+        nf_stamp stamp;
+        nf_read_stamp(table, nf_cell_of(*time), &stamp);
         NF_TRY(nf_watch_time(context, steps, &stamp,
                              table->clock_follows ? nf_seconds_of_clock(table, time[1]) : 0, row));
         NF_TRY(nf_poll(context, row));

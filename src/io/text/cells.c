@@ -58,7 +58,7 @@ bool nf_next_row(nf_cursor *cursor) {
     return false;
 }
 
-nf_cell nf_trimmed(const char *begin, const char *end) {
+nf_cell nf_trimmed_of_any_form(const char *begin, const char *end) {
     static const char no_break_space[] = "\xC2\xA0";
     for (;;) {
         if (begin < end && nf_is_blank(*begin))

@@ -69,7 +69,14 @@ static inline nf_cell nf_next_cell(nf_cursor *cursor) {
     return (nf_cell){begin, end, false, false};
 }
 
-nf_cell nf_trimmed(const char *begin, const char *end);
+nf_cell nf_trimmed_of_any_form(const char *begin, const char *end);
+
+static inline nf_cell nf_trimmed(const char *begin, const char *end) {
+    if (begin < end && nf_is_plain(*begin) && nf_is_plain(end[-1]))
+        return (nf_cell){begin, end, false, false};
+    return nf_trimmed_of_any_form(begin, end);
+}
+
 nf_cell nf_cell_of(const char *text);
 
 /* Whether the cell is one of `words`, in any case. They are in lower case, with | between them. */

@@ -1,5 +1,7 @@
 #include "io/text/headings.h"
 
+#include "io/text/standard.h"
+
 nf_meaning nf_heading_meaning(nf_cell heading) {
     static const char *const words[] = {
         [NF_HEADING_COUNT] = "obs|record|#",
@@ -47,6 +49,7 @@ bool nf_resembles_unit(nf_cell cell) {
 }
 
 bool nf_names_total(nf_cell cell) {
+    if (nf_cell_is_empty(cell) || nf_is_digit(cell.end[-1])) return false; /* as most ids end */
     if (cell.end - cell.begin > 6 && cell.end[-6] == ' ') cell.begin = cell.end - 5;
     return nf_cell_is(cell, "total|totals|total:|subtotal");
 }

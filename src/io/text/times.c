@@ -1,6 +1,4 @@
 /* Dates and times of day. */
-#include <time.h>
-
 #include "io/text/values.h"
 
 const char *nf_past_cell_marks(const char *at, const char *end) {
@@ -74,14 +72,45 @@ static bool take_date(nf_cell *rest, nf_instant *instant) {
     return set_date(year, month, day, instant);
 }
 
-/* As in 31.01.2024, 1/31/24 and 31-01-2024. A year of two digits is taken as POSIX takes it. */
+/* In English, in full or by three letters. */
+static bool take_month_name(nf_cell *rest, int64_t *month) {
+    static const char *const names[] = {"jan|january", "feb|february", "mar|march",
+                                        "apr|april",   "may",          "jun|june",
+                                        "jul|july",    "aug|august",   "sep|sept|september",
+                                        "oct|october", "nov|november", "dec|december"};
+    nf_cell word = {.begin = rest->begin, rest->begin};
+    while (word.end < rest->end && (*word.end | ' ') >= 'a' && (*word.end | ' ') <= 'z') word.end++;
+    for (*month = 1; word.end > word.begin && *month <= 12; ++*month) {
+        if (!nf_cell_is(word, names[*month - 1])) continue;
+        rest->begin = word.end;
+        return true;
+    }
+    return false;
+}
+
+static nf_cell *past_date_marks(nf_cell *rest) {
+    while (rest->begin < rest->end && *rest->begin && strchr(" ,-./", *rest->begin)) rest->begin++;
+    return rest;
+}
+
+/* As in 31.01.2024, 1/31/24, 31-Jan-2024 and January 31, 2024. A year of two digits is taken as
+ * POSIX takes it. */
 static bool take_local_date(nf_cell *rest, nf_date_order order, nf_instant *instant) {
     int64_t fields[2], year;
-    if (!take_field(rest, 0, 2, fields) || rest->begin == rest->end) return false;
-    const char mark = *rest->begin;
-    if ((mark != '/' && mark != '.' && mark != '-') || (mark == '.' && order == NF_MONTH_FIRST) ||
-        !take_field(rest, mark, 2, fields + 1) || !take_field(rest, mark, 4, &year))
-        return false;
+    if (take_month_name(rest, fields)) {
+        order = NF_MONTH_FIRST;
+        if (!take_field(past_date_marks(rest), 0, 2, fields + 1)) return false;
+    } else {
+        if (!take_field(rest, 0, 2, fields) || rest->begin == rest->end) return false;
+        const char mark = *rest->begin;
+        if (take_month_name(past_date_marks(rest), fields + 1))
+            order = NF_DAY_FIRST;
+        else if ((mark != '/' && mark != '.' && mark != '-') ||
+                 (mark == '.' && order == NF_MONTH_FIRST) || !take_field(rest, 0, 2, fields + 1))
+            return false;
+    }
+    const char *before_year = rest->begin;
+    if (past_date_marks(rest)->begin == before_year || !take_field(rest, 0, 4, &year)) return false;
     if (year < 100) year += year < 69 ? 2000 : 1900;
     return set_date(year, fields[order != NF_MONTH_FIRST], fields[order == NF_MONTH_FIRST],
                     instant);
@@ -115,15 +144,24 @@ static int64_t two_digits(const char *at) {
     return 10 * (at[0] - '0') + (at[1] - '0');
 }
 
+/* Whether each of eight characters lies in its range of ASCII. A borrow clears a top bit. */
+static inline bool lie_between(const char *text, const char *least, const char *most) {
+    const uint64_t tops = 0x8080808080808080;
+    uint64_t word, low, high;
+    memcpy(&word, text, sizeof word);
+    memcpy(&low, least, sizeof low);
+    memcpy(&high, most, sizeof high);
+    return (~word & ((word | tops) - low) & ((high | tops) - word) & tops) == tops;
+}
+
 /* 2024-01-31 23:59:59, which long recordings have in every row. */
 static bool read_common_time(nf_cell cell, nf_instant *instant) {
-    static const unsigned char least[] = "0000-00-00 00:00:00", most[] = "9999-19-39T29:59:69";
+    static const char least[] = "0000-00-00 00:00:00", most[] = "9999-19-39T29:59:69";
     const char *at = cell.begin;
     if (cell.end - at != sizeof least - 1) return false;
-    bool fits = at[10] == ' ' || at[10] == 'T';
-    for (size_t place = 0; place < sizeof least - 1; place++)
-        fits &= (unsigned char)(at[place] - least[place]) <= most[place] - least[place];
-    return fits && two_digits(at + 11) <= LAST_HOUR &&
+    return (at[10] == ' ' || at[10] == 'T') && lie_between(at, least, most) &&
+           lie_between(at + 8, least + 8, most + 8) &&
+           lie_between(at + 11, least + 11, most + 11) && two_digits(at + 11) <= LAST_HOUR &&
            set_date(100 * two_digits(at) + two_digits(at + 2), two_digits(at + 5),
                     two_digits(at + 8), instant) &&
            add_clock(two_digits(at + 11), two_digits(at + 14), two_digits(at + 17), instant);
@@ -163,15 +201,12 @@ bool nf_read_local_time(nf_cell cell, nf_date_order order, nf_instant *instant) 
 }
 
 double nf_rough_time(nf_cell cell, nf_notation notation) {
-    static const char *const forms[] = {"%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y",
-                                        "%d-%b-%Y", "%d %b %Y", "%b %d, %Y"};
     nf_instant time;
-    if (nf_read_instant(cell, notation, &time)) return (double)time.whole + time.rest;
-    for (size_t at = 0; at < NF_COUNT_OF(forms); at++) {
-        struct tm date = {0};
-        if (strptime(nf_excerpt_of_cell(cell).text, forms[at], &date)) return (double)timegm(&date);
-    }
-    return NAN;
+    const bool is_time =
+        nf_read_instant(cell, notation, &time) ||
+        take_local_date(&(nf_cell){.begin = cell.begin, cell.end}, NF_MONTH_FIRST, &time) ||
+        take_local_date(&cell, NF_DAY_FIRST, &time);
+    return is_time ? (double)time.whole + time.rest : NAN;
 }
 
 double nf_time_between(nf_instant earlier, nf_instant later) {
