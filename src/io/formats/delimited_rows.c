@@ -308,7 +308,8 @@ static nf_status move_cells(void *argument, int64_t index, int worker) {
     share *part = &job->shares[index];
     char *text = job->table->cell_texts.chars.data + part->first_char;
     const char *from = part->cells.chars.data, **cells = job->table->cells + part->first_cell;
-    if (from) memcpy(text, from, part->cells.chars.size);
+    if (!from) return NF_OK;
+    memcpy(text, from, part->cells.chars.size);
     for (int64_t at = 0, size; at < part->cells.count; at++, text += size, from += size) {
         cells[at] = text;
         size = (int64_t)strlen(from) + 1;
