@@ -11,11 +11,14 @@ from . import _core
 from ._call import Call, result_array
 from ._dataset import Dataset, line_of, load_terms
 from ._frames import NamedArray, column_labels, is_frame
+from ._holes import blanked
 from ._ragged import Ragged
 from ._results import Result, sources_of
 
 if TYPE_CHECKING:
     from ._table import Table
+
+_NOT_OF_TABLES = {"channels_first", "threads"}  # options that say nothing about columns or rows
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Reading:
     headings: list[str] | None = None  # of the last axis
     lists_edges: bool = False
     uneven: str = ""  # where the times' steps are, to follow the name in a warning
+    holes: Any = None  # where they show missing rows, unless `missing_rows` has settled that
 
     def column(self, heading: str) -> Any:
         return next((cells for own, cells in self.columns if own == heading), None)
@@ -47,12 +51,26 @@ def is_column(data: Any) -> bool:
     return type(data).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow")
 
 
+def split_threads(options: Mapping[str, Any]) -> tuple[Call, dict[str, Any]]:
+    """The call that reads a frame, and the options for its table."""
+    own = {key: value for key, value in options.items() if key not in _NOT_OF_TABLES}
+    return Call({"threads": options.get("threads")}), own
+
+
 def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
     """None if the job takes `data` as it is. `content` is that of `load`, or "recording"."""
+    options = dict(options)
+    missing_rows = options.pop("missing_rows", None)
+    if missing_rows not in (None, "gap", "ignore"):
+        raise ValueError(f"missing_rows must be 'gap' or 'ignore', not {missing_rows!r}")
     found = _read(name, data, content, options)
     if found and found.uneven and content == "recording" and not isinstance(data, Result):
         _core.warn(f"{name} {found.uneven}")
-    return found
+    if not found or found.holes is None or not missing_rows:
+        return found
+    if missing_rows == "gap" and content == "recording":
+        found = replace(found, data=blanked(name, found.data, found.holes[:, 0]))
+    return replace(found, holes=None)
 
 
 def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
@@ -108,6 +126,7 @@ def _of_dataset(name: str, given: Dataset, content: str) -> Reading:
         given.rows,
         summary=given.summary,
         uneven=given._uneven,
+        holes=given._holes,
     )
 
 
@@ -121,7 +140,7 @@ def _of_column(name: str, data: Any, content: str, options: Mapping[str, Any]) -
     column = nw.from_native(data, series_only=True, pass_through=True)
     if not isinstance(column, nw.Series):
         return None
-    if content in ("series", "recording") and not options.keys() - {"channels_first"}:
+    if content in ("series", "recording") and not options.keys() - _NOT_OF_TABLES:
         return replace(_of_index(name, data), data=data, kind=column.implementation.value)
     if (
         content == "table"
@@ -153,7 +172,8 @@ def _of_index(name: str, column: Any) -> Reading:
         return Reading(None, times=times)  # row numbers, which `concat` starts again
     frame = column.to_frame("values").assign(values=np.float32(0))
     found = _of_frame(name, frame, "recording", {})
-    return Reading(None, times=found.times if times is None else times, uneven=found.uneven)
+    times = found.times if times is None else times
+    return Reading(None, times=times, uneven=found.uneven, holes=found.holes)
 
 
 def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | None:
@@ -163,7 +183,7 @@ def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | Non
     first = read(f"{name}: series 0", items[0], "series", options)
     assert first is not None
     if (
-        not options
+        not options.keys() - {"threads"}
         and is_eager_frame(items[0])
         and np.prod(first.data.shape) == np.prod(items[0].shape)
     ):
@@ -184,7 +204,7 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     is_series = content in ("series", "recording")
     is_plain = set(table.types[table.index_count :]) <= {DOUBLES, SINGLES}
     is_turned = is_series and options.get("channels_first")
-    options = {key: value for key, value in options.items() if key != "channels_first"}
+    call, options = split_threads(options)
     if is_turned or (is_plain and not table.has_headings and not options and table.index is None):
         return Reading(frame, kind=table.kind)  # an array in all but name
     footer = options.get("skip_footer") or 0
@@ -193,7 +213,7 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
     if LISTS in table.types and content == "collection":
         options.setdefault("layout", "rows")
     terms = load_terms(options | {"content": "series" if is_series else content})
-    result = Call({}).run(
+    result = call.run(
         _core.load_frame,
         *(table, name, table.rows, table.index_count),
         as_c_texts(table.headings) if table.has_headings or table.index_count else None,
@@ -230,6 +250,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
         kind=table.kind,
         summary=summary,
         uneven=line_of(result, "uneven"),
+        holes=result_array(result, "holes"),
     )
     if is_series and (time < 0 or firsts is not None):
         return found

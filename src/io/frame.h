@@ -8,6 +8,12 @@
 /* A column's type, as a letter. */
 enum { NF_DOUBLES = 'd', NF_SINGLES = 'f', NF_DATES = 'T', NF_WORDS = 's' };
 
+/* Where some rows of a column lie. */
+typedef struct nf_frame_cells {
+    const char *data;
+    int64_t stride;
+} nf_frame_cells;
+
 typedef struct nf_data_frame {
     const char *name; /* for messages */
     int64_t rows, count;
@@ -23,12 +29,13 @@ typedef struct nf_data_frame {
      *   times  a number for each row, in seconds if they are dates; or NULL, to have them spelt
      *   keys   an int64 for each row, in the order of the cells, and with `exact` the cell itself;
      *          or NULL, to have their texts. These last until the call ends
-     *   fill   writes the int64 `columns` to `values` */
+     *   values `rows` numbers of type `dtype` from `first` on, for each of the int64 `columns` */
     nf_status (*texts)(void *user, int64_t column, int64_t rows, const char **texts);
     nf_status (*spell)(void *user, int64_t column, int64_t first, int64_t rows, const char **texts);
     nf_status (*times)(void *user, int64_t column, const double **times);
     nf_status (*keys)(void *user, int64_t column, int exact, const int64_t **keys);
-    nf_status (*fill)(void *user, nf_array columns, nf_array values);
+    nf_status (*values)(void *user, nf_array columns, int32_t dtype, int64_t first, int64_t rows,
+                        nf_frame_cells *cells);
     void *user;
 } nf_data_frame;
 
@@ -38,8 +45,9 @@ typedef struct nf_data_frame {
 NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
 
-/* Warns if the steps are uneven between `count` spelt times, which start at position `first`. */
-NF_API nf_status nf_warn_of_times(nf_context *context, const char *name, const char *times,
-                                  int64_t first, int64_t count);
+/* `count` spelt times end in the first of those that are appended to a series, at `position`. Fails
+ * if that comes too early. If it breaks an even pace this warns, and may give it as "holes". */
+NF_API nf_status nf_check_junction(nf_context *context, const char *times, int64_t count,
+                                   int64_t position, nf_result **result);
 
 #endif

@@ -1,5 +1,7 @@
 #include "io/text/headings.h"
 
+#include "io/text/standard.h"
+
 nf_meaning nf_heading_meaning(nf_cell heading) {
     static const char *const words[] = {
         [NF_HEADING_COUNT] = "obs|record|#",
@@ -33,6 +35,10 @@ bool nf_may_be_r_index(nf_cell heading) {
     return nf_cell_is(heading, "x|x.1|x.2|x.3") && *heading.begin == 'X';
 }
 
+bool nf_names_period(nf_cell heading) {
+    return nf_cell_is(heading, "period|half|season|quarter|qtr|month|week|shift");
+}
+
 bool nf_resembles_unit(nf_cell cell) {
     for (const char *at = cell.begin; at < cell.end; at++)
         if (strchr("/[(%^", *at) || nf_starts_with(at, cell.end, "\u00B0") ||
@@ -43,6 +49,7 @@ bool nf_resembles_unit(nf_cell cell) {
 }
 
 bool nf_names_total(nf_cell cell) {
+    if (nf_cell_is_empty(cell) || nf_is_digit(cell.end[-1])) return false; /* as most ids end */
     if (cell.end - cell.begin > 6 && cell.end[-6] == ' ') cell.begin = cell.end - 5;
     return nf_cell_is(cell, "total|totals|total:|subtotal");
 }
