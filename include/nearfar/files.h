@@ -88,14 +88,17 @@ typedef struct nf_load_options {
  *   "rows"     int64 (n), the input's row numbers, with drop_missing
  *   "point_rows"  int64, the same for each point, with as_clouds
  *   "first_rows"  int64 (n), in the long layout the row of each series' first sample
- *   "holes"    int64 (holes, 2), an nf_hole each, where the times of a single series show missing
- * rows and the texts "summary"  one line that says what was read "labels", "names"  one for each
- * series, where the input has them "times"    one for each sample of a single series, where it has
- * a time column "uneven"   if those times step unevenly, a line that says where, to follow the
- * series' name "carried_headings", "carried"  further columns that were set aside, and their cells,
- * n for each column in turn "columns"  with a header, the headings of the values' last axis: a
- * table's columns, the samples of series that are rows, or the channels of one series or of the
- * long layout A table may add the float64 array "weights" (n).
+ *   "holes"    int64 (holes, 2), an nf_hole for each place where a single series lacks rows
+ * and the texts
+ *   "summary"  one line that says what was read
+ *   "labels", "names"  one for each series, where the input has them
+ *   "times"    one for each sample of a single series, where it has a time column
+ *   "uneven"   if those times step unevenly, a line that says where, to follow the series' name
+ *   "carried_headings", "carried"  further columns that were set aside, and their cells, n for
+ *              each column in turn
+ *   "columns"  with a header, the headings of the values' last axis: a table's columns, the samples
+ *              of series that are rows, or the channels of one series or of the long layout
+ * A table may add the float64 array "weights" (n).
  *
  * A graph comes from an edge list, Matrix Market, DIMACS, or a square of text or .npy. It is "data"
  * (n, n), or else the "offsets", "targets" and, if it has any, "weights" of an nf_graph, with the
