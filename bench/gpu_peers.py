@@ -35,9 +35,9 @@ def neighbors(bench: Bench, X: Any, Y: Any, k: int) -> Calls:
         for block in X.split(BLOCK // len(Y)):
             torch.addmm(norms, block, Y.T, alpha=-2).topk(k, largest=False)
 
-    peers: dict[str, tuple[str, Any]] = {
-        "FlashLib": ("flashlib", lambda flashlib, X, Y: flashlib.flash_knn(X, Y, k))
-    }
+    peers: dict[str, tuple[str, Any]] = {}
+    if k <= 64:  # its kernels are compiled for k, and suit short lists
+        peers["FlashLib"] = "flashlib", lambda flashlib, X, Y: flashlib.flash_knn(X, Y, k)
     if len(X) * len(Y) <= 1e10:
         peers["PyTorch"] = "torch", by_products
     return on_tensors(bench, peers, X, Y)

@@ -127,6 +127,7 @@ def rows() -> list[Row]:
         Search("cuda", "f64", 2000, 50_000, k=1, length=256, goal=0.45),
         Search("cuda", "f32", 10_000, 20_000, k=1, radius=10),
         Search("cuda", "f32", None, 10_000, k=10),
+        Search("cuda", "f32", 1000, 1_000_000, k=1000, width=768),
         *on_both,
         *(replace(search, device="cpu", goal=None) for search in on_both),
         Search("cpu", "f32", None, 2000, k=10),

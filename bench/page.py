@@ -26,11 +26,16 @@ def quantity(value: float, unit: str) -> str:
     return f"{figure_text(seconds * scale)} {name}"
 
 
+def _card(name: str) -> str:
+    return re.sub(r"^NVIDIA (\S+).*", r"\1", name)
+
+
 @dataclass(frozen=True)
 class Cell:
     value: float
     unit: str
     peers: dict[str, float]
+    gpu: str = ""  # if it is not the column's
 
     @property
     def peer(self) -> str:
@@ -44,7 +49,8 @@ class Cell:
 
     def texts(self) -> list[str]:
         beside = f"{self.peer} {quantity(self.peers[self.peer], self.unit)}" if self.peers else ""
-        return [quantity(self.value, self.unit), beside]
+        card = f" ({_card(self.gpu)})" if self.gpu else ""
+        return [quantity(self.value, self.unit) + card, beside]
 
 
 def _names(line: Sequence[str]) -> dict[str, str]:
@@ -66,7 +72,12 @@ class Column:
 
     def cell(self, line: Sequence[str]) -> Cell | None:
         entry = self.saved["rows"].get(_names(line).get(self.device))
-        return entry and Cell(**entry)
+        return entry and self.cell_of(entry["value"], entry["unit"], entry)
+
+    def cell_of(self, value: float, unit: str, entry: dict[str, Any]) -> Cell:
+        return Cell(
+            value, unit, entry["peers"], entry.get("gpu", "") if self.device == "cuda" else ""
+        )
 
 
 def _markdown(rows: Sequence[Sequence[str]]) -> str:
@@ -101,7 +112,7 @@ def _timed(columns: Sequence[Column]) -> Iterator[tuple[str, str, Cell]]:
         # With a GPU, the default is the choice of `auto`.
         device = "auto" if column.device == "cuda" else "cpu"
         for name, shape in column.saved["shapes"].items():
-            yield name, column.title, Cell(shape[device], "ms", shape["peers"])
+            yield name, column.title, column.cell_of(shape[device], "ms", shape)
 
 
 def _losses(columns: Sequence[Column]) -> str:
@@ -147,9 +158,8 @@ def _page(columns: Sequence[Column]) -> str:
 def files(folder: Path = HERE / "results") -> dict[Path, str]:
     """The text that each should have."""
     host, small = (results.load(folder / name) for name in ("host.json", "small.json"))
-    card = re.sub(r"^NVIDIA (\S+).*", r"\1", host["machine"]["gpu"])
     columns = [
-        Column(card, "cuda", host),
+        Column(_card(host["machine"]["gpu"]), "cuda", host),
         *(Column(f"{saved['machine']['threads']} cores", "cpu", saved) for saved in (host, small)),
     ]
     headlines = [[label, name] for name, label in LAYOUT["headlines"].items()]

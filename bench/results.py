@@ -28,8 +28,13 @@ def _rounded(value: Any) -> Any:
 def record(
     path: Path, machine: dict[str, Any], part: str, name: str, entry: dict[str, Any]
 ) -> None:
-    """Keeps the file's other entries, so that a run may be stopped, or repeat a few rows."""
+    """Keeps the file's other entries, so that a run may be stopped, or repeat a few rows.
+
+    One that was taken with another card in the same kind of host names that card.
+    """
     saved = load(path)
+    if "gpu" in machine and saved["machine"].get("gpu", machine["gpu"]) != machine["gpu"]:
+        entry, machine = entry | {"gpu": machine["gpu"]}, machine | {"gpu": saved["machine"]["gpu"]}
     if saved["machine"] not in ({}, machine):
         raise SystemExit(f"{path} holds the figures of another machine: {saved['machine']}")
     saved[part][name] = _rounded(entry)

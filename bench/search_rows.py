@@ -251,7 +251,7 @@ def rows() -> list[Row]:
 
     for device in "cuda", "cpu":
         if device == "cuda":
-            add("resident", Search.resident, "walk", 128, 1024, 8192)
+            add("resident", Search.resident, "walk", 16, 128, 1024, 8192)
             add("walk", Search.resident, "walk", 128, 1024, points=POINTS["cpu"])
             add("host", Search.from_host, "walk", 128, 1024, 8192)
         else:
