@@ -428,3 +428,13 @@ def test_a_plot_names_msm_and_draws_its_band(cli, plot):
     texts = plot("align", *files, "--metric", "msm:c=0.5", "--radius", 3).texts
     assert texts[1].startswith("msm, c=0.5, radius 3; distance")
     assert "band" in texts
+
+
+def test_a_band_given_as_a_share_is_drawn_as_computed(cli, plot):
+    assert 8.8 * 375 / 100 > 33  # but for rounding, it is 33
+    files = cli.write("a.npy", walks(1, 375)), cli.write("b.npy", walks(1, 370))
+    share, same, wider = (
+        plot("align", *files, "--radius", radius).root.find(f".//{SVG}polygon").get("points")
+        for radius in ("8.8%", 33, 34)
+    )
+    assert share == same != wider
