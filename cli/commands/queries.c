@@ -83,6 +83,8 @@ static void cut_query(searching *search) {
     const settings *given = &search->job->given;
     recording *series = &search->series;
     const char *text = given->query_at;
+    const bool blanks_holes = series->blanks_holes;
+    series->blanks_holes = false;
     int64_t position = -1;
     if (!skip_prefix(&text, "time=")) {
         const bool may_be_time = !skip_prefix(&text, "position=");
@@ -93,12 +95,14 @@ static void cut_query(searching *search) {
                         nf_stream_find_time(series->context, series->stream, text, &position));
         (void)take_samples(search, series, given->length);
     }
+    series->blanks_holes = blanks_holes;
     const int64_t length = search->job->inputs[0].series.values.shape[1];
     if (length < given->length)
         fail("--length is %" PRId64 ", but %s has only %" PRId64 " samples from position %" PRId64
              " on",
              given->length, series->name, length, position);
     check_query(series, &search->job->inputs[0].series.values, position);
+    check_query_rows(search->job, series, position, length); /* if the holes are known by now */
     search->options.own_position = position;
     const char *time = series->info.has_times ? time_at(series, position) : NULL;
     tell("query: positions %" PRId64 " to %" PRId64 "%s%s", position, position + length - 1,
@@ -153,7 +157,7 @@ static void read_query(searching *search) {
     if (length == 0) fail("%s is empty", file->name);
     search->job->inputs[0].columns = channel_headings(file);
     check_query(file, &search->job->inputs[0].series.values, 0);
-    check_match(search->job, file, 0, length);
+    check_query_rows(search->job, file, 0, length);
 }
 
 static void read_collection(session *job) {

@@ -91,24 +91,35 @@ static void blank_holes(const recording *file, double *samples, int64_t count) {
             samples[(info->holes[at].position - file->position) * info->channels + channel] = NAN;
 }
 
-void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
-                  int64_t tolerated) {
+enum { ROWS_PER_MISSING = 20 };
+
+static void stop_at_holes(const recording *file, int64_t first, int64_t length, int64_t tolerated,
+                          const char *advice) {
     const nf_hole *holes = file->info.holes;
     for (int64_t at = hole_from(&file->info, first + 1);
-         !job->given.missing_rows && at < file->info.hole_count &&
-         holes[at].position - first < length;
-         at++)
+         at < file->info.hole_count && holes[at].position - first < length; at++)
         if ((tolerated -= holes[at].rows) < 0)
             fail("%s lacks %" PRId64 " row%s before position %" PRId64
-                 ", by its times, and the result "
-                 "would hold a window across that place; give --missing-rows gap to leave such "
-                 "windows out, "
-                 "or --missing-rows ignore",
-                 file->name, holes[at].rows, plural(holes[at].rows), holes[at].position);
+                 ", by its times, and %s --missing-rows ignore",
+                 file->name, holes[at].rows, plural(holes[at].rows), holes[at].position, advice);
+}
+
+void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
+                  int64_t tolerated) {
+    if (job->given.missing_rows == ROWS_STOP)
+        stop_at_holes(file, first, length, tolerated,
+                      "the result would hold a window across that place; give --missing-rows gap "
+                      "to leave such windows out, or");
 }
 
 void check_match(const session *job, const recording *file, int64_t first, int64_t length) {
-    refuse_holes(job, file, first, length, length / 20);
+    refuse_holes(job, file, first, length, length / ROWS_PER_MISSING);
+}
+
+void check_query_rows(const session *job, const recording *file, int64_t first, int64_t length) {
+    if (job->given.missing_rows != ROWS_IGNORE)
+        stop_at_holes(file, first, length, length / ROWS_PER_MISSING,
+                      "a query must be in one piece; take another, or give");
 }
 
 int64_t read_recording(recording *file, double *samples, int64_t room) {

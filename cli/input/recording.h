@@ -50,8 +50,11 @@ const void *times_at(session *job, recording *file, const int64_t *positions, in
 void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
                   int64_t tolerated);
 
-/* The same for a query or its match, which a few missing rows do not make false. */
+/* The same for a match, which a few missing rows do not make false. */
 void check_match(const session *job, const recording *file, int64_t first, int64_t length);
+
+/* And for a query, which can have no gap in their place. */
+void check_query_rows(const session *job, const recording *file, int64_t first, int64_t length);
 
 /* Fails under --drop-missing. */
 void refuse_dropping(const settings *given);

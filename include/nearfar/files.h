@@ -153,7 +153,7 @@ typedef struct nf_stream_info {
     int64_t has_times;
     const char *const *columns; /* a heading for each channel, or NULL; valid until it is closed */
     /* Seconds from one sample to the next, in what has been read. It is 0 unless the times are
-     * dates or clocks that rise evenly, but for holes. */
+     * dates or clocks that rise evenly, but for holes and summer time. */
     double time_step;
     /* In order, once the length is known; valid until it is closed. */
     const nf_hole *holes;

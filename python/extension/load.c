@@ -112,8 +112,17 @@ static PyObject *core_check_junction(library_call *call) {
     if (!call_read(call, NULL, NULL, "SLL", &bytes, &count, &position)) return NULL;
     const char *times = PyBytes_AsString(bytes);
     call_detach(call);
-    return call_finish(call,
-                       nf_check_junction(call->context, times, count, position, &call->result));
+    return call_finish(call, nf_check_junction(call->context, times, count, position));
 }
 
-job_function load_jobs[] = {{JOB(load)}, {JOB(load_frame)}, {JOB(check_junction)}, {.run = NULL}};
+static PyObject *core_find_holes(library_call *call) {
+    PyObject *bytes;
+    int64_t count;
+    if (!call_read(call, NULL, NULL, "SL", &bytes, &count)) return NULL;
+    const char *times = PyBytes_AsString(bytes);
+    call_detach(call);
+    return call_finish(call, nf_find_holes(call->context, times, count, &call->result));
+}
+
+job_function load_jobs[] = {
+    {JOB(load)}, {JOB(load_frame)}, {JOB(check_junction)}, {JOB(find_holes)}, {.run = NULL}};

@@ -15,7 +15,7 @@ import numpy as np
 from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
 from ._holes import blanked, check_matches, refuse_holes
-from ._junction import longer_times
+from ._junction import holes_from, longer_times
 from ._options import READING_OPTIONS, takes_vectors
 from ._ragged import Ragged, is_list
 from ._reading import Reading, is_eager_frame, read
@@ -252,19 +252,22 @@ def new_samples(result: Result, given: Any, is_turned: bool | None) -> tuple[Any
     sources = [copy(source) for source in sources_of(result)]
     before = sources[0].reading if sources else None
     options = sources[0].options if sources else {"channels_first": True} if is_turned else {}
-    options = {name: value for name, value in options.items() if name != "skip_footer"}
+    missing_rows = options.get("missing_rows")
+    options = {name: options[name] for name in options.keys() - {"skip_footer", "missing_rows"}}
     reading = read(
         "values", given, "recording", fitted_options(given, before and before.headings, options)
     )
-    if reading and reading.holes is not None:
-        refuse_holes("values", reading.holes)
+    name, first, holes = "values", 0, reading.holes if reading else None
     if before:
-        times, holes = longer_times(before.times, reading and reading.times)
+        times = longer_times(before.times, reading and reading.times)
         sources[0].reading = replace(before, times=times, summary="")
-        if reading and holes is not None and options.get("missing_rows") == "gap":
-            reading = replace(reading, data=blanked("values", reading.data, 0))
-        elif holes is not None and not before.uneven and "missing_rows" not in options:
-            refuse_holes("the longer series", holes)
+        if times is not None and missing_rows != "ignore":  # a few new times show no pace
+            name, first = "the longer series", len(before.times)
+            holes = holes_from(times, first)
+    if holes is not None and not missing_rows:
+        refuse_holes(name, holes)
+    if reading and holes is not None and missing_rows == "gap":
+        reading = replace(reading, data=blanked("values", reading.data, holes[:, 0] - first))
     if reading is None or reading.data is given:
         return given, sources
     return _turned(reading.data, "recording") if is_turned else reading.data, sources

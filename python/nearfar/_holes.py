@@ -25,10 +25,15 @@ def refuse_holes(
     missing = np.append(0, holes[:, 1].cumsum())
     for at in first[missing[end] - missing[first] > tolerated]:
         position, rows = holes[np.searchsorted(missing, missing[at] + tolerated, "right") - 1]
+        advice = (
+            "a query must be in one piece; take another, or give"
+            if name == "query"
+            else "the result would hold a window across that place; give missing_rows='gap' to "
+            "leave such windows out, or"
+        )
         raise ValueError(
             f"{name} lacks {rows} row{'s' if rows > 1 else ''} before position {position}, by "
-            "its times, and the result would hold a window across that place; give "
-            "missing_rows='gap' to leave such windows out, or missing_rows='ignore'"
+            f"its times, and {advice} missing_rows='ignore'"
         )
 
 

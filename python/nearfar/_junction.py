@@ -9,21 +9,34 @@ from . import _core
 from ._call import Call, Indices, result_array
 
 _TIMES_CHECKED = 32  # of the old ones, to tell their pace
+# To spell times is slow. A few tell whether there may be a hole, and many whether it is a schedule.
+_TIMES_FOR_HOLES = 100, 1 << 16
 
 
-def longer_times(old: Any, new: Any) -> tuple[Any, Indices | None]:
-    """Both, if they are of one kind; and the hole between them. New times must come later."""
+def longer_times(old: Any, new: Any) -> Any:
+    """Both, if they are of one kind. New times must come later."""
     times = _joined(old, new)
-    if times is None or not 0 < len(old) < len(times):
-        return times, None
-    last = times[max(0, len(old) - _TIMES_CHECKED) : len(old) + 1]
-    spelt = "".join(f"{_spelt(time)}\0" for time in last).encode()
-    result = Call({}).run(_core.check_junction, spelt, len(last), len(old))
-    return times, result_array(result, "holes")
+    if times is not None and 0 < len(old) < len(times):
+        last = times[max(0, len(old) - _TIMES_CHECKED) : len(old) + 1]
+        Call({}).run(_core.check_junction, _spelt(last), len(last), len(old))
+    return times
 
 
-def _spelt(time: Any) -> str:
-    return str(time.total_seconds() if isinstance(time, timedelta) else time)
+def holes_from(times: Any, position: int) -> Indices | None:
+    """Those at this position or later."""
+    for look_back in _TIMES_FOR_HOLES:
+        first = max(0, position - look_back)
+        result = Call({}).run(_core.find_holes, _spelt(times[first:]), len(times) - first)
+        holes = result_array(result, "holes")
+        if holes is None or first + holes[-1, 0] < position:
+            return None
+        holes = np.add(holes, [first, 0])
+    return np.asarray(holes[holes[:, 0] >= position])
+
+
+def _spelt(times: Any) -> bytes:
+    times = (time.total_seconds() if isinstance(time, timedelta) else time for time in times)
+    return "".join(f"{time}\0" for time in times).encode()
 
 
 def _joined(first: Any, second: Any) -> Any:

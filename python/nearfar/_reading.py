@@ -66,11 +66,9 @@ def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Read
     found = _read(name, data, content, options)
     if found and found.uneven and content == "recording" and not isinstance(data, Result):
         _core.warn(f"{name} {found.uneven}")
-    if not found or found.holes is None or not missing_rows:
-        return found
-    if missing_rows == "gap" and content == "recording":
-        found = replace(found, data=blanked(name, found.data, found.holes[:, 0]))
-    return replace(found, holes=None)
+    if found and found.holes is not None and missing_rows == "gap" and content == "recording":
+        return replace(found, data=blanked(name, found.data, found.holes[:, 0]), holes=None)
+    return replace(found, holes=None) if found and missing_rows == "ignore" else found
 
 
 def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:

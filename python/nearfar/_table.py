@@ -111,11 +111,15 @@ def _texts_of_codes(codes: NDArray[Any], values: Sequence[Any]) -> list[str]:
 
 
 def _seconds(times: NDArray[Any]) -> NDArray[np.float64]:
-    """From the first. NumPy's own arithmetic on dates takes several times as long."""
+    """From 1970, which shows summer time; but dense times need their digits, and count from the
+    first. NumPy's own arithmetic on dates takes several times as long."""
     missing, ticks = np.isnat(times), times.view(np.int64)
     seconds = np.empty(len(ticks))
-    np.subtract(ticks, ticks[missing.argmin()], out=seconds)
-    seconds /= np.timedelta64(1, "s") / np.ones((), times.dtype.str.replace("M", "m"))
+    per_second = np.timedelta64(1, "s") / np.ones((), times.dtype.str.replace("M", "m"))
+    first = int(ticks[missing.argmin()])
+    is_dense = int(ticks[-1]) - first < len(ticks) * per_second / 100
+    np.subtract(ticks, first if is_dense else 0, out=seconds)
+    seconds /= per_second
     seconds[missing] = np.nan
     return seconds
 

@@ -46,8 +46,12 @@ NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
 
 /* `count` spelt times end in the first of those that are appended to a series, at `position`. Fails
- * if that comes too early. If it breaks an even pace this warns, and may give it as "holes". */
+ * if that comes too early. If it breaks an even pace this warns. */
 NF_API nf_status nf_check_junction(nf_context *context, const char *times, int64_t count,
-                                   int64_t position, nf_result **result);
+                                   int64_t position);
+
+/* The "holes" that `count` spelt times show, if any. */
+NF_API nf_status nf_find_holes(nf_context *context, const char *times, int64_t count,
+                               nf_result **result);
 
 #endif

@@ -89,19 +89,62 @@ def test_profiles_and_queries_hold_every_window(cli, holed):
         nf.motifs(HOLED, 24, missing_rows="fill")
 
 
+def test_a_query_has_no_gap_in_place_of_a_hole(cli, holed):
+    query, gap = cli.write("q.csv", HOLED[190:210].to_csv(index=False)), ("--missing-rows", "gap")
+    assert "in one piece" in cli.error("search", query, holed, *gap)
+    with pytest.raises(ValueError, match="in one piece"):
+        nf.search(HOLED[190:210], HOLED, missing_rows="gap")
+    own = "search", holed, "--length", 24, *gap, "--query-at"
+    assert LACKS in cli.error(*own, 190, "--profile")
+    right = nf.search(HOLED[200:224], HOLED, query_at=200, missing_rows="gap")
+    assert positions(cli, *own, 200) == right.positions.tolist()
+
+
 @pytest.mark.parametrize("cut", [150, 200])
 def test_a_hole_that_is_appended(cut):
-    with pytest.raises(ValueError, match="lacks 11 rows"):
+    with pytest.raises(ValueError, match=LACKS):
         nf.matrix_profile(HOLED[:cut], 24).append(HOLED[cut:])
     longer = nf.matrix_profile(HOLED[:cut], 24, missing_rows="gap").append(HOLED[cut:])
     np.testing.assert_array_equal(longer.series, GAPPED)
     assert 415 < nf.discords(longer).positions[0] < 445
 
 
+@pytest.mark.parametrize("batch", [1, 4])
+@pytest.mark.parametrize("spelling", ["dates", "jittered", "compact"])
+def test_holes_among_small_batches(batch, spelling):
+    table = WHOLE.drop([*range(110, 120), 130])
+    if spelling == "jittered":
+        table["time"] += pd.to_timedelta(rng.integers(0, 600, len(table)), "s")
+    if spelling == "compact":
+        table["time"] = pd.to_datetime(table.index, unit="D").strftime("%Y%m%d").astype(int)
+    table = table.reset_index(drop=True)
+
+    def grown(**options):
+        profile = nf.matrix_profile(table[:100], 8, **options)
+        for at in range(100, 124, batch):
+            profile = profile.append(table[at : at + batch])
+        return np.flatnonzero(np.isnan(profile.series)).tolist()
+
+    assert grown(missing_rows="gap") == [110, 120]
+    assert grown(missing_rows="ignore") == []
+    with pytest.raises(ValueError, match="lacks 10 rows before position 110"):
+        grown()
+
+
+def test_an_appended_night_is_no_hole():
+    table = pd.DataFrame({"time": opening_hours(14, 2, ("9:30", "15:59"))}).assign(x=1.0)
+    profile = nf.matrix_profile(table[:770], 8, missing_rows="gap").append(table[770:800])
+    assert not np.isnan(profile.series).any()
+
+
 def opening_hours(days, freq, *sessions):
     times = pd.date_range("2024-03-01", periods=days * 1440, freq="min", tz="America/New_York")
     times = times[(times.weekday < 5) & (times.minute % freq == 0)]
     return times[np.sort(np.concatenate([times.indexer_between_time(*own) for own in sessions]))]
+
+
+def local_times(start, freq, zone, periods=600):
+    return pd.date_range(start, freq=freq, periods=periods, tz=zone).tz_localize(None)
 
 
 STEPS = np.arange(600)
@@ -115,6 +158,12 @@ ORDINARY = {
     "summer time": pd.date_range("2024-03-01", "2024-11-09", freq="20min", tz="CET").tz_localize(
         None
     ),
+    "spring alone": local_times("2024-03-20", "h", "Europe/Helsinki"),
+    "an early spring": local_times("2026-03-05", "15min", "America/New_York"),
+    "a southern spring": local_times("2024-10-05", "5min", "Australia/Sydney"),
+    "spring on a Friday": local_times("2024-03-01", "h", "Asia/Jerusalem", 6000),
+    "a wrong year": WHOLE.time.mask(STEPS == 99, WHOLE.time - pd.Timedelta("366D")),
+    "a time far ahead": np.where(STEPS == 99, 5000, STEPS),
     "jitter": STEPS + rng.normal(0, 0.15, 600),
     "rounded": np.floor(STEPS + 0.5 + rng.normal(0, 0.2, 600)),
     "events": rng.exponential(size=600).cumsum(),
@@ -135,3 +184,44 @@ def test_a_hole_among_jittered_times():
     times = np.delete(STEPS + rng.normal(0, 0.05, 600), range(200, 211))
     with pytest.raises(ValueError, match=LACKS):
         nf.discords(HOLED.assign(time=times), 24)
+
+
+MINUTES = pd.date_range("2024-03-01", periods=600, freq="min")
+AMONG = {
+    "a short first step": MINUTES.where(STEPS > 0, MINUTES[0] + pd.Timedelta("50s")),
+    "a repeated first time": MINUTES.where(STEPS > 0, MINUTES[1]),
+    "the end of summer time": local_times("2024-10-26 20:00", "min", "CET"),
+    "midnight": (MINUTES + pd.Timedelta("18h")).strftime("%H:%M:%S"),
+    "a wrong time": np.where(STEPS == 400, 5000, STEPS),
+}
+
+
+@pytest.mark.parametrize("kind", AMONG)
+def test_other_odd_steps_hide_no_hole(cli, kind):
+    table = HOLED.assign(time=np.delete(AMONG[kind], range(200, 211)))
+    name = cli.write("a.csv", table.to_csv(index=False))
+    assert LACKS in cli.error("matrix-profile", name, "--length", 24)
+    with pytest.raises(ValueError, match=LACKS):
+        nf.matrix_profile(table, 24)
+
+
+def test_a_hole_after_the_first_row():
+    with pytest.raises(ValueError, match="lacks 11 rows before position 1,"):
+        nf.matrix_profile(HOLED[199:], 24)
+
+
+@pytest.mark.parametrize("start", ["2024-03-20", "2024-10-20"])
+def test_a_duration_across_summer_time(cli, start):
+    table = WHOLE.assign(time=local_times(start, "h", "CET"))
+    name = cli.write("a.csv", table.to_csv(index=False))
+    assert positions(cli, "discords", name, "--length", "1d") == list(
+        nf.discords(WAVE, 24).positions
+    )
+
+
+def test_the_repeated_hour_may_be_appended():
+    table = WHOLE.assign(time=local_times("2024-10-20", "h", "CET"))
+    assert table.time[170] == table.time[171]
+    assert len(nf.matrix_profile(table[:171], 8).append(table[171:173]).series) == 173
+    with pytest.raises(ValueError, match="append only later"):
+        nf.matrix_profile(table[:100], 8).append(table[99:101])

@@ -100,39 +100,61 @@ nf_status nf_check_frame_times(nf_context *context, const nf_data_frame *frame,
     return nf_judge_steps(context, &table->columns, options, steps);
 }
 
-/* Bare clocks may fall, and a time may repeat or fall as far as the old ones did. */
-static nf_status check_junction(nf_context *context, const char *times, int64_t count,
-                                int64_t position, nf_time_steps *steps, nf_result *result) {
-    const nf_table plain = {.dialect.notation = NF_POINT_NOTATION};
-    const char *reached = times;
-    nf_time_steps before = {0};
-    for (int64_t at = 0; at < count; at++) {
-        if (at > 0) times = next_text(reached = times);
+/* The first of the times is at `position`. `before` gets the steps without the last. */
+static nf_status watch_spelt(nf_context *context, const char *times, int64_t count,
+                             int64_t position, nf_time_steps *steps, nf_time_steps *before) {
+    nf_table plain = {.dialect.notation = NF_POINT_NOTATION, .has_compact_dates = true};
+    const char *time = times;
+    for (int64_t at = 0; plain.has_compact_dates && at < count; at++, time = next_text(time))
+        plain.has_compact_dates = nf_read_compact_date(nf_cell_of(time), &(nf_instant){0});
+    steps->counts_seconds = plain.has_compact_dates;
+    for (int64_t at = 0; at < count; at++, times = next_text(times)) {
         nf_stamp stamp;
         nf_read_stamp(&plain, nf_cell_of(times), &stamp);
-        before = *steps;
-        NF_TRY(nf_watch_time(context, steps, &stamp, 0, position + at + 1 - count));
+        if (before && at == count - 1) *before = *steps;
+        NF_TRY(nf_watch_time(context, steps, &stamp, 0, position + at));
     }
+    return NF_OK;
+}
+
+/* Bare clocks may fall, and a time may repeat or fall as far as the old ones did. */
+static nf_status check_junction(nf_context *context, const char *times, int64_t count,
+                                int64_t position, nf_time_steps *steps) {
+    nf_time_steps before = {0};
+    NF_TRY(watch_spelt(context, times, count, position + 1 - count, steps, &before));
     const nf_steps_seen *seen = nf_likely_steps(steps),
                         *old = before.by_order + (seen - steps->by_order);
-    if (seen->has_step && !seen->are_clocks && seen->least <= 0 &&
-        (!old->has_step || seen->least < old->least))
+    const bool ends_summer_time =
+        seen->autumns > old->autumns && nf_is_time_of_change(seen, seen->latest);
+    if (seen->has_step && !seen->are_clocks && !ends_summer_time && seen->least <= 0 &&
+        (!old->has_step || seen->least < old->least)) {
+        for (int64_t at = 2; at < count; at++) times = next_text(times);
         return nf_fail(
             context, NF_ERROR_VALUE,
             "values start at %s, but the series has reached %s; append only later samples",
-            nf_excerpt_of_string(times).text, nf_excerpt_of_string(reached).text);
-    if (seen->first_uneven.position != position) return NF_OK;
-    nf_warn(context, "the longer series %s", nf_describe_steps(steps).text);
-    NF_TRY(nf_list_holes(context, seen, &steps->holes));
-    if (steps->holes.size == 0) return NF_OK;
-    return nf_result_copy_array(context, result, "holes", nf_holes_of(steps));
+            nf_excerpt_of_string(next_text(times)).text, nf_excerpt_of_string(times).text);
+    }
+    if (seen->first_uneven.position == position)
+        nf_warn(context, "the longer series %s", nf_describe_steps(steps).text);
+    return NF_OK;
 }
 
-nf_status nf_check_junction(nf_context *context, const char *times, int64_t count, int64_t position,
-                            nf_result **result) {
+nf_status nf_check_junction(nf_context *context, const char *times, int64_t count,
+                            int64_t position) {
+    NF_TRY(nf_call_begin(context));
+    nf_time_steps steps = {0};
+    const nf_status status = check_junction(context, times, count, position, &steps);
+    nf_time_steps_free(&steps);
+    return nf_call_end(context, status);
+}
+
+nf_status nf_find_holes(nf_context *context, const char *times, int64_t count, nf_result **result) {
     NF_TRY(nf_result_call_begin(context, result));
     nf_time_steps steps = {0};
-    const nf_status status = check_junction(context, times, count, position, &steps, *result);
+    nf_status status = watch_spelt(context, times, count, 0, &steps, NULL);
+    if (status == NF_OK) status = nf_list_holes(context, nf_likely_steps(&steps), &steps.holes);
+    if (status == NF_OK && steps.holes.size > 0)
+        status = nf_result_copy_array(context, *result, "holes", nf_holes_of(&steps));
     nf_time_steps_free(&steps);
     return nf_result_call_end(context, result, status);
 }

@@ -36,8 +36,8 @@ static void watch_for_restart(nf_steps_seen *steps, const nf_stamp *stamp, nf_in
         steps->restart = steps->fall;
     if (step >= 0 || steps->restart.position) return;
     if (nf_time_between(steps->start, time) == 0) steps->restart = mark_of(stamp, position);
-    const bool ends_summer_time = fabs(steps->first - step - HOUR) < steps->first / 2;
-    if (steps->fall.position || (steps->in_seconds ? ends_summer_time : may_wrap(steps->latest)))
+    if (steps->fall.position || nf_moves_clocks(steps, step, -HOUR) ||
+        (!steps->in_seconds && may_wrap(steps->latest)))
         return;
     steps->fall = mark_of(stamp, position);
     steps->before_fall = steps->before_latest; /* the latest may be the slip */
@@ -51,15 +51,16 @@ static inline nf_status add_step(nf_context *context, nf_steps_seen *steps, cons
     if (!stamp->understood && step < -0.9 * CENTURY) step += CENTURY;
     if (step < 0 || steps->fall.position) watch_for_restart(steps, stamp, time, step, position);
     if (position > steps->latest_position + 1) step /= (double)(position - steps->latest_position);
-    if (!steps->has_step) steps->first = steps->least = steps->most = step;
+    if (!steps->has_step) steps->first = steps->pace = steps->least = steps->most = step;
     steps->has_step = true;
     steps->count++;
     if (step < steps->least) steps->least = step;
     if (step > steps->most) steps->most = step;
     if (!is_even(steps, step) && steps->uneven++ == 0)
         steps->first_uneven = mark_of(stamp, position);
-    if (steps->first <= 0 || step < 0.5 * steps->first) return NF_OK;
-    if (step > 1.5 * steps->first) return nf_note_pause(context, steps, time, step, position);
+    if (!(fabs(step - steps->pace) <= 0.5 * steps->pace && step > 0))
+        return nf_note_odd_step(context, steps, time, step, position);
+    if (steps->pace - step > steps->shortfall) steps->shortfall = steps->pace - step;
     steps->steady++;
     steps->steady_sum += step;
     return NF_OK;
@@ -111,11 +112,11 @@ void nf_time_steps_free(nf_time_steps *steps) {
 
 int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count) {
     nf_steps_seen *seen = steps->by_order;
-    const double least = fmax(seen->least, 0.5 * seen->first),
-                 most = fmin(seen->most, 1.5 * seen->first);
+    const double least = seen->pace - fmin(seen->shortfall, 0.5 * seen->pace),
+                 most = fmin(seen->most, 1.5 * seen->pace);
     const int64_t first = seen->latest_position;
     int64_t last = first;
-    while (seen->first > 0 && !seen->fall.position && last + 1 < count &&
+    while (seen->pace > 0 && !seen->fall.position && last + 1 < count &&
            times[last + 1] - times[last] >= least && times[last + 1] - times[last] <= most)
         last++;
     if (last == first) return last;
@@ -141,7 +142,8 @@ const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps) {
 }
 
 static double even_step(const nf_time_steps *both, const nf_steps_seen *steps) {
-    return steps->in_seconds && steps->uneven == nf_hole_count(both) && steps->steady > 0
+    const int64_t explained = nf_hole_count(both) + steps->springs + steps->autumns;
+    return steps->in_seconds && steps->uneven == explained && steps->steady > 0
                ? steps->steady_sum / (double)steps->steady
                : 0;
 }

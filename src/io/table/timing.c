@@ -45,8 +45,7 @@ static bool is_headed(const nf_columns *columns, int64_t column, const char *wor
     return columns->headings && nf_cell_is(nf_cell_of(columns->headings[column]), words);
 }
 
-/* A clock in the column after a date belongs to it, unless it is a daily value such as a sunrise.
- */
+/* A clock in the column after a date belongs to it, unless it is a daily value, as sunrise is. */
 static nf_status find_ties(nf_table *table, head *first) {
     const nf_columns *columns = &table->columns;
     const int64_t next = columns->time + 1;

@@ -26,12 +26,14 @@ typedef struct nf_time_mark {
     nf_excerpt time;
 } nf_time_mark;
 
-/* Steps of over 1.5 times the first. */
+/* Steps of over 1.5 times the pace. */
 typedef struct nf_pauses {
     int64_t count, scheduled; /* the second counts the evidence that they follow a schedule */
     nf_instant resumed;       /* the time after the latest */
     double periods[2];        /* between the latest such times */
     bool are_many;            /* and so are no longer listed */
+    int64_t fell_at;          /* the latest step back, and how far it is below the pace */
+    double fell_by;
     nf_bytes list;
 } nf_pauses;
 
@@ -43,8 +45,11 @@ typedef struct nf_steps_seen {
     nf_instant start, latest;
     int64_t latest_position;
     double first, least, most;
-    int64_t count, steady; /* the steps, and those within half of the first */
+    double pace;           /* the first step, or the third if the first is odd */
+    int64_t count, steady; /* the steps, and those within half of the pace */
     double steady_sum;
+    double shortfall;          /* the most that jitter has taken off the pace */
+    int64_t springs, autumns;  /* steps where summer time starts, and ends */
     int64_t uneven;            /* how many differ from the first */
     nf_time_mark first_uneven; /* and where one does */
     nf_time_mark restart;      /* where the times first start again */
@@ -76,8 +81,7 @@ nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stam
                         double clock, int64_t position);
 
 /* After a time from `times`, where each position has its seconds as the instant's rest: passes over
- * steady steps within the range seen, which can change no message. Gives the last position passed.
- */
+ * steady steps within the range seen, which change no message. Gives the last position passed. */
 int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count);
 
 /* The time_step of nf_stream_info. */
@@ -100,8 +104,16 @@ const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps);
 
 /* ---- Which pauses are missing rows (time_holes.c) ---- */
 
-nf_status nf_note_pause(nf_context *context, nf_steps_seen *steps, nf_instant time, double step,
-                        int64_t position);
+static inline bool nf_moves_clocks(const nf_steps_seen *steps, double step, double seconds) {
+    return steps->in_seconds && fabs(step - steps->pace - seconds) < steps->pace / 2;
+}
+
+/* The small hours of a Sunday in spring or autumn, when most countries move their clocks. */
+bool nf_is_time_of_change(const nf_steps_seen *steps, nf_instant time);
+
+/* For a step that is not steady. It ends at `time`. */
+nf_status nf_note_odd_step(nf_context *context, nf_steps_seen *steps, nf_instant time, double step,
+                           int64_t position);
 nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes);
 
 /* ---- Both, for a table that holds all its cells (timing.c) ---- */
