@@ -158,7 +158,7 @@ class Blocks:
         sizes = [int(size) for size in array.chunks[axis]]
         blocks = cls(cluster, futures, homes, firsts(sizes), sizes)
         shapes = [(*array.shape[:axis], size, *array.shape[axis + 1 :]) for size in sizes]
-        cluster.wait(blocks.map(_check_chunk, shapes, dtype=array.dtype))
+        blocks.ask(_check_chunk, shapes, dtype=array.dtype)
         return blocks
 
     def __len__(self) -> int:
@@ -167,6 +167,10 @@ class Blocks:
     def map(self, task: Callable[..., Any], *columns: Sequence[Any], **shared: Any) -> list[Future]:
         """Runs task(chunk, first, columns[0][i], ..., options=..., **shared) beside each chunk."""
         return self.cluster.map(task, self.homes, self.futures, self.firsts, *columns, **shared)
+
+    def ask(self, task: Callable[..., Any], *columns: Sequence[Any], **shared: Any) -> list[Any]:
+        """The results of `map`, on the client."""
+        return self.cluster.ask(task, self.homes, self.futures, self.firsts, *columns, **shared)
 
     def only(self, chosen: Sequence[int]) -> "Blocks":
         lists: tuple[list[Any], ...] = self.futures, self.homes, self.firsts, self.sizes

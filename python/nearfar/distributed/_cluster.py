@@ -12,6 +12,7 @@ from dask.utils import funcname
 
 from .._options import READING_OPTIONS
 from .._progress import ProgressLine
+from ._direct import Held, Share, nearfar_round
 
 Future: TypeAlias = Any
 Keywords: TypeAlias = dict[str, Any]
@@ -37,6 +38,17 @@ def _call_with(task: Callable[..., Any], shared: Keywords | None, *inputs: Any) 
     return task(*inputs, **shared or {})
 
 
+def _places(homes: Sequence[str]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for at, home in enumerate(homes):
+        places[home].append(at)
+    return places
+
+
+def _held(value: Any) -> Any:
+    return Held(value.key) if isinstance(value, distributed.Future) else value
+
+
 class Cluster:
     """A context: a job that fails or is interrupted withdraws its tasks."""
 
@@ -55,6 +67,7 @@ class Cluster:
             self.client.submit(int, pure=False).result()
             self.threads = self.client.nthreads()
         self.all_threads = sum(self.threads.values())
+        self.has_light_rounds = False  # whether `ask` may bypass the scheduler's queue
         progress = options.get("progress")
         self._line = ProgressLine() if progress is True else None
         self.progress = self._line or progress or False
@@ -93,14 +106,11 @@ class Cluster:
         self, task: Callable[..., Any], homes: Sequence[str], *columns: Sequence[Any], **shared: Any
     ) -> list[Future]:
         """Runs task(columns[0][i], ..., options=..., **shared) on the worker homes[i]."""
-        places = defaultdict(list)
-        for at, home in enumerate(homes):
-            places[home].append(at)
         # Client.map would put a large keyword under its bare name, a key that all rounds share.
         is_large = len(pickle.dumps(shared)) > LARGE_BYTES
         common = self.submit(partial(dict, **shared), priority=1) if is_large else None
         futures: dict[int, Future] = {}
-        for home, own in places.items():
+        for home, own in _places(homes).items():
             bound = partial(task, options=self.share(home, len(own)), **{} if is_large else shared)
             made = self.client.map(
                 partial(_call_with, bound),
@@ -114,6 +124,28 @@ class Cluster:
             futures.update(zip(own, made, strict=True))
         self._futures.update(futures.values())
         return [futures[at] for at in range(len(homes))]
+
+    def ask(
+        self, task: Callable[..., Any], homes: Sequence[str], *columns: Sequence[Any], **shared: Any
+    ) -> list[Any]:
+        """The results of `map`, on the client."""
+        found: dict[int, Any] = {}
+        if self.has_light_rounds:
+            shares = {
+                home: Share(
+                    partial(task, options=self.share(home, len(own)), **shared),
+                    {at: [_held(column[at]) for column in columns] for at in own},
+                    self.threads.get(home, 1),
+                )
+                for home, own in _places(homes).items()
+            }
+            # To all that live: the scheduler would try for long to reach a lost one.
+            for part in self.client.run(nearfar_round, shares, on_error="ignore").values():
+                found |= part
+        if left := [at for at in range(len(homes)) if at not in found]:
+            rest = ([items[at] for at in left] for items in (homes, *columns))
+            found.update(zip(left, self.gather(self.map(task, *rest, **shared)), strict=True))
+        return [found[at] for at in range(len(homes))]
 
     def compute(self, lazy: Sequence[Any]) -> list[Future]:
         futures: list[Future] = self.client.compute(list(lazy))

@@ -28,6 +28,10 @@ from ._weighted import WeightedRows, as_weights
 _Numbers = NDArray[np.float64]
 _Wholes = NDArray[np.integer[Any]]
 
+# A light round takes under a second, and its results are few enough to need no tree.
+LIGHT_PRODUCTS, LIGHT_VALUES = 1e11, 1 << 19  # for a thread; in the sums of all chunks
+READING_PRODUCTS = 256  # that take as long as reading a value
+
 
 @called_like(_kmeans.kmeans, "kmeans_options")
 def kmeans(
@@ -69,6 +73,10 @@ def kmeans(
             None if named else call.series("init", on_host(_kmeans._table("init", given, order)))
         )
         centers = np.empty((_places(k, len(x)), x.shape[1]), working_type(x, as_vectors=True))
+        cluster.has_light_rounds = (
+            x.size * (len(centers) + READING_PRODUCTS) <= LIGHT_PRODUCTS * cluster.all_threads
+            and centers.size * x.numblocks[0] <= LIGHT_VALUES
+        )
         view = call.series("X", in_place(stand_in(x)))
         by = RowMap(metric, *table.rows.scales()) if scale else RowMap(metric)
         maps = scale or metric == "cosine"
@@ -104,6 +112,7 @@ class _Table:
 
     def __init__(self, cluster: Cluster, array: DaskArray, weights: DaskArray, seed: int) -> None:
         self._cluster, self._array, self._weights, self._seed = cluster, array, weights, int(seed)
+        self._memos: list[Any] = []
         self._closest: list[Any] = []  # while k-means++ runs
         self._samples: list[_Wholes] = []  # the latest, by chunk
 
@@ -111,12 +120,14 @@ class _Table:
     def rows(self) -> WeightedRows:
         return WeightedRows(self._cluster, self._array, self._weights)
 
-    @cached_property
-    def _memos(self) -> list[Any]:
-        return self.rows.map(_Memo)
+    def _reduce(self, merge: Any, task: Any, *columns: Any, given: Any) -> Any:
+        if self._cluster.has_light_rounds:
+            return merge(*self.rows.ask(task, *columns, given=given))
+        return self._cluster.reduce(merge, self.rows.map(task, *columns, given=given))
 
     def survey(self, extents: _Numbers, counts: _Wholes) -> None:
         extents[:], counts[:] = self.rows.survey()
+        self._memos = self.rows.map(_Memo)
 
     def spaced_rows(self, rows: _Numbers) -> None:
         rows[:] = self.rows.fetch(np.arange(len(rows)) * (len(self._array) // len(rows)))
@@ -138,9 +149,8 @@ class _Table:
 
     def sample(self, plan: _Numbers, rule: _Wholes, rows: _Wholes, count: _Wholes) -> None:
         ranks = np.cumsum([0, *self.rows.counts[:-1]]).tolist()
-        futures = self.rows.map(_sample, self._closest, ranks, given=(plan, rule, len(rows)))
         self._samples = []
-        for part in self._cluster.gather(futures):
+        for part in self.rows.ask(_sample, self._closest, ranks, given=(plan, rule, len(rows))):
             self._samples.append(taken := part[: len(rows) - count[0]])
             rows[count[0] :][: len(taken)] = taken
             count += len(taken)
@@ -148,9 +158,9 @@ class _Table:
     def gains(self, plan: _Numbers, points: _Numbers, gains: _Wholes, count: _Wholes) -> None:
         asked = [chunk for chunk, part in enumerate(self._samples) if len(part)]
         parts = [self._samples[chunk] for chunk in asked]
-        futures = self.rows.map(_gains, parts, only=asked, given=(plan, points, len(gains)))
+        answers = self.rows.ask(_gains, parts, only=asked, given=(plan, points, len(gains)))
         first_place = 0
-        for part, (total, found) in zip(parts, self._cluster.gather(futures), strict=True):
+        for part, (total, found) in zip(parts, answers, strict=True):
             if count[0] + total <= len(gains):
                 gains[count[0] :][:total] = found + np.array([0, first_place, 0], np.int32)
             count += total
@@ -158,9 +168,7 @@ class _Table:
 
     def sums(self, plan: _Numbers, centers: _Numbers, sums: _Wholes) -> None:
         self._closest, self._samples = [], []
-        sums[:] = self._cluster.reduce(
-            add, self.rows.map(_sums, self._memos, given=(plan, centers))
-        )
+        sums[:] = self._reduce(add, _sums, self._memos, given=(plan, centers))
 
     def errors(
         self,
@@ -171,8 +179,8 @@ class _Table:
         total: _Numbers,
         errors: Any,
     ) -> None:
-        futures = self.rows.map(_errors, self._memos, given=(plan, centers, common, unit))
-        total[:], found = self._cluster.reduce(_add_errors, futures)
+        given = plan, centers, common, unit
+        total[:], found = self._reduce(_add_errors, _errors, self._memos, given=given)
         if errors is not None:
             errors[:] = found
 
@@ -182,8 +190,8 @@ class _Table:
         """As in reseed.c, a copy of the row just taken rules out all that are as far."""
         taken, too_far = 0, 0.0
         while taken < len(clusters):
-            futures = self.rows.map(_farthest, given=(plan, centers, clusters[taken:], too_far))
-            found = self._cluster.reduce(partial(_merge_farthest, len(clusters) - taken), futures)
+            merge = partial(_merge_farthest, len(clusters) - taken)
+            found = self._reduce(merge, _farthest, given=(plan, centers, clusters[taken:], too_far))
             copies = (np.diff(found.errors) == 0) & (np.diff(found.values, axis=0) == 0).all(axis=1)
             count = int(copies.argmax()) + 1 if copies.any() else len(found.errors)
             weights[taken:][:count], rows[taken:][:count] = (

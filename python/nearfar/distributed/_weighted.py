@@ -47,17 +47,21 @@ class WeightedRows:
             alike = weights.rechunk((chunks.chunks[0],), method="tasks")
             self._weights = Blocks.of(cluster, alike).futures
 
-    def map(
+    def map(self, task: Callable[..., Any], *columns: Sequence[Any], **shared: Any) -> list[Future]:
+        """Runs task(chunk, first, weights, columns[0][i], ...) for all chunks."""
+        return self.blocks.map(task, self._weights, *columns, **shared)
+
+    def ask(
         self,
         task: Callable[..., Any],
         *columns: Sequence[Any],
         only: Sequence[int] | None = None,
         **shared: Any,
-    ) -> list[Future]:
-        """Runs task(chunk, first, weights, columns[0][i], ...) for all chunks, or `only` some."""
+    ) -> list[Any]:
+        """The results of `map`, on the client; for all chunks, or `only` some."""
         chosen = range(len(self.blocks)) if only is None else only
         weights = [self._weights[at] for at in chosen]
-        return self.blocks.only(chosen).map(task, weights, *columns, **shared)
+        return self.blocks.only(chosen).ask(task, weights, *columns, **shared)
 
     def convert(self, task: Callable[..., Any], **shared: Any) -> None:
         """Puts task(chunk, first) in each chunk's place. Call it before `survey`."""
@@ -69,7 +73,7 @@ class WeightedRows:
         """The columns' means and scales. A chunk has the moments of two rows, a deviation either
         side of its mean."""
         heaviest = self._weight_extent()[1] if self._is_weighted else 0.0
-        parts = self._cluster.gather(self.map(_moments, heaviest=heaviest))
+        parts = self.ask(_moments, heaviest=heaviest)
         masses, means, deviations = map(np.array, zip(*filter(None, parts), strict=True))
         rows = np.concatenate([means - deviations, means + deviations])
         return column_scales(Call({"device": "cpu"}), rows, np.tile(masses, 2))
@@ -77,11 +81,11 @@ class WeightedRows:
     def survey(self) -> tuple[Any, Any]:
         """The extents of values and of weights; and how many rows and chunks have weight."""
         lightest, positive = self._weigh() if self._is_weighted else (0, self._size)
-        least, most = np.transpose(self._cluster.gather(self.all_blocks.map(_value_extent)))
+        least, most = np.transpose(self.all_blocks.ask(_value_extent))
         return [(least.min(), most.max()), (lightest, self._heaviest)], (positive, len(self.blocks))
 
     def _weight_extent(self) -> tuple[float, float]:
-        least, most = np.transpose(self._cluster.gather(self.map(_weight_extent)))
+        least, most = np.transpose(self.ask(_weight_extent))
         if most.max() == 0:
             raise ValueError("weights are all 0")
         return least.min(), float(most.max())
@@ -95,21 +99,21 @@ class WeightedRows:
         return lightest, counts.sum()
 
     def _count(self, without: _Indices) -> list[NDArray[Any]]:
-        found = self._cluster.gather(self.map(_count, heaviest=self._heaviest, without=without))
+        found = self.ask(_count, heaviest=self._heaviest, without=without)
         return [np.array(figures) for figures in zip(*found, strict=True)]
 
-    def _ask(self, task: Any, chunks: _Indices, items: NDArray[Any], **shared: Any) -> NDArray[Any]:
+    def _deal(self, task: Any, chunks: _Indices, items: NDArray[Any], **shared: Any) -> NDArray[Any]:
         """Hands each item to its chunk, and returns the answers in the items' order."""
         asked = np.unique(chunks).tolist()
         parts = [items[chunks == chunk] for chunk in asked]
-        futures = self.map(task, parts, only=asked, heaviest=self._heaviest, **shared)
-        found: NDArray[Any] = np.concatenate(self._cluster.gather(futures))
+        answers = self.ask(task, parts, only=asked, heaviest=self._heaviest, **shared)
+        found: NDArray[Any] = np.concatenate(answers)
         return found[np.argsort(np.argsort(chunks, kind="stable"))]
 
     def fetch(self, rows: _Indices) -> _Numbers:
         """The values of these rows; for one without weight, of the next that has, cyclically."""
         rows = np.where(rows > self._lasts[-1], 0, rows)
-        return self._ask(_fetch, np.searchsorted(self._lasts, rows), rows)
+        return self._deal(_fetch, np.searchsorted(self._lasts, rows), rows)
 
     def draw(self, seed: int, count: int, drawn: int, patience: int) -> tuple[_Indices, int]:
         """The library's weighted sampler, in batches: distinct rows, and the uniforms used."""
@@ -137,7 +141,7 @@ class WeightedRows:
         passed = uniforms * running[-1]
         chunks = np.minimum(np.searchsorted(running, passed, "right"), np.flatnonzero(masses)[-1])
         before = np.concatenate([[0], running[:-1]])
-        return self._ask(_locate, chunks, passed - before[chunks], without=without)
+        return self._deal(_locate, chunks, passed - before[chunks], without=without)
 
 
 def _value_extent(chunk: Any, first: int, options: Keywords) -> _Numbers:
