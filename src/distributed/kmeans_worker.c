@@ -20,11 +20,10 @@ static nf_status report(nf_context *context, nf_result *result, const char *name
 
 static nf_status report_from(nf_context *context, nf_result *result, const char *name,
                              nf_device device, const void *values, nf_dtype dtype, int64_t count) {
-    const int64_t bytes = count * (int64_t)nf_dtype_size((int32_t)dtype);
-    void *on_host;
-    NF_TRY(nf_alloc(context, NF_CPU, bytes, 1, name, &on_host));
-    NF_TRY(nf_copy(context, NF_CPU, on_host, device, values, bytes));
-    return report(context, result, name, on_host, dtype, count);
+    nf_array placed = nf_array_1d(NULL, dtype, count);
+    NF_TRY(nf_place_output(context, &(nf_placing){.result = result}, name, &placed));
+    return nf_copy(context, NF_CPU, placed.data, device, values,
+                   count * (int64_t)nf_dtype_size((int32_t)dtype));
 }
 
 static nf_status read_chunk(nf_context *context, const nf_kmeans_chunk *chunk, double passes,
@@ -116,36 +115,34 @@ nf_status nf_partial_uniforms(nf_context *context, uint64_t seed, uint64_t first
 }
 
 /* What one machine keeps between iterations, so that it can skip rows. A memo is these end to end;
- * it is empty on a GPU, and for a chunk that streams. Copies them to or from `memo`, unless that is
- * NULL, and returns their size. */
-static int64_t exchange_memo(const nf_context *context, const nf_kmeans_table *table, char *memo,
-                             bool restores) {
+ * it is empty on a GPU, and for a chunk that streams. Unless `memo` is NULL, moves them there, with
+ * their values if it `is_new`. Returns their size. */
+static int64_t move_to_memo(const nf_context *context, nf_kmeans_table *table, char *memo,
+                            bool is_new) {
     const nf_kmeans_job *job = &table->job;
     if (context->device != NF_CPU || nf_table_streams(table) || !job->keeps_sums) return 0;
-    const nf_kmeans_cpu *cpu = job->state;
+    nf_kmeans_cpu *cpu = job->state;
+    const int64_t sums = cpu->copies * job->k * nf_sums_per_cluster(&job->grid, job->d);
     const struct {
-        void *data;
+        void *address;
         int64_t bytes;
-    } parts[] = {
-        {cpu->previous_centers, nf_center_bytes(job)},
-        {cpu->sums, job->k * nf_sums_per_cluster(&job->grid, job->d) * (int64_t)sizeof *cpu->sums},
-        {table->whole.labels, job->n * (int64_t)sizeof(int32_t)},
-        {table->whole.own, job->n * (int64_t)sizeof(float)}};
+    } parts[] = {{&cpu->previous_centers, nf_center_bytes(job)},
+                 {&cpu->sums, sums * (int64_t)sizeof *cpu->sums},
+                 {&table->whole.labels, job->n * (int64_t)sizeof(int32_t)},
+                 {&table->whole.own, job->n * (int64_t)sizeof(float)}};
     int64_t size = 0;
-    for (size_t at = 0; at < NF_COUNT_OF(parts); size += parts[at++].bytes)
-        if (memo)
-            memcpy(restores ? parts[at].data : memo + size, restores ? memo + size : parts[at].data,
-                   (size_t)parts[at].bytes);
+    for (size_t at = 0; at < NF_COUNT_OF(parts); size += parts[at++].bytes) {
+        if (!memo) continue;
+        void *from, *to = memo + size;
+        memcpy(&from, parts[at].address, sizeof from);
+        if (is_new) memcpy(to, from, (size_t)parts[at].bytes);
+        memcpy(parts[at].address, &to, sizeof to);
+    }
     return size;
 }
 
-static nf_status restore_memo(nf_context *context, const nf_array *memo, nf_kmeans_table *table) {
-    const int64_t size = exchange_memo(context, table, NULL, true);
-    if (!memo || size == 0 || memo->shape[0] != size) return NF_OK;
-    NF_TRY(nf_alloc(context, NF_CPU, table->job.n, sizeof(float), "the bounds", &table->whole.own));
-    (void)exchange_memo(context, table, memo->data, true);
-    nf_trace("the bounds of an earlier pass", true);
-    return NF_OK;
+static bool memo_fits(const nf_context *context, const nf_array *memo, nf_kmeans_table *table) {
+    return memo && memo->shape[0] > 0 && memo->shape[0] == move_to_memo(context, table, NULL, false);
 }
 
 /* `fit` starts zeroed, except for job.keeps_sums. */
@@ -159,7 +156,9 @@ static nf_status open_part(nf_context *context, const nf_kmeans_chunk *chunk, bo
     NF_TRY(nf_kmeans_table_open(context, table, &centers));
     NF_TRY(nf_allocate_fit(context, fit));
     if (!labels) return NF_OK;
-    NF_TRY(restore_memo(context, chunk->memo, table));
+    const bool remembers = memo_fits(context, chunk->memo, table);
+    nf_trace("the bounds of an earlier pass", remembers);
+    if (remembers) (void)move_to_memo(context, table, chunk->memo->data, false);
     return nf_label_rows(context, table);
 }
 
@@ -170,9 +169,11 @@ static nf_status sum_clusters(nf_context *context, const nf_kmeans_chunk *chunk,
     const uint64_t *sums;
     NF_TRY(open_part(context, chunk, true, &fit));
     NF_TRY(fit.table.ops->sums(context, job, &sums));
-    nf_array memo = nf_array_1d(NULL, NF_UINT8, exchange_memo(context, &fit.table, NULL, false));
-    NF_TRY(nf_place_output(context, &(nf_placing){.result = result}, "memo", &memo));
-    (void)exchange_memo(context, &fit.table, memo.data, false);
+    if (!memo_fits(context, chunk->memo, &fit.table)) {
+        nf_array memo = nf_array_1d(NULL, NF_UINT8, move_to_memo(context, &fit.table, NULL, true));
+        NF_TRY(nf_place_output(context, &(nf_placing){.result = result}, "memo", &memo));
+        (void)move_to_memo(context, &fit.table, memo.data, true);
+    }
     return report_from(context, result, "sums", context->device, sums, NF_UINT64,
                        job->k * nf_sums_per_cluster(&job->grid, job->d));
 }

@@ -63,11 +63,11 @@ typedef struct nf_kmeans_chunk {
     const nf_array *weights; /* or NULL */
     const nf_array *plan;    /* an nf_kmeans_plan, and then the origin */
     const nf_array *centers; /* in k-means++, the new centres or the candidates */
-    const nf_array *memo;    /* NULL, or from an earlier nf_partial_sums; it only saves time */
+    const nf_array *memo;    /* NULL, or from an earlier nf_partial_sums; it is updated in place */
 } nf_kmeans_chunk;
 
-/* The clusters' "sums", which add up over the chunks; and a "memo" of the labels and bounds, for
- * the next pass under the same plan. */
+/* The clusters' "sums", which add up over the chunks; and, unless the given one serves, a "memo"
+ * of the labels and bounds. It saves later passes under the same plan time, until one fails. */
 NF_API nf_status nf_partial_sums(nf_context *context, const nf_kmeans_chunk *chunk,
                                  nf_result **result);
 

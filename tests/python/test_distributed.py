@@ -1,6 +1,7 @@
 """nearfar.distributed gives what one machine gives, however the input is cut."""
 
 import inspect
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -303,6 +304,10 @@ def test_kmeans_skips_rows_by_a_memo(ran):
     assert "the bounds of an earlier pass" not in ran()
     assert_same(sums_by(kept, X[:4] + 0.1), wanted)
     assert "the bounds of an earlier pass" in ran()
+    assert_same(sums_by(kept, X[:4] + 0.1), wanted)
+    ran()
+    assert_same(sums_by(pickle.loads(pickle.dumps(kept)), X[:4] + 0.1), wanted)
+    assert "the bounds of an earlier pass" not in ran()
 
 
 def test_kmeans_refuses_dtw_with_a_way_out():

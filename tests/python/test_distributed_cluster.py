@@ -87,6 +87,7 @@ def forget_earlier_tasks(client):
 
 def test_the_graph_does_not_grow_with_the_rounds(client, monkeypatch):
     monkeypatch.setattr(nd._sample, "ROUNDS_REMEMBERED", 4)
+    monkeypatch.setattr(nd._kmeans, "LIGHT_PRODUCTS", 0)
     X = made_on_the_workers(8000, 20, 2)
     for job in (
         lambda: nd.kmeans(X, 9, init="random", tol=0, max_iter=20),
@@ -94,6 +95,22 @@ def test_the_graph_does_not_grow_with_the_rounds(client, monkeypatch):
     ):
         forget_earlier_tasks(client)
         assert peak(client, job, lambda it: len(it.tasks)) < 30  # the rounds make 40 or more
+
+
+@pytest.mark.parametrize("is_light", [True, False])
+def test_only_heavy_rounds_of_kmeans_are_tasks(client, monkeypatch, is_light):
+    if not is_light:
+        monkeypatch.setattr(nd._kmeans, "LIGHT_PRODUCTS", 0)
+    X, names, found = made_on_the_workers(3000, 5, 2), set(), []
+
+    def note(scheduler):
+        names.update(key for key in scheduler.tasks if "sums" in str(key))
+        return 0
+
+    options = {"tol": 0, "max_iter": 12, "weights": np.arange(3000) % 3}
+    peak(client, lambda: found.append(nd.kmeans(X, 9, **options)), note)
+    assert_same(found[0].centers, nf.kmeans(X.compute(), 9, **options).centers)
+    assert (len(names) < 26) == is_light
 
 
 def test_raising_in_progress_cancels_the_job(client):

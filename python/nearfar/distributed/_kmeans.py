@@ -20,7 +20,7 @@ from .._kmeans import Clustering, RowMap
 from .._options import Options
 from .._origins import Origin, taken_from
 from ._arrays import DaskArray, as_table, meta_like, stack, stand_in, working_type
-from ._chunks import add, on_host, step
+from ._chunks import Parts, add, on_host, step
 from ._cluster import Cluster, Keywords, for_client
 from ._signatures import called_like
 from ._weighted import WeightedRows, as_weights
@@ -101,10 +101,19 @@ class _Farthest(NamedTuple):
 
 
 class _Memo:
-    """Tasks replace `latest`, and never change the array."""
+    """A pass changes the array in place. So it takes it out meanwhile, and a copy starts empty."""
 
-    def __init__(self, chunk: Any, first: int, weights: Any, options: Keywords) -> None:
-        self.latest: Any = None
+    def __init__(self, *_: object, **__: object) -> None:
+        self._held: dict[str, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Memo, ()
+
+    def step(self, job: Any, options: Keywords, *arguments: Any) -> Parts:
+        held = self._held.pop("memo", None)
+        found = step(job, options, *arguments, held)
+        self._held["memo"] = held if found["memo"] is None else found["memo"]
+        return found
 
 
 class _Table:
@@ -210,9 +219,7 @@ class _Table:
 def _sums(
     chunk: Any, first: int, weights: Any, memo: _Memo, given: tuple[Any, Any], options: Keywords
 ) -> Any:
-    found = step(_core.partial_sums, options, chunk, weights, *given, memo.latest)
-    memo.latest = found["memo"]
-    return found["sums"]
+    return memo.step(_core.partial_sums, options, chunk, weights, *given)["sums"]
 
 
 def _errors(
@@ -223,7 +230,7 @@ def _errors(
     given: tuple[Any, Any, Any, Any],
     options: Keywords,
 ) -> tuple[Any, Any]:
-    found = step(_core.partial_errors, options, chunk, weights, *given, memo.latest)
+    found = memo.step(_core.partial_errors, options, chunk, weights, *given)
     return found["sum"], found["errors"]
 
 
