@@ -10,7 +10,7 @@ import nearfar as nf
 from cliffs import Calls, Shape
 from dtw_cliffs import matrix_peers
 from harness import Bench, peer_module
-from workloads import random_walks
+from workloads import ragged_walks, random_walks
 
 
 def _least(matrix: Callable[[], Any], k: int) -> Any:
@@ -30,6 +30,12 @@ def _warped(
         lambda device: nf.neighbors(X, Y, device=device, **options).distances,
         {name: partial(_least, matrix, k) for name, matrix in matrices.items()},
     )
+
+
+def _ragged(radius: str, bench: Bench) -> Calls:
+    X, Y = (ragged_walks(count, 100, 160, "float64", count) for count in (200, 2000))
+    options: Any = {"radius": radius, "threads": bench.threads}
+    return Calls(lambda device: nf.neighbors(X, Y, device=device, **options).distances)
 
 
 def _euclidean(
@@ -62,6 +68,7 @@ def shapes() -> list[Shape]:
         "20-in-200-length-40-channels-17": partial(_warped, 20, 200, 40, 3, channels=17),
         "200-in-2000-length-129": partial(_warped, 200, 2000, 129, 5),
         "200-in-2000-length-257-r13": partial(_warped, 200, 2000, 257, 5, radius=13),
+        "200-in-2000-ragged-share": partial(_ragged, "10%"),
         "euclidean-1-in-200000-width-33": partial(_euclidean, 1, 200_000, 33, 10),
         "euclidean-200000-in-3-width-10": partial(_euclidean, 200_000, 3, 10, 1),
         "euclidean-50000-in-50000-width-1": partial(_euclidean, 50_000, 50_000, 1, 10),

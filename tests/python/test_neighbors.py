@@ -46,6 +46,16 @@ def test_searches_large_enough_to_prune(device, dtype, measure, ran):
         assert ran() == {"lower bounds"}
 
 
+@pytest.mark.parametrize("channels", [None, 2])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_share_of_ragged_series_is_pruned(dtype, channels, ran):
+    whole = walks(1540, 120, dtype, channels=channels)
+    series = [walk[: 70 + at * 7 % 50] for at, walk in enumerate(whole)]
+    for arguments in (series[:40], series[20:], 3), (series[:600], None, 1):
+        check("cpu", *arguments, {"radius": "8%", "penalty": 0.1, "channels_first": False})
+        assert ran() == {"lower bounds"}
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize(("n", "m"), [(72, 73), (131, 255), (300, 256), (90, 600)])
 @pytest.mark.parametrize(("dtype", "size"), [("f4", 1), ("f4", 1e-25), ("f8", 1e-30), ("f8", 1e60)])

@@ -25,11 +25,13 @@ NF_INLINE int64_t nf_radius_of_percent(double percent, int64_t length) {
     return (int64_t)ceil(percent * (double)length / 100 * (1 - 0x1p-48));
 }
 
+NF_INLINE int64_t nf_radius_of(const nf_pair_measure *measure, int64_t n, int64_t m) {
+    return measure->radius_percent > 0 ? nf_radius_of_percent(measure->radius_percent, nf_max(n, m))
+                                       : measure->radius;
+}
+
 NF_INLINE nf_band nf_band_of(const nf_pair_measure *measure, int64_t n, int64_t m) {
-    return nf_dtw_band(measure->radius_percent > 0
-                           ? nf_radius_of_percent(measure->radius_percent, nf_max(n, m))
-                           : measure->radius,
-                       n, m);
+    return nf_dtw_band(nf_radius_of(measure, n, m), n, m);
 }
 
 NF_INLINE bool nf_has_window(const nf_pair_measure *measure) {

@@ -57,7 +57,8 @@ static double offer(nf_cascade *cascade, int query, const nf_ranked *candidates,
 static void fit_envelopes(nf_cascade *cascade, const nf_group *lengths, int64_t *enveloped) {
     nf_bounding *bounding = &cascade->bounding;
     const nf_pair_measure *measure = bounding->measure;
-    const nf_band band = nf_band_over(measure->radius, &cascade->queries, lengths);
+    const int64_t radius = nf_radius_of(measure, cascade->queries.longest, lengths->longest);
+    const nf_band band = nf_band_over(radius, &cascade->queries, lengths);
     if (band.low == bounding->band.low && band.high == bounding->band.high &&
         *enveloped >= lengths->longest)
         return;
@@ -73,8 +74,7 @@ static void turn_to_query(nf_cascade *cascade, int query) {
 }
 
 static void turn_to_group(nf_cascade *cascade) {
-    nf_evaluator *evaluator = cascade->evaluator;
-    evaluator->lanes->pack(&evaluator->pairs.y, cascade->block->measure->channels, true);
+    cascade->dtw->pack(&cascade->evaluator->pairs.y, cascade->block->measure->channels, true);
     cascade->bounding.has_tail = cascade->bounding.has_envelope = false;
 }
 
@@ -159,7 +159,7 @@ nf_status nf_cascade_run(nf_cascade *cascade, int64_t first_query, int64_t queri
     nf_evaluator *evaluator = cascade->evaluator;
     cascade->first_query = first_query;
     nf_group_take(&cascade->queries, &block->rows, first_query, queries);
-    evaluator->lanes->pack(&cascade->queries, block->measure->channels, false);
+    cascade->dtw->pack(&cascade->queries, block->measure->channels, false);
     evaluator->pairs.ahead = cascade->ahead;
     cascade->bounding.measure = block->measure;
     cascade->bounding.group = &evaluator->pairs.y;

@@ -8,6 +8,7 @@
 typedef struct nf_cascade {
     _Alignas(64) const nf_pair_block *block;
     const nf_bound_kernels *kernels;
+    const nf_lane_kernels *dtw; /* to pack with, as a rule's lanes do */
     nf_evaluator *evaluator;
     nf_topk list;
     atomic_bool *locks; /* by position of the query, modulo NF_CASCADE_LOCKS */

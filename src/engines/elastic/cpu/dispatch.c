@@ -8,7 +8,7 @@ NF_DEFINE_DISPATCH(nf_rule_lanes, nf_rule_lanes_for)
 NF_DEFINE_DISPATCH(nf_rule_waves, nf_rule_waves_for)
 
 const nf_lane_kernels *nf_lane_kernels_of(nf_isa isa, const nf_pair_measure *measure) {
-    if (measure->metric == NF_METRIC_DTW) return nf_lane_kernels_for(isa, measure->dtype);
+    if (nf_takes_dtw_lanes(measure)) return nf_lane_kernels_for(isa, measure->dtype);
     return &nf_rule_lanes_for(isa, measure->dtype)->by_metric[measure->metric];
 }
 

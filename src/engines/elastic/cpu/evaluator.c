@@ -109,7 +109,7 @@ double nf_lanes_cost(const nf_pair_measure *measure, int lanes, int64_t n, int64
     const double row_bytes =
         cells / (double)n * (channels + 1) * lanes * (double)nf_real_size(measure->dtype);
     const double cell_cost =
-        (measure->metric == NF_METRIC_DTW ? 0.4 + 0.6 * channels : nf_work_per_cell(measure)) *
+        (nf_takes_dtw_lanes(measure) ? 0.4 + 0.6 * channels : nf_work_per_cell(measure)) *
         (row_bytes > CACHED_BYTES ? 1.6 : 1);
     /* Long series are packed into fresh pages. */
     const double packed = (double)(n + m) * channels;

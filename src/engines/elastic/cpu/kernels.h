@@ -21,6 +21,18 @@ static inline nf_band nf_band_over(int64_t radius, const nf_group *x, const nf_g
                      radius + nf_max(0, y->longest - x->shortest)};
 }
 
+/* Whether it is plain DTW, though a share of the lengths may have made it a rule. */
+static inline bool nf_is_banded_dtw(const nf_pair_measure *measure) {
+    return measure->metric == NF_METRIC_DTW ||
+           (measure->metric == NF_METRIC_OF_STEPS + NF_STEP_SYMMETRIC1 && !measure->euclidean &&
+            measure->itakura == 0 && !measure->costs && !measure->open_ends);
+}
+
+/* With one channel, that rule has the bits of DTW's own lanes. */
+static inline bool nf_takes_dtw_lanes(const nf_pair_measure *measure) {
+    return measure->metric == NF_METRIC_DTW || (nf_is_banded_dtw(measure) && measure->channels == 1);
+}
+
 /* ---- Many pairs, one a lane (lanes.c) ---- */
 
 /* Lane l of x against lane l of y. */

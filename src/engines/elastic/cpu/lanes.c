@@ -41,11 +41,11 @@ typedef struct matrices {
 
 static void find_own_bands(matrices *all) {
     const nf_lane_pairs *pairs = all->pairs;
-    const int64_t radius = pairs->measure->radius;
     nf_band outer = {0, 0}, inner = all->band;
     for (int lane = 0; lane < NF_LANES; lane++) {
-        const int64_t excess =
-            nf_group_lane(&pairs->y, lane).length - nf_group_lane(&pairs->x, lane).length;
+        const int64_t n = nf_group_lane(&pairs->x, lane).length;
+        const int64_t m = nf_group_lane(&pairs->y, lane).length;
+        const int64_t excess = m - n, radius = nf_radius_of(pairs->measure, n, m);
         const nf_band own = {nf_min(0, excess) - radius, nf_max(0, excess) + radius};
         outer = (nf_band){nf_min(outer.low, own.low), nf_max(outer.high, own.high)};
         inner = (nf_band){nf_max(inner.low, own.low), nf_min(inner.high, own.high)};
@@ -62,7 +62,7 @@ static void start(matrices *all, nf_lane_pairs *pairs) {
     nf_group *x = &pairs->x, *y = &pairs->y;
     all->pairs = pairs;
     all->kind = measure->channels > 1 ? GENERAL : measure->penalty > 0 ? PENALIZED : PLAIN;
-    all->band = all->job.shared = nf_band_over(measure->radius, x, y);
+    all->band = all->job.shared = nf_band_over(nf_radius_of(measure, x->longest, y->longest), x, y);
     all->job.low = nf_vec_splat(-NF_REAL_INFINITY);
     all->job.high = all->results = all->cutoffs = nf_vec_splat(NF_REAL_INFINITY);
     if (measure->radius != NF_NO_RADIUS && (x->shortest < x->longest || y->shortest < y->longest))

@@ -32,6 +32,7 @@ static nf_status open_cascades(search *job, const nf_topk_lists *nearest) {
     nf_cascade cascade = {
         .block = block,
         .kernels = nf_bound_kernels_for(context->isa, measure->dtype),
+        .dtw = nf_lane_kernels_for(context->isa, measure->dtype),
         .evaluator = nf_evaluator_of(&job->evaluators, 0),
         .list = {nearest, .batch_size = nf_min(nearest->k, NF_MOST_LANES)},
         .locks = job->locks,

@@ -24,7 +24,7 @@ static bool prefers_pruning(const nf_context *context, const nf_pair_measure *me
                nf_gemm_filter_may_pay(measure, x->count, y->count, n * measure->channels, k);
     const double cells = nf_dtw_cells(measure->radius, n, m);
     /* With open ends, nearly every stretch of y is a good start, so bounds are weak. */
-    return measure->metric == NF_METRIC_DTW && !measure->open_ends && cells >= LEAST_CELLS &&
+    return nf_is_banded_dtw(measure) && !measure->open_ends && cells >= LEAST_CELLS &&
            cells >= LEAST_CELLS_PER_ROW * (double)nf_max(n, m) && k <= LARGEST_K &&
            y->count >= nf_max(LEAST_CANDIDATES, CANDIDATES_PER_NEIGHBOR * k);
 }
