@@ -58,6 +58,7 @@ def shapes() -> list[Shape]:
         ("PCA", "fit_transform", (200_000, 200_000, 50), "frame", {"n_components": 2}),
         ("NearestNeighbors", "kneighbors", (100_000, 500, 3), "float64", {}),
         ("NearestNeighbors", "kneighbors", (1_000_000, 500, 3), "float64", {}),
+        ("NearestNeighbors", "kneighbors", (300_000, 20, 6), "frame", {}),
         ("NearestNeighbors", "kneighbors", (50_000, 2000, 64), "float32", {}),
         ("KNeighborsClassifier", "predict", (20_000, 20_000, 8), "float64", {}),
     ]

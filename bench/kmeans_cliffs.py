@@ -42,7 +42,7 @@ def _lloyd(work: Work, bench: Bench) -> Calls:
     X, start, weights = work.inputs()
 
     def size(centers: Any) -> Any:
-        return np.vdot(centers, centers) + work.d
+        return np.square(centers).sum() + work.d  # no BLAS, whose threads would spin on
 
     def ours(device: str) -> Any:
         options: dict[str, Any] = {"max_iter": ITERATIONS, "tol": 0, "threads": bench.threads}

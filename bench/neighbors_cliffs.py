@@ -70,6 +70,7 @@ def shapes() -> list[Shape]:
         "200-in-2000-length-257-r13": partial(_warped, 200, 2000, 257, 5, radius=13),
         "200-in-2000-ragged-share": partial(_ragged, "10%"),
         "euclidean-1-in-200000-width-33": partial(_euclidean, 1, 200_000, 33, 10),
+        "euclidean-30-in-500000-width-3": partial(_euclidean, 30, 500_000, 3, 5),
         "euclidean-200000-in-3-width-10": partial(_euclidean, 200_000, 3, 10, 1),
         "euclidean-50000-in-50000-width-1": partial(_euclidean, 50_000, 50_000, 1, 10),
         "euclidean-50000-in-50000-width-3": partial(_euclidean, 50_000, 50_000, 3, 10),

@@ -59,7 +59,7 @@ def breaches(root: Path) -> Iterator[str]:
     for name, text in sources(root, "cli", "python").items():
         for header in includes(text):
             if "src/" in header and not header.endswith(
-                ("/options.h", "/message.h", "/partial.h", "/io/frame.h")
+                ("/options.h", "/message.h", "/partial.h", "/kept_tree.h", "/io/frame.h")
             ):
                 yield f"{name}: {header} is private"
 

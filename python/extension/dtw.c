@@ -1,6 +1,8 @@
 /* DTW and selection. */
 #include "binding.h"
 
+#include "../../src/jobs/neighbors/kept_tree.h"
+
 static PyObject *core_dtw(library_call *call) {
     nf_measure measure;
     const nf_array *x, *y;
@@ -80,6 +82,25 @@ static PyObject *core_neighbors(library_call *call) {
     return call_finish(call, nf_neighbors(call->context, X, Y, &options, indices, distances));
 }
 
+static PyObject *core_tree(library_call *call) {
+    nf_measure measure;
+    const nf_collection *Y;
+    if (!call_begin(call, &nf_measure_table, &measure, "C", &Y)) return NULL;
+    return call_finish(call, nf_partial_tree(call->context, Y, &measure, &call->result));
+}
+
+static PyObject *core_neighbors_by_tree(library_call *call) {
+    nf_neighbors_options options;
+    const nf_collection *X, *Y;
+    const nf_array *indices, *distances, *tree;
+    double magnitude;
+    if (!call_begin(call, &nf_neighbors_table, &options, "CCAAAd", &X, &Y, &indices, &distances,
+                    &tree, &magnitude))
+        return NULL;
+    return call_finish(call, nf_partial_neighbors_by_tree(call->context, X, Y, tree, magnitude,
+                                                          &options, indices, distances));
+}
+
 static PyObject *core_pairs(library_call *call) {
     nf_pairs_options options;
     const nf_collection *X, *Y;
@@ -110,6 +131,6 @@ static PyObject *core_sample_many(library_call *call) {
 }
 
 job_function dtw_jobs[] = {
-    {JOB(dtw)},      {JOB(align)},  {JOB(distances)},   {JOB(neighbors)},
+    {JOB(dtw)},      {JOB(align)},  {JOB(distances)},   {JOB(neighbors)}, {JOB(tree)}, {JOB(neighbors_by_tree)},
     {JOB(pairs)},    {JOB(sample)}, {JOB(sample_many)}, {JOB(align_costs), .shown_as = "align"},
     {JOB(soft_dtw)}, {JOB(locate)}, {JOB(best_radius)}, {.run = NULL}};

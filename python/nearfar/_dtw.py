@@ -18,6 +18,7 @@ from ._results import Result
 from ._series import SeriesReader
 
 _Value = TypeVar("_Value")
+Tree = tuple[Array, float]  # its bytes, and the largest size of a value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -169,21 +170,37 @@ def neighbors(
     return reader.run(partial(_neighbors, call, k, locator), *reader.collections(X, Y))
 
 
-def nearest(X: Any, Y: Any = None, *, k: int, channels_first: bool, **options: Any) -> Neighbors:
-    """`neighbors`, without the time that the positions of open ends take."""
+def tree_of(Y: Any, **options: Any) -> Tree | None:
+    """A k-d tree of a checked collection on the host, if that would serve `nearest`."""
+    call = Call(options)
+    result = call.run(_core.tree, call.collection(Y).view)
+    tree = result_array(result, "tree")
+    return None if tree is None else (tree, result_array(result, "magnitude").item())
+
+
+def nearest(
+    X: Any, Y: Any = None, *, k: int, channels_first: bool, tree: Tree | None = None, **options: Any
+) -> Neighbors:
+    """`neighbors`, without the time that the positions of open ends take. `tree` is that of Y."""
     reader = SeriesReader(channels_first, options)
-    job = partial(_neighbors, Call({**options, "k": k}), k, None)
+    job = partial(_neighbors, Call({**options, "k": k}), k, None, tree=tree)
     return reader.run(job, *reader.collections(X, Y))
 
 
-def _neighbors(call: Call, k: int, locator: Call | None, X: Any, Y: Any) -> Neighbors:
+def _neighbors(
+    call: Call, k: int, locator: Call | None, X: Any, Y: Any, tree: Tree | None = None
+) -> Neighbors:
     queries = call.collection(X)
     candidates = queries if Y is None else call.collection(Y)
     shape = (queries.size, _places(k, candidates.size))
     indices = call.output("the neighbours", shape, "int64")
     apart = call.output("the neighbours", shape, _working_type(queries, candidates))
     others = None if Y is None else candidates.view
-    call.run(_core.neighbors, queries.view, others, indices.view, apart.view)
+    views = queries.view, others, indices.view, apart.view
+    if tree is None:
+        call.run(_core.neighbors, *views)
+    else:
+        call.run(_core.neighbors_by_tree, *views, *tree)
     parts = [indices.array, apart.array]
     if locator is not None:
         parts += locate(locator, on_host(indices.array), X, Y)

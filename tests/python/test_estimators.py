@@ -119,6 +119,32 @@ def test_regressor(sk, ours, device, metric, weights, targets):
         assert_same(found.predict(X), y)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "manhattan"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_kept_tree_changes_no_answer(ours, dtype, metric, ran):
+    Y = np.asfortranarray(walks(5000, 3, dtype).round(1))
+    model = ours.NearestNeighbors(metric=metric).fit(Y[::-1]).fit(Y)
+    stored = pickle.dumps(model)
+    assert len(stored) < 1.1 * Y.nbytes
+    tiny, other = Y[:9] * 1e-30 ** (Y.itemsize // 4) ** 3, np.float32 if dtype is np.float64 else float
+    for X, k, by_tree in [
+        (Y[:1], 1, True),
+        (Y[:300] + 0.05, 40, True),
+        (Y[:9].astype(other), 2, dtype is np.float64),
+        (Y[:9], 4000, False),
+        (tiny, 2, False),
+    ]:
+        wanted = nf.neighbors(X, Y, k=k, **model._options())
+        for one in model, pickle.loads(stored):
+            ran()
+            assert_same(one.kneighbors(X, k), (wanted.distances, wanted.indices))
+            assert ("a kept tree" in ran()) == by_tree
+    with pytest.raises(ValueError, match="series 1 has NaN"):
+        model.kneighbors(np.array([[0, 0, 0], [0, np.nan, 0]], dtype))
+    with pytest.raises(ValueError, match="overflows"):
+        model.kneighbors(np.full((1, 3), np.finfo(dtype).max))
+
+
 def test_regressor_of_ragged_series(ours):
     X, y = bumps(40)
     assert_same(
@@ -287,7 +313,7 @@ def test_stored_pickles_open_whole(ours):
     assert f"format{ours._base.FORMAT}" in [path.stem for path in paths]
     for path in paths:
         for name, (model, X, method, wanted) in pickle.loads(path.read_bytes()).items():
-            assert vars(model).keys() == vars(fresh[name]).keys()
+            assert model.__getstate__().keys() == fresh[name].__getstate__().keys()
             assert model.get_params() == fresh[name].get_params()
             np.testing.assert_allclose(getattr(model, method)(X), wanted, 1e-5, 1e-6, err_msg=name)
 

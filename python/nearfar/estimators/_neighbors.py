@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from .._dtw import nearest
+from .._dtw import Tree, nearest, tree_of
 from .._options import is_directed, takes_vectors
 from .._pairs import pairs
 from .._ragged import Ragged
@@ -48,6 +49,16 @@ class _Searcher(SeriesEstimator):
         _check_now(X, measure, self._run()["threads"])
         self.effective_metric_, self.effective_metric_params_ = measure.pop("metric"), measure
         self._fit_X, self.n_samples_fit_ = X, size_of(X)
+        self._tree = self._grow_tree()
+
+    def _grow_tree(self) -> Tree | None:
+        options = self._options() | {"progress": False}
+        return tree_of(self._fit_X, **options) if takes_vectors(options) else None
+
+    _tree = cached_property(_grow_tree)  # a pickle holds none
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_tree"}
 
     def _options(self) -> Any:
         return {"metric": self.effective_metric_, **self.effective_metric_params_, **self._run()}
@@ -64,7 +75,8 @@ class _Searcher(SeriesEstimator):
             raise ValueError(f"n_neighbors is {k}, but there are only {candidates} to choose from")
         options = self._options()
         sides = (self._fit_X,) if X is None else (self._series(X, options), self._fit_X)
-        near = nearest(*sides, k=k, channels_first=False, **options)
+        tree = None if X is None else self._tree
+        near = nearest(*sides, k=k, channels_first=False, tree=tree, **options)
         return (near.distances, near.indices) if return_distance else near.indices
 
     def kneighbors_graph(

@@ -7,6 +7,7 @@
 enum {
     MOST_SAMPLED_ROWS = 256,
     MOST_SAMPLED_VALUES = 1 << 17,
+    FEWEST_ROWS = 5,
     MEDIAN_ROWS = 15,
     MEDIAN_COLUMNS = 32
 };
@@ -55,7 +56,9 @@ static void find_middle(sampled_row *rows, int64_t count, int64_t d, double *mid
 }
 
 int64_t nf_origin_rows(int64_t n, int64_t d) {
-    return nf_min(nf_min(n, MOST_SAMPLED_ROWS), nf_max(MEDIAN_ROWS, MOST_SAMPLED_VALUES / d));
+    /* A sampled value costs as much as some tens of the others. */
+    const int64_t least = nf_max(FEWEST_ROWS, nf_min(MEDIAN_ROWS, n / 100));
+    return nf_min(nf_min(n, MOST_SAMPLED_ROWS), nf_max(least, MOST_SAMPLED_VALUES / d));
 }
 
 void nf_find_origin(double *sample, int64_t count, int64_t d, nf_dtype dtype, double scale,

@@ -55,6 +55,10 @@ bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t ca
 nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_rows);
 
+/* Serves all rows by a tree of the columns, from nf_tree_build_at. */
+nf_status nf_search_built_tree(nf_context *context, const nf_pair_block *block, void *tree,
+                               const nf_topk_lists *nearest);
+
 /* ---- A GEMM filter in float32 (neighbors.c, over gemm.h) ---- */
 
 bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,

@@ -59,7 +59,8 @@ typedef struct filter {
 bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                             int64_t width, int64_t k) {
     /* Some 6 k are measured one by one. For a large k they come from memory, and not a cache. */
-    return !measure->absolute && width <= WIDEST && k <= LARGEST_K && queries >= 48 &&
+    return !measure->absolute && width <= WIDEST && k <= LARGEST_K &&
+           queries >= nf_min(48, 6 + width / 4) &&
            candidates >= (k <= 256 ? 64 : nf_max(128, width / 3)) * (k + 4);
 }
 

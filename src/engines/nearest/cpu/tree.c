@@ -228,11 +228,20 @@ int64_t nf_tree_bytes(const nf_series_set *points) {
     return lay_out(&(builder){.points = points, .tree = &tree}, NULL);
 }
 
+void nf_tree_open(const nf_series_set *points, void *memory, nf_kd_tree *tree) {
+    (void)lay_out(&(builder){.points = points, .tree = tree}, memory);
+}
+
+nf_status nf_tree_build_at(nf_context *context, const nf_series_set *points, int workers,
+                           void *memory, nf_kd_tree *tree) {
+    return build(&(builder){context, points, .tree = tree, .workers = workers}, memory);
+}
+
 nf_status nf_tree_build(nf_context *context, const nf_series_set *points, int workers,
                         nf_kd_tree *tree) {
     void *memory;
     NF_TRY(nf_alloc(context, NF_CPU, nf_tree_bytes(points), 1, "a tree", &memory));
-    return build(&(builder){context, points, .tree = tree, .workers = workers}, memory);
+    return nf_tree_build_at(context, points, workers, memory, tree);
 }
 
 nf_status nf_tree_build_in(nf_context *context, const nf_series_set *points, int worker,

@@ -31,7 +31,13 @@ int64_t nf_tree_bytes(const nf_series_set *points);
 nf_status nf_tree_build(nf_context *context, const nf_series_set *points, int workers,
                         nf_kd_tree *tree);
 
-/* The same from a task of a parallel loop, in aligned `memory`. */
+/* The same in aligned `memory`, which holds no pointers; and a view of a tree that lies there,
+ * which needs only the shape and type of its points. */
+nf_status nf_tree_build_at(nf_context *context, const nf_series_set *points, int workers,
+                           void *memory, nf_kd_tree *tree);
+void nf_tree_open(const nf_series_set *points, void *memory, nf_kd_tree *tree);
+
+/* Builds it in such memory from a task of a parallel loop. */
 nf_status nf_tree_build_in(nf_context *context, const nf_series_set *points, int worker,
                            void *memory, nf_kd_tree *tree);
 

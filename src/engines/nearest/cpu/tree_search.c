@@ -5,6 +5,8 @@
 
 enum { FAN = NF_TREE_FAN, QUERIES_PER_TASK = 16, LARGEST_K = 4096 };
 
+static const double QUERY_SECONDS = 2e-6;
+
 typedef struct workspace {
     _Alignas(NF_ALIGNMENT) nf_topk list;
     const void *query;
@@ -95,10 +97,11 @@ static nf_status search(nf_context *context, search_job *job, int workers, int64
                            search_some, job);
 }
 
-static nf_status search_while_it_pays(nf_context *context, search_job *job, int workers,
-                                      const nf_topk_lists *nearest, int64_t *served) {
-    enum { TRIED = 64 };
-    const nf_pair_block *block = job->block;
+static nf_status open_search(nf_context *context, search_job *job, int workers,
+                             const nf_topk_lists *nearest) {
+    const nf_pair_measure *measure = job->block->measure;
+    job->kernels = nf_box_kernels_for(context->isa, measure->dtype);
+    job->margin = nf_margin_for(measure, job->block->columns.longest, job->block->columns.longest);
     NF_TRY(nf_alloc(context, NF_CPU, workers, sizeof(workspace), "a tree", &job->workspaces));
     const int64_t batch_size =
         nearest->k <= 2 ? 1
@@ -110,6 +113,14 @@ static nf_status search_while_it_pays(nf_context *context, search_job *job, int 
             nf_alloc(context, NF_CPU, batch_size, sizeof(nf_ranked), "a tree", &self->list.batch));
         self->pace = (nf_pace){.context = context, .worker = worker};
     }
+    return NF_OK;
+}
+
+static nf_status search_while_it_pays(nf_context *context, search_job *job, int workers,
+                                      const nf_topk_lists *nearest, int64_t *served) {
+    enum { TRIED = 64 };
+    const nf_pair_block *block = job->block;
+    NF_TRY(open_search(context, job, workers, nearest));
     *served = nf_min(TRIED, block->rows.count);
     NF_TRY(search(context, job, workers, 0, *served));
     int64_t nodes = 0;
@@ -127,14 +138,9 @@ static nf_status search_while_it_pays(nf_context *context, search_job *job, int 
 
 nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_rows) {
-    const nf_pair_measure *measure = block->measure;
-    const int64_t length = block->columns.longest, points = block->columns.count;
-    search_job job = {
-        .block = block,
-        .kernels = nf_box_kernels_for(context->isa, measure->dtype),
-        .margin = nf_margin_for(measure, length, length),
-    };
-    const double seconds = NF_TREE_SECONDS * (double)points + 2e-6 * (double)block->rows.count;
+    search_job job = {.block = block};
+    const double seconds =
+        NF_TREE_SECONDS * (double)block->columns.count + QUERY_SECONDS * (double)block->rows.count;
     const int workers = nf_workers_for(context, NF_MAX_THREADS, seconds);
     *served_rows = 0;
     if (!nf_memory_fits(context, NF_CPU,
@@ -146,4 +152,14 @@ nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
     NF_TRY(search_while_it_pays(context, &job, workers, nearest, served_rows));
     nf_scope_close(context, scope);
     return NF_OK;
+}
+
+nf_status nf_search_built_tree(nf_context *context, const nf_pair_block *block, void *tree,
+                               const nf_topk_lists *nearest) {
+    search_job job = {.block = block};
+    nf_tree_open(&block->columns, tree, &job.tree);
+    const double seconds = QUERY_SECONDS * (double)(block->rows.count * job.tree.width);
+    const int workers = nf_workers_for(context, NF_MAX_THREADS, seconds);
+    NF_TRY(open_search(context, &job, workers, nearest));
+    return search(context, &job, workers, 0, block->rows.count);
 }

@@ -18,8 +18,9 @@ int nf_kmeans_workers(nf_context *context, const nf_kmeans_job *job, int64_t tas
 /* ---- State ---- */
 
 static int worker_count(nf_context *context, const nf_kmeans_job *job) {
-    enum { LEAST_WORKER_ROWS = 4 * NF_MOST_PANEL_ROWS };
-    return (int)nf_min(nf_thread_count(context), nf_ceil_div(job->n, LEAST_WORKER_ROWS));
+    enum { WIDE = 4096 };
+    const int64_t least_rows = NF_MOST_PANEL_ROWS * (job->d < WIDE ? 4L : 1L);
+    return (int)nf_min(nf_thread_count(context), nf_ceil_div(job->n, least_rows));
 }
 
 /* Each copy must be merged in every iteration, so it should serve many rows. */
