@@ -13,7 +13,7 @@
 
 /* ---- The sums on the CPU ---- */
 
-enum { COLUMNS_PER_TASK = 256, ROWS_PER_TASK = 8 };
+enum { COLUMNS_PER_TASK = 256, ROWS_PER_TASK = 8, ROWS_AHEAD = 3 };
 
 typedef struct adding {
     const nf_pair_block *block;
@@ -34,6 +34,11 @@ static inline __attribute__((always_inline)) void add_columns(const adding *job,
         const void *line =
             (char *)block->distances + (size_t)(row * columns.count) * nf_real_size(dtype);
         const int64_t from = block->upper ? nf_max(first, row + 1) : first;
+        /* A page holds few pieces of lines, so the processor would not fetch ahead. */
+        const int64_t size = (int64_t)nf_real_size(dtype), ahead = ROWS_AHEAD * columns.count;
+        for (int64_t at = from; row + ROWS_AHEAD < block->rows.count && at < end;
+             at += NF_ALIGNMENT / size)
+            __builtin_prefetch((const char *)line + (ahead + at) * size);
         for (int64_t at = from; columns.slots && at < end; at++)
             sums[columns.slots[at].index] += nf_get_real(line, dtype, at);
         for (int64_t at = from; !columns.slots && at < end; at++)
