@@ -72,6 +72,7 @@ def shapes() -> list[Shape]:
         "euclidean-1-in-200000-width-33": partial(_euclidean, 1, 200_000, 33, 10),
         "euclidean-30-in-500000-width-3": partial(_euclidean, 30, 500_000, 3, 5),
         "euclidean-200000-in-3-width-10": partial(_euclidean, 200_000, 3, 10, 1),
+        "euclidean-100000-in-100-width-20-k5": partial(_euclidean, 100_000, 100, 20, 5),
         "euclidean-50000-in-50000-width-1": partial(_euclidean, 50_000, 50_000, 1, 10),
         "euclidean-50000-in-50000-width-3": partial(_euclidean, 50_000, 50_000, 3, 10),
         "euclidean-20000-in-20000-width-8": partial(_euclidean, 20_000, 20_000, 8, 10),

@@ -63,10 +63,12 @@ typedef struct nf_assign_options {
     uint64_t struct_size;
     const nf_array *mean, *scale; /* these and the metric are those of the fit */
     int32_t metric;
-    int32_t reserved; /* 0 */
+    int32_t reserved;        /* 0 */
+    double *inertia;         /* unless NULL, gets that of X under the centres */
+    const nf_array *weights; /* or NULL; of the rows, in that inertia */
 } nf_assign_options;
 #define NF_ASSIGN_OPTIONS_INIT                                                                     \
-    { sizeof(nf_assign_options), NULL, NULL, NF_METRIC_EUCLIDEAN, 0 }
+    { sizeof(nf_assign_options), NULL, NULL, NF_METRIC_EUCLIDEAN, 0, NULL, NULL }
 
 /* For each row of X, the nearest of `centers`, into the int64 `labels`. Nearest is by the float64
  * loop  sum += (x[j] - c[j]) * (x[j] - c[j]),  in order and unfused, on every device. */

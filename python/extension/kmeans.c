@@ -31,11 +31,12 @@ static PyObject *core_kmeans_series(library_call *call) {
 }
 
 static PyObject *core_assign(library_call *call) {
-    const nf_array *X, *centers, *labels;
+    const nf_array *X, *centers, *labels, *inertia;
     nf_assign_options options = NF_ASSIGN_OPTIONS_INIT;
-    if (!call_begin(call, NULL, NULL, "AAiAAA", &X, &centers, &options.metric, &options.mean,
-                    &options.scale, &labels))
+    if (!call_begin(call, NULL, NULL, "AAiAAAAA", &X, &centers, &options.metric, &options.mean,
+                    &options.scale, &labels, &options.weights, &inertia))
         return NULL;
+    options.inertia = inertia ? inertia->data : NULL;
     return call_finish(call, nf_assign(call->context, X, centers, &options, labels));
 }
 

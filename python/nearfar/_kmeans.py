@@ -217,8 +217,17 @@ def assign(
     table = _table("X", X, order)
     view, known = call.series("X", table), call.series("centers", _table("centers", centers, order))
     labels = call.output("the labels", (len(table),), "int64")
-    call.run(_core.assign, view, known, *RowMap(metric, mean, scale).views(call), labels.view)
+    by = RowMap(metric, mean, scale).views(call)
+    call.run(_core.assign, view, known, *by, labels.view, None, None)
     return call.deliver(labels.array)
+
+
+def inertia_of(X: Any, centers: Any, weights: Any, metric: str, **options: Any) -> float:
+    """Of a table under given centres. All are NumPy arrays."""
+    call, labels, inertia = Call(options), np.empty(len(X), np.int64), np.empty(1)
+    views = call.series("X", X), call.series("centers", centers), *RowMap(metric).views(call)
+    call.run(_core.assign, *views, labels, weights, inertia)
+    return float(inertia[0])
 
 
 def metric_of(options: Mapping[str, object], scale: bool) -> str:

@@ -46,6 +46,15 @@ def test_searches_large_enough_to_prune(device, dtype, measure, ran):
         assert ran() == {"lower bounds"}
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_queries_among_few_points(dtype, metric, ran):
+    X = walks(431, 6, dtype).round() + 0.5
+    for count, k in (1, 1), (16, 16), (300, 1), (300, 7):
+        check("cpu", X[300:], X[:count], k, {"metric": metric})
+        assert ran() == {"lists in lanes"}
+
+
 @pytest.mark.parametrize("channels", [None, 2])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_share_of_ragged_series_is_pruned(dtype, channels, ran):
@@ -193,8 +202,8 @@ def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(ran):
     points = hard_points("normal", 1700, 12, np.float64)
     check("cpu", points, None, 1, {"metric": "euclidean", "cost": "absolute"})
     assert ran() == {"the k-d tree on trial"}
-    many = hard_points("normal", 13_200, 12, np.float32)
-    check("cpu", many[600:], many[:600], 1, {"metric": "euclidean"})
+    many = hard_points("normal", 13_600, 12, np.float32)
+    check("cpu", many[1000:], many[:1000], 1, {"metric": "euclidean"})
     assert ran() == {"the k-d tree on trial", "the GEMM filter"}
 
 

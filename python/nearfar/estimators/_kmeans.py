@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import ClusterMixin
 from sklearn.utils import check_array, check_random_state
 
 from .._dtw import Neighbors, distances, neighbors
 from .._frames import Columns
-from .._kmeans import _table, assign, kmeans
+from .._kmeans import _table, assign, inertia_of, kmeans
 from .._ragged import Ragged
 from .._series import SeriesReader
 from ._base import (
@@ -25,7 +24,6 @@ from ._base import (
     weights_of,
 )
 
-_CACHED_VALUES = 1 << 17
 _RANDOM_RUNS = 10  # what n_init="auto" means for a random start
 
 
@@ -50,7 +48,7 @@ class _Clusterer(ClusterMixin, Transformer, ABC):  # type: ignore[misc]
     def _labels(self, X: Any) -> Any: ...
 
     @abstractmethod
-    def _errors(self, X: Any) -> NDArray[np.float64]: ...
+    def _inertia(self, X: Any, weights: Any) -> float: ...
 
     def __sklearn_tags__(self) -> Any:
         tags = Transformer.__sklearn_tags__(self)  # ClusterMixin's would drop the types preserved
@@ -111,9 +109,8 @@ class _Clusterer(ClusterMixin, Transformer, ABC):  # type: ignore[misc]
 
     def score(self, X: Any, y: object = None, sample_weight: Any = None) -> float:
         """The inertia of X under the fitted centres, negated."""
-        errors = self._errors(self._read(X))
-        weights = weights_of(sample_weight, len(errors))
-        return -float(errors.sum() if weights is None else errors @ weights)
+        X = self._read(X)
+        return -self._inertia(X, weights_of(sample_weight, size_of(X)))
 
 
 class KMeans(_Clusterer):
@@ -179,19 +176,8 @@ class KMeans(_Clusterer):
     def _labels(self, X: Any) -> Any:
         return assign(X, self.cluster_centers_, **self._measure(), **self._run())
 
-    def _errors(self, X: Any) -> NDArray[np.float64]:
-        if self.metric == "cosine":
-            near = neighbors(X, self.cluster_centers_, metric="cosine", **self._run())
-            return np.asarray(near.distances[:, 0], np.float64)
-        labels, errors = self._labels(X), np.empty(len(X))
-        centers = np.asarray(self.cluster_centers_, np.float64)
-        step = max(1, _CACHED_VALUES // X.shape[1])
-        for rows in (slice(first, first + step) for first in range(0, len(X), step)):
-            own = labels[rows]  # their centres lie as X does: a frame's values, by columns
-            apart = centers.T.take(own, 1).T if np.isfortran(X) else centers.take(own, 0)
-            apart -= X[rows]
-            errors[rows] = np.einsum("ij,ij->i", apart, apart)
-        return errors
+    def _inertia(self, X: Any, weights: Any) -> float:
+        return inertia_of(X, self.cluster_centers_, weights, **self._measure(), **self._run())
 
 
 class TimeSeriesKMeans(SeriesEstimator, _Clusterer):
@@ -286,5 +272,6 @@ class TimeSeriesKMeans(SeriesEstimator, _Clusterer):
     def _labels(self, X: Any) -> Any:
         return self._nearest(X).indices[:, 0]
 
-    def _errors(self, X: Any) -> NDArray[np.float64]:
-        return np.asarray(self._nearest(X).distances[:, 0], np.float64)
+    def _inertia(self, X: Any, weights: Any) -> float:
+        errors = np.asarray(self._nearest(X).distances[:, 0], np.float64)
+        return float(errors.sum() if weights is None else errors @ weights)

@@ -28,7 +28,7 @@ static nf_status give_back(nf_context *context, const nf_array *output, const vo
 typedef struct offering {
     const nf_pair_job *job;
     nf_topk_lists nearest;
-    bool prunes, both_ways, has_unusual_values;
+    bool ranks, prunes, both_ways, has_unusual_values;
 } offering;
 
 static nf_status renumber(nf_context *context, nf_series_set *set, int64_t shift) {
@@ -51,6 +51,10 @@ static nf_status renumber(nf_context *context, nf_series_set *set, int64_t shift
 static nf_status offer_block(nf_context *context, const nf_pair_block *block, void *state) {
     offering *offer = state;
     const nf_topk_ops *topk = nf_topk_ops_of(context);
+    if (offer->ranks)
+        return block->columns.count == offer->job->y.count
+                   ? nf_pair_cpu_rank(context, block, &offer->nearest)
+                   : nf_offer_measured(context, block, &offer->nearest);
     if (offer->prunes) {
         nf_pair_block own = *block;
         if (offer->job->skips_checks) own.has_unusual_values = &offer->has_unusual_values;
@@ -85,10 +89,12 @@ static nf_status offer_pairs(nf_context *context, nf_pair_job *job, bool holds_s
         .nearest = {nearest_distances, nearest_indices, k, job->measure.dtype, job->self},
         .both_ways = both_ways};
     if (!holds_some) NF_TRY(nf_topk_clear(context, &offer.nearest, job->x.count));
+    offer.ranks = context->device == NF_CPU && !holds_some && !both_ways && !job->self &&
+                  nf_pair_cpu_prefers_ranking(context, &job->measure, &job->x, &job->y, k);
     offer.prunes =
         !offer.both_ways && job->ops->prefers_pruning(context, &job->measure, &job->x, &job->y, k);
     if (offer.prunes) job->mirrored = false;
-    NF_TRY(nf_pair_job_run(context, job, !offer.prunes, offer_block, &offer));
+    NF_TRY(nf_pair_job_run(context, job, !offer.prunes && !offer.ranks, offer_block, &offer));
     if (offer.has_unusual_values) job->skips_checks = false;
     NF_TRY(give_back(context, indices, nearest_indices));
     NF_TRY(give_back(context, distances, nearest_distances));

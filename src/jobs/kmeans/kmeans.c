@@ -120,12 +120,20 @@ static nf_status label_as_assigned(nf_context *context, nf_kmeans_table *table,
     return nf_label_rows(context, table);
 }
 
+/* From the weighted sum of squares under the grid's weights. */
+static nf_status find_inertia(nf_context *context, const nf_kmeans_table *table, double sum,
+                              double *inertia) {
+    const bool spherical = table->source.map.to_unit_norm; /* 1 - cos is half the square */
+    *inertia = sum / table->job.grid.weight_scale / (spherical ? 2 : 1);
+    if (!isinf(*inertia)) return NF_OK;
+    return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the weights down");
+}
+
 static nf_status summarise(nf_context *context, const nf_fit *fit, nf_outcome outcome,
                            nf_kmeans_summary *summary) {
-    const bool spherical = fit->table.source.map.to_unit_norm; /* 1 - cos is half the square */
-    const double inertia = outcome.inertia / fit->table.job.grid.weight_scale / (spherical ? 2 : 1);
-    if (isinf(inertia))
-        return nf_fail(context, NF_ERROR_VALUE, "the inertia overflows; scale the weights down");
+    const bool spherical = fit->table.source.map.to_unit_norm;
+    double inertia;
+    NF_TRY(find_inertia(context, &fit->table, outcome.inertia, &inertia));
     const int64_t k = fit->table.job.k, filled = k - nf_count_empty(fit);
     /* With every cluster filled, an inertia of 0 may well be true. */
     if (fit->table.has_tiny_values && outcome.inertia < DBL_MIN &&
@@ -216,29 +224,37 @@ nf_status nf_kmeans(nf_context *context, const nf_array *X, int64_t k,
 static nf_status assign(nf_context *context, const nf_array *X, const nf_array *given_centers,
                         const nf_assign_options *given, const nf_array *labels) {
     nf_assign_options options;
-    nf_kmeans_table table = {0};
-    nf_source *x = &table.source, centers;
+    nf_fit fit = {0};
+    nf_kmeans_table *table = &fit.table;
+    nf_source *x = &table->source, centers;
     NF_TRY(nf_read_options(context, &nf_assign_table, given, &options));
     NF_TRY(nf_source_of_table(context, NF_NAME("X"), X, x));
     NF_TRY(read_centers(context, "centers", given_centers, x, &centers));
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));
 
-    const nf_array *arrays[] = {X, given_centers, options.mean, options.scale, labels};
+    const nf_array *arrays[] = {X, given_centers, options.mean, options.scale, options.weights, labels};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays),
                             nf_kmeans_size(x, centers.count, 1, 0)));
     NF_TRY(nf_check_output_device(context, "labels", labels));
     NF_TRY(nf_read_row_map(context, options.metric, options.mean, options.scale, x));
     nf_progress_start(context, "passes", 1);
     bool done = false;
-    if (context->device == NF_CPU && !nf_maps_rows(&x->map))
+    if (context->device == NF_CPU && !nf_maps_rows(&x->map) && !options.inertia)
         NF_TRY(nf_label_few_rows(context, x, &centers, labels->data, &done));
     if (done) return NF_OK;
-    NF_TRY(nf_read_weights(context, NULL, x->count, &table.weights));
-    table.job.k = centers.count;
-    NF_TRY(nf_kmeans_table_open(context, &table, &centers));
+    NF_TRY(nf_read_weights(context, options.inertia ? options.weights : NULL, x->count,
+                           &table->weights));
+    table->job.k = centers.count;
+    NF_TRY(nf_kmeans_table_open(context, table, &centers));
     NF_TRY(nf_check_centers_apart(context, &centers));
-    NF_TRY(nf_label_rows(context, &table));
-    return nf_write_labels(context, &table, labels);
+    NF_TRY(nf_label_rows(context, table));
+    if (options.inertia) {
+        double sum;
+        NF_TRY(nf_allocate_fit(context, &fit));
+        NF_TRY(nf_measure_errors(context, &fit, (nf_measuring){0}, &sum));
+        NF_TRY(find_inertia(context, table, sum, options.inertia));
+    }
+    return nf_write_labels(context, table, labels);
 }
 
 nf_status nf_assign(nf_context *context, const nf_array *X, const nf_array *centers,

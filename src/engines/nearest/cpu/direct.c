@@ -77,4 +77,54 @@ static nf_status measure_least(const nf_diagonal_tile *tile, nf_pace *pace) {
     return NF_OK;
 }
 
-const nf_diagonal_kernels NF_VARIANT(nf_diagonal_kernels_for) = {NF_LANES, measure, measure_least};
+/* Each lane's nearest so far, in order. */
+typedef struct lane_lists {
+    nf_vec distances[NF_MOST_RANKED], columns[NF_MOST_RANKED];
+} lane_lists;
+
+NF_ALWAYS_INLINE void insert(lane_lists *lists, int64_t k, nf_vec distance, nf_vec column) {
+    nf_vec_bits moves = (nf_vec_bits)(distance < lists->distances[k - 1]);
+    for (int64_t at = k - 1; at > 0; at--) {
+        const nf_vec_bits passes = (nf_vec_bits)(distance < lists->distances[at - 1]);
+        lists->distances[at] =
+            nf_vec_select(passes, lists->distances[at - 1],
+                          nf_vec_select(moves, distance, lists->distances[at]));
+        lists->columns[at] = nf_vec_select(passes, lists->columns[at - 1],
+                                           nf_vec_select(moves, column, lists->columns[at]));
+        moves = passes;
+    }
+    lists->distances[0] = nf_vec_select(moves, distance, lists->distances[0]);
+    lists->columns[0] = nf_vec_select(moves, column, lists->columns[0]);
+}
+
+static nf_status rank(const nf_pair_block *block, int64_t first, const nf_topk_lists *nearest,
+                      nf_pace *pace) {
+    const int64_t k = nearest->k;
+    const void *many[NF_MOST_DIAGONALS];
+    nf_vec sums[NF_MOST_DIAGONALS], column = {0};
+    nf_group group;
+    nf_group_take(&group, &block->rows, first, nf_min(NF_LANES, block->rows.count - first));
+    nf_diagonal_tile tile = {block->measure, many, .group = &group, .progress_per_pair = 1};
+    lane_lists lists;
+    for (int64_t at = 0; at < k; at++)
+        lists.distances[at] = lists.columns[at] = nf_vec_splat(NF_REAL_INFINITY);
+    for (int64_t done = 0; done < block->columns.count; done += tile.count) {
+        tile.count = (int)nf_min(NF_MOST_DIAGONALS, block->columns.count - done);
+        for (int at = 0; at < tile.count; at++)
+            many[at] = nf_span_at(&block->columns, done + at).values;
+        NF_TRY(sum_tile(&tile, pace, sums));
+        for (int at = 0; at < tile.count; at++, column += 1)
+            insert(&lists, k, block->measure->root ? nf_vec_sqrt(sums[at]) : sums[at], column);
+    }
+    for (int lane = 0; lane < group.count; lane++) {
+        const int64_t start = (block->rows.first_index + first + lane) * k;
+        for (int64_t at = 0; at < k && lists.columns[at][lane] < NF_REAL_INFINITY; at++) {
+            ((nf_real *)nearest->distances)[start + at] = lists.distances[at][lane];
+            nearest->indices[start + at] = (int64_t)lists.columns[at][lane];
+        }
+    }
+    return NF_OK;
+}
+
+const nf_diagonal_kernels NF_VARIANT(nf_diagonal_kernels_for) = {NF_LANES, measure, measure_least,
+                                                                 rank};

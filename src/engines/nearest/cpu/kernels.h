@@ -25,7 +25,7 @@ static inline int64_t nf_coprime_stride(int64_t count, int64_t wanted) {
 
 /* ---- Directly (direct.c) ---- */
 
-enum { NF_MOST_DIAGONALS = 128 };
+enum { NF_MOST_DIAGONALS = 128, NF_MOST_RANKED = 16 };
 
 /* Each of `many` against each of `group`, which need not be packed. All have one length. */
 typedef struct nf_diagonal_tile {
@@ -43,6 +43,10 @@ typedef struct nf_diagonal_kernels {
     nf_status (*measure)(const nf_diagonal_tile *tile, nf_pace *pace);
     /* Writes only the least distance of each lane. */
     nf_status (*measure_least)(const nf_diagonal_tile *tile, nf_pace *pace);
+    /* Fills the empty lists, of up to NF_MOST_RANKED, of a vector of rows from `first` on. The
+     * block has all candidates, and no slots. Infinity takes no place. */
+    nf_status (*rank)(const nf_pair_block *block, int64_t first, const nf_topk_lists *nearest,
+                      nf_pace *pace);
 } nf_diagonal_kernels;
 const nf_diagonal_kernels *nf_diagonal_kernels_for(nf_isa isa, nf_dtype dtype);
 
