@@ -40,6 +40,8 @@ def _method(
         found = getattr(model(device), method)(rows)
         if method == "fit":
             return found.inertia_ if name == "KMeans" else found.explained_variance_
+        if method == "radius_neighbors":
+            return sum(map(len, found[1][:1000]))
         return np.square(np.atleast_1d(found[0] if method == "kneighbors" else found)[:1000]).sum()
 
     return Calls(call, {"scikit-learn": partial(call, None)}, 1e-2)
@@ -60,6 +62,7 @@ def shapes() -> list[Shape]:
         ("NearestNeighbors", "kneighbors", (1_000_000, 500, 3), "float64", {}),
         ("NearestNeighbors", "kneighbors", (300_000, 20, 6), "frame", {}),
         ("NearestNeighbors", "kneighbors", (50_000, 2000, 64), "float32", {}),
+        ("NearestNeighbors", "radius_neighbors", (500, 50_000, 2), "float64", {"radius": 0.2}),
         ("KNeighborsClassifier", "predict", (20_000, 20_000, 8), "float64", {}),
     ]
     return [

@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -35,6 +36,11 @@ def _check_now(X: Any, measure: Any, threads: int | None) -> None:
         nearest([first], [first], **run, **measure)
         measure = {"metric": "dtw"}
     nearest(X, [first if takes_vectors(measure) else first[:1]], **run, **measure)
+
+
+def _split(values: Any, starts: Any) -> Any:
+    """`np.split` takes five times as long."""
+    return np.fromiter((values[first:end] for first, end in pairwise(starts.tolist())), object)
 
 
 class _Searcher(SeriesEstimator):
@@ -141,13 +147,14 @@ class NearestNeighbors(_Searcher):
         options = self._options()
         queries = self._fit_X if X is None else self._series(X, options)
         found = pairs(queries, self._fit_X, max_distance=radius, channels_first=False, **options)
-        order = np.arange(len(found.first))
-        if sort_results:
-            order = np.lexsort((found.distances, found.first))
+        first, second, apart = found.first, found.second, found.distances
         if X is None:
-            order = order[found.first[order] != found.second[order]]
-        starts = np.searchsorted(found.first[order], np.arange(size_of(queries) + 1))
-        return found.distances[order], found.second[order], starts
+            others = first != second
+            first, second, apart = first[others], second[others], apart[others]
+        if sort_results:
+            order = np.lexsort((apart, first))
+            second, apart = second[order], apart[order]
+        return apart, second, np.searchsorted(first, np.arange(size_of(queries) + 1))
 
     def radius_neighbors(
         self,
@@ -158,9 +165,10 @@ class NearestNeighbors(_Searcher):
     ) -> Any:
         """For each series, an array of the distances up to `radius` to fitted series, and one of
         their indices; by index, or with `sort_results` by distance. X is as in `kneighbors`."""
-        *parts, starts = self._within(X, radius, sort_results)
-        apart, indices = (np.fromiter(np.split(part, starts[1:-1]), object) for part in parts)
-        return (apart, indices) if return_distance else indices
+        apart, indices, starts = self._within(X, radius, sort_results)
+        if return_distance:
+            return _split(apart, starts), _split(indices, starts)
+        return _split(indices, starts)
 
     def radius_neighbors_graph(
         self,

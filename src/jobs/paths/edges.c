@@ -102,14 +102,31 @@ static nf_status make_lists(nf_context *context, listing *job) {
     return nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job);
 }
 
-static nf_status append_transposed(nf_context *context, const nf_edges *edges, bool symmetrize,
-                                   const nf_edges *transposed) {
-    for (int64_t from = 0; from < edges->n; from++) {
+static nf_status count_transposed(nf_context *context, nf_edges edges, bool symmetrize,
+                                  int64_t *counts) {
+    for (int64_t at = 0, end = edges.offsets[edges.n]; at < end; at++) {
+        if (at % (NF_NODES_PER_POLL * NF_NODES_PER_POLL) == 0)
+            NF_TRY(nf_progress_add(context, 0, 0));
+        counts[edges.nodes[at]]++;
+    }
+    for (int64_t node = 0; symmetrize && node < edges.n; node++)
+        counts[node] += edges.offsets[node + 1] - edges.offsets[node];
+    return NF_OK;
+}
+
+static nf_status append_transposed(nf_context *context, nf_edges edges, bool symmetrize,
+                                   nf_edges transposed) {
+    enum { AHEAD = 24 };
+    const int64_t last = edges.offsets[edges.n] - 1, size = (int64_t)nf_real_size(edges.dtype);
+    for (int64_t from = 0, at = 0; from < edges.n; from++) {
         if (from % NF_NODES_PER_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
-        for (int64_t at = edges->offsets[from]; at < edges->offsets[from + 1]; at++) {
-            const double weight = nf_weight_at(edges, at);
-            append(transposed, edges->nodes[at], from, weight);
-            if (symmetrize) append(transposed, from, edges->nodes[at], weight);
+        for (const int64_t end = edges.offsets[from + 1]; at < end; at++) {
+            const int64_t later = transposed.offsets[edges.nodes[nf_min(at + AHEAD, last)] + 1];
+            __builtin_prefetch(transposed.nodes + later, 1);
+            __builtin_prefetch((char *)transposed.weights + later * size, 1);
+            const double weight = nf_weight_at(&edges, at);
+            append(&transposed, edges.nodes[at], from, weight);
+            if (symmetrize) append(&transposed, from, edges.nodes[at], weight);
         }
     }
     return NF_OK;
@@ -118,18 +135,16 @@ static nf_status append_transposed(nf_context *context, const nf_edges *edges, b
 static nf_status transpose(nf_context *context, const nf_edges *edges, bool symmetrize,
                            nf_edges *transposed) {
     NF_TRY(start_counting(context, edges->n, edges->dtype, transposed));
-    NF_TRY(append_transposed(context, edges, symmetrize, transposed));
+    NF_TRY(count_transposed(context, *edges, symmetrize, transposed->offsets + 1));
     NF_TRY(allocate_lists(context, transposed));
-    return append_transposed(context, edges, symmetrize, transposed);
+    return append_transposed(context, *edges, symmetrize, *transposed);
 }
 
 nf_status nf_edges_reverse(nf_context *context, const nf_edges *edges, nf_edges *reversed) {
     return transpose(context, edges, false, reversed);
 }
 
-/* Parallel edges do no harm, but an undirected graph that stores both directions would have each
- * edge twice. */
-static nf_status merge_parallel(nf_context *context, const nf_edges *edges) {
+nf_status nf_edges_merge_parallel(nf_context *context, const nf_edges *edges) {
     const nf_scope scope = nf_scope_open(context);
     int64_t *latest; /* where the latest edge kept to each node lies */
     NF_TRY(nf_alloc(context, NF_CPU, edges->n, sizeof *latest, "the edges", &latest));
@@ -137,11 +152,11 @@ static nf_status merge_parallel(nf_context *context, const nf_edges *edges) {
     for (int64_t from = 0, at = 0, kept = 0; from < edges->n; from++) {
         for (; at < edges->offsets[from + 1]; at++) {
             const int32_t to = edges->nodes[at];
-            double weight = nf_get_real(edges->weights, edges->dtype, at);
+            const double weight = nf_get_real(edges->weights, edges->dtype, at);
             if (latest[to] < edges->offsets[from])
                 latest[to] = kept++;
-            else
-                weight = fmin(weight, nf_get_real(edges->weights, edges->dtype, latest[to]));
+            else if (nf_get_real(edges->weights, edges->dtype, latest[to]) <= weight)
+                continue;
             edges->nodes[latest[to]] = to;
             nf_set_real(edges->weights, edges->dtype, latest[to], weight);
         }
@@ -159,8 +174,7 @@ nf_status nf_edges_of_graph(nf_context *context, const nf_paths_graph *graph, co
                                        : make_lists(context, &job));
     if (graph->directed) return NF_OK;
     const nf_edges stored = *edges;
-    NF_TRY(transpose(context, &stored, true, edges));
-    return merge_parallel(context, edges);
+    return transpose(context, &stored, true, edges);
 }
 
 /* Walks up from each node, until it meets one that a walk has passed. */

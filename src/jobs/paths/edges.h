@@ -25,6 +25,10 @@ static inline double nf_weight_at(const nf_edges *edges, int64_t at) {
 nf_status nf_edges_of_graph(nf_context *context, const nf_paths_graph *graph, const void *distances,
                             const nf_tracing *tracing, nf_edges *edges);
 
+/* For the lists of an undirected graph. Parallel edges do no harm, but one that stores both
+ * directions would have each edge twice. */
+nf_status nf_edges_merge_parallel(nf_context *context, const nf_edges *edges);
+
 /* The edges into each node. */
 nf_status nf_edges_reverse(nf_context *context, const nf_edges *edges, nf_edges *reversed);
 

@@ -62,9 +62,11 @@ static nf_status sum_tile(const nf_diagonal_tile *tile, nf_pace *pace, nf_vec *s
 static nf_status measure(const nf_diagonal_tile *tile, nf_pace *pace) {
     nf_vec sums[NF_MOST_DIAGONALS];
     NF_TRY(sum_tile(tile, pace, sums));
-    for (int row = 0; row < tile->count; row++)
-        store_distances(sums[row], tile->measure->root, tile->group->count,
-                        (nf_real *)tile->distances + row * tile->many_stride, tile->lane_stride);
+    for (int row = 0; row < tile->count; row++) {
+        nf_real *to = (nf_real *)tile->distances + row * tile->many_stride;
+        __builtin_prefetch((char *)to + 128, 1); /* for the groups to come */
+        store_distances(sums[row], tile->measure->root, tile->group->count, to, tile->lane_stride);
+    }
     return NF_OK;
 }
 

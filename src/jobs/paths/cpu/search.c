@@ -164,6 +164,9 @@ nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job, nf_paths_ro
         .job = job, .rows = rows, .kernels = nf_tree_kernels_for(context->isa, job->graph.dtype)};
     nf_progress_start(context, "sources", (double)job->rows);
     NF_TRY(nf_edges_of_graph(context, &job->graph, NULL, NULL, &run.out));
+    /* One or two searches do not repay it. But the order of the edges may settle ties of routes. */
+    if (!job->graph.directed && (job->rows > 2 || job->predecessors || job->asked == NF_PATHS_HIERARCHY))
+        NF_TRY(nf_edges_merge_parallel(context, &run.out));
     NF_TRY(list_wanted(context, job, &run.wanted));
     if (job->summary.method == NF_PATHS_JOHNSON) {
         NF_TRY(nf_find_potentials(context, &run.out, &run.potentials, &job->summary.cycle_node));

@@ -47,6 +47,7 @@ nf_status nf_paths_cpu_trace(nf_context *context, const nf_paths_graph *graph,
         .kernels = nf_tree_kernels_for(context->isa, matrix->dtype),
     };
     NF_TRY(nf_edges_of_graph(context, graph, matrix->cells, tracing, &job.out));
+    if (!graph->directed) NF_TRY(nf_edges_merge_parallel(context, &job.out));
     job.in = job.out;
     if (!matrix->symmetric) NF_TRY(nf_edges_reverse(context, &job.out, &job.in));
     const double seconds = seconds_per_edge * (double)n * (double)(job.out.offsets[n] + 8 * n);
