@@ -39,11 +39,14 @@ def _ragged(radius: str, bench: Bench) -> Calls:
 
 
 def _euclidean(
-    queries: int, candidates: int, width: int, k: int, bench: Bench, dtype: str = "float64"
-) -> Calls:
-    """The peers' times include building their trees."""
+    queries: int, candidates: int, width: int, k: int, bench: Bench,
+    dtype: str = "float64", zeros: float = 0,
+) -> Calls:  # fmt: skip
+    """The peers' times include building their trees. `zeros` is the share of rows that are 0."""
     rng = np.random.default_rng(1)
     X, Y = (rng.standard_normal((count, width)).astype(dtype) for count in (queries, candidates))
+    for points in X, Y:
+        points[rng.random(len(points)) < zeros] = 0
     peers: dict[str, Callable[[], Any]] = {}
     if width <= 8 and (scipy := peer_module("scipy.spatial")):
         settings = {"balanced_tree": False, "compact_nodes": False}
@@ -77,6 +80,7 @@ def shapes() -> list[Shape]:
         "euclidean-50000-in-50000-width-3": partial(_euclidean, 50_000, 50_000, 3, 10),
         "euclidean-20000-in-20000-width-8": partial(_euclidean, 20_000, 20_000, 8, 10),
         "euclidean-5000-in-10000-width-17": partial(_euclidean, 5000, 10_000, 17, 10),
+        "euclidean-4000-in-8000-width-64-copies": partial(_euclidean, 4000, 8000, 64, 5, zeros=0.7),
         "euclidean-1000-in-10000-width-129": partial(_euclidean, 1000, 10_000, 129, 10),
         "euclidean-1000-in-10000-width-129-f32": partial(single, 1000, 10_000, 129, 10),
         "euclidean-500-in-5000-width-768-f32": partial(single, 500, 5000, 768, 10),

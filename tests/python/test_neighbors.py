@@ -50,7 +50,7 @@ def test_searches_large_enough_to_prune(device, dtype, measure, ran):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_many_queries_among_few_points(dtype, metric, ran):
     X = walks(431, 6, dtype).round() + 0.5
-    for count, k in (1, 1), (16, 16), (300, 1), (300, 7):
+    for count, k in (1, 1), (60, 60), (100, 1), (100, 7):
         check("cpu", X[300:], X[:count], k, {"metric": metric})
         assert ran() == {"lists in lanes"}
 

@@ -25,7 +25,7 @@ static inline int64_t nf_coprime_stride(int64_t count, int64_t wanted) {
 
 /* ---- Directly (direct.c) ---- */
 
-enum { NF_MOST_DIAGONALS = 128, NF_MOST_RANKED = 16 };
+enum { NF_MOST_DIAGONALS = 128, NF_MOST_RANKED = 64 };
 
 /* Each of `many` against each of `group`, which need not be packed. All have one length. */
 typedef struct nf_diagonal_tile {

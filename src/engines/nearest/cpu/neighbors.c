@@ -111,6 +111,11 @@ static nf_status pack_chunk(void *argument, int64_t task, int worker) {
     return NF_OK;
 }
 
+/* No candidate of a later batch can displace those. */
+static bool has_copies(const filter *job, const query *pending) {
+    return !job->margin.is_dot && pending->list.kth.distance == 0;
+}
+
 /* Measures a query's waiting candidates, if any, and sets its limit. */
 static nf_status verify(const filter *job, workspace *self, int64_t row) {
     const nf_pair_block *block = job->block;
@@ -133,8 +138,12 @@ static nf_status verify(const filter *job, workspace *self, int64_t row) {
                           (nf_ranked){nf_get_real(&distances, block->measure->dtype, at),
                                       pending->candidates[at]});
         if (pending->list.batch_size == NF_MOST_LANES) nf_topk_merge(&pending->list);
-        self->measured += pending->waiting;
+        self->measured += has_copies(job, pending) ? 0 : pending->waiting;
         pending->waiting = 0;
+    }
+    if (has_copies(job, pending) && pending->list.kth.index < job->batch.first_index) {
+        self->limits[row] = -INFINITY;
+        return NF_OK;
     }
     const double cutoff =
         nf_cutoff(&job->margin, pending->list.kth.distance) * job->frame.scale * job->frame.scale;
@@ -280,9 +289,12 @@ static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lis
 }
 
 /* Ties, and clusters that are tiny beside their distances, pass the filter in masses. */
-static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool *paid) {
+static nf_status filter_batch(nf_context *context, filter *job, const nf_topk_lists *nearest,
+ bool *paid) {
     enum { USUAL_PER_NEIGHBOR = 8 };
-    const int64_t pairs_per_measured = job->products->group.is_int8 ? 24 : 8;
+    /* In full, a symmetric block measures half of its pairs. */
+    const int64_t pairs_per_measured =
+        job->products->group.is_int8 ? 24 : nf_is_symmetric_search(job->block, nearest) ? 16 : 8;
     const int64_t queries = job->block->rows.count;
     const int64_t chunks =
         nf_ceil_div(job->batch.count, panels_per_chunk(job) * job->products->panel_rows);
@@ -294,7 +306,7 @@ static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool 
     for (int worker = 0; worker < job->workers; worker++)
         measured += job->workspaces[worker].measured;
     *paid = measured / queries <=
-            USUAL_PER_NEIGHBOR * (k + job->lanes) + job->batch.count / pairs_per_measured;
+            USUAL_PER_NEIGHBOR * (nearest->k + job->lanes) + job->batch.count / pairs_per_measured;
     return NF_OK;
 }
 
@@ -302,7 +314,7 @@ static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool 
 static nf_status filter_with(nf_context *context, const nf_product_kernels *products,
                              const nf_pair_block *block, const nf_topk_lists *nearest,
                              int64_t *served_columns) {
-    enum { FIRST_BATCH = 1024, GROWTH = 4 };
+    enum { FIRST_BATCH = 256, GROWTH = 4 };
     const nf_pair_measure *measure = block->measure;
     const int64_t length = block->columns.longest, width = length * measure->channels;
     filter job = {
@@ -329,7 +341,7 @@ static nf_status filter_with(nf_context *context, const nf_product_kernels *prod
         size = nf_min(nf_min(size, job.largest_batch), block->columns.count - *served_columns);
         job.batch = nf_set_slice(&block->columns, *served_columns, size);
         job.stride = nf_coprime_stride(size, (int64_t)(GOLDEN_SHARE * (double)size));
-        NF_TRY(filter_batch(context, &job, nearest->k, &pays));
+        NF_TRY(filter_batch(context, &job, nearest, &pays));
         *served_columns += size;
     }
     nf_scope_close(context, scope);

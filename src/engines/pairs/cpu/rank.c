@@ -15,13 +15,14 @@ typedef struct ranking {
 
 bool nf_pair_cpu_prefers_ranking(const nf_context *context, const nf_pair_measure *measure,
                                  const nf_source *x, const nf_source *y, int64_t k) {
-    enum { LEAST_QUERIES = 128, ALWAYS_FEW = 256, MOST_VALUES = 1 << 21 };
+    enum { LEAST_QUERIES = 128, CHECKED = 256, MOST_VALUES = 1 << 21 };
     if (!nf_are_vectors(measure, x, y) || k > NF_MOST_RANKED) return false;
-    if (context->plan_for_large_job) return y->count <= ALWAYS_FEW;
+    if (context->plan_for_large_job) return y->count <= CHECKED;
     /* Among more points, the tree or the GEMM filter is faster. */
     const int64_t width = y->longest * y->channels;
+    const int64_t lanes = nf_min(8, nf_diagonal_kernels_for(context->isa, measure->dtype)->lanes);
     return x->count >= LEAST_QUERIES && width <= MOST_VALUES / y->count &&
-           y->count <= nf_min(ALWAYS_FEW * nf_max(2, width), 800 + 150 * k);
+           y->count <= lanes * nf_min(32 * nf_max(2, width), 100 + 20 * nf_min(k, 16));
 }
 
 static nf_status rank_some(void *argument, int64_t task, int worker) {
