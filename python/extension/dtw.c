@@ -130,7 +130,10 @@ static PyObject *core_sample_many(library_call *call) {
     return call_finish(call, nf_sample_many(call->context, clouds, &options, indices, distances));
 }
 
-job_function dtw_jobs[] = {
-    {JOB(dtw)},      {JOB(align)},  {JOB(distances)},   {JOB(neighbors)}, {JOB(tree)}, {JOB(neighbors_by_tree)},
-    {JOB(pairs)},    {JOB(sample)}, {JOB(sample_many)}, {JOB(align_costs), .shown_as = "align"},
-    {JOB(soft_dtw)}, {JOB(locate)}, {JOB(best_radius)}, {.run = NULL}};
+job_function dtw_jobs[] = {{JOB(dtw)},         {JOB(align)},
+                           {JOB(distances)},   {JOB(neighbors)},
+                           {JOB(tree)},        {JOB(neighbors_by_tree)},
+                           {JOB(pairs)},       {JOB(sample)},
+                           {JOB(sample_many)}, {JOB(align_costs), .shown_as = "align"},
+                           {JOB(soft_dtw)},    {JOB(locate)},
+                           {JOB(best_radius)}, {.run = NULL}};

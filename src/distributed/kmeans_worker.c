@@ -142,7 +142,8 @@ static int64_t move_to_memo(const nf_context *context, nf_kmeans_table *table, c
 }
 
 static bool memo_fits(const nf_context *context, const nf_array *memo, nf_kmeans_table *table) {
-    return memo && memo->shape[0] > 0 && memo->shape[0] == move_to_memo(context, table, NULL, false);
+    return memo && memo->shape[0] > 0 &&
+           memo->shape[0] == move_to_memo(context, table, NULL, false);
 }
 
 /* `fit` starts zeroed, except for job.keeps_sums. */

@@ -129,8 +129,8 @@ static bool check_fit(mapped_trial *it, const nf_array *mean, const nf_array *sc
     options.scale = it->kind == SCALED ? scale : NULL;
     options.tol = 0;
     options.refine = it->k < 8 && one_in(it->base.run, 4);
-    const nf_assign_options as_fitted = {sizeof as_fitted, options.mean, options.scale,
-                                         options.metric, 0, NULL, NULL};
+    const nf_assign_options as_fitted = {
+        sizeof as_fitted, options.mean, options.scale, options.metric, 0, NULL, NULL};
     nf_kmeans_summary summary = NF_KMEANS_SUMMARY_INIT;
     nf_array labels = nf_array_1d(NULL, NF_INT64, it->n), assigned = labels;
     nf_array centers = nf_array_2d(NULL, it->dtype, it->k, it->d);

@@ -126,7 +126,10 @@ def test_a_kept_tree_changes_no_answer(ours, dtype, metric, ran):
     model = ours.NearestNeighbors(metric=metric).fit(Y[::-1]).fit(Y)
     stored = pickle.dumps(model)
     assert len(stored) < 1.1 * Y.nbytes
-    tiny, other = Y[:9] * 1e-30 ** (Y.itemsize // 4) ** 3, np.float32 if dtype is np.float64 else float
+    tiny, other = (
+        Y[:9] * 1e-30 ** (Y.itemsize // 4) ** 3,
+        np.float32 if dtype is np.float64 else float,
+    )
     for X, k, by_tree in [
         (Y[:1], 1, True),
         (Y[:300] + 0.05, 40, True),

@@ -92,7 +92,12 @@ def changed(row, column, value):
         (changed(66, 40, 99), 2, {"precomputed": True}, "row 40, column 66, .* symmetric"),
         (changed(69, 69, 1), 2, {"precomputed": True}, "0 on the diagonal"),
         (np.eye(3) - 1, 2, {"precomputed": True}, "0 or more"),
-        (np.tri(3, k=-1, dtype=int), 2, {"precomputed": True}, "0 in row 0, column 1, .* symmetric"),
+        (
+            np.tri(3, k=-1, dtype=int),
+            2,
+            {"precomputed": True},
+            "0 in row 0, column 1, .* symmetric",
+        ),
         (changed(66, 40, 99).T, 2, {"precomputed": True}, "99 in row 40, column 66, .* symmetric"),
         (changed(60, 2, np.inf), 2, {"precomputed": True}, "infinity in row 60"),
         (changed(3, 69, np.nan), 2, {"precomputed": True}, "row 3"),

@@ -102,7 +102,9 @@ class WeightedRows:
         found = self.ask(_count, heaviest=self._heaviest, without=without)
         return [np.array(figures) for figures in zip(*found, strict=True)]
 
-    def _deal(self, task: Any, chunks: _Indices, items: NDArray[Any], **shared: Any) -> NDArray[Any]:
+    def _deal(
+        self, task: Any, chunks: _Indices, items: NDArray[Any], **shared: Any
+    ) -> NDArray[Any]:
         """Hands each item to its chunk, and returns the answers in the items' order."""
         asked = np.unique(chunks).tolist()
         parts = [items[chunks == chunk] for chunk in asked]

@@ -232,7 +232,8 @@ static nf_status assign(nf_context *context, const nf_array *X, const nf_array *
     NF_TRY(read_centers(context, "centers", given_centers, x, &centers));
     NF_TRY(nf_check_output(context, "labels", labels, nf_array_1d(NULL, NF_INT64, x->count)));
 
-    const nf_array *arrays[] = {X, given_centers, options.mean, options.scale, options.weights, labels};
+    const nf_array *arrays[] = {X,     given_centers, options.mean, options.scale, options.weights,
+                                labels};
     NF_TRY(nf_choose_device(context, arrays, NF_COUNT_OF(arrays),
                             nf_kmeans_size(x, centers.count, 1, 0)));
     NF_TRY(nf_check_output_device(context, "labels", labels));

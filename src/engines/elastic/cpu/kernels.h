@@ -30,7 +30,8 @@ static inline bool nf_is_banded_dtw(const nf_pair_measure *measure) {
 
 /* With one channel, that rule has the bits of DTW's own lanes. */
 static inline bool nf_takes_dtw_lanes(const nf_pair_measure *measure) {
-    return measure->metric == NF_METRIC_DTW || (nf_is_banded_dtw(measure) && measure->channels == 1);
+    return measure->metric == NF_METRIC_DTW ||
+           (nf_is_banded_dtw(measure) && measure->channels == 1);
 }
 
 /* ---- Many pairs, one a lane (lanes.c) ---- */

@@ -88,9 +88,8 @@ NF_ALWAYS_INLINE void insert(lane_lists *lists, int64_t k, nf_vec distance, nf_v
     nf_vec_bits moves = (nf_vec_bits)(distance < lists->distances[k - 1]);
     for (int64_t at = k - 1; at > 0; at--) {
         const nf_vec_bits passes = (nf_vec_bits)(distance < lists->distances[at - 1]);
-        lists->distances[at] =
-            nf_vec_select(passes, lists->distances[at - 1],
-                          nf_vec_select(moves, distance, lists->distances[at]));
+        lists->distances[at] = nf_vec_select(passes, lists->distances[at - 1],
+                                             nf_vec_select(moves, distance, lists->distances[at]));
         lists->columns[at] = nf_vec_select(passes, lists->columns[at - 1],
                                            nf_vec_select(moves, column, lists->columns[at]));
         moves = passes;

@@ -290,11 +290,12 @@ static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lis
 
 /* Ties, and clusters that are tiny beside their distances, pass the filter in masses. */
 static nf_status filter_batch(nf_context *context, filter *job, const nf_topk_lists *nearest,
- bool *paid) {
+                              bool *paid) {
     enum { USUAL_PER_NEIGHBOR = 8 };
     /* In full, a symmetric block measures half of its pairs. */
-    const int64_t pairs_per_measured =
-        job->products->group.is_int8 ? 24 : nf_is_symmetric_search(job->block, nearest) ? 16 : 8;
+    const int64_t pairs_per_measured = job->products->group.is_int8                  ? 24
+                                       : nf_is_symmetric_search(job->block, nearest) ? 16
+                                                                                     : 8;
     const int64_t queries = job->block->rows.count;
     const int64_t chunks =
         nf_ceil_div(job->batch.count, panels_per_chunk(job) * job->products->panel_rows);

@@ -16,8 +16,8 @@ bool nf_pair_cpu_has_sure_tree(const nf_pair_measure *measure, const nf_source *
                                const nf_source *y, int64_t k);
 
 /* rank.c: fills empty lists from a block of points that is not measured, and has all of Y. */
-bool nf_pair_cpu_prefers_ranking(const nf_context *context, const nf_pair_measure *measure, const nf_source *x,
-                                 const nf_source *y, int64_t k);
+bool nf_pair_cpu_prefers_ranking(const nf_context *context, const nf_pair_measure *measure,
+                                 const nf_source *x, const nf_source *y, int64_t k);
 nf_status nf_pair_cpu_rank(nf_context *context, const nf_pair_block *block,
                            const nf_topk_lists *nearest);
 

@@ -1,5 +1,6 @@
 /* Many queries among a few points. Starting each list, and branches that cannot be foreseen, would
- * take most of the time. So a query takes a lane, and each distance passes down all lanes' lists. */
+ * take most of the time. So a query takes a lane, and each distance passes down all lanes' lists.
+ */
 #include "core/threads.h"
 #include "core/trace.h"
 #include "engines/nearest/cpu/kernels.h"

@@ -165,7 +165,8 @@ nf_status nf_paths_by_search(nf_context *context, nf_paths_job *job, nf_paths_ro
     nf_progress_start(context, "sources", (double)job->rows);
     NF_TRY(nf_edges_of_graph(context, &job->graph, NULL, NULL, &run.out));
     /* One or two searches do not repay it. But the order of the edges may settle ties of routes. */
-    if (!job->graph.directed && (job->rows > 2 || job->predecessors || job->asked == NF_PATHS_HIERARCHY))
+    if (!job->graph.directed &&
+        (job->rows > 2 || job->predecessors || job->asked == NF_PATHS_HIERARCHY))
         NF_TRY(nf_edges_merge_parallel(context, &run.out));
     NF_TRY(list_wanted(context, job, &run.wanted));
     if (job->summary.method == NF_PATHS_JOHNSON) {
