@@ -198,16 +198,14 @@ def test_long_lists_through_the_tree_and_the_gemm_filter(kind, ran):
         assert shortcut in ran()
 
 
-@pytest.mark.parametrize(
-    ("copies", "tree"),
-    [(np.arange(2600) % 5 > 0, "the k-d tree"), (slice(64, 1500), "the k-d tree on trial")],
-)
-def test_copies_that_defeat_the_filter_go_to_a_tree(copies, tree, ran):
-    points = hard_points("normal", 2600, 14, np.float32)
+@pytest.mark.parametrize("metric", ["euclidean", "dot"])
+@pytest.mark.parametrize("copies", [np.arange(2600) % 5 > 0, slice(254, 1500)])
+def test_the_filter_among_many_copies(copies, metric, ran):
+    points = hard_points("normal", 2600, 30, np.float32)
     points[copies] = 0
-    for X, Y in (points, None), (points[:1500], points):
-        check("cpu", X, Y, 3, {"metric": "euclidean"})
-        assert ran() == {"the GEMM filter", tree}
+    for X, Y in (points, None), (points[1000:], points):
+        check("cpu", X, Y, 3, {"metric": metric})
+        assert ran() == {"the GEMM filter"}
 
 
 def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(ran):

@@ -31,7 +31,6 @@ static bool prefers_pruning(const nf_context *context, const nf_pair_measure *me
 
 static nf_status prune_points(nf_context *context, const nf_pair_block *block,
                               const nf_topk_lists *nearest, int64_t *done) {
-    enum { TREE_BONUS = 16 };
     const nf_pair_measure *measure = block->measure;
     const int64_t queries = block->rows.count, candidates = block->columns.count;
     const int64_t width = block->rows.longest * measure->channels;
@@ -50,14 +49,6 @@ static nf_status prune_points(nf_context *context, const nf_pair_block *block,
     if (filtered > 0) *done = queries;
     if (filtered == 0 || filtered == candidates) return NF_OK;
     rest.columns = nf_set_slice(&block->columns, filtered, candidates - filtered);
-    /* Copies and tight clusters defeat the filter, but suit a tree, even in more dimensions. */
-    if (served == 0 &&
-        nf_tree_may_pay(measure, TREE_BONUS * queries, rest.columns.count, width, nearest->k)) {
-        NF_TRY(nf_search_tree(context, &rest, nearest, &served));
-        nf_trace(served < queries ? "the k-d tree on trial" : "the k-d tree", served > 0);
-        if (served == queries) return NF_OK;
-        rest.rows = nf_set_slice(&block->rows, served, queries - served);
-    }
     if (nf_is_symmetric_search(block, nearest) && filtered >= served) {
         NF_TRY(nf_offer_sets(context, measure, &rest.columns, &rest.columns, true, nearest));
         rest.rows = nf_set_slice(&block->rows, served, filtered - served);
