@@ -105,6 +105,7 @@ static nf_status rank(const nf_pair_block *block, int64_t first, const nf_topk_l
     nf_vec sums[NF_MOST_DIAGONALS], column = {0};
     nf_group group;
     nf_group_take(&group, &block->rows, first, nf_min(NF_LANES, block->rows.count - first));
+    if (group.count == 0) return NF_OK;
     nf_diagonal_tile tile = {block->measure, many, .group = &group, .progress_per_pair = 1};
     lane_lists lists;
     for (int64_t at = 0; at < k; at++)
