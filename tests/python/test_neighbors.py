@@ -199,13 +199,13 @@ def test_long_lists_through_the_tree_and_the_gemm_filter(kind, ran):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "dot"])
-@pytest.mark.parametrize("copies", [np.arange(2600) % 5 > 0, slice(254, 1500)])
+@pytest.mark.parametrize("copies", [np.arange(2600) % 5 > 0, slice(254, 2400)])
 def test_the_filter_among_many_copies(copies, metric, ran):
     points = hard_points("normal", 2600, 30, np.float32)
-    points[copies] = 0
+    points[copies] = 0 if metric == "euclidean" else 9
     for X, Y in (points, None), (points[1000:], points):
         check("cpu", X, Y, 3, {"metric": metric})
-        assert ran() == {"the GEMM filter"}
+        assert ran() == {"the GEMM filter", "a search for copies"}
 
 
 def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(ran):

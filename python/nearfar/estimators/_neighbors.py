@@ -3,7 +3,6 @@
 import numbers
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -39,8 +38,9 @@ def _check_now(X: Any, measure: Any, threads: int | None) -> None:
 
 
 def _split(values: Any, starts: Any) -> Any:
-    """`np.split` takes five times as long."""
-    return np.fromiter((values[first:end] for first, end in pairwise(starts.tolist())), object)
+    """`np.split` takes several times as long."""
+    ends = starts.tolist()
+    return np.fromiter(map(values.__getitem__, map(slice, ends, ends[1:])), object, len(ends) - 1)
 
 
 class _Searcher(SeriesEstimator):

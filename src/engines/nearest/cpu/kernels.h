@@ -68,6 +68,11 @@ nf_status nf_search_built_tree(nf_context *context, const nf_pair_block *block, 
 bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                             int64_t width, int64_t k);
 
+/* copies.c: marks points, though not all, that follow `enough` copies of themselves, and so are no
+ * one's neighbours. The marks are in the current scope, or NULL if copies are rare. */
+nf_status nf_find_surplus(nf_context *context, const nf_series_set *points, int64_t enough,
+                          bool **is_surplus);
+
 /* Serves the columns of the block for as long as that pays, and tells how many. */
 nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_columns);

@@ -54,6 +54,7 @@ typedef struct filter {
     int64_t stride;         /* there, since ordered ones would each be the nearest so far */
     int64_t largest_batch;
     float *panels;
+    const bool *is_surplus; /* by position in the block; or NULL */
 } filter;
 
 bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
@@ -107,13 +108,11 @@ static nf_status pack_chunk(void *argument, int64_t task, int worker) {
         job->products->square(floats, job->width, false, biases);
         if (is_int8) job->products->quantize(floats, biases, job->width, panel);
         for (int at = 0; at < columns; at++) biases[at] *= job->shrink / 2;
+        const int64_t before = job->batch.first_index - job->block->columns.first_index;
+        for (int at = 0; job->is_surplus && at < columns; at++)
+            if (job->is_surplus[before + picks[at]]) biases[at] = INFINITY;
     }
     return NF_OK;
-}
-
-/* No candidate of a later batch can displace those. */
-static bool has_copies(const filter *job, const query *pending) {
-    return !job->margin.is_dot && pending->list.kth.distance == 0;
 }
 
 /* Measures a query's waiting candidates, if any, and sets its limit. */
@@ -138,12 +137,8 @@ static nf_status verify(const filter *job, workspace *self, int64_t row) {
                           (nf_ranked){nf_get_real(&distances, block->measure->dtype, at),
                                       pending->candidates[at]});
         if (pending->list.batch_size == NF_MOST_LANES) nf_topk_merge(&pending->list);
-        self->measured += has_copies(job, pending) ? 0 : pending->waiting;
+        self->measured += pending->waiting;
         pending->waiting = 0;
-    }
-    if (has_copies(job, pending) && pending->list.kth.index < job->batch.first_index) {
-        self->limits[row] = -INFINITY;
-        return NF_OK;
     }
     const double cutoff =
         nf_cutoff(&job->margin, pending->list.kth.distance) * job->frame.scale * job->frame.scale;
@@ -314,14 +309,16 @@ static nf_status filter_batch(nf_context *context, filter *job, const nf_topk_li
 /* Goes on from `*served_columns`. */
 static nf_status filter_with(nf_context *context, const nf_product_kernels *products,
                              const nf_pair_block *block, const nf_topk_lists *nearest,
-                             int64_t *served_columns) {
-    enum { FIRST_BATCH = 256, GROWTH = 4 };
+                             const bool *is_surplus, int64_t *served_columns) {
+    if (!products || *served_columns == block->columns.count) return NF_OK;
+    enum { FIRST_BATCH = 1024, GROWTH = 4 };
     const nf_pair_measure *measure = block->measure;
     const int64_t length = block->columns.longest, width = length * measure->channels;
     filter job = {
         .block = block,
         .packing = nf_packing_kernels_for(context->isa, measure->dtype),
         .products = products,
+        .is_surplus = is_surplus,
         .diagonal = nf_diagonal_kernels_for(context->isa, measure->dtype),
         .lanes = nf_diagonal_kernels_for(context->isa, measure->dtype)->lanes,
         .merged_at_once = nf_max(NF_MOST_LANES, nearest->k / 4),
@@ -351,11 +348,16 @@ static nf_status filter_with(nf_context *context, const nf_product_kernels *prod
 
 nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_columns) {
+    const nf_series_set *points = &block->columns;
     const nf_product_kernels *int8 =
-        nf_int8_kernels_for(context->isa, block->columns.longest * block->columns.channels);
+        nf_int8_kernels_for(context->isa, points->longest * points->channels);
+    const nf_product_kernels *float32 = nf_product_kernels_for(context->isa);
+    const nf_scope scope = nf_scope_open(context);
+    bool *is_surplus;
+    NF_TRY(nf_find_surplus(context, points, nearest->k + nearest->skip_self, &is_surplus));
     *served_columns = 0;
-    if (int8) NF_TRY(filter_with(context, int8, block, nearest, served_columns));
-    if (*served_columns == block->columns.count) return NF_OK;
-    return filter_with(context, nf_product_kernels_for(context->isa), block, nearest,
-                       served_columns);
+    NF_TRY(filter_with(context, int8, block, nearest, is_surplus, served_columns));
+    NF_TRY(filter_with(context, float32, block, nearest, is_surplus, served_columns));
+    nf_scope_close(context, scope);
+    return NF_OK;
 }
