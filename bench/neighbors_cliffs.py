@@ -10,7 +10,7 @@ import nearfar as nf
 from cliffs import Calls, Shape
 from dtw_cliffs import matrix_peers
 from harness import Bench, peer_module
-from workloads import random_walks
+from workloads import ragged_walks, random_walks
 
 
 def _least(matrix: Callable[[], Any], k: int) -> Any:
@@ -32,12 +32,21 @@ def _warped(
     )
 
 
+def _ragged(radius: str, bench: Bench) -> Calls:
+    X, Y = (ragged_walks(count, 100, 160, "float64", count) for count in (200, 2000))
+    options: Any = {"radius": radius, "threads": bench.threads}
+    return Calls(lambda device: nf.neighbors(X, Y, device=device, **options).distances)
+
+
 def _euclidean(
-    queries: int, candidates: int, width: int, k: int, bench: Bench, dtype: str = "float64"
-) -> Calls:
-    """The peers' times include building their trees."""
+    queries: int, candidates: int, width: int, k: int, bench: Bench,
+    dtype: str = "float64", zeros: float = 0,
+) -> Calls:  # fmt: skip
+    """The peers' times include building their trees. `zeros` is the share of rows that are 0."""
     rng = np.random.default_rng(1)
     X, Y = (rng.standard_normal((count, width)).astype(dtype) for count in (queries, candidates))
+    for points in X, Y:
+        points[rng.random(len(points)) < zeros] = 0
     peers: dict[str, Callable[[], Any]] = {}
     if width <= 8 and (scipy := peer_module("scipy.spatial")):
         settings = {"balanced_tree": False, "compact_nodes": False}
@@ -62,12 +71,16 @@ def shapes() -> list[Shape]:
         "20-in-200-length-40-channels-17": partial(_warped, 20, 200, 40, 3, channels=17),
         "200-in-2000-length-129": partial(_warped, 200, 2000, 129, 5),
         "200-in-2000-length-257-r13": partial(_warped, 200, 2000, 257, 5, radius=13),
+        "200-in-2000-ragged-share": partial(_ragged, "10%"),
         "euclidean-1-in-200000-width-33": partial(_euclidean, 1, 200_000, 33, 10),
+        "euclidean-30-in-500000-width-3": partial(_euclidean, 30, 500_000, 3, 5),
         "euclidean-200000-in-3-width-10": partial(_euclidean, 200_000, 3, 10, 1),
+        "euclidean-100000-in-100-width-20-k5": partial(_euclidean, 100_000, 100, 20, 5),
         "euclidean-50000-in-50000-width-1": partial(_euclidean, 50_000, 50_000, 1, 10),
         "euclidean-50000-in-50000-width-3": partial(_euclidean, 50_000, 50_000, 3, 10),
         "euclidean-20000-in-20000-width-8": partial(_euclidean, 20_000, 20_000, 8, 10),
         "euclidean-5000-in-10000-width-17": partial(_euclidean, 5000, 10_000, 17, 10),
+        "euclidean-4000-in-8000-width-64-copies": partial(_euclidean, 4000, 8000, 64, 5, zeros=0.7),
         "euclidean-1000-in-10000-width-129": partial(_euclidean, 1000, 10_000, 129, 10),
         "euclidean-1000-in-10000-width-129-f32": partial(single, 1000, 10_000, 129, 10),
         "euclidean-500-in-5000-width-768-f32": partial(single, 500, 5000, 768, 10),

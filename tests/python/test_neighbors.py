@@ -46,6 +46,25 @@ def test_searches_large_enough_to_prune(device, dtype, measure, ran):
         assert ran() == {"lower bounds"}
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_queries_among_few_points(dtype, metric, ran):
+    X = walks(431, 6, dtype).round() + 0.5
+    for count, k in (1, 1), (60, 60), (100, 1), (100, 7):
+        check("cpu", X[300:], X[:count], k, {"metric": metric})
+        assert ran() == {"lists in lanes"}
+
+
+@pytest.mark.parametrize("channels", [None, 2])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_share_of_ragged_series_is_pruned(dtype, channels, ran):
+    whole = walks(1540, 120, dtype, channels=channels)
+    series = [walk[: 70 + at * 7 % 50] for at, walk in enumerate(whole)]
+    for arguments in (series[:40], series[20:], 3), (series[:600], None, 1):
+        check("cpu", *arguments, {"radius": "8%", "penalty": 0.1, "channels_first": False})
+        assert ran() == {"lower bounds"}
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize(("n", "m"), [(72, 73), (131, 255), (300, 256), (90, 600)])
 @pytest.mark.parametrize(("dtype", "size"), [("f4", 1), ("f4", 1e-25), ("f8", 1e-30), ("f8", 1e60)])
@@ -179,12 +198,22 @@ def test_long_lists_through_the_tree_and_the_gemm_filter(kind, ran):
         assert shortcut in ran()
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "dot"])
+@pytest.mark.parametrize("copies", [np.arange(2600) % 5 > 0, slice(254, 2400)])
+def test_the_filter_among_many_copies(copies, metric, ran):
+    points = hard_points("normal", 2600, 30, np.float32)
+    points[copies] = 0 if metric == "euclidean" else 9
+    for X, Y in (points, None), (points[1000:], points):
+        check("cpu", X, Y, 3, {"metric": metric})
+        assert ran() == {"the GEMM filter", "a search for copies"}
+
+
 def test_a_tree_that_does_not_pay_leaves_the_rest_to_others(ran):
     points = hard_points("normal", 1700, 12, np.float64)
     check("cpu", points, None, 1, {"metric": "euclidean", "cost": "absolute"})
     assert ran() == {"the k-d tree on trial"}
-    many = hard_points("normal", 13_200, 12, np.float32)
-    check("cpu", many[600:], many[:600], 1, {"metric": "euclidean"})
+    many = hard_points("normal", 13_600, 12, np.float32)
+    check("cpu", many[1000:], many[:1000], 1, {"metric": "euclidean"})
     assert ran() == {"the k-d tree on trial", "the GEMM filter"}
 
 

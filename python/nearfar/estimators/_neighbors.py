@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from .._dtw import nearest
+from .._dtw import Tree, nearest, tree_of
 from .._options import is_directed, takes_vectors
 from .._pairs import pairs
 from .._ragged import Ragged
@@ -36,6 +37,12 @@ def _check_now(X: Any, measure: Any, threads: int | None) -> None:
     nearest(X, [first if takes_vectors(measure) else first[:1]], **run, **measure)
 
 
+def _split(values: Any, starts: Any) -> Any:
+    """`np.split` takes several times as long."""
+    ends = starts.tolist()
+    return np.fromiter(map(values.__getitem__, map(slice, ends, ends[1:])), object, len(ends) - 1)
+
+
 class _Searcher(SeriesEstimator):
     def _measure(self) -> Any:
         count_of(self.n_neighbors, "n_neighbors")
@@ -48,6 +55,16 @@ class _Searcher(SeriesEstimator):
         _check_now(X, measure, self._run()["threads"])
         self.effective_metric_, self.effective_metric_params_ = measure.pop("metric"), measure
         self._fit_X, self.n_samples_fit_ = X, size_of(X)
+        self._tree = self._grow_tree()
+
+    def _grow_tree(self) -> Tree | None:
+        options = self._options() | {"progress": False}
+        return tree_of(self._fit_X, **options) if takes_vectors(options) else None
+
+    _tree = cached_property(_grow_tree)  # a pickle holds none
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_tree"}
 
     def _options(self) -> Any:
         return {"metric": self.effective_metric_, **self.effective_metric_params_, **self._run()}
@@ -64,7 +81,8 @@ class _Searcher(SeriesEstimator):
             raise ValueError(f"n_neighbors is {k}, but there are only {candidates} to choose from")
         options = self._options()
         sides = (self._fit_X,) if X is None else (self._series(X, options), self._fit_X)
-        near = nearest(*sides, k=k, channels_first=False, **options)
+        tree = None if X is None else self._tree
+        near = nearest(*sides, k=k, channels_first=False, tree=tree, **options)
         return (near.distances, near.indices) if return_distance else near.indices
 
     def kneighbors_graph(
@@ -129,13 +147,14 @@ class NearestNeighbors(_Searcher):
         options = self._options()
         queries = self._fit_X if X is None else self._series(X, options)
         found = pairs(queries, self._fit_X, max_distance=radius, channels_first=False, **options)
-        order = np.arange(len(found.first))
-        if sort_results:
-            order = np.lexsort((found.distances, found.first))
+        first, second, apart = found.first, found.second, found.distances
         if X is None:
-            order = order[found.first[order] != found.second[order]]
-        starts = np.searchsorted(found.first[order], np.arange(size_of(queries) + 1))
-        return found.distances[order], found.second[order], starts
+            others = first != second
+            first, second, apart = first[others], second[others], apart[others]
+        if sort_results:
+            order = np.lexsort((apart, first))
+            second, apart = second[order], apart[order]
+        return apart, second, np.searchsorted(first, np.arange(size_of(queries) + 1))
 
     def radius_neighbors(
         self,
@@ -146,9 +165,10 @@ class NearestNeighbors(_Searcher):
     ) -> Any:
         """For each series, an array of the distances up to `radius` to fitted series, and one of
         their indices; by index, or with `sort_results` by distance. X is as in `kneighbors`."""
-        *parts, starts = self._within(X, radius, sort_results)
-        apart, indices = (np.fromiter(np.split(part, starts[1:-1]), object) for part in parts)
-        return (apart, indices) if return_distance else indices
+        apart, indices, starts = self._within(X, radius, sort_results)
+        if return_distance:
+            return _split(apart, starts), _split(indices, starts)
+        return _split(indices, starts)
 
     def radius_neighbors_graph(
         self,

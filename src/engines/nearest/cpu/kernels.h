@@ -25,7 +25,7 @@ static inline int64_t nf_coprime_stride(int64_t count, int64_t wanted) {
 
 /* ---- Directly (direct.c) ---- */
 
-enum { NF_MOST_DIAGONALS = 128 };
+enum { NF_MOST_DIAGONALS = 128, NF_MOST_RANKED = 64 };
 
 /* Each of `many` against each of `group`, which need not be packed. All have one length. */
 typedef struct nf_diagonal_tile {
@@ -43,6 +43,10 @@ typedef struct nf_diagonal_kernels {
     nf_status (*measure)(const nf_diagonal_tile *tile, nf_pace *pace);
     /* Writes only the least distance of each lane. */
     nf_status (*measure_least)(const nf_diagonal_tile *tile, nf_pace *pace);
+    /* Fills the empty lists, of up to NF_MOST_RANKED, of a vector of rows from `first` on. The
+     * block has all candidates, and no slots. Infinity takes no place. */
+    nf_status (*rank)(const nf_pair_block *block, int64_t first, const nf_topk_lists *nearest,
+                      nf_pace *pace);
 } nf_diagonal_kernels;
 const nf_diagonal_kernels *nf_diagonal_kernels_for(nf_isa isa, nf_dtype dtype);
 
@@ -55,10 +59,19 @@ bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t ca
 nf_status nf_search_tree(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_rows);
 
+/* Serves all rows by a tree of the columns, from nf_tree_build_at. */
+nf_status nf_search_built_tree(nf_context *context, const nf_pair_block *block, void *tree,
+                               const nf_topk_lists *nearest);
+
 /* ---- A GEMM filter in float32 (neighbors.c, over gemm.h) ---- */
 
 bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                             int64_t width, int64_t k);
+
+/* copies.c: marks points, though not all, that follow `enough` copies of themselves, and so are no
+ * one's neighbours. The marks are in the current scope, or NULL if copies are rare. */
+nf_status nf_find_surplus(nf_context *context, const nf_series_set *points, int64_t enough,
+                          bool **is_surplus);
 
 /* Serves the columns of the block for as long as that pays, and tells how many. */
 nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,

@@ -54,12 +54,14 @@ typedef struct filter {
     int64_t stride;         /* there, since ordered ones would each be the nearest so far */
     int64_t largest_batch;
     float *panels;
+    const bool *is_surplus; /* by position in the block; or NULL */
 } filter;
 
 bool nf_gemm_filter_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                             int64_t width, int64_t k) {
     /* Some 6 k are measured one by one. For a large k they come from memory, and not a cache. */
-    return !measure->absolute && width <= WIDEST && k <= LARGEST_K && queries >= 48 &&
+    return !measure->absolute && width <= WIDEST && k <= LARGEST_K &&
+           queries >= nf_min(48, 6 + width / 4) &&
            candidates >= (k <= 256 ? 64 : nf_max(128, width / 3)) * (k + 4);
 }
 
@@ -106,6 +108,9 @@ static nf_status pack_chunk(void *argument, int64_t task, int worker) {
         job->products->square(floats, job->width, false, biases);
         if (is_int8) job->products->quantize(floats, biases, job->width, panel);
         for (int at = 0; at < columns; at++) biases[at] *= job->shrink / 2;
+        const int64_t before = job->batch.first_index - job->block->columns.first_index;
+        for (int at = 0; job->is_surplus && at < columns; at++)
+            if (job->is_surplus[before + picks[at]]) biases[at] = INFINITY;
     }
     return NF_OK;
 }
@@ -279,9 +284,13 @@ static nf_status open_filter(nf_context *context, filter *job, const nf_topk_lis
 }
 
 /* Ties, and clusters that are tiny beside their distances, pass the filter in masses. */
-static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool *paid) {
+static nf_status filter_batch(nf_context *context, filter *job, const nf_topk_lists *nearest,
+                              bool *paid) {
     enum { USUAL_PER_NEIGHBOR = 8 };
-    const int64_t pairs_per_measured = job->products->group.is_int8 ? 24 : 8;
+    /* In full, a symmetric block measures half of its pairs. */
+    const int64_t pairs_per_measured = job->products->group.is_int8                  ? 24
+                                       : nf_is_symmetric_search(job->block, nearest) ? 16
+                                                                                     : 8;
     const int64_t queries = job->block->rows.count;
     const int64_t chunks =
         nf_ceil_div(job->batch.count, panels_per_chunk(job) * job->products->panel_rows);
@@ -293,14 +302,15 @@ static nf_status filter_batch(nf_context *context, filter *job, int64_t k, bool 
     for (int worker = 0; worker < job->workers; worker++)
         measured += job->workspaces[worker].measured;
     *paid = measured / queries <=
-            USUAL_PER_NEIGHBOR * (k + job->lanes) + job->batch.count / pairs_per_measured;
+            USUAL_PER_NEIGHBOR * (nearest->k + job->lanes) + job->batch.count / pairs_per_measured;
     return NF_OK;
 }
 
 /* Goes on from `*served_columns`. */
 static nf_status filter_with(nf_context *context, const nf_product_kernels *products,
                              const nf_pair_block *block, const nf_topk_lists *nearest,
-                             int64_t *served_columns) {
+                             const bool *is_surplus, int64_t *served_columns) {
+    if (!products || *served_columns == block->columns.count) return NF_OK;
     enum { FIRST_BATCH = 1024, GROWTH = 4 };
     const nf_pair_measure *measure = block->measure;
     const int64_t length = block->columns.longest, width = length * measure->channels;
@@ -308,6 +318,7 @@ static nf_status filter_with(nf_context *context, const nf_product_kernels *prod
         .block = block,
         .packing = nf_packing_kernels_for(context->isa, measure->dtype),
         .products = products,
+        .is_surplus = is_surplus,
         .diagonal = nf_diagonal_kernels_for(context->isa, measure->dtype),
         .lanes = nf_diagonal_kernels_for(context->isa, measure->dtype)->lanes,
         .merged_at_once = nf_max(NF_MOST_LANES, nearest->k / 4),
@@ -328,7 +339,7 @@ static nf_status filter_with(nf_context *context, const nf_product_kernels *prod
         size = nf_min(nf_min(size, job.largest_batch), block->columns.count - *served_columns);
         job.batch = nf_set_slice(&block->columns, *served_columns, size);
         job.stride = nf_coprime_stride(size, (int64_t)(GOLDEN_SHARE * (double)size));
-        NF_TRY(filter_batch(context, &job, nearest->k, &pays));
+        NF_TRY(filter_batch(context, &job, nearest, &pays));
         *served_columns += size;
     }
     nf_scope_close(context, scope);
@@ -337,11 +348,16 @@ static nf_status filter_with(nf_context *context, const nf_product_kernels *prod
 
 nf_status nf_gemm_filter(nf_context *context, const nf_pair_block *block,
                          const nf_topk_lists *nearest, int64_t *served_columns) {
+    const nf_series_set *points = &block->columns;
     const nf_product_kernels *int8 =
-        nf_int8_kernels_for(context->isa, block->columns.longest * block->columns.channels);
+        nf_int8_kernels_for(context->isa, points->longest * points->channels);
+    const nf_product_kernels *float32 = nf_product_kernels_for(context->isa);
+    const nf_scope scope = nf_scope_open(context);
+    bool *is_surplus;
+    NF_TRY(nf_find_surplus(context, points, nearest->k + nearest->skip_self, &is_surplus));
     *served_columns = 0;
-    if (int8) NF_TRY(filter_with(context, int8, block, nearest, served_columns));
-    if (*served_columns == block->columns.count) return NF_OK;
-    return filter_with(context, nf_product_kernels_for(context->isa), block, nearest,
-                       served_columns);
+    NF_TRY(filter_with(context, int8, block, nearest, is_surplus, served_columns));
+    NF_TRY(filter_with(context, float32, block, nearest, is_surplus, served_columns));
+    nf_scope_close(context, scope);
+    return NF_OK;
 }
