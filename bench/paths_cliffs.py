@@ -101,7 +101,8 @@ class Job:
             peers["SciPy's Floyd-Warshall"] = partial(distances, csgraph.floyd_warshall, graph)
         if not dense or rows is not None:
             search = csgraph.johnson if graph.min() < 0 else csgraph.dijkstra
-            peers["SciPy"] = partial(distances, search, graph, indices=rows)
+            limit = {"limit": far} if (far := self.options.get("max_distance")) else {}
+            peers["SciPy"] = partial(distances, search, graph, indices=rows, **limit)
         return dict(peers)
 
     def by_graph_libraries(self, graph: Any, rows: Any) -> dict[str, Callable[[], Any]]:
@@ -132,6 +133,7 @@ def shapes() -> list[Shape]:
         return partial(dense_graph, size, dtype, weights)
 
     routes, hops = {"predecessors": True}, {"unweighted": True}
+    nearby = {"directed": False, "max_distance": 100}
     jobs = [
         *(Job(f"dense-{size}", dense(size)) for size in (2, 10, 33, 97, 385, 1025, 2049)),
         Job("dense-1025-float32-undirected", dense(1025, "float32"), None, {"directed": False}),
@@ -147,6 +149,7 @@ def shapes() -> list[Shape]:
         Job("sparse-100000-one-source-unweighted", partial(_neighbors, 100_000), 1, hops),
         Job("sparse-100000-8-sources", partial(_neighbors, 100_000), 8),
         Job("random-100000-one-source-undirected", partial(_random, 10**5), 1, {"directed": False}),
+        Job("random-500000-nearby-undirected", partial(_random, 500_000, 4), 1, nearby),
         Job("random-1000", partial(_random, 1000)),
         Job("random-1000-unweighted", partial(_random, 1000), None, hops),
         Job("negative-500", partial(_negative, 500)),

@@ -60,8 +60,8 @@ static inline __attribute__((always_inline)) findings inspect(const nf_square_ma
     findings found = {0, 0};
     for (int64_t at = 0; at < count; at++) {
         const double own = fabs(nf_get_real(matrix->values, dtype, (first + at) * (n + 1)));
-        found.miss = fmax(found.miss, isnan(nans[at]) ? INFINITY : fmax(misses[at], own));
-        found.largest = fmax(found.largest, largest[at]);
+        found.miss = greater(isnan(nans[at]) ? INFINITY : greater(own, misses[at]), found.miss);
+        found.largest = greater(largest[at], found.largest);
     }
     return found;
 }

@@ -12,17 +12,25 @@ static nf_status start_counting(nf_context *context, int64_t n, nf_dtype dtype, 
     return NF_OK;
 }
 
-/* Leaves the start of list i in offsets[i + 1], which append moves on to its end. */
-static nf_status allocate_lists(nf_context *context, nf_edges *edges) {
+/* Leaves the start of list i in offsets[i + 1], which append moves on to its end. Several parts
+ * share the lists, in their order, and the last one's offsets serve for the whole. */
+static nf_status allocate_lists(nf_context *context, nf_edges *parts, int part_count) {
     int64_t total = 0;
-    for (int64_t node = 0; node < edges->n; node++) {
-        const int64_t count = edges->offsets[node + 1];
-        edges->offsets[node + 1] = total;
-        total += count;
+    for (int64_t node = 0; node < parts->n; node++) {
+        for (nf_edges *part = parts; part < parts + part_count; part++) {
+            const int64_t count = part->offsets[node + 1];
+            part->offsets[node + 1] = total;
+            total += count;
+        }
     }
-    NF_TRY(nf_alloc(context, NF_CPU, total, sizeof(int32_t), "the edges", &edges->nodes));
-    return nf_alloc(context, NF_CPU, total, nf_real_size(edges->dtype), "the edges",
-                    &edges->weights);
+    NF_TRY(nf_alloc(context, NF_CPU, total, sizeof(int32_t), "the edges", &parts->nodes));
+    NF_TRY(
+        nf_alloc(context, NF_CPU, total, nf_real_size(parts->dtype), "the edges", &parts->weights));
+    for (nf_edges *part = parts + 1; part < parts + part_count; part++) {
+        part->nodes = parts->nodes;
+        part->weights = parts->weights;
+    }
+    return NF_OK;
 }
 
 /* Only counts, until the lists are allocated. */
@@ -98,28 +106,49 @@ static nf_status make_lists(nf_context *context, listing *job) {
     job->bands = nf_bands_of(context, graph->n, nf_graph_entries(graph));
     NF_TRY(start_counting(context, graph->n, graph->dtype, job->edges));
     NF_TRY(nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job));
-    NF_TRY(allocate_lists(context, job->edges));
+    NF_TRY(allocate_lists(context, job->edges, 1));
     return nf_parallel_for(context, job->bands.workers, job->bands.count, list_band, job);
 }
 
-static nf_status count_transposed(nf_context *context, nf_edges edges, bool symmetrize,
-                                  int64_t *counts) {
-    for (int64_t at = 0, end = edges.offsets[edges.n]; at < end; at++) {
+enum { MOST_PARTS = 4 }; /* each needs a count for every node */
+
+/* A part takes the edges from a run of nodes. */
+typedef struct transposing {
+    nf_context *context;
+    nf_edges edges, parts[MOST_PARTS];
+    int part_count;
+    bool symmetrize;
+} transposing;
+
+static nf_row_band nodes_of_part(const transposing *job, int64_t part) {
+    const int64_t n = job->edges.n;
+    return (nf_row_band){part * n / job->part_count, (part + 1) * n / job->part_count};
+}
+
+static nf_status count_transposed(void *argument, int64_t part, int worker) {
+    const transposing *job = argument;
+    const nf_edges edges = job->edges;
+    const nf_row_band own = nodes_of_part(job, part);
+    int64_t *counts = job->parts[part].offsets + 1;
+    for (int64_t at = edges.offsets[own.first], end = edges.offsets[own.end]; at < end; at++) {
         if (at % (NF_NODES_PER_POLL * NF_NODES_PER_POLL) == 0)
-            NF_TRY(nf_progress_add(context, 0, 0));
+            NF_TRY(nf_progress_add(job->context, worker, 0));
         counts[edges.nodes[at]]++;
     }
-    for (int64_t node = 0; symmetrize && node < edges.n; node++)
+    for (int64_t node = own.first; job->symmetrize && node < own.end; node++)
         counts[node] += edges.offsets[node + 1] - edges.offsets[node];
     return NF_OK;
 }
 
-static nf_status append_transposed(nf_context *context, nf_edges edges, bool symmetrize,
-                                   nf_edges transposed) {
+static nf_status append_transposed(void *argument, int64_t part, int worker) {
     enum { AHEAD = 24 };
+    const transposing *job = argument;
+    const nf_edges edges = job->edges, transposed = job->parts[part];
+    const nf_row_band own = nodes_of_part(job, part);
+    const bool symmetrize = job->symmetrize;
     const int64_t last = edges.offsets[edges.n] - 1, size = (int64_t)nf_real_size(edges.dtype);
-    for (int64_t from = 0, at = 0; from < edges.n; from++) {
-        if (from % NF_NODES_PER_POLL == 0) NF_TRY(nf_progress_add(context, 0, 0));
+    for (int64_t from = own.first, at = edges.offsets[from]; from < own.end; from++) {
+        if (from % NF_NODES_PER_POLL == 0) NF_TRY(nf_progress_add(job->context, worker, 0));
         for (const int64_t end = edges.offsets[from + 1]; at < end; at++) {
             const int64_t later = transposed.offsets[edges.nodes[nf_min(at + AHEAD, last)] + 1];
             __builtin_prefetch(transposed.nodes + later, 1);
@@ -134,10 +163,16 @@ static nf_status append_transposed(nf_context *context, nf_edges edges, bool sym
 
 static nf_status transpose(nf_context *context, const nf_edges *edges, bool symmetrize,
                            nf_edges *transposed) {
-    NF_TRY(start_counting(context, edges->n, edges->dtype, transposed));
-    NF_TRY(count_transposed(context, *edges, symmetrize, transposed->offsets + 1));
-    NF_TRY(allocate_lists(context, transposed));
-    return append_transposed(context, *edges, symmetrize, *transposed);
+    /* Small lists stay in one core's cache. */
+    const double seconds = 0.5e-9 * (double)edges->offsets[edges->n];
+    const int parts = context->memory_limit ? 1 : nf_workers_for(context, MOST_PARTS, seconds);
+    transposing job = {context, *edges, .part_count = parts, .symmetrize = symmetrize};
+    for (int part = 0; part < parts; part++)
+        NF_TRY(start_counting(context, edges->n, edges->dtype, &job.parts[part]));
+    NF_TRY(nf_parallel_for(context, parts, parts, count_transposed, &job));
+    NF_TRY(allocate_lists(context, job.parts, parts));
+    *transposed = job.parts[parts - 1];
+    return nf_parallel_for(context, parts, parts, append_transposed, &job);
 }
 
 nf_status nf_edges_reverse(nf_context *context, const nf_edges *edges, nf_edges *reversed) {
