@@ -46,7 +46,7 @@ static nf_job_size estimate(const nf_context *context, const nf_pair_job *job,
             : nf_dtw_work_per_pair(&job->measure, &job->x, &job->y) / 4e9;
     const double gpu_seconds_per_pair = 15e-12;
     const double core_seconds_per_pair = 1e-9, core_seconds_per_point = 300e-9;
-    const double core_seconds_per_place = 200e-9, gpu_seconds_per_place = job->k > 32 ? 40e-9 : 0;
+    const double core_seconds_per_place = 200e-9, gpu_seconds_per_place = job->k > 32 ? 3e-9 : 0;
     const double pairs = count_pairs(job->x.count, job->y.count, job->mirrored);
     const double work = pairs * nf_dtw_work_per_pair(&job->measure, &job->x, &job->y);
     const double places = (double)job->x.count * (double)job->k;

@@ -13,12 +13,16 @@ static __device__ __noinline__ void measure(const nf_mp_join &join, int32_t quer
                                             int32_t candidate) {
     nf_channel_mean mean = {0, 0};
     for (int64_t channel = 0; channel < join.channels; channel++) {
-        const double distance = nf_distance_of_formed(
+        const double own = nf_distance_of_formed(
             nf_mp_formed(&join, &join.rows, channel, query),
             nf_mp_formed(&join, &join.columns, channel, candidate), join.length, join.normalize);
-        nf_add_channel(&mean, distance, join.channels);
+        nf_add_channel(&mean, own, join.channels);
     }
-    nf_mp_record(&join, query, candidate, nf_mean_of_channels(mean, join.channels));
+    /* Among near ties a warp's pairs share their row, and would take its lock one by one. */
+    const double distance = nf_mean_of_channels(mean, join.channels),
+                 scaled = distance * join.scale;
+    if (scaled * scaled > nf_mp_limit(&join, query) * (1 + 0x1p-48) + NF_LEAST_SQUARES) return;
+    nf_mp_record(&join, query, candidate, distance);
 }
 
 /* Moves a diagonal's products on to a pair, or with `starts` begins them there. */
