@@ -191,11 +191,21 @@ NF_INLINE int32_t nf_mp_contender(const nf_mp_join *join, int64_t query, nf_mp_w
 NF_INLINE bool nf_mp_is_outranked(const nf_mp_join *join, int32_t query, int32_t candidate) {
     if (nf_mp_limit(join, query) > DBL_MIN) return false;
     const int64_t last = (query + 1) * join->k - 1;
+#ifdef __CUDA_ARCH__
+    /* A warp's pairs share their row, and would take its lock one by one. The last distance stays 0
+     * once it is, so its index holds as soon as the writer of that 0 has left. */
+    if (((volatile double *)join->distances)[last] != 0) return false;
+    __threadfence();
+    if (((volatile int *)join->locks)[query]) return false;
+    __threadfence();
+    return ((volatile int64_t *)join->indices)[last] < candidate;
+#else
     nf_mp_lock(&join->locks[query]);
     const bool is_outranked = ((volatile double *)join->distances)[last] == 0 &&
                               ((volatile int64_t *)join->indices)[last] < candidate;
     nf_mp_unlock(&join->locks[query]);
     return is_outranked;
+#endif
 }
 
 /* Puts a leader among the query's, and returns the one that drops out. Sets `*last` to the k-th,

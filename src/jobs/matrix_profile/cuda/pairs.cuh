@@ -22,7 +22,8 @@ static __device__ __noinline__ void measure(const nf_mp_join &join, int32_t quer
     const double distance = nf_mean_of_channels(mean, join.channels),
                  scaled = distance * join.scale;
     if (scaled * scaled > nf_mp_limit(&join, query) * (1 + 0x1p-48) + NF_LEAST_SQUARES) return;
-    nf_mp_record(&join, query, candidate, distance);
+    if (!nf_mp_is_outranked(&join, query, candidate))
+        nf_mp_record(&join, query, candidate, distance);
 }
 
 /* Moves a diagonal's products on to a pair, or with `starts` begins them there. */
