@@ -20,8 +20,9 @@ static nf_status open_lists(nf_context *context, const nf_pair_block *strip, int
 static nf_status keep_on_cpu(nf_found_pairs *found, const nf_listed_pairs *listed, bool *are_full) {
     for (int64_t row = 0; row < listed->rows; row++) {
         are_full[row] = nf_list_is_full(&listed->lists, row);
+        const int64_t *indices = listed->lists.indices + row * listed->lists.k;
         nf_close_pair pair;
-        for (int64_t place = 0; !are_full[row] && place < listed->lists.k; place++)
+        for (int64_t place = 0; !are_full[row] && indices[place] != INT64_MAX; place++)
             if (nf_join_keeps_listed(&found->join, listed, row, place, &pair))
                 NF_TRY(nf_found_add(found, 0, pair));
     }
