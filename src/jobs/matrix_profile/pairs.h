@@ -126,6 +126,12 @@ NF_INLINE nf_mp_word nf_mp_limit_for(const nf_mp_join *join, double distance) {
     return nf_mp_bits(scaled * scaled * (1 + 0x1p-50) + DBL_MIN);
 }
 
+/* The sum of squares above which a pair cannot matter to a window with this limit. Sums too small
+ * to be trusted lie below it. */
+NF_INLINE double nf_mp_greatest_sum(const nf_mp_join *join, double limit) {
+    return limit / join->scale / join->scale * (1 + 0x1p-48) + NF_LEAST_SQUARES;
+}
+
 NF_INLINE void nf_mp_record(const nf_mp_join *join, int64_t query, int64_t candidate,
                             double distance) {
     volatile double *distances = join->distances + query * join->k;

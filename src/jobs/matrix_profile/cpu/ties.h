@@ -43,12 +43,6 @@ NF_ALWAYS_INLINE nf_vec normalized(const run_of_windows *run, int64_t at, int v)
            run->factor[v];
 }
 
-/* The sum of squares above which a pair cannot matter to a window with this limit. Sums too small
- * to be trusted lie below it. */
-NF_ALWAYS_INLINE double greatest_sum(const nf_mp_join *join, double limit) {
-    return limit / join->scale / join->scale * (1 + 0x1p-48) + NF_LEAST_SQUARES;
-}
-
 NF_ALWAYS_INLINE double greater_limit(const nf_mp_worker *worker, int32_t row, int32_t column) {
     const double of_row = worker->pass.to_rows ? nf_mp_limit(worker->join, row) : 0;
     const double of_column = worker->pass.to_columns ? nf_mp_limit(worker->join, column) : 0;
@@ -56,7 +50,7 @@ NF_ALWAYS_INLINE double greater_limit(const nf_mp_worker *worker, int32_t row, i
 }
 
 static void record_sum(const nf_mp_join *join, int32_t query, int32_t candidate, double sum) {
-    if (sum > greatest_sum(join, nf_mp_limit(join, query))) return;
+    if (sum > nf_mp_greatest_sum(join, nf_mp_limit(join, query))) return;
     nf_mp_record(join, query, candidate,
                  nf_distance_of_formed_sum(sum, nf_mp_window(&join->rows, 0, query),
                                            nf_mp_window(&join->columns, 0, candidate), join->length,
@@ -87,7 +81,7 @@ static int measure_along(const nf_mp_worker *worker, int32_t row, int32_t column
         limits[count] = greater_limit(worker, row + count, column + count);
     }
     if (!wanted) return count;
-    for (int at = 0; at < AT_ONCE; at++) limits[at] = greatest_sum(join, limits[at]);
+    for (int at = 0; at < AT_ONCE; at++) limits[at] = nf_mp_greatest_sum(join, limits[at]);
 
     const run_of_windows one = run_from(join, &join->rows, row, count);
     const run_of_windows other = run_from(join, &join->columns, column, count);

@@ -19,9 +19,8 @@ static __device__ __noinline__ void measure(const nf_mp_join &join, int32_t quer
         nf_add_channel(&mean, own, join.channels);
     }
     /* Among near ties a warp's pairs share their row, and would take its lock one by one. */
-    const double distance = nf_mean_of_channels(mean, join.channels),
-                 scaled = distance * join.scale;
-    if (scaled * scaled > nf_mp_limit(&join, query) * (1 + 0x1p-48) + NF_LEAST_SQUARES) return;
+    const double distance = nf_mean_of_channels(mean, join.channels);
+    if (distance * distance > nf_mp_greatest_sum(&join, nf_mp_limit(&join, query))) return;
     if (!nf_mp_is_outranked(&join, query, candidate))
         nf_mp_record(&join, query, candidate, distance);
 }
