@@ -121,7 +121,7 @@ PyObject *summary_tuple(const nf_kmeans_summary *summary);
 
 extern job_function dtw_jobs[], search_jobs[], kmeans_jobs[], paths_jobs[], linalg_jobs[],
     embed_jobs[], load_jobs[], partial_jobs[], remote_jobs[];
-extern job_function barcode_jobs[], matrix_profile_jobs[], medoids_jobs[];
+extern job_function barcode_jobs[], matrix_profile_jobs[], medoids_jobs[], result_jobs[];
 extern PyMethodDef result_functions[];
 
 #endif

@@ -85,7 +85,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     job_function *const lists[] = {machine_jobs, dtw_jobs,    search_jobs,  kmeans_jobs,
                                    paths_jobs,   linalg_jobs, embed_jobs,   load_jobs,
                                    partial_jobs, remote_jobs, barcode_jobs, matrix_profile_jobs,
-                                   medoids_jobs};
+                                   medoids_jobs, result_jobs};
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddFunctions(module, result_functions) < 0) Py_CLEAR(module);
     for (size_t at = 0; at < sizeof lists / sizeof lists[0]; at++)

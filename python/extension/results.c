@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "../../src/core/texts.h"
+
 static const char CAPSULE_NAME[] = "nearfar.result";
 
 static const char *const TYPESTRS[] = {
@@ -78,11 +80,8 @@ static PyObject *core_result_array(PyObject *Py_UNUSED(module), PyObject *argume
 }
 
 /* The texts of a part: all of them, or else the `piece`th of `pieces` equal runs. */
-static bool read_texts(PyObject *arguments, const char *const **texts, int64_t *count) {
-    PyObject *capsule;
-    const char *name;
-    Py_ssize_t piece = 0, pieces = 1;
-    if (!PyArg_ParseTuple(arguments, "Os|nn", &capsule, &name, &piece, &pieces)) return false;
+static bool read_texts(PyObject *capsule, const char *name, Py_ssize_t piece, Py_ssize_t pieces,
+                       const char *const **texts, int64_t *count) {
     const nf_result *result = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
     if (!result) return false;
     *texts = piece >= 0 && piece < pieces ? nf_result_texts(result, name, count) : NULL;
@@ -98,10 +97,14 @@ static Py_ssize_t length_of(const char *const *texts, int64_t at, int64_t count)
 
 /* A NumPy array of str; None unless the texts are all ASCII, and fill much of its width. A list of
  * str takes several times the time and memory. */
-static PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *const *texts;
+static PyObject *core_result_ascii(library_call *call) {
+    PyObject *capsule;
+    const char *name, *const *texts;
+    Py_ssize_t piece, pieces;
     int64_t count;
-    if (!read_texts(arguments, &texts, &count)) return NULL;
+    if (!call_read(call, NULL, NULL, "Osnn", &capsule, &name, &piece, &pieces) ||
+        !read_texts(capsule, name, piece, pieces, &texts, &count))
+        return NULL;
     if (count == 0) return Py_NewRef(Py_None);
     enum { OBJECT_OVERHEAD = 16 }; /* of a str, in characters of such an array */
     const char *end = strchr(texts[count - 1], '\0') + 1;
@@ -119,20 +122,21 @@ static PyObject *core_result_ascii(PyObject *Py_UNUSED(module), PyObject *argume
         Py_XDECREF(items);
         return NULL;
     }
-    uint32_t *to = room.buf;
-    for (int64_t at = 0; at < count; at++, to += width) {
-        const char *text = texts[at];
-        const Py_ssize_t length = length_of(texts, at, count);
-        for (Py_ssize_t place = 0; place < length; place++) to[place] = (uint8_t)text[place];
-    }
+    call_detach(call);
+    if (!call_attach(call, nf_widen_texts(call->context, texts, count, width, room.buf)))
+        Py_CLEAR(items);
     PyBuffer_Release(&room);
     return items;
 }
 
 static PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *const *texts;
+    PyObject *capsule;
+    const char *name, *const *texts;
+    Py_ssize_t piece = 0, pieces = 1;
     int64_t count;
-    if (!read_texts(arguments, &texts, &count)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "Os|nn", &capsule, &name, &piece, &pieces) ||
+        !read_texts(capsule, name, piece, pieces, &texts, &count))
+        return NULL;
     if (!texts) return Py_NewRef(Py_None);
     PyObject *list = PyList_New(count);
     for (int64_t at = 0; list && at < count; at++) {
@@ -142,9 +146,10 @@ static PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *argume
     return list;
 }
 
+job_function result_jobs[] = {{JOB(result_ascii)}, {.run = NULL}};
+
 PyMethodDef result_functions[] = {
     {"result_array", core_result_array, METH_VARARGS, NULL},
-    {"result_ascii", core_result_ascii, METH_VARARGS, NULL},
     {"result_texts", core_result_texts, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

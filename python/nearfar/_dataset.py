@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, TypeAlias, cast
@@ -75,17 +76,18 @@ class Dataset(Shown):
         return [self.summary]
 
 
-def dataset_of(result: "_core.Result", content: str) -> Dataset:
+def dataset_of(result: "_core.Result", content: str, threads: int | None = None) -> Dataset:
+    texts = partial(_texts, result, threads)
     return Dataset(
         data=_data(result),
-        labels=_texts(result, "labels"),
-        names=_texts(result, "names"),
+        labels=texts("labels"),
+        names=texts("names"),
         rows=result_array(result, "rows"),
-        carried=_carried(result),
+        carried=_carried(result, threads),
         summary=line_of(result, "summary"),
         columns=_core.result_texts(result, "columns"),
         weights=None if result_array(result, "data") is None else result_array(result, "weights"),
-        times=_texts(result, "times"),
+        times=texts("times"),
         content=content,
         _uneven=line_of(result, "uneven"),
         _holes=result_array(result, "holes"),
@@ -150,8 +152,11 @@ def _missing_list(values: Any) -> str | None:
     return ",".join(map(str, listed))
 
 
-def _texts(result: "_core.Result", name: str, piece: int = 0, pieces: int = 1) -> Texts | None:
-    if (plain := _core.result_ascii(result, name, piece, pieces)) is not None:
+def _texts(
+    result: "_core.Result", threads: int | None, name: str, piece: int = 0, pieces: int = 1
+) -> Texts | None:
+    plain = _core.result_ascii({"threads": threads}, 0, result, name, piece, pieces)
+    if plain is not None:
         return plain
     texts = _core.result_texts(result, name, piece, pieces)
     return None if texts is None else as_texts(texts)
@@ -174,8 +179,9 @@ def distinct(headings: list[str]) -> list[str]:
     return list(keys)
 
 
-def _carried(result: "_core.Result") -> dict[str, Texts]:
+def _carried(result: "_core.Result", threads: int | None) -> dict[str, Texts]:
     keys = distinct(_core.result_texts(result, "carried_headings") or [])
     return {
-        key: cast(Texts, _texts(result, "carried", at, len(keys))) for at, key in enumerate(keys)
+        key: cast(Texts, _texts(result, threads, "carried", at, len(keys)))
+        for at, key in enumerate(keys)
     }

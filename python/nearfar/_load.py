@@ -113,14 +113,14 @@ def load(
         "content": _default_content(path, kind) if content is None else content,
         "mmap": mmap is not None and mmap,
     }
-    name, call = os.fsdecode(file), Call(options)
+    name, call, threads = os.fsdecode(file), Call(options), options.get("threads")
     form = format_of(name)
     if part is not None and form not in ("Excel", ".npz"):
         raise ValueError(f"`part` applies to Excel and .npz files, and {name} is neither")
     if form in ("Parquet", "Feather"):
-        return _of_arrow(name, form, terms | {"threads": options.get("threads")})
+        return _of_arrow(name, form, terms | {"threads": threads})
     if form is None:
-        return dataset_of(call.run(_core.load, file, **terms), terms["content"])
+        return dataset_of(call.run(_core.load, file, **terms), terms["content"], threads)
     with text_copy(name) as copy:
         if form == ".npz":
             with open(copy, "wb") as array:
@@ -129,7 +129,7 @@ def load(
             with open(copy, "w", encoding="utf-8", newline="") as text:
                 write_sheet(name, part, text)
             terms |= {"separator": ",", "decimal": ".", "encoding": None}
-        found = dataset_of(call.run(_core.load, copy.encode(), **terms), terms["content"])
+        found = dataset_of(call.run(_core.load, copy.encode(), **terms), terms["content"], threads)
     return replace(found, summary=found.summary.replace(copy, name))
 
 

@@ -47,3 +47,33 @@ nf_status nf_find_texts(nf_context *context, const char *chars, size_t size, int
     for (int64_t piece = 1; piece < pieces; piece++) job.firsts[piece] += job.firsts[piece - 1];
     return nf_parallel_for(context, workers, pieces, point_at_piece, &job);
 }
+
+typedef struct widening {
+    const char *const *texts;
+    int64_t count, width, piece_rows;
+    uint32_t *rows;
+} widening;
+
+static nf_status widen_piece(void *argument, int64_t piece, int worker) {
+    (void)worker;
+    const widening job = *(const widening *)argument;
+    const int64_t end = nf_min(job.count, (piece + 1) * job.piece_rows);
+    for (int64_t row = piece * job.piece_rows; row < end; row++) {
+        uint32_t *to = job.rows + row * job.width;
+        for (const char *from = job.texts[row]; *from; from++) *to++ = (uint8_t)*from;
+    }
+    return NF_OK;
+}
+
+static nf_status widen(nf_context *context, widening job) {
+    const int64_t pieces = nf_ceil_div(job.count, job.piece_rows);
+    const double seconds = 2e-9 * (double)job.count * (double)job.width;
+    return nf_parallel_for(context, nf_workers_for(context, pieces, seconds), pieces, widen_piece,
+                           &job);
+}
+
+nf_status nf_widen_texts(nf_context *context, const char *const *texts, int64_t count,
+                         int64_t width, uint32_t *rows) {
+    const int64_t piece_rows = nf_ceil_div(LEAST_PIECE, width);
+    NF_RETURN_JOB(context, widen(context, (widening){texts, count, width, piece_rows, rows}));
+}

@@ -6,6 +6,7 @@ string(REGEX MATCHALL "[^\n]+" exported "${table}")
 
 file(GLOB parts ${HEADERS}/*.h
     ${HEADERS}/../../src/core/options.h ${HEADERS}/../../src/core/message.h
+    ${HEADERS}/../../src/core/texts.h
     ${HEADERS}/../../src/distributed/partial.h ${HEADERS}/../../src/io/frame.h
     ${HEADERS}/../../src/jobs/neighbors/kept_tree.h)
 foreach(part IN LISTS parts)

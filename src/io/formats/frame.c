@@ -86,18 +86,12 @@ static int64_t block_rows(const nf_table *table) {
     return nf_ceil_div(CACHED_VALUES, table->columns.value_count);
 }
 
-/* A step added to a full exponent carries into the sign. In integers this becomes vectors. */
+/* A step added to a full exponent carries into the sign. */
 static inline bool has_gaps(const char *values, nf_dtype dtype, int64_t count) {
     const uint32_t exponent = dtype == NF_FLOAT32 ? 0x7F800000 : 0x7FF00000;
     uint32_t carries = 0;
-    for (int64_t at = 0; at < count; at++) {
-        uint32_t top;
-        uint64_t wide;
-        if (dtype == NF_FLOAT32) memcpy(&top, values + 4 * at, sizeof top);
-        if (dtype != NF_FLOAT32) memcpy(&wide, values + 8 * at, sizeof wide);
-        carries |= ((dtype == NF_FLOAT32 ? top : (uint32_t)(wide >> 32)) & exponent) +
-                   (exponent & -exponent);
-    }
+    for (int64_t at = 0; at < count; at++)
+        carries |= (nf_top_bits(values, dtype, at) & exponent) + (exponent & -exponent);
     return carries >> 31;
 }
 

@@ -43,18 +43,38 @@ bool nf_doubts_fill(const nf_load_options *options) {
     return true;
 }
 
-bool nf_has_fill(const void *values, nf_dtype dtype, int64_t rows, int64_t width) {
+/* Whether all lie below 64 in size, where no fill value does. */
+static inline bool are_small(const char *values, nf_dtype dtype, int64_t count) {
+    const uint32_t least_large = dtype == NF_FLOAT32 ? 0x42800000 : 0x40500000;
+    uint32_t carries = 0;
+    for (int64_t at = 0; at < count; at++)
+        carries |= (nf_top_bits(values, dtype, at) & INT32_MAX) + (0x80000000 - least_large);
+    return carries >> 31 == 0;
+}
+
+static bool is_lone_fill(const fill_filter *filter, const void *values, nf_dtype dtype,
+                         int64_t rows, int64_t width, int64_t at) {
     enum { ROWS_TO_TRY = 64 };
+    const double fill = nf_get_real(values, dtype, at);
+    bool is_alone = is_fill(filter, fill);
+    for (int64_t row = 0; is_alone && row < nf_min(rows, ROWS_TO_TRY); row++) {
+        const double other = nf_get_real(values, dtype, (at + row * width) % (rows * width));
+        is_alone = isnan(other) || is_fill(filter, other) || lies_far_outside(fill, other, other);
+    }
+    return is_alone;
+}
+
+bool nf_has_fill(const void *values, nf_dtype dtype, int64_t rows, int64_t width) {
+    enum { RUN = 256 };
     const fill_filter filter = make_filter();
-    for (int64_t at = 0; at < rows * width; at++) {
-        const double fill = nf_get_real(values, dtype, at);
-        bool is_alone = is_fill(&filter, fill);
-        for (int64_t row = 0; is_alone && row < nf_min(rows, ROWS_TO_TRY); row++) {
-            const double other = nf_get_real(values, dtype, (at + row * width) % (rows * width));
-            is_alone =
-                isnan(other) || is_fill(&filter, other) || lies_far_outside(fill, other, other);
-        }
-        if (is_alone) return true;
+    for (int64_t first = 0; first < rows * width; first += RUN) {
+        const int64_t count = nf_min(RUN, rows * width - first);
+        const char *run = (const char *)values + (size_t)first * nf_real_size(dtype);
+        if (dtype == NF_FLOAT32 ? are_small(run, NF_FLOAT32, count)
+                                : are_small(run, NF_FLOAT64, count))
+            continue;
+        for (int64_t at = first; at < first + count; at++)
+            if (is_lone_fill(&filter, values, dtype, rows, width, at)) return true;
     }
     return false;
 }

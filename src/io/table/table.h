@@ -86,4 +86,13 @@ void nf_table_free(nf_table *table);
 void nf_record_table_fault(nf_context *context, const nf_table *table, int64_t row, int64_t column,
                            const char *format, ...) NF_PRINTF(5);
 
+/* With the sign and the exponent. A loop that tests these as integers becomes vectors. */
+static inline uint32_t nf_top_bits(const char *values, nf_dtype dtype, int64_t at) {
+    uint32_t top;
+    uint64_t wide;
+    if (dtype == NF_FLOAT32) memcpy(&top, values + 4 * at, sizeof top);
+    if (dtype != NF_FLOAT32) memcpy(&wide, values + 8 * at, sizeof wide);
+    return dtype == NF_FLOAT32 ? top : (uint32_t)(wide >> 32);
+}
+
 #endif

@@ -166,7 +166,7 @@ bool nf_read_count(nf_cell cell, int64_t *count) {
 nf_status nf_texts_add_cell(nf_context *context, nf_texts *texts, nf_cell cell) {
     const size_t start = texts->chars.size;
     NF_TRY(nf_texts_add(context, texts, cell.begin, (size_t)(cell.end - cell.begin)));
-    if (!cell.quoted) return NF_OK;
+    if (!cell.quoted || !nf_has_quote(cell.begin, cell.end)) return NF_OK;
     char *to = texts->chars.data + start;
     for (const char *from = to; *from; from += from[0] == '"' && from[1] == '"' ? 2 : 1)
         *to++ = *from;

@@ -54,19 +54,28 @@ static inline bool nf_is_plain(char character) {
     return (signed char)character > '"';
 }
 
+static inline bool nf_has_quote(const char *at, const char *end) {
+    while (at < end && *at != '"') at++;
+    return at < end;
+}
+
 nf_cell nf_next_cell_of_any_form(nf_cursor *cursor);
 
-/* Call while cursor->in_row. Inline, a plain cell stays in registers. */
+/* Call while cursor->in_row. Inline, a plain cell stays in registers. So does one between quotes,
+ * as R and Arrow write all texts. */
 static inline nf_cell nf_next_cell(nf_cursor *cursor) {
     const char *begin = cursor->at, *end = nf_skip_plain_words(cursor, begin);
-    if (end == begin || cursor->end - end < 2 || !nf_is_plain(*begin) || !nf_is_plain(end[-1]))
+    const bool quoted =
+        end - begin > 2 && *begin == '"' && end[-1] == '"' && !nf_has_quote(begin + 1, end - 1);
+    if (end == begin || cursor->end - end < 2 || !nf_is_plain(begin[quoted]) ||
+        !nf_is_plain(end[-1 - quoted]))
         return nf_next_cell_of_any_form(cursor);
     const bool goes_on = cursor->separator == NF_BLANKS ? nf_is_blank(*end) && nf_is_plain(end[1])
                                                         : *end == cursor->separator;
     if (!goes_on && *end != '\n') return nf_next_cell_of_any_form(cursor);
     cursor->in_row = goes_on;
     cursor->at = end + 1;
-    return (nf_cell){begin, end, false, false};
+    return (nf_cell){begin + quoted, end - quoted, quoted, false};
 }
 
 nf_cell nf_trimmed_of_any_form(const char *begin, const char *end);
