@@ -9,6 +9,13 @@ NF_BEGIN_C
 
 enum { NF_ALIGNMENT = 64 };
 
+/* For runs that lie too far apart for the processor to fetch ahead by itself: asks for the `bytes`
+ * that lie `ahead` of `from`, which may be past the end. */
+static inline void nf_prefetch(const void *from, int64_t ahead, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += NF_ALIGNMENT)
+        __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)(ahead + at)));
+}
+
 /* Sets the pointer at `address` to `count` uninitialised items of `size` bytes, aligned to
  * NF_ALIGNMENT. `what` names them in the error. */
 nf_status nf_alloc(nf_context *context, nf_device device, int64_t count, size_t size,

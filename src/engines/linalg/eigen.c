@@ -5,16 +5,12 @@
 nf_status nf_eigen_direct(nf_context *context, int32_t solver, nf_matrix A, double *values,
                           nf_matrix vectors) {
     const nf_linalg_ops *ops = nf_linalg(context);
-    const nf_scope scope = nf_scope_open(context);
-    nf_matrix ascending;
     bool sound, shifted;
-    NF_TRY(nf_matrix_new(context, A.rows, A.rows, "the eigenvectors", &ascending));
-    NF_TRY(nf_matrix_copy(context, ascending, 1, nf_is_row_major(&A) ? A : nf_transposed(A)));
-    NF_TRY((solver == NF_SOLVER_AUTO ? ops->quick_eigen : ops->direct_eigen)(context, ascending,
+    /* The solvers put the least value first, and that of -A is the greatest of A. */
+    NF_TRY(nf_matrix_copy(context, vectors, -1, nf_is_row_major(&A) ? A : nf_transposed(A)));
+    NF_TRY((solver == NF_SOLVER_AUTO ? ops->quick_eigen : ops->direct_eigen)(context, vectors,
                                                                              values, &sound));
-    NF_TRY(nf_matrix_copy(context, vectors, 1, nf_upside_down(ascending)));
-    nf_reverse(values, A.rows);
-    nf_scope_close(context, scope);
+    for (int64_t at = 0; at < A.rows; at++) values[at] = 0 - values[at];
     if (sound) return NF_OK;
     return nf_eigen_jacobi(context, nf_options_for(NF_SOLVER_JACOBI), A, values, vectors, &shifted);
 }

@@ -147,8 +147,7 @@ find_changes(const swapping *run, nf_dtype dtype, int64_t candidate, double *cha
         int64_t count = 0;
         const int64_t ahead = nf_min(first + (int64_t)PIECES_AHEAD * PIECE, n - PIECE);
         const int64_t size = (int64_t)nf_real_size(dtype);
-        for (int64_t at = 0; ahead > 0 && at < PIECE * size; at += NF_ALIGNMENT)
-            __builtin_prefetch((const char *)row + ahead * size + at);
+        if (ahead > 0) nf_prefetch(row, ahead * size, PIECE * size);
 #pragma GCC unroll 4
         for (int64_t series = first, end = nf_min(first + PIECE, n); series < end; series++) {
             near[count] = (int32_t)series;

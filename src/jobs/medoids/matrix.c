@@ -40,14 +40,11 @@ static inline double miss_of(double there, double back) {
 static inline __attribute__((always_inline)) findings inspect(const nf_square_matrix *matrix,
                                                               nf_dtype dtype, int64_t first) {
     const int64_t n = matrix->n, count = nf_min(TILE, n - first);
-    const size_t size = nf_real_size(dtype);
+    const int64_t size = (int64_t)nf_real_size(dtype);
     double misses[TILE] = {0}, largest[TILE] = {0}, nans[TILE] = {0};
     for (int64_t j = first; j < n; j++) {
-        /* These reads go down a column, where the processor would not fetch ahead. They need not
-         * start a cache line. */
-        const char *ahead =
-            (const char *)matrix->values + (size_t)(nf_min(j + 16, n - 1) * n + first) * size;
-        for (size_t at = 0; at <= TILE * size; at += NF_ALIGNMENT) __builtin_prefetch(ahead + at);
+        /* These reads go down a column, and need not start a cache line. */
+        nf_prefetch(matrix->values, ((j + 16) * n + first) * size, TILE * size + 1);
         for (int64_t at = 0; at < count; at++) {
             const double there = nf_get_real(matrix->values, dtype, (first + at) * n + j);
             const double miss =

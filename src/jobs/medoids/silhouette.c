@@ -34,11 +34,8 @@ static inline __attribute__((always_inline)) void add_columns(const adding *job,
         const void *line =
             (char *)block->distances + (size_t)(row * columns.count) * nf_real_size(dtype);
         const int64_t from = block->upper ? nf_max(first, row + 1) : first;
-        /* A page holds few pieces of lines, so the processor would not fetch ahead. */
-        const int64_t size = (int64_t)nf_real_size(dtype), ahead = ROWS_AHEAD * columns.count;
-        for (int64_t at = from; row + ROWS_AHEAD < block->rows.count && at < end;
-             at += NF_ALIGNMENT / size)
-            __builtin_prefetch((const char *)line + (ahead + at) * size);
+        const int64_t size = (int64_t)nf_real_size(dtype);
+        nf_prefetch(line, (ROWS_AHEAD * columns.count + from) * size, (end - from) * size);
         for (int64_t at = from; columns.slots && at < end; at++)
             sums[columns.slots[at].index] += nf_get_real(line, dtype, at);
         for (int64_t at = from; !columns.slots && at < end; at++)

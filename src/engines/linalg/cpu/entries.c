@@ -59,13 +59,12 @@ typedef struct stats_job {
 } stats_job;
 
 static void stats_by_rows(const nf_linalg_kernels *kernels, nf_matrix part, nf_stats *stats) {
-    enum { ROWS_AHEAD = 4, LINE = 64 };
-    const int64_t count = part.columns, step = LINE / (int64_t)nf_dtype_size((int32_t)part.dtype);
+    enum { ROWS_AHEAD = 4 };
+    const int64_t count = part.columns, size = (int64_t)nf_dtype_size((int32_t)part.dtype);
     _Alignas(NF_ALIGNMENT) double run[RUN], runs[3 * RUN] = {0};
     for (int64_t row = 0; row < part.rows; row++) {
-        /* The hardware does not follow runs that lie this far apart. */
-        for (int64_t at = 0; row + ROWS_AHEAD < part.rows && at < count; at += step)
-            __builtin_prefetch(nf_matrix_at(&part, row + ROWS_AHEAD, at));
+        if (part.column_step == size)
+            nf_prefetch(part.data, (row + ROWS_AHEAD) * part.row_step, count * size);
         kernels->read(&part, row, 0, count, run);
         kernels->stats_of_each(run, count, runs);
     }

@@ -4,6 +4,7 @@
 #ifndef NF_ENGINES_LINALG_CPU_PACK_H
 #define NF_ENGINES_LINALG_CPU_PACK_H
 
+#include "core/memory.h"
 #include "engines/linalg/cpu/product.h"
 
 #if NF_REAL_BITS == 64
@@ -60,16 +61,9 @@ static void pack_left(const nf_matrix *block, void *to, bool *as_runs) {
 
 enum { ROWS_AHEAD = 12 };
 
-/* The `bytes` that lie `ahead` of `from`, which may be past the end. */
-NF_ALWAYS_INLINE void prefetch_run(const void *from, int64_t ahead, int64_t bytes) {
-    enum { LINE = 64 };
-    for (int64_t at = 0; at < bytes; at += LINE)
-        __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)(ahead + at)));
-}
-
 NF_ALWAYS_INLINE void prefetch_row(const nf_matrix *matrix, int64_t row) {
     if (matrix->column_step <= (int64_t)sizeof(double))
-        prefetch_run(matrix->data, row * matrix->row_step, matrix->columns * matrix->column_step);
+        nf_prefetch(matrix->data, row * matrix->row_step, matrix->columns * matrix->column_step);
 }
 
 static void pack_rows(const nf_matrix *block, double *packed) {

@@ -175,7 +175,7 @@ NF_ALWAYS_INLINE void rotate_strip(const nf_pair *pair, const square *weights, i
         NF_UNROLL
         for (int i = 0; i < HEIGHT; i++) {
             double *row = pair->rows[top + i] + first;
-            prefetch_run(row, WIDTH * sizeof *row, WIDTH * sizeof *row); /* the next strip */
+            nf_prefetch(row, WIDTH * sizeof *row, WIDTH * sizeof *row); /* the next strip */
             NF_UNROLL
             for (int v = 0; v < vectors; v++) nf_vec_store(row + v * NF_LANES, sums[i][v]);
         }

@@ -71,9 +71,7 @@ static inline __attribute__((always_inline)) void prefetch_group(const block_job
     if (job->singles->count > FEW_SINGLES || set->slots || first + job->lanes > set->count) return;
     const int64_t bytes =
         job->lanes * set->longest * set->channels * (int64_t)nf_real_size(set->dtype);
-    const char *values = nf_span_at(set, first).values;
-    for (int64_t at = 0; bytes <= MOST_BYTES && at < bytes; at += NF_ALIGNMENT)
-        __builtin_prefetch(values + at);
+    if (bytes <= MOST_BYTES) nf_prefetch(nf_span_at(set, first).values, 0, bytes);
 }
 
 static nf_status measure_group(const block_job *job, int worker, int64_t first_single,

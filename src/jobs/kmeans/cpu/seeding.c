@@ -36,6 +36,7 @@ typedef struct pass {
     double *potentials;             /* when lowering */
     const nf_seed_listing *listing; /* or NULL */
     int64_t count;                  /* of the rows that it takes */
+    int64_t task_rows;              /* a tile, or a part of one if there are few */
 
     const nf_product_kernels *products; /* NULL if all pairs are measured */
     int64_t depth;                      /* in words, with a panel's biases */
@@ -137,7 +138,7 @@ static nf_status filter_tile(const pass *own, tile *rows, int worker) {
 
 static void open_tile(const pass *own, int64_t first, tile *rows) {
     const nf_sampled_row *sample = own->listing ? own->listing->sample : NULL;
-    rows->count = (int)nf_min(NF_TILE_ROWS, own->count - first);
+    rows->count = (int)nf_min(own->task_rows, own->count - first);
     rows->first = sample ? own->listing->first + first : first;
     const int64_t first_row = sample ? sample[rows->first].row - own->rows->first : first;
     rows->values = nf_row_values(own->job, own->rows, first_row);
@@ -151,20 +152,25 @@ static void open_tile(const pass *own, int64_t first, tile *rows) {
         rows->picks[at] = rows->picks[rows->count - 1];
 }
 
-static void close_lowered_tile(const pass *own, const tile *rows) {
+static void sum_potential(const pass *own, int64_t first) {
+    const nf_rows *rows = own->rows;
     double sums[4] = {0};
-    memcpy(own->rows->closest + rows->first, rows->closest, (size_t)rows->count * sizeof(double));
-    for (int at = 0; at < rows->count; at++)
-        sums[at % 4] += nf_row_weight(own->job, own->rows, rows->first + at) * rows->closest[at];
-    own->potentials[(own->rows->first + rows->first) / NF_TILE_ROWS] =
+    for (int64_t at = first; at < nf_min(first + NF_TILE_ROWS, own->count); at++)
+        sums[at % 4] += nf_row_weight(own->job, rows, at) * rows->closest[at];
+    own->potentials[(rows->first + first) / NF_TILE_ROWS] =
         (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static void close_lowered_tile(const pass *own, const tile *rows) {
+    memcpy(own->rows->closest + rows->first, rows->closest, (size_t)rows->count * sizeof(double));
+    if (own->task_rows == NF_TILE_ROWS) sum_potential(own, rows->first);
 }
 
 static nf_status take_tile(void *argument, int64_t task, int worker) {
     const pass *own = argument;
     const nf_kmeans_cpu *cpu = own->job->state;
     tile *rows = &own->tiles[worker];
-    open_tile(own, task * NF_TILE_ROWS, rows);
+    open_tile(own, task * own->task_rows, rows);
     if (own->products) {
         if (own->products->enter) own->products->enter();
         const nf_status status = filter_tile(own, rows, worker);
@@ -229,16 +235,23 @@ static nf_status run_pass(pass *own, bool filters) {
     enum { PAIRS_PER_MISS = 24, MISSES_PER_HIT = 8 }; /* where int8 stops paying */
     nf_context *context = own->context;
     nf_kmeans_cpu *cpu = own->job->state;
-    const int64_t tiles = nf_tiles_of(own->count), d = own->job->d;
+    const int64_t d = own->job->d;
     const double pairs = (double)own->count * (double)own->point_count;
-    int workers = nf_kmeans_workers(context, own->job, tiles,
+    int workers = nf_kmeans_workers(context, own->job, nf_ceil_div(own->count, NF_MOST_PANEL_ROWS),
                                     pairs * (double)(d + 4) / 40e9 +
                                         nf_seconds_to_read((double)(own->count * (d + 16))));
+    for (own->task_rows = NF_TILE_ROWS;
+         own->task_rows > NF_MOST_PANEL_ROWS && own->count < 2 * (workers - 1) * own->task_rows;)
+        own->task_rows /= 2;
     workers = nf_workers_with_room(context, workers, 4 * sizeof(tile));
     const nf_scope scope = nf_scope_open(context);
     NF_TRY(nf_alloc_zeros(context, workers, sizeof(tile), "the start", &own->tiles));
     if (filters) NF_TRY(open_filter(context, own, &workers));
-    NF_TRY(nf_parallel_for(context, workers, tiles, take_tile, own));
+    NF_TRY(
+        nf_parallel_for(context, workers, nf_ceil_div(own->count, own->task_rows), take_tile, own));
+    for (int64_t first = 0; !own->listing && own->task_rows < NF_TILE_ROWS && first < own->count;
+         first += NF_TILE_ROWS)
+        sum_potential(own, first);
     int64_t excess = 0;
     for (const tile *rows = own->tiles; rows < own->tiles + workers; rows++)
         excess += rows->misses - MISSES_PER_HIT * (rows->measured - rows->misses);
