@@ -54,12 +54,11 @@ struct range_analysis {
     }
 
     __device__ window_numbers<T, N> means() const {
-        return {scratch() + N, row_of_windows(job.transform)};
+        return {scratch() + N};
     }
 
     __device__ window_numbers<T, N> inverses() const {
-        return {job.inverses_shared ? &data[N + PER_THREAD] : scratch() + 2 * N + PER_THREAD,
-                row_of_windows(job.transform)};
+        return {job.inverses_shared ? &data[N + PER_THREAD] : scratch() + 2 * N + PER_THREAD};
     }
 
     __device__ static int own_window(int k) {
@@ -148,8 +147,7 @@ struct range_analysis {
             if (!PLAIN && gaps) return T(sum > 0);
             return about_mean > least ? approx_rsqrt(about_mean) : 0;
         };
-        unsigned ill_conditioned =
-            0; /* a bit for each window; the second half's are the upper 16 */
+        T lowest = 1;
 #pragma unroll(PLAIN ? PER_THREAD : 4)
         for (int k = 0; k < PER_THREAD; k++) {
             const complex<T> out = leaving<PLAIN>(k);
@@ -159,15 +157,15 @@ struct range_analysis {
             inverses[k] = inverse;
             if (!PLAIN && needs_means())
                 means()[k] = {T(sums.of[0] * job.share), T(sums.of[1] * job.share)};
-            if (inverse.re == 0) ill_conditioned |= 1U << k;
-            if (inverse.im == 0) ill_conditioned |= 1U << PER_THREAD << k;
+            lowest = fmin(lowest, fmin(inverse.re, inverse.im));
             sums = with_sample(sums, out, -1);
         }
-        const auto own_of = [](int count) {
-            return (1U << min(PER_THREAD, count - own_window(0))) - 1;
-        };
-        if (ill_conditioned & (own_of(first_half) | own_of(range.count - first_half) << PER_THREAD))
-            *job.any_ill_conditioned = 1;
+        if (lowest > 0) return;
+#pragma unroll 1
+        for (int k = 0; k < PER_THREAD; k++) /* it may have been one past the last */
+            if ((inverses[k].re == 0 && own_window(k) < first_half) ||
+                (inverses[k].im == 0 && own_window(k) < range.count - first_half))
+                *job.any_ill_conditioned = 1;
     }
 
     /* `before` is this thread's share of the first window but for its last sample. Returns false if

@@ -2,7 +2,10 @@
  * shared memory, on interleaved complex numbers, by a block of N / 16 threads that each hold 16
  * numbers. The forward one leaves its result in registers, in digit-reversed order, from which the
  * unscaled inverse starts, so a product needs no trip through memory. The inverse ends in registers
- * too. */
+ * too.
+ *
+ * Both decimate in time, since a butterfly a +- w b then takes 6 FMAs and no other operation. So
+ * the forward one has a twiddle for each span, and the inverse one for each place in a span. */
 #ifndef NF_ENGINES_WINDOWS_CUDA_FFT_CUH
 #define NF_ENGINES_WINDOWS_CUDA_FFT_CUH
 
@@ -25,8 +28,9 @@ struct alignas(2 * sizeof(T)) complex {
     __device__ complex operator*(complex by) const {
         return {fma(re, by.re, -im * by.im), fma(re, by.im, im * by.re)};
     }
-    __device__ complex conjugate_if(bool wanted) const {
-        return {re, wanted ? -im : im};
+    /* Times -i, or for the inverse times i. */
+    __device__ complex turned(bool inverse) const {
+        return inverse ? complex{-im, re} : complex{im, -re};
     }
 };
 
@@ -44,60 +48,94 @@ struct padded {
     }
 };
 
-/* twiddles[span / 2 + j] is exp(-2 pi i j / span), for every span up to `size`. */
+/* Of a radix-16 butterfly's 15 twiddles, the other 7 are these turned. */
+constexpr int OWN_TWIDDLES = PER_THREAD / 2;
+
+__host__ __device__ constexpr int twiddle_count(int size) {
+    return size + size / PER_THREAD * OWN_TWIDDLES;
+}
+
+/* The inverse's come first: twiddles[span / 2 + j] is exp(2 pi i j / span), for every span up to
+ * `size`. Then the forward one's, as (OWN_TWIDDLES, size / 16). Its span number s, of any length,
+ * has exp(-pi i r), where r is s with its bits mirrored at the binary point. A column has those of
+ * the spans s, 2 s, 4 s, 4 s + 2, 8 s, 8 s + 2, 8 s + 4 and 8 s + 6. */
 template <class T>
 __global__ void make_twiddles(complex<T> *twiddles, int size) {
-    for (int at = 1 + int(first_item()); at < size; at += int(item_stride())) {
+    for (int at = 1 + int(first_item()); at < twiddle_count(size); at += int(item_stride())) {
         const int half = 1 << (31 - __clz(at));
-        double re, im;
-        sincospi(-double(at - half) / half, &im, &re);
+        double angle = double(at - half) / half, re, im;
+        if (at >= size) {
+            const int row = (at - size) / (size / PER_THREAD), span = at % (size / PER_THREAD);
+            const int parts = 1 << (32 - __clz(row));
+            angle = -0x1p-32 * __brev(unsigned(span * parts + (row > 0 ? 2 * row - parts : 0)));
+        }
+        sincospi(angle, &im, &re);
         twiddles[at] = {T(re), T(im)};
     }
 }
 
-/* Times exp(-2 pi i k / 16), for a constant k below 8. */
+/* a, b = a + w b, a - w b. */
 template <class T>
-__device__ complex<T> times_twiddle(complex<T> x, int k, bool inverse) {
-    constexpr double cosines[] = {1, 0.92387953251128675613, 0.70710678118654752440,
-                                  0.38268343236508977173, 0};
-    if (k == 0) return x;
-    if (k == 4) return inverse ? complex<T>{-x.im, x.re} : complex<T>{x.im, -x.re};
-    const complex<T> by = {T(k < 4 ? cosines[k % 4] : -cosines[(8 - k) % 4]),
-                           T(-cosines[abs(4 - k)])};
-    return x * by.conjugate_if(inverse);
+__device__ void butterfly(complex<T> &a, complex<T> &b, complex<T> w) {
+    const complex<T> sum = {fma(w.re, b.re, fma(-w.im, b.im, a.re)),
+                            fma(w.re, b.im, fma(w.im, b.re, a.im))};
+    b = {fma(T(2), a.re, -sum.re), fma(T(2), a.im, -sum.im)};
+    a = sum;
 }
 
-/* Between time order and bit-reversed frequency order. */
-template <int RADIX, bool INVERSE, class T>
-__device__ void butterfly(complex<T> *x) {
+/* The same with w = exp(-2 pi i k / 16) or its conjugate, for a constant k below 8. */
+template <class T>
+__device__ void butterfly(complex<T> &a, complex<T> &b, int k, bool inverse) {
+    constexpr double cosines[] = {1, 0.92387953251128675613, 0.70710678118654752440,
+                                  0.38268343236508977173, 0};
+    if (k % 4 == 0) {
+        const complex<T> other = k == 0 ? b : b.turned(inverse);
+        b = a - other;
+        a = a + other;
+        return;
+    }
+    const complex<T> w = {T(cosines[k % 4]), T(inverse ? cosines[4 - k % 4] : -cosines[4 - k % 4])};
+    butterfly(a, b, k < 4 ? w : w.turned(inverse));
+}
+
+/* From time order to bit-reversed frequency order. `twiddles` is the span's column. Those of the
+ * whole are constants. */
+template <int N, int RADIX, bool IS_WHOLE, class T>
+__device__ void forward_butterflies(complex<T> *x, const complex<T> *twiddles) {
 #pragma unroll
-    for (int level = 1; level < RADIX; level *= 2) {
-        const int half = INVERSE ? level : RADIX / 2 / level;
+    for (int parts = 1; parts < RADIX; parts *= 2) {
+        const int half = RADIX / 2 / parts;
 #pragma unroll
         for (int at = 0; at < RADIX; at++) {
             if (at & half) continue;
-            const int k = at % half * (8 / half);
-            const complex<T> a = x[at],
-                             b = INVERSE ? times_twiddle(x[at + half], k, true) : x[at + half];
-            x[at] = a + b;
-            x[at + half] = INVERSE ? a - b : times_twiddle(a - b, k, false);
+            const int part = at / (2 * half);
+            if (IS_WHOLE) {
+                butterfly(x[at], x[at + half], part % 2 * 4 + (part & 2) + part / 4, false);
+                continue;
+            }
+            const complex<T> w = twiddles[(parts + part) / 2 * (N / PER_THREAD)];
+            butterfly(x[at], x[at + half], part % 2 ? w.turned(false) : w);
         }
     }
 }
 
-/* Each factor is a product of up to four from the table. */
-template <int SPAN, int RADIX, bool INVERSE, class T>
-__device__ void apply_twiddles(complex<T> *x, const complex<T> *twiddles, int j) {
-    complex<T> factors[RADIX];
+/* And back. The numbers lie STRIDE apart, and `twiddles` starts at the place of the first. */
+template <int RADIX, int STRIDE, class T>
+__device__ void inverse_butterflies(complex<T> *x, const complex<T> *twiddles) {
 #pragma unroll
-    for (int bit = 1; bit < RADIX; bit *= 2) {
-        factors[bit] = twiddles[SPAN / RADIX * bit + j].conjugate_if(INVERSE);
+    for (int half = 1; half < RADIX; half *= 2) {
 #pragma unroll
-        for (int below = 1; below < bit; below++)
-            factors[bit + below] = factors[bit] * factors[below];
+        for (int at = 0; at < RADIX; at++) {
+            if (at & half) continue;
+            const int place = at % half, quarter = (half + 1) / 2;
+            if (STRIDE == 1) {
+                butterfly(x[at], x[at + half], place * (8 / half), true);
+                continue;
+            }
+            const complex<T> w = twiddles[(half + place % quarter) * STRIDE];
+            butterfly(x[at], x[at + half], place < quarter ? w : w.turned(true));
+        }
     }
-#pragma unroll
-    for (int at = 1; at < RADIX; at++) x[at] = x[at] * factors[at];
 }
 
 __host__ __device__ constexpr int radix_for(int span) {
@@ -114,9 +152,10 @@ __device__ void pass(padded<T> data, const complex<T> *twiddles, complex<T> (&re
         complex<T> *first = &data[index / STRIDE * SPAN + j], x[RADIX];
 #pragma unroll
         for (int k = 0; k < RADIX; k++) x[k] = first[k * (STRIDE + STRIDE / PER_THREAD)];
-        if (INVERSE) apply_twiddles<SPAN, RADIX, true>(x, twiddles, int(j));
-        butterfly<RADIX, INVERSE>(x);
-        if (!INVERSE) apply_twiddles<SPAN, RADIX, false>(x, twiddles, int(j));
+        if (INVERSE)
+            inverse_butterflies<RADIX, STRIDE>(x, twiddles + j);
+        else
+            forward_butterflies<N, RADIX, SPAN == N>(x, twiddles + N + index / STRIDE);
 #pragma unroll
         for (int k = 0; k < RADIX; k++)
             (INVERSE && SPAN == N ? result[repeat + k * (PER_THREAD / RADIX)]
@@ -151,7 +190,7 @@ __device__ void forward(padded<T> data, const complex<T> *twiddles, complex<T> (
     } else {
 #pragma unroll
         for (int k = 0; k < PER_THREAD; k++) x[k] = own_numbers(data)[k];
-        butterfly<PER_THREAD, false>(x);
+        forward_butterflies<N, PER_THREAD, false>(x, twiddles + N + threadIdx.x);
     }
 }
 
@@ -162,7 +201,7 @@ __device__ void inverse(padded<T> data, const complex<T> *twiddles, complex<T> (
         sync_passes<SPAN>();
         pass<N, SPAN, true>(data, twiddles, x);
     } else {
-        butterfly<PER_THREAD, true>(x);
+        inverse_butterflies<PER_THREAD, 1>(x, twiddles);
 #pragma unroll
         for (int k = 0; k < PER_THREAD; k++) own_numbers(data)[k] = x[k];
     }

@@ -48,7 +48,7 @@ nf_status launch_filter(nf_context *context, const variant &chosen, filter_job *
     const size_t number_bytes = 2 * nf_dtype_size(chosen.dtype);
     const size_t scratch_bytes = scratch_numbers(chosen.size) * number_bytes;
     const size_t with_inverses =
-        chosen.shared_bytes + number_bytes * PER_THREAD * row_of_windows(job->transform);
+        chosen.shared_bytes + number_bytes * PER_THREAD * row_of_windows(chosen.size);
     const int most = context->gpu->most_shared_bytes - int(OTHER_SHARED_BYTES);
     NF_TRY(check(context, cudaFuncSetAttribute(chosen.filter,
                                                cudaFuncAttributeMaxDynamicSharedMemorySize, most)));
@@ -72,11 +72,12 @@ nf_status launch_filter(nf_context *context, const variant &chosen, filter_job *
 nf_status make_tables(nf_context *context, const variant &chosen, size_t array_bytes,
                       filter_job *job) {
     const int spectra = job->pattern_count * job->transform.segments;
-    NF_TRY(nf_alloc(context, NF_CUDA, 1, array_bytes, "the transform", &job->twiddles));
+    NF_TRY(nf_alloc(context, NF_CUDA, twiddle_count(chosen.size), 2 * nf_dtype_size(chosen.dtype),
+                    "the transform", &job->twiddles));
     NF_TRY(nf_alloc(context, NF_CUDA, spectra, array_bytes, "the transform", &job->spectra));
     NF_TRY(with_real(chosen.dtype, [&](auto real) {
         using T = decltype(real);
-        return launch_items(context, make_twiddles<T>, chosen.size,
+        return launch_items(context, make_twiddles<T>, twiddle_count(chosen.size),
                             static_cast<complex<T> *>(job->twiddles), chosen.size);
     }));
     return launch_shared(context, chosen.make_spectra, spectra, chosen.size / PER_THREAD,

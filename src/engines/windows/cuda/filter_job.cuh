@@ -52,16 +52,16 @@ struct private_numbers {
 };
 
 /* Odd, so that the numbers of a column lie in different banks. */
-__host__ __device__ inline int row_of_windows(nf_transform transform) {
-    return transform.half_range / PER_THREAD | 1;
+__host__ __device__ constexpr int row_of_windows(int size) {
+    return size / PER_THREAD + 1;
 }
 
 /* A number for each window of a half. A thread writes those of its own 16 consecutive windows, and
  * may read those for which the inverse transform leaves it the products. */
 template <class T, int N>
 struct window_numbers {
+    static constexpr int row = row_of_windows(N);
     complex<T> *numbers;
-    int row;
 
     __device__ complex<T> &operator[](int k) const {
         return (numbers + threadIdx.x)[k * row];
