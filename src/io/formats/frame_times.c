@@ -125,7 +125,7 @@ static nf_status check_junction(nf_context *context, const char *times, int64_t 
     const nf_steps_seen *seen = nf_likely_steps(steps),
                         *old = before.by_order + (seen - steps->by_order);
     const bool ends_summer_time =
-        seen->autumns > old->autumns && nf_is_time_of_change(seen, seen->latest);
+        seen->pace.autumns > old->pace.autumns && nf_is_time_of_change(seen, seen->latest);
     if (seen->has_step && !seen->are_clocks && !ends_summer_time && seen->least <= 0 &&
         (!old->has_step || seen->least < old->least)) {
         for (int64_t at = 2; at < count; at++) times = next_text(times);

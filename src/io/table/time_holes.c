@@ -1,111 +1,118 @@
-/* Telling missing rows, or holes, from jitter and from the pauses of a schedule. */
+/* Telling missing rows, or holes, from jitter, from the pauses of a schedule, and from the spread
+ * of uneven times. */
+#include "io/table/schedule.h"
 #include "io/table/timing.h"
 
-enum { HOUR = 3600, DAY = 86400, STEPS_PER_HOLE = 10 };
+enum { HOUR = 3600 };
 
-typedef struct pause {
-    int64_t position;
-    double step;
-} pause;
+/* What counts as a pause. */
+typedef struct yardstick {
+    double usual, longest; /* of the other steps */
+} yardstick;
 
-static bool is_near(const nf_steps_seen *steps, double span, double other) {
-    return fabs(span - other) < steps->pace / 2;
+/* Jitter makes steps as much longer as shorter. */
+static yardstick of_steady_times(const nf_pace *pace) {
+    const double usual = pace->steady_sum / (double)pace->steady;
+    return (yardstick){usual, 1.75 * usual + usual - (pace->step - pace->shortfall)};
 }
 
-/* A schedule, such as a market's, resumes as long after the pause before as it did one or two
- * pauses ago. A single night is evidence too: it ends whole days after the last start. */
-static void vote_on_schedule(nf_steps_seen *steps, nf_instant time, double step) {
-    nf_pauses *pauses = &steps->pauses;
-    const double period = nf_time_between(pauses->count ? pauses->resumed : steps->start, time);
-    const bool is_night = steps->in_seconds && period - step < fmin(step, DAY) &&
-                          is_near(steps, period, DAY * round(period / DAY));
-    pauses->scheduled += is_night ? 2
-                                  : is_near(steps, period, pauses->periods[0]) ||
-                                        is_near(steps, period, pauses->periods[1]);
-    pauses->periods[1] = pauses->periods[0];
-    pauses->periods[0] = period;
-    pauses->resumed = time;
+static double elapsed(const nf_steps_seen *steps) {
+    return nf_time_between(steps->start, steps->latest) + steps->pace.behind;
 }
 
-/* Times count from a Thursday, the first of January. */
-bool nf_is_time_of_change(const nf_steps_seen *steps, nf_instant time) {
-    const double seconds = (double)time.whole + time.rest, day = fmod(seconds / DAY, 365.2425);
-    const double into_sunday = fmod(seconds + 4 * DAY, 7 * DAY);
-    return !steps->are_clocks && into_sunday >= HOUR && into_sunday < 4 * HOUR + steps->pace &&
-           ((day > 64 && day < 99) || (day > 241 && day < 313));
-}
-
-static nf_status note_pause(nf_context *context, nf_steps_seen *steps, nf_instant time, double step,
-                            int64_t position) {
-    enum { ALWAYS_LISTED = 1 << 16 };
-    nf_pauses *pauses = &steps->pauses;
-    if (nf_moves_clocks(steps, step, HOUR) && nf_is_time_of_change(steps, time)) {
-        steps->springs++;
-        return NF_OK;
+/* Outages stand apart from the longest tenth of the steps: past a break in their lengths, or far
+ * above them. A break is wider than an octave, so the steps need sorting only by octaves. */
+static yardstick of_uneven_times(const nf_steps_seen *steps) {
+    enum { OCTAVES = 64, BREAK = 4, FAR = 50 };
+    struct {
+        int64_t count;
+        double least, most;
+    } octaves[OCTAVES] = {{0}};
+    const nf_pace *pace = &steps->pace;
+    const nf_pause *list = (const nf_pause *)pace->pauses.data;
+    int64_t longer = nf_pause_count(pace), ordinary = steps->count;
+    for (int64_t at = 0; at < longer; at++) {
+        const double step = list[at].step;
+        const int own = (int)fmax(0, fmin(logb(step / pace->unlisted), OCTAVES - 1));
+        octaves[own].least = octaves[own].count++ ? fmin(octaves[own].least, step) : step;
+        octaves[own].most = fmax(octaves[own].most, step);
     }
-    vote_on_schedule(steps, time, step);
-    /* Times without a pace must not fill the memory of a stream. */
-    pauses->are_many |= ++pauses->count > ALWAYS_LISTED + steps->count / STEPS_PER_HOLE;
-    if (pauses->are_many) return NF_OK;
-    if (pauses->fell_at == position - 1) step -= pauses->fell_by;
-    return nf_bytes_append(context, &pauses->list, &(pause){position, step}, sizeof(pause));
+    double reach = pace->unlisted, decile = reach, time = elapsed(steps);
+    for (int at = 0; at < OCTAVES; longer -= octaves[at++].count) {
+        const bool is_common = NF_STEPS_PER_HOLE * longer > steps->count;
+        if (is_common || octaves[at].least <= BREAK * reach) reach = fmax(reach, octaves[at].most);
+        if (is_common) decile = reach;
+    }
+    const double longest = fmin(BREAK * reach, FAR * decile);
+    for (int64_t at = 0; at < nf_pause_count(pace); at++) {
+        if (list[at].step <= longest) continue;
+        time -= list[at].step;
+        ordinary--;
+    }
+    return (yardstick){time > 0 ? time / (double)ordinary : pace->step, longest};
 }
 
-/* One wrong time makes a fall beside a pause, and the two cancel. */
-static void note_fall(nf_steps_seen *steps, double step, int64_t position) {
-    nf_pauses *pauses = &steps->pauses;
-    pauses->fell_at = position;
-    pauses->fell_by = steps->pace - step;
-    if (pauses->list.size == 0) return;
-    pause *latest = (pause *)(pauses->list.data + pauses->list.size) - 1;
-    if (latest->position == position - 1) latest->step -= pauses->fell_by;
+/* Some countries put their clocks forward on other days. */
+static bool is_closure(const nf_steps_seen *steps, yardstick by, const nf_pause *pause) {
+    return pause->step > by.longest && !(steps->pace.autumns > steps->pace.springs &&
+                                         nf_moves_clocks(steps, pause->step, HOUR));
 }
 
-/* A log's first step is often odd: from its start to the first tick, say. */
-static nf_status change_pace(nf_context *context, nf_steps_seen *steps, double step) {
-    nf_bytes_free(&steps->pauses.list);
-    steps->pauses = (nf_pauses){0};
-    steps->pace = step;
-    steps->steady = 2;
-    steps->steady_sum = nf_time_between(steps->before_latest, steps->latest) + step;
-    steps->shortfall = 0;
-    return steps->first > 1.5 * step
-               ? note_pause(context, steps, steps->before_latest, steps->first, 1)
-               : NF_OK;
-}
-
-nf_status nf_note_odd_step(nf_context *context, nf_steps_seen *steps, nf_instant time, double step,
-                           int64_t position) {
-    if (steps->count == 3 && /* and the second step is like it */
-        fabs(nf_time_between(steps->start, steps->latest) - steps->first - step) < step / 2)
-        return change_pace(context, steps, step);
-    if (steps->pace <= 0) return NF_OK;
-    if (step > steps->pace) return note_pause(context, steps, time, step, position);
-    if (nf_moves_clocks(steps, step, -HOUR))
-        steps->autumns++;
-    else if (step < 0)
-        note_fall(steps, step, position);
-    else
-        steps->shortfall = fmax(steps->shortfall, steps->pace - step);
+static nf_status find_schedule(nf_context *context, const nf_steps_seen *steps, yardstick by,
+                               nf_schedule *schedule) {
+    const nf_pause *list = (const nf_pause *)steps->pace.pauses.data;
+    const int64_t pauses = nf_pause_count(&steps->pace);
+    nf_closure *closures;
+    NF_TRY(nf_alloc(context, NF_CPU, pauses + 2, sizeof *closures, "the pauses", &closures));
+    nf_closure *latest = closures;
+    *latest = (nf_closure){-INFINITY, 0, 0};
+    for (int64_t at = 0; at <= pauses; at++) {
+        if (at < pauses && !is_closure(steps, by, list + at)) continue;
+        const double begin =
+            by.usual + (at < pauses ? list[at].end - list[at].step : elapsed(steps));
+        latest[1] = (nf_closure){begin, at < pauses ? list[at].end : INFINITY,
+                                 latest->open_before + begin - latest->end};
+        latest++;
+    }
+    *schedule = (nf_schedule){closures, latest + 1 - closures, .tolerance = by.longest - by.usual,
+                              .origin = (double)steps->start.whole + steps->start.rest,
+                              .in_seconds = steps->in_seconds};
+    nf_find_schedule(schedule);
     return NF_OK;
+}
+
+/* Also counts the pauses that a schedule explains. */
+static nf_status list_by(nf_context *context, const nf_steps_seen *steps, yardstick by,
+                         nf_bytes *holes, int64_t *scheduled) {
+    nf_schedule schedule;
+    NF_TRY(find_schedule(context, steps, by, &schedule));
+    const nf_pause *list = (const nf_pause *)steps->pace.pauses.data;
+    const nf_closure *closure = schedule.closures;
+    for (int64_t at = 0; at < nf_pause_count(&steps->pace); at++) {
+        NF_TRY(nf_poll(context, at));
+        if (!is_closure(steps, by, list + at)) continue;
+        const double missed = nf_missed_time(&schedule, ++closure);
+        const nf_hole hole = {list[at].position, llround(fmax(1, fmin(missed / by.usual, 1e12)))};
+        *scheduled += missed == 0;
+        if (missed > 0) NF_TRY(nf_bytes_append(context, holes, &hole, sizeof hole));
+    }
+    return NF_OK;
+}
+
+/* Whether nine steps in ten are steady or scheduled. */
+static bool are_steady(const nf_steps_seen *steps, int64_t scheduled) {
+    return NF_STEPS_PER_HOLE * (steps->count - steps->pace.steady - scheduled) <= steps->count;
 }
 
 nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes) {
-    const nf_pauses *pauses = &steps->pauses;
-    if (pauses->are_many || 2 * pauses->scheduled > pauses->count ||
-        STEPS_PER_HOLE * (steps->count - steps->steady) > steps->count)
-        return NF_OK;
-    /* Jitter makes steps as much longer as shorter. */
-    const double usual = steps->steady_sum / (double)steps->steady;
-    const double jitter = usual - (steps->pace - steps->shortfall);
-    const pause *list = (const pause *)pauses->list.data;
-    for (int64_t at = 0; at < pauses->count; at++) {
-        /* Some countries put their clocks forward on other days. */
-        if (list[at].step <= 1.75 * usual + jitter ||
-            (steps->autumns > steps->springs && nf_moves_clocks(steps, list[at].step, HOUR)))
-            continue;
-        const nf_hole hole = {list[at].position, llround(fmin(list[at].step / usual, 1e12)) - 1};
-        NF_TRY(nf_bytes_append(context, holes, &hole, sizeof hole));
+    const nf_pace *pace = &steps->pace;
+    const size_t size = holes->size;
+    int64_t scheduled = 0;
+    if (nf_pause_count(pace) == 0) return NF_OK;
+    if (are_steady(steps, nf_pause_count(pace))) {
+        NF_TRY(list_by(context, steps, of_steady_times(pace), holes, &scheduled));
+        if (are_steady(steps, scheduled)) return NF_OK;
+        holes->size = size;
     }
-    return NF_OK;
+    return list_by(context, steps, of_uneven_times(steps), holes, &scheduled);
 }

@@ -51,19 +51,16 @@ static inline nf_status add_step(nf_context *context, nf_steps_seen *steps, cons
     if (!stamp->understood && step < -0.9 * CENTURY) step += CENTURY;
     if (step < 0 || steps->fall.position) watch_for_restart(steps, stamp, time, step, position);
     if (position > steps->latest_position + 1) step /= (double)(position - steps->latest_position);
-    if (!steps->has_step) steps->first = steps->pace = steps->least = steps->most = step;
+    if (!steps->has_step) steps->first = steps->least = steps->most = step;
     steps->has_step = true;
     steps->count++;
     if (step < steps->least) steps->least = step;
     if (step > steps->most) steps->most = step;
     if (!is_even(steps, step) && steps->uneven++ == 0)
         steps->first_uneven = mark_of(stamp, position);
-    if (!(fabs(step - steps->pace) <= 0.5 * steps->pace && step > 0))
-        return nf_note_odd_step(context, steps, time, step, position);
-    if (steps->pace - step > steps->shortfall) steps->shortfall = steps->pace - step;
-    steps->steady++;
-    steps->steady_sum += step;
-    return NF_OK;
+    const nf_row_step taken = {position, step, time};
+    return steps->early_count < NF_EARLY_STEPS ? nf_note_early_step(context, steps, taken)
+                                               : nf_note_step(context, steps, taken);
 }
 
 static inline nf_status watch(nf_context *context, nf_time_steps *both, nf_date_order order,
@@ -96,7 +93,7 @@ nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stam
                         double clock, int64_t position) {
     if (!stamp->understood && !steps->has_local_dates) {
         steps->by_order[NF_MONTH_FIRST] = steps->by_order[NF_DAY_FIRST];
-        steps->by_order[NF_MONTH_FIRST].pauses = (nf_pauses){0};
+        steps->by_order[NF_MONTH_FIRST].pace.pauses = (nf_bytes){0};
         steps->has_local_dates = true;
     }
     NF_TRY(watch(context, steps, NF_DAY_FIRST, stamp, clock, position));
@@ -106,23 +103,24 @@ nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stam
 
 void nf_time_steps_free(nf_time_steps *steps) {
     for (int order = 0; order < NF_DATE_ORDERS; order++)
-        nf_bytes_free(&steps->by_order[order].pauses.list);
+        nf_bytes_free(&steps->by_order[order].pace.pauses);
     nf_bytes_free(&steps->holes);
 }
 
 int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count) {
     nf_steps_seen *seen = steps->by_order;
-    const double least = seen->pace - fmin(seen->shortfall, 0.5 * seen->pace),
-                 most = fmin(seen->most, 1.5 * seen->pace);
+    nf_pace *pace = &seen->pace;
+    const double least = pace->step - fmin(pace->shortfall, 0.5 * pace->step),
+                 most = fmin(seen->most, 1.5 * pace->step);
     const int64_t first = seen->latest_position;
     int64_t last = first;
-    while (seen->pace > 0 && !seen->fall.position && last + 1 < count &&
+    while (seen->early_count == NF_EARLY_STEPS && !seen->fall.position && last + 1 < count &&
            times[last + 1] - times[last] >= least && times[last + 1] - times[last] <= most)
         last++;
     if (last == first) return last;
     seen->count += last - first;
-    seen->steady += last - first;
-    seen->steady_sum += times[last] - times[first];
+    pace->steady += last - first;
+    pace->steady_sum += times[last] - times[first];
     seen->before_latest.rest = times[last - 1];
     seen->latest.rest = times[last];
     seen->latest_position = last;
@@ -142,9 +140,10 @@ const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps) {
 }
 
 static double even_step(const nf_time_steps *both, const nf_steps_seen *steps) {
-    const int64_t explained = nf_hole_count(both) + steps->springs + steps->autumns;
-    return steps->in_seconds && steps->uneven == explained && steps->steady > 0
-               ? steps->steady_sum / (double)steps->steady
+    const nf_pace *pace = &steps->pace;
+    const int64_t explained = nf_hole_count(both) + pace->springs + pace->autumns;
+    return steps->in_seconds && steps->uneven == explained && pace->steady > 0
+               ? pace->steady_sum / (double)pace->steady
                : 0;
 }
 

@@ -26,16 +26,33 @@ typedef struct nf_time_mark {
     nf_excerpt time;
 } nf_time_mark;
 
-/* Steps of over 1.5 times the pace. */
-typedef struct nf_pauses {
-    int64_t count, scheduled; /* the second counts the evidence that they follow a schedule */
-    nf_instant resumed;       /* the time after the latest */
-    double periods[2];        /* between the latest such times */
-    bool are_many;            /* and so are no longer listed */
-    int64_t fell_at;          /* the latest step back, and how far it is below the pace */
-    double fell_by;
-    nf_bytes list;
-} nf_pauses;
+/* It ends at `time`, in the row at `position`. */
+typedef struct nf_row_step {
+    int64_t position;
+    double length;
+    nf_instant time;
+} nf_row_step;
+
+typedef struct nf_pause {
+    int64_t position;
+    double step;
+    double end; /* from the first time, as if none had fallen */
+} nf_pause;
+
+enum { NF_EARLY_STEPS = 16, NF_STEPS_PER_HOLE = 10 };
+
+/* How the steps compare with the usual one. */
+typedef struct nf_pace {
+    double step;    /* the median of the early steps that rise */
+    int64_t steady; /* the steps within half of it */
+    double steady_sum;
+    double shortfall;         /* the most that jitter has taken off it */
+    int64_t springs, autumns; /* steps where summer time starts, and ends */
+    int64_t fell_at;          /* the latest step back */
+    double fell_by, behind;   /* how far that is below the pace, and all such steps together */
+    nf_bytes pauses;          /* of nf_pause: the steps that are longer than `unlisted` */
+    double unlisted;
+} nf_pace;
 
 typedef struct nf_steps_seen {
     int64_t unread;  /* times that are not understood */
@@ -45,17 +62,15 @@ typedef struct nf_steps_seen {
     nf_instant start, latest;
     int64_t latest_position;
     double first, least, most;
-    double pace;           /* the first step, or the third if the first is odd */
-    int64_t count, steady; /* the steps, and those within half of the pace */
-    double steady_sum;
-    double shortfall;          /* the most that jitter has taken off the pace */
-    int64_t springs, autumns;  /* steps where summer time starts, and ends */
+    int64_t count;             /* of the steps */
     int64_t uneven;            /* how many differ from the first */
     nf_time_mark first_uneven; /* and where one does */
     nf_time_mark restart;      /* where the times first start again */
     nf_time_mark fall;         /* where they fell, if they have not caught up since */
     nf_instant before_latest, before_fall;
-    nf_pauses pauses;
+    nf_pace pace;
+    nf_row_step early[NF_EARLY_STEPS];
+    int early_count;
 } nf_steps_seen;
 
 /* Dates such as 01/02/2024 are followed in both orders. A zeroed struct has seen nothing. */
@@ -102,18 +117,40 @@ nf_status nf_judge_steps(nf_context *context, const nf_columns *columns,
 /* Of the order of day and month in which more dates exist, or else fewer steps are uneven. */
 const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps);
 
-/* ---- Which pauses are missing rows (time_holes.c) ---- */
+/* ---- The pace and the pauses (time_pauses.c) ---- */
 
-static inline bool nf_moves_clocks(const nf_steps_seen *steps, double step, double seconds) {
-    return steps->in_seconds && fabs(step - steps->pace - seconds) < steps->pace / 2;
+static inline int64_t nf_pause_count(const nf_pace *pace) {
+    return (int64_t)(pace->pauses.size / sizeof(nf_pause));
 }
 
-/* The small hours of a Sunday in spring or autumn, when most countries move their clocks. */
-bool nf_is_time_of_change(const nf_steps_seen *steps, nf_instant time);
+static inline bool nf_moves_clocks(const nf_steps_seen *steps, double step, double seconds) {
+    return steps->in_seconds && fabs(step - steps->pace.step - seconds) < steps->pace.step / 2;
+}
 
-/* For a step that is not steady. It ends at `time`. */
-nf_status nf_note_odd_step(nf_context *context, nf_steps_seen *steps, nf_instant time, double step,
-                           int64_t position);
+/* Most countries move their clocks in the small hours of a Sunday in spring and autumn. */
+bool nf_is_time_of_change(const nf_steps_seen *steps, nf_instant time);
+bool nf_is_season_of_change(double seconds);
+double nf_time_since_sunday(double seconds);
+
+void nf_sort_doubles(double *values, int count);
+
+/* An early step may change the pace, and then all are noted again. */
+nf_status nf_note_early_step(nf_context *context, nf_steps_seen *steps, nf_row_step step);
+nf_status nf_note_odd_step(nf_context *context, nf_steps_seen *steps, nf_row_step step);
+
+static inline nf_status nf_note_step(nf_context *context, nf_steps_seen *steps, nf_row_step step) {
+    nf_pace *pace = &steps->pace;
+    if (!(fabs(step.length - pace->step) <= 0.5 * pace->step))
+        return nf_note_odd_step(context, steps, step);
+    if (pace->step - step.length > pace->shortfall) pace->shortfall = pace->step - step.length;
+    pace->steady++;
+    pace->steady_sum += step.length;
+    return NF_OK;
+}
+
+/* ---- Which pauses are missing rows (time_holes.c) ---- */
+
+/* Appends them to `holes`. */
 nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes);
 
 /* ---- Both, for a table that holds all its cells (timing.c) ---- */
