@@ -15,6 +15,9 @@ ORDER += [
 ]
 ORDER += ["jobs", "distributed"]
 
+# What the command and the Python package may include beside the public API.
+SHARED = ("/options.h", "/message.h", "/partial.h", "/kept_tree.h", "/io/frame.h", "/io/holes.h")
+
 
 def part_of(path: str) -> str:
     folders = path.split("/")
@@ -58,9 +61,7 @@ def breaches(root: Path) -> Iterator[str]:
             yield f"{kind} has several meanings: {', '.join(names)}"
     for name, text in sources(root, "cli", "python").items():
         for header in includes(text):
-            if "src/" in header and not header.endswith(
-                ("/options.h", "/message.h", "/partial.h", "/kept_tree.h", "/io/frame.h")
-            ):
+            if "src/" in header and not header.endswith(SHARED):
                 yield f"{name}: {header} is private"
 
 

@@ -36,7 +36,8 @@ static column part_of(const nf_result *result, const char *name, const char *hea
 static void check_reported(const session *job, windowed *held, const char *name) {
     const nf_array *positions = nf_result_array(job->result, name);
     for (int64_t at = 0; at < positions->shape[0]; at++)
-        refuse_holes(job, held->files, ((const int64_t *)positions->data)[at], held->length, 0);
+        refuse_holes(job, held->files, ((const int64_t *)positions->data)[at], held->length,
+                     NF_WHOLE_WINDOW);
 }
 
 static void add_times(session *job, report *result, recording *file, const char *heading,
@@ -79,7 +80,8 @@ static void run_profile(session *job) {
     const int last = job->given.input_count - 1;
     windowed held = {.length = 0};
     start(job, options->normalize, &held);
-    for (int at = 0; at <= last; at++) refuse_holes(job, &held.files[at], 0, INT64_MAX, 0);
+    for (int at = 0; at <= last; at++)
+        refuse_holes(job, &held.files[at], 0, INT64_MAX, NF_WHOLE_WINDOW);
     check_job(job, nf_matrix_profile(job->context, held.series, held.length,
                                      last ? &held.series[1] : NULL, options, &job->result));
     const int64_t windows = nf_result_array(job->result, "indices")->shape[0], k = options->k;

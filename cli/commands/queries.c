@@ -102,7 +102,8 @@ static void cut_query(searching *search) {
              " on",
              given->length, series->name, length, position);
     check_query(series, &search->job->inputs[0].series.values, position);
-    check_query_rows(search->job, series, position, length); /* if the holes are known by now */
+    /* The holes may be known by now. */
+    refuse_holes(search->job, series, position, length, NF_QUERY_WINDOW);
     search->options.own_position = position;
     const char *time = series->info.has_times ? time_at(series, position) : NULL;
     tell("query: positions %" PRId64 " to %" PRId64 "%s%s", position, position + length - 1,
@@ -157,7 +158,7 @@ static void read_query(searching *search) {
     if (length == 0) fail("%s is empty", file->name);
     search->job->inputs[0].columns = channel_headings(file);
     check_query(file, &search->job->inputs[0].series.values, 0);
-    check_query_rows(search->job, file, 0, length);
+    refuse_holes(search->job, file, 0, length, NF_QUERY_WINDOW);
 }
 
 static void read_collection(session *job) {

@@ -22,11 +22,12 @@ static void write_matches(searching *search) {
         add_column(job, &result, (column){.heading = "query", NF_INT64, queries});
     }
     if (job->given.query_at)
-        check_query_rows(job, &search->series, search->options.own_position, job->given.length);
+        refuse_holes(job, &search->series, search->options.own_position, job->given.length,
+                     NF_QUERY_WINDOW);
     const nf_collection *asked = &job->inputs[0].series;
     for (int64_t row = 0; row < result.rows; row++)
-        check_match(job, &search->series, ((const int64_t *)positions->data)[row],
-                    series_length(asked, queries ? queries[row] : 0));
+        refuse_holes(job, &search->series, ((const int64_t *)positions->data)[row],
+                     series_length(asked, queries ? queries[row] : 0), NF_MATCH_WINDOW);
     const nf_array *distances = nf_result_array(job->result, "distances");
     add_column(job, &result, (column){.heading = "position", NF_INT64, positions->data});
     add_column(job, &result, (column){.heading = "distance", NF_FLOAT64, distances->data});

@@ -70,56 +70,22 @@ void seek_recording(recording *file, int64_t position) {
     file->position = position;
 }
 
-/* The index of the first hole at or after the position. */
-static int64_t hole_from(const nf_stream_info *info, int64_t position) {
-    int64_t low = 0, high = info->hole_count;
-    while (low < high) {
-        const int64_t middle = (low + high) / 2;
-        if (info->holes[middle].position < position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void blank_holes(const recording *file, double *samples, int64_t count) {
     const nf_stream_info *info = &file->info;
-    for (int64_t at = hole_from(info, file->position);
+    for (int64_t at = nf_hole_from(info->holes, info->hole_count, file->position);
          at < info->hole_count && info->holes[at].position < file->position + count; at++)
         for (int64_t channel = 0; channel < info->channels; channel++)
             samples[(info->holes[at].position - file->position) * info->channels + channel] = NAN;
 }
 
-enum { ROWS_PER_MISSING = 20 };
-
-static void stop_at_holes(const recording *file, int64_t first, int64_t length, int64_t tolerated,
-                          const char *advice) {
-    const nf_hole *holes = file->info.holes;
-    for (int64_t at = hole_from(&file->info, first + 1);
-         at < file->info.hole_count && holes[at].position - first < length; at++)
-        if ((tolerated -= holes[at].rows) < 0)
-            fail("%s lacks %" PRId64 " row%s before position %" PRId64
-                 ", by its times, and %s --missing-rows ignore",
-                 file->name, holes[at].rows, plural(holes[at].rows), holes[at].position, advice);
-}
-
 void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
-                  int64_t tolerated) {
-    if (job->given.missing_rows == ROWS_STOP)
-        stop_at_holes(file, first, length, tolerated,
-                      "the result would hold a window across that place; give --missing-rows gap "
-                      "to leave such windows out, or");
-}
-
-void check_match(const session *job, const recording *file, int64_t first, int64_t length) {
-    refuse_holes(job, file, first, length, length / ROWS_PER_MISSING);
-}
-
-void check_query_rows(const session *job, const recording *file, int64_t first, int64_t length) {
-    if (job->given.missing_rows != ROWS_IGNORE)
-        stop_at_holes(file, first, length, length / ROWS_PER_MISSING,
-                      "a query must be in one piece; take another, or give");
+                  nf_window_kind kind) {
+    const int32_t wanted = job->given.missing_rows;
+    if (file->info.hole_count == 0 || wanted == ROWS_IGNORE ||
+        (wanted == ROWS_GAP && kind != NF_QUERY_WINDOW))
+        return;
+    check_recording(file, nf_check_windows(file->context, file->name, file->info.holes,
+                                           file->info.hole_count, &first, 1, length, kind));
 }
 
 int64_t read_recording(recording *file, double *samples, int64_t room) {

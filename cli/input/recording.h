@@ -2,6 +2,7 @@
 #ifndef CLI_INPUT_RECORDING_H
 #define CLI_INPUT_RECORDING_H
 
+#include "../../src/io/holes.h"
 #include "session.h"
 
 /* Start it zeroed. */
@@ -45,16 +46,10 @@ const char *time_at(recording *file, int64_t position);
 /* The times of some positions, from a second pass that parses only the blocks that hold them. */
 const void *times_at(session *job, recording *file, const int64_t *positions, int64_t count);
 
-/* Once the file has been read: fails if more than `tolerated` rows are missing within these
- * samples, unless --missing-rows is given. */
+/* Once the file has been read: fails if these samples lack too many rows, unless --missing-rows
+ * settles that. */
 void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
-                  int64_t tolerated);
-
-/* The same for a match, which a few missing rows do not make false. */
-void check_match(const session *job, const recording *file, int64_t first, int64_t length);
-
-/* And for a query, which can have no gap in their place. */
-void check_query_rows(const session *job, const recording *file, int64_t first, int64_t length);
+                  nf_window_kind kind);
 
 /* Fails under --drop-missing. */
 void refuse_dropping(const settings *given);

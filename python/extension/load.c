@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include "../../src/io/frame.h"
+#include "../../src/io/holes.h"
 
 static PyObject *core_load(library_call *call) {
     nf_load_options options;
@@ -124,5 +125,16 @@ static PyObject *core_find_holes(library_call *call) {
     return call_finish(call, nf_find_holes(call->context, times, count, &call->result));
 }
 
-job_function load_jobs[] = {
-    {JOB(load)}, {JOB(load_frame)}, {JOB(check_junction)}, {JOB(find_holes)}, {.run = NULL}};
+static PyObject *core_check_windows(library_call *call) {
+    const char *name;
+    const nf_array *holes, *starts;
+    int64_t length;
+    int kind;
+    if (!call_begin(call, NULL, NULL, "sAALi", &name, &holes, &starts, &length, &kind)) return NULL;
+    return call_finish(call, nf_check_windows(call->context, name, holes->data, holes->shape[0],
+                                              starts->data, starts->shape[0], length,
+                                              (nf_window_kind)kind));
+}
+
+job_function load_jobs[] = {{JOB(load)},       {JOB(load_frame)},    {JOB(check_junction)},
+                            {JOB(find_holes)}, {JOB(check_windows)}, {.run = NULL}};

@@ -14,7 +14,7 @@ import numpy as np
 
 from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
-from ._holes import blanked, check_matches, refuse_holes
+from ._holes import MATCH, QUERY, blanked, refuse_holes
 from ._junction import holes_from, longer_times
 from ._options import READING_OPTIONS, takes_vectors
 from ._ragged import Ragged, is_list
@@ -59,7 +59,7 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
             run.read(takes_weights)
             for name, reading in run.readings.items():
                 if reading.holes is not None and name == "query":
-                    check_matches(name, reading.holes, [0], len(reading.data))
+                    refuse_holes(name, reading.holes, [0], len(reading.data), QUERY)
                 elif reading.holes is not None and gives_every_window:
                     refuse_holes(name, reading.holes)
             if takes_labels:
@@ -135,7 +135,7 @@ class _Run:
         starts = result.positions.tolist()
         if isinstance(result, Matches):
             starts += [own] if (own := self.arguments.get("query_at")) is not None else []
-            check_matches("series", reading.holes, starts, sources[0].length)
+            refuse_holes("series", reading.holes, starts, sources[0].length, MATCH)
         else:
             starts += result.neighbors.tolist() if hasattr(result, "neighbors") else []
             refuse_holes("series", reading.holes, starts, result.m)

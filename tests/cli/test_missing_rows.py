@@ -31,6 +31,7 @@ def test_the_splice_is_no_discord(cli, holed):
     assert 415 < right[0] < 445
     arguments = "discords", holed, "--length", "1d"
     assert LACKS in cli.error(*arguments)
+    assert "give --missing-rows gap to leave" in cli.error(*arguments)
     assert positions(cli, *arguments, "--missing-rows", "gap") == right
     assert positions(cli, *arguments, "--missing-rows", "ignore") == spliced
     loaded = nf.load(cli.folder / holed, content="series")

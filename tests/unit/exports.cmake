@@ -8,7 +8,7 @@ file(GLOB parts ${HEADERS}/*.h
     ${HEADERS}/../../src/core/options.h ${HEADERS}/../../src/core/message.h
     ${HEADERS}/../../src/core/texts.h
     ${HEADERS}/../../src/distributed/partial.h ${HEADERS}/../../src/io/frame.h
-    ${HEADERS}/../../src/jobs/neighbors/kept_tree.h)
+    ${HEADERS}/../../src/io/holes.h ${HEADERS}/../../src/jobs/neighbors/kept_tree.h)
 foreach(part IN LISTS parts)
     file(READ ${part} text)
     string(APPEND header "${text}")
