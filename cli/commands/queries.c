@@ -166,6 +166,7 @@ static void read_collection(session *job) {
     /* In rows, the columns are samples, not the series' channels. */
     if (options.layout <= NF_LAYOUT_ROWS) options = without_columns(options);
     options.dtype = NF_FLOAT64;
+    options.as_queries = job->given.missing_rows != ROWS_IGNORE;
     read_input(job, 0, &options);
 }
 

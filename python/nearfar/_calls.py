@@ -14,7 +14,7 @@ import numpy as np
 
 from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
-from ._holes import MATCH, QUERY, blanked, refuse_holes
+from ._holes import MATCH, blanked, refuse_holes
 from ._junction import holes_from, longer_times
 from ._options import READING_OPTIONS, takes_vectors
 from ._ragged import Ragged, is_list
@@ -58,9 +58,7 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
                 run.choose_label_column()
             run.read(takes_weights)
             for name, reading in run.readings.items():
-                if reading.holes is not None and name == "query":
-                    refuse_holes(name, reading.holes, [0], len(reading.data), QUERY)
-                elif reading.holes is not None and gives_every_window:
+                if reading.holes is not None and gives_every_window and name != "query":
                     refuse_holes(name, reading.holes)
             if takes_labels:
                 run.find_labels()
@@ -106,7 +104,8 @@ class _Run:
             raise TypeError("weight_column applies to kmeans and shortest_paths")
         for name, given in self.inputs.items():
             options = {**self._options_for(name), "threads": self.arguments.get("threads")}
-            if reading := read(name, given, self.contents[name], options):
+            as_queries = name in ("query", "queries") and options.get("missing_rows") != "ignore"
+            if reading := read(name, given, self.contents[name], options, as_queries):
                 self.readings[name] = reading
                 is_as_given = isinstance(reading.data, list | tuple) or reading.data is given
                 turns = self.is_turned and not (is_as_given and not reading.summary)

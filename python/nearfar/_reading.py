@@ -10,8 +10,8 @@ import numpy as np
 from . import _core
 from ._call import Call, result_array
 from ._dataset import Dataset, line_of, load_terms
-from ._frames import NamedArray, column_labels, is_frame
-from ._holes import blanked
+from ._frames import NamedArray, column_labels, is_frame, is_pandas
+from ._holes import QUERY, blanked, refuse_holes
 from ._ragged import Ragged
 from ._results import Result, sources_of
 
@@ -57,13 +57,21 @@ def split_threads(options: Mapping[str, Any]) -> tuple[Call, dict[str, Any]]:
     return Call({"threads": options.get("threads")}), own
 
 
-def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
-    """None if the job takes `data` as it is. `content` is that of `load`, or "recording"."""
+def read(
+    name: str, data: Any, content: str, options: Mapping[str, Any], as_queries: bool = False
+) -> Reading | None:
+    """None if the job takes `data` as it is. `content` is that of `load`, or "recording".
+
+    With `as_queries`, the times of each series must show it to be in one piece.
+    """
     options = dict(options)
     missing_rows = options.pop("missing_rows", None)
     if missing_rows not in (None, "gap", "ignore"):
         raise ValueError(f"missing_rows must be 'gap' or 'ignore', not {missing_rows!r}")
-    found = _read(name, data, content, options)
+    found = _read(name, data, content, options, as_queries)
+    if found and found.holes is not None and as_queries and not is_eager_frame(data):
+        length = len(data.data if isinstance(data, Dataset) else found.data)
+        refuse_holes(name, found.holes, [0], length, QUERY)
     if found and found.uneven and content == "recording" and not isinstance(data, Result):
         _core.warn(f"{name} {found.uneven}")
     if found and found.holes is not None and missing_rows == "gap" and content == "recording":
@@ -71,7 +79,9 @@ def read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Read
     return replace(found, holes=None) if found and missing_rows == "ignore" else found
 
 
-def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Reading | None:
+def _read(
+    name: str, data: Any, content: str, options: Mapping[str, Any], as_queries: bool
+) -> Reading | None:
     if isinstance(data, Dataset):
         return _of_dataset(name, data, content)
     if isinstance(data, Result) and (sources := sources_of(data)) and sources[0].reading:
@@ -81,7 +91,7 @@ def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Rea
 
         return read_graph(name, data, options)
     if is_eager_frame(data):
-        return _of_frame(name, data, content, options)
+        return _of_frame(name, data, content, options, as_queries)
     if hasattr(type(data), "collect") and is_column(data):
         raise TypeError(f"{name} is a lazy frame; collect it first")
     if type(data).__name__.endswith("GroupBy"):
@@ -91,11 +101,13 @@ def _read(name: str, data: Any, content: str, options: Mapping[str, Any]) -> Rea
     if is_column(data) and content != "graph":
         return _of_column(name, data, content, options)
     if content == "collection" and isinstance(data, Mapping):
-        items = _of_list(name, list(data.values()), options) or Reading(list(data.values()))
+        items = _of_list(name, list(data.values()), options, as_queries) or Reading(
+            list(data.values())
+        )
         names = np.fromiter(data, object, len(data))
         return replace(items, columns=[("name", names)])
     return (
-        _of_list(name, data, options)
+        _of_list(name, data, options, as_queries)
         if content == "collection" and isinstance(data, list | tuple)
         else None
     )
@@ -174,28 +186,35 @@ def _of_index(name: str, column: Any) -> Reading:
     return Reading(None, times=times, uneven=found.uneven, holes=found.holes)
 
 
-def _of_list(name: str, items: Any, options: Mapping[str, Any]) -> Reading | None:
+def _of_list(name: str, items: Any, options: Mapping[str, Any], as_queries: bool) -> Reading | None:
     """Each frame is a series."""
     if not items or not (is_eager_frame(items[0]) or isinstance(items[0], Dataset)):
+        for at, item in enumerate(items if as_queries else ()):
+            if type(item) is not np.ndarray and (is_pandas(item) or isinstance(item, Dataset)):
+                read(f"{name}: series {at}", item, "series", {}, as_queries)
         return None
     first = read(f"{name}: series 0", items[0], "series", options)
     assert first is not None
     if (
         not options.keys() - {"threads"}
         and is_eager_frame(items[0])
+        and not (as_queries and first.times is not None)
         and np.prod(first.data.shape) == np.prod(items[0].shape)
     ):
         labels = column_labels(items[0])
         if all(is_eager_frame(item) and column_labels(item) == labels for item in items):
             return Reading(items, kind=first.kind)  # nothing to set aside, and this is faster
     readings = (
-        read(f"{name}: series {at}", item, "series", options) for at, item in enumerate(items)
+        read(f"{name}: series {at}", item, "series", options, as_queries)
+        for at, item in enumerate(items)
     )
     parts = [own.data if own else item for own, item in zip(readings, items, strict=True)]
     return Reading(parts, kind=first.kind)
 
 
-def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -> Reading:
+def _of_frame(
+    name: str, frame: Any, content: str, options: Mapping[str, Any], as_queries: bool = False
+) -> Reading:
     from ._table import DOUBLES, LISTS, SINGLES, Table, as_c_texts
 
     table = Table(name, frame)
@@ -218,6 +237,7 @@ def _of_frame(name: str, frame: Any, content: str, options: Mapping[str, Any]) -
         "".join(table.types).replace(LISTS, DOUBLES),
         table.head(),
         content == "recording",
+        as_queries,
         **terms | {"channels_first": False},
     )
     return _with_cells(table, result, is_series, options.get("layout"))

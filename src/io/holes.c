@@ -20,6 +20,16 @@ static nf_status check_window(nf_context *context, const char *name, const nf_ho
     return NF_OK;
 }
 
+nf_status nf_check_query(nf_context *context, const char *source, const char *series,
+                         const nf_time_steps *steps, int64_t length) {
+    if (nf_hole_count(steps) == 0) return NF_OK;
+    char name[NF_MESSAGE_SIZE / 2] = "";
+    nf_print(name, "%s", source);
+    if (series) nf_print(name, ": the series '%s'", nf_excerpt_of_string(series).text);
+    return check_window(context, name, (const nf_hole *)steps->holes.data, nf_hole_count(steps), 0,
+                        length, NF_QUERY_WINDOW);
+}
+
 nf_status nf_check_windows(nf_context *context, const char *name, const nf_hole *holes,
                            int64_t hole_count, const int64_t *starts, int64_t count, int64_t length,
                            nf_window_kind kind) {

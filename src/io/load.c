@@ -144,6 +144,7 @@ static nf_status load(nf_context *context, const char *path, const nf_load_optio
     else
         NF_TRY(nf_read_file(context, path, &options, loaded));
     if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, name, loaded));
+    if (options.as_queries) NF_TRY(nf_check_loaded_queries(context, name, loaded));
     if (options.names) {
         nf_texts names = {0};
         const nf_status status = apply_names(context, name, &options, &names, loaded);
@@ -187,6 +188,7 @@ static nf_status load_frame(nf_context *context, const nf_data_frame *frame,
     NF_TRY(nf_read_load_options(context, given, &options));
     NF_TRY(nf_read_frame(context, frame, &options, table, loaded));
     if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, frame->name, loaded));
+    if (options.as_queries) NF_TRY(nf_check_loaded_queries(context, frame->name, loaded));
     if (options.content == NF_CONTENT_SERIES && !loaded->is_series)
         NF_TRY(nf_take_only_series(context, frame->name, loaded));
     NF_TRY(add_roles(context, table, &options, result));

@@ -41,6 +41,7 @@ static const nf_option ROWS[] = {
     {NF_OPTION(reserved), NF_RESERVED},
     {NF_OPTION(as_vectors), NF_SWITCH},
     {NF_OPTION(as_clouds), NF_SWITCH},
+    {NF_OPTION(as_queries), NF_SWITCH},
 };
 
 static nf_status check(nf_context *context, const void *given) {

@@ -101,6 +101,64 @@ def test_a_query_has_no_gap_in_place_of_a_hole(cli, holed):
     assert positions(cli, *own, 200) == right.positions.tolist()
 
 
+PIECES = {"a": HOLED[:30], "b": HOLED[190:220]}
+LONG = pd.concat([piece.assign(id=name) for name, piece in PIECES.items()], ignore_index=True)
+DAILY = pd.to_datetime((LONG.time - LONG.time[0]) // pd.Timedelta("1h"), unit="D")
+LONG_FORM = {"layout": "long"}
+MANY = {
+    "frames": (list(PIECES.values()), {}),
+    "a dict": (PIECES, {}),
+    "indexed frames": ([piece.set_index("time") for piece in PIECES.values()], {}),
+    "indexed columns": ([WAVE[:30], PIECES["b"].set_index("time").x], {}),
+    "long": (LONG, LONG_FORM),
+    "long and shuffled": (LONG.sample(frac=1, random_state=0).sort_values("id"), LONG_FORM),
+    "long with text": (LONG.astype({"time": str}), LONG_FORM),
+    "long with date objects": (LONG.assign(time=DAILY.dt.date), LONG_FORM),
+    "long with compact dates": (LONG.assign(time=DAILY.dt.strftime("%Y%m%d").map(int)), LONG_FORM),
+    "columns": (PIECES["b"].assign(y=WAVE[:30])[["time", "y", "x"]], {"layout": "columns"}),
+}
+
+
+@pytest.mark.parametrize("form", MANY)
+def test_each_of_many_queries_is_in_one_piece(cli, form):
+    queries, options = MANY[form]
+    lacks, series = "lacks 11 rows before position 10,.* in one piece", HOLED.x.to_numpy()
+    for missing_rows in None, "gap":
+        with pytest.raises(ValueError, match=lacks):
+            nf.search_many(queries, series, missing_rows=missing_rows, **options)
+    found = nf.search_many(queries, series, missing_rows="ignore", **options)
+    assert [one.positions[0] for one in found] == [0, 190]
+    if form == "columns":
+        return
+    if options:
+        name = cli.write("q.csv", queries.to_csv(index=False))
+    else:
+        (cli.folder / (name := "queries")).mkdir()
+        for own, piece in PIECES.items():
+            cli.write(f"queries/{own}.csv", piece.to_csv(index=False))
+    arguments = "search", name, cli.write("a.npy", series), "--many"
+    arguments += ("--layout", options["layout"]) if options else ()
+    assert "lacks 11 rows before position 10," in cli.error(*arguments)
+    assert positions(cli, *arguments, "--missing-rows", "ignore") == [0, 190]
+
+
+def test_queries_that_are_whole_pass():
+    days = pd.bdate_range("2024-01-01", periods=40)
+    long = pd.DataFrame({"id": np.repeat([7, 8], 40), "time": [*days, *days[::-1]], "x": WAVE[:80]})
+    assert nf.search_many(long, WAVE, layout="long")[0].positions.tolist() == [0]
+    short = PIECES["b"].assign(x=PIECES["b"].x[:10])  # it ends before the hole
+    assert len(nf.search_many(short.assign(y=short.x * 2), WAVE, layout="columns")) == 2
+
+
+def test_a_loaded_query_is_in_one_piece(cli):
+    loaded = nf.load(
+        cli.folder / cli.write("q.csv", PIECES["b"].to_csv(index=False)), content="series"
+    )
+    for given in loaded, [loaded]:
+        with pytest.raises(ValueError, match="in one piece"):
+            nf.search_many(given, WAVE)
+
+
 @pytest.mark.parametrize("cut", [150, 200])
 def test_a_hole_that_is_appended(cut):
     with pytest.raises(ValueError, match=LACKS):

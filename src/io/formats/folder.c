@@ -104,6 +104,8 @@ static nf_status read_any_file(const reading *job, int64_t index, batch *part, i
     if (part->status != NF_OK) return NF_OK;
     nf_loaded loaded = {0};
     nf_status status = nf_read_file(inner, path, &job->options, &loaded);
+    if (status == NF_OK && job->options.as_queries)
+        status = nf_check_loaded_queries(inner, path, &loaded);
     if (status == NF_OK)
         status = append_series(inner, &loaded.data, &part->values, &job->members[index]);
     nf_loaded_free(&loaded);

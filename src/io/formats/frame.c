@@ -233,6 +233,24 @@ static nf_status read_cells(const reader *own) {
     return NF_OK;
 }
 
+/* Keys and ranks give only the order. This must be the last request before the times are used. */
+static nf_status read_query_times(const reader *own) {
+    const nf_data_frame *frame = own->frame;
+    nf_table *table = own->table;
+    const int64_t column = table->columns.time;
+    if (column == NF_NO_COLUMN || frame->types[column] == NF_WORDS) return NF_OK;
+    NF_TRY(frame->times(frame->user, column, &table->query_times));
+    if (table->query_times) return NF_OK;
+    const char *text;
+    double *times;
+    NF_TRY(nf_alloc(own->context, NF_CPU, table->rows, sizeof *times, "the times", &times));
+    NF_TRY(frame->spell(frame->user, column, 0, table->rows, &text));
+    for (int64_t row = 0; row < table->rows; row++, text += strlen(text) + 1)
+        times[row] = nf_rough_time(nf_cell_of(text), table->dialect.notation);
+    table->query_times = times;
+    return NF_OK;
+}
+
 /* A series that was padded to the length of others ends in rows without values. */
 static void drop_padding(nf_table *table) {
     const nf_array series =
@@ -256,7 +274,10 @@ nf_status nf_read_frame(nf_context *context, const nf_data_frame *frame,
         else
             drop_padding(table);
     }
+    if (options->as_queries && options->layout == NF_LAYOUT_LONG) NF_TRY(read_query_times(&own));
     NF_TRY(nf_lay_out(context, table, options, loaded));
-    if (!loaded->is_series || table->columns.time == NF_NO_COLUMN) return NF_OK;
+    const bool shares_times =
+        loaded->is_series || (options->as_queries && options->layout == NF_LAYOUT_COLUMNS);
+    if (!shares_times || table->columns.time == NF_NO_COLUMN) return NF_OK;
     return nf_check_frame_times(context, frame, options, table, &loaded->steps);
 }

@@ -136,9 +136,10 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
                            columns->time == NF_NO_COLUMN;
     if (!is_turned) NF_TRY(nf_list_headings(context, columns, by_columns, loaded));
     if (by_rows) NF_TRY(nf_carry_cells(context, table, is_table, loaded));
-    if (one_series && !by_rows && !is_long && table->cells && columns->time != NF_NO_COLUMN) {
-        NF_TRY(nf_check_times(context, table, options, &loaded->steps));
-        NF_TRY(nf_carry_times(context, table, loaded));
+    if (!by_rows && !is_long && table->cells && columns->time != NF_NO_COLUMN) {
+        if (one_series || options->as_queries)
+            NF_TRY(nf_check_times(context, table, options, &loaded->steps));
+        if (one_series) NF_TRY(nf_carry_times(context, table, loaded));
     }
     if (is_long) NF_TRY(nf_lay_out_long(context, table, options, loaded));
     if (is_long || by_columns) nf_bytes_free(&loaded->rows);

@@ -176,6 +176,38 @@ static nf_status check_order(const grouping *job) {
     return NF_OK;
 }
 
+static nf_status check_query(const grouping *job, const sample *first, int64_t length,
+                             nf_time_steps *steps) {
+    const nf_table *table = job->table;
+    const nf_columns *columns = &table->columns;
+    const bool are_compact = nf_has_compact_dates(columns);
+    steps->counts_seconds = are_compact || (columns->time < columns->kind_count &&
+                                            columns->kinds[columns->time] == NF_COLUMN_TIMES);
+    for (int64_t at = 0; at < length; at++) {
+        nf_stamp stamp = {.text = "", .understood = true, .instant = first[at].time};
+        if (table->query_times)
+            stamp.instant =
+                (nf_instant){0, table->query_times[nf_source_row(table, first[at].row)]};
+        const double time = (double)stamp.instant.whole + stamp.instant.rest;
+        if (are_compact) (void)nf_read_compact_number(time, &stamp.instant);
+        if (isfinite(time)) NF_TRY(nf_watch_time(job->context, steps, &stamp, 0, at));
+    }
+    NF_TRY(nf_list_holes(job->context, nf_likely_steps(steps), &steps->holes));
+    return nf_check_query(job->context, columns->source, nf_name_at(&job->names, first->series),
+                          steps, length);
+}
+
+static nf_status check_queries(const grouping *job) {
+    for (int64_t first = 0, end = 0; first < job->count; first = end) {
+        while (end < job->count && job->samples[end].series == job->samples[first].series) end++;
+        nf_time_steps steps = {0};
+        const nf_status status = check_query(job, job->samples + first, end - first, &steps);
+        nf_time_steps_free(&steps);
+        NF_TRY(status);
+    }
+    return NF_OK;
+}
+
 static nf_status gather(const grouping *job, nf_loaded *loaded) {
     nf_context *context = job->context;
     const nf_table *table = job->table;
@@ -218,7 +250,9 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
          item++)
         NF_TRY(nf_bytes_append_int64(context, &loaded->point_rows,
                                      nf_source_row(job->table, item->row)));
-    return gather(job, loaded);
+    NF_TRY(gather(job, loaded));
+    return options->as_queries && job->has_times && !columns->time_has_parts ? check_queries(job)
+                                                                             : NF_OK;
 }
 
 nf_status nf_lay_out_long(nf_context *context, const nf_table *table,

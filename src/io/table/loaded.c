@@ -75,6 +75,17 @@ int64_t nf_loaded_count(const nf_loaded *loaded) {
     return (int64_t)(loaded->offsets.size / sizeof(int64_t)) - 1;
 }
 
+nf_status nf_check_loaded_queries(nf_context *context, const char *source,
+                                  const nf_loaded *loaded) {
+    if (loaded->is_series)
+        return nf_check_query(context, source, NULL, &loaded->steps, loaded->data.shape[0]);
+    const int64_t *offsets = (const int64_t *)loaded->offsets.data;
+    for (int64_t at = 0; nf_hole_count(&loaded->steps) > 0 && at < nf_loaded_count(loaded); at++)
+        NF_TRY(nf_check_query(context, source, NULL, &loaded->steps,
+                              offsets ? offsets[at + 1] - offsets[at] : loaded->data.shape[1]));
+    return NF_OK;
+}
+
 nf_status nf_refuse_table_options(nf_context *context, const char *name, const char *what,
                                   const nf_load_options *options) {
     const char *option = options->columns                          ? "columns"

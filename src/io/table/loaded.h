@@ -32,6 +32,9 @@ nf_status nf_pack_series(nf_context *context, nf_loaded *loaded);
 /* The series of a collection, the rows of a table, or the nodes of a graph. */
 int64_t nf_loaded_count(const nf_loaded *loaded);
 
+/* With `as_queries`, for series that share the times in `steps`: one, or the columns of a table. */
+nf_status nf_check_loaded_queries(nf_context *context, const char *source, const nf_loaded *loaded);
+
 /* Fails if an option for tables is set; `what` is the kind of input, such as "a .ts file". */
 nf_status nf_refuse_table_options(nf_context *context, const char *name, const char *what,
                                   const nf_load_options *options);

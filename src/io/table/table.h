@@ -39,7 +39,8 @@ typedef struct nf_table {
 
     /* In place of the cells of a frame's ids and times, by its own rows; or NULL. */
     const int64_t *id_keys, *time_keys;
-    nf_excerpt first_time; /* with time_keys */
+    nf_excerpt first_time;     /* with time_keys */
+    const double *query_times; /* with as_queries, those times as numbers or seconds */
 
     nf_gap_rule gap_rule;
 

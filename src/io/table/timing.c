@@ -21,7 +21,7 @@ static bool repeats(const head *first, int64_t row) {
     return row > 0 && nf_cells_match(first->cells[row], first->cells[row - 1]);
 }
 
-static bool has_compact_dates(const nf_columns *columns) {
+bool nf_has_compact_dates(const nf_columns *columns) {
     bool all =
         columns->time < columns->kind_count && columns->kinds[columns->time] == NF_COLUMN_NUMBERS;
     for (int64_t row = 0; all && row < columns->first_rows; row++) {
@@ -80,7 +80,7 @@ nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_o
     enum { LEAST_TIES = 3, MOST_LOOKED_AT = 32 };
     const nf_columns *columns = &table->columns;
     head first = {read, source, .rows = nf_min(rows, NF_HEAD_ROWS)};
-    table->has_compact_dates = has_compact_dates(columns);
+    table->has_compact_dates = nf_has_compact_dates(columns);
     if (first.rows <= 0) return NF_OK;
     NF_TRY(find_ties(table, &first));
     int64_t ties = 0;

@@ -14,6 +14,9 @@ typedef nf_status nf_head_reader(const void *source, int64_t column, int64_t row
 nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_options *options,
                            int64_t rows, nf_head_reader *read, const void *source);
 
+/* Whether the first times are all YYYYMMDD. */
+bool nf_has_compact_dates(const nf_columns *columns);
+
 /* Steps mean nothing where further columns hold the rest of the time, unless that is a clock. */
 static inline bool nf_has_whole_times(const nf_table *table) {
     return table->clock_follows || !table->columns.time_has_parts;
@@ -152,6 +155,11 @@ static inline nf_status nf_note_step(nf_context *context, nf_steps_seen *steps, 
 
 /* Appends them to `holes`. */
 nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes);
+
+/* For `as_queries`, once the holes are listed. `series` is its name in the `source`, or NULL. It is
+ * in io/holes.c. */
+nf_status nf_check_query(nf_context *context, const char *source, const char *series,
+                         const nf_time_steps *steps, int64_t length);
 
 /* ---- Both, for a table that holds all its cells (timing.c) ---- */
 
