@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/compat/svd_and_pca.c)
-add_executable(nearfar_command ${sources})
+add_executable(nearfar_command ${sources} ../src/io/text/json.c)
 target_include_directories(nearfar_command PRIVATE .)
 target_link_libraries(nearfar_command PRIVATE nearfar_shared Threads::Threads ZLIB::ZLIB m)
 target_link_options(nearfar_command PRIVATE -static-libstdc++ -static-libgcc)

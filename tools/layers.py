@@ -16,7 +16,8 @@ ORDER += [
 ORDER += ["jobs", "distributed"]
 
 # What the command and the Python package may include beside the public API.
-SHARED = ("/options.h", "/message.h", "/partial.h", "/kept_tree.h", "/io/frame.h", "/io/holes.h")
+SHARED = ("/options.h", "/message.h", "/partial.h", "/kept_tree.h")
+SHARED += ("/io/frame.h", "/io/holes.h", "/io/text/json.h")
 
 
 def part_of(path: str) -> str:

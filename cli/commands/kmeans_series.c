@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "../../src/io/text/json.h"
 #include "commands/clustering.h"
-#include "model/json.h"
 #include "output/columns.h"
 #include "picks.h"
 #include "plot/plot.h"
@@ -18,34 +18,37 @@ static bool fits_matrix(const nf_collection *series) {
 
 void adopt_measure(session *job, const model *centers) {
     settings *given = &job->given;
-    const char *notes = centers->notes, *metric = json_member(notes, "metric");
-    if (given->center_metric != NF_METRIC_EUCLIDEAN && json_member(notes, "scale"))
+    const char *notes = centers->notes, *metric = nf_json_member(notes, "metric");
+    if (given->center_metric != NF_METRIC_EUCLIDEAN && nf_json_member(notes, "scale"))
         fail("%s holds the centres of scaled columns, so it takes no --metric %s",
              job->inputs[1].name, nf_metric_name(given->center_metric));
     if (!metric) return;
-    if (json_is(metric, "cosine") && !json_member(notes, "scale")) {
+    if (nf_json_is(metric, "cosine") && !nf_json_member(notes, "scale")) {
         if (!was_given(given, offsetof(settings, center_metric)))
             given->center_metric = NF_METRIC_COSINE;
         return;
     }
-    if (!json_is(metric, "dtw")) fail_on_note(job, "metric");
+    if (!nf_json_is(metric, "dtw")) fail_on_note(job, "metric");
     if (was_given(given, offsetof(settings, center_metric)) && !warps(given)) return;
     given->center_metric = NF_METRIC_DTW;
 
-    const char *band = json_member(notes, "radius"), *normalize = json_member(notes, "normalize");
-    const double radius = json_number(band), penalty = json_number(json_member(notes, "penalty"));
+    const char *band = nf_json_member(notes, "radius"),
+               *normalize = nf_json_member(notes, "normalize");
+    const double radius = nf_json_number(band),
+                 penalty = nf_json_number(nf_json_member(notes, "penalty"));
     if (band && !(radius >= 0 && radius == floor(radius))) fail_on_note(job, "radius");
-    const char *share = json_member(notes, "radius_percent");
-    const double percent = json_number(share);
+    const char *share = nf_json_member(notes, "radius_percent");
+    const double percent = nf_json_number(share);
     if (share && (band || !(percent >= 0 && percent <= 100))) fail_on_note(job, "radius_percent");
     if (!(penalty >= 0 && isfinite(penalty))) fail_on_note(job, "penalty");
-    if (!json_is(normalize, "z") && !json_is(normalize, "none")) fail_on_note(job, "normalize");
+    if (!nf_json_is(normalize, "z") && !nf_json_is(normalize, "none"))
+        fail_on_note(job, "normalize");
     if (band && !was_given(given, offsetof(settings, measure.radius)))
         given->measure.radius = (int64_t)fmin(radius, 0x1p62);
     if (share && !was_given(given, offsetof(settings, measure.radius)))
         given->measure.radius_percent = percent;
     if (!was_given(given, offsetof(settings, measure.penalty))) given->measure.penalty = penalty;
-    if (!was_given(given, offsetof(settings, measure.normalize)) && json_is(normalize, "z"))
+    if (!was_given(given, offsetof(settings, measure.normalize)) && nf_json_is(normalize, "z"))
         given->measure.normalize = NF_NORMALIZE_Z;
 }
 

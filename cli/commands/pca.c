@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "model/json.h"
+#include "../../src/io/text/json.h"
 #include "model/model.h"
 #include "output/columns.h"
 #include "plot/plot.h"
@@ -68,9 +68,9 @@ static void read_components(session *job, model *file, nf_array *variances) {
              rows->name);
     read_model_rows(job, file, NF_CONTENT_TABLE);
     if (!file->mean.data) fail_on_note(job, "mean");
-    const char *whiten = json_member(file->notes, "whiten");
-    if (json_is_word(whiten, "false")) return;
-    if (!json_is_word(whiten, "true")) fail_on_note(job, "whiten");
+    const char *whiten = nf_json_member(file->notes, "whiten");
+    if (nf_json_is_word(whiten, "false")) return;
+    if (!nf_json_is_word(whiten, "true")) fail_on_note(job, "whiten");
     *variances = read_numbers(job, file->notes, "variances", rows->series.count);
     if (!variances->data) fail_on_note(job, "variances");
 }

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../src/io/text/json.h"
 #include "input/headings.h"
 #include "input/held.h"
-#include "model/json.h"
 #include "model/model.h"
 #include "output/digits.h"
 #include "picks.h"
@@ -156,8 +156,8 @@ static bool chooses_columns(const session *job, const model *opened, nf_content 
     if (!own.texts || job->given.by_position || reading->columns) return false;
     if (content == NF_CONTENT_TABLE) return true;
     if (!opened->notes || own.are_channels != (reading->layout == NF_LAYOUT_LONG)) return false;
-    if (own.are_channels) return json_member(opened->notes, "channels") != NULL;
-    return !are_numbered(own) || json_is_word(json_member(opened->notes, "chosen"), "true");
+    if (own.are_channels) return nf_json_member(opened->notes, "channels") != NULL;
+    return !are_numbered(own) || nf_json_is_word(nf_json_member(opened->notes, "chosen"), "true");
 }
 
 static void match_series(session *job, bool chooses) {

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "../../src/io/text/json.h"
 #include "input/headings.h"
 #include "input/held.h"
-#include "model/json.h"
 #include "model/model.h"
 #include "output/unicode.h"
 #include "picks.h"
@@ -25,7 +25,7 @@ _Noreturn void fail_on_series(const session *job) {
 }
 
 static bool is_one_object(const char *text, const char *end) {
-    return *text == '{' && json_end(text) == end;
+    return *text == '{' && nf_json_end(text) == end;
 }
 
 /* A spreadsheet doubles the quotes, and may save UTF-16. The reader would then skip the line. */
@@ -38,11 +38,11 @@ static bool has_resaved_notes(const model *opened) {
 static void find_notes(const session *job, model *opened) {
     static const char start[] = "# {\"nearfar\"";
     const char *name = job->inputs[1].name, *end = opened->bytes + opened->size;
-    const char *first = json_skip_space(opened->bytes);
-    opened->is_json = *first == '{' && *json_skip_space(first + 1) == '"';
+    const char *first = nf_json_skip_space(opened->bytes);
+    opened->is_json = *first == '{' && *nf_json_skip_space(first + 1) == '"';
     if (opened->is_json) {
         if (!is_one_object(first, end)) fail("%s is not valid JSON", name);
-        if (json_member(first, "nearfar")) opened->notes = first;
+        if (nf_json_member(first, "nearfar")) opened->notes = first;
         return;
     }
     char *line = memmem(opened->bytes, opened->size, start, strlen(start));
@@ -64,11 +64,11 @@ void open_model(session *job, const char *path, const char *kind, model *opened)
     read_bytes(job, file, &opened->bytes, &opened->size);
     find_notes(job, opened);
     if (!opened->notes) return;
-    const double version = json_number(json_member(opened->notes, "version"));
+    const double version = nf_json_number(nf_json_member(opened->notes, "version"));
     if (version > MODEL_VERSION)
         fail("%s has version %g of its format, so it needs a later nearfar", file->name, version);
     if (version != MODEL_VERSION) fail_on_note(job, "version");
-    if (!json_is(json_member(opened->notes, "nearfar"), kind))
+    if (!nf_json_is(nf_json_member(opened->notes, "nearfar"), kind))
         fail("%s holds no %s", file->name,
              holds_centers(opened) ? "centres; components go to nearfar transform"
                                    : "components; centres go to nearfar assign");
@@ -76,18 +76,18 @@ void open_model(session *job, const char *path, const char *kind, model *opened)
 
 /* Into a row of `to`, or with `down` into a column. False unless they are finite, and fill it. */
 static bool copy_numbers(const char *list, const nf_array *to, int64_t line, bool down) {
-    if (json_count(list) != to->shape[!down]) return false;
+    if (nf_json_count(list) != to->shape[!down]) return false;
     int64_t at = 0;
-    for (const char *item = json_first(list); item; item = json_next(item), at++) {
+    for (const char *item = nf_json_first(list); item; item = nf_json_next(item), at++) {
         const int64_t row = down ? at : line, place = down ? line : at;
-        set_cell(to, row, place, json_number(item));
+        set_cell(to, row, place, nf_json_number(item));
         if (!isfinite(cell_at(to, row, place))) return false;
     }
     return true;
 }
 
 nf_array read_numbers(session *job, const char *object, const char *key, int64_t count) {
-    const char *list = json_member(object, key);
+    const char *list = nf_json_member(object, key);
     if (!list) return (nf_array){0};
     const nf_array numbers = allocate_matrix(job, NF_FLOAT64, 1, count, key);
     if (!copy_numbers(list, &numbers, 0, false)) fail_on_note(job, key);
@@ -96,17 +96,17 @@ nf_array read_numbers(session *job, const char *object, const char *key, int64_t
 
 /* Leaves `list` alone if the key is absent. */
 static void read_headings(session *job, const char *object, const char *key, heading_list *list) {
-    const char *value = json_member(object, key);
+    const char *value = nf_json_member(object, key);
     if (!value) return;
-    const int64_t count = json_count(value);
+    const int64_t count = nf_json_count(value);
     if (count < 1) fail_on_note(job, key);
     const char **texts = allocate(job, (double)count, sizeof *texts, "the headings");
-    char *chars = allocate(job, (double)(json_end(value) - value), 1, "the headings");
+    char *chars = allocate(job, (double)(nf_json_end(value) - value), 1, "the headings");
     *list = (heading_list){texts, count, strcmp(key, "channels") == 0};
-    for (const char *item = json_first(value); item; item = json_next(item)) {
+    for (const char *item = nf_json_first(value); item; item = nf_json_next(item)) {
         if (*item != '"') fail_on_note(job, key);
         *texts++ = chars;
-        chars = json_copy_text(item, chars);
+        chars = nf_json_copy_text(item, chars);
     }
 }
 
@@ -120,8 +120,8 @@ static void allocate_rows(session *job, const model *opened, int64_t rows, int64
 
 static void read_json_matrix(session *job, const model *opened, const char *list) {
     nf_collection *rows = &job->inputs[1].series;
-    allocate_rows(job, opened, json_count(list), json_count(json_first(list)));
-    for (const char *row = json_first(list); row; row = json_next(row))
+    allocate_rows(job, opened, nf_json_count(list), nf_json_count(nf_json_first(list)));
+    for (const char *row = nf_json_first(list); row; row = nf_json_next(row))
         if (!copy_numbers(row, &rows->values, rows->count++, false))
             fail_on_note(job, opened->kind);
 }
@@ -138,15 +138,15 @@ static int64_t channel_of(const char *key) {
 static void read_json_channels(session *job, const model *opened, const char *object,
                                int64_t rows) {
     int64_t channels = 0;
-    for (const char *key = json_first(object); key; key = json_next(key))
+    for (const char *key = nf_json_first(object); key; key = nf_json_next(key))
         channels += channel_of(key) >= 0;
     allocate_rows(job, opened, rows, channels);
     const nf_array *values = &job->inputs[1].series.values;
     for (int64_t at = 0; at < channels; at++) set_cell(values, 0, at, NAN); /* not yet read */
-    for (const char *key = json_first(object); key; key = json_next(key)) {
+    for (const char *key = nf_json_first(object); key; key = nf_json_next(key)) {
         const int64_t at = channel_of(key);
         if (at >= 0 && (at >= channels || !isnan(cell_at(values, 0, at)) ||
-                        !copy_numbers(json_value_of(key), values, at, true)))
+                        !copy_numbers(nf_json_value_of(key), values, at, true)))
             fail_on_note(job, "channel0");
     }
 }
@@ -154,7 +154,7 @@ static void read_json_channels(session *job, const model *opened, const char *ob
 /* The lists id, time, channel0, ..., with ids and times that count from 0. */
 static void read_json_long(session *job, const model *opened, const char *object) {
     nf_collection *series = &job->inputs[1].series;
-    const int64_t rows = json_count(json_member(object, "id"));
+    const int64_t rows = nf_json_count(nf_json_member(object, "id"));
     read_json_channels(job, opened, object, rows);
     nf_array ids = read_numbers(job, object, "id", rows);
     nf_array times = read_numbers(job, object, "time", rows);
@@ -180,8 +180,9 @@ static void read_json_long(session *job, const model *opened, const char *object
 }
 
 static void read_json(session *job, model *opened, nf_content content) {
-    const char *object = json_skip_space(opened->bytes), *list = json_member(object, opened->kind);
-    const bool is_long = !list && holds_centers(opened) && json_member(object, "channel0");
+    const char *object = nf_json_skip_space(opened->bytes),
+               *list = nf_json_member(object, opened->kind);
+    const bool is_long = !list && holds_centers(opened) && nf_json_member(object, "channel0");
     opened->is_decimal = true;
     if (!list && !is_long) fail("%s has no \"%s\"", job->inputs[1].name, opened->kind);
     if (is_long && content == NF_CONTENT_TABLE) fail_on_series(job);
@@ -250,7 +251,7 @@ void read_model_rows(session *job, model *opened, nf_content content) {
         read_json(job, opened, content);
     else
         load_rows(job, opened, content);
-    const char *object = opened->is_json ? json_skip_space(opened->bytes) : opened->notes;
+    const char *object = opened->is_json ? nf_json_skip_space(opened->bytes) : opened->notes;
     const nf_array first = series_view(&file->series, 0);
     read_headings(job, object, "columns", &file->columns);
     if (content != NF_CONTENT_TABLE) {

@@ -21,9 +21,9 @@ typedef struct nf_kit {
     const char *flanks; /* or NULL */
 } nf_kit;
 
-/* Reads FASTA, a sequence a line, or a table of names and barcodes. The result holds the texts
- * "sequences" and "names", and one text "flanks" if the file states them. `encoding` is as in
- * nf_load. */
+/* Reads FASTA, a sequence a line, or a table of names and barcodes, also in JSON. The result holds
+ * the texts "sequences" and "names", and one text "flanks" if the file states them. `encoding` is
+ * as in nf_load. */
 NF_API nf_status nf_load_kit(nf_context *context, const char *path, const char *encoding,
                              nf_result **result);
 

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._call import Call, result_array
-from ._formats import format_of, text_copy, write_sheet
+from ._formats import format_of, read_arrow, text_copy, write_sheet
 from ._frames import is_frame, is_pandas
 from ._host import host_array
 from ._kits import Calls, Kit, Review, Simulation, names_of
@@ -34,7 +34,9 @@ Flanks: TypeAlias = str | tuple[str, str]
 def load_kit(path: str | os.PathLike[str], *, encoding: str | None = None) -> Kit:
     """The barcodes of a FASTA file, of one with a sequence a line, or of a table or workbook."""
     name = os.fsdecode(path)
-    if format_of(name) != "Excel":
+    if (form := format_of(name)) in ("Parquet", "Feather"):
+        return as_kit(read_arrow(name, form))
+    if form != "Excel":
         return _kit_of(Call({}).run(_core.load_kit, os.fsencode(path), encoding))
     return _load_sheet(name, partial(write_sheet, name, None))
 

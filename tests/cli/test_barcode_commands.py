@@ -48,6 +48,33 @@ def test_a_kit_is_written_as_its_name_says(cli):
     assert "holds no text" in cli.error(*options, "-o", "new.npy", status=2)
 
 
+@pytest.mark.parametrize("name", ["new.json", "new.tsv", "new.parquet"])
+def test_a_written_kit_reads_back(cli, peer, name):
+    if name.endswith("parquet"):
+        peer("pyarrow")
+    cli.write("old.fasta", '>é"\\1\nACGTCAGTCAGT\n')
+    options = ("barcodes", "design", "--count", 4, "--length", 12, "--rounds", 1, *MODEL)
+    first = (*options, "--keep", "old.fasta", "--flanks", "rapid")
+    cli(*first, "-o", name, env=FROM_PIP)
+    fasta = cli(*first).stdout
+    assert cli(*options, "--keep", name, env=FROM_PIP).stdout == fasta
+    assert nf.barcodes.load_kit(cli.folder / name).fasta == fasta
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ('{"barcode": ["ACGTAC", "TTGA', "is cut off"),
+        ('{"BC01": "ACGTAC"}', 'needs "barcode"'),
+        ('{"barcode": ["ACGTAC", 7]}', "lists of texts"),
+        ('{"barcode": ["ACGTAC"], "name": ["a", "b"]}', "of one length"),
+        ('{"barcode": ["ACGTAC",\n"ACXTAC"]}', "line 2: 'ACXTAC' is not made of"),
+    ],
+)
+def test_json_that_is_no_kit(cli, text, error):
+    assert error in cli.error("barcodes", "check", cli.write("kit.json", text), *MODEL)
+
+
 def test_a_failed_design_names_its_flag_and_writes_nothing(cli):
     options = ("barcodes", "design", "--count", 300, "--length", 6, *MODEL)
     said = cli.error(*options, "--min-edit", 3, "-o", "kit.fasta", "--plate", "plate.csv")

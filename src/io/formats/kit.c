@@ -1,9 +1,10 @@
-/* Kits of barcodes: FASTA, a sequence a line, or a table. */
+/* Kits of barcodes: FASTA, a sequence a line, or a table, also in JSON. */
 #include <stdio.h>
 
 #include "core/result.h"
 #include "io/dictionary.h"
 #include "io/formats/kit_sheet.h"
+#include "io/text/json.h"
 #include "nearfar/barcodes.h"
 
 typedef struct kit_reader {
@@ -97,7 +98,62 @@ static nf_status read_sheet(kit_reader *reader, nf_kit_sheet sheet) {
     return end_record(reader);
 }
 
+/* The place in the input of a string in its copy, without the quotes. */
+static nf_cell string_in_input(const kit_reader *reader, const char *copy, const char *string) {
+    const char *begin = reader->input->begin + (string + 1 - copy);
+    return (nf_cell){.begin = begin, begin + strcspn(string + 1, "\"")};
+}
+
+static bool lists_strings(const char *list, int64_t count) {
+    for (const char *item = nf_json_first(list); item; item = nf_json_next(item))
+        if (*item != '"') return false;
+    return nf_json_count(list) == count;
+}
+
+/* As the command writes a table: an object with a list for each column. */
+static nf_status read_json(kit_reader *reader) {
+    const int64_t size = reader->input->end - reader->input->begin;
+    char *copy; /* which ends in a zero; and after it, room for a name */
+    NF_TRY(nf_alloc_zeros(reader->context, 2 * (size + 1), 1, "the kit", &copy));
+    memcpy(copy, reader->input->begin, (size_t)size);
+    const char *object = nf_json_skip_space(copy);
+    if (nf_json_end(object) != copy + size)
+        return nf_refuse(reader, "is cut off, or is not valid JSON");
+    const char *bases = nf_json_member(object, "barcode"), *name = nf_json_member(object, "name"),
+               *flanks = nf_json_member(object, "flanks");
+    const int64_t count = nf_json_count(bases);
+    if (count < 1 || !lists_strings(bases, count) || (name && !lists_strings(name, count)) ||
+        (flanks && !lists_strings(flanks, count)))
+        return nf_refuse(reader,
+                         "is JSON, but no kit: that needs \"barcode\", and may have \"name\" and "
+                         "\"flanks\", as lists of texts of one length");
+    reader->is_sheet = true;
+    name = nf_json_first(name);
+    flanks = nf_json_first(flanks);
+    for (bases = nf_json_first(bases); bases; bases = nf_json_next(bases)) {
+        const nf_cell cell = string_in_input(reader, copy, bases);
+        char *text = copy + size + 1;
+        NF_TRY(nf_poll(reader->context, reader->count));
+        if (name) (void)nf_json_copy_text(name, text);
+        NF_TRY(
+            name ? start_record(reader, string_in_input(reader, copy, name).begin, nf_cell_of(text))
+                 : start_unnamed(reader, cell.begin));
+        NF_TRY(add_bases(reader, cell));
+        if (flanks) NF_TRY(note_flanks(reader, string_in_input(reader, copy, flanks)));
+        name = nf_json_next(name);
+        flanks = nf_json_next(flanks);
+    }
+    return end_record(reader);
+}
+
+static bool is_json(const nf_input *input) {
+    const char *at = input->begin;
+    while (at < input->end && (nf_is_blank(*at) || nf_is_line_end(*at))) at++;
+    return at < input->end && *at == '{';
+}
+
 static nf_status read_records(kit_reader *reader) {
+    if (is_json(reader->input)) return read_json(reader);
     nf_kit_sheet sheet;
     NF_TRY(nf_find_kit_sheet(reader->context, reader->input, &sheet));
     reader->is_sheet = sheet.barcodes >= 0;
