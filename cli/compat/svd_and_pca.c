@@ -16,7 +16,7 @@ typedef struct factors {
     int64_t m, n, k;
     const double *table;
     double *u, *sigma, *v_t, *projected;
-    double *padded, *padded_v_t; /* if the table has fewer rows than columns */
+    double *scratch; /* if the table has fewer rows than columns */
 } factors;
 
 static double *zeros(int64_t rows, int64_t columns) {
@@ -30,30 +30,49 @@ static nf_array transposed(const double *values, int64_t rows, int64_t columns) 
     return view;
 }
 
-/* The thin factors of the transpose of `table`, which has n columns and `rows` >= n. */
-static const char *decompose(const factors *job, const double *table, int64_t rows, double *v_t) {
-    nf_solver_options options = NF_SOLVER_OPTIONS_INIT;
-    options.solver = NF_SOLVER_JACOBI;
-    const nf_array A = transposed(table, rows, job->n);
-    const nf_array U = nf_array_2d(job->u, NF_FLOAT64, job->n, job->n);
-    const nf_array s = nf_array_1d(job->sigma, NF_FLOAT64, job->n);
-    const nf_array Vt = nf_array_2d(v_t, NF_FLOAT64, job->n, rows);
-    return nf_svd(job->context, &A, &options, &U, &s, &Vt) == NF_OK
-               ? NULL
-               : nf_context_error(job->context);
+static nf_array dense(const double *values, int64_t rows, int64_t columns) {
+    return nf_array_2d(values, NF_FLOAT64, rows, columns);
 }
 
-/* Rows of zeros make the table square, and so complete U. */
+static const char *problem_of(const factors *job, nf_status status) {
+    return status == NF_OK ? NULL : nf_context_error(job->context);
+}
+
+/* The thin factors. */
+static const char *decompose(const factors *job, nf_array A, double *u, double *sigma,
+                             double *v_t) {
+    const int64_t least = A.shape[0] < A.shape[1] ? A.shape[0] : A.shape[1];
+    const nf_array U = dense(u, A.shape[0], least), Vt = dense(v_t, least, A.shape[1]);
+    const nf_array s = nf_array_1d(sigma, NF_FLOAT64, least);
+    return problem_of(job, nf_svd(job->context, &A, NULL, &U, &s, &Vt));
+}
+
+/* to = left right^T. */
+static const char *multiply(const factors *job, nf_array left, nf_array right, double *to) {
+    nf_pca_model model = NF_PCA_MODEL_INIT;
+    model.components = &right;
+    const nf_array product = dense(to, left.shape[0], right.shape[0]);
+    return problem_of(job, nf_pca_transform(job->context, &left, &model, &product));
+}
+
+/* The thin U has m columns. If its top square is A S B^T, and the rest times B is W, the columns
+ * that complete it are [0; I] - [A; W (I + S)^-1] W^T. */
 static const char *decompose_wide(factors *job) {
-    const int64_t m = job->m, n = job->n;
-    job->padded = zeros(n, n);
-    job->padded_v_t = zeros(n, n);
-    if (!job->padded || !job->padded_v_t) return NO_MEMORY;
-    memcpy(job->padded, job->table, (size_t)(m * n) * sizeof(double));
-    const char *problem = decompose(job, job->padded, n, job->padded_v_t);
-    for (int64_t row = 0; row < m; row++)
-        memcpy(job->v_t + row * m, job->padded_v_t + row * n, (size_t)m * sizeof(double));
-    memset(job->sigma + m, 0, (size_t)(n - m) * sizeof(double));
+    const int64_t m = job->m, n = job->n, rest = n - m;
+    double *thin = job->scratch = zeros(n, n + 2 * m + 1);
+    if (!thin) return NO_MEMORY;
+    double *left = thin + n * m, *b_t = left + n * m, *w = b_t + m * m, *s = w + rest * m;
+    double *product = s + m;
+    const char *problem = decompose(job, transposed(job->table, m, n), thin, job->sigma, job->v_t);
+    if (!problem) problem = decompose(job, dense(thin, m, m), left, s, b_t);
+    if (!problem) problem = multiply(job, dense(thin + m * m, rest, m), dense(b_t, m, m), w);
+    for (int64_t at = 0; at < rest * m; at++) left[m * m + at] = w[at] / (1 + s[at % m]);
+    if (!problem) problem = multiply(job, dense(left, n, m), dense(w, rest, m), product);
+    for (int64_t row = 0; row < n; row++) {
+        memcpy(job->u + row * n, thin + row * m, (size_t)m * sizeof(double));
+        for (int64_t at = 0; at < rest; at++)
+            job->u[row * n + m + at] = (row == m + at) - product[row * rest + at];
+    }
     return problem;
 }
 
@@ -92,13 +111,7 @@ static const char *project(factors *job) {
     if (!job->projected) return NO_MEMORY;
     nf_array components = transposed(job->u, job->n, job->n);
     components.shape[0] = job->k;
-    nf_pca_model model = NF_PCA_MODEL_INIT;
-    model.components = &components;
-    const nf_array X = nf_array_2d(job->table, NF_FLOAT64, job->m, job->n);
-    const nf_array scores = nf_array_2d(job->projected, NF_FLOAT64, job->m, job->k);
-    return nf_pca_transform(job->context, &X, &model, &scores) == NF_OK
-               ? NULL
-               : nf_context_error(job->context);
+    return multiply(job, dense(job->table, job->m, job->n), components, job->projected);
 }
 
 static const char *solve(factors *job, int retention) {
@@ -110,8 +123,9 @@ static const char *solve(factors *job, int retention) {
     job->v_t = zeros(job->m, job->m);
     if (!job->context || !job->u || !job->sigma) return NO_MEMORY;
     if (!job->v_t) return "out of memory for V_T, which is M x M";
-    const char *problem =
-        job->m < job->n ? decompose_wide(job) : decompose(job, job->table, job->m, job->v_t);
+    const char *problem = job->m < job->n ? decompose_wide(job)
+                                          : decompose(job, transposed(job->table, job->m, job->n),
+                                                      job->u, job->sigma, job->v_t);
     if (problem) return problem;
     const int64_t rank = find_rank(job);
     clear_past_rank(job, rank);
@@ -139,8 +153,7 @@ void SVD_and_PCA(int M, int N, double *D, double **U, double **SIGMA, double **V
     if (SIGMAm) *SIGMAm = problem ? 0 : N;
     if (SIGMAn) *SIGMAn = problem ? 0 : M;
     if (K) *K = problem ? 0 : (int)job.k;
-    free(job.padded);
-    free(job.padded_v_t);
+    free(job.scratch);
     nf_context_free(job.context);
 }
 

@@ -143,6 +143,8 @@ def svd_and_pca(build_dir):
         graded(1, 1),
         graded(3, 1027),
         np.tile(graded(9, 2), 3),
+        np.tile(graded(5, 2), 4),
+        np.eye(3, 7, 4),
     ],
     ids=lambda table: "{}x{}".format(*table.shape),
 )
