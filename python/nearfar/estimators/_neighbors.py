@@ -282,17 +282,27 @@ class KNeighborsClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
         self.classes_, self._y = np.unique(y, return_inverse=True)
         return self
 
+    def _shares(self, X: Any) -> Any:
+        """Sparse, as there may be far more classes than neighbours."""
+        indices, votes, totals = self._votes(X)
+        starts = np.arange(0, votes.size + 1, votes.shape[1])
+        parts = votes.ravel(), self._y[indices].ravel(), starts
+        shares = csr_matrix(parts, (len(indices), len(self.classes_)))
+        shares.sum_duplicates()
+        shares.data /= np.repeat(totals, np.diff(shares.indptr))
+        return shares
+
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote, in the order of `classes_`."""
-        indices, votes, totals = self._votes(X)
-        shares = np.zeros((len(indices), len(self.classes_)))
-        np.add.at(shares, (np.arange(len(indices))[:, None], self._y[indices]), votes)
-        return shares / totals
+        return self._shares(X).toarray()
 
     def predict(self, X: Any) -> Any:
         """The class with most votes; of equals, the first."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        shares = self._shares(X)  # whose own argmax loops in Python
+        starts = shares.indptr[:-1]
+        most = np.repeat(np.maximum.reduceat(shares.data, starts), np.diff(shares.indptr))
+        leaders = np.where(shares.data < most, len(self.classes_), shares.indices)
+        return self.classes_[np.minimum.reduceat(leaders, starts)]
 
 
 class KNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Predictor):  # type: ignore[misc]
