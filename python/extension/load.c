@@ -107,6 +107,27 @@ static PyObject *core_load_frame(library_call *call) {
     return result;
 }
 
+/* The source's `frame` is a function that fills a memoryview. */
+static nf_status ask_to_unpack(void *user, char *to, int64_t size) {
+    frame_source *source = user;
+    PyEval_RestoreThread(source->call->thread);
+    PyObject *room = PyMemoryView_FromMemory(to, size, PyBUF_WRITE);
+    return keep_answer(source, PyObject_CallFunction(source->frame, "N", room));
+}
+
+static PyObject *core_load_member(library_call *call) {
+    nf_load_options options;
+    frame_source source = {call, NULL, NULL};
+    nf_member member = {.unpack = ask_to_unpack, .user = &source};
+    if (!call_begin(call, &nf_load_table, &options, "yLO", &member.name, &member.size,
+                    &source.frame))
+        return NULL;
+    PyObject *result =
+        call_finish(call, nf_load_member(call->context, &member, &options, &call->result));
+    Py_XDECREF(source.answer);
+    return result;
+}
+
 static PyObject *core_check_junction(library_call *call) {
     PyObject *bytes;
     int64_t count, position;
@@ -136,5 +157,6 @@ static PyObject *core_check_windows(library_call *call) {
                                               (nf_window_kind)kind));
 }
 
-job_function load_jobs[] = {{JOB(load)},       {JOB(load_frame)},    {JOB(check_junction)},
-                            {JOB(find_holes)}, {JOB(check_windows)}, {.run = NULL}};
+job_function load_jobs[] = {{JOB(load)},           {JOB(load_frame)}, {JOB(load_member)},
+                            {JOB(check_junction)}, {JOB(find_holes)}, {JOB(check_windows)},
+                            {.run = NULL}};

@@ -90,21 +90,14 @@ static bool read_texts(PyObject *capsule, const char *name, Py_ssize_t piece, Py
     return true;
 }
 
-/* A result's texts lie end to end. */
+/* The texts lie end to end. */
 static Py_ssize_t length_of(const char *const *texts, int64_t at, int64_t count) {
     return at + 1 < count ? texts[at + 1] - texts[at] - 1 : (Py_ssize_t)strlen(texts[at]);
 }
 
 /* A NumPy array of str; None unless the texts are all ASCII, and fill much of its width. A list of
  * str takes several times the time and memory. */
-static PyObject *core_result_ascii(library_call *call) {
-    PyObject *capsule;
-    const char *name, *const *texts;
-    Py_ssize_t piece, pieces;
-    int64_t count;
-    if (!call_read(call, NULL, NULL, "Osnn", &capsule, &name, &piece, &pieces) ||
-        !read_texts(capsule, name, piece, pieces, &texts, &count))
-        return NULL;
+static PyObject *ascii_array(library_call *call, const char *const *texts, int64_t count) {
     if (count == 0) return Py_NewRef(Py_None);
     enum { OBJECT_OVERHEAD = 16 }; /* of a str, in characters of such an array */
     const char *end = strchr(texts[count - 1], '\0') + 1;
@@ -129,6 +122,32 @@ static PyObject *core_result_ascii(library_call *call) {
     return items;
 }
 
+static PyObject *core_result_ascii(library_call *call) {
+    PyObject *capsule;
+    const char *name, *const *texts;
+    Py_ssize_t piece, pieces;
+    int64_t count;
+    if (!call_read(call, NULL, NULL, "Osnn", &capsule, &name, &piece, &pieces) ||
+        !read_texts(capsule, name, piece, pieces, &texts, &count))
+        return NULL;
+    return ascii_array(call, texts, count);
+}
+
+/* Of the first `count` C texts in some bytes. None also if there are fewer. */
+static PyObject *core_ascii_array(library_call *call) {
+    PyObject *bytes;
+    int64_t count, found = 0;
+    if (!call_read(call, NULL, NULL, "SL", &bytes, &count)) return NULL;
+    const char **texts = PyMem_New(const char *, (size_t)count);
+    if (!texts) return PyErr_NoMemory();
+    for (const char *at = PyBytes_AsString(bytes), *end = at + PyBytes_Size(bytes);
+         at < end && found < count; at += strlen(at) + 1)
+        texts[found++] = at;
+    PyObject *items = ascii_array(call, texts, found == count ? count : 0);
+    PyMem_Free((void *)texts);
+    return items;
+}
+
 static PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule;
     const char *name, *const *texts;
@@ -146,7 +165,7 @@ static PyObject *core_result_texts(PyObject *Py_UNUSED(module), PyObject *argume
     return list;
 }
 
-job_function result_jobs[] = {{JOB(result_ascii)}, {.run = NULL}};
+job_function result_jobs[] = {{JOB(result_ascii)}, {JOB(ascii_array)}, {.run = NULL}};
 
 PyMethodDef result_functions[] = {
     {"result_array", core_result_array, METH_VARARGS, NULL},

@@ -29,6 +29,7 @@ def result_texts(
     result: Result, name: str, piece: int = 0, pieces: int = 1, /
 ) -> list[str] | None: ...
 
+ascii_array: _Job[bytes, int, NDArray[np.str_] | None]
 result_ascii: _Job[Result, str, int, int, NDArray[np.str_] | None]
 require_memory: _Job[float, str, None]
 info: _Job[dict[str, Any]]
@@ -74,6 +75,7 @@ transform: _Job[_Array, _Array, *_Model, None]
 inverse_transform: _Job[_Array, _Array, *_Model, None]
 
 _Kit: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], str | None]  # sequences, names, flanks
+load_member: _Job[bytes, int, Callable[[memoryview], None], Result]
 load_kit: _Job[bytes, str | None, Result]
 load_pore_model: _Job[bytes, Result]
 barcodes_design: _Job[int, int, _Kit | None, _Array, Result]

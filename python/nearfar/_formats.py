@@ -6,9 +6,10 @@ import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, TextIO
+from typing import IO, Any, BinaryIO, TextIO
 
 _SIGNATURES = {b"PAR1": "Parquet", b"ARROW1": "Feather", b"PK\3\4": "zip"}
+_PIECE = 1 << 18  # bytes that stay in the cache between their checksum and their copy
 
 
 def format_of(path: str) -> str | None:
@@ -96,9 +97,9 @@ def _choose(path: str, what: str, names: list[str], wanted: str | None) -> str:
     raise ValueError(f"`part`: {path} has no {what} {wanted!r}, but {listed}")
 
 
-def write_array(path: str, part: str | None, to: BinaryIO) -> None:
-    """An array of a .npz file, as a .npy file."""
-    import shutil
+@contextmanager
+def open_array(path: str, part: str | None) -> Iterator[tuple[IO[bytes], int]]:
+    """An array of a .npz file, as a .npy file; and its size."""
     import zipfile
 
     with reading(path, ".npz"):
@@ -110,9 +111,25 @@ def write_array(path: str, part: str | None, to: BinaryIO) -> None:
                 f"{path} is a sparse matrix of SciPy's; read it with scipy.sparse.load_npz, or "
                 "save it with scipy.io.mmwrite"
             )
-        name = _choose(path, "array", names, part)
-        with reading(path, ".npz"), archive.open(f"{name}.npy") as member:
-            shutil.copyfileobj(member, to)
+        entry = archive.getinfo(_choose(path, "array", names, part) + ".npy")
+        with reading(path, ".npz"):
+            member = archive.open(entry)
+        with member:
+            yield member, entry.file_size
+
+
+def unpack_array(path: str, member: IO[bytes], to: memoryview) -> None:
+    """`to` is released, since a traceback would outlive its memory."""
+    with to, reading(path, ".npz"):
+        for at in range(0, len(to), _PIECE):
+            to[at : at + _PIECE] = member.read(_PIECE)
+
+
+def write_array(path: str, part: str | None, to: BinaryIO) -> None:
+    import shutil
+
+    with open_array(path, part) as (member, _), reading(path, ".npz"):
+        shutil.copyfileobj(member, to)
 
 
 def _cell(value: Any) -> Any:

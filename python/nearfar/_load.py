@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._call import Call
 from ._dataset import Dataset, as_texts, dataset_of, distinct, load_terms
-from ._formats import format_of, read_arrow, text_copy, write_array, write_sheet
+from ._formats import format_of, open_array, read_arrow, text_copy, unpack_array, write_sheet
 from ._host import host_array
 from ._options import InputOptions, RunOptions, keywords_of
 from ._reading import as_list, read
@@ -121,20 +122,21 @@ def load(
         return _of_arrow(name, form, terms | {"threads": threads})
     if form is None:
         return dataset_of(call.run(_core.load, file, **terms), terms["content"], threads)
+    if form == ".npz":
+        with open_array(name, part) as (member, size):
+            unpack = partial(unpack_array, name, member)
+            result = call.run(_core.load_member, file, size, unpack, **terms)
+        return dataset_of(result, terms["content"], threads)
     with text_copy(name) as copy:
-        if form == ".npz":
-            with open(copy, "wb") as array:
-                write_array(name, part, array)
-        else:
-            with open(copy, "w", encoding="utf-8", newline="") as text:
-                write_sheet(name, part, text)
-            terms |= {"separator": ",", "decimal": ".", "encoding": None}
+        with open(copy, "w", encoding="utf-8", newline="") as text:
+            write_sheet(name, part, text)
+        terms |= {"separator": ",", "decimal": ".", "encoding": None}
         found = dataset_of(call.run(_core.load, copy.encode(), **terms), terms["content"], threads)
     return replace(found, summary=found.summary.replace(copy, name))
 
 
 def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
-    from ._table import texts_of
+    from ._table import joined_natively, texts_of
 
     content = terms.pop("content")
     given = {
@@ -148,9 +150,12 @@ def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
     assert found is not None
 
     def texts(cells: Any) -> Any:
-        return (
-            cells if cells is None or isinstance(cells, np.ndarray) else as_texts(texts_of(cells))
+        if cells is None or isinstance(cells, np.ndarray):
+            return cells
+        plain = _core.ascii_array(
+            {"threads": terms["threads"]}, 0, joined_natively(cells), len(cells)
         )
+        return as_texts(texts_of(cells)) if plain is None else plain
 
     data = as_list(found.data) if found.summary else host_array(name, found.data)
     own = dict(found.columns[::-1])

@@ -81,7 +81,7 @@ def texts_of(column: Any) -> list[str]:
     return texts
 
 
-def _joined_natively(column: Any) -> bytes:
+def joined_natively(column: Any) -> bytes:
     """As C texts, if polars or Arrow holds them: a str for each cell would outlast a search."""
     joined = _joined_by_library(column)
     ends = len(joined) - np.count_nonzero(np.frombuffer(joined, np.uint8))
@@ -164,7 +164,7 @@ class Table:
             codes = np.full(rows, -1)
             codes[~column.is_null().to_numpy()] = ranks
             texts = _texts_of_codes(codes, range(len(distinct)))
-        elif joined := _joined_natively(column):
+        elif joined := joined_natively(column):
             return joined
         elif self.kind == "pandas" and column.to_native().dtype.type in (str, np.int64):
             codes, distinct = column.to_native().factorize()
@@ -199,7 +199,7 @@ class Table:
 
     def spell(self, at: int, first: int, rows: int) -> bytes:
         column = self.column(at)[first : first + rows]
-        if joined := _joined_natively(column):
+        if joined := joined_natively(column):
             return joined
         texts = texts_of(column)
         if self.types[at] == DATES and all(text[10:] in ("", " 00:00:00") for text in texts):

@@ -1,5 +1,5 @@
-/* Reading a data frame by the rules of files. The Python package calls this; it is no public API.
- */
+/* Reading a data frame, or a member of an archive, by the rules of files. The Python package calls
+ * this; it is no public API. */
 #ifndef NF_IO_FRAME_H
 #define NF_IO_FRAME_H
 
@@ -44,6 +44,18 @@ typedef struct nf_data_frame {
  * or -1. */
 NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
+
+/* A file within another, which its owner unpacks straight into the memory that will hold it. */
+typedef struct nf_member {
+    const char *name; /* for messages */
+    int64_t size;
+    nf_status (*unpack)(void *user, char *to, int64_t size);
+    void *user;
+} nf_member;
+
+/* As nf_load. */
+NF_API nf_status nf_load_member(nf_context *context, const nf_member *member,
+                                const nf_load_options *options, nf_result **result);
 
 /* `count` spelt times end in the first of those that are appended to a series, at `position`. Fails
  * if that comes too early. If it breaks an even pace this warns. */

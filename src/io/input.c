@@ -30,13 +30,9 @@ static nf_status read_pieces(nf_context *context, nf_file *file, bool limits_lin
     return NF_OK;
 }
 
-nf_status nf_file_open(nf_context *context, const char *path, const nf_load_options *options,
-                       nf_file *file) {
-    *file = (nf_file){.guard = NULL};
+static nf_status hold_source(nf_context *context, const nf_load_options *options, nf_file *file) {
     nf_infile *source = &file->source;
     nf_input *input = &file->input;
-    nf_progress_start(context, "bytes", 0);
-    NF_TRY(nf_infile_open(context, path, WORTH_MAPPING, source));
     source->limits_unpacking = true;
     NF_TRY(nf_identify_source(context, source, options, false, &file->format));
     if (source->head_is_all) {
@@ -55,6 +51,24 @@ nf_status nf_file_open(nf_context *context, const char *path, const nf_load_opti
     NF_TRY(nf_identify_text(context, input, true, options, &file->format));
     if (file->format == NF_FORMAT_DELIMITED && options->content != NF_CONTENT_GRAPH) return NF_OK;
     return nf_check_text(context, input, input->begin, input->end);
+}
+
+nf_status nf_file_open(nf_context *context, const char *path, const nf_load_options *options,
+                       nf_file *file) {
+    *file = (nf_file){.guard = NULL};
+    nf_progress_start(context, "bytes", 0);
+    NF_TRY(nf_infile_open(context, path, WORTH_MAPPING, &file->source));
+    return hold_source(context, options, file);
+}
+
+nf_status nf_file_unpack(nf_context *context, const nf_member *member,
+                         const nf_load_options *options, nf_file *file) {
+    *file = (nf_file){.source = {member->name, .size = member->size, .head_is_all = true}};
+    nf_bytes *all = &file->source.head;
+    NF_TRY(nf_bytes_reserve(context, all, (double)member->size));
+    all->size = (size_t)member->size;
+    NF_TRY(member->unpack(member->user, all->data, member->size));
+    return hold_source(context, options, file);
 }
 
 static bool has_changed(const nf_infile *source) {

@@ -3,6 +3,7 @@
 #define NF_IO_INPUT_H
 
 #include "io/formats/signatures.h"
+#include "io/frame.h"
 
 /* Another process may cut a mapped file short. While the mapping is guarded, the lost pages read as
  * zeros, and raise no SIGBUS. Writes to `bytes` never reach the file. NULL on failure. */
@@ -23,6 +24,9 @@ typedef struct nf_file {
  * check with nf_check_text, which saves a pass. */
 nf_status nf_file_open(nf_context *context, const char *path, const nf_load_options *options,
                        nf_file *file);
+
+nf_status nf_file_unpack(nf_context *context, const nf_member *member,
+                         const nf_load_options *options, nf_file *file);
 
 /* Passes on the `status` of reading it, unless the file has changed meanwhile. */
 nf_status nf_file_close(nf_context *context, nf_file *file, nf_status status);

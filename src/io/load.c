@@ -131,8 +131,8 @@ static nf_status check_table(nf_context *context, const char *name, const nf_loa
                    loaded->offsets.data ? "its series differ in length" : "it has 3 dimensions");
 }
 
-static nf_status load(nf_context *context, const char *path, const nf_load_options *given,
-                      nf_loaded *loaded, nf_result *result) {
+static nf_status load(nf_context *context, const char *path, const nf_member *member,
+                      const nf_load_options *given, nf_loaded *loaded, nf_result *result) {
     nf_load_options options;
     NF_TRY(nf_read_load_options(context, given, &options));
     if (!path) return nf_fail(context, NF_ERROR_VALUE, "path is NULL");
@@ -142,7 +142,7 @@ static nf_status load(nf_context *context, const char *path, const nf_load_optio
     if (options.file_prefix || (!standard && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)))
         NF_TRY(nf_read_folder(context, path, &options, loaded));
     else
-        NF_TRY(nf_read_file(context, path, &options, loaded));
+        NF_TRY(nf_read_file(context, path, member, &options, loaded));
     if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, name, loaded));
     if (options.as_queries) NF_TRY(nf_check_loaded_queries(context, name, loaded));
     if (options.names) {
@@ -154,13 +154,23 @@ static nf_status load(nf_context *context, const char *path, const nf_load_optio
     return hand_over(context, name, options.content, loaded, result);
 }
 
-nf_status nf_load(nf_context *context, const char *path, const nf_load_options *options,
-                  nf_result **result) {
+static nf_status load_call(nf_context *context, const char *path, const nf_member *member,
+                           const nf_load_options *options, nf_result **result) {
     NF_TRY(nf_result_call_begin(context, result));
     nf_loaded loaded = {0};
-    const nf_status status = load(context, path, options, &loaded, *result);
+    const nf_status status = load(context, path, member, options, &loaded, *result);
     nf_loaded_free(&loaded);
     return nf_result_call_end(context, result, status);
+}
+
+nf_status nf_load(nf_context *context, const char *path, const nf_load_options *options,
+                  nf_result **result) {
+    return load_call(context, path, NULL, options, result);
+}
+
+nf_status nf_load_member(nf_context *context, const nf_member *member,
+                         const nf_load_options *options, nf_result **result) {
+    return load_call(context, member->name, member, options, result);
 }
 
 static nf_status add_roles(nf_context *context, const nf_table *table,

@@ -181,6 +181,25 @@ def test_a_damaged_file_is_named(cli, name):
         nf.load(path)
 
 
+@pytest.mark.parametrize("write", [np.savez, np.savez_compressed])
+def test_an_array_of_many_pieces_is_unpacked_and_checked(tmp_path, write):
+    X = rng.normal(size=(5000, 30))
+    write(path := tmp_path / "a.npz", X=X)
+    np.testing.assert_array_equal(nf.load(path).data, X)
+    damaged = bytearray(path.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    path.write_bytes(damaged)
+    with pytest.raises(ValueError, match=r"a\.npz is a damaged \.npz file"):
+        nf.load(path)
+
+
+@pytest.mark.parametrize("last", ["plain", "Zürich", None, "a\0b", "long" * 999])
+def test_the_texts_of_parquet_come_back(tmp_path, last):
+    names = [f"n{row}" for row in range(99)] + [last]
+    save(pd.DataFrame({"name": names, "x": rng.normal(size=100)}), path := tmp_path / "a.parquet")
+    assert nf.load(path, content="table").names.tolist() == [name or "" for name in names]
+
+
 def test_the_command_alone_names_the_remedy(cli):
     save(SHOPS, cli.folder / "a.parquet")
     save(SHOPS, cli.folder / "a.csv")

@@ -245,6 +245,8 @@ def test_numbers_are_rounded_once(cli):
     rng = np.random.default_rng(5)
     texts = [f"{value:.{rng.integers(22)}e}" for value in 10 ** rng.uniform(-320, 300, 2000)]
     texts += [f"{value:.{rng.integers(1, 20)}f}" for value in rng.uniform(0, 1000, 2000)]
+    texts += [f"{value:.{rng.integers(12, 19)}e}" for value in 10 ** rng.uniform(-12, 20, 20000)]
+    texts += [f"{value:.6E}" for value in 10 ** rng.uniform(-24, 9, 2000)]
     texts += [
         "9007199254740993." + "0" * 900 + "1",
         "0." + "0" * 30 + "7",

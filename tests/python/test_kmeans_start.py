@@ -77,3 +77,10 @@ def test_refining_finds_small_groups_that_lie_far_off(device):
     X = np.vstack([np.zeros((10_000, 8)), far]) + rng.normal(size=(10_025, 8))
     found = nf.kmeans(X, 6, init=X[:6], refine=True, device=device)
     assert sorted(np.bincount(found.labels)) == [5] * 5 + [10_000]
+
+
+@pytest.mark.parametrize("threads", [2, 7])
+def test_threads_share_few_wide_rows(threads):
+    X = np.random.default_rng(3).normal(size=(300, 5000))
+    wanted = start(X, 20, device="cpu", threads=1).centers
+    assert_same(start(X, 20, device="cpu", threads=threads).centers, wanted)

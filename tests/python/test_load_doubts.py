@@ -252,6 +252,15 @@ def test_99_is_data_in_a_table_of_its_neighbours(read):
     assert table.data[-1].tolist() == [99, 100]
 
 
+@pytest.mark.parametrize("precision", ["single", "double"])
+@pytest.mark.parametrize("row", [0, 127, 128, 999])
+def test_the_least_fill_value_is_found_among_small_numbers(read, row, precision):
+    lines = ["0.5,-1.25\n"] * 1000
+    lines[row] = "0.5,-99\n"
+    with pytest.raises(ValueError, match=f"line {row + 2}, .*-99 lies far"):
+        read("a,b\n" + "".join(lines), content="table", precision=precision)
+
+
 def test_a_fill_value_among_its_like_is_data(read):
     assert read("a,b\n999,-99\n1020,-120\n870,-85.5\n", content="table").data.shape == (3, 2)
 

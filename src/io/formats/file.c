@@ -56,10 +56,11 @@ static nf_status read_values(nf_context *context, nf_file *file, const nf_load_o
     return status;
 }
 
-nf_status nf_read_file(nf_context *context, const char *path, const nf_load_options *options,
-                       nf_loaded *loaded) {
+nf_status nf_read_file(nf_context *context, const char *path, const nf_member *member,
+                       const nf_load_options *options, nf_loaded *loaded) {
     nf_file file;
-    nf_status status = nf_file_open(context, path, options, &file);
+    nf_status status = member ? nf_file_unpack(context, member, options, &file)
+                              : nf_file_open(context, path, options, &file);
     if (status == NF_OK)
         status = (options->content == NF_CONTENT_GRAPH ? nf_read_graph : read_values)(
             context, &file, options, loaded);

@@ -103,7 +103,7 @@ static nf_status read_any_file(const reading *job, int64_t index, batch *part, i
     part->status = nf_call_begin(inner);
     if (part->status != NF_OK) return NF_OK;
     nf_loaded loaded = {0};
-    nf_status status = nf_read_file(inner, path, &job->options, &loaded);
+    nf_status status = nf_read_file(inner, path, NULL, &job->options, &loaded);
     if (status == NF_OK && job->options.as_queries)
         status = nf_check_loaded_queries(inner, path, &loaded);
     if (status == NF_OK)

@@ -86,15 +86,6 @@ static int64_t block_rows(const nf_table *table) {
     return nf_ceil_div(CACHED_VALUES, table->columns.value_count);
 }
 
-/* A step added to a full exponent carries into the sign. */
-static inline bool has_gaps(const char *values, nf_dtype dtype, int64_t count) {
-    const uint32_t exponent = dtype == NF_FLOAT32 ? 0x7F800000 : 0x7FF00000;
-    uint32_t carries = 0;
-    for (int64_t at = 0; at < count; at++)
-        carries |= (nf_top_bits(values, dtype, at) & exponent) + (exponent & -exponent);
-    return carries >> 31;
-}
-
 /* Rows that the frame has handed over. */
 typedef struct batch {
     nf_table *table;
@@ -133,9 +124,7 @@ static void take_block(const batch *given, int64_t block) {
     (void)nf_blank_missing(table->dialect.notation.missing, values, dtype, count);
     if (table->doubts_fill && nf_has_fill(values, dtype, rows, width))
         __atomic_store_n(&table->has_fill, true, __ATOMIC_RELAXED);
-    if (!(dtype == NF_FLOAT32 ? has_gaps(values, NF_FLOAT32, count)
-                              : has_gaps(values, NF_FLOAT64, count)))
-        return;
+    if (!nf_has_gaps(values, dtype, count)) return;
     __atomic_store_n(&table->has_gaps, true, __ATOMIC_RELAXED);
     for (int64_t at = 0; at < count; at++) /* -NaN would end its row */
         if (isnan(nf_get_real(values, dtype, at))) nf_set_real(values, dtype, at, NAN);

@@ -87,3 +87,17 @@ nf_status nf_table_of_array(nf_context *context, const char *name, const nf_arra
     }
     return nf_texts_index(context, &table->cell_texts, &table->cells);
 }
+
+/* A step added to a full exponent carries into the sign. */
+static inline bool has_gaps(const char *values, nf_dtype dtype, int64_t count) {
+    const uint32_t exponent = dtype == NF_FLOAT32 ? 0x7F800000 : 0x7FF00000;
+    uint32_t carries = 0;
+    for (int64_t at = 0; at < count; at++)
+        carries |= (nf_top_bits(values, dtype, at) & exponent) + (exponent & -exponent);
+    return carries >> 31;
+}
+
+bool nf_has_gaps(const char *values, nf_dtype dtype, int64_t count) {
+    return dtype == NF_FLOAT32 ? has_gaps(values, NF_FLOAT32, count)
+                               : has_gaps(values, NF_FLOAT64, count);
+}

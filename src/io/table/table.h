@@ -96,4 +96,7 @@ static inline uint32_t nf_top_bits(const char *values, nf_dtype dtype, int64_t a
     return dtype == NF_FLOAT32 ? top : (uint32_t)(wide >> 32);
 }
 
+/* Whether any value is not finite. */
+bool nf_has_gaps(const char *values, nf_dtype dtype, int64_t count);
+
 #endif
