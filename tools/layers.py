@@ -16,8 +16,8 @@ ORDER += [
 ORDER += ["jobs", "distributed"]
 
 # What the command and the Python package may include beside the public API.
-SHARED = ("/options.h", "/message.h", "/partial.h", "/kept_tree.h")
-SHARED += ("/io/frame.h", "/io/holes.h", "/io/text/json.h")
+SHARED = ["/options.h", "/message.h", "/partial.h", "/kept_tree.h"]
+SHARED += ["/io/frame.h", "/io/holes.h", "/io/text/json.h"]
 
 
 def part_of(path: str) -> str:
@@ -62,7 +62,7 @@ def breaches(root: Path) -> Iterator[str]:
             yield f"{kind} has several meanings: {', '.join(names)}"
     for name, text in sources(root, "cli", "python").items():
         for header in includes(text):
-            if "src/" in header and not header.endswith(SHARED):
+            if "src/" in header and not header.endswith(tuple(SHARED)):
                 yield f"{name}: {header} is private"
 
 

@@ -24,5 +24,5 @@ def refuse_holes(
     name: str, holes: Indices, starts: Any = (0,), length: int = sys.maxsize, kind: int = WHOLE
 ) -> None:
     """Fails if too many rows are missing in a window, or by default any at all."""
-    arrays = (np.ascontiguousarray(one, np.int64) for one in (holes, starts))
-    Call({}).run(_core.check_windows, name, *arrays, length, kind)
+    holes, starts = (np.ascontiguousarray(one, np.int64) for one in (holes, starts))
+    Call({}).run(_core.check_windows, name, holes, starts, length, kind)

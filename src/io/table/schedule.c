@@ -80,7 +80,7 @@ static bool is_plausible(const nf_schedule *schedule, recurrence found) {
 static void try_calendar(nf_schedule *schedule, double day) {
     if (is_plausible(schedule, recurrence_of(schedule, day))) schedule->daily = day;
     if (is_plausible(schedule, recurrence_of(schedule, WEEK * day))) schedule->weekly = WEEK * day;
-    schedule->day = schedule->daily || schedule->weekly ? day : 0;
+    schedule->day = schedule->daily > 0 || schedule->weekly > 0 ? day : 0;
 }
 
 /* The usual time from one closure's end to that of the one `ahead`. */
@@ -97,9 +97,9 @@ static double usual_cycle(const nf_schedule *schedule, int ahead) {
 void nf_find_schedule(nf_schedule *schedule) {
     /* Plain numbers may count any unit from days to nanoseconds. */
     static const double days[] = {1, 24, 24 * 60, DAY, DAY * 1e3, DAY * 1e6, DAY * 1e9};
-    for (size_t at = 0; at < NF_COUNT_OF(days) && !schedule->day; at++)
+    for (size_t at = 0; at < NF_COUNT_OF(days) && schedule->day == 0; at++)
         if (!schedule->in_seconds || days[at] == DAY) try_calendar(schedule, days[at]);
-    for (int ahead = 1; ahead <= 2 && !schedule->other; ahead++) {
+    for (int ahead = 1; ahead <= 2 && schedule->other == 0; ahead++) {
         const double cycle = usual_cycle(schedule, ahead);
         if (is_majority(schedule, recurrence_of(schedule, cycle))) schedule->other = cycle;
     }
@@ -109,7 +109,7 @@ void nf_find_schedule(nf_schedule *schedule) {
 
 /* Edges drift, as sunrise does, and years differ by a day. */
 static double slack_of(const nf_schedule *schedule, double length, double cycle) {
-    return schedule->tolerance + 0.01 * fmin(length, schedule->day ? schedule->day : cycle);
+    return schedule->tolerance + 0.01 * fmin(length, schedule->day > 0 ? schedule->day : cycle);
 }
 
 static bool has_closure(const nf_schedule *schedule, double begin, double end, double slack) {
@@ -163,7 +163,7 @@ static double usually_open(const nf_schedule *schedule, const nf_closure *own, d
 /* In UTC, the closure in which the clocks move differs by an hour. Plain numbers show no season. */
 static bool is_hour_of_change(const nf_schedule *schedule, const nf_closure *own, double span) {
     const double length = own->end - own->begin, end = schedule->origin + own->end;
-    if (!schedule->day || !is_near(schedule, span, schedule->day / 24)) return false;
+    if (schedule->day == 0 || !is_near(schedule, span, schedule->day / 24)) return false;
     return schedule->in_seconds
                ? nf_is_season_of_change(end) && nf_time_since_sunday(end) < DAY + length
                : length > schedule->day;
@@ -214,5 +214,5 @@ static bool is_only_weekend(const nf_schedule *schedule, const nf_closure *own) 
 double nf_missed_time(const nf_schedule *schedule, const nf_closure *closure) {
     if (is_only_weekend(schedule, closure)) return 0;
     const double missed = missed_in(schedule, closure, closure->begin, closure->end);
-    return missed > 0 && schedule->day && is_holiday(schedule, closure, missed) ? 0 : missed;
+    return missed > 0 && schedule->day > 0 && is_holiday(schedule, closure, missed) ? 0 : missed;
 }

@@ -11,7 +11,7 @@ typedef struct yardstick {
 } yardstick;
 
 /* Jitter makes steps as much longer as shorter. */
-static yardstick of_steady_times(const nf_pace *pace) {
+static yardstick of_steady_times(const nf_time_pace *pace) {
     const double usual = pace->steady_sum / (double)pace->steady;
     return (yardstick){usual, 1.75 * usual + usual - (pace->step - pace->shortfall)};
 }
@@ -28,7 +28,7 @@ static yardstick of_uneven_times(const nf_steps_seen *steps) {
         int64_t count;
         double least, most;
     } octaves[OCTAVES] = {{0}};
-    const nf_pace *pace = &steps->pace;
+    const nf_time_pace *pace = &steps->pace;
     const nf_pause *list = (const nf_pause *)pace->pauses.data;
     int64_t longer = nf_pause_count(pace), ordinary = steps->count;
     for (int64_t at = 0; at < longer; at++) {
@@ -105,7 +105,7 @@ static bool are_steady(const nf_steps_seen *steps, int64_t scheduled) {
 }
 
 nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes) {
-    const nf_pace *pace = &steps->pace;
+    const nf_time_pace *pace = &steps->pace;
     const size_t size = holes->size;
     int64_t scheduled = 0;
     if (nf_pause_count(pace) == 0) return NF_OK;

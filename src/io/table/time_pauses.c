@@ -20,7 +20,7 @@ bool nf_is_time_of_change(const nf_steps_seen *steps, nf_instant time) {
            nf_is_season_of_change(seconds);
 }
 
-static void drop_short_pauses(nf_pace *pace) {
+static void drop_short_pauses(nf_time_pace *pace) {
     nf_pause *list = (nf_pause *)pace->pauses.data;
     size_t kept = 0;
     pace->unlisted *= 2;
@@ -31,7 +31,7 @@ static void drop_short_pauses(nf_pace *pace) {
 
 static nf_status note_pause(nf_context *context, nf_steps_seen *steps, nf_row_step step) {
     enum { ALWAYS_LISTED = 1 << 16 };
-    nf_pace *pace = &steps->pace;
+    nf_time_pace *pace = &steps->pace;
     if (nf_moves_clocks(steps, step.length, HOUR) && nf_is_time_of_change(steps, step.time)) {
         pace->springs++;
         return NF_OK;
@@ -51,7 +51,7 @@ static nf_status note_pause(nf_context *context, nf_steps_seen *steps, nf_row_st
 }
 
 /* One wrong time makes a fall beside a pause, and the two cancel. */
-static void note_fall(nf_pace *pace, nf_row_step step) {
+static void note_fall(nf_time_pace *pace, nf_row_step step) {
     const double fall = pace->step - step.length;
     const int64_t count = nf_pause_count(pace);
     nf_pause *list = (nf_pause *)pace->pauses.data;
@@ -67,7 +67,7 @@ static void note_fall(nf_pace *pace, nf_row_step step) {
 }
 
 nf_status nf_note_odd_step(nf_context *context, nf_steps_seen *steps, nf_row_step step) {
-    nf_pace *pace = &steps->pace;
+    nf_time_pace *pace = &steps->pace;
     if (step.length > pace->step) return note_pause(context, steps, step);
     if (nf_moves_clocks(steps, step.length, -HOUR))
         pace->autumns++;
@@ -97,7 +97,7 @@ nf_status nf_note_early_step(nf_context *context, nf_steps_seen *steps, nf_row_s
     const double median = rises[(count - 1) / 2];
     if (median == steps->pace.step) return nf_note_step(context, steps, step);
     nf_bytes_free(&steps->pace.pauses);
-    steps->pace = (nf_pace){.step = median, .unlisted = 1.5 * median};
+    steps->pace = (nf_time_pace){.step = median, .unlisted = 1.5 * median};
     for (int at = 0; at < steps->early_count; at++)
         NF_TRY(nf_note_step(context, steps, steps->early[at]));
     return NF_OK;

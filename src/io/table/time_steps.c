@@ -109,7 +109,7 @@ void nf_time_steps_free(nf_time_steps *steps) {
 
 int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count) {
     nf_steps_seen *seen = steps->by_order;
-    nf_pace *pace = &seen->pace;
+    nf_time_pace *pace = &seen->pace;
     const double least = pace->step - fmin(pace->shortfall, 0.5 * pace->step),
                  most = fmin(seen->most, 1.5 * pace->step);
     const int64_t first = seen->latest_position;
@@ -140,7 +140,7 @@ const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps) {
 }
 
 static double even_step(const nf_time_steps *both, const nf_steps_seen *steps) {
-    const nf_pace *pace = &steps->pace;
+    const nf_time_pace *pace = &steps->pace;
     const int64_t explained = nf_hole_count(both) + pace->springs + pace->autumns;
     return steps->in_seconds && steps->uneven == explained && pace->steady > 0
                ? pace->steady_sum / (double)pace->steady

@@ -45,7 +45,7 @@ typedef struct nf_pause {
 enum { NF_EARLY_STEPS = 16, NF_STEPS_PER_HOLE = 10 };
 
 /* How the steps compare with the usual one. */
-typedef struct nf_pace {
+typedef struct nf_time_pace {
     double step;    /* the median of the early steps that rise */
     int64_t steady; /* the steps within half of it */
     double steady_sum;
@@ -55,7 +55,7 @@ typedef struct nf_pace {
     double fell_by, behind;   /* how far that is below the pace, and all such steps together */
     nf_bytes pauses;          /* of nf_pause: the steps that are longer than `unlisted` */
     double unlisted;
-} nf_pace;
+} nf_time_pace;
 
 typedef struct nf_steps_seen {
     int64_t unread;  /* times that are not understood */
@@ -71,7 +71,7 @@ typedef struct nf_steps_seen {
     nf_time_mark restart;      /* where the times first start again */
     nf_time_mark fall;         /* where they fell, if they have not caught up since */
     nf_instant before_latest, before_fall;
-    nf_pace pace;
+    nf_time_pace pace;
     nf_row_step early[NF_EARLY_STEPS];
     int early_count;
 } nf_steps_seen;
@@ -122,7 +122,7 @@ const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps);
 
 /* ---- The pace and the pauses (time_pauses.c) ---- */
 
-static inline int64_t nf_pause_count(const nf_pace *pace) {
+static inline int64_t nf_pause_count(const nf_time_pace *pace) {
     return (int64_t)(pace->pauses.size / sizeof(nf_pause));
 }
 
@@ -142,7 +142,7 @@ nf_status nf_note_early_step(nf_context *context, nf_steps_seen *steps, nf_row_s
 nf_status nf_note_odd_step(nf_context *context, nf_steps_seen *steps, nf_row_step step);
 
 static inline nf_status nf_note_step(nf_context *context, nf_steps_seen *steps, nf_row_step step) {
-    nf_pace *pace = &steps->pace;
+    nf_time_pace *pace = &steps->pace;
     if (!(fabs(step.length - pace->step) <= 0.5 * pace->step))
         return nf_note_odd_step(context, steps, step);
     if (pace->step - step.length > pace->shortfall) pace->shortfall = pace->step - step.length;
