@@ -101,7 +101,7 @@ static nf_status read_sheet(kit_reader *reader, nf_kit_sheet sheet) {
 /* The place in the input of a string in its copy, without the quotes. */
 static nf_cell string_in_input(const kit_reader *reader, const char *copy, const char *string) {
     const char *begin = reader->input->begin + (string + 1 - copy);
-    return (nf_cell){.begin = begin, begin + strcspn(string + 1, "\"")};
+    return nf_trimmed(begin, begin + strcspn(string + 1, "\""));
 }
 
 static bool lists_strings(const char *list, int64_t count) {
