@@ -128,8 +128,6 @@ def test_each_of_many_queries_is_in_one_piece(cli, form):
             nf.search_many(queries, series, missing_rows=missing_rows, **options)
     found = nf.search_many(queries, series, missing_rows="ignore", **options)
     assert [one.positions[0] for one in found] == [0, 190]
-    if form == "columns":
-        return
     if options:
         name = cli.write("q.csv", queries.to_csv(index=False))
     else:

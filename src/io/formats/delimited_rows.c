@@ -365,8 +365,8 @@ static nf_status read_all(parsing *job, const nf_load_options *options) {
     nf_table *table = job->table;
     for (int64_t widest = table->columns.count;; table->columns.count = widest) {
         NF_TRY(nf_assign_roles(job->context, options, &table->columns));
-        job->keep_cells |=
-            options->content == NF_CONTENT_SERIES && table->columns.time != NF_NO_COLUMN;
+        job->keep_cells |= (options->content == NF_CONTENT_SERIES || options->as_queries) &&
+                           table->columns.time != NF_NO_COLUMN;
         /* pandas writes a row of missing values so. Among samples, and among rows that keep their
          * numbers, it must count. */
         const bool counts_samples = !job->keep_cells && table->columns.time == NF_NO_COLUMN;
