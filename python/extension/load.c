@@ -94,9 +94,9 @@ static PyObject *core_load_frame(library_call *call) {
                            .values = ask_values,
                            .user = &source};
     PyObject *headings;
-    if (!call_read(call, &nf_load_table, &options, "OsLLOsApL", &source.frame, &frame.name,
+    if (!call_read(call, &nf_load_table, &options, "OsLLOsApLs", &source.frame, &frame.name,
                    &frame.rows, &frame.index_count, &headings, &frame.types, &frame.head,
-                   &frame.keeps_gaps, &options.as_queries) ||
+                   &frame.keeps_gaps, &options.as_queries, &frame.first_lines) ||
         (headings != Py_None && !(frame.headings = PyBytes_AsString(headings))))
         return NULL;
     frame.count = frame.head->shape[1];

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._dataset import SparseGraph, dataset_of, load_terms
-from ._formats import text_copy
 from ._frames import is_matrix
 from ._reading import Reading, split_threads
-from ._table import Table
+from ._table import LISTS, WORDS, Table
 
 
 def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
-    """Nodes have names of any kind, so a list of edges goes through the reader of text."""
+    """Its first rows go through the reader of text, which tells edges from a square."""
     table = Table(name, frame)
     if table.index_count == 2 and table.rows != frame.shape[1]:  # the edges' two ends
         frame = frame.reset_index()
@@ -38,10 +38,11 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
     terms |= {"header": True, "separator": ",", "decimal": ".", "comment": "none"}
     if set(table.types) & set("df") == {"f"}:
         terms["precision"] = "single"
+    size = table.rows, table.index_count
+    types, lines = "".join(table.types).replace(LISTS, WORDS), table.first_lines()
     try:
-        with text_copy(name) as path:
-            table.write_csv(path)
-            result = call.run(_core.load, path.encode(), **terms)
+        parts = None, types, np.empty((0, len(types))), False, False, lines
+        result = call.run(_core.load_frame, table, name, *size, *parts, **terms)
     except ValueError as error:
         by_row = re.sub(
             r", line (\d+)", lambda line: f", row {int(line[1]) - 2}", str(error), count=1
@@ -50,12 +51,9 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
     graph = dataset_of(result, "graph")
     nodes: Any = graph.names
     are_numbers = table.types[table.index_count :].count("s") == 0
-    if (
-        nodes is not None
-        and are_numbers
-        and all(re.fullmatch(r"-?\d{1,18}", node) for node in nodes)
-    ):
-        nodes = nodes.astype(np.int64)
+    if nodes is not None and are_numbers:
+        with suppress(ValueError, OverflowError):  # as fractions and dates are
+            nodes = nodes.astype(np.int64)
     names = [] if nodes is None else [("name", nodes)]
-    summary, lists_edges = graph.summary.replace(path, name), isinstance(graph.data, SparseGraph)
+    summary, lists_edges = graph.summary, isinstance(graph.data, SparseGraph)
     return Reading(graph.data, names, kind=table.kind, summary=summary, lists_edges=lists_edges)

@@ -24,7 +24,7 @@ class Nodes:
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
-        return {str(known): at for at, known in enumerate(self.names)}
+        return dict(zip(map(str, self.names), range(len(self.names)), strict=True))
 
     @cached_property
     def _by_number(self) -> dict[int, int]:

@@ -238,6 +238,7 @@ def _of_frame(
         table.head(),
         content == "recording",
         as_queries,
+        "",
         **terms | {"channels_first": False},
     )
     return _with_cells(table, result, is_series, options.get("layout"))

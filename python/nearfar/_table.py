@@ -61,7 +61,7 @@ def _type_of_objects(column: Any) -> str:
 
 def _type_of(frame: Any, name: str, dtype: Any) -> str:
     if dtype.is_numeric() or dtype == nw.Boolean:
-        return SINGLES if dtype == nw.Float32 else DOUBLES
+        return SINGLES if isinstance(dtype, nw.Float32) else DOUBLES
     if dtype.is_temporal():
         return DATES
     if dtype in (nw.List, nw.Array):
@@ -247,7 +247,9 @@ class Table:
     def _select(self, columns: list[int], rows: slice) -> Any:
         if min(columns) < self.index_count:
             raise ValueError(f"the index of {self.name} is no data; make it a column to use it")
-        return self._frame[rows][:, [at - self.index_count for at in columns]]
+        places = [at - self.index_count for at in columns]
+        takes_all = places == list(range(self._frame.shape[1]))  # polars picks them one by one
+        return self._frame[rows] if takes_all else self._frame[rows][:, places]
 
     def _numbers(self, frame: Any, columns: Any) -> NDArray[Any]:
         values: NDArray[Any] = frame.to_numpy()
@@ -261,11 +263,12 @@ class Table:
         ]
         return np.column_stack(parts)
 
-    def write_csv(self, path: str) -> None:
-        """With the headings, and without the index."""
+    def first_lines(self) -> str:
+        """As CSV, with the headings and without the index. A square is all there."""
         if len(set(own := self.headings[self.index_count :])) < len(own):
             raise ValueError(f"{self.name} has two columns of one name")
-        self._frame.rename(dict(zip(self._frame.columns, own, strict=True))).write_csv(path)
+        head = self._frame[: max(HEAD_ROWS, len(own) + 1)]
+        return str(head.rename(dict(zip(head.columns, own, strict=True))).write_csv())
 
 
 def as_c_texts(texts: list[str]) -> bytes:

@@ -22,6 +22,8 @@ typedef struct nf_data_frame {
     const char *types;    /* a letter a column */
     const nf_array *head; /* float64 (first rows, count), contiguous: what the numbers are */
     int keeps_gaps;       /* a series may have missing values */
+    /* Of a graph: CSV without the index, of the headings and more rows than a square could have. */
+    const char *first_lines;
 
     /* What these give must last until the next request. Texts are laid out as the headings are.
      *   texts  a column's first `rows` cells, with ranks in place of dates

@@ -196,6 +196,10 @@ static nf_status load_frame(nf_context *context, const nf_data_frame *frame,
                             nf_result *result) {
     nf_load_options options;
     NF_TRY(nf_read_load_options(context, given, &options));
+    if (options.content == NF_CONTENT_GRAPH) {
+        NF_TRY(nf_read_frame_graph(context, frame, &options, loaded));
+        return hand_over(context, frame->name, options.content, loaded, result);
+    }
     NF_TRY(nf_read_frame(context, frame, &options, table, loaded));
     if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, frame->name, loaded));
     if (options.as_queries) NF_TRY(nf_check_loaded_queries(context, frame->name, loaded));

@@ -507,3 +507,37 @@ def test_threads_take_plain_arcs_up_to_an_odd_line(read, form, odd):
     line = head.count("\n") + 20_001 + 2 * bool(odd)
     with pytest.raises(ValueError, match=f"line {line}: '0' is not one of the nodes"):
         read(head + "".join(lines), threads=2)
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize("odd", ["7", "007", "x", "99999999", "123456789012"])
+def test_numbered_edges_and_an_odd_node_among_them(tmp_path, separator, odd):
+    rows = [(str(at), str(at * 7 % 30011), at / 8) for at in range(30000)]
+    rows[20000] = (odd, "0", 0.5)
+    path = tmp_path / "edges.txt"
+    path.write_text("".join(separator.join(map(str, row)) + "\r\n" for row in rows))
+    found = nf.load(path, content="graph")
+    assert edges_of(found) == {row[:2]: row[2] for row in rows}
+    as_met = list(dict.fromkeys(node for row in rows for node in row[:2]))
+    assert found.names.tolist() == (as_met if odd in ("007", "x") else sorted(as_met, key=int))
+
+
+@pytest.mark.parametrize("nodes", [int, str])
+@pytest.mark.parametrize("odd", [7, -1, 2**40])
+def test_a_long_frame_of_edges_reads_as_its_file(tmp_path, nodes, odd):
+    pd = pytest.importorskip("pandas")
+    ends = np.random.default_rng(0).integers(0, 999, (140_000, 2))
+    ends[135_000, 0] = odd
+    frame = pd.DataFrame(ends, columns=["from", "to"]).astype(nodes)
+    frame["km"] = np.arange(len(frame)) % 977 / 8
+    frame.loc[139_000, "km"] = np.nan
+    frame.to_csv(tmp_path / "edges.csv", index=False)
+    frame.to_parquet(tmp_path / "edges.parquet")
+    options = {"content": "graph", "drop_missing": True, "missing_values": 0.5}
+    wanted = nf.load(tmp_path / "edges.csv", **options)
+    found = nf.load(tmp_path / "edges.parquet", **options)
+    assert found.names.astype(str).tolist() == wanted.names.tolist()
+    for part in ("offsets", "targets", "weights"):
+        np.testing.assert_array_equal(getattr(found.data, part), getattr(wanted.data, part))
+    with pytest.raises(ValueError, match="row 139000: the weight is missing"):
+        nf.shortest_paths(frame, sources=[7])

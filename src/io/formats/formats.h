@@ -39,6 +39,8 @@ nf_status nf_read_arff(nf_context *context, const nf_input *input, const nf_load
 /* Any of the formats. It may take the input's bytes. */
 nf_status nf_read_graph(nf_context *context, nf_file *source, const nf_load_options *options,
                         nf_loaded *loaded);
+nf_status nf_read_frame_graph(nf_context *context, const nf_data_frame *frame,
+                              const nf_load_options *options, nf_loaded *loaded);
 
 /* The numbers M and N, and then M x N values between blanks. Other text loads no data. */
 nf_status nf_read_shaped(nf_context *context, const nf_input *input, const nf_load_options *options,

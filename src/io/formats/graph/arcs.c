@@ -7,7 +7,7 @@ nf_status nf_read_weight(const nf_graph_file *file, nf_cell cell, nf_notation no
     if (isfinite(*weight)) return NF_OK;
     const nf_excerpt text = nf_excerpt_of_cell(cell);
     if (kind != NF_CELL_NUMBER)
-        return nf_fail_at(file, cell.begin, "the weight '%s' is not a number%s", text.text, advice);
+        return nf_fail_at(file, cell.begin, NF_WEIGHT_IS_WORD, text.text, advice);
     return nf_fail_at(file, cell.begin, "the weight '%s' is infinite, or too large for %s",
                       text.text, nf_dtype_name((int32_t)file->dtype));
 }

@@ -2,18 +2,7 @@
 #include "io/formats/graph/graph.h"
 #include "io/text/scan.h"
 
-enum { FROM, TO, WEIGHT, TYPE, USED };
-
-static const char ADVICE[] =
-    "; name the nodes' `columns` or another `weight_column`, or give `weight_column=\"none\"`";
-
-/* Edges wait for the numbers of their nodes, so that the cache misses of finding those overlap. */
-enum { MOST_WAITING = 32 };
-typedef struct named_edge {
-    nf_cell from, to;
-    double weight;
-    bool two_way;
-} named_edge;
+enum { FROM = NF_EDGE_FROM, TO = NF_EDGE_TO, WEIGHT = NF_EDGE_WEIGHT, TYPE = NF_EDGE_TYPE };
 
 typedef struct edge_list {
     nf_graph_file *file;
@@ -21,10 +10,8 @@ typedef struct edge_list {
     nf_columns *columns;
     const nf_head_row *top; /* the first row below the titles */
     bool header_is_guessed; /* from the lack of numbers alone */
-    int64_t used[USED];     /* columns; those after the nodes may be NF_NO_COLUMN */
-    int64_t rows, dropped, two_way;
-    named_edge waiting[MOST_WAITING];
-    int waiting_count;
+    int64_t rows;
+    nf_edge_reader edges;
 } edge_list;
 
 /* Words above a column of numbers, with no number beside them; or above an unheaded index. */
@@ -59,7 +46,7 @@ static nf_status find_header(edge_list *list) {
     const nf_head head = nf_below_titles(text);
     const int32_t wanted = text->options->header;
     if (wanted == NF_HEADER_NO) return NF_OK;
-    const nf_ends named = nf_heads_edges(list->top, list->used);
+    const nf_ends named = nf_heads_edges(list->top, list->edges.used);
     const bool sure = wanted == NF_HEADER_YES || named == NF_ENDS_NAMED ||
                       has_numbered_headings(&head) ||
                       (named == NF_ENDS_LIKELY && list->top->width > 2) ||
@@ -70,7 +57,7 @@ static nf_status find_header(edge_list *list) {
         return NF_OK;
     }
     NF_TRY(nf_find_commented_header(text));
-    if (text->header && !nf_heads_edges(text->header, list->used)) text->header = NULL;
+    if (text->header && !nf_heads_edges(text->header, list->edges.used)) text->header = NULL;
     return NF_OK;
 }
 
@@ -83,18 +70,18 @@ static nf_status name_columns(edge_list *list) {
     if (!header) return NF_OK;
     /* R leaves the column of row names without a heading, and pandas with an empty one. */
     const bool indexed = columns->count > 2 && !*columns->headings[0] &&
-                         (list->used[FROM] == 0 || !nf_cell_is_empty(header->cells[0].text));
-    list->used[FROM] += indexed;
-    list->used[TO] += indexed;
+                         (list->edges.used[FROM] == 0 || !nf_cell_is_empty(header->cells[0].text));
+    list->edges.used[FROM] += indexed;
+    list->edges.used[TO] += indexed;
     /* Gephi says of each edge whether it is undirected. */
     for (int64_t at = 0; list->text->options->directed == NF_UNSET && at < columns->count; at++)
-        if (nf_cell_is(nf_cell_of(columns->headings[at]), "type")) list->used[TYPE] = at;
+        if (nf_cell_is(nf_cell_of(columns->headings[at]), "type")) list->edges.used[TYPE] = at;
     return NF_OK;
 }
 
 static nf_status find_used(edge_list *list, const char *option, nf_cell name, int place) {
     const nf_graph_file *file = list->file;
-    return nf_find_column(file->context, list->columns, option, name, &list->used[place]);
+    return nf_find_column(file->context, list->columns, option, name, &list->edges.used[place]);
 }
 
 /* The letters with which two headings start or end alike, as city1 and city2 do. */
@@ -108,7 +95,7 @@ static size_t likeness(const char *a, const char *b) {
 /* The first two columns may number or name the edges, or come in reverse. */
 static nf_status question_default_ends(const edge_list *list) {
     const nf_head_row *header = list->text->header;
-    const int64_t from = list->used[FROM], to = list->used[TO];
+    const int64_t from = list->edges.used[FROM], to = list->edges.used[TO];
     if (!header || nf_heads_edges(header, (int64_t[2]){0}) == NF_ENDS_NAMED) return NF_OK;
     const char **names = list->columns->headings;
     const nf_cell first_word = nf_trimmed(names[from], names[from] + strcspn(names[from], "_ ."));
@@ -140,11 +127,11 @@ static nf_status choose_columns(edge_list *list) {
     }
     if (!ends) NF_TRY(question_default_ends(list));
     if (!weight)
-        NF_TRY(nf_find_weight_column(file, list->text, list->used, list->header_is_guessed,
-                                     &list->used[WEIGHT]));
+        NF_TRY(nf_find_weight_column(file, list->text, list->edges.used, list->header_is_guessed,
+                                     &list->edges.used[WEIGHT]));
     if (nf_names_column(weight))
         NF_TRY(find_used(list, "weight_column", nf_cell_of(weight), WEIGHT));
-    const int64_t *used = list->used;
+    const int64_t *used = list->edges.used;
     if (used[FROM] == used[TO] || used[WEIGHT] == used[FROM] || used[WEIGHT] == used[TO])
         return nf_refuse(file, ": an edge's two nodes and its weight need a column each");
     return NF_OK;
@@ -154,14 +141,15 @@ static nf_status split_row(const edge_list *list, nf_cursor *cursor, nf_cell *ce
     const nf_graph_file *file = list->file;
     const char *row = cursor->at;
     int64_t count = 0, width = 0;
-    for (int place = 0; place < USED; place++) cells[place] = (nf_cell){.begin = row, .end = row};
+    for (int place = 0; place < NF_EDGE_PARTS; place++)
+        cells[place] = (nf_cell){.begin = row, .end = row};
     for (; cursor->in_row; count++) {
         const nf_cell cell = nf_next_cell(cursor);
         if (nf_starts_comment(&file->table.dialect, cell, count)) break;
         if (cell.unclosed) return nf_fail_at(file, row, "a quote opens and never closes");
         if (!nf_cell_is_empty(cell)) width = count + 1;
-        for (int place = 0; place < USED; place++)
-            if (list->used[place] == count) cells[place] = cell;
+        for (int place = 0; place < NF_EDGE_PARTS; place++)
+            if (list->edges.used[place] == count) cells[place] = cell;
     }
     const int64_t wanted = nf_max(2, list->columns->count);
     if (width <= wanted && count >= wanted) return NF_OK;
@@ -174,52 +162,50 @@ static nf_status split_row(const edge_list *list, nf_cursor *cursor, nf_cell *ce
                                                              : "");
 }
 
-static nf_status add_waiting(edge_list *list) {
-    nf_graph_file *file = list->file;
-    for (const named_edge *edge = list->waiting; list->waiting_count > 0;
-         edge++, list->waiting_count--) {
-        nf_arc arc = {.weight = edge->weight};
-        NF_TRY(nf_node_of(file, edge->from, &arc.from));
-        NF_TRY(nf_node_of(file, edge->to, &arc.to));
-        NF_TRY(nf_add_arc(file, arc, edge->from.begin));
-        if (edge->two_way)
-            NF_TRY(nf_add_arc(file, (nf_arc){arc.to, arc.from, arc.weight}, edge->from.begin));
-        list->two_way += edge->two_way;
-    }
-    return NF_OK;
-}
-
 static nf_status read_edge(edge_list *list, const nf_cell *cells, const char *row) {
     nf_graph_file *file = list->file;
     const nf_notation notation = file->table.dialect.notation;
     double weight = 1;
-    const bool is_plain = list->used[WEIGHT] != NF_NO_COLUMN && !notation.missing &&
+    const bool is_plain = list->edges.used[WEIGHT] != NF_NO_COLUMN && !notation.missing &&
                           file->dtype == NF_FLOAT64 &&
                           nf_scan_number(cells[WEIGHT].begin, file->input->end, notation.decimal,
                                          NF_FLOAT64, &weight) == cells[WEIGHT].end;
-    const nf_cell_kind kind = list->used[WEIGHT] == NF_NO_COLUMN || is_plain
+    const nf_cell_kind kind = list->edges.used[WEIGHT] == NF_NO_COLUMN || is_plain
                                   ? NF_CELL_NUMBER
                                   : nf_read_cell(cells[WEIGHT], notation, file->dtype, &weight);
     const bool lacks_node = nf_cell_is_empty(cells[FROM]) || nf_cell_is_empty(cells[TO]);
     if (lacks_node || kind == NF_CELL_MISSING) {
-        list->dropped++;
+        list->edges.dropped++;
         if (file->options->drop_missing) return NF_OK;
-        return nf_fail_at(file, row, "%s is missing; `drop_missing` drops such edges",
-                          lacks_node ? "a node" : "the weight");
+        return nf_fail_at(file, row, NF_EDGE_IS_MISSING, lacks_node ? "a node" : "the weight");
     }
-    if (!isfinite(weight)) return nf_read_weight(file, cells[WEIGHT], notation, ADVICE, &weight);
-    nf_expect_name(&file->nodes, &cells[FROM]);
-    nf_expect_name(&file->nodes, &cells[TO]);
-    const bool two_way =
-        list->used[TYPE] != NF_NO_COLUMN && nf_cell_is(cells[TYPE], "undirected|mutual");
-    list->waiting[list->waiting_count++] = (named_edge){cells[FROM], cells[TO], weight, two_way};
-    return list->waiting_count == MOST_WAITING ? add_waiting(list) : NF_OK;
+    if (!isfinite(weight))
+        return nf_read_weight(file, cells[WEIGHT], notation, NF_WEIGHT_ADVICE, &weight);
+    return nf_queue_edge(file, &list->edges, cells[FROM], cells[TO], weight, cells[TYPE]);
+}
+
+/* Most large lists have nothing but numbers. All threads read those, up to the first other row. */
+static nf_status read_numbered_edges(edge_list *list, const char **at) {
+    nf_graph_file *file = list->file;
+    const nf_dialect *dialect = &file->table.dialect;
+    const int64_t *used = list->edges.used;
+    const bool weighted = used[WEIGHT] != NF_NO_COLUMN;
+    if (used[FROM] != 0 || used[TO] != 1 || nf_max(2, list->columns->count) != 2 + weighted ||
+        dialect->notation.missing || dialect->notation.decimal != '.')
+        return NF_OK;
+    file->separator = dialect->separator;
+    file->first_number = 0;
+    NF_TRY(nf_take_plain_arcs(file, at, "", INT32_MAX, weighted));
+    list->rows = nf_arc_count(file);
+    return nf_name_numbered_arcs(file);
 }
 
 static nf_status read_edges(edge_list *list) {
     nf_graph_file *file = list->file;
     const nf_dialect *dialect = &file->table.dialect;
-    nf_cursor cursor = nf_cursor_over(dialect, dialect->body, file->input->end);
+    const char *first = dialect->body;
+    NF_TRY(read_numbered_edges(list, &first));
+    nf_cursor cursor = nf_cursor_over(dialect, first, file->input->end);
     for (;; list->rows++) {
         while (cursor.in_row) (void)nf_next_cell(&cursor);
         const char *skipped = cursor.at;
@@ -227,13 +213,11 @@ static nf_status read_edges(edge_list *list) {
         const char *row = cursor.at;
         NF_TRY(nf_check_comments(file->context, file->input, dialect, skipped, row));
         if (!more) break;
-        nf_cell cells[USED];
+        nf_cell cells[NF_EDGE_PARTS];
         NF_TRY(split_row(list, &cursor, cells));
         NF_TRY(read_edge(list, cells, row));
     }
-    NF_TRY(add_waiting(list));
-    if (nf_arc_count(file) > 0) return NF_OK;
-    return nf_refuse(file, "holds no %sedge", list->dropped ? "complete " : "");
+    return nf_add_queued_edges(file, &list->edges);
 }
 
 static bool has_node(const nf_texts *names, const char *name) {
@@ -250,8 +234,8 @@ static nf_status check_first_row(const edge_list *list) {
     const char **headings = list->columns->headings;
     if (file->options->header != NF_HEADER_GUESS) return NF_OK;
     if (header && header == top && (list->header_is_guessed || top->width == 2) &&
-        (has_node(&file->nodes.names, headings[list->used[FROM]]) ||
-         has_node(&file->nodes.names, headings[list->used[TO]])))
+        (has_node(&file->nodes.names, headings[list->edges.used[FROM]]) ||
+         has_node(&file->nodes.names, headings[list->edges.used[TO]])))
         return nf_fail_at(file, top->begin,
                           "this is a header, or an edge%s; give `header=True` or `header=False`",
                           top->width > 2 ? " with a faulty weight" : "");
@@ -275,29 +259,34 @@ static nf_status check_first_row(const edge_list *list) {
 
 static void remark(const edge_list *list) {
     nf_loaded *loaded = list->file->loaded;
-    nf_remark_on_column(loaded, list->columns, "; edges from column ", list->used[FROM]);
-    nf_remark_on_column(loaded, list->columns, " to column ", list->used[TO]);
-    const bool weighted = list->used[WEIGHT] != NF_NO_COLUMN;
+    nf_remark_on_column(loaded, list->columns, "; edges from column ", list->edges.used[FROM]);
+    nf_remark_on_column(loaded, list->columns, " to column ", list->edges.used[TO]);
+    const bool weighted = list->edges.used[WEIGHT] != NF_NO_COLUMN;
     if (weighted)
-        nf_remark_on_column(loaded, list->columns, "; weights from column ", list->used[WEIGHT]);
+        nf_remark_on_column(loaded, list->columns, "; weights from column ",
+                            list->edges.used[WEIGHT]);
     if (list->columns->count > 2 + weighted)
         nf_remark(loaded, "; columns set aside: %" PRId64, list->columns->count - 2 - weighted);
     nf_remark_on_dialect(loaded, &list->file->table.dialect, list->text->header);
-    if (list->two_way > 0)
-        nf_remark(loaded, "; undirected edges, which lead both ways: %" PRId64, list->two_way);
-    if (list->dropped > 0)
-        nf_remark(loaded, "; rows dropped for missing cells: %" PRId64, list->dropped);
+    if (list->edges.two_way > 0)
+        nf_remark(loaded, "; undirected edges, which lead both ways: %" PRId64,
+                  list->edges.two_way);
+    if (list->edges.dropped > 0)
+        nf_remark(loaded, "; rows dropped for missing cells: %" PRId64, list->edges.dropped);
 }
 
 nf_status nf_read_edge_list(nf_graph_file *file, nf_sniffer *text) {
     edge_list list = {file, text, &file->table.columns, text->head.rows + text->body,
-                      .used = {0, 1, NF_NO_COLUMN, NF_NO_COLUMN}};
+                      .edges.used = {0, 1, NF_NO_COLUMN, NF_NO_COLUMN}};
     NF_TRY(find_header(&list));
     NF_TRY(name_columns(&list));
     NF_TRY(choose_columns(&list));
-    NF_TRY(read_edges(&list));
+    NF_TRY(file->frame ? nf_read_frame_edges(file, &list.edges) : read_edges(&list));
+    if (nf_arc_count(file) == 0)
+        return nf_refuse(file, "holds no %sedge", list.edges.dropped ? "complete " : "");
     NF_TRY(check_first_row(&list));
     remark(&list);
     NF_TRY(nf_settle_nodes(file));
-    return nf_compress_arcs(file, file->loaded->names.count, list.used[WEIGHT] != NF_NO_COLUMN);
+    return nf_compress_arcs(file, file->loaded->names.count,
+                            list.edges.used[WEIGHT] != NF_NO_COLUMN);
 }

@@ -171,15 +171,33 @@ static nf_status read_graph(nf_graph_file *file, nf_input *input, nf_format form
     return check_matrix_options(file);
 }
 
-nf_status nf_read_graph(nf_context *context, nf_file *source, const nf_load_options *options,
-                        nf_loaded *loaded) {
-    nf_input *input = &source->input;
-    nf_graph_file file = {context, input, options, loaded, .dtype = nf_text_dtype(options)};
+static nf_status read_and_free(nf_context *context, nf_input *input, nf_format format,
+                               const nf_data_frame *frame, const nf_load_options *options,
+                               nf_loaded *loaded) {
+    nf_graph_file file = {context,
+                          input,
+                          options,
+                          loaded,
+                          frame,
+                          .dtype = nf_text_dtype(options),
+                          .separator = NF_BLANKS,
+                          .first_number = 1};
     file.undirected = options->directed == NF_NO;
     file.table = (nf_table){input, .columns.source = input->name, .dtype = file.dtype};
-    const nf_status status = read_graph(&file, input, source->format);
+    const nf_status status = read_graph(&file, input, format);
     nf_bytes_free(&file.arcs);
     nf_dictionary_free(&file.nodes);
     nf_table_free(&file.table);
     return status;
+}
+
+nf_status nf_read_graph(nf_context *context, nf_file *source, const nf_load_options *options,
+                        nf_loaded *loaded) {
+    return read_and_free(context, &source->input, source->format, NULL, options, loaded);
+}
+
+nf_status nf_read_frame_graph(nf_context *context, const nf_data_frame *frame,
+                              const nf_load_options *options, nf_loaded *loaded) {
+    nf_input head = {.name = frame->name, frame->first_lines, strchr(frame->first_lines, '\0')};
+    return read_and_free(context, &head, NF_FORMAT_DELIMITED, frame, options, loaded);
 }

@@ -17,9 +17,12 @@ typedef struct nf_graph_file {
     const nf_input *input;
     const nf_load_options *options;
     nf_loaded *loaded;
+    const nf_data_frame *frame; /* whose first rows the input spells; or NULL */
     nf_dtype dtype;
     nf_bytes arcs;
-    bool undirected; /* each arc also leads back */
+    bool undirected;  /* each arc also leads back */
+    char separator;   /* of the fields of plain arcs */
+    int first_number; /* of their nodes */
     nf_dictionary nodes;
     nf_table table;
 } nf_graph_file;
@@ -29,6 +32,8 @@ nf_status nf_read_dimacs(nf_graph_file *file);
 nf_status nf_read_networkx(nf_graph_file *file);
 
 /* ---- arcs.c ---- */
+
+#define NF_WEIGHT_IS_WORD "the weight '%s' is not a number%s"
 
 /* A finite number, rounded to the file's type. `advice` ends the error about a word. */
 nf_status nf_read_weight(const nf_graph_file *file, nf_cell cell, nf_notation notation,
@@ -51,6 +56,9 @@ nf_status nf_compress_arcs(nf_graph_file *file, int64_t nodes, bool weighted);
 
 /* The node of this name, which is added if it is new. */
 nf_status nf_node_of(nf_graph_file *file, nf_cell name, int32_t *node);
+
+/* The arcs so far have their nodes' own numbers, which become names like any other. */
+nf_status nf_name_numbered_arcs(nf_graph_file *file);
 
 /* Hands the names over. Nodes that are all whole numbers are first put in rising order. */
 nf_status nf_settle_nodes(nf_graph_file *file);
@@ -80,8 +88,8 @@ nf_status nf_fail_record(const nf_graph_file *file, const nf_record *record, con
 nf_status nf_read_arc(const nf_graph_file *file, const nf_cell *fields, int64_t nodes,
                       bool weighted, nf_arc *arc);
 
-/* The same from the rest of a line as programs write it, with single spaces. It then moves `*at` to
- * the next line. False for all else, which must be read as a record. */
+/* The same from the rest of a line as programs write it, with single separators. It then moves
+ * `*at` to the next line. False for all else, which must be read as a record. */
 bool nf_take_plain_arc(const nf_graph_file *file, const char **at, int64_t nodes, bool weighted,
                        nf_arc *arc);
 
@@ -123,6 +131,34 @@ nf_status nf_find_weight_column(const nf_graph_file *file, const nf_sniffer *tex
                                 const int64_t ends[2], bool header_is_guessed, int64_t *chosen);
 
 nf_status nf_read_edge_list(nf_graph_file *file, nf_sniffer *text);
+
+#define NF_EDGE_IS_MISSING "%s is missing; `drop_missing` drops such edges"
+#define NF_WEIGHT_ADVICE                                                                           \
+    "; name the nodes' `columns` or another `weight_column`, or give `weight_column=\"none\"`"
+
+enum { NF_EDGE_FROM, NF_EDGE_TO, NF_EDGE_WEIGHT, NF_EDGE_TYPE, NF_EDGE_PARTS };
+
+/* Edges wait for the numbers of their nodes, so that the cache misses of finding those overlap. */
+enum { NF_MOST_WAITING = 32 };
+typedef struct nf_named_edge {
+    nf_cell from, to;
+    double weight;
+    bool two_way;
+} nf_named_edge;
+
+typedef struct nf_edge_reader {
+    int64_t used[NF_EDGE_PARTS]; /* columns; those after the nodes may be NF_NO_COLUMN */
+    int64_t dropped, two_way;
+    nf_named_edge waiting[NF_MOST_WAITING];
+    int waiting_count;
+} nf_edge_reader;
+
+/* nodes.c: the cells must last until the queued edges are added. */
+nf_status nf_queue_edge(nf_graph_file *file, nf_edge_reader *edges, nf_cell from, nf_cell to,
+                        double weight, nf_cell type);
+nf_status nf_add_queued_edges(nf_graph_file *file, nf_edge_reader *edges);
+
+nf_status nf_read_frame_edges(nf_graph_file *file, nf_edge_reader *edges);
 
 /* How the text would be a matrix. */
 typedef struct nf_square {

@@ -9,6 +9,60 @@ nf_status nf_node_of(nf_graph_file *file, nf_cell name, int32_t *node) {
     return nf_refuse(file, "has 2^31 nodes or more");
 }
 
+/* `known` has each small number's node plus 1, or 0. */
+static nf_status name_node(nf_graph_file *file, int32_t *known, int64_t small, int32_t *node) {
+    const int32_t number = *node;
+    if (number < small && known[number] > 0) {
+        *node = known[number] - 1;
+        return NF_OK;
+    }
+    const nf_number_text name = nf_whole_as_text(number);
+    NF_TRY(nf_node_of(file, nf_cell_of(name.text), node));
+    if (number < small) known[number] = *node + 1;
+    return NF_OK;
+}
+
+nf_status nf_name_numbered_arcs(nf_graph_file *file) {
+    nf_arc *arcs = (nf_arc *)file->arcs.data;
+    const int64_t count = nf_arc_count(file), small = 4 * count;
+    const nf_scope scope = nf_scope_open(file->context);
+    int64_t most = 0;
+    for (int64_t at = 0; at < count; at++) most = nf_max(most, nf_max(arcs[at].from, arcs[at].to));
+    int32_t *known;
+    NF_TRY(
+        nf_alloc_zeros(file->context, nf_min(small, most + 1), sizeof *known, "the nodes", &known));
+    for (int64_t at = 0; at < count; at++) {
+        NF_TRY(name_node(file, known, small, &arcs[at].from));
+        NF_TRY(name_node(file, known, small, &arcs[at].to));
+        NF_TRY(nf_poll(file->context, at));
+    }
+    nf_scope_close(file->context, scope);
+    return NF_OK;
+}
+
+nf_status nf_add_queued_edges(nf_graph_file *file, nf_edge_reader *edges) {
+    for (const nf_named_edge *edge = edges->waiting; edges->waiting_count > 0;
+         edge++, edges->waiting_count--) {
+        const char *at = file->frame ? NULL : edge->from.begin;
+        nf_arc arc = {.weight = edge->weight};
+        NF_TRY(nf_node_of(file, edge->from, &arc.from));
+        NF_TRY(nf_node_of(file, edge->to, &arc.to));
+        NF_TRY(nf_add_arc(file, arc, at));
+        if (edge->two_way) NF_TRY(nf_add_arc(file, (nf_arc){arc.to, arc.from, arc.weight}, at));
+        edges->two_way += edge->two_way;
+    }
+    return NF_OK;
+}
+
+nf_status nf_queue_edge(nf_graph_file *file, nf_edge_reader *edges, nf_cell from, nf_cell to,
+                        double weight, nf_cell type) {
+    nf_expect_name(&file->nodes, &from);
+    nf_expect_name(&file->nodes, &to);
+    const bool two_way = !nf_cell_is_empty(type) && nf_cell_is(type, "undirected|mutual");
+    edges->waiting[edges->waiting_count++] = (nf_named_edge){from, to, weight, two_way};
+    return edges->waiting_count == NF_MOST_WAITING ? nf_add_queued_edges(file, edges) : NF_OK;
+}
+
 typedef struct numbered {
     int64_t number, node;
 } numbered;
@@ -36,10 +90,28 @@ static nf_status add_number(nf_graph_file *file, int64_t number) {
     return nf_texts_add_string(file->context, &file->loaded->names, name.text);
 }
 
+/* Most graphs use nearly every number, which allows a counting sort. */
+static nf_status sort_numbered(nf_context *context, numbered **order, int64_t count) {
+    enum { MOST_SPREAD = 4 };
+    const numbered *given = *order;
+    int64_t most = 0, *starts;
+    for (int64_t at = 0; at < count; at++) most = nf_max(most, given[at].number);
+    if (most > MOST_SPREAD * count) {
+        qsort(*order, (size_t)count, sizeof **order, compare_numbers);
+        return NF_OK;
+    }
+    NF_TRY(nf_alloc_zeros(context, most + 2, sizeof *starts, "the nodes", &starts));
+    NF_TRY(nf_alloc(context, NF_CPU, count, sizeof **order, "the nodes", order));
+    for (int64_t at = 0; at < count; at++) starts[given[at].number + 1]++;
+    for (int64_t number = 0; number < most; number++) starts[number + 1] += starts[number];
+    for (int64_t at = 0; at < count; at++) (*order)[starts[given[at].number]++] = given[at];
+    return NF_OK;
+}
+
 static nf_status order_by_number(nf_graph_file *file, numbered *order, int64_t count) {
     int32_t *places;
     NF_TRY(nf_alloc(file->context, NF_CPU, count, sizeof *places, "the nodes", &places));
-    qsort(order, (size_t)count, sizeof *order, compare_numbers);
+    NF_TRY(sort_numbered(file->context, &order, count));
     for (int64_t at = 0; at < count; at++) {
         if (at == 0 || order[at].number != order[at - 1].number)
             NF_TRY(add_number(file, order[at].number));

@@ -48,23 +48,37 @@ nf_status nf_read_arc(const nf_graph_file *file, const nf_cell *fields, int64_t 
     return weighted ? nf_read_weight(file, fields[2], NF_POINT_NOTATION, "", &arc->weight) : NF_OK;
 }
 
+static bool separates(const nf_graph_file *file, char mark) {
+    return file->separator == NF_BLANKS ? nf_is_blank(mark) : mark == file->separator;
+}
+
+/* In a list of edges, 007 is a name. */
+static inline bool take_node(const nf_graph_file *file, const char **at, int64_t nodes,
+                             int32_t *node) {
+    uint64_t number = 0;
+    const int digits = nf_take_digits(*at, &number);
+    const bool is_plain = digits == 1 || (digits > 1 && **at != '0');
+    *at += digits;
+    *node = (int32_t)number - file->first_number;
+    return is_plain && *node >= 0 && *node < nodes;
+}
+
 bool nf_take_plain_arc(const nf_graph_file *file, const char **at, int64_t nodes, bool weighted,
                        nf_arc *arc) {
     enum { LOOK_AHEAD = 20 };
     const char *next = *at, *end = file->input->end;
-    uint64_t from = 0, to = 0;
-    if (end - next < LOOK_AHEAD || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) return false;
-    next += nf_take_digits(next, &from);
-    if (*next++ != ' ') return false;
-    next += nf_take_digits(next, &to);
-    if (from - 1 >= (uint64_t)nodes || to - 1 >= (uint64_t)nodes) return false;
-    *arc = (nf_arc){(int32_t)from - 1, (int32_t)to - 1, 1};
+    arc->weight = 1;
+    if (end - next < LOOK_AHEAD || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ ||
+        !take_node(file, &next, nodes, &arc->from) || !separates(file, *next++) ||
+        !take_node(file, &next, nodes, &arc->to))
+        return false;
     if (weighted) {
         union {
             float f32;
             double f64;
         } weight;
-        if (*next != ' ' || !(nf_is_digit(next[1]) || (next[1] == '-' && nf_is_digit(next[2]))))
+        if (!separates(file, *next) ||
+            !(nf_is_digit(next[1]) || (next[1] == '-' && nf_is_digit(next[2]))))
             return false;
         next = nf_scan_number(next + 1, end, '.', file->dtype, &weight);
         if (!next) return false;
@@ -106,7 +120,7 @@ nf_status nf_take_plain_arcs(nf_graph_file *file, const char **at, const char *p
     enum { SHORTEST_LINE = 4 };
     nf_context *context = file->context;
     const int64_t size = file->input->end - *at;
-    if (nf_workers_for(context, size, (double)size / 1e9) < 2) return NF_OK;
+    if (size == 0) return NF_OK;
     plain_lines job = {file, prefix, nodes, .weighted = weighted};
     int64_t count, lines = 0;
     NF_TRY(nf_cut_chunks(context, file->input, *at, file->input->end, &job.chunks, &count));
