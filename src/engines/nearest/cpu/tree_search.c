@@ -26,8 +26,11 @@ typedef struct search_job {
 
 bool nf_tree_may_pay(const nf_pair_measure *measure, int64_t queries, int64_t candidates,
                      int64_t width, int64_t k) {
-    /* The more dimensions, the likelier the tree is built in vain. */
-    const double repaying = (measure->absolute ? 8 : 64) * pow((double)width + 2, 2);
+    /* The more dimensions, the likelier the tree is built in vain. Beside very many queries that
+     * costs little, and the points may lie on a surface of few dimensions. */
+    enum { QUERIES_PER_DIMENSION = 1200, WIDEST = 128 };
+    double repaying = (measure->absolute ? 8 : 64) * pow((double)width + 2, 2);
+    if (width <= WIDEST) repaying = fmin(repaying, QUERIES_PER_DIMENSION * (double)width);
     return measure->metric != NF_METRIC_DOT && (double)queries >= repaying && k <= LARGEST_K &&
            candidates >= 32 * nf_max(FAN, k);
 }
