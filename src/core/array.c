@@ -125,3 +125,30 @@ nf_status nf_check_output_device(nf_context *context, const char *name, const nf
     if (array->device == NF_CPU || context->device == NF_CUDA) return NF_OK;
     return nf_fail(context, NF_ERROR_VALUE, "%s is on a GPU, but the device is cpu", name);
 }
+
+/* With a constant type, the loop becomes vectors. */
+static inline __attribute__((always_inline)) void convert(const char *restrict from, nf_dtype dtype,
+                                                          int64_t size, int64_t count,
+                                                          void *restrict to, nf_dtype real) {
+    if (real == NF_FLOAT32)
+        for (int64_t at = 0; at < count; at++)
+            ((float *)to)[at] = (float)nf_element(from + at * size, dtype);
+    else
+        for (int64_t at = 0; at < count; at++)
+            ((double *)to)[at] = nf_element(from + at * size, dtype);
+}
+
+void nf_convert_elements(const void *from, nf_dtype dtype, int64_t count, void *to, nf_dtype real) {
+    switch (dtype) {
+    case NF_FLOAT32: convert(from, NF_FLOAT32, 4, count, to, real); break;
+    case NF_FLOAT64: convert(from, NF_FLOAT64, 8, count, to, real); break;
+    case NF_FLOAT16: convert(from, NF_FLOAT16, 2, count, to, real); break;
+    case NF_INT8: convert(from, NF_INT8, 1, count, to, real); break;
+    case NF_UINT8: convert(from, NF_UINT8, 1, count, to, real); break;
+    case NF_INT16: convert(from, NF_INT16, 2, count, to, real); break;
+    case NF_UINT16: convert(from, NF_UINT16, 2, count, to, real); break;
+    case NF_INT32: convert(from, NF_INT32, 4, count, to, real); break;
+    case NF_INT64: convert(from, NF_INT64, 8, count, to, real); break;
+    default: convert(from, dtype, (int64_t)nf_dtype_size((int32_t)dtype), count, to, real);
+    }
+}

@@ -26,19 +26,26 @@ nf_status nf_check_output(nf_context *context, const char *name, const nf_array 
 /* That the device chosen for the call can write to `array`. */
 nf_status nf_check_output_device(nf_context *context, const char *name, const nf_array *array);
 
-NF_INLINE double nf_half_to_double(uint16_t bits) {
-    const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
-    const double size = exponent == 0    ? fraction * 0x1p-24
-                        : exponent == 31 ? (fraction ? (double)NAN : (double)INFINITY)
-                                         : (1024 + fraction) * 0x1p-25 * (1 << exponent);
-    return bits >> 15 ? -size : size;
+NF_INLINE float nf_float_of_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
-NF_INLINE double nf_bfloat_to_double(uint16_t bits) {
-    const uint32_t wide = (uint32_t)bits << 16;
-    float value;
-    memcpy(&value, &wide, sizeof value);
-    return value;
+/* Without a branch, and without arithmetic on subnormal numbers, which is slow. */
+NF_INLINE float nf_half_to_float(uint16_t half) {
+    const int32_t size = half & 0x7fff;
+    const float if_subnormal = (float)size * 0x1p-24F;
+    int32_t subnormal;
+    memcpy(&subnormal, &if_subnormal, sizeof subnormal);
+    const int32_t normal = ((size << 13) + ((127 - 15) << 23)) | (-(size >= 0x7c00) & 0x7f800000);
+    const int32_t is_normal = -(size >= 0x400);
+    const uint32_t sign = (uint32_t)(half & 0x8000) << 16;
+    return nf_float_of_bits((uint32_t)((normal & is_normal) | (subnormal & ~is_normal)) | sign);
+}
+
+NF_INLINE float nf_bfloat_to_float(uint16_t bits) {
+    return nf_float_of_bits((uint32_t)bits << 16);
 }
 
 NF_INLINE double nf_element(const void *at, nf_dtype dtype) {
@@ -53,11 +60,14 @@ NF_INLINE double nf_element(const void *at, nf_dtype dtype) {
     case NF_UINT16: return *(const uint16_t *)at;
     case NF_UINT32: return *(const uint32_t *)at;
     case NF_UINT64: return (double)*(const uint64_t *)at;
-    case NF_FLOAT16: return nf_half_to_double(*(const uint16_t *)at);
-    case NF_BFLOAT16: return nf_bfloat_to_double(*(const uint16_t *)at);
+    case NF_FLOAT16: return nf_half_to_float(*(const uint16_t *)at);
+    case NF_BFLOAT16: return nf_bfloat_to_float(*(const uint16_t *)at);
     }
     return NAN;
 }
+
+/* Converts contiguous, aligned elements on the host. */
+void nf_convert_elements(const void *from, nf_dtype dtype, int64_t count, void *to, nf_dtype real);
 
 /* Items of a buffer of the working type, for code outside the inner loops. */
 NF_INLINE size_t nf_real_size(nf_dtype dtype) {

@@ -73,14 +73,9 @@ static void convert(nf_isa isa, const nf_source *source, double factor, int64_t 
             ->widen((const uint16_t *)source->data + first, source->dtype, count, to);
         return;
     }
-    if (source->dtype == NF_FLOAT32 && nf_source_is_contiguous(source, sizeof(float))) {
-        const float *floats = (const float *)source->data + first;
-        for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, floats[at] * factor);
-        return;
-    }
-    if (source->dtype == NF_FLOAT64 && nf_source_is_contiguous(source, sizeof(double))) {
-        const double *doubles = (const double *)source->data + first;
-        for (int64_t at = 0; at < count; at++) nf_set_real(to, dtype, at, doubles[at] * factor);
+    const int64_t size = (int64_t)nf_dtype_size((int32_t)source->dtype);
+    if (factor == 1 && nf_source_is_contiguous(source, size)) {
+        nf_convert_elements(source->data + first * size, source->dtype, count, to, dtype);
         return;
     }
     if (source->dtype == dtype && source->channels == 1) {

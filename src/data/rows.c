@@ -100,24 +100,6 @@ static void scale_columns(const void *from, int64_t count, int64_t width, const 
                 (nf_real)nf_scaled_value(((const nf_real *)from)[first + at], mean[at], scale[at]);
 }
 
-/* Without a branch, and without arithmetic on subnormal numbers, which is slow. */
-static uint32_t float16_as_float32(uint16_t half) {
-    const int32_t size = half & 0x7fff;
-    const float if_subnormal = (float)size * 0x1p-24F;
-    int32_t subnormal;
-    memcpy(&subnormal, &if_subnormal, sizeof subnormal);
-    const int32_t normal = ((size << 13) + ((127 - 15) << 23)) | (-(size >= 0x7c00) & 0x7f800000);
-    const int32_t is_normal = -(size >= 0x400);
-    return (uint32_t)((normal & is_normal) | (subnormal & ~is_normal)) | (uint32_t)(half & 0x8000)
-                                                                             << 16;
-}
-
-static float float_of(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static void widen(const uint16_t *from, nf_dtype dtype, int64_t count, void *to) {
     nf_real *values = to;
     int64_t at = 0;
@@ -129,9 +111,9 @@ static void widen(const uint16_t *from, nf_dtype dtype, int64_t count, void *to)
     }
 #endif
     if (dtype == NF_FLOAT16)
-        for (; at < count; at++) values[at] = float_of(float16_as_float32(from[at]));
+        for (; at < count; at++) values[at] = nf_half_to_float(from[at]);
     else
-        for (; at < count; at++) values[at] = float_of((uint32_t)from[at] << 16);
+        for (; at < count; at++) values[at] = nf_bfloat_to_float(from[at]);
 }
 
 const nf_map_kernels NF_VARIANT(nf_map_kernels_for) = {largest_size, to_unit_norm, scale_columns,

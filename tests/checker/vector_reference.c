@@ -18,7 +18,7 @@ void make_unit(void *row, nf_dtype dtype, int64_t width) {
 }
 
 static double value_of(nf_dtype dtype, uint16_t bits) {
-    return dtype == NF_FLOAT16 ? nf_half_to_double(bits) : nf_bfloat_to_double(bits);
+    return dtype == NF_FLOAT16 ? nf_half_to_float(bits) : nf_bfloat_to_float(bits);
 }
 
 /* Sizes order as their bits, so this finds the largest that does not exceed the value's. */

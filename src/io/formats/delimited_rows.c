@@ -130,7 +130,7 @@ static nf_status read_row(const parsing *job, share *part, nf_cursor *cursor, ch
     const char *row = cursor->at;
     int64_t column = 0;
     for (; cursor->in_row; column++) {
-        const int64_t run = column < columns->count
+        const int64_t run = column < columns->count && columns->roles[column] == NF_ROLE_VALUE
                                 ? read_plain_run(cursor, table, columns->roles + column,
                                                  columns->count - column, to)
                                 : 0;

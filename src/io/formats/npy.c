@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "core/threads.h"
+#include "io/table/table.h"
 
 enum { MAGIC_SIZE = 6, LONG_DOUBLE = -1 };
 
@@ -114,11 +115,15 @@ typedef struct conversion {
     int64_t count;
 } conversion;
 
+static bool is_native_at(const nf_npy_header *from, const char *at) {
+    return !from->swapped && from->dtype != LONG_DOUBLE &&
+           ((uintptr_t)at & (from->item_size - 1)) == 0;
+}
+
 double nf_npy_item(const nf_npy_header *from, int64_t index) {
     const size_t size = from->item_size;
     const char *at = from->values + (size_t)index * size;
-    if (!from->swapped && from->dtype != LONG_DOUBLE && ((uintptr_t)at & (size - 1)) == 0)
-        return nf_element(at, (nf_dtype)from->dtype);
+    if (is_native_at(from, at)) return nf_element(at, (nf_dtype)from->dtype);
     /* nf_element reads through a pointer of the item's type, so that type must be a member. */
     union {
         uint8_t bytes[16];
@@ -143,9 +148,13 @@ static nf_status convert_piece(void *argument, int64_t piece, int worker) {
     const size_t size = job->from->item_size;
     const char *from = job->from->values + (size_t)first * size,
                *to = job->from->values + (size_t)end * size;
-    const bool as_it_is = (int)job->dtype == job->from->dtype && !job->from->swapped;
-    if (as_it_is) memcpy((char *)job->to + (size_t)first * size, from, (size_t)(to - from));
-    for (int64_t at = first; !as_it_is && at < end; at++) {
+    char *values = (char *)job->to + (size_t)first * nf_real_size(job->dtype);
+    const bool is_native = is_native_at(job->from, from);
+    if (is_native)
+        nf_convert_elements(from, (nf_dtype)job->from->dtype, end - first, values, job->dtype);
+    const bool is_done = is_native && (size <= nf_real_size(job->dtype) ||
+                                       !nf_has_gaps(values, job->dtype, end - first));
+    for (int64_t at = first; !is_done && at < end; at++) {
         const double value = nf_npy_item(job->from, at);
         if (job->dtype == NF_FLOAT32 && fabs(value) > FLT_MAX && isfinite(value))
             return nf_refuse(job, ": value %" PRId64 " is too large for float32", at);
