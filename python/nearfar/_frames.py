@@ -4,6 +4,7 @@ No frame library is imported. pandas, polars, Arrow and Dask are known by their 
 """
 
 import datetime
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 Headings: TypeAlias = tuple[str, ...]
 
+_SMALL_FRAME = 1 << 12  # cells; asking pandas for its types takes longer than converting them
 _TIME_TYPE = re.compile("date|time|duration|period", re.IGNORECASE)  # how their names start
 _TIME_OBJECTS = (datetime.date, datetime.time, datetime.timedelta)
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -139,6 +141,9 @@ def are_nullable(types: Iterable[Any]) -> bool:
 
 
 def frame_values(name: str, frame: Any) -> NDArray[Any]:
+    is_small = is_pandas(frame) and math.prod(frame.shape) <= _SMALL_FRAME
+    if is_small and (values := frame.to_numpy()).dtype.kind in "iuf":
+        return np.asarray(values)
     refuse_times(name, frame)
     if is_pandas(frame) and are_nullable(frame.dtypes):
         return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))

@@ -8,10 +8,21 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._call import result_array
 from ._dataset import SparseGraph, dataset_of, load_terms
 from ._frames import is_matrix
 from ._reading import Reading, split_threads
-from ._table import LISTS, WORDS, Table
+from ._table import DOUBLES, LISTS, SINGLES, WORDS, Table
+
+_WIDEST_EDGES = 3  # two nodes and a weight
+
+
+def _names_cross(table: Table) -> bool:
+    """Whether it is too wide to list edges, and its first column repeats the others' headings."""
+    first = table.index_count
+    nodes, types = table.headings[first + 1 :], set(table.types[first + 1 :])
+    is_square = _WIDEST_EDGES < table.rows == len(set(nodes)) == len(nodes)
+    return is_square and types <= {DOUBLES, SINGLES} and table.column(first).to_list() == nodes
 
 
 def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
@@ -24,6 +35,9 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
     if not options and is_matrix(frame):
         names = [("name", table.column(0))] if table.index_count == 1 else []
         return Reading(frame, names, kind=table.kind, index=table.index)
+    if not options and _names_cross(table):
+        values = table.numbers_from(table.index_count + 1)
+        return Reading(values, [("name", table.column(table.index_count))], kind=table.kind)
     if options.get("kind") == "matrix" and not table.has_headings:
         return Reading(np.asarray(frame), kind=table.kind)
     if not table.has_headings and "kind" not in options and table.rows == len(table.headings):
@@ -36,7 +50,7 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
         )
     terms = load_terms(options | {"content": "graph"})
     terms |= {"header": True, "separator": ",", "decimal": ".", "comment": "none"}
-    if set(table.types) & set("df") == {"f"}:
+    if set(table.types) & {DOUBLES, SINGLES} == {SINGLES}:
         terms["precision"] = "single"
     size = table.rows, table.index_count
     types, lines = "".join(table.types).replace(LISTS, WORDS), table.first_lines()
@@ -50,8 +64,10 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
         raise ValueError(by_row.replace(", row -1", "")) from None
     graph = dataset_of(result, "graph")
     nodes: Any = graph.names
-    are_numbers = table.types[table.index_count :].count("s") == 0
-    if nodes is not None and are_numbers:
+    are_numbers = table.types[table.index_count :].count(WORDS) == 0
+    if are_numbers and (numbers := result_array(result, "node_numbers")) is not None:
+        nodes = numbers
+    elif are_numbers and nodes is not None:  # some may be negative
         with suppress(ValueError, OverflowError):  # as fractions and dates are
             nodes = nodes.astype(np.int64)
     names = [] if nodes is None else [("name", nodes)]

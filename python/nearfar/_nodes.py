@@ -1,11 +1,14 @@
 """A graph's nodes, by the names that its frame or file gave them."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ._reading import Reading
+
+_FEW_NODES = 8  # for which scans of the names take less time than making a dict of them
 
 
 class Nodes:
@@ -21,6 +24,12 @@ class Nodes:
             else names.to_list()
         )
         self._lists_edges, self._is_frame = graph.lists_edges, graph.kind is not None
+        self._was_asked = False
+
+    def _scan_for(self, text: str) -> int:
+        """The names of edges' nodes all differ, and have one type."""
+        name = type(self.names[0])(text)
+        return self.names.index(name if str(name) == text else None)
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
@@ -50,6 +59,10 @@ class Nodes:
         if listed.ndim != 1 or not any(map(self.is_name, listed)):
             self.refuse_doubt(name, listed.ravel().tolist())
             return nodes
+        if self._lists_edges and not self._was_asked and len(listed) <= _FEW_NODES:
+            self._was_asked = True
+            with suppress(ValueError):
+                return [self._scan_for(str(node)) for node in listed]
         places = self._by_text
         for node in listed:
             if str(node) not in places:

@@ -75,6 +75,8 @@ def _type_of(frame: Any, name: str, dtype: Any) -> str:
 def texts_of(column: Any) -> list[str]:
     """A missing cell is empty."""
     cells = column.to_list()
+    if set(map(type, cells)) == {str}:
+        return list(cells)
     texts = list(map(str, cells))
     for row in np.flatnonzero(column.is_null().to_numpy()).tolist():
         texts[row] = ""
@@ -163,23 +165,30 @@ class Table:
             distinct, ranks = np.unique(column.drop_nulls().to_numpy(), return_inverse=True)
             codes = np.full(rows, -1)
             codes[~column.is_null().to_numpy()] = ranks
-            texts = _texts_of_codes(codes, range(len(distinct)))
-        elif joined := joined_natively(column):
+            return as_c_texts(_texts_of_codes(codes, range(len(distinct))))
+        return self._joined(column)
+
+    def _joined(self, column: Any) -> bytes:
+        if joined := joined_natively(column):
             return joined
-        elif self.kind == "pandas" and column.to_native().dtype.type in (str, np.int64):
-            codes, distinct = column.to_native().factorize()
-            texts = _texts_of_codes(codes, distinct.tolist())
-        else:
-            texts = texts_of(column)
-        return as_c_texts(texts)
+        if self.kind == "pandas" and column.dtype in (nw.Categorical, nw.Enum):
+            coded = column.to_native().array
+            if len(coded.categories) <= len(coded):
+                return as_c_texts(_texts_of_codes(coded.codes, coded.categories.tolist()))
+        if self.kind == "pandas" and (native := column.to_native()).dtype.type in (str, np.int64):
+            codes, distinct = native.factorize()
+            return as_c_texts(_texts_of_codes(codes, distinct.tolist()))
+        return as_c_texts(texts_of(column))
 
     def keys(self, at: int, exact: int) -> NDArray[np.int64] | None:
         column = self.column(at)
         kind = column.dtype
         is_ordered = kind.is_float() or kind in (nw.Datetime, nw.Date, nw.Duration)
-        if not (kind.is_signed_integer() or (is_ordered and not exact)) or column.null_count():
+        if not (kind.is_integer() or (is_ordered and not exact)) or column.null_count():
             return None
         cells = column.to_numpy()
+        if cells.dtype.kind == "u" and cells.max(initial=0) < 2**63:
+            cells = cells.astype(np.int64)
         if cells.dtype.kind == "f" and np.isfinite(cells).all():
             bits = np.abs(cells, dtype=np.float64).view(np.int64)  # which rise with the number
             cells = np.negative(bits, out=bits, where=cells < 0)
@@ -199,10 +208,10 @@ class Table:
 
     def spell(self, at: int, first: int, rows: int) -> bytes:
         column = self.column(at)[first : first + rows]
-        if joined := joined_natively(column):
-            return joined
+        if self.types[at] != DATES:
+            return self._joined(column)
         texts = texts_of(column)
-        if self.types[at] == DATES and all(text[10:] in ("", " 00:00:00") for text in texts):
+        if all(text[10:] in ("", " 00:00:00") for text in texts):
             texts = [text[:10] for text in texts]  # pandas has no type for bare dates
         return as_c_texts(texts)
 
@@ -262,6 +271,10 @@ class Table:
             for at, cells in zip(columns, values.T, strict=True)
         ]
         return np.column_stack(parts)
+
+    def numbers_from(self, first: int) -> NDArray[Any]:
+        columns = list(range(first, len(self.types)))
+        return self._numbers(self._select(columns, slice(None)), columns)
 
     def first_lines(self) -> str:
         """As CSV, with the headings and without the index. A square is all there."""

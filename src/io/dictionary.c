@@ -1,9 +1,12 @@
 #include "io/dictionary.h"
 
+#include "io/text/standard.h"
+
 void nf_dictionary_free(nf_dictionary *dictionary) {
     nf_texts_free(&dictionary->names);
     nf_bytes_free(&dictionary->starts);
     nf_bytes_free(&dictionary->slots);
+    nf_bytes_free(&dictionary->by_whole);
 }
 
 const char *nf_name_at(const nf_dictionary *dictionary, int64_t number) {
@@ -16,7 +19,11 @@ typedef struct slot {
     int64_t number;
 } slot;
 
-static const uint64_t HASHED = (uint64_t)1 << 63, PACKED = (uint64_t)1 << 62;
+static const uint64_t HASHED = (uint64_t)1 << 63, PACKED = (uint64_t)1 << 62,
+                      WHOLE = (uint64_t)1 << 61;
+
+/* Most graphs number their nodes densely. A plain table of those stays in the cache. */
+enum { SMALL_WHOLES = 1 << 21 };
 
 static uint64_t key_of(const char *name, size_t length) {
     const bool is_short = length < sizeof(uint64_t);
@@ -32,11 +39,18 @@ static uint64_t home_of(uint64_t key, uint64_t mask) {
     return key * 0x9E3779B97F4A7C15 >> __builtin_clzll(mask);
 }
 
-void nf_expect_name(const nf_dictionary *dictionary, const nf_cell *name) {
+static void expect(const nf_dictionary *dictionary, uint64_t key) {
     if (dictionary->slots.size == 0) return;
-    const uint64_t key = key_of(name->begin, (size_t)(name->end - name->begin));
     __builtin_prefetch((const slot *)dictionary->slots.data +
                        home_of(key, dictionary->slots.size / sizeof(slot) - 1));
+}
+
+void nf_expect_name(const nf_dictionary *dictionary, const nf_cell *name) {
+    expect(dictionary, key_of(name->begin, (size_t)(name->end - name->begin)));
+}
+
+void nf_expect_whole(const nf_dictionary *dictionary, int64_t whole) {
+    if ((uint64_t)whole >= SMALL_WHOLES) expect(dictionary, (uint64_t)whole | WHOLE);
 }
 
 /* The slot that holds this name, or the free one where it belongs; always a free one without it. */
@@ -69,7 +83,7 @@ static nf_status grow_slots(nf_context *context, nf_dictionary *dictionary) {
 
 nf_status nf_intern(nf_context *context, nf_dictionary *dictionary, nf_cell name, int64_t *number) {
     nf_texts *names = &dictionary->names;
-    if (2 * (size_t)names->count >= dictionary->slots.size / sizeof(slot))
+    if (2 * (size_t)(names->count + dictionary->aliases) >= dictionary->slots.size / sizeof(slot))
         NF_TRY(grow_slots(context, dictionary));
     /* A quoted name is added first, so that it compares without its quotes. */
     const size_t start = names->chars.size;
@@ -87,5 +101,45 @@ nf_status nf_intern(nf_context *context, nf_dictionary *dictionary, nf_cell name
         names->count--;
     }
     *number = found->number;
+    return NF_OK;
+}
+
+static nf_status intern_spelt(nf_context *context, nf_dictionary *dictionary, int64_t whole,
+                              int64_t *number) {
+    const nf_number_text name = nf_whole_as_text(whole);
+    return nf_intern(context, dictionary, nf_cell_of(name.text), number);
+}
+
+static nf_status intern_small(nf_context *context, nf_dictionary *dictionary, size_t whole,
+                              int64_t *number) {
+    nf_bytes *table = &dictionary->by_whole;
+    if (whole * sizeof(int32_t) >= table->size) {
+        const size_t more = (whole + 1) * sizeof(int32_t) - table->size;
+        NF_TRY(nf_bytes_reserve(context, table, (double)more));
+        memset(table->data + table->size, 0, more);
+        table->size += more;
+    }
+    int32_t *known = (int32_t *)table->data + whole;
+    *number = *known - 1;
+    if (*known) return NF_OK;
+    NF_TRY(intern_spelt(context, dictionary, (int64_t)whole, number));
+    if (*number < INT32_MAX) *known = (int32_t)*number + 1;
+    return NF_OK;
+}
+
+nf_status nf_intern_whole(nf_context *context, nf_dictionary *dictionary, int64_t whole,
+                          int64_t *number) {
+    if ((uint64_t)whole < SMALL_WHOLES)
+        return intern_small(context, dictionary, (size_t)whole, number);
+    const uint64_t key = (uint64_t)whole | WHOLE;
+    const bool has_key = (uint64_t)whole < WHOLE;
+    const slot *known = has_key && dictionary->aliases ? slot_of(dictionary, key, "", 0) : NULL;
+    if (known && known->key) {
+        *number = known->number;
+        return NF_OK;
+    }
+    NF_TRY(intern_spelt(context, dictionary, whole, number));
+    if (has_key) *slot_of(dictionary, key, NULL, 0) = (slot){key, *number};
+    dictionary->aliases += has_key;
     return NF_OK;
 }

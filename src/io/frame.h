@@ -43,7 +43,7 @@ typedef struct nf_data_frame {
 
 /* As nf_load, but the cells that go with the rows stay in the frame. In their place it gives, in
  * int64, the "carried_columns", and the "special_columns" of the names, labels, times and clocks,
- * or -1. */
+ * or -1. A graph is as from nf_load, with the int64 "node_numbers" if its names are counts. */
 NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
 

@@ -198,6 +198,7 @@ static nf_status load_frame(nf_context *context, const nf_data_frame *frame,
     NF_TRY(nf_read_load_options(context, given, &options));
     if (options.content == NF_CONTENT_GRAPH) {
         NF_TRY(nf_read_frame_graph(context, frame, &options, loaded));
+        NF_TRY(add_numbers(context, result, "node_numbers", &loaded->node_numbers));
         return hand_over(context, frame->name, options.content, loaded, result);
     }
     NF_TRY(nf_read_frame(context, frame, &options, table, loaded));

@@ -522,11 +522,11 @@ def test_numbered_edges_and_an_odd_node_among_them(tmp_path, separator, odd):
     assert found.names.tolist() == (as_met if odd in ("007", "x") else sorted(as_met, key=int))
 
 
-@pytest.mark.parametrize("nodes", [int, str])
-@pytest.mark.parametrize("odd", [7, -1, 2**40])
+@pytest.mark.parametrize("nodes", [int, str, "category"])
+@pytest.mark.parametrize("odd", [7, -1, 2**40, 2**62])
 def test_a_long_frame_of_edges_reads_as_its_file(tmp_path, nodes, odd):
     pd = pytest.importorskip("pandas")
-    ends = np.random.default_rng(0).integers(0, 999, (140_000, 2))
+    ends = np.random.default_rng(0).integers(0, 999, (140_000, 2)) ** 3
     ends[135_000, 0] = odd
     frame = pd.DataFrame(ends, columns=["from", "to"]).astype(nodes)
     frame["km"] = np.arange(len(frame)) % 977 / 8
@@ -540,4 +540,12 @@ def test_a_long_frame_of_edges_reads_as_its_file(tmp_path, nodes, odd):
     for part in ("offsets", "targets", "weights"):
         np.testing.assert_array_equal(getattr(found.data, part), getattr(wanted.data, part))
     with pytest.raises(ValueError, match="row 139000: the weight is missing"):
-        nf.shortest_paths(frame, sources=[7])
+        nf.shortest_paths(frame, sources=[8])
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_square_frame_whose_first_column_names_it(tmp_path, library):
+    path = tmp_path / "roads.csv"
+    path.write_text("town,a,b,c,d\na,0,1,,9\nb,1,0,2,\nc,,2,0,3\nd,9,,3,0\n")
+    found = nf.shortest_paths(pytest.importorskip(library).read_csv(path), sources=["a"])
+    assert (found.nodes, found.distances.tolist()) == (list("abcd"), [[0, 1, 3, 6]])

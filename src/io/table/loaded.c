@@ -5,6 +5,7 @@ void nf_loaded_free(nf_loaded *loaded) {
     nf_bytes_free(&loaded->offsets);
     nf_bytes_free(&loaded->rows);
     nf_bytes_free(&loaded->point_rows);
+    nf_bytes_free(&loaded->node_numbers);
     nf_bytes_free(&loaded->first_rows);
     nf_bytes_free(&loaded->weights);
     nf_bytes_free(&loaded->targets);

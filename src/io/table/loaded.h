@@ -9,6 +9,7 @@ typedef struct nf_loaded {
     nf_array data;  /* lies in `storage`; of a sparse graph, only the type is set */
     bool is_series; /* not a collection */
     nf_bytes storage, offsets, rows, point_rows, first_rows;
+    nf_bytes node_numbers; /* int64: what the names of a graph spell, if all are numbers */
     nf_bytes weights, targets;
     int64_t rows_before_dropping;
     nf_texts labels, names, carried_headings, carried, columns, times;

@@ -72,7 +72,7 @@ static nf_status add_edge(nf_graph_file *file, nf_edge_reader *edges, const batc
     return nf_queue_edge(file, edges, from, to, weight, type);
 }
 
-/* Takes edges between small whole numbers without spelling them, up to the first other row. */
+/* Takes edges between whole numbers without spelling them, up to the first other row. */
 static nf_status take_numbered(nf_graph_file *file, const int64_t *const *keys,
                                int64_t weight_column, batch *rows) {
     const nf_data_frame *frame = file->frame;
@@ -83,14 +83,18 @@ static nf_status take_numbered(nf_graph_file *file, const int64_t *const *keys,
             rows->rows = nf_min(BATCH, frame->rows - row);
             NF_TRY(fetch_weights(file, weight_column, rows));
         }
-        const int64_t from = keys[NF_EDGE_FROM][row], to = keys[NF_EDGE_TO][row];
-        const double weight =
-            rows->weights ? nf_get_real(rows->weights, file->dtype, row - rows->first) : 1;
-        if ((uint64_t)(from | to) > INT32_MAX || !isfinite(weight)) break;
-        NF_TRY(nf_add_arc(file, (nf_arc){(int32_t)from, (int32_t)to, weight}, NULL));
+        nf_arc arc = {.weight = rows->weights
+                                    ? nf_get_real(rows->weights, file->dtype, row - rows->first)
+                                    : 1};
+        if (!isfinite(arc.weight)) break;
+        for (int end = NF_EDGE_FROM; end <= NF_EDGE_TO; end++) {
+            nf_expect_whole(&file->nodes, keys[end][nf_min(row + NF_EDGES_AHEAD, frame->rows - 1)]);
+            NF_TRY(nf_node_of_whole(file, keys[end][row], end == NF_EDGE_TO ? &arc.to : &arc.from));
+        }
+        NF_TRY(nf_add_arc(file, arc, NULL));
     }
     rows->first = nf_arc_count(file);
-    return nf_name_numbered_arcs(file);
+    return NF_OK;
 }
 
 static nf_status read_batches(nf_graph_file *file, nf_edge_reader *edges, batch *rows) {

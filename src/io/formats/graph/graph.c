@@ -22,8 +22,7 @@ static nf_status node_of_array(nf_graph_file *file, const nf_array *edges, int64
                          "is read as a list of edges, but row %" PRId64 ", column %" PRId64
                          " is not the number of a node",
                          row, column);
-    const nf_number_text name = nf_number_as_text(value);
-    return nf_node_of(file, nf_cell_of(name.text), node);
+    return nf_node_of_whole(file, (int64_t)value, node);
 }
 
 static nf_status read_edge_array(nf_graph_file *file, const nf_array *edges) {

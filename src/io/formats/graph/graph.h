@@ -56,6 +56,9 @@ nf_status nf_compress_arcs(nf_graph_file *file, int64_t nodes, bool weighted);
 
 /* The node of this name, which is added if it is new. */
 nf_status nf_node_of(nf_graph_file *file, nf_cell name, int32_t *node);
+nf_status nf_node_of_whole(nf_graph_file *file, int64_t whole, int32_t *node);
+
+enum { NF_EDGES_AHEAD = 16 }; /* whose nodes are fetched into the cache */
 
 /* The arcs so far have their nodes' own numbers, which become names like any other. */
 nf_status nf_name_numbered_arcs(nf_graph_file *file);

@@ -1,42 +1,33 @@
 /* Nodes by their names in the file. */
 #include "io/formats/graph/graph.h"
 
+static nf_status as_node(const nf_graph_file *file, int64_t number, int32_t *node) {
+    *node = (int32_t)number;
+    return number < INT32_MAX ? NF_OK : nf_refuse(file, "has 2^31 nodes or more");
+}
+
 nf_status nf_node_of(nf_graph_file *file, nf_cell name, int32_t *node) {
     int64_t number;
     NF_TRY(nf_intern(file->context, &file->nodes, name, &number));
-    *node = (int32_t)number;
-    if (number < INT32_MAX) return NF_OK;
-    return nf_refuse(file, "has 2^31 nodes or more");
+    return as_node(file, number, node);
 }
 
-/* `known` has each small number's node plus 1, or 0. */
-static nf_status name_node(nf_graph_file *file, int32_t *known, int64_t small, int32_t *node) {
-    const int32_t number = *node;
-    if (number < small && known[number] > 0) {
-        *node = known[number] - 1;
-        return NF_OK;
-    }
-    const nf_number_text name = nf_whole_as_text(number);
-    NF_TRY(nf_node_of(file, nf_cell_of(name.text), node));
-    if (number < small) known[number] = *node + 1;
-    return NF_OK;
+nf_status nf_node_of_whole(nf_graph_file *file, int64_t whole, int32_t *node) {
+    int64_t number;
+    NF_TRY(nf_intern_whole(file->context, &file->nodes, whole, &number));
+    return as_node(file, number, node);
 }
 
 nf_status nf_name_numbered_arcs(nf_graph_file *file) {
     nf_arc *arcs = (nf_arc *)file->arcs.data;
-    const int64_t count = nf_arc_count(file), small = 4 * count;
-    const nf_scope scope = nf_scope_open(file->context);
-    int64_t most = 0;
-    for (int64_t at = 0; at < count; at++) most = nf_max(most, nf_max(arcs[at].from, arcs[at].to));
-    int32_t *known;
-    NF_TRY(
-        nf_alloc_zeros(file->context, nf_min(small, most + 1), sizeof *known, "the nodes", &known));
-    for (int64_t at = 0; at < count; at++) {
-        NF_TRY(name_node(file, known, small, &arcs[at].from));
-        NF_TRY(name_node(file, known, small, &arcs[at].to));
+    for (int64_t at = 0, count = nf_arc_count(file); at < count; at++) {
+        const nf_arc later = arcs[nf_min(at + NF_EDGES_AHEAD, count - 1)];
+        nf_expect_whole(&file->nodes, later.from);
+        nf_expect_whole(&file->nodes, later.to);
+        NF_TRY(nf_node_of_whole(file, arcs[at].from, &arcs[at].from));
+        NF_TRY(nf_node_of_whole(file, arcs[at].to, &arcs[at].to));
         NF_TRY(nf_poll(file->context, at));
     }
-    nf_scope_close(file->context, scope);
     return NF_OK;
 }
 
@@ -87,6 +78,8 @@ static bool read_number(const char *name, int64_t *number) {
 static nf_status add_number(nf_graph_file *file, int64_t number) {
     const nf_number_text name = nf_whole_as_text(number);
     NF_TRY(nf_poll(file->context, file->loaded->names.count));
+    if (file->frame)
+        NF_TRY(nf_bytes_append_int64(file->context, &file->loaded->node_numbers, number));
     return nf_texts_add_string(file->context, &file->loaded->names, name.text);
 }
 
