@@ -28,6 +28,11 @@ def _edges_by_polars(polars: Any, path: Path) -> Any:
     return peer_module("scipy.sparse").csr_array((frame["weight"].to_numpy(), ends)).data.sum()
 
 
+def _numbered_by_polars(polars: Any, path: Path) -> Any:
+    *ends, weights = (column.to_numpy() for column in polars.read_csv(path))
+    return peer_module("scipy.sparse").csr_array((weights, ends)).data.sum()
+
+
 def _market_by_scipy(io: Any, path: Path) -> Any:
     return io.mmread(path).tocsr().data.sum()
 
@@ -50,7 +55,7 @@ def _file(head: str, form: str, peer: str, read: Reader, bench: Bench) -> Calls:
     return Calls(ours, {peer: partial(read, module, Path(folder.name, "file"))} if module else {})
 
 
-def _table(suffix: str, texts: int, bench: Bench) -> Calls:
+def _table(suffix: str, texts: int, bench: Bench, columns: list[str] | None = None) -> Calls:
     """500,000 rows of 10 numbers. Polars gives them as an array too."""
     pandas, polars, rng = peer_module("pandas"), peer_module("polars"), np.random.default_rng(1)
     frame = pandas.DataFrame(rng.standard_normal((500_000, 10)).round(6)).add_prefix("x")
@@ -72,12 +77,59 @@ def _table(suffix: str, texts: int, bench: Bench) -> Calls:
 
     def by_polars() -> Any:
         read = polars.read_parquet if suffix == "parquet" else polars.read_csv
-        return read(path())[:, :10].to_numpy(order="c")[-1]
+        return read(path(), columns=columns)[:, :10].to_numpy(order="c")[-1]
 
     return Calls(
-        lambda _: np.asarray(nf.load(path(), threads=bench.threads).data)[-1],
+        lambda _: np.asarray(nf.load(path(), columns=columns, threads=bench.threads).data)[-1],
         {"polars": by_polars} if polars else {},
     )
+
+
+def _numpy_file(name: str, bench: Bench) -> Calls:
+    """As NumPy saves them by default."""
+    folder, X = TemporaryDirectory(), np.random.default_rng(1).standard_normal((40_000, 250))
+    options: Any = {"threads": bench.threads}
+    read: Callable[[Path], Any]
+    if name.endswith(".txt"):
+        np.savetxt(Path(folder.name, name), X.ravel()[:ROWS])
+        options["content"] = "series"
+        peer, read = "polars", lambda path: peer_module("polars").read_csv(path, has_header=False)
+    elif name.endswith(".npz"):
+        np.savez(Path(folder.name, name), X=X)
+        peer, read = "NumPy", lambda path: np.load(path)["X"]
+    else:
+        np.save(Path(folder.name, name), X.astype(np.float16))
+        peer, read = "NumPy", lambda path: np.load(path).astype(float)
+    return Calls(
+        lambda _: np.asarray(nf.load(Path(folder.name, name), **options).data)[-1],
+        {peer: lambda: np.asarray(read(Path(folder.name, name)))[-1]}
+        if peer_module(peer.lower())
+        else {},
+    )
+
+
+def _edge_frame(names: bool, bench: Bench) -> Calls:
+    """Paths from one node. The peer takes numbered nodes as positions."""
+    pandas, rng = peer_module("pandas"), np.random.default_rng(1)
+    ends = np.divmod(rng.choice(NODES**2, ROWS, replace=False), NODES)
+    frame = pandas.DataFrame({"from": ends[0], "to": ends[1], "weight": rng.random(ROWS)})
+    if names:
+        frame[["from", "to"]] = "n" + frame[["from", "to"]].astype(str)
+    source = frame["from"][0]
+
+    def ours(device: str) -> Any:
+        found = nf.shortest_paths(frame, sources=[source], device=device, threads=bench.threads)
+        return found.distances[np.isfinite(found.distances)].sum()
+
+    def by_scipy() -> Any:
+        both = pandas.concat([frame["from"], frame["to"]])
+        nodes = pandas.factorize(both)[0] if names else both.to_numpy()
+        parts = frame["weight"], np.split(nodes, 2)
+        graph = peer_module("scipy.sparse").csr_array(parts, (NODES, NODES))
+        found = peer_module("scipy.sparse.csgraph").dijkstra(graph, indices=nodes[0])
+        return found[np.isfinite(found)].sum()
+
+    return Calls(ours, {"SciPy": by_scipy})
 
 
 def _long_frame(bench: Bench) -> Calls:
@@ -124,6 +176,7 @@ def shapes() -> list[Shape]:
     works = {
         "long-layout": ("id,time,value", "s{},{},{:.4f}", "polars", _long_by_polars),
         "named-edges": ("from,to,weight", "n{},n{},{:.4f}", "polars", _edges_by_polars),
+        "numbered-edges": ("from,to,weight", "{},{},{:.4f}", "polars", _numbered_by_polars),
         "matrix-market": (banner, "{} {} {:.4f}", "scipy.io", _market_by_scipy),
     }
     prepare: dict[str, Callable[[Bench], Calls]] = {
@@ -131,6 +184,12 @@ def shapes() -> list[Shape]:
         "two-columns-of-text": partial(_table, "csv", 2),
         "gzip": partial(_table, "csv.gz", 0),
         "parquet": partial(_table, "parquet", 0),
+        "parquet-two-columns": partial(_table, "parquet", 0, columns=["x0", "x3"]),
+        "savetxt": partial(_numpy_file, "x.txt"),
+        "npz": partial(_numpy_file, "x.npz"),
+        "npy-float16": partial(_numpy_file, "x.npy"),
+        "frame-of-numbered-edges": partial(_edge_frame, False),
+        "frame-of-named-edges": partial(_edge_frame, True),
         "long-frame": _long_frame,
         "command-writes-csv": _writing,
     }

@@ -40,18 +40,22 @@ def _ragged(radius: str, bench: Bench) -> Calls:
 
 def _euclidean(
     queries: int, candidates: int, width: int, k: int, bench: Bench,
-    dtype: str = "float64", zeros: float = 0,
+    dtype: str = "float64", zeros: float = 0, rank: int = 0,
 ) -> Calls:  # fmt: skip
-    """The peers' times include building their trees. `zeros` is the share of rows that are 0."""
+    """The peers' times include building their trees. `zeros` is the share of rows that are 0.
+    With a `rank`, the points lie in a flat of that many dimensions."""
     rng = np.random.default_rng(1)
     X, Y = (rng.standard_normal((count, width)).astype(dtype) for count in (queries, candidates))
+    if rank:
+        basis = rng.standard_normal((rank, width))
+        X, Y = X[:, :rank] @ basis, Y[:, :rank] @ basis
     for points in X, Y:
         points[rng.random(len(points)) < zeros] = 0
     peers: dict[str, Callable[[], Any]] = {}
-    if width <= 8 and (scipy := peer_module("scipy.spatial")):
+    if (rank or width) <= 8 and (scipy := peer_module("scipy.spatial")):
         settings = {"balanced_tree": False, "compact_nodes": False}
         peers["SciPy"] = lambda: scipy.KDTree(Y, **settings).query(X, k, workers=bench.threads)[0]
-    if sklearn := peer_module("sklearn.neighbors"):
+    if not rank and (sklearn := peer_module("sklearn.neighbors")):
         model = sklearn.NearestNeighbors(n_neighbors=k, n_jobs=bench.threads)
         peers["scikit-learn"] = lambda: model.fit(Y).kneighbors(X)[0]
     if dtype == "float32" and (faiss := peer_module("faiss")):
@@ -79,6 +83,9 @@ def shapes() -> list[Shape]:
         "euclidean-50000-in-50000-width-1": partial(_euclidean, 50_000, 50_000, 1, 10),
         "euclidean-50000-in-50000-width-3": partial(_euclidean, 50_000, 50_000, 3, 10),
         "euclidean-20000-in-20000-width-8": partial(_euclidean, 20_000, 20_000, 8, 10),
+        "euclidean-50000-in-50000-width-40-flat": partial(
+            _euclidean, 50_000, 50_000, 40, 5, rank=2
+        ),
         "euclidean-5000-in-10000-width-17": partial(_euclidean, 5000, 10_000, 17, 10),
         "euclidean-4000-in-8000-width-64-copies": partial(_euclidean, 4000, 8000, 64, 5, zeros=0.7),
         "euclidean-1000-in-10000-width-129": partial(_euclidean, 1000, 10_000, 129, 10),
