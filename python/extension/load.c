@@ -118,7 +118,7 @@ static nf_status ask_to_unpack(void *user, char *to, int64_t size) {
 static PyObject *core_load_member(library_call *call) {
     nf_load_options options;
     frame_source source = {call, NULL, NULL};
-    nf_member member = {.unpack = ask_to_unpack, .user = &source};
+    nf_archive_member member = {.unpack = ask_to_unpack, .user = &source};
     if (!call_begin(call, &nf_load_table, &options, "yLO", &member.name, &member.size,
                     &source.frame))
         return NULL;

@@ -52,11 +52,13 @@ def read_graph(name: str, frame: Any, options: Mapping[str, Any]) -> Reading:
     terms |= {"header": True, "separator": ",", "decimal": ".", "comment": "none"}
     if set(table.types) & {DOUBLES, SINGLES} == {SINGLES}:
         terms["precision"] = "single"
-    size = table.rows, table.index_count
-    types, lines = "".join(table.types).replace(LISTS, WORDS), table.first_lines()
+    types = "".join(table.types).replace(LISTS, WORDS)
+    columns = table.index_count, None, types, np.empty((0, len(types)))
+    lines = table.first_lines()
     try:
-        parts = None, types, np.empty((0, len(types))), False, False, lines
-        result = call.run(_core.load_frame, table, name, *size, *parts, **terms)
+        result = call.run(
+            _core.load_frame, table, name, table.rows, *columns, False, False, lines, **terms
+        )
     except ValueError as error:
         by_row = re.sub(
             r", line (\d+)", lambda line: f", row {int(line[1]) - 2}", str(error), count=1

@@ -48,15 +48,15 @@ NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);
 
 /* A file within another, which its owner unpacks straight into the memory that will hold it. */
-typedef struct nf_member {
+typedef struct nf_archive_member {
     const char *name; /* for messages */
     int64_t size;
     nf_status (*unpack)(void *user, char *to, int64_t size);
     void *user;
-} nf_member;
+} nf_archive_member;
 
 /* As nf_load. */
-NF_API nf_status nf_load_member(nf_context *context, const nf_member *member,
+NF_API nf_status nf_load_member(nf_context *context, const nf_archive_member *member,
                                 const nf_load_options *options, nf_result **result);
 
 /* `count` spelt times end in the first of those that are appended to a series, at `position`. Fails

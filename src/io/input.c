@@ -61,7 +61,7 @@ nf_status nf_file_open(nf_context *context, const char *path, const nf_load_opti
     return hold_source(context, options, file);
 }
 
-nf_status nf_file_unpack(nf_context *context, const nf_member *member,
+nf_status nf_file_unpack(nf_context *context, const nf_archive_member *member,
                          const nf_load_options *options, nf_file *file) {
     *file = (nf_file){.source = {member->name, .size = member->size, .head_is_all = true}};
     nf_bytes *all = &file->source.head;

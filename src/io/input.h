@@ -25,7 +25,7 @@ typedef struct nf_file {
 nf_status nf_file_open(nf_context *context, const char *path, const nf_load_options *options,
                        nf_file *file);
 
-nf_status nf_file_unpack(nf_context *context, const nf_member *member,
+nf_status nf_file_unpack(nf_context *context, const nf_archive_member *member,
                          const nf_load_options *options, nf_file *file);
 
 /* Passes on the `status` of reading it, unless the file has changed meanwhile. */

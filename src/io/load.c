@@ -131,7 +131,7 @@ static nf_status check_table(nf_context *context, const char *name, const nf_loa
                    loaded->offsets.data ? "its series differ in length" : "it has 3 dimensions");
 }
 
-static nf_status load(nf_context *context, const char *path, const nf_member *member,
+static nf_status load(nf_context *context, const char *path, const nf_archive_member *member,
                       const nf_load_options *given, nf_loaded *loaded, nf_result *result) {
     nf_load_options options;
     NF_TRY(nf_read_load_options(context, given, &options));
@@ -154,7 +154,7 @@ static nf_status load(nf_context *context, const char *path, const nf_member *me
     return hand_over(context, name, options.content, loaded, result);
 }
 
-static nf_status load_call(nf_context *context, const char *path, const nf_member *member,
+static nf_status load_call(nf_context *context, const char *path, const nf_archive_member *member,
                            const nf_load_options *options, nf_result **result) {
     NF_TRY(nf_result_call_begin(context, result));
     nf_loaded loaded = {0};
@@ -168,7 +168,7 @@ nf_status nf_load(nf_context *context, const char *path, const nf_load_options *
     return load_call(context, path, NULL, options, result);
 }
 
-nf_status nf_load_member(nf_context *context, const nf_member *member,
+nf_status nf_load_member(nf_context *context, const nf_archive_member *member,
                          const nf_load_options *options, nf_result **result) {
     return load_call(context, member->name, member, options, result);
 }

@@ -56,7 +56,7 @@ static nf_status read_values(nf_context *context, nf_file *file, const nf_load_o
     return status;
 }
 
-nf_status nf_read_file(nf_context *context, const char *path, const nf_member *member,
+nf_status nf_read_file(nf_context *context, const char *path, const nf_archive_member *member,
                        const nf_load_options *options, nf_loaded *loaded) {
     nf_file file;
     nf_status status = member ? nf_file_unpack(context, member, options, &file)

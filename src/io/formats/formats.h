@@ -13,7 +13,7 @@ nf_status nf_read_load_options(nf_context *context, const nf_load_options *given
                                nf_load_options *options);
 
 /* Any one file: the member, or without one that at `path`. */
-nf_status nf_read_file(nf_context *context, const char *path, const nf_member *member,
+nf_status nf_read_file(nf_context *context, const char *path, const nf_archive_member *member,
                        const nf_load_options *options, nf_loaded *loaded);
 
 nf_status nf_read_folder(nf_context *context, const char *path, const nf_load_options *options,
