@@ -549,3 +549,22 @@ def test_a_square_frame_whose_first_column_names_it(tmp_path, library):
     path.write_text("town,a,b,c,d\na,0,1,,9\nb,1,0,2,\nc,,2,0,3\nd,9,,3,0\n")
     found = nf.shortest_paths(pytest.importorskip(library).read_csv(path), sources=["a"])
     assert (found.nodes, found.distances.tolist()) == (list("abcd"), [[0, 1, 3, 6]])
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("place", [3, 2000])
+def test_a_comment_after_a_number(read, separator, weighted, place):
+    rows = [separator.join(map(str, [at, at + 1, 2][: 2 + weighted])) for at in range(3000)]
+    rows[place] += " # a bridge"
+    wanted = {(str(at), str(at + 1)): 1 + weighted for at in range(3000)}
+    assert edges_of(read("\n".join(rows))) == wanted
+
+
+def test_a_comment_after_a_name_is_asked_about(read):
+    text = "from,to\na,b\nb,c # old\nc,Pier #4\n"
+    with pytest.raises(ValueError, match="line 3: 'c # old' may be a name"):
+        read(text)
+    assert read(text, comment="#").names.tolist() == ["a", "b", "c", "Pier"]
+    assert read(text, comment="none").names.tolist() == ["a", "b", "c # old", "c", "Pier #4"]
+    assert read(text.replace(" # old", "")).names.tolist() == ["a", "b", "c", "Pier #4"]

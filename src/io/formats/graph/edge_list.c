@@ -137,21 +137,44 @@ static nf_status choose_columns(edge_list *list) {
     return NF_OK;
 }
 
+/* A comment that follows a row's last cell lies within that cell, unless blanks separate cells.
+ * After a node's name, # may be part of it. In Pier #4 it is. */
+static nf_status cut_comment(const edge_list *list, int64_t column, nf_cell *cell, bool *is_cut) {
+    const nf_dialect *dialect = &list->file->table.dialect;
+    const char first = dialect->comments.given ? *dialect->comments.mark : '#';
+    const char *mark = cell->begin;
+    if (cell->quoted || !first) return NF_OK;
+    do mark = mark < cell->end ? memchr(mark + 1, first, (size_t)(cell->end - mark - 1)) : NULL;
+    while (mark && !(nf_is_blank(mark[-1]) && nf_is_comment(mark, cell->end, &dialect->comments)));
+    if (!mark) return NF_OK;
+    const nf_cell before = nf_trimmed(cell->begin, mark);
+    const bool is_node = column == list->edges.used[FROM] || column == list->edges.used[TO];
+    *is_cut = dialect->comments.given || !is_node ||
+              nf_kind_of_cell(before, dialect->notation) == NF_CELL_NUMBER;
+    if (*is_cut) *cell = before;
+    if (*is_cut || (mark + 1 < cell->end && nf_is_digit(mark[1]))) return NF_OK;
+    return nf_fail_at(list->file, mark,
+                      "'%s' may be a name, or end in a comment; give `comment=\"none\"` or "
+                      "`comment=\"#\"`",
+                      nf_excerpt_of_cell(*cell).text);
+}
+
 static nf_status split_row(const edge_list *list, nf_cursor *cursor, nf_cell *cells) {
     const nf_graph_file *file = list->file;
     const char *row = cursor->at;
     int64_t count = 0, width = 0;
     for (int place = 0; place < NF_EDGE_PARTS; place++)
         cells[place] = (nf_cell){.begin = row, .end = row};
-    for (; cursor->in_row; count++) {
-        const nf_cell cell = nf_next_cell(cursor);
+    const int64_t wanted = nf_max(2, list->columns->count);
+    for (bool is_cut = false; cursor->in_row && !is_cut; count++) {
+        nf_cell cell = nf_next_cell(cursor);
         if (nf_starts_comment(&file->table.dialect, cell, count)) break;
+        if (count == wanted - 1) NF_TRY(cut_comment(list, count, &cell, &is_cut));
         if (cell.unclosed) return nf_fail_at(file, row, "a quote opens and never closes");
         if (!nf_cell_is_empty(cell)) width = count + 1;
         for (int place = 0; place < NF_EDGE_PARTS; place++)
             if (list->edges.used[place] == count) cells[place] = cell;
     }
-    const int64_t wanted = nf_max(2, list->columns->count);
     if (width <= wanted && count >= wanted) return NF_OK;
     const char *end = nf_line_end(row, cursor->end);
     return nf_fail_at(file, row, "'%s' has %" PRId64 " cell%s, but %s %" PRId64 "%s",
@@ -180,7 +203,11 @@ static nf_status read_edge(edge_list *list, const nf_cell *cells, const char *ro
         return nf_fail_at(file, row, NF_EDGE_IS_MISSING, lacks_node ? "a node" : "the weight");
     }
     if (!isfinite(weight))
-        return nf_read_weight(file, cells[WEIGHT], notation, NF_WEIGHT_ADVICE, &weight);
+        return nf_read_weight(file, cells[WEIGHT], notation,
+                              list->rows == 0 && list->text->header
+                                  ? "; if this is the header, give `skip_rows`"
+                                  : NF_WEIGHT_ADVICE,
+                              &weight);
     return nf_queue_edge(file, &list->edges, cells[FROM], cells[TO], weight, cells[TYPE]);
 }
 

@@ -103,8 +103,9 @@ static nf_status fail_not_square(const nf_graph_file *file, const nf_sniffer *te
         file, "is no square matrix of numbers: it has %s%" PRId64 " row%s of %" PRId64 " cell%s%s",
         square.is_long ? "at least " : "", square.nodes, nf_plural(square.nodes), text->typical,
         nf_plural(text->typical),
-        file->options->kind == NF_KIND_MATRIX
-            ? ""
+        file->options->kind == NF_KIND_MATRIX ? ""
+        : !square.headed && square.nodes == text->typical + 1
+            ? "; give `header=True` if its first row names the nodes, or `kind=\"edges\"`"
             : "; if it is a list of edges, give `kind=\"edges\"`");
 }
 
