@@ -17,7 +17,7 @@ ORDER += ["jobs", "distributed"]
 
 # What the command and the Python package may include beside the public API.
 SHARED = ["/options.h", "/message.h", "/partial.h", "/kept_tree.h"]
-SHARED += ["/io/frame.h", "/io/holes.h", "/io/text/json.h"]
+SHARED += ["/io/frame.h", "/io/holes.h", "/io/text/json.h", "/core/texts.h"]
 
 
 def part_of(path: str) -> str:

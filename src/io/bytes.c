@@ -7,7 +7,7 @@
 
 /* Filling small pages takes a fifth of the time of reading numbers. */
 static void prefer_huge_pages(char *data, size_t size) {
-    enum { WORTH_IT = 32 << 20 }; /* malloc gives this much a mapping of its own */
+    enum { WORTH_IT = 4 << 20 };
     if (size < WORTH_IT) return;
     const size_t before = (uintptr_t)data % (uintptr_t)sysconf(_SC_PAGESIZE);
     (void)madvise(data - before, before + size, MADV_HUGEPAGE);

@@ -66,6 +66,8 @@ def test_a_written_kit_reads_back(cli, peer, name):
     [
         ('{"barcode": ["ACGTAC", "TTGA', "is cut off"),
         ('{"BC01": "ACGTAC"}', 'needs "barcode"'),
+        ('[{"barcode": "ACGTAC"}]', 'needs "barcode"'),
+        ('{"barcode": ["ACGTAC"], "Names": ["a", "b"]}', "of one length"),
         ('{"barcode": ["ACGTAC", 7]}', "lists of texts"),
         ('{"barcode": ["ACGTAC"], "name": ["a", "b"]}', "of one length"),
         ('{"barcode": ["ACGTAC",\n"ACXTAC"]}', "line 2: 'ACXTAC' is not made of"),

@@ -110,6 +110,14 @@ static bool lists_strings(const char *list, int64_t count) {
     return nf_json_count(list) == count;
 }
 
+static const char *find_names(const char *object) {
+    static const char *const keys[] = {"name", "names", "Name", "Names"};
+    const char *found = NULL;
+    for (size_t at = 0; !found && at < NF_COUNT_OF(keys); at++)
+        found = nf_json_member(object, keys[at]);
+    return found;
+}
+
 /* As the command writes a table: an object with a list for each column. */
 static nf_status read_json(kit_reader *reader) {
     const int64_t size = reader->input->end - reader->input->begin;
@@ -119,7 +127,7 @@ static nf_status read_json(kit_reader *reader) {
     const char *object = nf_json_skip_space(copy);
     if (nf_json_end(object) != copy + size)
         return nf_refuse(reader, "is cut off, or is not valid JSON");
-    const char *bases = nf_json_member(object, "barcode"), *name = nf_json_member(object, "name"),
+    const char *bases = nf_json_member(object, "barcode"), *name = find_names(object),
                *flanks = nf_json_member(object, "flanks");
     const int64_t count = nf_json_count(bases);
     if (count < 1 || !lists_strings(bases, count) || (name && !lists_strings(name, count)) ||
@@ -149,7 +157,8 @@ static nf_status read_json(kit_reader *reader) {
 static bool is_json(const nf_input *input) {
     const char *at = input->begin;
     while (at < input->end && (nf_is_blank(*at) || nf_is_line_end(*at))) at++;
-    return at < input->end && *at == '{';
+    return at < input->end &&
+           (*at == '{' || (*at == '[' && memchr(at, '"', (size_t)(input->end - at))));
 }
 
 static nf_status read_records(kit_reader *reader) {
