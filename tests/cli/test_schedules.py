@@ -30,6 +30,8 @@ def gaps(times):
 MARKET = calendar("5min", ("9:30", "15:59"))
 LOCAL = MARKET.tz_localize(None)
 SHOP = calendar("15min", ("9:00", "17:59"), days=6)
+LATE = calendar("h", ("9:00", "20:59"), days=7)
+LATE = LATE[(LATE.weekday == 3) | (LATE.hour < 18)]
 TICKS = (
     MARKET.repeat(3) + pd.to_timedelta(rng.uniform(0, 300, 3 * len(MARKET)), "s")
 ).sort_values()
@@ -50,6 +52,7 @@ SCHEDULES = {
     "hourly bars": (calendar("h", ("10:00", "16:00")), 2),
     "a lunch break": (calendar("5min", ("9:00", "11:29"), ("12:30", "14:59")), 6),
     "short Saturdays": (SHOP[(SHOP.weekday < 5) | (SHOP.hour < 13)], 4),
+    "late Thursdays": (LATE, 2),
     "all but weekends": (calendar("h", ("0:00", "23:59"), ahead="7h"), 24),
     "an hour's break": (calendar("10min", ("0:00", "22:59"), ahead="6h"), 12),
     "weekdays": (WEEKDAYS, 5),
@@ -60,7 +63,8 @@ SCHEDULES = {
     "ticks in market hours": (TICKS, 60),
     "events": (rng.exponential(size=3000).cumsum(), 100),
     "uneven polls": (rng.uniform(1, 10, 3000).cumsum(), 20),
-    "a fifth is lost": (STEPS[rng.random(3000) > 0.2], 40),
+    "events to the second": (rng.exponential(1.5, 3000).cumsum().astype(int), 100),
+    "a slower pace": (np.r_[STEPS, 3000 + 3 * STEPS[:500]], 40),
     "ten rows a second": (STEPS // 10, 100),
 }
 
@@ -85,6 +89,9 @@ def without(times, first, last):
         ("2024-06-11 13:00", "2024-06-11 23:59", 36),
         ("2024-06-10 00:00", "2024-06-10 11:29", 24),
         ("2024-06-14 14:00", "2024-06-14 23:59", 24),
+        ("2024-03-15 15:00", "2024-03-15 23:59", 12),  # not summer time
+        ("2024-10-14 00:00", "2024-10-14 10:29", 12),
+        ("2024-04-30 13:00", "2024-04-30 23:59", 36),  # before a holiday
         ("2024-06-11 11:00", "2024-06-12 10:59", 78),
         ("2024-06-10 00:00", "2024-06-13 23:59", 312),
         ("2024-06-10 00:00", "2024-06-21 23:59", 780),
@@ -101,6 +108,20 @@ def test_the_rows_that_the_schedule_has_are_counted(cli, first, last, rows):
     with pytest.raises(ValueError, match=lacks):
         nf.search(query.to_numpy(), table)
     assert nf.search(table.x[70:90].to_numpy(), table).positions.tolist() == [70]  # over a night
+
+
+def test_a_weekday_has_its_own_hours():
+    times, start = without(LATE.tz_localize(None), "2024-06-13 18:00", "2024-06-13 23:59")
+    assert gaps(times) == [start]
+
+
+@pytest.mark.parametrize("share", [0.05, 0.15, 0.3])
+def test_a_grid_proves_an_outage_however_many_rows_are_lost(share):
+    kept = STEPS[(np.random.default_rng(1).random(3000) > share) & (abs(STEPS - 2000) > 2)]
+    table = pd.DataFrame({"time": MINUTES[kept], "x": np.sin(kept)})
+    profile = nf.distance_profile(QUERY, table, missing_rows="gap")
+    assert np.isinf(profile[kept.searchsorted(2000) - 1])
+    assert np.isfinite(profile[1:][kept[2:] - kept[:-2] == 2]).all()
 
 
 def test_many_lost_bars_do_not_hide_the_schedule():

@@ -160,10 +160,23 @@ static double usually_open(const nf_schedule *schedule, const nf_closure *own, d
     return count > 0 ? opens[count / 2] : NAN;
 }
 
+/* Whether the weeks around show that the clocks did not move: it ends as it did before, or not as
+ * it does later. */
+static bool keeps_the_hours(const nf_schedule *schedule, const nf_closure *own) {
+    const double hour = schedule->day / 24, week = WEEK * schedule->day;
+    for (int weeks = 1; weeks <= 2 && schedule->tolerance < hour; weeks++)
+        if (closure_ending(schedule, own->end - weeks * week) ||
+            closure_ending(schedule, own->end + weeks * week - hour))
+            return true;
+    return false;
+}
+
 /* In UTC, the closure in which the clocks move differs by an hour. Plain numbers show no season. */
 static bool is_hour_of_change(const nf_schedule *schedule, const nf_closure *own, double span) {
     const double length = own->end - own->begin, end = schedule->origin + own->end;
-    if (schedule->day == 0 || !is_near(schedule, span, schedule->day / 24)) return false;
+    if (schedule->day == 0 || !is_near(schedule, span, schedule->day / 24) ||
+        keeps_the_hours(schedule, own))
+        return false;
     return schedule->in_seconds
                ? nf_is_season_of_change(end) && nf_time_since_sunday(end) < DAY + length
                : length > schedule->day;
@@ -183,25 +196,43 @@ static double missed_in(const nf_schedule *schedule, const nf_closure *own, doub
     return missed;
 }
 
-/* A few whole days, which start and end when the schedule's days do. */
-static bool is_holiday(const nf_schedule *schedule, const nf_closure *own, double missed) {
+/* A weekday may have longer hours than the others. The open time that the nearest weeks on both
+ * sides agree on, or 0. */
+static double missed_on_weekday(const nf_schedule *schedule, const nf_closure *own) {
+    const double slack = slack_of(schedule, own->end - own->begin, schedule->weekly);
+    double agreed = 0;
+    for (int tried = 0; tried < 4; tried++) {
+        const int weeks = (tried % 2 ? 1 : -1) * (1 + tried / 2);
+        const double shift = weeks * schedule->weekly;
+        const double open =
+            open_in_peer(schedule, own, own->begin + shift, own->end + shift, slack);
+        if (tried == 0) agreed = open;
+        if (!is_near(schedule, open, agreed) && !(isnan(open) && abs(weeks) > 1)) return 0;
+    }
+    return is_hour_of_change(schedule, own, agreed) ? 0 : agreed;
+}
+
+/* What is left of the `missed` time without holidays: a few whole days, which end when the
+ * schedule's days do. */
+static double less_holidays(const nf_schedule *schedule, const nf_closure *own, double missed) {
     const double day = schedule->day;
     const double days = floor((own->end - own->begin + fmin(schedule->tolerance, day / 2)) / day);
     const double usual_day = fmax(open_time(schedule, own->begin - day, own->begin),
                                   open_time(schedule, own->end, own->end + day));
     if (days < 1 || days > MOST_HOLIDAYS + WEEKEND ||
         (days > MOST_HOLIDAYS && missed > (MOST_HOLIDAYS + 0.5) * usual_day))
-        return false;
+        return missed;
     const double night = own->end - own->begin - days * day;
     /* That night may fall on a weekend, where any end would fit. */
     if (night > schedule->tolerance && !is_hour_of_change(schedule, own, fmin(night, day - night)))
-        return missed_in(schedule, own, own->begin, own->begin + night) == 0 &&
-               missed_in(schedule, own, own->end - fmin(night, 2 * schedule->tolerance),
-                         own->end) == 0;
+        return missed_in(schedule, own, own->end - fmin(night, 2 * schedule->tolerance),
+                         own->end) == 0
+                   ? missed_in(schedule, own, own->begin, own->begin + night)
+                   : missed;
     /* Without nights, the weekends before and after show when a day starts. */
     for (int ahead = -2 * WEEK; ahead <= 2 * WEEK; ahead++)
-        if (ahead && closure_ending(schedule, own->end + ahead * day)) return true;
-    return false;
+        if (ahead && closure_ending(schedule, own->end + ahead * day)) return 0;
+    return missed;
 }
 
 /* A short recording has no second weekend to compare. Its time zone may not be known. */
@@ -213,6 +244,7 @@ static bool is_only_weekend(const nf_schedule *schedule, const nf_closure *own) 
 
 double nf_missed_time(const nf_schedule *schedule, const nf_closure *closure) {
     if (is_only_weekend(schedule, closure)) return 0;
-    const double missed = missed_in(schedule, closure, closure->begin, closure->end);
-    return missed > 0 && schedule->day > 0 && is_holiday(schedule, closure, missed) ? 0 : missed;
+    double missed = missed_in(schedule, closure, closure->begin, closure->end);
+    if (missed == 0 && schedule->weekly > 0) missed = missed_on_weekday(schedule, closure);
+    return missed > 0 && schedule->day > 0 ? less_holidays(schedule, closure, missed) : missed;
 }

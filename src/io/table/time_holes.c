@@ -104,6 +104,26 @@ static bool are_steady(const nf_steps_seen *steps, int64_t scheduled) {
     return NF_STEPS_PER_HOLE * (steps->count - steps->pace.steady - scheduled) <= steps->count;
 }
 
+/* Whether the times keep to a grid, which proves each lost row, however many there are. Events
+ * would share a tick or miss the grid, and a slower pace would repeat its step. */
+static bool keep_to_grid(const nf_steps_seen *steps) {
+    enum { LEAST_STEPS = 100 };
+    const nf_time_pace *pace = &steps->pace;
+    if (steps->count < LEAST_STEPS || 2 * pace->steady <= steps->count ||
+        pace->shortfall > 0.1 * pace->step)
+        return false;
+    const nf_pause *list = (const nf_pause *)pace->pauses.data;
+    const double tick = of_steady_times(pace).usual;
+    int64_t off_grid = 0, repeats = 0;
+    for (int64_t at = 0; at < nf_pause_count(pace); at++) {
+        off_grid += fabs(remainder(list[at].step, tick)) > 0.1 * tick;
+        repeats += at > 0 && list[at].position == list[at - 1].position + 1 &&
+                   fabs(list[at].step - list[at - 1].step) < 0.5 * tick;
+    }
+    return NF_STEPS_PER_HOLE * off_grid <= nf_pause_count(pace) &&
+           2 * repeats < nf_pause_count(pace);
+}
+
 nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes) {
     const nf_time_pace *pace = &steps->pace;
     const size_t size = holes->size;
@@ -111,7 +131,7 @@ nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_byte
     if (nf_pause_count(pace) == 0) return NF_OK;
     if (are_steady(steps, nf_pause_count(pace))) {
         NF_TRY(list_by(context, steps, of_steady_times(pace), holes, &scheduled));
-        if (are_steady(steps, scheduled)) return NF_OK;
+        if (are_steady(steps, scheduled) || keep_to_grid(steps)) return NF_OK;
         holes->size = size;
     }
     return list_by(context, steps, of_uneven_times(steps), holes, &scheduled);
