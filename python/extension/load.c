@@ -25,13 +25,21 @@ static nf_status keep_answer(frame_source *source, PyObject *answer) {
     return failed ? NF_CANCELLED : NF_OK;
 }
 
-static nf_status ask_texts(void *user, int64_t column, int64_t rows, const char **texts) {
-    frame_source *source = user;
+static nf_status ask_for_bytes(frame_source *source, const char *method, int64_t first,
+                               int64_t second, const char **texts) {
     PyEval_RestoreThread(source->call->thread);
     PyObject *bytes =
-        PyObject_CallMethod(source->frame, "texts", "LL", (long long)column, (long long)rows);
+        PyObject_CallMethod(source->frame, method, "LL", (long long)first, (long long)second);
     *texts = bytes ? PyBytes_AsString(bytes) : NULL;
     return keep_answer(source, bytes);
+}
+
+static nf_status ask_texts(void *user, int64_t column, int64_t rows, const char **texts) {
+    return ask_for_bytes(user, "texts", column, rows, texts);
+}
+
+static nf_status ask_to_join(void *user, int64_t first, int64_t last, const char **texts) {
+    return ask_for_bytes(user, "join", first, last, texts);
 }
 
 static nf_status ask_to_spell(void *user, int64_t column, int64_t first, int64_t rows,
@@ -89,7 +97,8 @@ static PyObject *core_load_frame(library_call *call) {
     frame_source source = {call, NULL, NULL};
     nf_data_frame frame = {.texts = ask_texts,
                            .spell = ask_to_spell,
-                           .times = ask_times,
+.join = ask_to_join,
+.times = ask_times,
                            .keys = ask_keys,
                            .values = ask_values,
                            .user = &source};

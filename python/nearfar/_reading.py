@@ -246,7 +246,7 @@ def _of_frame(
 
 def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout: Any) -> Reading:
     rows, firsts = result_array(result, "rows"), result_array(result, "first_rows")
-    name, label, time, clock = result_array(result, "special_columns").tolist()
+    name, label, time = result_array(result, "special_columns").tolist()
     picks = rows if firsts is None else firsts
 
     def cells(at: int) -> Any:
@@ -274,7 +274,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
     if is_series and (time < 0 or firsts is not None):
         return found
     if is_series:
-        times = table.column(time) if clock < 0 else table.joined(time, clock)
+        times = table.column(time) if table.joined is None else table.joined
         return replace(found, times=times if rows is None else times[rows])
     if layout == "columns":
         names = _core.result_texts(result, "names")

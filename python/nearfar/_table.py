@@ -194,17 +194,20 @@ class Table:
             cells = np.negative(bits, out=bits, where=cells < 0)
         return np.ascontiguousarray(cells, np.int64) if cells.dtype.kind in "iMm" else None
 
-    def joined(self, *columns: int) -> Any:
-        """Their texts, with a blank between."""
+    joined: Any = None  # the times, where several columns hold them
+
+    def join(self, first: int, last: int) -> bytes:
         parts = {}
-        for at in columns:
+        for at in range(first, last + 1):
             part = nw.maybe_reset_index(self.column(at))
             if part.dtype != nw.String:
                 texts = [text or None for text in self.spell(at, 0, self.rows).decode().split("\0")]
                 part = nw.new_series("", texts[:-1], nw.String, backend=part.implementation)
             parts[str(at)] = part
         frame = nw.from_dict(parts, backend=self._frame.implementation)
-        return frame.select(time=nw.concat_str(*parts, separator=" ", ignore_nulls=True))["time"]
+        joined = nw.concat_str(*parts, separator=" ", ignore_nulls=True)
+        self.joined = frame.select(time=joined)["time"]
+        return self._joined(self.joined)
 
     def spell(self, at: int, first: int, rows: int) -> bytes:
         column = self.column(at)[first : first + rows]

@@ -28,12 +28,14 @@ typedef struct nf_data_frame {
     /* What these give must last until the next request. Texts are laid out as the headings are.
      *   texts  a column's first `rows` cells, with ranks in place of dates
      *   spell  `rows` cells from `first` on, as a file would have them
+     *   join   for each row, the cells of the columns `first` to `last`, with blanks between
      *   times  a number for each row, in seconds if they are dates; or NULL, to have them spelt
      *   keys   an int64 for each row, in the order of the cells, and with `exact` the cell itself;
      *          or NULL, to have their texts. These last until the call ends
      *   values `rows` numbers of type `dtype` from `first` on, for each of the int64 `columns` */
     nf_status (*texts)(void *user, int64_t column, int64_t rows, const char **texts);
     nf_status (*spell)(void *user, int64_t column, int64_t first, int64_t rows, const char **texts);
+    nf_status (*join)(void *user, int64_t first, int64_t last, const char **texts);
     nf_status (*times)(void *user, int64_t column, const double **times);
     nf_status (*keys)(void *user, int64_t column, int exact, const int64_t **keys);
     nf_status (*values)(void *user, nf_array columns, int32_t dtype, int64_t first, int64_t rows,
@@ -42,7 +44,7 @@ typedef struct nf_data_frame {
 } nf_data_frame;
 
 /* As nf_load, but the cells that go with the rows stay in the frame. In their place it gives, in
- * int64, the "carried_columns", and the "special_columns" of the names, labels, times and clocks,
+ * int64, the "carried_columns", and the "special_columns" of the names, labels and times,
  * or -1. A graph is as from nf_load, with the int64 "node_numbers" if its names are counts. */
 NF_API nf_status nf_load_frame(nf_context *context, const nf_data_frame *frame,
                                const nf_load_options *options, nf_result **result);

@@ -179,8 +179,7 @@ static nf_status add_roles(nf_context *context, const nf_table *table,
     const int64_t name = options->layout == NF_LAYOUT_LONG
                              ? columns->id
                              : nf_names_of_rows(columns, options->content == NF_CONTENT_TABLE);
-    const int64_t special[] = {name, columns->label, columns->time,
-                               table->clock_follows ? columns->time + 1 : NF_NO_COLUMN};
+    const int64_t special[] = {name, columns->label, columns->time};
     int64_t *carried, count = 0;
     NF_TRY(nf_alloc(context, NF_CPU, columns->count, sizeof *carried, "the columns", &carried));
     for (int64_t at = 0; at < columns->count; at++)

@@ -27,7 +27,7 @@ static nf_status judge_texts(const reader *own, int64_t column, double *values,
         double *value = values + row * frame->count;
         const nf_cell_kind held = nf_read_cell(cell, notation, NF_FLOAT64, value);
         const bool is_time = held == NF_CELL_WORD && nf_resembles_time(cell);
-        if (is_time) *value = nf_rough_time(cell, notation);
+        if (is_time || (held == NF_CELL_WORD && own->options.content == NF_CONTENT_SERIES)) *value = nf_rough_time(cell, notation);
         times += is_time;
         if (held == NF_CELL_NUMBER || (!is_time && nf_resembles_number(cell)))
             numbers++;

@@ -1,5 +1,4 @@
 /* Holding a frame's times to the rules of io/table/timing.h. */
-#include "core/memory.h"
 #include "core/progress.h"
 #include "core/result.h"
 #include "io/formats/formats.h"
@@ -8,7 +7,6 @@ typedef struct watcher {
     nf_context *context;
     const nf_data_frame *frame;
     const nf_table *table;
-    double *clocks; /* for each of the frame's rows, or NULL */
     nf_time_steps *steps;
 } watcher;
 
@@ -24,34 +22,22 @@ static nf_status read_head(const void *source, int64_t column, int64_t rows, nf_
     return NF_OK;
 }
 
-static nf_status read_clocks(watcher *own) {
-    const nf_data_frame *frame = own->frame;
-    const char *text;
-    NF_TRY(nf_alloc(own->context, NF_CPU, frame->rows, sizeof(double), "the times", &own->clocks));
-    NF_TRY(frame->spell(frame->user, own->table->columns.time + 1, 0, frame->rows, &text));
-    for (int64_t row = 0; row < frame->rows; row++, text = next_text(text))
-        own->clocks[row] = nf_seconds_of_clock(own->table, text);
-    return NF_OK;
-}
-
 static nf_status watch_texts(watcher *own) {
     enum { BATCH = 1 << 16 }; /* whose copies stay in the cache */
     const nf_data_frame *frame = own->frame;
     const nf_table *table = own->table;
+    const int64_t column = table->columns.time;
     const char *text = NULL;
+    if (table->joined_columns > 0)
+        NF_TRY(frame->join(frame->user, column, column + table->joined_columns, &text));
     for (int64_t position = 0, row = 0; position < table->rows; row++) {
-        if (row % BATCH == 0) {
-            NF_TRY(nf_progress_add(own->context, 0, 0));
-            NF_TRY(frame->spell(frame->user, table->columns.time, row,
-                                nf_min(BATCH, frame->rows - row), &text));
-        }
+        if (row % BATCH == 0) NF_TRY(nf_progress_add(own->context, 0, 0));
+        if (row % BATCH == 0 && table->joined_columns == 0)
+            NF_TRY(frame->spell(frame->user, column, row, nf_min(BATCH, frame->rows - row), &text));
         const char *begin = text;
         text = next_text(text);
         if (row < nf_source_row(table, position)) continue;
-        nf_stamp stamp;
-        nf_read_stamp(table, nf_trimmed(begin, text - 1), &stamp);
-        NF_TRY(nf_watch_time(own->context, own->steps, &stamp, own->clocks ? own->clocks[row] : 0,
-                             position++));
+        NF_TRY(nf_watch_text(own->context, table, own->steps, nf_trimmed(begin, text - 1), position++));
     }
     return NF_OK;
 }
@@ -69,14 +55,14 @@ static nf_status spell_mark(const watcher *own, nf_time_mark *mark) {
 /* Spelling every time would take longer than a search, so only those of a message are spelt. */
 static nf_status watch_numbers(watcher *own, const double *times) {
     const nf_table *table = own->table;
-    const bool is_plain = !table->kept_rows && !table->has_compact_dates && !own->clocks;
+    const bool is_plain = !table->kept_rows && !table->has_compact_dates;
     for (int64_t position = 0, turn = 0; position < table->rows; position++) {
         const int64_t row = nf_source_row(table, position);
         if (!isfinite(times[row])) continue;
         nf_stamp stamp = {.text = "", .understood = true};
         if (!table->has_compact_dates || !nf_read_compact_number(times[row], &stamp.instant))
             stamp.instant = (nf_instant){0, times[row]};
-        NF_TRY(nf_watch_time(own->context, own->steps, &stamp, own->clocks ? own->clocks[row] : 0,
+        NF_TRY(nf_watch_time(own->context, own->steps, &stamp,
                              position));
         if (is_plain) position = nf_skip_known_steps(own->steps, times, table->rows);
         NF_TRY(nf_poll(own->context, turn++));
@@ -90,12 +76,11 @@ nf_status nf_check_frame_times(nf_context *context, const nf_data_frame *frame,
                                nf_time_steps *steps) {
     const int64_t column = table->columns.time;
     NF_TRY(nf_inspect_times(context, table, options, frame->rows, read_head, frame));
-    if (!nf_has_whole_times(table)) return NF_OK;
-    watcher own = {context, frame, table, .steps = steps};
-    if (table->clock_follows) NF_TRY(read_clocks(&own));
-    const double *times;
-    NF_TRY(frame->times(frame->user, column, &times));
-    steps->counts_seconds = table->has_compact_dates || (times && frame->types[column] == NF_DATES);
+    if (!nf_prepare_steps(table, steps)) return NF_OK;
+    watcher own = {context, frame, table, steps};
+    const double *times = NULL;
+    if (table->joined_columns == 0) NF_TRY(frame->times(frame->user, column, &times));
+    steps->counts_seconds |= times && frame->types[column] == NF_DATES;
     NF_TRY(times ? watch_numbers(&own, times) : watch_texts(&own));
     return nf_judge_steps(context, &table->columns, options, steps);
 }
@@ -107,12 +92,12 @@ static nf_status watch_spelt(nf_context *context, const char *times, int64_t cou
     const char *time = times;
     for (int64_t at = 0; plain.has_compact_dates && at < count; at++, time = next_text(time))
         plain.has_compact_dates = nf_read_compact_date(nf_cell_of(time), &(nf_instant){0});
-    steps->counts_seconds = plain.has_compact_dates;
+    steps->counts_seconds = plain.has_compact_dates || (count > 0 && strchr(times, ' '));
     for (int64_t at = 0; at < count; at++, times = next_text(times)) {
         nf_stamp stamp;
         nf_read_stamp(&plain, nf_cell_of(times), &stamp);
         if (before && at == count - 1) *before = *steps;
-        NF_TRY(nf_watch_time(context, steps, &stamp, 0, position + at));
+        NF_TRY(nf_watch_time(context, steps, &stamp, position + at));
     }
     return NF_OK;
 }

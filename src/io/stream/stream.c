@@ -199,11 +199,14 @@ static nf_status next_time(nf_context *context, nf_stream *stream, const char **
         context, copy,
         (nf_cell){.begin = stamp->text, stamp->text + stamp->length, stamp->quoted}));
     char *text = copy->chars.data;
-    if (stream->text.table.clock_follows) { /* a blank takes the place of the separator */
-        char *marks = text + strcspn(text, " \t,;|\"");
-        const char *clock = nf_past_cell_marks(marks, text + strlen(text));
-        if (*clock) memmove(marks + 1, clock, strlen(clock) + 1);
-        if (*marks) *marks = ' ';
+    char *marks = text;
+    /* A blank takes the place of each separator. */
+    for (int64_t joined = 0; joined < stream->text.table.joined_columns; joined++) {
+        marks += strcspn(marks, " \t,;|\"");
+        const char *next = nf_past_cell_marks(marks, marks + strlen(marks));
+        if (!*next) break;
+        memmove(marks + 1, next, strlen(next) + 1);
+        *marks++ = ' ';
     }
     *time = text;
     return NF_OK;

@@ -126,8 +126,8 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     text->gaps += count_gaps(table);
     text->empty_rows += table->empty_rows;
     const nf_stamp *stamps = (const nf_stamp *)table->stamps.data;
-    for (int64_t row = 0; stamps && nf_has_whole_times(table) && row < table->rows; row++)
-        NF_TRY(nf_watch_time(context, &text->steps, stamps + row, 0,
+    for (int64_t row = 0; stamps && !table->lacks_parts && row < table->rows; row++)
+        NF_TRY(nf_watch_time(context, &text->steps, stamps + row,
                              next.position - table->rows + row));
     stream->expected_length = (int64_t)(nf_infile_expected_size(&stream->source) *
                                         (double)next.position / (double)nf_max(1, next.offset));

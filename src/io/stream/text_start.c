@@ -98,10 +98,10 @@ static nf_status take_columns(nf_context *context, nf_stream *stream) {
     table->wants_stamps = table->columns.time != NF_NO_COLUMN;
     if (table->wants_stamps) {
         NF_TRY(nf_inspect_times(context, table, &own, table->columns.first_rows, read_head, table));
-        stream->text.steps.counts_seconds = table->has_compact_dates;
         nf_remark(&stream->notes, "; times from %s",
                   nf_name_column(&table->columns, table->columns.time).text);
     }
+    (void)nf_prepare_steps(table, &stream->text.steps);
     table->gap_rule = table->columns.count > 1 ? NF_GAPS_WITH_SEPARATORS : NF_GAPS_ALWAYS;
     bool double_spaced;
     const int64_t empty_lines = count_empty_lines(table, &double_spaced);

@@ -57,14 +57,10 @@ int64_t nf_names_of_rows(const nf_columns *columns, bool is_table) {
 
 nf_status nf_carry_times(nf_context *context, nf_table *table, nf_loaded *loaded) {
     const nf_columns *columns = &table->columns;
-    const int64_t place = nf_carried_place(columns, columns->time);
-    nf_texts *times = &loaded->times;
-    if (!table->clock_follows) return copy_column(context, table, place, times);
+    if (table->joined_columns == 0)
+        return copy_column(context, table, nf_carried_place(columns, columns->time), &loaded->times);
     for (int64_t row = 0; row < table->rows; row++) {
-        const char **cells = table->cells + row * columns->carried_count + place;
-        NF_TRY(nf_bytes_append(context, &times->chars, cells[0], strlen(cells[0])));
-        if (*cells[0] && *cells[1]) NF_TRY(nf_bytes_append(context, &times->chars, " ", 1));
-        NF_TRY(nf_texts_add_string(context, times, cells[1]));
+        NF_TRY(nf_join_time(context, table, row, &loaded->times));
         NF_TRY(nf_poll(context, row));
     }
     return NF_OK;

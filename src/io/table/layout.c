@@ -136,10 +136,11 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
                            columns->time == NF_NO_COLUMN;
     if (!is_turned) NF_TRY(nf_list_headings(context, columns, by_columns, loaded));
     if (by_rows) NF_TRY(nf_carry_cells(context, table, is_table, loaded));
-    if (!by_rows && !is_long && table->cells && columns->time != NF_NO_COLUMN) {
+    const bool has_times = columns->time != NF_NO_COLUMN;
+    if (!by_rows && !is_long && (table->cells || !has_times)) {
         if (one_series || options->as_queries)
             NF_TRY(nf_check_times(context, table, options, &loaded->steps));
-        if (one_series) NF_TRY(nf_carry_times(context, table, loaded));
+        if (one_series && has_times) NF_TRY(nf_carry_times(context, table, loaded));
     }
     if (is_long) NF_TRY(nf_lay_out_long(context, table, options, loaded));
     if (is_long || by_columns) nf_bytes_free(&loaded->rows);
@@ -154,6 +155,6 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
     loaded->is_series = true;
     if (columns->value_count == 1) *data = nf_array_1d(data->data, table->dtype, table->rows);
     /* Times prove that the rows are samples. */
-    if (columns->time != NF_NO_COLUMN) return NF_OK;
+    if (has_times) return NF_OK;
     return nf_put_channels_last(context, columns->source, options, data);
 }

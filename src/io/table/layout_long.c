@@ -190,7 +190,7 @@ static nf_status check_query(const grouping *job, const sample *first, int64_t l
                 (nf_instant){0, table->query_times[nf_source_row(table, first[at].row)]};
         const double time = (double)stamp.instant.whole + stamp.instant.rest;
         if (are_compact) (void)nf_read_compact_number(time, &stamp.instant);
-        if (isfinite(time)) NF_TRY(nf_watch_time(job->context, steps, &stamp, 0, at));
+        if (isfinite(time)) NF_TRY(nf_watch_time(job->context, steps, &stamp, at));
     }
     NF_TRY(nf_list_holes(job->context, nf_likely_steps(steps), &steps->holes));
     return nf_check_query(job->context, columns->source, nf_name_at(&job->names, first->series),

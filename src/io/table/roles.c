@@ -227,14 +227,32 @@ static nf_status find_special_columns(nf_context *context, const nf_load_options
     return NF_OK;
 }
 
-/* A counter that falls is one series' time if nothing else is, so that its order gets checked. */
-static void fall_back_on_counter(const nf_load_options *options, nf_columns *columns) {
+/* If nothing else is one series' time, a counter that falls is, so that its order gets checked; or
+ * text that reads as times in order, such as quarters. */
+static void fall_back_on_values(const nf_load_options *options, nf_columns *columns) {
     if (options->content != NF_CONTENT_SERIES || nf_wants_rows(options) || columns->time_has_parts)
         return;
-    for (int64_t at = 0; columns->time == NF_NO_COLUMN && at < columns->count; at++)
-        if (columns->roles[at] == NF_ROLE_CARRIED && at != columns->label && at != columns->id &&
-            meaning_of(columns, at) == NF_HEADING_STEP && is_ticking(profile_of(columns, at)))
+    for (int64_t at = 0; columns->time == NF_NO_COLUMN && at < columns->count; at++) {
+        if (columns->roles[at] != NF_ROLE_CARRIED || at == columns->label || at == columns->id)
+            continue;
+        const profile seen = profile_of(columns, at);
+        const bool spells_times = kind_of(columns, at) == NF_COLUMN_WORDS && is_ordered(seen) &&
+                                  2 * (seen.rises + seen.falls) > columns->first_rows;
+        if (spells_times || (meaning_of(columns, at) == NF_HEADING_STEP && is_ticking(seen)))
             columns->time = at;
+    }
+}
+
+static int64_t count_finer_parts(const nf_columns *columns) {
+    if (!columns->time_has_parts || columns->time == NF_NO_COLUMN) return 0;
+    date_part part = meaning_of(columns, columns->time) == NF_HEADING_YEAR ? YEAR : DAY;
+    int64_t at = columns->time + 1;
+    for (; at < columns->count && nf_is_carried(columns->roles[at]); at++) {
+        const date_part finer = part == YEAR ? MONTH : part + 1;
+        if (part_of_date(columns, at, part, true) != finer) break;
+        part = finer;
+    }
+    return at - columns->time - 1;
 }
 
 /* A query in the usual order would be compared with the mirror image, or with noise. */
@@ -275,7 +293,8 @@ nf_status nf_assign_roles(nf_context *context, const nf_load_options *options,
     NF_TRY(
         nf_give_role(context, columns, "ignore_columns", options->ignore_columns, NF_ROLE_IGNORED));
     NF_TRY(find_special_columns(context, options, columns));
-    fall_back_on_counter(options, columns);
+    fall_back_on_values(options, columns);
+    columns->finer_parts = count_finer_parts(columns);
     columns->value_count = columns->carried_count = 0;
     for (int64_t at = 0; at < columns->count; at++) {
         columns->value_count += columns->roles[at] == NF_ROLE_VALUE;

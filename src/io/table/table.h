@@ -45,11 +45,12 @@ typedef struct nf_table {
     nf_gap_rule gap_rule;
 
     bool has_compact_dates;
-    bool clock_follows; /* in the column after the dates */
+    int64_t joined_columns; /* after the time's, which hold the rest of it, such as a clock */
+    bool lacks_parts;       /* the rest of the time is in columns that cannot be joined */
 
     /* For a table that is read in blocks. */
     bool wants_stamps;
-    nf_bytes stamps;     /* one for each row; it spans a clock that follows */
+    nf_bytes stamps;     /* one for each row; it spans the joined columns */
     int64_t turned_line; /* the line, if a single row's cells were put one a line; or 0 */
 } nf_table;
 

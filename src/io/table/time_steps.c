@@ -64,22 +64,26 @@ static inline nf_status add_step(nf_context *context, nf_steps_seen *steps, cons
 }
 
 static inline nf_status watch(nf_context *context, nf_time_steps *both, nf_date_order order,
-                              const nf_stamp *stamp, double clock, int64_t position) {
+                              const nf_stamp *stamp, int64_t position) {
     nf_steps_seen *steps = both->by_order + order;
     const nf_cell cell = {.begin = stamp->text, stamp->text + stamp->length};
     nf_instant local;
     if (!stamp->understood && !nf_read_local_time(cell, order, &local)) {
         steps->unread++;
+        if (!*steps->first_unread.text && !nf_cell_is(cell, "nat") &&
+            nf_kind_of_cell(cell, NF_POINT_NOTATION) == NF_CELL_WORD)
+            steps->first_unread = nf_excerpt_of_cell(cell);
         return NF_OK;
     }
     const nf_instant *read = stamp->understood ? &stamp->instant : &local;
-    const nf_instant time = {read->whole, read->rest + clock};
+    const nf_instant time = {read->whole, read->rest};
     if (steps->has_latest) {
         NF_TRY(add_step(context, steps, stamp, time, position));
     } else {
         const nf_cell first = nf_trimmed(cell.begin, cell.end);
         steps->in_seconds = both->counts_seconds || !stamp->understood || nf_resembles_time(first);
         steps->are_clocks = nf_is_clock(first);
+        if (nf_may_lack_year(first)) steps->first_yearless = nf_excerpt_of_cell(first);
         steps->start = steps->latest = time;
     }
     steps->has_latest = true;
@@ -90,14 +94,14 @@ static inline nf_status watch(nf_context *context, nf_time_steps *both, nf_date_
 }
 
 nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stamp *stamp,
-                        double clock, int64_t position) {
+int64_t position) {
     if (!stamp->understood && !steps->has_local_dates) {
         steps->by_order[NF_MONTH_FIRST] = steps->by_order[NF_DAY_FIRST];
         steps->by_order[NF_MONTH_FIRST].pace.pauses = (nf_bytes){0};
         steps->has_local_dates = true;
     }
-    NF_TRY(watch(context, steps, NF_DAY_FIRST, stamp, clock, position));
-    return steps->has_local_dates ? watch(context, steps, NF_MONTH_FIRST, stamp, clock, position)
+    NF_TRY(watch(context, steps, NF_DAY_FIRST, stamp, position));
+    return steps->has_local_dates ? watch(context, steps, NF_MONTH_FIRST, stamp, position)
                                   : NF_OK;
 }
 
@@ -139,10 +143,15 @@ const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps) {
     return steps->by_order + (compare_orders(steps) > 0);
 }
 
+/* Days such as Mar-15 and Mar-16 were read as years. */
+static bool lacks_years(const nf_steps_seen *steps) {
+    return *steps->first_yearless.text && steps->pace.step > 300.0 * DAY;
+}
+
 static double even_step(const nf_time_steps *both, const nf_steps_seen *steps) {
     const nf_time_pace *pace = &steps->pace;
     const int64_t explained = nf_hole_count(both) + pace->springs + pace->autumns;
-    return steps->in_seconds && steps->uneven == explained && pace->steady > 0
+    return steps->in_seconds && !lacks_years(steps) && steps->uneven == explained && pace->steady > 0
                ? pace->steady_sum / (double)pace->steady
                : 0;
 }
@@ -155,6 +164,7 @@ double nf_even_step(const nf_time_steps *steps) {
 
 nf_status nf_judge_steps(nf_context *context, const nf_columns *columns,
                          const nf_load_options *options, nf_time_steps *steps) {
+    if (lacks_years(nf_likely_steps(steps))) return NF_OK;
     const nf_time_mark *restart = &nf_likely_steps(steps)->restart;
     if (!restart->position || options->time_column)
         return nf_list_holes(context, nf_likely_steps(steps), &steps->holes);
@@ -190,11 +200,18 @@ static step_text describe(const nf_steps_seen *steps, double step) {
 nf_steps_text nf_describe_steps(const nf_time_steps *steps) {
     const nf_steps_seen *seen = nf_likely_steps(steps);
     nf_steps_text described = {""};
-    if (seen->uneven > 0 || (seen->has_step && seen->first == 0))
+    const char *unread = lacks_years(seen) ? seen->first_yearless.text : seen->first_unread.text;
+    if (steps->lacks_parts)
+        nf_print(described.text, "has its times in several columns, which are not understood "
+                                 "together, so they are not checked for missing rows");
+    else if (*unread)
+        nf_print(described.text, "has times such as '%s', which are not understood, so they are "
+                                 "not checked for missing rows", unread);
+    if (!lacks_years(seen) && (seen->uneven > 0 || (seen->has_step && seen->first == 0)))
         nf_print(described.text,
-                 "has uneven time steps, from %s to %s, first at position %" PRId64
+                 "%shas uneven time steps, from %s to %s, first at position %" PRId64
                  " (%s); a window counts rows, not time",
-                 describe(seen, seen->least).text, describe(seen, seen->most).text,
+                 *unread ? ". It " : "", describe(seen, seen->least).text, describe(seen, seen->most).text,
                  seen->uneven > 0 ? seen->first_uneven.position : 1,
                  seen->uneven > 0 ? seen->first_uneven.time.text : "all times are the same");
     return described;

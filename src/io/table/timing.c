@@ -41,27 +41,49 @@ static bool are_intervals(const head *first) {
     return !nf_cells_match(zones[0], zones[1]);
 }
 
-static bool is_headed(const nf_columns *columns, int64_t column, const char *words) {
-    return columns->headings && nf_cell_is(nf_cell_of(columns->headings[column]), words);
+static nf_cell heading_of(const nf_columns *columns, int64_t column) {
+    return nf_cell_of(columns->headings ? columns->headings[column] : "");
 }
 
-/* A clock in the column after a date belongs to it, unless it is a daily value, as sunrise is. */
-static nf_status find_ties(nf_table *table, head *first) {
+static int64_t count_ties(const head *first) {
+    int64_t ties = 0;
+    for (int64_t row = 0; row < first->rows; row++) ties += first->ties[row];
+    return ties;
+}
+
+static nf_status join_column(nf_table *table, head *first) {
+    NF_TRY(take_column(first, table->columns.time + ++table->joined_columns));
+    for (int64_t row = 0; row < first->rows; row++) first->ties[row] &= repeats(first, row);
+    return NF_OK;
+}
+
+/* Where a year or date repeats, the smaller units after it belong to it. So does a clock after a
+ * date, unless it is a daily value, as sunrise is. */
+static nf_status join_columns(nf_table *table, head *first) {
+    enum { PARTS_TO_DAY = 2 };
     const nf_columns *columns = &table->columns;
-    const int64_t next = columns->time + 1;
     NF_TRY(take_column(first, columns->time));
-    bool needs_clock = !columns->headings;
-    for (int64_t row = 0; row < first->rows; row++)
-        needs_clock |= first->ties[row] = repeats(first, row);
-    const nf_cell date = first->cells[0];
-    if (nf_cell_is_empty(date) || next == columns->count || !nf_is_carried(columns->roles[next]) ||
-        !nf_resembles_time(date) || memchr(date.begin, ':', (size_t)(date.end - date.begin)))
-        return NF_OK;
-    NF_TRY(take_column(first, next));
-    table->clock_follows = nf_is_clock(first->cells[0]) && !are_intervals(first) &&
-                           (needs_clock || is_headed(columns, next, "time|clock|hour"));
-    for (int64_t row = 0; table->clock_follows && row < first->rows; row++)
-        first->ties[row] &= repeats(first, row);
+    for (int64_t row = 0; row < first->rows; row++) first->ties[row] = repeats(first, row);
+    const nf_cell time = first->cells[0];
+    const int64_t length = time.end - time.begin;
+    table->lacks_parts = columns->time_has_parts && nf_is_clock(time);
+    if (length == 0 || memchr(time.begin, ':', (size_t)length)) return NF_OK;
+    const bool is_date = nf_resembles_time(time) || (table->has_compact_dates && length == 8),
+               is_year = length == 4 && nf_count_digits(time.begin, time.end) == length &&
+                         nf_heading_meaning(heading_of(columns, columns->time)) == NF_HEADING_YEAR;
+    const bool has_ties = count_ties(first) > 0;
+    while ((is_date || is_year) && has_ties && table->joined_columns < columns->finer_parts)
+        NF_TRY(join_column(table, first));
+    const int64_t next = columns->time + table->joined_columns + 1;
+    if ((is_date || is_year) && table->joined_columns == (is_year ? PARTS_TO_DAY : 0) &&
+        next < columns->count && nf_is_carried(columns->roles[next])) {
+        NF_TRY(take_column(first, next));
+        if (nf_is_clock(first->cells[0]) && !are_intervals(first) &&
+            (!columns->headings || count_ties(first) > 0 ||
+             nf_cell_is(heading_of(columns, next), "time|clock|hour")))
+            return join_column(table, first);
+    }
+    table->lacks_parts = columns->time_has_parts && 3 * count_ties(first) >= first->rows;
     return NF_OK;
 }
 
@@ -82,16 +104,16 @@ nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_o
     head first = {read, source, .rows = nf_min(rows, NF_HEAD_ROWS)};
     table->has_compact_dates = nf_has_compact_dates(columns);
     if (first.rows <= 0) return NF_OK;
-    NF_TRY(find_ties(table, &first));
-    int64_t ties = 0;
-    for (int64_t row = 0; row < first.rows; row++) ties += first.ties[row];
-    if (ties < LEAST_TIES || options->columns || !nf_has_whole_times(table)) return NF_OK;
+    NF_TRY(join_columns(table, &first));
+    if (count_ties(&first) < LEAST_TIES || options->columns || (table->lacks_parts && table->joined_columns == 0)) return NF_OK;
     for (int64_t at = 0; at < nf_min(nf_min(columns->count, columns->kind_count), MOST_LOOKED_AT);
          at++) {
         if (!nf_is_carried(columns->roles[at]) || columns->kinds[at] == NF_COLUMN_TIMES) continue;
         NF_TRY(take_column(&first, at));
+        const nf_meaning meaning = nf_heading_meaning(heading_of(columns, at));
         const bool is_part =
-            (columns->headings && nf_names_period(nf_cell_of(columns->headings[at]))) ||
+            (table->lacks_parts && columns->kinds[at] == NF_COLUMN_NUMBERS && meaning != NF_HEADING_ID && meaning != NF_HEADING_KEY) ||
+            nf_names_period(heading_of(columns, at)) ||
             nf_cell_is(first.cells[0], "am|pm|q1|q2|q3|q4");
         if (!is_part && tells_series_apart(&first))
             return nf_fail(
@@ -103,10 +125,30 @@ nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_o
     return NF_OK;
 }
 
-double nf_seconds_of_clock(const nf_table *table, const char *cell) {
-    nf_instant clock;
-    if (!nf_read_instant(nf_cell_of(cell), table->dialect.notation, &clock)) return 0;
-    return (double)clock.whole + clock.rest;
+bool nf_prepare_steps(const nf_table *table, nf_time_steps *steps) {
+    const bool has_times = table->columns.time != NF_NO_COLUMN;
+    steps->lacks_parts = has_times ? table->lacks_parts : table->columns.time_has_parts;
+    steps->counts_seconds = table->has_compact_dates || table->joined_columns > 0;
+    return has_times && !steps->lacks_parts;
+}
+
+nf_status nf_join_time(nf_context *context, const nf_table *table, int64_t row, nf_texts *times) {
+    const nf_columns *columns = &table->columns;
+    const char **cells =
+        table->cells + row * columns->carried_count + nf_carried_place(columns, columns->time);
+    for (const char **last = cells + table->joined_columns; cells < last; cells++) {
+        NF_TRY(nf_bytes_append(context, &times->chars, cells[0], strlen(cells[0])));
+        if (*cells[0] && *cells[1]) NF_TRY(nf_bytes_append(context, &times->chars, " ", 1));
+    }
+    return nf_texts_add_string(context, times, *cells);
+}
+
+nf_status nf_watch_text(nf_context *context, const nf_table *table, nf_time_steps *steps,
+                        nf_cell text, int64_t position) {
+    if (table->joined_columns > 0 && nf_is_clock(text)) text.end = text.begin; /* it has no date */
+    nf_stamp stamp;
+    nf_read_stamp(table, text, &stamp);
+    return nf_watch_time(context, steps, &stamp, position);
 }
 
 static nf_status read_kept_cells(const void *source, int64_t column, int64_t rows, nf_cell *cells) {
@@ -117,19 +159,28 @@ static nf_status read_kept_cells(const void *source, int64_t column, int64_t row
     return NF_OK;
 }
 
-nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_options *options,
-                         nf_time_steps *steps) {
+static nf_status watch_rows(nf_context *context, const nf_table *table, nf_time_steps *steps,
+                            nf_texts *joined) {
     const nf_columns *columns = &table->columns;
-    NF_TRY(nf_inspect_times(context, table, options, table->rows, read_kept_cells, table));
-    if (!nf_has_whole_times(table)) return NF_OK;
-    steps->counts_seconds = table->has_compact_dates;
     const char **time = table->cells + nf_carried_place(columns, columns->time);
     for (int64_t row = 0; row < table->rows; row++, time += columns->carried_count) {
-        nf_stamp stamp;
-        nf_read_stamp(table, nf_cell_of(*time), &stamp);
-        NF_TRY(nf_watch_time(context, steps, &stamp,
-                             table->clock_follows ? nf_seconds_of_clock(table, time[1]) : 0, row));
+        joined->chars.size = 0;
+        if (table->joined_columns > 0) NF_TRY(nf_join_time(context, table, row, joined));
+        const char *text = table->joined_columns > 0 ? joined->chars.data : *time;
+        NF_TRY(nf_watch_text(context, table, steps, nf_cell_of(text), row));
         NF_TRY(nf_poll(context, row));
     }
-    return nf_judge_steps(context, columns, options, steps);
+    return NF_OK;
+}
+
+nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_options *options,
+                         nf_time_steps *steps) {
+    if (table->columns.time != NF_NO_COLUMN)
+        NF_TRY(nf_inspect_times(context, table, options, table->rows, read_kept_cells, table));
+    if (!nf_prepare_steps(table, steps)) return NF_OK;
+    nf_texts joined = {0};
+    const nf_status status = watch_rows(context, table, steps, &joined);
+    nf_texts_free(&joined);
+    NF_TRY(status);
+    return nf_judge_steps(context, &table->columns, options, steps);
 }

@@ -9,18 +9,12 @@
 /* Gives the first `rows` cells of a carried column. They need last only until the next request. */
 typedef nf_status nf_head_reader(const void *source, int64_t column, int64_t rows, nf_cell *cells);
 
-/* For a table with a time column. Sets `has_compact_dates` and `clock_follows`, and fails if
- * several series take turns under the same times. */
+/* For a table with a time column. Sets `has_compact_dates`, `joined_columns` and `lacks_parts`, and fails if several series take turns under the same times. */
 nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_options *options,
                            int64_t rows, nf_head_reader *read, const void *source);
 
-/* Whether the first times are all YYYYMMDD. */
+/* Whether the first times are all digits such as YYYYMMDD. */
 bool nf_has_compact_dates(const nf_columns *columns);
-
-/* Steps mean nothing where further columns hold the rest of the time, unless that is a clock. */
-static inline bool nf_has_whole_times(const nf_table *table) {
-    return table->clock_follows || !table->columns.time_has_parts;
-}
 
 /* ---- The steps between all rows (time_steps.c) ---- */
 
@@ -58,7 +52,9 @@ typedef struct nf_time_pace {
 } nf_time_pace;
 
 typedef struct nf_steps_seen {
-    int64_t unread;  /* times that are not understood */
+    int64_t unread;  /* times that are missing or not understood */
+    nf_excerpt first_unread; /* of the latter */
+    nf_excerpt first_yearless; /* the first time, if nf_may_lack_year */
     bool in_seconds; /* the times are dates or clocks, not plain numbers */
     bool are_clocks; /* without dates, so they may pass midnight */
     bool has_latest, has_step;
@@ -81,6 +77,7 @@ typedef struct nf_time_steps {
     nf_steps_seen by_order[NF_DATE_ORDERS];
     bool has_local_dates; /* or other times that are not understood; until then one order serves */
     bool counts_seconds;  /* set by the caller, for times whose text does not show it */
+    bool lacks_parts; /* set by the caller, for times in columns that cannot be joined */
     nf_bytes holes;       /* of nf_hole, once the steps are judged */
 } nf_time_steps;
 
@@ -94,9 +91,11 @@ static inline nf_array nf_holes_of(const nf_time_steps *steps) {
     return nf_array_2d(steps->holes.data, NF_INT64, nf_hole_count(steps), 2);
 }
 
-/* `clock` is the seconds in a column after the date, unless the stamp spans that. */
+/* After nf_inspect_times, if there is a time column. False if there are no times to watch. */
+bool nf_prepare_steps(const nf_table *table, nf_time_steps *steps);
+
 nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stamp *stamp,
-                        double clock, int64_t position);
+                        int64_t position);
 
 /* After a time from `times`, where each position has its seconds as the instant's rest: passes over
  * steady steps within the range seen, which change no message. Gives the last position passed. */
@@ -106,10 +105,11 @@ int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t c
 double nf_even_step(const nf_time_steps *steps);
 
 typedef struct nf_steps_text {
-    char text[400];
+    char text[600];
 } nf_steps_text;
 
-/* Where the steps are uneven, to follow a series' name in a warning. Empty if they are even. */
+/* Why the steps are unchecked, and where they are uneven, to follow a series' name in a warning.
+ * Empty if they are even. */
 nf_steps_text nf_describe_steps(const nf_time_steps *steps);
 
 /* After the last time. Lists the holes, and fails if the times start again, as where one series
@@ -166,7 +166,11 @@ nf_status nf_check_query(nf_context *context, const char *source, const char *se
 nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_options *options,
                          nf_time_steps *steps);
 
-/* The seconds in a cell of the clock's column; 0 if it has none. */
-double nf_seconds_of_clock(const nf_table *table, const char *cell);
+/* Appends a row's time: the cells of its columns, with blanks between. */
+nf_status nf_join_time(nf_context *context, const nf_table *table, int64_t row, nf_texts *times);
+
+/* For the text of a row's time, in which any further columns are joined. */
+nf_status nf_watch_text(nf_context *context, const nf_table *table, nf_time_steps *steps,
+                        nf_cell text, int64_t position);
 
 #endif

@@ -9,6 +9,8 @@ const char *nf_past_cell_marks(const char *at, const char *end) {
 bool nf_resembles_time(nf_cell cell) {
     const int64_t first = nf_count_digits(cell.begin, cell.end);
     const char *mark = cell.begin + first;
+    if (first == 8 && cell.end - mark > 4 && (*mark == 'T' || *mark == ' '))
+        return nf_read_compact_date((nf_cell){.begin = cell.begin, mark}, &(nf_instant){0});
     if (first < 1 || first > 4 || mark == cell.end) return false;
     const int64_t second = nf_count_digits(mark + 1, cell.end);
     const char *next = mark + 1 + second;
@@ -35,6 +37,38 @@ static bool take_field(nf_cell *rest, char mark, int64_t most, int64_t *field) {
     return true;
 }
 
+/* Reads a field that stands in the next column. */
+static bool take_next_field(nf_cell *rest, int64_t *field) {
+    nf_cell next = {.begin = nf_past_cell_marks(rest->begin, rest->end), rest->end};
+    if (next.begin == rest->begin || !take_field(&next, 0, 2, field)) return false;
+    *rest = next;
+    return true;
+}
+
+static bool take_mark(nf_cell *rest, const char *marks) {
+    const bool found = rest->begin < rest->end && *rest->begin && strchr(marks, *rest->begin);
+    rest->begin += found;
+    return found;
+}
+
+static nf_cell first_word(nf_cell cell) {
+    nf_cell word = {.begin = cell.begin, cell.begin};
+    while (word.end < cell.end && (*word.end | ' ') >= 'a' && (*word.end | ' ') <= 'z') word.end++;
+    return word;
+}
+
+static bool take_word(nf_cell *rest, const char *words) {
+    const nf_cell word = first_word(*rest);
+    if (word.end == word.begin || !nf_cell_is(word, words)) return false;
+    rest->begin = word.end;
+    return true;
+}
+
+static nf_cell *past_blank(nf_cell *rest) {
+    (void)take_mark(rest, " ");
+    return rest;
+}
+
 enum { LAST_HOUR = 24 }; /* a day may end at 24:00 */
 
 /* A minute may have a leap second. */
@@ -51,25 +85,20 @@ static bool set_date(int64_t year, int64_t month, int64_t day, nf_instant *insta
 }
 
 bool nf_read_compact_number(double number, nf_instant *instant) {
-    if (!(number >= 1e7 && number < 1e8) || number != floor(number)) return false;
-    const int64_t date = (int64_t)number;
-    return set_date(date / 10000, date / 100 % 100, date % 100, instant);
+    enum { FIRST_YEAR = 1850, LAST_YEAR = 2099 }; /* others are more likely counts of seconds */
+    if (!(number >= 1e5 && number < 1e14) || number != floor(number)) return false;
+    int64_t year = (int64_t)number, scale = 1, fields[] = {1, 1, 0, 0, 0};
+    int count = 0;
+    for (; year / scale > 9999; scale *= 100) count++;
+    for (int at = count - 1; at >= 0; at--, year /= 100) fields[at] = year % 100;
+    return (count == 2 ? year >= 1000 : year >= FIRST_YEAR && year <= LAST_YEAR) &&
+           set_date(year, fields[0], fields[1], instant) && fields[2] <= LAST_HOUR &&
+           add_clock(fields[2], fields[3], fields[4], instant);
 }
 
 bool nf_read_compact_date(nf_cell cell, nf_instant *instant) {
     int64_t date;
-    return cell.end - cell.begin == 8 && nf_read_count(cell, &date) &&
-           nf_read_compact_number((double)date, instant);
-}
-
-static bool take_date(nf_cell *rest, nf_instant *instant) {
-    int64_t year = 0, month = 0, day = 1;
-    if (nf_count_digits(rest->begin, rest->end) != 4 || !take_field(rest, 0, 4, &year))
-        return false;
-    const char mark = rest->begin < rest->end && *rest->begin == '/' ? '/' : '-';
-    if (!take_field(rest, mark, 2, &month)) return false;
-    (void)take_field(rest, mark, 2, &day);
-    return set_date(year, month, day, instant);
+    return nf_read_count(cell, &date) && nf_read_compact_number((double)date, instant);
 }
 
 /* In English, in full or by three letters. */
@@ -78,25 +107,53 @@ static bool take_month_name(nf_cell *rest, int64_t *month) {
                                         "apr|april",   "may",          "jun|june",
                                         "jul|july",    "aug|august",   "sep|sept|september",
                                         "oct|october", "nov|november", "dec|december"};
-    nf_cell word = {.begin = rest->begin, rest->begin};
-    while (word.end < rest->end && (*word.end | ' ') >= 'a' && (*word.end | ' ') <= 'z') word.end++;
-    for (*month = 1; word.end > word.begin && *month <= 12; ++*month) {
-        if (!nf_cell_is(word, names[*month - 1])) continue;
-        rest->begin = word.end;
-        return true;
-    }
+    if (first_word(*rest).end - rest->begin < 3) return false;
+    for (*month = 1; *month <= 12; ++*month)
+        if (take_word(rest, names[*month - 1])) return true;
     return false;
 }
 
+static bool take_year(nf_cell *rest, int64_t *year) {
+    return nf_count_digits(rest->begin, rest->end) == 4 && take_field(rest, 0, 4, year);
+}
+
+/* As in 2024-01-31, 2024/1/31, 20240131, and 2024,1,31 over several columns. */
+static bool take_date(nf_cell *rest, nf_instant *instant) {
+    int64_t year = 0, month = 0, day = 1;
+    if (nf_count_digits(rest->begin, rest->end) == 8)
+        return take_field(rest, 0, 8, &day) && nf_read_compact_number((double)day, instant);
+    if (!take_year(rest, &year) || rest->begin == rest->end) return false;
+    const char mark = *rest->begin;
+    if (mark == '-' || mark == '/' || (mark == '.' && rest->end - rest->begin >= 6)) {
+        if (!take_field(rest, mark, 2, &month)) return false;
+        (void)take_field(rest, mark, 2, &day);
+    } else {
+        if (!take_next_field(rest, &month)) {
+            rest->begin = nf_past_cell_marks(rest->begin, rest->end);
+            if (!take_month_name(rest, &month)) return false;
+        }
+        (void)take_next_field(rest, &day);
+    }
+    return set_date(year, month, day, instant);
+}
+
 static nf_cell *past_date_marks(nf_cell *rest) {
-    while (rest->begin < rest->end && *rest->begin && strchr(" ,-./", *rest->begin)) rest->begin++;
+    while (take_mark(rest, " ,-./")) continue;
     return rest;
 }
 
-/* As in 31.01.2024, 1/31/24, 31-Jan-2024 and January 31, 2024. A year of two digits is taken as
- * POSIX takes it. */
+/* Two digits are taken as POSIX takes them. */
+static int64_t full_year(int64_t year) {
+    return year >= 100 ? year : year + (year < 69 ? 2000 : 1900);
+}
+
+/* As in 31.01.2024, 1/31/24, 31-Jan-2024 and January 31, 2024, after any weekday. The year may also
+ * follow a clock, which is then what is left. */
 static bool take_local_date(nf_cell *rest, nf_date_order order, nf_instant *instant) {
     int64_t fields[2], year;
+    if (take_word(rest, "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|"
+                        "saturday|sunday"))
+        (void)past_date_marks(rest);
     if (take_month_name(rest, fields)) {
         order = NF_MONTH_FIRST;
         if (!take_field(past_date_marks(rest), 0, 2, fields + 1)) return false;
@@ -109,35 +166,93 @@ static bool take_local_date(nf_cell *rest, nf_date_order order, nf_instant *inst
                  (mark == '.' && order == NF_MONTH_FIRST) || !take_field(rest, 0, 2, fields + 1))
             return false;
     }
-    const char *before_year = rest->begin;
-    if (past_date_marks(rest)->begin == before_year || !take_field(rest, 0, 4, &year)) return false;
-    if (year < 100) year += year < 69 ? 2000 : 1900;
-    return set_date(year, fields[order != NF_MONTH_FIRST], fields[order == NF_MONTH_FIRST],
-                    instant);
+    nf_cell next = *rest;
+    if (past_date_marks(&next)->begin == rest->begin) return false;
+    if (nf_is_clock(next)) {
+        rest->end -= sizeof "2024";
+        if (*rest->end != ' ' || !take_year(&(nf_cell){.begin = rest->end + 1, next.end}, &year))
+            return false;
+    } else {
+        if (!take_field(&next, 0, 4, &year)) return false;
+        *rest = next;
+    }
+    return set_date(full_year(year), fields[order != NF_MONTH_FIRST],
+                    fields[order == NF_MONTH_FIRST], instant);
 }
 
-static bool take_clock(nf_cell *rest, int64_t last_hour, nf_instant *instant) {
-    int64_t hours, minutes, seconds = 0;
-    if (!take_field(rest, 0, 2, &hours) || !take_field(rest, ':', 2, &minutes)) return false;
-    (void)take_field(rest, ':', 2, &seconds);
-    if (hours > last_hour || !add_clock(hours, minutes, seconds, instant)) return false;
-    if (rest->begin < rest->end && *rest->begin == '.') {
-        const char *end = rest->begin + 1 + nf_count_digits(rest->begin + 1, rest->end);
-        if (!nf_scan_real(rest->begin, end, '.', NF_FLOAT64, &instant->rest)) return false;
-        rest->begin = end;
+/* The start of ISO 8601's week, which has the year's first Thursday if it is the first. */
+static bool set_week(int64_t year, int64_t week, nf_instant *instant) {
+    if (!set_date(year, 1, 4, instant)) return false;
+    const int64_t since_monday = (instant->whole / 86400 % 7 + 10) % 7;
+    instant->whole += 86400 * (7 * (week - 1) - since_monday);
+    return week >= 1 && week <= 53;
+}
+
+bool nf_may_lack_year(nf_cell cell) {
+    int64_t month;
+    return take_month_name(&cell, &month) && take_mark(&cell, "-") && cell.end - cell.begin == 2;
+}
+
+/* The start of 2000Q1, Q1 2000, 2000M03, 2000-W09, Mar 2000, Mar-00, 03/2000 or
+ * 2000-02-28/2000-03-05. */
+static bool read_period(nf_cell cell, nf_instant *instant) {
+    nf_cell rest = cell;
+    if (take_date(&rest, instant) && take_mark(&rest, "/"))
+        return take_date(&rest, &(nf_instant){0});
+    rest = cell;
+    int64_t year = 0, number;
+    const bool year_leads = take_year(&rest, &year);
+    const bool is_week = take_word(past_date_marks(&rest), "w"), is_quarter = take_word(&rest, "q");
+    if (year_leads && !is_week && !is_quarter && !take_word(&rest, "m") &&
+        nf_count_digits(rest.begin, rest.end) > 0)
+        return false;
+    if (!take_month_name(&rest, &number) && !take_field(&rest, 0, 2, &number)) return false;
+    const char *marks = rest.begin;
+    if (!year_leads &&
+        (past_date_marks(&rest)->begin == marks ||
+         !(nf_may_lack_year(cell) ? take_field(&rest, 0, 2, &year) : take_year(&rest, &year))))
+        return false;
+    return rest.begin == rest.end &&
+           (is_week ? set_week(year, number, instant)
+                    : set_date(full_year(year), is_quarter ? 3 * number - 2 : number, 1, instant));
+}
+
+/* All that is left: nothing, UTC, or an offset, whose name may follow. */
+static bool read_zone(nf_cell rest, nf_instant *instant) {
+    int64_t hours, minutes = 0;
+    (void)take_word(past_blank(&rest), "z|utc|gmt");
+    if (rest.begin == rest.end) return true;
+    const char sign = *rest.begin;
+    if ((sign != '+' && sign != '-') || !take_field(&rest, sign, 2, &hours)) return false;
+    if (!take_field(&rest, ':', 2, &minutes)) (void)take_field(&rest, 0, 2, &minutes);
+    instant->whole -= (sign == '+' ? 60 : -60) * (60 * hours + minutes);
+    return first_word(*past_blank(&rest)).end == rest.end;
+}
+
+/* As in 09:30:00, 093000, and 9,30,0 over several columns. It may stop at the hour. */
+static bool read_clock(nf_cell rest, nf_instant *instant) {
+    int64_t hours, fields[2] = {0};
+    if (nf_count_digits(rest.begin, rest.end) == 3 || nf_count_digits(rest.begin, rest.end) == 5 ||
+        !take_field(&rest, 0, 2, &hours))
+        return false;
+    int count = 0;
+    while (count < 2 && (take_field(&rest, ':', 2, fields + count) ||
+                         take_field(&rest, 0, 2, fields + count) ||
+                         take_next_field(&rest, fields + count)))
+        count++;
+    if (!add_clock(hours, fields[0], fields[1], instant)) return false;
+    const char *point = rest.begin;
+    if (count > 0 && take_mark(&rest, ".,")) {
+        rest.begin += nf_count_digits(rest.begin, rest.end);
+        if (!nf_scan_real(point, rest.begin, *point, NF_FLOAT64, &instant->rest)) return false;
     }
-    if (rest->begin == rest->end) return true;
-    const nf_cell half = nf_trimmed(rest->begin, rest->end);
-    if (nf_cell_is(half, "am|pm")) {
-        instant->whole += 3600 * (hours % 12 + 12 * (int64_t)nf_cell_is(half, "pm") - hours);
-        return hours <= 12;
+    if (rest.begin == rest.end) return true;
+    const bool is_pm = take_word(past_blank(&rest), "pm");
+    if (is_pm || take_word(&rest, "am")) {
+        if (hours > 12) return false;
+        instant->whole += 3600 * (hours % 12 + 12 * (int64_t)is_pm - hours);
     }
-    const char zone = *rest->begin;
-    if (zone == 'Z') return ++rest->begin == rest->end;
-    if ((zone != '+' && zone != '-') || !take_field(rest, zone, 2, &hours)) return false;
-    if (!take_field(rest, ':', 2, &minutes) && !take_field(rest, 0, 2, &minutes)) minutes = 0;
-    instant->whole -= (zone == '+' ? 60 : -60) * (60 * hours + minutes);
-    return rest->begin == rest->end;
+    return read_zone(rest, instant);
 }
 
 static int64_t two_digits(const char *at) {
@@ -170,10 +285,21 @@ static bool read_common_time(nf_cell cell, nf_instant *instant) {
 /* What follows a date: nothing, or a clock, which may be in the next cell. */
 static bool take_any_clock(nf_cell rest, nf_instant *instant) {
     if (rest.begin == rest.end) return true;
-    const char *clock =
-        *rest.begin == 'T' ? rest.begin + 1 : nf_past_cell_marks(rest.begin, rest.end);
-    return clock > rest.begin &&
-           take_clock(&(nf_cell){.begin = clock, rest.end}, LAST_HOUR, instant);
+    const char *date_end = rest.begin;
+    if (!take_mark(&rest, "T:")) rest.begin = nf_past_cell_marks(rest.begin, rest.end);
+    return rest.begin > date_end &&
+           (nf_count_digits(rest.begin, rest.end) < 2 || two_digits(rest.begin) <= LAST_HOUR) &&
+           read_clock(rest, instant);
+}
+
+/* As pandas and Python write them: 3 days 01:00:00, or -1 day, 23:00:00. */
+static bool read_duration(nf_cell cell, nf_instant *instant) {
+    int64_t days;
+    const bool is_negative = take_mark(&cell, "-");
+    if (!take_field(&cell, 0, 9, &days) || !take_word(past_blank(&cell), "day|days")) return false;
+    *instant = (nf_instant){(is_negative ? -86400 : 86400) * days, 0};
+    while (take_mark(&cell, " ,+")) continue;
+    return cell.begin == cell.end || read_clock(cell, instant);
 }
 
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
@@ -192,20 +318,29 @@ bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
         return true;
     }
     nf_cell rest = cell;
-    if (!take_date(&rest, instant)) return take_clock(&cell, INT64_MAX, instant);
-    return take_any_clock(rest, instant);
+    if (take_date(&rest, instant)) return take_any_clock(rest, instant);
+    const int64_t digits = nf_count_digits(cell.begin, cell.end);
+    return digits <= 2 && digits < cell.end - cell.begin && cell.begin[digits] == ':' &&
+           read_clock(cell, instant);
 }
 
 bool nf_read_local_time(nf_cell cell, nf_date_order order, nf_instant *instant) {
-    return take_local_date(&cell, order, instant) && take_any_clock(cell, instant);
+    nf_cell rest = cell;
+    if (take_local_date(&rest, order, instant)) return take_any_clock(rest, instant);
+    return read_period(cell, instant) || read_duration(cell, instant);
 }
 
 double nf_rough_time(nf_cell cell, nf_notation notation) {
+    const char *digit = cell.begin;
+    while (digit < cell.end && !nf_is_digit(*digit)) digit++;
     nf_instant time;
     const bool is_time =
-        nf_read_instant(cell, notation, &time) ||
-        take_local_date(&(nf_cell){.begin = cell.begin, cell.end}, NF_MONTH_FIRST, &time) ||
-        take_local_date(&cell, NF_DAY_FIRST, &time);
+        digit < cell.end &&
+        (nf_read_instant(cell, notation, &time) ||
+         nf_read_local_time(cell, NF_MONTH_FIRST, &time) ||
+         nf_read_local_time(cell, NF_DAY_FIRST, &time) ||
+         take_local_date(&(nf_cell){.begin = cell.begin, cell.end}, NF_MONTH_FIRST, &time) ||
+         take_local_date(&cell, NF_DAY_FIRST, &time));
     return is_time ? (double)time.whole + time.rest : NAN;
 }
 

@@ -64,13 +64,18 @@ bool nf_resembles_time(nf_cell cell);
 /* A time of day without a date. */
 bool nf_is_clock(nf_cell cell);
 
-/* Reads a number, an ISO 8601 date and time, or a time of day. Times count seconds. */
+/* Reads a number, a date whose year comes first, with any clock, or a time of day. Times count
+ * seconds. */
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant);
 
 typedef enum nf_date_order { NF_DAY_FIRST, NF_MONTH_FIRST, NF_DATE_ORDERS } nf_date_order;
 
-/* Reads a date whose year comes last, with or without a clock. */
+/* Reads the other times: a date whose year comes last, with or without a clock; a period, such as a
+ * quarter; or a duration in days. */
 bool nf_read_local_time(nf_cell cell, nf_date_order order, nf_instant *instant);
+
+/* Such as Mar-15, which is read as a month of 2015, but may be a day. */
+bool nf_may_lack_year(nf_cell cell);
 
 /* Past what may part a date from its clock: blanks, or a separator and quotes. */
 const char *nf_past_cell_marks(const char *at, const char *end);
@@ -78,7 +83,7 @@ const char *nf_past_cell_marks(const char *at, const char *end);
 /* Seconds, or NaN. It also reads dates such as 01/02/2024, well enough to tell their direction. */
 double nf_rough_time(nf_cell cell, nf_notation notation);
 
-/* Reads a date such as 19580329. */
+/* Reads digits such as 19580329, from a year and month down to seconds. */
 bool nf_read_compact_date(nf_cell cell, nf_instant *instant);
 bool nf_read_compact_number(double number, nf_instant *instant);
 
