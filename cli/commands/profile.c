@@ -89,6 +89,7 @@ static void write_pieces(searching *search, piece *held) {
     for (;;) {
         fill(search, held, wanted);
         check_fit(job, &search->series);
+        check_query_times(search);
         refuse_holes(job, &search->series, 0, INT64_MAX, NF_WHOLE_WINDOW);
         const int64_t windows = held->count - length + 1;
         if (windows <= 0 || job->out.error) return;

@@ -158,7 +158,6 @@ static void read_query(searching *search) {
     if (length == 0) fail("%s is empty", file->name);
     search->job->inputs[0].columns = channel_headings(file);
     check_query(file, &search->job->inputs[0].series.values, 0);
-    refuse_holes(search->job, file, 0, length, NF_QUERY_WINDOW);
 }
 
 static void read_collection(session *job) {
@@ -168,6 +167,39 @@ static void read_collection(session *job) {
     options.dtype = NF_FLOAT64;
     options.as_queries = job->given.missing_rows != ROWS_IGNORE;
     read_input(job, 0, &options);
+    int64_t count;
+    const char *const *doubt = nf_result_texts(job->inputs[0].loaded, "uneven", &count);
+    if (count > 0) tell_warning("%s %s", job->inputs[0].name, *doubt);
+}
+
+static void check_collection(const searching *search, nf_array schedule) {
+    const input *queries = &search->job->inputs[0];
+    const nf_array *pauses = nf_result_array(queries->loaded, "pauses"),
+                   *parts = nf_result_array(queries->loaded, "pause_offsets");
+    const int64_t *offsets = parts ? parts->data : NULL;
+    for (int64_t at = 0; pauses && at < queries->series.count; at++) {
+        const nf_array own = offsets ? nf_pause_array((const nf_judged_pause *)pauses->data + offsets[at], offsets[at + 1] - offsets[at]) : *pauses;
+        const nf_hole hole = nf_barring_pause(own, schedule, series_length(&queries->series, at));
+        if (hole.rows == 0) continue;
+        int64_t count;
+        const char *const *names = nf_result_texts(queries->loaded, "names", &count);
+        const char *name = offsets && at < count ? keep_text(search->job, "%s: the series '%s'", queries->name, names[at]) : queries->name;
+        check_recording(&search->series, nf_refuse_hole(search->series.context, name, hole, "", NF_QUERY_WINDOW));
+    }
+}
+
+void check_query_times(searching *search) {
+    const settings *given = &search->job->given;
+    const recording *series = &search->series;
+    if (given->query_at || given->missing_rows == ROWS_IGNORE ||
+        (series->info.has_times && series->info.length < 0))
+        return;
+    const nf_array schedule = nf_stream_pauses(series->stream);
+    recording *file = &search->query_file;
+    if (given->many)
+        check_collection(search, schedule);
+    else
+        refuse_hole(file, nf_barring_pause(nf_stream_pauses(file->stream), schedule, file->info.length), NF_QUERY_WINDOW);
 }
 
 void read_queries(searching *search) {
@@ -180,6 +212,7 @@ void read_queries(searching *search) {
         read_collection(job);
     else
         read_query(search);
+    check_query_times(search);
     const int64_t channels = series_view(&job->inputs[0].series, 0).shape[1];
     job->inputs[1].columns = channel_headings(&search->series);
     /* Several columns against one are more often rows of queries, which the message below says. */

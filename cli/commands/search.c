@@ -21,6 +21,7 @@ static void write_matches(searching *search) {
             while (row >= offsets[query + 1]) query++;
         add_column(job, &result, (column){.heading = "query", NF_INT64, queries});
     }
+    check_query_times(search);
     if (job->given.query_at)
         refuse_holes(job, &search->series, search->options.own_position, job->given.length,
                      NF_QUERY_WINDOW);

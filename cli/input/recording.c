@@ -78,14 +78,19 @@ static void blank_holes(const recording *file, double *samples, int64_t count) {
             samples[(info->holes[at].position - file->position) * info->channels + channel] = NAN;
 }
 
-void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
+void refuse_hole(recording *file, nf_hole hole, nf_window_kind kind) {
+    if (hole.rows == 0) return;
+    const char *time = NULL; /* a pipe may not go back to it */
+    if (nf_stream_seek(file->context, file->stream, hole.position) == NF_OK)
+        (void)nf_stream_time(file->context, file->stream, &time);
+    check_recording(file, nf_refuse_hole(file->context, file->name, hole, time ? time : "", kind));
+}
+
+void refuse_holes(const session *job, recording *file, int64_t first, int64_t length,
                   nf_window_kind kind) {
     const int32_t wanted = job->given.missing_rows;
-    if (file->info.hole_count == 0 || wanted == ROWS_IGNORE ||
-        (wanted == ROWS_GAP && kind != NF_QUERY_WINDOW))
-        return;
-    check_recording(file, nf_check_windows(file->context, file->name, file->info.holes,
-                                           file->info.hole_count, &first, 1, length, kind));
+    if (wanted == ROWS_IGNORE || (wanted == ROWS_GAP && kind != NF_QUERY_WINDOW)) return;
+    refuse_hole(file, nf_barring_hole(file->info.holes, file->info.hole_count, &first, 1, length, kind), kind);
 }
 
 int64_t read_recording(recording *file, double *samples, int64_t room) {

@@ -46,9 +46,12 @@ const char *time_at(recording *file, int64_t position);
 /* The times of some positions, from a second pass that parses only the blocks that hold them. */
 const void *times_at(session *job, recording *file, const int64_t *positions, int64_t count);
 
+/* Fails, naming the time, if the hole has rows. */
+void refuse_hole(recording *file, nf_hole hole, nf_window_kind kind);
+
 /* Once the file has been read: fails if these samples lack too many rows, unless --missing-rows
  * settles that. */
-void refuse_holes(const session *job, const recording *file, int64_t first, int64_t length,
+void refuse_holes(const session *job, recording *file, int64_t first, int64_t length,
                   nf_window_kind kind);
 
 /* Fails under --drop-missing. */

@@ -73,14 +73,15 @@ typedef struct nf_load_options {
     /* The long layout holds clouds of points, which keep the file's order unless `time_column` is
      * set. */
     int64_t as_clouds;
-    /* The series are queries of a search: one whose times show that it lacks over one row in 20 is
-     * an error. */
+    /* For the command and the Python package: the series are queries, whose times are read too. */
     int64_t as_queries;
+    /* In NF_CONTENT_SERIES, a missing cell is NaN and keeps its position, as a search needs. */
+    int64_t keep_gaps;
 } nf_load_options;
 #define NF_LOAD_OPTIONS_INIT                                                                       \
     {                                                                                              \
         sizeof(nf_load_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0, NULL, \
-            NULL, NULL, 0, NULL, NULL, NULL, -1, -1, 0, 0, 0, 0, 0, 0                              \
+            NULL, NULL, 0, NULL, NULL, NULL, -1, -1, 0, 0, 0, 0, 0, 0, 0                           \
     }
 
 /* Reads .npy, delimited text, .ts, ARFF, or a folder with one series a file; "-" is

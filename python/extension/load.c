@@ -8,6 +8,7 @@ static PyObject *core_load(library_call *call) {
     nf_load_options options;
     const char *path;
     if (!call_begin(call, &nf_load_table, &options, "y", &path)) return NULL;
+    options.keep_gaps = true;
     return call_finish(call, nf_load(call->context, path, &options, &call->result));
 }
 
@@ -103,9 +104,9 @@ static PyObject *core_load_frame(library_call *call) {
                            .values = ask_values,
                            .user = &source};
     PyObject *headings;
-    if (!call_read(call, &nf_load_table, &options, "OsLLOsApLs", &source.frame, &frame.name,
+    if (!call_read(call, &nf_load_table, &options, "OsLLOsALLs", &source.frame, &frame.name,
                    &frame.rows, &frame.index_count, &headings, &frame.types, &frame.head,
-                   &frame.keeps_gaps, &options.as_queries, &frame.first_lines) ||
+                   &options.keep_gaps, &options.as_queries, &frame.first_lines) ||
         (headings != Py_None && !(frame.headings = PyBytes_AsString(headings))))
         return NULL;
     frame.count = frame.head->shape[1];
@@ -131,6 +132,7 @@ static PyObject *core_load_member(library_call *call) {
     if (!call_begin(call, &nf_load_table, &options, "yLO", &member.name, &member.size,
                     &source.frame))
         return NULL;
+    options.keep_gaps = true;
     PyObject *result =
         call_finish(call, nf_load_member(call->context, &member, &options, &call->result));
     Py_XDECREF(source.answer);
@@ -155,17 +157,33 @@ static PyObject *core_find_holes(library_call *call) {
     return call_finish(call, nf_find_holes(call->context, times, count, &call->result));
 }
 
-static PyObject *core_check_windows(library_call *call) {
-    const char *name;
+static PyObject *tuple_of(nf_hole hole) {
+    return Py_BuildValue("LL", (long long)hole.position, (long long)hole.rows);
+}
+
+static PyObject *core_barring_hole(library_call *call) {
     const nf_array *holes, *starts;
     int64_t length;
     int kind;
-    if (!call_begin(call, NULL, NULL, "sAALi", &name, &holes, &starts, &length, &kind)) return NULL;
-    return call_finish(call, nf_check_windows(call->context, name, holes->data, holes->shape[0],
-                                              starts->data, starts->shape[0], length,
-                                              (nf_window_kind)kind));
+    if (!call_read(call, NULL, NULL, "AALi", &holes, &starts, &length, &kind)) return NULL;
+    return tuple_of(nf_barring_hole(holes->data, holes->shape[0], starts->data, starts->shape[0],
+                                    length, (nf_window_kind)kind));
 }
 
-job_function load_jobs[] = {{JOB(load)},           {JOB(load_frame)}, {JOB(load_member)},
-                            {JOB(check_junction)}, {JOB(find_holes)}, {JOB(check_windows)},
-                            {.run = NULL}};
+static PyObject *core_barring_pause(library_call *call) {
+    const nf_array *pauses, *schedule;
+    int64_t length;
+    if (!call_read(call, NULL, NULL, "AAL", &pauses, &schedule, &length)) return NULL;
+    return tuple_of(nf_barring_pause(*pauses, schedule ? *schedule : nf_pause_array(NULL, 0), length));
+}
+
+static PyObject *core_refuse_hole(library_call *call) {
+    const char *name, *time;
+    nf_hole hole;
+    int kind;
+    if (!call_begin(call, NULL, NULL, "sLLsi", &name, &hole.position, &hole.rows, &time, &kind))
+        return NULL;
+    return call_finish(call, nf_refuse_hole(call->context, name, hole, time, (nf_window_kind)kind));
+}
+
+job_function load_jobs[] = {{JOB(load)}, {JOB(load_frame)}, {JOB(load_member)}, {JOB(check_junction)}, {JOB(find_holes)}, {JOB(barring_hole)}, {JOB(barring_pause)}, {JOB(refuse_hole)}, {.run = NULL}};

@@ -14,7 +14,7 @@ import numpy as np
 
 from ._frames import column_labels, headings_of, is_pandas
 from ._help import describe_options, with_hint
-from ._holes import MATCH, blanked, refuse_holes
+from ._holes import MATCH, Query, blanked, refuse_holes
 from ._junction import holes_from, longer_times
 from ._options import READING_OPTIONS, takes_vectors
 from ._ragged import Ragged, is_list
@@ -24,6 +24,7 @@ from ._search import Matches
 
 _Job = TypeVar("_Job", bound=Callable[..., Any])
 _NONE: Mapping[str, Any] = {}
+_OF_COLLECTIONS = "layout", "id_column", "label_column"
 
 
 def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _Job:
@@ -59,7 +60,7 @@ def public(job: _Job, defaults: Mapping[str, Any] = _NONE, **contents: str) -> _
             run.read(takes_weights)
             for name, reading in run.readings.items():
                 if reading.holes is not None and gives_every_window and name != "query":
-                    refuse_holes(name, reading.holes)
+                    refuse_holes(name, reading.holes, reading.times)
             if takes_labels:
                 run.find_labels()
             return run.attach(job(**run.arguments))
@@ -102,16 +103,21 @@ class _Run:
     def read(self, takes_weights: bool) -> None:
         if "weight_column" in self.options and not takes_weights and "graph" not in self.inputs:
             raise TypeError("weight_column applies to kmeans and shortest_paths")
+        queries: list[Query] = []
         for name, given in self.inputs.items():
             options = {**self._options_for(name), "threads": self.arguments.get("threads")}
             as_queries = name in ("query", "queries") and options.get("missing_rows") != "ignore"
-            if reading := read(name, given, self.contents[name], options, as_queries):
+            reading = read(name, given, self.contents[name], options, queries if as_queries else None)
+            if reading:
                 self.readings[name] = reading
                 is_as_given = isinstance(reading.data, list | tuple) or reading.data is given
                 turns = self.is_turned and not (is_as_given and not reading.summary)
                 self.arguments[name] = (
                     _turned(reading.data, self.contents[name]) if turns else reading.data
                 )
+        searched = self.readings.get("series")
+        for query in queries:
+            query.check(searched.pauses if searched else None)
         if "missing_rows" in self.options and "recording" not in self.contents.values():
             raise TypeError("missing_rows applies to searches and matrix profiles")
         for_frames = self.options.keys() - {"missing_rows"}
@@ -134,10 +140,10 @@ class _Run:
         starts = result.positions.tolist()
         if isinstance(result, Matches):
             starts += [own] if (own := self.arguments.get("query_at")) is not None else []
-            refuse_holes("series", reading.holes, starts, sources[0].length, MATCH)
+            refuse_holes("series", reading.holes, reading.times, starts, sources[0].length, MATCH)
         else:
             starts += result.neighbors.tolist() if hasattr(result, "neighbors") else []
-            refuse_holes("series", reading.holes, starts, result.m)
+            refuse_holes("series", reading.holes, reading.times, starts, result.m)
 
     def _options_for(self, name: str) -> Mapping[str, Any]:
         """They describe the data, and not centres. New rows have the columns of the fit."""
@@ -148,6 +154,8 @@ class _Run:
                 else _NONE
             )
         options = self.options | {"channels_first": True} if self.is_turned else self.options
+        if name == "series" and is_eager_frame(self.inputs.get("queries")):
+            return {key: value for key, value in options.items() if key not in _OF_COLLECTIONS}
         if self.contents[name] != "table":
             return options
         return fitted_options(
@@ -257,14 +265,15 @@ def new_samples(result: Result, given: Any, is_turned: bool | None) -> tuple[Any
         "values", given, "recording", fitted_options(given, before and before.headings, options)
     )
     name, first, holes = "values", 0, reading.holes if reading else None
+    times = reading and reading.times
     if before:
-        times = longer_times(before.times, reading and reading.times)
-        sources[0].reading = replace(before, times=times, summary="")
-        if times is not None and missing_rows != "ignore":  # a few new times show no pace
-            name, first = "the longer series", len(before.times)
+        longer = longer_times(before.times, times)
+        sources[0].reading = replace(before, times=longer, summary="")
+        if longer is not None and missing_rows != "ignore":  # a few new times show no pace
+            name, first, times = "the longer series", len(before.times), longer
             holes = holes_from(times, first)
     if holes is not None and not missing_rows:
-        refuse_holes(name, holes)
+        refuse_holes(name, holes, times)
     if reading and holes is not None and missing_rows == "gap":
         reading = replace(reading, data=blanked("values", reading.data, holes[:, 0] - first))
     if reading is None or reading.data is given:

@@ -1,7 +1,7 @@
 """Rows that a recording's times show to be missing. A hole is (the position after them, rows)."""
 
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,33 @@ def blanked(name: str, samples: Any, positions: Any) -> Any:
 
 
 def refuse_holes(
-    name: str, holes: Indices, starts: Any = (0,), length: int = sys.maxsize, kind: int = WHOLE
+    name: str,
+    holes: Indices,
+    times: Any,
+    starts: Any = (0,),
+    length: int = sys.maxsize,
+    kind: int = WHOLE,
 ) -> None:
     """Fails if too many rows are missing in a window, or by default any at all."""
     holes, starts = (np.ascontiguousarray(one, np.int64) for one in (holes, starts))
-    Call({}).run(_core.check_windows, name, holes, starts, length, kind)
+    _refuse(name, *Call({}).run(_core.barring_hole, holes, starts, length, kind), times, kind)
+
+
+class Query(NamedTuple):
+    """One whose times pause. `pauses` has an nf_judged_pause in each row."""
+
+    name: str
+    pauses: Any
+    length: int
+    times: Any = None
+
+    def check(self, schedule: Any) -> None:
+        """Fails unless it is in one piece. `schedule` is the searched series' pauses, or None."""
+        position, rows = Call({}).run(_core.barring_pause, self.pauses, schedule, self.length)
+        _refuse(self.name, position, rows, self.times, QUERY)
+
+
+def _refuse(name: str, position: int, rows: int, times: Any, kind: int) -> None:
+    if rows:
+        time = "" if times is None else str(times[position])
+        Call({}).run(_core.refuse_hole, name, position, rows, time, kind)

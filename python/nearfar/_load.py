@@ -15,7 +15,7 @@ from ._dataset import Dataset, as_texts, dataset_of, distinct, load_terms
 from ._formats import format_of, open_array, read_arrow, text_copy, unpack_array, write_sheet
 from ._host import host_array
 from ._options import InputOptions, RunOptions, keywords_of
-from ._reading import as_list, read
+from ._reading import as_list, read_unchecked
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Column: TypeAlias = int | str
@@ -77,10 +77,11 @@ def load(
         float32 or float64; or, as the command says it, "single" or "double". The default is
         float64, but for float32 files.
     content
-        "series" reads one series: a single row, or a column for each channel. "table" reads an
-        observation a row, for `kmeans` and `pca`. "graph" reads an edge list, Matrix Market, DIMACS
-        or a square matrix, for `shortest_paths`. The default is "collection", unless `kind` or a
-        name in .mtx or .gr says otherwise.
+        "series" reads one series: a single row, or a column for each channel. Its missing cells are
+        NaN, which a search takes as gaps. "table" reads an observation a row, for `kmeans` and
+        `pca`. "graph" reads an edge list, Matrix Market, DIMACS or a square matrix, for
+        `shortest_paths`. The default is "collection", unless `kind` or a name in .mtx or .gr says
+        otherwise.
     file_prefix
         Of a folder, reads only PREFIX_0.txt, PREFIX_1.txt and so on.
     weight_column
@@ -146,7 +147,8 @@ def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
     }
     for key in given.keys() - InputOptions.__annotations__.keys() - {"precision", "directed"}:
         raise ValueError(f"`{key}` does not apply to {name}, which is {form}")
-    found = read(name, read_arrow(name, form), content, given)
+    held = "recording" if content == "series" else content  # which keeps its gaps
+    found = read_unchecked(name, read_arrow(name, form), held, given)
     assert found is not None
 
     def texts(cells: Any) -> Any:
@@ -179,6 +181,7 @@ def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
         content,
         found.uneven,
         found.holes,
+        found.pauses,
     )
 
 

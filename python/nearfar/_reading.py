@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from . import _core
 from ._call import Call, result_array
 from ._dataset import Dataset, line_of, load_terms
 from ._frames import NamedArray, column_labels, is_frame, is_pandas
-from ._holes import QUERY, blanked, refuse_holes
+from ._holes import Query, blanked
 from ._ragged import Ragged
 from ._results import Result, sources_of
 
 if TYPE_CHECKING:
     from ._table import Table
 
+_Queries: TypeAlias = list[Query] | None
 _NOT_OF_TABLES = {"channels_first", "threads"}  # options that say nothing about columns or rows
 
 
@@ -37,6 +38,7 @@ class Reading:
     lists_edges: bool = False
     uneven: str = ""  # where the times' steps are, to follow the name in a warning
     holes: Any = None  # where they show missing rows, unless `missing_rows` has settled that
+    pauses: Any = None  # those places, and the ones that a schedule explains
 
     def column(self, heading: str) -> Any:
         return next((cells for own, cells in self.columns if own == heading), None)
@@ -58,30 +60,32 @@ def split_threads(options: Mapping[str, Any]) -> tuple[Call, dict[str, Any]]:
 
 
 def read(
-    name: str, data: Any, content: str, options: Mapping[str, Any], as_queries: bool = False
+    name: str, data: Any, content: str, options: Mapping[str, Any], queries: _Queries = None
 ) -> Reading | None:
     """None if the job takes `data` as it is. `content` is that of `load`, or "recording".
 
-    With `as_queries`, the times of each series must show it to be in one piece.
+    If `data` holds queries, those whose times pause are added to `queries`, to be checked.
     """
     options = dict(options)
     missing_rows = options.pop("missing_rows", None)
     if missing_rows not in (None, "gap", "ignore"):
         raise ValueError(f"missing_rows must be 'gap' or 'ignore', not {missing_rows!r}")
-    found = _read(name, data, content, options, as_queries)
-    if found and found.holes is not None and as_queries and not is_eager_frame(data):
+    found = read_unchecked(name, data, content, options, queries)
+    if found and found.pauses is not None and queries is not None:
         length = len(data.data if isinstance(data, Dataset) else found.data)
-        refuse_holes(name, found.holes, [0], length, QUERY)
-    if found and found.uneven and content == "recording" and not isinstance(data, Result):
+        queries.append(Query(name, found.pauses, length, found.times))
+    is_searched = content == "recording" or queries is not None
+    if found and found.uneven and is_searched and not isinstance(data, Result):
         _core.warn(f"{name} {found.uneven}")
     if found and found.holes is not None and missing_rows == "gap" and content == "recording":
         return replace(found, data=blanked(name, found.data, found.holes[:, 0]), holes=None)
     return replace(found, holes=None) if found and missing_rows == "ignore" else found
 
 
-def _read(
-    name: str, data: Any, content: str, options: Mapping[str, Any], as_queries: bool
+def read_unchecked(
+    name: str, data: Any, content: str, options: Mapping[str, Any], queries: _Queries = None
 ) -> Reading | None:
+    """As `read`, but it only notes what the times show."""
     if isinstance(data, Dataset):
         return _of_dataset(name, data, content)
     if isinstance(data, Result) and (sources := sources_of(data)) and sources[0].reading:
@@ -91,7 +95,7 @@ def _read(
 
         return read_graph(name, data, options)
     if is_eager_frame(data):
-        return _of_frame(name, data, content, options, as_queries)
+        return _of_frame(name, data, content, options, queries)
     if hasattr(type(data), "collect") and is_column(data):
         raise TypeError(f"{name} is a lazy frame; collect it first")
     if type(data).__name__.endswith("GroupBy"):
@@ -101,13 +105,13 @@ def _read(
     if is_column(data) and content != "graph":
         return _of_column(name, data, content, options)
     if content == "collection" and isinstance(data, Mapping):
-        items = _of_list(name, list(data.values()), options, as_queries) or Reading(
+        items = _of_list(name, list(data.values()), options, queries) or Reading(
             list(data.values())
         )
         names = np.fromiter(data, object, len(data))
         return replace(items, columns=[("name", names)])
     return (
-        _of_list(name, data, options, as_queries)
+        _of_list(name, data, options, queries)
         if content == "collection" and isinstance(data, list | tuple)
         else None
     )
@@ -137,6 +141,7 @@ def _of_dataset(name: str, given: Dataset, content: str) -> Reading:
         summary=given.summary,
         uneven=given._uneven,
         holes=given._holes,
+        pauses=given._pauses,
     )
 
 
@@ -183,29 +188,29 @@ def _of_index(name: str, column: Any) -> Reading:
     frame = column.to_frame("values").assign(values=np.float32(0))
     found = _of_frame(name, frame, "recording", {})
     times = found.times if times is None else times
-    return Reading(None, times=times, uneven=found.uneven, holes=found.holes)
+    return Reading(None, times=times, uneven=found.uneven, holes=found.holes, pauses=found.pauses)
 
 
-def _of_list(name: str, items: Any, options: Mapping[str, Any], as_queries: bool) -> Reading | None:
+def _of_list(name: str, items: Any, options: Mapping[str, Any], queries: _Queries) -> Reading | None:
     """Each frame is a series."""
     if not items or not (is_eager_frame(items[0]) or isinstance(items[0], Dataset)):
-        for at, item in enumerate(items if as_queries else ()):
+        for at, item in enumerate(() if queries is None else items):
             if type(item) is not np.ndarray and (is_pandas(item) or isinstance(item, Dataset)):
-                read(f"{name}: series {at}", item, "series", {}, as_queries)
+                read(f"{name}: series {at}", item, "series", {}, queries)
         return None
     first = read(f"{name}: series 0", items[0], "series", options)
     assert first is not None
     if (
         not options.keys() - {"threads"}
         and is_eager_frame(items[0])
-        and not (as_queries and first.times is not None)
+        and (queries is None or first.times is None)
         and np.prod(first.data.shape) == np.prod(items[0].shape)
     ):
         labels = column_labels(items[0])
         if all(is_eager_frame(item) and column_labels(item) == labels for item in items):
             return Reading(items, kind=first.kind)  # nothing to set aside, and this is faster
     readings = (
-        read(f"{name}: series {at}", item, "series", options, as_queries)
+        read(f"{name}: series {at}", item, "series", options, queries)
         for at, item in enumerate(items)
     )
     parts = [own.data if own else item for own, item in zip(readings, items, strict=True)]
@@ -213,7 +218,7 @@ def _of_list(name: str, items: Any, options: Mapping[str, Any], as_queries: bool
 
 
 def _of_frame(
-    name: str, frame: Any, content: str, options: Mapping[str, Any], as_queries: bool = False
+    name: str, frame: Any, content: str, options: Mapping[str, Any], queries: _Queries = None
 ) -> Reading:
     from ._table import DOUBLES, LISTS, SINGLES, Table, as_c_texts
 
@@ -237,11 +242,29 @@ def _of_frame(
         "".join(table.types).replace(LISTS, DOUBLES),
         table.head(),
         content == "recording",
-        as_queries,
+        queries is not None,
         "",
         **terms | {"channels_first": False},
     )
-    return _with_cells(table, result, is_series, options.get("layout"))
+    found = _with_cells(table, result, is_series, options.get("layout"))
+    if is_series or found.pauses is None or queries is None:
+        return found
+    queries += _each_query(name, result, found.pauses)
+    return replace(found, pauses=None)
+
+
+def _each_query(name: str, result: "_core.Result", pauses: Any) -> list[Query]:
+    data, offsets = result_array(result, "data"), result_array(result, "offsets")
+    lengths = [data.shape[1]] * len(data) if offsets is None else np.diff(offsets).tolist()
+    parts = result_array(result, "pause_offsets")
+    if parts is None:
+        return [Query(name, pauses, length) for length in dict.fromkeys(lengths)]
+    names = _core.result_texts(result, "names") or ()
+    return [
+        Query(f"{name}: the series {own!r}", pauses[first:end], length)
+        for own, (first, end), length in zip(names, pairwise(parts.tolist()), lengths, strict=True)
+        if first < end
+    ]
 
 
 def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout: Any) -> Reading:
@@ -270,6 +293,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
         summary=summary,
         uneven=line_of(result, "uneven"),
         holes=result_array(result, "holes"),
+        pauses=result_array(result, "pauses"),
     )
     if is_series and (time < 0 or firsts is not None):
         return found

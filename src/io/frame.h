@@ -21,7 +21,6 @@ typedef struct nf_data_frame {
     const char *headings; /* end to end, each with its terminator; or NULL */
     const char *types;    /* a letter a column */
     const nf_array *head; /* float64 (first rows, count), contiguous: what the numbers are */
-    int keeps_gaps;       /* a series may have missing values */
     /* Of a graph: CSV without the index, of the headings and more rows than a square could have. */
     const char *first_lines;
 

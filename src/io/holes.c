@@ -2,40 +2,55 @@
 
 #include "io/table/timing.h"
 
-static nf_status check_window(nf_context *context, const char *name, const nf_hole *holes,
-                              int64_t count, int64_t first, int64_t length, nf_window_kind kind) {
+enum { DAY = 86400 };
+
+static int64_t tolerated_rows(int64_t length, nf_window_kind kind) {
     enum { ROWS_PER_MISSING = 20 };
-    int64_t tolerated = kind == NF_WHOLE_WINDOW ? 0 : length / ROWS_PER_MISSING;
-    for (int64_t at = nf_hole_from(holes, count, first + 1);
-         at < count && holes[at].position - first < length; at++)
-        if ((tolerated -= holes[at].rows) < 0)
-            return nf_fail(context, NF_ERROR_VALUE,
-                           "%s lacks %" PRId64 " row%s before position %" PRId64
-                           ", by its times, and %s `missing_rows=\"ignore\"`",
-                           name, holes[at].rows, nf_plural(holes[at].rows), holes[at].position,
-                           kind == NF_QUERY_WINDOW
-                               ? "a query must be in one piece; take another, or give"
-                               : "the result would hold a window across that place; give "
-                                 "`missing_rows=\"gap\"` to leave such windows out, or");
-    return NF_OK;
+    return kind == NF_WHOLE_WINDOW ? 0 : length / ROWS_PER_MISSING;
 }
 
-nf_status nf_check_query(nf_context *context, const char *source, const char *series,
-                         const nf_time_steps *steps, int64_t length) {
-    if (nf_hole_count(steps) == 0) return NF_OK;
-    char name[NF_MESSAGE_SIZE / 2] = "";
-    nf_print(name, "%s", source);
-    if (series) nf_print(name, ": the series '%s'", nf_excerpt_of_string(series).text);
-    return check_window(context, name, (const nf_hole *)steps->holes.data, nf_hole_count(steps), 0,
-                        length, NF_QUERY_WINDOW);
+nf_hole nf_barring_hole(const nf_hole *holes, int64_t hole_count, const int64_t *starts,
+                        int64_t count, int64_t length, nf_window_kind kind) {
+    for (const int64_t *first = starts; first < starts + count; first++) {
+        int64_t tolerated = tolerated_rows(length, kind);
+        for (int64_t at = nf_hole_from(holes, hole_count, *first + 1);
+             at < hole_count && holes[at].position - *first < length; at++)
+            if ((tolerated -= holes[at].rows) < 0) return holes[at];
+    }
+    return (nf_hole){0};
 }
 
-nf_status nf_check_windows(nf_context *context, const char *name, const nf_hole *holes,
-                           int64_t hole_count, const int64_t *starts, int64_t count, int64_t length,
-                           nf_window_kind kind) {
+static bool is_scheduled(const nf_judged_pause *pause, nf_array schedule) {
+    const nf_judged_pause *list = schedule.data;
+    for (int64_t at = 0; at < schedule.shape[0]; at++)
+        if (list[at].rows == 0 && fabs(pause->step - list[at].step) <= list[at].tolerance &&
+            !(fabs(remainder(pause->end - list[at].end, DAY)) > list[at].tolerance))
+            return true;
+    return false;
+}
+
+nf_hole nf_barring_pause(nf_array pauses, nf_array schedule, int64_t length) {
+    const nf_judged_pause *list = pauses.data;
+    int64_t tolerated = tolerated_rows(length, NF_QUERY_WINDOW);
+    for (int64_t at = 0; at < pauses.shape[0] && list[at].position < (double)length; at++) {
+        const nf_hole hole = {(int64_t)list[at].position, (int64_t)list[at].rows};
+        if (hole.rows > 0 && !is_scheduled(list + at, schedule) && (tolerated -= hole.rows) < 0)
+            return hole;
+    }
+    return (nf_hole){0};
+}
+
+nf_status nf_refuse_hole(nf_context *context, const char *name, nf_hole hole, const char *time,
+                         nf_window_kind kind) {
     NF_TRY(nf_call_begin(context));
-    nf_status status = NF_OK;
-    for (int64_t at = 0; status == NF_OK && at < count; at++)
-        status = check_window(context, name, holes, hole_count, starts[at], length, kind);
-    return nf_call_end(context, status);
+    return nf_call_end(
+        context,
+        nf_fail(context, NF_ERROR_VALUE,
+                "%s lacks %" PRId64 " row%s before position %" PRId64 ", %s%s, and %s `missing_rows=\"ignore\"`",
+                name, hole.rows, nf_plural(hole.rows), hole.position,
+                *time ? "whose time is " : "by its times", nf_excerpt_of_string(time).text,
+                kind == NF_QUERY_WINDOW
+                    ? "a query must be in one piece; take another, or give"
+                    : "the result would hold a window across that place; give "
+                      "`missing_rows=\"gap\"` to leave such windows out, or"));
 }

@@ -114,6 +114,8 @@ static nf_status hand_over(nf_context *context, const char *name, int32_t conten
     NF_TRY(add_numbers(context, result, "first_rows", &loaded->first_rows));
     NF_TRY(add_texts(context, result, "times", &loaded->times));
     NF_TRY(add_array(context, result, "holes", nf_holes_of(&loaded->steps), &loaded->steps.holes));
+    NF_TRY(add_array(context, result, "pauses", nf_pauses_of(&loaded->steps), &loaded->steps.judged));
+    NF_TRY(add_numbers(context, result, "pause_offsets", &loaded->pause_offsets));
     const nf_steps_text uneven = nf_describe_steps(&loaded->steps);
     if (*uneven.text)
         NF_TRY(
@@ -144,7 +146,6 @@ static nf_status load(nf_context *context, const char *path, const nf_archive_me
     else
         NF_TRY(nf_read_file(context, path, member, &options, loaded));
     if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, name, loaded));
-    if (options.as_queries) NF_TRY(nf_check_loaded_queries(context, name, loaded));
     if (options.names) {
         nf_texts names = {0};
         const nf_status status = apply_names(context, name, &options, &names, loaded);
@@ -202,7 +203,6 @@ static nf_status load_frame(nf_context *context, const nf_data_frame *frame,
     }
     NF_TRY(nf_read_frame(context, frame, &options, table, loaded));
     if (options.content == NF_CONTENT_TABLE) NF_TRY(check_table(context, frame->name, loaded));
-    if (options.as_queries) NF_TRY(nf_check_loaded_queries(context, frame->name, loaded));
     if (options.content == NF_CONTENT_SERIES && !loaded->is_series)
         NF_TRY(nf_take_only_series(context, frame->name, loaded));
     NF_TRY(add_roles(context, table, &options, result));

@@ -42,6 +42,7 @@ static const nf_option ROWS[] = {
     {NF_OPTION(as_vectors), NF_SWITCH},
     {NF_OPTION(as_clouds), NF_SWITCH},
     {NF_OPTION(as_queries), NF_SWITCH},
+    {NF_OPTION(keep_gaps), NF_SWITCH},
 };
 
 static nf_status check(nf_context *context, const void *given) {

@@ -31,6 +31,7 @@ typedef struct reading {
     bool may_be_plain;
     nf_listing listing;
     member *members;
+    nf_bytes *pauses; /* for each member, if they are queries */
     batch *batches;
     int64_t batch_size, batch_count;
     char *texts; /* PLAIN_FILE_BYTES for each worker */
@@ -104,8 +105,7 @@ static nf_status read_any_file(const reading *job, int64_t index, batch *part, i
     if (part->status != NF_OK) return NF_OK;
     nf_loaded loaded = {0};
     nf_status status = nf_read_file(inner, path, NULL, &job->options, &loaded);
-    if (status == NF_OK && job->options.as_queries)
-        status = nf_check_loaded_queries(inner, path, &loaded);
+    if (job->pauses) nf_bytes_move(&job->pauses[index], &loaded.steps.judged);
     if (status == NF_OK)
         status = append_series(inner, &loaded.data, &part->values, &job->members[index]);
     nf_loaded_free(&loaded);
@@ -194,6 +194,7 @@ static nf_status join_batches(reading *job) {
         total += file.length;
         NF_TRY(nf_bytes_append_int64(context, &loaded->offsets, total));
         NF_TRY(nf_texts_add_string(context, &loaded->names, names[at]));
+        if (job->pauses) NF_TRY(nf_add_query_pauses(context, &job->pauses[at], loaded));
     }
     const double bytes = (double)(total * channels) * (double)nf_real_size(job->dtype);
     NF_TRY(nf_bytes_reserve(context, &loaded->storage, bytes));
@@ -218,6 +219,8 @@ static nf_status read_files(reading *job) {
     NF_TRY(nf_alloc(context, NF_CPU, workers, PLAIN_FILE_BYTES, "the files", &job->texts));
     NF_TRY(nf_alloc_zeros(context, batches, sizeof *job->batches, "the files", &job->batches));
     job->batch_count = batches;
+    if (job->options.as_queries)
+        NF_TRY(nf_alloc_zeros(context, count, sizeof *job->pauses, "the files", &job->pauses));
     atomic_store(&job->first_failed, batches);
     nf_progress_start(context, "files", (double)count);
     NF_TRY(nf_parallel_for(context, workers, batches, read_batch, job));
@@ -239,6 +242,7 @@ nf_status nf_read_folder(nf_context *context, const char *path, const nf_load_op
     reading job = {.context = context, .path = path, .options = *options, .loaded = loaded};
     job.options.content = NF_CONTENT_SERIES;
     job.options.map = false;
+    job.options.keep_gaps = false;
     job.may_be_plain = !options->columns && !options->ignore_columns && !options->time_column &&
                        !options->id_column && !options->label_column && !options->decimal &&
                        !options->encoding && !nf_names_column(options->missing_values) &&
@@ -250,6 +254,7 @@ nf_status nf_read_folder(nf_context *context, const char *path, const nf_load_op
         nf_bytes_free(&job.batches[at].values);
         nf_context_free(job.batches[at].inner);
     }
+    for (int64_t at = 0; job.pauses && at < job.listing.count; at++) nf_bytes_free(&job.pauses[at]);
     nf_listing_close(&job.listing);
     return status;
 }

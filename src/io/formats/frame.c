@@ -257,12 +257,8 @@ nf_status nf_read_frame(nf_context *context, const nf_data_frame *frame,
     NF_TRY(read_values(&own));
     NF_TRY(read_cells(&own));
     if (frame->headings) NF_TRY(nf_check_values(context, table, options));
-    if (options->content == NF_CONTENT_SERIES && !options->layout && !options->drop_missing) {
-        if (frame->keeps_gaps)
-            table->has_gaps = false;
-        else
-            drop_padding(table);
-    }
+    if (options->content == NF_CONTENT_SERIES && !options->layout && !options->drop_missing && !options->keep_gaps)
+        drop_padding(table);
     if (options->as_queries && options->layout == NF_LAYOUT_LONG) NF_TRY(read_query_times(&own));
     NF_TRY(nf_lay_out(context, table, options, loaded));
     const bool shares_times =

@@ -137,7 +137,7 @@ nf_status nf_find_holes(nf_context *context, const char *times, int64_t count, n
     NF_TRY(nf_result_call_begin(context, result));
     nf_time_steps steps = {0};
     nf_status status = watch_spelt(context, times, count, 0, &steps, NULL);
-    if (status == NF_OK) status = nf_list_holes(context, nf_likely_steps(&steps), &steps.holes);
+    if (status == NF_OK) status = nf_list_holes(context, &steps);
     if (status == NF_OK && steps.holes.size > 0)
         status = nf_result_copy_array(context, *result, "holes", nf_holes_of(&steps));
     nf_time_steps_free(&steps);

@@ -137,6 +137,10 @@ nf_status nf_stream_describe(nf_context *context, nf_stream *stream, nf_stream_i
     return nf_call_end(context, describe(context, stream, info));
 }
 
+nf_array nf_stream_pauses(const nf_stream *stream) {
+    return nf_pauses_of(&stream->text.steps);
+}
+
 static nf_status read_samples(nf_context *context, nf_stream *stream, double *to, int64_t room,
                               int64_t *count) {
     NF_TRY(check_pointers(context, stream, to ? count : NULL));

@@ -130,12 +130,14 @@ nf_status nf_lay_out(nf_context *context, nf_table *table, const nf_load_options
                  "0123456789");
     const bool pads =
         !is_table && !is_long && !has_features && (!one_series || (by_rows && table->rows > 1));
+    if (one_series && options->keep_gaps && (!by_rows || table->rows == 1)) table->has_gaps = false;
     NF_TRY(refuse_gaps(context, table, !pads ? 0 : by_rows ? NF_LAYOUT_ROWS : NF_LAYOUT_COLUMNS));
     const bool by_columns = !by_rows && !one_series && !is_long;
     const bool is_turned = one_series && !by_rows && options->channels_first == NF_YES &&
                            columns->time == NF_NO_COLUMN;
     if (!is_turned) NF_TRY(nf_list_headings(context, columns, by_columns, loaded));
     if (by_rows) NF_TRY(nf_carry_cells(context, table, is_table, loaded));
+    if (by_rows && options->as_queries) NF_TRY(nf_check_headings(context, table, &loaded->steps));
     const bool has_times = columns->time != NF_NO_COLUMN;
     if (!by_rows && !is_long && (table->cells || !has_times)) {
         if (one_series || options->as_queries)

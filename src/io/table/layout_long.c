@@ -176,7 +176,7 @@ static nf_status check_order(const grouping *job) {
     return NF_OK;
 }
 
-static nf_status check_query(const grouping *job, const sample *first, int64_t length,
+static nf_status judge_query(const grouping *job, const sample *first, int64_t length,
                              nf_time_steps *steps) {
     const nf_table *table = job->table;
     const nf_columns *columns = &table->columns;
@@ -192,16 +192,15 @@ static nf_status check_query(const grouping *job, const sample *first, int64_t l
         if (are_compact) (void)nf_read_compact_number(time, &stamp.instant);
         if (isfinite(time)) NF_TRY(nf_watch_time(job->context, steps, &stamp, at));
     }
-    NF_TRY(nf_list_holes(job->context, nf_likely_steps(steps), &steps->holes));
-    return nf_check_query(job->context, columns->source, nf_name_at(&job->names, first->series),
-                          steps, length);
+    return nf_list_holes(job->context, steps);
 }
 
-static nf_status check_queries(const grouping *job) {
+static nf_status judge_queries(const grouping *job, nf_loaded *loaded) {
     for (int64_t first = 0, end = 0; first < job->count; first = end) {
         while (end < job->count && job->samples[end].series == job->samples[first].series) end++;
         nf_time_steps steps = {0};
-        const nf_status status = check_query(job, job->samples + first, end - first, &steps);
+        nf_status status = judge_query(job, job->samples + first, end - first, &steps);
+        if (status == NF_OK) status = nf_add_query_pauses(job->context, &steps.judged, loaded);
         nf_time_steps_free(&steps);
         NF_TRY(status);
     }
@@ -251,8 +250,8 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
         NF_TRY(nf_bytes_append_int64(context, &loaded->point_rows,
                                      nf_source_row(job->table, item->row)));
     NF_TRY(gather(job, loaded));
-    return options->as_queries && job->has_times && !columns->time_has_parts ? check_queries(job)
-                                                                             : NF_OK;
+    loaded->steps.lacks_parts = options->as_queries && columns->time_has_parts;
+    return options->as_queries && job->has_times && !columns->time_has_parts ? judge_queries(job, loaded) : NF_OK;
 }
 
 nf_status nf_lay_out_long(nf_context *context, const nf_table *table,

@@ -9,6 +9,7 @@ void nf_loaded_free(nf_loaded *loaded) {
     nf_bytes_free(&loaded->first_rows);
     nf_bytes_free(&loaded->weights);
     nf_bytes_free(&loaded->targets);
+    nf_bytes_free(&loaded->pause_offsets);
     nf_time_steps_free(&loaded->steps);
     nf_texts_free(&loaded->columns);
     nf_texts_free(&loaded->times);
@@ -76,15 +77,12 @@ int64_t nf_loaded_count(const nf_loaded *loaded) {
     return (int64_t)(loaded->offsets.size / sizeof(int64_t)) - 1;
 }
 
-nf_status nf_check_loaded_queries(nf_context *context, const char *source,
-                                  const nf_loaded *loaded) {
-    if (loaded->is_series)
-        return nf_check_query(context, source, NULL, &loaded->steps, loaded->data.shape[0]);
-    const int64_t *offsets = (const int64_t *)loaded->offsets.data;
-    for (int64_t at = 0; nf_hole_count(&loaded->steps) > 0 && at < nf_loaded_count(loaded); at++)
-        NF_TRY(nf_check_query(context, source, NULL, &loaded->steps,
-                              offsets ? offsets[at + 1] - offsets[at] : loaded->data.shape[1]));
-    return NF_OK;
+nf_status nf_add_query_pauses(nf_context *context, const nf_bytes *judged, nf_loaded *loaded) {
+    nf_bytes *offsets = &loaded->pause_offsets;
+    if (offsets->size == 0) NF_TRY(nf_bytes_append_int64(context, offsets, 0));
+    if (judged->size > 0)
+        NF_TRY(nf_bytes_append(context, &loaded->steps.judged, judged->data, judged->size));
+    return nf_bytes_append_int64(context, offsets, nf_pauses_of(&loaded->steps).shape[0]);
 }
 
 nf_status nf_refuse_table_options(nf_context *context, const char *name, const char *what,

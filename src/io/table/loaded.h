@@ -10,7 +10,7 @@ typedef struct nf_loaded {
     bool is_series; /* not a collection */
     nf_bytes storage, offsets, rows, point_rows, first_rows;
     nf_bytes node_numbers; /* int64: what the names of a graph spell, if all are numbers */
-    nf_bytes weights, targets;
+    nf_bytes weights, targets, pause_offsets;
     int64_t rows_before_dropping;
     nf_texts labels, names, carried_headings, carried, columns, times;
     nf_time_steps steps;               /* of the times */
@@ -33,8 +33,8 @@ nf_status nf_pack_series(nf_context *context, nf_loaded *loaded);
 /* The series of a collection, the rows of a table, or the nodes of a graph. */
 int64_t nf_loaded_count(const nf_loaded *loaded);
 
-/* With `as_queries`, for series that share the times in `steps`: one, or the columns of a table. */
-nf_status nf_check_loaded_queries(nf_context *context, const char *source, const nf_loaded *loaded);
+/* For the next of a collection's queries, each of which has its own times. */
+nf_status nf_add_query_pauses(nf_context *context, const nf_bytes *judged, nf_loaded *loaded);
 
 /* Fails if an option for tables is set; `what` is the kind of input, such as "a .ts file". */
 nf_status nf_refuse_table_options(nf_context *context, const char *name, const char *what,

@@ -83,7 +83,8 @@ static nf_status find_schedule(nf_context *context, const nf_steps_seen *steps, 
 
 /* Also counts the pauses that a schedule explains. */
 static nf_status list_by(nf_context *context, const nf_steps_seen *steps, yardstick by,
-                         nf_bytes *holes, int64_t *scheduled) {
+                         nf_bytes *judged, int64_t *scheduled) {
+    judged->size = 0;
     nf_schedule schedule;
     NF_TRY(find_schedule(context, steps, by, &schedule));
     const nf_pause *list = (const nf_pause *)steps->pace.pauses.data;
@@ -92,9 +93,12 @@ static nf_status list_by(nf_context *context, const nf_steps_seen *steps, yardst
         NF_TRY(nf_poll(context, at));
         if (!is_closure(steps, by, list + at)) continue;
         const double missed = nf_missed_time(&schedule, ++closure);
-        const nf_hole hole = {list[at].position, llround(fmax(1, fmin(missed / by.usual, 1e12)))};
+        const bool has_time_of_day = steps->in_seconds && (missed > 0 || schedule.day > 0);
+        const nf_judged_pause pause = {
+            (double)list[at].position, missed > 0 ? round(fmax(1, fmin(missed / by.usual, 1e12))) : 0,
+            list[at].step, schedule.tolerance, has_time_of_day ? schedule.origin + list[at].end : NAN};
         *scheduled += missed == 0;
-        if (missed > 0) NF_TRY(nf_bytes_append(context, holes, &hole, sizeof hole));
+        NF_TRY(nf_bytes_append(context, judged, &pause, sizeof pause));
     }
     return NF_OK;
 }
@@ -124,15 +128,23 @@ static bool keep_to_grid(const nf_steps_seen *steps) {
            2 * repeats < nf_pause_count(pace);
 }
 
-nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes) {
+static nf_status judge_pauses(nf_context *context, const nf_steps_seen *steps, nf_bytes *judged) {
     const nf_time_pace *pace = &steps->pace;
-    const size_t size = holes->size;
     int64_t scheduled = 0;
     if (nf_pause_count(pace) == 0) return NF_OK;
     if (are_steady(steps, nf_pause_count(pace))) {
-        NF_TRY(list_by(context, steps, of_steady_times(pace), holes, &scheduled));
+        NF_TRY(list_by(context, steps, of_steady_times(pace), judged, &scheduled));
         if (are_steady(steps, scheduled) || keep_to_grid(steps)) return NF_OK;
-        holes->size = size;
     }
-    return list_by(context, steps, of_uneven_times(steps), holes, &scheduled);
+    return list_by(context, steps, of_uneven_times(steps), judged, &scheduled);
+}
+
+nf_status nf_list_holes(nf_context *context, nf_time_steps *steps) {
+    NF_TRY(judge_pauses(context, nf_likely_steps(steps), &steps->judged));
+    const nf_judged_pause *list = (const nf_judged_pause *)steps->judged.data;
+    for (size_t at = 0; at < steps->judged.size / sizeof *list; at++) {
+        const nf_hole hole = {(int64_t)list[at].position, (int64_t)list[at].rows};
+        if (hole.rows > 0) NF_TRY(nf_bytes_append(context, &steps->holes, &hole, sizeof hole));
+    }
+    return NF_OK;
 }

@@ -109,6 +109,7 @@ void nf_time_steps_free(nf_time_steps *steps) {
     for (int order = 0; order < NF_DATE_ORDERS; order++)
         nf_bytes_free(&steps->by_order[order].pace.pauses);
     nf_bytes_free(&steps->holes);
+    nf_bytes_free(&steps->judged);
 }
 
 int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t count) {
@@ -167,7 +168,7 @@ nf_status nf_judge_steps(nf_context *context, const nf_columns *columns,
     if (lacks_years(nf_likely_steps(steps))) return NF_OK;
     const nf_time_mark *restart = &nf_likely_steps(steps)->restart;
     if (!restart->position || options->time_column)
-        return nf_list_holes(context, nf_likely_steps(steps), &steps->holes);
+        return nf_list_holes(context, steps);
     const bool is_nameless =
         columns->time < columns->index_count && !*columns->headings[columns->time];
     return nf_fail(context, NF_ERROR_VALUE,

@@ -173,6 +173,15 @@ static nf_status watch_rows(nf_context *context, const nf_table *table, nf_time_
     return NF_OK;
 }
 
+nf_status nf_check_headings(nf_context *context, const nf_table *table, nf_time_steps *steps) {
+    const nf_columns *columns = &table->columns;
+    if (!nf_resembles_time(heading_of(columns, nf_value_column(columns, 0)))) return NF_OK;
+    for (int64_t at = 0, position = 0; at < columns->count; at++)
+        if (columns->roles[at] == NF_ROLE_VALUE)
+            NF_TRY(nf_watch_text(context, table, steps, heading_of(columns, at), position++));
+    return nf_list_holes(context, steps);
+}
+
 nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_options *options,
                          nf_time_steps *steps) {
     if (table->columns.time != NF_NO_COLUMN)

@@ -2,6 +2,7 @@
 #ifndef NF_IO_TABLE_TIMING_H
 #define NF_IO_TABLE_TIMING_H
 
+#include "io/holes.h"
 #include "io/table/table.h"
 
 /* ---- What the first rows show (timing.c) ---- */
@@ -79,6 +80,7 @@ typedef struct nf_time_steps {
     bool counts_seconds;  /* set by the caller, for times whose text does not show it */
     bool lacks_parts; /* set by the caller, for times in columns that cannot be joined */
     nf_bytes holes;       /* of nf_hole, once the steps are judged */
+    nf_bytes judged; /* of nf_judged_pause, likewise */
 } nf_time_steps;
 
 void nf_time_steps_free(nf_time_steps *steps);
@@ -89,6 +91,10 @@ static inline int64_t nf_hole_count(const nf_time_steps *steps) {
 
 static inline nf_array nf_holes_of(const nf_time_steps *steps) {
     return nf_array_2d(steps->holes.data, NF_INT64, nf_hole_count(steps), 2);
+}
+
+static inline nf_array nf_pauses_of(const nf_time_steps *steps) {
+    return nf_pause_array(steps->judged.data, (int64_t)(steps->judged.size / sizeof(nf_judged_pause)));
 }
 
 /* After nf_inspect_times, if there is a time column. False if there are no times to watch. */
@@ -153,18 +159,16 @@ static inline nf_status nf_note_step(nf_context *context, nf_steps_seen *steps, 
 
 /* ---- Which pauses are missing rows (time_holes.c) ---- */
 
-/* Appends them to `holes`. */
-nf_status nf_list_holes(nf_context *context, const nf_steps_seen *steps, nf_bytes *holes);
-
-/* For `as_queries`, once the holes are listed. `series` is its name in the `source`, or NULL. It is
- * in io/holes.c. */
-nf_status nf_check_query(nf_context *context, const char *source, const char *series,
-                         const nf_time_steps *steps, int64_t length);
+/* Fills `judged` and `holes`. */
+nf_status nf_list_holes(nf_context *context, nf_time_steps *steps);
 
 /* ---- Both, for a table that holds all its cells (timing.c) ---- */
 
 nf_status nf_check_times(nf_context *context, nf_table *table, const nf_load_options *options,
                          nf_time_steps *steps);
+
+/* For series in rows, whose times may be the headings. */
+nf_status nf_check_headings(nf_context *context, const nf_table *table, nf_time_steps *steps);
 
 /* Appends a row's time: the cells of its columns, with blanks between. */
 nf_status nf_join_time(nf_context *context, const nf_table *table, int64_t row, nf_texts *times);
