@@ -168,7 +168,7 @@ static void read_collection(session *job) {
     options.as_queries = job->given.missing_rows != ROWS_IGNORE;
     read_input(job, 0, &options);
     int64_t count;
-    const char *const *doubt = nf_result_texts(job->inputs[0].loaded, "uneven", &count);
+    const char *const *doubt = nf_result_texts(job->inputs[0].loaded, "unchecked", &count);
     if (count > 0) tell_warning("%s %s", job->inputs[0].name, *doubt);
 }
 
@@ -178,13 +178,19 @@ static void check_collection(const searching *search, nf_array schedule) {
                    *parts = nf_result_array(queries->loaded, "pause_offsets");
     const int64_t *offsets = parts ? parts->data : NULL;
     for (int64_t at = 0; pauses && at < queries->series.count; at++) {
-        const nf_array own = offsets ? nf_pause_array((const nf_judged_pause *)pauses->data + offsets[at], offsets[at + 1] - offsets[at]) : *pauses;
+        const nf_array own =
+            offsets ? nf_pause_array((const nf_judged_pause *)pauses->data + offsets[at],
+                                     offsets[at + 1] - offsets[at])
+                    : *pauses;
         const nf_hole hole = nf_barring_pause(own, schedule, series_length(&queries->series, at));
         if (hole.rows == 0) continue;
         int64_t count;
         const char *const *names = nf_result_texts(queries->loaded, "names", &count);
-        const char *name = offsets && at < count ? keep_text(search->job, "%s: the series '%s'", queries->name, names[at]) : queries->name;
-        check_recording(&search->series, nf_refuse_hole(search->series.context, name, hole, "", NF_QUERY_WINDOW));
+        const char *name = offsets && at < count ? keep_text(search->job, "%s: the series '%s'",
+                                                             queries->name, names[at])
+                                                 : queries->name;
+        check_recording(&search->series,
+                        nf_refuse_hole(search->series.context, name, hole, "", NF_QUERY_WINDOW));
     }
 }
 
@@ -199,7 +205,9 @@ void check_query_times(searching *search) {
     if (given->many)
         check_collection(search, schedule);
     else
-        refuse_hole(file, nf_barring_pause(nf_stream_pauses(file->stream), schedule, file->info.length), NF_QUERY_WINDOW);
+        refuse_hole(file,
+                    nf_barring_pause(nf_stream_pauses(file->stream), schedule, file->info.length),
+                    NF_QUERY_WINDOW);
 }
 
 void read_queries(searching *search) {

@@ -15,7 +15,8 @@ typedef struct searching {
 /* From their own file or from the series, which is open. */
 void read_queries(searching *search);
 
-/* Fails if a query lacks rows. Until the series has been read, and so its schedule, it does nothing. */
+/* Fails if a query lacks rows. Until the series has been read, and so its schedule, it does
+ * nothing. */
 void check_query_times(searching *search);
 
 void write_profile(searching *search);

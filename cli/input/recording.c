@@ -90,7 +90,9 @@ void refuse_holes(const session *job, recording *file, int64_t first, int64_t le
                   nf_window_kind kind) {
     const int32_t wanted = job->given.missing_rows;
     if (wanted == ROWS_IGNORE || (wanted == ROWS_GAP && kind != NF_QUERY_WINDOW)) return;
-    refuse_hole(file, nf_barring_hole(file->info.holes, file->info.hole_count, &first, 1, length, kind), kind);
+    refuse_hole(file,
+                nf_barring_hole(file->info.holes, file->info.hole_count, &first, 1, length, kind),
+                kind);
 }
 
 int64_t read_recording(recording *file, double *samples, int64_t room) {

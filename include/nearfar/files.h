@@ -98,6 +98,7 @@ typedef struct nf_load_options {
  *   "labels", "names"  one for each series, where the input has them
  *   "times"    one for each sample of a single series, where it has a time column
  *   "uneven"   if those times step unevenly, a line that says where, to follow the series' name
+ *   "unchecked"  likewise, if some are not understood, and so cannot show holes
  *   "carried_headings", "carried"  further columns that were set aside, and their cells, n for
  *              each column in turn
  *   "columns"  with a header, the headings of the values' last axis: a table's columns, the samples

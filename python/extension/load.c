@@ -98,8 +98,8 @@ static PyObject *core_load_frame(library_call *call) {
     frame_source source = {call, NULL, NULL};
     nf_data_frame frame = {.texts = ask_texts,
                            .spell = ask_to_spell,
-.join = ask_to_join,
-.times = ask_times,
+                           .join = ask_to_join,
+                           .times = ask_times,
                            .keys = ask_keys,
                            .values = ask_values,
                            .user = &source};
@@ -174,7 +174,8 @@ static PyObject *core_barring_pause(library_call *call) {
     const nf_array *pauses, *schedule;
     int64_t length;
     if (!call_read(call, NULL, NULL, "AAL", &pauses, &schedule, &length)) return NULL;
-    return tuple_of(nf_barring_pause(*pauses, schedule ? *schedule : nf_pause_array(NULL, 0), length));
+    return tuple_of(
+        nf_barring_pause(*pauses, schedule ? *schedule : nf_pause_array(NULL, 0), length));
 }
 
 static PyObject *core_refuse_hole(library_call *call) {
@@ -186,4 +187,6 @@ static PyObject *core_refuse_hole(library_call *call) {
     return call_finish(call, nf_refuse_hole(call->context, name, hole, time, (nf_window_kind)kind));
 }
 
-job_function load_jobs[] = {{JOB(load)}, {JOB(load_frame)}, {JOB(load_member)}, {JOB(check_junction)}, {JOB(find_holes)}, {JOB(barring_hole)}, {JOB(barring_pause)}, {JOB(refuse_hole)}, {.run = NULL}};
+job_function load_jobs[] = {{JOB(load)},           {JOB(load_frame)},  {JOB(load_member)},
+                            {JOB(check_junction)}, {JOB(find_holes)},  {JOB(barring_hole)},
+                            {JOB(barring_pause)},  {JOB(refuse_hole)}, {.run = NULL}};

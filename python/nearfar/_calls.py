@@ -107,7 +107,9 @@ class _Run:
         for name, given in self.inputs.items():
             options = {**self._options_for(name), "threads": self.arguments.get("threads")}
             as_queries = name in ("query", "queries") and options.get("missing_rows") != "ignore"
-            reading = read(name, given, self.contents[name], options, queries if as_queries else None)
+            reading = read(
+                name, given, self.contents[name], options, queries if as_queries else None
+            )
             if reading:
                 self.readings[name] = reading
                 is_as_given = isinstance(reading.data, list | tuple) or reading.data is given

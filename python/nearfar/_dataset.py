@@ -72,6 +72,7 @@ class Dataset(Shown):
     _uneven: str = field(default="", repr=False)  # told only when it is used as a recording
     _holes: NDArray[np.int64] | None = field(default=None, repr=False)
     _pauses: NDArray[np.float64] | None = field(default=None, repr=False)
+    _unchecked: str = field(default="", repr=False)
 
     def _notes(self) -> list[str]:
         return [self.summary]
@@ -93,6 +94,7 @@ def dataset_of(result: "_core.Result", content: str, threads: int | None = None)
         _uneven=line_of(result, "uneven"),
         _holes=result_array(result, "holes"),
         _pauses=result_array(result, "pauses"),
+        _unchecked=line_of(result, "unchecked"),
     )
 
 

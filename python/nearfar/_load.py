@@ -182,6 +182,7 @@ def _of_arrow(name: str, form: str, terms: dict[str, Any]) -> Dataset:
         found.uneven,
         found.holes,
         found.pauses,
+        found.unchecked,
     )
 
 

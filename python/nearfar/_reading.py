@@ -37,6 +37,7 @@ class Reading:
     headings: list[str] | None = None  # of the last axis
     lists_edges: bool = False
     uneven: str = ""  # where the times' steps are, to follow the name in a warning
+    unchecked: str = ""  # likewise, of times that are not understood
     holes: Any = None  # where they show missing rows, unless `missing_rows` has settled that
     pauses: Any = None  # those places, and the ones that a schedule explains
 
@@ -74,8 +75,10 @@ def read(
     if found and found.pauses is not None and queries is not None:
         length = len(data.data if isinstance(data, Dataset) else found.data)
         queries.append(Query(name, found.pauses, length, found.times))
-    is_searched = content == "recording" or queries is not None
-    if found and found.uneven and is_searched and not isinstance(data, Result):
+    is_recording = content == "recording" and not isinstance(data, Result)
+    if found and found.unchecked and (is_recording or queries is not None):
+        _core.warn(f"{name} {found.unchecked}")
+    if found and found.uneven and is_recording:
         _core.warn(f"{name} {found.uneven}")
     if found and found.holes is not None and missing_rows == "gap" and content == "recording":
         return replace(found, data=blanked(name, found.data, found.holes[:, 0]), holes=None)
@@ -140,6 +143,7 @@ def _of_dataset(name: str, given: Dataset, content: str) -> Reading:
         given.rows,
         summary=given.summary,
         uneven=given._uneven,
+        unchecked=given._unchecked,
         holes=given._holes,
         pauses=given._pauses,
     )
@@ -188,10 +192,19 @@ def _of_index(name: str, column: Any) -> Reading:
     frame = column.to_frame("values").assign(values=np.float32(0))
     found = _of_frame(name, frame, "recording", {})
     times = found.times if times is None else times
-    return Reading(None, times=times, uneven=found.uneven, holes=found.holes, pauses=found.pauses)
+    return Reading(
+        None,
+        times=times,
+        uneven=found.uneven,
+        unchecked=found.unchecked,
+        holes=found.holes,
+        pauses=found.pauses,
+    )
 
 
-def _of_list(name: str, items: Any, options: Mapping[str, Any], queries: _Queries) -> Reading | None:
+def _of_list(
+    name: str, items: Any, options: Mapping[str, Any], queries: _Queries
+) -> Reading | None:
     """Each frame is a series."""
     if not items or not (is_eager_frame(items[0]) or isinstance(items[0], Dataset)):
         for at, item in enumerate(() if queries is None else items):
@@ -292,6 +305,7 @@ def _with_cells(table: "Table", result: "_core.Result", is_series: bool, layout:
         kind=table.kind,
         summary=summary,
         uneven=line_of(result, "uneven"),
+        unchecked=line_of(result, "unchecked"),
         holes=result_array(result, "holes"),
         pauses=result_array(result, "pauses"),
     )

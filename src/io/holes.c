@@ -46,11 +46,11 @@ nf_status nf_refuse_hole(nf_context *context, const char *name, nf_hole hole, co
     return nf_call_end(
         context,
         nf_fail(context, NF_ERROR_VALUE,
-                "%s lacks %" PRId64 " row%s before position %" PRId64 ", %s%s, and %s `missing_rows=\"ignore\"`",
+                "%s lacks %" PRId64 " row%s before position %" PRId64
+                ", %s%s, and %s `missing_rows=\"ignore\"`",
                 name, hole.rows, nf_plural(hole.rows), hole.position,
                 *time ? "whose time is " : "by its times", nf_excerpt_of_string(time).text,
-                kind == NF_QUERY_WINDOW
-                    ? "a query must be in one piece; take another, or give"
-                    : "the result would hold a window across that place; give "
-                      "`missing_rows=\"gap\"` to leave such windows out, or"));
+                kind == NF_QUERY_WINDOW ? "a query must be in one piece; take another, or give"
+                                        : "the result would hold a window across that place; give "
+                                          "`missing_rows=\"gap\"` to leave such windows out, or"));
 }

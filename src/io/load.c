@@ -95,6 +95,11 @@ static nf_status add_texts(nf_context *context, nf_result *result, const char *n
                                  texts->count);
 }
 
+static nf_status add_line(nf_context *context, nf_result *result, const char *name,
+                          const char *line) {
+    return *line ? nf_result_copy_texts(context, result, name, &line, 1) : NF_OK;
+}
+
 static nf_status hand_over(nf_context *context, const char *name, int32_t content,
                            nf_loaded *loaded, nf_result *result) {
     const bool sparse = loaded->targets.data;
@@ -114,12 +119,11 @@ static nf_status hand_over(nf_context *context, const char *name, int32_t conten
     NF_TRY(add_numbers(context, result, "first_rows", &loaded->first_rows));
     NF_TRY(add_texts(context, result, "times", &loaded->times));
     NF_TRY(add_array(context, result, "holes", nf_holes_of(&loaded->steps), &loaded->steps.holes));
-    NF_TRY(add_array(context, result, "pauses", nf_pauses_of(&loaded->steps), &loaded->steps.judged));
+    NF_TRY(
+        add_array(context, result, "pauses", nf_pauses_of(&loaded->steps), &loaded->steps.judged));
     NF_TRY(add_numbers(context, result, "pause_offsets", &loaded->pause_offsets));
-    const nf_steps_text uneven = nf_describe_steps(&loaded->steps);
-    if (*uneven.text)
-        NF_TRY(
-            nf_result_copy_texts(context, result, "uneven", (const char *const[]){uneven.text}, 1));
+    NF_TRY(add_line(context, result, "uneven", nf_describe_steps(&loaded->steps).text));
+    NF_TRY(add_line(context, result, "unchecked", nf_describe_unchecked(&loaded->steps).text));
     NF_TRY(add_texts(context, result, "labels", &loaded->labels));
     NF_TRY(add_texts(context, result, "names", &loaded->names));
     NF_TRY(add_texts(context, result, "carried_headings", &loaded->carried_headings));

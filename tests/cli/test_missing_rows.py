@@ -140,6 +140,42 @@ def test_each_of_many_queries_is_in_one_piece(cli, form):
     assert positions(cli, *arguments, "--missing-rows", "ignore") == [0, 190]
 
 
+def test_queries_in_rows_have_their_times_in_the_headings(cli):
+    rows = PIECES["b"].assign(y=WAVE[:30]).set_index("time").T
+    with pytest.raises(ValueError, match="lacks 11 rows before position 10,"):
+        nf.search_many(rows, WAVE)
+    arguments = "search", cli.write("q.csv", rows.to_csv()), cli.write("a.npy", WAVE), "--many"
+    assert "lacks 11 rows before position 10," in cli.error(*arguments)
+    assert nf.search_many(rows.iloc[:, :10], WAVE)[1].positions.tolist() == [0]
+
+
+def test_the_layout_describes_only_the_queries():
+    long = pd.concat([WHOLE[:20].assign(site="a"), WHOLE[50:70].assign(site="b")])
+    for series in WHOLE, WHOLE.set_index("time").x:
+        found = nf.search_many(long, series, layout="long", id_column="site")
+        assert [one.positions[0] for one in found] == [0, 50]
+
+
+def test_a_refusal_names_the_time(cli, holed):
+    said = f"{LACKS}, whose time is 2024-03-09 19:00:00,"
+    assert said in cli.error("discords", holed, "--length", 24)
+    for given in HOLED, nf.load(cli.folder / holed, content="series"):
+        with pytest.raises(ValueError, match=said):
+            nf.discords(given, 24)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_loaded_series_keeps_its_gaps(tmp_path, peer, suffix):
+    peer("pyarrow")
+    table, path = WHOLE.assign(x=WHOLE.x.mask(WHOLE.index == 5)), tmp_path / f"a.{suffix}"
+    getattr(table, f"to_{suffix}")(path, index=False)
+    loaded = nf.load(path, content="series")
+    assert np.flatnonzero(np.isnan(loaded.data)).tolist() == [5]
+    assert nf.search(WAVE[300:330], loaded).positions.tolist() == [300]
+    with pytest.raises(ValueError, match="NaN"):
+        nf.dtw(loaded, WAVE)
+
+
 def test_queries_that_are_whole_pass():
     days = pd.bdate_range("2024-01-01", periods=40)
     long = pd.DataFrame({"id": np.repeat([7, 8], 40), "time": [*days, *days[::-1]], "x": WAVE[:80]})

@@ -110,6 +110,42 @@ def test_the_rows_that_the_schedule_has_are_counted(cli, first, last, rows):
     assert nf.search(table.x[70:90].to_numpy(), table).positions.tolist() == [70]  # over a night
 
 
+@pytest.mark.parametrize("form", ["one", "profile", "folder", "long", "columns"])
+def test_a_query_has_the_schedule_of_the_series(cli, form):
+    table = pd.DataFrame({"time": LOCAL, "x": rng.normal(size=len(LOCAL))})
+    name = cli.write("a.csv", table.to_csv(index=False))
+    options = {"layout": form} if form in ("long", "columns") else {}
+    flags = {"one": [], "profile": ["--profile"], "folder": ["--many"]}.get(
+        form, ["--many", "--layout", form]
+    )
+    (cli.folder / "queries").mkdir()
+
+    def command(query):
+        file = cli.write("queries/q.csv", query.assign(id="a").to_csv(index=False))
+        return "search", "queries" if form == "folder" else file, name, *flags
+
+    def call(query, series):
+        if form in ("one", "profile"):
+            return nf.search(query, series)
+        return nf.search_many(query.assign(id="a") if options else [query], series, **options)[0]
+
+    for start in 70, 380:  # over a night, and over a weekend
+        query = table[start : start + 20]
+        for series in (
+            table,
+            table.set_index("time").x,
+            nf.load(cli.folder / name, content="series"),
+        ):
+            assert call(query, series).positions.tolist() == [start]
+        found = cli.table(*command(query))
+        assert found["position"][np.argmin(list(map(float, found["distance"])))] == str(start)
+    night = table[70:90]
+    for query in night.drop(range(78, 82)), night.assign(time=night.time - pd.Timedelta("3h")):
+        assert "in one piece" in cli.error(*command(query))
+        with pytest.raises(ValueError, match="in one piece"):
+            call(query, table)
+
+
 def test_a_weekday_has_its_own_hours():
     times, start = without(LATE.tz_localize(None), "2024-06-13 18:00", "2024-06-13 23:59")
     assert gaps(times) == [start]

@@ -88,7 +88,8 @@ static nf_status keep_cell(const parsing *job, share *part, nf_cell cell, int64_
     const nf_table *table = job->table;
     if (table->wants_stamps && column == table->columns.time)
         nf_read_stamp(table, cell, stamp_at(table, part->first_row + part->rows));
-    if (table->wants_stamps && column > table->columns.time && column <= table->columns.time + table->joined_columns && !nf_cell_is_empty(cell)) {
+    if (table->wants_stamps && column > table->columns.time &&
+        column <= table->columns.time + table->joined_columns && !nf_cell_is_empty(cell)) {
         nf_stamp *stamp = stamp_at(table, part->first_row + part->rows);
         if (stamp->length > 0)
             nf_read_stamp(table, (nf_cell){.begin = stamp->text, cell.end}, stamp);

@@ -27,7 +27,8 @@ static nf_status judge_texts(const reader *own, int64_t column, double *values,
         double *value = values + row * frame->count;
         const nf_cell_kind held = nf_read_cell(cell, notation, NF_FLOAT64, value);
         const bool is_time = held == NF_CELL_WORD && nf_resembles_time(cell);
-        if (is_time || (held == NF_CELL_WORD && own->options.content == NF_CONTENT_SERIES)) *value = nf_rough_time(cell, notation);
+        if (is_time || (held == NF_CELL_WORD && own->options.content == NF_CONTENT_SERIES))
+            *value = nf_rough_time(cell, notation);
         times += is_time;
         if (held == NF_CELL_NUMBER || (!is_time && nf_resembles_number(cell)))
             numbers++;
@@ -257,7 +258,8 @@ nf_status nf_read_frame(nf_context *context, const nf_data_frame *frame,
     NF_TRY(read_values(&own));
     NF_TRY(read_cells(&own));
     if (frame->headings) NF_TRY(nf_check_values(context, table, options));
-    if (options->content == NF_CONTENT_SERIES && !options->layout && !options->drop_missing && !options->keep_gaps)
+    if (options->content == NF_CONTENT_SERIES && !options->layout && !options->drop_missing &&
+        !options->keep_gaps)
         drop_padding(table);
     if (options->as_queries && options->layout == NF_LAYOUT_LONG) NF_TRY(read_query_times(&own));
     NF_TRY(nf_lay_out(context, table, options, loaded));

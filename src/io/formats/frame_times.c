@@ -37,7 +37,8 @@ static nf_status watch_texts(watcher *own) {
         const char *begin = text;
         text = next_text(text);
         if (row < nf_source_row(table, position)) continue;
-        NF_TRY(nf_watch_text(own->context, table, own->steps, nf_trimmed(begin, text - 1), position++));
+        NF_TRY(nf_watch_text(own->context, table, own->steps, nf_trimmed(begin, text - 1),
+                             position++));
     }
     return NF_OK;
 }
@@ -62,8 +63,7 @@ static nf_status watch_numbers(watcher *own, const double *times) {
         nf_stamp stamp = {.text = "", .understood = true};
         if (!table->has_compact_dates || !nf_read_compact_number(times[row], &stamp.instant))
             stamp.instant = (nf_instant){0, times[row]};
-        NF_TRY(nf_watch_time(own->context, own->steps, &stamp,
-                             position));
+        NF_TRY(nf_watch_time(own->context, own->steps, &stamp, position));
         if (is_plain) position = nf_skip_known_steps(own->steps, times, table->rows);
         NF_TRY(nf_poll(own->context, turn++));
     }

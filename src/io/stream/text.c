@@ -127,8 +127,8 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     text->empty_rows += table->empty_rows;
     const nf_stamp *stamps = (const nf_stamp *)table->stamps.data;
     for (int64_t row = 0; stamps && !table->lacks_parts && row < table->rows; row++)
-        NF_TRY(nf_watch_time(context, &text->steps, stamps + row,
-                             next.position - table->rows + row));
+        NF_TRY(
+            nf_watch_time(context, &text->steps, stamps + row, next.position - table->rows + row));
     stream->expected_length = (int64_t)(nf_infile_expected_size(&stream->source) *
                                         (double)next.position / (double)nf_max(1, next.offset));
     NF_TRY(nf_check_fill(context, table, true));
@@ -140,6 +140,8 @@ static nf_status take_note(nf_context *context, nf_stream *stream, nf_landmark n
     stream->length = next.position;
     NF_TRY(nf_judge_steps(context, &table->columns, &stream->options, &text->steps));
     const nf_steps_text uneven = nf_describe_steps(&text->steps);
+    const nf_steps_text unchecked = nf_describe_unchecked(&text->steps);
+    if (*unchecked.text) nf_warn(context, "%s %s", stream->source.name, unchecked.text);
     if (*uneven.text) nf_warn(context, "%s %s", stream->source.name, uneven.text);
     if (text->steady.data && !stream->options.columns)
         NF_TRY(nf_check_channels(context, table, (double *)text->steady.data, stream->length));

@@ -58,7 +58,8 @@ int64_t nf_names_of_rows(const nf_columns *columns, bool is_table) {
 nf_status nf_carry_times(nf_context *context, nf_table *table, nf_loaded *loaded) {
     const nf_columns *columns = &table->columns;
     if (table->joined_columns == 0)
-        return copy_column(context, table, nf_carried_place(columns, columns->time), &loaded->times);
+        return copy_column(context, table, nf_carried_place(columns, columns->time),
+                           &loaded->times);
     for (int64_t row = 0; row < table->rows; row++) {
         NF_TRY(nf_join_time(context, table, row, &loaded->times));
         NF_TRY(nf_poll(context, row));

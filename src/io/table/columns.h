@@ -34,7 +34,7 @@ typedef struct nf_columns {
     int64_t value_count, carried_count;
     int64_t label, id, time, weight; /* carried columns, or NF_NO_COLUMN */
     bool time_has_parts;             /* `time` is only the first */
-    int64_t finer_parts; /* the columns after it that each hold the next smaller unit */
+    int64_t finer_parts;             /* the columns after it that each hold the next smaller unit */
 } nf_columns;
 
 static inline bool nf_is_carried(nf_role role) {

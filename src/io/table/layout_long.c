@@ -251,7 +251,9 @@ static nf_status group(grouping *job, const nf_load_options *options, nf_loaded 
                                      nf_source_row(job->table, item->row)));
     NF_TRY(gather(job, loaded));
     loaded->steps.lacks_parts = options->as_queries && columns->time_has_parts;
-    return options->as_queries && job->has_times && !columns->time_has_parts ? judge_queries(job, loaded) : NF_OK;
+    return options->as_queries && job->has_times && !columns->time_has_parts
+               ? judge_queries(job, loaded)
+               : NF_OK;
 }
 
 nf_status nf_lay_out_long(nf_context *context, const nf_table *table,

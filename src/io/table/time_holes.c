@@ -95,8 +95,9 @@ static nf_status list_by(nf_context *context, const nf_steps_seen *steps, yardst
         const double missed = nf_missed_time(&schedule, ++closure);
         const bool has_time_of_day = steps->in_seconds && (missed > 0 || schedule.day > 0);
         const nf_judged_pause pause = {
-            (double)list[at].position, missed > 0 ? round(fmax(1, fmin(missed / by.usual, 1e12))) : 0,
-            list[at].step, schedule.tolerance, has_time_of_day ? schedule.origin + list[at].end : NAN};
+            (double)list[at].position,
+            missed > 0 ? round(fmax(1, fmin(missed / by.usual, 1e12))) : 0, list[at].step,
+            schedule.tolerance, has_time_of_day ? schedule.origin + list[at].end : NAN};
         *scheduled += missed == 0;
         NF_TRY(nf_bytes_append(context, judged, &pause, sizeof pause));
     }

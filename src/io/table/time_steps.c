@@ -94,15 +94,14 @@ static inline nf_status watch(nf_context *context, nf_time_steps *both, nf_date_
 }
 
 nf_status nf_watch_time(nf_context *context, nf_time_steps *steps, const nf_stamp *stamp,
-int64_t position) {
+                        int64_t position) {
     if (!stamp->understood && !steps->has_local_dates) {
         steps->by_order[NF_MONTH_FIRST] = steps->by_order[NF_DAY_FIRST];
         steps->by_order[NF_MONTH_FIRST].pace.pauses = (nf_bytes){0};
         steps->has_local_dates = true;
     }
     NF_TRY(watch(context, steps, NF_DAY_FIRST, stamp, position));
-    return steps->has_local_dates ? watch(context, steps, NF_MONTH_FIRST, stamp, position)
-                                  : NF_OK;
+    return steps->has_local_dates ? watch(context, steps, NF_MONTH_FIRST, stamp, position) : NF_OK;
 }
 
 void nf_time_steps_free(nf_time_steps *steps) {
@@ -152,7 +151,8 @@ static bool lacks_years(const nf_steps_seen *steps) {
 static double even_step(const nf_time_steps *both, const nf_steps_seen *steps) {
     const nf_time_pace *pace = &steps->pace;
     const int64_t explained = nf_hole_count(both) + pace->springs + pace->autumns;
-    return steps->in_seconds && !lacks_years(steps) && steps->uneven == explained && pace->steady > 0
+    return steps->in_seconds && !lacks_years(steps) && steps->uneven == explained &&
+                   pace->steady > 0
                ? pace->steady_sum / (double)pace->steady
                : 0;
 }
@@ -167,8 +167,7 @@ nf_status nf_judge_steps(nf_context *context, const nf_columns *columns,
                          const nf_load_options *options, nf_time_steps *steps) {
     if (lacks_years(nf_likely_steps(steps))) return NF_OK;
     const nf_time_mark *restart = &nf_likely_steps(steps)->restart;
-    if (!restart->position || options->time_column)
-        return nf_list_holes(context, steps);
+    if (!restart->position || options->time_column) return nf_list_holes(context, steps);
     const bool is_nameless =
         columns->time < columns->index_count && !*columns->headings[columns->time];
     return nf_fail(context, NF_ERROR_VALUE,
@@ -198,7 +197,7 @@ static step_text describe(const nf_steps_seen *steps, double step) {
     return described;
 }
 
-nf_steps_text nf_describe_steps(const nf_time_steps *steps) {
+nf_steps_text nf_describe_unchecked(const nf_time_steps *steps) {
     const nf_steps_seen *seen = nf_likely_steps(steps);
     nf_steps_text described = {""};
     const char *unread = lacks_years(seen) ? seen->first_yearless.text : seen->first_unread.text;
@@ -206,13 +205,21 @@ nf_steps_text nf_describe_steps(const nf_time_steps *steps) {
         nf_print(described.text, "has its times in several columns, which are not understood "
                                  "together, so they are not checked for missing rows");
     else if (*unread)
-        nf_print(described.text, "has times such as '%s', which are not understood, so they are "
-                                 "not checked for missing rows", unread);
+        nf_print(described.text,
+                 "has times such as '%s', which are not understood, so they are "
+                 "not checked for missing rows",
+                 unread);
+    return described;
+}
+
+nf_steps_text nf_describe_steps(const nf_time_steps *steps) {
+    const nf_steps_seen *seen = nf_likely_steps(steps);
+    nf_steps_text described = {""};
     if (!lacks_years(seen) && (seen->uneven > 0 || (seen->has_step && seen->first == 0)))
         nf_print(described.text,
-                 "%shas uneven time steps, from %s to %s, first at position %" PRId64
+                 "has uneven time steps, from %s to %s, first at position %" PRId64
                  " (%s); a window counts rows, not time",
-                 *unread ? ". It " : "", describe(seen, seen->least).text, describe(seen, seen->most).text,
+                 describe(seen, seen->least).text, describe(seen, seen->most).text,
                  seen->uneven > 0 ? seen->first_uneven.position : 1,
                  seen->uneven > 0 ? seen->first_uneven.time.text : "all times are the same");
     return described;

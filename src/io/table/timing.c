@@ -105,16 +105,18 @@ nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_o
     table->has_compact_dates = nf_has_compact_dates(columns);
     if (first.rows <= 0) return NF_OK;
     NF_TRY(join_columns(table, &first));
-    if (count_ties(&first) < LEAST_TIES || options->columns || (table->lacks_parts && table->joined_columns == 0)) return NF_OK;
+    if (count_ties(&first) < LEAST_TIES || options->columns ||
+        (table->lacks_parts && table->joined_columns == 0))
+        return NF_OK;
     for (int64_t at = 0; at < nf_min(nf_min(columns->count, columns->kind_count), MOST_LOOKED_AT);
          at++) {
         if (!nf_is_carried(columns->roles[at]) || columns->kinds[at] == NF_COLUMN_TIMES) continue;
         NF_TRY(take_column(&first, at));
         const nf_meaning meaning = nf_heading_meaning(heading_of(columns, at));
-        const bool is_part =
-            (table->lacks_parts && columns->kinds[at] == NF_COLUMN_NUMBERS && meaning != NF_HEADING_ID && meaning != NF_HEADING_KEY) ||
-            nf_names_period(heading_of(columns, at)) ||
-            nf_cell_is(first.cells[0], "am|pm|q1|q2|q3|q4");
+        const bool is_part = (table->lacks_parts && columns->kinds[at] == NF_COLUMN_NUMBERS &&
+                              meaning != NF_HEADING_ID && meaning != NF_HEADING_KEY) ||
+                             nf_names_period(heading_of(columns, at)) ||
+                             nf_cell_is(first.cells[0], "am|pm|q1|q2|q3|q4");
         if (!is_part && tells_series_apart(&first))
             return nf_fail(
                 context, NF_ERROR_VALUE,

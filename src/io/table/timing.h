@@ -10,7 +10,8 @@
 /* Gives the first `rows` cells of a carried column. They need last only until the next request. */
 typedef nf_status nf_head_reader(const void *source, int64_t column, int64_t rows, nf_cell *cells);
 
-/* For a table with a time column. Sets `has_compact_dates`, `joined_columns` and `lacks_parts`, and fails if several series take turns under the same times. */
+/* For a table with a time column. Sets `has_compact_dates`, `joined_columns` and `lacks_parts`, and
+ * fails if several series take turns under the same times. */
 nf_status nf_inspect_times(nf_context *context, nf_table *table, const nf_load_options *options,
                            int64_t rows, nf_head_reader *read, const void *source);
 
@@ -53,11 +54,11 @@ typedef struct nf_time_pace {
 } nf_time_pace;
 
 typedef struct nf_steps_seen {
-    int64_t unread;  /* times that are missing or not understood */
-    nf_excerpt first_unread; /* of the latter */
+    int64_t unread;            /* times that are missing or not understood */
+    nf_excerpt first_unread;   /* of the latter */
     nf_excerpt first_yearless; /* the first time, if nf_may_lack_year */
-    bool in_seconds; /* the times are dates or clocks, not plain numbers */
-    bool are_clocks; /* without dates, so they may pass midnight */
+    bool in_seconds;           /* the times are dates or clocks, not plain numbers */
+    bool are_clocks;           /* without dates, so they may pass midnight */
     bool has_latest, has_step;
     nf_instant start, latest;
     int64_t latest_position;
@@ -78,9 +79,9 @@ typedef struct nf_time_steps {
     nf_steps_seen by_order[NF_DATE_ORDERS];
     bool has_local_dates; /* or other times that are not understood; until then one order serves */
     bool counts_seconds;  /* set by the caller, for times whose text does not show it */
-    bool lacks_parts; /* set by the caller, for times in columns that cannot be joined */
+    bool lacks_parts;     /* set by the caller, for times in columns that cannot be joined */
     nf_bytes holes;       /* of nf_hole, once the steps are judged */
-    nf_bytes judged; /* of nf_judged_pause, likewise */
+    nf_bytes judged;      /* of nf_judged_pause, likewise */
 } nf_time_steps;
 
 void nf_time_steps_free(nf_time_steps *steps);
@@ -94,7 +95,8 @@ static inline nf_array nf_holes_of(const nf_time_steps *steps) {
 }
 
 static inline nf_array nf_pauses_of(const nf_time_steps *steps) {
-    return nf_pause_array(steps->judged.data, (int64_t)(steps->judged.size / sizeof(nf_judged_pause)));
+    return nf_pause_array(steps->judged.data,
+                          (int64_t)(steps->judged.size / sizeof(nf_judged_pause)));
 }
 
 /* After nf_inspect_times, if there is a time column. False if there are no times to watch. */
@@ -111,12 +113,14 @@ int64_t nf_skip_known_steps(nf_time_steps *steps, const double *times, int64_t c
 double nf_even_step(const nf_time_steps *steps);
 
 typedef struct nf_steps_text {
-    char text[600];
+    char text[400];
 } nf_steps_text;
 
-/* Why the steps are unchecked, and where they are uneven, to follow a series' name in a warning.
- * Empty if they are even. */
+/* Where the steps are uneven, to follow a series' name in a warning. Empty if they are even. */
 nf_steps_text nf_describe_steps(const nf_time_steps *steps);
+
+/* The same of times that are not understood. */
+nf_steps_text nf_describe_unchecked(const nf_time_steps *steps);
 
 /* After the last time. Lists the holes, and fails if the times start again, as where one series
  * follows another. */

@@ -236,9 +236,9 @@ static bool read_clock(nf_cell rest, nf_instant *instant) {
         !take_field(&rest, 0, 2, &hours))
         return false;
     int count = 0;
-    while (count < 2 && (take_field(&rest, ':', 2, fields + count) ||
-                         take_field(&rest, 0, 2, fields + count) ||
-                         take_next_field(&rest, fields + count)))
+    while (count < 2 &&
+           (take_field(&rest, ':', 2, fields + count) || take_field(&rest, 0, 2, fields + count) ||
+            take_next_field(&rest, fields + count)))
         count++;
     if (!add_clock(hours, fields[0], fields[1], instant)) return false;
     const char *point = rest.begin;
