@@ -197,20 +197,28 @@ class Table:
     joined: Any = None  # the times, where several columns hold them
 
     def join(self, first: int, last: int) -> bytes:
-        parts = {}
-        for at in range(first, last + 1):
-            part = nw.maybe_reset_index(self.column(at))
-            if part.dtype != nw.String:
-                texts = [text or None for text in self.spell(at, 0, self.rows).decode().split("\0")]
-                part = nw.new_series("", texts[:-1], nw.String, backend=part.implementation)
-            parts[str(at)] = part
+        parts = {str(at): self._as_texts(at) for at in range(first, last + 1)}
         frame = nw.from_dict(parts, backend=self._frame.implementation)
         joined = nw.concat_str(*parts, separator=" ", ignore_nulls=True)
         self.joined = frame.select(time=joined)["time"]
         return self._joined(self.joined)
 
+    def _as_texts(self, at: int) -> Any:
+        """The parts of a time repeat, so each is spelt once."""
+        column = nw.maybe_reset_index(self.column(at))
+        if column.dtype == nw.String:
+            return column
+        firsts = codes = np.arange(self.rows)
+        if (keys := self.keys(at, False)) is not None:
+            _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+        texts = [text or None for text in self._spelt(at, column[firsts]).decode().split("\0")]
+        distinct = nw.new_series("", texts[:-1], nw.String, backend=column.implementation)
+        return nw.maybe_reset_index(distinct[codes])
+
     def spell(self, at: int, first: int, rows: int) -> bytes:
-        column = self.column(at)[first : first + rows]
+        return self._spelt(at, self.column(at)[first : first + rows])
+
+    def _spelt(self, at: int, column: Any) -> bytes:
         if self.types[at] != DATES:
             return self._joined(column)
         texts = texts_of(column)

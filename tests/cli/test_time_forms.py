@@ -121,6 +121,12 @@ def test_a_time_in_parts_is_written_and_found_whole(cli):
         nf.matrix_profile(table[:90], 8).append(table[97:99])
 
 
+def test_the_first_row_may_lack_its_year(cli):
+    table = table_of(FORMS["year to hour"]).astype({"year": "Int64"}).drop(range(90, 97))
+    table.loc[0, "year"] = None
+    assert LACKS in cli.error("matrix-profile", ways_in(cli, table)[0], "--length", 8)
+
+
 def test_series_that_take_turns_under_times_in_parts():
     table = table_of(parts(HOURS.repeat(2), "year", "month", "day", "hour"))
     with pytest.raises(ValueError, match="tell several series apart"):

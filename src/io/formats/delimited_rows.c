@@ -84,16 +84,23 @@ static nf_stamp *stamp_at(const nf_table *table, int64_t row) {
     return (nf_stamp *)table->stamps.data + row;
 }
 
+/* `place` counts from the time's first column. A stamp is read once it spans the last. */
+static void add_to_stamp(const nf_table *table, nf_cell cell, int64_t place, nf_stamp *stamp) {
+    if (place > 0 && stamp->length > 0 && !nf_cell_is_empty(cell))
+        cell = (nf_cell){.begin = stamp->text, cell.end};
+    else if (place > 0)
+        cell = (nf_cell){.begin = stamp->text, stamp->text + stamp->length, stamp->quoted};
+    if (place == table->joined_columns)
+        nf_read_stamp(table, cell, stamp);
+    else
+        nf_span_stamp(cell, stamp);
+}
+
 static nf_status keep_cell(const parsing *job, share *part, nf_cell cell, int64_t column) {
     const nf_table *table = job->table;
-    if (table->wants_stamps && column == table->columns.time)
-        nf_read_stamp(table, cell, stamp_at(table, part->first_row + part->rows));
-    if (table->wants_stamps && column > table->columns.time &&
-        column <= table->columns.time + table->joined_columns && !nf_cell_is_empty(cell)) {
-        nf_stamp *stamp = stamp_at(table, part->first_row + part->rows);
-        if (stamp->length > 0)
-            nf_read_stamp(table, (nf_cell){.begin = stamp->text, cell.end}, stamp);
-    }
+    const int64_t place = column - table->columns.time;
+    if (table->wants_stamps && place >= 0 && place <= table->joined_columns)
+        add_to_stamp(table, cell, place, stamp_at(table, part->first_row + part->rows));
     if (table->columns.roles[column] == NF_ROLE_CODES && !nf_cell_is_empty(cell) &&
         nf_is_digit(cell.end[-1]) &&
         nf_kind_of_cell(cell, table->dialect.notation) == NF_CELL_NUMBER)

@@ -27,7 +27,7 @@ static nf_status watch_texts(watcher *own) {
     const nf_data_frame *frame = own->frame;
     const nf_table *table = own->table;
     const int64_t column = table->columns.time;
-    const char *text = NULL;
+    const char *text = "";
     if (table->joined_columns > 0)
         NF_TRY(frame->join(frame->user, column, column + table->joined_columns, &text));
     for (int64_t position = 0, row = 0; position < table->rows; row++) {

@@ -69,11 +69,15 @@ const char *nf_end_of_body(const nf_dialect *dialect, const char *end);
 /* Whether a line without content stands for a row of missing values. */
 bool nf_is_gap(const nf_table *table, const char *line, const char *end);
 
-/* In place: to copy a stamp that was just written takes as long as to parse it. */
-static inline void nf_read_stamp(const nf_table *table, nf_cell cell, nf_stamp *stamp) {
+static inline void nf_span_stamp(nf_cell cell, nf_stamp *stamp) {
     stamp->text = cell.begin;
     stamp->length = (int32_t)nf_min(cell.end - cell.begin, INT32_MAX);
     stamp->quoted = cell.quoted;
+}
+
+/* In place: to copy a stamp that was just written takes as long as to parse it. */
+static inline void nf_read_stamp(const nf_table *table, nf_cell cell, nf_stamp *stamp) {
+    nf_span_stamp(cell, stamp);
     stamp->understood = (table->has_compact_dates && nf_read_compact_date(cell, &stamp->instant)) ||
                         nf_read_instant(cell, table->dialect.notation, &stamp->instant);
 }

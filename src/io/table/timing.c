@@ -64,7 +64,9 @@ static nf_status join_columns(nf_table *table, head *first) {
     const nf_columns *columns = &table->columns;
     NF_TRY(take_column(first, columns->time));
     for (int64_t row = 0; row < first->rows; row++) first->ties[row] = repeats(first, row);
-    const nf_cell time = first->cells[0];
+    int64_t dated = 0;
+    while (dated + 1 < first->rows && nf_cell_is_empty(first->cells[dated])) dated++;
+    const nf_cell time = first->cells[dated];
     const int64_t length = time.end - time.begin;
     table->lacks_parts = columns->time_has_parts && nf_is_clock(time);
     if (length == 0 || memchr(time.begin, ':', (size_t)length)) return NF_OK;
@@ -78,7 +80,7 @@ static nf_status join_columns(nf_table *table, head *first) {
     if ((is_date || is_year) && table->joined_columns == (is_year ? PARTS_TO_DAY : 0) &&
         next < columns->count && nf_is_carried(columns->roles[next])) {
         NF_TRY(take_column(first, next));
-        if (nf_is_clock(first->cells[0]) && !are_intervals(first) &&
+        if (nf_is_clock(first->cells[dated]) && !are_intervals(first) &&
             (!columns->headings || count_ties(first) > 0 ||
              nf_cell_is(heading_of(columns, next), "time|clock|hour")))
             return join_column(table, first);

@@ -1,11 +1,6 @@
 /* Dates and times of day. */
 #include "io/text/values.h"
 
-const char *nf_past_cell_marks(const char *at, const char *end) {
-    while (at < end && *at && strchr(" \t,;|\"", *at)) at++;
-    return at;
-}
-
 bool nf_resembles_time(nf_cell cell) {
     const int64_t first = nf_count_digits(cell.begin, cell.end);
     const char *mark = cell.begin + first;
@@ -27,7 +22,7 @@ bool nf_is_clock(nf_cell cell) {
 }
 
 /* Reads `mark`, unless it is 0, and then 1 to `most` digits. */
-static bool take_field(nf_cell *rest, char mark, int64_t most, int64_t *field) {
+static inline bool take_field(nf_cell *rest, char mark, int64_t most, int64_t *field) {
     if (mark && (rest->begin == rest->end || *rest->begin != mark)) return false;
     const char *at = rest->begin + (mark != 0);
     const int64_t digits = nf_min(nf_count_digits(at, rest->end), most);
@@ -37,35 +32,41 @@ static bool take_field(nf_cell *rest, char mark, int64_t most, int64_t *field) {
     return true;
 }
 
+static inline bool take_mark(nf_cell *rest, char mark) {
+    if (rest->begin == rest->end || *rest->begin != mark) return false;
+    rest->begin++;
+    return true;
+}
+
+const char *nf_past_cell_marks(const char *at, const char *end) {
+    while (at < end && !nf_is_digit(*at) && *at && strchr(" \t,;|\"", *at)) at++;
+    return at;
+}
+
 /* Reads a field that stands in the next column. */
 static bool take_next_field(nf_cell *rest, int64_t *field) {
     nf_cell next = {.begin = nf_past_cell_marks(rest->begin, rest->end), rest->end};
     if (next.begin == rest->begin || !take_field(&next, 0, 2, field)) return false;
-    *rest = next;
+    rest->begin = next.begin;
     return true;
 }
 
-static bool take_mark(nf_cell *rest, const char *marks) {
-    const bool found = rest->begin < rest->end && *rest->begin && strchr(marks, *rest->begin);
-    rest->begin += found;
-    return found;
+static int64_t count_letters(const nf_cell *rest) {
+    const char *at = rest->begin;
+    while (at < rest->end && (*at | ' ') >= 'a' && (*at | ' ') <= 'z') at++;
+    return at - rest->begin;
 }
 
-static nf_cell first_word(nf_cell cell) {
-    nf_cell word = {.begin = cell.begin, cell.begin};
-    while (word.end < cell.end && (*word.end | ' ') >= 'a' && (*word.end | ' ') <= 'z') word.end++;
-    return word;
-}
-
-static bool take_word(nf_cell *rest, const char *words) {
-    const nf_cell word = first_word(*rest);
-    if (word.end == word.begin || !nf_cell_is(word, words)) return false;
-    rest->begin = word.end;
+static inline bool take_word(nf_cell *rest, const char *words) {
+    const char *end = rest->begin + count_letters(rest);
+    if (end == rest->begin || !nf_cell_is((nf_cell){.begin = rest->begin, end}, words))
+        return false;
+    rest->begin = end;
     return true;
 }
 
 static nf_cell *past_blank(nf_cell *rest) {
-    (void)take_mark(rest, " ");
+    (void)take_mark(rest, ' ');
     return rest;
 }
 
@@ -102,12 +103,12 @@ bool nf_read_compact_date(nf_cell cell, nf_instant *instant) {
 }
 
 /* In English, in full or by three letters. */
-static bool take_month_name(nf_cell *rest, int64_t *month) {
+static inline bool take_month_name(nf_cell *rest, int64_t *month) {
     static const char *const names[] = {"jan|january", "feb|february", "mar|march",
                                         "apr|april",   "may",          "jun|june",
                                         "jul|july",    "aug|august",   "sep|sept|september",
                                         "oct|october", "nov|november", "dec|december"};
-    if (first_word(*rest).end - rest->begin < 3) return false;
+    if (count_letters(rest) < 3) return false;
     for (*month = 1; *month <= 12; ++*month)
         if (take_word(rest, names[*month - 1])) return true;
     return false;
@@ -138,7 +139,9 @@ static bool take_date(nf_cell *rest, nf_instant *instant) {
 }
 
 static nf_cell *past_date_marks(nf_cell *rest) {
-    while (take_mark(rest, " ,-./")) continue;
+    const char *at = rest->begin;
+    while (at < rest->end && (*at == ' ' || (*at >= ',' && *at <= '/'))) at++; /* or - or . */
+    rest->begin = at;
     return rest;
 }
 
@@ -166,15 +169,12 @@ static bool take_local_date(nf_cell *rest, nf_date_order order, nf_instant *inst
                  (mark == '.' && order == NF_MONTH_FIRST) || !take_field(rest, 0, 2, fields + 1))
             return false;
     }
-    nf_cell next = *rest;
-    if (past_date_marks(&next)->begin == rest->begin) return false;
-    if (nf_is_clock(next)) {
-        rest->end -= sizeof "2024";
-        if (*rest->end != ' ' || !take_year(&(nf_cell){.begin = rest->end + 1, next.end}, &year))
-            return false;
-    } else {
-        if (!take_field(&next, 0, 4, &year)) return false;
-        *rest = next;
+    const char *day_end = rest->begin;
+    if (past_date_marks(rest)->begin == day_end || !take_field(rest, 0, 4, &year)) return false;
+    if (year <= LAST_HOUR && take_mark(rest, ':')) {
+        nf_cell last = {.begin = rest->end - nf_min(sizeof "2024", rest->end - day_end), rest->end};
+        *rest = (nf_cell){.begin = day_end, last.begin};
+        if (!take_mark(&last, ' ') || !take_year(&last, &year)) return false;
     }
     return set_date(full_year(year), fields[order != NF_MONTH_FIRST],
                     fields[order == NF_MONTH_FIRST], instant);
@@ -190,14 +190,14 @@ static bool set_week(int64_t year, int64_t week, nf_instant *instant) {
 
 bool nf_may_lack_year(nf_cell cell) {
     int64_t month;
-    return take_month_name(&cell, &month) && take_mark(&cell, "-") && cell.end - cell.begin == 2;
+    return take_month_name(&cell, &month) && take_mark(&cell, '-') && cell.end - cell.begin == 2;
 }
 
 /* The start of 2000Q1, Q1 2000, 2000M03, 2000-W09, Mar 2000, Mar-00, 03/2000 or
  * 2000-02-28/2000-03-05. */
 static bool read_period(nf_cell cell, nf_instant *instant) {
     nf_cell rest = cell;
-    if (take_date(&rest, instant) && take_mark(&rest, "/"))
+    if (take_date(&rest, instant) && take_mark(&rest, '/'))
         return take_date(&rest, &(nf_instant){0});
     rest = cell;
     int64_t year = 0, number;
@@ -218,41 +218,42 @@ static bool read_period(nf_cell cell, nf_instant *instant) {
 }
 
 /* All that is left: nothing, UTC, or an offset, whose name may follow. */
-static bool read_zone(nf_cell rest, nf_instant *instant) {
+static bool take_zone(nf_cell *rest, nf_instant *instant) {
     int64_t hours, minutes = 0;
-    (void)take_word(past_blank(&rest), "z|utc|gmt");
-    if (rest.begin == rest.end) return true;
-    const char sign = *rest.begin;
-    if ((sign != '+' && sign != '-') || !take_field(&rest, sign, 2, &hours)) return false;
-    if (!take_field(&rest, ':', 2, &minutes)) (void)take_field(&rest, 0, 2, &minutes);
+    (void)take_word(past_blank(rest), "z|utc|gmt");
+    if (rest->begin == rest->end) return true;
+    const char sign = *rest->begin;
+    if ((sign != '+' && sign != '-') || !take_field(rest, sign, 2, &hours)) return false;
+    if (!take_field(rest, ':', 2, &minutes)) (void)take_field(rest, 0, 2, &minutes);
     instant->whole -= (sign == '+' ? 60 : -60) * (60 * hours + minutes);
-    return first_word(*past_blank(&rest)).end == rest.end;
+    const int64_t letters = count_letters(past_blank(rest));
+    return letters == rest->end - rest->begin;
 }
 
 /* As in 09:30:00, 093000, and 9,30,0 over several columns. It may stop at the hour. */
-static bool read_clock(nf_cell rest, nf_instant *instant) {
+static bool take_clock(nf_cell *rest, nf_instant *instant) {
     int64_t hours, fields[2] = {0};
-    if (nf_count_digits(rest.begin, rest.end) == 3 || nf_count_digits(rest.begin, rest.end) == 5 ||
-        !take_field(&rest, 0, 2, &hours))
-        return false;
+    const int64_t digits = nf_count_digits(rest->begin, rest->end);
+    if (digits == 3 || digits == 5 || !take_field(rest, 0, 2, &hours)) return false;
     int count = 0;
     while (count < 2 &&
-           (take_field(&rest, ':', 2, fields + count) || take_field(&rest, 0, 2, fields + count) ||
-            take_next_field(&rest, fields + count)))
+           (take_field(rest, ':', 2, fields + count) || take_field(rest, 0, 2, fields + count) ||
+            take_next_field(rest, fields + count)))
         count++;
     if (!add_clock(hours, fields[0], fields[1], instant)) return false;
-    const char *point = rest.begin;
-    if (count > 0 && take_mark(&rest, ".,")) {
-        rest.begin += nf_count_digits(rest.begin, rest.end);
-        if (!nf_scan_real(point, rest.begin, *point, NF_FLOAT64, &instant->rest)) return false;
+    const char *point = rest->begin;
+    if (count > 0 && (take_mark(rest, '.') || take_mark(rest, ','))) {
+        rest->begin += nf_count_digits(rest->begin, rest->end);
+        if (!nf_scan_real(point, rest->begin, *point, NF_FLOAT64, &instant->rest)) return false;
     }
-    if (rest.begin == rest.end) return true;
-    const bool is_pm = take_word(past_blank(&rest), "pm");
-    if (is_pm || take_word(&rest, "am")) {
+    if (rest->begin == rest->end || (*rest->begin == 'Z' && rest->begin + 1 == rest->end))
+        return true;
+    const bool is_pm = take_word(past_blank(rest), "pm");
+    if (is_pm || take_word(rest, "am")) {
         if (hours > 12) return false;
         instant->whole += 3600 * (hours % 12 + 12 * (int64_t)is_pm - hours);
     }
-    return read_zone(rest, instant);
+    return take_zone(rest, instant);
 }
 
 static int64_t two_digits(const char *at) {
@@ -283,23 +284,24 @@ static bool read_common_time(nf_cell cell, nf_instant *instant) {
 }
 
 /* What follows a date: nothing, or a clock, which may be in the next cell. */
-static bool take_any_clock(nf_cell rest, nf_instant *instant) {
-    if (rest.begin == rest.end) return true;
-    const char *date_end = rest.begin;
-    if (!take_mark(&rest, "T:")) rest.begin = nf_past_cell_marks(rest.begin, rest.end);
-    return rest.begin > date_end &&
-           (nf_count_digits(rest.begin, rest.end) < 2 || two_digits(rest.begin) <= LAST_HOUR) &&
-           read_clock(rest, instant);
+static bool take_any_clock(nf_cell *rest, nf_instant *instant) {
+    if (rest->begin == rest->end) return true;
+    const char *date_end = rest->begin;
+    if (!take_mark(rest, 'T') && !take_mark(rest, ':'))
+        rest->begin = nf_past_cell_marks(rest->begin, rest->end);
+    return rest->begin > date_end &&
+           (nf_count_digits(rest->begin, rest->end) < 2 || two_digits(rest->begin) <= LAST_HOUR) &&
+           take_clock(rest, instant);
 }
 
 /* As pandas and Python write them: 3 days 01:00:00, or -1 day, 23:00:00. */
 static bool read_duration(nf_cell cell, nf_instant *instant) {
     int64_t days;
-    const bool is_negative = take_mark(&cell, "-");
+    const bool is_negative = take_mark(&cell, '-');
     if (!take_field(&cell, 0, 9, &days) || !take_word(past_blank(&cell), "day|days")) return false;
     *instant = (nf_instant){(is_negative ? -86400 : 86400) * days, 0};
-    while (take_mark(&cell, " ,+")) continue;
-    return cell.begin == cell.end || read_clock(cell, instant);
+    (void)take_mark(past_date_marks(&cell), '+');
+    return cell.begin == cell.end || take_clock(&cell, instant);
 }
 
 bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
@@ -318,15 +320,15 @@ bool nf_read_instant(nf_cell cell, nf_notation notation, nf_instant *instant) {
         return true;
     }
     nf_cell rest = cell;
-    if (take_date(&rest, instant)) return take_any_clock(rest, instant);
+    if (take_date(&rest, instant)) return take_any_clock(&rest, instant);
     const int64_t digits = nf_count_digits(cell.begin, cell.end);
     return digits <= 2 && digits < cell.end - cell.begin && cell.begin[digits] == ':' &&
-           read_clock(cell, instant);
+           take_clock(&cell, instant);
 }
 
 bool nf_read_local_time(nf_cell cell, nf_date_order order, nf_instant *instant) {
-    nf_cell rest = cell;
-    if (take_local_date(&rest, order, instant)) return take_any_clock(rest, instant);
+    nf_cell rest = {.begin = cell.begin, cell.end};
+    if (take_local_date(&rest, order, instant)) return take_any_clock(&rest, instant);
     return read_period(cell, instant) || read_duration(cell, instant);
 }
 
