@@ -303,6 +303,12 @@ def test_a_misreading_is_refused(read, text, options, error):
         read(text, **options)
 
 
+def test_a_date_is_no_data_where_the_values_have_units(read):
+    rows = "".join(f"20240101 {hour:02}:00,0.{hour}V\n" for hour in range(24))
+    with pytest.raises(ValueError, match="holds no numbers"):
+        read("time,volts\n" + rows, content="series")
+
+
 def test_a_named_time_column_settles_the_order(read):
     series = read("id,time,v\na,23:59,1\na,00:00,2\n", layout="long", time_column="time")
     assert series.data.tolist() == [[2, 1]]

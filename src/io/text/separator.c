@@ -18,6 +18,7 @@ typedef struct trial {
     bool ends_in_zero, places_vary;               /* 1,50 beside 1,5: hardly one */
     int64_t places, header_cells;                 /* of the row above the first number */
     int64_t rows, cells, lone_cells;              /* with or without numbers */
+    int64_t first_cells;
 } trial;
 
 static void weigh_number(nf_cell cell, bool by_point, bool by_comma, trial *seen) {
@@ -65,7 +66,7 @@ static trial try_from(const nf_sniffer *file, const char *first, char separator)
         seen.whole_rows += digits > 0 && cells == 1;
         seen.seems_cut = digits > 0 && cells == 1 && nf_line_end(begin, cursor.end) == cursor.end;
         seen.lone_words += digits == 0 && cells == 1;
-        seen.rows++;
+        if (seen.rows++ == 0) seen.first_cells = cells;
         seen.cells += cells;
         seen.lone_cells += cells == 1;
         if (!nf_next_row(&cursor)) break;
@@ -103,6 +104,7 @@ static nf_status settle_lone_comma(const nf_sniffer *file, const trial *by_blank
 /* The right separator leaves the most digits in cells that are numbers. */
 static nf_status guess_separator(const nf_sniffer *file, trial *best) {
     const bool of_graph = file->dialect->of_graph;
+    trial even = {0}; /* one that splits all rows alike, the first too */
     *best = (trial){0};
     for (const char *separator = "\t;|,"; *separator; separator++) {
         const trial seen = try_separator(file, *separator);
@@ -110,6 +112,9 @@ static nf_status guess_separator(const nf_sniffer *file, trial *best) {
         if (seen.split_digits > best->split_digits ||
             (of_graph && !best->separator && 2 * seen.lone_cells <= seen.rows))
             *best = seen;
+        if (!even.separator && seen.rows > 2 && seen.lone_cells == 0 &&
+            seen.cells == seen.rows * seen.first_cells)
+            even = seen;
     }
     const trial by_blanks = try_separator(file, NF_BLANKS);
     const bool comma_inside =
@@ -126,6 +131,10 @@ static nf_status guess_separator(const nf_sniffer *file, trial *best) {
                        (more || (best->separator == '\t' && by_blanks.digits > 0));
     if (!best->separator || edges || (more && (rare || by_blanks.words < best->words)))
         *best = by_blanks;
+    /* Under the header time,volts, the number in "20240131 09:00,0.5V" is no data. */
+    if (even.separator && even.digits == 0 && by_blanks.first_cells == 1 &&
+        by_blanks.lone_cells == 1 && by_blanks.commas == 0 && !by_blanks.either_with_comma.begin)
+        *best = even;
     return NF_OK;
 }
 

@@ -141,7 +141,7 @@ static nf_status choose_columns(edge_list *list) {
  * After a node's name, # may be part of it. In Pier #4 it is. */
 static nf_status cut_comment(const edge_list *list, int64_t column, nf_cell *cell, bool *is_cut) {
     const nf_dialect *dialect = &list->file->table.dialect;
-    const char first = dialect->comments.given ? *dialect->comments.mark : '#';
+    const char first = *(dialect->comments.given ? dialect->comments.mark : "#");
     const char *mark = cell->begin;
     if (cell->quoted || !first) return NF_OK;
     do mark = mark < cell->end ? memchr(mark + 1, first, (size_t)(cell->end - mark - 1)) : NULL;
