@@ -6,8 +6,8 @@
 extern "C" {
 #endif
 
-/* Factors the transpose of the row-major M x N matrix D as U diag(SIGMA) V_T, by Jacobi. D is not
- * centred, and not changed. The outputs are row-major and from malloc, so free them:
+/* Factors the transpose of the row-major M x N matrix D as U diag(SIGMA) V_T, as nf_svd does. D is
+ * not centred, and not changed. The outputs are row-major and from malloc, so free them:
  *
  *   U      N x N, orthogonal
  *   SIGMA  N values, descending; those from M on are 0. *SIGMAm is N, and *SIGMAn is M
