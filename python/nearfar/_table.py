@@ -166,9 +166,9 @@ class Table:
             codes = np.full(rows, -1)
             codes[~column.is_null().to_numpy()] = ranks
             return as_c_texts(_texts_of_codes(codes, range(len(distinct))))
-        return self._joined(column)
+        return self._c_texts(column)
 
-    def _joined(self, column: Any) -> bytes:
+    def _c_texts(self, column: Any) -> bytes:
         if joined := joined_natively(column):
             return joined
         if self.kind == "pandas" and column.dtype in (nw.Categorical, nw.Enum):
@@ -201,7 +201,7 @@ class Table:
         frame = nw.from_dict(parts, backend=self._frame.implementation)
         joined = nw.concat_str(*parts, separator=" ", ignore_nulls=True)
         self.joined = frame.select(time=joined)["time"]
-        return self._joined(self.joined)
+        return self._c_texts(self.joined)
 
     def _as_texts(self, at: int) -> Any:
         """The parts of a time repeat, so each is spelt once."""
@@ -220,7 +220,7 @@ class Table:
 
     def _spelt(self, at: int, column: Any) -> bytes:
         if self.types[at] != DATES:
-            return self._joined(column)
+            return self._c_texts(column)
         texts = texts_of(column)
         if all(text[10:] in ("", " 00:00:00") for text in texts):
             texts = [text[:10] for text in texts]  # pandas has no type for bare dates

@@ -2,8 +2,6 @@
 
 #include "io/table/timing.h"
 
-enum { DAY = 86400 };
-
 static int64_t tolerated_rows(int64_t length, nf_window_kind kind) {
     enum { ROWS_PER_MISSING = 20 };
     return kind == NF_WHOLE_WINDOW ? 0 : length / ROWS_PER_MISSING;
@@ -24,7 +22,7 @@ static bool is_scheduled(const nf_judged_pause *pause, nf_array schedule) {
     const nf_judged_pause *list = schedule.data;
     for (int64_t at = 0; at < schedule.shape[0]; at++)
         if (list[at].rows == 0 && fabs(pause->step - list[at].step) <= list[at].tolerance &&
-            !(fabs(remainder(pause->end - list[at].end, DAY)) > list[at].tolerance))
+            !(fabs(remainder(pause->end - list[at].end, NF_DAY)) > list[at].tolerance))
             return true;
     return false;
 }

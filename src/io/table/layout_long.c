@@ -188,7 +188,7 @@ static nf_status judge_query(const grouping *job, const sample *first, int64_t l
         if (table->query_times)
             stamp.instant =
                 (nf_instant){0, table->query_times[nf_source_row(table, first[at].row)]};
-        const double time = (double)stamp.instant.whole + stamp.instant.rest;
+        const double time = nf_instant_as_number(stamp.instant);
         if (are_compact) (void)nf_read_compact_number(time, &stamp.instant);
         if (isfinite(time)) NF_TRY(nf_watch_time(job->context, steps, &stamp, at));
     }

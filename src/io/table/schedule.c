@@ -4,7 +4,7 @@
 
 #include "io/table/timing.h"
 
-enum { DAY = 86400, MOST_HOLIDAYS = 3, WEEKEND = 2, WEEK = 7 };
+enum { MOST_HOLIDAYS = 3, WEEKEND = 2, WEEK = 7 };
 
 static bool is_near(const nf_schedule *schedule, double time, double other) {
     return fabs(time - other) <= schedule->tolerance;
@@ -96,9 +96,9 @@ static double usual_cycle(const nf_schedule *schedule, int ahead) {
 
 void nf_find_schedule(nf_schedule *schedule) {
     /* Plain numbers may count any unit from days to nanoseconds. */
-    static const double days[] = {1, 24, 24 * 60, DAY, DAY * 1e3, DAY * 1e6, DAY * 1e9};
+    static const double days[] = {1, 24, 24 * 60, NF_DAY, NF_DAY * 1e3, NF_DAY * 1e6, NF_DAY * 1e9};
     for (size_t at = 0; at < NF_COUNT_OF(days) && schedule->day == 0; at++)
-        if (!schedule->in_seconds || days[at] == DAY) try_calendar(schedule, days[at]);
+        if (!schedule->in_seconds || days[at] == NF_DAY) try_calendar(schedule, days[at]);
     for (int ahead = 1; ahead <= 2 && schedule->other == 0; ahead++) {
         const double cycle = usual_cycle(schedule, ahead);
         if (is_majority(schedule, recurrence_of(schedule, cycle))) schedule->other = cycle;
@@ -178,7 +178,7 @@ static bool is_hour_of_change(const nf_schedule *schedule, const nf_closure *own
         keeps_the_hours(schedule, own))
         return false;
     return schedule->in_seconds
-               ? nf_is_season_of_change(end) && nf_time_since_sunday(end) < DAY + length
+               ? nf_is_season_of_change(end) && nf_time_since_sunday(end) < NF_DAY + length
                : length > schedule->day;
 }
 
@@ -237,9 +237,9 @@ static double less_holidays(const nf_schedule *schedule, const nf_closure *own, 
 
 /* A short recording has no second weekend to compare. Its time zone may not be known. */
 static bool is_only_weekend(const nf_schedule *schedule, const nf_closure *own) {
-    return schedule->in_seconds && last_closure(schedule)->begin < 2 * WEEK * DAY &&
-           is_near(schedule, own->end - own->begin, WEEKEND * DAY) &&
-           fabs(nf_time_since_sunday(schedule->origin + own->end) - DAY) < 0.5 * DAY;
+    return schedule->in_seconds && last_closure(schedule)->begin < 2 * WEEK * NF_DAY &&
+           is_near(schedule, own->end - own->begin, WEEKEND * NF_DAY) &&
+           fabs(nf_time_since_sunday(schedule->origin + own->end) - NF_DAY) < 0.5 * NF_DAY;
 }
 
 double nf_missed_time(const nf_schedule *schedule, const nf_closure *closure) {

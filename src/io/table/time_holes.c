@@ -3,8 +3,6 @@
 #include "io/table/schedule.h"
 #include "io/table/timing.h"
 
-enum { HOUR = 3600 };
-
 /* What counts as a pause. */
 typedef struct yardstick {
     double usual, longest; /* of the other steps */
@@ -55,7 +53,7 @@ static yardstick of_uneven_times(const nf_steps_seen *steps) {
 /* Some countries put their clocks forward on other days. */
 static bool is_closure(const nf_steps_seen *steps, yardstick by, const nf_pause *pause) {
     return pause->step > by.longest && !(steps->pace.autumns > steps->pace.springs &&
-                                         nf_moves_clocks(steps, pause->step, HOUR));
+                                         nf_moves_clocks(steps, pause->step, NF_HOUR));
 }
 
 static nf_status find_schedule(nf_context *context, const nf_steps_seen *steps, yardstick by,
@@ -75,7 +73,7 @@ static nf_status find_schedule(nf_context *context, const nf_steps_seen *steps, 
         latest++;
     }
     *schedule = (nf_schedule){closures, latest + 1 - closures, .tolerance = by.longest - by.usual,
-                              .origin = (double)steps->start.whole + steps->start.rest,
+                              .origin = nf_instant_as_number(steps->start),
                               .in_seconds = steps->in_seconds};
     nf_find_schedule(schedule);
     return NF_OK;

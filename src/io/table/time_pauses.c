@@ -1,23 +1,21 @@
 /* Finding the pace of a series' times, and listing the pauses in them, in one pass. */
 #include "io/table/timing.h"
 
-enum { HOUR = 3600, DAY = 86400 };
-
 /* Times count from a Thursday, the first of January. */
 bool nf_is_season_of_change(double seconds) {
-    const double day = fmod(seconds / DAY, 365.2425);
+    const double day = fmod(seconds / NF_DAY, 365.2425);
     return (day > 64 && day < 99) || (day > 241 && day < 313);
 }
 
 double nf_time_since_sunday(double seconds) {
-    return fmod(seconds + 4 * DAY, 7 * DAY);
+    return fmod(seconds + 4 * NF_DAY, 7 * NF_DAY);
 }
 
 bool nf_is_time_of_change(const nf_steps_seen *steps, nf_instant time) {
-    const double seconds = (double)time.whole + time.rest;
+    const double seconds = nf_instant_as_number(time);
     const double into_sunday = nf_time_since_sunday(seconds);
-    return !steps->are_clocks && into_sunday >= HOUR && into_sunday < 4 * HOUR + steps->pace.step &&
-           nf_is_season_of_change(seconds);
+    return !steps->are_clocks && into_sunday >= NF_HOUR &&
+           into_sunday < 4 * NF_HOUR + steps->pace.step && nf_is_season_of_change(seconds);
 }
 
 static void drop_short_pauses(nf_time_pace *pace) {
@@ -32,7 +30,7 @@ static void drop_short_pauses(nf_time_pace *pace) {
 static nf_status note_pause(nf_context *context, nf_steps_seen *steps, nf_row_step step) {
     enum { ALWAYS_LISTED = 1 << 16 };
     nf_time_pace *pace = &steps->pace;
-    if (nf_moves_clocks(steps, step.length, HOUR) && nf_is_time_of_change(steps, step.time)) {
+    if (nf_moves_clocks(steps, step.length, NF_HOUR) && nf_is_time_of_change(steps, step.time)) {
         pace->springs++;
         return NF_OK;
     }
@@ -69,7 +67,7 @@ static void note_fall(nf_time_pace *pace, nf_row_step step) {
 nf_status nf_note_odd_step(nf_context *context, nf_steps_seen *steps, nf_row_step step) {
     nf_time_pace *pace = &steps->pace;
     if (step.length > pace->step) return note_pause(context, steps, step);
-    if (nf_moves_clocks(steps, step.length, -HOUR))
+    if (nf_moves_clocks(steps, step.length, -NF_HOUR))
         pace->autumns++;
     else if (step.length < 0)
         note_fall(pace, step);

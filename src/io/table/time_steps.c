@@ -1,12 +1,10 @@
 /* Watching whether the times of a series advance evenly. */
 #include "io/table/timing.h"
 
-enum { HOUR = 3600, DAY = 86400 };
-
 /* Clocks jitter and are rounded, and months differ. */
 static bool is_even(const nf_steps_seen *steps, double step) {
-    const bool monthly = steps->in_seconds && fabs(steps->first) >= 28 * DAY;
-    return fabs(step - steps->first) <= (monthly ? 3 * DAY : 0.05 * fabs(steps->first));
+    const bool monthly = steps->in_seconds && fabs(steps->first) >= 28 * NF_DAY;
+    return fabs(step - steps->first) <= (monthly ? 3 * NF_DAY : 0.05 * fabs(steps->first));
 }
 
 static nf_time_mark mark_of(const nf_stamp *stamp, int64_t position) {
@@ -16,9 +14,9 @@ static nf_time_mark mark_of(const nf_stamp *stamp, int64_t position) {
 /* As where digits such as 2350, 31032020 or 12312020 go on to the next day, month or year. */
 static bool may_wrap(nf_instant time) {
     static const double ends[][2] = {
-        {23, 24},         {364, 366},           {2300, 2400},        {82800, DAY},
+        {23, 24},         {364, 366},           {2300, 2400},        {82800, NF_DAY},
         {230000, 240000}, {12280000, 12320000}, {28000000, 32000000}};
-    const double number = (double)time.whole + time.rest;
+    const double number = nf_instant_as_number(time);
     for (size_t at = 0; at < NF_COUNT_OF(ends); at++)
         if (number >= ends[at][0] && number <= ends[at][1]) return true;
     return false;
@@ -36,7 +34,7 @@ static void watch_for_restart(nf_steps_seen *steps, const nf_stamp *stamp, nf_in
         steps->restart = steps->fall;
     if (step >= 0 || steps->restart.position) return;
     if (nf_time_between(steps->start, time) == 0) steps->restart = mark_of(stamp, position);
-    if (steps->fall.position || nf_moves_clocks(steps, step, -HOUR) ||
+    if (steps->fall.position || nf_moves_clocks(steps, step, -NF_HOUR) ||
         (!steps->in_seconds && may_wrap(steps->latest)))
         return;
     steps->fall = mark_of(stamp, position);
@@ -45,7 +43,7 @@ static void watch_for_restart(nf_steps_seen *steps, const nf_stamp *stamp, nf_in
 
 static inline nf_status add_step(nf_context *context, nf_steps_seen *steps, const nf_stamp *stamp,
                                  nf_instant time, int64_t position) {
-    static const double CENTURY = 36525.0 * DAY;
+    static const double CENTURY = 36525.0 * NF_DAY;
     double step = nf_time_between(steps->latest, time);
     /* Two digits put the year after 68 a century back. */
     if (!stamp->understood && step < -0.9 * CENTURY) step += CENTURY;
@@ -145,7 +143,7 @@ const nf_steps_seen *nf_likely_steps(const nf_time_steps *steps) {
 
 /* Days such as Mar-15 and Mar-16 were read as years. */
 static bool lacks_years(const nf_steps_seen *steps) {
-    return *steps->first_yearless.text && steps->pace.step > 300.0 * DAY;
+    return *steps->first_yearless.text && steps->pace.step > 300.0 * NF_DAY;
 }
 
 static double even_step(const nf_time_steps *both, const nf_steps_seen *steps) {
@@ -186,7 +184,7 @@ static step_text describe(const nf_steps_seen *steps, double step) {
     static const struct {
         double seconds;
         const char *name;
-    } units[] = {{DAY, " d"}, {HOUR, " h"}, {60, " min"}, {1, " s"}};
+    } units[] = {{NF_DAY, " d"}, {NF_HOUR, " h"}, {60, " min"}, {1, " s"}};
     size_t unit = 0;
     while (unit + 1 < NF_COUNT_OF(units) &&
            (!steps->in_seconds || fabs(step) < units[unit].seconds))

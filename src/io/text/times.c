@@ -74,14 +74,14 @@ enum { LAST_HOUR = 24 }; /* a day may end at 24:00 */
 
 /* A minute may have a leap second. */
 static bool add_clock(int64_t hours, int64_t minutes, int64_t seconds, nf_instant *instant) {
-    instant->whole += 3600 * hours + 60 * minutes + seconds;
+    instant->whole += NF_HOUR * hours + 60 * minutes + seconds;
     return minutes < 60 && seconds <= 60;
 }
 
 static bool set_date(int64_t year, int64_t month, int64_t day, nf_instant *instant) {
     int64_t days;
     const bool exists = nf_count_days(year, month, day, &days);
-    *instant = (nf_instant){86400 * days, 0};
+    *instant = (nf_instant){NF_DAY * days, 0};
     return exists;
 }
 
@@ -183,8 +183,8 @@ static bool take_local_date(nf_cell *rest, nf_date_order order, nf_instant *inst
 /* The start of ISO 8601's week, which has the year's first Thursday if it is the first. */
 static bool set_week(int64_t year, int64_t week, nf_instant *instant) {
     if (!set_date(year, 1, 4, instant)) return false;
-    const int64_t since_monday = (instant->whole / 86400 % 7 + 10) % 7;
-    instant->whole += 86400 * (7 * (week - 1) - since_monday);
+    const int64_t since_monday = (instant->whole / NF_DAY % 7 + 10) % 7;
+    instant->whole += NF_DAY * (7 * (week - 1) - since_monday);
     return week >= 1 && week <= 53;
 }
 
@@ -251,7 +251,7 @@ static bool take_clock(nf_cell *rest, nf_instant *instant) {
     const bool is_pm = take_word(past_blank(rest), "pm");
     if (is_pm || take_word(rest, "am")) {
         if (hours > 12) return false;
-        instant->whole += 3600 * (hours % 12 + 12 * (int64_t)is_pm - hours);
+        instant->whole += NF_HOUR * (hours % 12 + 12 * (int64_t)is_pm - hours);
     }
     return take_zone(rest, instant);
 }
@@ -299,7 +299,7 @@ static bool read_duration(nf_cell cell, nf_instant *instant) {
     int64_t days;
     const bool is_negative = take_mark(&cell, '-');
     if (!take_field(&cell, 0, 9, &days) || !take_word(past_blank(&cell), "day|days")) return false;
-    *instant = (nf_instant){(is_negative ? -86400 : 86400) * days, 0};
+    *instant = (nf_instant){(is_negative ? -NF_DAY : NF_DAY) * days, 0};
     (void)take_mark(past_date_marks(&cell), '+');
     return cell.begin == cell.end || take_clock(&cell, instant);
 }
@@ -343,7 +343,7 @@ double nf_rough_time(nf_cell cell, nf_notation notation) {
          nf_read_local_time(cell, NF_DAY_FIRST, &time) ||
          take_local_date(&(nf_cell){.begin = cell.begin, cell.end}, NF_MONTH_FIRST, &time) ||
          take_local_date(&cell, NF_DAY_FIRST, &time));
-    return is_time ? (double)time.whole + time.rest : NAN;
+    return is_time ? nf_instant_as_number(time) : NAN;
 }
 
 double nf_time_between(nf_instant earlier, nf_instant later) {

@@ -54,10 +54,17 @@ nf_status nf_texts_add_label(nf_context *context, nf_texts *texts, nf_cell cell,
 
 /* ---- Dates and times of day ---- */
 
+enum { NF_HOUR = 3600, NF_DAY = 24 * NF_HOUR }; /* in seconds */
+
 typedef struct nf_instant {
     int64_t whole;
     double rest;
 } nf_instant;
+
+/* Rounded. For a difference, nf_time_between keeps more digits. */
+static inline double nf_instant_as_number(nf_instant time) {
+    return (double)time.whole + time.rest;
+}
 
 bool nf_resembles_time(nf_cell cell);
 

@@ -11,22 +11,31 @@ typedef struct batch {
     void *weights;                 /* or else these, of the graph's type */
 } batch;
 
+/* From the column's `keys`, if it holds whole numbers. */
+static nf_status spell_rows(const nf_graph_file *file, int64_t column, const int64_t *keys,
+                            const batch *rows, nf_texts *texts) {
+    texts->chars.size = 0;
+    if (keys) {
+        for (int64_t row = rows->first; row < rows->first + rows->rows; row++)
+            NF_TRY(nf_texts_add_string(file->context, texts, nf_whole_as_text(keys[row]).text));
+        return NF_OK;
+    }
+    const char *text;
+    NF_TRY(file->frame->spell(file->frame->user, column, rows->first, rows->rows, &text));
+    const char *end = text;
+    for (int64_t row = 0; row < rows->rows; row++) end += strlen(end) + 1;
+    return nf_bytes_append(file->context, &texts->chars, text, (size_t)(end - text));
+}
+
 static nf_status fetch_cells(const nf_graph_file *file, int64_t column, const int64_t *keys,
                              batch *rows, int part) {
-    const nf_data_frame *frame = file->frame;
-    nf_texts *texts = &rows->texts[part];
-    const char *text = NULL;
-    texts->chars.size = 0;
-    if (!keys) NF_TRY(frame->spell(frame->user, column, rows->first, rows->rows, &text));
-    for (int64_t row = 0; keys && row < rows->rows; row++)
-        NF_TRY(nf_texts_add_string(file->context, texts,
-                                   nf_whole_as_text(keys[rows->first + row]).text));
-    const char *end = text;
-    for (int64_t row = 0; !keys && row < rows->rows; row++) end += strlen(end) + 1;
-    if (!keys) NF_TRY(nf_bytes_append(file->context, &texts->chars, text, (size_t)(end - text)));
-    text = texts->chars.data;
-    for (int64_t row = 0; row < rows->rows; row++, text = end + 1)
-        rows->cells[part][row] = nf_trimmed(text, end = strchr(text, '\0'));
+    NF_TRY(spell_rows(file, column, keys, rows, &rows->texts[part]));
+    const char *text = rows->texts[part].chars.data;
+    for (int64_t row = 0; row < rows->rows; row++) {
+        const char *end = strchr(text, '\0');
+        rows->cells[part][row] = nf_trimmed(text, end);
+        text = end + 1;
+    }
     return NF_OK;
 }
 
