@@ -345,6 +345,18 @@ def test_a_symmetric_matrix_does_not_name_itself(read, diagonal):
     assert loaded.data[0, 1:].tolist() == [5, 3, 2]
 
 
+@pytest.mark.parametrize("header", ["0,1,2", "1,2,3", "10,20,30"])
+def test_a_square_under_numbers_could_be_either(read, header):
+    text = f"{header}\n0,5,9\n5,0,2\n9,2,0\n"
+    with pytest.raises(ValueError, match="may be a matrix or a list of edges"):
+        read(text)
+    loaded = read(text, kind="matrix")
+    assert loaded.data.tolist() == [[0, 5, 9], [5, 0, 2], [9, 2, 0]]
+    assert loaded.names.tolist() == header.split(",")
+    assert len(edges_of(read(text, kind="edges"))) == 4
+    assert len(edges_of(read(text.replace("9,2,0", "9,2,1")))) == 4
+
+
 def test_a_square_that_could_be_either(read):
     text = "0 1 5\n1 2 3\n2 0 4\n"
     with pytest.raises(ValueError, match="may be a matrix or a list of edges"):

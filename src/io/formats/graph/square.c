@@ -84,6 +84,19 @@ static nf_square try_square(const nf_sniffer *text, int64_t rows, bool headed) {
     return square;
 }
 
+/* Whether bare numbers stand under the first row, with no edge from a node to itself. In a list of
+ * edges, that would be a rare chance. */
+static bool has_blank_diagonal(const nf_sniffer *text, nf_square square) {
+    const nf_head head = nf_below_titles(text);
+    if (square.name_column != NF_NO_COLUMN || head.count <= square.nodes) return false;
+    for (int64_t at = 0; at < square.nodes; at++) {
+        const nf_head_row *row = head.rows + 1 + at;
+        const double value = at < row->width ? row->cells[at].value : 0;
+        if (value != 0 && isfinite(value)) return false;
+    }
+    return true;
+}
+
 nf_square nf_find_square(const nf_sniffer *text) {
     const nf_head_row *top = text->head.rows + text->body;
     const nf_load_options *options = text->options;
@@ -92,12 +105,15 @@ nf_square nf_find_square(const nf_sniffer *text) {
         return try_square(text, rows, options->header == NF_HEADER_YES);
     if (has_words_over_numbers(text) || nf_names_cross(text)) return try_square(text, rows, true);
     const nf_square plain = try_square(text, rows, false);
-    /* pandas numbers the columns; but 0 1 2 is also an edge. */
-    if (plain.fits || !counts_up(top, 0) ||
-        (top->width <= NF_EDGE_WIDTH && options->kind != NF_KIND_MATRIX))
-        return plain;
+    if (plain.fits) return plain;
     const nf_square numbered = try_square(text, rows, true);
-    return numbered.fits ? numbered : plain;
+    if (!numbered.fits) return plain;
+    /* pandas numbers the columns; but 0 1 2 is also an edge. */
+    const bool counts = counts_up(top, 0);
+    if (counts && (top->width > NF_EDGE_WIDTH || options->kind == NF_KIND_MATRIX)) return numbered;
+    const bool may_name_nodes =
+        counts || (top->width == NF_EDGE_WIDTH && top->numbers == top->width);
+    return may_name_nodes && has_blank_diagonal(text, numbered) ? numbered : plain;
 }
 
 static nf_status read_values(nf_graph_file *file, nf_square square) {
